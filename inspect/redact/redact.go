@@ -1,0 +1,149 @@
+// Package redact is the one place that removes credentials.
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Mask stands where a credential was.
+const Mask = "REDACTED"
+
+// shortestSecret keeps a dummy key such as "x" from blanking ordinary text.
+const shortestSecret = 8
+
+// IsCredential reports whether a header, query parameter or JSON member of
+// this name holds a credential. It goes by the last word, so that
+// "x-goog-api-key" does and "max_tokens" does not.
+func IsCredential(name string) bool {
+	name = strings.ToLower(name)
+	for _, suffix := range []string{"key", "token", "secret", "password", "credential", "credentials",
+		"signature", "authorization", "authentication", "auth", "cookie", "jwt", "assertion", "session"} {
+		if strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return name == "sig" || name == "code" || name == "pwd"
+}
+
+// Secrets removes credentials and remembers them, so that it can hide them
+// again where a server quotes them back.
+type Secrets []string
+
+func (s *Secrets) add(value string) {
+	if fields := strings.Fields(value); len(fields) == 2 { // "Bearer KEY"
+		value = fields[1]
+	}
+	if len(value) >= shortestSecret && value != Mask {
+		*s = append(*s, value)
+	}
+}
+
+// Field returns a header's value, or Mask for a credential.
+func (s *Secrets) Field(name, value string) string {
+	switch {
+	case IsCredential(name):
+		s.add(value)
+		return Mask
+	case strings.Contains(value, "://") || strings.EqualFold(name, "location") || name == ":path":
+		value = s.URL(value)
+	}
+	return s.Text(value)
+}
+
+// Add sets a header field without its credential, and returns the header.
+func (s *Secrets) Add(header stream.Header, name, value string) stream.Header {
+	if header == nil {
+		header = stream.Header{}
+	}
+	name, value = strings.ToLower(name), s.Field(name, strings.TrimSpace(value))
+	if earlier := header[name]; earlier != "" && earlier != value && len(earlier) < 4<<10 {
+		value = earlier + ", " + value
+	}
+	header[name] = value
+	return header
+}
+
+// Header copies an HTTP header without its credentials.
+func (s *Secrets) Header(fields map[string][]string) stream.Header {
+	header := stream.Header{}
+	for name, values := range fields {
+		for _, value := range values {
+			s.Add(header, name, value)
+		}
+	}
+	return header
+}
+
+// URL returns an address without its user, password and credential parameters.
+// It works on the text, as a URL that does not parse still gets printed.
+func (s *Secrets) URL(address string) string {
+	address, query, hasQuery := strings.Cut(address, "?")
+	if scheme, rest, ok := strings.Cut(address, "://"); ok {
+		authority, _, _ := strings.Cut(rest, "/")
+		if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+			s.add(authority[strings.IndexByte(authority[:at], ':')+1 : at])
+			address = scheme + "://" + Mask + rest[at:]
+		}
+	}
+	if !hasQuery {
+		return s.Text(address)
+	}
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		if name, value, _ := strings.Cut(parameter, "="); IsCredential(name) {
+			if plain, err := url.QueryUnescape(value); err == nil {
+				s.add(plain)
+			}
+			parameters[i] = name + "=" + Mask
+		}
+	}
+	return s.Text(address + "?" + strings.Join(parameters, "&"))
+}
+
+// Body returns a request body without the credentials that gateways accept in it.
+// Messages and tools are the user's own text, and lose only credentials already seen.
+func (s *Secrets) Body(body []byte) []byte {
+	s.collect(payload.JSON(body).Value())
+	return []byte(s.known(string(body)))
+}
+
+func (s *Secrets) collect(v payload.Value) {
+	for child := range v.Children() {
+		switch name := child.Name(); name {
+		case "messages", "input", "contents", "tools", "functions", "response_format", "prompt_cache_key":
+		default:
+			if IsCredential(name) {
+				s.add(child.Str())
+			}
+			s.collect(child)
+		}
+	}
+}
+
+func (s Secrets) known(text string) string {
+	for _, secret := range s {
+		text = strings.ReplaceAll(text, secret, Mask)
+	}
+	return text
+}
+
+var keyShapes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:(?:sk|xai|pplx)-|gsk_|AIza)[\w-]{16,}|\b[Bb]earer [\w.~+/=-]{16,}`)
+})
+
+// Text hides the credentials already seen, and whatever has the shape of a well-known key.
+func (s Secrets) Text(text string) string {
+	text = s.known(text)
+	for _, start := range [...]string{"sk-", "xai-", "pplx-", "gsk_", "AIza", "earer "} {
+		if strings.Contains(text, start) {
+			return keyShapes().ReplaceAllString(text, Mask)
+		}
+	}
+	return text
+}

@@ -1,0 +1,116 @@
+// Package stream is the vocabulary that reading, validating and comparing
+// share: events, the streams they build, and the findings about them.
+// Nothing here belongs to one dialect.
+package stream
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/ssescope/ssescope/inspect/payload"
+)
+
+// A Position is a place in the user's file. Both numbers count from 1, and
+// columns count bytes.
+type Position struct {
+	Line, Column int
+}
+
+// Form says how an event was written.
+type Form uint8
+
+// The forms of an event.
+const (
+	Data    Form = iota // an SSE event with data
+	Bare                // a JSON value with no SSE framing
+	Comment             // a line that starts with a colon
+	Field               // a line that a conforming parser ignores; Name holds the field's name
+	Blank               // trailing empty lines; seen only when wire bytes are kept
+)
+
+// An Event is one unit of a stream. Its slices and its JSON belong to the
+// reader and change after the observer returns: use [Event.Clone] to keep it.
+type Event struct {
+	Position      // of the first byte of Data
+	Pinned   bool // Data was unwrapped, so offsets in it are not columns of the file
+	Form     Form
+	Name     string // the SSE event type; "" stands for "message"
+	LastID   string // the SSE last event id
+	Data     []byte
+	JSON     payload.Value // absent unless Data is JSON; of a Broken event, the whole members
+	Broken   bool          // Data was meant as JSON and is not
+	At       time.Duration // arrival, on the clock of its exchange; 0 if unknown
+	Deltas   []Delta       // what it added to the stream
+	Wire     []byte        // the bytes since the last event, when the reader is asked to keep them
+}
+
+// HasPayload reports whether the event is more than a comment or an ignored line.
+func (e *Event) HasPayload() bool { return e.Form <= Bare }
+
+// IsDone reports whether the event is the [DONE] marker. Like OpenAI's SDKs, it looks only at the start.
+func (e *Event) IsDone() bool { return IsDone(e.Data) && e.HasPayload() }
+
+// IsDone reports whether a payload is the [DONE] marker.
+func IsDone(data []byte) bool { return len(data) >= 6 && string(data[:6]) == "[DONE]" }
+
+// Locate returns the position of an offset in Data.
+func (e *Event) Locate(offset int) Position {
+	if e.Pinned {
+		return e.Position
+	}
+	before := e.Data[:min(offset, len(e.Data))]
+	if last := bytes.LastIndexByte(before, '\n'); last >= 0 {
+		return Position{e.Line + bytes.Count(before, []byte{'\n'}), len(before) - last}
+	}
+	return Position{e.Line, e.Column + offset}
+}
+
+// Clone returns a copy that is safe to keep, without its deltas.
+func (e *Event) Clone() *Event {
+	kept := *e
+	kept.Data, kept.Wire, kept.JSON, kept.Deltas = bytes.Clone(e.Data), bytes.Clone(e.Wire), e.JSON.Clone(), nil
+	return &kept
+}
+
+// DeltaKind says what a [Delta] adds.
+type DeltaKind uint8
+
+// The kinds of delta.
+const (
+	Role DeltaKind = iota + 1
+	Reasoning
+	Content
+	Refusal
+	CallOpen     // a tool call begins; Text is its name
+	CallFragment // more of a tool call; Text is argument text, and may be empty
+	Other        // output that is not text or a call for the client; Text names it
+	Finish
+	UsageReport
+	Failure
+	End
+)
+
+func (k DeltaKind) String() string {
+	return [...]string{"", "role", "reasoning", "content", "refusal", "call", "arguments", "other",
+		"finish", "usage", "error", "end"}[k]
+}
+
+// IsOutput reports whether the kind is something that the model generated.
+func (k DeltaKind) IsOutput() bool { return Reasoning <= k && k <= Other }
+
+// A Delta is one thing that an event added, as it was sent: before any repair.
+type Delta struct {
+	Kind   DeltaKind
+	Choice int // the wire's index
+	Call   int // position among the choice's calls
+	Text   []byte
+	Source payload.Value // the JSON that carried it
+}
+
+// An Observer is told what the reader finds. Either function may be nil.
+type Observer struct {
+	// Event is called for each event, once the stream holds what it added.
+	Event func(*Stream, *Event)
+	// Stream is called once for each stream, when it is final. The stream may be kept.
+	Stream func(*Stream)
+}

@@ -1,0 +1,150 @@
+package stream
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/payload"
+)
+
+// A Dialect is a way of putting a reply into events.
+type Dialect string
+
+// The dialects. SSE is a stream of no known dialect.
+const (
+	OpenAIChat      Dialect = "openai-chat"
+	OpenAIResponses Dialect = "openai-responses"
+	Anthropic       Dialect = "anthropic"
+	Gemini          Dialect = "gemini"
+	Ollama          Dialect = "ollama"
+	DashScope       Dialect = "dashscope"
+	SSE             Dialect = "sse"
+)
+
+// A Stream is one reply, rebuilt.
+type Stream struct {
+	Source   string // the input's name
+	Number   int    // from 1, in order of first appearance in the input
+	Line     int    // of its first event
+	LastLine int
+	Events   int // those with a payload
+
+	Dialect      Dialect // "" if the server refused the request
+	Provider     string  // "" unless the stream shows it
+	ProviderSign string  // what shows it
+	ID, Model    string
+	Whole        bool // a reply that was not streamed
+
+	Choices    []*Choice // by index, once the stream is final
+	Usage      *Usage    // the last report, or nil
+	Error      *Error
+	Extensions payload.Members // top-level members that the dialect does not define
+	Complete   bool            // it reached its end, with no error and nothing lost
+
+	Exchange *Exchange
+	Evidence Evidence
+	Timing   *Timing   // nil without arrival times
+	Findings []Finding // those made while reading; package validate adds the rest
+
+	Reply Reply // nil where the dialect is unknown
+}
+
+// A Reply writes a rebuilt stream in its own dialect.
+type Reply interface {
+	// Message returns what to append to the next request for one choice.
+	Message(*Choice) payload.JSON
+	// Completion returns what the server would have sent with streaming off.
+	Completion() payload.JSON
+}
+
+// Refused reports whether the server answered with an error instead of a stream.
+func (s *Stream) Refused() bool { return s.Dialect == "" && s.Error != nil }
+
+// Sound reports whether the stream is complete and needed no error-level repair.
+func (s *Stream) Sound() bool {
+	for i := range s.Findings {
+		if f := &s.Findings[i]; f.Repair != "" && f.Severity == SeverityError {
+			return false
+		}
+	}
+	return s.Complete
+}
+
+// A Choice is one of the answers in a reply. Most replies have one.
+type Choice struct {
+	Index                       int
+	Role                        string
+	Content, Reasoning, Refusal Text
+	Calls                       []*Call
+
+	Finish   string // the provider's own word; "" if none came
+	Outcome  Outcome
+	FinishAt Position
+
+	Signatures []string        // opaque tokens that the next request must return
+	Others     []string        // kinds of further output, such as "audio" or "web_search_call"
+	Extensions payload.Members // members with no neutral place
+}
+
+// Outcome is the meaning of a finish reason, the same in every dialect.
+type Outcome string
+
+// The outcomes. A choice that has not finished has none.
+const (
+	Stopped     Outcome = "stop"
+	CalledTools Outcome = "tool calls"
+	HitLimit    Outcome = "token limit"
+	Filtered    Outcome = "filtered"
+	Aborted     Outcome = "aborted"
+	Unclear     Outcome = "unclear"
+)
+
+// A Call is a tool call for the client to run.
+type Call struct {
+	Position
+	ID, Name   string
+	Type       string // as sent; "" if it was not
+	Arguments  Text
+	FreeText   bool // a custom tool, whose input need not be JSON
+	Extensions payload.Members
+}
+
+// An Error is a failure that the server reported.
+type Error struct {
+	Line                int
+	Status              int // of the HTTP response, where that is the error
+	Message, Type, Code string
+}
+
+// ErrorFrom reads an error in any of the shapes that servers use.
+func ErrorFrom(v payload.Value) Error {
+	if v.Kind() == payload.Array { // Gemini without alt=sse
+		v = v.First()
+	}
+	for v.Get("error").Filled() && (v.Get("error").Kind() == payload.Object || !v.Get("message").Filled()) {
+		v = v.Get("error")
+	}
+	e := Error{
+		Message: v.Get("message").Or(v.Get("detail")).Or(v).Str(),
+		Type:    v.Get("type").Or(v.Get("status")).Str(),
+		Code:    strings.Trim(string(v.Get("code").Or(payload.Value{}).Raw()), `"`),
+	}
+	if e.Message == "" {
+		e.Message = string(v.Raw())
+	}
+	if e.Type == "error" {
+		e.Type = ""
+	}
+	return e
+}
+
+// String gives the message with its type and code.
+func (e *Error) String() string {
+	label := e.Type
+	if e.Code != e.Type {
+		label = strings.TrimSpace(label + " " + e.Code)
+	}
+	if label == "" {
+		return e.Message
+	}
+	return e.Message + " (" + label + ")"
+}

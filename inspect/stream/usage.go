@@ -1,0 +1,65 @@
+package stream
+
+import (
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/payload"
+)
+
+// A Count is a number of tokens as it was sent, even if negative or fractional.
+type Count struct {
+	Value float64
+	Sent  bool
+}
+
+// CountFrom reads a count. A number in quotes is taken for that number.
+func CountFrom(v payload.Value) Count {
+	if v.Kind() == payload.String {
+		v = payload.JSON(v.Bytes()).Value()
+	}
+	value, sent := v.Float()
+	if !sent {
+		return Count{}
+	}
+	return Count{value, true}
+}
+
+// String gives the number, or "null" if none was sent.
+func (c Count) String() string {
+	if !c.Sent {
+		return "null"
+	}
+	return strconv.FormatFloat(c.Value, 'f', -1, 64)
+}
+
+// MarshalJSON gives the number, or null if none was sent.
+func (c Count) MarshalJSON() ([]byte, error) { return []byte(c.String()), nil }
+
+func (c Count) plus(other Count) Count { return Count{c.Value + other.Value, c.Sent || other.Sent} }
+
+// Usage is a provider's report of tokens. No field is computed.
+type Usage struct {
+	Position
+	Input, Output, Total          Count
+	Cached, CacheWrite, Reasoning Count
+	Raw                           payload.JSON // the report, with every detail
+
+	CacheOutsideInput      bool // as Anthropic counts
+	ReasoningOutsideOutput bool // as Gemini and xAI count
+}
+
+// AllInput returns the input with cached tokens, which makes providers comparable.
+func (u *Usage) AllInput() Count {
+	if u.CacheOutsideInput {
+		return u.Input.plus(u.Cached).plus(u.CacheWrite)
+	}
+	return u.Input
+}
+
+// AllOutput returns the output with reasoning tokens, which makes providers comparable.
+func (u *Usage) AllOutput() Count {
+	if u.ReasoningOutsideOutput {
+		return u.Output.plus(u.Reasoning)
+	}
+	return u.Output
+}
