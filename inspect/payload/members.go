@@ -136,6 +136,24 @@ func (m *Members) Keep(v Value) {
 	}
 }
 
+// Merge keeps v as [Members.Keep] does, but lets no empty value replace a full one.
+func (m *Members) Merge(v Value) {
+	if v.Filled() || find(m, v.Key()) == nil {
+		m.Keep(v)
+	}
+}
+
+// DropEmpty removes the members that are null, "", [] or {}.
+func (m *Members) DropEmpty() {
+	kept := m.list
+	*m = Members{}
+	for _, each := range kept {
+		if text := string(each.value[:min(5, len(each.value))]); text != "null" && text != `""` && text != "[]" && text != "{}" {
+			m.Set(each.name, each.value)
+		}
+	}
+}
+
 // Add appends item to the array with the given name.
 func (m *Members) Add(name string, item []byte) {
 	kept := m.slot(name)
@@ -177,7 +195,11 @@ func (m *Members) All() iter.Seq2[string, JSON] {
 
 // JSON returns the object's text.
 func (m *Members) JSON() JSON {
-	text := JSON{'{'}
+	size := 2
+	for _, each := range m.list {
+		size += len(each.name) + len(each.value) + 4
+	}
+	text := append(make(JSON, 0, size), '{')
 	for i, each := range m.list {
 		if i > 0 {
 			text = append(text, ',')

@@ -201,6 +201,12 @@ func (v Value) Bytes() []byte {
 	return text
 }
 
+// AppendText appends a string's text to dst.
+func (v Value) AppendText(dst []byte) []byte {
+	dst, _ = jsontext.AppendUnquote(dst, v.Raw())
+	return dst
+}
+
 // Str returns a string's text. Other kinds give "".
 func (v Value) Str() string { return string(v.Bytes()) }
 

@@ -59,8 +59,8 @@ func (e *Event) Locate(offset int) Position {
 		return e.Position
 	}
 	before := e.Data[:min(offset, len(e.Data))]
-	if last := bytes.LastIndexByte(before, '\n'); last >= 0 {
-		return Position{e.Line + bytes.Count(before, []byte{'\n'}), len(before) - last}
+	if lines := bytes.Count(before, []byte{'\n'}); lines > 0 {
+		return Position{e.Line + lines, len(before) - bytes.LastIndexByte(before, '\n')}
 	}
 	return Position{e.Line, e.Column + offset}
 }

@@ -1,5 +1,11 @@
 package stream
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // Severity says how much a finding matters.
 type Severity uint8
 
@@ -64,6 +70,14 @@ func (b Breaks) Clients() []Client {
 	return broken
 }
 
+// With returns a copy in which one more client goes wrong or, if how is "", does not.
+func (b Breaks) With(client Client, how string) Breaks {
+	changed := Breaks{}
+	maps.Copy(changed, b)
+	changed[client] = how
+	return changed
+}
+
 // A Rule is one kind of fault. Rules are never changed once declared.
 type Rule struct {
 	ID       string
@@ -92,4 +106,31 @@ type Finding struct {
 // At returns a finding of the rule, with the rule's defaults.
 func (r *Rule) At(where Position, message string) Finding {
 	return Finding{Position: where, Rule: r, Severity: r.Severity, Blame: r.Blame, Breaks: r.Breaks, Count: 1, Message: message}
+}
+
+// Findings are those of one stream, with at most one for each rule.
+type Findings []Finding
+
+// Of returns the finding of a rule, or nil.
+func (list Findings) Of(rule *Rule) *Finding {
+	for i := range list {
+		if list[i].Rule == rule {
+			return &list[i]
+		}
+	}
+	return nil
+}
+
+// Add appends a finding, or counts it as a repeat.
+func (list *Findings) Add(f Finding) {
+	if first := list.Of(f.Rule); first != nil {
+		first.Count += f.Count
+	} else {
+		*list = append(*list, f)
+	}
+}
+
+// Sort puts the findings in the order of the input.
+func (list Findings) Sort() {
+	slices.SortStableFunc(list, func(a, b Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 }

@@ -32,7 +32,8 @@ type Stream struct {
 	Provider     string  // "" unless the stream shows it
 	ProviderSign string  // what shows it
 	ID, Model    string
-	Whole        bool // a reply that was not streamed
+	Created      payload.JSON // the time of the first event that gives one, as sent
+	Whole        bool         // a reply that was not streamed
 
 	Choices    []*Choice // by index, once the stream is final
 	Usage      *Usage    // the last report, or nil
@@ -42,8 +43,8 @@ type Stream struct {
 
 	Exchange *Exchange
 	Evidence Evidence
-	Timing   *Timing   // nil without arrival times
-	Findings []Finding // those made while reading; package validate adds the rest
+	Timing   *Timing  // nil without arrival times
+	Findings Findings // those made while reading; package validate adds the rest
 
 	Reply Reply // nil where the dialect is unknown
 }

@@ -42,6 +42,7 @@ type Usage struct {
 	Position
 	Input, Output, Total          Count
 	Cached, CacheWrite, Reasoning Count
+	ToolInput                     Count        // what Gemini's own tools fed the model, which only the total holds
 	Raw                           payload.JSON // the report, with every detail
 
 	CacheOutsideInput      bool // as Anthropic counts

@@ -1,0 +1,161 @@
+package assemble
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Repairs wait for the end of the stream, as only the whole text can show that
+// the plain reading is impossible. Guessing earlier turns "100" into "10".
+
+// A text is taken for resent only if it is too long to be a model repeating itself by chance.
+const (
+	leastSnapshots   = 3
+	leastResentBytes = 12
+)
+
+// RepairText undoes content or reasoning that was sent more than once.
+func (b *Builder) RepairText(c *stream.Choice) {
+	for _, kind := range [...]stream.DeltaKind{stream.Reasoning, stream.Content} {
+		t := Lane(c, kind)
+		pieces := t.Pieces()
+		n := len(pieces)
+		switch {
+		case n >= leastSnapshots && Cumulative(t) && grows(t) >= leastSnapshots-1 && !periodic(t.Piece(n-1), len(t.Piece(0))):
+			b.FlagAt(textCumulative, pieces[1].Position(), "each "+kind.String()+" delta repeats all the text before it").Repair = "kept only what each delta adds"
+			KeepAdditions(t)
+		case n > leastSnapshots && resent(t) && len(t.Piece(n-1)) >= leastResentBytes && !periodic(t.Piece(n-1), len(t.Piece(0))):
+			b.FlagAt(textResent, pieces[n-1].Position(), "the last "+kind.String()+" delta is the whole text again").Repair = "dropped the copy"
+			dropPiece(t, n-1)
+		}
+	}
+}
+
+// Cumulative reports whether a text has several pieces, and each begins with the one before.
+func Cumulative(t *stream.Text) bool {
+	n := len(t.Pieces())
+	for i := 1; i < n; i++ {
+		if !bytes.HasPrefix(t.Piece(i), t.Piece(i-1)) {
+			return false
+		}
+	}
+	return n > 1
+}
+
+// KeepAdditions cuts each piece of a cumulative text down to what it adds.
+func KeepAdditions(t *stream.Text) {
+	seen := 0
+	t.Rewrite(func(_ int, piece []byte) []byte {
+		added := piece[seen:]
+		seen = len(piece)
+		return added
+	})
+}
+
+func grows(t *stream.Text) (times int) {
+	for i := 1; i < len(t.Pieces()); i++ {
+		if len(t.Piece(i)) > len(t.Piece(i-1)) {
+			times++
+		}
+	}
+	return times
+}
+
+// periodic reports whether text is its own start over and over, as "ha", "haha" and "hahaha" are.
+func periodic(text []byte, period int) bool {
+	return bytes.HasPrefix(text, text[min(period, len(text)):])
+}
+
+// resent reports whether the last piece is all the others again.
+func resent(t *stream.Text) bool {
+	n := len(t.Pieces())
+	return n > 1 && bytes.Equal(t.Piece(n-1), t.Bytes()[:t.Pieces()[n-2].End])
+}
+
+func dropPiece(t *stream.Text, unwanted int) {
+	t.Rewrite(func(i int, piece []byte) []byte {
+		if i == unwanted {
+			return nil
+		}
+		return piece
+	})
+}
+
+func isObject(text []byte) bool { return payload.JSON(text).Value().Kind() == payload.Object }
+
+func (b *Builder) checkArguments(c *stream.Choice, call *stream.Call) {
+	t := &call.Arguments
+	if call.FreeText {
+		return
+	}
+	if t.Len() == 0 {
+		if b.Complete && c.Outcome != stream.HitLimit {
+			b.FlagAt(argumentsEmpty, call.Position, "the arguments of "+stream.Quote(call.Name)+` are "", which is not JSON`)
+		}
+		return
+	}
+	v, syntax := payload.Parse(t.Bytes())
+	if syntax == nil && v.Kind() == payload.Object {
+		return
+	}
+	of := "the arguments of " + stream.Quote(call.Name)
+	switch {
+	case syntax == nil && isObject(v.Bytes()):
+		b.FlagAt(argumentsEncodedTwice, t.Locate(0), of+" are a JSON string that holds the object").Repair = "decoded them once"
+		t.Rewrite(func(i int, _ []byte) []byte {
+			if i > 0 {
+				return nil
+			}
+			return v.Bytes()
+		})
+	case syntax == nil:
+		b.FlagAt(argumentsInvalid, t.Locate(0), of+" are "+v.Kind().String()+", not an object").Excerpt = stream.ExcerptOf(t.Bytes(), 0)
+	case !b.repairArguments(t, of):
+		b.flagArguments(c, t, of, syntax)
+	}
+}
+
+// repairArguments tries each known fault on arguments that do not parse, and takes the one after which they do.
+func (b *Builder) repairArguments(t *stream.Text, of string) bool {
+	pieces := t.Pieces()
+	n := len(pieces)
+	if n < 2 {
+		return false
+	}
+	last, beforeLast := t.Piece(n-1), t.Bytes()[:pieces[n-2].End]
+	switch {
+	case isObject(last) && payload.Equal(last, beforeLast):
+		b.FlagAt(argumentsResent, pieces[n-1].Position(), of+" are sent again, whole").Repair = "dropped the copy"
+		dropPiece(t, n-1)
+	case Cumulative(t) && isObject(last):
+		b.FlagAt(argumentsCumulative, pieces[1].Position(), "each fragment of "+of+" repeats all the text before it").Repair = "kept only what each fragment adds"
+		KeepAdditions(t)
+	case string(t.Piece(0)) == "{}" && isObject(t.Bytes()[pieces[0].End:]):
+		b.FlagAt(argumentsPlaceholder, pieces[1].Position(), of+" follow the placeholder {} of "+lineName(pieces[0].Line)).Repair = "dropped the placeholder"
+		dropPiece(t, 0)
+	case string(last) == "{}" && isObject(beforeLast):
+		b.FlagAt(argumentsPlaceholder, pieces[n-1].Position(), "the placeholder {} follows "+of).Repair = "dropped the placeholder"
+		dropPiece(t, n-1)
+	default:
+		return false
+	}
+	return true
+}
+
+func (b *Builder) flagArguments(c *stream.Choice, t *stream.Text, of string, syntax *payload.SyntaxError) {
+	rule, message := argumentsInvalid, of+" are not JSON: "+syntax.Error()
+	switch {
+	case syntax.Limit:
+		rule, message = frame.PastLimit, of+" were not checked: "+syntax.Error()
+	case syntax.Cut && c.Outcome == stream.HitLimit:
+		rule, message = ArgumentsCut, "the token limit cut "+of+" short"
+	case syntax.Cut && (c.Finish == "" || b.Error != nil): // the stream's end is the fault
+		return
+	case syntax.Cut:
+		message = of + " stop before their end, yet the finish reason is " + stream.Quote(c.Finish)
+	}
+	b.FlagAt(rule, t.Locate(syntax.Offset), message).Excerpt = stream.ExcerptOf(t.Bytes(), syntax.Offset)
+}

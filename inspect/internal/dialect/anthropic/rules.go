@@ -1,0 +1,66 @@
+package anthropic
+
+import "github.com/ssescope/ssescope/inspect/stream"
+
+var rules = []*stream.Rule{startMissing, startRepeated, blockIndex, blockNotOpen, blockNotStopped, blockOverlap, deltaMisfit, inputMissing}
+
+const (
+	grammar = "Anthropic's event grammar, as its SDKs enforce it"
+	whole   = stream.HasStart | stream.HasAllEvents
+)
+
+var startMissing = &stream.Rule{
+	ID: "anthropic-start-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture, Needs: whole,
+	Summary: "The stream has no message_start",
+	Advice:  "Anthropic's SDKs throw on any other first event. If the start of the stream was left out, pass --input paste.",
+	Basis:   grammar,
+}
+
+var startRepeated = &stream.Rule{
+	ID: "anthropic-start-repeated", Severity: stream.SeverityError, Blame: stream.Server,
+	Summary: "message_start comes twice",
+	Advice:  "Anthropic's SDKs throw. A gateway that retries, or that writes its own start, must send only one.",
+	Basis:   grammar,
+}
+
+var blockIndex = &stream.Rule{
+	ID: "anthropic-block-index", Severity: stream.SeverityError, Blame: stream.Server, Needs: whole,
+	Summary: "Block indexes do not run 0, 1, 2",
+	Advice:  "The SDKs append each block and then find it by index, so deltas reach the wrong one. Count blocks of every kind together.",
+	Basis:   grammar,
+}
+
+var blockNotOpen = &stream.Rule{
+	ID: "anthropic-block-not-open", Severity: stream.SeverityError, Blame: stream.Server, Needs: whole,
+	Summary: "An event names a block that is not open",
+	Advice:  "The SDKs drop it or throw, and a tool call so made has no id or name. Send content_block_start first and content_block_stop last.",
+	Basis:   grammar,
+}
+
+var blockNotStopped = &stream.Rule{
+	ID: "anthropic-block-not-stopped", Severity: stream.SeverityError, Blame: stream.Server, Needs: whole,
+	Summary: "A block has no content_block_stop",
+	Advice:  "Clients that act when a block stops never show its text or run its tool. Stop every block before message_delta.",
+	Basis:   grammar,
+}
+
+var blockOverlap = &stream.Rule{
+	ID: "anthropic-block-overlap", Severity: stream.SeverityNote, Blame: stream.Server,
+	Summary: "A block starts while another is open",
+	Advice:  "The final message is right, but @anthropic-ai/sdk reports the last block at every stop. Stop each block before the next starts.",
+	Basis:   "Anthropic's own streams never overlap; its Go SDK allows it",
+}
+
+var deltaMisfit = &stream.Rule{
+	ID: "anthropic-delta-misfit", Severity: stream.SeverityError, Blame: stream.Server,
+	Summary: "A delta's type does not fit its block",
+	Advice:  "The SDKs drop it without a word. Start a new block when the kind of output changes.",
+	Basis:   grammar,
+}
+
+var inputMissing = &stream.Rule{
+	ID: "anthropic-input-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Summary: "A tool_use block starts without an input",
+	Advice:  `Typed clients require the member, and a call with no arguments ends with none. Start it with "input": {}.`,
+	Basis:   "Anthropic's type ToolUseBlock",
+}

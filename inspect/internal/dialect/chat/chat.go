@@ -1,0 +1,149 @@
+// Package chat decodes OpenAI's Chat Completions streams, as its many
+// providers send them, and the legacy text completions.
+package chat
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/internal/assemble"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/provider"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Dialect is openai-chat.
+var Dialect = &assemble.Dialect{
+	Name: stream.OpenAIChat, Terminator: assemble.DoneMarker, Rules: rules,
+	Detect: detect, Place: place,
+	ID:  func(v payload.Value) []byte { return v.Get("id").Bytes() },
+	New: func(b *assemble.Builder) assemble.Decoder { return &decoder{Builder: b} },
+}
+
+func detect(v payload.Value) bool {
+	choices := v.Get("choices")
+	return choices.First().Kind() == payload.Object || bytes.HasPrefix(v.Get("object").Bytes(), []byte("chat.completion")) ||
+		choices.Exists() && !choices.Filled() && (v.Get("id").Exists() || v.Get("usage").Exists())
+}
+
+func place(v payload.Value) assemble.Place {
+	choice := v.Get("choices").First()
+	delta := choice.Get("delta")
+	hasOutput := choice.Get("text").Filled()
+	for _, name := range [...]string{"content", "reasoning_content", "reasoning", "tool_calls"} {
+		hasOutput = hasOutput || delta.Get(name).Filled()
+	}
+	index, _ := choice.Get("index").Int()
+	switch hasRole := delta.Get("role").Filled() && index == 0; {
+	case isWhole(choice):
+		return assemble.Alone
+	case hasOutput && (hasRole || !delta.Exists()):
+		return assemble.MayOpen
+	case hasOutput || choice.Get("finish_reason").Filled() && !v.Get("usage").Filled():
+		return assemble.Continues
+	case hasRole && !choice.Get("finish_reason").Filled() && !v.Dig("usage.completion_tokens").Filled(),
+		hasRole && string(v.Dig("usage.completion_tokens").Raw()) == "0", v.Get("prompt_filter_results").Exists():
+		return assemble.Opens
+	}
+	return assemble.Trails
+}
+
+func isWhole(choice payload.Value) bool {
+	return choice.Get("message").Kind() == payload.Object && !choice.Get("delta").Present()
+}
+
+type decoder struct {
+	*assemble.Builder
+	first  choice
+	others map[*stream.Choice]*choice
+	legacy bool // text completions
+	usage  usageHistory
+	// routingAt is where LLMEU's block last came.
+	routingAt stream.Position
+}
+
+func (d *decoder) Decode(chunk payload.Value) {
+	var choices, usage, failure, groq payload.Value
+	routedBefore := d.routingAt
+	for m := range chunk.Children() {
+		switch string(m.Key()) {
+		case "id":
+			d.Identify(m)
+		case "object":
+			d.object(m)
+		case "created":
+			d.SetCreated(m)
+		case "model":
+			d.SetModel(m)
+		case "choices":
+			choices = m
+		case "usage":
+			usage = m
+		case "error":
+			failure = m
+		case "obfuscation": // random padding
+			d.Mark("obfuscation")
+		case "p": // Mistral's
+			d.Mark("p")
+		case "system_fingerprint":
+			if d.Extensions.Merge(m); m.Is("fp_ollama") {
+				d.Mark(provider.OllamaFingerprint)
+			}
+		case "x_groq":
+			groq = m
+			d.Extensions.Set("x_groq", payload.MembersOf(d.Extensions.Get("x_groq").Value()).SetAll(payload.MembersOf(m)).JSON())
+		case "llmeu":
+			d.routingAt = d.Locate(m)
+			fallthrough
+		default:
+			d.Extensions.Merge(m)
+		}
+	}
+	if routedBefore.Line > 0 && choices.Filled() {
+		d.FlagAt(routingEarly, routedBefore, "the llmeu block is not on the last frame")
+	}
+
+	for entry := range choices.Children() {
+		if d.Expect(entry, payload.Object) {
+			d.choice(entry)
+		}
+	}
+	d.topUsage(usage, groq.Get("usage"), choices)
+	switch {
+	case failure.Filled() || chunk.Get("object").Is("error"):
+		d.Fail(failure.Or(chunk))
+	case groq.Get("error").Filled():
+		d.Fail(groq.Get("error"))
+	case failure.Exists():
+		d.Flag(errorNull, failure, `a good chunk has "error": `+string(failure.Raw()))
+	case choices.Kind() == payload.Array && !choices.Filled():
+		d.Flag(choicesEmpty, choices, "a chunk has choices: []")
+	case choices.Kind() != payload.Array && !d.Ended() && d.Event().Name != "error":
+		d.Flag(choicesMissing, choices, "choices is "+choices.Kind().String()+", not an array")
+	}
+}
+
+func (d *decoder) object(v payload.Value) {
+	switch string(v.Bytes()) {
+	case "chat.completion.chunk", "", "error":
+	case "text_completion":
+		d.legacy = true
+	default:
+		if !d.Whole {
+			d.Flag(objectName, v, "object is "+stream.Quote(v.Bytes())+`, not "chat.completion.chunk"`)
+		}
+	}
+}
+
+func (d *decoder) Close() {
+	known, _ := provider.Named(d.Provider)
+	if !d.legacy && len(d.Choices) > 0 {
+		d.NeverOpened(roleMissing, "role")
+	}
+	for i, c := range d.Choices {
+		d.state(c).close(d, known, i)
+	}
+	if len(d.Choices) > 1 && !d.Whole {
+		d.FlagAt(choicesSeveral, d.state(d.Choices[1]).firstAt, "the stream interleaves several choices")
+	}
+	d.usage.close(d)
+}
