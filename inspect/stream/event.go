@@ -25,7 +25,7 @@ const (
 	Bare                // a JSON value with no SSE framing
 	Comment             // a line that starts with a colon
 	Field               // a line that a conforming parser ignores; Name holds the field's name
-	Blank               // trailing empty lines; seen only when wire bytes are kept
+	Blank               // no event, only trailing bytes; seen when wire bytes are kept
 )
 
 // An Event is one unit of a stream. Its slices and its JSON belong to the

@@ -33,6 +33,7 @@ type Builder struct {
 	hasOutput   bool
 	lost, torn  bool
 	sawDone     bool
+	givenUp     string
 	latestID    string
 	marks       []provider.Mark
 	times       arrivals

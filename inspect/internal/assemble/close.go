@@ -43,6 +43,14 @@ func (b *Builder) Close(evidence stream.Evidence, providerName string) *stream.S
 	return b.Stream
 }
 
+// GiveUp records that the stream is closed only because it waited too long, or too many are open.
+func (b *Builder) GiveUp(tooMany bool) {
+	b.givenUp = "given up after the limit of " + strconv.Itoa(stream.MaxIdleEvents) + " events of other streams"
+	if tooMany {
+		b.givenUp = "given up at the limit of " + strconv.Itoa(stream.MaxOpenStreams) + " open streams"
+	}
+}
+
 func (b *Builder) weigh(evidence stream.Evidence) {
 	set := func(kind stream.Evidence, has bool) {
 		if has {
@@ -133,8 +141,8 @@ func (b *Builder) flagCut(terminator string) {
 	case terminator != "":
 		lacks += " and no " + terminator
 	}
-	if x.EndingDetail != "" {
-		lacks += " (" + x.EndingDetail + ")"
+	if detail := cmp.Or(b.givenUp, x.EndingDetail); detail != "" {
+		lacks += " (" + detail + ")"
 	}
 
 	var f *stream.Finding

@@ -108,7 +108,7 @@ var Lossy = &stream.Rule{
 var startsLate = &stream.Rule{
 	ID: "capture-starts-late", Severity: stream.SeverityWarning, Blame: stream.Capture,
 	Summary: "A paste or log begins after the stream did",
-	Advice:  "The start of the answer may be missing. If nothing was left out, pass --input wire to hold the server to it.",
+	Advice:  "The start of the answer may be missing. If nothing was left out, the server sent no opening; a capture made with --save or curl -N would show that.",
 	Basis:   "The dialect's opening event is absent",
 }
 

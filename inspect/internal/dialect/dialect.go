@@ -10,12 +10,23 @@ import (
 	"github.com/ssescope/ssescope/inspect/internal/dialect/ollama"
 	"github.com/ssescope/ssescope/inspect/internal/dialect/responses"
 	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 var all = [...]*assemble.Dialect{chat.Dialect, anthropic.Dialect, responses.Dialect, gemini.Dialect, ollama.Dialect, dashscope.Dialect}
 
 // All returns the dialects in the order of detection.
 func All() []*assemble.Dialect { return all[:] }
+
+// Named returns a dialect by its name, or nil.
+func Named(name stream.Dialect) *assemble.Dialect {
+	for _, d := range all {
+		if d.Name == name {
+			return d
+		}
+	}
+	return nil
+}
 
 // Of returns the dialect of a payload, or nil.
 func Of(v payload.Value) *assemble.Dialect {

@@ -92,6 +92,20 @@ func (f *Framer) Close() {
 	if len(f.wire) > 0 || len(f.faults) > 0 {
 		f.emit(&stream.Event{Form: stream.Blank})
 	}
+	f.ending = false
+}
+
+// Flush emits the event that has begun, without waiting for a blank line.
+func (f *Framer) Flush() {
+	if f.breakOffBare(); f.block.dataLines > 0 {
+		f.dispatch()
+	}
+}
+
+// Note emits a fault that belongs to no event.
+func (f *Framer) Note(fault stream.Finding) {
+	f.Report(fault)
+	f.emit(&stream.Event{Position: fault.Position, Form: stream.Blank})
 }
 
 // Report adds a fault to the next frame.

@@ -24,13 +24,16 @@ func (f *Framer) Hungry() bool {
 	return b.nesting.depth > 0
 }
 
+// InsideBare reports whether a JSON value with no SSE framing has begun and is not closed.
+func (f *Framer) InsideBare() bool { return f.bare.open }
+
 // Continues reports whether a line can be the rest of the JSON value that has begun.
 func (f *Framer) Continues(line []byte) bool {
 	if f.bare.open {
 		return f.bare.nesting.continuedBy(f.bare.Data, line)
 	}
 	b := &f.block
-	return f.Hungry() && (b.nesting.inString || b.nesting.continuedBy(b.Data, line) || line[0] != '{' && closes(b.nesting, line))
+	return f.Hungry() && (b.nesting.inString || b.nesting.continuedBy(b.Data, line) || len(line) > 0 && line[0] != '{' && closes(b.nesting, line))
 }
 
 func closes(n nesting, line []byte) bool {

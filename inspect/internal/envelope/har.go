@@ -1,0 +1,69 @@
+package envelope
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/redact"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+func (t *text) readHAR(f *frame.Frame) {
+	line, counted := f.Line, 0
+	for entry := range f.JSON.Dig("log.entries").Children() {
+		request, response := entry.Get("request"), entry.Get("response")
+		content := response.Dig("content.text")
+		offset := max(counted, content.Or(response).Offset())
+		line, counted = line+bytes.Count(f.Data[counted:offset], []byte{'\n'}), offset
+
+		var secrets redact.Secrets
+		for field := range request.Get("headers").Children() {
+			secrets.Field(field.Get("name").Str(), field.Get("value").Str())
+		}
+		x := &stream.Exchange{Method: request.Get("method").Str(), URL: secrets.URL(request.Get("url").Str()), HeadLine: line, Header: stream.Header{}}
+		x.Status, _ = response.Get("status").Int()
+		x.RequestBody = secrets.Body(request.Dig("postData.text").Bytes())
+		for field := range response.Get("headers").Children() {
+			secrets.Add(x.Header, field.Get("name").Str(), field.Get("value").Str())
+		}
+		if x.Secrets = secrets; x.Header["content-type"] == "" {
+			x.Header["content-type"] = response.Dig("content.mimeType").Str()
+		}
+
+		data := content.Bytes()
+		if response.Dig("content.encoding").Is("base64") {
+			data, _ = base64.StdEncoding.AppendDecode(nil, data) // what decodes is read, and ends as a cut stream
+		}
+		if !mayHoldReply(x, data) {
+			t.in.hints.exchanges++
+			continue
+		}
+		if len(data) == 0 { // browsers often keep no body of a stream
+			x.Ending, x.EndingDetail = stream.Unrecorded, "the HAR file holds no body for it"
+		}
+		b := t.in.openBody(x, ofFile, t.depth+1)
+		b.write(data, frame.Origin{Position: stream.Position{Line: line, Column: 1}})
+		b.close()
+	}
+}
+
+// mayHoldReply tells a model's reply from the other traffic in a container.
+func mayHoldReply(x *stream.Exchange, data []byte) bool {
+	asked := isRequest(payload.JSON(x.RequestBody).Value())
+	if x.Status >= 300 {
+		return asked && x.Status >= 400
+	}
+	return asked || strings.Contains(x.Header["content-type"], "stream") || hasChunkMark(data) && !strings.Contains(x.Header["content-type"], "script") ||
+		bytes.HasPrefix(data, []byte(gzipMagic))
+}
+
+func brokenContainer(kind string, f *frame.Frame) error {
+	fault := f.Faults[len(f.Faults)-1]
+	return errors.New("it looks like a " + kind + ", but at line " + strconv.Itoa(fault.Line) + " " +
+		strings.NewReplacer("the payload", "it", "the event", "it").Replace(fault.Message))
+}

@@ -1,0 +1,95 @@
+// Package envelope finds streams in whatever holds them. A few mechanisms nest:
+// HTTP transcripts, line prefixes, quoted values, JSON records and containers.
+// Each says what evidence survived it. A line that begins "data:" is never unwrapped.
+package envelope
+
+import (
+	"time"
+
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/internal/route"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// What each kind of capture can prove.
+const (
+	ofPaste = stream.HasTerminator
+	ofFile  = ofPaste | stream.HasFraming | stream.HasStart | stream.HasEnd
+	ofWire  = ofFile | stream.HasExactBytes
+)
+
+// Options say what is known of an input.
+type Options struct {
+	Wire, Paste bool
+	Exchange    *stream.Exchange // the input is the body of this response
+	KeepWire    bool
+}
+
+// An Input unwraps one file or body.
+type Input struct {
+	router   *route.Router
+	options  Options
+	top      *text
+	parsers  [stream.MaxWrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
+	taken    int                                        // payloads
+	expanded int                                        // bytes of the bodies in containers
+	clock    dayClock
+	hints    hints
+	err      error
+}
+
+// New begins an input.
+func New(router *route.Router, options Options) *Input {
+	in := &Input{router: router, options: options}
+	switch x := options.Exchange; {
+	case x != nil:
+		in.top = in.newBody(x, ofWire, route.Exact, 0)
+	case router.Plain:
+		in.top = in.newBody(new(stream.Exchange), ofFile, route.Exact, 0)
+	case options.Wire:
+		in.top = in.newBody(new(stream.Exchange), ofWire, route.UntilEnd, 0)
+	default:
+		in.top = in.newText(in.newLink(ofFile), 0)
+		if options.Paste {
+			in.top.pasted()
+		}
+	}
+	return in
+}
+
+// Write takes the next bytes, with their time if it is known. An error is final.
+func (in *Input) Write(p []byte, at time.Duration) error {
+	if in.err == nil {
+		in.top.lines.Write(p, frame.Origin{At: at})
+	}
+	return in.err
+}
+
+// Settle reports what has ended, without waiting to see what follows.
+func (in *Input) Settle() {
+	in.top.link.conn.Drain()
+	in.router.Settle()
+}
+
+// Close ends the input. If it held no stream, the string says what it seems to hold instead.
+func (in *Input) Close() (string, error) {
+	in.top.close()
+	in.top.link.conn.Close()
+	return in.hints.best(in.options.Exchange), in.err
+}
+
+func (in *Input) fail(err error) {
+	if in.err == nil {
+		in.err = err
+	}
+}
+
+// A link is the connection that one or more texts feed. A new HTTP head replaces it.
+type link struct {
+	conn *route.Connection
+}
+
+func (in *Input) newLink(evidence stream.Evidence) *link {
+	return &link{in.router.Connect(new(stream.Exchange), evidence, route.Many)}
+}

@@ -1,0 +1,249 @@
+package envelope
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/ssescope/ssescope/inspect/internal/assemble"
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// logState is what a text remembers of the log that it has turned out to be.
+type logState struct {
+	prefix []byte           // of the last line that held a payload
+	keyed  map[string]*text // for lines that name their request
+	inner  map[string]*text // for text that is wrapped in quotes or records
+	links  map[string]*link
+	sweep  int // the size of links at which idle ones are dropped
+
+	slot   string // where the last quoted piece stood
+	pieces pieces // how this text's own bytes arrive, if it is an inner one
+}
+
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`) })
+
+// logLine looks for a stream in a line that does not begin like one.
+func (t *text) logLine(l *frame.Line) {
+	if bytes.HasPrefix(l.Text, []byte("\ufeff")) { // files that were joined
+		l.Skip(len("\ufeff"))
+		t.cleanLine(l)
+		return
+	}
+	if bytes.IndexByte(l.Text, 0x1b) >= 0 {
+		if plain := colourCodes().ReplaceAll(l.Text, nil); len(plain) < len(l.Text) {
+			l.Text, l.Pinned = plain, true
+			t.cleanLine(l)
+			return
+		}
+	}
+	if t.containerLogLine(l) || t.tableRow(l) {
+		return
+	}
+
+	whole, taken := *l, t.in.taken
+	brace := firstObject(l.Text)
+	target := t
+	switch {
+	case t.quotedLine(l, brace):
+		return
+	case t.continuesBehindPrefix(l):
+		return
+	case brace < len(l.Text):
+		target = t.prefixedPayload(l, brace)
+	case t.prefixedField(l):
+		return
+	default:
+		t.stray(l)
+	}
+	if t.in.taken == taken && !target.framer.Pending() && t.framer.Loose && looksLikeChunkEnd(whole.Text) {
+		target.unread(&whole)
+	}
+}
+
+// firstObject returns where the first JSON object of a line begins, plain or escaped, or the line's length.
+func firstObject(line []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.IndexByte(line[at:], '{')
+		if next < 0 {
+			return len(line)
+		}
+		at += next
+		if rest := bytes.TrimLeft(line[at+1:], " "); len(rest) == 0 || rest[0] == '"' || rest[0] == '\\' {
+			return at
+		}
+	}
+}
+
+// fieldBefore returns where the "data:" that ends a prefix begins, or -1.
+func fieldBefore(prefix []byte) int {
+	prefix, ok := bytes.CutSuffix(bytes.TrimRight(prefix, " "), []byte("data:"))
+	if n := len(prefix); !ok || n > 0 && isLetter(prefix[n-1]) {
+		return -1
+	}
+	return len(prefix)
+}
+
+func holdsDataField(line []byte) bool { return dataFieldIn(line) >= 0 }
+
+func dataFieldIn(line []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.Index(line[at:], []byte("data:"))
+		if next < 0 {
+			return -1
+		}
+		if at += next; frame.PayloadAfterField(line[at:]) > 0 {
+			return at
+		}
+	}
+}
+
+func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
+	start := fieldBefore(l.Text[:brace])
+	if start < 0 {
+		start = brace
+		if end := brace + frame.ValueEnd(l.Text[brace:]); end > brace { // it may be the logger's own JSON
+			if next := dataFieldIn(l.Text[end:]); next >= 0 {
+				start = end + next
+			}
+		}
+	}
+	if t.insideCleanStream() {
+		t.framer.Report(frame.PrefixMissing(l.Position, "the payload stands behind "+stream.Quote(l.Text[:brace])))
+		l.Text = slices.Concat([]byte("data:"), l.Text[brace:])
+		l.Pinned = true
+		t.framer.Line(l)
+		return t
+	}
+	t.log.prefix = append(t.log.prefix[:0], l.Text[:start]...)
+	return t.behindPrefix(l, start)
+}
+
+// behindPrefix frames what follows a line's prefix, with the time and on the connection that the prefix gives.
+func (t *text) behindPrefix(l *frame.Line, start int) *text {
+	t.pasted()
+	prefix, suffix := l.Text[:start], l.Text[len(l.Text):]
+	if last := l.Text[len(l.Text)-1]; last != '}' && start < len(l.Text) {
+		suffix = l.Text[max(start, bytes.LastIndexByte(l.Text, '}')+1):]
+	}
+	target := t.keyedText(connectionKey(prefix, suffix))
+	l.At = t.in.clock.timeIn(prefix)
+	l.Skip(start)
+	target.framer.Line(l)
+	return target
+}
+
+// continuesBehindPrefix reads a further line of an indented payload, where every line has a prefix.
+func (t *text) continuesBehindPrefix(l *frame.Line) bool {
+	n := len(t.log.prefix)
+	if n == 0 || len(l.Text) <= n || l.Text[n] == 'd' || !sameShape(t.log.prefix, l.Text[:n]) {
+		return false
+	}
+	target := t.keyedText(connectionKey(l.Text[:n], nil))
+	if !target.framer.Pending() || !target.framer.Continues(l.Text[n:]) || holdsDataField(l.Text) && !target.framer.InsideBare() {
+		return false
+	}
+	t.behindPrefix(l, n)
+	return true
+}
+
+// sameShape reports whether two prefixes differ only in their digits.
+func sameShape(a, b []byte) bool {
+	return slices.EqualFunc(a, b, func(x, y byte) bool { return x == y || isDigit(x) && isDigit(y) })
+}
+
+// prefixedField reads a terminator or an event name behind a prefix. In prose they mean nothing.
+func (t *text) prefixedField(l *frame.Line) bool {
+	if at := bytes.Index(l.Text, []byte("[DONE]")); at >= 0 {
+		rest := bytes.TrimSpace(l.Text[at+len("[DONE]"):])
+		start := fieldBefore(l.Text[:at])
+		if start < 0 {
+			start = at
+		}
+		familiar := sameShape(t.log.prefix, l.Text[:start])
+		if len(rest) > 0 && !familiar && !bytes.ContainsAny(rest, `=\`) || t.insideCleanStream() {
+			return false
+		}
+		if familiar || t.keyedText(connectionKey(l.Text[:start], rest)).link.conn.Awaiting() {
+			t.behindPrefix(l, start)
+			return true
+		}
+		return false
+	}
+	if at := bytes.LastIndex(l.Text, []byte("event:")); at > 0 && !isLetter(l.Text[at-1]) && t.framer.Loose {
+		if name := bytes.TrimSpace(l.Text[at+len("event:"):]); len(name) > 0 && bytes.IndexByte(name, ' ') < 0 {
+			t.behindPrefix(l, at)
+			return true
+		}
+	}
+	return false
+}
+
+// containerLogLine reads the CRI format, "TIME stdout F text", in which P marks a line that goes on.
+func (t *text) containerLogLine(l *frame.Line) bool {
+	if !isDigit(l.Text[0]) {
+		return false
+	}
+	at := bytes.IndexByte(l.Text[:min(len(l.Text), 40)], ' ')
+	rest := l.Text[at+1:]
+	if at < 0 || len(rest) < 8 || string(rest[:3]) != "std" || rest[6] != ' ' || rest[7] != 'F' && rest[7] != 'P' {
+		return false
+	}
+	t.pasted()
+	if inner := t.innerText(string(rest[:6]), ""); inner != nil {
+		origin := frame.Origin{Position: l.Position, At: t.in.clock.timeIn(l.Text[:at])}
+		if inner.lines.Write(rest[min(len(rest), 9):], origin); rest[7] == 'F' {
+			inner.lines.Write([]byte{'\n'}, origin)
+		}
+	}
+	return true
+}
+
+// tableRow reads a row of the EventStream table in Chrome's DevTools: id, type, data and time, between tabs.
+func (t *text) tableRow(l *frame.Line) bool {
+	last := len(l.Text) - 1
+	if !isDigit(l.Text[last]) || bytes.Count(l.Text, []byte{'\t'}) < 2 {
+		return false
+	}
+	cells := bytes.Split(l.Text, []byte{'\t'})
+	name, data, arrived := cells[max(0, len(cells)-3)], cells[len(cells)-2], cells[len(cells)-1]
+	if len(cells) > 4 || !beginsPayload(data) || len(arrived) < 8 || arrived[2] != ':' {
+		return false
+	}
+	t.pasted()
+	row := frame.Line{Position: l.Position, Pinned: true, At: t.in.clock.timeIn(arrived)}
+	if string(name) != "message" && len(name) > 0 {
+		row.Text = slices.Concat([]byte("event:"), name)
+		t.framer.Line(&row)
+	}
+	row.Text = slices.Concat([]byte("data:"), data)
+	t.framer.Line(&row)
+	return true
+}
+
+// chunkMarks are pieces of text that chunks have and requests do not.
+var chunkMarks = [...]string{"choices", "delta", "finish_reason", "candidates", "content_block", "chat.completion",
+	"sequence_number", "usageMetadata", "created_at", "message_start"}
+
+func hasChunkMark(text []byte) bool {
+	return slices.ContainsFunc(chunkMarks[:], func(mark string) bool {
+		_, rest, found := bytes.Cut(text, []byte(mark))
+		return found && len(rest) > 0 && (rest[0] == '"' || rest[0] == '\\' || rest[0] == '.' || rest[0] == '_')
+	})
+}
+
+func looksLikeChunkEnd(line []byte) bool {
+	return bytes.HasSuffix(bytes.TrimRight(line, ` "'`), []byte{'}'}) && bytes.Count(line, []byte(`":`)) > 1 && hasChunkMark(line)
+}
+
+func (t *text) unread(l *frame.Line) {
+	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
+	if fault.Excerpt = stream.ExcerptOf(l.Text, 0); !t.link.conn.MidStream() {
+		fault.Severity = stream.SeverityWarning
+	}
+	t.framer.Note(fault)
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' }

@@ -1,0 +1,103 @@
+package envelope
+
+import (
+	"bytes"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/payload"
+)
+
+// quotedLine reads the quoted values of a line that hold a stream: a logfmt or
+// CSV field, or Python's repr of bytes or a string. Brace is where its first object begins.
+func (t *text) quotedLine(l *frame.Line, brace int) bool {
+	line, took := l.Text, false
+	for {
+		open := t.openingQuote(line, brace)
+		if open < 0 {
+			return took
+		}
+		slot := line[bytes.LastIndexAny(line[:open], " \t[(,")+1 : open+1]
+		isBytes := open > 0 && line[open-1] == 'b' && (open == 1 || !isLetter(line[open-2]))
+		piece, end := unquote(line[open:], isBytes)
+		if end+open < brace && brace < len(line) && !isBytes {
+			return took
+		}
+		prefix, rest := line[:open], line[open+end:]
+		from := carrier{slot: string(slot), key: connectionKey(prefix, rest), certain: isBytes,
+			Origin: frame.Origin{Position: l.Position, At: t.in.clock.timeIn(prefix)}}
+		if t.carry(piece, from) {
+			took, t.log.slot = true, from.slot
+		}
+		if !took || !bytes.HasPrefix(rest, []byte{','}) { // a list of them
+			return took
+		}
+		line, brace = rest, firstObject(rest)
+	}
+}
+
+// openingQuote returns where the quoted value begins that may hold a stream, or -1.
+func (t *text) openingQuote(line []byte, brace int) int {
+	before := line[:brace]
+	if bytes.IndexByte(before, '"') < 0 && bytes.IndexByte(before, '\'') < 0 {
+		return -1
+	}
+	for at := 1; at < len(before); at++ {
+		if (line[at] == '\'' || line[at] == '"') && line[at-1] == 'b' && (at == 1 || bytes.IndexByte([]byte(" \t=:[(,"), line[at-2]) >= 0) {
+			return at
+		}
+	}
+	if slot := t.log.slot; len(slot) > 1 || brace == len(line) && slot != "" {
+		if at := bytes.Index(before, []byte(slot)); at >= 0 {
+			return at + len(slot) - 1
+		}
+	}
+	after := line[min(brace+1, len(line)):]
+	if bytes.HasPrefix(after, []byte(`\`)) || bytes.HasPrefix(after, []byte(`""`)) {
+		for at := len(before) - 1; at >= 0; at-- {
+			if line[at] == '"' && (at == 0 || line[at-1] != '\\') {
+				return at
+			}
+		}
+	}
+	at := bytes.IndexByte(before, '\'')
+	if at >= 0 && (at == 0 || !isLetter(line[at-1])) && bytes.Count(before, []byte{'\''}) == 1 && bytes.IndexByte(after, '\'') >= 0 {
+		return at
+	}
+	return -1
+}
+
+// unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
+func unquote(quoted []byte, isBytes bool) (text []byte, end int) {
+	quote := quoted[0]
+	doubled := quote == '"' && bytes.Contains(quoted[:min(len(quoted), 200)], []byte(`{""`))
+	for end = 1; end < len(quoted); end++ {
+		if quoted[end] == '\\' && !doubled || doubled && bytes.HasPrefix(quoted[end:], []byte(`""`)) {
+			end++
+		} else if quoted[end] == quote {
+			break
+		}
+	}
+	inside := quoted[1:min(end, len(quoted))]
+	end = min(end+1, len(quoted))
+	if doubled {
+		return bytes.ReplaceAll(inside, []byte(`""`), []byte(`"`)), end
+	}
+	if v := payload.JSON(quoted[:end]).Value(); v.Exists() && utf8.Valid(inside) {
+		return v.Bytes(), end
+	}
+	for rest := string(inside); rest != ""; {
+		char, multibyte, tail, err := strconv.UnquoteChar(rest, quote)
+		switch {
+		case rest[0] != '\\' || err != nil:
+			text, tail = append(text, rest[0]), rest[1:]
+		case multibyte || quote == '\'' && !isBytes: // in a Python string, \xe9 is a character
+			text = utf8.AppendRune(text, char)
+		default:
+			text = append(text, byte(char))
+		}
+		rest = tail
+	}
+	return text, end
+}

@@ -1,0 +1,198 @@
+package envelope
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/inspect/internal/route"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// A text is a run of lines: the user's file, or what is wrapped inside it.
+// A line goes through the curl filter, the transcript and chunked framing, and is then sorted.
+type text struct {
+	in     *Input
+	link   *link
+	depth  int
+	isBody bool // nothing in it is unwrapped
+	lines  frame.Splitter
+	framer frame.Framer
+
+	special    container // takes every line, once it has begun
+	curl       curlNoise
+	transcript transcript
+	chunks     *chunked
+	refusal    *refusal
+	recording  *recording
+	log        logState
+	begun      bool // a line of the body has been seen
+}
+
+// A container is a form that takes over the rest of a text.
+type container interface {
+	line(*frame.Line)
+	close()
+}
+
+func (in *Input) newText(to *link, depth int) *text {
+	t := &text{in: in, link: to, depth: depth}
+	t.lines.Emit = t.line
+	t.framer = frame.Framer{Emit: t.frame, Parser: &in.parsers[depth], Strict: in.router.Plain, KeepWire: in.options.KeepWire}
+	return t
+}
+
+func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope route.Scope, depth int) *text {
+	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, stream.MaxWrapperDepth))
+	t.isBody, t.lines.Emit = true, t.bodyLine
+	if x.Status >= 300 {
+		t.refusal = new(refusal)
+	}
+	return t
+}
+
+func (t *text) bodyLine(l *frame.Line) {
+	if t.refusal != nil {
+		t.refusal.add(l)
+		return
+	}
+	if t.in.taken == 0 {
+		t.in.hints.see(l)
+	}
+	t.framer.Line(l)
+}
+
+func (t *text) line(l *frame.Line) {
+	switch {
+	case t.special != nil:
+		t.special.line(l)
+	case t.curl.active || l.End == "\r":
+		t.filterCurl(l)
+	default:
+		t.cleanLine(l)
+	}
+}
+
+func (t *text) cleanLine(l *frame.Line) {
+	if (t.transcript.state != outside || len(l.Text) > 0 && l.Text[0] != 'd') && t.transcriptLine(l) {
+		return
+	}
+	if !t.begun && len(l.Text) > 0 {
+		if t.begun = true; isChunkSize(l.Text) {
+			t.chunks = newChunked(t.sort)
+		}
+	}
+	if t.chunks == nil {
+		t.sort(l)
+	} else if ended := t.chunks.line(l); ended {
+		t.chunks, t.begun = nil, false
+	}
+}
+
+// sort sends a line to the framer as it is, or looks for a stream inside it.
+func (t *text) sort(l *frame.Line) {
+	line := l.Text
+	switch {
+	case t.refusal != nil && t.refusalTakes(l):
+	case len(line) == 0:
+		t.framer.Line(l)
+	case len(line) >= 5 && string(line[:5]) == "data:":
+		t.dataLine(l)
+	case t.framer.Pending() && t.framer.Continues(line) && (t.framer.InsideBare() || !holdsDataField(line)):
+		t.framer.Line(l)
+	case isField(line) || beginsJSON(line):
+		t.framer.Line(l)
+	case t.depth == 0 && t.in.taken == 0 && beginsCassette(line):
+		t.special = &cassette{in: t.in, firstLine: l.Line}
+		t.special.line(l)
+	default:
+		t.logLine(l)
+	}
+}
+
+func (t *text) dataLine(l *frame.Line) {
+	if t.framer.Loose && !t.framer.Pending() && !t.link.conn.MidStream() && !beginsPayload(l.Text[5:]) {
+		return // prose, or code
+	}
+	if last := l.Text[len(l.Text)-1]; last != '}' && t.cutCurlError(l) {
+		return
+	}
+	t.framer.Line(l)
+}
+
+func beginsPayload(value []byte) bool {
+	value = bytes.TrimLeft(value, " ")
+	return len(value) > 0 && value[0] == '{' || stream.IsDone(value) || frame.PayloadAfterField(value) > 0
+}
+
+func isField(line []byte) bool {
+	for _, start := range [...]string{":", "event:", "id:", "retry:", "error: {", "error:{"} {
+		if len(line) >= len(start) && string(line[:len(start)]) == start {
+			return true
+		}
+	}
+	return len(bytes.TrimSpace(line)) == 0
+}
+
+func beginsJSON(line []byte) bool {
+	if !frame.BeginsBare(line) {
+		return false
+	}
+	_, inside, _ := bytes.Cut(line, []byte{'{'})
+	inside = bytes.TrimLeft(inside, " \t")
+	return len(inside) == 0 || inside[0] == '"'
+}
+
+// pasted records that a person or a logger has handled the text.
+func (t *text) pasted() {
+	t.framer.Loose = true
+	t.link.conn.Evidence &= ofPaste
+}
+
+// stray takes a line that holds no stream. Inside a clean stream it is the server's; elsewhere it is prose.
+func (t *text) stray(l *frame.Line) {
+	if t.in.taken == 0 {
+		t.in.hints.see(l)
+	}
+	if t.insideCleanStream() {
+		t.framer.Line(l)
+	} else {
+		t.pasted()
+	}
+}
+
+func (t *text) insideCleanStream() bool {
+	if t.framer.Loose {
+		return false
+	}
+	t.framer.Flush()
+	return t.link.conn.MidStream() && t.link.conn.Framed()
+}
+
+// reconnect ends the connection, and begins one for the next response.
+func (t *text) reconnect(x *stream.Exchange, scope route.Scope) {
+	t.endResponse()
+	evidence := t.link.conn.Evidence
+	t.link.conn.Close()
+	t.link.conn = t.in.router.Connect(x, evidence, scope)
+}
+
+func (t *text) endResponse() {
+	if t.chunks != nil {
+		t.chunks.close()
+	}
+	t.framer.Close()
+	t.endRefusal()
+	t.chunks, t.begun = nil, false
+}
+
+// close ends the text, but not its link, which may be shared.
+func (t *text) close() {
+	t.lines.Flush()
+	t.releaseCurl()
+	if t.special != nil {
+		t.special.close()
+	}
+	t.endResponse()
+	t.endRecording()
+	t.log.close()
+}
