@@ -84,6 +84,10 @@ func NewReader(options Options, observer stream.Observer) *Reader {
 // anything trails them. Call it only from the Read method of the source.
 func (r *Reader) Settle() { r.input.Settle() }
 
+// Interrupt records that the input is about to end because its reader gave up.
+// Call it only from the Read method of the source.
+func (r *Reader) Interrupt() { r.input.Interrupt() }
+
 // Read reads the source to its end. Call it once.
 func (r *Reader) Read(source io.Reader) error {
 	plain, err := envelope.Decompress(source)
@@ -139,11 +143,13 @@ func Dialects() []stream.Dialect {
 	return append(names, stream.SSE)
 }
 
-// Rules lists the rules that are checked while reading. Package validate has them all.
-func Rules() []*stream.Rule {
+// Rules lists the rules that are checked while reading a dialect, or any if it is "". Package validate has the rest.
+func Rules(of stream.Dialect) []*stream.Rule {
 	rules := slices.Concat(frame.Rules(), assemble.Rules())
 	for _, d := range dialect.All() {
-		rules = append(rules, d.Rules...)
+		if of == "" || of == d.Name {
+			rules = append(rules, d.Rules...)
+		}
 	}
 	return rules
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/big"
 	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Change is a place where two documents differ. A side that lacks it is absent.
@@ -23,6 +25,14 @@ func Equal(a, b JSON) bool {
 	}
 	va, vb := a.Value(), b.Value()
 	return va.Exists() && vb.Exists() && len(Changes(va, vb)) == 0
+}
+
+// Canonical returns the text in one spelling, if it is JSON, so that equal values make one map key.
+func (j JSON) Canonical() JSON {
+	if v := jsontext.Value(bytes.Clone(j)); v.Canonicalize() == nil {
+		return JSON(v)
+	}
+	return j
 }
 
 func changes(found []Change, path string, a, b Value) []Change {

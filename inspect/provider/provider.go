@@ -28,10 +28,12 @@ type Provider struct {
 	Marks   []Mark
 
 	// How its healthy streams depart from their dialect.
-	NoTerminator        bool // it never sends [DONE]
-	ReasoningAddsToSum  bool // reasoning is in the total, but not in the output
-	ContentBeforeCalls  bool // it promises no text after a tool call begins
-	NeedsReasoningField bool // a message with tool calls must return reasoning_content, even empty
+	NoTerminator        bool     // it never sends [DONE]
+	ReasoningAddsToSum  bool     // reasoning is in the total, but not in the output
+	ContentBeforeCalls  bool     // it promises no text after a tool call begins
+	NoTransform         bool     // it promises Cache-Control: no-transform
+	InputParts          []string // members of its usage that add up to the input
+	NeedsReasoningField bool     // a message with tool calls must return reasoning_content, even empty
 }
 
 // A Mark is something in a stream that points at a provider: the path of a
@@ -111,4 +113,14 @@ func (m Mark) describe() string {
 		return string(m)
 	}
 	return "the member " + string(m)
+}
+
+// Names lists the providers by name.
+func Names() []string {
+	names := make([]string, len(table))
+	for i := range table {
+		names[i] = table[i].Name
+	}
+	slices.Sort(names)
+	return names
 }

@@ -6,7 +6,7 @@ const chat = stream.OpenAIChat
 
 // The order is that of detection: a gateway passes on the marks of the server behind it.
 var table = []Provider{
-	{Name: "llmeu", Dialect: chat, EnvPrefix: "LLMEU", Marks: []Mark{"llmeu"}},
+	{Name: "llmeu", Dialect: chat, EnvPrefix: "LLMEU", Marks: []Mark{"llmeu"}, NoTransform: true},
 	{Name: "openrouter", Dialect: chat, BaseURL: "https://openrouter.ai/api/v1", EnvPrefix: "OPENROUTER",
 		Marks: []Mark{OpenRouterComment, "provider"}},
 	{Name: "litellm", Dialect: chat, BaseURL: "http://localhost:4000/v1", EnvPrefix: "LITELLM", KeyOptional: true, AskForUsage: true,
@@ -19,7 +19,8 @@ var table = []Provider{
 		Hosts: []string{"api.moonshot.cn"}, Headers: []string{"msh-request-id"}, Marks: []Mark{"choices[].usage"},
 		ContentBeforeCalls: true, NeedsReasoningField: true},
 	{Name: "deepseek", Dialect: chat, BaseURL: "https://api.deepseek.com", EnvPrefix: "DEEPSEEK",
-		Marks: []Mark{"usage.prompt_cache_hit_tokens"}, NeedsReasoningField: true},
+		Marks: []Mark{"usage.prompt_cache_hit_tokens"}, NeedsReasoningField: true,
+		InputParts: []string{"prompt_cache_hit_tokens", "prompt_cache_miss_tokens"}},
 	{Name: "glm", Dialect: chat, BaseURL: "https://api.z.ai/api/paas/v4", EnvPrefix: "ZAI", Hosts: []string{"open.bigmodel.cn"}},
 	{Name: "groq", Dialect: chat, BaseURL: "https://api.groq.com/openai/v1", EnvPrefix: "GROQ", Marks: []Mark{"x_groq"}},
 	{Name: "xai", Dialect: chat, BaseURL: "https://api.x.ai/v1", EnvPrefix: "XAI", AskForUsage: true,

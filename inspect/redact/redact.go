@@ -110,7 +110,7 @@ func (s *Secrets) URL(address string) string {
 // Messages and tools are the user's own text, and lose only credentials already seen.
 func (s *Secrets) Body(body []byte) []byte {
 	s.collect(payload.JSON(body).Value())
-	return []byte(s.known(string(body)))
+	return []byte(s.Known(string(body)))
 }
 
 func (s *Secrets) collect(v payload.Value) {
@@ -126,7 +126,8 @@ func (s *Secrets) collect(v payload.Value) {
 	}
 }
 
-func (s Secrets) known(text string) string {
+// Known hides the credentials already seen.
+func (s Secrets) Known(text string) string {
 	for _, secret := range s {
 		text = strings.ReplaceAll(text, secret, Mask)
 	}
@@ -139,7 +140,7 @@ var keyShapes = sync.OnceValue(func() *regexp.Regexp {
 
 // Text hides the credentials already seen, and whatever has the shape of a well-known key.
 func (s Secrets) Text(text string) string {
-	text = s.known(text)
+	text = s.Known(text)
 	for _, start := range [...]string{"sk-", "xai-", "pplx-", "gsk_", "AIza", "earer "} {
 		if strings.Contains(text, start) {
 			return keyShapes().ReplaceAllString(text, Mask)

@@ -51,6 +51,7 @@ const (
 	HasAllEvents                       // no event was lost or unreadable
 	HasHead                            // status and headers
 	HasRequest                         // the request's body
+	HasTools                           // the tools that the request declares
 	HasTimes                           // arrival times
 	HasSendTime                        // the time of the request
 )

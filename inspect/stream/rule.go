@@ -18,6 +18,9 @@ const (
 
 func (s Severity) String() string { return [...]string{"", "note", "warning", "error"}[s] }
 
+// MarshalText gives the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // Blame says whose fault a finding is.
 type Blame string
 

@@ -33,6 +33,7 @@ type Stream struct {
 	ProviderSign string  // what shows it
 	ID, Model    string
 	Created      payload.JSON // the time of the first event that gives one, as sent
+	Framed       bool         // it came as SSE, not as bare JSON
 	Whole        bool         // a reply that was not streamed
 
 	Choices    []*Choice // by index, once the stream is final

@@ -27,7 +27,6 @@ type Builder struct {
 	unheard    stream.Finding // returned by Flag for a repeat
 
 	first, last stream.Position // of events with a payload
-	form        stream.Form     // of the first
 	endLine     int
 	opened      bool // the dialect's opening event came
 	hasOutput   bool
@@ -65,9 +64,6 @@ func (b *Builder) Finished() bool {
 // HasOutput reports whether the model has generated anything.
 func (b *Builder) HasOutput() bool { return b.hasOutput }
 
-// Framed reports whether the stream came as SSE.
-func (b *Builder) Framed() bool { return b.Events > 0 && b.form == stream.Data }
-
 // Event returns the event that is being decoded.
 func (b *Builder) Event() *stream.Event { return b.event }
 
@@ -102,7 +98,7 @@ func (b *Builder) Add(f *frame.Frame) {
 func (b *Builder) addPayload(f *frame.Frame) {
 	e, endedBefore := &f.Event, b.Ended()
 	if b.last = e.Position; b.Events == 0 {
-		b.first, b.form, b.Line = e.Position, e.Form, e.Line
+		b.first, b.Framed, b.Line = e.Position, e.Form == stream.Data, e.Line
 	}
 	b.lost, b.torn = b.lost || e.Broken && !f.Torn, f.Torn
 	b.checkFraming(e)
@@ -130,7 +126,7 @@ func (b *Builder) addPayload(f *frame.Frame) {
 
 func (b *Builder) checkFraming(e *stream.Event) {
 	switch {
-	case e.Form == stream.Bare && b.Framed():
+	case e.Form == stream.Bare && b.Framed:
 		b.Findings.Add(frame.PrefixMissing(e.Position, `JSON stands among the events with no "data:" before it`))
 	case e.Form == stream.Data && e.Column == len("data:")+1 && !e.Pinned && len(e.Data) > 0:
 		b.Flag(noSpace, payload.Value{}, `no space follows "data:"`)

@@ -57,14 +57,14 @@ func (b *Builder) weigh(evidence stream.Evidence) {
 			evidence |= kind
 		}
 	}
-	if !b.Framed() && b.Events > 0 {
+	if !b.Framed && b.Events > 0 {
 		evidence &^= stream.HasFraming | stream.HasTerminator
 	}
 	set(stream.HasStart, b.opened || b.Whole)
 	set(stream.HasEnd, b.Ended())
 	set(stream.HasAllEvents, !b.lost)
 	set(stream.HasHead, b.Exchange.Status != 0)
-	set(stream.HasRequest, len(b.Exchange.RequestBody) > 0)
+	set(stream.HasRequest|stream.HasTools, len(b.Exchange.RequestBody) > 0)
 	set(stream.HasTimes, b.Timing != nil)
 	set(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest)
 	b.Evidence = evidence

@@ -3,7 +3,7 @@ package assemble
 import "github.com/ssescope/ssescope/inspect/stream"
 
 var refused = &stream.Rule{
-	ID: "http-error", Severity: stream.SeverityError, Blame: stream.Server,
+	ID: "response-error", Severity: stream.SeverityError, Blame: stream.Server,
 	Summary: "The response is an error, not a stream",
 	Advice:  "The message is the server's own. A status from 400 to 499 usually points at the request or the key.",
 	Basis:   "RFC 9110, section 15",

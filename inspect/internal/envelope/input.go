@@ -72,6 +72,12 @@ func (in *Input) Settle() {
 	in.router.Settle()
 }
 
+// Interrupt records that the reader has given up.
+func (in *Input) Interrupt() {
+	in.Settle()
+	in.top.link.conn.Exchange.Ending = stream.Interrupted
+}
+
 // Close ends the input. If it held no stream, the string says what it seems to hold instead.
 func (in *Input) Close() (string, error) {
 	in.top.close()

@@ -164,7 +164,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 }
 
 // Framed reports whether the current stream came as SSE.
-func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed() }
+func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed }
 
 // LastActive orders connections by their latest event.
 func (c *Connection) LastActive() int {

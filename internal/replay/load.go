@@ -1,0 +1,120 @@
+// Package replay serves recorded responses as an endpoint, faithfully or with faults.
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tidwall/pretty"
+
+	"github.com/ssescope/ssescope/inspect/capture"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// A Collector makes recordings of streams that were not captured by ssescope. It needs their wire bytes.
+type Collector struct {
+	Gap time.Duration // between events that have no recorded time
+
+	events map[*stream.Stream][]*stream.Event
+	done   []*stream.Stream
+}
+
+// Observer returns what to read an input with.
+func (c *Collector) Observer() stream.Observer {
+	c.events = map[*stream.Stream][]*stream.Event{}
+	return stream.Observer{
+		Event:  func(s *stream.Stream, e *stream.Event) { c.events[s] = append(c.events[s], e.Clone()) },
+		Stream: func(s *stream.Stream) { c.done = append(c.done, s) },
+	}
+}
+
+// Recordings returns one for each stream, in order of first appearance.
+func (c *Collector) Recordings() []*capture.Recording {
+	slices.SortFunc(c.done, func(a, b *stream.Stream) int { return a.Number - b.Number })
+	recordings := make([]*capture.Recording, len(c.done))
+	for i, s := range c.done {
+		recordings[i] = c.recording(s)
+	}
+	return recordings
+}
+
+func (c *Collector) recording(s *stream.Stream) *capture.Recording {
+	r := &capture.Recording{Exchange: &stream.Exchange{Status: cmp.Or(s.Exchange.Status, 200), Ending: s.Exchange.Ending, Header: stream.Header{}}}
+	r.Header["content-type"] = "text/event-stream"
+	switch {
+	case s.Refused():
+		failure := new(payload.Members).SetText("message", s.Error.Message).Set("type", payload.QuoteOrNull(s.Error.Type)).Set("code", payload.QuoteOrNull(s.Error.Code))
+		r.Status, r.Reads = cmp.Or(s.Error.Status, 400), []capture.Read{{Data: new(payload.Members).Set("error", failure.JSON()).JSON()}}
+		fallthrough
+	case s.Whole:
+		r.Header["content-type"] = "application/json"
+	case s.Dialect == stream.Ollama:
+		r.Header["content-type"] = "application/x-ndjson"
+	}
+	if s.Evidence.Has(stream.HasFraming) {
+		for name, value := range s.Exchange.Header {
+			r.Header[name] = value
+		}
+	}
+
+	var at time.Duration
+	payloads, terminated := 0, false
+	for _, e := range c.events[s] {
+		if e.HasPayload() {
+			if at = time.Duration(payloads) * c.Gap; s.Timing != nil {
+				at = s.Timing.Ticks[payloads].At
+			}
+			payloads, terminated = payloads+1, terminated || e.IsDone()
+		}
+		if data := bytesOf(s, e); len(data) > 0 {
+			r.Reads = append(r.Reads, capture.Read{At: at, Data: data})
+		}
+	}
+	if s.Dialect == stream.OpenAIChat && s.Complete && !s.Whole && !terminated && !s.Evidence.Has(stream.HasTerminator) {
+		r.Reads = append(r.Reads, capture.Read{At: at, Data: []byte("data: [DONE]\n\n")})
+	}
+	if n := len(r.Reads); n > 0 && s.Framed && s.Complete && !s.Evidence.Has(stream.HasExactBytes) {
+		r.Reads = append(r.Reads, capture.Read{At: at, Data: missingEnd(r.Reads[n-1].Data)})
+	}
+	return r
+}
+
+// missingEnd returns the line ends that an editor trimmed from the last event.
+func missingEnd(last []byte) []byte {
+	text := bytes.TrimRight(last, "\r\n")
+	if len(text) == 0 {
+		return nil
+	}
+	end := last[len(text):]
+	return []byte("\n\n")[min(2, max(bytes.Count(end, []byte{'\n'}), bytes.Count(end, []byte{'\r'}))):]
+}
+
+// bytesOf returns an event as it was sent, or framed afresh where its framing did not survive.
+func bytesOf(s *stream.Stream, e *stream.Event) []byte {
+	switch {
+	case s.Evidence.Has(stream.HasFraming):
+		return e.Wire
+	case !e.HasPayload():
+		return nil
+	case s.Whole:
+		return e.Data
+	}
+	data := e.Data
+	if bytes.IndexByte(data, '\n') >= 0 {
+		data = pretty.Ugly(data)
+	}
+	if s.Dialect == stream.Ollama {
+		return append(data, '\n')
+	}
+	name := e.Name
+	if s.Dialect == stream.Anthropic || s.Dialect == stream.OpenAIResponses {
+		name = cmp.Or(e.JSON.Get("type").Str(), name)
+	}
+	if name != "" {
+		name = "event: " + name + "\n"
+	}
+	return slices.Concat([]byte(name+"data: "), data, []byte("\n\n"))
+}

@@ -1,0 +1,101 @@
+// Package term writes text for people: escaped, coloured and fitted to a terminal.
+package term
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/fatih/color"
+	"github.com/tidwall/pretty"
+	"golang.org/x/term"
+)
+
+// A Display is what is known of where text will be shown.
+type Display struct {
+	Terminal bool
+	Colour   bool
+	Width    int // 0 where lines are not to be wrapped
+}
+
+// DisplayOf looks at a file. Mode is "auto", "always" or "never".
+func DisplayOf(file *os.File, mode string) Display {
+	d := Display{Terminal: IsTerminal(file)}
+	d.Colour = mode == "always" || mode == "auto" && d.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if width, _, err := term.GetSize(int(file.Fd())); d.Terminal && err == nil && width > 0 {
+		d.Width = max(width, 40)
+	}
+	return d
+}
+
+// IsTerminal reports whether a file is a terminal.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// A Screen is buffered output to a display.
+type Screen struct {
+	*bufio.Writer
+	Display
+}
+
+// NewScreen returns a screen that writes to w.
+func NewScreen(w io.Writer, d Display) *Screen { return &Screen{bufio.NewWriterSize(w, 32<<10), d} }
+
+// Println writes the parts as one line, with nothing between them.
+func (s *Screen) Println(parts ...string) {
+	for _, part := range parts {
+		s.WriteString(part)
+	}
+	s.WriteByte('\n')
+}
+
+// A Style is a look for text.
+type Style color.Attribute
+
+// The styles.
+const (
+	Plain   = Style(color.Reset)
+	Bold    = Style(color.Bold)
+	Dim     = Style(color.Faint)
+	Red     = Style(color.FgRed)
+	Green   = Style(color.FgGreen)
+	Yellow  = Style(color.FgYellow)
+	Cyan    = Style(color.FgCyan)
+	Magenta = Style(color.FgMagenta)
+	Marked  = Style(color.ReverseVideo)
+)
+
+// Paint styles text that is already escaped.
+func (d Display) Paint(style Style, text string) string {
+	if !d.Colour || style == Plain || text == "" {
+		return text
+	}
+	c := color.New(color.Attribute(style))
+	c.EnableColor()
+	return c.Sprint(text)
+}
+
+// IndentJSON returns valid JSON indented, coloured and safe to show, with no newline at its end.
+func (d Display) IndentJSON(text []byte) string {
+	text = SafeJSON(pretty.PrettyOptions(text, &pretty.Options{Width: 72, Indent: "  "}))
+	if text = text[:len(text)-1]; d.Colour {
+		text = pretty.Color(text, nil)
+	}
+	return string(text)
+}
+
+// Count writes a number with its noun: "1 event", "1,200 events".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Number writes an integer with commas.
+func Number(n int) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
