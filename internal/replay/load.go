@@ -2,46 +2,72 @@
 package replay
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	"github.com/tidwall/pretty"
 
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/source"
 )
 
-// A Collector makes recordings of streams that were not captured by ssescope. It needs their wire bytes.
-type Collector struct {
-	Gap time.Duration // between events that have no recorded time
-
-	events map[*stream.Stream][]*stream.Event
-	done   []*stream.Stream
-}
-
-// Observer returns what to read an input with.
-func (c *Collector) Observer() stream.Observer {
-	c.events = map[*stream.Stream][]*stream.Event{}
-	return stream.Observer{
-		Event:  func(s *stream.Stream, e *stream.Event) { c.events[s] = append(c.events[s], e.Clone()) },
-		Stream: func(s *stream.Stream) { c.done = append(c.done, s) },
+// Load returns the responses of an input. A capture is taken as it is, unless
+// one stream is picked from it. Gap is the time between events that have none.
+func Load(ctx context.Context, in *source.Input, picked bool, gap time.Duration) ([]*capture.Recording, error) {
+	if !in.IsLive() && !picked {
+		if recordings, isCapture, err := loadCapture(in); isCapture || err != nil {
+			return recordings, err
+		}
 	}
-}
-
-// Recordings returns one for each stream, in order of first appearance.
-func (c *Collector) Recordings() []*capture.Recording {
-	slices.SortFunc(c.done, func(a, b *stream.Stream) int { return a.Number - b.Number })
-	recordings := make([]*capture.Recording, len(c.done))
-	for i, s := range c.done {
+	c := collector{gap, map[*stream.Stream][]*stream.Event{}}
+	var streams []*stream.Stream
+	err := in.Read(ctx, source.Visitor{KeepWire: true, KeepRefusal: true, Observer: stream.Observer{
+		Event:  func(s *stream.Stream, e *stream.Event) { c.events[s] = append(c.events[s], e.Clone()) },
+		Stream: func(s *stream.Stream) { streams = append(streams, s) },
+	}})
+	slices.SortFunc(streams, func(a, b *stream.Stream) int { return a.Number - b.Number })
+	recordings := make([]*capture.Recording, len(streams))
+	for i, s := range streams {
 		recordings[i] = c.recording(s)
 	}
-	return recordings
+	return recordings, err
 }
 
-func (c *Collector) recording(s *stream.Stream) *capture.Recording {
+func loadCapture(in *source.Input) (recordings []*capture.Recording, isCapture bool, err error) {
+	if in.Name == source.StdinName { // it could not be read a second time
+		return nil, false, nil
+	}
+	file, err := in.Open()
+	if err != nil {
+		return nil, false, err
+	}
+	defer file.Close()
+	plain, err := inspect.Decompress(file)
+	if err != nil {
+		return nil, false, err
+	}
+	text := bufio.NewReader(plain)
+	if start, _ := text.Peek(32); !capture.Begins(start) {
+		return nil, false, nil
+	}
+	recordings, err = capture.ReadAll(text)
+	return slices.DeleteFunc(recordings, func(r *capture.Recording) bool { return isAside(r.Method, r.URL) }), true, err
+}
+
+// A collector makes recordings of streams that ssescope did not capture.
+type collector struct {
+	gap    time.Duration
+	events map[*stream.Stream][]*stream.Event
+}
+
+func (c *collector) recording(s *stream.Stream) *capture.Recording {
 	r := &capture.Recording{Exchange: &stream.Exchange{Status: cmp.Or(s.Exchange.Status, 200), Ending: s.Exchange.Ending, Header: stream.Header{}}}
 	r.Header["content-type"] = "text/event-stream"
 	switch {
@@ -64,7 +90,7 @@ func (c *Collector) recording(s *stream.Stream) *capture.Recording {
 	payloads, terminated := 0, false
 	for _, e := range c.events[s] {
 		if e.HasPayload() {
-			if at = time.Duration(payloads) * c.Gap; s.Timing != nil {
+			if at = time.Duration(payloads) * c.gap; s.Timing != nil {
 				at = s.Timing.Ticks[payloads].At
 			}
 			payloads, terminated = payloads+1, terminated || e.IsDone()

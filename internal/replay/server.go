@@ -36,8 +36,8 @@ func NewServer(recordings []*capture.Recording, speed float64, faults Faults) *S
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodGet && (strings.HasSuffix(r.URL.Path, "/models") || r.URL.Path == "/favicon.ico") {
-		http.NotFound(w, r) // clients ask for these by themselves, and must not use up a recording
+	if isAside(r.Method, r.URL.Path) {
+		http.NotFound(w, r)
 		return
 	}
 	io.Copy(io.Discard, r.Body)
@@ -70,6 +70,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if script.hangUp {
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// isAside reports whether a request is one that clients make by themselves, and that is no turn of a conversation.
+func isAside(method, path string) bool {
+	return method == http.MethodGet && (strings.HasSuffix(path, "/models") || strings.HasSuffix(path, "/favicon.ico"))
 }
 
 func (s script) writeHead(w http.ResponseWriter) {

@@ -22,9 +22,10 @@ const backlogRead = 32 << 10
 // A Visitor is told what an input holds. Any field may be left out.
 type Visitor struct {
 	stream.Observer
-	KeepWire bool
-	Wait     func()      // the input is about to block, so what was written should be shown
-	Progress func(n int) // bytes were read
+	KeepWire    bool
+	KeepRefusal bool        // an input that is only an HTTP error is a stream, not an error
+	Wait        func()      // the input is about to block, so what was written should be shown
+	Progress    func(n int) // bytes were read
 }
 
 // IsLive reports whether the input's bytes may arrive over time.
@@ -54,7 +55,7 @@ func (in *Input) Open() (io.ReadCloser, error) {
 func (in *Input) Read(ctx context.Context, v Visitor) error {
 	options := in.config.Options
 	options.Source, options.KeepWire, options.Provider = in.Name, v.KeepWire, cmp.Or(options.Provider, in.provider)
-	filter := filter{Observer: v.Observer, wanted: in.config.Stream, holdsRefusal: !in.InFolder}
+	filter := filter{Observer: v.Observer, wanted: in.config.Stream, holdsRefusal: in.Folder == "" && !v.KeepRefusal}
 
 	var err error
 	if in.Request != nil {

@@ -37,10 +37,10 @@ type Config struct {
 
 // An Input is one file, pipe, sample or request.
 type Input struct {
-	Name     string
-	Size     int64 // 0 if unknown
-	InFolder bool
-	Request  *live.Request // nil unless it is sent to a server
+	Name    string
+	Size    int64         // 0 if unknown
+	Folder  string        // that it was found in, if it was not named itself
+	Request *live.Request // nil unless it is sent to a server
 
 	config   *Config
 	path     string
@@ -51,6 +51,9 @@ type Input struct {
 }
 
 const stdin = "-"
+
+// StdinName is the name of the input "-".
+const StdinName = "stdin"
 
 // Resolve returns the inputs of each argument: one, or the files of a folder.
 func Resolve(config *Config) ([][]*Input, error) {
@@ -104,7 +107,7 @@ func (c *Config) resolve(argument string) ([]*Input, error) {
 	info, err := os.Stat(argument)
 	switch {
 	case argument == stdin:
-		in.Name, in.path, err = "stdin", stdin, nil
+		in.Name, in.path, err = StdinName, stdin, nil
 	case err == nil && info.IsDir():
 		return filesIn(argument)
 	case err == nil:
@@ -154,7 +157,7 @@ func filesIn(folder string) ([]*Input, error) {
 			}
 		default:
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				inputs = append(inputs, &Input{Name: path, path: path, Size: info.Size(), InFolder: true})
+				inputs = append(inputs, &Input{Name: path, path: path, Size: info.Size(), Folder: folder})
 			}
 		}
 		return nil

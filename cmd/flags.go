@@ -1,0 +1,117 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ssescope/ssescope/internal/term"
+)
+
+const groupAnnotation = "ssescope_group"
+
+// The groups of flags, in the order of the help.
+const (
+	ownFlags     = "Flags"
+	faultFlags   = "Faults"
+	outputFlags  = "Output"
+	readingFlags = "Reading"
+	requestFlags = "Requests, for a URL or PROVIDER:MODEL"
+)
+
+// group puts the flags that define adds under a heading of the help.
+func group(c *cobra.Command, heading string, define func(*pflag.FlagSet)) {
+	c.Flags().SortFlags = false
+	define(c.Flags())
+	c.Flags().VisitAll(func(f *pflag.Flag) {
+		if f.Annotations[groupAnnotation] == nil {
+			c.Flags().SetAnnotation(f.Name, groupAnnotation, []string{heading})
+		}
+	})
+}
+
+func usage(c *cobra.Command) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Usage:\n  %s\n", c.UseLine())
+	if c.HasExample() {
+		fmt.Fprintf(&text, "\nExamples:\n%s\n", c.Example)
+	}
+	if c.HasAvailableSubCommands() {
+		text.WriteString("\nCommands:\n")
+		for _, sub := range c.Commands() {
+			if sub.IsAvailableCommand() {
+				fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
+			}
+		}
+		fmt.Fprintf(&text, "\nRun %s COMMAND --help for its flags.\n", c.CommandPath())
+	}
+	for _, heading := range [...]string{ownFlags, faultFlags, outputFlags, readingFlags, requestFlags} {
+		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+		flags.SortFlags = false
+		c.Flags().VisitAll(func(f *pflag.Flag) {
+			if slices.Contains(f.Annotations[groupAnnotation], heading) || f.Annotations[groupAnnotation] == nil && heading == ownFlags && f.Name != "help" {
+				flags.AddFlag(f)
+			}
+		})
+		if flags.HasAvailableFlags() && c.HasParent() {
+			fmt.Fprintf(&text, "\n%s:\n%s", heading, flags.FlagUsagesWrapped(min(100, max(80, term.DisplayOf(os.Stdout, "never").Width))))
+		}
+	}
+	_, err := fmt.Fprint(c.OutOrStderr(), text.String())
+	return err
+}
+
+// A choice is a flag's value that must be one of a list.
+type choice[Name ~string] struct {
+	value   *Name
+	allowed []Name
+}
+
+func (c choice[Name]) String() string { return string(*c.value) }
+
+func (c choice[Name]) Type() string { return "NAME" }
+
+func (c choice[Name]) Set(text string) error {
+	if !slices.Contains(c.allowed, Name(text)) {
+		return errors.New("it must be one of " + strings.Join(c.names(), ", "))
+	}
+	*c.value = Name(text)
+	return nil
+}
+
+func (c choice[Name]) names() []string {
+	names := make([]string, len(c.allowed))
+	for i, name := range c.allowed {
+		names[i] = string(name)
+	}
+	return names
+}
+
+// choiceFlag defines a flag that takes one of a list, which also completes it. A %s in the help stands for the list.
+func choiceFlag[Name ~string](c *cobra.Command, value *Name, name, help string, allowed ...Name) {
+	v := choice[Name]{value, allowed}
+	c.Flags().Var(v, name, strings.Replace(help, "%s", strings.Join(v.names(), ", "), 1))
+	c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(v.names(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// output holds the flags that say how results are written.
+type output struct{ format, colour string }
+
+func (o *output) define(c *cobra.Command, formats ...string) {
+	o.format, o.colour = "text", "auto"
+	group(c, outputFlags, func(*pflag.FlagSet) {
+		if len(formats) > 0 {
+			choiceFlag(c, &o.format, "format", "one of %s", append([]string{"text"}, formats...)...)
+		}
+		choiceFlag(c, &o.colour, "color", "one of %s; NO_COLOR is honoured", "auto", "always", "never")
+	})
+}
+
+func (o *output) screen() *term.Screen {
+	return term.NewScreen(os.Stdout, term.DisplayOf(os.Stdout, o.colour))
+}

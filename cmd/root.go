@@ -1,0 +1,91 @@
+// Package cmd is the command line of ssescope, with a file for each command.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ssescope/ssescope/internal/term"
+)
+
+// An exitStatus ends a command that has said all that there is to say.
+type exitStatus int
+
+const (
+	exitFault     exitStatus = 1 // a stream is faulty, or the streams differ
+	exitCannotRun exitStatus = 2
+)
+
+func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// Main runs the command line, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	defer stop()
+
+	command, err := New().ExecuteContextC(ctx)
+	if status, said := errors.AsType[exitStatus](err); said {
+		return int(status)
+	}
+	if err == nil {
+		return 0
+	}
+	if _, misused := errors.AsType[usageError](err); misused {
+		err = fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	}
+	complain(err.Error())
+	return int(exitCannotRun)
+}
+
+type usageError struct{ error }
+
+func complain(text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(os.Stderr, "ssescope:", term.Line(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// New returns the root command.
+func New() *cobra.Command {
+	root := newInspect()
+	root.Use, root.Version = "ssescope [INPUT...]", version()
+	root.Short = "Inspect, validate and compare streamed LLM responses"
+	root.Long = "ssescope inspects, validates and compares streamed LLM responses.\nWith no command it is ssescope inspect.\n\n" + aboutInputs
+	root.Example = `  curl -N https://… -d @request.json | ssescope
+  ssescope validate capture.sse
+  ssescope diff sample:qwen-tool-calls sample:openai-tool-calls`
+	root.SilenceErrors, root.SilenceUsage, root.SuggestionsMinimumDistance = true, true, 2
+	root.Args = func(c *cobra.Command, arguments []string) error {
+		if len(arguments) == 0 {
+			return nil
+		}
+		if _, err := os.Stat(arguments[0]); err != nil && len(arguments[0]) > 2 && len(c.SuggestionsFor(arguments[0])) > 0 {
+			return fmt.Errorf("there is no file or command %q; did you mean ssescope %s?", arguments[0], c.SuggestionsFor(arguments[0])[0])
+		}
+		return nil
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetUsageFunc(usage)
+	root.AddCommand(newInspect(), newValidate(), newDiff(), newStats(), newProxy(), newReplay(), newSamples(), newRules())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+const aboutInputs = `An INPUT is a file, a folder, - or nothing for stdin, sample:NAME, an http(s)
+URL, or PROVIDER:MODEL such as qwen:qwen-max. It can be raw SSE, a curl
+transcript, a log, a paste, a HAR file or a cassette, with any number of streams.`

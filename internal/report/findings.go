@@ -1,0 +1,120 @@
+// Package report writes findings and comparisons for their readers: a
+// terminal, a CI system, a bug report or a browser. Each format escapes stream text for its own place.
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/render"
+	"github.com/ssescope/ssescope/internal/term"
+)
+
+// A Checked stream is what reports need of one stream, without its text.
+type Checked struct {
+	Source       string
+	Number, Line int
+	ID           string
+	Findings     stream.Findings
+}
+
+// NewChecked keeps the findings of a stream, and its notes only if asked to.
+func NewChecked(s *stream.Stream, findings stream.Findings, notes bool) Checked {
+	c := Checked{Source: s.Source, Number: s.Number, Line: s.Line, ID: s.ID}
+	for _, f := range findings {
+		if notes || f.Severity > stream.SeverityNote {
+			c.Findings = append(c.Findings, f)
+		}
+	}
+	return c
+}
+
+func (c Checked) place(f stream.Finding) string {
+	return fmt.Sprintf("%s:%d:%d", c.Source, f.Line, f.Column)
+}
+
+func message(f stream.Finding) string {
+	if f.Count > 1 {
+		return f.Message + " (" + term.Count(f.Count, "time") + ")"
+	}
+	return f.Message
+}
+
+// details returns what follows a finding's message, each with its label.
+func details(f stream.Finding) (rows [][2]string) {
+	for _, row := range [...][2]string{{"repair", f.Repair}, {"breaks", render.Breaks(f.Breaks)}, {"fault", string(f.Blame) + ". " + f.Rule.Advice}} {
+		if row[1] != "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// explanation is a finding's message and details as lines of plain, escaped text.
+func explanation(f stream.Finding) string {
+	lines := []string{term.Line(message(f))}
+	for _, row := range details(f) {
+		lines = append(lines, row[0]+": "+term.Line(row[1]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Text writes findings as a compiler does. It explains each rule the first time.
+type Text struct {
+	*term.Screen
+	explained map[*stream.Rule]bool
+}
+
+// Write writes the findings of one stream.
+func (t *Text) Write(c Checked) {
+	const indent, labelWidth = "    ", 8
+	if t.explained == nil {
+		t.explained = map[*stream.Rule]bool{}
+	}
+	for _, f := range c.Findings {
+		style, which := render.SeverityStyle(f.Severity), ""
+		if c.Number > 1 {
+			which = fmt.Sprintf(" (stream %d)", c.Number)
+		}
+		t.Println(t.Paint(term.Bold, term.Line(c.place(f))+":"), " ", t.Paint(style, f.Severity.String()+":"), " ",
+			term.Line(message(f)), t.Paint(term.Dim, " ["+f.Rule.ID+"]"+which))
+		if before, after := term.Line(f.Excerpt.Before), term.Line(f.Excerpt.After); before+after != "" {
+			if t.Width > 0 {
+				after = term.Fit(after, max(8, t.Width-len(indent)-term.Width(before)))
+			}
+			t.Println(indent, t.Paint(term.Dim, before), after)
+			t.Println(indent, strings.Repeat(" ", term.Width(before)), t.Paint(style, "^"))
+		}
+		if !t.explained[f.Rule] {
+			t.explained[f.Rule] = true
+			for _, row := range details(f) {
+				t.Hang(indent+t.Paint(term.Dim, term.Pad(row[0], labelWidth)), len(indent)+labelWidth, term.Plain, term.Line(row[1]))
+			}
+		}
+	}
+}
+
+type findingJSON struct {
+	Source   string          `json:"source"`
+	Line     int             `json:"line"`
+	Column   int             `json:"column"`
+	Stream   int             `json:"stream"`
+	ID       *string         `json:"id"`
+	Rule     string          `json:"rule"`
+	Severity stream.Severity `json:"severity"`
+	Message  string          `json:"message"`
+	Count    int             `json:"count"`
+	Repair   *string         `json:"repair"`
+	Breaks   []stream.Client `json:"breaks"`
+	Effects  *string         `json:"effects"`
+	Blame    stream.Blame    `json:"blame"`
+}
+
+// JSON writes an object for each finding of one stream.
+func JSON(screen *term.Screen, c Checked) {
+	for _, f := range c.Findings {
+		render.JSON(screen, &findingJSON{c.Source, f.Line, f.Column, c.Number, render.OrNull(c.ID), f.Rule.ID, f.Severity, f.Message, f.Count,
+			render.OrNull(f.Repair), f.Breaks.Clients(), render.OrNull(render.Breaks(f.Breaks)), f.Blame})
+	}
+}
