@@ -12,7 +12,7 @@ const wholeCapture = stream.HasStart | stream.HasAllEvents
 
 var idMissing = &stream.Rule{
 	ID: "tool-id-missing", Severity: stream.SeverityError, Blame: stream.Server, Needs: wholeCapture,
-	Breaks:  stream.Breaks{stream.Python: "leaves the id null", stream.Go: "leaves the id empty", stream.LangChain: "reports an invalid call"},
+	Breaks:  stream.Breaks{stream.LangChain: "reports an invalid call"},
 	Summary: "A tool call has no id",
 	Advice:  "Its result cannot name it, so the next request is refused. A gateway from Gemini or Ollama, where ids are optional, must make one up.",
 	Basis:   "A tool message requires tool_call_id",

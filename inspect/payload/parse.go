@@ -61,7 +61,7 @@ func (x *indexer) index(doc *document, data []byte) (Value, *SyntaxError) {
 	if err == nil {
 		rest := bytes.TrimLeft(data[offset:], " \t\r\n")
 		if len(rest) == 0 {
-			return Value{doc, 0}, nil
+			return doc.value(0), nil
 		}
 		err, offset = errTrailing, len(data)-len(rest)
 	}
@@ -98,7 +98,10 @@ func (x *indexer) tokens(doc *document) error {
 		case len(doc.nodes) == MaxValues:
 			return errWide
 		default:
-			n := node{start: start, end: end, next: int32(len(doc.nodes) + 1), kind: kindOf(first)}
+			n := node{start: start, end: end, at: int32(len(doc.nodes)), next: int32(len(doc.nodes) + 1), kind: kindOf(first)}
+			if len(x.open) > 0 {
+				n.parent = x.open[len(x.open)-1]
+			}
 			if keyStart > 0 {
 				n.keyBack, n.keyLen, keyStart = start-keyStart, keyLen, 0
 			}
@@ -130,7 +133,7 @@ func (x *indexer) salvage(doc *document) Value {
 	if len(x.open) > 0 {
 		doc.nodes[0].end, doc.nodes[0].next = int32(len(doc.data)), int32(len(doc.nodes))
 	}
-	return Value{doc, 0}
+	return doc.value(0)
 }
 
 func skipSeparators(data []byte, at int) int {

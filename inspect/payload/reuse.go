@@ -16,6 +16,8 @@ import (
 const (
 	recentShapes  = 16
 	maxShapeBytes = 8 << 10
+	relearnEvery  = 32 // uses, after which values that have stopped changing are forgotten
+	mostEdits     = 64
 	// After this many misses in a row, the comparison is tried only now and then.
 	missesBeforeBackOff = 32
 	retryEvery          = 8
@@ -48,7 +50,7 @@ func (p *Parser) Parse(data []byte) (Value, *SyntaxError) {
 				p.apply(doc, data)
 				p.promote(i)
 				p.misses = 0
-				return Value{doc, 0}, nil
+				return doc.value(0), nil
 			}
 		}
 	}
@@ -65,7 +67,7 @@ func (p *Parser) remember(parsed *document) {
 		p.recent = append(p.recent, new(document))
 	}
 	doc := p.recent[len(p.recent)-1]
-	*doc = document{append(doc.data[:0], parsed.data...), append(doc.nodes[:0], parsed.nodes...), true}
+	*doc = document{data: append(doc.data[:0], parsed.data...), nodes: append(doc.nodes[:0], parsed.nodes...), validUTF: true, varying: doc.varying[:0]}
 	p.promote(len(p.recent) - 1)
 }
 
@@ -80,47 +82,66 @@ func (p *Parser) promote(i int) {
 // compare reports whether data is doc with other strings and numbers, and lists them in p.edits.
 func (p *Parser) compare(doc *document, data []byte) bool {
 	old, data := unpadded(doc.data), unpadded(data)
+	if doc.uses++; doc.uses%relearnEvery != 0 && p.compareAt(doc, old, data) {
+		return true
+	}
 	p.edits = p.edits[:0]
 	nodes := doc.nodes
-	at, shift, i := 0, 0, 1
-	for {
-		at += commonPrefix(old[at:], data[at+shift:])
-		if at == len(old) && at+shift == len(data) {
-			return true
+	for at, shift, i := 0, 0, 1; ; i++ {
+		if at += commonPrefix(old[at:], data[at+shift:]); at == len(old) && at+shift == len(data) {
+			break
 		}
 		for i < len(nodes) && (int(nodes[i].end) < at || nodes[i].kind >= Array) {
 			i++
 		}
-		if i == len(nodes) || int(nodes[i].start) > at {
+		if i == len(nodes) || int(nodes[i].start) > at || len(p.edits) == mostEdits || !p.edit(&nodes[i], data, &shift) {
 			return false
 		}
-		n := &nodes[i]
-		length, escaped := scanLeaf(n.kind, data[int(n.start)+shift:])
-		if length == 0 {
-			return false
-		}
-		growth := length - int(n.end-n.start)
-		p.edits = append(p.edits, edit{int32(i), int32(growth), escaped})
-		at, shift, i = int(n.end), shift+growth, i+1
+		at = int(nodes[i].end)
 	}
+	doc.varying = doc.varying[:0]
+	for _, e := range p.edits {
+		doc.varying = append(doc.varying, e.node)
+	}
+	return true
+}
+
+// compareAt is compare where only the values that changed last time have changed again.
+func (p *Parser) compareAt(doc *document, old, data []byte) bool {
+	p.edits = p.edits[:0]
+	at, shift := 0, 0
+	for _, i := range doc.varying {
+		n := &doc.nodes[i]
+		if int(n.start)+shift > len(data) || !bytes.Equal(old[at:n.start], data[at+shift:int(n.start)+shift]) || !p.edit(n, data, &shift) {
+			return false
+		}
+		at = int(n.end)
+	}
+	return bytes.Equal(old[at:], data[at+shift:])
+}
+
+// edit scans the value that stands in data where n did, and reports whether it is valid and of n's kind.
+func (p *Parser) edit(n *node, data []byte, shift *int) bool {
+	length, escaped := scanLeaf(n.kind, data[int(n.start)+*shift:])
+	growth := length - int(n.end-n.start)
+	p.edits, *shift = append(p.edits, edit{n.at, int32(growth), escaped}), *shift+growth
+	return length > 0
 }
 
 // apply turns doc into the document for data.
 func (p *Parser) apply(doc *document, data []byte) {
-	nodes, shift, edits := doc.nodes, int32(0), p.edits
-	for i := int32(1); int(i) < len(nodes); i++ {
-		n := &nodes[i]
-		n.start += shift
-		if len(edits) > 0 && edits[0].node == i {
-			shift += edits[0].growth
-			n.escaped, edits = edits[0].escaped, edits[1:]
+	nodes := doc.nodes
+	for _, e := range p.edits {
+		if nodes[e.node].escaped = e.escaped; e.growth == 0 {
+			continue
 		}
-		n.end += shift
-		for _, inside := range edits {
-			if inside.node >= n.next {
-				break
-			}
-			n.end += inside.growth
+		for at := e.node; at > 0; at = nodes[at].parent {
+			nodes[at].end += e.growth
+		}
+		later := nodes[e.node+1:]
+		for i := range later {
+			later[i].start += e.growth
+			later[i].end += e.growth
 		}
 	}
 	nodes[0].end = int32(len(data))
@@ -130,16 +151,24 @@ func (p *Parser) apply(doc *document, data []byte) {
 // unpadded drops the closing brace, and the spaces that Anthropic puts before it.
 func unpadded(object []byte) []byte {
 	end := len(object) - 1
-	for object[end-1] == ' ' {
+	for end > 0 && object[end-1] == ' ' {
 		end--
 	}
 	return object[:end]
 }
 
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
+
 func commonPrefix(a, b []byte) int {
 	n, limit := 0, min(len(a), len(b))
+	for ; n+32 <= limit; n += 32 {
+		x, y := a[n:n+32], b[n:n+32]
+		if word(x)^word(y)|(word(x[8:])^word(y[8:]))|(word(x[16:])^word(y[16:]))|(word(x[24:])^word(y[24:])) != 0 {
+			break
+		}
+	}
 	for ; n+8 <= limit; n += 8 {
-		if x := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); x != 0 {
+		if x := word(a[n:]) ^ word(b[n:]); x != 0 {
 			return n + bits.TrailingZeros64(x)/8
 		}
 	}
@@ -162,12 +191,22 @@ func scanLeaf(kind Kind, text []byte) (length int, escaped bool) {
 }
 
 func scanString(text []byte) (length int, escaped bool) {
-	var high byte
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	var high uint64
 	for i := 1; i < len(text); i++ {
+		if i+8 <= len(text) { // skip to a quote, a backslash or a control, eight bytes at a time
+			w := word(text[i:])
+			stops := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs
+			plain := bits.TrailingZeros64(stops) / 8
+			if high, i = high|w&(stops&-stops-1), i+plain; plain == 8 {
+				i--
+				continue
+			}
+		}
 		c := text[i]
-		switch high |= c; {
+		switch high |= uint64(c); {
 		case c == '"':
-			if high >= utf8.RuneSelf && !utf8.Valid(text[:i]) {
+			if high&highs != 0 && !utf8.Valid(text[:i]) {
 				return 0, false
 			}
 			return i + 1, escaped

@@ -37,7 +37,8 @@ func (k Kind) String() string {
 // a container follow it and end at next.
 type node struct {
 	start, end int32
-	next       int32
+	at, next   int32
+	parent     int32
 	keyBack    int32 // from the member name's first byte to start
 	keyLen     int32
 	kind       Kind
@@ -48,23 +49,27 @@ type document struct {
 	data     []byte
 	nodes    []node
 	validUTF bool
+
+	// For a Parser: the nodes that have changed from one use to the next.
+	varying []int32
+	uses    int
 }
 
 // A Value is a place in a parsed document. The zero Value is absent, and every
 // method accepts it, so lookups chain without checks.
 type Value struct {
-	doc *document
-	at  int32
+	doc  *document
+	node *node
 }
 
-func (v Value) node() *node { return &v.doc.nodes[v.at] }
+func (doc *document) value(at int32) Value { return Value{doc, &doc.nodes[at]} }
 
 // Kind returns the value's JSON type.
 func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Absent
 	}
-	return v.node().kind
+	return v.node.kind
 }
 
 // Exists reports whether the value was sent at all, even as null.
@@ -75,15 +80,8 @@ func (v Value) Present() bool { return v.Kind() > Null }
 
 // Filled reports whether the value is present and is not "", [] or {}.
 func (v Value) Filled() bool {
-	switch v.Kind() {
-	case Absent, Null:
-		return false
-	case String:
-		return v.node().end-v.node().start > 2
-	case Array, Object:
-		return v.node().next > v.at+1
-	}
-	return true
+	n := v.node
+	return n != nil && n.kind > Null && (n.kind < String || n.next > n.at+1 || n.kind == String && n.end-n.start > 2)
 }
 
 // Raw returns the value's JSON text, which belongs to the document.
@@ -91,7 +89,7 @@ func (v Value) Raw() []byte {
 	if v.doc == nil {
 		return nil
 	}
-	n := v.node()
+	n := v.node
 	return v.doc.data[n.start:n.end]
 }
 
@@ -100,7 +98,7 @@ func (v Value) Offset() int {
 	if v.doc == nil {
 		return 0
 	}
-	return int(v.node().start)
+	return int(v.node.start)
 }
 
 // ValidUTF8 reports whether the whole document is valid UTF-8.
@@ -111,8 +109,8 @@ func (v Value) Key() []byte {
 	if v.doc == nil {
 		return nil
 	}
-	n := v.node()
-	return v.doc.data[n.start-n.keyBack:][:n.keyLen]
+	n := v.node
+	return v.doc.data[n.start-n.keyBack : n.start-n.keyBack+n.keyLen]
 }
 
 // Name returns the member name that holds the value, with its escapes undone.
@@ -131,8 +129,8 @@ func (v Value) Children() iter.Seq[Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for i := v.at + 1; i < nodes[v.at].next; i = nodes[i].next {
-			if !yield(Value{v.doc, i}) {
+		for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
+			if !yield(Value{v.doc, &nodes[i]}) {
 				return
 			}
 		}
@@ -152,7 +150,7 @@ func (v Value) First() Value {
 	if v.Kind() < Array || !v.Filled() {
 		return Value{}
 	}
-	return Value{v.doc, v.at + 1}
+	return v.doc.value(v.node.at + 1)
 }
 
 // Get returns the first member with the given name.
@@ -161,9 +159,9 @@ func (v Value) Get(name string) Value {
 		return Value{}
 	}
 	nodes, data := v.doc.nodes, v.doc.data
-	for i := v.at + 1; i < nodes[v.at].next; i = nodes[i].next {
+	for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
 		if n := &nodes[i]; int(n.keyLen) == len(name) && string(data[n.start-n.keyBack:][:n.keyLen]) == name {
-			return Value{v.doc, i}
+			return Value{v.doc, &nodes[i]}
 		}
 	}
 	return Value{}
@@ -186,7 +184,7 @@ func (v Value) Or(other Value) Value {
 }
 
 // Escaped reports whether a string needs unquoting, and so may hold half a character.
-func (v Value) Escaped() bool { return v.doc != nil && v.node().escaped }
+func (v Value) Escaped() bool { return v.doc != nil && v.node.escaped }
 
 // Bytes returns a string's text, which may belong to the document. Other kinds give nil.
 func (v Value) Bytes() []byte {
@@ -194,7 +192,7 @@ func (v Value) Bytes() []byte {
 		return nil
 	}
 	raw := v.Raw()
-	if !v.node().escaped {
+	if !v.node.escaped {
 		return raw[1 : len(raw)-1]
 	}
 	text, _ := jsontext.AppendUnquote(nil, raw) // broken characters become U+FFFD
@@ -240,21 +238,16 @@ func (v Value) Float() (float64, bool) {
 
 // Path names the value's place, with [] for any element: "choices[].delta.content".
 func (v Value) Path() string {
-	var path []byte
-	for here := (Value{v.doc, 0}); v.doc != nil && here != v; {
-		parent := here
-		for child := range parent.Children() {
-			if here = child; v.at < child.node().next {
-				break
-			}
-		}
-		if parent.Kind() == Array {
-			path = append(path, "[]"...)
+	var steps []string
+	for ; v.doc != nil && v.node.at > 0; v = v.doc.value(v.node.parent) {
+		if v.doc.nodes[v.node.parent].kind == Array {
+			steps = append(steps, "[]")
 		} else {
-			path = append(append(path, '.'), here.Key()...)
+			steps = append(steps, "."+string(v.Key()))
 		}
 	}
-	return strings.TrimPrefix(string(path), ".")
+	slices.Reverse(steps)
+	return strings.TrimPrefix(strings.Join(steps, ""), ".")
 }
 
 // Clone returns the value in a copy of its document, which is safe to keep.
@@ -262,5 +255,5 @@ func (v Value) Clone() Value {
 	if v.doc == nil {
 		return v
 	}
-	return Value{&document{bytes.Clone(v.doc.data), slices.Clone(v.doc.nodes), v.doc.validUTF}, v.at}
+	return (&document{data: bytes.Clone(v.doc.data), nodes: slices.Clone(v.doc.nodes), validUTF: v.doc.validUTF}).value(v.node.at)
 }

@@ -33,6 +33,7 @@ const (
 type Event struct {
 	Position      // of the first byte of Data
 	Pinned   bool // Data was unwrapped, so offsets in it are not columns of the file
+	OneLine  bool // Data is known to hold no newline
 	Form     Form
 	Name     string // the SSE event type; "" stands for "message"
 	LastID   string // the SSE last event id
@@ -57,6 +58,9 @@ func IsDone(data []byte) bool { return len(data) >= 6 && string(data[:6]) == "[D
 func (e *Event) Locate(offset int) Position {
 	if e.Pinned {
 		return e.Position
+	}
+	if e.OneLine {
+		return Position{e.Line, e.Column + offset}
 	}
 	before := e.Data[:min(offset, len(e.Data))]
 	if lines := bytes.Count(before, []byte{'\n'}); lines > 0 {

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 )
 
@@ -58,10 +59,13 @@ func (t *Text) Append(text []byte, from Piece) {
 	switch {
 	case n > 0 && (n == 1 || t.settled > 0) && bytes.HasPrefix(text, t.Piece(n-1)):
 		t.settled = t.pieces[0].End
-	case n > 0 && bytes.Equal(text, t.data):
+	case n > 0 && len(text) == len(t.data) && bytes.Equal(text, t.data):
 		t.settled = len(t.data)
 	default:
 		t.settled = 0
+	}
+	if n == cap(t.pieces) && n > 0 { // append would grow in many more steps
+		t.pieces, t.data = slices.Grow(t.pieces, max(15, min(3*n, n/2+1024))), slices.Grow(t.data, min(len(t.data), 1<<16))
 	}
 	t.data = append(t.data, text...)
 	from.End = len(t.data)

@@ -22,6 +22,7 @@ type Builder struct {
 
 	byIndex    map[int]*stream.Choice // made for a second choice
 	unfinished int                    // choices
+	repeat     repeater
 	halves     map[*stream.Text]half
 	scratch    []byte
 	unheard    stream.Finding // returned by Flag for a repeat
@@ -105,7 +106,7 @@ func (b *Builder) addPayload(f *frame.Frame) {
 
 	switch kind := e.JSON.Kind(); {
 	case kind == payload.Object && b.decoder != nil:
-		b.decoder.Decode(e.JSON)
+		b.decode(e)
 	case e.IsDone():
 		b.done()
 	case e.Broken:
@@ -168,6 +169,7 @@ func (b *Builder) End(v payload.Value) {
 		b.Flag(terminatorRepeated, v, b.dialect.Terminator+" comes a second time")
 	} else {
 		b.endLine = b.event.Line
+		b.repeat.pattern.Clear()
 	}
 	b.emit(stream.Delta{Kind: stream.End, Source: v})
 }

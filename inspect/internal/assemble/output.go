@@ -160,7 +160,8 @@ func (b *Builder) Report(u stream.Usage, v payload.Value) {
 	}
 	if b.Usage == nil {
 		b.Usage = new(stream.Usage)
-	} else if was := b.Usage.Output; len(b.Choices) < 2 && u.Output.Sent && u.Output.Value < was.Value {
+	} else if was := b.Usage.Output; u.Output.Sent && u.Output.Value < was.Value &&
+		len(b.Choices) < 2 && b.Dialect != stream.Gemini { // counts may be a choice's own, and Gemini's begin again after its own tools
 		b.Flag(usageFalls, v, "output tokens fall from "+was.String()+" on "+lineName(b.Usage.Line)+" to "+u.Output.String())
 	}
 	if u.Position = b.Locate(v); u.Raw == nil {

@@ -62,7 +62,7 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 		f.block.Name, f.block.fields = "", false
 		if first && l.Text[n-1] == '}' {
 			if v, syntax := f.Parser.Parse(l.Text); syntax == nil {
-				e.JSON = v
+				e.JSON, e.OneLine = v, true
 				f.emit(&e)
 				return false
 			}

@@ -171,7 +171,8 @@ func (f *Framer) data(l *Line, skip int) {
 	if b.dataLines > 0 && !f.Strict && f.beginsAnother(l.Text) {
 		f.splitBlock(l)
 	}
-	if b.dataLines++; b.dataLines == 1 {
+	b.dataLines++
+	if b.OneLine = b.dataLines == 1; b.OneLine {
 		b.Position, b.Pinned, b.LastID = l.Position, l.Pinned, f.lastID
 	} else {
 		f.extend([]byte{'\n'})

@@ -113,11 +113,12 @@ func (f *Framer) continueData(l *Line) {
 	b := &f.block
 	fault := lineBroken.At(l.Position, `a payload goes on in this line, which lacks "data:"`)
 	fault.Repair = "joined the lines, with nothing between them"
-	if b.nesting.inString || b.nesting.last >= '0' && b.nesting.last != '{' && b.nesting.last != '[' && l.Text[0] > ' ' {
+	if betweenTokens := bytes.ContainsAny([]byte{b.nesting.last, l.Text[0]}, " \t{}[]:,"); b.nesting.inString || !betweenTokens {
 		f.Report(fault)
 	} else {
 		f.Report(payloadIndented.At(l.Position, `a payload is spread over lines that lack "data:"`))
 		f.extend([]byte{'\n'})
+		b.OneLine = false
 	}
 	f.extend(l.Text)
 	if f.Loose && !f.Hungry() {

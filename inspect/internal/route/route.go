@@ -36,14 +36,16 @@ func (c *Connection) route(f *frame.Frame, ahead []queued) bool {
 	return true
 }
 
-// routeByID is the common case: the event names a stream that is running.
+// routeByID is the common case: the event names a stream that is running, or continues the only one.
 func (c *Connection) routeByID(f *frame.Frame) bool {
 	e, d := c.current, c.current.Speaks()
-	id := d.ID(f.JSON)
-	if len(id) == 0 || d.Anonymous {
+	if d.Anonymous {
+		if e.done || d.Place(f.JSON) != assemble.Continues || c.open.Len() > 1 {
+			return false
+		}
+	} else if id := d.ID(f.JSON); len(id) == 0 {
 		return false
-	}
-	if e.id != string(id) {
+	} else if e.id != string(id) {
 		if e = c.byID[string(id)]; e == nil || e.done {
 			return false
 		}

@@ -3,6 +3,7 @@ package anthropic
 import (
 	"strconv"
 
+	"github.com/ssescope/ssescope/inspect/internal/assemble"
 	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -112,11 +113,14 @@ func (d *decoder) blockDelta(event payload.Value) {
 	switch c := d.Choice(0); string(kind.Bytes()) {
 	case "text_delta":
 		b.text = append(b.text, d.Text(c, stream.Content, delta.Get("text"))...)
+		d.Offer(assemble.Run{Text: delta.Get("text"), Copy: &b.text})
 	case "thinking_delta":
 		b.text = append(b.text, d.Text(c, stream.Reasoning, delta.Get("thinking"))...)
+		d.Offer(assemble.Run{Text: delta.Get("thinking"), Copy: &b.text})
 	case "input_json_delta":
 		if b.call != nil {
 			d.Arguments(c, b.position, delta.Get("partial_json"), delta)
+			d.Offer(assemble.Run{Text: delta.Get("partial_json")})
 		} else {
 			b.text = append(b.text, delta.Get("partial_json").Bytes()...)
 			d.Other(c, b.kind, delta)

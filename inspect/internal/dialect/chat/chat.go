@@ -62,7 +62,7 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(chunk payload.Value) {
-	var choices, usage, failure, groq payload.Value
+	var choices, usage, failure, groq, padding payload.Value
 	routedBefore := d.routingAt
 	for m := range chunk.Children() {
 		switch string(m.Key()) {
@@ -81,8 +81,10 @@ func (d *decoder) Decode(chunk payload.Value) {
 		case "error":
 			failure = m
 		case "obfuscation": // random padding
+			padding = m
 			d.Mark("obfuscation")
 		case "p": // Mistral's
+			padding = m
 			d.Mark("p")
 		case "system_fingerprint":
 			if d.Extensions.Merge(m); m.Is("fp_ollama") {
@@ -108,6 +110,9 @@ func (d *decoder) Decode(chunk payload.Value) {
 		}
 	}
 	d.topUsage(usage, groq.Get("usage"), choices)
+	if !usage.Filled() && d.usage.reports == 0 && d.routingAt.Line == 0 {
+		d.Offer(assemble.Run{Text: onlyText(choices), Padding: padding})
+	}
 	switch {
 	case failure.Filled() || chunk.Get("object").Is("error"):
 		d.Fail(failure.Or(chunk))
@@ -120,6 +125,28 @@ func (d *decoder) Decode(chunk payload.Value) {
 	case choices.Kind() != payload.Array && !d.Ended() && d.Event().Name != "error":
 		d.Flag(choicesMissing, choices, "choices is "+choices.Kind().String()+", not an array")
 	}
+}
+
+// onlyText returns the string that is all that a chunk's choices add, if there is one.
+func onlyText(choices payload.Value) (text payload.Value) {
+	choice := choices.First()
+	if choices.Len() != 1 || choice.Get("logprobs").Filled() || choice.Get("message").Exists() || choice.Get("usage").Filled() {
+		return payload.Value{}
+	}
+	for m := range choice.Get("delta").Children() {
+		switch name := string(m.Key()); {
+		case !m.Filled() || name == "role":
+		case text.Exists():
+			return payload.Value{}
+		case name == "content" || name == "reasoning_content" || name == "reasoning":
+			text = m
+		case name == "tool_calls" && m.Len() == 1 && !m.First().Get("function").Get("name").Filled():
+			text = m.First().Get("function").Get("arguments")
+		default:
+			return payload.Value{}
+		}
+	}
+	return text
 }
 
 func (d *decoder) object(v payload.Value) {

@@ -230,14 +230,13 @@ func (c *choice) addLogprobs(v payload.Value) {
 	}
 }
 
-// watchMessage follows a message beside the delta. openai-node takes it for the
-// message so far, and then adds the delta unless it is the very same object.
+// watchMessage follows a message beside the delta, which openai-node takes for the message so far.
 func (c *choice) watchMessage(d *decoder, message payload.Value) {
 	if !message.Present() {
 		return
 	}
 	c.shadowedAt = stream.Position{}
-	if len(message.Get("content").Bytes()) < c.Content.Len() {
+	if len(message.Get("content").Bytes()) < c.Content.Len() || message.Get("tool_calls").Len() < len(c.Calls) {
 		c.shadowedAt = d.Locate(message)
 	}
 }
@@ -255,7 +254,7 @@ func (c *choice) close(d *decoder, known provider.Provider, position int) {
 		d.FlagAt(finishErased, c.nullAfter, "a chunk with no finish reason follows the one on line "+strconv.Itoa(c.FinishAt.Line))
 	}
 	if c.shadowedAt.Line > 0 {
-		d.FlagAt(messageBesideDelta, c.shadowedAt, "a message beside the delta does not hold the text so far")
+		d.FlagAt(messageBesideDelta, c.shadowedAt, "a message beside the delta does not hold the answer so far")
 	}
 	if c.textAfterCall.Line > 0 {
 		f := d.FlagAt(contentAfterCall, c.textAfterCall, "text follows the tool call that began on line "+strconv.Itoa(c.Calls[0].Line))

@@ -114,8 +114,8 @@ var contentAfterCall = &stream.Rule{
 
 var messageBesideDelta = &stream.Rule{
 	ID: "message-beside-delta", Severity: stream.SeverityNote, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Node: "overwrites the text with it"},
-	Summary: "A choice has a message beside its delta, without the text so far",
+	Breaks:  stream.Breaks{stream.Node: "overwrites the text with it, or throws for a lost call"},
+	Summary: "A choice has a message beside its delta, without the answer so far",
 	Advice:  "Only the deltas count. Leave the message out of chunks.",
 	Basis:   "openai-node copies unknown members of a choice over its own",
 }
