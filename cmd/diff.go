@@ -94,7 +94,7 @@ func (d *diffCommand) read(r *run) (sides [][]*diff.Track, names []string, err e
 	tracks := map[*source.Input][]*diff.Track{}
 	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
 		recorder := new(diff.Recorder)
-		return job{recorder.Observer(), func() { tracks[in] = recorder.Tracks() }}
+		return job{Observer: recorder.Observer(), finish: func() { tracks[in] = recorder.Tracks() }}
 	})
 	for i, inputs := range r.groups {
 		var side []*diff.Track

@@ -35,7 +35,7 @@ func writePage(r *run, command string, checker *validate.Checker, notes bool, is
 			found[s] = shown
 			return true
 		}}
-		return job{recorder.Observer(), func() {
+		return job{Observer: recorder.Observer(), finish: func() {
 			summary.Merge(own)
 			r.faulty = r.faulty || faulty
 			for _, t := range recorder.Tracks() {

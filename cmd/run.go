@@ -54,6 +54,7 @@ func begin(c *cobra.Command, arguments []string, flags *inputFlags, out *output)
 // A job is what a command does with one input. It runs beside those of other inputs, and writes only to its own screen.
 type job struct {
 	stream.Observer
+	last   func() // called after the last stream, and may write
 	finish func() // called in the order of the inputs, one at a time
 }
 
@@ -68,6 +69,9 @@ func (r *run) each(newJob func(index int, in *source.Input, screen *term.Screen)
 		visitor := source.Visitor{Observer: j.Observer, Wait: func() { screen.Flush() }, Progress: bar.add}
 		visitor.Stream = func(s *stream.Stream) { streams++; j.Stream(s) }
 		err := in.Read(ctx, visitor)
+		if j.last != nil {
+			j.last()
+		}
 		screen.Flush()
 		return func() {
 			if r.streams += streams; j.finish != nil {

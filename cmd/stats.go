@@ -47,7 +47,10 @@ func (s *statsCommand) run(c *cobra.Command, arguments []string) error {
 	checker, _ := validate.New(validate.Options{})
 	err = r.each(func(int, *source.Input, *term.Screen) job {
 		own := &stats.Totals{By: s.totals.By}
-		return job{stream.Observer{Stream: func(of *stream.Stream) { own.Add(of, checker.Check(of)) }}, func() { s.totals.Merge(own) }}
+		return job{
+			Observer: stream.Observer{Stream: func(of *stream.Stream) { own.Add(of, checker.Check(of)) }},
+			finish:   func() { s.totals.Merge(own) },
+		}
 	})
 	for i, g := range s.totals.Groups() {
 		if s.output.format == "json" {

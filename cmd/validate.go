@@ -74,10 +74,10 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) (err error) 
 
 	summary := report.NewSummary(checker)
 	var all []report.Checked // for the formats that are one document
-	err = r.each(func(_ int, _ *source.Input, screen *term.Screen) job {
+	err = r.each(func(_ int, in *source.Input, screen *term.Screen) job {
 		own, text := report.NewSummary(checker), report.Text{Screen: screen}
 		var held []report.Checked
-		return job{stream.Observer{Stream: func(s *stream.Stream) {
+		check := func(s *stream.Stream) {
 			found := checker.Check(s)
 			own.Add(s, found)
 			switch checked := report.NewChecked(s, found, v.notes || format == "json"); format {
@@ -94,7 +94,12 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) (err error) 
 					held = append(held, checked)
 				}
 			}
-		}}, func() { summary.Merge(own); all = append(all, held...) }}
+		}
+		return job{
+			Observer: stream.Observer{Stream: check},
+			last:     func() { text.Close(in.Name) },
+			finish:   func() { summary.Merge(own); all = append(all, held...) },
+		}
 	})
 
 	switch r.faulty = summary.Failed(); {

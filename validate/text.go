@@ -81,6 +81,9 @@ func (r *review) checkMarkup(name string, t *stream.Text) {
 // firstMarkup finds tool markup that is not quoted or, failing that, a think tag.
 func firstMarkup(text []byte) (at int, rule *stream.Rule, mark string) {
 	at = -1
+	if bytes.IndexByte(text, '<') < 0 && bytes.IndexByte(text, '[') < 0 && !bytes.Contains(text, []byte("◁")) {
+		return at, nil, ""
+	}
 	fenced := false
 	for i := 0; i < len(text); i++ {
 		switch text[i] {

@@ -40,7 +40,7 @@ func New(options Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, rule := range Rules() {
+	for _, rule := range rulesOf("") {
 		if slices.Contains(ignored, rule) || len(selected) > 0 && !slices.Contains(selected, rule) {
 			c.off[rule] = true
 		}

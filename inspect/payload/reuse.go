@@ -9,14 +9,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// This file is the fast path. Consecutive chunks share nearly all their bytes,
+// Consecutive chunks share nearly all their bytes,
 // so a chunk is compared with recently parsed ones, and only the strings and
 // numbers that changed are scanned. Anything else takes the full parse.
 
 const (
 	recentShapes  = 16
 	maxShapeBytes = 8 << 10
-	relearnEvery  = 32 // uses, after which values that have stopped changing are forgotten
 	mostEdits     = 64
 	// After this many misses in a row, the comparison is tried only now and then.
 	missesBeforeBackOff = 32
@@ -67,7 +66,7 @@ func (p *Parser) remember(parsed *document) {
 		p.recent = append(p.recent, new(document))
 	}
 	doc := p.recent[len(p.recent)-1]
-	*doc = document{data: append(doc.data[:0], parsed.data...), nodes: append(doc.nodes[:0], parsed.nodes...), validUTF: true, varying: doc.varying[:0]}
+	*doc = document{data: append(doc.data[:0], parsed.data...), nodes: append(doc.nodes[:0], parsed.nodes...), validUTF: true}
 	p.promote(len(p.recent) - 1)
 }
 
@@ -82,50 +81,26 @@ func (p *Parser) promote(i int) {
 // compare reports whether data is doc with other strings and numbers, and lists them in p.edits.
 func (p *Parser) compare(doc *document, data []byte) bool {
 	old, data := unpadded(doc.data), unpadded(data)
-	if doc.uses++; doc.uses%relearnEvery != 0 && p.compareAt(doc, old, data) {
-		return true
-	}
 	p.edits = p.edits[:0]
 	nodes := doc.nodes
 	for at, shift, i := 0, 0, 1; ; i++ {
 		if at += commonPrefix(old[at:], data[at+shift:]); at == len(old) && at+shift == len(data) {
-			break
+			return true
 		}
 		for i < len(nodes) && (int(nodes[i].end) < at || nodes[i].kind >= Array) {
 			i++
 		}
-		if i == len(nodes) || int(nodes[i].start) > at || len(p.edits) == mostEdits || !p.edit(&nodes[i], data, &shift) {
+		if i == len(nodes) || int(nodes[i].start) > at || len(p.edits) == mostEdits {
 			return false
 		}
-		at = int(nodes[i].end)
-	}
-	doc.varying = doc.varying[:0]
-	for _, e := range p.edits {
-		doc.varying = append(doc.varying, e.node)
-	}
-	return true
-}
-
-// compareAt is compare where only the values that changed last time have changed again.
-func (p *Parser) compareAt(doc *document, old, data []byte) bool {
-	p.edits = p.edits[:0]
-	at, shift := 0, 0
-	for _, i := range doc.varying {
-		n := &doc.nodes[i]
-		if int(n.start)+shift > len(data) || !bytes.Equal(old[at:n.start], data[at+shift:int(n.start)+shift]) || !p.edit(n, data, &shift) {
+		n := &nodes[i]
+		length, escaped := scanLeaf(n.kind, data[int(n.start)+shift:])
+		if length == 0 {
 			return false
 		}
-		at = int(n.end)
+		growth := length - int(n.end-n.start)
+		p.edits, at, shift = append(p.edits, edit{n.at, int32(growth), escaped}), int(n.end), shift+growth
 	}
-	return bytes.Equal(old[at:], data[at+shift:])
-}
-
-// edit scans the value that stands in data where n did, and reports whether it is valid and of n's kind.
-func (p *Parser) edit(n *node, data []byte, shift *int) bool {
-	length, escaped := scanLeaf(n.kind, data[int(n.start)+*shift:])
-	growth := length - int(n.end-n.start)
-	p.edits, *shift = append(p.edits, edit{n.at, int32(growth), escaped}), *shift+growth
-	return length > 0
 }
 
 // apply turns doc into the document for data.

@@ -49,10 +49,6 @@ type document struct {
 	data     []byte
 	nodes    []node
 	validUTF bool
-
-	// For a Parser: the nodes that have changed from one use to the next.
-	varying []int32
-	uses    int
 }
 
 // A Value is a place in a parsed document. The zero Value is absent, and every

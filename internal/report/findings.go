@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/render"
+	"github.com/ssescope/ssescope/internal/stats"
 	"github.com/ssescope/ssescope/internal/term"
 )
 
@@ -60,19 +61,33 @@ func explanation(f stream.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-// Text writes findings as a compiler does. It explains each rule the first time.
+// Text writes findings as a compiler does. It explains each rule the first time, and after a while only counts it.
 type Text struct {
 	*term.Screen
-	explained map[*stream.Rule]bool
+	seen stats.Tally
+}
+
+const mostOfRule = 10
+
+// Close says how many findings were only counted.
+func (t *Text) Close(source string) {
+	for _, id := range t.seen.Ranked() {
+		if more := t.seen[id] - mostOfRule; more > 0 {
+			t.Println(t.Paint(term.Dim, term.Line(source)+": "+id+" in "+term.Count(more, "more stream")+"; --format json lists them"))
+		}
+	}
 }
 
 // Write writes the findings of one stream.
 func (t *Text) Write(c Checked) {
 	const indent, labelWidth = "    ", 8
-	if t.explained == nil {
-		t.explained = map[*stream.Rule]bool{}
+	if t.seen == nil {
+		t.seen = stats.Tally{}
 	}
 	for _, f := range c.Findings {
+		if t.seen[f.Rule.ID]++; t.seen[f.Rule.ID] > mostOfRule {
+			continue
+		}
 		style, which := render.SeverityStyle(f.Severity), ""
 		if c.Number > 1 {
 			which = fmt.Sprintf(" (stream %d)", c.Number)
@@ -86,8 +101,7 @@ func (t *Text) Write(c Checked) {
 			t.Println(indent, t.Paint(term.Dim, before), after)
 			t.Println(indent, strings.Repeat(" ", term.Width(before)), t.Paint(style, "^"))
 		}
-		if !t.explained[f.Rule] {
-			t.explained[f.Rule] = true
+		if t.seen[f.Rule.ID] == 1 {
 			for _, row := range details(f) {
 				t.Hang(indent+t.Paint(term.Dim, term.Pad(row[0], labelWidth)), len(indent)+labelWidth, term.Plain, term.Line(row[1]))
 			}

@@ -89,15 +89,17 @@ func (s *Summary) skipped(each bool) []string {
 	if each {
 		return names
 	}
-	families := stats.Tally{}
-	for _, id := range names {
-		family, _, _ := strings.Cut(id, "-")
-		families.Add(family+"-*", 1)
+	families, sizes := stats.Tally{}, stats.Tally{}
+	for _, rule := range validate.Rules() {
+		family, _, _ := strings.Cut(rule.ID, "-")
+		if sizes[family]++; ids[rule.ID] {
+			families[family]++
+		}
 	}
 	names = slices.Sorted(maps.Keys(families))
 	for i, family := range names {
-		if all, _ := validate.Match(family); len(all) > families[family] {
-			names[i] = fmt.Sprintf("%d of %s", families[family], family)
+		if names[i] += "-*"; sizes[family] > families[family] {
+			names[i] = fmt.Sprintf("%d of %s", families[family], names[i])
 		}
 	}
 	return names

@@ -16,7 +16,10 @@ type arrivals struct {
 }
 
 func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
-	if n := len(a.ticks); a.spoiled || e.At == 0 || n > 0 && e.At < a.ticks[n-1].At {
+	if a.spoiled {
+		return
+	}
+	if n := len(a.ticks); e.At == 0 || n > 0 && e.At < a.ticks[n-1].At {
 		a.ticks, a.spoiled = nil, true
 		return
 	}

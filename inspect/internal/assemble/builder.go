@@ -92,6 +92,7 @@ func (b *Builder) Add(f *frame.Frame) {
 		}
 	case e.Form == stream.Field && e.Name == "error":
 		b.failWithText(e.Data)
+		b.repeat = repeater{}
 	}
 	e.Deltas = b.deltas
 }
@@ -103,10 +104,12 @@ func (b *Builder) addPayload(f *frame.Frame) {
 	}
 	b.lost, b.torn = b.lost || e.Broken && !f.Torn, f.Torn
 	b.checkFraming(e)
+	inRun := b.repeat.begun
+	b.repeat.begun, b.repeat.proven = false, false
 
 	switch kind := e.JSON.Kind(); {
 	case kind == payload.Object && b.decoder != nil:
-		b.decode(e)
+		b.decode(e, inRun)
 	case e.IsDone():
 		b.done()
 	case e.Broken:
@@ -169,7 +172,6 @@ func (b *Builder) End(v payload.Value) {
 		b.Flag(terminatorRepeated, v, b.dialect.Terminator+" comes a second time")
 	} else {
 		b.endLine = b.event.Line
-		b.repeat.pattern.Clear()
 	}
 	b.emit(stream.Delta{Kind: stream.End, Source: v})
 }

@@ -34,6 +34,9 @@ func isRequestKey(name []byte) bool {
 
 // connectionKey returns what the text around a payload says of the connection that it came on.
 func connectionKey(prefix, suffix []byte) string {
+	if len(suffix) == 0 && !slices.ContainsFunc(prefix, func(c byte) bool { return c > '9' && c != ':' && c != 'T' && c != 'Z' }) {
+		return "" // only a time
+	}
 	var key []byte
 	if bytes.HasPrefix(prefix, []byte("[pod/")) { // kubectl logs --prefix
 		key, _, _ = bytes.Cut(prefix, []byte{']'})

@@ -27,6 +27,9 @@ var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // logLine looks for a stream in a line that does not begin like one.
 func (t *text) logLine(l *frame.Line) {
+	if n := len(t.log.prefix); len(l.Text) <= n && len(l.Text) >= n-1 && sameShape(t.log.prefix[:len(l.Text)], l.Text) {
+		return // a blank line behind its prefix
+	}
 	if bytes.HasPrefix(l.Text, []byte("\ufeff")) { // files that were joined
 		l.Skip(len("\ufeff"))
 		t.cleanLine(l)

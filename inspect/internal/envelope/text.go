@@ -38,6 +38,9 @@ func (in *Input) newText(to *link, depth int) *text {
 	t := &text{in: in, link: to, depth: depth}
 	t.lines.Emit = t.line
 	t.framer = frame.Framer{Emit: t.frame, Parser: &in.parsers[depth], Strict: in.router.Plain, KeepWire: in.options.KeepWire}
+	if in.router.Observer.Event == nil { // an observer of events needs each one's JSON
+		t.framer.Repeat = t.repeat
+	}
 	return t
 }
 
@@ -48,6 +51,14 @@ func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope rou
 		t.refusal = new(refusal)
 	}
 	return t
+}
+
+func (t *text) repeat(e *stream.Event) bool {
+	if t.recording != nil || !t.link.conn.Repeat(e) {
+		return false
+	}
+	t.in.taken++
+	return true
 }
 
 func (t *text) bodyLine(l *frame.Line) {
@@ -73,7 +84,7 @@ func (t *text) line(l *frame.Line) {
 }
 
 func (t *text) cleanLine(l *frame.Line) {
-	if (t.transcript.state != outside || len(l.Text) > 0 && l.Text[0] != 'd') && t.transcriptLine(l) {
+	if (t.transcript.state != outside || len(l.Text) > 0 && l.Text[0] != 'd' && l.Text[0] != 'e') && t.transcriptLine(l) {
 		return
 	}
 	if !t.begun && len(l.Text) > 0 {
@@ -125,16 +136,22 @@ func beginsPayload(value []byte) bool {
 }
 
 func isField(line []byte) bool {
-	for _, start := range [...]string{":", "event:", "id:", "retry:", "error: {", "error:{"} {
-		if len(line) >= len(start) && string(line[:len(start)]) == start {
-			return true
-		}
+	if len(line) == 0 {
+		return true
 	}
-	return len(bytes.TrimSpace(line)) == 0
+	switch line[0] {
+	case ':':
+		return true
+	case 'e':
+		return bytes.HasPrefix(line, []byte("event:")) || bytes.HasPrefix(line, []byte("error: {")) || bytes.HasPrefix(line, []byte("error:{"))
+	case 'i', 'r':
+		return bytes.HasPrefix(line, []byte("id:")) || bytes.HasPrefix(line, []byte("retry:"))
+	}
+	return line[0] <= ' ' && len(bytes.TrimSpace(line)) == 0
 }
 
 func beginsJSON(line []byte) bool {
-	if !frame.BeginsBare(line) {
+	if isDigit(line[0]) || !frame.BeginsBare(line) {
 		return false
 	}
 	_, inside, _ := bytes.Cut(line, []byte{'{'})

@@ -61,9 +61,14 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 	case n > 0 && l.Text[0] == '{':
 		f.block.Name, f.block.fields = "", false
 		if first && l.Text[n-1] == '}' {
+			whole := &f.out.Event
+			*whole = e
+			if whole.OneLine = true; f.repeats(whole) {
+				return false
+			}
 			if v, syntax := f.Parser.Parse(l.Text); syntax == nil {
-				e.JSON, e.OneLine = v, true
-				f.emit(&e)
+				whole.JSON = v
+				f.emit(whole)
 				return false
 			}
 		}
@@ -71,8 +76,7 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 		f.bare = bareValue{Event: e, open: true}
 		return true
 	case bytes.HasPrefix(bytes.TrimLeft(l.Text, ` ,"[`), []byte("DONE]")):
-		e.Data = []byte("[DONE]")
-		f.emit(&e)
+		f.emit(&stream.Event{Position: l.Position, Form: stream.Bare, Data: []byte("[DONE]"), At: l.At})
 	}
 	return false
 }

@@ -24,7 +24,9 @@ func (f *Frame) Clone() *Frame {
 
 // A Framer frames the lines of one connection.
 type Framer struct {
-	Emit     func(*Frame)
+	Emit func(*Frame)
+	// Repeat, if set, is offered each payload before it is parsed, and reports whether it took it.
+	Repeat   func(*stream.Event) bool
 	Parser   *payload.Parser
 	Strict   bool // no recovery
 	Loose    bool // blank lines mean nothing, as in a log
@@ -68,6 +70,8 @@ func (f *Framer) Line(l *Line) {
 		f.endBlock(l)
 	case len(text) >= 5 && string(text[:5]) == "data:":
 		f.data(l, 5)
+	case len(text) > 7 && f.block.dataLines == 0 && string(text[7:]) == f.name && string(text[:7]) == "event: ":
+		f.block.Name, f.block.fields = f.name, true
 	case text[0] == ':':
 		f.emitLine(stream.Comment, "", l, 1)
 	default:
@@ -218,6 +222,7 @@ func (f *Framer) dispatch() {
 	switch {
 	case f.block.overflow:
 		f.emitTooLong(e)
+	case f.repeats(e):
 	case string(e.Data) == "[DONE]":
 		f.emit(e)
 	default:
@@ -230,6 +235,10 @@ func (f *Framer) dispatch() {
 		}
 	}
 	f.reset()
+}
+
+func (f *Framer) repeats(e *stream.Event) bool {
+	return f.Repeat != nil && len(f.faults) == 0 && f.Repeat(e)
 }
 
 func (f *Framer) reset() {

@@ -70,6 +70,10 @@ func (f *Framer) splitBlock(next *Line) {
 func (f *Framer) dispatchIfWhole() {
 	b := &f.block
 	if n := len(b.Data); n > 0 && b.Data[n-1] == '}' && !b.overflow {
+		if f.repeats(&b.Event) {
+			f.reset()
+			return
+		}
 		if v, syntax := f.Parser.Parse(b.Data); syntax == nil {
 			b.JSON = v
 			f.emit(&b.Event)

@@ -133,7 +133,35 @@ func (c *Connection) deliver(e *entry, f *frame.Frame) {
 		c.release(e)
 	}
 	c.add(e, f)
+	c.touch(e)
+}
 
+// Repeat offers an event that has not been parsed to the open streams, and reports whether one took it.
+// Only the event's own stream can, as the bytes that it must repeat include the id.
+func (c *Connection) Repeat(event *stream.Event) bool {
+	const farthest = 64
+	e := c.current
+	if e == nil || len(c.queue)+len(c.held) > 0 {
+		return false
+	}
+	for n := 0; !e.Repeat(event); n++ {
+		element := e.inOwn.Prev()
+		if !c.mixed || element == nil || n == farthest {
+			return false
+		}
+		if e = element.Value.(*entry); e.id == "" || e.Speaks().Anonymous {
+			return false
+		}
+	}
+	if e != c.current {
+		c.switchTo(e)
+	}
+	c.touch(e)
+	return true
+}
+
+// touch records that a stream has had an event.
+func (c *Connection) touch(e *entry) {
 	r := c.router
 	r.events++
 	e.seenAt = r.events

@@ -36,16 +36,14 @@ func (c *Connection) route(f *frame.Frame, ahead []queued) bool {
 	return true
 }
 
-// routeByID is the common case: the event names a stream that is running, or continues the only one.
+// routeByID is the common case: the event names a stream that is running.
 func (c *Connection) routeByID(f *frame.Frame) bool {
 	e, d := c.current, c.current.Speaks()
-	if d.Anonymous {
-		if e.done || d.Place(f.JSON) != assemble.Continues || c.open.Len() > 1 {
-			return false
-		}
-	} else if id := d.ID(f.JSON); len(id) == 0 {
+	id := d.ID(f.JSON)
+	if len(id) == 0 || d.Anonymous {
 		return false
-	} else if e.id != string(id) {
+	}
+	if e.id != string(id) {
 		if e = c.byID[string(id)]; e == nil || e.done {
 			return false
 		}

@@ -159,7 +159,7 @@ func (d *decoder) Completion() payload.JSON {
 func (d *decoder) content() payload.JSON {
 	var blocks []payload.JSON
 	for _, b := range d.blocks {
-		if b.kind != "text" || len(b.text) > 0 { // the API refuses an empty text block
+		if b.kind != "text" || len(b.spans) > 0 { // the API refuses an empty text block
 			blocks = append(blocks, b.json())
 		}
 	}

@@ -14,10 +14,35 @@ type block struct {
 	index    int
 	kind     string
 	members  *payload.Members
-	text     []byte // its text, thinking, or the input of a server's tool
+	lane     *stream.Text
+	spans    []span // of lane; several only where blocks overlap
+	input    []byte // of a server's tool
 	call     *stream.Call
 	position int // of call
 	stopLine int
+}
+
+type span struct{ from, to int }
+
+func (b *block) text() (text []byte) {
+	for _, s := range b.spans {
+		text = append(text, b.lane.Bytes()[s.from:s.to]...)
+	}
+	return text
+}
+
+func (d *decoder) text(b *block, kind stream.DeltaKind, v payload.Value) {
+	b.lane = assemble.Lane(d.Choice(0), kind)
+	from := b.lane.Len()
+	if d.Text(d.Choice(0), kind, v) == nil {
+		return
+	}
+	if n := len(b.spans); n == 0 || b.spans[n-1].to != from {
+		b.spans = append(b.spans, span{from: from})
+	}
+	last := &b.spans[len(b.spans)-1]
+	last.to = b.lane.Len()
+	d.Offer(assemble.Run{Text: v, End: &last.to})
 }
 
 // blockOf names the kind of block that each kind of delta belongs in.
@@ -44,9 +69,9 @@ func (d *decoder) open(index int, content payload.Value) *block {
 	d.blocks, d.byIndex[index], d.latest = append(d.blocks, b), b, b
 	switch c := d.Choice(0); b.kind {
 	case "text":
-		b.text = append(b.text, d.Text(c, stream.Content, content.Get("text"))...)
+		d.text(b, stream.Content, content.Get("text"))
 	case "thinking":
-		b.text = append(b.text, d.Text(c, stream.Reasoning, content.Get("thinking"))...)
+		d.text(b, stream.Reasoning, content.Get("thinking"))
 		d.Sign(c, content.Get("signature"))
 	case "tool_use":
 		d.openCall(b, content)
@@ -54,6 +79,7 @@ func (d *decoder) open(index int, content payload.Value) *block {
 		d.Sign(c, content.Get("data"))
 		d.Other(c, b.kind, content)
 	}
+	d.Offer(assemble.Run{}) // another such event would open another block
 	return b
 }
 
@@ -112,17 +138,15 @@ func (d *decoder) blockDelta(event payload.Value) {
 
 	switch c := d.Choice(0); string(kind.Bytes()) {
 	case "text_delta":
-		b.text = append(b.text, d.Text(c, stream.Content, delta.Get("text"))...)
-		d.Offer(assemble.Run{Text: delta.Get("text"), Copy: &b.text})
+		d.text(b, stream.Content, delta.Get("text"))
 	case "thinking_delta":
-		b.text = append(b.text, d.Text(c, stream.Reasoning, delta.Get("thinking"))...)
-		d.Offer(assemble.Run{Text: delta.Get("thinking"), Copy: &b.text})
+		d.text(b, stream.Reasoning, delta.Get("thinking"))
 	case "input_json_delta":
 		if b.call != nil {
 			d.Arguments(c, b.position, delta.Get("partial_json"), delta)
 			d.Offer(assemble.Run{Text: delta.Get("partial_json")})
 		} else {
-			b.text = append(b.text, delta.Get("partial_json").Bytes()...)
+			b.input = append(b.input, delta.Get("partial_json").Bytes()...)
 			d.Other(c, b.kind, delta)
 		}
 	case "signature_delta":
@@ -152,10 +176,10 @@ func (d *decoder) closeBlock(b *block) {
 }
 
 func (b *block) json() payload.JSON {
-	input := b.text
+	input := b.input
 	switch {
 	case b.kind == "text" || b.kind == "thinking":
-		return b.members.Set(b.kind, payload.Quote(b.text)).JSON()
+		return b.members.Set(b.kind, payload.Quote(b.text())).JSON()
 	case b.call != nil:
 		input = b.call.Arguments.Bytes()
 	}
