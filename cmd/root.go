@@ -88,4 +88,4 @@ func version() string {
 
 const aboutInputs = `An INPUT is a file, a folder, - or nothing for stdin, sample:NAME, an http(s)
 URL, or PROVIDER:MODEL such as qwen:qwen-max. It can be raw SSE, a curl
-transcript, a log, a paste, a HAR file or a cassette, with any number of streams.`
+transcript, a log, a paste, a HAR file or a cassette, and hold many streams.`

@@ -29,7 +29,8 @@ func newValidate() *cobra.Command {
 		Short: "Report what is wrong, where, and which clients it breaks",
 		Long: "Report what is wrong with each stream, on which line, whose fault it is, and\nwhich clients it breaks. ssescope rules lists the rules.\n\n" + aboutInputs + `
 
-Exit status: 0 if there are no errors; 1 if there are; 2 if an input cannot be read.`,
+Exit status: 0 if there are no errors; 1 if there are; 2 if an input cannot
+be read.`,
 		Example: `  ssescope validate sample:broken-tool-index
   ssescope validate sample:qwen-tool-calls --notes
   ssescope validate capture.sse --request request.json --client openai-go

@@ -52,7 +52,7 @@ var namedHabits = [habitCount]struct{ name, harmless, breaks string }{
 	firstType:          {"type on a call's first fragment", "sent", "openai-node throws without it"},
 	callIndex:          {"index on tool fragments", "sent", "clients file fragments by it"},
 	callsPerChunk:      {"tool calls to a chunk", "one", "a client that reads tool_calls[0] loses the rest"},
-	usagePlace:         {"where usage sits", "", "a client misses it, adds it up, or throws on choices: []"},
+	usagePlace:         {"where usage sits", "", "a client may miss it, add it up, or throw on choices: []"},
 	reasoningField:     {"field that holds reasoning", "", "a client that knows one name loses the reasoning"},
 	terminator:         {"terminator", "sent", "a client that waits for it reports a broken stream"},
 	roleCount:          {"role", "once", "openai-node needs one, and openai-python appends repeats"},

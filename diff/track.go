@@ -114,6 +114,9 @@ func (r *Recorder) event(s *stream.Stream, e *stream.Event) {
 		c.Parts[i] = Part{d.Kind, d.Choice, d.Call, string(d.Text)}
 		if d.Kind == stream.UsageReport {
 			c.Parts[i].Text = s.Usage.AllInput().String() + " in, " + s.Usage.AllOutput().String() + " out"
+			if s.Usage.Cached.Value > 0 {
+				c.Parts[i].Text += ", " + s.Usage.Cached.String() + " cached"
+			}
 		}
 	}
 	t.Chunks = append(t.Chunks, c)

@@ -11,7 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/term"
 )
 
-const habitLabelWidth = 36
+const habitLabelWidth = 37
 
 func (v *DiffView) providers(c Comparison) {
 	if !v.Shape {
@@ -196,9 +196,10 @@ func (v *DiffView) habits(c Comparison) {
 			folded++
 			continue
 		}
-		label := cell{"  " + term.Line(h.Habit), term.Plain}
+		name := strings.Join(term.Wrap(term.Line(h.Habit), max(narrowestTable, t.label-gutter-2)), "\n  ")
+		label := cell{"  " + name, term.Plain}
 		if h.Breaks != "" {
-			label = cell{"! " + term.Line(h.Habit), term.Yellow}
+			label = cell{"! " + name, term.Yellow}
 		}
 		t.row(label, cells(c.Tracks, func(i int, _ *diff.Track) cell { return cell{term.Line(h.Values[i]), label.style} })...)
 		if h.Breaks != "" {

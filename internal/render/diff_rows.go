@@ -93,7 +93,14 @@ func (v *DiffView) rows(r *diff.Result) {
 	}
 	if len(members) > 0 {
 		v.Println()
-		v.Hang("", 0, term.Dim, term.Line("Members that differ where the chunks carry the same: "+ranked(members, 8)))
+		names := members.Ranked()
+		for i, name := range names {
+			names[i] = fmt.Sprintf("%s ×%d", name, members[name])
+		}
+		if len(names) > mostRanked {
+			names = append(names[:mostRanked], fmt.Sprintf("and %d more", len(names)-mostRanked))
+		}
+		v.Hang("", 0, term.Dim, term.Line("Members that differ in rows that carry the same: "+strings.Join(names, ", ")))
 	}
 }
 

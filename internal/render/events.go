@@ -96,7 +96,8 @@ func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	case s.Reply == nil:
 		return joinFilled(" ", v.Paint(term.Cyan, term.Line(e.Name)), data)
 	case e.JSON.Get("type").Filled():
-		return v.Paint(term.Dim, term.Line(stream.Shorten(e.JSON.Get("type").Bytes(), longest)))
+		inner := e.JSON.Get("delta").Or(e.JSON.Get("content_block")).Or(e.JSON.Get("item"))
+		return v.Paint(term.Dim, term.Line(stream.Shorten(joinFilled(" ", e.JSON.Get("type").Str(), inner.Get("type").Str()), longest)))
 	default:
 		return v.Paint(term.Dim, "nothing new")
 	}

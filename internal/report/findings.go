@@ -92,8 +92,10 @@ func (t *Text) Write(c Checked) {
 		if c.Number > 1 {
 			which = fmt.Sprintf(" (stream %d)", c.Number)
 		}
-		t.Println(t.Paint(term.Bold, term.Line(c.place(f))+":"), " ", t.Paint(style, f.Severity.String()+":"), " ",
-			term.Line(message(f)), t.Paint(term.Dim, " ["+f.Rule.ID+"]"+which))
+		place, severity, rule := term.Line(c.place(f))+":", f.Severity.String()+":", "["+f.Rule.ID+"]"
+		paint := strings.NewReplacer(place+" "+severity, t.Paint(term.Bold, place)+" "+t.Paint(style, severity), rule, t.Paint(term.Dim, rule))
+		lines := term.Wrap(place+" "+severity+" "+term.Line(message(f))+" "+rule+which, max(0, t.Width-2))
+		t.Println(paint.Replace(strings.Join(lines, "\n  ")))
 		if before, after := term.Line(f.Excerpt.Before), term.Line(f.Excerpt.After); before+after != "" {
 			if t.Width > 0 {
 				after = term.Fit(after, max(8, t.Width-len(indent)-term.Width(before)))

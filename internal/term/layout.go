@@ -95,7 +95,7 @@ func Wrap(text string, width int) []string {
 
 // Hang writes escaped text after a label, and wraps it clear of the label. The label is painted already, and indent wide.
 func (s *Screen) Hang(label string, indent int, style Style, text string) {
-	for _, line := range Wrap(text, max(0, s.Width-indent)) {
+	for _, line := range Wrap(text, max(min(s.Width, 20), s.Width-indent)) {
 		s.Println(label, s.Paint(style, line))
 		label = strings.Repeat(" ", indent)
 	}

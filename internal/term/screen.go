@@ -77,7 +77,7 @@ func (d Display) Paint(style Style, text string) string {
 
 // IndentJSON returns valid JSON indented, coloured and safe to show, with no newline at its end.
 func (d Display) IndentJSON(text []byte) string {
-	text = SafeJSON(pretty.PrettyOptions(text, &pretty.Options{Width: 72, Indent: "  "}))
+	text = SafeJSON(pretty.PrettyOptions(text, &pretty.Options{Indent: "  "}))
 	if text = text[:len(text)-1]; d.Colour {
 		text = pretty.Color(text, nil)
 	}
