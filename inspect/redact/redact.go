@@ -135,15 +135,17 @@ func (s Secrets) Known(text string) string {
 }
 
 var keyShapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:(?:sk|xai|pplx)-|gsk_|AIza)[\w-]{16,}|\b[Bb]earer [\w.~+/=-]{16,}`)
+	return regexp.MustCompile(`\b(?:(?:sk|xai|pplx)-|gsk_|AIza)[\w-]{16,}|\b[Bb]earer [\w.~+/=-]{16,}|` +
+		`(?i)((?:api[-_]?key|[?&]key|authorization|access_token|secret|password)\\?["']? ?[:=] ?\\?["']?)(?:(?:bearer|basic) )?[\w.~+/=-]{8,}`)
 })
 
-// Text hides the credentials already seen, and whatever has the shape of a well-known key.
+// Text hides the credentials already seen, what has the shape of a well-known key, and what is labelled as one.
 func (s Secrets) Text(text string) string {
 	text = s.Known(text)
-	for _, start := range [...]string{"sk-", "xai-", "pplx-", "gsk_", "AIza", "earer "} {
-		if strings.Contains(text, start) {
-			return keyShapes().ReplaceAllString(text, Mask)
+	lower := strings.ToLower(text)
+	for _, sign := range [...]string{"sk-", "xai-", "pplx-", "gsk_", "aiza", "bearer ", "key", "authorization", "access_token", "secret", "password"} {
+		if strings.Contains(lower, sign) {
+			return keyShapes().ReplaceAllString(text, "${1}"+Mask)
 		}
 	}
 	return text

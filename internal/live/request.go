@@ -101,7 +101,11 @@ func (t Template) HasCredential() bool {
 func (r *Request) Curl() string {
 	var secrets redact.Secrets
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	lines := []string{"curl -N --compressed -X " + r.Method + " " + quote(secrets.URL(r.URL.String()))}
+	command := "curl -N -X "
+	if r.Header.Get("Accept-Encoding") == "gzip" {
+		command = "curl -N --compressed -X "
+	}
+	lines := []string{command + r.Method + " " + quote(secrets.URL(r.URL.String()))}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
 			switch scheme, isKey := strings.CutSuffix(value, r.key); {

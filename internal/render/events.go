@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/term"
 )
@@ -73,7 +74,7 @@ func (v *EventsView) switchTo(s *stream.Stream) {
 
 func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	const longest = 200
-	data := term.Line(stream.Shorten(Hidden(s, string(e.Data[:min(len(e.Data), 4*longest)])), longest))
+	data := term.Line(stream.Shorten(dataOf(s, e, 4*longest), longest))
 	var words []string
 	for _, d := range e.Deltas {
 		text := Hidden(s, string(d.Text))
@@ -92,7 +93,7 @@ func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	case e.Form == stream.Comment:
 		return v.Paint(term.Dim, "comment "+data)
 	case e.Form == stream.Field:
-		return v.Paint(term.Yellow, "ignored line "+term.Line(stream.Shorten(e.Name, longest))+": "+data)
+		return v.Paint(term.Yellow, "ignored line "+term.Line(stream.Shorten(redact.Secrets(nil).Text(e.Name), longest))+": "+data)
 	case s.Reply == nil:
 		return joinFilled(" ", v.Paint(term.Cyan, term.Line(e.Name)), data)
 	case e.JSON.Get("type").Filled():

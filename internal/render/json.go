@@ -214,7 +214,7 @@ type addedJSON struct {
 
 func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSON {
 	object := &eventJSON{Source: s.Source, Stream: s.Number, Line: e.Line, Gap: milliseconds(gap)}
-	switch data := Hidden(s, string(e.Data)); {
+	switch data := dataOf(s, e, len(e.Data)); {
 	case e.HasPayload():
 		if object.Event, object.Data, object.ID = e.Name, &data, &e.LastID; e.Name == "" {
 			object.Event = "message"
@@ -222,7 +222,7 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 	case e.Form == stream.Comment:
 		object.Comment = &data
 	default:
-		object.Field, object.Value = &e.Name, &data
+		object.Field, object.Value = new(redact.Secrets(nil).Text(e.Name)), &data
 	}
 	for _, d := range e.Deltas {
 		added := addedJSON{Kind: d.Kind.String(), Choice: d.Choice, Text: Hidden(s, string(d.Text))}
@@ -232,6 +232,15 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 		object.Added = append(object.Added, added)
 	}
 	return object
+}
+
+// dataOf returns the start of an event's data. A line that is no payload may be a header of a transcript.
+func dataOf(s *stream.Stream, e *stream.Event, most int) string {
+	data := Hidden(s, string(e.Data[:min(len(e.Data), most)]))
+	if !e.HasPayload() {
+		return new(redact.Secrets).Field(e.Name, data)
+	}
+	return data
 }
 
 // Hidden returns text of a stream without the request's credentials or, once the stream has failed, anything shaped like a key.

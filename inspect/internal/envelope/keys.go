@@ -26,7 +26,7 @@ func isRequestKey(name []byte) bool {
 	}
 	switch string(letters[:n]) {
 	case "requestid", "xrequestid", "reqid", "req", "rid", "traceid", "correlationid", "conn", "connid", "connection",
-		"connectionid", "streamid", "callid":
+		"connectionid", "streamid":
 		return true
 	}
 	return false
@@ -34,6 +34,9 @@ func isRequestKey(name []byte) bool {
 
 // connectionKey returns what the text around a payload says of the connection that it came on.
 func connectionKey(prefix, suffix []byte) string {
+	if bytes.Contains(suffix, []byte(`":`)) { // it is more of the payload
+		suffix = nil
+	}
 	if len(suffix) == 0 && !slices.ContainsFunc(prefix, func(c byte) bool { return c > '9' && c != ':' && c != 'T' && c != 'Z' }) {
 		return "" // only a time
 	}
@@ -64,7 +67,7 @@ func requestIn(text []byte) []byte {
 			value := bytes.TrimLeft(rest[1:], ` "'`)
 			return value[:wordEnd(value)]
 		}
-		if len(word) > 4 && string(word[:3]) == "req" && (word[3] == '-' || word[3] == '_') && !isRequestKey(word) {
+		if len(word) > 4 && string(word[:3]) == "req" && (word[3] == '-' || word[3] == '_') && slices.ContainsFunc(word, isDigit) {
 			return word
 		}
 	}

@@ -50,9 +50,7 @@ func (t *text) logLine(l *frame.Line) {
 	brace := firstObject(l.Text)
 	target := t
 	switch {
-	case t.quotedLine(l, brace):
-		return
-	case t.continuesBehindPrefix(l):
+	case t.continuesBehindPrefix(l) || t.quotedLine(l, brace):
 		return
 	case brace < len(l.Text):
 		target = t.prefixedPayload(l, brace)
@@ -89,27 +87,17 @@ func fieldBefore(prefix []byte) int {
 	return len(prefix)
 }
 
-func holdsDataField(line []byte) bool { return dataFieldIn(line) >= 0 }
-
-func dataFieldIn(line []byte) int {
-	for at := 0; ; at++ {
-		next := bytes.Index(line[at:], []byte("data:"))
-		if next < 0 {
-			return -1
-		}
-		if at += next; frame.PayloadAfterField(line[at:]) > 0 {
-			return at
-		}
-	}
-}
+func holdsDataField(line []byte) bool { return frame.DataFieldIn(line) >= 0 }
 
 func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
 	start := fieldBefore(l.Text[:brace])
 	if start < 0 {
 		start = brace
 		if end := brace + frame.ValueEnd(l.Text[brace:]); end > brace { // it may be the logger's own JSON
-			if next := dataFieldIn(l.Text[end:]); next >= 0 {
+			if next := frame.DataFieldIn(l.Text[end:]); next >= 0 {
 				start = end + next
+			} else if next = end + firstObject(l.Text[end:]); next < len(l.Text) && !hasChunkMark(l.Text[:end]) {
+				start = next
 			}
 		}
 	}
@@ -145,7 +133,7 @@ func (t *text) continuesBehindPrefix(l *frame.Line) bool {
 		return false
 	}
 	target := t.keyedText(connectionKey(l.Text[:n], nil))
-	if !target.framer.Pending() || !target.framer.Continues(l.Text[n:]) || holdsDataField(l.Text) && !target.framer.InsideBare() {
+	if !target.framer.Pending() || !target.framer.Continues(l.Text[n:]) {
 		return false
 	}
 	t.behindPrefix(l, n)

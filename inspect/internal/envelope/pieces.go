@@ -48,7 +48,7 @@ func (t *text) carry(piece []byte, from carrier) bool {
 }
 
 func holdsStream(piece []byte) bool {
-	return holdsDataField(piece) || bytes.HasPrefix(piece, []byte("event:")) ||
+	return holdsDataField(piece) || bytes.Contains(piece, []byte(`data: {\"`)) || bytes.HasPrefix(piece, []byte("event:")) ||
 		firstObject(piece) < len(piece) && hasChunkMark(piece)
 }
 
@@ -61,9 +61,9 @@ func beginsLine(piece, begun []byte) bool {
 		const alike = 7
 		return begun[0] != '{' && !bytes.Contains(begun, []byte("data:")) || len(begun) >= alike && bytes.HasPrefix(piece, begun[:alike])
 	}
-	at := dataFieldIn(piece)
+	at := frame.DataFieldIn(piece)
 	inPayload := firstObject(begun) < len(begun)
-	return at == 0 && (!inPayload || piece[frame.PayloadAfterField(piece)] == '{' || len(piece) <= len("data: [DONE]\n\n")) ||
+	return at == 0 && (!inPayload || frame.BeginsEvent(bytes.TrimSpace(piece[frame.PayloadAfterField(piece):]))) ||
 		at > 0 && bytes.IndexByte(piece[:at], '\n') < 0 && bytes.HasPrefix(begun, piece[:at]) ||
 		!inPayload && bytes.HasPrefix(piece, []byte("event:"))
 }

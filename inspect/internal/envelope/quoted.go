@@ -13,6 +13,7 @@ import (
 // CSV field, or Python's repr of bytes or a string. Brace is where its first object begins.
 func (t *text) quotedLine(l *frame.Line, brace int) bool {
 	line, took := l.Text, false
+	var from carrier
 	for {
 		open := t.openingQuote(line, brace)
 		if open < 0 {
@@ -25,8 +26,9 @@ func (t *text) quotedLine(l *frame.Line, brace int) bool {
 			return took
 		}
 		prefix, rest := line[:open], line[open+end:]
-		from := carrier{slot: string(slot), key: connectionKey(prefix, rest), certain: isBytes,
-			Origin: frame.Origin{Position: l.Position, At: t.in.clock.timeIn(prefix)}}
+		if from.slot, from.certain = string(slot), isBytes; !took {
+			from.key, from.Origin = connectionKey(prefix, rest), frame.Origin{Position: l.Position, At: t.in.clock.timeIn(prefix)}
+		}
 		if t.carry(piece, from) {
 			took, t.log.slot = true, from.slot
 		}
@@ -71,7 +73,7 @@ func (t *text) openingQuote(line []byte, brace int) int {
 // unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
 func unquote(quoted []byte, isBytes bool) (text []byte, end int) {
 	quote := quoted[0]
-	doubled := quote == '"' && bytes.Contains(quoted[:min(len(quoted), 200)], []byte(`{""`))
+	doubled := quote == '"' && bytes.HasPrefix(quoted[firstObject(quoted):], []byte(`{""`))
 	for end = 1; end < len(quoted); end++ {
 		if quoted[end] == '\\' && !doubled || doubled && bytes.HasPrefix(quoted[end:], []byte(`""`)) {
 			end++

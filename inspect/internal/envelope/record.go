@@ -135,6 +135,7 @@ func (t *text) readFields(v payload.Value, from carrier) (took bool) {
 		switch from.slot = string(m.Key()); {
 		case from.slot == "messages" || from.slot == "contents" || from.slot == "input": // a request may quote a stream
 		case m.Kind() == payload.String:
+			from.certain = from.slot == "log" && v.Get("stream").Exists() // Docker's
 			took = t.carry(m.Bytes(), from) || took
 		case dialect.Of(m) != nil:
 			if inner := t.innerText("", from.key); inner != nil {

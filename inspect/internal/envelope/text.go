@@ -108,7 +108,7 @@ func (t *text) sort(l *frame.Line) {
 		t.framer.Line(l)
 	case len(line) >= 5 && string(line[:5]) == "data:":
 		t.dataLine(l)
-	case t.framer.Pending() && t.framer.Continues(line) && (t.framer.InsideBare() || !holdsDataField(line)):
+	case t.framer.Pending() && t.framer.Continues(line):
 		t.framer.Line(l)
 	case isField(line) || beginsJSON(line):
 		t.framer.Line(l)

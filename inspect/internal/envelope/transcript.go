@@ -33,7 +33,7 @@ func (t *text) transcriptLine(l *frame.Line) bool {
 	if h.state != outside && t.headerLine(line) {
 		return true
 	}
-	if len(line) == 0 || isDigit(line[0]) || t.framer.InsideBare() && t.framer.Continues(l.Text) && !t.curl.verbose {
+	if len(line) == 0 || isDigit(line[0]) {
 		return false
 	}
 	marker := ""

@@ -24,16 +24,16 @@ func (f *Framer) Hungry() bool {
 	return b.nesting.depth > 0
 }
 
-// InsideBare reports whether a JSON value with no SSE framing has begun and is not closed.
-func (f *Framer) InsideBare() bool { return f.bare.open }
-
 // Continues reports whether a line can be the rest of the JSON value that has begun.
 func (f *Framer) Continues(line []byte) bool {
 	if f.bare.open {
 		return f.bare.nesting.continuedBy(f.bare.Data, line)
 	}
 	b := &f.block
-	return f.Hungry() && (b.nesting.inString || b.nesting.continuedBy(b.Data, line) || len(line) > 0 && line[0] != '{' && closes(b.nesting, line))
+	if !f.Hungry() || b.nesting.inString {
+		return f.Hungry() && DataFieldIn(line) < 0
+	}
+	return b.nesting.continuedBy(b.Data, line) || len(line) > 0 && line[0] != '{' && closes(b.nesting, line)
 }
 
 func closes(n nesting, line []byte) bool {
@@ -170,13 +170,12 @@ func firstPayload(data []byte) (end, next int, name string) {
 	if stream.IsDone(data) {
 		end = len("[DONE]")
 	}
-	// A quote after the brace cannot stand in a JSON string, so no text can fake this mark.
 	var n nesting
 	for at := 0; end == 0 && at < len(data); at++ {
 		if _, closed := n.feed(data[at : at+1]); closed {
 			end = at + 1
 		} else if data[at] == 'd' && at > 0 {
-			if skip := PayloadAfterField(data[at:]); skip > 0 && (data[at+skip] == '{' || len(data)-at-skip == len("[DONE]")) {
+			if skip := PayloadAfterField(data[at:]); skip > 0 && BeginsEvent(data[at+skip:]) {
 				return at, at + skip, ""
 			}
 		}
@@ -194,6 +193,11 @@ func firstPayload(data []byte) (end, next int, name string) {
 		return end, len(data) - len(rest), name
 	}
 	return end, 0, ""
+}
+
+// BeginsEvent reports whether text is a payload, and not part of a JSON string, where a quote would be escaped or be its end.
+func BeginsEvent(text []byte) bool {
+	return string(text) == "[DONE]" || text[0] == '{' && len(text) > 2 && text[2] >= 'A' && text[2] <= 'z' && text[2] != ']'
 }
 
 // trimSeparators also drops line ends that were written out as backslash and letter.
@@ -215,6 +219,19 @@ func PayloadAfterField(text []byte) int {
 		return len(text) - len(rest)
 	}
 	return 0
+}
+
+// DataFieldIn returns where a "data:" field with a payload begins in a line, or -1.
+func DataFieldIn(line []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.Index(line[at:], []byte("data:"))
+		if next < 0 {
+			return -1
+		}
+		if at += next; PayloadAfterField(line[at:]) > 0 {
+			return at
+		}
+	}
 }
 
 // emitParsed emits a payload that was meant as JSON, and says why if it is not.

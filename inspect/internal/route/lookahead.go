@@ -61,7 +61,7 @@ func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead 
 		return !e.done && (!opening || barelyBegun && c.onWire()), true
 	case e.done:
 		return place == assemble.Trails || !opening && !e.over() && e.changesID, true
-	case e.changesID && (!opening || place == assemble.MayOpen && e.openings > 2):
+	case e.changesID && (!opening || place == assemble.MayOpen && e.openings == e.Events):
 		return true, true
 	case opening && !barelyBegun && (place == assemble.Opens || e.Events > 1):
 		return false, true
@@ -69,7 +69,7 @@ func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead 
 		return false, false
 	}
 
-	seen, previous, repeats, changes := map[string]bool{e.id: true}, id, 0, 0
+	seen, previous, repeats, changes := map[string]bool{}, id, 0, 0
 	for _, q := range ahead {
 		if q.IsDone() && c.onWire() {
 			break
@@ -80,7 +80,7 @@ func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead 
 			if changes == 0 {
 				repeats++
 			}
-		case seen[q.id] && (opening || q.id == e.id):
+		case c.byID[q.id] != nil || seen[q.id] && opening:
 			c.mixed = true
 			return false, true
 		default:

@@ -80,7 +80,7 @@ func (c *Connection) terminated() *entry {
 	const farthest = 64
 	best, bestScore := c.currentOrNew(), 0
 	element := c.open.Back()
-	for n := 0; element != nil && n < farthest && (c.mixed || n == 0); element, n = element.Prev(), n+1 {
+	for n := 0; element != nil && n < farthest && (c.mixed || !c.onWire() || n == 0); element, n = element.Prev(), n+1 {
 		e, score := element.Value.(*entry), 1
 		if e.done {
 			if score++; e.Usage != nil {
@@ -91,6 +91,7 @@ func (c *Connection) terminated() *entry {
 			best, bestScore = e, score
 		}
 	}
+	c.mixed = c.mixed || best != c.current
 	return best
 }
 

@@ -1,0 +1,130 @@
+package cmd_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ssescope/ssescope/cmd"
+)
+
+func docs(t *testing.T) map[string]string {
+	paths, _ := filepath.Glob("../docs/*.md")
+	texts := map[string]string{}
+	for _, path := range append(paths, "../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[path] = string(text)
+	}
+	return texts
+}
+
+func arguments(command string) (words []string) {
+	for _, word := range regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`).FindAllString(command, -1) {
+		words = append(words, strings.Trim(word, `'"`))
+	}
+	return words
+}
+
+func output(command string) string {
+	text, _ := exec.Command("ssescope", arguments(command)...).CombinedOutput() // many examples fail on purpose
+	return string(text)
+}
+
+func compareOrUpdate(t *testing.T, path, have, want string) {
+	if *update {
+		os.WriteFile(path, []byte(want), 0o644)
+	} else if difference := cmp.Diff(have, want); difference != "" {
+		t.Errorf("%s is stale; run go test ./cmd -update\n%s", path, difference)
+	}
+}
+
+// Each console block is one command and its real output.
+func TestDocsShowRealOutput(t *testing.T) {
+	block, blocks := regexp.MustCompile("(?s)```console\n\\$ ssescope ([^\n]*)\n.*?```"), 0
+	for path, text := range docs(t) {
+		compareOrUpdate(t, path, text, block.ReplaceAllStringFunc(text, func(shown string) string {
+			command := block.FindStringSubmatch(shown)[1]
+			blocks++
+			return "```console\n$ ssescope " + command + "\n" + strings.TrimSuffix(output(command), "\n") + "\n```"
+		}))
+	}
+	if blocks == 0 {
+		t.Error("the docs show no output")
+	}
+}
+
+func TestRulesDocIsGenerated(t *testing.T) {
+	const path = "../docs/rules.md"
+	text, _ := os.ReadFile(path)
+	compareOrUpdate(t, path, string(text), output("rules --format markdown"))
+}
+
+// Commands that need a server cannot be run, but their flags must exist. Those that read only samples must run.
+func TestExamplesAreValidCommands(t *testing.T) {
+	examples := cmd.New().Example
+	for _, c := range cmd.New().Commands() {
+		if examples += "\n" + c.Example; c.Example == "" {
+			t.Errorf("%s has no examples", c.Name())
+		}
+	}
+	for _, text := range docs(t) {
+		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			examples += "\n" + block[1]
+		}
+	}
+	for _, found := range regexp.MustCompile(`(?m)(?:^ *|\| )ssescope ([^|#>\n]*)`).FindAllStringSubmatch(examples, -1) {
+		c, rest, err := cmd.New().Find(arguments(found[1]))
+		if err == nil {
+			err = c.ParseFlags(rest)
+		}
+		if err != nil {
+			t.Errorf("ssescope %s: %v", found[1], err)
+		}
+		inputs := c.Flags().Args()
+		if c.Name() != "replay" && len(inputs) > 0 && strings.Count(strings.Join(inputs, " "), "sample:") == len(inputs) && !strings.Contains(found[1], ".json") {
+			if text := output(found[1]); strings.Contains(text, "ssescope: ") {
+				t.Errorf("ssescope %s: %s", found[1], text)
+			}
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for path, text := range docs(t) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
+
+func TestImportsGoOneWay(t *testing.T) {
+	const module = "github.com/ssescope/ssescope/"
+	layers := map[string]int{"cmd": 4, "internal": 3, "validate": 2, "diff": 2, "inspect": 1, "samples": 1}
+	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	top := func(path []byte) string {
+		name, _, _ := strings.Cut(strings.TrimPrefix(string(path), module), "/")
+		return name
+	}
+	for line := range bytes.Lines(list) {
+		paths := bytes.Fields(line)
+		for _, imported := range paths[1:] {
+			if from, to := top(paths[0]), top(imported); bytes.HasPrefix(imported, []byte(module)) && from != to && layers[from] <= layers[to] {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package inspect_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/validate"
+)
+
+// FuzzEnvelopes holds that no input crashes the reader, and that reads and the fast path change nothing.
+func FuzzEnvelopes(f *testing.F) {
+	for _, form := range forms {
+		f.Add(form(streamtest.Chat("c", "a", "b", "é")), uint8(7))
+	}
+	f.Add(streamtest.Sample(f, "slow-capture")[:900], uint8(1))
+	f.Fuzz(func(t *testing.T, input string, size uint8) {
+		if fast, slow := readAtOnce(input), readSlowly(input, int(size)+1); fast != slow {
+			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
+		}
+	})
+}
+
+// FuzzDecoders holds that every stream can be checked, and written back as JSON.
+func FuzzDecoders(f *testing.F) {
+	for _, rule := range validate.Rules() {
+		example := validate.ExampleOf(rule).Bytes()
+		f.Add(string(example.Failing), example.Request)
+	}
+	checker, _ := validate.New(validate.Options{})
+	f.Fuzz(func(t *testing.T, input string, request []byte) {
+		streams, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{Request: request})
+		for _, s := range streams {
+			if found := checker.Check(s); !s.Complete && len(found) == 0 {
+				t.Errorf("the stream is incomplete, and no finding says why")
+			}
+			if s.Reply == nil {
+				continue
+			}
+			written := []payload.JSON{s.Reply.Completion()}
+			for _, c := range s.Choices {
+				written = append(written, s.Reply.Message(c))
+			}
+			for _, text := range written {
+				if _, syntax := payload.Parse(text); syntax != nil && !syntax.Limit {
+					t.Errorf("%s: %v", text, syntax)
+				}
+			}
+		}
+	})
+}
+
+// whatwg is the standard's algorithm, written out plainly.
+func whatwg(input string) (events []string) {
+	var data, name, id string
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(input, "\ufeff")), "\n")
+	for _, line := range lines[:len(lines)-1] {
+		field, value, _ := strings.Cut(line, ":")
+		switch value = strings.TrimPrefix(value, " "); {
+		case line == "":
+			if data != "" {
+				events = append(events, name+"|"+id+"|"+strings.TrimSuffix(data, "\n"))
+			}
+			data, name = "", ""
+		case field == "data":
+			data += value + "\n"
+		case field == "event":
+			name = value
+		case field == "id" && !strings.Contains(value, "\x00"):
+			id = value
+		}
+	}
+	return events
+}
+
+// FuzzFramer holds the strict framer against the standard.
+func FuzzFramer(f *testing.F) {
+	for _, seed := range []string{"data\n\ndata\ndata\n\ndata:", "\ufeffdata:1\r\r\ufeffdata:2\r\n\r\n", "id: 1\n\nevent: a\ndata:  x\n:c\nid\x00\n\n",
+		"event: a\n\ndata: {}\ndata: {}\nevent: b\nid: 2\n\n", "Data: 1\n data: 2\n \ndata:3\n\n"} {
+		f.Add(seed, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, input string, size uint8) {
+		if strings.HasPrefix(input, "\x1f\x8b") || strings.HasPrefix(input, "\x28\xb5") {
+			t.Skip("compressed")
+		}
+		var got []string
+		inspect.Read(&cutReader{text: input, sizes: []int{int(size) + 1}}, inspect.Options{Dialect: stream.SSE, Handling: inspect.Wire},
+			stream.Observer{Event: func(_ *stream.Stream, e *stream.Event) {
+				if e.HasPayload() {
+					got = append(got, e.Name+"|"+e.LastID+"|"+string(e.Data))
+				}
+			}})
+		if want := whatwg(input); strings.Join(got, "\r") != strings.Join(want, "\r") {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}

@@ -1,0 +1,137 @@
+package validate_test
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/samples"
+	"github.com/ssescope/ssescope/validate"
+)
+
+func Example() {
+	capture, _ := samples.Read("broken-tool-index")
+	streams, err := inspect.ReadAll(bytes.NewReader(capture), inspect.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	checker, _ := validate.New(validate.Options{})
+	for _, f := range checker.Check(streams[0]) {
+		fmt.Println(f.Line, f.Severity, f.Rule.ID, f.Breaks.Clients())
+	}
+	// Output: 5 error tool-index-reused [openai-python openai-node openai-go]
+}
+
+func verdict(t *testing.T, input string, reading inspect.Options) string {
+	t.Helper()
+	return strings.Join(raised(check(t, []byte(input), reading, validate.Options{})), " ")
+}
+
+func TestHealthySamplesRaiseNothing(t *testing.T) {
+	for _, sample := range samples.List() {
+		if strings.Contains(sample.Name, "-tool-calls") || strings.HasSuffix(sample.Name, "-text") {
+			request := []byte(streamtest.Sample(t, "tool-calls-request"))
+			if got := verdict(t, streamtest.Sample(t, sample.Name), inspect.Options{Request: request}); got != "" {
+				t.Errorf("%s: %s", sample.Name, got)
+			}
+		}
+	}
+}
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"<|tool_calls_section_begin|>":                        "leak-tool-markup",
+		"<think>a</think><｜DSML｜invoke":                       "leak-tool-markup",
+		"an odd ` tick\n[TOOL_CALLS]":                         "leak-tool-markup",
+		"so far.</think>The answer":                           "leak-think-tags",
+		"Use `<think>` or \"<tool_call>\".":                   "",
+		"```xml\n<tool_call>\n```\na <| b |> c, and list[0]":  "",
+		"Start. " + strings.Repeat("Wait. ", 400) + "The end": "text-loop",
+		strings.Repeat("-", 3000) + strings.Repeat("ha", 30):  "",
+	} {
+		if got := verdict(t, streamtest.Chat("c", strings.Split(text, "")...), inspect.Options{}); got != want {
+			t.Errorf("%s: got %q, want %q", stream.Quote(text), got, want)
+		}
+	}
+}
+
+func TestEachProvidersArithmetic(t *testing.T) {
+	chat := func(usage string) string {
+		return strings.Replace(streamtest.Chat("c", "a"), streamtest.Done, `data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,`+usage+"}}\n\n"+streamtest.Done, 1)
+	}
+	xai := `"completion_tokens":2,"total_tokens":42,"completion_tokens_details":{"reasoning_tokens":30}`
+	for _, test := range [][2]string{
+		{chat(xai + `,"num_sources_used":0`), ""},
+		{chat(xai), ""},
+		{chat(strings.Replace(xai, "42", "12", 1)), "usage-detail"},
+		{chat(`"completion_tokens":2,"total_tokens":12,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":6`), ""},
+		{chat(`"completion_tokens":2,"total_tokens":12,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":10`), "usage-detail"},
+		{chat(`"completion_tokens":2.5,"total_tokens":12.5`), "usage-count-invalid"},
+		{chat(`"completion_tokens":"2","total_tokens":12`), "usage-count-invalid"},
+		{strings.Replace(streamtest.Sample(t, "gemini-tool-calls"), "101", "82", 1), "usage-total-small"},
+	} {
+		if got := verdict(t, test[0], inspect.Options{}); got != test[1] {
+			t.Errorf("got %q, want %q for\n%s", got, test[1], test[0])
+		}
+	}
+}
+
+func TestRequestsOfEveryDialect(t *testing.T) {
+	const schema = `{"type":"object","required":["town"]}`
+	for _, test := range []struct{ sample, request, want string }{
+		{"anthropic-tool-calls", `{"tools":[{"name":"get_weather","input_schema":` + schema + `}]}`, "request-tool-schema"},
+		{"anthropic-tool-calls", `{"tools":[{"name":"get_weather"}],"tool_choice":{"type":"tool","name":"other"}}`, "request-tool-choice"},
+		{"responses-tool-calls", `{"tools":[{"type":"function","name":"get_weather","parameters":` + schema + `}]}`, "request-tool-schema"},
+		{"responses-tool-calls", `{"prompt":{"id":"p"}}`, ""},
+		{"gemini-tool-calls", `{"tools":[{"functionDeclarations":[{"name":"get_weather","parameters":{"type":"OBJECT","properties":{"city":{"type":"INTEGER"}}}}]}]}`, "request-tool-schema"},
+		{"gemini-tool-calls", `{"tools":[{"functionDeclarations":[{"name":"get_weather"}]}],"toolConfig":{"functionCallingConfig":{"mode":"NONE"}}}`, "request-tool-choice"},
+		{"ollama-text", `{"format":"json"}`, "request-response-format"},
+		{"dashscope-text", `{"parameters":{"max_tokens":5}}`, "request-token-limit"},
+		{"dashscope-text", `{"parameters":{"incremental_output":true}}`, "text-cumulative"},
+	} {
+		if got := verdict(t, streamtest.Sample(t, test.sample), inspect.Options{Request: []byte(test.request)}); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.request, got, test.want)
+		}
+	}
+}
+
+func TestASchemaReadsNothingAndEnds(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"$ref":"file:///schema.json"}`: "request-schema-unread",
+		`{"$ref":"#"}`:                   "request-schema-unread",
+		`{"$ref":"#/$defs/a","$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"}]}}}`:  "request-schema-unread",
+		`{"properties":{"child":{"$ref":"#"}},"required":["city"]}`:            "",
+		`{"$ref":"#/definitions/a","definitions":{"a":{"required":["town"]}}}`: "request-tool-schema",
+	} {
+		tools := []byte(`[{"name":"get_weather","parameters":` + schema + `}]`)
+		if got := raised(check(t, []byte(streamtest.Sample(t, "gemini-tool-calls")), inspect.Options{}, validate.Options{Tools: tools})); strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", schema, got, want)
+		}
+	}
+}
+
+func BenchmarkLog(b *testing.B) {
+	checker, _ := validate.New(validate.Options{})
+	for _, each := range []struct {
+		name string
+		streamtest.Log
+	}{{"chat", streamtest.Log{}}, {"interleaved", streamtest.Log{Open: 16}}, {"prefixed", streamtest.Log{Prefix: true}},
+		{"anthropic", streamtest.Log{Anthropic: true}}, {"one-stream", streamtest.Log{OneStream: true}}} {
+		for _, megabytes := range []int{10, 100} {
+			b.Run(fmt.Sprintf("%s/%dMB", each.name, megabytes), func(b *testing.B) {
+				var text bytes.Buffer
+				each.Bytes = megabytes * 1e6
+				each.Write(&text)
+				b.SetBytes(int64(text.Len()))
+				for b.Loop() {
+					inspect.Read(bytes.NewReader(text.Bytes()), inspect.Options{}, stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }})
+				}
+			})
+		}
+	}
+}
