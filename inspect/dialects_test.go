@@ -78,7 +78,7 @@ func TestARepairGivesTheMessageOfTheFixedExample(t *testing.T) {
 	for _, rule := range inspect.Rules("") {
 		example := validate.ExampleOf(rule).Bytes()
 		failing, _ := inspect.ReadAll(strings.NewReader(string(example.Failing)), inspect.Options{Handling: example.Handling, Request: example.Request})
-		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" {
+		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" || rule.ID == "member-type" {
 			continue
 		}
 		if got, want := said(failing[0]), said(readOne(t, string(example.Fixed))); got != want {

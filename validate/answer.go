@@ -27,7 +27,6 @@ var idDuplicate = &stream.Rule{
 
 var nameMissing = &stream.Rule{
 	ID: "tool-name-missing", Severity: stream.SeverityError, Blame: stream.Server, Needs: wholeCapture,
-	Breaks:  stream.Breaks{stream.Node: "throws"},
 	Summary: "A tool call has no name",
 	Advice:  "Nothing can be run. Its first fragment was lost, or later fragments were sent under another index.",
 	Basis:   "Each dialect's schema",

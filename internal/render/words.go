@@ -17,7 +17,7 @@ func Duration(d time.Duration) string {
 	switch {
 	case d < 0:
 		return "unknown"
-	case d < 10*time.Millisecond:
+	case 0 < d && d < 10*time.Millisecond:
 		return fmt.Sprintf("%.1f ms", float64(d)/float64(time.Millisecond))
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())

@@ -145,7 +145,9 @@ func (b *Builder) flagNotObject(e *stream.Event) {
 	case len(e.Data) == 0:
 		b.Flag(notObject, e.JSON, "the event's data is empty")
 	case e.JSON.Exists():
-		b.Flag(notObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object")
+		if f := b.Flag(notObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); !e.JSON.Present() {
+			f.Breaks = notObject.Breaks.With(stream.Go, "")
+		}
 		b.lost = b.lost || e.JSON.Kind() >= payload.String
 	default:
 		b.Flag(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+stream.Quote(e.Data)).Repair = "skipped the event"

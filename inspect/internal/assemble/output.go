@@ -56,6 +56,10 @@ func (b *Builder) Text(c *stream.Choice, kind stream.DeltaKind, v payload.Value)
 	text := v.Raw()
 	if b.Expect(v, payload.String) {
 		text = b.unquote(Lane(c, kind), v)
+	} else if f := b.Findings.Of(memberType); f != nil {
+		if f.Repair = "took its JSON text"; v.Kind() == payload.Object && kind != stream.Reasoning {
+			f.Breaks = stream.Breaks{stream.Node: `gets "[object Object]"`}
+		}
 	}
 	return b.TextBytes(c, kind, text, v)
 }

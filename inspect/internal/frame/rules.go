@@ -57,7 +57,7 @@ var blankLineMissing = &stream.Rule{
 }
 
 var blankLineSpaces = &stream.Rule{
-	ID: "sse-blank-line-spaces", Severity: stream.SeverityWarning, Blame: stream.ServerOrCapture, Needs: stream.HasFraming,
+	ID: "sse-blank-line-spaces", Severity: stream.SeverityWarning, Blame: stream.ServerOrCapture, Needs: stream.HasFraming, Breaks: notJSON,
 	Summary: "The line between two events holds spaces",
 	Advice:  "Only an empty line ends an event, so a parser would join the two. If an editor added the spaces, pass --input paste.",
 	Basis:   standard,
@@ -115,7 +115,7 @@ var unknownField = &stream.Rule{
 
 var errorField = &stream.Rule{
 	ID: "sse-error-field", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Node: "never sees the error, and throws for a missing finish reason"},
+	Breaks:  stream.Breaks{stream.Node: "never sees the error, and throws for a missing finish reason", stream.Go: "never sees the error"},
 	Summary: `An error is sent on an "error:" line`,
 	Advice:  `SSE has no such field, so clients see a stream that just stops. Send data: {"error": …}. Older llama.cpp builds and GPUStack do this.`,
 	Basis:   standard,

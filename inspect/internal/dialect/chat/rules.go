@@ -82,7 +82,8 @@ var roleLate = &stream.Rule{
 }
 
 var roleWrong = &stream.Rule{
-	ID: "role-wrong", Severity: stream.SeverityWarning, Blame: stream.Server,
+	ID: "role-wrong", Severity: stream.SeverityError, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.Node: "throws"},
 	Summary: `The role is not "assistant"`,
 	Advice:  `A client that copies it into the next request is refused. A gateway from Gemini must rename "model".`,
 	Basis:   "Not seen in 2,050 healthy recorded streams",
