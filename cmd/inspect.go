@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/render"
 	"github.com/ssescope/ssescope/internal/source"
@@ -116,11 +118,19 @@ func (i *inspectCommand) view(screen *term.Screen, follows, isLive bool) stream.
 	return view
 }
 
+func completion(s *stream.Stream) payload.JSON {
+	whole := s.Reply.Completion()
+	if s.Error != nil { // a failed response holds its error
+		return payload.JSON(redact.Of(s, string(whole)))
+	}
+	return whole
+}
+
 func writeReply(screen *term.Screen, s *stream.Stream, format string) {
 	switch {
 	case s.Reply == nil:
 	case format == "completion":
-		render.JSON(screen, render.Raw(s.Reply.Completion()))
+		render.JSON(screen, render.Raw(completion(s)))
 	default:
 		for _, choice := range s.Choices {
 			render.JSON(screen, render.Raw(s.Reply.Message(choice)))

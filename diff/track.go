@@ -6,12 +6,12 @@
 package diff
 
 import (
-	"bytes"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -26,7 +26,7 @@ type Track struct {
 type Chunk struct {
 	Line  int
 	Name  string
-	Data  []byte
+	Data  []byte        // without credentials
 	At    time.Duration // as in the stream's timing; [stream.Unknown] without one
 	Parts []Part
 }
@@ -109,9 +109,9 @@ func (r *Recorder) event(s *stream.Stream, e *stream.Event) {
 		t.habits.comments = t.habits.comments || e.Form == stream.Comment
 		return
 	}
-	c := &Chunk{Line: e.Line, Name: e.Name, Data: bytes.Clone(e.Data), At: stream.Unknown, Parts: make([]Part, len(e.Deltas))}
+	c := &Chunk{Line: e.Line, Name: e.Name, Data: []byte(redact.Of(s, string(e.Data))), At: stream.Unknown, Parts: make([]Part, len(e.Deltas))}
 	for i, d := range e.Deltas {
-		c.Parts[i] = Part{d.Kind, d.Choice, d.Call, string(d.Text)}
+		c.Parts[i] = Part{d.Kind, d.Choice, d.Call, redact.Of(s, string(d.Text))}
 		if d.Kind == stream.UsageReport {
 			c.Parts[i].Text = s.Usage.AllInput().String() + " in, " + s.Usage.AllOutput().String() + " out"
 			if s.Usage.Cached.Value > 0 {

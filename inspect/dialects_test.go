@@ -118,6 +118,8 @@ func TestOddStreams(t *testing.T) {
 		"a misspelled field":           {role + "D" + hi[1:] + stop, `text "Hi", stop`, "sse-prefix-missing@3"},
 		"a paste wrapped in a string":  {"See:\n" + role + strings.Replace(hi, "chunk", "ch\nunk", 1) + stop, `text "Hi", stop`, ""},
 		"curl says who hung up":        {role + hi + hi[:70] + "curl: (18) transfer closed\n", `text "Hi", incomplete`, "stream-cut@5"},
+		"null as a string":             {role + streamtest.Chunk("c", `"content":"Hi"`, "null") + stop, `text "Hi", stop`, "finish-empty@3"},
+		"an error in a record":         {logged(`{"ts":%q,"chunk":%s}`, plain)(eachPayload(role+hi+events(`{"error":{"message":"no"}}`), "\n", plain)), `text "Hi", incomplete`, "stream-error@3"},
 		"a blocked prompt":             {events(`{"promptFeedback":{"blockReason":"SAFETY"}}`), "SAFETY", ""},
 		"no known dialect":             {"event: tick\ndata: 1\n\ndata: {\"n\":2}\n\n", "", ""},
 	} {

@@ -161,10 +161,14 @@ var forms = map[string]func(sse string) string{
 	"Markdown": func(s string) string {
 		return "Raw data: below.\n\n```\n" + s + "```\n\nIt ends with `data: [DONE]`.\n"
 	},
-	"no blank lines": func(s string) string { return "It says:\n" + regexp.MustCompile(`(\r?\n)+`).ReplaceAllString(s, "\n") },
-	"double spaced":  func(s string) string { return "It says:\n" + logged("%[2]s\n", plain)(s) },
-	"indented":       logged("    %[2]s", plain),
-	"mail":           logged("> > %[2]s", plain),
+	"no blank lines":  func(s string) string { return "It says:\n" + regexp.MustCompile(`(\r?\n)+`).ReplaceAllString(s, "\n") },
+	"double spaced":   func(s string) string { return "It says:\n" + logged("%[2]s\n", plain)(s) },
+	"indented":        logged("    %[2]s", plain),
+	"no-break spaces": func(s string) string { return regexp.MustCompile(`(?m)^data: `).ReplaceAllString(s, "data:\u00a0") },
+	"fenced cassette": func(s string) string {
+		return "```yaml\ninteractions:\n- response: {headers: {content-type: text/event-stream}, body: " + quote(s) + "}\n```\nWhy?\n"
+	},
+	"mail": logged("> > %[2]s", plain),
 	"line numbers": func(s string) string {
 		return eachLine(s, func(i int, l string) string { return fmt.Sprintf("%6d\t%s\n", i+1, l) })
 	},

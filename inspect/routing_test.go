@@ -40,6 +40,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		"a log that starts midway": {logged("INFO %[2]s", plain)(text("a", "1") + text("b", "2") + text("a", "3") + stop("b") + stop("a")),
 			[]string{`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`}},
 		"a failure after a success": {whole("a", "1") + events(`{"error":{"message":"no"}}`), []string{`text "1", stop`, "incomplete stream-error@9"}},
+		"a role after the finish":   {eachPayload(withRole("a", "1")+withRole("a", "2")+streamtest.Chunk("a", "", "stop")+role("a"), "\n", plain), []string{`text "12", stop`}},
 		"two dialects":              {role("a") + strings.Join(anthropic, "") + text("a", "1") + stop("a"), []string{claude, `text "1", stop`}},
 		"told apart by request":     {keyed, []string{claude, claude}},
 		"not told apart":            {overlapping, []string{"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2"}},

@@ -6,7 +6,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-var answerRules = []*stream.Rule{idMissing, idDuplicate, nameMissing, stopAfterCalls, callsAbsent, aborted, tokenLimit, filtered, answerEmpty}
+var answerRules = []*stream.Rule{idMissing, idDuplicate, nameMissing, nameInvalid, stopAfterCalls, callsAbsent, aborted, tokenLimit, filtered, answerEmpty}
 
 const wholeCapture = stream.HasStart | stream.HasAllEvents
 
@@ -30,6 +30,13 @@ var nameMissing = &stream.Rule{
 	Summary: "A tool call has no name",
 	Advice:  "Nothing can be run. Its first fragment was lost, or later fragments were sent under another index.",
 	Basis:   "Each dialect's schema",
+}
+
+var nameInvalid = &stream.Rule{
+	ID: "tool-name-invalid", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Summary: "A tool's name holds spaces, quotes or brackets",
+	Advice:  "No tool can be declared so. The server's parser has cut the model's output in the wrong place.",
+	Basis:   "OpenAI's schema allows letters, digits, underscores and dashes",
 }
 
 var stopAfterCalls = &stream.Rule{

@@ -117,7 +117,7 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 	schema, declared := q.tools[call.Name]
 	switch arguments := payload.JSON(call.Arguments.Bytes()); {
 	case !declared:
-		if call.Name == "" || q.open || !r.Complete || r.has(toolMarkup.ID) {
+		if call.Name == "" || q.open || !r.Complete || r.has(toolMarkup.ID, nameInvalid.ID) {
 			return
 		}
 		message := stream.Quote(call.Name) + " is called, and the request declares no tools"

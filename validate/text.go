@@ -3,8 +3,10 @@ package validate
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode"
 
+	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -62,8 +64,24 @@ func (r *review) checkText(c *stream.Choice) {
 		}
 		if at, rule, mark := firstMarkup([]byte(call.Name)); at >= 0 {
 			r.flag(rule, call.Position, "the tool's name "+stream.Quote(call.Name)+" holds the markup "+mark)
+		} else if strings.ContainsAny(call.Name, " \t\r\n\"'<>(){}[]") {
+			r.flag(nameInvalid, call.Position, stream.Quote(call.Name)+" cannot be the name of a tool")
 		}
 	}
+	if len(c.Calls) == 0 && (r.request == nil || !r.request.wantsJSON && len(r.request.tools) > 0) && isBareCall(c.Content.Bytes()) {
+		r.flagText(toolMarkup, &c.Content, 0, "the content is a tool call, written out as JSON")
+	}
+}
+
+func isBareCall(text []byte) bool {
+	if text = bytes.TrimSpace(text); len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	v := payload.JSON(text).Value()
+	if v.Kind() == payload.Array {
+		v = v.First()
+	}
+	return v.Len() <= 3 && v.Get("name").Kind() == payload.String && v.Get("arguments").Or(v.Get("parameters")).Kind() == payload.Object
 }
 
 func (r *review) flagText(rule *stream.Rule, t *stream.Text, offset int, message string) {

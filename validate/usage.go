@@ -65,7 +65,7 @@ func (r *review) checkUsage() {
 		r.flag(countInvalid, u.Position, bad.Path()+" is "+stream.Shorten(bad.Raw(), 40))
 		return
 	}
-	if !r.Complete { // an early report is not yet meant to add up
+	if !r.Complete || r.has("anthropic-start-missing", "anthropic-usage-missing") { // only part of the report is there
 		return
 	}
 	hasOutput := slices.ContainsFunc(r.Choices, func(c *stream.Choice) bool { return c.Content.Len()+c.Reasoning.Len()+len(c.Calls) > 0 })
@@ -81,7 +81,7 @@ func (r *review) checkUsage() {
 
 func invalidCount(report payload.Value) payload.Value {
 	for m := range report.Children() {
-		if m.Kind() == payload.Object {
+		if m.Kind() == payload.Object && !strings.Contains(m.Name(), "cost") {
 			if bad := invalidCount(m); bad.Exists() {
 				return bad
 			}

@@ -48,6 +48,8 @@ func TestText(t *testing.T) {
 		"<|tool_calls_section_begin|>":                        "leak-tool-markup",
 		"<think>a</think><｜DSML｜invoke":                       "leak-tool-markup",
 		"an odd ` tick\n[TOOL_CALLS]":                         "leak-tool-markup",
+		`{"name": "f", "parameters": {}}`:                     "leak-tool-markup",
+		`{"name": "Ada", "age": 36}`:                          "",
 		"so far.</think>The answer":                           "leak-think-tags",
 		"Use `<think>` or \"<tool_call>\".":                   "",
 		"```xml\n<tool_call>\n```\na <| b |> c, and list[0]":  "",

@@ -38,7 +38,10 @@ type Recording struct {
 }
 
 // Begins reports whether text is the start of a capture.
-func Begins(text []byte) bool { return bytes.HasPrefix(text, []byte(`{"`+versionMember+`"`)) }
+func Begins(text []byte) bool {
+	first, _ := payload.Parse(text) // which keeps the whole members of a record that is cut
+	return IsRequest(first)
+}
 
 // IsRequest reports whether a record is the first of an exchange.
 func IsRequest(record payload.Value) bool { return record.Get(versionMember).Exists() }

@@ -210,7 +210,7 @@ func (v Value) Is(text string) bool { return v.Kind() == String && string(v.Byte
 // True reports whether the value is the literal true.
 func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
 
-// Int returns a number written as an integer.
+// Int returns a whole number, written as 12 or 12.0.
 func (v Value) Int() (int, bool) {
 	if v.Kind() != Number {
 		return 0, false
@@ -219,7 +219,7 @@ func (v Value) Int() (int, bool) {
 	if len(raw) == 1 {
 		return int(raw[0] - '0'), true
 	}
-	n, err := strconv.Atoi(string(raw))
+	n, err := strconv.Atoi(strings.TrimSuffix(string(raw), ".0"))
 	return n, err == nil
 }
 

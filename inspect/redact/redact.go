@@ -126,6 +126,15 @@ func (s *Secrets) collect(v payload.Value) {
 	}
 }
 
+// Of returns text of a stream without its request's credentials and, once
+// the stream has failed, without anything like a key, as errors quote them.
+func Of(s *stream.Stream, text string) string {
+	if s.Error != nil {
+		return Secrets(s.Exchange.Secrets).Text(text)
+	}
+	return Secrets(s.Exchange.Secrets).Known(text)
+}
+
 // Known hides the credentials already seen.
 func (s Secrets) Known(text string) string {
 	for _, secret := range s {

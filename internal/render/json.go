@@ -225,7 +225,7 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 		object.Field, object.Value = new(redact.Secrets(nil).Text(e.Name)), &data
 	}
 	for _, d := range e.Deltas {
-		added := addedJSON{Kind: d.Kind.String(), Choice: d.Choice, Text: Hidden(s, string(d.Text))}
+		added := addedJSON{Kind: d.Kind.String(), Choice: d.Choice, Text: redact.Of(s, string(d.Text))}
 		if d.Kind == stream.CallOpen || d.Kind == stream.CallFragment {
 			added.Call = &d.Call
 		}
@@ -236,17 +236,9 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 
 // dataOf returns the start of an event's data. A line that is no payload may be a header of a transcript.
 func dataOf(s *stream.Stream, e *stream.Event, most int) string {
-	data := Hidden(s, string(e.Data[:min(len(e.Data), most)]))
+	data := redact.Of(s, string(e.Data[:min(len(e.Data), most)]))
 	if !e.HasPayload() {
 		return new(redact.Secrets).Field(e.Name, data)
 	}
 	return data
-}
-
-// Hidden returns text of a stream without the request's credentials or, once the stream has failed, anything shaped like a key.
-func Hidden(s *stream.Stream, text string) string {
-	if s.Error != nil {
-		return redact.Secrets(s.Exchange.Secrets).Text(text)
-	}
-	return redact.Secrets(s.Exchange.Secrets).Known(text)
 }

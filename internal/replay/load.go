@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tidwall/pretty"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
@@ -53,8 +55,8 @@ func loadCapture(in *source.Input) (recordings []*capture.Recording, isCapture b
 	if err != nil {
 		return nil, false, err
 	}
-	text := bufio.NewReader(plain)
-	if start, _ := text.Peek(32); !capture.Begins(start) {
+	text := bufio.NewReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
+	if start, _ := text.Peek(text.Size()); !capture.Begins(start) {
 		return nil, false, nil
 	}
 	recordings, err = capture.ReadAll(text)

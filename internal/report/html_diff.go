@@ -92,13 +92,12 @@ func rowsOf(r *diff.Result, context int, spent *int) (rows []rowView) {
 		}
 		row := rowView{Kind: string(r.Rows[i].Kind)}
 		for side, chunks := range [2][]*diff.Chunk{r.Rows[i].A, r.Rows[i].B} {
-			t := [2]*diff.Track{r.A, r.B}[side]
 			for n, c := range chunks {
 				if n == mostInRow {
 					row.Sides[side] = append(row.Sides[side], eventView{Folded: len(chunks) - n})
 					break
 				}
-				row.Sides[side] = append(row.Sides[side], eventView{Kind: kindClass(c.Phase()), Line: c.Line, Added: render.Hidden(t.Stream, render.Describe(c)), Payload: payloadOf(t, c)})
+				row.Sides[side] = append(row.Sides[side], eventView{Kind: kindClass(c.Phase()), Line: c.Line, Added: render.Describe(c), Payload: payloadOf(c)})
 				*spent++
 			}
 		}

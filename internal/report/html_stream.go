@@ -88,7 +88,7 @@ func newStreamView(anchor string, t *diff.Track, findings stream.Findings, budge
 			folded++
 			continue
 		}
-		event := eventView{anchorOf(i), kindClass(c.Phase()), "", render.Hidden(t.Stream, render.Describe(c)), payloadOf(t, c), marks[i].String(), c.Line, folded}
+		event := eventView{anchorOf(i), kindClass(c.Phase()), "", render.Describe(c), payloadOf(c), marks[i].String(), c.Line, folded}
 		if c.At >= 0 {
 			event.At = render.Duration(c.At)
 		}
@@ -99,8 +99,8 @@ func newStreamView(anchor string, t *diff.Track, findings stream.Findings, budge
 	return v
 }
 
-func payloadOf(t *diff.Track, c *diff.Chunk) string {
-	return term.Block(stream.Shorten(render.Hidden(t.Stream, string(c.Data)), mostPayloadBytes))
+func payloadOf(c *diff.Chunk) string {
+	return term.Block(stream.Shorten(c.Data, mostPayloadBytes))
 }
 
 func (v *streamView) addMessage(t *diff.Track, anchorOf func(int) string) {

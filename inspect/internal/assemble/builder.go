@@ -19,6 +19,7 @@ type Builder struct {
 	decoder Decoder
 	event   *stream.Event // the one being added; nil once closing
 	deltas  []stream.Delta
+	located located
 
 	byIndex    map[int]*stream.Choice // made for a second choice
 	unfinished int                    // choices
@@ -30,6 +31,7 @@ type Builder struct {
 	first, last stream.Position // of events with a payload
 	endLine     int
 	opened      bool // the dialect's opening event came
+	repeatsRole bool
 	hasOutput   bool
 	lost, torn  bool
 	sawDone     bool
@@ -65,13 +67,16 @@ func (b *Builder) Finished() bool {
 // HasOutput reports whether the model has generated anything.
 func (b *Builder) HasOutput() bool { return b.hasOutput }
 
+// RepeatsRole reports whether the role has come more than once, so that it is no sign of an opening.
+func (b *Builder) RepeatsRole() bool { return b.repeatsRole }
+
 // Event returns the event that is being decoded.
 func (b *Builder) Event() *stream.Event { return b.event }
 
 // Add takes the next event, and sets its deltas.
 func (b *Builder) Add(f *frame.Frame) {
 	e := &f.Event
-	b.event, b.deltas = e, b.deltas[:0]
+	b.event, b.deltas, b.located = e, b.deltas[:0], located{Position: e.Position}
 	for _, fault := range f.Faults {
 		if !f.Torn || fault.Rule != frame.InvalidJSON { // the cut is reported instead
 			b.Findings.Add(fault)

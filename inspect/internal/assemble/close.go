@@ -172,9 +172,6 @@ func (b *Builder) flagCut(terminator string) {
 // settleFindings drops what the evidence does not support. A repair is never hidden: it becomes a note.
 func (b *Builder) settleFindings() {
 	secrets := redact.Secrets(b.Exchange.Secrets)
-	if b.Error != nil {
-		b.Error.Message = secrets.Text(b.Error.Message)
-	}
 	kept := b.Findings[:0]
 	for _, f := range b.Findings {
 		switch missing := f.Rule.Needs &^ b.Evidence; {

@@ -37,7 +37,21 @@ func (b *Builder) FlagAt(rule *stream.Rule, where stream.Position, message strin
 }
 
 // Locate returns the position of a value of the current event.
-func (b *Builder) Locate(v payload.Value) stream.Position { return b.event.Locate(v.Offset()) }
+func (b *Builder) Locate(v payload.Value) stream.Position {
+	e, offset := b.event, v.Offset()
+	if e.OneLine || e.Pinned || offset < b.located.offset {
+		return e.Locate(offset)
+	}
+	// Counting lines goes on from the last value, or one long event would take quadratic time.
+	rest := stream.Event{Position: b.located.Position, Data: e.Data[b.located.offset:]}
+	b.located = located{rest.Locate(offset - b.located.offset), offset}
+	return b.located.Position
+}
+
+type located struct {
+	stream.Position
+	offset int
+}
 
 // Expect reports whether v is of the given kind, and flags it if it is present and of another.
 func (b *Builder) Expect(v payload.Value, kind payload.Kind) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -34,6 +35,8 @@ func (b *Builder) Role(c *stream.Choice, v payload.Value) {
 	if c.Role == "" && v.Filled() {
 		c.Role = v.Str()
 		b.emit(stream.Delta{Kind: stream.Role, Choice: c.Index, Text: v.Bytes(), Source: v})
+	} else if v.Filled() {
+		b.repeatsRole = true
 	}
 }
 
@@ -164,8 +167,7 @@ func (b *Builder) Report(u stream.Usage, v payload.Value) {
 	}
 	if b.Usage == nil {
 		b.Usage = new(stream.Usage)
-	} else if was := b.Usage.Output; u.Output.Sent && u.Output.Value < was.Value &&
-		len(b.Choices) < 2 && b.Dialect != stream.Gemini { // counts may be a choice's own, and Gemini's begin again after its own tools
+	} else if was := b.Usage.Output; u.Output.Sent && u.Output.Value < was.Value && b.countsOnlyRise() {
 		b.Flag(usageFalls, v, "output tokens fall from "+was.String()+" on "+lineName(b.Usage.Line)+" to "+u.Output.String())
 	}
 	if u.Position = b.Locate(v); u.Raw == nil {
@@ -173,6 +175,12 @@ func (b *Builder) Report(u stream.Usage, v payload.Value) {
 	}
 	*b.Usage = u
 	b.emit(stream.Delta{Kind: stream.UsageReport, Source: v})
+}
+
+// countsOnlyRise reports whether a report must be at least the last. A count may be one choice's
+// own, Gemini's begin again after its own tools, and Anthropic's first is provisional.
+func (b *Builder) countsOnlyRise() bool {
+	return len(b.Choices) < 2 && b.Dialect != stream.Gemini && (b.Dialect != stream.Anthropic || b.Usage.Line > b.first.Line)
 }
 
 // IsError reports whether a payload of no particular dialect is an error.
@@ -192,6 +200,7 @@ func (b *Builder) failWithText(data []byte) {
 }
 
 func (b *Builder) fail(failure stream.Error, v payload.Value) {
+	failure.Message = redact.Secrets(b.Exchange.Secrets).Text(failure.Message)
 	if b.Error == nil {
 		failure.Line = b.event.Line
 		b.Error = &failure

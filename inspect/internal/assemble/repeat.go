@@ -68,6 +68,7 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 		return false
 	}
 	b.event, b.deltas, b.last, b.LastLine = e, b.deltas[:0], e.Position, max(b.LastLine, e.Line)
+	b.located = located{Position: e.Position}
 	b.checkFraming(e)
 	for i, n := range r.counts {
 		b.Findings[i].Count += n

@@ -20,6 +20,7 @@ type cassette struct {
 	in        *Input
 	firstLine int
 	source    []byte
+	fenced    bool // the Markdown fence around it has closed
 }
 
 func beginsCassette(line []byte) bool {
@@ -28,6 +29,9 @@ func beginsCassette(line []byte) bool {
 }
 
 func (c *cassette) line(l *frame.Line) {
+	if c.fenced = c.fenced || string(l.Text) == "```"; c.fenced {
+		return
+	}
 	if len(c.source)+len(l.Text) > stream.MaxCassetteBytes || l.TooLong {
 		c.in.fail(fmt.Errorf("the cassette is past the limit of %d MiB", stream.MaxCassetteBytes>>20))
 		return

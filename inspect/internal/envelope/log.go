@@ -19,7 +19,7 @@ type logState struct {
 	links  map[string]*link
 	sweep  int // the size of links at which idle ones are dropped
 
-	slot   string // where the last quoted piece stood
+	slot   string // where the last piece or payload stood in its line
 	pieces pieces // how this text's own bytes arrive, if it is an inner one
 }
 

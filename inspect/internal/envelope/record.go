@@ -137,8 +137,9 @@ func (t *text) readFields(v payload.Value, from carrier) (took bool) {
 		case m.Kind() == payload.String:
 			from.certain = from.slot == "log" && v.Get("stream").Exists() // Docker's
 			took = t.carry(m.Bytes(), from) || took
-		case dialect.Of(m) != nil:
+		case dialect.Of(m) != nil || isErrorBody(m) && from.slot == t.log.slot:
 			if inner := t.innerText("", from.key); inner != nil {
+				t.log.slot = from.slot
 				inner.lines.Flush()
 				inner.lines.Write(m.Raw(), from.Origin)
 				inner.lines.Flush()

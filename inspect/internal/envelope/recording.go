@@ -34,7 +34,7 @@ func (t *text) captureRecord(f *frame.Frame) bool {
 	if !f.Broken {
 		read, err = capture.Apply(r.x, f.JSON)
 	}
-	if r.body == nil && r.x.Status != 0 {
+	if r.body == nil && (r.x.Status != 0 || len(read.Data) > 0) {
 		r.x.HeadLine = f.Line
 		r.body = t.in.openBody(r.x, ofWire, t.depth+1)
 	}
@@ -42,7 +42,7 @@ func (t *text) captureRecord(f *frame.Frame) bool {
 		r.body.text.framer.Note(*r.torn)
 		r.torn = nil
 	}
-	if f.Broken || err != nil || r.body == nil && len(read.Data) > 0 {
+	if f.Broken || err != nil {
 		fault := assemble.Unread.At(f.Position, "this record of the capture is damaged")
 		r.torn = &fault
 	} else if r.body != nil {

@@ -73,17 +73,18 @@ func (t *text) bodyLine(l *frame.Line) {
 }
 
 func (t *text) line(l *frame.Line) {
-	switch {
-	case t.special != nil:
-		t.special.line(l)
-	case t.curl.active || l.End == "\r":
+	if t.curl.active || l.End == "\r" {
 		t.filterCurl(l)
-	default:
+	} else {
 		t.cleanLine(l)
 	}
 }
 
 func (t *text) cleanLine(l *frame.Line) {
+	if t.special != nil {
+		t.special.line(l)
+		return
+	}
 	if (t.transcript.state != outside || len(l.Text) > 0 && l.Text[0] != 'd' && l.Text[0] != 'e') && t.transcriptLine(l) {
 		return
 	}
@@ -106,6 +107,9 @@ func (t *text) sort(l *frame.Line) {
 	case t.refusal != nil && t.refusalTakes(l):
 	case len(line) == 0:
 		t.framer.Line(l)
+	case (line[0] == noBreakSpace[0] || len(line) > 5 && line[5] == noBreakSpace[0]) && plainSpaces(l):
+		t.pasted()
+		t.sort(l)
 	case len(line) >= 5 && string(line[:5]) == "data:":
 		t.dataLine(l)
 	case t.framer.Pending() && t.framer.Continues(line):
@@ -118,6 +122,19 @@ func (t *text) sort(l *frame.Line) {
 	default:
 		t.logLine(l)
 	}
+}
+
+const noBreakSpace = "\u00a0"
+
+// plainSpaces undoes the no-break spaces that a web page puts before a payload, and reports whether there were any.
+func plainSpaces(l *frame.Line) bool {
+	rest := bytes.TrimLeft(bytes.TrimPrefix(l.Text, []byte("data:")), " "+noBreakSpace)
+	lead := l.Text[:len(l.Text)-len(rest)]
+	if !bytes.Contains(lead, []byte(noBreakSpace)) {
+		return false
+	}
+	l.Text, l.Pinned = append(bytes.ReplaceAll(lead, []byte(noBreakSpace), []byte{' '}), rest...), true
+	return true
 }
 
 func (t *text) dataLine(l *frame.Line) {

@@ -188,7 +188,7 @@ func (e *entry) isFollowedBy(place assemble.Place, named bool) bool {
 	case e.Whole:
 		return true
 	case place == assemble.Opens:
-		return e.over() || e.Error != nil || e.done && !e.Framed || e.HasOutput() && !named
+		return e.over() || e.Error != nil || e.done && !e.Framed && !e.RepeatsRole() || e.HasOutput() && !named
 	case place == assemble.MayOpen:
 		return e.over() || e.done && (e.Error != nil || e.Speaks().Terminator == "" && !named)
 	}

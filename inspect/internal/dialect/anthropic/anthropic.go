@@ -70,10 +70,12 @@ func (d *decoder) Decode(event payload.Value) {
 		d.startLine = d.Event().Line
 		d.Opened()
 		d.message(event.Get("message"))
+		d.requireUsage(event.Get("message"), kind)
 	case "message":
 		d.message(event)
 	case "message_delta":
 		d.message(event.Get("delta"))
+		d.requireUsage(event, kind)
 		for m := range event.Children() {
 			if name := m.Name(); name == "usage" {
 				d.addUsage(m)
@@ -114,6 +116,12 @@ func (d *decoder) message(v payload.Value) {
 	}
 	d.Finish(c, v.Get("stop_reason"), outcomes)
 	d.addUsage(v.Get("usage"))
+}
+
+func (d *decoder) requireUsage(holder, kind payload.Value) {
+	if !holder.Get("usage").Present() {
+		d.Flag(usageMissing, holder, kind.Str()+" has no usage")
+	}
 }
 
 // addUsage lets each member that is not null replace the earlier one.

@@ -2,7 +2,8 @@ package anthropic
 
 import "github.com/ssescope/ssescope/inspect/stream"
 
-var rules = []*stream.Rule{startMissing, startRepeated, blockIndex, blockNotOpen, blockNotStopped, blockOverlap, deltaMisfit, inputMissing}
+var rules = []*stream.Rule{startMissing, startRepeated, blockIndex, blockNotOpen, blockNotStopped, blockOverlap, deltaMisfit, inputMissing,
+	signatureMissing, usageMissing}
 
 const (
 	grammar = "Anthropic's event grammar, as its SDKs enforce it"
@@ -63,4 +64,18 @@ var inputMissing = &stream.Rule{
 	Summary: "A tool_use block starts without an input",
 	Advice:  `Typed clients require the member, and a call with no arguments ends with none. Start it with "input": {}.`,
 	Basis:   "Anthropic's type ToolUseBlock",
+}
+
+var signatureMissing = &stream.Rule{
+	ID: "anthropic-signature-missing", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: whole,
+	Summary: "A thinking block has no signature",
+	Advice:  "With tools, Anthropic wants the block back with its signature. A gateway must pass on signature_delta.",
+	Basis:   "Anthropic's type ThinkingBlock",
+}
+
+var usageMissing = &stream.Rule{
+	ID: "anthropic-usage-missing", Severity: stream.SeverityError, Blame: stream.Server,
+	Summary: "message_start or message_delta has no usage",
+	Advice:  "The SDKs copy the counts of the second into the first, and do not expect either to be absent. Send usage in both.",
+	Basis:   "Anthropic's types Message and RawMessageDeltaEvent",
 }

@@ -67,10 +67,12 @@ func (d *decoder) Decode(chunk payload.Value) {
 	for m := range chunk.Children() {
 		switch string(m.Key()) {
 		case "id":
+			d.Expect(m, payload.String)
 			d.Identify(m)
 		case "object":
 			d.object(m)
 		case "created":
+			d.Expect(m, payload.Number)
 			d.SetCreated(m)
 		case "model":
 			d.SetModel(m)

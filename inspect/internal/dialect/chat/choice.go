@@ -91,12 +91,14 @@ func (d *decoder) choice(entry payload.Value) {
 		c.watchMessage(d, message)
 	case message.Kind() == payload.Object:
 		if !d.Whole {
-			d.Flag(deltaMissing, message, "a chunk has a message in place of a delta").Repair = "read it as a delta"
+			d.Flag(messageForDelta, message, "a chunk has a message in place of a delta").Repair = "read it as a delta"
 		}
 		d.delta(c, message)
 	case text.Kind() == payload.String:
 		d.legacy = true
 		d.Text(c.Choice, stream.Content, text)
+	case !delta.Present() && !d.legacy && !entry.Get("content_filter_results").Exists(): // Azure's late results have none
+		d.Flag(deltaMissing, entry, "a choice has no delta")
 	}
 	d.finish(c, finish)
 	if usage.Filled() {
@@ -106,12 +108,12 @@ func (d *decoder) choice(entry payload.Value) {
 
 func (d *decoder) finish(c *choice, v payload.Value) {
 	switch {
-	case v.Filled():
+	case v.Filled() && !v.Is("null") && !v.Is("None"):
 		d.Finish(c.Choice, v, Outcomes)
 		c.nullAfter = stream.Position{}
 		return
 	case v.Kind() == payload.String:
-		d.Flag(finishEmpty, v, `finish_reason is "", not null`)
+		d.Flag(finishEmpty, v, "finish_reason is "+string(v.Raw())+", not null")
 	}
 	if c.Finish != "" && !d.Ended() {
 		c.nullAfter = d.Locate(v)
@@ -167,7 +169,6 @@ func (d *decoder) role(c *choice, v payload.Value) {
 		return
 	case c.Role != "":
 		d.Flag(roleRepeated, v, "the role comes again")
-		return
 	case !v.Is("assistant"):
 		d.Flag(roleWrong, v, "the role is "+stream.Shorten(v.Raw(), 60)+`, not "assistant"`)
 	case len(c.Calls) > 0 && c.Calls[0].Line < d.Event().Line || c.Content.Len()+c.Reasoning.Len() > 0:

@@ -2,7 +2,7 @@ package chat
 
 import "github.com/ssescope/ssescope/inspect/stream"
 
-var rules = []*stream.Rule{choicesMissing, choicesEmpty, choicesSeveral, choiceIndex, deltaMissing, objectName, errorNull,
+var rules = []*stream.Rule{choicesMissing, choicesEmpty, choicesSeveral, choiceIndex, deltaMissing, messageForDelta, objectName, errorNull,
 	roleMissing, roleLate, roleWrong, roleRepeated, contentArray, contentAfterCall, messageBesideDelta, reasoningField,
 	finishEmpty, finishErased, routingEarly, usageMisplaced, usageRepeated, usageErased, usageEarly,
 	indexMissing, indexGap, indexReused, idChanged, idRepeated, idEmpty, identityLate, nameSplit, nameRepeated,
@@ -43,7 +43,15 @@ var choiceIndex = &stream.Rule{
 }
 
 var deltaMissing = &stream.Rule{
-	ID: "delta-missing", Severity: stream.SeverityError, Blame: stream.Server,
+	ID: "delta-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.LoopFirstChoice: "throws"},
+	Summary: "A choice has no delta",
+	Advice:  `Clients read delta.content without looking. Send "delta": {} on a chunk that adds nothing.`,
+	Basis:   schema,
+}
+
+var messageForDelta = &stream.Rule{
+	ID: "message-for-delta", Severity: stream.SeverityError, Blame: stream.Server,
 	Breaks:  stream.Breaks{stream.Go: "loses the text", stream.LoopFirstChoice: "throws"},
 	Summary: "A chunk has a message in place of a delta",
 	Advice:  "A gateway has framed a whole reply as an event. Rename message to delta, and give each tool call an index.",
@@ -131,7 +139,7 @@ var reasoningField = &stream.Rule{
 
 var finishEmpty = &stream.Rule{
 	ID: "finish-empty", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: `An unfinished chunk has finish_reason ""`,
+	Summary: `An unfinished chunk has finish_reason "" or "null"`,
 	Advice:  "Clients that test for null stop at the first chunk, and those with an enumeration throw. Send null.",
 	Basis:   schema,
 }
@@ -164,7 +172,7 @@ var usageRepeated = &stream.Rule{
 	ID: "usage-repeated", Severity: stream.SeverityNote, Blame: stream.Server,
 	Breaks:  stream.Breaks{stream.Go: "adds the reports up"},
 	Summary: "Usage comes more than once",
-	Advice:  "Each report is a total. A client must keep the last, and never add them.",
+	Advice:  "Each report is a total. A client must keep the last, and never add them. Running totals are an option of some servers; final usage that merely comes twice is a warning.",
 	Basis:   "vLLM's continuous_usage_stats; Perplexity",
 }
 

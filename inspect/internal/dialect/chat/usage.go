@@ -11,6 +11,7 @@ import (
 type usageHistory struct {
 	reports     int     // at the top level
 	sum         float64 // of their tokens, as openai-go adds them up
+	running     bool    // one came before the finish
 	secondAt    stream.Position
 	erasedAt    stream.Position // a null that no report followed
 	earlyAt     stream.Position // a chunk of its own, while a choice was open
@@ -49,6 +50,7 @@ func (d *decoder) topUsage(usage, groq, choices payload.Value) {
 	if h.reports++; h.reports == 2 {
 		h.secondAt = d.Locate(usage)
 	}
+	h.running = h.running || !d.Finished()
 	h.sum, h.erasedAt = h.sum+u.Input.Value+u.Output.Value, stream.Position{}
 	if !choices.Filled() && !d.Finished() && d.HasOutput() && h.earlyAt.Line == 0 {
 		h.earlyAt = d.Locate(usage)
@@ -76,7 +78,9 @@ func (h *usageHistory) close(d *decoder) {
 		d.FlagAt(usageMisplaced, h.elsewhereAt, "usage is only in "+h.elsewhere+", not at the top level")
 	}
 	if h.reports > 1 && h.sum != d.Usage.Input.Value+d.Usage.Output.Value {
-		d.FlagAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times")
+		if f := d.FlagAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times"); !h.running {
+			f.Severity = stream.SeverityWarning
+		}
 	}
 	if h.erasedAt.Line > 0 {
 		d.FlagAt(usageErased, h.erasedAt, `"usage": null follows the usage on line `+strconv.Itoa(d.Usage.Line))

@@ -3,6 +3,7 @@ package responses
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,14 +110,11 @@ func (d *decoder) require(object payload.Value, name string) payload.Value {
 
 func (d *decoder) lacks(where payload.Value, name string) {
 	d.Flag(memberMissing, where, "")
-	for _, known := range d.absent {
-		if known == name {
-			return
-		}
-	}
-	if f := d.Findings.Of(memberMissing); f != nil {
+	if f := d.Findings.Of(memberMissing); f != nil && !slices.Contains(d.absent, name) {
 		d.absent = append(d.absent, name)
-		f.Message = "the stream lacks " + strings.Join(d.absent, ", ")
+		if f.Message, f.Severity = "the stream lacks "+strings.Join(d.absent, ", "), memberMissing.Severity; len(d.absent) == 1 && name == "sequence_number" {
+			f.Severity = stream.SeverityNote
+		}
 	}
 }
 

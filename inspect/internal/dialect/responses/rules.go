@@ -19,7 +19,7 @@ var createdMissing = &stream.Rule{
 var memberMissing = &stream.Rule{
 	ID: "responses-member-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
 	Summary: "Members or events that the schema requires are missing",
-	Advice:  "The SDKs find their place by output_index and content_index, and openai-node throws if response.created has no output. Send them all.",
+	Advice:  "The SDKs find their place by output_index and content_index, and openai-node throws if response.created has no output. Send them all. If only sequence_number is missing, as in some of OpenAI's own streams, this is a note.",
 	Basis:   "OpenAI's schema, ResponseStreamEvent",
 }
 
