@@ -22,6 +22,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		keyed += logged("INFO [req-1] %[2]s", plain)(e) + logged("INFO [req-2] %[2]s", plain)(other(e))
 	}
 	claude, ollama := said(readOne(t, strings.Join(anthropic, ""))), streamtest.Sample(t, "ollama-text")
+	gemini := streamtest.Sample(t, "gemini-tool-calls")
 	llama := said(readOne(t, ollama))
 
 	for name, test := range map[string]struct {
@@ -41,9 +42,12 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 			[]string{`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`}},
 		"a failure after a success": {whole("a", "1") + events(`{"error":{"message":"no"}}`), []string{`text "1", stop`, "incomplete stream-error@9"}},
 		"a role after the finish":   {eachPayload(withRole("a", "1")+withRole("a", "2")+streamtest.Chunk("a", "", "stop")+role("a"), "\n", plain), []string{`text "12", stop`}},
-		"two dialects":              {role("a") + strings.Join(anthropic, "") + text("a", "1") + stop("a"), []string{claude, `text "1", stop`}},
-		"told apart by request":     {keyed, []string{claude, claude}},
-		"not told apart":            {overlapping, []string{"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2"}},
+		"an opening with usage": {whole("a", "1") + events(`{"id":"b","choices":[{"index":0,"delta":{"role":"assistant"}}],"usage":{"completion_tokens":1}}`) + stop("b"),
+			[]string{`text "1", stop`, "stop, null+1=null"}},
+		"a dialect that returns": {gemini + whole("a", "1") + strings.ReplaceAll(gemini, "k3T", "new"), []string{said(readOne(t, gemini)), `text "1", stop`, said(readOne(t, gemini))}},
+		"two dialects":           {role("a") + strings.Join(anthropic, "") + text("a", "1") + stop("a"), []string{claude, `text "1", stop`}},
+		"told apart by request":  {keyed, []string{claude, claude}},
+		"not told apart":         {overlapping, []string{"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2"}},
 	} {
 		var got []string
 		for _, s := range read(t, test.input) {

@@ -60,7 +60,7 @@ func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead 
 	case e.Speaks().Anonymous:
 		return !e.done && (!opening || barelyBegun && c.onWire()), true
 	case e.done:
-		return place == assemble.Trails || !opening && !e.over() && e.changesID, true
+		return place == assemble.Trails && !e.over() || !opening && e.changesID && (!e.over() || place == assemble.Trails), true
 	case e.changesID && (!opening || place == assemble.MayOpen && e.openings == e.Events):
 		return true, true
 	case opening && !barelyBegun && (place == assemble.Opens || e.Events > 1):

@@ -138,7 +138,7 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 		if e == nil {
 			e = c.latestOf(d, place)
 		}
-		if e != nil && e.isFollowedBy(place, len(id) > 0) {
+		if e != nil && e.isFollowedBy(place, string(id)) {
 			e = nil
 		}
 	}
@@ -183,9 +183,9 @@ func (c *Connection) latestOf(d *assemble.Dialect, place assemble.Place) *entry 
 }
 
 // isFollowedBy reports whether an event that could be e's is rather the first of the next stream.
-func (e *entry) isFollowedBy(place assemble.Place, named bool) bool {
-	switch {
-	case e.Whole:
+func (e *entry) isFollowedBy(place assemble.Place, id string) bool {
+	switch named := id != ""; {
+	case e.Whole, named && id != e.id && (e.done || e.id != "" && (place <= assemble.MayOpen || !e.changesID)):
 		return true
 	case place == assemble.Opens:
 		return e.over() || e.Error != nil || e.done && !e.Framed && !e.RepeatsRole() || e.HasOutput() && !named

@@ -70,6 +70,7 @@ func (d *decoder) open(index int, content payload.Value) *block {
 	switch c := d.Choice(0); b.kind {
 	case "text":
 		d.text(b, stream.Content, content.Get("text"))
+		c.Extensions.Extend(content.Get("citations"))
 	case "thinking":
 		d.text(b, stream.Reasoning, content.Get("thinking"))
 		d.Sign(c, content.Get("signature"))

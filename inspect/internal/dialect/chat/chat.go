@@ -33,16 +33,18 @@ func place(v payload.Value) assemble.Place {
 		hasOutput = hasOutput || delta.Get(name).Filled()
 	}
 	index, _ := choice.Get("index").Int()
-	switch hasRole := delta.Get("role").Filled() && index == 0; {
+	hasRole, finishes, hasUsage := delta.Get("role").Filled() && index == 0, choice.Get("finish_reason").Filled(), v.Get("usage").Filled()
+	switch {
 	case isWhole(choice):
 		return assemble.Alone
-	case hasOutput && (hasRole || !delta.Exists()):
+	case hasOutput && (hasRole || !delta.Exists()), hasRole && hasUsage && !finishes:
 		return assemble.MayOpen
-	case hasOutput || choice.Get("finish_reason").Filled() && !v.Get("usage").Filled():
+	case hasOutput || finishes && !hasUsage:
 		return assemble.Continues
-	case hasRole && !choice.Get("finish_reason").Filled() && !v.Dig("usage.completion_tokens").Filled(),
-		hasRole && string(v.Dig("usage.completion_tokens").Raw()) == "0", v.Get("prompt_filter_results").Exists():
+	case hasRole && !finishes, v.Get("prompt_filter_results").Exists() && !hasUsage:
 		return assemble.Opens
+	case choice.Exists() && !hasUsage:
+		return assemble.Continues
 	}
 	return assemble.Trails
 }
