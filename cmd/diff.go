@@ -40,7 +40,7 @@ padding and chunk boundaries do not count, unless --exact is given.
 Exit status: 0 if the messages are the same; 1 if they differ; 2 if an input
 cannot be read.`,
 		Example: `  ssescope diff sample:openai-text sample:gateway-text
-  ssescope diff sample:openai-tool-calls sample:qwen-tool-calls sample:kimi-tool-calls
+  ssescope diff sample:openai-tool-calls sample:qwen-tool-calls
   ssescope diff openai:gpt-4o qwen:qwen-max -d @sample:tool-calls-request
   ssescope diff --shape last-week.jsonl today.jsonl`,
 		RunE: d.run,

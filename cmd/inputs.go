@@ -37,7 +37,7 @@ func (f *inputFlags) define(c *cobra.Command) {
 	options, template, settings := &f.config.Options, &f.config.Template, &f.config.Settings
 	options.Handling = "auto"
 	group(c, readingFlags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&f.config.Stream, "stream", "", "read only the stream with this number or id, as `N|ID`")
+		flags.StringVar(&f.config.Stream, "stream", "", "read only the stream with this `N|ID`")
 		choiceFlag(c, &options.Dialect, "dialect", "skip detection: %s", inspect.Dialects()...)
 		choiceFlag(c, &options.Handling, "input", "wire: the bytes are the server's; paste: a person or logger handled them", "auto", inspect.Wire, inspect.Paste)
 		choiceFlag(c, &options.Provider, "provider", "skip detection of the provider, such as xai or perplexity", provider.Names()...)

@@ -99,6 +99,13 @@ func TestKindsOfRow(t *testing.T) {
 	}
 }
 
+func TestEventsOfNoDialectAreAlignedByTheirBytes(t *testing.T) {
+	rows := compare("data: one\n\ndata: two\n\ndata: three\n\n", "data: one\n\ndata: three\n\n", diff.Options{}).Rows
+	if len(rows) != 3 || !rows[1].Differs() || rows[1].A[0].Line != 3 {
+		t.Errorf("got %v", rows)
+	}
+}
+
 func TestViewsAndPairs(t *testing.T) {
 	for want, names := range map[diff.View][2]string{
 		diff.ViewChunks: {"openai-text", "gateway-text"}, diff.ViewProviders: {"qwen-tool-calls", "openai-tool-calls"},
@@ -140,7 +147,7 @@ func TestRechunkingIsNoDifference(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := streamtest.AnyMessage(t)
 		r := compare(m.Stream(t, "a"), m.Stream(t, "b"), diff.Options{})
-		if checkRows(t.Fatalf, r); r.Verdict != diff.SameMessage || slices.ContainsFunc(r.Rows, func(row diff.Row) bool { return row.Kind.Differs() }) {
+		if checkRows(t.Fatalf, r); r.Verdict != diff.SameMessage || slices.ContainsFunc(r.Rows, diff.Row.Differs) {
 			t.Fatalf("got %s", fields(r))
 		}
 	})
@@ -152,7 +159,7 @@ func TestAnotherMessageIsADifference(t *testing.T) {
 		r := compare(m.Stream(t, "a"), other.Stream(t, "b"), diff.Options{})
 		checkRows(t.Fatalf, r)
 		if same := fmt.Sprintf("%q", m) == fmt.Sprintf("%q", other); same == (r.Verdict == diff.Different) ||
-			same == slices.ContainsFunc(r.Rows, func(row diff.Row) bool { return row.Kind.Differs() }) {
+			same == slices.ContainsFunc(r.Rows, diff.Row.Differs) {
 			t.Fatalf("got %s", fields(r))
 		}
 	})

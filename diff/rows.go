@@ -23,13 +23,15 @@ const (
 	OnlyB   RowKind = "only-b"
 )
 
-// Differs reports whether the sides of such a row carry different things.
-func (k RowKind) Differs() bool { return k == Changed || k == OnlyA || k == OnlyB }
-
 // A Row is chunks that stand for each other.
 type Row struct {
 	Kind RowKind
 	A, B []*Chunk
+}
+
+// Differs reports whether the sides carry different things. A ping that only one side has carries nothing.
+func (r Row) Differs() bool {
+	return r.Kind == Changed || r.Kind == OnlyA && len(carried(r.A)) > 0 || r.Kind == OnlyB && len(carried(r.B)) > 0
 }
 
 // largestExactSearch bounds the product of the two sides of a row that is refined chunk by chunk.
@@ -101,7 +103,9 @@ func callOf(c *Chunk) int {
 func flatten(chunks []*Chunk) (text []byte, cuts []int) {
 	for _, c := range chunks {
 		start := len(text)
-		cuts = append(cuts, start)
+		if cuts = append(cuts, start); c.opaque {
+			text = append(text, c.Data...)
+		}
 		for _, p := range c.Parts {
 			switch {
 			case isText(p.Kind):
@@ -128,6 +132,9 @@ func carried(chunks []*Chunk) []byte {
 	var text []byte
 	var last Part
 	for _, c := range chunks {
+		if c.opaque {
+			text, last = append(append(append(text, 0xff), c.Name...), c.Data...), Part{}
+		}
 		for _, p := range c.Parts {
 			if isRunningUsage(c, p) || isText(p.Kind) && p.Text == "" {
 				continue
@@ -146,7 +153,7 @@ func alike(x, y *Chunk) bool {
 		return false
 	}
 	if len(x.Parts) == 0 && len(y.Parts) == 0 {
-		return true
+		return x.opaque == y.opaque && (!x.opaque || x.Name == y.Name && bytes.Equal(x.Data, y.Data))
 	}
 	return slices.Equal(x.Parts, y.Parts) || (len(x.Parts) > 1 || len(y.Parts) > 1 || x.Phase() == stream.CallOpen) && bytes.Equal(carried([]*Chunk{x}), carried([]*Chunk{y}))
 }

@@ -29,6 +29,8 @@ type Chunk struct {
 	Data  []byte        // without credentials
 	At    time.Duration // as in the stream's timing; [stream.Unknown] without one
 	Parts []Part
+
+	opaque bool // it was not understood, so its bytes are what it carries
 }
 
 // A Part is one thing that a chunk added, as it was sent.
@@ -37,6 +39,9 @@ type Part struct {
 	Choice, Call int
 	Text         string
 }
+
+// Opaque reports whether the chunk was not understood: it is broken, or of no known dialect.
+func (c *Chunk) Opaque() bool { return c.opaque }
 
 // Phase returns the kind of the chunk's main part, or 0 if it added nothing.
 func (c *Chunk) Phase() stream.DeltaKind {
@@ -110,6 +115,7 @@ func (r *Recorder) event(s *stream.Stream, e *stream.Event) {
 		return
 	}
 	c := &Chunk{Line: e.Line, Name: e.Name, Data: []byte(redact.Of(s, string(e.Data))), At: stream.Unknown, Parts: make([]Part, len(e.Deltas))}
+	c.opaque = len(e.Deltas) == 0 && (e.Broken || s.Reply == nil)
 	for i, d := range e.Deltas {
 		c.Parts[i] = Part{d.Kind, d.Choice, d.Call, redact.Of(s, string(d.Text))}
 		if d.Kind == stream.UsageReport {

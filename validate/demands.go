@@ -10,7 +10,7 @@ import (
 )
 
 var requestRules = []*stream.Rule{undeclared, argumentsSchema, schemaUnread, toolChoice, parallelCalls, choiceCount,
-	responseFormat, overLimit, usageMissing, notStreamed}
+	responseFormat, overLimit, limitUnreported, usageMissing, notStreamed}
 
 var undeclared = &stream.Rule{
 	ID: "request-tool-undeclared", Severity: stream.SeverityError, Blame: stream.Model, Needs: stream.HasTools,
@@ -68,6 +68,13 @@ var overLimit = &stream.Rule{
 	Basis:   "The request's token limit",
 }
 
+var limitUnreported = &stream.Rule{
+	ID: "request-limit-unreported", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasRequest,
+	Summary: "The output is exactly the token limit, yet the finish reason does not say so",
+	Advice:  "Unless by chance, the answer was cut, and clients take it for a whole one. The Responses endpoint of llama.cpp does this.",
+	Basis:   "The request's token limit",
+}
+
 var usageMissing = &stream.Rule{
 	ID: "request-usage-missing", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasRequest | stream.HasAllEvents,
 	Summary: "The request asks for usage, and none comes",
@@ -109,6 +116,10 @@ func (r *review) checkRequest() {
 		r.flag(usageMissing, r.end(), "the request sets include_usage, but no usage came")
 	} else if u != nil && q.limit.Value > 0 && u.AllOutput().Value-u.Reasoning.Value > q.limit.Value*float64(max(1, len(r.Choices))) {
 		r.flag(overLimit, u.Position, fmt.Sprintf("the output is %s tokens, and the request's limit is %s", u.Output, q.limit))
+	} else if u != nil && u.Output == q.limit && q.limit.Value > 1 && len(r.Choices) == 1 && !r.has("tool-arguments-invalid") {
+		if c := r.Choices[0]; c.Outcome == stream.Stopped || c.Outcome == stream.CalledTools {
+			r.flag(limitUnreported, c.FinishAt, fmt.Sprintf("the output is the limit of %s tokens, yet the finish reason is %q", q.limit, c.Finish))
+		}
 	}
 }
 

@@ -45,9 +45,11 @@ func TestLlamaServer(t *testing.T) {
 		"chat-tools":       {"✓ 1 stream"},
 		"chat-n2":          {"usage-early", "usage-repeated"},
 		"chat-no-parallel": {"request-parallel-calls"},
-		"responses-tools":  {"responses-member-missing", "sequence_number", "output_index", "content_index", "an item's id", "function_call_arguments.done", "output,"},
+		"responses-tools":  {"responses-member-missing", "sequence_number", "output_index", "content_index", "an item's id", "function_call_arguments.done", "output of response.created"},
 		"messages-tools":   {"anthropic-block-overlap", "anthropic-input-missing"},
 	} {
 		contains(t, ssescope(append([]string{"validate", "--notes"}, send(request)...)...), want...)
 	}
+	cut := ssescope("validate", "http://"+address+"/v1/responses", "-d", `{"input":"Hi","stream":true,"max_output_tokens":3}`)
+	contains(t, cut, "request-limit-unreported")
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/diff"
@@ -22,15 +23,13 @@ const (
 
 // ShownRows marks the rows that are worth showing: those that differ, with context, or if none does, those that are cut differently.
 func ShownRows(rows []diff.Row, context, most int) []bool {
-	notable := func(k diff.RowKind) bool { return k != diff.Same }
-	for _, row := range rows {
-		if row.Kind.Differs() {
-			notable = diff.RowKind.Differs
-		}
+	notable := diff.Row.Differs
+	if !slices.ContainsFunc(rows, notable) {
+		notable = func(row diff.Row) bool { return row.Kind != diff.Same }
 	}
 	shown := make([]bool, len(rows))
 	for i, row := range rows {
-		for j := max(0, i-context); notable(row.Kind) && most > 0 && j <= min(len(rows)-1, i+context); j++ {
+		for j := max(0, i-context); notable(row) && most > 0 && j <= min(len(rows)-1, i+context); j++ {
 			if !shown[j] {
 				shown[j], most = true, most-1
 			}
@@ -59,6 +58,9 @@ func Describe(c *diff.Chunk) string {
 			words = append(words, Added(p.Kind, p.Call, stream.Shorten(p.Text, 400)))
 		}
 	}
+	if c.Opaque() {
+		return term.Line(stream.Shorten(joinFilled(" ", c.Name, stream.Shorten(c.Data, 400)), 400))
+	}
 	if len(words) == 0 {
 		return cmp.Or(term.Line(stream.Shorten(c.Name, 80)), "nothing new")
 	}
@@ -69,11 +71,24 @@ func (v *DiffView) rows(r *diff.Result) {
 	if r.Verdict == diff.Identical && !v.Chunks {
 		return
 	}
+	members, same := stats.Tally{}, 0
+	for _, row := range r.Rows {
+		if row.Kind == diff.Same {
+			same++
+			for _, change := range v.changes(row) {
+				members.Add(change.Path, 1)
+			}
+		}
+	}
+	everywhere := func(change payload.Change) bool { return members[change.Path] > 1 && 2*members[change.Path] >= same }
+
 	shown := ShownRows(r.Rows, v.Context, mostRows)
 	v.Println()
 	for i := 0; i < len(r.Rows); i++ {
 		if shown[i] || v.Chunks {
-			v.alignedRow(r.Rows[i])
+			if v.alignedRow(r.Rows[i]); r.Rows[i].Kind == diff.Changed || v.Chunks || v.Exact {
+				v.members(slices.DeleteFunc(v.changes(r.Rows[i]), everywhere))
+			}
 			continue
 		}
 		start := i
@@ -83,14 +98,6 @@ func (v *DiffView) rows(r *diff.Result) {
 		v.Println(v.Paint(term.Dim, term.Pad("⋯", kindWidth)+Folded(r.Rows[start:i+1])))
 	}
 
-	members := stats.Tally{}
-	for _, row := range r.Rows {
-		if row.Kind == diff.Same {
-			for _, change := range v.changes(row) {
-				members.Add(change.Path, 1)
-			}
-		}
-	}
 	if len(members) > 0 {
 		v.Println()
 		names := members.Ranked()
@@ -131,7 +138,7 @@ func (v *DiffView) alignedRow(row diff.Row) {
 	}
 	a, b := v.sideOf(row.A, width), v.sideOf(row.B, width)
 	styleA, styleB, kindStyle := term.Plain, term.Plain, term.Dim
-	if row.Kind.Differs() {
+	if row.Differs() {
 		styleA, styleB, kindStyle = term.Red, term.Green, term.Yellow
 	}
 	paintedA, paintedB := v.paintAll(styleA, a), v.paintAll(styleB, b)
@@ -165,9 +172,6 @@ func (v *DiffView) alignedRow(row diff.Row) {
 		for _, text := range paintedB {
 			line(v.Paint(styleB, "b "), text)
 		}
-	}
-	if row.Kind == diff.Changed || v.Chunks {
-		v.members(v.changes(row))
 	}
 }
 

@@ -70,7 +70,9 @@ func (d *decoder) Decode(event payload.Value) {
 	switch name {
 	case "created":
 		d.Opened()
-		d.require(event.Get("response"), "output")
+		if response := event.Get("response"); !response.Get("output").Present() {
+			d.lacks(response, "the output of response.created")
+		}
 		fallthrough
 	case "queued", "in_progress":
 		d.lifecycle(event.Get("response"))
