@@ -180,6 +180,10 @@ func (r *review) checkLoop(c *stream.Choice, name string, t *stream.Text) {
 
 // loopEndingAt finds the shortest unit that the end of text repeats for long enough.
 func loopEndingAt(text []byte, least int) (start, unit int) {
+	const probe = 16 // if the last bytes have not come shortly before, nothing repeats
+	if !bytes.Contains(text[max(0, len(text)-probe-longestUnit):len(text)-1], text[len(text)-probe:]) {
+		return 0, 0
+	}
 	for unit = 1; unit <= min(longestUnit, len(text)/loopRepeats); unit++ {
 		start = len(text) - unit
 		for start > 0 && text[start-1] == text[start-1+unit] && len(text)-start < 1<<16 {

@@ -115,8 +115,10 @@ func BenchmarkConcurrentStreams(b *testing.B) {
 	epoch := time.Now()
 	proxied, direct, done := start(b, b.TempDir(), func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, streamtest.Role("c"))
+		ticks := time.NewTicker(pace) // sleeps would drift until all streams send at once
+		defer ticks.Stop()
 		for range events {
-			time.Sleep(pace)
+			<-ticks.C
 			io.WriteString(w, streamtest.Text("c", fmt.Sprintf("@%d@", time.Since(epoch))))
 			w.(http.Flusher).Flush()
 		}

@@ -73,11 +73,18 @@ func (t *text) bodyLine(l *frame.Line) {
 }
 
 func (t *text) line(l *frame.Line) {
-	if t.curl.active || l.End == "\r" {
+	switch {
+	case t.curl.active || l.End == "\r":
 		t.filterCurl(l)
-	} else {
+	case t.begun && t.special == nil && t.chunks == nil && t.refusal == nil && t.transcript.state == outside && isPlainSSE(l.Text):
+		t.framer.Line(l) // where the long way round would bring it too
+	default:
 		t.cleanLine(l)
 	}
+}
+
+func isPlainSSE(line []byte) bool {
+	return len(line) == 0 || len(line) > 7 && (string(line[:7]) == "data: {" && line[len(line)-1] == '}' || string(line[:7]) == "event: ")
 }
 
 func (t *text) cleanLine(l *frame.Line) {

@@ -62,7 +62,9 @@ func (s *Splitter) Write(p []byte, from Origin) {
 	hasCR := bytes.IndexByte(p, '\r') >= 0
 	for len(p) > 0 {
 		text := p
-		if lf := bytes.IndexByte(p, '\n'); lf >= 0 {
+		if p[0] == '\n' {
+			text = p[:0]
+		} else if lf := bytes.IndexByte(p, '\n'); lf >= 0 {
 			text = p[:lf]
 		}
 		endsInLF := len(text) < len(p)
