@@ -73,7 +73,7 @@ func Habits(tracks ...*Track) []Habit {
 			values := t.valuesOf(id)
 			h.Values = append(h.Values, cmp.Or(strings.Join(values, ", "), NotSeen))
 			if known := tracks[0].valuesOf(id); len(known) > 0 && slices.ContainsFunc(values, func(value string) bool {
-				return value != named.harmless && value != "null" && !slices.Contains(known, value) || value == "null" && id == laterArguments && !slices.Contains(known, value)
+				return value != named.harmless && !slices.Contains(known, value) && (value != "null" || id == laterArguments)
 			}) {
 				h.Breaks = named.breaks
 			}
@@ -99,7 +99,6 @@ func (t *Track) valuesOf(id int) []string {
 	times := func(n int) []string {
 		return []string{[]string{"never", "once", "repeated"}[min(2, (n+len(t.Choices)-1)/max(1, len(t.Choices)))]}
 	}
-	either := func(is bool, yes, no string) []string { return []string{map[bool]string{true: yes, false: no}[is]} }
 	values := slices.Sorted(slices.Values(t.habits.seen[id]))
 	switch isChat := t.Dialect == stream.OpenAIChat && len(t.Choices) > 0; {
 	case id == callsPerChunk && len(values) > 1:
@@ -107,15 +106,15 @@ func (t *Track) valuesOf(id int) []string {
 	case id == usagePlace && len(values) == 0 && t.Complete:
 		return []string{"none"}
 	case id == terminator && isChat && t.Framed && t.Choices[0].Finish != "":
-		return either(t.habits.phases[stream.End], "sent", "none")
+		return []string{either(t.habits.phases[stream.End], "sent", "none")}
 	case id == roleCount && isChat:
 		return times(t.habits.roles)
 	case id == finishCount && isChat && t.Complete:
 		return times(t.habits.finishes)
 	case id == idChanges:
-		return either(slices.ContainsFunc(t.Findings, func(f stream.Finding) bool { return f.Rule.ID == "id-changed" }), "changes", "constant")
+		return []string{either(slices.ContainsFunc(t.Findings, func(f stream.Finding) bool { return f.Rule.ID == "id-changed" }), "changes", "constant")}
 	case id == comments && t.Evidence.Has(stream.HasFraming):
-		return either(t.habits.comments, "sent", "none")
+		return []string{either(t.habits.comments, "sent", "none")}
 	}
 	return values
 }

@@ -2,11 +2,9 @@ package diff
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -15,7 +13,7 @@ import (
 func (c *comparison) compareMessages() {
 	a, b := c.A, c.B
 	if a.Complete != b.Complete {
-		side := map[bool]string{true: "b", false: "a"}[a.Complete]
+		side := either(a.Complete, "b", "a")
 		c.add(Difference{Field: "complete", A: boolean(a.Complete), B: boolean(b.Complete), Summary: side + " is incomplete"})
 	}
 	c.values("error", errorOf(a), errorOf(b))
@@ -28,6 +26,13 @@ func (c *comparison) compareMessages() {
 	}
 	c.compareUsage(a.Usage, b.Usage)
 	c.compareBlocks("extensions.", &a.Extensions, &b.Extensions)
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
 }
 
 func boolean(b bool) payload.JSON { return strconv.AppendBool(nil, b) }
@@ -90,161 +95,6 @@ func listOf(texts []string) payload.JSON {
 		items[i] = payload.Quote(text)
 	}
 	return payload.List(items...)
-}
-
-const contextBytes = 24
-
-func (c *comparison) compareText(field string, a, b *stream.Text) {
-	textA, textB := a.Bytes(), b.Bytes()
-	if c.outputBytes += len(textA) + len(textB); bytes.Equal(textA, textB) {
-		return
-	}
-	d := Difference{Field: field, A: payload.Quote(textA), B: payload.Quote(textB)}
-	lost, gained := 0, 0
-	for _, e := range Edits(textA, textB) {
-		e = onBoundary(e, a, b)
-		lost, gained = lost+e.ToA-e.FromA, gained+e.ToB-e.FromB
-		where := strings.TrimSpace(linesOf("a", a, e.FromA, e.ToA) + " " + linesOf("b", b, e.FromB, e.ToB))
-		d.Details = append(d.Details, Detail{Where: where, A: string(textA[e.FromA:e.ToA]), B: string(textB[e.FromB:e.ToB]),
-			Before: stream.ExcerptOf(textA, e.FromA).Before, After: stream.Shorten(textA[e.ToA:], contextBytes)})
-	}
-	switch places := counted(len(d.Details), "place"); {
-	case len(textA) == 0:
-		d.Summary = "only b has it: " + counted(len(textB), "byte")
-	case len(textB) == 0:
-		d.Summary = "only a has it: " + counted(len(textA), "byte")
-	case bytes.HasPrefix(textA, textB):
-		d.Summary, lost = fmt.Sprintf("b is cut off after %d of %d bytes", len(textB), len(textA)), 0
-	case bytes.HasPrefix(textB, textA):
-		d.Summary, gained = fmt.Sprintf("a is cut off after %d of %d bytes", len(textA), len(textB)), 0
-	case gained == 0:
-		d.Summary = "b drops " + counted(lost, "byte") + " in " + places
-	case lost == 0:
-		d.Summary = "b adds " + counted(gained, "byte") + " in " + places
-	default:
-		d.Summary = fmt.Sprintf("%s of a and %d of b differ, in %s", counted(lost, "byte"), gained, places)
-	}
-	c.editedBytes += lost + gained
-	c.add(d)
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// onBoundary slides a pure insertion or deletion back to the start of a chunk, where the text allows.
-func onBoundary(e Edit, a, b *stream.Text) Edit {
-	t, from, to := a, e.FromA, e.ToA
-	if from == to {
-		t, from, to = b, e.FromB, e.ToB
-	} else if e.FromB != e.ToB {
-		return e
-	}
-	pieces, start := t.Pieces(), 0
-	if i, _ := slices.BinarySearchFunc(pieces, from+1, func(p stream.Piece, end int) int { return p.End - end }); i > 0 {
-		start = pieces[i-1].End
-	}
-	if n := from - start; n <= min(e.FromA, e.FromB) && bytes.Equal(t.Bytes()[start:from], t.Bytes()[to-n:to]) {
-		return Edit{e.FromA - n, e.ToA - n, e.FromB - n, e.ToB - n}
-	}
-	return e
-}
-
-func linesOf(side string, t *stream.Text, from, to int) string {
-	if from == to {
-		return ""
-	}
-	first, last := t.Locate(from).Line, t.Locate(to-1).Line
-	if first == last {
-		return fmt.Sprintf("%s:%d", side, first)
-	}
-	return fmt.Sprintf("%s:%d-%d", side, first, last)
-}
-
-// PairCalls matches calls by id, then by name and arguments, then by name in order. A call with no partner is paired with nil.
-func PairCalls(a, b []*stream.Call) [][2]*stream.Call {
-	pairs, taken := make([][2]*stream.Call, len(a)), make([]bool, len(b))
-	for _, keyOf := range []func(*stream.Call) string{
-		func(call *stream.Call) string { return call.ID },
-		func(call *stream.Call) string {
-			return call.Name + "(" + string(payload.JSON(call.Arguments.Bytes()).Canonical())
-		},
-		func(call *stream.Call) string { return call.Name },
-	} {
-		waiting := map[string][]int{}
-		for j, call := range b {
-			if !taken[j] {
-				waiting[keyOf(call)] = append(waiting[keyOf(call)], j)
-			}
-		}
-		for i, call := range a {
-			if pairs[i][0] = call; pairs[i][1] != nil {
-				continue
-			}
-			if key := keyOf(call); key != "" && len(waiting[key]) > 0 {
-				j := waiting[key][0]
-				pairs[i][1], taken[j], waiting[key] = b[j], true, waiting[key][1:]
-			}
-		}
-	}
-	for j, call := range b {
-		if !taken[j] {
-			pairs = append(pairs, [2]*stream.Call{nil, call})
-		}
-	}
-	return pairs
-}
-
-// ArgumentChanges lists the keys in which the arguments of two calls differ. Text that is not JSON differs as a whole.
-func ArgumentChanges(a, b *stream.Call) []Detail {
-	textA, textB := payload.JSON(a.Arguments.Bytes()), payload.JSON(b.Arguments.Bytes())
-	if bytes.Equal(textA, textB) {
-		return nil
-	}
-	valueA, valueB := textA.Value(), textB.Value()
-	if valueA.Kind() != payload.Object || valueB.Kind() != payload.Object {
-		return []Detail{{A: string(textA), B: string(textB)}}
-	}
-	var details []Detail
-	for _, change := range payload.Changes(valueA, valueB) {
-		details = append(details, Detail{Where: change.Path, A: cmp.Or(string(change.A.Raw()), "absent"), B: cmp.Or(string(change.B.Raw()), "absent")})
-	}
-	return details
-}
-
-func (c *comparison) compareCalls(field string, a, b *stream.Call) {
-	if a == nil || b == nil {
-		only, side := cmp.Or(a, b), map[bool]string{true: "b", false: "a"}[a == nil]
-		size := len(only.Name) + only.Arguments.Len()
-		c.outputBytes, c.editedBytes = c.outputBytes+size, c.editedBytes+size
-		c.add(Difference{Field: field, A: callJSON(a), B: callJSON(b), Summary: fmt.Sprintf("only %s calls %s, on line %d", side, only.Name, only.Line)})
-		return
-	}
-	c.outputBytes += len(a.Name) + len(b.Name) + a.Arguments.Len() + b.Arguments.Len()
-	c.values(field+".name", payload.Quote(a.Name), payload.Quote(b.Name))
-	if c.options.Exact || c.sameDialect && (a.ID == "") != (b.ID == "") {
-		c.values(field+".id", payload.Quote(a.ID), payload.Quote(b.ID))
-	}
-	details := ArgumentChanges(a, b)
-	// Other dialects cannot send "" for no arguments.
-	noArguments := !c.sameDialect && a.Arguments.String()+b.Arguments.String() == "{}"
-	if len(details) > 0 && !noArguments {
-		for _, e := range Edits(a.Arguments.Bytes(), b.Arguments.Bytes()) {
-			c.editedBytes += e.ToA - e.FromA + e.ToB - e.FromB
-		}
-		c.add(Difference{Field: field + ".arguments", A: payload.Quote(a.Arguments.Bytes()), B: payload.Quote(b.Arguments.Bytes()),
-			Summary: "the arguments of " + a.Name + " differ", Details: details})
-	}
-}
-
-func callJSON(call *stream.Call) payload.JSON {
-	if call == nil {
-		return null
-	}
-	return new(payload.Members).SetText("id", call.ID).SetText("name", call.Name).Set("arguments", payload.Quote(call.Arguments.Bytes())).JSON()
 }
 
 func (c *comparison) compareUsage(a, b *stream.Usage) {

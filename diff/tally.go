@@ -89,7 +89,7 @@ func (t *tally) addDelta(d, previous stream.Delta, e *stream.Event, phase stream
 	case stream.Reasoning:
 		t.note(reasoningField, strings.TrimPrefix(d.Source.Path(), "choices[].delta."))
 	case stream.Finish:
-		t.note(finishPlace, map[bool]string{true: "with output", false: "own chunk"}[phase.IsOutput()])
+		t.note(finishPlace, either(phase.IsOutput(), "with output", "own chunk"))
 	case stream.UsageReport:
 		t.note(usagePlace, placeOfUsage(d.Source, e, phase))
 	}

@@ -2,6 +2,8 @@ package integration
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +23,8 @@ import (
 
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
+
+var screenshot = flag.String("screenshot", "", "a file for the picture in the README")
 
 // open shows a command's report in Chromium. When the test ends, there must have been no request and no console message.
 func open(t *testing.T, arguments ...string) context.Context {
@@ -94,14 +98,27 @@ func saved(t *testing.T, sse string) string {
 }
 
 func TestChoosingTextAndFindings(t *testing.T) {
-	ctx := open(t, "validate", "sample:slow-capture", "sample:qwen-tool-calls")
-	do(t, ctx, chromedp.Click(chromedp.CSS(`nav a[href="#s1"]`)), chromedp.Click(chromedp.CSS(`#s1 .pieces span:nth-child(3)`)))
+	ctx := open(t, "validate", "sample:slow-capture")
+	do(t, ctx, chromedp.Click(chromedp.CSS(`#s1 .pieces span:nth-child(3)`)))
 	contains(t, evaluate(t, ctx, panel), "line 6", `"content": " ferry"`)
+	if *screenshot != "" {
+		do(t, ctx, chromedp.EmulateViewport(1280, 740))
+		image, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
+		if err = errors.Join(err, os.WriteFile(*screenshot, image, 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	do(t, ctx, chromedp.KeyEvent(kb.ArrowRight))
 	contains(t, evaluate(t, ctx, panel), "line 7", `"content": " to"`)
 	do(t, ctx, chromedp.Click(chromedp.CSS(`#s1 .finding a`)))
 	contains(t, evaluate(t, ctx, panel), "line 20")
 	contains(t, evaluate(t, ctx, `document.querySelector("li.chosen").checkVisibility()`), "true")
+}
+
+func TestTheIndexLeadsToEachStream(t *testing.T) {
+	ctx := open(t, "inspect", "sample:gateway-log")
+	do(t, ctx, chromedp.Click(chromedp.CSS(`nav tr:last-child a`)))
+	contains(t, evaluate(t, ctx, `document.querySelector(":target").innerText`), "Platform four.")
 }
 
 func TestChoosingARowOfADiff(t *testing.T) {

@@ -19,7 +19,7 @@ func (b *Builder) Close(evidence stream.Evidence, providerName string) *stream.S
 	b.weigh(evidence)
 	slices.SortFunc(b.Choices, func(x, y *stream.Choice) int { return cmp.Compare(x.Index, y.Index) })
 
-	if b.Provider, b.ProviderSign = providerName, "as told"; providerName == "" {
+	if b.Provider, b.ProviderSign = providerName, "the name given"; providerName == "" {
 		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.shows)
 	}
 	known, _ := provider.Named(b.Provider)

@@ -151,8 +151,10 @@ func (d *decoder) itemEvent(name string, event payload.Value) {
 			return
 		}
 		it := d.find(event, "")
-		if it.text(s).added = true; it.kind == "" {
-			it.kind = map[bool]string{true: "reasoning", false: "message"}[s.kind == stream.Reasoning]
+		if it.text(s).added = true; it.kind == "" && s.kind == stream.Reasoning {
+			it.kind = "reasoning"
+		} else if it.kind == "" {
+			it.kind = "message"
 		}
 		if step == "done" {
 			d.settle(it, s, part.Get("text").Or(part.Get("refusal")))
@@ -275,18 +277,18 @@ func (d *decoder) checkOutput(response payload.Value) {
 
 // json returns the item as it was done or, if it never was, with the text that came.
 func (it *item) json() payload.JSON {
-	if it.doneLine > 0 && len(it.raw) > 0 || len(it.order) == 0 && len(it.raw) > 0 {
+	if cameWhole := it.doneLine > 0 || it.addedAt.Line == 0 || len(it.order) == 0; cameWhole && len(it.raw) > 0 {
 		return it.raw
 	}
 	m, lists := payload.MembersOf(it.raw.Value()).SetText("type", it.kind), new(payload.Members)
-	if it.addedAt.Line == 0 && len(it.raw) > 0 { // it came whole, in the final response
-		return it.raw
-	}
 	for _, s := range it.order {
 		list, kind, field := "content", "output_text", "text"
 		switch {
 		case s.kind == stream.CallFragment:
-			m.Set(map[bool]string{true: "input", false: "arguments"}[it.call.FreeText], payload.Quote(it.call.Arguments.Bytes()))
+			if field = "arguments"; it.kind == "custom_tool_call" {
+				field = "input"
+			}
+			m.Set(field, payload.Quote(it.texts[s].joined))
 			continue
 		case s.kind == stream.Refusal:
 			kind, field = "refusal", "refusal"
