@@ -120,6 +120,10 @@ func TestOddStreams(t *testing.T) {
 		"curl says who hung up":        {role + hi + hi[:70] + "curl: (18) transfer closed\n", `text "Hi", incomplete`, "stream-cut@5"},
 		"null as a string":             {role + streamtest.Chunk("c", `"content":"Hi"`, "null") + stop, `text "Hi", stop`, "finish-empty@3"},
 		"an error in a record":         {logged(`{"ts":%q,"chunk":%s}`, plain)(eachPayload(role+hi+events(`{"error":{"message":"no"}}`), "\n", plain)), `text "Hi", incomplete`, "stream-error@3"},
+		"a log's own data":             {logged("INFO %[2]s", plain)(role + `user data: {"name":"x"}` + "\n" + hi + stop), `text "Hi", stop`, ""},
+		"a log line in a clean stream": {role + `WARN retry {"attempt":2}` + "\n" + hi + stop, `text "Hi", stop`, "sse-unknown-field@3"},
+		"a cut line of a request":      {logged("rid=1 %[2]s", plain)(role + hi[len(hi)-60:] + stop), "stop, incomplete", "capture-line-unread@3"},
+		"a cut line of no request":     {"rid=1 " + role + "INFO " + hi[len(hi)-60:] + logged("rid=1 %[2]s", plain)(stop), "stop", "capture-line-unread@3"},
 		"a blocked prompt":             {events(`{"promptFeedback":{"blockReason":"SAFETY"}}`), "SAFETY", ""},
 		"no known dialect":             {"event: tick\ndata: 1\n\ndata: {\"n\":2}\n\n", "", ""},
 	} {

@@ -113,6 +113,7 @@ func traced(block, data string) string {
 
 func har(content string) string {
 	return `{"log":{"version":"1.2","creator":{},"entries":[{"request":{"method":"GET","url":"http://localhost/"},"response":{"status":200,"content":{"mimeType":"text/html","text":"<p>"}}},` +
+		`{"request":{},"response":{"status":200,"content":{"mimeType":"application/json","text":"{\"delta\":3,\"choices\":[\"red\"]}"}}},` +
 		`{"request":{"method":"POST","url":"http://localhost/v1?key=` + key + `","postData":{"text":"{\"messages\":[]}"}},"response":{"status":200,"content":{"mimeType":"text/event-stream",` + content + `}}}]}}`
 }
 

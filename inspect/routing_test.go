@@ -106,10 +106,13 @@ func TestYAMLAliasesAreNotExpanded(t *testing.T) {
 	}
 }
 
-func TestACutArchiveKeepsWhatWasRead(t *testing.T) {
-	archive := gzipped(streamtest.Chat("a", "1"))
-	streams, err := inspect.ReadAll(strings.NewReader(archive[:len(archive)-4]), inspect.Options{})
-	if err == nil || len(streams) != 1 || said(streams[0]) != `text "1", stop` {
-		t.Errorf("got %s", everything(streams, err))
+func TestACutContainerKeepsWhatWasRead(t *testing.T) {
+	sse := streamtest.Chat("a", "1")
+	archive := gzipped(sse)
+	for _, input := range []string{archive[:len(archive)-4], strings.TrimSuffix(har(`"text":`+quote(sse)), "]}}") + `,{"requ`, forms["vcrpy"](sse) + "\n- request: {body: 'cut"} {
+		streams, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
+		if err == nil || len(streams) != 1 || said(streams[0]) != `text "1", stop` {
+			t.Errorf("got %s", everything(streams, err))
+		}
 	}
 }

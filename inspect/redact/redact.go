@@ -14,8 +14,10 @@ import (
 // Mask stands where a credential was.
 const Mask = "REDACTED"
 
-// shortestSecret keeps a dummy key such as "x" from blanking ordinary text.
-const shortestSecret = 8
+// canBeKey keeps the dummy key of a local server, such as "anything", from blanking that word in an answer.
+func canBeKey(value string) bool {
+	return len(value) >= 20 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
+}
 
 // IsCredential reports whether a header, query parameter or JSON member of
 // this name holds a credential. It goes by the last word, so that
@@ -39,7 +41,7 @@ func (s *Secrets) add(value string) {
 	if fields := strings.Fields(value); len(fields) == 2 { // "Bearer KEY"
 		value = fields[1]
 	}
-	if len(value) >= shortestSecret && value != Mask {
+	if canBeKey(value) {
 		*s = append(*s, value)
 	}
 }
@@ -109,21 +111,29 @@ func (s *Secrets) URL(address string) string {
 // Body returns a request body without the credentials that gateways accept in it.
 // Messages and tools are the user's own text, and lose only credentials already seen.
 func (s *Secrets) Body(body []byte) []byte {
-	s.collect(payload.JSON(body).Value())
-	return []byte(s.Known(string(body)))
+	var hidden strings.Builder
+	done := 0
+	for _, v := range credentialsIn(payload.JSON(body).Value()) {
+		s.add(v.Str())
+		hidden.WriteString(string(body[done:v.Offset()]) + `"` + Mask + `"`)
+		done = v.Offset() + len(v.Raw())
+	}
+	hidden.Write(body[done:])
+	return []byte(s.Known(hidden.String()))
 }
 
-func (s *Secrets) collect(v payload.Value) {
+func credentialsIn(v payload.Value) (found []payload.Value) {
 	for child := range v.Children() {
 		switch name := child.Name(); name {
 		case "messages", "input", "contents", "tools", "functions", "response_format", "prompt_cache_key":
 		default:
-			if IsCredential(name) {
-				s.add(child.Str())
+			if IsCredential(name) && child.Kind() == payload.String && child.Filled() {
+				found = append(found, child)
 			}
-			s.collect(child)
+			found = append(found, credentialsIn(child)...)
 		}
 	}
+	return found
 }
 
 // Of returns text of a stream without its request's credentials and, once

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -40,9 +41,15 @@ func (c *cassette) line(l *frame.Line) {
 }
 
 func (c *cassette) close() {
-	if c.in.err == nil {
-		c.in.readCassette(c.source, c.firstLine, 0)
+	if c.in.err != nil {
+		return
 	}
+	err := c.in.readCassette(c.source, c.firstLine, 0)
+	if first := bytes.Index(c.source, []byte("- ")); err != nil && first > 0 { // if it was cut off, all but the last exchange are whole
+		start := c.source[max(0, bytes.LastIndexByte(c.source[:first], '\n')) : first+2]
+		c.in.readCassette(c.source[:bytes.LastIndex(c.source, start)], c.firstLine, 0)
+	}
+	c.in.fail(err)
 }
 
 // A node is a place in the YAML. An alias is followed when it is looked at, and never expanded.
@@ -104,11 +111,10 @@ func (n node) eachHeader(visit func(name, value string)) {
 	}
 }
 
-func (in *Input) readCassette(source []byte, firstLine, depth int) {
+func (in *Input) readCassette(source []byte, firstLine, depth int) error {
 	var document yaml.Node
 	if err := yaml.Unmarshal(source, &document); err != nil || len(document.Content) == 0 {
-		in.fail(fmt.Errorf("it looks like a cassette, but is not YAML, counting from line %d: %w", firstLine, err))
-		return
+		return fmt.Errorf("it looks like a cassette, but is not YAML, counting from line %d: %w", firstLine, cmp.Or(err, io.ErrUnexpectedEOF))
 	}
 	lines := bytes.SplitAfter(source, []byte{'\n'})
 	for _, entry := range (node{document.Content[0]}).get("interactions", "http_interactions").children() {
@@ -125,7 +131,7 @@ func (in *Input) readCassette(source []byte, firstLine, depth int) {
 		response.eachHeader(func(name, value string) { size += len(name + value); secrets.Add(x.Header, name, value) })
 		x.Status, _ = strconv.Atoi(cmp.Or(response.get("status").get("code"), response.get("code", "status_code")).text())
 		if x.Secrets = secrets; !in.spend(size + 1024) {
-			return
+			break
 		}
 		if from.Node == nil || !mayHoldReply(x, data) {
 			in.hints.exchanges++
@@ -142,6 +148,7 @@ func (in *Input) readCassette(source []byte, firstLine, depth int) {
 		}
 		b.close()
 	}
+	return nil
 }
 
 // A lineFinder follows a YAML string through its source. YAML folds lines and

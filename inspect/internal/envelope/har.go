@@ -13,12 +13,20 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
+// readHAR finds the entries by their brackets, so that a file that is cut off still gives the whole ones.
 func (t *text) readHAR(f *frame.Frame) {
+	_, rest, _ := bytes.Cut(f.Data, []byte(`"entries"`))
 	line, counted := f.Line, 0
-	for entry := range f.JSON.Dig("log.entries").Children() {
+	for {
+		rest = bytes.TrimLeft(rest, ":[, \t\n")
+		entry := payload.JSON(rest[:frame.ValueEnd(rest)]).Value()
+		if !entry.Exists() {
+			return
+		}
 		request, response := entry.Get("request"), entry.Get("response")
 		content := response.Dig("content.text")
-		offset := max(counted, content.Or(response).Offset())
+		offset := len(f.Data) - len(rest) + content.Or(response).Offset()
+		rest = rest[len(entry.Raw()):]
 		line, counted = line+bytes.Count(f.Data[counted:offset], []byte{'\n'}), offset
 
 		var secrets redact.Secrets
@@ -58,12 +66,13 @@ func mayHoldReply(x *stream.Exchange, data []byte) bool {
 	if x.Status >= 300 {
 		return asked && x.Status >= 400
 	}
-	return asked || strings.Contains(x.Header["content-type"], "stream") || hasChunkMark(data) && !strings.Contains(x.Header["content-type"], "script") ||
-		bytes.HasPrefix(data, []byte(gzipMagic))
+	kind := x.Header["content-type"]
+	return asked || strings.Contains(kind, "event-stream") || strings.Contains(kind, "eventstream") ||
+		!strings.Contains(kind, "script") && !strings.Contains(kind, "html") && (hasChunkMark(data) || bytes.HasPrefix(data, []byte(gzipMagic)))
 }
 
-func brokenContainer(kind string, f *frame.Frame) error {
+func brokenHAR(f *frame.Frame) error {
 	fault := f.Faults[len(f.Faults)-1]
-	return errors.New("it looks like a " + kind + ", but at line " + strconv.Itoa(fault.Line) + " " +
+	return errors.New("it looks like a HAR file, but at line " + strconv.Itoa(fault.Line) + " " +
 		strings.NewReplacer("the payload", "it", "the event", "it").Replace(fault.Message))
 }

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"sync"
@@ -56,7 +57,9 @@ func (t *text) logLine(l *frame.Line) {
 	case t.prefixedField(l):
 		return
 	default:
-		t.stray(l)
+		if t.stray(l); len(t.log.links) > 0 {
+			target = cmp.Or(t.log.keyed[connectionKey(l.Text, nil)], t)
+		}
 	}
 	if t.in.taken == taken && !target.framer.Pending() && t.framer.Loose && looksLikeChunkEnd(whole.Text) {
 		target.unread(&whole)
@@ -100,7 +103,10 @@ func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
 			}
 		}
 	}
-	if t.insideCleanStream() {
+	if inside := t.insideCleanStream(); inside && start == brace && !hasChunkMark(l.Text) {
+		t.stray(l)
+		return t
+	} else if inside {
 		t.framer.Report(frame.PrefixMissing(l.Position, "the payload stands behind "+stream.Quote(l.Text[:brace])))
 		l.Text = slices.Concat([]byte("data:"), l.Text[brace:])
 		l.Pinned = true

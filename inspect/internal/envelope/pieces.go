@@ -32,6 +32,7 @@ func (t *text) carry(piece []byte, from carrier) bool {
 	}
 	t.pasted()
 	if inner = t.innerText("", from.key); inner == nil {
+		t.framer.Note(frame.PastLimit.At(from.Position, "this line was not read: "+t.in.hints.limit))
 		return false
 	}
 

@@ -15,6 +15,9 @@ func (t *text) frame(f *frame.Frame) {
 	v, conn := f.JSON, t.link.conn
 	switch {
 	case f.Form != stream.Bare:
+		if t.framer.Loose && conn.Understood() && isLoggersOwn(f) {
+			return
+		}
 	case !t.isBody && t.captureRecord(f):
 		return
 	case f.IsDone():
@@ -23,7 +26,7 @@ func (t *text) frame(f *frame.Frame) {
 		}
 	case dialect.Of(v) != nil || isErrorBody(v):
 	case t.isBody:
-		if !conn.MidStream() && t.in.router.Dialect == nil && !hasChunkMark(f.Data) {
+		if !conn.MidStream() && t.in.router.Dialect == nil && !(f.Broken && hasChunkMark(f.Data)) {
 			return
 		}
 	case f.Broken:
@@ -42,6 +45,14 @@ func (t *text) frame(f *frame.Frame) {
 		t.in.taken++
 	}
 	conn.Add(f)
+}
+
+// isLoggersOwn reports whether an object is a log's own, which only happens to stand after the word "data:".
+func isLoggersOwn(f *frame.Frame) bool {
+	v := f.JSON
+	behindPrefix := f.Pinned || f.Column > len("data: ")+1
+	return behindPrefix && f.Name == "" && !f.Broken && v.Kind() == payload.Object && dialect.Of(v) == nil && !assemble.IsError(v) &&
+		!v.Get("type").Exists() && !v.Get("usage").Exists() && !v.Get("choices").Exists()
 }
 
 func isRecord(v payload.Value) bool {
@@ -67,7 +78,9 @@ func (t *text) brokenPayload(f *frame.Frame) bool {
 	start := f.Data[:min(len(f.Data), 400)]
 	switch {
 	case bytes.Contains(start, []byte(`"log"`)) && bytes.Contains(start, []byte(`"creator"`)):
-		t.in.fail(brokenContainer("HAR file", f))
+		failure := brokenHAR(f)
+		t.readHAR(f)
+		t.in.fail(failure)
 	case bytes.Contains(f.Data, []byte(`{\"`)) && hasChunkMark(f.Data) && !bytes.Contains(f.Data, []byte(`"choices"`)):
 		t.unread(&frame.Line{Position: f.Position, Text: f.Data})
 	case hasChunkMark(f.Data) || t.link.conn.MidStream() && !t.framer.Loose:
@@ -83,7 +96,7 @@ func (t *text) container(f *frame.Frame) bool {
 	case v.Dig("log.entries").Kind() == payload.Array:
 		t.readHAR(f)
 	case v.Get("interactions").Or(v.Get("http_interactions")).Kind() == payload.Array:
-		t.in.readCassette(f.Data, f.Line, t.depth)
+		t.in.fail(t.in.readCassette(f.Data, f.Line, t.depth))
 	case !isRequest(v) || isRecord(v) || v.Get("response").Exists():
 		return false
 	case h.request.Method != "":

@@ -74,6 +74,7 @@ func (t *text) bodyLine(l *frame.Line) {
 
 func (t *text) line(l *frame.Line) {
 	switch {
+	case t.in.err != nil:
 	case t.curl.active || l.End == "\r":
 		t.filterCurl(l)
 	case t.begun && t.special == nil && t.chunks == nil && t.refusal == nil && t.transcript.state == outside && isPlainSSE(l.Text):

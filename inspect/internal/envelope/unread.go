@@ -11,9 +11,14 @@ import (
 
 // chunkMarks are pieces of text that chunks have and requests do not.
 var chunkMarks = [...]string{"choices", "delta", "finish_reason", "candidates", "content_block", "chat.completion",
-	"sequence_number", "usageMetadata", "created_at", "message_start"}
+	"sequence_number", "usageMetadata", "message_start"}
 
 func hasChunkMark(text []byte) bool {
+	if _, rest, found := bytes.Cut(text, []byte(`"done`)); found { // Ollama's
+		if rest = bytes.TrimLeft(rest, `\": `); bytes.HasPrefix(rest, []byte("false")) || bytes.HasPrefix(rest, []byte("true")) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(chunkMarks[:], func(mark string) bool {
 		_, rest, found := bytes.Cut(text, []byte(mark))
 		return found && len(rest) > 0 && (rest[0] == '"' || rest[0] == '\\' || rest[0] == '.' || rest[0] == '_')

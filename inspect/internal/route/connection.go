@@ -201,3 +201,6 @@ func (c *Connection) LastActive() int {
 	}
 	return c.current.seenAt
 }
+
+// Understood reports whether the current stream is of a known dialect.
+func (c *Connection) Understood() bool { return c.current != nil && c.current.Speaks() != nil }

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"cmp"
+
 	"github.com/ssescope/ssescope/inspect/internal/assemble"
 	"github.com/ssescope/ssescope/inspect/internal/dialect"
 	"github.com/ssescope/ssescope/inspect/internal/frame"
@@ -70,6 +72,8 @@ func (c *Connection) currentOrNew() *entry {
 func (c *Connection) routeComment(f *frame.Frame) {
 	if e := c.current; e != nil && (!e.done || f.Form != stream.Comment || c.scope == Exact) {
 		c.deliver(e, f)
+	} else if latest := cmp.Or(c.router.running.Back(), c.router.finished.Back()); latest != nil && f.Form == stream.Blank && len(f.Faults) > 0 {
+		latest.Value.(*entry).Add(f) // a line that names no connection, and must not pass in silence
 	} else if len(c.held) < mostHeld {
 		c.held = append(c.held, f.Clone())
 	}
