@@ -56,9 +56,6 @@ func Named(name string) (Provider, bool) {
 	return table[i], true
 }
 
-// All lists the providers, gateways first.
-func All() []Provider { return slices.Clone(table) }
-
 // Detect names the provider of a stream, and the sign that shows it. The host
 // is the best evidence, then headers, then marks. A model's name is none: it
 // does not say who serves the model.

@@ -22,6 +22,9 @@ type pieces struct {
 	reads bool // line ends are kept
 }
 
+// lineStart is how much of a line that has begun is looked at again.
+const lineStart = 4 << 10
+
 // carry adds a piece to the text that it belongs to, and reports whether it belongs to any.
 func (t *text) carry(piece []byte, from carrier) bool {
 	inner := t.log.inner[from.key]
@@ -42,7 +45,9 @@ func (t *text) carry(piece []byte, from carrier) bool {
 		inner.lines.Flush()
 	}
 	inner.lines.Write(piece, from.Origin)
-	if !p.reads && bytes.ContainsAny(piece, "}]") && isWholeLine(inner.lines.Partial()) {
+	// Scanning a long line again for each piece would be quadratic. The next line ends it.
+	begun := inner.lines.Partial()
+	if !p.reads && len(begun) <= len(piece)+lineStart && bytes.ContainsAny(piece, "}]") && isWholeLine(begun) {
 		inner.lines.Flush()
 	}
 	return true
@@ -55,7 +60,7 @@ func holdsStream(piece []byte) bool {
 
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.
 func beginsLine(piece, begun []byte) bool {
-	if len(begun) == 0 {
+	if begun = begun[:min(len(begun), lineStart)]; len(begun) == 0 {
 		return false
 	}
 	if bytes.HasPrefix(piece, []byte(`{"`)) {

@@ -21,7 +21,7 @@ func (t *text) quotedLine(l *frame.Line, brace int) bool {
 		}
 		slot := line[bytes.LastIndexAny(line[:open], " \t[(,")+1 : open+1]
 		isBytes := open > 0 && line[open-1] == 'b' && (open == 1 || !isLetter(line[open-2]))
-		piece, end := unquote(line[open:], isBytes)
+		piece, end := unquote(line[open:], isBytes, line[open] == '"' && bytes.HasPrefix(line[brace:], []byte(`{""`)))
 		if end+open < brace && brace < len(line) && !isBytes {
 			return took
 		}
@@ -35,14 +35,16 @@ func (t *text) quotedLine(l *frame.Line, brace int) bool {
 		if !took || !bytes.HasPrefix(rest, []byte{','}) { // a list of them
 			return took
 		}
-		line, brace = rest, firstObject(rest)
+		if line, brace = rest, brace-open-end; brace < 0 {
+			brace = firstObject(rest)
+		}
 	}
 }
 
 // openingQuote returns where the quoted value begins that may hold a stream, or -1.
 func (t *text) openingQuote(line []byte, brace int) int {
 	before := line[:brace]
-	if bytes.IndexByte(before, '"') < 0 && bytes.IndexByte(before, '\'') < 0 {
+	if !bytes.ContainsAny(before, `"'`) {
 		return -1
 	}
 	for at := 1; at < len(before); at++ {
@@ -70,10 +72,9 @@ func (t *text) openingQuote(line []byte, brace int) int {
 	return -1
 }
 
-// unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
-func unquote(quoted []byte, isBytes bool) (text []byte, end int) {
+// unquote undoes the escapes of JSON, Go or Python, or the doubled quotes of CSV, and returns where the value ends.
+func unquote(quoted []byte, isBytes, doubled bool) (text []byte, end int) {
 	quote := quoted[0]
-	doubled := quote == '"' && bytes.HasPrefix(quoted[firstObject(quoted):], []byte(`{""`))
 	for end = 1; end < len(quoted); end++ {
 		if quoted[end] == '\\' && !doubled || doubled && bytes.HasPrefix(quoted[end:], []byte(`""`)) {
 			end++

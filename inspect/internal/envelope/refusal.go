@@ -29,7 +29,7 @@ func (r *refusal) add(l *frame.Line) {
 func (t *text) refusalTakes(l *frame.Line) bool {
 	r := t.refusal
 	body := bytes.TrimSpace(r.body)
-	if len(body) > 0 && (len(l.Text) == 0 && body[0] != '<' || body[0] == '{' && frame.ValueEnd(body) > 0 || frame.PayloadAfterField(l.Text) > 0) ||
+	if len(body) > 0 && (len(l.Text) == 0 && body[0] != '<' || body[0] == '{' && body[len(body)-1] == '}' && frame.ValueEnd(body) > 0 || frame.PayloadAfterField(l.Text) > 0) ||
 		len(r.body) >= longestRefusal {
 		t.endRefusal()
 		return false

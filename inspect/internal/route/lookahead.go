@@ -65,6 +65,8 @@ func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead 
 		return true, true
 	case opening && !barelyBegun && (place == assemble.Opens || e.Events > 1):
 		return false, true
+	case opening && len(ahead) > 0 && ahead[0].id != "" && ahead[0].id != id && (place == assemble.Opens || !c.onWire()):
+		return false, true
 	case !c.enoughAhead(len(ahead)):
 		return false, false
 	}

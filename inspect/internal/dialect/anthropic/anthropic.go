@@ -132,17 +132,25 @@ func (d *decoder) addUsage(v payload.Value) {
 	for m := range v.Children() {
 		d.usage.Merge(m)
 	}
-	raw := d.usage.JSON()
-	all := raw.Value()
-	d.Report(stream.Usage{
-		Input: stream.CountFrom(all.Get("input_tokens")), Output: stream.CountFrom(all.Get("output_tokens")),
-		Cached: stream.CountFrom(all.Get("cache_read_input_tokens")), CacheWrite: stream.CountFrom(all.Get("cache_creation_input_tokens")),
-		Reasoning: stream.CountFrom(all.Dig("output_tokens_details.thinking_tokens")), Raw: raw, CacheOutsideInput: true,
-	}, v)
+	u := stream.Usage{CacheOutsideInput: true}
+	if d.Usage != nil {
+		u = *d.Usage
+	}
+	for count, sent := range map[*stream.Count]payload.Value{
+		&u.Input: v.Get("input_tokens"), &u.Output: v.Get("output_tokens"), &u.Cached: v.Get("cache_read_input_tokens"),
+		&u.CacheWrite: v.Get("cache_creation_input_tokens"), &u.Reasoning: v.Dig("output_tokens_details.thinking_tokens"),
+	} {
+		if sent.Present() {
+			*count = stream.CountFrom(sent)
+		}
+	}
+	d.Report(u, v)
 }
 
 func (d *decoder) Close() {
-	d.NeverOpened(startMissing, "message_start")
+	if d.NeverOpened(startMissing, "message_start"); d.Usage != nil {
+		d.Usage.Raw = d.usage.JSON()
+	}
 	for _, b := range d.blocks {
 		d.closeBlock(b)
 	}

@@ -59,6 +59,7 @@ type decoder struct {
 	others map[*stream.Choice]*choice
 	legacy bool // text completions
 	usage  usageHistory
+	groq   payload.Members // its members come in different chunks
 	// routingAt is where LLMEU's block last came.
 	routingAt stream.Position
 }
@@ -96,7 +97,10 @@ func (d *decoder) Decode(chunk payload.Value) {
 			}
 		case "x_groq":
 			groq = m
-			d.Extensions.Set("x_groq", payload.MembersOf(d.Extensions.Get("x_groq").Value()).SetAll(payload.MembersOf(m)).JSON())
+			d.Mark("x_groq")
+			for inner := range m.Children() {
+				d.groq.Merge(inner)
+			}
 		case "llmeu":
 			d.routingAt = d.Locate(m)
 			fallthrough
@@ -177,4 +181,5 @@ func (d *decoder) Close() {
 		d.FlagAt(choicesSeveral, d.state(d.Choices[1]).firstAt, "the stream interleaves several choices")
 	}
 	d.usage.close(d)
+	d.Extensions.Set("x_groq", d.groq.JSON())
 }
