@@ -28,3 +28,7 @@ archives:
 
 checksum:
   name_template: checksums.txt
+
+# The archives are only built: the project has no public home to publish them to yet.
+release:
+  disable: true
