@@ -3,7 +3,7 @@ project_name: ssescope
 
 before:
   hooks:
-    - go run ./cm./cmd/internal/manual .release
+    - go run ./cmd/internal/manual .release
 
 builds:
   - main: ./cmd/ssescope
