@@ -169,7 +169,15 @@ var forms = map[string]func(sse string) string{
 	"fenced cassette": func(s string) string {
 		return "```yaml\ninteractions:\n- response: {headers: {content-type: text/event-stream}, body: " + quote(s) + "}\n```\nWhy?\n"
 	},
-	"mail": logged("> > %[2]s", plain),
+	"syslog": func(s string) string {
+		return "Mar  1 10:00:00 gw[7]: " + strings.NewReplacer("\r", "", "\n", "#012").Replace(s)
+	},
+	"Python strings": logged("%s it's {'line': '%s'}", strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace),
+	"out of its quotes": func(s string) string {
+		return "I got\n" + logged("%[2]s", func(l string) string { return quote(l)[1 : len(quote(l))-1] })(s)
+	},
+	"several to a line": func(s string) string { return "chunk=" + eachPayload(s, " chunk=", plain) },
+	"mail":              logged("> > %[2]s", plain),
 	"line numbers": func(s string) string {
 		return eachLine(s, func(i int, l string) string { return fmt.Sprintf("%6d\t%s\n", i+1, l) })
 	},
@@ -213,6 +221,13 @@ var forms = map[string]func(sse string) string{
 	},
 
 	"HAR": func(s string) string { return indented(har(`"text":` + quote(s))) },
+	"HAR of Chrome's events": func(s string) string {
+		messages := eachPayload(s, ",", func(p string) string { return `{"eventName":"message","data":` + quote(p) + "}" })
+		if strings.Contains(s, streamtest.Done) {
+			messages += `,{"data":"[DONE]"}`
+		}
+		return strings.TrimSuffix(har(`"size":0`), "}]}}") + `,"_eventSourceMessages":[` + messages + "]}]}}"
+	},
 	"HAR base64": func(s string) string {
 		return har(`"encoding":"base64","text":"` + base64.StdEncoding.EncodeToString([]byte(s)) + `"`)
 	},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/payload"
@@ -47,6 +48,10 @@ func (t *text) readHAR(f *frame.Frame) {
 		if response.Dig("content.encoding").Is("base64") {
 			data, _ = base64.StdEncoding.AppendDecode(nil, data) // what decodes is read, and ends as a cut stream
 		}
+		if messages := entry.Get("_eventSourceMessages"); len(data) == 0 && messages.First().Get("data").Exists() {
+			t.readEventMessages(x, messages, line)
+			continue
+		}
 		if !mayHoldReply(x, data) {
 			t.in.hints.exchanges++
 			continue
@@ -58,6 +63,17 @@ func (t *text) readHAR(f *frame.Frame) {
 		b.write(data, frame.Origin{Position: stream.Position{Line: line, Column: 1}})
 		b.close()
 	}
+}
+
+// readEventMessages reads the events that Chrome keeps, parsed and timed, in place of a body.
+func (t *text) readEventMessages(x *stream.Exchange, messages payload.Value, line int) {
+	b := t.in.openBody(x, ofFile&^stream.HasFraming, t.depth+1)
+	for m := range messages.Children() {
+		seconds, _ := m.Get("time").Float()
+		event := "event: " + m.Get("eventName").Str() + "\ndata: " + strings.ReplaceAll(m.Get("data").Str(), "\n", "\ndata: ") + "\n\n"
+		b.write([]byte(event), frame.Origin{Position: stream.Position{Line: line, Column: 1}, At: time.Duration(seconds * float64(time.Second))})
+	}
+	b.close()
 }
 
 // mayHoldReply tells a model's reply from the other traffic in a container.

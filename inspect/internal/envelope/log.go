@@ -50,7 +50,7 @@ func (t *text) logLine(l *frame.Line) {
 	brace := firstObject(l.Text)
 	target := t
 	switch {
-	case t.continuesBehindPrefix(l) || t.quotedLine(l, brace):
+	case t.continuesBehindPrefix(l) || t.quotedLine(l, brace) || t.escapedLine(l, brace):
 		return
 	case brace < len(l.Text):
 		target = t.prefixedPayload(l, brace)
@@ -95,10 +95,10 @@ func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
 	start := fieldBefore(l.Text[:brace])
 	if start < 0 {
 		start = brace
-		if end := brace + frame.ValueEnd(l.Text[brace:]); end > brace { // it may be the logger's own JSON
+		if end := brace + frame.ValueEnd(l.Text[brace:]); end > brace && end < len(l.Text) && !hasChunkMark(l.Text[:end]) { // the logger's own JSON
 			if next := frame.DataFieldIn(l.Text[end:]); next >= 0 {
 				start = end + next
-			} else if next = end + firstObject(l.Text[end:]); next < len(l.Text) && !hasChunkMark(l.Text[:end]) {
+			} else if next = end + firstObject(l.Text[end:]); next < len(l.Text) {
 				start = next
 			}
 		}

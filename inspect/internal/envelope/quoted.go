@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -20,7 +21,7 @@ func (t *text) quotedLine(l *frame.Line, brace int) bool {
 			return took
 		}
 		slot := line[bytes.LastIndexAny(line[:open], " \t[(,")+1 : open+1]
-		isBytes := open > 0 && line[open-1] == 'b' && (open == 1 || !isLetter(line[open-2]))
+		isBytes := open > 0 && line[open-1] == 'b' && standsAlone(line, open-1)
 		piece, end := unquote(line[open:], isBytes, line[open] == '"' && bytes.HasPrefix(line[brace:], []byte(`{""`)))
 		if end+open < brace && brace < len(line) && !isBytes {
 			return took
@@ -48,7 +49,12 @@ func (t *text) openingQuote(line []byte, brace int) int {
 		return -1
 	}
 	for at := 1; at < len(before); at++ {
-		if (line[at] == '\'' || line[at] == '"') && line[at-1] == 'b' && (at == 1 || bytes.IndexByte([]byte(" \t=:[(,"), line[at-2]) >= 0) {
+		if (line[at] == '\'' || line[at] == '"') && line[at-1] == 'b' && standsAlone(line, at-1) {
+			return at
+		}
+	}
+	if done := bytes.Index(before, []byte("[DONE]")); done >= 0 && brace == len(line) && t.log.slot != "" {
+		if at := bytes.LastIndexAny(line[:done], `"'`); at >= 0 && standsAlone(line, at) {
 			return at
 		}
 	}
@@ -65,11 +71,25 @@ func (t *text) openingQuote(line []byte, brace int) int {
 			}
 		}
 	}
-	at := bytes.IndexByte(before, '\'')
-	if at >= 0 && (at == 0 || !isLetter(line[at-1])) && bytes.Count(before, []byte{'\''}) == 1 && bytes.IndexByte(after, '\'') >= 0 {
+	at := bytes.LastIndexByte(before, '\'')
+	if at >= 0 && standsAlone(line, at) && bytes.IndexByte(after, '\'') >= 0 {
 		return at
 	}
 	return -1
+}
+
+// standsAlone reports whether what is at an offset begins a value, and is not the end of a word.
+func standsAlone(line []byte, at int) bool {
+	return at == 0 || bytes.IndexByte([]byte(" \t=:[(,"), line[at-1]) >= 0
+}
+
+// escapedLine reads a payload that was copied out of a quoted value, without the quotes.
+func (t *text) escapedLine(l *frame.Line, brace int) bool {
+	if !bytes.HasPrefix(l.Text[brace:], []byte(`{\"`)) {
+		return false
+	}
+	piece, _ := unquote(slices.Concat([]byte{'"'}, l.Text, []byte{'"'}), false, false)
+	return t.carry(piece, carrier{Origin: l.Origin()})
 }
 
 // unquote undoes the escapes of JSON, Go or Python, or the doubled quotes of CSV, and returns where the value ends.

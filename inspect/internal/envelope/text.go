@@ -85,7 +85,7 @@ func (t *text) line(l *frame.Line) {
 }
 
 func isPlainSSE(line []byte) bool {
-	return len(line) == 0 || len(line) > 7 && (string(line[:7]) == "data: {" && line[len(line)-1] == '}' || string(line[:7]) == "event: ")
+	return len(line) == 0 || len(line) > 8 && (string(line[:8]) == `data: {"` && line[len(line)-1] == '}' || string(line[:7]) == "event: ")
 }
 
 func (t *text) cleanLine(l *frame.Line) {
@@ -148,6 +148,9 @@ func plainSpaces(l *frame.Line) bool {
 func (t *text) dataLine(l *frame.Line) {
 	if t.framer.Loose && !t.framer.Pending() && !t.link.conn.MidStream() && !beginsPayload(l.Text[5:]) {
 		return // prose, or code
+	}
+	if t.framer.Loose && t.escapedLine(l, firstObject(l.Text)) {
+		return
 	}
 	if last := l.Text[len(l.Text)-1]; last != '}' && t.cutCurlError(l) {
 		return

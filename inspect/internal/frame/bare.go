@@ -56,6 +56,9 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 	if string(bytes.Trim(l.Text, " \t,")) != "[DONE]" {
 		l.Skip(len(l.Text) - len(bytes.TrimLeft(l.Text, betweenValues)))
 	}
+	if next := bytes.Index(l.Text, []byte(`{"`)); next > 0 && !first { // a logger's words stand between two values
+		l.Skip(next)
+	}
 	e := stream.Event{Position: l.Position, Pinned: l.Pinned, Form: stream.Bare, Name: f.block.Name, Data: l.Text, At: l.At}
 	switch n := len(l.Text); {
 	case n > 0 && l.Text[0] == '{':

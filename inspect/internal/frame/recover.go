@@ -183,32 +183,24 @@ func firstPayload(data []byte) (end, next int, name string) {
 	if end == 0 {
 		return len(data), 0, ""
 	}
-	rest := trimSeparators(data[end:])
-	if after, named := bytes.CutPrefix(rest, []byte("event:")); named {
-		if at := bytes.Index(after[:min(len(after), 200)], []byte("data:")); at >= 0 {
-			name, rest = strings.TrimSuffix(strings.TrimSpace(string(after[:at])), `\n`), after[at:]
-		}
+	if rest := bytes.TrimLeft(data[end:], " \t\n"); bytes.HasPrefix(rest, []byte(`{"`)) || stream.IsDone(rest) {
+		return end, len(data) - len(rest), ""
 	}
-	if rest = rest[PayloadAfterField(rest):]; bytes.HasPrefix(rest, []byte(`{"`)) || stream.IsDone(rest) {
-		return end, len(data) - len(rest), name
+	at := DataFieldIn(data[end:])
+	if at < 0 {
+		return end, 0, ""
 	}
-	return end, 0, ""
+	// Between the two may be line ends that were written out, as \n or #012, and a name.
+	if _, named, ok := bytes.Cut(data[end:][:at], []byte("event:")); ok {
+		name = string(named) + "#"
+		name = strings.TrimSpace(name[:strings.IndexAny(name, `\#`)])
+	}
+	return end, end + at + PayloadAfterField(data[end+at:]), name
 }
 
 // BeginsEvent reports whether text is a payload, and not part of a JSON string, where a quote would be escaped or be its end.
 func BeginsEvent(text []byte) bool {
 	return string(text) == "[DONE]" || text[0] == '{' && len(text) > 2 && text[2] >= 'A' && text[2] <= 'z' && text[2] != ']'
-}
-
-// trimSeparators also drops line ends that were written out as backslash and letter.
-func trimSeparators(text []byte) []byte {
-	for {
-		text = bytes.TrimLeft(text, " \t\n")
-		if !bytes.HasPrefix(text, []byte(`\n`)) && !bytes.HasPrefix(text, []byte(`\r`)) {
-			return text
-		}
-		text = text[2:]
-	}
 }
 
 // PayloadAfterField returns the length of the "data:" field name that text
@@ -258,6 +250,9 @@ func syntaxFault(e *stream.Event, syntax *payload.SyntaxError) stream.Finding {
 		if bytes.HasPrefix(rest, dots) || syntax.Cut && bytes.HasSuffix(whole, dots) {
 			rule, message = shortened, "the payload was shortened with "+stream.Quote(dots)+", so it is not JSON"
 		}
+	}
+	if bytes.HasPrefix(e.Data, []byte(`{\"`)) {
+		message = "the payload's quotes are escaped; if it was copied out of a JSON string, pass --input paste"
 	}
 	if syntax.Limit {
 		rule, message = PastLimit, "the payload was not read: "+syntax.Error()

@@ -114,7 +114,7 @@ func (c *Connection) switchTo(e *entry) {
 	if last := c.current; last != nil && last.over() {
 		for element := c.open.Front(); !c.mixed && element != last.inOwn && c.router.finished.Len() > 1; {
 			next := element.Next()
-			if older := element.Value.(*entry); older.done && older != e {
+			if older := element.Value.(*entry); older.done && older != e && (c.onWire() || !older.Framed) { // in a log its terminator may yet come
 				c.router.close(older)
 			}
 			element = next
