@@ -26,15 +26,15 @@ const (
 
 func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
-// Main runs the command line, and returns its exit status.
+// Main runs the command line, and returns the status with which the process should now exit.
 func Main() int {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	defer stop()
+	// A second signal ends the process at once. Stop is not deferred: it would add a tenth to a short run.
+	context.AfterFunc(ctx, stop)
 
 	command, err := New().ExecuteContextC(ctx)
 	if status, said := errors.AsType[exitStatus](err); said {
