@@ -3,7 +3,6 @@ package diff
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,10 +61,7 @@ func onBoundary(e Edit, a, b *stream.Text) Edit {
 	} else if e.FromB != e.ToB {
 		return e
 	}
-	pieces, start := t.Pieces(), 0
-	if i, _ := slices.BinarySearchFunc(pieces, from+1, func(p stream.Piece, end int) int { return p.End - end }); i > 0 {
-		start = pieces[i-1].End
-	}
+	start := t.Holding(from).Start
 	if n := from - start; n <= min(e.FromA, e.FromB) && bytes.Equal(t.Bytes()[start:from], t.Bytes()[to-n:to]) {
 		return Edit{e.FromA - n, e.ToA - n, e.FromB - n, e.ToB - n}
 	}

@@ -84,7 +84,11 @@ func everything(streams []*stream.Stream, err error) string {
 			text += fmt.Sprintln(" ", f.Rule.ID, f.Position, f.Count, f.Message, f.Repair, f.Excerpt)
 		}
 		for _, c := range s.Choices {
-			text += fmt.Sprintln(" ", c.Content.Pieces(), c.Reasoning.Pieces())
+			for _, lane := range []*stream.Text{&c.Content, &c.Reasoning} {
+				for p := range lane.Pieces() {
+					text += fmt.Sprint(p)
+				}
+			}
 		}
 		if s.Reply != nil {
 			text += string(s.Reply.Completion()) + "\n"

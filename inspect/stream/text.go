@@ -2,28 +2,16 @@ package stream
 
 import (
 	"bytes"
-	"slices"
-	"sort"
+	"iter"
 )
 
 // Text is a string that arrived in pieces, and remembers where each came from.
 type Text struct {
 	data   []byte
-	pieces []Piece
+	pieces *pieceList // nil while there are none, as in most texts of most choices
 	// settled is how much of data a repair can no longer change; 0 stands for all of it.
 	settled int
 }
-
-// A Piece is the part of a [Text] that one delta carried.
-type Piece struct {
-	End    int // offset after its last byte
-	Line   int
-	Column int32
-	Event  int32 // counts the stream's events from 0
-}
-
-// Position returns where the piece was sent.
-func (p Piece) Position() Position { return Position{p.Line, int(p.Column)} }
 
 func (t *Text) String() string { return string(t.data) }
 
@@ -33,43 +21,61 @@ func (t *Text) Bytes() []byte { return t.data }
 // Len returns the length in bytes.
 func (t *Text) Len() int { return len(t.data) }
 
-// Pieces returns the pieces in order. None is empty.
-func (t *Text) Pieces() []Piece { return t.pieces }
-
-// Piece returns the text of piece i.
-func (t *Text) Piece(i int) []byte {
-	if i == 0 {
-		return t.data[:t.pieces[0].End]
+// Count returns the number of pieces. None is empty.
+func (t *Text) Count() int {
+	if t.pieces == nil {
+		return 0
 	}
-	return t.data[t.pieces[i-1].End:t.pieces[i].End]
+	return t.pieces.last.count
+}
+
+// Pieces yields the pieces in order, each with its text.
+func (t *Text) Pieces() iter.Seq2[Piece, []byte] {
+	return func(yield func(Piece, []byte) bool) {
+		for c := (cursor{}); c.count < t.Count(); {
+			if t.pieces.next(&c); !yield(c.Piece, t.Of(c.Piece)) {
+				return
+			}
+		}
+	}
+}
+
+// Piece returns piece i, which must exist.
+func (t *Text) Piece(i int) Piece {
+	return t.pieces.first(func(count, _ int) bool { return count > i })
+}
+
+// Last returns the last piece. The text must not be empty.
+func (t *Text) Last() Piece { return t.pieces.last.Piece }
+
+// Holding returns the piece that holds the byte at offset, or else the last. The text must not be empty.
+func (t *Text) Holding(offset int) Piece {
+	return t.pieces.first(func(_, end int) bool { return end > offset })
 }
 
 // Locate returns where the byte at offset was sent. The text must not be empty.
-func (t *Text) Locate(offset int) Position {
-	i := sort.Search(len(t.pieces)-1, func(i int) bool { return t.pieces[i].End > offset })
-	return t.pieces[i].Position()
-}
+func (t *Text) Locate(offset int) Position { return t.Holding(offset).Position }
 
-// Append adds a piece. Its End is set here.
-func (t *Text) Append(text []byte, from Piece) {
+// Of returns the text of a piece.
+func (t *Text) Of(p Piece) []byte { return t.data[p.Start:p.End] }
+
+// Append adds a piece that an event sent at a position.
+func (t *Text) Append(text []byte, at Position, event int) {
 	if len(text) == 0 {
 		return
 	}
-	n := len(t.pieces)
-	switch {
-	case n > 0 && (n == 1 || t.settled > 0) && bytes.HasPrefix(text, t.Piece(n-1)):
-		t.settled = t.pieces[0].End
-	case n > 0 && len(text) == len(t.data) && bytes.Equal(text, t.data):
+	switch n := t.Count(); {
+	case n == 0:
+		t.pieces = new(pieceList)
+	case (n == 1 || t.settled > 0) && bytes.HasPrefix(text, t.Of(t.Last())):
+		t.settled = t.Piece(0).End
+	case len(text) == len(t.data) && bytes.Equal(text, t.data):
 		t.settled = len(t.data)
 	default:
 		t.settled = 0
 	}
-	if n == cap(t.pieces) && n > 0 { // append would grow in many more steps
-		t.pieces, t.data = slices.Grow(t.pieces, max(15, min(3*n, n/2+1024))), slices.Grow(t.data, min(len(t.data), 1<<16))
-	}
 	t.data = append(t.data, text...)
-	from.End = len(t.data)
-	t.pieces = append(t.pieces, from)
+	t.pieces.add(len(text), at, event)
 }
 
 // Settled returns the start of the text that is safe to show while the stream
@@ -81,11 +87,11 @@ func (t *Text) Settled() []byte {
 	return t.data
 }
 
-// Rewrite replaces each piece with what edit returns for it.
-func (t *Text) Rewrite(edit func(i int, piece []byte) []byte) {
+// Rewrite replaces the text of each piece with what edit returns for it.
+func (t *Text) Rewrite(edit func(p Piece, text []byte) []byte) {
 	var rewritten Text
-	for i, from := range t.pieces {
-		rewritten.Append(edit(i, t.Piece(i)), from)
+	for p, text := range t.Pieces() {
+		rewritten.Append(edit(p, text), p.Position, p.Event)
 	}
 	*t = Text{data: rewritten.data, pieces: rewritten.pieces}
 }

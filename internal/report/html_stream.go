@@ -107,12 +107,12 @@ func (v *streamView) addMessage(t *diff.Track, anchorOf func(int) string) {
 	add := func(kind, label, note string, text *stream.Text) {
 		block := textBlock{Kind: kind, Label: term.Line(label), Note: term.Line(note)}
 		var unlinked strings.Builder
-		for i, p := range text.Pieces() {
-			if p.End-len(text.Piece(i)) > mostTextBytes {
-				fmt.Fprintf(&unlinked, " ⋯ %s more are not shown", term.Count(text.Len()-p.End+len(text.Piece(i)), "byte"))
+		for p, carried := range text.Pieces() {
+			if p.Start > mostTextBytes {
+				fmt.Fprintf(&unlinked, " ⋯ %s more are not shown", term.Count(text.Len()-p.Start, "byte"))
 				break
 			}
-			shown, event := term.Block(stream.Shorten(text.Piece(i), mostTextBytes)), anchorOf(int(p.Event))
+			shown, event := term.Block(stream.Shorten(carried, mostTextBytes)), anchorOf(p.Event)
 			if event == "" {
 				unlinked.WriteString(shown)
 				continue

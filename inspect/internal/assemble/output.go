@@ -122,8 +122,7 @@ func (b *Builder) appendTo(lane *stream.Text, text []byte, v payload.Value) []by
 	if len(text) == 0 {
 		return nil
 	}
-	at := b.Locate(v)
-	lane.Append(text, stream.Piece{Line: at.Line, Column: int32(at.Column), Event: int32(b.Events)})
+	lane.Append(text, b.Locate(v), b.Events)
 	return lane.Bytes()[lane.Len()-len(text):]
 }
 

@@ -21,45 +21,50 @@ const (
 func (b *Builder) RepairText(c *stream.Choice) {
 	for _, kind := range [...]stream.DeltaKind{stream.Reasoning, stream.Content} {
 		t := Lane(c, kind)
-		pieces := t.Pieces()
-		n := len(pieces)
-		switch {
-		case n >= leastSnapshots && Cumulative(t) && grows(t) >= leastSnapshots-1 && !periodic(t.Piece(n-1), len(t.Piece(0))):
-			b.FlagAt(textCumulative, pieces[1].Position(), "each "+kind.String()+" delta repeats all the text before it").Repair = "kept only what each delta adds"
+		if t.Count() < leastSnapshots {
+			continue
+		}
+		switch last := t.Of(t.Last()); {
+		case periodic(last, t.Piece(0).End):
+		case Cumulative(t) && grows(t) >= leastSnapshots-1:
+			b.FlagAt(textCumulative, t.Piece(1).Position, "each "+kind.String()+" delta repeats all the text before it").Repair = "kept only what each delta adds"
 			KeepAdditions(t)
-		case n > leastSnapshots && resent(t) && len(t.Piece(n-1)) >= leastResentBytes && !periodic(t.Piece(n-1), len(t.Piece(0))):
-			b.FlagAt(textResent, pieces[n-1].Position(), "the last "+kind.String()+" delta is the whole text again").Repair = "dropped the copy"
-			dropPiece(t, n-1)
+		case t.Count() > leastSnapshots && len(last) >= leastResentBytes && bytes.Equal(last, t.Bytes()[:t.Last().Start]):
+			b.FlagAt(textResent, t.Last().Position, "the last "+kind.String()+" delta is the whole text again").Repair = "dropped the copy"
+			dropPiece(t, t.Last())
 		}
 	}
 }
 
 // Cumulative reports whether a text has several pieces, and each begins with the one before.
 func Cumulative(t *stream.Text) bool {
-	n := len(t.Pieces())
-	for i := 1; i < n; i++ {
-		if !bytes.HasPrefix(t.Piece(i), t.Piece(i-1)) {
+	var before []byte
+	for _, text := range t.Pieces() {
+		if !bytes.HasPrefix(text, before) {
 			return false
 		}
+		before = text
 	}
-	return n > 1
+	return t.Count() > 1
 }
 
 // KeepAdditions cuts each piece of a cumulative text down to what it adds.
 func KeepAdditions(t *stream.Text) {
 	seen := 0
-	t.Rewrite(func(_ int, piece []byte) []byte {
-		added := piece[seen:]
-		seen = len(piece)
+	t.Rewrite(func(_ stream.Piece, text []byte) []byte {
+		added := text[seen:]
+		seen = len(text)
 		return added
 	})
 }
 
 func grows(t *stream.Text) (times int) {
-	for i := 1; i < len(t.Pieces()); i++ {
-		if len(t.Piece(i)) > len(t.Piece(i-1)) {
+	before := t.Piece(0).End
+	for _, text := range t.Pieces() {
+		if len(text) > before {
 			times++
 		}
+		before = len(text)
 	}
 	return times
 }
@@ -69,18 +74,12 @@ func periodic(text []byte, period int) bool {
 	return bytes.HasPrefix(text, text[min(period, len(text)):])
 }
 
-// resent reports whether the last piece is all the others again.
-func resent(t *stream.Text) bool {
-	n := len(t.Pieces())
-	return n > 1 && bytes.Equal(t.Piece(n-1), t.Bytes()[:t.Pieces()[n-2].End])
-}
-
-func dropPiece(t *stream.Text, unwanted int) {
-	t.Rewrite(func(i int, piece []byte) []byte {
-		if i == unwanted {
+func dropPiece(t *stream.Text, unwanted stream.Piece) {
+	t.Rewrite(func(p stream.Piece, text []byte) []byte {
+		if p == unwanted {
 			return nil
 		}
-		return piece
+		return text
 	})
 }
 
@@ -105,8 +104,8 @@ func (b *Builder) checkArguments(c *stream.Choice, call *stream.Call) {
 	switch {
 	case syntax == nil && isObject(v.Bytes()):
 		b.FlagAt(argumentsEncodedTwice, t.Locate(0), of+" are a JSON string that holds the object").Repair = "decoded them once"
-		t.Rewrite(func(i int, _ []byte) []byte {
-			if i > 0 {
+		t.Rewrite(func(p stream.Piece, _ []byte) []byte {
+			if p.Start > 0 {
 				return nil
 			}
 			return v.Bytes()
@@ -120,25 +119,23 @@ func (b *Builder) checkArguments(c *stream.Choice, call *stream.Call) {
 
 // repairArguments tries each known fault on arguments that do not parse, and takes the one after which they do.
 func (b *Builder) repairArguments(t *stream.Text, of string) bool {
-	pieces := t.Pieces()
-	n := len(pieces)
-	if n < 2 {
+	if t.Count() < 2 {
 		return false
 	}
-	last, beforeLast := t.Piece(n-1), t.Bytes()[:pieces[n-2].End]
+	first, last, beforeLast := t.Piece(0), t.Of(t.Last()), t.Bytes()[:t.Last().Start]
 	switch {
 	case isObject(last) && payload.Equal(last, beforeLast):
-		b.FlagAt(argumentsResent, pieces[n-1].Position(), of+" are sent again, whole").Repair = "dropped the copy"
-		dropPiece(t, n-1)
+		b.FlagAt(argumentsResent, t.Last().Position, of+" are sent again, whole").Repair = "dropped the copy"
+		dropPiece(t, t.Last())
 	case Cumulative(t) && isObject(last):
-		b.FlagAt(argumentsCumulative, pieces[1].Position(), "each fragment of "+of+" repeats all the text before it").Repair = "kept only what each fragment adds"
+		b.FlagAt(argumentsCumulative, t.Piece(1).Position, "each fragment of "+of+" repeats all the text before it").Repair = "kept only what each fragment adds"
 		KeepAdditions(t)
-	case string(t.Piece(0)) == "{}" && isObject(t.Bytes()[pieces[0].End:]):
-		b.FlagAt(argumentsPlaceholder, pieces[1].Position(), of+" follow the placeholder {} of "+lineName(pieces[0].Line)).Repair = "dropped the placeholder"
-		dropPiece(t, 0)
+	case string(t.Of(first)) == "{}" && isObject(t.Bytes()[first.End:]):
+		b.FlagAt(argumentsPlaceholder, t.Piece(1).Position, of+" follow the placeholder {} of "+lineName(first.Line)).Repair = "dropped the placeholder"
+		dropPiece(t, first)
 	case string(last) == "{}" && isObject(beforeLast):
-		b.FlagAt(argumentsPlaceholder, pieces[n-1].Position(), "the placeholder {} follows "+of).Repair = "dropped the placeholder"
-		dropPiece(t, n-1)
+		b.FlagAt(argumentsPlaceholder, t.Last().Position, "the placeholder {} follows "+of).Repair = "dropped the placeholder"
+		dropPiece(t, t.Last())
 	default:
 		return false
 	}

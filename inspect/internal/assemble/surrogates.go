@@ -12,7 +12,8 @@ import (
 // A half is the escape of a high surrogate that ended a piece, and waits for its other half.
 type half struct {
 	escape string
-	from   stream.Piece
+	at     stream.Position
+	event  int
 }
 
 const escapeLen = len(`\ud83d`)
@@ -42,15 +43,14 @@ func (b *Builder) unquote(lane *stream.Text, v payload.Value) []byte {
 			i++
 		case isHigh && codeUnit(text[i+escapeLen:])>>10 == 0xdc00>>10:
 			if waits && i == 0 {
-				b.Flag(surrogateSplit, v, "a character is split between this chunk and "+lineName(waiting.from.Line))
+				b.Flag(surrogateSplit, v, "a character is split between this chunk and "+lineName(waiting.at.Line))
 			}
 			i += 2*escapeLen - 1
 		case isHigh && i+escapeLen == len(text):
 			if b.halves == nil {
 				b.halves = map[*stream.Text]half{}
 			}
-			at := b.Locate(v)
-			b.halves[lane] = half{string(text[i:]), stream.Piece{Line: at.Line, Column: int32(at.Column), Event: int32(b.Events)}}
+			b.halves[lane] = half{string(text[i:]), b.Locate(v), b.Events}
 			text = text[:i]
 		default:
 			b.Flag(surrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
@@ -72,12 +72,12 @@ func codeUnit(text []byte) rune {
 func (b *Builder) flushHalves() {
 	var first half
 	for lane, waiting := range b.halves {
-		lane.Append([]byte("\ufffd"), waiting.from)
-		if first.escape == "" || waiting.from.Event < first.from.Event {
+		lane.Append([]byte("\ufffd"), waiting.at, waiting.event)
+		if first.escape == "" || waiting.event < first.event {
 			first = waiting
 		}
 	}
 	if first.escape != "" && b.Complete {
-		b.FlagAt(surrogateLone, first.from.Position(), first.escape+" is half of a character, and its other half never comes")
+		b.FlagAt(surrogateLone, first.at, first.escape+" is half of a character, and its other half never comes")
 	}
 }

@@ -172,7 +172,7 @@ func (d *decoder) closeBlock(b *block) {
 	case b.kind == "thinking" && len(b.spans) > 0 && d.Complete && c.Outcome != stream.HitLimit && !b.members.Get("signature").Value().Filled():
 		d.FlagAt(signatureMissing, b.Position, "the thinking block has no signature")
 	case b.call != nil && b.call.Arguments.Len() == 0 && (b.stopLine > 0 || d.Complete):
-		b.call.Arguments.Append(b.members.Get("input"), stream.Piece{Line: b.Line, Column: int32(b.Column)})
+		b.call.Arguments.Append(b.members.Get("input"), b.Position, 0)
 	case b.call == nil && b.kind != "text" && b.kind != "thinking":
 		c.Extensions.Add("blocks", b.json())
 	}

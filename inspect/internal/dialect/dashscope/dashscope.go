@@ -131,19 +131,19 @@ func (d *decoder) Close() {
 func (d *decoder) undoSnapshots(lanes []*stream.Text, requested bool) {
 	var shownAt stream.Position
 	for _, t := range lanes {
-		if len(t.Pieces()) < 2 {
+		if t.Count() < 2 {
 			continue
 		}
 		if !assemble.Cumulative(t) {
 			if requested {
-				d.FlagAt(modeWrong, t.Pieces()[1].Position(), "the text does not extend the one before")
+				d.FlagAt(modeWrong, t.Piece(1).Position, "the text does not extend the one before")
 			}
 			return
 		}
 		// In a cumulative stream the event with the finish reason holds the whole text.
-		grew := !bytes.Equal(t.Piece(0), t.Piece(len(t.Pieces())-1))
-		if last := t.Pieces()[len(t.Pieces())-1]; shownAt.Line == 0 && (requested || grew || int(last.Event) == d.Events-1) {
-			shownAt = t.Pieces()[1].Position()
+		grew := !bytes.Equal(t.Of(t.Piece(0)), t.Of(t.Last()))
+		if shownAt.Line == 0 && (requested || grew || t.Last().Event == d.Events-1) {
+			shownAt = t.Piece(1).Position
 		}
 	}
 	if shownAt.Line == 0 {

@@ -114,7 +114,7 @@ func (d *decoder) Close() {
 			if c.Outcome == stream.Stopped {
 				d.FlagAt(partialArgs, c.open.call.Position, "the call of "+stream.Quote(c.open.call.Name)+" promises more arguments that never come")
 			}
-			c.open.call.Arguments.Append(c.open.args.json(), stream.Piece{Line: d.LastLine, Column: 1, Event: int32(d.Events - 1)})
+			c.open.call.Arguments.Append(c.open.args.json(), stream.Position{Line: d.LastLine, Column: 1}, d.Events-1)
 		}
 		if c.Outcome == stream.Stopped && len(c.Calls) > 0 {
 			c.Outcome = stream.CalledTools
