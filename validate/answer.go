@@ -20,6 +20,7 @@ var idMissing = &stream.Rule{
 
 var idDuplicate = &stream.Rule{
 	ID: "tool-id-duplicate", Severity: stream.SeverityError, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.AISDK: "invents another id for the second"},
 	Summary: "Two tool calls have the same id",
 	Advice:  "Their results cannot be told apart, and the next request may be refused. Give each call its own id.",
 	Basis:   "A tool message names its call by id",
@@ -27,6 +28,7 @@ var idDuplicate = &stream.Rule{
 
 var nameMissing = &stream.Rule{
 	ID: "tool-name-missing", Severity: stream.SeverityError, Blame: stream.Server, Needs: wholeCapture,
+	Breaks:  stream.Breaks{stream.AISDK: "throws"},
 	Summary: "A tool call has no name",
 	Advice:  "Nothing can be run. Its first fragment was lost, or later fragments were sent under another index.",
 	Basis:   "Each dialect's schema",

@@ -85,7 +85,7 @@ var usageMissing = &stream.Rule{
 var notStreamed = &stream.Rule{
 	ID: "request-not-streamed", Severity: stream.SeverityError, Blame: stream.Server, Needs: stream.HasRequest,
 	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "sees no events, and no error",
-		stream.AISDK: "emits an error part", stream.LangChain: "throws"},
+		stream.AISDK: "emits an error part", stream.LangChain: "sees no events, and no error"},
 	Summary: "The request asks for a stream, and gets a whole reply",
 	Advice:  "A client that reads SSE finds no events in it. A gateway or a cache has dropped the stream option.",
 	Basis:   "The request's stream",

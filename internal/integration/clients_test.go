@@ -28,8 +28,10 @@ type outcome struct {
 	Error      string
 }
 
-func runNode(t *testing.T, baseURLs ...string) (outcomes []outcome) {
-	text, err := exec.Command("node", append([]string{"client.mjs"}, baseURLs...)...).Output()
+func runNode(t *testing.T, client stream.Client, baseURLs ...string) (outcomes []outcome) {
+	command := exec.Command("node", append([]string{"client.mjs", string(client)}, baseURLs...)...)
+	command.Env = []string{} // so that no variable turns on LangChain's tracing, or a proxy
+	text, err := command.Output()
 	if err != nil {
 		t.Fatalf("%v; run npm install here first", err)
 	}
@@ -63,18 +65,33 @@ func gist(completion payload.JSON, withIDs bool) string {
 	text := fmt.Sprint(stream.CountFrom(v.Dig("usage.prompt_tokens")).Value, stream.CountFrom(v.Dig("usage.completion_tokens")).Value)
 	for choice := range v.Get("choices").Children() {
 		m := choice.Get("message")
-		text += fmt.Sprintf(" %q %q %q", m.Get("content").Str(), m.Get("reasoning_content").Str(), choice.Get("finish_reason").Str())
+		text += fmt.Sprintf(" %q %q %q", m.Get("content").Str(), m.Get("reasoning_content").Or(m.Get("reasoning")).Str(), choice.Get("finish_reason").Str())
+		if kind := m.Get("type"); kind.Filled() && !kind.Is("ai") { // LangChain's class of message
+			text += " as " + kind.Str()
+		}
 		for call := range m.Get("tool_calls").Children() {
 			body := call.Get("function")
 			if call.Get("type").Is("custom") {
 				body = call.Get("custom")
 			}
-			if text += fmt.Sprintf(" %s(%s)%s", body.Get("name").Str(), body.Get("arguments").Or(body.Get("input")).Str(), call.Get("extra_content").Raw()); withIDs {
+			if text += fmt.Sprintf(" %s(%s)%s", body.Get("name").Str(), meaning(body.Get("arguments").Or(body.Get("input")).Str()), call.Get("extra_content").Raw()); withIDs {
 				text += call.Get("id").Str()
 			}
 		}
+		for call := range m.Get("invalid_tool_calls").Children() {
+			text += " invalid:" + string(call.Raw())
+		}
 	}
 	return text
+}
+
+// meaning hides how arguments are spelled, as LangChain gives them parsed.
+func meaning(arguments string) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(cmp.Or(arguments, "{}"))) != nil {
+		return arguments
+	}
+	return compact.String()
 }
 
 type trial struct {
@@ -101,6 +118,13 @@ func trials(t *testing.T) (all []trial) {
 			}
 		}
 	}
+	for name, body := range siblings() {
+		streams, err := inspect.ReadAll(strings.NewReader(body), inspect.Options{Handling: inspect.Wire})
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, trial{name, []byte(body), streams[0], checker.Check(streams[0])})
+	}
 	return all
 }
 
@@ -118,23 +142,29 @@ func TestClaimsAboutClients(t *testing.T) {
 		urls = append(urls, fmt.Sprintf("%s/%d/", server.URL, i))
 	}
 
-	for i, node := range runNode(t, urls...) {
-		s := all[i].stream
-		withIDs := !slices.ContainsFunc(s.Choices, func(c *stream.Choice) bool { return len(c.Calls) > 0 && c.Calls[0].ID == "" })
-		want := gist(s.Reply.Completion(), withIDs)
-		for client, o := range map[stream.Client]outcome{stream.Node: node, stream.Go: runGo(t, urls[i])} {
-			claim := ""
-			for _, f := range all[i].findings {
-				claim = cmp.Or(claim, f.Breaks[client])
-			}
-			got := gist(payload.JSON(o.Completion), withIDs)
-			unnoticed := !s.Complete && s.Error == nil && (len(s.Choices) == 0 || s.Choices[0].Finish == "") || s.Error != nil
-			if wrong := o.Error != "" || got != want || unnoticed; wrong != (claim != "") {
-				t.Errorf("%s, %s: the claim is %q; it gave %s, and the stream says %s", all[i].name, client, claim, cmp.Or(o.Error, got), want)
-			} else if fails := strings.HasPrefix(claim, "throws") || strings.Contains(claim, "with an error"); fails != (o.Error != "") && !strings.Contains(claim, " or ") && !strings.Contains(claim, "and throws") {
-				t.Errorf("%s, %s: the claim is %q, and the error %q", all[i].name, client, claim, o.Error)
-			}
+	for _, client := range []stream.Client{stream.Node, stream.AISDK, stream.LangChain} {
+		for i, o := range runNode(t, client, urls...) {
+			all[i].checkClaim(t, client, o)
 		}
+	}
+	for i, url := range urls {
+		all[i].checkClaim(t, stream.Go, runGo(t, url))
+	}
+}
+
+func (tr trial) checkClaim(t *testing.T, client stream.Client, o outcome) {
+	s, claim := tr.stream, ""
+	for _, f := range tr.findings {
+		claim = cmp.Or(claim, f.Breaks[client])
+	}
+	withIDs := !slices.ContainsFunc(s.Choices, func(c *stream.Choice) bool { return len(c.Calls) > 0 && c.Calls[0].ID == "" })
+	got, want := gist(payload.JSON(o.Completion), withIDs), gist(s.Reply.Completion(), withIDs)
+	unnoticed := !s.Complete && s.Error == nil && (len(s.Choices) == 0 || s.Choices[0].Finish == "") || s.Error != nil
+	fails := strings.HasPrefix(claim, "throws") || strings.Contains(claim, "an error")
+	if wrong := o.Error != "" || got != want || unnoticed; wrong != (claim != "") {
+		t.Errorf("%s, %s: the claim is %q; it gave %s, and the stream says %s", tr.name, client, claim, cmp.Or(o.Error, got), want)
+	} else if fails != (o.Error != "") && !strings.Contains(claim, " or ") && !strings.Contains(claim, "and throws") {
+		t.Errorf("%s, %s: the claim is %q, and the error %q", tr.name, client, claim, o.Error)
 	}
 }
 
@@ -142,7 +172,7 @@ func TestNodeThroughProxyAndReplay(t *testing.T) {
 	replay, _ := listening(t, "replay", "sample:qwen-tool-calls", "sample:openai-text", "--split", "7", "--speed", "0")
 	folder := t.TempDir()
 	proxy, log := listening(t, "proxy", "--upstream", replay, "--dir", folder)
-	turn := runNode(t, proxy, proxy)
+	turn := runNode(t, stream.Node, proxy, proxy)
 	contains(t, string(turn[0].Completion), `get_time`, `上海`)
 	contains(t, string(turn[1].Completion), "Book a day ahead")
 	for range turn {
@@ -151,13 +181,13 @@ func TestNodeThroughProxyAndReplay(t *testing.T) {
 	}
 
 	again, _ := listening(t, "replay", folder)
-	for i, o := range runNode(t, again, again) {
+	for i, o := range runNode(t, stream.Node, again, again) {
 		if !bytes.Equal(o.Completion, turn[i].Completion) {
 			t.Errorf("the replay of the capture gave %s", cmp.Or(o.Error, string(o.Completion)))
 		}
 	}
 	for fault, want := range map[string]string{"--cut-after=4": "Error", "--error-after=4": "injected"} {
 		faulty, _ := listening(t, "replay", folder, fault)
-		contains(t, runNode(t, faulty)[0].Error, want)
+		contains(t, runNode(t, stream.Node, faulty)[0].Error, want)
 	}
 }

@@ -1,4 +1,4 @@
-// Package integration tests ssescope with real parts: OpenAI's SDKs, llama.cpp, nginx and Chromium.
+// Package integration tests ssescope with real parts: client libraries, llama.cpp, nginx and Chromium.
 // It is a module of its own, so that the main one needs none of them. Every server is on loopback.
 package integration
 

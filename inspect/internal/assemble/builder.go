@@ -150,10 +150,14 @@ func (b *Builder) flagNotObject(e *stream.Event) {
 	case len(e.Data) == 0:
 		b.Flag(notObject, e.JSON, "the event's data is empty")
 	case e.JSON.Exists():
-		if f := b.Flag(notObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); !e.JSON.Present() {
+		switch f := b.Flag(notObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); e.JSON.Kind() {
+		case payload.Null:
 			f.Breaks = notObject.Breaks.With(stream.Go, "")
+		case payload.Bool, payload.Number:
+			f.Breaks = notObject.Breaks.With(stream.LangChain, "")
+		default: // it may hold a chunk
+			f.Breaks, b.lost = notObject.Breaks.With(stream.LangChain, "drops the event"), true
 		}
-		b.lost = b.lost || e.JSON.Kind() >= payload.String
 	default:
 		b.Flag(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+stream.Quote(e.Data)).Repair = "skipped the event"
 		b.lost = true

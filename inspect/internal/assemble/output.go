@@ -60,11 +60,23 @@ func (b *Builder) Text(c *stream.Choice, kind stream.DeltaKind, v payload.Value)
 	if b.Expect(v, payload.String) {
 		text = b.unquote(Lane(c, kind), v)
 	} else if f := b.Findings.Of(memberType); f != nil {
-		if f.Repair = "took its JSON text"; v.Kind() == payload.Object && kind != stream.Reasoning {
-			f.Breaks = stream.Breaks{stream.Node: `gets "[object Object]"`}
-		}
+		f.Repair, f.Breaks = "took its JSON text", brokenByWrongType(kind, v)
 	}
 	return b.TextBytes(c, kind, text, v)
+}
+
+func brokenByWrongType(kind stream.DeltaKind, v payload.Value) stream.Breaks {
+	breaks := stream.Breaks{}
+	if v.Kind() == payload.Object && kind != stream.Reasoning {
+		breaks[stream.Node] = `gets "[object Object]"`
+	}
+	if kind != stream.Refusal {
+		breaks[stream.AISDK] = "emits an error part"
+	}
+	if kind == stream.Content {
+		breaks[stream.LangChain] = "drops it"
+	}
+	return breaks
 }
 
 // TextBytes is like Text, for text that the decoder took from v.

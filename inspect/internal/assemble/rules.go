@@ -46,7 +46,8 @@ var invalidUTF8 = &stream.Rule{
 
 var notObject = &stream.Rule{
 	ID: "payload-not-object", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "stops with an error", stream.AISDK: "emits an error part"},
+	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "stops with an error",
+		stream.AISDK: "emits an error part", stream.LangChain: "throws"},
 	Summary: "A payload is empty, or is JSON but not an object",
 	Advice:  "Clients look for members in it. Use a comment as a keep-alive, and encode each chunk once.",
 	Basis:   "Every dialect puts one JSON object in an event",

@@ -72,6 +72,7 @@ var finishMissing = &stream.Rule{
 
 var finishRepeated = &stream.Rule{
 	ID: "finish-repeated", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.LangChain: "concatenates the reasons"},
 	Summary: "The finish reason comes twice",
 	Advice:  "A client that acts on it runs its tools twice. Send it once; a client should act when the stream ends.",
 	Basis:   "OpenAI sends one for each choice; OpenRouter sends two",
@@ -79,6 +80,7 @@ var finishRepeated = &stream.Rule{
 
 var finishConflict = &stream.Rule{
 	ID: "finish-conflict", Severity: stream.SeverityError, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.LangChain: "concatenates the reasons"},
 	Summary: "A choice has two different finish reasons",
 	Advice:  `Most clients keep the last, as ssescope does, so a closing "stop" that a gateway adds hides the real reason. Send one.`,
 	Basis:   "Not seen in 2,050 healthy recorded streams",

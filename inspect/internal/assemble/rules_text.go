@@ -35,8 +35,9 @@ var surrogateSplit = &stream.Rule{
 
 var argumentsInvalid = &stream.Rule{
 	ID: "tool-arguments-invalid", Severity: stream.SeverityError, Blame: stream.Model, Needs: stream.HasAllEvents | stream.HasStart,
+	Breaks:  stream.Breaks{stream.LangChain: "runs the tool on the part that parses, or reports an invalid call"},
 	Summary: "A call's arguments are not a JSON object",
-	Advice:  "The tool cannot run. If they stop short, the token limit may have cut them under a wrong finish reason. LangChain closes cut JSON and runs the tool all the same.",
+	Advice:  "The tool cannot run. If they stop short, the token limit may have cut them under a wrong finish reason.",
 	Basis:   "Function arguments are JSON text, though OpenAI's schema does not promise that the model gets them right",
 }
 
@@ -67,7 +68,7 @@ var argumentsObject = &stream.Rule{
 
 var argumentsEncodedTwice = &stream.Rule{
 	ID: "tool-arguments-encoded-twice", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Python: "gets a string", stream.Node: "gets a string", stream.Go: "gets a string"},
+	Breaks:  Libraries("gets a string").With(stream.LangChain, "reports an invalid call"),
 	Summary: "Arguments are JSON-encoded twice",
 	Advice:  "Parsing them gives a string where the tool needs an object. Do not encode what is already text.",
 	Basis:   "OpenAI's schema",

@@ -209,7 +209,7 @@ func (f *Framer) endBlock(l *Line) {
 	case b.fields && !f.Loose:
 		fault := eventWithoutData.At(l.Position, "a block ends here that has fields and no data")
 		if b.Name == "" {
-			fault.Breaks = fault.Breaks.With(stream.Node, "")
+			fault.Breaks = fault.Breaks.With(stream.Node, "").With(stream.LangChain, "")
 		}
 		f.Report(fault)
 		f.reset()

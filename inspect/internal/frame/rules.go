@@ -115,7 +115,8 @@ var unknownField = &stream.Rule{
 
 var errorField = &stream.Rule{
 	ID: "sse-error-field", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Node: "never sees the error, and throws for a missing finish reason", stream.Go: "never sees the error"},
+	Breaks: stream.Breaks{stream.Node: "never sees the error, and throws for a missing finish reason", stream.Go: "never sees the error",
+		stream.AISDK: "emits an error part for a missing finish reason", stream.LangChain: "never sees the error"},
 	Summary: `An error is sent on an "error:" line`,
 	Advice:  `SSE has no such field, so clients see a stream that just stops. Send data: {"error": …}. Older llama.cpp builds and GPUStack do this.`,
 	Basis:   standard,
@@ -123,7 +124,7 @@ var errorField = &stream.Rule{
 
 var eventWithoutData = &stream.Rule{
 	ID: "sse-event-without-data", Severity: stream.SeverityNote, Blame: stream.Server, Needs: stream.HasFraming,
-	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "throws"},
+	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.LangChain: "throws"},
 	Summary: "A block has an event or retry field and no data",
 	Advice:  "The standard dispatches nothing, but some SDKs parse the empty payload. Use a comment as a keep-alive.",
 	Basis:   standard,

@@ -88,15 +88,34 @@ func (t *Calls) file(b *assemble.Builder, c *stream.Choice, f *fragment) int {
 		}
 	}
 	if !beginsAnother(call, f) {
+		if t.irregular && !f.id.Filled() && f.arguments.Filled() {
+			blameUnnamedFragment(b, c, f)
+		}
 		return position
 	}
 	if t.irregular = true; f.indexed {
 		b.Flag(indexReused, f.entry.Get("index"), "a second call has the index of "+stream.Quote(call.Name)+" on line "+strconv.Itoa(call.Line)).
 			Repair = "kept the calls apart"
 	} else if missing := b.Findings.Of(indexMissing); missing != nil {
-		missing.Breaks = indexMissingInSeveral
+		missing.Breaks = missing.Breaks.With(stream.Go, "merges the calls into one")
 	}
 	return len(c.Calls)
+}
+
+// blameUnnamedFragment adds the clients that get by without sound indexes only while every fragment has an id.
+func blameUnnamedFragment(b *assemble.Builder, c *stream.Choice, f *fragment) {
+	blame := func(rule *stream.Rule, client stream.Client) {
+		if finding := b.Findings.Of(rule); finding != nil && finding.Breaks[client] == "" {
+			finding.Breaks = finding.Breaks.With(client, "loses or misplaces arguments")
+		}
+	}
+	rule := indexReused
+	if !f.indexed {
+		rule = indexMissing
+	}
+	if blame(rule, stream.LangChain); len(c.Calls) > 1 {
+		blame(rule, stream.AISDK)
+	}
 }
 
 // beginsAnother reports whether a fragment that points at a call cannot be part of it.
@@ -142,6 +161,9 @@ func (t *Calls) continueCall(b *assemble.Builder, c *stream.Choice, position int
 	if position != t.latest && f.arguments.Filled() {
 		b.Flag(callsInterleaved, f.entry, "a fragment goes back to an earlier call")
 	}
+	if !f.name.Exists() && !f.arguments.Exists() && !call.FreeText && !f.entry.Get("function").Present() {
+		b.Flag(functionMissing, f.entry, "a later fragment has no function")
+	}
 	switch {
 	case f.id.Kind() != payload.String:
 	case !f.id.Filled():
@@ -149,7 +171,9 @@ func (t *Calls) continueCall(b *assemble.Builder, c *stream.Choice, position int
 		b.Mark(provider.EmptyCallID)
 	case call.ID == "":
 		call.ID, t.byID[f.id.Str()] = f.id.Str(), position
-		b.Flag(identityLate, f.id, "the id is not in the call's first fragment, on line "+strconv.Itoa(call.Line))
+		if late := b.Flag(identityLate, f.id, "the id is not in the call's first fragment, on line "+strconv.Itoa(call.Line)); call.Name != "" {
+			late.Breaks = stream.Breaks{stream.AISDK: "invents another id"} // it waits only for the name
+		}
 	case f.id.Is(call.ID):
 		b.Flag(idRepeated, f.id, "a later fragment repeats the call's id")
 	default:

@@ -25,13 +25,15 @@ type choice struct {
 	calls   Calls
 
 	reasoningField string
-	thinkingParts  bool // Mistral's reasoning, in a content array
-	details        parts
-	thinking       parts
-	audio          audio
-	logprobs       payload.Members
-	outside        payload.Members // members of the choice
-	inside         payload.Members // members of its deltas
+	// Clients know only some names of reasoning, and a server may send it under two.
+	sentReasoningContent, sentReasoning bool
+	thinkingParts                       bool // Mistral's reasoning, in a content array
+	details                             parts
+	thinking                            parts
+	audio                               audio
+	logprobs                            payload.Members
+	outside                             payload.Members // members of the choice
+	inside                              payload.Members // members of its deltas
 
 	textAfterCall stream.Position
 	nullAfter     stream.Position // a null finish reason after the real one
@@ -98,7 +100,9 @@ func (d *decoder) choice(entry payload.Value) {
 		d.legacy = true
 		d.Text(c.Choice, stream.Content, text)
 	case !delta.Present() && !d.legacy && !entry.Get("content_filter_results").Exists(): // Azure's late results have none
-		d.Flag(deltaMissing, entry, "a choice has no delta")
+		if f := d.Flag(deltaMissing, entry, "a choice has no delta"); finish.Filled() {
+			f.Breaks = deltaMissing.Breaks.With(stream.LangChain, "loses the finish reason")
+		}
 	}
 	d.finish(c, finish)
 	if usage.Filled() {
@@ -134,6 +138,8 @@ func (d *decoder) delta(c *choice, delta payload.Value) {
 			if !reasoning.Filled() {
 				reasoning = m
 			}
+			c.sentReasoningContent = c.sentReasoningContent || m.Filled() && string(m.Key()) == "reasoning_content"
+			c.sentReasoning = c.sentReasoning || m.Filled() && string(m.Key()) == "reasoning"
 		case "reasoning_details":
 			details = m
 		case "thinking_blocks":
@@ -264,7 +270,12 @@ func (c *choice) close(d *decoder, known provider.Provider, position int) {
 		}
 	}
 	if c.Reasoning.Len() > 0 && !c.thinkingParts && !d.Whole {
-		d.FlagAt(reasoningField, c.Reasoning.Locate(0), "reasoning is in "+c.reasoningField+", which OpenAI does not define")
+		f := d.FlagAt(reasoningField, c.Reasoning.Locate(0), "reasoning is in "+c.reasoningField+", which OpenAI does not define")
+		if !c.sentReasoningContent {
+			if f.Breaks = reasoningField.Breaks.With(stream.LangChain, "drops it"); !c.sentReasoning {
+				f.Breaks[stream.AISDK] = "drops it"
+			}
+		}
 	}
 	c.Extensions.SetAll(&c.outside).SetAll(&c.inside).
 		Set("reasoning_details", c.details.json()).Set("thinking_blocks", c.thinking.json()).Set("audio", c.audio.json())

@@ -6,7 +6,7 @@ var rules = []*stream.Rule{choicesMissing, choicesEmpty, choicesSeveral, choiceI
 	roleMissing, roleLate, roleWrong, roleRepeated, contentArray, contentAfterCall, messageBesideDelta, reasoningField,
 	finishEmpty, finishErased, routingEarly, usageMisplaced, usageRepeated, usageErased, usageEarly,
 	indexMissing, indexGap, indexReused, idChanged, idRepeated, idEmpty, identityLate, nameSplit, nameRepeated,
-	typeMissing, typeEmpty, callsBatched, callsInterleaved, customTool, signatureOnCall}
+	typeMissing, typeEmpty, functionMissing, callsBatched, callsInterleaved, customTool, signatureOnCall}
 
 const schema = "OpenAI's schema, CreateChatCompletionStreamResponse"
 
@@ -52,7 +52,7 @@ var deltaMissing = &stream.Rule{
 
 var messageForDelta = &stream.Rule{
 	ID: "message-for-delta", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Go: "loses the text", stream.LoopFirstChoice: "throws"},
+	Breaks:  stream.Breaks{stream.Go: "loses the text", stream.AISDK: "loses the text", stream.LangChain: "loses the text", stream.LoopFirstChoice: "throws"},
 	Summary: "A chunk has a message in place of a delta",
 	Advice:  "A gateway has framed a whole reply as an event. Rename message to delta, and give each tool call an index.",
 	Basis:   schema,
@@ -84,6 +84,7 @@ var roleMissing = &stream.Rule{
 
 var roleLate = &stream.Rule{
 	ID: "role-late", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Breaks:  stream.Breaks{stream.LangChain: "builds a generic message"},
 	Summary: "The role comes after output",
 	Advice:  "Clients that open the message on the role lose what came before. Send it first.",
 	Basis:   "Kimi and LLMEU document the role chunk as the first",
@@ -91,7 +92,7 @@ var roleLate = &stream.Rule{
 
 var roleWrong = &stream.Rule{
 	ID: "role-wrong", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Node: "throws"},
+	Breaks:  stream.Breaks{stream.Node: "throws", stream.AISDK: "emits an error part", stream.LangChain: "builds a message of another type"},
 	Summary: `The role is not "assistant"`,
 	Advice:  `A client that copies it into the next request is refused. A gateway from Gemini must rename "model".`,
 	Basis:   "Not seen in 2,050 healthy recorded streams",

@@ -10,8 +10,6 @@ var indexMissing = &stream.Rule{
 	Basis:   schema + ": index is a fragment's only required member",
 }
 
-var indexMissingInSeveral = indexMissing.Breaks.With(stream.Go, "merges the calls into one")
-
 var indexGap = &stream.Rule{
 	ID: "tool-index-gap", Severity: stream.SeverityError, Blame: stream.Server, Needs: stream.HasStart | stream.HasAllEvents,
 	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "adds an empty call"},
@@ -90,6 +88,14 @@ var typeEmpty = &stream.Rule{
 	Summary: `Later fragments have "type": ""`,
 	Advice:  "Leave the member out. A server written in Go usually lacks omitempty.",
 	Basis:   schema,
+}
+
+var functionMissing = &stream.Rule{
+	ID: "tool-function-missing", Severity: stream.SeverityNote, Blame: stream.Caller,
+	Breaks:  stream.Breaks{stream.AISDK: "emits an error part"},
+	Summary: "A later fragment has no function",
+	Advice:  `Only the index is required, so a client must look before it reads function.arguments. A server can send "function": {}.`,
+	Basis:   "OpenAI's schema, ChatCompletionMessageToolCallChunk",
 }
 
 var callsBatched = &stream.Rule{
