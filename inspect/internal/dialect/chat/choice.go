@@ -270,7 +270,7 @@ func (c *choice) close(d *decoder, known provider.Provider, position int) {
 		}
 	}
 	if c.Reasoning.Len() > 0 && !c.thinkingParts && !d.Whole {
-		f := d.FlagAt(reasoningField, c.Reasoning.Locate(0), "reasoning is in "+c.reasoningField+", which OpenAI does not define")
+		f := d.FlagAt(reasoningField, c.Reasoning.Locate(0), "reasoning is in the member "+stream.Quote(c.reasoningField)+", which OpenAI does not define")
 		if !c.sentReasoningContent {
 			if f.Breaks = reasoningField.Breaks.With(stream.LangChain, "drops it"); !c.sentReasoning {
 				f.Breaks[stream.AISDK] = "drops it"
