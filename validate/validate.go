@@ -111,10 +111,7 @@ func (r *review) flag(rule *stream.Rule, where stream.Position, message string) 
 
 func (r *review) add(f stream.Finding) {
 	if r.checker.Evidence(r.Stream).Has(f.Rule.Needs) {
-		secrets := redact.Secrets(r.Exchange.Secrets)
-		f.Message = secrets.Text(f.Message)
-		f.Excerpt = stream.Excerpt{Before: secrets.Text(f.Excerpt.Before), After: secrets.Text(f.Excerpt.After)}
-		r.found.Add(f)
+		r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))
 	}
 }
 

@@ -102,6 +102,23 @@ func TestRequestsOfEveryDialect(t *testing.T) {
 	}
 }
 
+func TestNoFindingQuotesAKey(t *testing.T) {
+	const key = "secret-key-0123456789"
+	transcript := "> POST /v1 HTTP/2\n> x-api-key: " + key + "\n>\n< HTTP/2 200\n<\n"
+	input := transcript + ": for " + key + "\n\n" + streamtest.Chat("c", "<think>"+key)
+	var masked []string
+	for _, f := range check(t, []byte(input), inspect.Options{}, validate.Options{}) {
+		if text := fmt.Sprint(f.Message, f.Excerpt); strings.Contains(text, key) {
+			t.Errorf("%s quotes the key: %s", f.Rule.ID, text)
+		} else if strings.Contains(text, "REDACTED") {
+			masked = append(masked, f.Rule.ID)
+		}
+	}
+	if want := "[sse-comment leak-think-tags]"; fmt.Sprint(masked) != want {
+		t.Errorf("the key is masked in %v, not %s", masked, want)
+	}
+}
+
 func TestASchemaReadsNothingAndEnds(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"$ref":"file:///schema.json"}`: "request-schema-unread",

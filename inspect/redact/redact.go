@@ -145,6 +145,12 @@ func Of(s *stream.Stream, text string) string {
 	return Secrets(s.Exchange.Secrets).Known(text)
 }
 
+// Finding hides credentials, as [Secrets.Text] does, in what a finding quotes of its stream.
+func (s Secrets) Finding(f stream.Finding) stream.Finding {
+	f.Message, f.Excerpt = s.Text(f.Message), stream.Excerpt{Before: s.Text(f.Excerpt.Before), After: s.Text(f.Excerpt.After)}
+	return f
+}
+
 // Known hides the credentials already seen.
 func (s Secrets) Known(text string) string {
 	for _, secret := range s {

@@ -185,11 +185,7 @@ func (b *Builder) settleFindings() {
 		if b.Dialect != stream.OpenAIChat || b.Whole {
 			f.Breaks = nil
 		}
-		if f.Severity > stream.SeverityNote {
-			f.Message = secrets.Text(f.Message)
-			f.Excerpt = stream.Excerpt{Before: secrets.Text(f.Excerpt.Before), After: secrets.Text(f.Excerpt.After)}
-		}
-		kept = append(kept, f)
+		kept = append(kept, secrets.Finding(f))
 	}
 	b.Findings = kept
 	b.Findings.Sort()
