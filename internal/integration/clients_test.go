@@ -60,7 +60,7 @@ func runGo(t *testing.T, baseURL string) outcome {
 }
 
 // gist writes out the parts of a completion that a program acts on. An id that a client invents does not count.
-func gist(completion payload.JSON, withIDs bool) string {
+func gist(completion payload.JSON, client stream.Client, withIDs bool) string {
 	v := completion.Value()
 	text := fmt.Sprint(stream.CountFrom(v.Dig("usage.prompt_tokens")).Value, stream.CountFrom(v.Dig("usage.completion_tokens")).Value)
 	for choice := range v.Get("choices").Children() {
@@ -74,7 +74,11 @@ func gist(completion payload.JSON, withIDs bool) string {
 			if call.Get("type").Is("custom") {
 				body = call.Get("custom")
 			}
-			if text += fmt.Sprintf(" %s(%s)%s", body.Get("name").Str(), meaning(body.Get("arguments").Or(body.Get("input")).Str()), call.Get("extra_content").Raw()); withIDs {
+			arguments := body.Get("arguments").Or(body.Get("input")).Str()
+			if client == stream.LangChain {
+				arguments = meaning(arguments)
+			}
+			if text += fmt.Sprintf(" %s(%s)%s", body.Get("name").Str(), arguments, call.Get("extra_content").Raw()); withIDs {
 				text += call.Get("id").Str()
 			}
 		}
@@ -158,7 +162,7 @@ func (tr trial) checkClaim(t *testing.T, client stream.Client, o outcome) {
 		claim = cmp.Or(claim, f.Breaks[client])
 	}
 	withIDs := !slices.ContainsFunc(s.Choices, func(c *stream.Choice) bool { return len(c.Calls) > 0 && c.Calls[0].ID == "" })
-	got, want := gist(payload.JSON(o.Completion), withIDs), gist(s.Reply.Completion(), withIDs)
+	got, want := gist(payload.JSON(o.Completion), client, withIDs), gist(s.Reply.Completion(), client, withIDs)
 	unnoticed := !s.Complete && s.Error == nil && (len(s.Choices) == 0 || s.Choices[0].Finish == "") || s.Error != nil
 	fails := strings.HasPrefix(claim, "throws") || strings.Contains(claim, "an error")
 	if wrong := o.Error != "" || got != want || unnoticed; wrong != (claim != "") {
