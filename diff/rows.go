@@ -96,7 +96,7 @@ func choiceOf(c *Chunk) int {
 }
 
 func callOf(c *Chunk) int {
-	return c.Parts[slices.IndexFunc(c.Parts, func(p Part) bool { return p.Kind == stream.CallOpen || p.Kind == stream.CallFragment })].Call
+	return c.Parts[slices.IndexFunc(c.Parts, func(p Part) bool { return p.Kind.IsCall() })].Call
 }
 
 // flatten joins chunks into one text, with a marker for what is not text, and returns where each begins and the last ends.

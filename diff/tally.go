@@ -46,7 +46,7 @@ func (t *tally) add(e *stream.Event, phase stream.DeltaKind) {
 	if delta.Get("role").Filled() {
 		t.roles++
 	}
-	if phase == stream.Finish || slices.ContainsFunc(e.Deltas, func(d stream.Delta) bool { return d.Kind == stream.Finish }) {
+	if e.Adds(stream.Finish) {
 		t.finishes++
 	}
 	shape := shapeOf(e.JSON, uint64(phase), 0)
@@ -67,11 +67,10 @@ func (t *tally) add(e *stream.Event, phase stream.DeltaKind) {
 }
 
 func (t *tally) addDelta(d, previous stream.Delta, e *stream.Event, phase stream.DeltaKind) {
-	isCall := func(d stream.Delta) bool { return d.Kind == stream.CallOpen || d.Kind == stream.CallFragment }
-	if isCall(d) && isCall(previous) && d.Call != previous.Call {
+	if d.Kind.IsCall() && previous.Kind.IsCall() && d.Call != previous.Call {
 		t.note(callsPerChunk, "several")
 	}
-	chatStyle := isCall(d) && e.JSON.Get("choices").Or(e.JSON.Dig("output.choices")).Exists()
+	chatStyle := d.Kind.IsCall() && e.JSON.Get("choices").Or(e.JSON.Dig("output.choices")).Exists()
 	switch d.Kind {
 	case stream.CallOpen:
 		if t.note(callsPerChunk, "one"); chatStyle {
@@ -79,7 +78,7 @@ func (t *tally) addDelta(d, previous stream.Delta, e *stream.Event, phase stream
 			t.note(callIndex, stateOf(d.Source.Get("index"), "sent"))
 		}
 	case stream.CallFragment:
-		if isCall(previous) && previous.Kind == stream.CallOpen || !chatStyle {
+		if previous.Kind == stream.CallOpen || !chatStyle {
 			return
 		}
 		t.note(laterID, stateOf(d.Source.Get("id"), "repeated"))
@@ -101,7 +100,7 @@ func placeOfUsage(usage payload.Value, e *stream.Event, phase stream.DeltaKind) 
 		return "in the choice"
 	case strings.HasPrefix(path, "x_groq"):
 		return "in x_groq"
-	case slices.ContainsFunc(e.Deltas, func(d stream.Delta) bool { return d.Kind == stream.Finish }):
+	case e.Adds(stream.Finish):
 		return "finish chunk"
 	case phase == stream.Role:
 		return "first chunk"

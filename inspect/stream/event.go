@@ -5,6 +5,7 @@ package stream
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/payload"
@@ -47,6 +48,11 @@ type Event struct {
 
 // HasPayload reports whether the event is more than a comment or an ignored line.
 func (e *Event) HasPayload() bool { return e.Form <= Bare }
+
+// Adds reports whether the event has a delta of a kind.
+func (e *Event) Adds(kind DeltaKind) bool {
+	return slices.ContainsFunc(e.Deltas, func(d Delta) bool { return d.Kind == kind })
+}
 
 // IsDone reports whether the event is the [DONE] marker. Like OpenAI's SDKs, it looks only at the start.
 func (e *Event) IsDone() bool { return IsDone(e.Data) && e.HasPayload() }
@@ -101,6 +107,9 @@ func (k DeltaKind) String() string {
 
 // IsOutput reports whether the kind is something that the model generated.
 func (k DeltaKind) IsOutput() bool { return Reasoning <= k && k <= Other }
+
+// IsCall reports whether the kind is part of a tool call.
+func (k DeltaKind) IsCall() bool { return k == CallOpen || k == CallFragment }
 
 // A Delta is one thing that an event added, as it was sent: before any repair.
 type Delta struct {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/diff"
@@ -18,14 +19,7 @@ type Comparison struct {
 }
 
 // Paired reports whether every input has a stream in the comparison.
-func (c Comparison) Paired() bool {
-	for _, t := range c.Tracks {
-		if t == nil {
-			return false
-		}
-	}
-	return true
-}
+func (c Comparison) Paired() bool { return !slices.Contains(c.Tracks, nil) }
 
 // Differs reports whether any verdict is that the messages differ.
 func (c Comparison) Differs() bool {
@@ -71,15 +65,15 @@ func (v *DiffView) Show(comparisons []Comparison) {
 		v.comparison(comparisons[0])
 		return
 	}
-	mark, style := "✓ ", term.Green
+	style := term.Green
 	for _, c := range comparisons {
 		if c.Differs() {
-			mark, style = "✗ ", term.Red
+			style = term.Red
 			v.comparison(c)
 			v.Println()
 		}
 	}
-	v.Hang(v.Paint(style, mark), 2, style, Tally(comparisons))
+	v.Conclude(style, Tally(comparisons))
 }
 
 // Tally sums up several comparisons.
@@ -149,9 +143,9 @@ func (v *DiffView) inputs(c Comparison) {
 }
 
 func (v *DiffView) verdict(c Comparison, i int, more string) {
-	r, mark, style := c.Results[i], "✓ ", term.Green
+	r, style := c.Results[i], term.Green
 	if r.Verdict == diff.Different {
-		mark, style = "✗ ", term.Red
+		style = term.Red
 	}
 	text := Verdict(r)
 	if v.Shape && r.Verdict == diff.SameMessage {
@@ -160,7 +154,7 @@ func (v *DiffView) verdict(c Comparison, i int, more string) {
 	if len(c.Results) > 1 {
 		text = InputName(i+1) + " against a, " + text
 	}
-	v.Hang(v.Paint(style, mark), 2, style, text+term.Line(more))
+	v.Conclude(style, text+term.Line(more))
 }
 
 // FieldName shortens a field for people: most replies have one choice.

@@ -173,8 +173,12 @@ func (v *DiffView) timings(tracks []*diff.Track) {
 	t := newTable(v.Screen, labelWidth+2, len(tracks))
 	v.Println()
 	t.row(cell{"timing", term.Bold}, cells(tracks, heading)...)
-	for i, m := range Measures(tracks[0].Stream) {
-		t.row(cell{m.Name, term.Plain}, cells(tracks, func(_ int, track *diff.Track) cell { return cell{Measures(track.Stream)[i].Value, term.Plain} })...)
+	measures := make([][]Measure, len(tracks))
+	for column, track := range tracks {
+		measures[column] = Measures(track.Stream)
+	}
+	for i, m := range measures[0] {
+		t.row(cell{m.Name, term.Plain}, cells(tracks, func(column int, _ *diff.Track) cell { return cell{measures[column][i].Value, term.Plain} })...)
 	}
 }
 

@@ -29,7 +29,10 @@ func ShownRows(rows []diff.Row, context, most int) []bool {
 	}
 	shown := make([]bool, len(rows))
 	for i, row := range rows {
-		for j := max(0, i-context); notable(row) && most > 0 && j <= min(len(rows)-1, i+context); j++ {
+		if !notable(row) {
+			continue
+		}
+		for j := max(0, i-context); most > 0 && j <= min(len(rows)-1, i+context); j++ {
 			if !shown[j] {
 				shown[j], most = true, most-1
 			}

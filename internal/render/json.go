@@ -226,7 +226,7 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 	}
 	for _, d := range e.Deltas {
 		added := addedJSON{Kind: d.Kind.String(), Choice: d.Choice, Text: redact.Of(s, string(d.Text))}
-		if d.Kind == stream.CallOpen || d.Kind == stream.CallFragment {
+		if d.Kind.IsCall() {
 			added.Call = &d.Call
 		}
 		object.Added = append(object.Added, added)

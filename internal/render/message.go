@@ -105,13 +105,13 @@ func title(screen *term.Screen, s *stream.Stream) {
 }
 
 func status(screen *term.Screen, s *stream.Stream) {
-	mark, style := "✓ ", term.Green
+	style := term.Green
 	if !s.Complete {
-		mark, style = "✗ ", term.Red
+		style = term.Red
 	} else if !s.Sound() {
-		mark, style = "! ", term.Yellow
+		style = term.Yellow
 	}
-	screen.Hang(screen.Paint(style, mark), 2, style, term.Line(Status(s)))
+	screen.Conclude(style, term.Line(Status(s)))
 }
 
 func (v *MessageView) texts(c *stream.Choice, ready func(*stream.Text) []byte) {

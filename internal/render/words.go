@@ -92,9 +92,10 @@ func Measures(s *stream.Stream) []Measure {
 		t = &stream.Timing{Headers: stream.Unknown, Total: stream.Unknown}
 	}
 	median, high := t.GapPercentiles()
-	longest, speed, firstText := Duration(t.LongestGap().Wait), "unknown", Duration(t.FirstText())
-	if line := t.LongestGap().Line; line > 0 {
-		longest += fmt.Sprintf(" before line %d", line)
+	gap := t.LongestGap()
+	longest, speed, firstText := Duration(gap.Wait), "unknown", Duration(t.FirstText())
+	if gap.Line > 0 {
+		longest += fmt.Sprintf(" before line %d", gap.Line)
 	}
 	if rate, ok := s.TokensPerSecond(); ok {
 		speed = fmt.Sprintf("%.1f tokens/s", rate)

@@ -80,8 +80,8 @@ func (f Faults) byEvent(r *capture.Recording, s *script) {
 	sent, stopped, stalled := 0, false, false
 	observe := func(of *stream.Stream, e *stream.Event) {
 		next := step{Read: capture.Read{At: body.at, Data: bytes.Clone(e.Wire)}, stallFirst: sent == f.StallAfter && !stalled}
-		switch ends := slices.ContainsFunc(e.Deltas, func(d stream.Delta) bool { return d.Kind == stream.End }); {
-		case stopped || f.DropTerminator && ends:
+		switch {
+		case stopped || f.DropTerminator && e.Adds(stream.End):
 			return
 		case sent == f.CutAfter:
 			next.Data, stopped, s.hangUp = nil, true, true

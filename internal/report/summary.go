@@ -107,11 +107,11 @@ func (s *Summary) skipped(each bool) []string {
 
 // Write writes the summary for a person.
 func (s *Summary) Write(screen *term.Screen, notes bool) {
-	mark, style := "✓ ", term.Green
+	style := term.Green
 	if s.Failed() {
-		mark, style = "✗ ", term.Red
+		style = term.Red
 	} else if s.findings[stream.SeverityWarning] > 0 {
-		mark, style = "! ", term.Yellow
+		style = term.Yellow
 	}
-	screen.Hang(screen.Paint(style, mark), 2, style, s.Line(notes))
+	screen.Conclude(style, s.Line(notes))
 }

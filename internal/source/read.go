@@ -90,7 +90,8 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, v Visito
 
 	var reader *inspect.Reader
 	var from io.Reader = file
-	if in.IsLive() {
+	isLive := in.IsLive()
+	if isLive {
 		started := time.Now()
 		pump := live.NewPump(ctx, file, func(data []byte) time.Duration {
 			if len(data) >= backlogRead {
@@ -104,10 +105,10 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, v Visito
 	}
 	reader = inspect.NewReader(options, f.observer())
 	err = reader.Read(readerFunc(func(buffer []byte) (n int, err error) {
-		if f.satisfied && !in.IsLive() {
+		if f.satisfied && !isLive {
 			return 0, io.EOF
 		}
-		if err = ctx.Err(); err == nil || options.Clock != nil {
+		if err = ctx.Err(); err == nil || isLive {
 			n, err = from.Read(buffer)
 		}
 		if v.Progress != nil {

@@ -93,6 +93,11 @@ func Wrap(text string, width int) []string {
 	return lines
 }
 
+// Conclude writes escaped text as a verdict: Green, Yellow or Red, behind a mark that says so without colour.
+func (s *Screen) Conclude(style Style, text string) {
+	s.Hang(s.Paint(style, map[Style]string{Green: "✓ ", Yellow: "! ", Red: "✗ "}[style]), 2, style, text)
+}
+
 // Hang writes escaped text after a label, and wraps it clear of the label. The label is painted already, and indent wide.
 func (s *Screen) Hang(label string, indent int, style Style, text string) {
 	for _, line := range Wrap(text, max(min(s.Width, 20), s.Width-indent)) {

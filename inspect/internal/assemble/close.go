@@ -33,6 +33,9 @@ func (b *Builder) Close(evidence stream.Evidence, providerName string) *stream.S
 		b.decoder.Close()
 	}
 	for _, c := range b.Choices {
+		if len(c.Calls) > 0 && c.Outcome == stream.Stopped && b.dialect.StopCoversCalls {
+			c.Outcome = stream.CalledTools
+		}
 		for _, call := range c.Calls {
 			b.checkArguments(c, call)
 		}

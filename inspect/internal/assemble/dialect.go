@@ -12,6 +12,8 @@ type Dialect struct {
 	Terminator string
 	// Anonymous says that most events carry no id, so concurrent streams cannot be told apart.
 	Anonymous bool
+	// StopCoversCalls says that no finish reason signals a tool call: a plain stop after one does.
+	StopCoversCalls bool
 	// Detect reports whether a payload is of this dialect.
 	Detect func(payload.Value) bool
 	// ID returns the id of the stream that a payload belongs to, if it says.

@@ -59,11 +59,7 @@ func (b *Builder) Expect(v payload.Value, kind payload.Kind) bool {
 		return true
 	}
 	if v.Present() {
-		message := ""
-		if b.Findings.Of(memberType) == nil { // a path costs a walk of the payload
-			message = v.Path() + " is " + v.Kind().String() + ", not " + kind.String()
-		}
-		b.Flag(memberType, v, message)
+		b.Flag(memberType, v, v.Path()+" is "+v.Kind().String()+", not "+kind.String())
 	}
 	return false
 }

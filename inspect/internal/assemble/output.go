@@ -199,6 +199,11 @@ func IsError(v payload.Value) bool {
 	return v.Get("error").Filled() || v.Get("object").Is("error") || v.Get("type").Is("error")
 }
 
+// IsCodedError reports whether a payload is an error as DashScope writes one, with nothing around its code and message.
+func IsCodedError(v payload.Value) bool {
+	return v.Get("code").Filled() && v.Get("message").Kind() == payload.String
+}
+
 // Fail records an error that the server sent. The first one is the cause.
 func (b *Builder) Fail(v payload.Value) { b.fail(stream.ErrorFrom(v), v) }
 

@@ -64,8 +64,7 @@ func beginsLine(piece, begun []byte) bool {
 		return false
 	}
 	if bytes.HasPrefix(piece, []byte(`{"`)) {
-		const alike = 7
-		return begun[0] != '{' && !bytes.Contains(begun, []byte("data:")) || len(begun) >= alike && bytes.HasPrefix(piece, begun[:alike])
+		return begun[0] != '{' && !bytes.Contains(begun, []byte("data:")) || frame.BeginAlike(begun, piece)
 	}
 	at := frame.DataFieldIn(piece)
 	inPayload := firstObject(begun) < len(begun)

@@ -167,10 +167,7 @@ func (f *Framer) field(l *Line) {
 }
 
 func (f *Framer) data(l *Line, skip int) {
-	if len(l.Text) > skip && l.Text[skip] == ' ' {
-		skip++
-	}
-	l.Skip(skip)
+	l.skipField(skip)
 	b := &f.block
 	if b.dataLines > 0 && !f.Strict && f.beginsAnother(l.Text) {
 		f.splitBlock(l)
@@ -249,10 +246,7 @@ func (f *Framer) reset() {
 
 // emitLine emits a line that is not part of an event's data.
 func (f *Framer) emitLine(form stream.Form, name string, l *Line, skip int) {
-	if len(l.Text) > skip && l.Text[skip] == ' ' {
-		skip++
-	}
-	l.Skip(skip)
+	l.skipField(skip)
 	f.emit(&stream.Event{Position: l.Position, Pinned: l.Pinned, Form: form, Name: name, Data: l.Text, At: l.At, LastID: f.lastID})
 }
 

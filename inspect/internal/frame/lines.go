@@ -25,6 +25,14 @@ func (l *Line) Skip(n int) {
 	}
 }
 
+// skipField drops the n bytes of a field's name and colon, and the one space that may follow them.
+func (l *Line) skipField(n int) {
+	if len(l.Text) > n && l.Text[n] == ' ' {
+		n++
+	}
+	l.Skip(n)
+}
+
 // Origin returns the line's place and time, for text that is unwrapped from it.
 func (l *Line) Origin() Origin { return Origin{l.Position, l.At} }
 

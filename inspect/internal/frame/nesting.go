@@ -42,15 +42,15 @@ func (n *nesting) continuedBy(start, line []byte) bool {
 	case len(text) == 0:
 		return true
 	case text[0] == '{':
-		return wantsValue && !beginAlike(start, line)
+		return wantsValue && !BeginAlike(start, line)
 	case bytes.IndexByte([]byte(`"}],`), text[0]) >= 0:
 		return true
 	}
 	return wantsValue && len(bytes.Trim(text, "0123456789+-.eE[]{}, truefalsn")) == 0
 }
 
-// beginAlike reports whether two texts begin as two chunks of one stream do.
-func beginAlike(a, b []byte) bool {
+// BeginAlike reports whether two texts begin as two chunks of one stream do.
+func BeginAlike(a, b []byte) bool {
 	const enough = 7
 	return len(a) >= enough && bytes.HasPrefix(b, a[:enough])
 }

@@ -49,8 +49,7 @@ var shortened = &stream.Rule{
 
 var blankLineMissing = &stream.Rule{
 	ID: "sse-blank-line-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture, Needs: stream.HasFraming,
-	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "fails or sees no events",
-		stream.AISDK: "emits an error part", stream.LangChain: "throws"},
+	Breaks:  notJSON.With(stream.Go, "fails or sees no events"),
 	Summary: "Events are not separated by a blank line",
 	Advice:  "A parser joins the lines into one payload, which is not JSON. A relay that forwards line by line must keep the empty lines. If they were lost in copying, pass --input paste.",
 	Basis:   standard,

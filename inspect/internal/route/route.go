@@ -59,7 +59,7 @@ func (c *Connection) routeByID(f *frame.Frame) bool {
 
 func isRefusal(v payload.Value) bool {
 	return assemble.IsError(v) && !v.Get("choices").Filled() && !v.Get("sequence_number").Exists() && !v.Get("output").Exists() ||
-		v.Get("code").Filled() && v.Get("message").Kind() == payload.String
+		assemble.IsCodedError(v)
 }
 
 func (c *Connection) currentOrNew() *entry {

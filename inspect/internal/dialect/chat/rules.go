@@ -1,6 +1,9 @@
 package chat
 
-import "github.com/ssescope/ssescope/inspect/stream"
+import (
+	"github.com/ssescope/ssescope/inspect/internal/assemble"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
 
 var rules = []*stream.Rule{choicesMissing, choicesEmpty, choicesSeveral, choiceIndex, deltaMissing, messageForDelta, objectName, errorNull,
 	roleMissing, roleLate, roleWrong, roleRepeated, contentArray, contentAfterCall, messageBesideDelta, reasoningField,
@@ -162,8 +165,7 @@ var routingEarly = &stream.Rule{
 
 var usageMisplaced = &stream.Rule{
 	ID: "usage-misplaced", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Breaks: stream.Breaks{stream.Python: "reports no usage", stream.Node: "reports no usage", stream.Go: "reports no usage",
-		stream.AISDK: "reports no usage", stream.LangChain: "reports no usage"},
+	Breaks:  assemble.Libraries("reports no usage"),
 	Summary: "Usage is only in a vendor's own place",
 	Advice:  "Kimi puts it in the choice and Groq in x_groq. Set stream_options.include_usage to get it at the top level too.",
 	Basis:   schema,

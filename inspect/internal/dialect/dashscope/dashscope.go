@@ -16,7 +16,7 @@ var Dialect = &assemble.Dialect{
 	Detect: func(v payload.Value) bool {
 		output := v.Get("output")
 		return output.Get("choices").Kind() == payload.Array || output.Get("text").Exists() && output.Get("finish_reason").Exists() ||
-			v.Get("request_id").Exists() && (output.Get("text").Exists() || isFailure(v) && v.Len() <= 4)
+			v.Get("request_id").Exists() && (output.Get("text").Exists() || assemble.IsCodedError(v) && v.Len() <= 4)
 	},
 	Place: func(payload.Value) assemble.Place { return assemble.MayOpen },
 	ID:    func(v payload.Value) []byte { return v.Get("request_id").Bytes() },
@@ -39,10 +39,6 @@ var modeWrong = &stream.Rule{
 	Basis:   "Model Studio's guide to streaming",
 }
 
-func isFailure(v payload.Value) bool {
-	return v.Get("code").Filled() && v.Get("message").Kind() == payload.String
-}
-
 type decoder struct {
 	*assemble.Builder
 	calls    map[*stream.Choice]*chat.Calls
@@ -51,7 +47,7 @@ type decoder struct {
 
 func (d *decoder) Decode(event payload.Value) {
 	d.Identify(event.Get("request_id"))
-	if isFailure(event) || assemble.IsError(event) {
+	if assemble.IsCodedError(event) || assemble.IsError(event) {
 		d.Fail(event)
 		return
 	}

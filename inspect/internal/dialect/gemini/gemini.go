@@ -11,7 +11,7 @@ import (
 
 // Dialect is gemini.
 var Dialect = &assemble.Dialect{
-	Name: stream.Gemini, Rules: []*stream.Rule{partialArgs},
+	Name: stream.Gemini, StopCoversCalls: true, Rules: []*stream.Rule{partialArgs},
 	Detect: func(v payload.Value) bool {
 		return v.Get("candidates").First().Kind() == payload.Object || v.Get("usageMetadata").Exists() || v.Get("promptFeedback").Exists()
 	},
@@ -115,9 +115,6 @@ func (d *decoder) Close() {
 				d.FlagAt(partialArgs, c.open.call.Position, "the call of "+stream.Quote(c.open.call.Name)+" promises more arguments that never come")
 			}
 			c.open.call.Arguments.Append(c.open.args.json(), stream.Position{Line: d.LastLine, Column: 1}, d.Events-1)
-		}
-		if c.Outcome == stream.Stopped && len(c.Calls) > 0 {
-			c.Outcome = stream.CalledTools
 		}
 		c.Extensions.SetAll(&c.outside)
 	}

@@ -9,7 +9,7 @@ import (
 
 // Dialect is ollama.
 var Dialect = &assemble.Dialect{
-	Name: stream.Ollama, Terminator: `"done": true`, Rules: []*stream.Rule{argumentsString},
+	Name: stream.Ollama, Terminator: `"done": true`, StopCoversCalls: true, Rules: []*stream.Rule{argumentsString},
 	Detect: func(v payload.Value) bool {
 		return v.Get("done").Kind() == payload.Bool && (v.Get("message").Kind() == payload.Object || v.Get("response").Kind() == payload.String)
 	},
@@ -94,13 +94,7 @@ func (d *decoder) call(c *stream.Choice, entry payload.Value) {
 	d.ArgumentBytes(c, position, text, arguments, entry)
 }
 
-func (d *decoder) Close() {
-	for _, c := range d.Choices {
-		if c.Outcome == stream.Stopped && len(c.Calls) > 0 {
-			c.Outcome = stream.CalledTools
-		}
-	}
-}
+func (*decoder) Close() {}
 
 func (d *decoder) Message(c *stream.Choice) payload.JSON {
 	return output(new(payload.Members).SetText("role", "assistant"), "content", c).JSON()

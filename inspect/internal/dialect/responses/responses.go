@@ -14,7 +14,7 @@ import (
 
 // Dialect is openai-responses.
 var Dialect = &assemble.Dialect{
-	Name: stream.OpenAIResponses, Terminator: "response.completed", Anonymous: true, Rules: rules,
+	Name: stream.OpenAIResponses, Terminator: "response.completed", Anonymous: true, StopCoversCalls: true, Rules: rules,
 	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
 	Place:  place,
 	ID:     func(v payload.Value) []byte { return v.Get("response").Or(v).Get("id").Bytes() },
@@ -35,7 +35,6 @@ func place(v payload.Value) assemble.Place {
 	return assemble.Trails
 }
 
-// No status signals a tool call, so Close sets that outcome.
 var outcomes = map[string]stream.Outcome{
 	"completed": stream.Stopped, "incomplete": stream.HitLimit, "failed": stream.Aborted, "cancelled": stream.Aborted,
 	"queued": stream.Unclear, "in_progress": stream.Unclear,
@@ -161,11 +160,6 @@ func (d *decoder) Close() {
 		}
 		if it.call == nil && it.kind != "message" && it.kind != "reasoning" {
 			d.Choice(0).Extensions.Add("items", it.json())
-		}
-	}
-	for _, c := range d.Choices {
-		if c.Outcome == stream.Stopped && len(c.Calls) > 0 {
-			c.Outcome = stream.CalledTools
 		}
 	}
 }
