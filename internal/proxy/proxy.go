@@ -68,6 +68,8 @@ func (p *Proxy) Wait() { p.pending.Wait() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.pending.Add(1)
+	// Or the response's first byte closes the request's body, and a transport that is still reading it drops the upstream.
+	http.NewResponseController(w).EnableFullDuplex()
 	body, _ := io.ReadAll(io.LimitReader(r.Body, stream.MaxEventBytes)) // an error comes again when the rest is forwarded
 	r.Body = struct {
 		io.Reader

@@ -44,10 +44,14 @@ type saved struct {
 }
 
 func start(t testing.TB, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan saved) {
+	return startWith(t, live.NewTransport(false), folder, upstream)
+}
+
+func startWith(t testing.TB, transport http.RoundTripper, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan saved) {
 	behind := httptest.NewServer(upstream)
 	address, _ := url.Parse(behind.URL)
 	done = make(chan saved, 1000)
-	front := httptest.NewServer(&Proxy{Upstream: address, Folder: folder, Transport: live.NewTransport(false),
+	front := httptest.NewServer(&Proxy{Upstream: address, Folder: folder, Transport: transport,
 		Done: func(file string, _ *stream.Exchange, err error) { done <- saved{file, err} }})
 	t.Cleanup(func() { front.Close(); behind.Close() })
 	return front.URL, behind.URL, done
@@ -95,6 +99,50 @@ func TestHangUpsPassBothWays(t *testing.T) {
 		if s := (<-done).stream(t); s.Exchange.Ending != ending || s.Choices[0].Content.String() != "a" {
 			t.Errorf("%s is recorded as %s", ending, s.Exchange.Ending)
 		}
+	}
+}
+
+// A lateTransport makes the read that finds the end of a request's body late, as a busy machine can.
+type lateTransport struct {
+	resume chan struct{}
+	end    chan error
+	body   io.Reader
+}
+
+func (l *lateTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	l.body, r.Body = r.Body, io.NopCloser(io.MultiReader(io.LimitReader(r.Body, r.ContentLength), l))
+	return live.NewTransport(false).RoundTrip(r)
+}
+
+func (l *lateTransport) Read(buffer []byte) (int, error) {
+	<-l.resume
+	n, err := l.body.Read(buffer)
+	l.end <- err
+	return n, err
+}
+
+func TestAnEarlyResponseDoesNotCloseTheRequest(t *testing.T) {
+	late, finish := &lateTransport{resume: make(chan struct{}), end: make(chan error)}, make(chan struct{})
+	address, _, done := startWith(t, late, t.TempDir(), func(w http.ResponseWriter, _ *http.Request) {
+		io.WriteString(w, streamtest.Role("c"))
+		w.(http.Flusher).Flush()
+		<-finish
+		io.WriteString(w, streamtest.Text("c", "a")+streamtest.Stop("c"))
+	})
+	response, err := http.Post(address, "", strings.NewReader("{}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	close(late.resume)
+	if err := <-late.end; err != io.EOF {
+		t.Errorf("the request ended with %v", err)
+	}
+	close(finish)
+	if body, err := io.ReadAll(response.Body); string(body) != streamtest.Chat("c", "a") {
+		t.Errorf("the client got %v and\n%s", err, body)
+	}
+	if x := (<-done).stream(t).Exchange; x.Ending != stream.Closed {
+		t.Errorf("the ending is %s: %s", x.Ending, x.EndingDetail)
 	}
 }
 
