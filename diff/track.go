@@ -114,7 +114,7 @@ func (r *Recorder) event(s *stream.Stream, e *stream.Event) {
 		t.habits.comments = t.habits.comments || e.Form == stream.Comment
 		return
 	}
-	c := &Chunk{Line: e.Line, Name: e.Name, Data: []byte(redact.Of(s, string(e.Data))), At: stream.Unknown, Parts: make([]Part, len(e.Deltas))}
+	c := &Chunk{Line: e.Line, Name: e.Name, Data: []byte(redact.Data(s, e)), At: stream.Unknown, Parts: make([]Part, len(e.Deltas))}
 	c.opaque = len(e.Deltas) == 0 && (e.Broken || s.Reply == nil)
 	for i, d := range e.Deltas {
 		c.Parts[i] = Part{d.Kind, d.Choice, d.Call, redact.Of(s, string(d.Text))}

@@ -2,10 +2,13 @@
 package redact
 
 import (
+	"bytes"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -14,9 +17,9 @@ import (
 // Mask stands where a credential was.
 const Mask = "REDACTED"
 
-// canBeKey keeps the dummy key of a local server, such as "anything", from blanking that word in an answer.
+// canBeKey keeps the dummy key of a local server, such as "anything" or "12345678", from blanking a word or a number in a reply.
 func canBeKey(value string) bool {
-	return len(value) >= 20 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
+	return len(value) >= 20 || len(value) >= 8 && strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter)
 }
 
 // IsCredential reports whether a header, query parameter or JSON member of
@@ -136,13 +139,26 @@ func credentialsIn(v payload.Value) (found []payload.Value) {
 	return found
 }
 
-// Of returns text of a stream without its request's credentials and, once
-// the stream has failed, without anything like a key, as errors quote them.
+// Of returns text of a stream, and once the stream has failed hides anything like a key in it, as errors quote them.
 func Of(s *stream.Stream, text string) string {
 	if s.Error != nil {
 		return Secrets(s.Exchange.Secrets).Text(text)
 	}
-	return Secrets(s.Exchange.Secrets).Known(text)
+	return text
+}
+
+// Data is [Of] for an event's data. What is not JSON is often an error in plain text, and is treated as one.
+func Data(s *stream.Stream, e *stream.Event) string {
+	if e.Broken || s.Reply != nil && !e.JSON.Exists() {
+		return Secrets(s.Exchange.Secrets).Text(string(e.Data))
+	}
+	return Of(s, string(e.Data))
+}
+
+// Failure hides credentials, as [Secrets.Text] does, in what a server says went wrong.
+func (s Secrets) Failure(e stream.Error) stream.Error {
+	e.Message, e.Type, e.Code = s.Text(e.Message), s.Text(e.Type), s.Text(e.Code)
+	return e
 }
 
 // Finding hides credentials, as [Secrets.Text] does, in what a finding quotes of its stream.
@@ -159,8 +175,26 @@ func (s Secrets) Known(text string) string {
 	return text
 }
 
+// In reports whether text holds a credential already seen.
+func (s Secrets) In(text []byte) bool {
+	return slices.ContainsFunc(s, func(secret string) bool { return bytes.Contains(text, []byte(secret)) })
+}
+
+// Begun returns how many bytes at the end of text could be the start of a credential already seen.
+func (s Secrets) Begun(text []byte) (longest int) {
+	for _, secret := range s {
+		for n := min(len(secret)-1, len(text)); n > longest; n-- {
+			if string(text[len(text)-n:]) == secret[:n] {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
+
+// A key that a quotation has cut short ends in an ellipsis.
 var keyShapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:(?:sk|xai|pplx)-|gsk_|AIza)[\w-]{16,}|\b[Bb]earer [\w.~+/=-]{16,}|` +
+	return regexp.MustCompile(`\b(?:(?:sk|xai|pplx)-|gsk_|AIza)(?:[\w-]{16,}|[\w-]{4,}…)|\b[Bb]earer (?:[\w.~+/=-]{16,}|[\w.~+/=-]{4,}…)|` +
 		`(?i)((?:api[-_]?key|[?&]key|authorization|access_token|secret|password)\\?["']? ?[:=] ?\\?["']?)(?:(?:bearer|basic) )?[\w.~+/=-]{8,}`)
 })
 

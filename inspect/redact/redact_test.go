@@ -17,6 +17,8 @@ func TestWhatIsRemoved(t *testing.T) {
 			`{"api_key":"REDACTED","max_tokens":9,"messages":[{"token":"the user's own"}]}`},
 		{s.Text("first-secret7 second-secret7 third-secret7 fourth-secret7 fifth-secret7"), "REDACTED REDACTED REDACTED REDACTED REDACTED"},
 		{s.Field("Authorization", "Bearer anything") + s.Text(" and anything else"), "REDACTED and anything else"},
+		{s.Field("Authorization", "Bearer 12345678") + s.Text(` "created":1712345678`), `REDACTED "created":1712345678`},
+		{s.Text(`the line "x sk-proj-0123…"`), `the line "x REDACTED"`},
 		{string(s.Body([]byte(`{"extra":{"api_key":"short"}}`))), `{"extra":{"api_key":"REDACTED"}}`},
 		{s.Text("Incorrect key: sk-proj-0123456789abcdef."), "Incorrect key: REDACTED."},
 		{s.Text(`{"api-key": "0123456789"} and a task-list`), `{"api-key": "REDACTED"} and a task-list`},

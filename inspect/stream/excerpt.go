@@ -14,10 +14,11 @@ type Excerpt struct {
 const excerptBefore, excerptAfter = 32, 40
 
 // ExcerptOf cuts a window around offset, and marks the sides that it cut.
+// It never begins inside a word, as the end of a key could not be told for one.
 func ExcerptOf(text []byte, offset int) Excerpt {
 	offset = min(offset, len(text))
 	from, to := max(0, offset-excerptBefore), min(len(text), offset+excerptAfter)
-	for from < offset && !utf8.RuneStart(text[from]) {
+	for from < offset && (!utf8.RuneStart(text[from]) || from > 0 && inWord(text[from-1]) && inWord(text[from])) {
 		from++
 	}
 	for to > offset && to < len(text) && !utf8.RuneStart(text[to]) {
@@ -31,6 +32,10 @@ func ExcerptOf(text []byte, offset int) Excerpt {
 		e.After += "…"
 	}
 	return e
+}
+
+func inWord(c byte) bool {
+	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_' || c == '-'
 }
 
 // Quote quotes a value from a stream for a message, shortened if it is long.

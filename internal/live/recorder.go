@@ -1,55 +1,57 @@
 package live
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// longestErrorBody bounds what is kept of a response with an error status.
-const longestErrorBody = 1 << 20
-
 // A Recorder times one exchange, removes its credentials, and saves it if it has a file.
 type Recorder struct {
 	x       *stream.Exchange
-	secrets redact.Secrets
+	header  stream.Header // of the request
 	started time.Time
 
-	file      *spool
-	writer    *capture.Writer
-	errorBody capture.Read // held whole, as it is where servers quote a key back
+	path   string
+	file   *spool
+	writer *capture.Writer
+	body   *savedBody
 }
 
 // Record begins an exchange. The file, if path is not "", is private and must not exist.
 func Record(path, method string, target *url.URL, header http.Header, body []byte) (*Recorder, error) {
-	r := new(Recorder)
-	fields := r.secrets.Header(header)
-	r.x = &stream.Exchange{Method: method, URL: r.secrets.URL(target.String()), RequestBody: r.secrets.Body(body), Sent: capture.Epoch}
-	r.x.Secrets = r.secrets
+	var secrets redact.Secrets
+	r := &Recorder{path: path, header: secrets.Header(header), started: time.Now()}
+	r.x = &stream.Exchange{Method: method, URL: secrets.URL(target.String()), RequestBody: secrets.Body(body), Sent: capture.Epoch}
+	r.x.Secrets = secrets
 	if path != "" {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
+		if err := r.open(os.O_CREATE | os.O_EXCL); errors.Is(err, fs.ErrExist) {
 			return nil, fmt.Errorf("%s exists, and a capture never overwrites a file; choose another name", path)
 		} else if err != nil {
 			return nil, err
 		}
-		r.file = newSpool(file)
-		r.writer = capture.NewWriter(r.file, r.x, fields, time.Now())
 	}
-	r.started = time.Now()
+	r.started = time.Now() // the disk's time is not the server's
 	return r, nil
+}
+
+func (r *Recorder) open(flags int) error {
+	file, err := os.OpenFile(r.path, os.O_WRONLY|flags, 0o600)
+	if err != nil {
+		return err
+	}
+	r.file = newSpool(file)
+	r.writer = capture.NewWriter(r.file, r.x, r.header, r.started)
+	return nil
 }
 
 // Exchange returns what is known so far.
@@ -59,21 +61,19 @@ func (r *Recorder) now() time.Duration { return capture.Epoch + time.Since(r.sta
 
 // Head records a response's status and headers.
 func (r *Recorder) Head(response *http.Response) {
-	r.x.HeadAt, r.x.Status, r.x.Header = r.now(), response.StatusCode, r.secrets.Header(response.Header)
+	secrets := redact.Secrets(slices.Clip(r.x.Secrets)) // the server's own, such as a cookie, are not looked for in its body
+	r.x.HeadAt, r.x.Status, r.x.Header = r.now(), response.StatusCode, secrets.Header(response.Header)
 	if r.writer != nil {
 		r.writer.Head()
+		r.body = newSavedBody(r.x, r.writer.Read)
 	}
 }
 
 // Read records bytes of the body, and returns their time.
 func (r *Recorder) Read(data []byte) time.Duration {
 	at := r.now()
-	switch {
-	case r.writer == nil:
-	case r.x.Status >= 400 && len(r.errorBody.Data) < longestErrorBody:
-		r.errorBody = capture.Read{At: at, Data: append(r.errorBody.Data, data...)}
-	case r.x.Status < 400:
-		r.writer.Read(capture.Read{At: at, Data: []byte(redact.Secrets(r.x.Secrets).Known(string(data)))})
+	if r.body != nil {
+		r.body.add(capture.Read{At: at, Data: data})
 	}
 	return at
 }
@@ -88,59 +88,27 @@ func (r *Recorder) Close() error {
 	if r.writer == nil {
 		return nil
 	}
-	if held := r.errorBody; len(held.Data) > 0 {
-		if plain, err := inspect.Decompress(bytes.NewReader(held.Data)); err == nil {
-			text, _ := io.ReadAll(io.LimitReader(plain, longestErrorBody))
-			if hidden := r.secrets.Text(string(text)); hidden != string(text) {
-				held.Data = []byte(hidden)
-			}
-		}
-		r.writer.Read(held)
+	if r.body != nil {
+		r.body.close()
 	}
-	if err := errors.Join(r.writer.End(), r.file.Close()); err != nil {
+	err := r.finish()
+	if r.body != nil && r.body.unpack(func(capture.Read) {}) {
+		err = r.saveUnpacked()
+	}
+	if err != nil {
 		return fmt.Errorf("the capture is incomplete: %w", err)
 	}
 	return nil
 }
 
-// A spool writes on its own goroutine, so that a slow disk delays no stream.
-type spool struct {
-	mutex   sync.Mutex
-	pending []byte
-	wake    chan struct{}
-	done    chan error
-}
+func (r *Recorder) finish() error { return errors.Join(r.writer.End(), r.file.Close()) }
 
-func newSpool(file io.WriteCloser) *spool {
-	s := &spool{wake: make(chan struct{}, 1), done: make(chan error, 1)}
-	go func() {
-		var err error
-		for range s.wake {
-			s.mutex.Lock()
-			data := s.pending
-			s.pending = nil
-			s.mutex.Unlock()
-			if err == nil && len(data) > 0 {
-				_, err = file.Write(data)
-			}
-		}
-		s.done <- errors.Join(err, file.Close())
-	}()
-	return s
-}
-
-func (s *spool) Write(data []byte) (int, error) {
-	s.mutex.Lock()
-	s.pending = append(s.pending, data...)
-	s.mutex.Unlock()
-	select {
-	case s.wake <- struct{}{}:
-	default:
+// saveUnpacked writes the file again, as a credential cannot be taken out of compressed bytes.
+func (r *Recorder) saveUnpacked() error {
+	if err := r.open(os.O_TRUNC); err != nil {
+		return err
 	}
-	return len(data), nil
-}
-
-func (s *spool) Close() error {
-	close(s.wake)
-	return <-s.done
+	r.writer.Head()
+	r.body.unpack(r.writer.Read)
+	return r.finish()
 }

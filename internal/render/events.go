@@ -38,9 +38,9 @@ func (v *EventsView) Event(s *stream.Stream, e *stream.Event) {
 	indent := strings.Repeat(" ", len(lead))
 	v.Println(v.Paint(term.Dim, lead), v.describe(s, e))
 	if v.Raw && e.JSON.Exists() && !e.Broken && v.Terminal {
-		v.Println(indent, strings.ReplaceAll(v.IndentJSON([]byte(redact.Of(s, string(e.Data)))), "\n", "\n"+indent))
+		v.Println(indent, strings.ReplaceAll(v.IndentJSON([]byte(redact.Data(s, e))), "\n", "\n"+indent))
 	} else if v.Raw && e.HasPayload() {
-		v.Println(indent, term.Line(redact.Of(s, string(e.Data))))
+		v.Println(indent, term.Line(redact.Data(s, e)))
 	}
 }
 
@@ -74,7 +74,7 @@ func (v *EventsView) switchTo(s *stream.Stream) {
 
 func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	const longest = 200
-	data := term.Line(stream.Shorten(dataOf(s, e, 4*longest), longest))
+	data := term.Line(stream.Shorten(dataOf(s, e), longest))
 	var words []string
 	for _, d := range e.Deltas {
 		text := redact.Of(s, string(d.Text))

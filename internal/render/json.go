@@ -214,7 +214,7 @@ type addedJSON struct {
 
 func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSON {
 	object := &eventJSON{Source: s.Source, Stream: s.Number, Line: e.Line, Gap: milliseconds(gap)}
-	switch data := dataOf(s, e, len(e.Data)); {
+	switch data := dataOf(s, e); {
 	case e.HasPayload():
 		if object.Event, object.Data, object.ID = e.Name, &data, &e.LastID; e.Name == "" {
 			object.Event = "message"
@@ -234,9 +234,9 @@ func eventObject(s *stream.Stream, e *stream.Event, gap time.Duration) *eventJSO
 	return object
 }
 
-// dataOf returns the start of an event's data. A line that is no payload may be a header of a transcript.
-func dataOf(s *stream.Stream, e *stream.Event, most int) string {
-	data := redact.Of(s, string(e.Data[:min(len(e.Data), most)]))
+// dataOf returns an event's data. A line that is no payload may be a header of a transcript.
+func dataOf(s *stream.Stream, e *stream.Event) string {
+	data := redact.Data(s, e)
 	if !e.HasPayload() {
 		return new(redact.Secrets).Field(e.Name, data)
 	}

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"time"
 
@@ -75,11 +74,11 @@ func (f Faults) script(r *capture.Recording) script {
 
 // byEvent cuts the body at its events instead of its reads, and applies the faults that count events.
 func (f Faults) byEvent(r *capture.Recording, s *script) {
-	body := &timedBody{reads: r.Reads}
+	body := capture.NewBody(r.Reads)
 	s.steps = nil
 	sent, stopped, stalled := 0, false, false
 	observe := func(of *stream.Stream, e *stream.Event) {
-		next := step{Read: capture.Read{At: body.at, Data: bytes.Clone(e.Wire)}, stallFirst: sent == f.StallAfter && !stalled}
+		next := step{Read: capture.Read{At: body.Arrival(), Data: bytes.Clone(e.Wire)}, stallFirst: sent == f.StallAfter && !stalled}
 		switch {
 		case stopped || f.DropTerminator && e.Adds(stream.End):
 			return
@@ -94,21 +93,4 @@ func (f Faults) byEvent(r *capture.Recording, s *script) {
 	}
 	// A body that holds no stream has no events to send.
 	_ = inspect.Read(body, inspect.Options{Exchange: new(stream.Exchange), KeepWire: true}, stream.Observer{Event: observe})
-}
-
-type timedBody struct {
-	reads []capture.Read
-	done  int // bytes of the first
-	at    time.Duration
-}
-
-func (b *timedBody) Read(buffer []byte) (int, error) {
-	if len(b.reads) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(buffer, b.reads[0].Data[b.done:])
-	if b.at, b.done = b.reads[0].At, b.done+n; b.done == len(b.reads[0].Data) {
-		b.reads, b.done = b.reads[1:], 0
-	}
-	return n, nil
 }

@@ -203,7 +203,7 @@ func Withhold(s *stream.Stream, line int) {
 
 // Refuse makes a stream of a response that is an error instead.
 func Refuse(s *stream.Stream, failure stream.Error) {
-	failure.Message = redact.Secrets(s.Exchange.Secrets).Text(failure.Message)
+	failure = redact.Secrets(s.Exchange.Secrets).Failure(failure)
 	s.Error, s.Line, s.LastLine = &failure, failure.Line, failure.Line
 	message := "the server answered with an error: "
 	if failure.Status != 0 {

@@ -216,7 +216,7 @@ func (b *Builder) failWithText(data []byte) {
 }
 
 func (b *Builder) fail(failure stream.Error, v payload.Value) {
-	failure.Message = redact.Secrets(b.Exchange.Secrets).Text(failure.Message)
+	failure = redact.Secrets(b.Exchange.Secrets).Failure(failure)
 	if b.Error == nil {
 		failure.Line = b.event.Line
 		b.Error = &failure

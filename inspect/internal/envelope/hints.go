@@ -56,7 +56,7 @@ func (h *hints) see(l *frame.Line) {
 		}
 	}
 	if title := pageTitle(line); title != "" {
-		h.form = "it is a web page with the title " + strconv.Quote(title)
+		h.form = "it is a web page with the title " + strconv.Quote(redact.Secrets(nil).Text(title))
 	}
 }
 
@@ -81,14 +81,7 @@ func (h *hints) best(x *stream.Exchange) string {
 	case !utf8.ValidString(h.first[:len(h.first)*3/4]) && strings.ContainsFunc(h.first, func(r rune) bool { return r < '\t' }):
 		general = "it is binary data"
 	case h.first != "":
-		general = "it begins " + strconv.Quote(stream.Shorten(redact.Secrets(secretsOf(x)).Text(h.first), 160))
+		general = "it begins " + strconv.Quote(stream.Shorten(redact.Secrets(nil).Text(h.first), 160))
 	}
 	return cmp.Or(h.form, h.limit, h.curl, general)
-}
-
-func secretsOf(x *stream.Exchange) []string {
-	if x == nil {
-		return nil
-	}
-	return x.Secrets
 }

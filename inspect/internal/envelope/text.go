@@ -5,6 +5,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/internal/route"
+	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -61,7 +62,15 @@ func (t *text) repeat(e *stream.Event) bool {
 	return true
 }
 
+// hideKeys removes the request's credentials from a line of its response, so that nothing later can quote them, whole or in part.
+func (t *text) hideKeys(l *frame.Line) {
+	if secrets := redact.Secrets(t.link.conn.Exchange.Secrets); len(secrets) > 0 && secrets.In(l.Text) {
+		l.Text, l.Pinned = []byte(secrets.Known(string(l.Text))), true
+	}
+}
+
 func (t *text) bodyLine(l *frame.Line) {
+	t.hideKeys(l)
 	if t.refusal != nil {
 		t.refusal.add(l)
 		return
@@ -78,6 +87,7 @@ func (t *text) line(l *frame.Line) {
 	case t.curl.active || l.End == "\r":
 		t.filterCurl(l)
 	case t.begun && t.special == nil && t.chunks == nil && t.refusal == nil && t.transcript.state == outside && isPlainSSE(l.Text):
+		t.hideKeys(l)
 		t.framer.Line(l) // where the long way round would bring it too
 	default:
 		t.cleanLine(l)
@@ -110,6 +120,7 @@ func (t *text) cleanLine(l *frame.Line) {
 
 // sort sends a line to the framer as it is, or looks for a stream inside it.
 func (t *text) sort(l *frame.Line) {
+	t.hideKeys(l)
 	line := l.Text
 	switch {
 	case t.refusal != nil && t.refusalTakes(l):
