@@ -64,6 +64,7 @@ var aborted = &stream.Rule{
 
 var tokenLimit = &stream.Rule{
 	ID: "answer-token-limit", Severity: stream.SeverityWarning, Blame: stream.Caller,
+	Breaks:  stream.Breaks{stream.Python: "throws"},
 	Summary: "The token limit cut the answer",
 	Advice:  "Raise the limit. Reasoning counts against it, and can use it all.",
 	Basis:   "The finish reason",
@@ -71,6 +72,7 @@ var tokenLimit = &stream.Rule{
 
 var filtered = &stream.Rule{
 	ID: "answer-filtered", Severity: stream.SeverityWarning, Blame: stream.Model,
+	Breaks:  stream.Breaks{stream.Python: "throws"},
 	Summary: "A content filter stopped the answer",
 	Advice:  "The rest was withheld. The vendor's own members, which inspect shows, may say why.",
 	Basis:   "The finish reason",
@@ -116,15 +118,15 @@ func (r *review) checkFinish(c *stream.Choice) {
 	case stream.Aborted:
 		r.flag(aborted, c.FinishAt, reason)
 	case stream.Filtered:
-		r.flag(filtered, c.FinishAt, "the answer was stopped: "+reason)
+		r.flagCutShort(filtered, c, "the answer was stopped: "+reason)
 	case stream.HitLimit:
 		if r.has("tool-arguments-cut", repetition.ID) {
 			return
 		}
 		if empty && c.Reasoning.Len() > 0 {
-			r.flag(tokenLimit, c.FinishAt, "reasoning used up the token limit before any answer: "+reason)
+			r.flagCutShort(tokenLimit, c, "reasoning used up the token limit before any answer: "+reason)
 		} else {
-			r.flag(tokenLimit, c.FinishAt, "the token limit cut the answer: "+reason)
+			r.flagCutShort(tokenLimit, c, "the token limit cut the answer: "+reason)
 		}
 	case stream.CalledTools:
 		if len(c.Calls)+len(c.Others) == 0 {
@@ -139,4 +141,13 @@ func (r *review) checkFinish(c *stream.Choice) {
 			r.flag(answerEmpty, c.FinishAt, "the model stopped with no text and no tool call")
 		}
 	}
+}
+
+// flagCutShort names clients only for OpenAI's own reasons, which are what its SDK looks for.
+func (r *review) flagCutShort(rule *stream.Rule, c *stream.Choice, message string) {
+	f := rule.At(c.FinishAt, message)
+	if r.Dialect != stream.OpenAIChat || r.Whole || c.Finish != "length" && c.Finish != "content_filter" {
+		f.Breaks = nil
+	}
+	r.add(f)
 }

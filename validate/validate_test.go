@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log"
+	"slices"
 	"strings"
 	"testing"
 
@@ -151,6 +152,19 @@ func BenchmarkLog(b *testing.B) {
 					inspect.Read(bytes.NewReader(text.Bytes()), inspect.Options{}, stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }})
 				}
 			})
+		}
+	}
+}
+
+func TestPythonThrowsOnlyForOpenAIsOwnReasons(t *testing.T) {
+	checker, _ := validate.New(validate.Options{})
+	for finish, want := range map[string]string{"length": "throws", "content_filter": "throws", "model_length": ""} {
+		text := streamtest.Role("c") + streamtest.Text("c", "a") + streamtest.Chunk("c", "", finish) + streamtest.Done
+		streams, _ := inspect.ReadAll(strings.NewReader(text), inspect.Options{})
+		found := checker.Check(streams[0])
+		i := slices.IndexFunc(found, func(f stream.Finding) bool { return strings.HasPrefix(f.Rule.ID, "answer-") })
+		if i < 0 || found[i].Breaks[stream.Python] != want {
+			t.Errorf("%s: got %v", finish, found)
 		}
 	}
 }

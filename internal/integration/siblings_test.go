@@ -41,6 +41,7 @@ func siblings() map[string]string {
 		"reused index, in pieces":   calls(zero+open("a", "f", ""), zero+more(one), zero+open("b", "g", ""), zero+more(two)),
 		"negative index":            calls(`"index":-1,` + open("a", "f", one)),
 		"late name":                 calls(zero+`"id":"a","type":"function","function":{}`, zero+`"function":{"name":"f"}`, zero+more(one)),
+		"name that grows":           calls(zero+open("a", "get", ""), zero+`"function":{"name":"get_time"}`, zero+more(one)),
 		"late id and name":          calls(zero+`"type":"function","function":{}`, zero+open("a", "f", one)),
 		"arguments not JSON":        calls(zero + open("a", "f", "n=1")),
 	}

@@ -27,7 +27,7 @@ var surrogateLone = &stream.Rule{
 
 var surrogateSplit = &stream.Rule{
 	ID: "surrogate-split", Severity: stream.SeverityNote, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Go: "gets two U+FFFD"},
+	Breaks:  stream.Breaks{stream.Python: "gets two halves that cannot be encoded", stream.Go: "gets two U+FFFD"},
 	Summary: "The two escapes of one character are in different chunks",
 	Advice:  "They join in JavaScript, but not where each chunk is decoded to UTF-8 by itself. Cut text between characters.",
 	Basis:   "RFC 8259, section 8.2",

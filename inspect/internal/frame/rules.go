@@ -114,8 +114,8 @@ var unknownField = &stream.Rule{
 
 var errorField = &stream.Rule{
 	ID: "sse-error-field", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Breaks: stream.Breaks{stream.Node: "never sees the error, and throws for a missing finish reason", stream.Go: "never sees the error",
-		stream.AISDK: "emits an error part for a missing finish reason", stream.LangChain: "never sees the error"},
+	Breaks: stream.Breaks{stream.Python: "never sees the error", stream.Node: "never sees the error, and throws for a missing finish reason",
+		stream.Go: "never sees the error", stream.AISDK: "emits an error part for a missing finish reason", stream.LangChain: "never sees the error"},
 	Summary: `An error is sent on an "error:" line`,
 	Advice:  `SSE has no such field, so clients see a stream that just stops. Send data: {"error": …}. Older llama.cpp builds and GPUStack do this.`,
 	Basis:   standard,

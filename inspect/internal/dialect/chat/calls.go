@@ -200,7 +200,8 @@ func rename(b *assemble.Builder, call *stream.Call, v payload.Value) {
 	case name == call.Name:
 		b.Flag(nameRepeated, v, "a later fragment repeats the name "+stream.Quote(name))
 	case strings.HasPrefix(name, call.Name):
-		b.Flag(nameSplit, v, "the name grows from "+stream.Quote(call.Name)+" to "+stream.Quote(name)).Repair = "kept the longer name"
+		f := b.Flag(nameSplit, v, "the name grows from "+stream.Quote(call.Name)+" to "+stream.Quote(name))
+		f.Repair, f.Breaks = "kept the longer name", nameRepeated.Breaks.With(stream.AISDK, "makes two calls")
 		call.Name = name
 	case len(call.Name) < longestName:
 		b.Flag(nameSplit, v, "the name comes in pieces: "+stream.Quote(call.Name)+", then "+stream.Quote(name)).Repair = "joined the pieces"

@@ -47,7 +47,7 @@ var choiceIndex = &stream.Rule{
 
 var deltaMissing = &stream.Rule{
 	ID: "delta-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.LoopFirstChoice: "throws"},
+	Breaks:  stream.Breaks{stream.Python: "throws", stream.LoopFirstChoice: "throws"},
 	Summary: "A choice has no delta",
 	Advice:  `Clients read delta.content without looking. Send "delta": {} on a chunk that adds nothing.`,
 	Basis:   schema,
@@ -55,7 +55,8 @@ var deltaMissing = &stream.Rule{
 
 var messageForDelta = &stream.Rule{
 	ID: "message-for-delta", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Go: "loses the text", stream.AISDK: "loses the text", stream.LangChain: "loses the text", stream.LoopFirstChoice: "throws"},
+	Breaks: stream.Breaks{stream.Python: "throws", stream.Go: "loses the text", stream.AISDK: "loses the text",
+		stream.LangChain: "loses the text", stream.LoopFirstChoice: "throws"},
 	Summary: "A chunk has a message in place of a delta",
 	Advice:  "A gateway has framed a whole reply as an event. Rename message to delta, and give each tool call an index.",
 	Basis:   schema,
@@ -95,7 +96,8 @@ var roleLate = &stream.Rule{
 
 var roleWrong = &stream.Rule{
 	ID: "role-wrong", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Node: "throws", stream.AISDK: "emits an error part", stream.LangChain: "builds a message of another type"},
+	Breaks: stream.Breaks{stream.Python: "keeps the role", stream.Node: "throws", stream.AISDK: "emits an error part",
+		stream.LangChain: "builds a message of another type"},
 	Summary: `The role is not "assistant"`,
 	Advice:  `A client that copies it into the next request is refused. A gateway from Gemini must rename "model".`,
 	Basis:   "Not seen in 2,050 healthy recorded streams",

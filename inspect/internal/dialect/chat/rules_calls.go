@@ -92,7 +92,7 @@ var typeEmpty = &stream.Rule{
 
 var functionMissing = &stream.Rule{
 	ID: "tool-function-missing", Severity: stream.SeverityNote, Blame: stream.Caller,
-	Breaks:  stream.Breaks{stream.AISDK: "emits an error part"},
+	Breaks:  stream.Breaks{stream.Python: "throws", stream.AISDK: "emits an error part"},
 	Summary: "A later fragment has no function",
 	Advice:  `Only the index is required, so a client must look before it reads function.arguments. A server can send "function": {}.`,
 	Basis:   "OpenAI's schema, ChatCompletionMessageToolCallChunk",
