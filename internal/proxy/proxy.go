@@ -97,9 +97,17 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Content-Type"] = nil // or net/http would guess one where the upstream sent none
 	(&httputil.ReverseProxy{
 		Transport: p.Transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
-		Rewrite:        func(pr *httputil.ProxyRequest) { pr.Out.URL, pr.Out.Host = target, "" },
+		Rewrite:        func(pr *httputil.ProxyRequest) { aim(pr, target) },
 		ModifyResponse: e.watch, ErrorHandler: e.unreachable,
 	}).ServeHTTP(w, r)
+}
+
+// aim sends a request to the target, with the headers that ReverseProxy takes off in order to set its own.
+func aim(pr *httputil.ProxyRequest, target *url.URL) {
+	pr.Out.URL, pr.Out.Host = target, ""
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		pr.Out.Header[name] = pr.In.Header[name]
+	}
 }
 
 // An exchange is one request being forwarded. It stands in for the response's body.

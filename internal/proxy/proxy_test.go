@@ -146,6 +146,24 @@ func TestAnEarlyResponseDoesNotCloseTheRequest(t *testing.T) {
 	}
 }
 
+func TestTheUpstreamSeesWhatItWouldWithoutTheProxy(t *testing.T) {
+	proxied, direct, done := start(t, t.TempDir(), func(w http.ResponseWriter, r *http.Request) { r.Write(w) })
+	seenThrough := func(address string) string {
+		request, _ := http.NewRequest(http.MethodPost, address+"/v1/chat?a=1;b=%zz", strings.NewReader("{}"))
+		request.Header = http.Header{"Authorization": {"Bearer k"}, "X-Forwarded-For": {"192.0.2.1"}}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen, _ := io.ReadAll(response.Body)
+		return string(seen)
+	}
+	if got, want := seenThrough(proxied), seenThrough(direct); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	<-done
+}
+
 func TestForwardingSurvivesAFolderThatIsGone(t *testing.T) {
 	address, _, done := start(t, filepath.Join(t.TempDir(), "gone"), func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) })
 	response, err := http.Post(address, "", strings.NewReader("echo"))
