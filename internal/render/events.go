@@ -74,7 +74,7 @@ func (v *EventsView) switchTo(s *stream.Stream) {
 
 func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	const longest = 200
-	data := term.Line(stream.Shorten(dataOf(s, e), longest))
+	data := func() string { return term.Line(stream.Shorten(dataOf(s, e), longest)) } // most events need none
 	var words []string
 	for _, d := range e.Deltas {
 		text := redact.Of(s, string(d.Text))
@@ -88,14 +88,14 @@ func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 	}
 	switch {
 	case e.Broken:
-		words = append(words, v.Paint(term.Red, "not JSON: "+data))
+		words = append(words, v.Paint(term.Red, "not JSON: "+data()))
 	case len(words) > 0:
 	case e.Form == stream.Comment:
-		return v.Paint(term.Dim, "comment "+data)
+		return v.Paint(term.Dim, "comment "+data())
 	case e.Form == stream.Field:
-		return v.Paint(term.Yellow, "ignored line "+term.Line(stream.Shorten(redact.Secrets(nil).Text(e.Name), longest))+": "+data)
+		return v.Paint(term.Yellow, "ignored line "+term.Line(stream.Shorten(redact.Secrets(nil).Text(e.Name), longest))+": "+data())
 	case s.Reply == nil:
-		return joinFilled(" ", v.Paint(term.Cyan, term.Line(e.Name)), data)
+		return joinFilled(" ", v.Paint(term.Cyan, term.Line(e.Name)), data())
 	case e.JSON.Get("type").Filled():
 		inner := e.JSON.Get("delta").Or(e.JSON.Get("content_block")).Or(e.JSON.Get("item"))
 		return v.Paint(term.Dim, term.Line(stream.Shorten(joinFilled(" ", e.JSON.Get("type").Str(), inner.Get("type").Str()), longest)))

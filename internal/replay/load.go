@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -83,9 +84,7 @@ func (c *collector) recording(s *stream.Stream) *capture.Recording {
 		r.Header["content-type"] = "application/x-ndjson"
 	}
 	if s.Evidence.Has(stream.HasFraming) {
-		for name, value := range s.Exchange.Header {
-			r.Header[name] = value
-		}
+		maps.Copy(r.Header, s.Exchange.Header)
 	}
 
 	var at time.Duration
