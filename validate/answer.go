@@ -146,7 +146,7 @@ func (r *review) checkFinish(c *stream.Choice) {
 // flagCutShort names clients only for OpenAI's own reasons, which are what its SDK looks for.
 func (r *review) flagCutShort(rule *stream.Rule, c *stream.Choice, message string) {
 	f := rule.At(c.FinishAt, message)
-	if r.Dialect != stream.OpenAIChat || r.Whole || c.Finish != "length" && c.Finish != "content_filter" {
+	if c.Finish != "length" && c.Finish != "content_filter" {
 		f.Breaks = nil
 	}
 	r.add(f)

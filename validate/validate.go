@@ -110,6 +110,9 @@ func (r *review) flag(rule *stream.Rule, where stream.Position, message string) 
 }
 
 func (r *review) add(f stream.Finding) {
+	if r.Dialect != stream.OpenAIChat || r.Whole && f.Rule != notStreamed { // the clients are those that asked for a chat stream
+		f.Breaks = nil
+	}
 	if r.checker.Evidence(r.Stream).Has(f.Rule.Needs) {
 		r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))
 	}

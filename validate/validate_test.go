@@ -168,3 +168,17 @@ func TestPythonThrowsOnlyForOpenAIsOwnReasons(t *testing.T) {
 		}
 	}
 }
+
+func TestClientsAreNamedOnlyForChatStreams(t *testing.T) {
+	const call = `{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}`
+	checker, _ := validate.New(validate.Options{})
+	for name, text := range map[string]string{
+		"anthropic":  strings.ReplaceAll(`{"type":"message","stop_reason":"tool_use","content":[CALL,CALL]}`, "CALL", `{"type":"tool_use","id":"a","name":"f","input":{}}`),
+		"whole chat": `{"choices":[{"index":0,"finish_reason":"tool_calls","message":{"role":"assistant","tool_calls":[` + call + "," + call + `]}}]}`,
+	} {
+		streams, _ := inspect.ReadAll(strings.NewReader(text), inspect.Options{})
+		if found := checker.Check(streams[0]); len(found) != 1 || found[0].Rule.ID != "tool-id-duplicate" || len(found[0].Breaks) > 0 {
+			t.Errorf("%s: got %v", name, found)
+		}
+	}
+}
