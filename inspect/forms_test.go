@@ -370,3 +370,20 @@ func TestErrorBodies(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceNamesItsHost(t *testing.T) {
+	block := func(kind, line string) string {
+		return fmt.Sprintf("%s, %d bytes (0x0)\n0000: %s\n", kind, len(line)+2, line)
+	}
+	for _, target := range []string{"/v1/chat", "http://api.x.ai/v1/chat"} { // the second is how a proxy is asked
+		trace := block("=> Send header", "POST "+target+" HTTP/1.1") + block("=> Send header", "Host: api.x.ai") +
+			block("<= Recv header", "HTTP/1.1 200 OK") + block("<= Recv data", `data: {"id":"c","choices":[]}`)
+		streams, err := inspect.ReadAll(strings.NewReader(trace), inspect.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s := streams[0]; s.Provider != "xai" {
+			t.Errorf("%s: the provider is %q, and the URL %s", target, s.Provider, s.Exchange.URL)
+		}
+	}
+}

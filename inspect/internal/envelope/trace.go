@@ -146,9 +146,7 @@ func (e *tracedExchange) exchange() *stream.Exchange {
 		if method, target := requestOf([]byte(line)); method != "" {
 			x.Method, x.URL = method, secrets.URL(target)
 		} else if name, value, ok := strings.Cut(line, ":"); ok {
-			if value = secrets.Field(name, strings.TrimSpace(value)); strings.EqualFold(name, "host") {
-				x.URL = "//" + value + x.URL
-			}
+			addRequestHeader(x, &secrets, name, value)
 		}
 	}
 	for line := range strings.Lines(string(e.responseHead)) {

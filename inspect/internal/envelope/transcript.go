@@ -101,14 +101,15 @@ func (t *text) headerLine(line []byte) bool {
 	if x := t.link.conn.Exchange; h.state == inResponse {
 		h.secrets.Add(x.Header, name, value)
 	} else {
-		h.requestHeader(name, value)
+		addRequestHeader(&h.request, &h.secrets, name, value)
 	}
 	return true
 }
 
-func (h *transcript) requestHeader(name, value string) {
-	if value = h.secrets.Field(name, strings.TrimSpace(value)); strings.EqualFold(name, "host") && strings.HasPrefix(h.request.URL, "/") {
-		h.request.URL = "//" + value + h.request.URL
+// addRequestHeader notes a credential, and puts the host before a target that lacks one.
+func addRequestHeader(x *stream.Exchange, secrets *redact.Secrets, name, value string) {
+	if value = secrets.Field(name, strings.TrimSpace(value)); strings.EqualFold(name, "host") && (x.URL == "" || x.URL[0] == '/') {
+		x.URL = "//" + value + x.URL
 	}
 }
 
