@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/render"
+	"github.com/ssescope/ssescope/cmd/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/diff"
-	"github.com/ssescope/ssescope/internal/render"
-	"github.com/ssescope/ssescope/internal/report"
-	"github.com/ssescope/ssescope/internal/source"
-	"github.com/ssescope/ssescope/internal/term"
 	"github.com/ssescope/ssescope/validate"
 )
 

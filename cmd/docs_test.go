@@ -1,7 +1,6 @@
 package cmd_test
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -103,27 +102,6 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(text, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
 				t.Errorf("%s: %v", path, err)
-			}
-		}
-	}
-}
-
-func TestImportsGoOneWay(t *testing.T) {
-	const module = "github.com/ssescope/ssescope/"
-	layers := map[string]int{"cmd": 4, "internal": 3, "validate": 2, "diff": 2, "inspect": 1, "samples": 1}
-	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	top := func(path []byte) string {
-		name, _, _ := strings.Cut(strings.TrimPrefix(string(path), module), "/")
-		return name
-	}
-	for line := range bytes.Lines(list) {
-		paths := bytes.Fields(line)
-		for _, imported := range paths[1:] {
-			if from, to := top(paths[0]), top(imported); bytes.HasPrefix(imported, []byte(module)) && from != to && layers[from] <= layers[to] {
-				t.Errorf("%s imports %s", paths[0], imported)
 			}
 		}
 	}

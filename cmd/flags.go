@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 )
 
 const groupAnnotation = "ssescope_group"

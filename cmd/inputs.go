@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/payload"
-	"github.com/ssescope/ssescope/inspect/provider"
-	"github.com/ssescope/ssescope/inspect/redact"
-	"github.com/ssescope/ssescope/internal/live"
-	"github.com/ssescope/ssescope/internal/source"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/samples"
 )
 

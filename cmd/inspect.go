@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/inspect/payload"
-	"github.com/ssescope/ssescope/inspect/redact"
+	"github.com/ssescope/ssescope/cmd/internal/render"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/render"
-	"github.com/ssescope/ssescope/internal/source"
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
 

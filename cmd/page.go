@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/ssescope/ssescope/cmd/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/report"
-	"github.com/ssescope/ssescope/internal/source"
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -59,7 +60,7 @@ func writePage(r *run, command string, checker *validate.Checker, notes bool, is
 }
 
 func (r *run) title(command string) string {
-	return command + " " + term.Line(stream.Shorten(strings.Join(r.names(), " "), 200))
+	return command + " " + term.Line(excerpt.Shorten(strings.Join(r.names(), " "), 200))
 }
 
 // names returns a name for each argument, with no credential in it.

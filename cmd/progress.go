@@ -8,8 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/ssescope/ssescope/internal/source"
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 )
 
 // progress is a bar on a terminal's stderr, once reading files has taken a while.

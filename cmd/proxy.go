@@ -14,15 +14,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/proxy"
+	"github.com/ssescope/ssescope/cmd/internal/render"
+	"github.com/ssescope/ssescope/cmd/internal/stats"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/provider"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/live"
-	"github.com/ssescope/ssescope/internal/proxy"
-	"github.com/ssescope/ssescope/internal/render"
-	"github.com/ssescope/ssescope/internal/stats"
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/replay"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
-	"github.com/ssescope/ssescope/internal/replay"
-	"github.com/ssescope/ssescope/internal/term"
 )
 
 type replayCommand struct {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ssescope/ssescope/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 )
 
 // An exitStatus ends a command that has said all that there is to say.

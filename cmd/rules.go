@@ -3,8 +3,8 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ssescope/ssescope/internal/render"
-	"github.com/ssescope/ssescope/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/render"
+	"github.com/ssescope/ssescope/cmd/internal/report"
 	"github.com/ssescope/ssescope/validate"
 )
 

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // Verdict is the outcome of a comparison.
@@ -125,7 +126,7 @@ func (c *comparison) add(d Difference) {
 // values adds a difference if two short values are not the same.
 func (c *comparison) values(field string, a, b payload.JSON) {
 	if !bytes.Equal(a, b) {
-		c.add(Difference{Field: field, A: a, B: b, Summary: stream.Shorten(a, 80) + " → " + stream.Shorten(b, 80)})
+		c.add(Difference{Field: field, A: a, B: b, Summary: excerpt.Shorten(a, 80) + " → " + excerpt.Shorten(b, 80)})
 	}
 }
 

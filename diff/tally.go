@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A tally is what a stream has shown of its wire habits. No code here knows a provider.
@@ -43,7 +43,7 @@ func (t *tally) add(e *stream.Event, phase stream.DeltaKind) {
 	}
 	t.phases[phase] = true
 	delta := e.JSON.Get("choices").First().Get("delta")
-	if delta.Get("role").Filled() {
+	if delta.Get("role").NonEmpty() {
 		t.roles++
 	}
 	if e.Adds(stream.Finish) {
@@ -106,7 +106,7 @@ func placeOfUsage(usage payload.Value, e *stream.Event, phase stream.DeltaKind) 
 		return "first chunk"
 	case phase.IsOutput():
 		return "every chunk"
-	case e.JSON.Get("choices").Filled():
+	case e.JSON.Get("choices").NonEmpty():
 		return "a chunk with a choice"
 	}
 	return "own chunk"
@@ -114,7 +114,7 @@ func placeOfUsage(usage payload.Value, e *stream.Event, phase stream.DeltaKind) 
 
 func stateOf(v payload.Value, filled string) string {
 	switch {
-	case v.Filled():
+	case v.NonEmpty():
 		return filled
 	case v.Exists():
 		return string(v.Raw())
@@ -129,7 +129,7 @@ func shapeOf(v payload.Value, hash uint64, depth int) uint64 {
 		for _, c := range child.Key() {
 			hash = (hash ^ uint64(c)) * prime
 		}
-		if hash = (hash ^ uint64(child.Kind())) * prime; child.Filled() {
+		if hash = (hash ^ uint64(child.Kind())) * prime; child.NonEmpty() {
 			hash++
 		}
 		if child.Kind() >= payload.Array && depth < deepestMember+2 {

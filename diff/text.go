@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 const contextBytes = 24
@@ -24,7 +25,7 @@ func (c *comparison) compareText(field string, a, b *stream.Text) {
 		lost, gained = lost+e.ToA-e.FromA, gained+e.ToB-e.FromB
 		where := strings.TrimSpace(linesOf("a", a, e.FromA, e.ToA) + " " + linesOf("b", b, e.FromB, e.ToB))
 		d.Details = append(d.Details, Detail{Where: where, A: string(textA[e.FromA:e.ToA]), B: string(textB[e.FromB:e.ToB]),
-			Before: stream.ExcerptOf(textA, e.FromA).Before, After: stream.Shorten(textA[e.ToA:], contextBytes)})
+			Before: excerpt.Around(textA, e.FromA).Before, After: excerpt.Shorten(textA[e.ToA:], contextBytes)})
 	}
 	switch places := counted(len(d.Details), "place"); {
 	case len(textA) == 0:

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A Track is a stream with all its chunks.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/examples"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/streamtest"
-	"github.com/ssescope/ssescope/validate"
 )
 
 func events(payloads ...string) string {
@@ -76,7 +76,7 @@ func TestCompletionKeepsWhatHasNoNeutralPlace(t *testing.T) {
 func TestARepairGivesTheMessageOfTheFixedExample(t *testing.T) {
 	repairs := 0
 	for _, rule := range inspect.Rules("") {
-		example := validate.ExampleOf(rule).Bytes()
+		example := examples.Of(rule).Bytes()
 		failing, _ := inspect.ReadAll(strings.NewReader(string(example.Failing)), inspect.Options{Handling: example.Handling, Request: example.Request})
 		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" || rule.ID == "member-type" {
 			continue
@@ -142,7 +142,7 @@ func TestProvidersAreNamedByTheirSigns(t *testing.T) {
 		"> POST /v1 HTTP/2\n> Host: api.x.ai\n>\n< HTTP/2 200\n<\n" + streamtest.Chat("c"): "xai",
 	} {
 		if got := readOne(t, input).Provider; got != want {
-			t.Errorf("%s is %q, not %q", stream.Quote(input), got, want)
+			t.Errorf("%s is %q, not %q", excerpt.Quote(input), got, want)
 		}
 	}
 }

@@ -22,8 +22,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 

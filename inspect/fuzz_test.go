@@ -5,8 +5,9 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/examples"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -27,7 +28,7 @@ func FuzzEnvelopes(f *testing.F) {
 // FuzzDecoders holds that every stream can be checked, and written back as JSON.
 func FuzzDecoders(f *testing.F) {
 	for _, rule := range validate.Rules() {
-		example := validate.ExampleOf(rule).Bytes()
+		example := examples.Of(rule).Bytes()
 		f.Add(string(example.Failing), example.Request)
 	}
 	checker, _ := validate.New(validate.Options{})

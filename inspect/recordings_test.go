@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // expected is the file beside a recording. What it leaves out is not checked.

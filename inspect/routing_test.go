@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -61,7 +62,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 
 // Memory follows the open streams only if the others are reported before the input ends.
 func TestStreamsAreReportedWhileReading(t *testing.T) {
-	const count = stream.MaxOpenStreams + 1000
+	const count = limit.OpenStreams + 1000
 	for name, one := range map[string]func(id string) string{
 		"never ended":   func(id string) string { return streamtest.Role(id) + streamtest.Text(id, "a") },
 		"no terminator": func(id string) string { return eachPayload(streamtest.Chat(id, "a"), "\n", plain) + "\n" },
@@ -86,7 +87,7 @@ func TestStreamsAreReportedWhileReading(t *testing.T) {
 func TestReadingGoesOnPastALimit(t *testing.T) {
 	const megabyte = 1 << 20
 	parts := []io.Reader{strings.NewReader(streamtest.Role("c") + `data: {"id":"c","image":"`)}
-	for filler, n := strings.Repeat("a", megabyte), 0; n <= stream.MaxEventBytes; n += megabyte {
+	for filler, n := strings.Repeat("a", megabyte), 0; n <= limit.EventBytes; n += megabyte {
 		parts = append(parts, strings.NewReader(filler))
 	}
 	parts = append(parts, strings.NewReader("\"}\n\n"+streamtest.Text("c", "after")+streamtest.Stop("c")))

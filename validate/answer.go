@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
 var answerRules = []*stream.Rule{idMissing, idDuplicate, nameMissing, nameInvalid, stopAfterCalls, callsAbsent, aborted, tokenLimit, filtered, answerEmpty}
@@ -99,10 +100,10 @@ func (r *review) checkCalls(c *stream.Choice) {
 			}
 		case call.ID == "":
 			if !idsOptional && call.Type != "function_call" && r.Complete {
-				r.flag(idMissing, call.Position, "the call of "+stream.Quote(call.Name)+" has no id")
+				r.flag(idMissing, call.Position, "the call of "+excerpt.Quote(call.Name)+" has no id")
 			}
 		case first != nil:
-			r.flag(idDuplicate, call.Position, "the id "+stream.Quote(call.ID)+" is also that of the call on line "+strconv.Itoa(first.Line))
+			r.flag(idDuplicate, call.Position, "the id "+excerpt.Quote(call.ID)+" is also that of the call on line "+strconv.Itoa(first.Line))
 		default:
 			byID[call.ID] = call
 		}
@@ -113,7 +114,7 @@ func (r *review) checkFinish(c *stream.Choice) {
 	if r.Error != nil || c.Outcome == "" || r.has("finish-conflict") {
 		return
 	}
-	reason := "the finish reason is " + stream.Quote(c.Finish)
+	reason := "the finish reason is " + excerpt.Quote(c.Finish)
 	switch empty := c.Content.Len()+c.Refusal.Len()+len(c.Calls)+len(c.Others) == 0; c.Outcome {
 	case stream.Aborted:
 		r.flag(aborted, c.FinishAt, reason)
@@ -134,7 +135,7 @@ func (r *review) checkFinish(c *stream.Choice) {
 		}
 	case stream.Stopped:
 		if len(c.Calls) > 0 && (r.request == nil || !r.request.mustCall) {
-			r.flag(stopAfterCalls, c.FinishAt, reason+", though "+stream.Quote(c.Calls[0].Name)+" is called on line "+strconv.Itoa(c.Calls[0].Line))
+			r.flag(stopAfterCalls, c.FinishAt, reason+", though "+excerpt.Quote(c.Calls[0].Name)+" is called on line "+strconv.Itoa(c.Calls[0].Line))
 		} else if empty && c.Reasoning.Len() > 0 && !r.has(toolMarkup.ID) {
 			r.flag(answerEmpty, c.FinishAt, "the model stopped after reasoning, with no text and no tool call")
 		} else if empty && c.Reasoning.Len() == 0 {

@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 var requestRules = []*stream.Rule{undeclared, argumentsSchema, schemaUnread, toolChoice, parallelCalls, choiceCount,
@@ -131,16 +132,16 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 		if call.Name == "" || q.open || !r.Complete || r.has(toolMarkup.ID, nameInvalid.ID) {
 			return
 		}
-		message := stream.Quote(call.Name) + " is called, and the request declares no tools"
+		message := excerpt.Quote(call.Name) + " is called, and the request declares no tools"
 		if len(q.tools) > 0 {
-			message = stream.Quote(call.Name) + " is not among the declared tools; the nearest is " + stream.Quote(Nearest(call.Name, slices.Sorted(maps.Keys(q.tools))))
+			message = excerpt.Quote(call.Name) + " is not among the declared tools; the nearest is " + excerpt.Quote(Nearest(call.Name, slices.Sorted(maps.Keys(q.tools))))
 		}
 		r.flag(undeclared, call.Position, message)
 	case call.FreeText:
 	case len(arguments) == 0 && r.Complete:
-		r.checkSchema(argumentsSchema, schema, payload.JSON("{}"), call.Position, "the empty arguments of "+stream.Quote(call.Name))
+		r.checkSchema(argumentsSchema, schema, payload.JSON("{}"), call.Position, "the empty arguments of "+excerpt.Quote(call.Name))
 	case arguments.Value().Kind() == payload.Object:
-		r.checkSchema(argumentsSchema, schema, arguments, call.Position, "the arguments of "+stream.Quote(call.Name))
+		r.checkSchema(argumentsSchema, schema, arguments, call.Position, "the arguments of "+excerpt.Quote(call.Name))
 	}
 }
 
@@ -149,9 +150,9 @@ func (r *review) checkSchema(rule *stream.Rule, schema payload.Value, instance p
 		return
 	}
 	if compiled, err := r.checker.schemas.compile(schema); err != nil {
-		r.flag(schemaUnread, where, "the schema for "+what+" cannot be used: "+stream.Shorten(err.Error(), 200))
+		r.flag(schemaUnread, where, "the schema for "+what+" cannot be used: "+excerpt.Shorten(err.Error(), 200))
 	} else if misfit := misfitOf(compiled, instance); misfit != "" {
-		r.flag(rule, where, "the schema rejects "+what+": "+stream.Shorten(misfit, 300))
+		r.flag(rule, where, "the schema rejects "+what+": "+excerpt.Shorten(misfit, 300))
 	}
 }
 
@@ -165,9 +166,9 @@ func (r *review) checkToolChoice(c *stream.Choice) {
 	}
 	for _, call := range c.Calls {
 		if q.noCalls {
-			r.flag(toolChoice, call.Position, `tool_choice is "none", but `+stream.Quote(call.Name)+" is called")
+			r.flag(toolChoice, call.Position, `tool_choice is "none", but `+excerpt.Quote(call.Name)+" is called")
 		} else if len(q.allowed) > 0 && !slices.Contains(q.allowed, call.Name) && !r.has(undeclared.ID, toolMarkup.ID) {
-			r.flag(toolChoice, call.Position, fmt.Sprintf("tool_choice allows only %q, but %s is called", q.allowed, stream.Quote(call.Name)))
+			r.flag(toolChoice, call.Position, fmt.Sprintf("tool_choice allows only %q, but %s is called", q.allowed, excerpt.Quote(call.Name)))
 		}
 	}
 	if q.oneCall && len(c.Calls) > 1 {

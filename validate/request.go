@@ -3,8 +3,9 @@ package validate
 import (
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // A request is what a request body of any dialect demands of its reply.
@@ -37,12 +38,12 @@ func (c *Checker) requestOf(s *stream.Stream) *request {
 		r.tools = c.tools.tools
 	}
 	for _, name := range [...]string{"prompt", "mcp_servers", "cachedContent", "previous_response_id", "conversation"} {
-		r.open = r.open || body.Get(name).Filled() && len(r.tools) == 0
+		r.open = r.open || body.Get(name).NonEmpty() && len(r.tools) == 0
 	}
 	r.readToolChoice(options.Get("tool_choice").Or(options.Get("function_call")).Or(body.Dig("toolConfig.functionCallingConfig")))
 	r.oneCall = string(options.Get("parallel_tool_calls").Raw()) == "false" || options.Dig("tool_choice.disable_parallel_tool_use").True()
 	r.choices, _ = options.Get("n").Or(config.Get("candidateCount")).Int()
-	r.limit = stream.CountFrom(options.Get("max_completion_tokens").Or(options.Get("max_tokens")).Or(options.Get("max_output_tokens")).
+	r.limit = wire.Count(options.Get("max_completion_tokens").Or(options.Get("max_tokens")).Or(options.Get("max_output_tokens")).
 		Or(config.Get("maxOutputTokens")).Or(body.Dig("options.num_predict")))
 
 	format := options.Get("response_format").Or(body.Dig("text.format")).Or(body.Dig("output_config.format")).Or(body.Get("output_format"))
@@ -50,7 +51,7 @@ func (c *Checker) requestOf(s *stream.Stream) *request {
 	if ollama := body.Get("format"); ollama.Kind() == payload.Object {
 		r.schema = ollama
 	}
-	r.wantsJSON = r.schema.Present() || strings.HasPrefix(format.Get("type").Str(), "json_") || body.Get("format").Is("json") ||
+	r.wantsJSON = r.schema.NonNull() || strings.HasPrefix(format.Get("type").Str(), "json_") || body.Get("format").Is("json") ||
 		config.Get("responseMimeType").Is("application/json")
 	return r
 }
@@ -62,9 +63,9 @@ func (r *request) addTools(list payload.Value) {
 	for entry := range list.Children() {
 		tool := entry.Get("function").Or(entry.Get("custom")).Or(entry)
 		r.open = r.open || strings.Contains(entry.Get("type").Str(), "tool_search")
-		if nested := tool.Get("functionDeclarations").Or(tool.Get("function_declarations")).Or(tool.Get("tools")); nested.Filled() {
+		if nested := tool.Get("functionDeclarations").Or(tool.Get("function_declarations")).Or(tool.Get("tools")); nested.NonEmpty() {
 			r.addTools(nested)
-		} else if name := tool.Get("name"); name.Filled() {
+		} else if name := tool.Get("name"); name.NonEmpty() {
 			r.tools[name.Str()] = tool.Get("parametersJsonSchema").Or(tool.Get("input_schema")).Or(tool.Get("parameters"))
 		}
 	}
@@ -78,7 +79,7 @@ func (r *request) readToolChoice(v payload.Value) {
 	case "required", "any":
 		r.mustCall = true
 	}
-	if name := v.Get("function").Or(v.Get("custom")).Or(v).Get("name"); name.Filled() {
+	if name := v.Get("function").Or(v.Get("custom")).Or(v).Get("name"); name.NonEmpty() {
 		r.mustCall, r.allowed = true, []string{name.Str()}
 	}
 	for entry := range v.Get("allowedFunctionNames").Or(v.Get("tools")).Children() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -42,7 +43,7 @@ func raised(found stream.Findings) (ids []string) {
 func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 	for _, rule := range validate.Rules() {
 		t.Run(rule.ID, func(t *testing.T) {
-			example := validate.ExampleOf(rule).Bytes()
+			example := examples.Of(rule).Bytes()
 			options := inspect.Options{Request: example.Request, Handling: example.Handling}
 			var others []string
 			if rule.ID == "sse-error-field" { // the error is there whichever way it is sent
@@ -75,7 +76,7 @@ func TestCatalogueIsWhole(t *testing.T) {
 			t.Errorf("%s is not fully described", r.ID)
 		}
 	}
-	if files, _ := os.ReadDir("examples"); len(files) != len(rules) {
+	if files, _ := os.ReadDir("../internal/examples/rules"); len(files) != len(rules) {
 		t.Errorf("there are %d examples for %d rules", len(files), len(rules))
 	}
 }

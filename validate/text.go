@@ -6,8 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 var textRules = []*stream.Rule{toolMarkup, thinkTags, replacementCharacter, repetition}
@@ -63,9 +64,9 @@ func (r *review) checkText(c *stream.Choice) {
 			r.checkLoop(c, "arguments", &call.Arguments)
 		}
 		if at, rule, mark := firstMarkup([]byte(call.Name)); at >= 0 {
-			r.flag(rule, call.Position, "the tool's name "+stream.Quote(call.Name)+" holds the markup "+mark)
+			r.flag(rule, call.Position, "the tool's name "+excerpt.Quote(call.Name)+" holds the markup "+mark)
 		} else if strings.ContainsAny(call.Name, " \t\r\n\"'<>(){}[]") {
-			r.flag(nameInvalid, call.Position, stream.Quote(call.Name)+" cannot be the name of a tool")
+			r.flag(nameInvalid, call.Position, excerpt.Quote(call.Name)+" cannot be the name of a tool")
 		}
 	}
 	if len(c.Calls) == 0 && (r.request == nil || !r.request.wantsJSON && len(r.request.tools) > 0) && isBareCall(c.Content.Bytes()) {
@@ -86,7 +87,7 @@ func isBareCall(text []byte) bool {
 
 func (r *review) flagText(rule *stream.Rule, t *stream.Text, offset int, message string) {
 	f := rule.At(t.Locate(offset), message)
-	f.Excerpt = stream.ExcerptOf(t.Bytes(), offset)
+	f.Excerpt = excerpt.Around(t.Bytes(), offset)
 	r.add(f)
 }
 
@@ -172,7 +173,7 @@ func (r *review) checkLoop(c *stream.Choice, name string, t *stream.Text) {
 	}
 	for end := len(text); end >= least; end, least = end-loopInside, loopInside {
 		if start, unit := loopEndingAt(text[:end], least); unit > 0 {
-			r.flagText(repetition, t, start+unit, fmt.Sprintf("the %s repeats %s at least %d times", name, stream.Quote(text[start:start+unit]), (end-start)/unit))
+			r.flagText(repetition, t, start+unit, fmt.Sprintf("the %s repeats %s at least %d times", name, excerpt.Quote(text[start:start+unit]), (end-start)/unit))
 			return
 		}
 	}

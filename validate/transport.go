@@ -5,8 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/provider"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var transportRules = []*stream.Rule{contentType, cacheControl, bodyUnfinished, stall, buffered}
@@ -59,7 +60,7 @@ func (r *review) checkHTTP() {
 	}
 	head := stream.Position{Line: max(1, x.HeadLine), Column: 1}
 	if media, _, _ := strings.Cut(x.Header["content-type"], ";"); !strings.EqualFold(strings.TrimSpace(media), "text/event-stream") {
-		r.flag(contentType, head, "the content type is "+stream.Quote(x.Header["content-type"])+", but the body is SSE")
+		r.flag(contentType, head, "the content type is "+excerpt.Quote(x.Header["content-type"])+", but the body is SSE")
 	}
 
 	known, _ := provider.Named(r.Provider)
@@ -70,7 +71,7 @@ func (r *review) checkHTTP() {
 		r.flag(cacheControl, head, "Cache-Control lacks the no-transform that "+known.Name+" promises")
 	case says("no-cache") || says("no-store") || says("max-age=0"):
 	case says("public") || says("max-age") || says("s-maxage"):
-		r.flag(cacheControl, head, "Cache-Control is "+stream.Quote(control)+", which lets a proxy store the stream")
+		r.flag(cacheControl, head, "Cache-Control is "+excerpt.Quote(control)+", which lets a proxy store the stream")
 	case !says("no-transform"):
 		f := cacheControl.At(head, "no Cache-Control tells proxies to leave the stream alone")
 		f.Severity = stream.SeverityNote

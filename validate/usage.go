@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/payload"
-	"github.com/ssescope/ssescope/inspect/provider"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
 var usageRules = []*stream.Rule{countInvalid, countMissing, totalSmall, totalLarge, detailExceeds, usageZero}
@@ -62,7 +64,7 @@ func (r *review) checkUsage() {
 	}
 	report := u.Raw.Value()
 	if bad := invalidCount(report); bad.Exists() {
-		r.flag(countInvalid, u.Position, bad.Path()+" is "+stream.Shorten(bad.Raw(), 40))
+		r.flag(countInvalid, u.Position, bad.Path()+" is "+excerpt.Shorten(bad.Raw(), 40))
 		return
 	}
 	if !r.Complete || r.has("anthropic-start-missing", "anthropic-usage-missing") { // only part of the report is there
@@ -85,7 +87,7 @@ func invalidCount(report payload.Value) payload.Value {
 			if bad := invalidCount(m); bad.Exists() {
 				return bad
 			}
-		} else if name := m.Name(); m.Present() && (strings.HasSuffix(name, "_tokens") || strings.HasSuffix(name, "Count") || strings.HasSuffix(name, "eval_count")) {
+		} else if name := m.Name(); m.NonNull() && (strings.HasSuffix(name, "_tokens") || strings.HasSuffix(name, "Count") || strings.HasSuffix(name, "eval_count")) {
 			if n, ok := m.Float(); !ok || n < 0 || n != math.Trunc(n) {
 				return m
 			}
@@ -141,9 +143,9 @@ func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIs
 			switch name := part.Name(); {
 			case name == "cache_write_tokens" || name == "reasoning_tokens" && reasoningIsOutside:
 			case details.Name() == "prompt_tokens_details" || details.Name() == "input_tokens_details":
-				within(name, stream.CountFrom(part), "input", u.Input)
+				within(name, wire.Count(part), "input", u.Input)
 			case details.Name() == "completion_tokens_details" || details.Name() == "output_tokens_details":
-				within(name, stream.CountFrom(part), "output", u.Output)
+				within(name, wire.Count(part), "output", u.Output)
 			}
 		}
 	}
@@ -154,7 +156,7 @@ func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIs
 	known, _ := provider.Named(r.Provider)
 	sum := stream.Count{Sent: len(known.InputParts) > 0}
 	for _, name := range known.InputParts {
-		part := stream.CountFrom(report.Get(name))
+		part := wire.Count(report.Get(name))
 		sum = stream.Count{Value: sum.Value + part.Value, Sent: sum.Sent && part.Sent}
 	}
 	if sum.Sent && sum != u.Input && !r.has(detailExceeds.ID) {

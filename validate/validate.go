@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect/payload"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Options choose the rules, and how hard they are held. The zero value runs them all.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
 	"github.com/ssescope/ssescope/validate"
@@ -58,7 +59,7 @@ func TestText(t *testing.T) {
 		strings.Repeat("-", 3000) + strings.Repeat("ha", 30):  "",
 	} {
 		if got := verdict(t, streamtest.Chat("c", strings.Split(text, "")...), inspect.Options{}); got != want {
-			t.Errorf("%s: got %q, want %q", stream.Quote(text), got, want)
+			t.Errorf("%s: got %q, want %q", excerpt.Quote(text), got, want)
 		}
 	}
 }

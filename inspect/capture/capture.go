@@ -12,9 +12,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/payload"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Version is the newest version of the format that this package reads, and the one that it writes.
@@ -50,7 +52,7 @@ func IsRequest(record payload.Value) bool { return record.Get(versionMember).Exi
 func Request(record payload.Value) (*stream.Exchange, error) {
 	if version, _ := record.Get(versionMember).Int(); version < 1 || version > Version {
 		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; use a newer one",
-			stream.Shorten(record.Get(versionMember).Raw(), 20), Version)
+			excerpt.Shorten(record.Get(versionMember).Raw(), 20), Version)
 	}
 	var secrets redact.Secrets
 	body, err := bytesOf(record, "body", "body_base64")
@@ -72,7 +74,7 @@ func Apply(x *stream.Exchange, record payload.Value) (Read, error) {
 			secrets.Add(x.Header, field.Name(), field.Str())
 		}
 	}
-	if end := record.Get("end"); end.Filled() {
+	if end := record.Get("end"); end.NonEmpty() {
 		x.Ending, x.EndingDetail, x.EndedAt = stream.Ending(end.Str()), record.Get("detail").Str(), at
 	}
 	data, err := bytesOf(record, "data", "base64")
@@ -90,7 +92,7 @@ func bytesOf(record payload.Value, asText, asBase64 string) ([]byte, error) {
 func ReadAll(r io.Reader) ([]*Recording, error) {
 	var all []*Recording
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, stream.MaxEventBytes)
+	lines.Buffer(nil, limit.EventBytes)
 	torn := 0
 	for number := 1; lines.Scan(); number++ {
 		record := payload.JSON(lines.Bytes()).Value()

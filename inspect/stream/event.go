@@ -8,13 +8,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Position is a place in the user's file. Both numbers count from 1, and
 // columns count bytes.
 type Position struct {
 	Line, Column int
+}
+
+// A Range is the bytes from Start up to End, counted from 0. It is zero where it is not known.
+type Range struct {
+	Start, End int64
 }
 
 // Form says how an event was written.
@@ -32,9 +37,10 @@ const (
 // An Event is one unit of a stream. Its slices and its JSON belong to the
 // reader and change after the observer returns: use [Event.Clone] to keep it.
 type Event struct {
-	Position      // of the first byte of Data
-	Pinned   bool // Data was unwrapped, so offsets in it are not columns of the file
-	OneLine  bool // Data is known to hold no newline
+	Position       // of the first byte of Data
+	Range    Range // of the whole event, with its framing, in the body or file that held it
+	Pinned   bool  // Data was unwrapped, so offsets in it are not columns of the file
+	OneLine  bool  // Data is known to hold no newline
 	Form     Form
 	Name     string // the SSE event type; "" stands for "message"
 	LastID   string // the SSE last event id

@@ -7,6 +7,7 @@ import "time"
 type Exchange struct {
 	Method, URL string
 	RequestBody []byte
+	RequestLine int      // where the input holds the request; 0 if it came from elsewhere
 	Secrets     []string // the credentials that were removed, to be hidden if the server echoes them
 
 	Status   int
@@ -36,25 +37,3 @@ const (
 	Interrupted  Ending = "interrupted"
 	Unrecorded   Ending = "unrecorded" // the recording stops before the body does
 )
-
-// Evidence is a set of things that survived capture. A rule that lacks its
-// evidence is skipped, so that a logger's doing is not blamed on the server.
-type Evidence uint16
-
-// The kinds of evidence.
-const (
-	HasFraming    Evidence = 1 << iota // lines and blank lines are as the server sent them
-	HasExactBytes                      // not even an editor has touched it
-	HasStart                           // the capture began before the stream did
-	HasEnd                             // the capture went on until the stream stopped
-	HasTerminator                      // a [DONE] marker would have been kept
-	HasAllEvents                       // no event was lost or unreadable
-	HasHead                            // status and headers
-	HasRequest                         // the request's body
-	HasTools                           // the tools that the request declares
-	HasTimes                           // arrival times
-	HasSendTime                        // the time of the request
-)
-
-// Has reports whether all of the needed evidence is there.
-func (e Evidence) Has(needed Evidence) bool { return e&needed == needed }

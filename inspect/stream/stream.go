@@ -3,7 +3,7 @@ package stream
 import (
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Dialect is a way of putting a reply into events.
@@ -18,6 +18,23 @@ const (
 	Ollama          Dialect = "ollama"
 	DashScope       Dialect = "dashscope"
 	SSE             Dialect = "sse"
+)
+
+// Status says how a stream ended.
+type Status string
+
+// The statuses. A stream that is still open has none.
+const (
+	// StatusComplete is a stream that reached its end, with no error and nothing lost.
+	StatusComplete Status = "complete"
+	// StatusIncomplete is a stream that stops early, or of which a part was lost.
+	StatusIncomplete Status = "incomplete"
+	// StatusFailed is a stream in which the server or the finish reason says that generation failed.
+	StatusFailed Status = "failed"
+	// StatusRefused is an HTTP error in place of a stream.
+	StatusRefused Status = "refused"
+	// StatusUnknown is a stream whose dialect is not known, or whose form cannot show its end.
+	StatusUnknown Status = "unknown"
 )
 
 // A Stream is one reply, rebuilt.
@@ -40,7 +57,11 @@ type Stream struct {
 	Usage      *Usage    // the last report, or nil
 	Error      *Error
 	Extensions payload.Members // top-level members that the dialect does not define
-	Complete   bool            // it reached its end, with no error and nothing lost
+	Status     Status
+	Complete   bool // Status is [StatusComplete]
+
+	// Fields are the members or key=value pairs that all of the stream's log lines share, without credentials.
+	Fields map[string]string
 
 	Exchange *Exchange
 	Evidence Evidence
@@ -68,7 +89,7 @@ func (s *Stream) Sound() bool {
 			return false
 		}
 	}
-	return s.Complete
+	return s.Complete || s.Status == StatusUnknown
 }
 
 // A Choice is one of the answers in a reply. Most replies have one.
@@ -77,6 +98,7 @@ type Choice struct {
 	Role                        string
 	Content, Reasoning, Refusal Text
 	Calls                       []*Call
+	Parts                       []Part // all of the output in order, once the stream is final
 
 	Finish   string // the provider's own word; "" if none came
 	Outcome  Outcome
@@ -115,28 +137,6 @@ type Error struct {
 	Line                int
 	Status              int // of the HTTP response, where that is the error
 	Message, Type, Code string
-}
-
-// ErrorFrom reads an error in any of the shapes that servers use.
-func ErrorFrom(v payload.Value) Error {
-	if v.Kind() == payload.Array { // Gemini without alt=sse
-		v = v.First()
-	}
-	for v.Get("error").Filled() && (v.Get("error").Kind() == payload.Object || !v.Get("message").Filled()) {
-		v = v.Get("error")
-	}
-	e := Error{
-		Message: v.Get("message").Or(v.Get("detail")).Or(v).Str(),
-		Type:    v.Get("type").Or(v.Get("status")).Str(),
-		Code:    strings.Trim(string(v.Get("code").Or(payload.Value{}).Raw()), `"`),
-	}
-	if e.Message == "" {
-		e.Message = string(v.Raw())
-	}
-	if e.Type == "error" {
-		e.Type = ""
-	}
-	return e
 }
 
 // String gives the message with its type and code.

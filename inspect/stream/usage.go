@@ -3,25 +3,13 @@ package stream
 import (
 	"strconv"
 
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Count is a number of tokens as it was sent, even if negative or fractional.
 type Count struct {
 	Value float64
 	Sent  bool
-}
-
-// CountFrom reads a count. A number in quotes is taken for that number.
-func CountFrom(v payload.Value) Count {
-	if v.Kind() == payload.String {
-		v = payload.JSON(v.Bytes()).Value()
-	}
-	value, sent := v.Float()
-	if !sent {
-		return Count{}
-	}
-	return Count{value, true}
 }
 
 // String gives the number, or "null" if none was sent.

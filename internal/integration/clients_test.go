@@ -17,8 +17,10 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/examples"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -62,11 +64,11 @@ func runGo(t *testing.T, baseURL string) outcome {
 // gist writes out the parts of a completion that a program acts on. An id that a client invents does not count.
 func gist(completion payload.JSON, client stream.Client, withIDs bool) string {
 	v := completion.Value()
-	text := fmt.Sprint(stream.CountFrom(v.Dig("usage.prompt_tokens")).Value, stream.CountFrom(v.Dig("usage.completion_tokens")).Value)
+	text := fmt.Sprint(wire.Count(v.Dig("usage.prompt_tokens")).Value, wire.Count(v.Dig("usage.completion_tokens")).Value)
 	for choice := range v.Get("choices").Children() {
 		m := choice.Get("message")
 		text += fmt.Sprintf(" %q %q %q", m.Get("content").Str(), m.Get("reasoning_content").Or(m.Get("reasoning")).Str(), choice.Get("finish_reason").Str())
-		if kind := m.Get("type"); kind.Filled() && !kind.Is("ai") { // LangChain's class of message
+		if kind := m.Get("type"); kind.NonEmpty() && !kind.Is("ai") { // LangChain's class of message
 			text += " as " + kind.Str()
 		}
 		for call := range m.Get("tool_calls").Children() {
@@ -109,7 +111,7 @@ type trial struct {
 func trials(t *testing.T) (all []trial) {
 	checker, _ := validate.New(validate.Options{})
 	for _, rule := range validate.Rules() {
-		example := validate.ExampleOf(rule).Bytes()
+		example := examples.Of(rule).Bytes()
 		for name, body := range map[string][]byte{"failing": example.Failing, "fixed": example.Fixed} {
 			streams, err := inspect.ReadAll(bytes.NewReader(body), inspect.Options{Handling: example.Handling, Request: example.Request})
 			if err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Log describes a synthetic log of healthy streams. The same description gives the same bytes.

@@ -9,9 +9,10 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
 )
 
 const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5\x2f\xfd"
@@ -96,8 +97,8 @@ func (b *body) expand() {
 
 // spend counts bytes against what a container may expand to.
 func (in *Input) spend(n int) bool {
-	if in.expanded += n; in.expanded > stream.MaxBodyBytes {
-		in.fail(fmt.Errorf("its bodies expand past the limit of %d MiB", stream.MaxBodyBytes>>20))
+	if in.expanded += n; in.expanded > limit.BodyBytes {
+		in.fail(fmt.Errorf("its bodies expand past the limit of %d MiB", limit.BodyBytes>>20))
 	}
 	return in.err == nil
 }

@@ -11,9 +11,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A cassette is the YAML of vcrpy, go-vcr or Ruby's VCR. It is read whole.
@@ -33,8 +34,8 @@ func (c *cassette) line(l *frame.Line) {
 	if c.fenced = c.fenced || string(l.Text) == "```"; c.fenced {
 		return
 	}
-	if len(c.source)+len(l.Text) > stream.MaxCassetteBytes || l.TooLong {
-		c.in.fail(fmt.Errorf("the cassette is past the limit of %d MiB", stream.MaxCassetteBytes>>20))
+	if len(c.source)+len(l.Text) > limit.CassetteBytes || l.TooLong {
+		c.in.fail(fmt.Errorf("the cassette is past the limit of %d MiB", limit.CassetteBytes>>20))
 		return
 	}
 	c.source = append(append(c.source, l.Text...), '\n')

@@ -3,7 +3,7 @@ package envelope
 import (
 	"strconv"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // chunked removes HTTP/1.1's chunk framing, which curl --raw leaves in. It goes

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // containerLogLine reads the CRI format, "TIME stdout F text", in which P marks a line that goes on.

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // curlNoise removes what curl writes to stderr. With 2>&1 that lands anywhere,

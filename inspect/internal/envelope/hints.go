@@ -7,9 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // hints gathers what an input looks like, for the message if it holds no stream.
@@ -81,7 +82,7 @@ func (h *hints) best(x *stream.Exchange) string {
 	case !utf8.ValidString(h.first[:len(h.first)*3/4]) && strings.ContainsFunc(h.first, func(r rune) bool { return r < '\t' }):
 		general = "it is binary data"
 	case h.first != "":
-		general = "it begins " + strconv.Quote(stream.Shorten(redact.Secrets(nil).Text(h.first), 160))
+		general = "it begins " + strconv.Quote(excerpt.Shorten(redact.Secrets(nil).Text(h.first), 160))
 	}
 	return cmp.Or(h.form, h.limit, h.curl, general)
 }

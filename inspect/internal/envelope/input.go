@@ -6,10 +6,11 @@ package envelope
 import (
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/internal/route"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // What each kind of capture can prove.
@@ -31,9 +32,9 @@ type Input struct {
 	router   *route.Router
 	options  Options
 	top      *text
-	parsers  [stream.MaxWrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
-	taken    int                                        // payloads
-	expanded int                                        // bytes of the bodies in containers
+	parsers  [limit.WrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
+	taken    int                                    // payloads
+	expanded int                                    // bytes of the bodies in containers
 	clock    dayClock
 	hints    hints
 	err      error

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/limit"
 )
 
 // isRequestKey reports whether a log field of this name tells concurrent requests apart.
@@ -98,8 +98,8 @@ func (t *text) child(children *map[string]*text, name, key string) *text {
 	if found := (*children)[name]; found != nil {
 		return found
 	}
-	if t.depth == stream.MaxWrapperDepth {
-		t.in.hints.limit = fmt.Sprintf("its text is wrapped more deeply than the limit of %d levels", stream.MaxWrapperDepth)
+	if t.depth == limit.WrapperDepth {
+		t.in.hints.limit = fmt.Sprintf("its text is wrapped more deeply than the limit of %d levels", limit.WrapperDepth)
 		return nil
 	}
 	to := t.link

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // logState is what a text remembers of the log that it has turned out to be.
@@ -107,7 +107,7 @@ func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
 		t.stray(l)
 		return t
 	} else if inside {
-		t.framer.Report(frame.PrefixMissing(l.Position, "the payload stands behind "+stream.Quote(l.Text[:brace])))
+		t.framer.Report(frame.PrefixMissing(l.Position, "the payload stands behind "+excerpt.Quote(l.Text[:brace])))
 		l.Text = slices.Concat([]byte("data:"), l.Text[brace:])
 		l.Pinned = true
 		t.framer.Line(l)

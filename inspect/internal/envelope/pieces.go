@@ -3,8 +3,8 @@ package envelope
 import (
 	"bytes"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // A carrier is a quoted value or a field of a record that holds a piece of another text.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/payload"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // quotedLine reads the quoted values of a line that hold a stream: a logfmt or

@@ -3,11 +3,11 @@ package envelope
 import (
 	"bytes"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/dialect"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // frame takes what the framer made. Bare JSON may be a payload, a container, a request or a log record.
@@ -51,7 +51,7 @@ func (t *text) frame(f *frame.Frame) {
 func isLoggersOwn(f *frame.Frame) bool {
 	v := f.JSON
 	behindPrefix := f.Pinned || f.Column > len("data: ")+1
-	return behindPrefix && f.Name == "" && !f.Broken && v.Kind() == payload.Object && dialect.Of(v) == nil && !assemble.IsError(v) &&
+	return behindPrefix && f.Name == "" && !f.Broken && v.Kind() == payload.Object && dialect.Of(v) == nil && !wire.IsError(v) &&
 		!v.Get("type").Exists() && !v.Get("usage").Exists() && !v.Get("choices").Exists()
 }
 
@@ -66,7 +66,7 @@ func isRecord(v payload.Value) bool {
 
 func isErrorBody(v payload.Value) bool {
 	const mostMembers = 6
-	return assemble.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
+	return wire.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
 }
 
 func isRequest(v payload.Value) bool {
@@ -127,7 +127,7 @@ func (t *text) readContext(v payload.Value, from *carrier, depth int) {
 			if depth < deepest && dialect.Of(m) == nil {
 				t.readContext(m, from, depth+1)
 			}
-		case isRequestKey(name) && from.key == "" && m.Filled():
+		case isRequestKey(name) && from.key == "" && m.NonEmpty():
 			from.key = string(m.Raw())
 		case depth == 0 && isTimeKey(name):
 			from.At = t.in.clock.timeIn(m.Raw())

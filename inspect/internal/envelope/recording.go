@@ -2,9 +2,9 @@ package envelope
 
 import (
 	"github.com/ssescope/ssescope/inspect/capture"
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // A recording is an exchange in ssescope's own capture format, being read.

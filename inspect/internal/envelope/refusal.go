@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // longestRefusal is enough of an error's body to hold its message.
@@ -56,11 +58,11 @@ func errorIn(body []byte) stream.Error {
 		return stream.Error{Message: title}
 	}
 	if start := bytes.IndexByte(body, '{'); start >= 0 {
-		if v := payload.JSON(body[start:][:frame.ValueEnd(body[start:])]).Value(); v.Filled() {
-			return stream.ErrorFrom(v)
+		if v := payload.JSON(body[start:][:frame.ValueEnd(body[start:])]).Value(); v.NonEmpty() {
+			return wire.Error(v)
 		}
 	}
-	return stream.Error{Message: stream.Shorten(strings.Join(strings.Fields(string(body)), " "), 400)}
+	return stream.Error{Message: excerpt.Shorten(strings.Join(strings.Fields(string(body)), " "), 400)}
 }
 
 func pageTitle(page []byte) string {
@@ -69,5 +71,5 @@ func pageTitle(page []byte) string {
 	if !found {
 		return ""
 	}
-	return stream.Shorten(bytes.TrimSpace(title), 200)
+	return excerpt.Shorten(bytes.TrimSpace(title), 200)
 }

@@ -3,10 +3,11 @@ package envelope
 import (
 	"bytes"
 
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/internal/route"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A text is a run of lines: the user's file, or what is wrapped inside it.
@@ -46,7 +47,7 @@ func (in *Input) newText(to *link, depth int) *text {
 }
 
 func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope route.Scope, depth int) *text {
-	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, stream.MaxWrapperDepth))
+	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
 	t.isBody, t.lines.Emit = true, t.bodyLine
 	if x.Status >= 300 {
 		t.refusal = new(refusal)

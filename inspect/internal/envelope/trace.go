@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/redact"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A trace is the output of curl --trace or --trace-ascii: blocks of rows, each with its offset.
@@ -96,8 +97,8 @@ func (t *trace) fillTo(offset int, l *frame.Line) {
 func (t *trace) add(data []byte, l *frame.Line) {
 	t.filled += len(data)
 	x := &t.exchange
-	if len(x.body)+len(x.requestBody)+len(x.requestHead)+len(x.responseHead) > stream.MaxCassetteBytes {
-		t.in.fail(fmt.Errorf("an exchange of the trace is past the limit of %d MiB", stream.MaxCassetteBytes>>20))
+	if len(x.body)+len(x.requestBody)+len(x.requestHead)+len(x.responseHead) > limit.CassetteBytes {
+		t.in.fail(fmt.Errorf("an exchange of the trace is past the limit of %d MiB", limit.CassetteBytes>>20))
 		return
 	}
 	switch t.block {

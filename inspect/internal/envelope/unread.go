@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // chunkMarks are pieces of text that chunks have and requests do not.
@@ -31,7 +32,7 @@ func looksLikeChunkEnd(line []byte) bool {
 
 func (t *text) unread(l *frame.Line) {
 	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
-	if fault.Excerpt = stream.ExcerptOf(l.Text, 0); !t.link.conn.MidStream() {
+	if fault.Excerpt = excerpt.Around(l.Text, 0); !t.link.conn.MidStream() {
 		fault.Severity = stream.SeverityWarning
 	}
 	t.framer.Note(fault)

@@ -4,9 +4,9 @@ import (
 	"container/list"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // Scope says how many streams a connection can hold.

@@ -3,11 +3,12 @@ package route
 import (
 	"cmp"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
-	"github.com/ssescope/ssescope/inspect/internal/dialect"
-	"github.com/ssescope/ssescope/inspect/internal/frame"
-	"github.com/ssescope/ssescope/inspect/payload"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // route delivers an event, unless it must first see more of those that follow.
@@ -22,7 +23,7 @@ func (c *Connection) route(f *frame.Frame, ahead []queued) bool {
 		c.deliver(c.terminated(), f)
 	case current != nil && current.Speaks() != nil && c.routeByID(f):
 	case f.Form == stream.Bare && !c.MidStream() && isRefusal(f.JSON):
-		failure := stream.ErrorFrom(f.JSON)
+		failure := wire.Error(f.JSON)
 		failure.Line = f.Line
 		c.Refuse(failure)
 	default:
@@ -58,8 +59,8 @@ func (c *Connection) routeByID(f *frame.Frame) bool {
 }
 
 func isRefusal(v payload.Value) bool {
-	return assemble.IsError(v) && !v.Get("choices").Filled() && !v.Get("sequence_number").Exists() && !v.Get("output").Exists() ||
-		assemble.IsCodedError(v)
+	return wire.IsError(v) && !v.Get("choices").NonEmpty() && !v.Get("sequence_number").Exists() && !v.Get("output").Exists() ||
+		wire.IsCodedError(v)
 }
 
 func (c *Connection) currentOrNew() *entry {
@@ -101,7 +102,7 @@ func (c *Connection) terminated() *entry {
 
 // routeUnknown takes a payload that shows no dialect: a ping, an error, or something broken.
 func (c *Connection) routeUnknown(f *frame.Frame) {
-	e, failed := c.current, assemble.IsError(f.JSON) || f.Name == "error"
+	e, failed := c.current, wire.IsError(f.JSON) || f.Name == "error"
 	if e == nil || c.scope != Exact && (e.Whole || e.Ended() && (failed || e.Speaks() == nil) || failed && e.Error != nil) {
 		e = c.begin()
 	}

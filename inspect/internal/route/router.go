@@ -5,8 +5,9 @@ package route
 import (
 	"container/list"
 
-	"github.com/ssescope/ssescope/inspect/internal/assemble"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/limit"
 )
 
 // lingerEvents is how long a finished stream waits, in events of others, for its usage and terminator.
@@ -79,10 +80,10 @@ func (r *Router) evict(keep *entry) {
 	}
 	for front := r.running.Front(); front != nil; front = r.running.Front() {
 		e := front.Value.(*entry)
-		if e == keep || r.running.Len() <= stream.MaxOpenStreams && r.events-e.seenAt < stream.MaxIdleEvents {
+		if e == keep || r.running.Len() <= limit.OpenStreams && r.events-e.seenAt < limit.IdleEvents {
 			break
 		}
-		e.GiveUp(r.running.Len() > stream.MaxOpenStreams)
+		e.GiveUp(r.running.Len() > limit.OpenStreams)
 		r.close(e)
 	}
 }

@@ -1,0 +1,50 @@
+package stream
+
+import "maps"
+
+// A Client is a library, or a pattern in hand-written loops, that a stream can break.
+type Client string
+
+// The clients.
+const (
+	Python    Client = "openai-python"
+	Node      Client = "openai-node"
+	Go        Client = "openai-go"
+	AISDK     Client = "ai-sdk"
+	LangChain Client = "langchain"
+
+	LoopFirstChoice Client = "loop-first-choice" // reads choices[0] of every chunk
+	LoopFirstCall   Client = "loop-first-call"   // reads only tool_calls[0]
+	LoopLatestCall  Client = "loop-latest-call"  // appends arguments to the latest call
+	LoopAssignID    Client = "loop-assign-id"    // assigns a call's id whenever the member is there
+	LoopConcatID    Client = "loop-concat-id"    // concatenates a call's ids
+	LoopEveryLine   Client = "loop-every-line"   // takes each line for "data: " and JSON
+)
+
+// Clients lists every client, libraries first.
+func Clients() []Client {
+	return []Client{Python, Node, Go, AISDK, LangChain,
+		LoopFirstChoice, LoopFirstCall, LoopLatestCall, LoopAssignID, LoopConcatID, LoopEveryLine}
+}
+
+// Breaks says what happens to each client that goes wrong, in words that follow its name.
+type Breaks map[Client]string
+
+// Clients lists the clients that go wrong, in the order of [Clients].
+func (b Breaks) Clients() []Client {
+	var broken []Client
+	for _, client := range Clients() {
+		if b[client] != "" {
+			broken = append(broken, client)
+		}
+	}
+	return broken
+}
+
+// With returns a copy in which one more client goes wrong or, if how is "", does not.
+func (b Breaks) With(client Client, how string) Breaks {
+	changed := Breaks{}
+	maps.Copy(changed, b)
+	changed[client] = how
+	return changed
+}

@@ -1,0 +1,77 @@
+package assemble
+
+import (
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// A Dialect tells the router and the builder what they need to know of one way of streaming.
+type Dialect struct {
+	Name stream.Dialect
+	// Terminator names what ends a stream. Where there is none, a finish reason does.
+	Terminator string
+	// Anonymous says that most events carry no id, so concurrent streams cannot be told apart.
+	Anonymous bool
+	// StopCoversCalls says that no finish reason signals a tool call: a plain stop after one does.
+	StopCoversCalls bool
+	// Detect reports whether a payload is of this dialect.
+	Detect func(payload.Value) bool
+	// ID returns the id of the stream that a payload belongs to, if it says.
+	ID func(payload.Value) []byte
+	// Place says where in a stream a payload can stand.
+	Place func(payload.Value) Place
+	New   func(*Builder) Decoder
+	Rules []*stream.Rule
+
+	// Requests reads and writes the dialect's requests. It is nil for a dialect that has none.
+	Requests *request.Format
+	// Clients says which clients of the dialect are known, and what breaks them.
+	Clients Clients
+	// Usage says what the dialect's report of tokens must hold.
+	Usage UsageTraits
+	// CallIDsOptional says that a tool call need not have an id.
+	CallIDsOptional bool
+	// LosesCallIdentity lists the dialect's rules after which a call is bound to lack its id and name.
+	LosesCallIdentity []*stream.Rule
+	// ErrorEvent returns the bytes of an event that reports an error in the middle of a stream.
+	ErrorEvent func(message string) []byte
+	// ContentType is the media type of a streamed body, if it is not text/event-stream.
+	ContentType string
+}
+
+// UsageTraits says what a dialect's report of tokens must hold.
+type UsageTraits struct {
+	// RequiresCounts says that input and output are always sent. Other dialects leave out a zero.
+	RequiresCounts bool
+	// RequiresTotal says that a total is always sent.
+	RequiresTotal bool
+	// TotalHoldsReasoning says that the total must include reasoning, which is counted apart from the output.
+	TotalHoldsReasoning bool
+	// PartialAfter lists the dialect's rules after which only a part of the report is there.
+	PartialAfter []*stream.Rule
+}
+
+// DoneMarker is the Terminator of a dialect that ends in a payload which is not JSON.
+const DoneMarker = "[DONE]"
+
+// Place is where in a stream an event can stand.
+type Place uint8
+
+// The places.
+const (
+	Opens     Place = iota // first, with no output
+	MayOpen                // first, or anywhere
+	Continues              // not first
+	Trails                 // after the output, as usage does
+	Alone                  // a whole reply
+)
+
+// A Decoder reads the payloads of one stream into its builder.
+type Decoder interface {
+	// Decode takes a JSON object.
+	Decode(payload.Value)
+	// Close is called once, when the stream's evidence is known.
+	Close()
+	stream.Reply
+}

@@ -1,0 +1,5 @@
+package chat
+
+import "github.com/ssescope/ssescope/internal/request"
+
+var requests = &request.Format{}

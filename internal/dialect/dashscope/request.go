@@ -1,0 +1,5 @@
+package dashscope
+
+import "github.com/ssescope/ssescope/internal/request"
+
+var requests = &request.Format{}

@@ -1,0 +1,5 @@
+package ollama
+
+import "github.com/ssescope/ssescope/internal/request"
+
+var requests = &request.Format{}

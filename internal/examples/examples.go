@@ -1,0 +1,57 @@
+// Package examples holds an example of each rule, which is its test, its help and its docs.
+// They are kept out of package validate so that they do not end up in a user's binary.
+package examples
+
+import (
+	"embed"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+//go:embed rules
+var files embed.FS
+
+// An Example is an input that breaks a rule, and the same input mended. Both are written, not recorded.
+type Example struct {
+	Failing, Fixed []byte
+	Request        []byte           // the request that both answer, if the rule needs it
+	Handling       inspect.Handling // how they must be read
+}
+
+// signs writes out what a text file cannot hold plainly.
+var signs = strings.NewReplacer(
+	"␍\n", "\r",
+	"␠", " ",
+	"⟨BOM⟩", "\ufeff",
+	"⟨FF⟩", "\xff",
+	"⟨1001 [⟩", strings.Repeat("[", 1001),
+)
+
+// Of returns a rule's example as it is shown, with signs such as ␍ for what cannot be seen.
+func Of(rule *stream.Rule) Example {
+	text, _ := files.ReadFile("rules/" + rule.ID + ".txtar") // A test holds that every rule has one.
+	archive := txtar.Parse(text)
+	example := Example{Handling: inspect.Handling(strings.TrimSpace(string(archive.Comment)))}
+	for _, file := range archive.Files {
+		switch file.Name {
+		case "failing":
+			example.Failing = file.Data
+		case "fixed":
+			example.Fixed = file.Data
+		case "request":
+			example.Request = file.Data
+		}
+	}
+	return example
+}
+
+// Bytes returns the example with the bytes that its signs stand for.
+func (e Example) Bytes() Example {
+	e.Failing = []byte(signs.Replace(string(e.Failing)))
+	e.Fixed = []byte(signs.Replace(string(e.Fixed)))
+	return e
+}

@@ -1,0 +1,86 @@
+package payload
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestAbsentNullAndEmptyDiffer(t *testing.T) {
+	v := JSON(`{"null":null,"empty":"","list":[ ],"text":"a\u00e9","deep":[{"n":0}]}`).Value()
+	for name, want := range map[string]string{"absent": "false false false", "null": "true false false", "empty": "true true false",
+		"list": "true true false", "text": "true true true"} {
+		if m := v.Get(name); fmt.Sprint(m.Exists(), m.NonNull(), m.NonEmpty()) != want {
+			t.Errorf("%s: exists, present and filled are not %s", name, want)
+		}
+	}
+	if n := v.Get("deep").First().Get("n"); v.Get("text").Str() != "aé" || n.Path() != "deep[].n" || n.Offset() != 65 {
+		t.Errorf("got %q, and %s at %d", v.Get("text").Str(), n.Path(), n.Offset())
+	}
+}
+
+func TestABrokenObjectKeepsItsWholeMembers(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a":1,"b":{"c":2,`: `{"a":1} 18 true`, `{"a":"x","n":12`: `{"a":"x"} 15 true`, `{"a":1,"b":{…}}`: `{"a":1} 12 false`, `{"a":1} x`: `{"a":1} 8 false`,
+	} {
+		v, syntax := Parse([]byte(text))
+		if got := fmt.Sprint(string(MembersOf(v).JSON()), " ", syntax.Offset, syntax.Cut); got != want {
+			t.Errorf("%s gave %s, not %s", text, got, want)
+		}
+	}
+	if _, syntax := Parse([]byte(strings.Repeat("[", MaxDepth+1))); !syntax.Limit {
+		t.Errorf("deep nesting gave %v", syntax)
+	}
+}
+
+func TestChanges(t *testing.T) {
+	var got []string
+	for _, c := range Changes(JSON(`{"a":1.0,"b":"\u00e9","id":9007199254740993,"l":[1],"x":0}`).Value(), JSON(`{"b":"é","a":1,"id":9007199254740992,"l":[1,2]}`).Value()) {
+		got = append(got, c.Path)
+	}
+	if want := []string{"id", "l[1]", "x"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// checkShortcuts holds the parser's reuse and a pattern against the full parse, on one document after another.
+func checkShortcuts(t *testing.T, documents ...[]byte) {
+	var parser Parser
+	var pattern Pattern
+	for _, data := range documents {
+		want, wantErr := Parse(data)
+		if (wantErr == nil) != json.Valid(data) && (wantErr == nil || !wantErr.Limit) {
+			t.Fatalf("%q: encoding/json disagrees with %v", data, wantErr)
+		}
+		got, gotErr := parser.Parse(data)
+		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || want.Exists() && !slices.Equal(got.doc.nodes, want.doc.nodes) {
+			t.Fatalf("%q: the parser gives %v, and the full parse %v", data, gotErr, wantErr)
+		}
+		if text := pattern.Match(data); text.Exists() && len(pattern.before) > 0 && (wantErr != nil || text.Str() != want.Get("t").Str() || !want.ValidUTF8()) {
+			t.Fatalf("%q: the pattern %q takes %q from it", data, pattern.data, text.Str())
+		}
+		if wantErr == nil && want.Get("t").Kind() == String && want.ValidUTF8() && data[len(data)-1] == '}' {
+			pattern.Set(want.Get("t"), want.Get("p"))
+		}
+	}
+}
+
+func TestShortcutsEqualTheFullParse(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := []string{`""`, `"a"`, `"a longer piece of text"`, `"上海 and 上海"`, `"\n"`, `"12345678\""`, `"\ud83d"`, `"\x"`, "\"\xff\"", "\"1234567\t\"", `"a","z":"b"`, `"open`,
+		"0", "12", "-1.5e3", "01", "1.", "null", "true", "[]", `[1,"a"]`, `{"t":"x"}`}
+	pick := func() string { return values[random.IntN(1+random.IntN(len(values)))] }
+	documents := make([][]byte, 20_000)
+	for i := range documents {
+		documents[i] = fmt.Appendf(nil, `{"t":%s,"in":[{"n":%s}],"p":%s%*s}`, pick(), []string{"1", pick()}[random.IntN(4)/3], pick(), random.IntN(3), "")
+	}
+	checkShortcuts(t, documents...)
+}
+
+func FuzzShortcuts(f *testing.F) {
+	f.Add([]byte(`{"t":"a","n":[1],"p":"x" }`), []byte(`{"t":"é\n and more","n":[1],"p":""}`), []byte(`{"t":"b","n":[22],"p":"x"}`))
+	f.Fuzz(func(t *testing.T, a, b, c []byte) { checkShortcuts(t, a, b, c, a) })
+}

@@ -1,0 +1,255 @@
+// Package payload holds the JSON of one event, parsed once and read in place.
+//
+// A [Value] tells absent, null and "" apart, keeps strings escaped until they
+// are needed, and knows its byte offset, so a finding can point at it.
+package payload
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Kind is the JSON type of a value.
+type Kind uint8
+
+// The kinds. Absent is the kind of the zero Value.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+// String names the kind as a sentence would: "a number", "null".
+func (k Kind) String() string {
+	return [...]string{"absent", "null", "a boolean", "a number", "a string", "an array", "an object"}[k]
+}
+
+// A node is one value. Nodes are stored in document order, so the children of
+// a container follow it and end at next.
+type node struct {
+	start, end int32
+	at, next   int32
+	parent     int32
+	keyBack    int32 // from the member name's first byte to start
+	keyLen     int32
+	kind       Kind
+	escaped    bool // a string that cannot be used without unquoting
+}
+
+type document struct {
+	data     []byte
+	nodes    []node
+	validUTF bool
+}
+
+// A Value is a place in a parsed document. The zero Value is absent, and every
+// method accepts it, so lookups chain without checks.
+type Value struct {
+	doc  *document
+	node *node
+}
+
+func (doc *document) value(at int32) Value { return Value{doc, &doc.nodes[at]} }
+
+// Kind returns the value's JSON type.
+func (v Value) Kind() Kind {
+	if v.doc == nil {
+		return Absent
+	}
+	return v.node.kind
+}
+
+// Exists reports whether the value was sent at all, even as null.
+func (v Value) Exists() bool { return v.doc != nil }
+
+// NonNull reports whether the value was sent and is not null.
+func (v Value) NonNull() bool { return v.Kind() > Null }
+
+// NonEmpty reports whether the value is present and is not "", [] or {}.
+func (v Value) NonEmpty() bool {
+	n := v.node
+	return n != nil && n.kind > Null && (n.kind < String || n.next > n.at+1 || n.kind == String && n.end-n.start > 2)
+}
+
+// Raw returns the value's JSON text, which belongs to the document.
+func (v Value) Raw() []byte {
+	if v.doc == nil {
+		return nil
+	}
+	n := v.node
+	return v.doc.data[n.start:n.end]
+}
+
+// Offset returns the position of the value's first byte in its document.
+func (v Value) Offset() int {
+	if v.doc == nil {
+		return 0
+	}
+	return int(v.node.start)
+}
+
+// ValidUTF8 reports whether the whole document is valid UTF-8.
+func (v Value) ValidUTF8() bool { return v.doc == nil || v.doc.validUTF }
+
+// Key returns the member name that holds the value, as spelled on the wire.
+func (v Value) Key() []byte {
+	if v.doc == nil {
+		return nil
+	}
+	n := v.node
+	return v.doc.data[n.start-n.keyBack : n.start-n.keyBack+n.keyLen]
+}
+
+// Name returns the member name that holds the value, with its escapes undone.
+func (v Value) Name() string {
+	key := v.Key()
+	if bytes.IndexByte(key, '\\') >= 0 {
+		key, _ = jsontext.AppendUnquote(nil, `"`+string(key)+`"`)
+	}
+	return string(key)
+}
+
+// Children yields the members of an object or the elements of an array.
+func (v Value) Children() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.doc == nil {
+			return
+		}
+		nodes := v.doc.nodes
+		for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
+			if !yield(Value{v.doc, &nodes[i]}) {
+				return
+			}
+		}
+	}
+}
+
+// Len counts the children.
+func (v Value) Len() (n int) {
+	for range v.Children() {
+		n++
+	}
+	return n
+}
+
+// First returns the first child.
+func (v Value) First() Value {
+	if v.Kind() < Array || !v.NonEmpty() {
+		return Value{}
+	}
+	return v.doc.value(v.node.at + 1)
+}
+
+// Get returns the first member with the given name.
+func (v Value) Get(name string) Value {
+	if v.Kind() != Object {
+		return Value{}
+	}
+	nodes, data := v.doc.nodes, v.doc.data
+	for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
+		if n := &nodes[i]; int(n.keyLen) == len(name) && string(data[n.start-n.keyBack:][:n.keyLen]) == name {
+			return Value{v.doc, &nodes[i]}
+		}
+	}
+	return Value{}
+}
+
+// Dig follows member names separated by dots.
+func (v Value) Dig(path string) Value {
+	for name := range strings.SplitSeq(path, ".") {
+		v = v.Get(name)
+	}
+	return v
+}
+
+// Or returns v if it is present, and other if not.
+func (v Value) Or(other Value) Value {
+	if v.NonNull() {
+		return v
+	}
+	return other
+}
+
+// Escaped reports whether a string needs unquoting, and so may hold half a character.
+func (v Value) Escaped() bool { return v.doc != nil && v.node.escaped }
+
+// Bytes returns a string's text, which may belong to the document. Other kinds give nil.
+func (v Value) Bytes() []byte {
+	if v.Kind() != String {
+		return nil
+	}
+	raw := v.Raw()
+	if !v.node.escaped {
+		return raw[1 : len(raw)-1]
+	}
+	text, _ := jsontext.AppendUnquote(nil, raw) // broken characters become U+FFFD
+	return text
+}
+
+// AppendText appends a string's text to dst.
+func (v Value) AppendText(dst []byte) []byte {
+	dst, _ = jsontext.AppendUnquote(dst, v.Raw())
+	return dst
+}
+
+// Str returns a string's text. Other kinds give "".
+func (v Value) Str() string { return string(v.Bytes()) }
+
+// Is reports whether the value is the given string.
+func (v Value) Is(text string) bool { return v.Kind() == String && string(v.Bytes()) == text }
+
+// True reports whether the value is the literal true.
+func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
+
+// Int returns a whole number, written as 12 or 12.0.
+func (v Value) Int() (int, bool) {
+	if v.Kind() != Number {
+		return 0, false
+	}
+	raw := v.Raw()
+	if len(raw) == 1 {
+		return int(raw[0] - '0'), true
+	}
+	n, err := strconv.Atoi(strings.TrimSuffix(string(raw), ".0"))
+	return n, err == nil
+}
+
+// Float returns any number that fits a float64.
+func (v Value) Float() (float64, bool) {
+	if v.Kind() != Number {
+		return 0, false
+	}
+	f, err := strconv.ParseFloat(string(v.Raw()), 64)
+	return f, err == nil
+}
+
+// Path names the value's place, with [] for any element: "choices[].delta.content".
+func (v Value) Path() string {
+	var steps []string
+	for ; v.doc != nil && v.node.at > 0; v = v.doc.value(v.node.parent) {
+		if v.doc.nodes[v.node.parent].kind == Array {
+			steps = append(steps, "[]")
+		} else {
+			steps = append(steps, "."+string(v.Key()))
+		}
+	}
+	slices.Reverse(steps)
+	return strings.TrimPrefix(strings.Join(steps, ""), ".")
+}
+
+// Clone returns the value in a copy of its document, which is safe to keep.
+func (v Value) Clone() Value {
+	if v.doc == nil {
+		return v
+	}
+	return (&document{data: bytes.Clone(v.doc.data), nodes: slices.Clone(v.doc.nodes), validUTF: v.doc.validUTF}).value(v.node.at)
+}
