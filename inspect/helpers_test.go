@@ -54,7 +54,7 @@ func said(s *stream.Stream) string {
 	if u := s.Usage; u != nil {
 		parts = append(parts, fmt.Sprintf("%s+%s=%s", u.Input, u.Output, u.Total))
 	}
-	if !s.Complete {
+	if !s.Complete && s.Status != stream.StatusUnknown {
 		parts = append(parts, "incomplete")
 	}
 	return joinFilled(parts)

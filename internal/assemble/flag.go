@@ -87,7 +87,7 @@ func (b *Builder) flagInvalidUTF8(e *stream.Event) {
 	for at < len(e.Data) {
 		r, size := utf8.DecodeRune(e.Data[at:])
 		if r == utf8.RuneError && size == 1 {
-			f := b.FlagAt(invalidUTF8, e.Locate(at), fmt.Sprintf("the byte 0x%02x is not part of a UTF-8 character", e.Data[at]))
+			f := b.FlagAt(InvalidUTF8, e.Locate(at), fmt.Sprintf("the byte 0x%02x is not part of a UTF-8 character", e.Data[at]))
 			f.Excerpt = excerpt.Around(e.Data, at)
 			return
 		}

@@ -160,7 +160,7 @@ func (b *Builder) Finish(c *stream.Choice, v payload.Value, outcomes map[string]
 	case c.Finish == reason:
 		b.Flag(finishRepeated, v, "the finish reason of "+lineName(c.FinishAt.Line)+" comes again")
 	case c.Finish != "":
-		b.Flag(finishConflict, v, "the finish reason changes from "+excerpt.Quote(c.Finish)+" on "+lineName(c.FinishAt.Line)+" to "+excerpt.Quote(reason))
+		b.Flag(FinishConflict, v, "the finish reason changes from "+excerpt.Quote(c.Finish)+" on "+lineName(c.FinishAt.Line)+" to "+excerpt.Quote(reason))
 	case !known:
 		b.Flag(finishUnknown, v, excerpt.Quote(reason)+" is not a finish reason of "+string(b.Dialect))
 	}

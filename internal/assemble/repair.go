@@ -112,7 +112,7 @@ func (b *Builder) checkArguments(c *stream.Choice, call *stream.Call) {
 			return v.Bytes()
 		})
 	case syntax == nil:
-		b.FlagAt(argumentsInvalid, t.Locate(0), of+" are "+v.Kind().String()+", not an object").Excerpt = excerpt.Around(t.Bytes(), 0)
+		b.FlagAt(ArgumentsInvalid, t.Locate(0), of+" are "+v.Kind().String()+", not an object").Excerpt = excerpt.Around(t.Bytes(), 0)
 	case !b.repairArguments(t, of):
 		b.flagArguments(c, t, of, syntax)
 	}
@@ -144,7 +144,7 @@ func (b *Builder) repairArguments(t *stream.Text, of string) bool {
 }
 
 func (b *Builder) flagArguments(c *stream.Choice, t *stream.Text, of string, syntax *payload.SyntaxError) {
-	rule, message := argumentsInvalid, of+" are not JSON: "+syntax.Error()
+	rule, message := ArgumentsInvalid, of+" are not JSON: "+syntax.Error()
 	switch {
 	case syntax.Limit:
 		rule, message = frame.PastLimit, of+" were not checked: "+syntax.Error()

@@ -6,12 +6,12 @@ import (
 
 // Rules lists the rules that are checked while a stream of any dialect is built.
 func Rules() []*stream.Rule {
-	return []*stream.Rule{comment, noSpace, invalidUTF8, notObject, memberType, eventName, eventUnknown, IDChanged, modelChanged,
+	return []*stream.Rule{comment, noSpace, InvalidUTF8, notObject, memberType, eventName, eventUnknown, IDChanged, modelChanged,
 		Unread, Lossy, startsLate, endsEarly, ambiguous,
 		refused, streamError, streamCut, abandoned, terminatorMissing, terminatorRepeated, dataAfterEnd, eventAfterEnd,
-		finishMissing, finishRepeated, finishConflict, finishUnknown, outputAfterFinish, usageFalls,
-		textCumulative, textResent, surrogateLone, surrogateSplit,
-		argumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice, argumentsCumulative,
+		finishMissing, finishRepeated, FinishConflict, finishUnknown, outputAfterFinish, usageFalls,
+		textCumulative, textResent, SurrogateLone, surrogateSplit,
+		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice, argumentsCumulative,
 		argumentsResent, argumentsPlaceholder}
 }
 
@@ -36,7 +36,7 @@ var noSpace = &stream.Rule{
 	Basis:   "HTML Standard 9.2.6",
 }
 
-var invalidUTF8 = &stream.Rule{
+var InvalidUTF8 = &stream.Rule{
 	ID: "utf8-invalid", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Breaks:  stream.Breaks{stream.Python: "throws"},
 	Summary: "A payload is not valid UTF-8",

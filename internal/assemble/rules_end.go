@@ -78,7 +78,7 @@ var finishRepeated = &stream.Rule{
 	Basis:   "OpenAI sends one for each choice; OpenRouter sends two",
 }
 
-var finishConflict = &stream.Rule{
+var FinishConflict = &stream.Rule{
 	ID: "finish-conflict", Severity: stream.SeverityError, Blame: stream.Server,
 	Breaks:  stream.Breaks{stream.LangChain: "concatenates the reasons"},
 	Summary: "A choice has two different finish reasons",

@@ -18,7 +18,7 @@ var textResent = &stream.Rule{
 	Basis:   deltasAppend,
 }
 
-var surrogateLone = &stream.Rule{
+var SurrogateLone = &stream.Rule{
 	ID: "surrogate-lone", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasAllEvents,
 	Summary: "Text holds half of a surrogate pair",
 	Advice:  "It is shown as U+FFFD. Clients that keep it throw when they encode the text. Something has cut a UTF-16 string by length.",
@@ -33,7 +33,7 @@ var surrogateSplit = &stream.Rule{
 	Basis:   "RFC 8259, section 8.2",
 }
 
-var argumentsInvalid = &stream.Rule{
+var ArgumentsInvalid = &stream.Rule{
 	ID: "tool-arguments-invalid", Severity: stream.SeverityError, Blame: stream.Model, Needs: stream.HasAllEvents | stream.HasStart,
 	Breaks:  stream.Breaks{stream.LangChain: "runs the tool on the part that parses, or reports an invalid call"},
 	Summary: "A call's arguments are not a JSON object",

@@ -53,7 +53,7 @@ func (b *Builder) unquote(lane *stream.Text, v payload.Value) []byte {
 			b.halves[lane] = half{string(text[i:]), b.Locate(v), b.Events}
 			text = text[:i]
 		default:
-			b.Flag(surrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
+			b.Flag(SurrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
 			i += copy(text[i:], `\ufffd`) - 1
 		}
 	}
@@ -78,6 +78,6 @@ func (b *Builder) flushHalves() {
 		}
 	}
 	if first.escape != "" && b.Complete {
-		b.FlagAt(surrogateLone, first.at, first.escape+" is half of a character, and its other half never comes")
+		b.FlagAt(SurrogateLone, first.at, first.escape+" is half of a character, and its other half never comes")
 	}
 }
