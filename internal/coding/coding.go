@@ -1,0 +1,99 @@
+// Package coding undoes HTTP content codings: gzip, zstd, br and deflate.
+package coding
+
+import (
+	"bufio"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	gzipMagic = "\x1f\x8b"
+	zstdMagic = "\x28\xb5\x2f\xfd"
+
+	bufferSize = 64 << 10
+	// maxZstdWindow bounds the memory that a zstd frame can ask for. It is the zstd command's own default.
+	maxZstdWindow = 128 << 20
+)
+
+// ErrUnknown is the error for a content coding that this package cannot undo.
+var ErrUnknown = errors.New("unknown content coding")
+
+// Decode returns a reader of r with its codings undone. It yields text as soon as the bytes for it arrive.
+//
+// contentEncoding is the Content-Encoding header, or "" for a file. gzip and zstd are known by their first bytes,
+// whatever the header says, because HTTP clients and recorders often undo them and keep the header. br and deflate
+// have no such mark, and are undone when the header names them.
+//
+// Data that stops early gives io.ErrUnexpectedEOF, from Decode or from the reader.
+func Decode(r io.Reader, contentEncoding string) (io.Reader, error) {
+	applied := names(contentEncoding)
+	if len(applied) == 0 {
+		return decodeByMagic(r)
+	}
+	for _, name := range slices.Backward(applied) {
+		var err error
+		r, err = decodeOne(r, name)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Named reports whether a Content-Encoding header names any coding but identity.
+func Named(contentEncoding string) bool {
+	return len(names(contentEncoding)) > 0
+}
+
+// HasMagic reports whether data begins as gzip or zstd does.
+func HasMagic(data []byte) bool {
+	start := string(data[:min(len(data), len(zstdMagic))])
+	return strings.HasPrefix(start, gzipMagic) || start == zstdMagic
+}
+
+// names lists the codings of a header in the order in which they were applied.
+func names(contentEncoding string) []string {
+	var list []string
+	for name := range strings.SplitSeq(strings.ToLower(contentEncoding), ",") {
+		name = strings.TrimSpace(name)
+		if name != "" && name != "identity" {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+func decodeOne(r io.Reader, name string) (io.Reader, error) {
+	switch name {
+	case "gzip", "x-gzip", "zstd":
+		return decodeByMagic(r)
+	case "br":
+		return brotli.NewReader(r), nil
+	case "deflate": // which in HTTP means the zlib format (RFC 9110, 8.4.1.2)
+		return zlib.NewReader(r)
+	}
+	return nil, fmt.Errorf("%w %q", ErrUnknown, name)
+}
+
+func decodeByMagic(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(r, bufferSize)
+	start, err := buffered.Peek(len(zstdMagic))
+	switch {
+	case strings.HasPrefix(string(start), gzipMagic):
+		return gzip.NewReader(buffered)
+	case string(start) == zstdMagic:
+		return zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	case err != nil && err != io.EOF:
+		return nil, err
+	}
+	return buffered, nil
+}
