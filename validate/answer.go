@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
@@ -44,53 +45,59 @@ var nameInvalid = &stream.Rule{
 
 var stopAfterCalls = &stream.Rule{
 	ID: "finish-stop-after-calls", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "A turn with tool calls ends as if it had none",
-	Advice:  "Clients that branch on the finish reason never run the tool. OpenAI does this when tool_choice forces a call; pass --request and that is allowed for.",
-	Basis:   "OpenAI's schema for the finish reason tool_calls",
+	Summary:     "A turn with tool calls ends as if it had none",
+	Advice:      "Clients that branch on the finish reason never run the tool. OpenAI does this when tool_choice forces a call; pass --request and that is allowed for.",
+	Basis:       "OpenAI's schema for the finish reason tool_calls",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
 }
 
 var callsAbsent = &stream.Rule{
 	ID: "finish-without-calls", Severity: stream.SeverityError, Blame: stream.Server, Needs: wholeCapture,
-	Summary: "The finish reason says tool calls, and there are none",
-	Advice:  "An agent has nothing to run, and stops or loops. The server's parser or a gateway has dropped the call.",
-	Basis:   "Not seen in 2,050 healthy recorded streams",
+	Summary:     "The finish reason says tool calls, and there are none",
+	Advice:      "An agent has nothing to run, and stops or loops. The server's parser or a gateway has dropped the call.",
+	Basis:       "Not seen in 2,050 healthy recorded streams",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
 }
 
 var aborted = &stream.Rule{
 	ID: "finish-aborted", Severity: stream.SeverityError, Blame: stream.Server,
-	Summary: "The finish reason says that generation failed",
-	Advice:  "No client throws for it, so the partial answer passes for a whole one. Treat it as an error, and retry.",
-	Basis:   "Each provider's list of finish reasons",
+	Summary:     "The finish reason says that generation failed",
+	Advice:      "No client throws for it, so the partial answer passes for a whole one. Treat it as an error, and retry.",
+	Basis:       "Each provider's list of finish reasons",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
 }
 
 var tokenLimit = &stream.Rule{
 	ID: "answer-token-limit", Severity: stream.SeverityWarning, Blame: stream.Caller,
-	Breaks:  stream.Breaks{stream.Python: "throws"},
-	Summary: "The token limit cut the answer",
-	Advice:  "Raise the limit. Reasoning counts against it, and can use it all.",
-	Basis:   "The finish reason",
+	Breaks:      stream.Breaks{stream.Python: "throws"},
+	Summary:     "The token limit cut the answer",
+	Advice:      "Raise the limit. Reasoning counts against it, and can use it all.",
+	Basis:       "The finish reason",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict, assemble.ArgumentsCut, repetition},
 }
 
 var filtered = &stream.Rule{
 	ID: "answer-filtered", Severity: stream.SeverityWarning, Blame: stream.Model,
-	Breaks:  stream.Breaks{stream.Python: "throws"},
-	Summary: "A content filter stopped the answer",
-	Advice:  "The rest was withheld. The vendor's own members, which inspect shows, may say why.",
-	Basis:   "The finish reason",
+	Breaks:      stream.Breaks{stream.Python: "throws"},
+	Summary:     "A content filter stopped the answer",
+	Advice:      "The rest was withheld. The vendor's own members, which inspect shows, may say why.",
+	Basis:       "The finish reason",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
 }
 
 var answerEmpty = &stream.Rule{
 	ID: "answer-empty", Severity: stream.SeverityWarning, Blame: stream.Model, Needs: wholeCapture,
-	Summary: "The answer is empty",
-	Advice:  "If there is reasoning, the answer may be inside it, or a stop sequence matched there. Otherwise a parser may have swallowed a tool call.",
-	Basis:   "15 of 2,050 healthy recorded streams stop with no text and no call",
+	Summary:     "The answer is empty",
+	Advice:      "If there is reasoning, the answer may be inside it, or a stop sequence matched there. Otherwise a parser may have swallowed a tool call.",
+	Basis:       "15 of 2,050 healthy recorded streams stop with no text and no call",
+	ExplainedBy: []*stream.Rule{assemble.FinishConflict, toolMarkup},
 }
 
 func (r *review) checkCalls(c *stream.Choice) {
-	if len(c.Calls) == 0 || r.has("anthropic-block-not-open", "responses-not-added") {
+	if len(c.Calls) == 0 {
 		return
 	}
-	idsOptional := r.Dialect == stream.Gemini || r.Dialect == stream.Ollama
+	idsOptional := r.dialect.CallIDsOptional
 	byID := make(map[string]*stream.Call, len(c.Calls))
 	for _, call := range c.Calls {
 		switch first := byID[call.ID]; {
@@ -111,7 +118,7 @@ func (r *review) checkCalls(c *stream.Choice) {
 }
 
 func (r *review) checkFinish(c *stream.Choice) {
-	if r.Error != nil || c.Outcome == "" || r.has("finish-conflict") {
+	if r.Error != nil || c.Outcome == "" {
 		return
 	}
 	reason := "the finish reason is " + excerpt.Quote(c.Finish)
@@ -121,9 +128,6 @@ func (r *review) checkFinish(c *stream.Choice) {
 	case stream.Filtered:
 		r.flagCutShort(filtered, c, "the answer was stopped: "+reason)
 	case stream.HitLimit:
-		if r.has("tool-arguments-cut", repetition.ID) {
-			return
-		}
 		if empty && c.Reasoning.Len() > 0 {
 			r.flagCutShort(tokenLimit, c, "reasoning used up the token limit before any answer: "+reason)
 		} else {
@@ -136,7 +140,7 @@ func (r *review) checkFinish(c *stream.Choice) {
 	case stream.Stopped:
 		if len(c.Calls) > 0 && (r.request == nil || !r.request.mustCall) {
 			r.flag(stopAfterCalls, c.FinishAt, reason+", though "+excerpt.Quote(c.Calls[0].Name)+" is called on line "+strconv.Itoa(c.Calls[0].Line))
-		} else if empty && c.Reasoning.Len() > 0 && !r.has(toolMarkup.ID) {
+		} else if empty && c.Reasoning.Len() > 0 {
 			r.flag(answerEmpty, c.FinishAt, "the model stopped after reasoning, with no text and no tool call")
 		} else if empty && c.Reasoning.Len() == 0 {
 			r.flag(answerEmpty, c.FinishAt, "the model stopped with no text and no tool call")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/nearest"
 )
 
 // Rules lists every rule, by id.
@@ -17,6 +18,7 @@ func Rules() []*stream.Rule {
 	return rules
 }
 
+// rulesOf lists the rules that apply to a dialect, or to any if it is "".
 func rulesOf(dialect stream.Dialect) []*stream.Rule {
 	return slices.Concat(inspect.Rules(dialect), textRules, answerRules, usageRules, requestRules, transportRules)
 }
@@ -24,14 +26,20 @@ func rulesOf(dialect stream.Dialect) []*stream.Rule {
 // Match returns the rule with an id, or those that a pattern such as "tool-*" matches.
 // If there is none, the error suggests the nearest id.
 func Match(pattern string) ([]*stream.Rule, error) {
+	var matched []*stream.Rule
 	var ids []string
-	matched := slices.DeleteFunc(Rules(), func(rule *stream.Rule) bool {
+	for _, rule := range Rules() {
+		matches, err := path.Match(pattern, rule.ID)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a rule's id or a pattern such as \"tool-*\"", pattern)
+		}
+		if matches {
+			matched = append(matched, rule)
+		}
 		ids = append(ids, rule.ID)
-		ok, _ := path.Match(pattern, rule.ID)
-		return !ok
-	})
+	}
 	if len(matched) == 0 {
-		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", pattern, Nearest(pattern, ids))
+		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", pattern, nearest.Name(pattern, ids))
 	}
 	return matched, nil
 }
@@ -47,3 +55,6 @@ func matchAll(patterns []string) ([]*stream.Rule, error) {
 	}
 	return all, nil
 }
+
+// Nearest is about to go: use nearest.Name.
+func Nearest(typed string, names []string) string { return nearest.Name(typed, names) }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -29,9 +30,10 @@ var thinkTags = &stream.Rule{
 
 var replacementCharacter = &stream.Rule{
 	ID: "text-broken-character", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "The text holds U+FFFD",
-	Advice:  "A character was lost, most often because each token or read was decoded by itself. Keep incomplete bytes for the next one.",
-	Basis:   "Decoders put U+FFFD for bytes that are not UTF-8",
+	Summary:     "The text holds U+FFFD",
+	Advice:      "A character was lost, most often because each token or read was decoded by itself. Keep incomplete bytes for the next one.",
+	Basis:       "Decoders put U+FFFD for bytes that are not UTF-8",
+	ExplainedBy: []*stream.Rule{assemble.SurrogateLone, assemble.InvalidUTF8},
 }
 
 var repetition = &stream.Rule{
@@ -83,12 +85,6 @@ func isBareCall(text []byte) bool {
 		v = v.First()
 	}
 	return v.Len() <= 3 && v.Get("name").Kind() == payload.String && v.Get("arguments").Or(v.Get("parameters")).Kind() == payload.Object
-}
-
-func (r *review) flagText(rule *stream.Rule, t *stream.Text, offset int, message string) {
-	f := rule.At(t.Locate(offset), message)
-	f.Excerpt = excerpt.Around(t.Bytes(), offset)
-	r.add(f)
 }
 
 func (r *review) checkMarkup(name string, t *stream.Text) {
@@ -154,7 +150,7 @@ func (r *review) checkCharacters(c *stream.Choice, name string, t *stream.Text) 
 	const replacement = "\ufffd"
 	at := bytes.Index(t.Bytes(), []byte(replacement))
 	cutByLimit := at+len(replacement) == t.Len() && c.Outcome != stream.Stopped
-	if at >= 0 && !cutByLimit && !r.has("surrogate-lone", "utf8-invalid") {
+	if at >= 0 && !cutByLimit {
 		r.flagText(replacementCharacter, t, at, "a character of the "+name+" has been replaced by U+FFFD")
 	}
 }

@@ -45,9 +45,10 @@ var totalLarge = &stream.Rule{
 
 var detailExceeds = &stream.Rule{
 	ID: "usage-detail", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "A detail does not fit the count that it is part of",
-	Advice:  "Subtracting it gives a negative number. A gateway from Anthropic must add cached tokens to the input, and one from Gemini must add reasoning to the output.",
-	Basis:   "OpenAI's schema calls the details a breakdown; DeepSeek's cache hits and misses make up the input",
+	Summary:     "A detail does not fit the count that it is part of",
+	Advice:      "Subtracting it gives a negative number. A gateway from Anthropic must add cached tokens to the input, and one from Gemini must add reasoning to the output.",
+	Basis:       "OpenAI's schema calls the details a breakdown; DeepSeek's cache hits and misses make up the input",
+	ExplainedBy: []*stream.Rule{totalSmall},
 }
 
 var usageZero = &stream.Rule{
@@ -67,7 +68,7 @@ func (r *review) checkUsage() {
 		r.flag(countInvalid, u.Position, bad.Path()+" is "+excerpt.Shorten(bad.Raw(), 40))
 		return
 	}
-	if !r.Complete || r.has("anthropic-start-missing", "anthropic-usage-missing") { // only part of the report is there
+	if !r.Complete { // only part of the report is there
 		return
 	}
 	hasOutput := slices.ContainsFunc(r.Choices, func(c *stream.Choice) bool { return c.Content.Len()+c.Reasoning.Len()+len(c.Calls) > 0 })
@@ -76,9 +77,8 @@ func (r *review) checkUsage() {
 		return
 	}
 	r.checkPresence(u)
-	if reasoningIsOutside := r.checkTotal(u); !r.has(totalSmall.ID) {
-		r.checkDetails(u, report, reasoningIsOutside)
-	}
+	reasoningIsOutside := r.checkTotal(u)
+	r.checkDetails(u, report, reasoningIsOutside)
 }
 
 func invalidCount(report payload.Value) payload.Value {
@@ -134,7 +134,7 @@ func (r *review) checkTotal(u *stream.Usage) bool {
 
 func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIsOutside bool) {
 	within := func(name string, part stream.Count, side string, whole stream.Count) {
-		if whole.Sent && part.Value > whole.Value && !r.has(detailExceeds.ID) {
+		if whole.Sent && part.Value > whole.Value {
 			r.flag(detailExceeds, u.Position, fmt.Sprintf("%s is %s, more than the %s tokens of %s", name, part, whole, side))
 		}
 	}
@@ -159,7 +159,7 @@ func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIs
 		part := wire.Count(report.Get(name))
 		sum = stream.Count{Value: sum.Value + part.Value, Sent: sum.Sent && part.Sent}
 	}
-	if sum.Sent && sum != u.Input && !r.has(detailExceeds.ID) {
+	if sum.Sent && sum != u.Input {
 		r.flag(detailExceeds, u.Position, fmt.Sprintf("%s make %s, not the %s tokens of input", strings.Join(known.InputParts, " and "), sum, u.Input))
 	}
 }

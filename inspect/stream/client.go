@@ -1,6 +1,9 @@
 package stream
 
-import "maps"
+import (
+	"maps"
+	"strings"
+)
 
 // A Client is a library, or a pattern in hand-written loops, that a stream can break.
 type Client string
@@ -41,10 +44,29 @@ func (b Breaks) Clients() []Client {
 	return broken
 }
 
-// With returns a copy in which one more client goes wrong or, if how is "", does not.
-func (b Breaks) With(client Client, how string) Breaks {
+// String says what happens to each client, with those that fare alike together:
+// "openai-python, openai-node: throws; openai-go: drops the event".
+func (b Breaks) String() string {
+	var effects []string
+	clientsByEffect := map[string][]string{}
+	for _, client := range b.Clients() {
+		effect := b[client]
+		if clientsByEffect[effect] == nil {
+			effects = append(effects, effect)
+		}
+		clientsByEffect[effect] = append(clientsByEffect[effect], string(client))
+	}
+	var groups []string
+	for _, effect := range effects {
+		groups = append(groups, strings.Join(clientsByEffect[effect], ", ")+": "+effect)
+	}
+	return strings.Join(groups, "; ")
+}
+
+// With returns a copy in which one more client goes wrong or, if the effect is "", does not.
+func (b Breaks) With(client Client, effect string) Breaks {
 	changed := Breaks{}
 	maps.Copy(changed, b)
-	changed[client] = how
+	changed[client] = effect
 	return changed
 }

@@ -2,10 +2,12 @@ package stream
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
 // A Finding is a fault at a place. Its texts may quote the stream, and are not escaped.
+// As JSON, it is the object that "ssescope validate --format json" prints.
 type Finding struct {
 	Position
 	Rule     *Rule
@@ -17,6 +19,15 @@ type Finding struct {
 	Count    int // repeats in one stream fold into one finding
 	Excerpt  Excerpt
 	Related  []Related // other places that the message speaks of
+	Origin   Origin
+}
+
+// An Origin names the stream that a finding is about. It is zero until the stream is final.
+type Origin struct {
+	Source    string // the input's name
+	Stream    int    // the stream's number
+	ID, Model string
+	Fields    map[string]string // of its log lines
 }
 
 // An Excerpt is a short window of text around a fault, which is at the start of After.
@@ -44,6 +55,15 @@ func (r *Rule) At(where Position, message string) Finding {
 	}
 }
 
+// String gives the finding as a compiler would: "reply.sse:5:74: error: what is wrong [rule-id]".
+func (f Finding) String() string {
+	place := fmt.Sprintf("%d:%d", f.Line, f.Column)
+	if f.Origin.Source != "" {
+		place = f.Origin.Source + ":" + place
+	}
+	return fmt.Sprintf("%s: %s: %s [%s]", place, f.Severity, f.Message, f.Rule)
+}
+
 // Findings are those of one stream, with at most one for each rule.
 type Findings []Finding
 
@@ -57,21 +77,37 @@ func (list Findings) Of(rule *Rule) *Finding {
 	return nil
 }
 
-// Add appends a finding, or counts it as a repeat. A repeat that is graver takes the place of the first.
+// Add appends a finding, or counts it as a repeat of its rule's first. So that folding hides nothing,
+// a graver repeat takes the place of the first, and the clients that either one breaks are kept.
 func (list *Findings) Add(f Finding) {
-	first := list.Of(f.Rule)
-	switch {
-	case first == nil:
+	kept := list.Of(f.Rule)
+	if kept == nil {
 		*list = append(*list, f)
-	case f.Severity > first.Severity:
-		f.Count += first.Count
-		*first = f
-	default:
-		first.Count += f.Count
+		return
+	}
+	folded := f
+	if f.Severity > kept.Severity {
+		folded = *kept
+		*kept = f
+	}
+	kept.Count += folded.Count
+	for client, effect := range folded.Breaks {
+		if effect != "" && kept.Breaks[client] == "" {
+			kept.Breaks = kept.Breaks.With(client, effect)
+		}
 	}
 }
 
 // Sort puts the findings in the order of the input.
 func (list Findings) Sort() {
-	slices.SortStableFunc(list, func(a, b Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	slices.SortStableFunc(list, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+}
+
+// SetOrigin records in each finding that it is about s.
+func (list Findings) SetOrigin(s *Stream) {
+	for i := range list {
+		list[i].Origin = Origin{Source: s.Source, Stream: s.Number, ID: s.ID, Model: s.Model, Fields: s.Fields}
+	}
 }

@@ -10,6 +10,7 @@ const (
 	SeverityError                       // the answer is incomplete, or a conforming client throws or gets wrong data
 )
 
+// String gives "note", "warning" or "error".
 func (s Severity) String() string { return [...]string{"", "note", "warning", "error"}[s] }
 
 // MarshalText gives the severity's name.
@@ -33,12 +34,21 @@ type Rule struct {
 	ID       string
 	Severity Severity // the usual one; a finding may differ
 	Blame    Blame
-	Needs    Evidence
-	Summary  string // what is wrong
-	Advice   string // why it matters and what to do
-	Basis    string // the clause or behaviour that the rule rests on
-	Breaks   Breaks // the clients that go wrong
+	Needs    Evidence // what must have survived capture for the rule to be checked
+	Summary  string   // what is wrong
+	Advice   string   // what to do, and why it matters
+	Basis    string   // the clause or behaviour that the rule rests on
+	Breaks   Breaks   // the clients that usually go wrong; a finding names those of its own dialect
 
-	// ExplainedBy lists the rules whose findings say the cause of this one's, which then only repeats them.
+	// ExplainedBy lists the rules that find the cause of this one's fault. A checker that reports
+	// such a cause leaves this rule's finding out, unless this one is the graver.
 	ExplainedBy []*Rule
+}
+
+// String gives the rule's id.
+func (r *Rule) String() string {
+	if r == nil {
+		return ""
+	}
+	return r.ID
 }

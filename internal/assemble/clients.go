@@ -1,9 +1,49 @@
 package assemble
 
-import "github.com/ssescope/ssescope/inspect/stream"
+import (
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
 
 // Clients says what is known of the client libraries of one dialect.
+//
+// One library can read several dialects, each with other code, so a claim holds for one dialect only.
+// A dialect's own rule makes its claims in [stream.Rule.Breaks]. A rule that all dialects share has room there
+// for the claims of one dialect, the default. The others make theirs in Effects.
 type Clients struct {
 	// Known lists the clients whose behaviour on the dialect's streams has been run or read.
 	Known []stream.Client
+	// Default says that the claims which shared rules carry are about this dialect.
+	Default bool
+	// Effects says what a rule's fault does to the clients, in place of what the rule itself says.
+	Effects map[*stream.Rule]stream.Breaks
+}
+
+// BrokenClients returns the dialect's clients that a finding breaks. The dialect may be nil.
+func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
+	if d == nil || f.Blame == stream.Capture {
+		return nil
+	}
+	breaks, listed := d.Clients.Effects[f.Rule]
+	if listed {
+		return breaks
+	}
+	if d.Clients.Default || slices.Contains(d.Rules, f.Rule) {
+		return f.Breaks
+	}
+	return nil
+}
+
+// NameBrokenClients makes each finding of a final stream name the clients of its own dialect, which may be nil.
+// The clients are readers of streams, so a reply that was not streamed names none.
+func (d *Dialect) NameBrokenClients(s *stream.Stream) {
+	for i := range s.Findings {
+		f := &s.Findings[i]
+		if s.Whole {
+			f.Breaks = nil
+		} else {
+			f.Breaks = d.BrokenClients(*f)
+		}
+	}
 }

@@ -5,4 +5,4 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 )
 
-var clients = assemble.Clients{Known: stream.Clients()}
+var clients = assemble.Clients{Known: stream.Clients(), Default: true}

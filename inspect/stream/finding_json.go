@@ -1,0 +1,73 @@
+package stream
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+type findingJSON struct {
+	Source   string            `json:"source"`
+	Line     int               `json:"line"`
+	Column   int               `json:"column"`
+	Stream   int               `json:"stream"`
+	ID       textOrNull        `json:"id"`
+	Model    textOrNull        `json:"model"`
+	Fields   map[string]string `json:"fields"`
+	Rule     string            `json:"rule"`
+	Severity Severity          `json:"severity"`
+	Message  string            `json:"message"`
+	Count    int               `json:"count"`
+	Repair   textOrNull        `json:"repair"`
+	Breaks   []Client          `json:"breaks"`
+	Effects  textOrNull        `json:"effects"`
+	Blame    Blame             `json:"blame"`
+	Related  []relatedJSON     `json:"related"`
+}
+
+type relatedJSON struct {
+	Source  string `json:"source"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+}
+
+// textOrNull is a string that is written as null when it is empty.
+type textOrNull string
+
+func (t textOrNull) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	if t == "" {
+		return encoder.WriteToken(jsontext.Null)
+	}
+	return encoder.WriteToken(jsontext.String(string(t)))
+}
+
+// MarshalJSON gives the object that "ssescope validate --format json" prints.
+func (f Finding) MarshalJSON() ([]byte, error) {
+	object := findingJSON{
+		Source:   f.Origin.Source,
+		Line:     f.Line,
+		Column:   f.Column,
+		Stream:   f.Origin.Stream,
+		ID:       textOrNull(f.Origin.ID),
+		Model:    textOrNull(f.Origin.Model),
+		Fields:   f.Origin.Fields,
+		Rule:     f.Rule.String(),
+		Severity: f.Severity,
+		Message:  f.Message,
+		Count:    f.Count,
+		Repair:   textOrNull(f.Repair),
+		Breaks:   f.Breaks.Clients(),
+		Effects:  textOrNull(f.Breaks.String()),
+		Blame:    f.Blame,
+	}
+	for _, place := range f.Related {
+		source := place.Source
+		if source == "" {
+			source = f.Origin.Source
+		}
+		related := relatedJSON{Source: source, Line: place.Line, Column: place.Column, Message: place.Message}
+		object.Related = append(object.Related, related)
+	}
+	// A message may quote bytes of the stream that are not UTF-8. They are written as U+FFFD.
+	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+}

@@ -1,0 +1,127 @@
+package validate
+
+import (
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/redact"
+)
+
+// A review is the checking of one stream. Each check raises all that it finds, whatever else has been found.
+// Only conclude leaves findings out, as only then is it known which ones the user will see.
+type review struct {
+	*stream.Stream
+	checker *Checker
+	dialect *assemble.Dialect // never nil; an unknown dialect has no traits
+	request *request          // nil if neither it nor its tools are known
+	found   stream.Findings
+}
+
+var unknownDialect = &assemble.Dialect{}
+
+func newReview(c *Checker, s *stream.Stream) review {
+	d := dialect.Named(s.Dialect)
+	if d == nil {
+		d = unknownDialect
+	}
+	return review{Stream: s, checker: c, dialect: d, found: slices.Clone(s.Findings)}
+}
+
+// flag raises a finding with the rule's defaults.
+func (r *review) flag(rule *stream.Rule, where stream.Position, message string) {
+	r.add(rule.At(where, message))
+}
+
+// flagText raises a finding at an offset in a rebuilt text, with an excerpt of that text.
+func (r *review) flagText(rule *stream.Rule, text *stream.Text, offset int, message string) {
+	r.add(findingInText(rule, text, offset, message))
+}
+
+func findingInText(rule *stream.Rule, text *stream.Text, offset int, message string) stream.Finding {
+	f := rule.At(text.Locate(offset), message)
+	f.Excerpt = excerpt.Around(text.Bytes(), offset)
+	return f
+}
+
+// add raises a finding, unless the evidence that its rule needs is missing.
+func (r *review) add(f stream.Finding) {
+	if !r.checker.Evidence(r.Stream).Has(f.Rule.Needs) {
+		return
+	}
+	f.Breaks = r.dialect.BrokenClients(f)
+	if r.Whole && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.
+		f.Breaks = nil
+	}
+	r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))
+}
+
+// has is about to go: declare Rule.ExplainedBy.
+func (r *review) has(ids ...string) bool {
+	return slices.ContainsFunc(r.found, func(f stream.Finding) bool { return slices.Contains(ids, f.Rule.ID) })
+}
+
+// end returns the stream's last line.
+func (r *review) end() stream.Position {
+	return startOfLine(r.LastLine)
+}
+
+func startOfLine(line int) stream.Position {
+	return stream.Position{Line: max(1, line), Column: 1}
+}
+
+// conclude applies the options, and returns the findings that the user is to see.
+func (r *review) conclude() stream.Findings {
+	options := &r.checker.options
+	chosen := slices.DeleteFunc(r.found, func(f stream.Finding) bool { return r.checker.disabled[f.Rule] })
+	for i := range chosen {
+		if chosen[i].Breaks[options.Client] != "" {
+			chosen[i].Severity = stream.SeverityError
+		}
+	}
+
+	// Strict comes after this, so that it changes how grave the findings are and not which there are.
+	var shown stream.Findings
+	for _, f := range chosen {
+		if !r.isExplained(f, chosen) {
+			shown = append(shown, f)
+		}
+	}
+	for i := range shown {
+		if options.Strict && shown[i].Severity == stream.SeverityWarning {
+			shown[i].Severity = stream.SeverityError
+		}
+	}
+	shown.Sort()
+	shown.SetOrigin(r.Stream)
+	return shown
+}
+
+// isExplained reports whether f only follows from another finding that is at least as grave.
+func (r *review) isExplained(f stream.Finding, among stream.Findings) bool {
+	client := r.checker.options.Client
+	for _, rule := range r.causesOf(f.Rule) {
+		cause := among.Of(rule)
+		if cause == nil || cause.Severity < f.Severity {
+			continue
+		}
+		wouldHideClient := f.Breaks[client] != "" && cause.Breaks[client] == ""
+		if !wouldHideClient {
+			return true
+		}
+	}
+	return false
+}
+
+// causesOf lists the rules that can explain a rule's finding: those that it declares, and those of the dialect.
+func (r *review) causesOf(rule *stream.Rule) []*stream.Rule {
+	switch rule {
+	case idMissing, idDuplicate, nameMissing:
+		return slices.Concat(rule.ExplainedBy, r.dialect.LosesCallIdentity)
+	case countMissing, usageZero, totalSmall, totalLarge, detailExceeds:
+		return slices.Concat(rule.ExplainedBy, r.dialect.Usage.PartialAfter)
+	}
+	return rule.ExplainedBy
+}
