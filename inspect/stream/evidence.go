@@ -17,6 +17,10 @@ const (
 	HasTools                           // the tools that the request declares
 	HasTimes                           // arrival times
 	HasSendTime                        // the time of the request
+	HasWireJSON                        // the members are the server's own, and not those that an SDK printed
+	HasMetadata                        // a chunk's id, model and usage would have been kept
+	HasFinish                          // a finish reason would have been kept
+	HasRole                            // the role that opens a message would have been kept
 )
 
 // Has reports whether all of the needed evidence is there.

@@ -1,6 +1,3 @@
-// Package frame turns bytes into lines, and lines into events: SSE by the
-// WHATWG algorithm, or JSON values with no framing. Unless it is strict it
-// recovers from broken framing, and says how.
 package frame
 
 import (
@@ -11,18 +8,6 @@ import (
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 )
-
-// A Frame is an event, with what was wrong in how it was written.
-type Frame struct {
-	stream.Event
-	Faults []stream.Finding
-	Torn   bool // the input ended in the middle of it
-}
-
-// Clone returns a copy that is safe to keep.
-func (f *Frame) Clone() *Frame {
-	return &Frame{*f.Event.Clone(), append([]stream.Finding(nil), f.Faults...), f.Torn}
-}
 
 // A Framer frames the lines of one connection.
 type Framer struct {

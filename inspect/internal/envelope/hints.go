@@ -18,7 +18,7 @@ type hints struct {
 	lines                    int
 	first, form, limit, curl string
 	exchanges                int
-	request                  bool
+	request, capture         bool
 }
 
 const (

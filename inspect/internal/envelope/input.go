@@ -86,6 +86,10 @@ func (in *Input) Close() (string, error) {
 	return in.hints.best(in.options.Exchange), in.err
 }
 
+// LooksLikeCapture reports whether an input that held no stream was meant to hold one:
+// it records a request to a model, or it has chunks in a form that cannot be read.
+func (in *Input) LooksLikeCapture() bool { return in.hints.capture }
+
 func (in *Input) fail(err error) {
 	if in.err == nil {
 		in.err = err

@@ -1,0 +1,54 @@
+package frame
+
+import (
+	"slices"
+	"time"
+)
+
+// A LogLine is what a log wrote around an event.
+type LogLine struct {
+	Fields *Fields   // nil if there are none
+	Time   time.Time // zero unless the line gives a date and a time
+}
+
+// A Field is a member of a log record, or a key=value pair of a log line.
+type Field struct {
+	Name, Value string
+}
+
+// Fields are those of one log line. They never change, so that lines with the same fields can share a pointer.
+type Fields []Field
+
+// SharedFields finds the fields that all of a stream's log lines have in common. The zero value is ready to use.
+type SharedFields struct {
+	common Fields
+	latest *Fields
+	begun  bool
+}
+
+// Add takes the fields of the next line, which may be nil.
+func (s *SharedFields) Add(line *Fields) {
+	switch {
+	case s.begun && line == s.latest:
+	case line == nil:
+		s.common = nil
+	case !s.begun:
+		s.common = slices.Clone(*line)
+	default:
+		s.common = slices.DeleteFunc(s.common, func(field Field) bool { return !slices.Contains(*line, field) })
+	}
+	s.begun = true
+	s.latest = line
+}
+
+// Map returns the common fields by name, or nil if there are none.
+func (s *SharedFields) Map() map[string]string {
+	if len(s.common) == 0 {
+		return nil
+	}
+	byName := make(map[string]string, len(s.common))
+	for _, field := range s.common {
+		byName[field.Name] = field.Value
+	}
+	return byName
+}

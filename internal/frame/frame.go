@@ -1,0 +1,50 @@
+// Package frame turns bytes into events. Text is cut into lines, and lines into
+// events: SSE by the WHATWG algorithm, or JSON values with no framing. Unless it
+// is strict, the framer recovers from broken framing and says how. A dialect
+// whose bodies are not text brings a [Binary] framing of its own.
+package frame
+
+import (
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// A Frame is an event, with what is known of how it was written.
+type Frame struct {
+	stream.Event
+	Faults []stream.Finding
+	Torn   bool // the input ended in the middle of it
+	// Lacks is the evidence that the event's form cannot give, and so neither can its stream.
+	// It holds [stream.HasAllEvents] if something was lost or had to be guessed.
+	Lacks stream.Evidence
+	Log   LogLine
+}
+
+// Clone returns a copy that is safe to keep.
+func (f *Frame) Clone() *Frame {
+	kept := *f
+	kept.Event = *f.Event.Clone()
+	kept.Faults = slices.Clone(f.Faults)
+	return &kept
+}
+
+// A Binary is a framing that is not lines of text.
+type Binary struct {
+	// MayBegin reports whether a body that starts with these bytes may have this framing. It is asked again
+	// as bytes arrive, with 1 to [SniffBytes] of them, and text waits until it says no.
+	MayBegin func(start []byte) bool
+	// New begins to read one body. A frame need only stay valid until emit returns.
+	New func(emit func(*Frame)) Cutter
+}
+
+// SniffBytes is how much of the start of a body decides its framing.
+const SniffBytes = 16
+
+// A Cutter cuts one body into frames, however its bytes are split into writes.
+type Cutter interface {
+	// Write takes the next bytes, and may not keep them.
+	Write(p []byte, from Origin)
+	// Close ends the body, and emits what is left of it as a torn frame.
+	Close()
+}
