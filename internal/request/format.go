@@ -1,7 +1,10 @@
-// Package request says how a dialect's requests are read, written and addressed, and holds what the dialects share in that.
+// Package request says how a dialect's requests are read, written and addressed, and holds what the
+// dialects share in that.
 package request
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 
@@ -13,14 +16,60 @@ import (
 type Format struct {
 	// ServesPath reports whether a URL's path is one at which the dialect asks a model for a reply.
 	ServesPath func(path string) bool
-	// Detect reports whether a body has the shape of one of the dialect's requests.
+	// Detect reports whether a body has the shape of the dialect's requests. Several dialects may share a shape.
 	Detect func(body payload.Value) bool
-	// Read reads a body, which is a JSON object.
+	// Distinct reports whether a body of that shape also has something that only this dialect has.
+	Distinct func(body payload.Value) bool
+
+	// Read reads a body. The result refers to the body's bytes.
 	Read func(body payload.Value) *stream.Request
-	// Write returns the body of a request.
-	Write func(*stream.Request) payload.JSON
+	// ReadURL adds what the URL says to a request. It is nil if the URL says nothing.
+	ReadURL func(r *stream.Request, address *url.URL)
+
+	// Write returns the body of a request. If the dialect has no way to say something that the
+	// request sets, the error is [errors.ErrUnsupported].
+	Write func(*stream.Request) (*payload.Members, error)
 	// Address sets the model and streaming in a body, or in its URL or header, and changes nothing else.
 	Address func(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header)
+	// AskForUsage makes a body ask for usage, unless it already says. It is nil if usage always comes.
+	AskForUsage func(body *payload.Members)
+	// TokenLimitNames lists the names of the token limit, the default first, if there are several.
+	TokenLimitNames []string
 	// KeyHeader names the header that carries the API key. "" stands for "Authorization: Bearer".
 	KeyHeader string
+
+	// Results says where the results of a message's calls must stand.
+	Results ResultPlace
+	// ObjectArguments says that a call's arguments are a JSON object, where other dialects have a string.
+	ObjectArguments bool
+}
+
+// A ResultPlace says where a dialect wants the results of a message's calls.
+type ResultPlace uint8
+
+// The places of results.
+const (
+	// InToolMessages is a tool message for each result, straight after the calls.
+	InToolMessages ResultPlace = iota
+	// FirstInNextTurn is before anything else that the user says next. Messages of one role in a row are one turn.
+	FirstInNextTurn
+	// InOneMessage is all together in the next message.
+	InOneMessage
+	// AnywhereLater is any place after the call.
+	AnywhereLater
+)
+
+// Unsupported returns the error of [Format.Write] for something that a dialect cannot ask for.
+func Unsupported(what string) error {
+	return fmt.Errorf("%w: the dialect cannot ask for %s", errors.ErrUnsupported, what)
+}
+
+// Prompt returns a request that holds one message of a user.
+func Prompt(text string) *stream.Request {
+	return &stream.Request{Messages: []stream.Message{Text(stream.RoleUser, text)}}
+}
+
+// Text returns a message that holds only text.
+func Text(role, text string) stream.Message {
+	return stream.Message{Role: role, Parts: []stream.Part{{Kind: stream.PartText, Text: text}}}
 }

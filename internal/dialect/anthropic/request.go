@@ -1,5 +1,196 @@
 package anthropic
 
-import "github.com/ssescope/ssescope/internal/request"
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
 
-var requests = &request.Format{}
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+const (
+	apiVersion = "2023-06-01"
+	// defaultTokenLimit is written where a request sets none, as the API demands one.
+	defaultTokenLimit = 1024
+	// leastThinkingBudget is the smallest budget_tokens that the API takes.
+	leastThinkingBudget = 1024
+)
+
+var requests = &request.Format{
+	ServesPath:      request.PathEndsIn("/v1/messages", ":streamRawPredict", ":rawPredict"),
+	Detect:          func(body payload.Value) bool { return body.Get("messages").Kind() == payload.Array },
+	Distinct:        isDistinctRequest,
+	Read:            readRequest,
+	Write:           writeRequest,
+	Address:         addressRequest,
+	KeyHeader:       "x-api-key",
+	Results:         request.FirstInNextTurn,
+	ObjectArguments: true,
+}
+
+func isDistinctRequest(body payload.Value) bool {
+	hasOwnTool := request.AnyElement(body.Get("tools"), func(tool payload.Value) bool {
+		return tool.Get("input_schema").Exists()
+	})
+	hasOwnBlock := request.AnyElement(body.Get("messages"), func(message payload.Value) bool {
+		return request.AnyElement(message.Get("content"), func(block payload.Value) bool {
+			return block.Get("type").Is("tool_use") || block.Get("type").Is("tool_result") || block.Get("signature").Exists()
+		})
+	})
+	hasOwnOption := body.Get("max_tokens").Exists() && request.HasAny(body, "system", "stop_sequences", "output_config")
+	return hasOwnTool || hasOwnBlock || hasOwnOption || request.HasAny(body, "anthropic_version")
+}
+
+func readRequest(body payload.Value) *stream.Request {
+	r := &stream.Request{
+		Model:       body.Get("model").Str(),
+		OpenTools:   body.Get("mcp_servers").NonEmpty(),
+		OneCall:     body.Dig("tool_choice.disable_parallel_tool_use").True(),
+		Stream:      body.Get("stream").True(),
+		Temperature: request.Number(body.Get("temperature")),
+		Reasoning:   request.ReasoningSwitch(body.Dig("thinking.type")),
+		TokenLimit:  request.Count(body.Get("max_tokens")),
+		Stop:        request.Strings(body.Get("stop_sequences")),
+		Settings:    request.Settings(body, "system", "messages", "tools"),
+	}
+	if system := body.Get("system"); system.NonEmpty() {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+	}
+	for path, message := range request.Elements(body.Get("messages"), "messages") {
+		r.Messages = append(r.Messages, stream.Message{
+			Role:  message.Get("role").Str(),
+			Parts: request.Content(message.Get("content"), path+".content", readRequestBlock),
+			Path:  path,
+			Raw:   message.Raw(),
+		})
+	}
+	request.AddTools(r, body.Get("tools"), "tools")
+	request.ReadToolChoice(r, body.Get("tool_choice"))
+	request.ReadFormat(r, body.Dig("output_config.format").Or(body.Get("output_format")))
+	return r
+}
+
+func readRequestBlock(block payload.Value) stream.Part {
+	part := request.Block(block)
+	switch part.Type {
+	case "tool_use":
+		part.Kind = stream.PartCall
+		part.CallID = block.Get("id").Str()
+		part.Name = block.Get("name").Str()
+		part.Text = request.TextOrJSON(block.Get("input"))
+	case "tool_result":
+		part.Kind = stream.PartResult
+		part.CallID = block.Get("tool_use_id").Str()
+		part.Text = request.JoinText(block.Get("content"))
+	}
+	return part
+}
+
+func writeRequest(r *stream.Request) (*payload.Members, error) {
+	switch {
+	case r.Choices > 1:
+		return nil, request.Unsupported("several choices")
+	case r.WantsJSON && r.Schema == nil:
+		return nil, request.Unsupported("JSON without a schema")
+	case len(r.AllowedTools) > 0 && request.ForcedTool(r) == "":
+		return nil, request.Unsupported("a choice among some of the tools")
+	}
+	body := new(payload.Members)
+	request.SetIfAny(body, "model", r.Model)
+	limit := cmp.Or(r.TokenLimit, defaultTokenLimit)
+	if r.Reasoning == stream.ReasoningOn && limit <= leastThinkingBudget {
+		limit += leastThinkingBudget // the limit must be above the budget
+	}
+	body.Set("max_tokens", payload.Integer(limit))
+
+	system, messages := request.SplitSystem(r.Messages)
+	request.SetIfAny(body, "system", system)
+	body.Set("messages", request.WriteMessages(messages, writeRequestMessage))
+	for _, tool := range r.Tools {
+		body.Add("tools", request.Declaration(tool, "input_schema").JSON())
+	}
+	body.Set("tool_choice", writeToolChoice(r))
+	body.Set("temperature", request.Float(r.Temperature))
+	body.Set("stop_sequences", request.StringList(r.Stop))
+	switch r.Reasoning {
+	case stream.ReasoningOn:
+		body.Set("thinking", request.Typed("enabled").Set("budget_tokens", payload.Integer(leastThinkingBudget)).JSON())
+	case stream.ReasoningAdaptive:
+		body.Set("thinking", request.Typed("adaptive").JSON())
+	case stream.ReasoningOff:
+		body.Set("thinking", request.Typed("disabled").JSON())
+	}
+	if r.Schema != nil {
+		format := request.Typed("json_schema").Set("schema", r.Schema)
+		body.Set("output_config", new(payload.Members).Set("format", format.JSON()).JSON())
+	}
+	if r.Stream {
+		body.Set("stream", request.Bool(true))
+	}
+	return body.SetAll(&r.Settings), nil
+}
+
+func writeToolChoice(r *stream.Request) payload.JSON {
+	var choice *payload.Members
+	switch {
+	case request.ForcedTool(r) != "":
+		choice = request.Typed("tool").SetText("name", request.ForcedTool(r))
+	case r.ToolChoice == stream.ToolsRequired:
+		choice = request.Typed("any")
+	case r.ToolChoice == stream.ToolsNone:
+		return request.Typed("none").JSON()
+	case r.ToolChoice == stream.ToolsAuto, r.OneCall:
+		choice = request.Typed("auto")
+	default:
+		return nil
+	}
+	if r.OneCall {
+		choice.Set("disable_parallel_tool_use", request.Bool(true))
+	}
+	return choice.JSON()
+}
+
+func writeRequestMessage(message stream.Message) []payload.JSON {
+	entry := new(payload.Members).SetText("role", message.Role)
+	if message.Role == stream.RoleTool {
+		entry.SetText("role", stream.RoleUser)
+	}
+	if len(message.Parts) == 1 && message.Parts[0].Kind == stream.PartText {
+		return []payload.JSON{entry.SetText("content", message.Parts[0].Text).JSON()}
+	}
+	for _, part := range message.Parts {
+		if block := writeRequestBlock(part); block != nil {
+			entry.Add("content", block)
+		}
+	}
+	return []payload.JSON{entry.JSON()}
+}
+
+func writeRequestBlock(part stream.Part) payload.JSON {
+	switch part.Kind {
+	case stream.PartText:
+		return request.Typed("text").SetText("text", part.Text).JSON()
+	case stream.PartReasoning:
+		if part.Type == "redacted_thinking" {
+			return request.Typed(part.Type).SetText("data", part.Signature).JSON()
+		}
+		return request.Typed("thinking").SetText("thinking", part.Text).SetText("signature", part.Signature).JSON()
+	case stream.PartCall:
+		block := request.Typed("tool_use").SetText("id", part.CallID).SetText("name", part.Name)
+		return block.Set("input", request.ArgumentsObject(part)).JSON()
+	case stream.PartResult:
+		return request.Typed("tool_result").SetText("tool_use_id", part.CallID).SetText("content", part.Text).JSON()
+	default:
+		return part.Raw
+	}
+}
+
+// addressRequest takes a base URL with or without /v1: the SDKs want none, and gateways print one.
+func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
+	request.SetModelAndStream(body, model, streamed)
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/v1")
+	return request.Join(base, "/v1/messages"), http.Header{"Anthropic-Version": {apiVersion}}
+}

@@ -1,5 +1,140 @@
 package chat
 
-import "github.com/ssescope/ssescope/internal/request"
+import (
+	"cmp"
+	"net/http"
+	"net/url"
 
-var requests = &request.Format{}
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+var requests = &request.Format{
+	ServesPath:      request.PathEndsIn("/completions"),
+	Detect:          isRequest,
+	Distinct:        isDistinctRequest,
+	Read:            readRequest,
+	Write:           writeRequest,
+	Address:         addressRequest,
+	AskForUsage:     askForUsage,
+	TokenLimitNames: []string{"max_tokens", "max_completion_tokens"},
+	Results:         request.InToolMessages,
+}
+
+func isRequest(body payload.Value) bool {
+	isTextCompletion := body.Get("prompt").NonNull() && body.Get("prompt").Kind() != payload.Object &&
+		request.HasAny(body, "model", "max_tokens", "stream")
+	return body.Get("messages").Kind() == payload.Array || isTextCompletion
+}
+
+func isDistinctRequest(body payload.Value) bool {
+	return request.HasAny(body, "stream_options", "max_completion_tokens", "reasoning_effort", "parallel_tool_calls")
+}
+
+func readRequest(body payload.Value) *stream.Request {
+	limit := body.Get("max_completion_tokens").Or(body.Get("max_tokens"))
+	r := &stream.Request{
+		Model:          body.Get("model").Str(),
+		Messages:       request.ReadMessages(body.Get("messages"), "messages"),
+		OneCall:        request.IsFalse(body.Get("parallel_tool_calls")),
+		ManyCalls:      body.Get("parallel_tool_calls").True(),
+		Stream:         body.Get("stream").True(),
+		WantsUsage:     body.Dig("stream_options.include_usage").True(),
+		Choices:        request.Count(body.Get("n")),
+		Temperature:    request.Number(body.Get("temperature")),
+		Reasoning:      readReasoningSwitch(body),
+		TokenLimit:     request.Count(limit),
+		TokenLimitName: limit.Name(),
+		Settings:       request.Settings(body, "messages", "prompt", "tools", "functions"),
+	}
+	// vLLM and llama.cpp can be asked to keep the stop sequence in the text.
+	if !request.HasAny(body, "include_stop_str_in_output", "no_stop_trim") {
+		r.Stop = request.Strings(body.Get("stop"))
+	}
+	if len(r.Messages) == 0 {
+		readPrompts(r, body.Get("prompt"))
+	}
+	request.AddTools(r, body.Get("tools"), "tools")
+	request.AddTools(r, body.Get("functions"), "functions")
+	for path, message := range request.Elements(body.Get("messages"), "messages") {
+		if tools := message.Get("tools"); tools.NonEmpty() { // Kimi loads tools in a system message
+			request.AddTools(r, tools, path+".tools")
+		}
+	}
+	request.ReadToolChoice(r, body.Get("tool_choice").Or(body.Get("function_call")))
+	request.ReadFormat(r, body.Get("response_format"))
+	return r
+}
+
+// readPrompts reads the prompt of a text completion. An array is a batch of prompts, each with its
+// own choices, unless it holds the token ids of one prompt.
+func readPrompts(r *stream.Request, prompt payload.Value) {
+	isBatch := prompt.Kind() == payload.Array && prompt.First().Kind() != payload.Number
+	if !isBatch {
+		if prompt.NonNull() {
+			r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "prompt"))
+		}
+		return
+	}
+	for path, each := range request.Elements(prompt, "prompt") {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, each, path))
+	}
+	r.Choices = max(1, r.Choices) * len(r.Messages)
+}
+
+// readReasoningSwitch tries the switches of Kimi and DeepSeek, Qwen, self-hosted servers, OpenRouter and OpenAI.
+func readReasoningSwitch(body payload.Value) stream.ReasoningMode {
+	return request.ReasoningSwitch(body.Dig("thinking.type").
+		Or(body.Get("enable_thinking")).
+		Or(body.Dig("chat_template_kwargs.enable_thinking")).
+		Or(body.Dig("chat_template_kwargs.thinking")).
+		Or(body.Dig("reasoning.enabled")).
+		Or(body.Dig("reasoning.effort")).
+		Or(body.Get("reasoning_effort")))
+}
+
+func writeRequest(r *stream.Request) (*payload.Members, error) {
+	body := new(payload.Members)
+	request.SetIfAny(body, "model", r.Model)
+	body.Set("messages", request.WriteMessages(r.Messages, request.Layout{ReasoningMember: "reasoning_content"}.Write))
+	request.WriteFunctions(body, r.Tools)
+	err := request.WriteFunctionChoice(body, r, request.FunctionReference)
+	if err != nil {
+		return nil, err
+	}
+	body.Set(cmp.Or(r.TokenLimitName, "max_tokens"), request.Positive(r.TokenLimit))
+	body.Set("temperature", request.Float(r.Temperature))
+	body.Set("n", request.Positive(r.Choices))
+	body.Set("stop", request.StringList(r.Stop))
+	request.SetIfAny(body, "reasoning_effort", request.Effort(r.Reasoning))
+	switch {
+	case r.Schema != nil:
+		format := request.Typed("json_schema").Set("json_schema", request.NamedSchema(r.Schema).JSON())
+		body.Set("response_format", format.JSON())
+	case r.WantsJSON:
+		body.Set("response_format", request.Typed("json_object").JSON())
+	}
+	if r.Stream {
+		body.Set("stream", request.Bool(true))
+	}
+	if r.Stream && r.WantsUsage { // OpenAI refuses stream_options with streaming off
+		askForUsage(body)
+	}
+	return body.SetAll(&r.Settings), nil
+}
+
+func askForUsage(body *payload.Members) {
+	options := payload.MembersOf(body.Get("stream_options").Value())
+	if options.Get("include_usage") == nil {
+		body.Set("stream_options", options.Set("include_usage", request.Bool(true)).JSON())
+	}
+}
+
+func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
+	request.SetModelAndStream(body, model, streamed)
+	if body.Get("messages") == nil && body.Get("prompt") != nil {
+		return request.Join(base, "/completions"), http.Header{}
+	}
+	return request.Join(base, "/chat/completions"), http.Header{}
+}

@@ -1,5 +1,97 @@
 package ollama
 
-import "github.com/ssescope/ssescope/internal/request"
+import (
+	"net/http"
+	"net/url"
 
-var requests = &request.Format{}
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+var requests = &request.Format{
+	ServesPath:      request.PathEndsIn("/api/chat", "/api/generate"),
+	Detect:          isRequest,
+	Distinct:        isDistinctRequest,
+	Read:            readRequest,
+	Write:           writeRequest,
+	Address:         addressRequest,
+	Results:         request.InToolMessages,
+	ObjectArguments: true,
+}
+
+func isRequest(body payload.Value) bool {
+	hasInput := body.Get("messages").Kind() == payload.Array || body.Get("prompt").Kind() == payload.String
+	return hasInput && body.Get("model").Kind() == payload.String
+}
+
+func isDistinctRequest(body payload.Value) bool {
+	namesToolOfResult := request.AnyElement(body.Get("messages"), func(message payload.Value) bool {
+		return message.Get("tool_name").Exists()
+	})
+	return namesToolOfResult || request.HasAny(body, "options", "keep_alive", "think", "format")
+}
+
+func readRequest(body payload.Value) *stream.Request {
+	options := body.Get("options")
+	r := &stream.Request{
+		Model:       body.Get("model").Str(),
+		Messages:    request.ReadMessages(body.Get("messages"), "messages"),
+		Stream:      !request.IsFalse(body.Get("stream")), // streaming is the default
+		Temperature: request.Number(options.Get("temperature")),
+		Reasoning:   request.ReasoningSwitch(body.Get("think")),
+		TokenLimit:  request.Count(options.Get("num_predict")),
+		Stop:        request.Strings(options.Get("stop")),
+		Schema:      request.Object(body.Get("format")),
+		Settings:    request.Settings(body, "messages", "system", "prompt", "tools"),
+	}
+	r.WantsJSON = r.Schema != nil || body.Get("format").Is("json")
+	if system := body.Get("system"); system.NonEmpty() {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+	}
+	if prompt := body.Get("prompt"); prompt.NonEmpty() {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "prompt"))
+	}
+	request.AddTools(r, body.Get("tools"), "tools")
+	return r
+}
+
+func writeRequest(r *stream.Request) (*payload.Members, error) {
+	switch {
+	case r.Choices > 1:
+		return nil, request.Unsupported("several choices")
+	case r.ToolChoice == stream.ToolsRequired, r.ToolChoice == stream.ToolsNone, len(r.AllowedTools) > 0:
+		return nil, request.Unsupported("a choice of tool")
+	case r.OneCall:
+		return nil, request.Unsupported("one call at most")
+	}
+	body := new(payload.Members)
+	request.SetIfAny(body, "model", r.Model)
+	layout := request.Layout{ReasoningMember: "thinking", ObjectArguments: true, ResultName: "tool_name"}
+	body.Set("messages", request.WriteMessages(r.Messages, layout.Write))
+	request.WriteFunctions(body, r.Tools)
+
+	options := new(payload.Members)
+	options.Set("num_predict", request.Positive(r.TokenLimit))
+	options.Set("temperature", request.Float(r.Temperature))
+	options.Set("stop", request.StringList(r.Stop))
+	request.SetObject(body, "options", options)
+
+	if r.Reasoning != "" {
+		body.Set("think", request.Bool(r.Reasoning != stream.ReasoningOff))
+	}
+	if r.WantsJSON {
+		body.SetText("format", "json")
+	}
+	body.Set("format", r.Schema)
+	body.Set("stream", request.Bool(r.Stream))
+	return body.SetAll(&r.Settings), nil
+}
+
+func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
+	request.SetModelAndStream(body, model, streamed)
+	if body.Get("messages") == nil && body.Get("prompt") != nil {
+		return request.Join(base, "/api/generate"), http.Header{}
+	}
+	return request.Join(base, "/api/chat"), http.Header{}
+}

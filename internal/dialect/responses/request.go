@@ -1,5 +1,221 @@
 package responses
 
-import "github.com/ssescope/ssescope/internal/request"
+import (
+	"net/http"
+	"net/url"
+	"strings"
 
-var requests = &request.Format{}
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+var requests = &request.Format{
+	ServesPath: request.PathEndsIn("/responses"),
+	Detect:     isRequest,
+	Distinct:   isRequest,
+	Read:       readRequest,
+	ReadURL:    readRequestURL,
+	Write:      writeRequest,
+	Address:    addressRequest,
+	Results:    request.AnywhereLater,
+}
+
+// isRequest takes care to leave out embeddings and speech, which also have a model and an input.
+func isRequest(body payload.Value) bool {
+	if request.HasAny(body, "messages", "output") {
+		return false
+	}
+	if request.HasAny(body, "previous_response_id") || body.Dig("prompt.id").NonEmpty() {
+		return true
+	}
+	input := body.Get("input")
+	if input.Kind() == payload.Array {
+		return request.HasAny(input.First(), "role", "type")
+	}
+	hasOption := request.HasAny(body, "stream", "tools", "instructions", "max_output_tokens", "reasoning", "text", "store")
+	return input.Kind() == payload.String && hasOption && !request.HasAny(body, "voice")
+}
+
+func readRequest(body payload.Value) *stream.Request {
+	r := &stream.Request{
+		Model:       body.Get("model").Str(),
+		PreviousID:  body.Get("previous_response_id").Str(),
+		NoStore:     request.IsFalse(body.Get("store")),
+		Resumes:     request.HasAny(body, "starting_after"),
+		OneCall:     request.IsFalse(body.Get("parallel_tool_calls")),
+		ManyCalls:   body.Get("parallel_tool_calls").True(),
+		Stream:      body.Get("stream").True(),
+		Temperature: request.Number(body.Get("temperature")),
+		Reasoning:   request.ReasoningSwitch(body.Dig("reasoning.effort")),
+		TokenLimit:  request.Count(body.Get("max_output_tokens")),
+		Settings:    request.Settings(body, "input", "instructions", "tools"),
+	}
+	hasStoredPrompt := body.Get("prompt").NonEmpty()
+	r.StoredHistory = r.PreviousID != "" || body.Get("conversation").NonEmpty() || hasStoredPrompt
+
+	if instructions := body.Get("instructions"); instructions.NonEmpty() {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, instructions, "instructions"))
+	}
+	input := body.Get("input")
+	if input.Kind() == payload.String {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, input, "input"))
+	}
+	request.AddTools(r, body.Get("tools"), "tools")
+	for path, item := range request.Elements(input, "input") {
+		r.Messages = append(r.Messages, readInputItem(item, path))
+		if tools := item.Get("tools"); tools.NonEmpty() { // additional_tools and tool_search_output
+			request.AddTools(r, tools, path+".tools")
+		}
+	}
+	// A stored prompt has tools of its own, and a stored item may have declared some.
+	if hasStoredPrompt || (r.StoredHistory && len(r.Tools) == 0) {
+		r.OpenTools = true
+	}
+	request.ReadToolChoice(r, body.Get("tool_choice"))
+	request.ReadFormat(r, body.Dig("text.format"))
+	return r
+}
+
+func readRequestURL(r *stream.Request, address *url.URL) {
+	if address.Query().Has("starting_after") {
+		r.Resumes = true
+	}
+}
+
+// readInputItem reads an item as a message of its own, with the role of whoever made it.
+func readInputItem(item payload.Value, path string) stream.Message {
+	message := stream.Message{Role: stream.RoleAssistant, Path: path, Raw: item.Raw()}
+	part := stream.Part{
+		Kind:   stream.PartOther,
+		Type:   item.Get("type").Str(),
+		ID:     item.Get("id").Str(),
+		CallID: item.Get("call_id").Str(),
+		Name:   item.Get("name").Str(),
+		Raw:    item.Raw(),
+		Path:   path,
+	}
+	if role := item.Get("role"); role.NonEmpty() {
+		message.Role = request.Role(role.Str())
+	}
+	switch {
+	case part.Type == "message", part.Type == "" && item.Get("role").Exists():
+		message.Parts = request.Content(item.Get("content"), path+".content", request.Block)
+		for i := range message.Parts {
+			message.Parts[i].ID = part.ID
+		}
+		return message
+	case part.Type == "":
+		part.Type = "item_reference" // the one other type that may be left out
+	case part.Type == "reasoning":
+		part.Kind = stream.PartReasoning
+		part.Text = joinReasoning(item)
+		part.Signature = item.Get("encrypted_content").Str()
+	case part.Type == "function_call", part.Type == "custom_tool_call":
+		part.Kind = stream.PartCall
+		part.Text = request.TextOrJSON(item.Get("arguments").Or(item.Get("input")))
+	case part.Type == "function_call_output", part.Type == "custom_tool_call_output":
+		message.Role = stream.RoleTool
+		part.Kind = stream.PartResult
+		part.Text = request.JoinText(item.Get("output"))
+	case strings.HasSuffix(part.Type, "_output"), part.Type == "mcp_approval_response":
+		message.Role = stream.RoleTool
+	}
+	message.Parts = []stream.Part{part}
+	return message
+}
+
+func joinReasoning(item payload.Value) string {
+	var text []byte
+	for _, list := range [...]string{"summary", "content"} {
+		for block := range item.Get(list).Children() {
+			text = append(text, block.Get("text").Bytes()...)
+		}
+	}
+	return string(text)
+}
+
+func writeRequest(r *stream.Request) (*payload.Members, error) {
+	switch {
+	case r.Choices > 1:
+		return nil, request.Unsupported("several choices")
+	case len(r.Stop) > 0:
+		return nil, request.Unsupported("a stop sequence")
+	}
+	body := new(payload.Members)
+	request.SetIfAny(body, "model", r.Model)
+	request.SetIfAny(body, "previous_response_id", r.PreviousID)
+	body.Set("input", writeInput(r.Messages))
+	for _, tool := range r.Tools {
+		body.Add("tools", request.Typed("function").SetAll(request.Declaration(tool, "parameters")).JSON())
+	}
+	err := request.WriteFunctionChoice(body, r, func(name string) payload.JSON {
+		return request.Typed("function").SetText("name", name).JSON()
+	})
+	if err != nil {
+		return nil, err
+	}
+	body.Set("max_output_tokens", request.Positive(r.TokenLimit))
+	body.Set("temperature", request.Float(r.Temperature))
+
+	reasoning := new(payload.Members)
+	request.SetIfAny(reasoning, "effort", request.Effort(r.Reasoning))
+	if r.Reasoning == stream.ReasoningOn {
+		reasoning.SetText("summary", "auto") // without it, OpenAI streams no reasoning
+	}
+	request.SetObject(body, "reasoning", reasoning)
+
+	text := new(payload.Members)
+	switch {
+	case r.Schema != nil:
+		text.Set("format", request.Typed("json_schema").SetAll(request.NamedSchema(r.Schema)).JSON())
+	case r.WantsJSON:
+		text.Set("format", request.Typed("json_object").JSON())
+	}
+	request.SetObject(body, "text", text)
+
+	if r.NoStore {
+		body.Set("store", request.Bool(false))
+	}
+	if r.NoStore || r.Reasoning == stream.ReasoningOn {
+		body.Add("include", payload.Quote("reasoning.encrypted_content"))
+	}
+	if r.Stream {
+		body.Set("stream", request.Bool(true))
+	}
+	return body.SetAll(&r.Settings), nil
+}
+
+func writeInput(messages []stream.Message) payload.JSON {
+	if len(messages) == 1 && messages[0].Role == stream.RoleUser && messages[0].Raw == nil {
+		return payload.Quote(request.TextOf(messages[0].Parts, stream.PartText))
+	}
+	return request.WriteMessages(messages, writeInputItems)
+}
+
+func writeInputItems(message stream.Message) []payload.JSON {
+	var items []payload.JSON
+	for _, part := range message.Parts {
+		switch part.Kind {
+		case stream.PartText:
+			item := request.Typed("message").SetText("role", message.Role).SetText("content", part.Text)
+			items = append(items, item.JSON())
+		case stream.PartCall:
+			item := request.Typed("function_call").SetText("call_id", part.CallID).SetText("name", part.Name)
+			items = append(items, item.SetText("arguments", part.Text).JSON())
+		case stream.PartResult:
+			item := request.Typed("function_call_output").SetText("call_id", part.CallID)
+			items = append(items, item.SetText("output", part.Text).JSON())
+		default:
+			if part.Raw != nil {
+				items = append(items, part.Raw)
+			}
+		}
+	}
+	return items
+}
+
+func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
+	request.SetModelAndStream(body, model, streamed)
+	return request.Join(base, "/responses"), http.Header{}
+}

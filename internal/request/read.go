@@ -1,0 +1,194 @@
+package request
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+// Elements yields each element of an array with its path, given the path of the array.
+func Elements(list payload.Value, path string) iter.Seq2[string, payload.Value] {
+	return func(yield func(string, payload.Value) bool) {
+		if list.Kind() != payload.Array {
+			return
+		}
+		index := 0
+		for element := range list.Children() {
+			if !yield(path+"["+strconv.Itoa(index)+"]", element) {
+				return
+			}
+			index++
+		}
+	}
+}
+
+// Settings returns the members of an object, except those with the given names.
+func Settings(object payload.Value, except ...string) payload.Members {
+	var settings payload.Members
+	for member := range object.Children() {
+		if !slices.Contains(except, member.Name()) {
+			settings.Keep(member)
+		}
+	}
+	return settings
+}
+
+// HasAny reports whether an object has a member, other than null, with one of the names.
+func HasAny(object payload.Value, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return object.Get(name).NonNull() })
+}
+
+// AnyElement reports whether an element of an array passes a test.
+func AnyElement(list payload.Value, test func(payload.Value) bool) bool {
+	for element := range list.Children() {
+		if test(element) {
+			return true
+		}
+	}
+	return false
+}
+
+// PathEndsIn returns a function for [Format.ServesPath] that takes a path with one of the endings.
+func PathEndsIn(endings ...string) func(path string) bool {
+	return func(path string) bool {
+		path = strings.TrimSuffix(path, "/")
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) })
+	}
+}
+
+// Strings reads an array of strings, or one string.
+func Strings(v payload.Value) []string {
+	if v.Kind() == payload.String {
+		return []string{v.Str()}
+	}
+	var texts []string
+	for element := range v.Children() {
+		if element.Kind() == payload.String {
+			texts = append(texts, element.Str())
+		}
+	}
+	return texts
+}
+
+// Count reads a number of tokens or choices. What is absent, negative or too large to be a limit gives 0.
+func Count(v payload.Value) int {
+	const largest = 1 << 30
+	count := wire.Count(v).Value
+	if count < 0 || count > largest {
+		return 0
+	}
+	return int(count)
+}
+
+// Number reads an optional number.
+func Number(v payload.Value) *float64 {
+	number, ok := v.Float()
+	if !ok {
+		return nil
+	}
+	return &number
+}
+
+// IsFalse reports whether a value is the literal false.
+func IsFalse(v payload.Value) bool { return v.Kind() == payload.Bool && !v.True() }
+
+// Object returns the text of a value if it is an object, and nil if not.
+func Object(v payload.Value) payload.JSON {
+	if v.Kind() != payload.Object {
+		return nil
+	}
+	return v.Raw()
+}
+
+// TextOrJSON returns the text of a string, and the JSON of any other value. Null gives "".
+func TextOrJSON(v payload.Value) string {
+	if v.Kind() == payload.String || !v.NonNull() {
+		return v.Str()
+	}
+	return string(v.Raw())
+}
+
+// JoinText returns the text of content, which is a string or an array of blocks. If no block has
+// text, it returns the content's JSON.
+func JoinText(content payload.Value) string {
+	if content.Kind() != payload.Array {
+		return TextOrJSON(content)
+	}
+	var text []byte
+	for block := range content.Children() {
+		text = append(text, block.Get("text").Bytes()...)
+	}
+	if len(text) == 0 && content.NonEmpty() {
+		return string(content.Raw())
+	}
+	return string(text)
+}
+
+// TextMessage reads a string as a message, such as a system prompt that has a member of its own.
+func TextMessage(role string, text payload.Value, path string) stream.Message {
+	return stream.Message{Role: role, Parts: Content(text, path, Block), Path: path, Raw: text.Raw()}
+}
+
+// Content reads a string as one part of text, and an array as a part for each block. An empty
+// string has no part.
+func Content(content payload.Value, path string, readBlock func(payload.Value) stream.Part) []stream.Part {
+	if content.Kind() == payload.String && content.NonEmpty() {
+		return []stream.Part{{Kind: stream.PartText, Text: content.Str(), Raw: content.Raw(), Path: path}}
+	}
+	var parts []stream.Part
+	for blockPath, block := range Elements(content, path) {
+		part := readBlock(block)
+		part.Path = blockPath
+		part.Raw = block.Raw()
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// Block reads the blocks of content that the dialects have in common: text, a refusal and thinking.
+func Block(block payload.Value) stream.Part {
+	part := stream.Part{Kind: stream.PartOther, Type: block.Get("type").Str()}
+	switch {
+	case block.Kind() == payload.String:
+		part.Kind = stream.PartText
+		part.Text = block.Str()
+	case part.Type == "refusal":
+		part.Kind = stream.PartRefusal
+		part.Text = block.Get("refusal").Str()
+	case part.Type == "thinking":
+		part.Kind = stream.PartReasoning
+		part.Text = JoinText(block.Get("thinking"))
+		part.Signature = block.Get("signature").Str()
+	case part.Type == "redacted_thinking":
+		part.Kind = stream.PartReasoning
+		part.Signature = block.Get("data").Str()
+	case part.Type == "text", part.Type == "input_text", part.Type == "output_text":
+		part.Kind = stream.PartText
+		part.Text = block.Get("text").Str()
+	case part.Type == "" && block.Get("text").Exists():
+		part.Kind = stream.PartText
+		part.Text = block.Get("text").Str()
+	case part.Type == "":
+		part.Type = block.First().Name() // such as {"image": …}
+	}
+	return part
+}
+
+// ReasoningSwitch reads a boolean that turns reasoning on or off, or a level of effort.
+func ReasoningSwitch(v payload.Value) stream.ReasoningMode {
+	switch {
+	case !v.NonEmpty():
+		return ""
+	case IsFalse(v), v.Is("none"), v.Is("disabled"):
+		return stream.ReasoningOff
+	case v.Is("adaptive"):
+		return stream.ReasoningAdaptive
+	default:
+		return stream.ReasoningOn
+	}
+}

@@ -1,0 +1,143 @@
+package request
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Typed starts an object whose first member is its type.
+func Typed(name string) *payload.Members { return new(payload.Members).SetText("type", name) }
+
+// Bool returns a JSON boolean.
+func Bool(value bool) payload.JSON { return strconv.AppendBool(nil, value) }
+
+// Float returns a JSON number, or nil for nil, which [payload.Members.Set] leaves out.
+func Float(number *float64) payload.JSON {
+	if number == nil {
+		return nil
+	}
+	return strconv.AppendFloat(nil, *number, 'g', -1, 64)
+}
+
+// Positive returns a JSON number, or nil for 0, which [payload.Members.Set] leaves out.
+func Positive(number int) payload.JSON {
+	if number <= 0 {
+		return nil
+	}
+	return payload.Integer(number)
+}
+
+// StringList returns a JSON array of strings, or nil for none, which [payload.Members.Set] leaves out.
+func StringList(texts []string) payload.JSON {
+	if len(texts) == 0 {
+		return nil
+	}
+	quoted := make([]payload.JSON, len(texts))
+	for i, text := range texts {
+		quoted[i] = payload.Quote(text)
+	}
+	return payload.List(quoted...)
+}
+
+// SetIfAny sets a member to a string, unless the string is empty.
+func SetIfAny(object *payload.Members, name, text string) {
+	if text != "" {
+		object.SetText(name, text)
+	}
+}
+
+// SetObject sets a member to an object, unless the object is empty.
+func SetObject(object *payload.Members, name string, value *payload.Members) {
+	if value.Len() > 0 {
+		object.Set(name, value.JSON())
+	}
+}
+
+// ArgumentsObject returns a call's arguments for a dialect that wants an object.
+func ArgumentsObject(call stream.Part) payload.JSON {
+	if call.Text == "" {
+		return payload.JSON("{}")
+	}
+	if payload.JSON(call.Text).Value().Exists() {
+		return payload.JSON(call.Text)
+	}
+	return payload.Quote(call.Text) // the body stays JSON, and the server says what is wrong
+}
+
+// WriteMessages returns an array of messages. One that has its raw form is written as it is, and
+// any other by the function write, which may make several of it.
+func WriteMessages(messages []stream.Message, write func(stream.Message) []payload.JSON) payload.JSON {
+	var list []payload.JSON
+	for _, message := range messages {
+		raw := message.Raw.Value()
+		switch raw.Kind() {
+		case payload.Absent, payload.String: // a prompt that had a member of its own is only a string
+			list = append(list, write(message)...)
+		case payload.Array:
+			for element := range raw.Children() {
+				list = append(list, element.Raw())
+			}
+		default:
+			list = append(list, message.Raw)
+		}
+	}
+	return payload.List(list...)
+}
+
+// TextOf joins the parts of a message that are of one kind.
+func TextOf(parts []stream.Part, kind stream.PartKind) string {
+	var text strings.Builder
+	for i := range parts {
+		if parts[i].Kind == kind {
+			text.WriteString(parts[i].Text)
+		}
+	}
+	return text.String()
+}
+
+// SplitSystem returns the text of the system messages, and the other messages.
+func SplitSystem(messages []stream.Message) (system string, rest []stream.Message) {
+	var texts []string
+	for _, message := range messages {
+		if message.Role == stream.RoleSystem {
+			texts = append(texts, TextOf(message.Parts, stream.PartText))
+		} else {
+			rest = append(rest, message)
+		}
+	}
+	return strings.Join(texts, "\n\n"), rest
+}
+
+// Join returns a base URL with a path added to its own.
+func Join(base url.URL, path string) url.URL {
+	base.Path = strings.TrimSuffix(base.Path, "/") + path
+	return base
+}
+
+// SetModelAndStream sets the members model and stream of a body. An empty model sets nothing.
+func SetModelAndStream(body *payload.Members, model string, streamed bool) {
+	SetIfAny(body, "model", model)
+	body.Set("stream", Bool(streamed))
+}
+
+// Effort returns the level of effort that turns reasoning on at the least cost, or off. It is "" if
+// the request does not say.
+func Effort(reasoning stream.ReasoningMode) string {
+	switch reasoning {
+	case "":
+		return ""
+	case stream.ReasoningOff:
+		return "none"
+	default:
+		return "low"
+	}
+}
+
+// NamedSchema returns the members that make a server enforce a schema on the answer.
+func NamedSchema(schema payload.JSON) *payload.Members {
+	return new(payload.Members).SetText("name", "answer").Set("strict", Bool(true)).Set("schema", schema)
+}
