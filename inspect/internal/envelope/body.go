@@ -46,7 +46,6 @@ type heldRead struct {
 
 func (in *Input) openBody(x *stream.Exchange, evidence stream.Evidence, depth int) *body {
 	in.hints.exchanges++
-	in.hints.seeHeader(x.Header)
 	return &body{text: in.newBody(x, evidence, route.Exact, depth)}
 }
 

@@ -78,7 +78,7 @@ func (t *text) readEventMessages(x *stream.Exchange, messages payload.Value, lin
 
 // mayHoldReply tells a model's reply from the other traffic in a container.
 func mayHoldReply(x *stream.Exchange, data []byte) bool {
-	asked := isRequest(payload.JSON(x.RequestBody).Value())
+	asked := looksLikeRequest(payload.JSON(x.RequestBody).Value())
 	if x.Status >= 300 {
 		return asked && x.Status >= 400
 	}
