@@ -12,19 +12,25 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 )
 
+const (
+	progressAfter = 500 * time.Millisecond // a shorter run shows no bar
+	progressEvery = 100 * time.Millisecond
+)
+
 // progress is a bar on a terminal's stderr, once reading files has taken a while.
+// The bar is only a courtesy, so an error in drawing it does not stop the run.
 type progress struct {
-	sync.Mutex
-	total, done int64
-	due         time.Time
-	bar         *progressbar.ProgressBar
-	midLine     bool // stdout, on the same terminal, has not ended its line
+	total int64 // bytes; 0 if there is to be no bar
+
+	mutex    sync.Mutex
+	read     int64
+	nextDraw time.Time
+	bar      *progressbar.ProgressBar // nil until it is first drawn
+	midLine  bool                     // stdout, on the same terminal, has not ended its line
 }
 
-const progressAfter, progressEvery = 500 * time.Millisecond, 100 * time.Millisecond
-
 func newProgress(inputs []*source.Input) *progress {
-	p := &progress{due: time.Now().Add(progressAfter)}
+	p := &progress{nextDraw: time.Now().Add(progressAfter)}
 	if term.IsTerminal(os.Stderr) {
 		for _, in := range inputs {
 			p.total += in.Size
@@ -33,22 +39,37 @@ func newProgress(inputs []*source.Input) *progress {
 	return p
 }
 
+// add counts bytes that were read.
 func (p *progress) add(n int) {
-	p.Lock()
-	defer p.Unlock()
-	if p.done += int64(n); p.total == 0 || p.midLine || time.Now().Before(p.due) {
+	if p.total == 0 {
 		return
 	}
-	if p.due = time.Now().Add(progressEvery); p.bar == nil {
-		p.bar = progressbar.NewOptions64(p.total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowBytes(true),
-			progressbar.OptionShowCount(), progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false))
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.read += int64(n)
+	if p.midLine || time.Now().Before(p.nextDraw) {
+		return
 	}
-	p.bar.Set64(min(p.done, p.total-1))
+	p.nextDraw = time.Now().Add(progressEvery)
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(p.total,
+			progressbar.OptionSetWriter(os.Stderr),
+			progressbar.OptionShowBytes(true),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(20),
+			progressbar.OptionSetPredictTime(false))
+	}
+	p.bar.Set64(min(p.read, p.total-1)) // a full bar would stay on the screen
 }
 
+// clear takes the bar off the terminal until it is next drawn.
 func (p *progress) clear() {
-	p.Lock()
-	defer p.Unlock()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.clearLocked()
+}
+
+func (p *progress) clearLocked() {
 	if p.bar != nil && !p.midLine {
 		p.bar.Clear()
 	}
@@ -59,15 +80,19 @@ func (p *progress) around(file *os.File) io.Writer {
 	if p.total == 0 || !term.IsTerminal(file) {
 		return file
 	}
-	return writerFunc(func(data []byte) (int, error) {
-		p.clear()
-		p.Lock()
-		defer p.Unlock()
-		p.midLine, p.due = len(data) > 0 && data[len(data)-1] != '\n', time.Now().Add(progressEvery)
-		return file.Write(data)
-	})
+	return &progressWriter{progress: p, file: file}
 }
 
-type writerFunc func([]byte) (int, error)
+type progressWriter struct {
+	*progress
+	file *os.File
+}
 
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+func (w *progressWriter) Write(data []byte) (int, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.clearLocked()
+	w.midLine = len(data) > 0 && data[len(data)-1] != '\n'
+	w.nextDraw = time.Now().Add(progressEvery)
+	return w.file.Write(data)
+}

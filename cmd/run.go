@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -23,9 +23,16 @@ type run struct {
 	wanted string            // the value of --stream
 	screen *term.Screen
 
-	streams, skipped int
-	unreadable       bool
-	faulty           bool
+	// keepsRefusals makes a file that records only an HTTP error a stream, not an input that cannot be read.
+	keepsRefusals bool
+	// numbersEachInput counts the streams of each input from 1, not on through the run. No input then waits
+	// for another.
+	numbersEachInput bool
+
+	streams    int
+	skipped    int  // files in folders that held no stream
+	unreadable bool // an input could not be read
+	faulty     bool // the command found what exit status 1 stands for
 }
 
 // begin resolves a command's inputs. It returns nil if there is nothing more to do.
@@ -38,78 +45,166 @@ func begin(c *cobra.Command, arguments []string, flags *inputFlags, out *output)
 		return nil, err
 	}
 	r := &run{ctx: c.Context(), groups: groups, wanted: flags.config.Stream, screen: out.screen()}
-	if !flags.dryRun {
-		return r, nil
+	r.numbersEachInput = c.Name() == "diff" || c.Name() == "stats"
+	if flags.dryRun {
+		return nil, r.printRequests()
 	}
-	requests := slices.DeleteFunc(slices.Concat(groups...), func(in *source.Input) bool { return in.Request == nil })
-	if len(requests) == 0 {
-		return nil, errors.New("--dry-run shows requests, and no input is a URL or PROVIDER:MODEL")
-	}
-	for _, in := range requests {
-		r.screen.Println(term.Block(in.Request.Curl()))
-	}
-	return nil, r.screen.Flush()
+	return r, nil
 }
 
-// A job is what a command does with one input. It runs beside those of other inputs, and writes only to its own screen.
+// printRequests writes each request as a curl command.
+func (r *run) printRequests() error {
+	printed := false
+	for _, in := range slices.Concat(r.groups...) {
+		if in.Request != nil {
+			r.screen.Println(term.Block(in.Request.Curl()))
+			printed = true
+		}
+	}
+	if !printed {
+		return errors.New("--dry-run shows requests, and no input is a URL or PROVIDER:MODEL")
+	}
+	return r.screen.Flush()
+}
+
+// A job is what a command does with one input. It runs beside those of other inputs,
+// and writes only to its own screen.
 type job struct {
 	stream.Observer
 	last   func() // called after the last stream, and may write
-	finish func() // called in the order of the inputs, one at a time
+	finish func() // called in the order of the inputs, one at a time; run.streams counts those before this one
 }
 
 // each reads every input. An input that cannot be read is reported, and stops no other.
+// The error is one in writing the output.
 func (r *run) each(newJob func(index int, in *source.Input, screen *term.Screen) job) error {
 	inputs := slices.Concat(r.groups...)
+	numberings := r.numberings(len(inputs))
 	bar := newProgress(inputs)
 	defer bar.clear()
+
 	return source.Each(r.ctx, inputs, bar.around(os.Stdout), func(ctx context.Context, i int, out io.Writer) func() {
-		in, screen, streams := inputs[i], term.NewScreen(out, r.screen.Display), 0
-		j := newJob(i, in, screen)
-		visitor := source.Visitor{Observer: j.Observer, Wait: func() { screen.Flush() }, Progress: bar.add}
-		visitor.Stream = func(s *stream.Stream) { streams++; j.Stream(s) }
-		err := in.Read(ctx, visitor)
+		// An error in writing to this screen is kept by source.Each, which returns it.
+		screen := term.NewScreen(out, r.screen.Display)
+		j := newJob(i, inputs[i], screen)
+		streams := 0
+		visitor := r.visitor(j.Observer, bar, &streams)
+		visitor.Numbering = numberings[i]
+		visitor.Wait = func() { screen.Flush() }
+		err := inputs[i].Read(ctx, visitor)
 		if j.last != nil {
 			j.last()
 		}
 		screen.Flush()
+
 		return func() {
-			if r.streams += streams; j.finish != nil {
+			if j.finish != nil {
 				j.finish()
 			}
-			if _, empty := errors.AsType[*inspect.NoStreamError](err); empty && in.Folder != "" {
-				r.skipped++
-			} else if err != nil {
+			r.streams += streams
+			if err != nil {
 				bar.clear()
-				complain(in.Name + ": " + err.Error())
-				r.unreadable = true
+				r.reportUnread(inputs[i], err)
 			}
 		}
 	})
 }
 
-// end writes what is left, and gives the exit status.
-func (r *run) end(err error) error {
-	if err == nil {
-		err = r.screen.Flush()
+// eachArgument reads the arguments side by side, and the inputs of each in order. An observer may
+// block until another argument has caught up: argumentRead is called when one has no more streams.
+// Each input numbers its streams from 1.
+func (r *run) eachArgument(observe func(argument int, in *source.Input) stream.Observer, argumentRead func(int)) {
+	bar := newProgress(slices.Concat(r.groups...))
+	defer bar.clear()
+
+	var counting sync.Mutex
+	read := func(argument int, in *source.Input) {
+		observer := observe(argument, in)
+		streams := 0
+		err := in.Read(r.ctx, r.visitor(observer, bar, &streams))
+
+		counting.Lock()
+		defer counting.Unlock()
+		r.streams += streams
+		if err != nil {
+			bar.clear()
+			r.reportUnread(in, err)
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write the output: %w", err)
+
+	var readers sync.WaitGroup
+	for argument, inputs := range r.groups {
+		readers.Go(func() {
+			defer argumentRead(argument)
+			for i := 0; i < len(inputs) && r.ctx.Err() == nil; i++ {
+				read(argument, inputs[i])
+			}
+		})
+	}
+	readers.Wait()
+}
+
+// visitor returns what to read an input with, so that the observer is told of its streams, and they are counted.
+func (r *run) visitor(observer stream.Observer, bar *progress, streams *int) source.Visitor {
+	v := source.Visitor{Observer: observer, KeepRecordedRefusal: r.keepsRefusals, Progress: bar.add}
+	v.Stream = func(s *stream.Stream) {
+		*streams++
+		observer.Stream(s)
+	}
+	return v
+}
+
+// numberings returns how each of so many inputs numbers its streams.
+func (r *run) numberings(inputs int) []*source.Numbering {
+	numberings := make([]*source.Numbering, inputs)
+	if r.numbersEachInput || inputs == 1 {
+		return numberings
+	}
+	var previous *source.Numbering
+	for i := range numberings {
+		numberings[i] = previous.Next()
+		previous = numberings[i]
+	}
+	return numberings
+}
+
+// reportUnread counts an input that was skipped or could not be read, and names it unless it is plainly no capture.
+func (r *run) reportUnread(in *source.Input, err error) {
+	skipped, isSkipped := errors.AsType[*source.SkippedError](err)
+	if isSkipped {
+		r.skipped++
+	} else {
+		r.unreadable = true
+	}
+	if !isSkipped || skipped.MayBeCapture {
+		complain(in.Name + ": " + err.Error())
+	}
+}
+
+// end writes what is left, and gives the exit status. Its argument is the error in writing so far, if any.
+func (r *run) end(writeErr error) error {
+	if writeErr == nil {
+		writeErr = r.screen.Flush()
+	}
+	if writeErr != nil {
+		return fmt.Errorf("cannot write the output: %w", writeErr)
 	}
 	if r.skipped > 0 {
 		complain("skipped " + term.Count(r.skipped, "file") + " with no stream")
 	}
+	foundFault := r.streams > 0 && r.faulty
 	switch {
 	case r.unreadable:
 		return exitCannotRun
-	case r.ctx.Err() != nil && (r.streams == 0 || !r.faulty):
+	case foundFault:
+		return exitFault
+	case r.ctx.Err() != nil:
 		return errors.New("interrupted before the end of the input")
 	case r.streams == 0 && r.wanted != "":
 		return fmt.Errorf("no stream has the number or id %q; without --stream, inspect shows them all", r.wanted)
 	case r.streams == 0:
 		return errors.New("no stream found")
-	case r.faulty:
-		return exitFault
+	default:
+		return nil
 	}
-	return nil
 }

@@ -7,31 +7,47 @@ import (
 	"runtime"
 )
 
-// pendingWrites bounds the output of an input that must wait for those before it.
-const pendingWrites = 128
+const (
+	// pendingWrites bounds the output of an input that must wait for those before it.
+	pendingWrites = 128
+	// tasksPerCore bounds how many inputs may be read ahead of the one whose output is being written.
+	tasksPerCore = 4
+)
 
 // A Job reads one input, and may write. It returns what is to be done, in order, once its output is out.
 type Job func(ctx context.Context, index int, out io.Writer) (finish func())
 
 // Each runs a job for each input on all cores, and keeps their output in the order of the inputs.
-// Requests are all sent at once. An error in writing stops the jobs.
+// Requests are all sent at once. An error in writing stops the jobs, and is returned.
 func Each(ctx context.Context, inputs []*Input, out io.Writer, job Job) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sink := &stickyWriter{w: out, cancel: cancel}
+	sink := &stickyWriter{out: out, onError: cancel}
 	if len(inputs) == 1 {
-		job(ctx, 0, sink)()
+		finish := job(ctx, 0, sink)
+		finish()
 		return sink.err
 	}
+	for t := range startTasks(ctx, inputs, job) {
+		for data := range t.writes {
+			sink.Write(data) // the sink keeps the error, and the task must still be drained
+		}
+		t.finish()
+	}
+	return sink.err
+}
 
-	workers := runtime.GOMAXPROCS(0)
-	ahead := 4 * workers
+// startTasks starts a task for each input as a core becomes free, and yields them in order.
+func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
+	requests := 0 // these wait for a server and need no core
 	for _, in := range inputs {
 		if in.Request != nil {
-			workers, ahead = workers+1, ahead+1
+			requests++
 		}
 	}
-	tasks, running := make(chan *task, ahead), make(chan struct{}, workers)
+	cores := runtime.GOMAXPROCS(0)
+	tasks := make(chan *task, tasksPerCore*cores+requests)
+	running := make(chan struct{}, cores+requests)
 	go func() {
 		defer close(tasks)
 		for i := 0; i < len(inputs) && ctx.Err() == nil; i++ {
@@ -45,18 +61,13 @@ func Each(ctx context.Context, inputs []*Input, out io.Writer, job Job) error {
 			}()
 		}
 	}()
-	for t := range tasks {
-		for data := range t.writes {
-			sink.Write(data)
-		}
-		t.finish()
-	}
-	return sink.err
+	return tasks
 }
 
+// A task is a running job. It queues what the job writes until that input's turn comes.
 type task struct {
 	writes chan []byte
-	finish func()
+	finish func() // set before writes is closed
 }
 
 func (t *task) Write(data []byte) (int, error) {
@@ -64,17 +75,21 @@ func (t *task) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// A stickyWriter keeps the first error, and writes nothing after it.
 type stickyWriter struct {
-	w      io.Writer
-	err    error
-	cancel func()
+	out     io.Writer
+	err     error
+	onError func()
 }
 
 func (s *stickyWriter) Write(data []byte) (int, error) {
-	if s.err == nil {
-		if _, s.err = s.w.Write(data); s.err != nil {
-			s.cancel()
-		}
+	if s.err != nil {
+		return 0, s.err
 	}
-	return len(data), s.err
+	n, err := s.out.Write(data)
+	if err != nil {
+		s.err = err
+		s.onError()
+	}
+	return n, err
 }

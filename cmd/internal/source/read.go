@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
@@ -19,22 +17,29 @@ import (
 // backlogRead is a size of read from a pipe at which the bytes have been waiting there, so their time says nothing.
 const backlogRead = 32 << 10
 
-// A Visitor is told what an input holds. Any field may be left out.
+// A Visitor is told what an input holds. Any field but Stream may be left out.
 type Visitor struct {
 	stream.Observer
-	KeepWire    bool
-	KeepRefusal bool        // an input that is only an HTTP error is a stream, not an error
-	Wait        func()      // the input is about to block, so what was written should be shown
-	Progress    func(n int) // bytes were read
+	KeepWire bool
+	// KeepRefusal makes an input that holds only an HTTP error a stream, not an error.
+	// KeepRecordedRefusal does the same, except for a request that is sent now.
+	KeepRefusal, KeepRecordedRefusal bool
+
+	Numbering *Numbering
+	Wait      func()      // the input is about to block, so what was written should be shown
+	Progress  func(n int) // bytes were read
 }
 
 // IsLive reports whether the input's bytes may arrive over time.
 func (in *Input) IsLive() bool {
-	if in.Request != nil || in.path == "" {
+	var info os.FileInfo
+	var err error
+	switch in.path {
+	case "":
 		return in.Request != nil
-	}
-	info, err := os.Stdin.Stat()
-	if in.path != stdin {
+	case stdinArgument:
+		info, err = os.Stdin.Stat()
+	default:
 		info, err = os.Stat(in.path)
 	}
 	return err == nil && !info.Mode().IsRegular()
@@ -45,129 +50,115 @@ func (in *Input) Open() (io.ReadCloser, error) {
 	switch in.path {
 	case "":
 		return io.NopCloser(bytes.NewReader(in.sample)), in.err
-	case stdin:
+	case stdinArgument:
 		return io.NopCloser(os.Stdin), nil
+	default:
+		file, err := os.Open(in.path)
+		return file, withoutPath(err)
 	}
-	return os.Open(in.path)
 }
 
 // Read reads the input. If ctx ends first, what has arrived is reported as it stands.
+// For a file in a folder that is no capture, the error is a [SkippedError].
 func (in *Input) Read(ctx context.Context, v Visitor) error {
-	options := in.config.Options
-	options.Source, options.KeepWire, options.Provider = in.Name, v.KeepWire, cmp.Or(options.Provider, in.provider)
-	filter := filter{Observer: v.Observer, wanted: in.config.Stream, holdsRefusal: in.Folder == "" && !v.KeepRefusal}
+	defer v.Numbering.end()
 
+	options := in.config.Options
+	options.Source = in.Name
+	options.KeepWire = v.KeepWire
+	options.Provider = cmp.Or(options.Provider, in.provider)
+
+	var requestErr error
+	if options.Request == nil && in.requestPath != "" {
+		options.Request, requestErr = ReadRequest(in.requestPath)
+	}
+
+	streams := in.newSelection(v)
 	var err error
 	if in.Request != nil {
-		err = in.readResponse(ctx, options, v, &filter)
+		err = in.readResponse(ctx, options, streams)
 	} else {
-		err = in.readFile(ctx, options, v, &filter)
+		err = in.endWithoutStream(in.readFile(ctx, options, streams), streams)
 	}
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok && pathError.Path == in.Name {
-		err = pathError.Err
+	_, isSkipped := errors.AsType[*SkippedError](err)
+	if isSkipped {
+		return err
 	}
-	if filter.refusal != nil {
-		return errors.Join(errors.New(filter.refusal.Findings[0].Message), err)
-	}
-	return err
+	return errors.Join(streams.failure(), err, requestErr)
 }
 
-func (in *Input) readResponse(ctx context.Context, options inspect.Options, v Visitor, f *filter) error {
-	response, err := live.Send(ctx, in.Request, in.config.Settings, in.save)
+func (in *Input) readResponse(ctx context.Context, options inspect.Options, streams *selection) error {
+	response, err := live.Send(ctx, in.Request, in.config.Settings, in.savePath)
 	if err != nil {
 		return err
 	}
-	options.Exchange, options.Clock, response.OnWait = response.Exchange, response.Arrival, v.Wait
-	return errors.Join(inspect.Read(response, options, f.observer()), response.Close())
+	response.OnWait = streams.visitor.Wait
+	options.Exchange = response.Exchange
+	options.Clock = response.Arrival
+	err = inspect.Read(response, options, streams.observer())
+	return errors.Join(err, response.Close())
 }
 
-func (in *Input) readFile(ctx context.Context, options inspect.Options, v Visitor, f *filter) error {
+func (in *Input) readFile(ctx context.Context, options inspect.Options, streams *selection) error {
 	file, err := in.Open()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
-	var reader *inspect.Reader
-	var from io.Reader = file
-	isLive := in.IsLive()
-	if isLive {
-		started := time.Now()
-		pump := live.NewPump(ctx, file, func(data []byte) time.Duration {
-			if len(data) >= backlogRead {
-				return 0
-			}
-			return time.Since(started) + time.Nanosecond
-		})
+	source := &stoppableReader{ctx: ctx, from: file, isLive: in.IsLive(), streams: streams}
+	if source.isLive {
+		pump := live.NewPump(ctx, file, pipeClock())
 		defer pump.Stop()
-		pump.OnWait, pump.OnQuiet = v.Wait, func() { reader.Settle() }
-		from, options.Clock = pump, pump.Arrival
+		pump.OnWait = streams.visitor.Wait
+		pump.OnQuiet = func() { source.reader.Settle() }
+		source.from = pump
+		options.Clock = pump.Arrival
 	}
-	reader = inspect.NewReader(options, f.observer())
-	err = reader.Read(readerFunc(func(buffer []byte) (n int, err error) {
-		if f.satisfied && !isLive {
-			return 0, io.EOF
-		}
-		if err = ctx.Err(); err == nil || isLive {
-			n, err = from.Read(buffer)
-		}
-		if v.Progress != nil {
-			v.Progress(n)
-		}
-		if err != nil && ctx.Err() != nil {
-			reader.Interrupt()
-			err = io.EOF
-		}
-		return n, err
-	}))
-	if f.satisfied || ctx.Err() != nil {
-		return nil // a compressed file was left half-way on purpose
+	source.reader = inspect.NewReader(options, streams.observer())
+	err = source.reader.Read(source)
+	if streams.satisfied || ctx.Err() != nil {
+		return nil // the input was left half-way on purpose, which a decompressor takes for damage
 	}
-	return err
+	return withoutPath(err)
 }
 
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
-
-// A filter passes on the wanted streams. If all that an input holds is one refusal, that is its error.
-type filter struct {
-	stream.Observer
-	wanted       string
-	satisfied    bool // the wanted stream has been passed on, and there can be no other
-	holdsRefusal bool
-	refusal      *stream.Stream
-}
-
-func (f *filter) observer() stream.Observer {
-	observer := stream.Observer{Event: f.Event, Stream: f.stream}
-	if f.wanted != "" && f.Event != nil {
-		observer.Event = func(s *stream.Stream, e *stream.Event) {
-			if f.wants(s) {
-				f.Event(s, e)
-			}
+// pipeClock returns a function that gives the time at which bytes from a pipe arrived, or 0 if that is unknown.
+func pipeClock() func(data []byte) time.Duration {
+	started := time.Now()
+	return func(data []byte) time.Duration {
+		if len(data) >= backlogRead {
+			return 0
 		}
+		return time.Since(started) + time.Nanosecond
 	}
-	return observer
 }
 
-func (f *filter) wants(s *stream.Stream) bool {
-	return f.wanted == "" || f.wanted == s.ID || f.wanted == strconv.Itoa(s.Number)
+// A stoppableReader ends a file early once the wanted stream has been found, and any input when its context ends.
+type stoppableReader struct {
+	ctx     context.Context
+	from    io.Reader
+	isLive  bool
+	streams *selection
+	reader  *inspect.Reader // that reads from this one
 }
 
-func (f *filter) stream(s *stream.Stream) {
-	if !f.wants(s) {
-		return
+func (r *stoppableReader) Read(buffer []byte) (int, error) {
+	// A pipe is read to its end, so that its writer is not killed, and gives up by itself when the context ends.
+	if !r.isLive && r.streams.satisfied {
+		return 0, io.EOF
 	}
-	f.satisfied = f.wanted == strconv.Itoa(s.Number)
-	if f.refusal != nil {
-		f.Stream(f.refusal)
-		f.refusal = nil
+	if !r.isLive && r.ctx.Err() != nil {
+		r.reader.Interrupt()
+		return 0, io.EOF
 	}
-	if s.Refused() && f.holdsRefusal {
-		f.refusal = s
-	} else {
-		f.Stream(s)
+	n, err := r.from.Read(buffer)
+	if r.streams.visitor.Progress != nil {
+		r.streams.visitor.Progress(n)
 	}
-	f.holdsRefusal = false
+	if err != nil && r.ctx.Err() != nil {
+		r.reader.Interrupt()
+		return n, io.EOF
+	}
+	return n, err
 }

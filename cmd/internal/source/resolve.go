@@ -2,20 +2,14 @@
 package source
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect"
@@ -27,7 +21,7 @@ import (
 // Config is what the flags say of every input.
 type Config struct {
 	Options  inspect.Options
-	Stream   string // the number or id of the only stream to read
+	Stream   string // the value of --stream, which picks the streams to read
 	Template live.Template
 	Settings live.Settings
 	Save     string
@@ -42,76 +36,104 @@ type Input struct {
 	Folder  string        // that it was found in, if it was not named itself
 	Request *live.Request // nil unless it is sent to a server
 
-	config   *Config
-	path     string
-	sample   []byte
-	provider string
-	save     string
-	err      error // it cannot be read, but the other inputs can
+	config      *Config
+	path        string
+	requestPath string // of the NAME.request.json beside it, if there is one
+	sample      []byte
+	provider    string
+	savePath    string
+	err         error // why it cannot be read, which does not stop the other inputs
 }
 
-const stdin = "-"
+// stdinArgument stands for stdin on the command line.
+const stdinArgument = "-"
 
 // StdinName is the name of the input "-".
 const StdinName = "stdin"
 
 // Resolve returns the inputs of each argument: one, or the files of a folder.
+// An argument that is the request of another, as in captures/*, has no group.
 func Resolve(config *Config) ([][]*Input, error) {
 	if len(config.Arguments) == 0 {
-		config.Arguments = []string{stdin}
+		config.Arguments = []string{stdinArgument}
 	}
 	var groups [][]*Input
-	var requests []*Input
 	for i, argument := range config.Arguments {
-		if argument == stdin && slices.Contains(config.Arguments[:i], stdin) {
-			return nil, errors.New("stdin is named twice, and can be read only once; save one side to a file, or use <(command)")
+		if argument == stdinArgument && slices.Contains(config.Arguments[:i], stdinArgument) {
+			return nil, errors.New("stdin is named twice, and can be read only once; " +
+				"save one side to a file, or use <(command)")
 		}
 		group, err := config.resolve(argument)
 		if err != nil {
 			return nil, err
 		}
-		for _, in := range group {
-			if in.config = config; in.Request != nil {
-				requests = append(requests, in)
-			}
-		}
 		groups = append(groups, group)
 	}
-	return groups, config.share(requests)
+
+	var requests []*Input
+	for _, in := range slices.Concat(groups...) {
+		in.config = config
+		if in.Request != nil {
+			requests = append(requests, in)
+		}
+	}
+	err := config.checkRequestFlags(requests)
+	if err != nil {
+		return nil, err
+	}
+	config.assignSavePaths(requests)
+	return withoutRequestFiles(groups), nil
 }
 
-// share checks the flags that apply to all requests, and gives each its file.
-func (c *Config) share(requests []*Input) error {
-	switch {
-	case len(requests) == 0 && c.Save != "":
+// checkRequestFlags refuses the flags that have no request to apply to, or that would leak a key.
+func (c *Config) checkRequestFlags(requests []*Input) error {
+	hasBody := c.Template.Body != nil || c.Template.Prompt != ""
+	if len(requests) == 0 && c.Save != "" {
 		return errors.New("--save records a request, and no input is a URL or PROVIDER:MODEL; to keep a pipe, use tee")
-	case len(requests) == 0 && (c.Template.Body != nil || c.Template.Prompt != ""):
-		return errors.New("there is a request body, but no input is a URL or PROVIDER:MODEL; to check a capture against its request, use --request")
 	}
-	for i, in := range requests {
+	if len(requests) == 0 && hasBody {
+		return errors.New("there is a request body, but no input is a URL or PROVIDER:MODEL; " +
+			"to check a capture against its request, use --request")
+	}
+	for _, in := range requests {
 		if c.Template.HasCredential() && in.provider != requests[0].provider {
-			return errors.New("a credential given with -H would go to every provider; put each key in its own variable instead")
-		}
-		if in.save = c.Save; len(requests) > 1 && c.Save != "" {
-			extension := filepath.Ext(c.Save)
-			in.save = strings.TrimSuffix(c.Save, extension) + "-" + strconv.Itoa(i+1) + extension
+			return errors.New("a credential given with -H would go to every provider; " +
+				"put each key in its own variable instead")
 		}
 	}
 	return nil
 }
 
+// assignSavePaths gives each request its own file: the name of --save, with a number if there are several.
+func (c *Config) assignSavePaths(requests []*Input) {
+	extension := filepath.Ext(c.Save)
+	for i, in := range requests {
+		in.savePath = c.Save
+		if len(requests) > 1 && c.Save != "" {
+			in.savePath = strings.TrimSuffix(c.Save, extension) + "-" + strconv.Itoa(i+1) + extension
+		}
+	}
+}
+
+// resolve returns the inputs of one argument. A file that exists wins over any other reading of the name.
 func (c *Config) resolve(argument string) ([]*Input, error) {
-	in := &Input{Name: argument}
+	if argument == stdinArgument {
+		return []*Input{{Name: StdinName, path: stdinArgument}}, nil
+	}
+	info, statErr := os.Stat(argument)
+	if statErr == nil && info.IsDir() {
+		return filesIn(argument)
+	}
+
 	scheme, rest, _ := strings.Cut(argument, ":")
 	known, isProvider := provider.Named(scheme)
-	info, err := os.Stat(argument)
+	in := &Input{Name: argument}
+	var err error
 	switch {
-	case argument == stdin:
-		in.Name, in.path, err = StdinName, stdin, nil
-	case err == nil && info.IsDir():
-		return filesIn(argument)
-	case err == nil:
-		in.path, in.Size = argument, info.Size()
+	case statErr == nil:
+		in.path = argument
+		in.Size = info.Size()
+		in.requestPath = requestFileOf(argument, isFile)
 	case scheme == "sample":
 		in.sample, err = samples.Read(rest)
 	case strings.HasPrefix(rest, "//"):
@@ -121,69 +143,35 @@ func (c *Config) resolve(argument string) ([]*Input, error) {
 		in.provider = known.Name
 		in.Request, err = c.Template.ToProvider(known, rest)
 	default:
-		in.err, err = missing(argument, rest, err), nil
 		in.Name = new(redact.Secrets).URL(argument)
+		in.err = explainMissing(argument, withoutPath(statErr))
 	}
 	return []*Input{in}, err
 }
 
-func missing(argument, afterColon string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	if _, notSample := samples.Read(argument); notSample == nil {
+// explainMissing adds what the user probably meant to the error for an argument that names no file.
+func explainMissing(argument string, err error) error {
+	_, sampleErr := samples.Read(argument)
+	_, afterColon, _ := strings.Cut(argument, ":")
+	isWindowsPath := strings.HasPrefix(afterColon, `\`)
+	switch {
+	case sampleErr == nil:
 		return fmt.Errorf("%w; for the sample, write sample:%s", err, argument)
-	}
-	if afterColon != "" && '0' <= afterColon[0] && afterColon[0] <= '9' {
+	case afterColon == "" || isWindowsPath:
+		return err
+	case '0' <= afterColon[0] && afterColon[0] <= '9': // a port
 		return fmt.Errorf("%w; a URL must begin with http:// or https://", err)
+	default:
+		names := strings.Join(provider.Names(), ", ")
+		return fmt.Errorf("%w, and it names no provider; the providers are %s", err, names)
 	}
-	if afterColon != "" && afterColon[0] != '\\' {
-		return fmt.Errorf("%w, and it names no provider; the providers are %s", err, strings.Join(provider.Names(), ", "))
+}
+
+// withoutPath takes the file's name out of an error, because the input's name is printed before it.
+func withoutPath(err error) error {
+	pathError, ok := err.(*fs.PathError)
+	if ok {
+		return pathError.Err
 	}
 	return err
-}
-
-// filesIn lists a folder's files by name, at any depth, without hidden ones.
-func filesIn(folder string) ([]*Input, error) {
-	var inputs []*Input
-	root := filepath.Clean(folder) + string(filepath.Separator) // which follows a link to a folder
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			inputs = append(inputs, &Input{Name: path, err: err})
-		case path != root && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return filepath.SkipDir
-			}
-		default:
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				inputs = append(inputs, &Input{Name: path, path: path, Size: info.Size(), Folder: folder})
-			}
-		}
-		return nil
-	})
-	if len(inputs) == 0 {
-		err = cmp.Or(err, fmt.Errorf("%s: the folder holds no files", folder))
-	}
-	return inputs, err
-}
-
-// ReadFile returns the bytes of a file, a sample, or stdin for "-".
-func ReadFile(name string) ([]byte, error) {
-	if sample, ok := strings.CutPrefix(name, "sample:"); ok {
-		return samples.Read(sample)
-	}
-	if name == stdin {
-		return io.ReadAll(os.Stdin)
-	}
-	return os.ReadFile(name)
-}
-
-// ReadText is like [ReadFile], for a file that an editor may have saved with a byte order mark.
-func ReadText(name string) ([]byte, error) {
-	data, err := ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 }
