@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -86,3 +87,38 @@ func (r *request) readToolChoice(v payload.Value) {
 		r.allowed = append(r.allowed, entry.Get("function").Or(entry).Get("name").Or(entry).Str())
 	}
 }
+
+// A requestChecker is the part of a Checker that the rules about requests use.
+type requestChecker struct {
+	tools   *request
+	schemas *schemaCache
+}
+
+func newRequestChecker(options Options) (requestChecker, error) {
+	c := requestChecker{schemas: new(schemaCache)}
+	if options.Tools == nil {
+		return c, nil
+	}
+	v := payload.JSON(options.Tools).Value()
+	c.tools = new(request)
+	c.tools.addTools(v.Get("tools").Or(v))
+	if len(c.tools.tools) == 0 {
+		return c, errors.New("the tools are not a JSON array of tools with names")
+	}
+	return c, nil
+}
+
+// A requestReview is the part of a review that the rules about requests use.
+type requestReview struct {
+	request *request // nil if neither it nor its tools are known
+}
+
+func (r *review) readRequest() { r.request = r.checker.requestOf(r.Stream) }
+
+func (r *review) checkHistory() {}
+
+func (r *review) requestForcesCall() bool { return r.request != nil && r.request.mustCall }
+
+func (r *review) requestWantsJSON() bool { return r.request != nil && r.request.wantsJSON }
+
+func (r *review) requestHasTools() bool { return r.request != nil && len(r.request.tools) > 0 }
