@@ -18,6 +18,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 )
@@ -48,7 +49,11 @@ type Options struct {
 }
 
 // A NoStreamError says that an input holds no stream, and what it seems to hold instead.
-type NoStreamError struct{ Hint string }
+type NoStreamError struct {
+	Hint string
+	// LooksLikeCapture says that the input records a request to a model, or holds chunks that cannot be read.
+	LooksLikeCapture bool
+}
 
 func (e *NoStreamError) Error() string { return "no stream found: " + e.Hint }
 
@@ -90,7 +95,11 @@ func (r *Reader) Interrupt() { r.input.Interrupt() }
 
 // Read reads the source to its end. Call it once.
 func (r *Reader) Read(source io.Reader) error {
-	plain, err := envelope.Decompress(source)
+	contentEncoding := ""
+	if r.options.Exchange != nil {
+		contentEncoding = r.options.Exchange.Header["content-encoding"]
+	}
+	plain, err := coding.Decode(source, contentEncoding)
 	if err == nil {
 		err = r.copy(plain)
 	}
@@ -104,7 +113,7 @@ func (r *Reader) Read(source io.Reader) error {
 	case err != nil:
 		return err
 	case closeErr == nil && r.router.Streams() == 0:
-		return &NoStreamError{hint}
+		return &NoStreamError{Hint: hint, LooksLikeCapture: r.input.LooksLikeCapture()}
 	}
 	return closeErr
 }
@@ -132,7 +141,7 @@ func (w timedWriter) Write(p []byte) (int, error) {
 }
 
 // Decompress undoes gzip or zstd, if r begins as one of them does. [Read] does this itself.
-func Decompress(r io.Reader) (io.Reader, error) { return envelope.Decompress(r) }
+func Decompress(r io.Reader) (io.Reader, error) { return coding.Decode(r, "") }
 
 // Dialects lists the dialects that can be named in [Options].
 func Dialects() []stream.Dialect {

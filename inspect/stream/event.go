@@ -15,6 +15,9 @@ import (
 // columns count bytes.
 type Position struct {
 	Line, Column int
+	// Event is the event's number in its stream, from 1, where lines cannot tell events apart,
+	// as in a capture or a HAR file. Elsewhere it is 0.
+	Event int
 }
 
 // A Range is the bytes from Start up to End, counted from 0. It is zero where it is not known.
@@ -72,13 +75,13 @@ func (e *Event) Locate(offset int) Position {
 		return e.Position
 	}
 	if e.OneLine {
-		return Position{e.Line, e.Column + offset}
+		return Position{Line: e.Line, Column: e.Column + offset, Event: e.Event}
 	}
 	before := e.Data[:min(offset, len(e.Data))]
 	if lines := bytes.Count(before, []byte{'\n'}); lines > 0 {
-		return Position{e.Line + lines, len(before) - bytes.LastIndexByte(before, '\n')}
+		return Position{Line: e.Line + lines, Column: len(before) - bytes.LastIndexByte(before, '\n'), Event: e.Event}
 	}
-	return Position{e.Line, e.Column + offset}
+	return Position{Line: e.Line, Column: e.Column + offset, Event: e.Event}
 }
 
 // Clone returns a copy that is safe to keep, without its deltas.

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"strings"
+	"time"
 
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -62,6 +63,8 @@ type Stream struct {
 
 	// Fields are the members or key=value pairs that all of the stream's log lines share, without credentials.
 	Fields map[string]string
+	// LoggedAt is when a log wrote the first event. It is zero if the log gives no date.
+	LoggedAt time.Time
 
 	Exchange *Exchange
 	Evidence Evidence

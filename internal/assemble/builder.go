@@ -150,15 +150,15 @@ func (b *Builder) checkFraming(e *stream.Event) {
 func (b *Builder) flagNotObject(e *stream.Event) {
 	switch {
 	case len(e.Data) == 0:
-		b.Flag(notObject, e.JSON, "the event's data is empty")
+		b.Flag(NotObject, e.JSON, "the event's data is empty")
 	case e.JSON.Exists():
-		switch f := b.Flag(notObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); e.JSON.Kind() {
+		switch f := b.Flag(NotObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); e.JSON.Kind() {
 		case payload.Null:
-			f.Breaks = notObject.Breaks.With(stream.Go, "")
+			f.Breaks = NotObject.Breaks.With(stream.Go, "")
 		case payload.Bool, payload.Number:
-			f.Breaks = notObject.Breaks.With(stream.LangChain, "")
+			f.Breaks = NotObject.Breaks.With(stream.LangChain, "")
 		default: // it may hold a chunk
-			f.Breaks, b.lost = notObject.Breaks.With(stream.LangChain, "drops the event"), true
+			f.Breaks, b.lost = NotObject.Breaks.With(stream.LangChain, "drops the event"), true
 		}
 	default:
 		b.Flag(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+excerpt.Quote(e.Data)).Repair = "skipped the event"
@@ -196,11 +196,11 @@ func (b *Builder) checkAfterEnd() {
 	after := " comes after the stream ended on " + lineName(b.endLine)
 	for _, d := range b.deltas {
 		if d.Kind != stream.Role {
-			b.Flag(dataAfterEnd, d.Source, d.Kind.String()+after).Repair = "read it, as no client would"
+			b.Flag(DataAfterEnd, d.Source, d.Kind.String()+after).Repair = "read it, as no client would"
 			return
 		}
 	}
-	b.Flag(eventAfterEnd, payload.Value{}, "an event"+after)
+	b.Flag(EventAfterEnd, payload.Value{}, "an event"+after)
 }
 
 // Opened records the event that a stream of the dialect begins with.

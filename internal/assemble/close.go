@@ -174,13 +174,13 @@ func (b *Builder) flagCut(terminator string) {
 	case x.Ending == stream.Unrecorded || x.Ending == "" && !b.Evidence.Has(stream.HasEnd):
 		b.FlagAt(endsEarly, at, "the capture is partial: it stops "+lacks)
 	case x.Ending == stream.TimedOut:
-		f = b.FlagAt(streamCut, at, "the stream timed out "+lacks)
+		f = b.FlagAt(StreamCut, at, "the stream timed out "+lacks)
 	case x.Ending == stream.ServerHangUp:
-		f = b.FlagAt(streamCut, at, "the server hung up "+lacks)
+		f = b.FlagAt(StreamCut, at, "the server hung up "+lacks)
 	case b.Finished() && !b.torn:
-		b.FlagAt(terminatorMissing, at, "the stream ends "+lacks)
+		b.FlagAt(TerminatorMissing, at, "the stream ends "+lacks)
 	default:
-		f = b.FlagAt(streamCut, at, "the stream ends "+lacks)
+		f = b.FlagAt(StreamCut, at, "the stream ends "+lacks)
 	}
 	if f != nil {
 		if b.Evidence |= stream.HasEnd; x.Ending != "" {
@@ -228,5 +228,5 @@ func Refuse(s *stream.Stream, failure stream.Error) {
 	if failure.Status != 0 {
 		message = "the server answered with status " + strconv.Itoa(failure.Status) + ": "
 	}
-	s.Findings.Add(refused.At(stream.Position{Line: failure.Line, Column: 1}, message+excerpt.Shorten(failure.String(), 600)))
+	s.Findings.Add(Refused.At(stream.Position{Line: failure.Line, Column: 1}, message+excerpt.Shorten(failure.String(), 600)))
 }

@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
@@ -23,6 +24,19 @@ type Dialect struct {
 	Place func(payload.Value) Place
 	New   func(*Builder) Decoder
 	Rules []*stream.Rule
+
+	// OwnsError, if set, reports whether an error that is all that a stream shows is in this dialect's form.
+	OwnsError func(payload.Value) bool
+	// ChoiceIndex, if set, returns the index of the choice that a payload adds to.
+	ChoiceIndex func(payload.Value) int
+	// Binary is the dialect's framing, if its bodies are not text.
+	Binary *frame.Binary
+	// LinePayload, if set, returns as a JSON object what a line in the dialect's own line format says,
+	// or nil for any other line.
+	LinePayload func(line []byte) []byte
+	// Application says that the dialect runs between an application's server and its client.
+	// One stream may then hold several replies of a model, with the results of tools between them.
+	Application bool
 
 	// Requests reads and writes the dialect's requests. It is nil for a dialect that has none.
 	Requests *request.Format

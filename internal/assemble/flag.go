@@ -60,14 +60,14 @@ func (b *Builder) Expect(v payload.Value, kind payload.Kind) bool {
 		return true
 	}
 	if v.NonNull() {
-		b.Flag(memberType, v, v.Path()+" is "+v.Kind().String()+", not "+kind.String())
+		b.Flag(MemberType, v, v.Path()+" is "+v.Kind().String()+", not "+kind.String())
 	}
 	return false
 }
 
 // Unknown notes an event that the dialect does not define.
 func (b *Builder) Unknown(v payload.Value, what string) {
-	b.Flag(eventUnknown, v, what+" is not one that "+string(b.Dialect)+" defines")
+	b.Flag(EventUnknown, v, what+" is not one that "+string(b.Dialect)+" defines")
 	b.Extensions.Add("unknown_events", b.event.JSON.Raw())
 }
 

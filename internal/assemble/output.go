@@ -61,7 +61,7 @@ func (b *Builder) Text(c *stream.Choice, kind stream.DeltaKind, v payload.Value)
 	text := v.Raw()
 	if b.Expect(v, payload.String) {
 		text = b.unquote(Lane(c, kind), v)
-	} else if f := b.Findings.Of(memberType); f != nil {
+	} else if f := b.Findings.Of(MemberType); f != nil {
 		f.Repair, f.Breaks = "took its JSON text", brokenByWrongType(kind, v)
 	}
 	return b.TextBytes(c, kind, text, v)
@@ -142,7 +142,7 @@ func (b *Builder) appendTo(lane *stream.Text, text []byte, v payload.Value) []by
 
 func (b *Builder) output(c *stream.Choice, d stream.Delta) {
 	if c.Finish != "" && len(d.Text) > 0 && !b.Ended() {
-		b.Flag(outputAfterFinish, d.Source, "more "+d.Kind.String()+" follows the finish reason on "+lineName(c.FinishAt.Line))
+		b.Flag(OutputAfterFinish, d.Source, "more "+d.Kind.String()+" follows the finish reason on "+lineName(c.FinishAt.Line))
 	}
 	d.Choice = c.Index
 	b.emit(d)
@@ -162,7 +162,7 @@ func (b *Builder) Finish(c *stream.Choice, v payload.Value, outcomes map[string]
 	case c.Finish != "":
 		b.Flag(FinishConflict, v, "the finish reason changes from "+excerpt.Quote(c.Finish)+" on "+lineName(c.FinishAt.Line)+" to "+excerpt.Quote(reason))
 	case !known:
-		b.Flag(finishUnknown, v, excerpt.Quote(reason)+" is not a finish reason of "+string(b.Dialect))
+		b.Flag(FinishUnknown, v, excerpt.Quote(reason)+" is not a finish reason of "+string(b.Dialect))
 	}
 	if c.Finish == "" {
 		b.unfinished--
@@ -212,7 +212,7 @@ func (b *Builder) fail(failure stream.Error, v payload.Value) {
 	if b.Error == nil {
 		failure.Line = b.event.Line
 		b.Error = &failure
-		f := b.Flag(streamError, v, "the server sent an error: "+excerpt.Shorten(failure.String(), 400))
+		f := b.Flag(StreamError, v, "the server sent an error: "+excerpt.Shorten(failure.String(), 400))
 		if f.Excerpt = (stream.Excerpt{}); !b.event.HasPayload() {
 			f.Breaks = nil
 		}

@@ -6,10 +6,10 @@ import (
 
 // Rules lists the rules that are checked while a stream of any dialect is built.
 func Rules() []*stream.Rule {
-	return []*stream.Rule{comment, noSpace, InvalidUTF8, notObject, memberType, eventName, eventUnknown, IDChanged, modelChanged,
+	return []*stream.Rule{comment, noSpace, InvalidUTF8, NotObject, MemberType, eventName, EventUnknown, IDChanged, modelChanged,
 		Unread, Lossy, startsLate, endsEarly, ambiguous,
-		refused, streamError, streamCut, abandoned, terminatorMissing, terminatorRepeated, dataAfterEnd, eventAfterEnd,
-		finishMissing, finishRepeated, FinishConflict, finishUnknown, outputAfterFinish, usageFalls,
+		Refused, StreamError, StreamCut, abandoned, TerminatorMissing, terminatorRepeated, DataAfterEnd, EventAfterEnd,
+		finishMissing, finishRepeated, FinishConflict, FinishUnknown, OutputAfterFinish, usageFalls,
 		textCumulative, textResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice, argumentsCumulative,
 		argumentsResent, argumentsPlaceholder}
@@ -44,7 +44,7 @@ var InvalidUTF8 = &stream.Rule{
 	Basis:   "HTML Standard 9.2.5: an event stream is always UTF-8",
 }
 
-var notObject = &stream.Rule{
+var NotObject = &stream.Rule{
 	ID: "payload-not-object", Severity: stream.SeverityError, Blame: stream.Server,
 	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "stops with an error",
 		stream.AISDK: "emits an error part", stream.LangChain: "throws"},
@@ -53,7 +53,7 @@ var notObject = &stream.Rule{
 	Basis:   "Every dialect puts one JSON object in an event",
 }
 
-var memberType = &stream.Rule{
+var MemberType = &stream.Rule{
 	ID: "member-type", Severity: stream.SeverityError, Blame: stream.Server,
 	Summary: "A member has the wrong JSON type",
 	Advice:  "Typed clients reject the event, and untyped ones build something else from it. Send the type that the schema gives.",
@@ -67,7 +67,7 @@ var eventName = &stream.Rule{
 	Basis:   "anthropic-sdk-python acts on the name; Open Responses requires that the two agree",
 }
 
-var eventUnknown = &stream.Rule{
+var EventUnknown = &stream.Rule{
 	ID: "event-unknown", Severity: stream.SeverityNote, Blame: stream.Server,
 	Summary: "An event is of a type that the dialect does not define",
 	Advice:  "Clients must tolerate it. It is kept under extensions.unknown_events, and --events shows it.",

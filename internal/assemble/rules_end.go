@@ -2,14 +2,14 @@ package assemble
 
 import "github.com/ssescope/ssescope/inspect/stream"
 
-var refused = &stream.Rule{
+var Refused = &stream.Rule{
 	ID: "response-error", Severity: stream.SeverityError, Blame: stream.Server,
 	Summary: "The response is an error, not a stream",
 	Advice:  "The message is the server's own. A status from 400 to 499 usually points at the request or the key.",
 	Basis:   "RFC 9110, section 15",
 }
 
-var streamError = &stream.Rule{
+var StreamError = &stream.Rule{
 	ID: "stream-error", Severity: stream.SeverityError, Blame: stream.Server,
 	Breaks:  Libraries("throws").With(stream.AISDK, "emits an error part").With(stream.LoopFirstChoice, "throws without showing the cause"),
 	Summary: "The server sent an error inside the stream",
@@ -17,7 +17,7 @@ var streamError = &stream.Rule{
 	Basis:   "OpenAI's SDKs raise on a top-level error member",
 }
 
-var streamCut = &stream.Rule{
+var StreamCut = &stream.Rule{
 	ID: "stream-cut", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Breaks: stream.Breaks{stream.Python: "takes it for a whole answer", stream.Node: "throws", stream.Go: "takes it for a whole answer",
 		stream.AISDK: "emits an error part", stream.LangChain: "takes it for a whole answer"},
@@ -33,7 +33,7 @@ var abandoned = &stream.Rule{
 	Basis:   "The recording says who closed the connection",
 }
 
-var terminatorMissing = &stream.Rule{
+var TerminatorMissing = &stream.Rule{
 	ID: "terminator-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Summary: "The stream finishes, but its terminator never comes",
 	Advice:  "Without it a client cannot know that usage or further choices were not lost. Perplexity never sends one; --provider perplexity says so where the stream does not show it.",
@@ -47,7 +47,7 @@ var terminatorRepeated = &stream.Rule{
 	Basis:   "LLMEU promises exactly one",
 }
 
-var dataAfterEnd = &stream.Rule{
+var DataAfterEnd = &stream.Rule{
 	ID: "data-after-end", Severity: stream.SeverityError, Blame: stream.Server,
 	Breaks:  Libraries("ignores it").With(stream.AISDK, ""),
 	Summary: "Output or usage follows the terminator",
@@ -55,7 +55,7 @@ var dataAfterEnd = &stream.Rule{
 	Basis:   "OpenAI's SDKs stop at [DONE]",
 }
 
-var eventAfterEnd = &stream.Rule{
+var EventAfterEnd = &stream.Rule{
 	ID: "event-after-end", Severity: stream.SeverityWarning, Blame: stream.Server,
 	Summary: "An event with no output follows the terminator",
 	Advice:  "Most clients never see it, and strict ones reject it. Send the terminator last.",
@@ -86,14 +86,14 @@ var FinishConflict = &stream.Rule{
 	Basis:   "Not seen in 2,050 healthy recorded streams",
 }
 
-var finishUnknown = &stream.Rule{
+var FinishUnknown = &stream.Rule{
 	ID: "finish-unknown", Severity: stream.SeverityWarning, Blame: stream.Server,
 	Summary: "The finish reason is not one that the dialect defines",
 	Advice:  "Clients that decode it into an enumeration throw on the last chunk. Map it to a defined reason.",
 	Basis:   "The dialect's schema",
 }
 
-var outputAfterFinish = &stream.Rule{
+var OutputAfterFinish = &stream.Rule{
 	ID: "output-after-finish", Severity: stream.SeverityError, Blame: stream.Server,
 	Summary: "Output follows the finish reason",
 	Advice:  "Clients that stop at the finish reason lose the rest. Send it with or after the last delta.",
@@ -105,4 +105,14 @@ var usageFalls = &stream.Rule{
 	Summary: "A running count of output tokens goes down",
 	Advice:  "Each report replaces the one before, so the last is too small. Send totals, not the tokens of each chunk.",
 	Basis:   "Not seen in 2,050 healthy recorded streams",
+}
+
+// Restarted is the rule for a second attempt at an answer in one response.
+var Restarted = &stream.Rule{
+	ID: "stream-restarted", Severity: stream.SeverityError, Blame: stream.Server,
+	Breaks:  stream.Breaks{},
+	Summary: "The answer starts again in the middle of a stream",
+	Advice: "Make the gateway retry only before it has sent any output; after that, it should end the stream " +
+		"with an error. Clients join the two attempts, so the user sees the start of the answer twice.",
+	Basis: "A stream has one opening, and every client library appends deltas",
 }

@@ -39,3 +39,13 @@ func Of(v payload.Value) *assemble.Dialect {
 	}
 	return nil
 }
+
+// OfError returns the dialect of an error that is all that a stream shows, or nil.
+func OfError(v payload.Value) *assemble.Dialect {
+	for _, d := range all {
+		if d.OwnsError != nil && d.OwnsError(v) {
+			return d
+		}
+	}
+	return nil
+}

@@ -20,6 +20,9 @@ var Dialect = &assemble.Dialect{
 	ErrorEvent: func(message string) []byte {
 		return fmt.Appendf(nil, "event: error\n"+`data: {"type":"error","error":{"type":"api_error","message":%s}}`+"\n\n", payload.Quote(message))
 	},
+	OwnsError: func(v payload.Value) bool {
+		return v.Get("type").Is("error") && v.Get("error").Kind() == payload.Object
+	},
 	Requests: requests,
 	Detect:   func(v payload.Value) bool { return place(v) != assemble.Trails },
 	Place:    place,

@@ -21,6 +21,13 @@ var Dialect = &assemble.Dialect{
 	ErrorEvent: func(message string) []byte {
 		return fmt.Appendf(nil, `data: {"error":{"message":%s,"type":"server_error","param":null,"code":null}}`+"\n\n", payload.Quote(message))
 	},
+	OwnsError: func(v payload.Value) bool {
+		return v.Get("error").Kind() == payload.Object && !v.Get("type").Is("error") && !v.Get("jsonrpc").Exists()
+	},
+	ChoiceIndex: func(v payload.Value) int {
+		index, _ := v.Get("choices").First().Get("index").Int()
+		return index
+	},
 	Requests: requests,
 	Detect:   detect, Place: place,
 	ID:  func(v payload.Value) []byte { return v.Get("id").Bytes() },
