@@ -99,9 +99,6 @@ func choiceFlag[Name ~string](c *cobra.Command, value *Name, name, help string, 
 	c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(v.names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// output holds the flags that say how results are written.
-type output struct{ format, colour string }
-
 func (o *output) define(c *cobra.Command, formats ...string) {
 	o.format, o.colour = "text", "auto"
 	group(c, outputFlags, func(*pflag.FlagSet) {
@@ -110,8 +107,4 @@ func (o *output) define(c *cobra.Command, formats ...string) {
 		}
 		choiceFlag(c, &o.colour, "color", "one of %s; NO_COLOR is honoured", "auto", "always", "never")
 	})
-}
-
-func (o *output) screen() *term.Screen {
-	return term.NewScreen(os.Stdout, term.DisplayOf(os.Stdout, o.colour))
 }

@@ -20,6 +20,9 @@ func Fit(text string, width int) string {
 	return runewidth.Truncate(text[:min(len(text), widestCharacter*(width+1))], width, "…")
 }
 
+// ExpandTabs replaces tabs, whose width depends on the terminal, with spaces.
+func ExpandTabs(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
+
 // A Flow breaks escaped text into lines as it arrives: at spaces, or anywhere in a word too long for a line.
 type Flow struct {
 	Width  int // 0 for no limit
@@ -36,7 +39,7 @@ func (f *Flow) Write(text string) {
 		if f.Width == 0 && line != "" {
 			f.Text(line)
 		} else {
-			f.wrap(strings.ReplaceAll(line, "\t", "    "))
+			f.wrap(ExpandTabs(line))
 		}
 		if ended {
 			f.newLine()

@@ -36,10 +36,27 @@ func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 type Screen struct {
 	*bufio.Writer
 	Display
+	failure error
 }
 
 // NewScreen returns a screen that writes to w.
-func NewScreen(w io.Writer, d Display) *Screen { return &Screen{bufio.NewWriterSize(w, 32<<10), d} }
+func NewScreen(w io.Writer, d Display) *Screen {
+	return &Screen{Writer: bufio.NewWriterSize(w, 32<<10), Display: d}
+}
+
+// Fail records that some output could not be made. A nil error is ignored.
+func (s *Screen) Fail(err error) {
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// Flush writes what is buffered. It returns the first error in making or
+// writing any output, so that no single write needs checking.
+func (s *Screen) Flush() error {
+	s.Fail(s.Writer.Flush())
+	return s.failure
+}
 
 // Println writes the parts as one line, with nothing between them.
 func (s *Screen) Println(parts ...string) {

@@ -1,0 +1,73 @@
+// Package describe turns streams, findings and rules into the blocks of package view.
+package describe
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Finding describes a finding in full: its place, its excerpt, the clients that it breaks, and what to do.
+func Finding(f stream.Finding) view.Finding {
+	block := BriefFinding(f)
+	details := view.Rows{Rows: block.Details}
+	details.Add("repair", view.Words(f.Repair))
+	details.Add("breaks", view.Words(f.Breaks.String()))
+	details.Add("blame", view.Words(Blame(f.Blame)))
+	details.Add("advice", view.Words(f.Rule.Advice))
+	block.Details = details.Rows
+	return block
+}
+
+// BriefFinding describes only what is particular to a finding, for when its rule has been explained already.
+func BriefFinding(f stream.Finding) view.Finding {
+	block := view.Finding{
+		Severity: f.Severity,
+		Rule:     f.Rule.ID,
+		Summary:  f.Rule.Summary,
+		Place:    place(f.Origin.Source, f.Position),
+		Message:  f.Message,
+		Excerpt:  f.Excerpt,
+	}
+	if f.Count > 1 {
+		block.Message += " (" + term.Count(f.Count, "time") + ")"
+	}
+	if f.Origin.Stream > 1 {
+		block.Stream = fmt.Sprintf("stream %d", f.Origin.Stream)
+	}
+
+	var details view.Rows
+	details.Add("log", Fields(f.Origin.Fields))
+	for _, related := range f.Related {
+		where := place(cmp.Or(related.Source, f.Origin.Source), related.Position)
+		details.Add("see", view.Join(": ", view.Data(where), view.Words(related.Message)))
+	}
+	block.Details = details.Rows
+	return block
+}
+
+func place(source string, at stream.Position) string {
+	if source == "" {
+		return fmt.Sprintf("line %d", at.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", source, at.Line, max(1, at.Column))
+}
+
+// Blame says whose fault a finding is.
+func Blame(blame stream.Blame) string {
+	switch blame {
+	case "":
+		return ""
+	case stream.ServerOrCapture:
+		return "the server, unless this copy was cut or edited when it was saved"
+	case stream.Capture:
+		return "the way this copy was saved, not the server"
+	case stream.Proxy:
+		return "a proxy or gateway on the way"
+	default:
+		return "the " + string(blame)
+	}
+}

@@ -1,0 +1,151 @@
+package page
+
+import (
+	"html"
+	"slices"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+)
+
+func (w *writer) blocks(blocks []view.Block) {
+	for _, block := range flatten(blocks) {
+		w.block(block)
+		w.markup("\n")
+	}
+}
+
+func (w *writer) wrapped(class string, blocks []view.Block) {
+	w.open("div", "class", class)
+	w.blocks(blocks)
+	w.close("div")
+}
+
+func (w *writer) block(block view.Block) {
+	switch block := block.(type) {
+	case view.Section:
+		w.open("section")
+		w.open("header")
+		w.sectionTitle(block)
+		w.close("header")
+		w.sectionBody(block)
+		w.close("section")
+	case view.Heading:
+		w.textElement(w.headingTag(), block.Text)
+	case view.Paragraph:
+		w.prose(block.Text)
+	case view.Indented:
+		w.wrapped("indented", block)
+	case view.Verdict:
+		w.open("p", "class", classes("verdict", string(block.Tone)))
+		w.element("b", block.Mark())
+		w.textElement("span", block.Text)
+		w.close("p")
+	case view.Rows:
+		w.rows(block.Rows)
+	case view.Table:
+		w.table(block)
+	case view.Code:
+		w.code(block)
+	case view.Fold:
+		w.open("details")
+		w.textElement("summary", block.Summary)
+		w.wrapped("folded", block.Blocks)
+		w.close("details")
+	case view.Finding:
+		w.finding(block)
+	case view.Plot:
+		w.plot(block)
+	}
+}
+
+func (w *writer) topSection(section view.Section, number int, hasIndex bool) {
+	w.open("section", "class", "card", "id", anchor(number))
+	w.open("header")
+	w.sectionTitle(section)
+	if hasIndex {
+		w.element("a", "↑ Index", "class", "back", "href", "#index")
+	}
+	w.close("header")
+	w.sectionBody(section)
+	w.close("section")
+}
+
+func (w *writer) sectionTitle(section view.Section) {
+	w.textElement(w.headingTag(), section.Title)
+	w.badge(section)
+	w.textElement("small", section.About)
+}
+
+func (w *writer) sectionBody(section view.Section) {
+	w.level++
+	w.blocks(section.Blocks)
+	w.level--
+}
+
+// walkable returns the attributes of an element in which the arrow keys move from chunk to chunk.
+func walkable(class string) []string {
+	return []string{"class", classes(class, "walk"), "tabindex", "0"}
+}
+
+func hasChunks(text view.Text) bool {
+	return slices.ContainsFunc(text, func(span view.Span) bool { return span.Chunk != nil })
+}
+
+func (w *writer) prose(text view.Text) {
+	switch {
+	case text.IsEmpty():
+	case hasChunks(text):
+		w.textElement("p", text, walkable("pieces")...)
+	default:
+		w.textElement("p", text)
+	}
+}
+
+func (w *writer) rows(rows []view.Row) {
+	if len(rows) == 0 {
+		return
+	}
+	w.open("dl")
+	for _, row := range rows {
+		w.element("dt", row.Label)
+		w.open("dd")
+		w.prose(row.Text)
+		w.blocks(row.Blocks)
+		w.close("dd")
+	}
+	w.close("dl")
+}
+
+func (w *writer) code(code view.Code) {
+	text := term.Block(code.Text)
+	if code.JSON {
+		text = term.Display{}.IndentJSON([]byte(code.Text))
+	}
+	w.markup("<pre>\n" + html.EscapeString(text) + "</pre>") // a browser drops the first newline
+}
+
+func (w *writer) finding(f view.Finding) {
+	w.open("div", "class", classes("finding", string(view.SeverityTone(f.Severity))))
+
+	tag := "p"
+	chunk := w.refer(f.Chunk)
+	if chunk != "" {
+		tag = "button"
+	}
+	w.open(tag, "class", "headline", "data-chunk", chunk)
+	w.element("b", f.Severity.String())
+	w.text(view.Words(" " + f.Message + " "))
+	w.element("code", f.Rule)
+	w.textElement("small", view.Join(", ", view.Words(f.Place), view.Words(f.Stream)))
+	w.close(tag)
+
+	if f.Excerpt.Before != "" || f.Excerpt.After != "" {
+		w.open("pre")
+		w.text(view.Words(f.Excerpt.Before).In(view.Faint))
+		w.element("span", f.Excerpt.After, "class", "from-here")
+		w.close("pre")
+	}
+	w.rows(f.Details)
+	w.close("div")
+}

@@ -1,0 +1,152 @@
+package page
+
+import (
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/internal/excerpt"
+)
+
+const (
+	mostChunks = 50_000 // past it, only chunks with a fault are kept
+	// Of a chunk's data, the page keeps the start, each fault, and some context around it.
+	bytesAtStart     = 4 << 10
+	bytesOfFault     = 1 << 10
+	bytesAroundFault = 256
+	longestSummary   = 400
+)
+
+// refer returns the number by which the page's script finds a chunk, or "" if the page does not hold it.
+func (w *writer) refer(chunk *view.Chunk) string {
+	if chunk == nil {
+		return ""
+	}
+	number, known := w.numbers[chunk]
+	if !known {
+		if len(w.chunks) >= mostChunks && len(chunk.Faults) == 0 {
+			return ""
+		}
+		number = len(w.chunks)
+		w.numbers[chunk] = number
+		w.chunks = append(w.chunks, chunk)
+	}
+	return strconv.Itoa(number)
+}
+
+// panelChunk is a chunk as page.js reads it.
+type panelChunk struct {
+	Place   string       `json:"place"`
+	Summary string       `json:"summary"`
+	Data    []panelPiece `json:"data"`
+	Faults  []panelFault `json:"faults,omitempty"`
+}
+
+type panelPiece struct {
+	Text  string `json:"text"`
+	Class string `json:"class,omitempty"`
+}
+
+type panelFault struct {
+	Class   string       `json:"class"`
+	Message string       `json:"message"`
+	RawLine []panelPiece `json:"rawLine,omitempty"`
+}
+
+// chunkData writes every chunk that the page refers to, as JSON that no text can break out of.
+func (w *writer) chunkData() error {
+	chunks := make([]panelChunk, len(w.chunks))
+	for i, chunk := range w.chunks {
+		chunks[i] = panelChunk{
+			Place:   term.Line(chunk.Place),
+			Summary: term.Line(excerpt.Shorten(chunk.Summary, longestSummary)),
+			Data:    piecesOf(chunk),
+		}
+		for _, fault := range chunk.Faults {
+			chunks[i].Faults = append(chunks[i].Faults, faultOf(fault))
+		}
+	}
+	w.open("script", "type", "application/json", "id", "chunks")
+	if err := json.MarshalWrite(w.screen, chunks, view.JSONOptions(), jsontext.EscapeForHTML(true)); err != nil {
+		return err
+	}
+	w.markup("</script>\n")
+	return nil
+}
+
+func faultClass(fault view.Fault) string { return "fault " + string(view.SeverityTone(fault.Severity)) }
+
+func faultOf(fault view.Fault) panelFault {
+	shown := panelFault{
+		Class:   string(view.SeverityTone(fault.Severity)),
+		Message: term.Line(fault.Severity.String() + ": " + fault.Message),
+	}
+	if fault.RawLine.Before != "" || fault.RawLine.After != "" {
+		shown.RawLine = []panelPiece{
+			{Text: term.Line(fault.RawLine.Before)},
+			{Text: term.Line(fault.RawLine.After), Class: faultClass(fault)},
+		}
+	}
+	return shown
+}
+
+// piecesOf cuts a chunk's data into what is shown plainly, what is marked, and what is left out.
+func piecesOf(chunk *view.Chunk) []panelPiece {
+	faults := slices.Clone(chunk.Faults)
+	slices.SortStableFunc(faults, func(a, b view.Fault) int { return a.Start - b.Start })
+
+	cutter := cutter{data: chunk.Data}
+	shownUntil := bytesAtStart
+	for _, fault := range faults {
+		if fault.End <= fault.Start {
+			continue
+		}
+		if fault.Start-bytesAroundFault > shownUntil {
+			cutter.show(shownUntil, "")
+			cutter.leaveOut(fault.Start - bytesAroundFault)
+		}
+		cutter.show(fault.Start, "")
+		end := min(fault.End, max(shownUntil, fault.Start+bytesOfFault))
+		cutter.show(end, faultClass(fault))
+		shownUntil = max(shownUntil, end+bytesAroundFault)
+	}
+	cutter.show(shownUntil, "")
+	cutter.leaveOut(len(chunk.Data))
+	return cutter.pieces
+}
+
+// A cutter moves forwards through data, and never stops inside a character.
+type cutter struct {
+	data   string
+	offset int
+	pieces []panelPiece
+}
+
+func (c *cutter) advance(end int) string {
+	start := c.offset
+	end = min(max(end, start), len(c.data))
+	for end < len(c.data) && !utf8.RuneStart(c.data[end]) {
+		end++
+	}
+	c.offset = end
+	return c.data[start:end]
+}
+
+func (c *cutter) show(end int, class string) {
+	text := c.advance(end)
+	if text != "" {
+		c.pieces = append(c.pieces, panelPiece{Text: term.Block(text), Class: class})
+	}
+}
+
+func (c *cutter) leaveOut(end int) {
+	text := c.advance(end)
+	if text != "" {
+		c.pieces = append(c.pieces, panelPiece{Text: term.Count(len(text), "byte") + " not shown", Class: "omitted"})
+	}
+}

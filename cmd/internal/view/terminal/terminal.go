@@ -1,0 +1,215 @@
+// Package terminal draws a description as text: coloured and wrapped on a terminal, and plain in a pipe.
+package terminal
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+)
+
+const (
+	gutter = 2 // the spaces between two columns
+	// pipeWidth bounds tables and cut text in a pipe, where nothing else is wrapped.
+	pipeWidth = 120
+	// narrowestText is the least room that text gets, however deep it is indented.
+	narrowestText = 20
+)
+
+// Draw writes a document. An error in writing stays with the screen.
+func Draw(screen *term.Screen, document view.Document) error {
+	pen{screen: screen}.blocks(document.Blocks)
+	return nil
+}
+
+// A pen writes blocks at an indentation.
+type pen struct {
+	screen *term.Screen
+	indent int
+}
+
+func (p pen) indented(columns int) pen {
+	p.indent += columns
+	return p
+}
+
+// width returns the columns left for text, or 0 if text is not to be wrapped.
+func (p pen) width() int {
+	if p.screen.Width == 0 {
+		return 0
+	}
+	return p.boundedWidth()
+}
+
+// boundedWidth is like width, for what must be fitted even in a pipe.
+func (p pen) boundedWidth() int {
+	if p.screen.Width == 0 {
+		return max(narrowestText, pipeWidth-p.indent)
+	}
+	return max(narrowestText, p.screen.Width-p.indent)
+}
+
+func spaces(n int) string { return strings.Repeat(" ", max(0, n)) }
+
+// println writes one line that is escaped and painted already.
+func (p pen) println(painted string) {
+	if painted == "" {
+		p.screen.Println()
+		return
+	}
+	p.screen.Println(spaces(p.indent), painted)
+}
+
+func (p pen) blocks(blocks []view.Block) {
+	for i, block := range blocks {
+		_, isSection := block.(view.Section)
+		if isSection && i > 0 && !isGap(blocks[i-1]) {
+			p.screen.Println()
+		}
+		p.block(block)
+	}
+}
+
+func isGap(block view.Block) bool {
+	_, is := block.(view.Gap)
+	return is
+}
+
+func (p pen) block(block view.Block) {
+	switch block := block.(type) {
+	case view.Section:
+		p.title(block)
+		p.blocks(block.Blocks)
+	case view.Heading:
+		p.paragraph(block.Text.In(view.Strong))
+	case view.Paragraph:
+		p.paragraph(block.Text)
+	case view.Gap:
+		p.screen.Println()
+	case view.Indented:
+		p.indented(gutter).blocks(block)
+	case view.Verdict:
+		p.hang(view.Words(block.Mark()).In(block.Tone), 2, block.Text.In(block.Tone), 0)
+	case view.Rows:
+		p.rows(block, view.Strong)
+	case view.Table:
+		p.table(block)
+	case view.Code:
+		p.code(block)
+	case view.Fold:
+		if block.Hint != "" {
+			p.paragraph(view.Join("; ", block.Summary, view.Words(block.Hint)).In(view.Faint))
+		}
+	case view.Finding:
+		p.finding(block)
+	case view.Plot:
+		p.plot(block)
+	case view.PageOnly:
+	}
+}
+
+// title writes a section's title, and what it is about on the same line if there is room.
+func (p pen) title(section view.Section) {
+	title := section.Title.In(view.Strong)
+	about := section.About.In(view.Faint)
+	both := view.Join("  ", title, about)
+	if len(wrap(both, p.width())) > 1 {
+		both = view.Join("\n", title, about)
+	}
+	if !both.IsEmpty() {
+		p.paragraph(both)
+	}
+}
+
+func (p pen) paragraph(text view.Text) {
+	for _, line := range wrap(text, p.width()) {
+		p.println(line.paint(p.screen.Display))
+	}
+}
+
+// hang writes text after a label, and wraps it clear of the label.
+func (p pen) hang(label view.Text, labelWidth int, text view.Text, maxLines int) {
+	body := p.indented(labelWidth)
+	var lines []line
+	if maxLines > 0 {
+		lines = clip(text, body.boundedWidth(), maxLines)
+	} else {
+		lines = wrap(text, body.width())
+	}
+
+	lead := wrap(label, 0)[0]
+	first := lead.paint(p.screen.Display)
+	labelFits := lead.width() < labelWidth
+	if labelFits && len(lines[0]) > 0 {
+		first += spaces(labelWidth-lead.width()) + lines[0].paint(p.screen.Display)
+	}
+	if labelFits || len(lines[0]) == 0 {
+		lines = lines[1:]
+	}
+	p.println(first)
+	for _, line := range lines {
+		body.println(line.paint(p.screen.Display))
+	}
+}
+
+func (p pen) rows(rows view.Rows, labelTone view.Tone) {
+	labelWidth := rows.LabelWidth
+	if labelWidth == 0 {
+		for _, row := range rows.Rows {
+			labelWidth = max(labelWidth, term.Width(term.Line(row.Label))+gutter)
+		}
+		labelWidth = min(labelWidth, p.boundedWidth()/2)
+	}
+	for _, row := range rows.Rows {
+		p.hang(view.Words(row.Label).In(labelTone), labelWidth, row.Text, row.MaxLines)
+		p.indented(labelWidth).blocks(row.Blocks)
+	}
+}
+
+func (p pen) code(code view.Code) {
+	var text string
+	if code.JSON {
+		text = p.screen.IndentJSON([]byte(code.Text))
+	} else {
+		text = term.Block(strings.TrimRight(code.Text, "\n"))
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		p.println(line)
+	}
+}
+
+// finding writes a finding as a compiler does, so that editors can follow its place.
+func (p pen) finding(f view.Finding) {
+	const detailIndent, detailLabelWidth = 4, 8
+	tone := view.SeverityTone(f.Severity)
+
+	var place, which view.Text
+	if f.Place != "" {
+		place = view.Words(f.Place + ":").In(view.Strong)
+	}
+	if f.Stream != "" {
+		which = view.Words("(" + f.Stream + ")")
+	}
+	severity := view.Words(f.Severity.String() + ":").In(tone)
+	rule := view.Words("[" + f.Rule + "]").In(view.Faint)
+	continued := p.indented(gutter)
+	for i, line := range wrap(view.Join(" ", place, severity, view.Words(f.Message), rule, which), continued.width()) {
+		if i == 0 {
+			p.println(line.paint(p.screen.Display))
+		} else {
+			continued.println(line.paint(p.screen.Display))
+		}
+	}
+
+	details := p.indented(detailIndent)
+	before := term.Line(f.Excerpt.Before)
+	after := term.Line(f.Excerpt.After)
+	if before != "" || after != "" {
+		if details.width() > 0 {
+			after = term.Fit(after, max(8, details.width()-term.Width(before)))
+		}
+		details.println(p.screen.Paint(term.Dim, before) + after)
+		details.println(spaces(term.Width(before)) + p.screen.Paint(Style(tone), "^"))
+	}
+	details.rows(view.Rows{Rows: f.Details, LabelWidth: detailLabelWidth}, view.Faint)
+}

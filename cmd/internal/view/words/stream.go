@@ -1,0 +1,163 @@
+package words
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+// Title names a stream by where it is.
+func Title(s *stream.Stream) string {
+	if s.Number > 1 {
+		return fmt.Sprintf("%s:%d (stream %d)", s.Source, s.Line, s.Number)
+	}
+	return s.Source
+}
+
+// Kind says what a stream is: "13 events of openai-chat".
+func Kind(s *stream.Stream) string {
+	switch {
+	case s.Refused():
+		return "no stream"
+	case s.Whole:
+		return "a whole " + string(s.Dialect) + " reply"
+	case s.Dialect == stream.SSE:
+		return term.Count(s.Events, "event") + " of no known dialect"
+	default:
+		return term.Count(s.Events, "event") + " of " + string(s.Dialect)
+	}
+}
+
+// Finish writes a finish reason, and its meaning where the word does not give it.
+func Finish(c *stream.Choice) string {
+	switch c.Outcome {
+	case "":
+		return "none"
+	case stream.HitLimit, stream.Filtered, stream.Aborted:
+		return c.Finish + " (" + string(c.Outcome) + ")"
+	default:
+		return c.Finish
+	}
+}
+
+// Added says one thing that an event added. Call is the call's position in its choice.
+func Added(kind stream.DeltaKind, call int, text string) string {
+	switch kind {
+	case stream.CallOpen:
+		return fmt.Sprintf("call %d %s", call+1, text)
+	case stream.CallFragment:
+		return fmt.Sprintf("args %d %s", call+1, Quoted(text))
+	case stream.Content:
+		return "text " + Quoted(text)
+	case stream.Reasoning, stream.Refusal:
+		return kind.String() + " " + Quoted(text)
+	default:
+		return Join(" ", kind.String(), text)
+	}
+}
+
+// Usage writes a provider's counts with their details.
+func Usage(u *stream.Usage) string {
+	if u == nil {
+		return "none reported"
+	}
+	inputDetails := []string{tokens(u.Cached, "cached"), tokens(u.CacheWrite, "written to cache")}
+	inputDetails = append(inputDetails, otherDetails(u, "prompt_tokens_details", "input_tokens_details")...)
+	outputDetails := []string{tokens(u.Reasoning, "reasoning")}
+	outputDetails = append(outputDetails, otherDetails(u, "completion_tokens_details", "output_tokens_details")...)
+
+	return Join(", ",
+		withDetails(u.Input, "in", inputDetails, u.CacheOutsideInput),
+		withDetails(u.Output, "out", outputDetails, u.ReasoningOutsideOutput),
+		tokens(u.Total, "total"))
+}
+
+// tokens names a count, unless it is zero.
+func tokens(count stream.Count, name string) string {
+	if count.Value == 0 {
+		return ""
+	}
+	return count.String() + " " + name
+}
+
+func withDetails(count stream.Count, name string, details []string, countedApart bool) string {
+	text := "unknown " + name
+	if count.Sent {
+		text = count.String() + " " + name
+	}
+	inside := Join(", ", details...)
+	switch {
+	case inside == "":
+		return text
+	case countedApart:
+		return text + " (plus " + inside + ")"
+	default:
+		return text + " (" + inside + ")"
+	}
+}
+
+// otherDetails lists the counts in a report's details that have no field in [stream.Usage], such as audio.
+func otherDetails(u *stream.Usage, objects ...string) []string {
+	var details []string
+	for _, object := range objects {
+		for member := range u.Raw.Value().Get(object).Children() {
+			name := strings.TrimSuffix(member.Name(), "_tokens")
+			hasField := strings.HasPrefix(name, "cache") || name == "reasoning" || name == "thinking"
+			if !hasField && name != "text" {
+				details = append(details, tokens(wire.Count(member), strings.ReplaceAll(name, "_", " ")))
+			}
+		}
+	}
+	return details
+}
+
+// A Measure is one figure of a stream's timing.
+type Measure struct{ Name, Value string }
+
+// Measures returns the same figures for every stream, with "unknown" for what could not be measured.
+func Measures(s *stream.Stream) []Measure {
+	return append(Waits(s), Pace(s)...)
+}
+
+func timingOf(s *stream.Stream) *stream.Timing {
+	if s.Timing == nil {
+		return &stream.Timing{Headers: stream.Unknown, Total: stream.Unknown}
+	}
+	return s.Timing
+}
+
+// Waits returns the figures that count from the request.
+func Waits(s *stream.Stream) []Measure {
+	timing := timingOf(s)
+	firstText := Duration(timing.FirstText())
+	if timing.FromRequest && timing.FirstText() == stream.Unknown {
+		firstText = "none"
+	}
+	return []Measure{
+		{"headers", Duration(timing.Headers)},
+		{"first token", Duration(timing.FirstToken())},
+		{"first text", firstText},
+		{"total", Duration(timing.Total)},
+	}
+}
+
+// Pace returns the figures about the gaps between events.
+func Pace(s *stream.Stream) []Measure {
+	timing := timingOf(s)
+	median, high := timing.GapPercentiles()
+
+	gap := timing.LongestGap()
+	longest := Duration(gap.Wait)
+	if gap.Line > 0 {
+		longest += fmt.Sprintf(" before line %d", gap.Line)
+	}
+
+	speed := "unknown"
+	if rate, known := s.TokensPerSecond(); known {
+		speed = fmt.Sprintf("%.1f tokens/s", rate)
+	}
+	return []Measure{{"gap p50", Duration(median)}, {"p95", Duration(high)}, {"longest", longest}, {"speed", speed}}
+}
