@@ -1,0 +1,71 @@
+package describe
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// StatusTone judges how a stream ended. It is the one place that decides whether a stream has earned a tick.
+func StatusTone(s *stream.Stream) view.Tone {
+	switch {
+	case s.Status != stream.StatusComplete && s.Status != stream.StatusUnknown:
+		return view.Bad
+	case neededRepair(s):
+		return view.Warning
+	case s.Status == stream.StatusUnknown:
+		return view.Plain
+	default:
+		return view.Good
+	}
+}
+
+// IsFaulty reports whether a stream is cut off, failed or refused, or was read only by repairing an error.
+func IsFaulty(s *stream.Stream) bool {
+	tone := StatusTone(s)
+	return tone == view.Bad || tone == view.Warning
+}
+
+func neededRepair(s *stream.Stream) bool {
+	for _, f := range s.Findings {
+		if f.Repair != "" && f.Severity == stream.SeverityError {
+			return true
+		}
+	}
+	return false
+}
+
+// Status says how a stream ended, why, and what was repaired.
+func Status(s *stream.Stream) view.Verdict {
+	text := string(s.Status) + ": " + words.Join("; ", cause(s), words.Kind(s), repairs(s))
+	return view.Verdict{Tone: StatusTone(s), Text: view.Words(text)}
+}
+
+// cause says why a stream is not complete.
+func cause(s *stream.Stream) string {
+	if s.Status == stream.StatusComplete {
+		return ""
+	}
+	for _, f := range s.Findings {
+		if f.Repair == "" && f.Severity == stream.SeverityError {
+			return fmt.Sprintf("%s (line %d)", f.Message, f.Line)
+		}
+	}
+	return ""
+}
+
+func repairs(s *stream.Stream) string {
+	var made []string
+	for _, f := range s.Findings {
+		if f.Repair != "" {
+			made = append(made, fmt.Sprintf("%s (%s, line %d)", f.Repair, f.Rule.ID, f.Line))
+		}
+	}
+	if len(made) == 0 {
+		return "nothing repaired"
+	}
+	return "repaired: " + strings.Join(made, "; ")
+}
