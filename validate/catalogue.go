@@ -20,7 +20,9 @@ func Rules() []*stream.Rule {
 
 // rulesOf lists the rules that apply to a dialect, or to any if it is "".
 func rulesOf(dialect stream.Dialect) []*stream.Rule {
-	return slices.Concat(inspect.Rules(dialect), textRules, answerRules, usageRules, requestRules, transportRules)
+	return slices.Concat(inspect.Rules(dialect),
+		leakRules, textRules, callRules, finishRules, usageRules, requestRules, httpRules, timingRules,
+		[]*stream.Rule{clientUnchecked})
 }
 
 // Match returns the rule with an id, or those that a pattern such as "tool-*" matches.

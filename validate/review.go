@@ -7,6 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -16,8 +17,8 @@ type review struct {
 	*stream.Stream
 	checker *Checker
 	dialect *assemble.Dialect // never nil; an unknown dialect has no traits
-	request *request          // nil if neither it nor its tools are known
 	found   stream.Findings
+	requestReview
 }
 
 var unknownDialect = &assemble.Dialect{}
@@ -28,6 +29,26 @@ func newReview(c *Checker, s *stream.Stream) review {
 		d = unknownDialect
 	}
 	return review{Stream: s, checker: c, dialect: d, found: slices.Clone(s.Findings)}
+}
+
+// run makes every check, and returns the findings that the user is to see.
+func (r *review) run() stream.Findings {
+	r.readRequest()
+	r.checkHistory()
+	if r.Status == stream.StatusRefused || nostream.Is(r.Stream) {
+		return r.conclude()
+	}
+	for _, choice := range r.Choices {
+		r.checkText(choice)
+		r.checkCalls(choice)
+		r.checkFinish(choice)
+	}
+	r.checkUsage()
+	r.checkRequest()
+	r.checkHTTP()
+	r.checkTiming()
+	r.checkClient()
+	return r.conclude()
 }
 
 // flag raises a finding with the rule's defaults.
@@ -50,6 +71,9 @@ func findingInText(rule *stream.Rule, text *stream.Text, offset int, message str
 func (r *review) add(f stream.Finding) {
 	if !r.checker.Evidence(r.Stream).Has(f.Rule.Needs) {
 		return
+	}
+	if f.Blame == stream.ServerOrCapture && r.Evidence.Has(stream.HasExactBytes) {
+		f.Blame = stream.Server
 	}
 	f.Breaks = r.dialect.BrokenClients(f)
 	if r.Whole && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.

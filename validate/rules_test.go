@@ -50,7 +50,7 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 				others = []string{"stream-error"}
 			}
 
-			failing := check(t, example.Failing, options, validate.Options{})
+			failing := check(t, example.Failing, options, validate.Options{Client: example.Client})
 			if f := failing.Of(rule); f == nil {
 				t.Fatalf("the failing example gives only %v", raised(failing))
 			} else if f.Severity != rule.Severity || f.Line < 1 || f.Column < 1 || f.Message == "" {
@@ -59,7 +59,7 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 			if rest := slices.DeleteFunc(raised(failing), func(id string) bool { return id == rule.ID }); !slices.Equal(rest, others) {
 				t.Errorf("one fault also gave %v", rest)
 			}
-			if fixed := check(t, example.Fixed, options, validate.Options{}); fixed.Of(rule) != nil || !slices.Equal(raised(fixed), others) {
+			if fixed := check(t, example.Fixed, options, validate.Options{Client: example.Client}); fixed.Of(rule) != nil || !slices.Equal(raised(fixed), others) {
 				t.Errorf("the fixed example gives %v", fixed)
 			}
 		})

@@ -3,196 +3,151 @@ package validate
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
-var textRules = []*stream.Rule{toolMarkup, thinkTags, replacementCharacter, repetition}
-
-var toolMarkup = &stream.Rule{
-	ID: "leak-tool-markup", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "The model's own markup is in the text",
-	Advice:  "The user sees it, and the tool never runs. The server's parser does not fit this model: in vLLM, look at --tool-call-parser. Markup inside code or quotes is not counted.",
-	Basis:   "The chat templates of Qwen, Kimi, DeepSeek, GLM, Llama, Mistral and gpt-oss",
-}
-
-var thinkTags = &stream.Rule{
-	ID: "leak-think-tags", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "Think tags are in the text",
-	Advice:  "Clients show the reasoning as the answer. Turn on the server's reasoning parser. Tags inside code or quotes are not counted.",
-	Basis:   "The chat templates of reasoning models",
-}
+var textRules = []*stream.Rule{replacementCharacter, mojibake, repetition}
 
 var replacementCharacter = &stream.Rule{
-	ID: "text-broken-character", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary:     "The text holds U+FFFD",
-	Advice:      "A character was lost, most often because each token or read was decoded by itself. Keep incomplete bytes for the next one.",
+	ID:       "text-broken-character",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Summary:  "A character of the text was lost and replaced by U+FFFD",
+	Advice: "When a token or a network read ends inside a character, keep its bytes for the next one. " +
+		"Decoding each piece by itself is the usual cause.",
 	Basis:       "Decoders put U+FFFD for bytes that are not UTF-8",
-	ExplainedBy: []*stream.Rule{assemble.SurrogateLone, assemble.InvalidUTF8},
+	ExplainedBy: []*stream.Rule{assemble.SurrogateLone, assemble.InvalidUTF8, mojibake},
+}
+
+var mojibake = &stream.Rule{
+	ID:       "text-mojibake",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.ServerOrCapture,
+	Summary:  "The text is garbled, because UTF-8 was read as Latin-1 or Windows-1252",
+	Advice: "Decode the stream as UTF-8 at every hop. Some HTTP libraries, such as Python's requests, " +
+		"assume Latin-1 for text/event-stream unless the content type names a charset.",
+	Basis: "The characters, written back as single bytes, are valid UTF-8. Text in code or in quotes is not counted",
 }
 
 var repetition = &stream.Rule{
-	ID: "text-loop", Severity: stream.SeverityWarning, Blame: stream.Model,
-	Summary: "The model repeats itself",
-	Advice:  "The stream is well formed, but the tokens are wasted. Look at the sampling settings and the chat template.",
-	Basis:   "One piece of text 8 times over at the token limit or a cut, or for 1,000 bytes anywhere",
+	ID:       "text-loop",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Model,
+	Summary:  "The model repeats itself",
+	Advice: "Check the sampling settings, such as the temperature and the repetition penalty, and the chat template. " +
+		"The stream is well formed, but its tokens are wasted.",
+	Basis: "One piece of text 8 times over at the token limit or a cut, or for 1,000 bytes anywhere",
 }
 
-var (
-	toolMarks = [...]string{"<tool_call>", "</tool_call>", "<tool_calls>", "<function=", "<parameter=", "<function_calls>", "<invoke name=",
-		"<arg_key>", "<arg_value>", "<minimax:tool_call>", "<seed:tool_call>", "<｜", "</｜", "[TOOL_CALLS]", "[TOOL_REQUEST]"}
-	thinkMarks = [...]string{"<think>", "</think>", "<seed:think>", "</seed:think>", "[THINK]", "[/THINK]", "◁think▷", "◁/think▷"}
-)
-
+// checkText checks what the model wrote in one choice: its reasoning, its content and its calls.
 func (r *review) checkText(c *stream.Choice) {
-	for _, lane := range [...]struct {
-		name string
-		*stream.Text
-	}{{"reasoning", &c.Reasoning}, {"content", &c.Content}} {
-		if lane.Len() > 0 {
-			r.checkMarkup(lane.name, lane.Text)
-			r.checkCharacters(c, lane.name, lane.Text)
-			r.checkLoop(c, lane.name, lane.Text)
-		}
-	}
+	r.checkProse(c, "reasoning", &c.Reasoning)
+	r.checkProse(c, "content", &c.Content)
+	r.checkBareCall(c)
+	r.checkReasoningInContent(c)
+	r.checkErrorAsContent(c)
 	for _, call := range c.Calls {
+		r.checkCallMarkup(call)
 		r.checkCharacters(c, "arguments", &call.Arguments)
-		if c.Outcome == stream.HitLimit {
+		if c.Outcome == stream.HitLimit { // Whole arguments may well be repetitive data.
 			r.checkLoop(c, "arguments", &call.Arguments)
 		}
-		if at, rule, mark := firstMarkup([]byte(call.Name)); at >= 0 {
-			r.flag(rule, call.Position, "the tool's name "+excerpt.Quote(call.Name)+" holds the markup "+mark)
-		} else if strings.ContainsAny(call.Name, " \t\r\n\"'<>(){}[]") {
-			r.flag(nameInvalid, call.Position, excerpt.Quote(call.Name)+" cannot be the name of a tool")
-		}
-	}
-	if len(c.Calls) == 0 && (r.request == nil || !r.request.wantsJSON && len(r.request.tools) > 0) && isBareCall(c.Content.Bytes()) {
-		r.flagText(toolMarkup, &c.Content, 0, "the content is a tool call, written out as JSON")
 	}
 }
 
-func isBareCall(text []byte) bool {
-	if text = bytes.TrimSpace(text); len(text) == 0 || text[0] != '{' && text[0] != '[' {
-		return false
+func (r *review) checkProse(c *stream.Choice, name string, text *stream.Text) {
+	if text.Len() == 0 {
+		return
 	}
-	v := payload.JSON(text).Value()
-	if v.Kind() == payload.Array {
-		v = v.First()
-	}
-	return v.Len() <= 3 && v.Get("name").Kind() == payload.String && v.Get("arguments").Or(v.Get("parameters")).Kind() == payload.Object
+	r.checkMarkup(name, text)
+	r.checkCharacters(c, name, text)
+	r.checkLoop(c, name, text)
 }
 
-func (r *review) checkMarkup(name string, t *stream.Text) {
-	if at, rule, mark := firstMarkup(t.Bytes()); at >= 0 {
-		r.flagText(rule, t, at, "the "+name+" holds the markup "+mark)
-	}
-}
-
-// firstMarkup finds tool markup that is not quoted or, failing that, a think tag.
-func firstMarkup(text []byte) (at int, rule *stream.Rule, mark string) {
-	at = -1
-	if bytes.IndexByte(text, '<') < 0 && bytes.IndexByte(text, '[') < 0 && !bytes.Contains(text, []byte("◁")) {
-		return at, nil, ""
-	}
-	fenced := false
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '`':
-			ticks := text[i:][:len(text)-i-len(bytes.TrimLeft(text[i:], "`"))]
-			rest := text[i+len(ticks):]
-			if i += len(ticks) - 1; len(ticks) >= 3 {
-				fenced = !fenced
-			} else if end := bytes.IndexAny(rest, "`\n"); !fenced && end >= 0 && rest[end] == '`' {
-				i += end + len(ticks)
-			}
-		case '<', '[', "◁"[0]:
-			found, kind := markAt(text[i:])
-			quoted := i > 0 && (text[i-1] == '"' || text[i-1] == '\'') && bytes.HasPrefix(text[i+len(found):], text[i-1:i])
-			if found == "" || fenced || quoted {
-				continue
-			}
-			if kind == toolMarkup {
-				return i, kind, found
-			}
-			if at < 0 {
-				at, rule, mark = i, kind, found
-			}
-		}
-	}
-	return at, rule, mark
-}
-
-func markAt(text []byte) (string, *stream.Rule) {
-	const longestToken = 40
-	start := text[:min(len(text), longestToken)]
-	if end := bytes.IndexByte(start, '>') + 1; end > 4 && start[1] == '|' && start[end-2] == '|' && bytes.IndexByte(start[:end], ' ') < 0 {
-		return string(start[:end]), toolMarkup // a special token, such as <|tool_call_begin|>
-	}
-	for _, mark := range toolMarks {
-		if bytes.HasPrefix(start, []byte(mark)) {
-			return string(start[:max(len(mark), bytes.IndexByte(start, '>')+1)]), toolMarkup
-		}
-	}
-	for _, mark := range thinkMarks {
-		if bytes.HasPrefix(start, []byte(mark)) {
-			return mark, thinkTags
-		}
-	}
-	return "", nil
-}
-
-func (r *review) checkCharacters(c *stream.Choice, name string, t *stream.Text) {
+func (r *review) checkCharacters(c *stream.Choice, name string, text *stream.Text) {
 	const replacement = "\ufffd"
-	at := bytes.Index(t.Bytes(), []byte(replacement))
-	cutByLimit := at+len(replacement) == t.Len() && c.Outcome != stream.Stopped
+	at := bytes.Index(text.Bytes(), []byte(replacement))
+	cutByLimit := at+len(replacement) == text.Len() && c.Outcome != stream.Stopped
 	if at >= 0 && !cutByLimit {
-		r.flagText(replacementCharacter, t, at, "a character of the "+name+" has been replaced by U+FFFD")
+		r.flagText(replacementCharacter, text, at, "a character of the "+name+" has been replaced by U+FFFD")
+	}
+
+	garbled, found := firstGarbled(text.Bytes())
+	if found {
+		shown := excerpt.Quote(text.Bytes()[garbled.start:garbled.end])
+		message := fmt.Sprintf("the %s holds %s, which is %q read in the wrong encoding", name, shown, garbled.meant)
+		r.flagText(mojibake, text, garbled.start, message)
 	}
 }
 
+// What counts as a loop. Lengths are in bytes.
 const (
-	longestUnit = 400
-	loopRepeats = 8
-	loopAtEnd   = 120  // bytes, where the model did not stop by itself
-	loopInside  = 1000 // bytes, anywhere
+	longestLoopUnit = 400
+	leastRepeats    = 8
+	leastLoopAtCut  = 120  // at the end of a text that the model did not end by itself
+	leastLoopInside = 1000 // anywhere else
+	longestCounted  = 1 << 16
 )
 
-func (r *review) checkLoop(c *stream.Choice, name string, t *stream.Text) {
-	text, least := t.Bytes(), loopInside
-	if c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools {
-		least = loopAtEnd
-	}
-	for end := len(text); end >= least; end, least = end-loopInside, loopInside {
-		if start, unit := loopEndingAt(text[:end], least); unit > 0 {
-			r.flagText(repetition, t, start+unit, fmt.Sprintf("the %s repeats %s at least %d times", name, excerpt.Quote(text[start:start+unit]), (end-start)/unit))
-			return
-		}
-	}
+// A loop is text[start:end], which repeats its first unit bytes.
+type loop struct {
+	start, end, unit int
 }
 
-// loopEndingAt finds the shortest unit that the end of text repeats for long enough.
-func loopEndingAt(text []byte, least int) (start, unit int) {
-	const probe = 16 // if the last bytes have not come shortly before, nothing repeats
-	if !bytes.Contains(text[max(0, len(text)-probe-longestUnit):len(text)-1], text[len(text)-probe:]) {
-		return 0, 0
+func (r *review) checkLoop(c *stream.Choice, name string, text *stream.Text) {
+	wasCut := c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools
+	l, found := lastLoop(text.Bytes(), wasCut)
+	if !found {
+		return
 	}
-	for unit = 1; unit <= min(longestUnit, len(text)/loopRepeats); unit++ {
-		start = len(text) - unit
-		for start > 0 && text[start-1] == text[start-1+unit] && len(text)-start < 1<<16 {
+	unit := excerpt.Quote(text.Bytes()[l.start : l.start+l.unit])
+	message := fmt.Sprintf("the %s repeats %s at least %d times", name, unit, (l.end-l.start)/l.unit)
+	r.flagText(repetition, text, l.start+l.unit, message)
+}
+
+// lastLoop looks for a loop at the end of text, and then at every leastLoopInside bytes before it.
+func lastLoop(text []byte, wasCut bool) (loop, bool) {
+	if wasCut {
+		if l, found := loopEnding(text, leastLoopAtCut); found {
+			return l, true
+		}
+	}
+	for end := len(text); end >= leastLoopInside; end -= leastLoopInside {
+		l, found := loopEnding(text[:end], leastLoopInside)
+		// A ruled line, a table or a row of zeros is no loop.
+		if found && bytes.ContainsFunc(text[l.start:l.start+l.unit], unicode.IsLetter) {
+			return l, true
+		}
+		if found {
+			end = l.start + leastLoopInside // Go on from before it.
+		}
+	}
+	return loop{}, false
+}
+
+// loopEnding finds the shortest unit that the end of text repeats for at least the given length.
+func loopEnding(text []byte, least int) (loop, bool) {
+	if len(text) < least {
+		return loop{}, false
+	}
+	// If the last few bytes have not come shortly before, nothing repeats.
+	const probe = 16
+	recent := text[max(0, len(text)-probe-longestLoopUnit) : len(text)-1]
+	if !bytes.Contains(recent, text[len(text)-probe:]) {
+		return loop{}, false
+	}
+	for unit := 1; unit <= min(longestLoopUnit, len(text)/leastRepeats); unit++ {
+		start := len(text) - unit
+		for start > 0 && text[start-1] == text[start-1+unit] && len(text)-start < longestCounted {
 			start--
 		}
-		if run := len(text) - start; run >= least && run >= loopRepeats*unit {
-			// A rule, a table or a row of zeros is no loop, unless the text ends in it.
-			if least == loopInside && !bytes.ContainsFunc(text[start:start+unit], unicode.IsLetter) {
-				break
-			}
-			return start, unit
+		if len(text)-start >= max(least, leastRepeats*unit) {
+			return loop{start: start, end: len(text), unit: unit}, true
 		}
 	}
-	return 0, 0
+	return loop{}, false
 }

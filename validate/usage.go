@@ -3,7 +3,6 @@ package validate
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -13,49 +12,78 @@ import (
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
-var usageRules = []*stream.Rule{countInvalid, countMissing, totalSmall, totalLarge, detailExceeds, usageZero}
+var usageRules = []*stream.Rule{
+	countInvalid, countMissing, totalSmall, totalLarge, detailExceeds, usageZero, outputUnseen,
+}
 
 var countInvalid = &stream.Rule{
-	ID: "usage-count-invalid", Severity: stream.SeverityError, Blame: stream.Server,
-	Summary: "A token count is negative, fractional or not a number",
-	Advice:  "Typed clients reject the chunk, and costs come out wrong. It is usually a gateway's estimate, or its subtraction of cached tokens.",
-	Basis:   "Every dialect's counts are integers",
+	ID:       "usage-count-invalid",
+	Severity: stream.SeverityError,
+	Blame:    stream.Server,
+	Summary:  "A token count is negative, fractional or not a number",
+	Advice: "Send whole numbers from zero up. Look for a gateway that estimates tokens, or subtracts cached ones. " +
+		"Typed clients reject the chunk, and costs come out wrong.",
+	Basis: "Every dialect's counts are integers",
 }
 
 var countMissing = &stream.Rule{
-	ID: "usage-count-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "Usage lacks a count that the dialect requires",
-	Advice:  "Clients that add it up get null or NaN. Send input, output and, where the dialect has one, the total.",
-	Basis:   "The dialect's schema",
+	ID:       "usage-count-missing",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Summary:  "Usage lacks a count that the dialect requires",
+	Advice:   "Send the input, the output and, where the dialect has one, the total. Clients that add them up get null or NaN.",
+	Basis:    "The dialect's schema",
 }
 
 var totalSmall = &stream.Rule{
-	ID: "usage-total-small", Severity: stream.SeverityError, Blame: stream.Server,
-	Summary: "The total is less than its parts",
-	Advice:  "Any cost or quota worked out from it is wrong. Recompute the total after changing a part.",
-	Basis:   "Total = input + output; Gemini and xAI add reasoning",
+	ID:       "usage-total-small",
+	Severity: stream.SeverityError,
+	Blame:    stream.Server,
+	Summary:  "The total of tokens is less than its parts",
+	Advice:   "Work out the total again after changing a part. Any cost or quota that rests on it is wrong.",
+	Basis:    "Total = input + output; Gemini and xAI add reasoning",
 }
 
 var totalLarge = &stream.Rule{
-	ID: "usage-total-large", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "The total is more than its parts",
-	Advice:  "Some tokens are counted only in the total, as Mistral counts audio. If the excess is the reasoning, as at xAI, this is a note.",
-	Basis:   "Total = input + output; Gemini and xAI add reasoning",
+	ID:       "usage-total-large",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Summary:  "The total of tokens is more than its parts",
+	Advice: "Use the total for costs: some tokens, such as Mistral's audio, are counted nowhere else. " +
+		"If the excess is the reasoning, this is a note.",
+	Basis: "Total = input + output; Gemini and xAI add reasoning",
 }
 
 var detailExceeds = &stream.Rule{
-	ID: "usage-detail", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary:     "A detail does not fit the count that it is part of",
-	Advice:      "Subtracting it gives a negative number. A gateway from Anthropic must add cached tokens to the input, and one from Gemini must add reasoning to the output.",
+	ID:       "usage-detail",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Summary:  "A detailed count does not fit the count that it is part of",
+	Advice: "In a gateway from Anthropic, add cached tokens to the input; from Gemini, add reasoning to the output. " +
+		"A client that subtracts the detail gets a negative number.",
 	Basis:       "OpenAI's schema calls the details a breakdown; DeepSeek's cache hits and misses make up the input",
 	ExplainedBy: []*stream.Rule{totalSmall},
 }
 
 var usageZero = &stream.Rule{
-	ID: "usage-zero", Severity: stream.SeverityWarning, Blame: stream.Server,
-	Summary: "A count is zero, though there is output",
-	Advice:  "The call is recorded as free. Pass on the real counts, or send no usage.",
-	Basis:   "Not seen in 2,050 healthy recorded streams",
+	ID:       "usage-zero",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Summary:  "A token count is zero, though there is output",
+	Advice:   "Pass on the real counts, or send no usage. With zeros, the request is recorded as free.",
+	Basis:    "Not seen in 2,050 healthy recorded streams",
+}
+
+var outputUnseen = &stream.Rule{
+	ID:       "usage-output-unseen",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Needs:    wholeCapture,
+	Summary:  "Far more output tokens are billed than were streamed",
+	Advice: "Look for output that the server or a gateway dropped, most often a long tool call. " +
+		"If the model reasons in private, the usage should say so in its count of reasoning tokens.",
+	Basis:       "A token is at least one byte, and there are 4 times as many tokens as bytes and 500 more",
+	ExplainedBy: []*stream.Rule{callsAbsent},
 }
 
 func (r *review) checkUsage() {
@@ -64,102 +92,203 @@ func (r *review) checkUsage() {
 		return
 	}
 	report := u.Raw.Value()
-	if bad := invalidCount(report); bad.Exists() {
-		r.flag(countInvalid, u.Position, bad.Path()+" is "+excerpt.Shorten(bad.Raw(), 40))
+	if invalid := invalidCount(report); invalid.Exists() {
+		r.flag(countInvalid, u.Position, invalid.Path()+" is "+excerpt.Shorten(invalid.Raw(), 40))
 		return
 	}
-	if !r.Complete { // only part of the report is there
+	if !r.Complete { // Only a part of the report may have come.
 		return
 	}
-	hasOutput := slices.ContainsFunc(r.Choices, func(c *stream.Choice) bool { return c.Content.Len()+c.Reasoning.Len()+len(c.Calls) > 0 })
-	if in, out := u.AllInput(), u.AllOutput(); hasOutput && (out.Sent && out.Value == 0 || in.Sent && in.Value == 0) {
-		r.flag(usageZero, u.Position, fmt.Sprintf("usage is %s in and %s out, though there is output", in, out))
+
+	streamed := r.streamedOutput()
+	input := u.AllInput()
+	output := u.AllOutput()
+	if streamed.text+streamed.reasoning > 0 && (isZero(input) || isZero(output)) {
+		r.flag(usageZero, u.Position, fmt.Sprintf("usage is %s in and %s out, though there is output", input, output))
 		return
 	}
-	r.checkPresence(u)
-	reasoningIsOutside := r.checkTotal(u)
-	r.checkDetails(u, report, reasoningIsOutside)
+	r.checkCountsPresent(u)
+	reasoningIsApart := r.checkTotal(u)
+	r.checkDetails(u, report, reasoningIsApart)
+	r.checkInputParts(u, report)
+	r.checkUnseenOutput(u, report, streamed, reasoningIsApart)
 }
 
+func isZero(count stream.Count) bool {
+	return count.Sent && count.Value == 0
+}
+
+// invalidCount returns the first count in a report that is not a whole number from zero up.
 func invalidCount(report payload.Value) payload.Value {
-	for m := range report.Children() {
-		if m.Kind() == payload.Object && !strings.Contains(m.Name(), "cost") {
-			if bad := invalidCount(m); bad.Exists() {
-				return bad
+	for member := range report.Children() {
+		name := member.Name()
+		if member.Kind() == payload.Object && !strings.Contains(name, "cost") {
+			if invalid := invalidCount(member); invalid.Exists() {
+				return invalid
 			}
-		} else if name := m.Name(); m.NonNull() && (strings.HasSuffix(name, "_tokens") || strings.HasSuffix(name, "Count") || strings.HasSuffix(name, "eval_count")) {
-			if n, ok := m.Float(); !ok || n < 0 || n != math.Trunc(n) {
-				return m
-			}
+			continue
+		}
+		if !member.NonNull() || !namesCount(name) {
+			continue
+		}
+		n, isNumber := member.Float()
+		if !isNumber || n < 0 || n != math.Trunc(n) {
+			return member
 		}
 	}
 	return payload.Value{}
 }
 
-func (r *review) checkPresence(u *stream.Usage) {
-	hasTotal := r.Dialect == stream.OpenAIChat || r.Dialect == stream.OpenAIResponses
+func namesCount(name string) bool {
+	for _, suffix := range [...]string{"_tokens", "Tokens", "Count", "_count"} {
+		if strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *review) checkCountsPresent(u *stream.Usage) {
+	required := r.dialect.Usage
 	switch {
-	case !hasTotal && r.Dialect != stream.Anthropic: // the others leave out a zero
-	case !u.Input.Sent:
+	case required.RequiresCounts && !u.Input.Sent:
 		r.flag(countMissing, u.Position, "usage has no count of input tokens")
-	case !u.Output.Sent:
+	case required.RequiresCounts && !u.Output.Sent:
 		r.flag(countMissing, u.Position, "usage has no count of output tokens")
-	case !u.Total.Sent && hasTotal:
+	case required.RequiresTotal && !u.Total.Sent:
 		r.flag(countMissing, u.Position, "usage has no total")
 	}
 }
 
-// checkTotal also reports whether the sum shows that reasoning is counted apart from the output.
-func (r *review) checkTotal(u *stream.Usage) bool {
-	if !u.Total.Sent || !u.Input.Sent || !u.Output.Sent && r.Dialect != stream.Gemini {
+// checkTotal holds the total against its parts. It reports whether reasoning is counted apart from the output,
+// which the sum can show for a provider that is not known to do so.
+func (r *review) checkTotal(u *stream.Usage) (reasoningIsApart bool) {
+	strict := r.dialect.Usage.TotalHoldsReasoning
+	hasParts := u.Input.Sent && (u.Output.Sent || strict)
+	if !u.Total.Sent || !hasParts {
 		return u.ReasoningOutsideOutput
 	}
-	total, plain := u.Total.Value, u.Input.Value+u.Output.Value+u.ToolInput.Value
-	sum := stream.Count{Value: u.Input.Value + u.AllOutput().Value + u.ToolInput.Value, Sent: true}
-	if total == sum.Value || total == plain && r.Dialect != stream.Gemini {
+	total := u.Total.Value
+	plainSum := u.Input.Value + u.Output.Value + u.ToolInput.Value
+	sum := u.Input.Value + u.AllOutput().Value + u.ToolInput.Value
+	sumWithCache := sum + u.AllInput().Value - u.Input.Value
+	if total == sum || total == sumWithCache || (total == plainSum && !strict) {
 		return u.ReasoningOutsideOutput
 	}
-	message := fmt.Sprintf("the total is %s, but %s in and %s out make %s", u.Total, u.Input, u.AllOutput(), sum)
-	if total < sum.Value {
+
+	message := fmt.Sprintf("the total is %s, but %s in and %s out make %.0f", u.Total, u.Input, u.AllOutput(), sum)
+	if total < sum {
 		r.flag(totalSmall, u.Position, message)
 		return u.ReasoningOutsideOutput
 	}
-	f, explained := totalLarge.At(u.Position, message), total == plain+u.Reasoning.Value
-	if explained {
-		f.Severity, f.Message = stream.SeverityNote, message+"; the rest is the reasoning"
+	restIsReported := total == plainSum+u.Reasoning.Value
+	restIsUnreported := u.ReasoningOutsideOutput && !u.Reasoning.Sent && !strict
+	f := totalLarge.At(u.Position, message)
+	if restIsReported || restIsUnreported {
+		f.Severity = stream.SeverityNote
+		f.Message += "; the rest is the reasoning"
 	}
 	r.add(f)
-	return explained || u.ReasoningOutsideOutput
+	return restIsReported || u.ReasoningOutsideOutput
 }
 
-func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIsOutside bool) {
-	within := func(name string, part stream.Count, side string, whole stream.Count) {
-		if whole.Sent && part.Value > whole.Value {
-			r.flag(detailExceeds, u.Position, fmt.Sprintf("%s is %s, more than the %s tokens of %s", name, part, whole, side))
-		}
-	}
+func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIsApart bool) {
 	for details := range report.Children() {
 		for part := range details.Children() {
-			switch name := part.Name(); {
-			case name == "cache_write_tokens" || name == "reasoning_tokens" && reasoningIsOutside:
-			case details.Name() == "prompt_tokens_details" || details.Name() == "input_tokens_details":
-				within(name, wire.Count(part), "input", u.Input)
-			case details.Name() == "completion_tokens_details" || details.Name() == "output_tokens_details":
-				within(name, wire.Count(part), "output", u.Output)
+			name := part.Name()
+			if name == "cache_write_tokens" || (name == "reasoning_tokens" && reasoningIsApart) {
+				continue
+			}
+			switch details.Name() {
+			case "prompt_tokens_details", "input_tokens_details":
+				r.checkPart(name, wire.Count(part), "input", u.Input)
+			case "completion_tokens_details", "output_tokens_details":
+				r.checkPart(name, wire.Count(part), "output", u.Output)
 			}
 		}
 	}
-	if !u.CacheOutsideInput {
-		within("the cached count", u.Cached, "input", u.Input)
+	if !u.CacheOutsideInput && r.found.Of(detailExceeds) == nil { // The loop has usually seen this count.
+		r.checkPart("the cached count", u.Cached, "input", u.Input)
 	}
+}
 
+func (r *review) checkPart(name string, part stream.Count, side string, whole stream.Count) {
+	if whole.Sent && part.Value > whole.Value {
+		message := fmt.Sprintf("%s is %s, more than the %s tokens of %s", name, part, whole, side)
+		r.flag(detailExceeds, r.Usage.Position, message)
+	}
+}
+
+// checkInputParts checks the counts that, by the provider's promise, add up to the input.
+func (r *review) checkInputParts(u *stream.Usage, report payload.Value) {
 	known, _ := provider.Named(r.Provider)
-	sum := stream.Count{Sent: len(known.InputParts) > 0}
+	if len(known.InputParts) == 0 {
+		return
+	}
+	sum := 0.0
 	for _, name := range known.InputParts {
 		part := wire.Count(report.Get(name))
-		sum = stream.Count{Value: sum.Value + part.Value, Sent: sum.Sent && part.Sent}
+		if !part.Sent {
+			return
+		}
+		sum += part.Value
 	}
-	if sum.Sent && sum != u.Input {
-		r.flag(detailExceeds, u.Position, fmt.Sprintf("%s make %s, not the %s tokens of input", strings.Join(known.InputParts, " and "), sum, u.Input))
+	if sum != u.Input.Value {
+		names := strings.Join(known.InputParts, " and ")
+		r.flag(detailExceeds, u.Position, fmt.Sprintf("%s make %.0f, not the %s tokens of input", names, sum, u.Input))
 	}
+}
+
+// streamedOutput measures what the choices hold.
+type streamedOutput struct {
+	text, reasoning int  // in bytes; text includes the calls
+	other           bool // output that has no length to compare, such as audio or a server's own tool
+	signedReasoning bool // which stands for reasoning that was not shown
+	hitLimit        bool
+}
+
+func (r *review) streamedOutput() (streamed streamedOutput) {
+	for _, c := range r.Choices {
+		streamed.text += c.Content.Len() + c.Refusal.Len()
+		streamed.reasoning += c.Reasoning.Len()
+		for _, call := range c.Calls {
+			streamed.text += len(call.Name) + call.Arguments.Len()
+		}
+		streamed.other = streamed.other || len(c.Others) > 0 || c.Outcome == stream.Filtered
+		streamed.signedReasoning = streamed.signedReasoning || len(c.Signatures) > 0
+		streamed.hitLimit = streamed.hitLimit || c.Outcome == stream.HitLimit
+	}
+	return streamed
+}
+
+// A template's own tokens are billed and not streamed, so a small excess is normal.
+const (
+	unseenFactor = 4
+	leastUnseen  = 500
+)
+
+func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, streamed streamedOutput, apart bool) {
+	tokens := u.Output.Value
+	if !apart {
+		tokens -= u.Reasoning.Value
+	}
+	shown := float64(streamed.text)
+	if tokens < unseenFactor*shown || tokens < shown+leastUnseen || streamed.other {
+		return
+	}
+	// Without a count of reasoning, what was shown of it may be a summary of any length.
+	mayHaveReasoned := streamed.reasoning > 0 || streamed.signedReasoning || streamed.hitLimit
+	if u.Reasoning.Value == 0 && mayHaveReasoned {
+		return
+	}
+	// Audio, images and rejected predictions are billed as output too.
+	for detail := range report.Get("completion_tokens_details").Or(report.Get("output_tokens_details")).Children() {
+		isText := detail.Name() == "reasoning_tokens" || detail.Name() == "text_tokens"
+		if !isText && wire.Count(detail).Value > 0 {
+			return
+		}
+	}
+	message := fmt.Sprintf("%.0f output tokens are billed besides reasoning, but only %d bytes of text and tool calls came",
+		tokens, streamed.text)
+	r.flag(outputUnseen, u.Position, message)
 }

@@ -5,12 +5,10 @@
 package validate
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // Options choose the rules, and how strictly they are held. The zero value runs them all.
@@ -25,8 +23,7 @@ type Options struct {
 type Checker struct {
 	options  Options
 	disabled map[*stream.Rule]bool
-	tools    *request
-	schemas  schemaCache
+	requestChecker
 }
 
 // New returns a checker, or says which option is wrong.
@@ -36,17 +33,13 @@ func New(options Options) (*Checker, error) {
 		return nil, err
 	}
 	if options.Client != "" && !slices.Contains(stream.Clients(), options.Client) {
-		return nil, fmt.Errorf("there is no client %q; the clients are %s", options.Client, stream.Clients())
+		return nil, fmt.Errorf("there is no client %q; the clients are %s", options.Client, clientNames(stream.Clients()))
 	}
-	c := &Checker{options: options, disabled: disabled}
-	if options.Tools != nil {
-		v := payload.JSON(options.Tools).Value()
-		c.tools = new(request)
-		if c.tools.addTools(v.Get("tools").Or(v)); len(c.tools.tools) == 0 {
-			return nil, errors.New("the tools are not a JSON array of tools with names")
-		}
+	requests, err := newRequestChecker(options)
+	if err != nil {
+		return nil, err
 	}
-	return c, nil
+	return &Checker{options: options, disabled: disabled, requestChecker: requests}, nil
 }
 
 func disabledRules(options Options) (map[*stream.Rule]bool, error) {
@@ -60,7 +53,8 @@ func disabledRules(options Options) (map[*stream.Rule]bool, error) {
 	}
 	disabled := map[*stream.Rule]bool{}
 	for _, rule := range rulesOf("") {
-		notSelected := len(selected) > 0 && !slices.Contains(selected, rule)
+		// To choose a client is to select the rule that says when it cannot be checked.
+		notSelected := len(selected) > 0 && !slices.Contains(selected, rule) && rule != clientUnchecked
 		if notSelected || slices.Contains(ignored, rule) {
 			disabled[rule] = true
 		}
@@ -72,19 +66,7 @@ func disabledRules(options Options) (map[*stream.Rule]bool, error) {
 // while it was read, and those that need the whole of it.
 func (c *Checker) Check(s *stream.Stream) stream.Findings {
 	r := newReview(c, s)
-	if s.Status != stream.StatusRefused {
-		r.request = c.requestOf(s)
-		for _, choice := range s.Choices {
-			r.checkText(choice)
-			r.checkCalls(choice)
-			r.checkFinish(choice)
-		}
-		r.checkUsage()
-		r.checkRequest()
-		r.checkHTTP()
-		r.checkTiming()
-	}
-	return r.conclude()
+	return r.run()
 }
 
 // Evidence returns what the checker knows of a stream: what survived capture, and the tools that it was given.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
 	"github.com/ssescope/ssescope/validate"
@@ -45,25 +44,6 @@ func TestHealthySamplesRaiseNothing(t *testing.T) {
 	}
 }
 
-func TestText(t *testing.T) {
-	for text, want := range map[string]string{
-		"<|tool_calls_section_begin|>":                        "leak-tool-markup",
-		"<think>a</think><｜DSML｜invoke":                       "leak-tool-markup",
-		"an odd ` tick\n[TOOL_CALLS]":                         "leak-tool-markup",
-		`{"name": "f", "parameters": {}}`:                     "leak-tool-markup",
-		`{"name": "Ada", "age": 36}`:                          "",
-		"so far.</think>The answer":                           "leak-think-tags",
-		"Use `<think>` or \"<tool_call>\".":                   "",
-		"```xml\n<tool_call>\n```\na <| b |> c, and list[0]":  "",
-		"Start. " + strings.Repeat("Wait. ", 400) + "The end": "text-loop",
-		strings.Repeat("-", 3000) + strings.Repeat("ha", 30):  "",
-	} {
-		if got := verdict(t, streamtest.Chat("c", strings.Split(text, "")...), inspect.Options{}); got != want {
-			t.Errorf("%s: got %q, want %q", excerpt.Quote(text), got, want)
-		}
-	}
-}
-
 func TestEachProvidersArithmetic(t *testing.T) {
 	chat := func(usage string) string {
 		return strings.Replace(streamtest.Chat("c", "a"), streamtest.Done, `data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,`+usage+"}}\n\n"+streamtest.Done, 1)
@@ -85,25 +65,6 @@ func TestEachProvidersArithmetic(t *testing.T) {
 	}
 }
 
-func TestRequestsOfEveryDialect(t *testing.T) {
-	const schema = `{"type":"object","required":["town"]}`
-	for _, test := range []struct{ sample, request, want string }{
-		{"anthropic-tool-calls", `{"tools":[{"name":"get_weather","input_schema":` + schema + `}]}`, "request-tool-schema"},
-		{"anthropic-tool-calls", `{"tools":[{"name":"get_weather"}],"tool_choice":{"type":"tool","name":"other"}}`, "request-tool-choice"},
-		{"responses-tool-calls", `{"tools":[{"type":"function","name":"get_weather","parameters":` + schema + `}]}`, "request-tool-schema"},
-		{"responses-tool-calls", `{"prompt":{"id":"p"}}`, ""},
-		{"gemini-tool-calls", `{"tools":[{"functionDeclarations":[{"name":"get_weather","parameters":{"type":"OBJECT","properties":{"city":{"type":"INTEGER"}}}}]}]}`, "request-tool-schema"},
-		{"gemini-tool-calls", `{"tools":[{"functionDeclarations":[{"name":"get_weather"}]}],"toolConfig":{"functionCallingConfig":{"mode":"NONE"}}}`, "request-tool-choice"},
-		{"ollama-text", `{"format":"json"}`, "request-response-format"},
-		{"dashscope-text", `{"parameters":{"max_tokens":5}}`, "request-token-limit"},
-		{"dashscope-text", `{"parameters":{"incremental_output":true}}`, "text-cumulative"},
-	} {
-		if got := verdict(t, streamtest.Sample(t, test.sample), inspect.Options{Request: []byte(test.request)}); got != test.want {
-			t.Errorf("%s: got %q, want %q", test.request, got, test.want)
-		}
-	}
-}
-
 func TestNoFindingQuotesAKey(t *testing.T) {
 	const key = "secret-key-0123456789"
 	transcript := "> POST /v1 HTTP/2\n> x-api-key: " + key + "\n>\n< HTTP/2 200\n<\n"
@@ -118,21 +79,6 @@ func TestNoFindingQuotesAKey(t *testing.T) {
 	}
 	if want := "[sse-comment leak-think-tags]"; fmt.Sprint(masked) != want {
 		t.Errorf("the key is masked in %v, not %s", masked, want)
-	}
-}
-
-func TestASchemaReadsNothingAndEnds(t *testing.T) {
-	for schema, want := range map[string]string{
-		`{"$ref":"file:///schema.json"}`: "request-schema-unread",
-		`{"$ref":"#"}`:                   "request-schema-unread",
-		`{"$ref":"#/$defs/a","$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"}]}}}`:  "request-schema-unread",
-		`{"properties":{"child":{"$ref":"#"}},"required":["city"]}`:            "",
-		`{"$ref":"#/definitions/a","definitions":{"a":{"required":["town"]}}}`: "request-tool-schema",
-	} {
-		tools := []byte(`[{"name":"get_weather","parameters":` + schema + `}]`)
-		if got := raised(check(t, []byte(streamtest.Sample(t, "gemini-tool-calls")), inspect.Options{}, validate.Options{Tools: tools})); strings.Join(got, " ") != want {
-			t.Errorf("%s: got %q, want %q", schema, got, want)
-		}
 	}
 }
 

@@ -20,6 +20,7 @@ type Example struct {
 	Failing, Fixed []byte
 	Request        []byte           // the request that both answer, if the rule needs it
 	Handling       inspect.Handling // how they must be read
+	Client         stream.Client    // the client that they are checked for, if the rule needs one
 }
 
 // signs writes out what a text file cannot hold plainly.
@@ -42,6 +43,8 @@ func Of(rule *stream.Rule) Example {
 			example.Failing = file.Data
 		case "fixed":
 			example.Fixed = file.Data
+		case "client":
+			example.Client = stream.Client(strings.TrimSpace(string(file.Data)))
 		case "request":
 			example.Request = file.Data
 		}
