@@ -7,95 +7,111 @@ import (
 	"github.com/ssescope/ssescope/internal/limit"
 )
 
-// A bareValue is a JSON object with no SSE framing: one to a line, indented,
-// or an element of an array, which is read an element at a time.
-type bareValue struct {
-	stream.Event
-	open     bool
-	overflow bool
-	nesting  nesting
-}
+// This file frames JSON objects that have no SSE around them: one to a line,
+// indented, or the elements of an array, which is read an element at a time.
 
 const betweenValues = " \t,[]"
 
 // BeginsBare reports whether a line begins a JSON object, or holds only what stands between two.
 func BeginsBare(line []byte) bool {
 	rest := bytes.TrimLeft(line, betweenValues)
-	return len(rest) == 0 || rest[0] == '{' || string(bytes.TrimSpace(line)) == "[DONE]"
+	return len(rest) == 0 || rest[0] == '{' || string(bytes.TrimSpace(line)) == done
 }
 
-func (f *Framer) continueBare(l *Line) bool {
-	if !f.bare.nesting.continuedBy(f.bare.Data, l.Text) {
-		f.breakOffBare()
-		return false
+// TakeBackBrace forgets a bare value of which only the brace has come, as it has turned out not to be JSON.
+// It returns where the brace was, and reports whether there was one.
+func (f *Framer) TakeBackBrace() (Origin, bool) {
+	b := &f.bare
+	if !f.inBare || string(bytes.TrimSpace(b.Data)) != "{" {
+		return Origin{}, false
 	}
-	f.scanBare(l)
-	return true
+	f.inBare = false
+	return Origin{Position: b.Position, Range: b.Range, At: b.At}, true
 }
 
+// scanBare reads the objects of a line. The first may have begun on an earlier line, and the last may go on.
 func (f *Framer) scanBare(l *Line) {
 	b := &f.bare
-	for first := true; b.open || f.beginBare(l, first); first = false {
+	for first := true; f.inBare || f.beginBare(l, first); first = false {
 		read, closed := b.nesting.feed(l.Text)
-		if b.overflow = b.overflow || len(b.Data)+read >= limit.EventBytes || l.TooLong && !closed; !b.overflow || len(b.Data) == 0 {
+		pastLimit := len(b.Data)+read >= limit.EventBytes || (l.TooLong && !closed)
+		b.overflow = b.overflow || pastLimit
+		if !b.overflow || len(b.Data) == 0 {
 			b.Data = appendDoubling(b.Data, l.Text[:read])
 		}
 		l.Skip(read)
-		if !closed && !b.nesting.inString && !l.TooLong {
-			if !b.overflow {
-				b.Data = append(b.Data, '\n')
-			}
+		if !closed && !l.TooLong {
 			return
 		}
-		f.ending = f.ending || !closed && l.End == "" && !l.Pinned
-		f.breakOffBare()
+		if bytes.IndexByte(l.Text, '{') >= 0 {
+			b.Range.End = l.offsetOr(b.Range.End)
+		}
+		f.endBare()
 	}
+}
+
+// offsetOr returns where the text that is left of a line begins in its file, or else the fallback.
+func (l *Line) offsetOr(fallback int64) int64 {
+	if l.Pinned {
+		return fallback
+	}
+	return l.Range.Start + int64(l.Column-1)
 }
 
 // beginBare opens the next object of the line, and reports whether one is left to scan.
 func (f *Framer) beginBare(l *Line, first bool) bool {
-	if string(bytes.Trim(l.Text, " \t,")) != "[DONE]" {
-		l.Skip(len(l.Text) - len(bytes.TrimLeft(l.Text, betweenValues)))
+	if len(l.Text) == 0 || l.Text[0] != '{' {
+		skipToValue(l, first)
 	}
-	if next := bytes.Index(l.Text, []byte(`{"`)); next > 0 && !first { // a logger's words stand between two values
-		l.Skip(next)
-	}
-	e := stream.Event{Position: l.Position, Pinned: l.Pinned, Form: stream.Bare, Name: f.block.Name, Data: l.Text, At: l.At}
-	switch n := len(l.Text); {
-	case n > 0 && l.Text[0] == '{':
-		f.block.Name, f.block.fields = "", false
-		if first && l.Text[n-1] == '}' {
-			whole := &f.out.Event
-			*whole = e
-			if whole.OneLine = true; f.repeats(whole) {
-				return false
-			}
-			if v, syntax := f.Parser.Parse(l.Text); syntax == nil {
-				whole.JSON = v
-				f.emit(whole)
-				return false
-			}
+	isObject := len(l.Text) > 0 && l.Text[0] == '{'
+	if !isObject {
+		if bytes.HasPrefix(bytes.TrimLeft(l.Text, ` ,"[`), []byte("DONE]")) {
+			f.Converted(l.Origin(), []byte(done), 0)
 		}
-		e.Data = recycle(f.bare.Data)
-		f.bare = bareValue{Event: e, open: true}
-		return true
-	case bytes.HasPrefix(bytes.TrimLeft(l.Text, ` ,"[`), []byte("DONE]")):
-		f.emit(&stream.Event{Position: l.Position, Form: stream.Bare, Data: []byte("[DONE]"), At: l.At})
+		return false
 	}
-	return false
+
+	b := &f.bare
+	buffer := recycle(b.Data)
+	*b = openValue{}
+	b.setLine(l, stream.Bare)
+	if !first {
+		b.Range.Start = l.offsetOr(l.Range.Start)
+	}
+	if f.block.hasFields {
+		b.Name = f.block.Name
+		f.resetBlock()
+	}
+	b.OneLine = true
+	isWholeLine := first && l.Text[len(l.Text)-1] == '}' && f.emitIfWhole(&b.Frame)
+	b.Data = buffer
+	b.beginRow(l)
+	f.inBare = !isWholeLine
+	return f.inBare
 }
 
-// breakOffBare emits the open value, whole or not.
-func (f *Framer) breakOffBare() {
-	b := &f.bare
-	if !b.open {
+// skipToValue drops the commas and brackets before a value and, after the first, a logger's words.
+func skipToValue(l *Line, first bool) {
+	if string(bytes.Trim(l.Text, " \t,")) != done {
+		l.Skip(len(l.Text) - len(bytes.TrimLeft(l.Text, betweenValues)))
+	}
+	if next := bytes.Index(l.Text, []byte(`{"`)); next > 0 && !first {
+		l.Skip(next)
+	}
+}
+
+// endBare emits the open value, whole or not.
+func (f *Framer) endBare() {
+	if !f.inBare {
 		return
 	}
-	b.open, b.Data = false, bytes.TrimRight(b.Data, "\n")
+	f.inBare = false
+	b := &f.bare
+	b.Data = bytes.TrimRight(b.Data, "\n")
 	if b.overflow {
 		b.Data = b.Data[:min(len(b.Data), keptOfLongLine)]
-		f.emitTooLong(&b.Event)
+		f.emitTooLong(&b.Frame)
 	} else {
-		f.emitParsed(&b.Event, false)
+		f.emitParsed(&b.Frame, false)
 	}
 }

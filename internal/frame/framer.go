@@ -9,86 +9,151 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
+const done = "[DONE]"
+
 // A Framer frames the lines of one connection.
 type Framer struct {
+	// Emit takes each frame, which is valid until it returns.
 	Emit func(*Frame)
 	// Repeat, if set, is offered each payload before it is parsed, and reports whether it took it.
-	Repeat   func(*stream.Event) bool
+	Repeat   func(*Frame) bool
 	Parser   *payload.Parser
 	Strict   bool // no recovery
+	Verbatim bool // the text is a body, which nobody can have wrapped
 	Loose    bool // blank lines mean nothing, as in a log
 	KeepWire bool
+	// Log is what a log wrote around the next line.
+	Log LogLine
 
 	block  block
-	bare   bareValue
+	bare   openValue
+	inBare bool
+	wrap   Wrap
 	lastID string
 	name   string // the latest event name, kept so that a repeat allocates nothing
 	begun  bool
 	ending bool
-	faults []stream.Finding // go out with the next frame
+
+	// These go out with the next frame.
+	faults []stream.Finding
+	lacks  stream.Evidence
 	wire   []byte
-	out    Frame
+
+	single Frame // for an event that is all on one line
 }
 
-// A block is the lines since the last dispatch.
+// A block is the lines of an SSE event. Its Data holds the data lines, joined.
 type block struct {
-	stream.Event         // Data holds the data lines, joined
-	dataLines    int     // also counts those dropped past the limit
-	overflow     bool    // past the limit
-	lateName     string  // an event name after the data, which a missing blank line would make the next event's
-	fields       bool    // it has an event or retry field
-	nesting      nesting // of Data[:nested]
-	nested       int
+	openValue
+	dataLines int    // also counts those dropped past the limit
+	hasFields bool   // it has an event or retry field
+	nameWidth int    // of the line that named it
+	lateName  string // an event name after the data, which a missing blank line would make the next event's
+}
+
+// cover extends the block's range over a line.
+func (b *block) cover(l *Line) {
+	if b.Range.End == 0 {
+		b.Range.Start = l.Range.Start
+	}
+	b.Range.End = l.Range.End
+}
+
+// setLine makes the frame an event whose data is what is left of a line.
+func (f *Frame) setLine(l *Line, form stream.Form) {
+	f.Position = l.Position
+	f.Range = l.Range
+	f.Pinned = l.Pinned
+	f.Form = form
+	f.Data = l.Text
+	f.At = l.At
 }
 
 // Line takes the next line.
 func (f *Framer) Line(l *Line) {
 	if f.KeepWire {
-		f.wire = append(append(f.wire, l.Text...), l.End...)
+		f.wire = append(f.wire, l.Text...)
+		f.wire = append(f.wire, l.End...)
 	}
 	if !f.begun {
 		f.begin(l)
 	}
-	if f.bare.open && f.continueBare(l) {
-		return
+	if f.inBare {
+		if f.Continues(l.Text) {
+			f.joinRow(&f.bare, l)
+			f.scanBare(l)
+			return
+		}
+		f.endBare()
 	}
-	switch text := l.Text; {
+
+	text := l.Text
+	switch {
 	case len(text) == 0:
 		f.endBlock(l)
-	case len(text) >= 5 && string(text[:5]) == "data:":
-		f.data(l, 5)
-	case len(text) > 7 && f.block.dataLines == 0 && string(text[7:]) == f.name && string(text[:7]) == "event: ":
-		f.block.Name, f.block.fields = f.name, true
+	case f.block.dataLines > 0 && !f.Strict && f.Continues(text):
+		f.continueEvent(l)
+	case hasPrefix(text, "data:"):
+		f.data(l, len("data:"))
+	case hasPrefix(text, "event: "):
+		f.event(l, text[len("event: "):])
 	case text[0] == ':':
 		f.emitLine(stream.Comment, "", l, 1)
+	case text[0] == '{' && f.block.dataLines == 0 && !f.Strict:
+		f.scanBare(l)
 	default:
 		f.field(l)
 	}
 }
 
+// hasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+// Converted emits a payload that stood in the input in some other notation, and lacks some evidence for that.
+func (f *Framer) Converted(from Origin, data []byte, lacks stream.Evidence) {
+	f.Flush()
+	f.single = Frame{Event: stream.Event{
+		Position: from.Position,
+		Range:    from.Range,
+		Pinned:   true,
+		Form:     stream.Bare,
+		Data:     data,
+		At:       from.At,
+	}}
+	f.lacks |= lacks
+	f.emitParsed(&f.single, false)
+}
+
 // Close ends the input.
 func (f *Framer) Close() {
 	f.ending = true
-	f.breakOffBare()
-	if b := &f.block; b.dataLines > 0 {
-		if !f.Loose && (f.Strict || !f.InsideJSON()) {
-			f.Report(lastEventOpen.At(b.Position, "no blank line follows the last event"))
-		}
-		if f.Strict {
-			f.block = block{}
-		} else {
-			f.dispatch()
-		}
+	f.endBare()
+	if f.block.dataLines > 0 {
+		f.closeLastEvent()
 	}
 	if len(f.wire) > 0 || len(f.faults) > 0 {
-		f.emit(&stream.Event{Form: stream.Blank})
+		f.emitBlank(stream.Position{})
 	}
 	f.ending = false
 }
 
+func (f *Framer) closeLastEvent() {
+	if !f.Loose && (f.Strict || !f.InsideJSON()) {
+		f.Report(lastEventOpen.At(f.block.Position, "no blank line follows the last event"))
+	}
+	if f.Strict {
+		f.resetBlock()
+	} else {
+		f.dispatch()
+	}
+}
+
 // Flush emits the event that has begun, without waiting for a blank line.
 func (f *Framer) Flush() {
-	if f.breakOffBare(); f.block.dataLines > 0 {
+	f.endBare()
+	if f.block.dataLines > 0 {
 		f.dispatch()
 	}
 }
@@ -96,19 +161,25 @@ func (f *Framer) Flush() {
 // Note emits a fault that belongs to no event.
 func (f *Framer) Note(fault stream.Finding) {
 	f.Report(fault)
-	f.emit(&stream.Event{Position: fault.Position, Form: stream.Blank})
+	f.emitBlank(fault.Position)
 }
 
 // Report adds a fault to the next frame.
 func (f *Framer) Report(fault stream.Finding) { (*stream.Findings)(&f.faults).Add(fault) }
 
+// ReportLoss adds a fault to the next frame, whose stream then cannot be complete.
+func (f *Framer) ReportLoss(fault stream.Finding) {
+	f.Report(fault)
+	f.lacks |= stream.HasAllEvents
+}
+
 // Pending reports whether an event has begun and has not been emitted.
-func (f *Framer) Pending() bool { return f.block.dataLines > 0 || f.bare.open }
+func (f *Framer) Pending() bool { return f.block.dataLines > 0 || f.inBare }
 
 func (f *Framer) begin(l *Line) {
 	const bom = "\ufeff"
 	f.begun = true
-	if bytes.HasPrefix(l.Text, []byte(bom)) {
+	if hasPrefix(l.Text, bom) {
 		f.Report(byteOrderMark.At(l.Position, "the body begins with a byte order mark"))
 		l.Skip(len(bom))
 	}
@@ -118,38 +189,45 @@ func (f *Framer) begin(l *Line) {
 }
 
 func (f *Framer) field(l *Line) {
-	name, _, hasColon := bytes.Cut(l.Text, []byte{':'})
-	skip := len(name)
-	if hasColon {
-		skip++
-	}
-	value, b := bytes.TrimPrefix(l.Text[skip:], []byte{' '}), &f.block
+	name, value, _ := bytes.Cut(l.Text, []byte{':'})
+	skip := len(l.Text) - len(value)
+	value = bytes.TrimPrefix(value, []byte{' '})
 	switch string(name) {
 	case "data":
 		f.data(l, skip)
 	case "event":
-		if !f.Strict {
-			value = bytes.TrimRight(value, " \t")
-		}
-		if f.name != string(value) {
-			f.name = string(value)
-		}
-		if b.fields = true; b.dataLines > 0 && !f.Strict {
-			b.lateName = f.name
-		} else {
-			b.Name = f.name
-		}
+		f.event(l, value)
 	case "id":
+		f.block.cover(l)
 		if bytes.IndexByte(value, 0) < 0 {
 			f.lastID = string(value)
 		}
 	case "retry":
-		b.fields = true
+		f.block.cover(l)
+		f.block.hasFields = true
 	default:
-		if f.Strict || !f.recoverLine(l, string(name)) {
+		if f.Strict || !f.recoverLine(l, name) {
 			f.Report(unknownField.At(l.Position, "parsers ignore the line "+excerpt.Quote(l.Text)))
 			f.emitLine(stream.Field, string(name), l, skip)
 		}
+	}
+}
+
+func (f *Framer) event(l *Line, name []byte) {
+	if f.name != string(name) {
+		if !f.Strict {
+			name = bytes.TrimRight(name, " \t")
+		}
+		f.name = string(name)
+	}
+	b := &f.block
+	b.cover(l)
+	b.hasFields = true
+	b.nameWidth = l.Skipped + len(l.Text)
+	if b.dataLines > 0 && !f.Strict {
+		b.lateName = f.name
+	} else {
+		b.Name = f.name
 	}
 }
 
@@ -160,25 +238,33 @@ func (f *Framer) data(l *Line, skip int) {
 		f.splitBlock(l)
 	}
 	b.dataLines++
-	if b.OneLine = b.dataLines == 1; b.OneLine {
-		b.Position, b.Pinned, b.LastID = l.Position, l.Pinned, f.lastID
+	b.OneLine = b.dataLines == 1
+	if b.OneLine {
+		b.Position = l.Position
+		b.Pinned = l.Pinned
+		b.LastID = f.lastID
 	} else {
 		f.extend([]byte{'\n'})
 	}
 	b.At = l.At
+	b.cover(l)
+	b.beginRow(l)
 	f.extend(l.Text)
-	if b.overflow = b.overflow || l.TooLong; f.Loose && b.dataLines == 1 {
+	b.overflow = b.overflow || l.TooLong
+	if f.Loose && b.OneLine {
 		f.dispatchIfWhole()
 	}
 }
 
 func (f *Framer) extend(text []byte) {
-	if b := &f.block; !b.overflow {
-		if b.overflow = len(b.Data)+len(text) > limit.EventBytes; b.overflow {
-			b.Data = bytes.Clone(b.Data[:min(len(b.Data), keptOfLongLine)])
-		} else {
-			b.Data = appendDoubling(b.Data, text)
-		}
+	b := &f.block
+	switch {
+	case b.overflow:
+	case len(b.Data)+len(text) > limit.EventBytes:
+		b.overflow = true
+		b.Data = bytes.Clone(b.Data[:min(len(b.Data), keptOfLongLine)])
+	default:
+		b.Data = appendDoubling(b.Data, text)
 	}
 }
 
@@ -186,60 +272,80 @@ func (f *Framer) endBlock(l *Line) {
 	b := &f.block
 	switch {
 	case b.dataLines > 0:
-		if b.LastID = f.lastID; b.lateName != "" {
+		b.cover(l)
+		b.LastID = f.lastID
+		if b.lateName != "" {
 			b.Name = b.lateName
 		}
 		f.dispatch()
-	case b.fields && !f.Loose:
-		fault := eventWithoutData.At(l.Position, "a block ends here that has fields and no data")
-		if b.Name == "" {
-			fault.Breaks = fault.Breaks.With(stream.Node, "").With(stream.LangChain, "")
-		}
-		f.Report(fault)
-		f.reset()
+	case b.hasFields && !f.Loose:
+		f.Report(withoutData(l.Position, b.Name))
+		f.resetBlock()
 	}
 }
 
 func (f *Framer) dispatch() {
-	e := &f.block.Event
-	var syntax *payload.SyntaxError
+	event := &f.block.Frame
 	switch {
 	case f.block.overflow:
-		f.emitTooLong(e)
-	case f.repeats(e):
-	case string(e.Data) == "[DONE]":
-		f.emit(e)
+		f.emitTooLong(event)
+	case string(event.Data) == done:
+		f.emit(event)
+	case f.emitIfWhole(event):
+	case f.Strict:
+		f.emit(event)
 	default:
-		if e.JSON, syntax = f.Parser.Parse(e.Data); syntax == nil {
-			f.emit(e)
-		} else if e.JSON = (payload.Value{}); f.Strict {
-			f.emit(e)
-		} else {
-			f.recoverPayloads(*e)
+		f.recoverPayloads(*event)
+	}
+	f.resetBlock()
+}
+
+// emitIfWhole emits an event whose data is one JSON value, and reports whether it is.
+func (f *Framer) emitIfWhole(event *Frame) bool {
+	if f.Repeat != nil && len(f.faults) == 0 && f.lacks == 0 {
+		event.Log = f.Log
+		if f.Repeat(event) {
+			return true
 		}
 	}
-	f.reset()
+	value, syntax := f.Parser.Parse(event.Data)
+	if syntax != nil {
+		return false
+	}
+	event.JSON = value
+	f.emit(event)
+	return true
 }
 
-func (f *Framer) repeats(e *stream.Event) bool {
-	return f.Repeat != nil && len(f.faults) == 0 && f.Repeat(e)
-}
-
-func (f *Framer) reset() {
-	data := recycle(f.block.Data)
+func (f *Framer) resetBlock() {
+	buffer := recycle(f.block.Data)
 	f.block = block{}
-	f.block.Data = data
+	f.block.Data = buffer
 }
 
 // emitLine emits a line that is not part of an event's data.
 func (f *Framer) emitLine(form stream.Form, name string, l *Line, skip int) {
 	l.skipField(skip)
-	f.emit(&stream.Event{Position: l.Position, Pinned: l.Pinned, Form: form, Name: name, Data: l.Text, At: l.At, LastID: f.lastID})
+	f.single = Frame{Event: stream.Event{Name: name, LastID: f.lastID}}
+	f.single.setLine(l, form)
+	f.emit(&f.single)
 }
 
-func (f *Framer) emit(e *stream.Event) {
-	f.out.Event, f.out.Faults = *e, f.faults
-	f.out.Wire, f.faults, f.wire = f.wire, f.faults[:0], f.wire[:0]
-	f.Emit(&f.out)
-	f.out.Torn = false
+// emitBlank emits the faults and bytes that wait for a frame. It may be called while another frame is being emitted.
+func (f *Framer) emitBlank(where stream.Position) {
+	f.emit(&Frame{Event: stream.Event{Position: where, Form: stream.Blank}})
+}
+
+func (f *Framer) emit(event *Frame) {
+	event.Faults = f.faults
+	event.Lacks = f.lacks
+	event.Wire = f.wire
+	event.Log = f.Log
+	if !event.JSON.ValidUTF8() { // What those bytes stood for is lost.
+		event.Lacks |= stream.HasAllEvents
+	}
+	f.faults = f.faults[:0]
+	f.lacks = 0
+	f.wire = f.wire[:0]
+	f.Emit(event)
 }

@@ -11,9 +11,11 @@ import (
 // A Line is one line of some text. Whoever receives it may change it, but not keep it.
 type Line struct {
 	stream.Position
+	Range   stream.Range // of the whole line, with its end
 	Text    []byte
 	End     string // "\n", "\r\n", "\r", or "" where the text just stops
 	At      time.Duration
+	Skipped int  // how many bytes have been dropped from the start of Text
 	Pinned  bool // the text was unwrapped, so offsets in it are not columns of the file
 	TooLong bool // Text is only the start of a line past the limit
 }
@@ -21,9 +23,16 @@ type Line struct {
 // Skip drops the first n bytes.
 func (l *Line) Skip(n int) {
 	l.Text = l.Text[n:]
+	l.Skipped += n
 	if !l.Pinned {
 		l.Column += n
 	}
+}
+
+// Replace gives the line another text, in which offsets are no longer columns of the file.
+func (l *Line) Replace(text []byte) {
+	l.Text = text
+	l.Pinned = true
 }
 
 // skipField drops the n bytes of a field's name and colon, and the one space that may follow them.
@@ -35,13 +44,17 @@ func (l *Line) skipField(n int) {
 }
 
 // Origin returns the line's place and time, for text that is unwrapped from it.
-func (l *Line) Origin() Origin { return Origin{l.Position, l.At} }
+func (l *Line) Origin() Origin {
+	return Origin{Position: l.Position, Range: l.Range, At: l.At}
+}
 
-// An Origin says where and when some bytes were found. Without a position they
-// are the user's file itself, and their lines are counted.
+// An Origin says where and when some bytes were found.
 type Origin struct {
+	// Position is zero if the bytes are the user's file itself, whose lines are then counted.
 	stream.Position
-	At time.Duration
+	// Range is that of the line that held the bytes. It is zero for a file or a body, whose bytes are then counted.
+	Range stream.Range
+	At    time.Duration
 }
 
 // keptOfLongLine is enough of a line past the limit to tell which stream it is from.
@@ -52,53 +65,69 @@ type Splitter struct {
 	Emit func(*Line)
 
 	line    Line
-	partial []byte
-	begun   bool
+	partial []byte // the start of a line that has not ended
+	inLine  bool
 	heldCR  bool // the next byte decides between CR and CRLF
 	sawLF   bool
-	counted int
+
+	linesEnded int
+	bytesTaken int64
+	countRange bool // the line's range is counted here, and not taken from its origin
 }
 
 // Write adds bytes. A line has the position of its first byte and the time of its last.
 func (s *Splitter) Write(p []byte, from Origin) {
 	if s.heldCR && len(p) > 0 {
-		end := "\r"
 		if p[0] == '\n' {
-			p, end = p[1:], "\r\n"
+			p = p[1:]
+			s.finish(nil, "\r\n")
+		} else {
+			s.finish(nil, "\r")
 		}
-		s.finish(nil, end)
 	}
 	hasCR := bytes.IndexByte(p, '\r') >= 0
 	for len(p) > 0 {
+		lf := 0
+		if p[0] != '\n' { // Every other line is blank, and needs no search.
+			lf = bytes.IndexByte(p, '\n')
+		}
 		text := p
-		if p[0] == '\n' {
-			text = p[:0]
-		} else if lf := bytes.IndexByte(p, '\n'); lf >= 0 {
-			text = p[:lf]
+		p = nil
+		if lf >= 0 {
+			p = text[lf+1:]
+			text = text[:lf]
 		}
-		endsInLF := len(text) < len(p)
-		p = p[min(len(text)+1, len(p)):]
-		for hasCR {
-			cr := bytes.IndexByte(text, '\r')
-			if cr < 0 || cr == len(text)-1 {
-				break
-			}
-			s.begin(from)
-			s.finish(text[:cr], "\r")
-			text = text[cr+1:]
+		endsInCR := false
+		if hasCR {
+			text, endsInCR = s.splitAtCR(text, &from)
 		}
-		s.begin(from)
-		switch endsInCR := hasCR && len(text) > 0 && text[len(text)-1] == '\r'; {
-		case endsInLF && endsInCR:
-			s.finish(text[:len(text)-1], "\r\n")
-		case endsInLF:
+
+		s.begin(&from)
+		switch {
+		case lf >= 0 && endsInCR:
+			s.finish(text, "\r\n")
+		case lf >= 0:
 			s.finish(text, "\n")
-		case endsInCR:
-			s.hold(text[:len(text)-1])
-			s.heldCR = true
 		default:
 			s.hold(text)
+			s.heldCR = endsInCR
 		}
+	}
+}
+
+// splitAtCR emits the lines that a CR ends in the middle of text, and returns the rest without its last CR.
+func (s *Splitter) splitAtCR(text []byte, from *Origin) (rest []byte, endsInCR bool) {
+	for {
+		cr := bytes.IndexByte(text, '\r')
+		switch {
+		case cr < 0:
+			return text, false
+		case cr == len(text)-1:
+			return text[:cr], true
+		}
+		s.begin(from)
+		s.finish(text[:cr], "\r")
+		text = text[cr+1:]
 	}
 }
 
@@ -109,30 +138,42 @@ func (s *Splitter) Partial() []byte { return s.partial }
 func (s *Splitter) Flush() {
 	if s.heldCR {
 		s.finish(nil, "\r")
-	} else if s.begun {
+	} else if s.inLine {
 		s.finish(nil, "")
 	}
 }
 
-func (s *Splitter) begin(from Origin) {
-	s.line.At = from.At
-	if s.begun {
+// begin opens a line, or records that the open one goes on in another write.
+func (s *Splitter) begin(from *Origin) {
+	l := &s.line
+	l.At = from.At
+	l.Range.End = from.Range.End
+	if s.inLine {
 		return
 	}
-	s.begun, s.line.TooLong = true, false
-	if s.line.Pinned = from.Line > 0; s.line.Pinned {
-		s.line.Position = from.Position
-	} else {
-		s.line.Position = stream.Position{Line: s.counted + 1, Column: 1}
+	s.inLine = true
+	l.TooLong = false
+	l.Skipped = 0
+	l.Pinned = from.Line > 0
+	l.Position = from.Position
+	if !l.Pinned {
+		l.Position = stream.Position{Line: s.linesEnded + 1, Column: 1}
+	}
+	s.countRange = from.Range.End == 0
+	l.Range.Start = from.Range.Start
+	if s.countRange {
+		l.Range.Start = s.bytesTaken
 	}
 }
 
 func (s *Splitter) hold(text []byte) {
+	s.bytesTaken += int64(len(text))
 	switch {
 	case s.line.TooLong:
 	case len(s.partial)+len(text) > limit.EventBytes:
 		start := append(s.partial, text[:min(len(text), keptOfLongLine)]...)
-		s.partial, s.line.TooLong = bytes.Clone(start[:keptOfLongLine]), true
+		s.partial = bytes.Clone(start[:keptOfLongLine])
+		s.line.TooLong = true
 	default:
 		s.partial = appendDoubling(s.partial, text)
 	}
@@ -142,20 +183,35 @@ func (s *Splitter) finish(text []byte, end string) {
 	if len(s.partial) > 0 || len(text) > limit.EventBytes {
 		s.hold(text)
 		text = s.partial
+		s.partial = recycle(s.partial)
+	} else {
+		s.bytesTaken += int64(len(text))
 	}
-	// Editors number lines by LF, and the CRs of a progress meter end none.
-	if s.sawLF = s.sawLF || end != "\r"; end != "\r" || !s.sawLF {
-		s.counted++
+	s.bytesTaken += int64(len(end))
+	if s.countRange {
+		s.line.Range.End = s.bytesTaken
 	}
-	s.line.Text, s.line.End = text, end
-	s.partial, s.begun, s.heldCR = recycle(s.partial), false, false
+
+	// Editors number lines by LF, so the CRs of a progress meter count only in a text that has no LF.
+	if end != "\r" {
+		s.sawLF = true
+		s.linesEnded++
+	} else if !s.sawLF {
+		s.linesEnded++
+	}
+	s.line.Text = text
+	s.line.End = end
+	s.inLine = false
+	s.heldCR = false
 	s.Emit(&s.line)
 }
 
 // appendDoubling grows faster than append, whose many copies of a huge event would be the peak of memory.
 func appendDoubling(buffer, more []byte) []byte {
-	if need := len(buffer) + len(more); need > cap(buffer) {
-		buffer = append(make([]byte, 0, max(need, min(2*need, limit.EventBytes))), buffer...)
+	need := len(buffer) + len(more)
+	if need > cap(buffer) {
+		size := max(need, min(2*need, limit.EventBytes))
+		buffer = append(make([]byte, 0, size), buffer...)
 	}
 	return append(buffer, more...)
 }

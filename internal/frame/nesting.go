@@ -1,12 +1,17 @@
 package frame
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // nesting follows brackets and strings, which finds where a JSON value ends without parsing it.
 type nesting struct {
-	depth             int
-	inString, escaped bool
-	last              byte // the latest byte that is not a space or part of a string
+	depth    int
+	inString bool
+	isValue  bool // the latest string is a member's value, and not its name
+	escaped  bool // the next byte follows a backslash
+	last     byte // the latest byte that is not a space or inside a string
 }
 
 // feed reads text up to the end of the value, and returns how much it read.
@@ -16,37 +21,74 @@ func (n *nesting) feed(text []byte) (read int, closed bool) {
 		case n.escaped:
 			n.escaped = false
 		case n.inString:
-			n.escaped, n.inString = c == '\\', c != '"'
+			n.escaped = c == '\\'
+			n.inString = c != '"'
 		case c > ' ':
-			n.last = c
 			switch c {
 			case '"':
 				n.inString = true
+				n.isValue = n.last == ':'
 			case '{', '[':
 				n.depth++
 			case '}', ']':
-				if n.depth--; n.depth <= 0 {
+				n.depth--
+				if n.depth <= 0 {
+					n.last = c
 					return i + 1, true
 				}
 			}
+			n.last = c
 		}
 	}
 	return len(text), false
 }
 
-// continuedBy reports whether a line can be the next of an indented value that began with start.
-func (n *nesting) continuedBy(start, line []byte) bool {
-	text := bytes.TrimSpace(line)
-	wantsValue := n.last == '[' || n.last == ',' || n.last == ':'
+func (n *nesting) wantsValue() bool {
+	return !n.inString && (n.last == '[' || n.last == ',' || n.last == ':')
+}
+
+// accepts reports whether a line can come next, as far as its single bytes show. What follows the end of the
+// value is not looked at, since a logger may add to the line.
+func (n nesting) accepts(line []byte) bool {
+	for i, c := range line {
+		if !n.inString && c > ' ' && !n.acceptsByte(c) {
+			return false
+		}
+		_, closed := n.feed(line[i : i+1])
+		if closed {
+			break
+		}
+	}
+	return true
+}
+
+func (n *nesting) acceptsByte(c byte) bool {
 	switch {
-	case len(text) == 0:
+	case c == ':':
+		return n.last == '"'
+	case c == ',' || c == '}' || c == ']':
 		return true
-	case text[0] == '{':
-		return wantsValue && !BeginAlike(start, line)
-	case bytes.IndexByte([]byte(`"}],`), text[0]) >= 0:
+	case c == '{' || c == '[':
+		return n.wantsValue()
+	case c == '"':
+		return n.wantsValue() || n.last == '{'
+	case n.last == '"' || n.last == '}' || n.last == ']':
+		return false
+	}
+	return strings.IndexByte("0123456789+-.Eaeflnrstu", c) >= 0 // numbers, true, false and null
+}
+
+// betweenTokens reports whether a line break before next would be legal JSON.
+func (n *nesting) betweenTokens(next []byte) bool {
+	const punctuation = `{}[]:,"`
+	next = bytes.TrimLeft(next, " \t")
+	switch {
+	case n.inString:
+		return false
+	case len(next) == 0:
 		return true
 	}
-	return wantsValue && len(bytes.Trim(text, "0123456789+-.eE[]{}, truefalsn")) == 0
+	return strings.IndexByte(punctuation, n.last) >= 0 || strings.IndexByte(punctuation, next[0]) >= 0
 }
 
 // BeginAlike reports whether two texts begin as two chunks of one stream do.
@@ -57,8 +99,10 @@ func BeginAlike(a, b []byte) bool {
 
 // ValueEnd returns the length of the object or array that text begins with, or 0 if it does not close.
 func ValueEnd(text []byte) int {
-	if end, closed := new(nesting).feed(text); closed {
-		return end
+	var n nesting
+	end, closed := n.feed(text)
+	if !closed {
+		return 0
 	}
-	return 0
+	return end
 }

@@ -29,15 +29,16 @@ type Options struct {
 
 // An Input unwraps one file or body.
 type Input struct {
-	router   *route.Router
-	options  Options
-	top      *text
-	parsers  [limit.WrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
-	taken    int                                    // payloads
-	expanded int                                    // bytes of the bodies in containers
-	clock    dayClock
-	hints    hints
-	err      error
+	router     *route.Router
+	options    Options
+	top        *text
+	parsers    [limit.WrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
+	taken      int                                    // payloads
+	expanded   int                                    // bytes of the bodies in containers
+	containers containerState
+	clock      dayClock
+	hints      hints
+	err        error
 }
 
 // New begins an input.
@@ -62,7 +63,7 @@ func New(router *route.Router, options Options) *Input {
 // Write takes the next bytes, with their time if it is known. An error is final.
 func (in *Input) Write(p []byte, at time.Duration) error {
 	if in.err == nil {
-		in.top.lines.Write(p, frame.Origin{At: at})
+		in.top.writeBytes(p, frame.Origin{At: at})
 	}
 	return in.err
 }
@@ -83,6 +84,7 @@ func (in *Input) Interrupt() {
 func (in *Input) Close() (string, error) {
 	in.top.close()
 	in.top.link.conn.Close()
+	in.closeContainers()
 	return in.hints.best(in.options.Exchange), in.err
 }
 

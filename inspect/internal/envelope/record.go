@@ -29,12 +29,12 @@ func (t *text) frame(f *frame.Frame) {
 		if !conn.MidStream() && t.in.router.Dialect == nil && !(f.Broken && hasChunkMark(f.Data)) {
 			return
 		}
+	case t.readRecording(f):
+		return
 	case f.Broken:
 		if !t.brokenPayload(f) {
 			return
 		}
-	case t.container(f):
-		return
 	case !t.framer.Loose && (t.in.router.Dialect != nil && !isRecord(v) || conn.MidStream() && !isRecord(v)):
 	case conn.MidStream() && (v.Get("type").Is("ping") || v.Get("sequence_number").Exists()):
 	default:
@@ -69,18 +69,9 @@ func isErrorBody(v payload.Value) bool {
 	return wire.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
 }
 
-func isRequest(v payload.Value) bool {
-	return v.Get("messages").Exists() || v.Get("contents").Exists() || v.Get("model").Exists() && v.Get("input").Or(v.Get("prompt")).Exists()
-}
-
 // brokenPayload reports whether JSON that does not parse was meant as a chunk.
 func (t *text) brokenPayload(f *frame.Frame) bool {
-	start := f.Data[:min(len(f.Data), 400)]
 	switch {
-	case bytes.Contains(start, []byte(`"log"`)) && bytes.Contains(start, []byte(`"creator"`)):
-		failure := brokenHAR(f)
-		t.readHAR(f)
-		t.in.fail(failure)
 	case bytes.Contains(f.Data, []byte(`{\"`)) && hasChunkMark(f.Data) && !bytes.Contains(f.Data, []byte(`"choices"`)):
 		t.unread(&frame.Line{Position: f.Position, Text: f.Data})
 	case hasChunkMark(f.Data) || t.link.conn.MidStream() && !t.framer.Loose:
@@ -89,23 +80,6 @@ func (t *text) brokenPayload(f *frame.Frame) bool {
 		t.in.hints.see(&frame.Line{Text: f.Data})
 	}
 	return false
-}
-
-func (t *text) container(f *frame.Frame) bool {
-	switch v, h := f.JSON, &t.transcript; {
-	case v.Dig("log.entries").Kind() == payload.Array:
-		t.readHAR(f)
-	case v.Get("interactions").Or(v.Get("http_interactions")).Kind() == payload.Array:
-		t.in.fail(t.in.readCassette(f.Data, f.Line, t.depth))
-	case !isRequest(v) || isRecord(v) || v.Get("response").Exists():
-		return false
-	case h.request.Method != "":
-		h.request.RequestBody = h.secrets.Body(f.Data)
-	default: // a log does not say which stream answers it
-		t.in.hints.request = true
-		t.pasted()
-	}
-	return true
 }
 
 // record looks for payloads in the fields of a structured log record.

@@ -17,6 +17,7 @@ type text struct {
 	link   *link
 	depth  int
 	isBody bool // nothing in it is unwrapped
+	binary binaryBody
 	lines  frame.Splitter
 	framer frame.Framer
 
@@ -49,14 +50,15 @@ func (in *Input) newText(to *link, depth int) *text {
 func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope route.Scope, depth int) *text {
 	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
 	t.isBody, t.lines.Emit = true, t.bodyLine
+	t.framer.Verbatim = true
 	if x.Status >= 300 {
 		t.refusal = new(refusal)
 	}
 	return t
 }
 
-func (t *text) repeat(e *stream.Event) bool {
-	if t.recording != nil || !t.link.conn.Repeat(e) {
+func (t *text) repeat(f *frame.Frame) bool {
+	if t.recording != nil || !t.link.conn.Repeat(&f.Event) {
 		return false
 	}
 	t.in.taken++
@@ -71,6 +73,7 @@ func (t *text) hideKeys(l *frame.Line) {
 }
 
 func (t *text) bodyLine(l *frame.Line) {
+	t.begun = true
 	t.hideKeys(l)
 	if t.refusal != nil {
 		t.refusal.add(l)
@@ -136,9 +139,7 @@ func (t *text) sort(l *frame.Line) {
 		t.framer.Line(l)
 	case isField(line) || beginsJSON(line):
 		t.framer.Line(l)
-	case t.depth == 0 && t.in.taken == 0 && beginsCassette(line):
-		t.special = &cassette{in: t.in, firstLine: l.Line}
-		t.special.line(l)
+	case t.beginYAML(l):
 	default:
 		t.logLine(l)
 	}
@@ -244,6 +245,7 @@ func (t *text) endResponse() {
 
 // close ends the text, but not its link, which may be shared.
 func (t *text) close() {
+	t.closeBytes()
 	t.lines.Flush()
 	t.releaseCurl()
 	if t.special != nil {

@@ -1,0 +1,186 @@
+package frame
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// This file decides whether a line is the rest of a payload, and joins it on.
+
+// An openValue is a payload that has begun, in an SSE event or bare.
+type openValue struct {
+	Frame
+	nesting  nesting
+	nested   int  // how much of Data the nesting has read
+	overflow bool // it is past the limit, and Data holds only its start
+	// The latest line begins at rowStart in Data, and had lost rowSkipped bytes before that.
+	rowStart, rowSkipped int
+}
+
+func (v *openValue) row() Row {
+	return Row{Text: v.Data[min(v.rowStart, len(v.Data)):], Skipped: v.rowSkipped}
+}
+
+func (v *openValue) beginRow(l *Line) {
+	v.rowStart = len(v.Data)
+	v.rowSkipped = l.Skipped
+	v.Range.End = l.Range.End
+}
+
+// isIndented reports whether the payload was laid out over lines on purpose, with its first brace alone.
+func (v *openValue) isIndented() bool {
+	return len(v.Data) == 1 || (len(v.Data) > 1 && v.Data[1] == '\n')
+}
+
+// current returns the payload that further lines would belong to.
+func (f *Framer) current() *openValue {
+	if f.inBare {
+		return &f.bare
+	}
+	return &f.block.openValue
+}
+
+// InsideJSON reports whether a JSON value has begun and is not closed.
+func (f *Framer) InsideJSON() bool {
+	if f.inBare {
+		return true
+	}
+	b := &f.block
+	if b.overflow || len(b.Data) == 0 || b.Data[0] != '{' {
+		return false
+	}
+	if b.nested == 0 || b.nesting.depth > 0 {
+		read, _ := b.nesting.feed(b.Data[b.nested:])
+		b.nested += read
+	}
+	return b.nesting.depth > 0
+}
+
+// InsideString reports whether the latest line ended inside a JSON string.
+func (f *Framer) InsideString() bool { return f.InsideJSON() && f.current().nesting.inString }
+
+// ExpectsRow reports whether the latest line was wrapped, so that the next is the rest of it however it begins.
+func (f *Framer) ExpectsRow() bool { return f.InsideJSON() && f.wrap.Fills(f.current().row()) }
+
+// Continues reports whether a line can be the rest of the event that has begun.
+func (f *Framer) Continues(line []byte) bool {
+	if !f.InsideJSON() {
+		return f.followsEmptyField(line) || f.continuesName(line)
+	}
+	v := f.current()
+	text := bytes.TrimSpace(line)
+	switch {
+	case len(text) == 0 && v.nesting.inString:
+		return len(line) >= narrowestWrap/2
+	case len(text) == 0:
+		return f.inBare
+	case v.nesting.inString:
+		return v.nesting.accepts(line) && !isDoneLine(text) && (!looksLikeField(line) || f.ExpectsRow())
+	case text[0] == '{' && f.inBare && BeginAlike(v.Data, line) && !f.ExpectsRow():
+		return false
+	case text[0] == '{':
+		return v.nesting.wantsValue()
+	case text[0] == '"' || text[0] == '}' || text[0] == ']' || text[0] == ',':
+		return true
+	}
+	return v.nesting.accepts(line)
+}
+
+// followsEmptyField reports whether a line is a payload that was moved off its "data:" as one long word.
+func (f *Framer) followsEmptyField(line []byte) bool {
+	return f.block.dataLines == 1 && len(f.block.Data) == 0 && bytes.HasPrefix(line, []byte(`{"`))
+}
+
+// continuesName reports whether a line is the end of a long event name.
+func (f *Framer) continuesName(line []byte) bool {
+	b := &f.block
+	if b.Name == "" || b.dataLines > 0 || len(line) == 0 {
+		return false
+	}
+	return f.wrap.Fills(Row{Skipped: b.nameWidth}) && !bytes.ContainsAny(line, ` :{"`)
+}
+
+func isDoneLine(text []byte) bool {
+	return string(text) == done || bytes.HasSuffix(text, []byte("data: "+done))
+}
+
+func looksLikeField(line []byte) bool {
+	name, value, found := bytes.Cut(line, []byte{':'})
+	switch string(name) {
+	case "data":
+		return found
+	case "", "event", "id", "retry":
+		return found && bytes.IndexByte(value, '"') < 0
+	}
+	return false
+}
+
+// joinRow prepares an open value for its next line, from which it drops any indent that wrapping added.
+// It reports whether the line break is legal JSON, and so was kept.
+func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
+	legal = v.nesting.betweenTokens(l.Text)
+	laidOut := legal && (v.isIndented() || len(l.Text) == 0 || l.Text[0] <= ' ')
+	var seam Seam
+	if !laidOut && !v.overflow {
+		seam = f.wrap.Join(v.row(), l.Text, v.placeOfBreak(legal))
+		l.Skip(seam.Indent)
+	}
+
+	wrapped := f.wrap.Evident() && !f.Verbatim
+	if wrapped {
+		f.lacks |= stream.HasFraming
+	}
+	// Where lines are not known to be wrapped, the break itself is reported, as the server's.
+	mayGuess := wrapped || f.Loose || (f.inBare && !f.Verbatim)
+	if seam.Guess && mayGuess {
+		f.ReportLoss(WrapGuessed(l.Position))
+	}
+	switch {
+	case v.overflow:
+	case legal:
+		v.Data = append(v.Data, '\n')
+		v.OneLine = false
+	case seam.Space && mayGuess:
+		v.Data = append(v.Data, ' ')
+	}
+	v.beginRow(l)
+	return legal
+}
+
+func (v *openValue) placeOfBreak(betweenTokens bool) Break {
+	switch {
+	case betweenTokens:
+		return BetweenTokens
+	case v.nesting.inString && v.nesting.isValue:
+		return InText
+	}
+	return InToken
+}
+
+// continueEvent adds a line that lacks "data:" to the SSE event that has begun.
+func (f *Framer) continueEvent(l *Line) {
+	b := &f.block
+	switch {
+	case b.dataLines == 0:
+		b.Name += string(l.Text)
+		return
+	case len(b.Data) == 0:
+		f.wrap.Join(b.row(), l.Text, BetweenTokens)
+		f.Report(brokenLine(l.Position))
+		b.Position = l.Position
+		b.beginRow(l)
+	case f.joinRow(&b.openValue, l):
+		f.Report(payloadIndented.At(l.Position, `a payload is spread over lines that lack "data:"`))
+	default:
+		f.Report(brokenLine(l.Position))
+	}
+	f.extend(l.Text)
+	if f.Loose && !f.InsideJSON() {
+		f.dispatch()
+	}
+}
+
+func brokenLine(where stream.Position) stream.Finding {
+	return repaired(lineBroken, where, `a payload goes on in this line, which lacks "data:"`, "joined the lines")
+}

@@ -1,0 +1,176 @@
+package frame
+
+import (
+	"bytes"
+	"math"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// narrowestWrap is the least width at which anything is taken to have wrapped lines.
+const narrowestWrap = 20
+
+// A Row is what a terminal or a mail program left on one line of a longer one.
+type Row struct {
+	Text    []byte
+	Skipped int // how many characters stood before Text, such as a margin or a field's name
+}
+
+// A Break says where in a payload a row ends.
+type Break uint8
+
+// The places of a break.
+const (
+	BetweenTokens Break = iota
+	InToken             // in a name, a number or a literal, where there was no space
+	InText              // in a string whose spaces matter
+)
+
+// A Seam says how a row is joined to the next.
+type Seam struct {
+	Indent int  // how many bytes at the start of the next row were added in wrapping
+	Space  bool // a space was dropped at the break
+	Guess  bool // the text may now differ from what was sent
+}
+
+// A Wrap learns from the breaks of one text how its lines were wrapped. The zero value has seen none.
+//
+// A terminal breaks every row at the same width, and then the rows join exactly. A mail program breaks at
+// spaces and drops them, and a logger that writes each read breaks anywhere and drops nothing. The breaks
+// outside text show which it was, since no space can have stood in the middle of a token.
+type Wrap struct {
+	width    int // of the widest row that was broken
+	fullRows int // how many had that width
+	// narrowest holds, for each kind of break, the least width that a row may have had, or 0 if none was seen.
+	narrowest [3]int
+
+	indent      int // the spaces that every continuing row has begun with
+	indentKnown bool
+	cutIndent   bool // an indent has been cut from text
+	// trustedWidth is the least width of a row that was taken for full and so joined with no space, or 0.
+	trustedWidth int
+}
+
+// Evident reports whether the breaks so far show that lines were wrapped after the server sent them.
+func (w *Wrap) Evident() bool { return w.hasFixedWidth() || w.breaksAtSpaces() }
+
+func (w *Wrap) hasFixedWidth() bool {
+	brokeOutsideText := w.narrowest[BetweenTokens] > 0 || w.narrowest[InToken] > 0
+	return w.fullRows >= 2 && w.width >= narrowestWrap && brokeOutsideText && !w.breaksAnywhere()
+}
+
+func (w *Wrap) breaksAnywhere() bool {
+	return w.narrowest[InToken] > 0 && w.narrowest[InToken] < w.width
+}
+
+func (w *Wrap) breaksAtSpaces() bool {
+	// A row that is one short has only lost the space at its end.
+	hasShortRow := w.narrowest[BetweenTokens] > 0 && w.narrowest[BetweenTokens] < w.width-1
+	return hasShortRow && w.narrowest[InToken] == 0
+}
+
+// Fills reports whether a row is as wide as lines are known to be wrapped, so that its line must go on.
+func (w *Wrap) Fills(row Row) bool {
+	return w.hasFixedWidth() && w.isFull(row)
+}
+
+// isFull reports whether a row has the width, in characters, columns or bytes: tools count each of these.
+// A wide character that did not fit leaves a gap.
+func (w *Wrap) isFull(row Row) bool {
+	characters := row.characters()
+	size := row.Skipped + len(row.Text)
+	if characters == w.width || characters == size {
+		return characters == w.width
+	}
+	columns := row.Skipped + runewidth.StringWidth(string(row.Text))
+	fullInColumns := columns == w.width || (columns == w.width-1 && columns > characters)
+	fullInBytes := w.width-utf8.UTFMax < size && size <= w.width
+	return fullInColumns || fullInBytes
+}
+
+func (r Row) characters() int { return r.Skipped + utf8.RuneCount(r.Text) }
+
+// greatestWidth returns the most that any tool can have taken the row's width for.
+func (r Row) greatestWidth(next []byte) int {
+	_, nextSize := utf8.DecodeRune(next)
+	return r.Skipped + len(r.Text) + max(nextSize-1, 0)
+}
+
+// Join learns from the break between a row and the next, and says how to undo it.
+func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
+	seam := w.learnIndent(row, next, at)
+	next = next[seam.Indent:]
+
+	if width := row.characters(); width > w.width {
+		w.width = width
+		w.fullRows = 0
+	}
+	if w.trustedWidth > 0 && w.trustedWidth < w.width && !w.breaksAnywhere() {
+		seam.Guess = true // An earlier row was short after all, so it may have lost a space.
+		w.trustedWidth = 0
+	}
+	greatest := row.greatestWidth(next)
+	w.narrowest[at] = lesser(w.narrowest[at], greatest)
+	wideNext := len(next) > 0 && next[0] >= utf8.RuneSelf
+	full := w.isFull(row) || (wideNext && greatest >= w.width)
+	if full {
+		w.fullRows++
+	}
+
+	switch {
+	case at != InText, w.breaksAnywhere(), bytes.HasSuffix(row.Text, []byte(" ")):
+	case w.breaksAtSpaces():
+		seam.Space = !bytes.HasSuffix(row.Text, []byte("-"))
+		seam.Guess = true
+	case full:
+		if endsInProse(row.Text) {
+			w.trustedWidth = lesser(w.trustedWidth, greatest)
+		}
+	case w.hasFixedWidth(): // The spaces at the end of the row were trimmed.
+		seam.Space = true
+		seam.Guess = seam.Guess || row.characters() != w.width-1
+	default:
+		seam.Guess = true
+	}
+	return seam
+}
+
+// endsInProse reports whether a row ends in a string that may hold spaces. An id or a model's name, which is
+// often where the first break falls, has a digit and no space.
+func endsInProse(row []byte) bool {
+	text := row[bytes.LastIndexByte(row, '"')+1:]
+	return bytes.IndexByte(text, ' ') >= 0 || !bytes.ContainsAny(text, "0123456789")
+}
+
+// learnIndent finds a hanging indent: spaces before every row but the first of a line.
+func (w *Wrap) learnIndent(row Row, next []byte, at Break) Seam {
+	rest := bytes.TrimLeft(next, " \t")
+	lead := len(next) - len(rest)
+	if at == InText && !w.indentKnown {
+		splitsWord := len(row.Text) > 0 && len(rest) > 0 && row.Text[len(row.Text)-1] > ' '
+		if lead < 2 || !splitsWord || endsInProse(row.Text) {
+			lead = 0
+		}
+	}
+	var seam Seam
+	if !w.indentKnown || lead < w.indent {
+		seam.Guess = w.cutIndent
+		w.indent = lead
+		w.indentKnown = true
+	} else if at == InToken && lead > w.indent {
+		seam.Guess = w.narrowest[InText] > 0 // The indent was left in that text.
+		w.indent = lead
+	}
+	seam.Indent = w.indent
+	w.cutIndent = w.cutIndent || (at == InText && w.indent > 0)
+	return seam
+}
+
+// lesser returns the lesser of two widths, of which the first may be 0 for none.
+func lesser(known, width int) int {
+	if known == 0 {
+		known = math.MaxInt
+	}
+	return min(known, width)
+}
