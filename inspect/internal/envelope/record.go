@@ -14,6 +14,8 @@ import (
 func (t *text) frame(f *frame.Frame) {
 	v, conn := f.JSON, t.link.conn
 	switch {
+	case f.Form == stream.Data && len(f.Data) == 0 && t.framer.Loose && !conn.MidStream():
+		return
 	case f.Form != stream.Bare:
 		if t.framer.Loose && conn.Understood() && isLoggersOwn(f) {
 			return

@@ -159,7 +159,7 @@ func plainSpaces(l *frame.Line) bool {
 }
 
 func (t *text) dataLine(l *frame.Line) {
-	if t.framer.Loose && !t.framer.Pending() && !t.link.conn.MidStream() && !beginsPayload(l.Text[5:]) {
+	if t.framer.Loose && !t.framer.Pending() && !t.link.conn.MidStream() && len(l.Text) > 5 && !beginsPayload(l.Text[5:]) {
 		return // prose, or code
 	}
 	if t.framer.Loose && t.escapedLine(l, firstObject(l.Text)) {
