@@ -59,11 +59,15 @@ func (r *review) checkHTTP() {
 
 func (r *review) checkContentType() {
 	sent := r.Exchange.Header["content-type"]
-	mediaType, _, _ := strings.Cut(sent, ";")
-	if !strings.EqualFold(strings.TrimSpace(mediaType), "text/event-stream") {
+	if !isEventStream(sent) {
 		message := "the content type is " + excerpt.Quote(sent) + ", but the body is SSE"
 		r.flag(contentType, startOfLine(r.Exchange.HeadLine), message)
 	}
+}
+
+func isEventStream(contentType string) bool {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	return strings.EqualFold(strings.TrimSpace(mediaType), "text/event-stream")
 }
 
 func (r *review) checkCacheControl() {
