@@ -38,11 +38,38 @@ type Format struct {
 	// KeyHeader names the header that carries the API key. "" stands for "Authorization: Bearer".
 	KeyHeader string
 
+	// Compatible says that other servers and gateways offer the dialect too, so any base URL may speak it.
+	Compatible bool
+	// DefinedBy names the provider whose demands of history are presumed of a server that is not known.
+	DefinedBy string
+	// Flaws lists what is wrong with a request's history in ways that only this dialect has. It may be nil.
+	Flaws func(*stream.Request) []Flaw
 	// Results says where the results of a message's calls must stand.
 	Results ResultPlace
 	// ObjectArguments says that a call's arguments are a JSON object, where other dialects have a string.
 	ObjectArguments bool
 }
+
+// A Flaw is a fault in a request's history that the neutral form does not show.
+type Flaw struct {
+	Kind    FlawKind
+	Path    string
+	Raw     payload.JSON // what is at the path
+	Message string       // a whole clause, which names the path
+}
+
+// A FlawKind says which rule a flaw breaks.
+type FlawKind uint8
+
+// The kinds of flaw.
+const (
+	Malformed FlawKind = iota
+	Empty
+	BadArguments
+	BadCallID
+	// ReasoningUnusable is reasoning that the server cannot make use of in the way that it came back.
+	ReasoningUnusable
+)
 
 // A ResultPlace says where a dialect wants the results of a message's calls.
 type ResultPlace uint8

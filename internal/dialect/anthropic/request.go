@@ -27,6 +27,8 @@ var requests = &request.Format{
 	Write:           writeRequest,
 	Address:         addressRequest,
 	KeyHeader:       "x-api-key",
+	Compatible:      true,
+	DefinedBy:       "anthropic",
 	Results:         request.FirstInNextTurn,
 	ObjectArguments: true,
 }

@@ -19,6 +19,7 @@ var requests = &request.Format{
 	Address:         addressRequest,
 	AskForUsage:     askForUsage,
 	TokenLimitNames: []string{"max_tokens", "max_completion_tokens"},
+	Compatible:      true,
 	Results:         request.InToolMessages,
 }
 

@@ -21,6 +21,7 @@ var requests = &request.Format{
 	Write:           writeRequest,
 	Address:         addressRequest,
 	KeyHeader:       "x-goog-api-key",
+	DefinedBy:       "gemini",
 	Results:         request.InOneMessage,
 	ObjectArguments: true,
 }

@@ -18,6 +18,8 @@ var requests = &request.Format{
 	ReadURL:    readRequestURL,
 	Write:      writeRequest,
 	Address:    addressRequest,
+	Compatible: true,
+	DefinedBy:  "openai-responses",
 	Results:    request.AnywhereLater,
 }
 
