@@ -87,3 +87,8 @@ func (c *Checker) Skipped(dialect stream.Dialect, evidence stream.Evidence) []*s
 	}
 	return skipped
 }
+
+// Rules lists the rules that the options choose, by id.
+func (c *Checker) Rules() []*stream.Rule {
+	return slices.DeleteFunc(Rules(), func(rule *stream.Rule) bool { return c.disabled[rule] })
+}
