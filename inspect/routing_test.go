@@ -97,12 +97,12 @@ func TestReadingGoesOnPastALimit(t *testing.T) {
 	}
 }
 
-func TestYAMLAliasesAreNotExpanded(t *testing.T) {
+func TestYAMLAliasesExpandOnlySoFar(t *testing.T) {
 	laughs := "interactions:\n- &a0 {request: {}}\n"
 	for i := range 40 {
 		laughs += fmt.Sprintf("- &a%d {request: [*a%d, *a%[2]d, *a%[2]d], response: {headers: {x: *a%[2]d}}}\n", i+1, i)
 	}
-	if _, err := inspect.ReadAll(strings.NewReader(laughs), inspect.Options{}); err == nil || !strings.Contains(err.Error(), "exchanges (41)") {
+	if _, err := inspect.ReadAll(strings.NewReader(laughs), inspect.Options{}); err == nil || !strings.Contains(err.Error(), "past the limit") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,11 +2,10 @@ package envelope
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -14,168 +13,188 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
-	"github.com/ssescope/ssescope/internal/redact"
 )
 
-// A cassette is the YAML of vcrpy, go-vcr or Ruby's VCR. It is read whole.
+// A cassette is a container in YAML, which is read whole. A label such as "Response:" begins as YAML does,
+// so its lines are held on trial, and handed back to be read as text if they turn out to hold no exchange.
 type cassette struct {
-	in        *Input
+	text      *text
 	firstLine int
 	source    []byte
-	fenced    bool // the Markdown fence around it has closed
+	lines     int
+	hasSide   bool // a key has named a request or a response
+	hasField  bool // a key has named a field of HTTP
 }
 
-func beginsCassette(line []byte) bool {
-	key := string(bytes.TrimRight(line[:min(len(line), 40)], " "))
-	return key == "interactions:" || key == "http_interactions:"
+// longestTrial is how many lines may pass before any names a request or a response.
+const longestTrial = 200
+
+// beginYAML reports whether a line may begin a cassette, and if so takes it and the lines after it.
+func (t *text) beginYAML(l *frame.Line) bool {
+	if t.depth > 0 || t.in.taken > 0 || t.in.containers.handedBack || !beginsYAML(l.Text) {
+		return false
+	}
+	t.special = &cassette{text: t, firstLine: l.Line}
+	t.special.line(l)
+	return true
+}
+
+// beginsYAML reports whether a line that is not indented opens a mapping or a list.
+func beginsYAML(line []byte) bool {
+	if len(line) == 0 || line[0] == ' ' {
+		return false
+	}
+	key, value, isKey := yamlKey(line)
+	isItem := line[0] == '-'
+	return string(line) == "-" || (isKey && (isItem || len(value) == 0 || isHTTPField(key)))
+}
+
+// yamlKey splits a line such as "  - key: value".
+func yamlKey(line []byte) (key string, value []byte, ok bool) {
+	const longestKey = 64
+	line = bytes.TrimLeft(line, " -")
+	colon := bytes.IndexByte(line[:min(len(line), longestKey)], ':')
+	if colon <= 0 {
+		return "", nil, false
+	}
+	name, rest := line[:colon], line[colon+1:]
+	isWord := !slices.ContainsFunc(name, func(c byte) bool { return !isLetter(c) && !isDigit(c) && c != '-' })
+	if !isWord || (len(rest) > 0 && rest[0] != ' ') {
+		return "", nil, false
+	}
+	return strings.ToLower(string(name)), bytes.TrimSpace(rest), true
+}
+
+func isHTTPField(key string) bool {
+	return key == "method" || key == "body" || slices.Contains(urlNames, key) || slices.Contains(headerNames, key)
+}
+
+func isSide(key string) bool {
+	key = strings.TrimSuffix(key, "s")
+	return strings.HasSuffix(key, "interaction") || slices.Contains(requestNames, key) || slices.Contains(responseNames, key)
 }
 
 func (c *cassette) line(l *frame.Line) {
-	if c.fenced = c.fenced || string(l.Text) == "```"; c.fenced {
+	if !c.accepts(l.Text) {
+		c.close()
+		c.text.cleanLine(l)
 		return
 	}
 	if len(c.source)+len(l.Text) > limit.CassetteBytes || l.TooLong {
-		c.in.fail(fmt.Errorf("the cassette is past the limit of %d MiB", limit.CassetteBytes>>20))
+		c.text.in.fail(fmt.Errorf("the cassette is past the limit of %d MiB", limit.CassetteBytes>>20))
 		return
 	}
-	c.source = append(append(c.source, l.Text...), '\n')
+	c.source = append(c.source, l.Text...)
+	c.source = append(c.source, '\n')
+	c.lines++
 }
 
+// accepts reports whether a line can be the next of a cassette.
+func (c *cassette) accepts(line []byte) bool {
+	if c.lines > 0 && (bytes.HasPrefix(line, []byte("```")) || bytes.HasPrefix(line, []byte("data:"))) {
+		return false
+	}
+	if c.hasSide && c.hasField {
+		return true
+	}
+	key, value, isKey := yamlKey(line)
+	c.hasSide = c.hasSide || isSide(key) || key == "status"
+	c.hasField = c.hasField || isHTTPField(key)
+	text := bytes.TrimSpace(line)
+	switch {
+	case c.lines == 0, c.hasField:
+		return c.hasSide || c.lines < longestTrial
+	case c.lines >= longestTrial:
+		return false
+	case isKey:
+		return key != "data" && !hasChunkMark(value)
+	}
+	return len(text) == 0 || text[0] == '#' || text[0] == '-'
+}
+
+// close reads the lines that are held, and lets the text go on.
 func (c *cassette) close() {
-	if c.in.err != nil {
+	t := c.text
+	t.special = nil
+	if t.in.err != nil {
 		return
 	}
-	err := c.in.readCassette(c.source, c.firstLine, 0)
-	if first := bytes.Index(c.source, []byte("- ")); err != nil && first > 0 { // if it was cut off, all but the last exchange are whole
-		start := c.source[max(0, bytes.LastIndexByte(c.source[:first], '\n')) : first+2]
-		c.in.readCassette(c.source[:bytes.LastIndex(c.source, start)], c.firstLine, 0)
+	if !c.hasSide {
+		c.handBack()
+		return
 	}
-	c.in.fail(err)
+	documents, err := parseYAML(c.source)
+	if err != nil && len(documents) == 0 {
+		// If it was cut off, all but the last exchange are whole. The first error is the one to report.
+		documents, _ = parseYAML(withoutLastItem(c.source))
+	}
+	found := c.readDocuments(documents)
+	first, _, _ := bytes.Cut(c.source, []byte{'\n'})
+	firstKey, _, _ := yamlKey(first)
+	isSurelyCassette := found > 0 || strings.HasSuffix(firstKey, "interactions")
+	switch {
+	case !isSurelyCassette:
+		c.handBack()
+	case err != nil:
+		t.in.fail(fmt.Errorf("it looks like a cassette, but is not YAML, counting from line %d: %w", c.firstLine, err))
+	}
 }
 
-// A node is a place in the YAML. An alias is followed when it is looked at, and never expanded.
-type node struct{ *yaml.Node }
-
-func (n node) resolved() node {
-	if n.Node != nil && n.Alias != nil {
-		return node{n.Alias}
-	}
-	return n
-}
-
-// get returns the member with the first of the names that the mapping has.
-func (n node) get(names ...string) node {
-	for _, name := range names {
-		for i := 0; n.Node != nil && n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
-			if n.Content[i].Value == name {
-				return node{n.Content[i+1]}.resolved()
-			}
+// readDocuments returns how many exchanges it found.
+func (c *cassette) readDocuments(documents []*yaml.Node) int {
+	lines := bytes.Split(c.source, []byte{'\n'})
+	found := 0
+	for _, document := range documents {
+		converted := &yamlSource{lines: lines, firstLine: c.firstLine, mostBytes: mostConvertedBytes(len(c.source))}
+		root, err := converted.convert(document)
+		switch {
+		case errors.Is(err, errRepeatedKey):
+		case err != nil:
+			c.text.in.fail(err)
+		default:
+			found += c.text.readContainer(root, converted)
 		}
 	}
-	return node{}
+	return found
 }
 
-func (n node) children() []*yaml.Node {
-	if n.Node == nil {
-		return nil
+func (c *cassette) handBack() {
+	state := &c.text.in.containers
+	state.handedBack = true
+	number := c.firstLine
+	for text := range bytes.Lines(c.source) {
+		position := stream.Position{Line: number, Column: 1}
+		c.text.cleanLine(&frame.Line{Position: position, Text: text[:len(text)-1], End: "\n"})
+		number++
 	}
-	return n.Content
+	state.handedBack = false
 }
 
-func (n node) text() string {
-	if n.Node == nil {
-		return ""
-	}
-	return n.Value
-}
-
-// body returns the bytes of a body in any of the three layouts, and their node.
-func (n node) body() (data []byte, from node, encoded bool) {
-	from = cmp.Or(n.get("string", "base64_string"), n)
-	if encoded = from.Node != nil && strings.HasSuffix(from.Tag, "binary") || n.get("base64_string").Node != nil; encoded {
-		data, _ = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(from.text()), ""))
-		return data, from, true
-	}
-	return []byte(from.text()), from, false
-}
-
-func (n node) eachHeader(visit func(name, value string)) {
-	fields := n.get("headers").children()
-	for i := 0; i+1 < len(fields); i += 2 {
-		values := node{fields[i+1]}.resolved()
-		if values.Kind == yaml.ScalarNode {
-			visit(fields[i].Value, values.Value)
+// parseYAML returns the documents that come before the first error.
+func parseYAML(source []byte) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	for {
+		document := new(yaml.Node)
+		err := decoder.Decode(document)
+		if err == io.EOF {
+			return documents, nil
 		}
-		for _, value := range values.children() {
-			visit(fields[i].Value, value.Value)
+		if err != nil {
+			return documents, err
 		}
+		documents = append(documents, document)
 	}
 }
 
-func (in *Input) readCassette(source []byte, firstLine, depth int) error {
-	var document yaml.Node
-	if err := yaml.Unmarshal(source, &document); err != nil || len(document.Content) == 0 {
-		return fmt.Errorf("it looks like a cassette, but is not YAML, counting from line %d: %w", firstLine, cmp.Or(err, io.ErrUnexpectedEOF))
-	}
-	lines := bytes.SplitAfter(source, []byte{'\n'})
-	for _, entry := range (node{document.Content[0]}).get("interactions", "http_interactions").children() {
-		interaction := node{entry}.resolved()
-		request, response := interaction.get("request"), interaction.get("response")
-		sent, _, _ := request.get("body").body()
-		data, from, encoded := response.get("body", "content").body()
-		size := len(sent) + len(data)
-
-		var secrets redact.Secrets
-		request.eachHeader(func(name, value string) { size += len(name + secrets.Field(name, value)) })
-		x := &stream.Exchange{Method: strings.ToUpper(request.get("method").text()), URL: secrets.URL(request.get("uri", "url").text()),
-			RequestBody: secrets.Body(sent), HeadLine: firstLine + entry.Line - 1, Header: stream.Header{}}
-		response.eachHeader(func(name, value string) { size += len(name + value); secrets.Add(x.Header, name, value) })
-		x.Status, _ = strconv.Atoi(cmp.Or(response.get("status").get("code"), response.get("code", "status_code")).text())
-		if x.Secrets = secrets; !in.spend(size + 1024) {
-			break
+// withoutLastItem cuts a text before the last item of its first list.
+func withoutLastItem(source []byte) []byte {
+	for line := range bytes.Lines(source) {
+		item := bytes.TrimLeft(line, " ")
+		if bytes.HasPrefix(item, []byte("- ")) {
+			marker := "\n" + strings.Repeat(" ", len(line)-len(item)) + "- "
+			return source[:bytes.LastIndex(source, []byte(marker))+1]
 		}
-		if from.Node == nil || !mayHoldReply(x, data) {
-			in.hints.exchanges++
-			continue
-		}
-
-		b := in.openBody(x, ofFile, depth+1)
-		finder := lineFinder{lines: lines, at: from.Line - 1}
-		for piece := range bytes.SplitAfterSeq(data, []byte{'\n'}) {
-			if !encoded {
-				finder.advance(piece)
-			}
-			b.write(piece, frame.Origin{Position: stream.Position{Line: firstLine + finder.at, Column: 1}})
-		}
-		b.close()
 	}
 	return nil
-}
-
-// A lineFinder follows a YAML string through its source. YAML folds lines and
-// escapes quotes, but never touches a bracket, so brackets are what it counts.
-type lineFinder struct {
-	lines      [][]byte
-	at         int // index of the line that holds the latest piece's first bracket
-	begun      bool
-	left, owed int // brackets of that line not yet matched, and of the latest piece
-}
-
-func brackets(text []byte) int {
-	return bytes.Count(text, []byte{'{'}) + bytes.Count(text, []byte{'['})
-}
-
-func (f *lineFinder) advance(piece []byte) {
-	n := brackets(piece)
-	if n == 0 || f.at >= len(f.lines) {
-		return
-	}
-	if !f.begun {
-		f.begun, f.left = true, brackets(f.lines[f.at])
-	}
-	for f.left -= f.owed; f.left <= 0 && f.at+1 < len(f.lines); {
-		f.at++
-		f.left += brackets(f.lines[f.at])
-	}
-	f.owed = n
 }

@@ -11,18 +11,22 @@ import (
 // editor that has changed the line ends.
 type chunked struct {
 	body     frame.Splitter
-	declared int
-	consumed int
-	ending   string // of the last line: the chunk's own if a size comes next, otherwise the body's
-	origin   frame.Origin
+	declared int // the size of the current chunk
+	consumed int // of the current chunk, with the line end that follows it
+
+	// The end of the last line is the chunk's own if a size comes next, and otherwise the body's.
+	lineEnd string
+	origin  frame.Origin
 }
 
 func newChunked(emit func(*frame.Line)) *chunked {
 	return &chunked{body: frame.Splitter{Emit: emit}, declared: -1}
 }
 
+// chunkSize reads a line that is a number in hex.
 func chunkSize(line []byte) (int, bool) {
-	if len(line) == 0 || len(line) > 8 {
+	const mostDigits = 8
+	if len(line) == 0 || len(line) > mostDigits {
 		return 0, false
 	}
 	size, err := strconv.ParseUint(string(line), 16, 31)
@@ -36,17 +40,27 @@ func isChunkSize(line []byte) bool {
 
 // line takes the next line, and reports whether the last chunk has come.
 func (c *chunked) line(l *frame.Line) bool {
-	if size, ok := chunkSize(l.Text); ok && c.consumed > c.declared {
-		if c.declared, c.consumed, c.ending = size, 0, ""; size == 0 {
-			c.close()
-		}
-		return size == 0
+	size, isSize := chunkSize(l.Text)
+	if !isSize || c.consumed <= c.declared {
+		c.addText(l)
+		return false
 	}
-	c.body.Write([]byte(c.ending), c.origin)
-	c.origin, c.ending = l.Origin(), l.End
+	c.declared = size
+	c.consumed = 0
+	c.lineEnd = ""
+	if size > 0 {
+		return false
+	}
+	c.close()
+	return true
+}
+
+func (c *chunked) addText(l *frame.Line) {
+	c.body.Write([]byte(c.lineEnd), c.origin)
+	c.origin = l.Origin()
+	c.lineEnd = l.End
 	c.consumed += len(l.Text) + len(l.End)
 	c.body.Write(l.Text, c.origin)
-	return false
 }
 
 func (c *chunked) close() { c.body.Flush() }

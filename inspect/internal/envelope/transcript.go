@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -13,8 +14,10 @@ import (
 
 // A transcript is HTTP written out as text, by curl -i or -v or by HTTPie.
 type transcript struct {
-	state   headState
-	marker  string // what curl -v puts before each line of this head
+	state  headState
+	marker string // what curl -v puts before each line of this head
+
+	// The request that waits for its response, and its credentials.
 	request stream.Exchange
 	secrets redact.Secrets
 }
@@ -27,63 +30,86 @@ const (
 	inResponse
 )
 
-// transcriptLine reports whether a line is part of an HTTP head, or curl's own.
+// longestHeaderLine is how much of a header line is read.
+const longestHeaderLine = 16 << 10
+
+// transcriptLine reports whether a line is part of an HTTP head, or curl's own, and if so takes it.
 func (t *text) transcriptLine(l *frame.Line) bool {
-	h, line := &t.transcript, withoutTraceTime(l.Text)
-	if h.state != outside && t.headerLine(line) {
+	line := withoutTraceTime(l.Text)
+	if t.transcript.state != outside && t.headerLine(line) {
 		return true
 	}
-	if len(line) == 0 || isDigit(line[0]) {
+	switch {
+	case len(line) == 0 || isDigit(line[0]): // as the lines of most logs begin
 		return false
-	}
-	marker := ""
-	switch line[0] {
-	case '<', '>':
-		if marker = string(line[:1]); len(line) > 1 && line[1] == ' ' {
-			line = line[2:]
-		}
-	case '*', '{', '}', ' ', 'N':
-		if isCurlInfo(line) {
-			return true
-		}
-	case 'c':
-		return bytes.HasPrefix(line, []byte("curl: (")) && t.cutCurlError(l)
-	}
-	if beginsTrace(withoutTraceTime(l.Text)) {
+	case isCurlInfo(line):
+		return true
+	case bytes.HasPrefix(line, []byte(curlErrorStart)):
+		return t.cutCurlError(l)
+	case beginsTrace(line):
 		t.special = &trace{in: t.in, depth: t.depth}
 		t.special.line(l)
 		return true
 	}
-	if !t.firstLineOfHead(line, l.Line) {
+
+	marker := ""
+	if line[0] == '<' || line[0] == '>' {
+		marker = string(line[:1])
+		line = bytes.TrimPrefix(line[1:], []byte(" "))
+	}
+	if !t.beginHead(line, l.Line) {
 		return false
 	}
-	if h.marker = marker; marker != "" {
-		t.curl.verbose, t.curl.active = true, true
+	t.transcript.marker = marker
+	if marker != "" {
+		t.curl.verbose = true
+		t.curl.active = true
 	}
 	return true
 }
 
-func (t *text) firstLineOfHead(line []byte, number int) bool {
-	h := &t.transcript
+// beginHead reports whether a line is the first of a request or a response, and if so takes it.
+func (t *text) beginHead(line []byte, number int) bool {
 	if status := statusOf(line); status > 0 {
-		x := h.request
-		x.Status, x.HeadLine, x.Header, x.Secrets = status, number, stream.Header{}, h.secrets
-		t.reconnect(&x, route.UntilEnd)
-		if h.state = inResponse; status >= 200 && status/100 != 3 && !bytes.Contains(bytes.ToLower(line), []byte("connection established")) {
-			h.request, h.secrets = stream.Exchange{}, nil
-		}
-		if status >= 400 {
-			t.refusal = &refusal{reason: reasonOf(line)}
-		}
+		t.beginResponse(status, line, number)
 		return true
 	}
-	if method, target := requestOf(line); method != "" {
-		t.endResponse()
-		h.state, h.secrets = inRequest, nil
-		h.request = stream.Exchange{Method: method, URL: h.secrets.URL(target)}
-		return true
+	method, target := requestOf(line)
+	if method == "" {
+		return false
 	}
-	return false
+	t.endResponse()
+	h := &t.transcript
+	h.state = inRequest
+	h.secrets = nil
+	h.request = stream.Exchange{Method: method, URL: h.secrets.URL(target), RequestLine: number}
+	return true
+}
+
+func (t *text) beginResponse(status int, statusLine []byte, number int) {
+	h := &t.transcript
+	x := h.request
+	x.Status = status
+	x.HeadLine = number
+	x.Header = stream.Header{}
+	x.Secrets = h.secrets
+	t.reconnect(&x, route.UntilEnd)
+	h.state = inResponse
+
+	if isFinalResponse(status, statusLine) {
+		h.request = stream.Exchange{}
+		h.secrets = nil
+	}
+	if status >= http.StatusBadRequest {
+		t.refusal = &refusal{reason: reasonOf(statusLine)}
+	}
+}
+
+// isFinalResponse reports whether no other response to the same request will follow,
+// as one does after 100 Continue, a redirect, or a proxy's answer to CONNECT.
+func isFinalResponse(status int, statusLine []byte) bool {
+	opensTunnel := bytes.Contains(bytes.ToLower(statusLine), []byte("connection established"))
+	return status >= http.StatusOK && status/100 != 3 && !opensTunnel
 }
 
 // headerLine reads a field of the open head, and reports whether the line belonged to the head.
@@ -92,23 +118,71 @@ func (t *text) headerLine(line []byte) bool {
 	if h.marker != "" && isCurlInfo(line) {
 		return true
 	}
-	line, marked := bytes.CutPrefix(line, []byte(h.marker))
-	name, value, isHeader := strings.Cut(strings.TrimSpace(string(line[:min(len(line), 16<<10)])), ":")
-	if !marked || !isHeader || name == "data" || name == "event" || name == "id" || name == "" || strings.ContainsAny(name, ` {"`) {
-		h.state = outside
-		return marked && len(bytes.TrimSpace(line)) == 0
-	}
-	if x := t.link.conn.Exchange; h.state == inResponse {
-		h.secrets.Add(x.Header, name, value)
-	} else {
+	line, isMarked := bytes.CutPrefix(line, []byte(h.marker))
+	name, value, isField := headerField(line)
+	switch {
+	case !isMarked || !isField:
+		t.endHead()
+		return isMarked && len(bytes.TrimSpace(line)) == 0
+	case h.state == inResponse:
+		h.secrets.Add(t.link.conn.Exchange.Header, name, value)
+	default:
 		addRequestHeader(&h.request, &h.secrets, name, value)
 	}
 	return true
 }
 
+// headerField splits a line of a head. The fields of SSE look the same, and belong to the body.
+func headerField(line []byte) (name, value string, ok bool) {
+	text := strings.TrimSpace(string(line[:min(len(line), longestHeaderLine)]))
+	name, value, ok = strings.Cut(text, ":")
+	isSSE := name == "data" || name == "event" || name == "id" || name == ""
+	return name, value, ok && !isSSE && !strings.ContainsAny(name, ` {"`)
+}
+
+func (t *text) endHead() {
+	h, conn := &t.transcript, t.link.conn
+	isAnswer := h.state == inResponse && conn.Exchange.Status/100 == 2 && h.request.Method == ""
+	h.state = outside
+	if !isAnswer {
+		return
+	}
+	switch mediaType := conn.Exchange.Header["content-type"]; {
+	case strings.Contains(mediaType, "event-stream"):
+	case strings.Contains(mediaType, "text/html") && route.AsksModel(conn.Exchange):
+		t.refusal = new(refusal)
+	default:
+		conn.ExpectReply("no reply follows the head of the response")
+	}
+}
+
+// takeRequestBody reports whether a request waits for its body, and if so gives it this one.
+func (h *transcript) takeRequestBody(body []byte, line int) bool {
+	if h.request.Method == "" {
+		return false
+	}
+	h.request.RequestBody = h.secrets.Body(body)
+	h.request.RequestLine = line
+	return true
+}
+
+// unanswered returns the request that has had no response, if there is one, and forgets it.
+func (h *transcript) unanswered() *stream.Exchange {
+	if h.request.Method == "" {
+		return nil
+	}
+	x := h.request
+	x.Secrets = h.secrets
+	h.request = stream.Exchange{}
+	h.secrets = nil
+	return &x
+}
+
 // addRequestHeader notes a credential, and puts the host before a target that lacks one.
 func addRequestHeader(x *stream.Exchange, secrets *redact.Secrets, name, value string) {
-	if value = secrets.Field(name, strings.TrimSpace(value)); strings.EqualFold(name, "host") && (x.URL == "" || x.URL[0] == '/') {
+	value = secrets.Field(name, strings.TrimSpace(value))
+	lacksHost := x.URL == "" || x.URL[0] == '/'
+	if lacksHost && strings.EqualFold(name, "host") {
 		x.URL = "//" + value + x.URL
 	}
 }
@@ -120,25 +194,31 @@ func statusOf(line []byte) int {
 	}
 	_, rest, _ := bytes.Cut(line, []byte{' '})
 	code, _, _ := bytes.Cut(rest, []byte{' '})
-	if status, err := strconv.Atoi(string(code)); err == nil && 100 <= status && status < 600 {
-		return status
+	status, err := strconv.Atoi(string(code))
+	if err != nil || !isStatus(status) {
+		return 0
 	}
-	return 0
+	return status
 }
+
+func isStatus(code int) bool { return 100 <= code && code < 600 }
 
 func reasonOf(statusLine []byte) string {
-	if parts := strings.SplitN(string(statusLine), " ", 3); len(parts) == 3 {
-		return strings.TrimSpace(parts[2])
+	parts := strings.SplitN(string(statusLine), " ", 3)
+	if len(parts) < 3 {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(parts[2])
 }
 
+// requestOf reads a line such as "POST /v1/chat/completions HTTP/1.1".
 func requestOf(line []byte) (method, target string) {
 	if !bytes.HasPrefix(line, []byte("POST ")) && !bytes.HasPrefix(line, []byte("GET ")) {
 		return "", ""
 	}
-	if parts := strings.Fields(string(line)); len(parts) == 3 && strings.HasPrefix(parts[2], "HTTP/") {
-		return parts[0], parts[1]
+	parts := strings.Fields(string(line))
+	if len(parts) != 3 || !strings.HasPrefix(parts[2], "HTTP/") {
+		return "", ""
 	}
-	return "", ""
+	return parts[0], parts[1]
 }

@@ -27,6 +27,10 @@ const mostHeld = 1000
 type Connection struct {
 	Exchange *stream.Exchange
 	Evidence stream.Evidence
+	// NumberEvents says that lines cannot tell the events apart, so their positions need their numbers.
+	NumberEvents bool
+
+	insteadOfReply string // see ExpectReply
 
 	router   *Router
 	scope    Scope
@@ -80,9 +84,12 @@ func (c *Connection) Refuse(failure stream.Error) {
 func (c *Connection) Close() {
 	c.Drain()
 	x := c.Exchange
-	promised := x.Status/100 == 2 && strings.Contains(x.Header["content-type"], "event-stream") && x.Header["content-encoding"] == ""
+	promised := x.Status/100 == 2 && strings.Contains(x.Header["content-type"], "event-stream") && c.insteadOfReply == ""
 	if c.streams == 0 && (promised || c.router.Plain || x.Ending != "" && x.Ending != stream.Closed && x.Method != "") {
 		c.begin()
+	}
+	if c.streams == 0 {
+		c.reportMissingReply()
 	}
 	if c.current != nil {
 		c.release(c.current)
@@ -144,6 +151,9 @@ func (c *Connection) Repeat(event *stream.Event) bool {
 	if e == nil || len(c.queue)+len(c.held) > 0 {
 		return false
 	}
+	if c.NumberEvents {
+		event.Event = e.Events + 1
+	}
 	for n := 0; !e.Repeat(event); n++ {
 		element := e.inOwn.Prev()
 		if !c.mixed || element == nil || n == farthest {
@@ -157,6 +167,15 @@ func (c *Connection) Repeat(event *stream.Event) bool {
 		c.switchTo(e)
 	}
 	c.touch(e)
+	return true
+}
+
+// RepeatFrame is Repeat for an event with its log line.
+func (c *Connection) RepeatFrame(f *frame.Frame) bool {
+	if !c.Repeat(&f.Event) {
+		return false
+	}
+	c.current.fields.Add(f.Log.Fields)
 	return true
 }
 
@@ -185,6 +204,19 @@ func (c *Connection) release(e *entry) {
 }
 
 func (c *Connection) add(e *entry, f *frame.Frame) {
+	if c.NumberEvents {
+		f.Position.Event = e.Events + 1
+		for i := range f.Faults {
+			f.Faults[i].Position.Event = e.Events + 1
+		}
+	}
+	if f.HasPayload() {
+		e.fields.Add(f.Log.Fields)
+		if e.Events == 0 {
+			e.LoggedAt = f.Log.Time
+			e.Fields = e.fields.Map()
+		}
+	}
 	e.Add(f)
 	if observe := c.router.Observer.Event; observe != nil && (f.Form != stream.Blank || len(f.Wire) > 0) {
 		observe(e.Stream, &f.Event)

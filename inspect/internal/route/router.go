@@ -7,6 +7,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 )
 
@@ -33,6 +34,7 @@ type entry struct {
 	*assemble.Builder
 	conn            *Connection
 	id              string // the latest
+	fields          frame.SharedFields
 	changesID       bool
 	openings        int
 	ambiguousAt     int
@@ -98,6 +100,7 @@ func (r *Router) close(e *entry) {
 	if c.current == e {
 		c.current = nil
 	}
+	e.Fields = e.fields.Map()
 	s := e.Close(c.Evidence, r.Provider)
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)

@@ -1,0 +1,58 @@
+package route
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// AsksModel reports whether an exchange asks a model for a reply. Neither the path nor the body is
+// enough alone: other services have a path such as /responses, and counting tokens takes a chat's body.
+func AsksModel(x *stream.Exchange) bool {
+	if x.Method != "" && x.Method != http.MethodPost {
+		return false
+	}
+	body := payload.JSON(x.RequestBody).Value()
+	hasShape := dialect.OfRequest("", body) != nil
+	if x.URL == "" {
+		return hasShape
+	}
+	if dialect.OfRequest(x.URL, payload.Value{}) == nil {
+		return hasShape && body.Get("stream").True()
+	}
+	isMalformed := body.Kind() != payload.Object || body.Get("model").Exists()
+	return hasShape || isMalformed
+}
+
+// ReportRequest reports a request that was saved without its response, as a stream with no events.
+func (r *Router) ReportRequest(x *stream.Exchange, d *assemble.Dialect) {
+	s := r.newStream(x)
+	s.Dialect = d.Name
+	s.Provider = r.Provider
+	s.Status = stream.StatusUnknown
+	s.Evidence = stream.HasRequest | stream.HasTools
+	s.Line = x.RequestLine
+	s.LastLine = x.RequestLine
+	r.report(s)
+}
+
+// ExpectReply makes it a fault if the connection records a request to a model and closes with no stream.
+// The hint says what came instead. The first that is given is kept.
+func (c *Connection) ExpectReply(hint string) { c.insteadOfReply = cmp.Or(c.insteadOfReply, hint) }
+
+// reportMissingReply is called for a connection that closes with no stream.
+func (c *Connection) reportMissingReply() {
+	x := c.Exchange
+	if c.insteadOfReply == "" || !AsksModel(x) {
+		return
+	}
+	s := c.router.newStream(x)
+	nostream.Fill(s, max(x.HeadLine, x.RequestLine), c.insteadOfReply)
+	c.streams++
+	c.router.report(s)
+}
