@@ -35,6 +35,7 @@ func group(c *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 	})
 }
 
+// usage writes a command's help below its description.
 func usage(c *cobra.Command) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage:\n  %s\n", c.UseLine())
@@ -42,28 +43,57 @@ func usage(c *cobra.Command) error {
 		fmt.Fprintf(&text, "\nExamples:\n%s\n", c.Example)
 	}
 	if c.HasAvailableSubCommands() {
-		text.WriteString("\nCommands:\n")
-		for _, sub := range c.Commands() {
-			if sub.IsAvailableCommand() {
-				fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
-			}
-		}
-		fmt.Fprintf(&text, "\nRun %s COMMAND --help for its flags.\n", c.CommandPath())
+		text.WriteString(commandsHelp(c))
 	}
-	for _, heading := range [...]string{ownFlags, faultFlags, outputFlags, readingFlags, requestFlags} {
-		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
-		flags.SortFlags = false
-		c.Flags().VisitAll(func(f *pflag.Flag) {
-			if slices.Contains(f.Annotations[groupAnnotation], heading) || f.Annotations[groupAnnotation] == nil && heading == ownFlags && f.Name != "help" {
-				flags.AddFlag(f)
-			}
-		})
-		if flags.HasAvailableFlags() && c.HasParent() {
-			fmt.Fprintf(&text, "\n%s:\n%s", heading, flags.FlagUsagesWrapped(min(100, max(80, term.DisplayOf(os.Stdout, "never").Width))))
-		}
+	if c.HasParent() {
+		text.WriteString(flagsHelp(c))
 	}
 	_, err := fmt.Fprint(c.OutOrStderr(), text.String())
 	return err
+}
+
+func commandsHelp(c *cobra.Command) string {
+	text := "\nCommands:\n"
+	for _, command := range c.Commands() {
+		if command.IsAvailableCommand() {
+			text += fmt.Sprintf("  %-11s %s\n", command.Name(), command.Short)
+		}
+	}
+	return text + fmt.Sprintf("\nRun %s COMMAND --help for its flags.\n", c.CommandPath())
+}
+
+func flagsHelp(c *cobra.Command) string {
+	const narrowest, widest = 80, 100
+	width := min(widest, max(narrowest, term.DisplayOf(os.Stdout, "never").Width))
+
+	text := ""
+	for _, heading := range []string{ownFlags, faultFlags, outputFlags, readingFlags, requestFlags} {
+		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+		flags.SortFlags = false
+		c.Flags().VisitAll(func(f *pflag.Flag) {
+			if headingOf(f) == heading && f.Name != "help" {
+				flags.AddFlag(f)
+			}
+		})
+		if flags.HasAvailableFlags() {
+			text += fmt.Sprintf("\n%s:\n%s", heading, flags.FlagUsagesWrapped(width))
+		}
+	}
+	return text
+}
+
+func headingOf(f *pflag.Flag) string {
+	if headings := f.Annotations[groupAnnotation]; len(headings) > 0 {
+		return headings[0]
+	}
+	return ownFlags
+}
+
+// completeFlag gives a flag its shell completions. It can fail only if the flag is not defined, or has some already.
+func completeFlag(c *cobra.Command, name string, complete cobra.CompletionFunc) {
+	if err := c.RegisterFlagCompletionFunc(name, complete); err != nil {
+		panic(err)
+	}
 }
 
 // A choice is a flag's value that must be one of a list.
@@ -92,11 +122,12 @@ func (c choice[Name]) names() []string {
 	return names
 }
 
-// choiceFlag defines a flag that takes one of a list, which also completes it. A %s in the help stands for the list.
+// choiceFlag defines a flag that takes one of a list, which also completes it.
+// A %s in the help stands for the list.
 func choiceFlag[Name ~string](c *cobra.Command, value *Name, name, help string, allowed ...Name) {
 	v := choice[Name]{value, allowed}
 	c.Flags().Var(v, name, strings.Replace(help, "%s", strings.Join(v.names(), ", "), 1))
-	c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(v.names(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(c, name, cobra.FixedCompletions(v.names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (o *output) define(c *cobra.Command, formats ...string) {

@@ -6,21 +6,31 @@ import (
 	"unicode/utf8"
 )
 
-// This file is the one place that makes a stream's text safe to show.
+// This file is the one place that spells out the control characters of a stream's text.
 
 // isControl reports whether a character can move the cursor, begin an escape sequence or reorder text.
 func isControl(r rune) bool {
-	return r < ' ' || 0x7f <= r && r <= 0x9f || 0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069 || r == 0xfeff
+	switch {
+	case r < ' ', r >= 0x7f && r <= 0x9f: // C0, DEL and C1
+		return true
+	case r >= 0x2028 && r <= 0x202e: // line separators, and bidirectional embeddings and overrides
+		return true
+	case r >= 0x2066 && r <= 0x2069: // bidirectional isolates
+		return true
+	default:
+		return r == 0xfeff // the byte order mark
+	}
 }
 
-func escape(text string, keep string, spell func(rune) string) string {
-	needs := func(r rune) bool { return isControl(r) && !strings.ContainsRune(keep, r) || r == utf8.RuneError }
-	if !strings.ContainsFunc(text, needs) {
+// escape spells out each control character but those to keep. Invalid bytes become U+FFFD.
+func escape(text, keep string, spell func(rune) string) string {
+	needsSpelling := func(r rune) bool { return isControl(r) && !strings.ContainsRune(keep, r) }
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsSpelling) {
 		return text
 	}
 	var safe strings.Builder
-	for _, r := range text { // invalid bytes come as U+FFFD
-		if r != utf8.RuneError && needs(r) {
+	for _, r := range text {
+		if needsSpelling(r) {
 			safe.WriteString(spell(r))
 		} else {
 			safe.WriteRune(r)

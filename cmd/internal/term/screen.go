@@ -3,6 +3,7 @@ package term
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -21,10 +22,15 @@ type Display struct {
 
 // DisplayOf looks at a file. Mode is "auto", "always" or "never".
 func DisplayOf(file *os.File, mode string) Display {
+	const narrowest = 40
 	d := Display{Terminal: IsTerminal(file)}
-	d.Colour = mode == "always" || mode == "auto" && d.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	if width, _, err := term.GetSize(int(file.Fd())); d.Terminal && err == nil && width > 0 {
-		d.Width = max(width, 40)
+	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	d.Colour = mode == "always" || (mode == "auto" && d.Terminal && wantsColour)
+	if d.Terminal {
+		width, _, err := term.GetSize(int(file.Fd()))
+		if err == nil && width > 0 {
+			d.Width = max(width, narrowest)
+		}
 	}
 	return d
 }
@@ -95,7 +101,8 @@ func (d Display) Paint(style Style, text string) string {
 // IndentJSON returns valid JSON indented, coloured and safe to show, with no newline at its end.
 func (d Display) IndentJSON(text []byte) string {
 	text = SafeJSON(pretty.PrettyOptions(text, &pretty.Options{Indent: "  "}))
-	if text = text[:len(text)-1]; d.Colour {
+	text = bytes.TrimSuffix(text, []byte("\n"))
+	if d.Colour {
 		text = pretty.Color(text, nil)
 	}
 	return string(text)

@@ -76,7 +76,8 @@ func (v Verdict) Mark() string {
 type Rows struct {
 	Rows []Row
 	// LabelWidth is the column at which a terminal starts the values. If it is 0, the longest label decides.
-	LabelWidth int
+	LabelWidth  int
+	FaintLabels bool
 }
 
 // Add appends a row, unless its text is empty.
@@ -116,6 +117,7 @@ type Column struct {
 	Head    Text
 	Numeric bool // aligned to the right
 	NoWrap  bool // a terminal cuts each long line of a cell, and does not wrap it
+	Whole   bool // a terminal never narrows it, as it holds names to copy
 }
 
 // Columns returns plain columns with the given heads.
@@ -173,7 +175,7 @@ type Finding struct {
 	Summary  string // the rule's
 	Place    string // such as "capture.sse:12:7"; may be empty
 	Message  string
-	Stream   string // which stream of the input it is in, where that needs saying
+	Stream   string // which stream and event it is in, where the place does not say
 	Excerpt  stream.Excerpt
 	Details  []Row
 	Chunk    *Chunk // the event at fault; may be nil

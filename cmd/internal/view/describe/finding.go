@@ -7,6 +7,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -38,6 +39,9 @@ func BriefFinding(f stream.Finding) view.Finding {
 	if f.Origin.Stream > 1 {
 		block.Stream = fmt.Sprintf("stream %d", f.Origin.Stream)
 	}
+	if f.Event > 0 {
+		block.Stream = words.Join(", ", block.Stream, words.Place(f.Position))
+	}
 
 	var details view.Rows
 	details.Add("log", Fields(f.Origin.Fields))
@@ -51,7 +55,7 @@ func BriefFinding(f stream.Finding) view.Finding {
 
 func place(source string, at stream.Position) string {
 	if source == "" {
-		return fmt.Sprintf("line %d", at.Line)
+		return words.Place(at)
 	}
 	return fmt.Sprintf("%s:%d:%d", source, at.Line, max(1, at.Column))
 }

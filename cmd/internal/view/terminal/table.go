@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -23,7 +22,7 @@ func (p pen) table(table view.Table) {
 		rows = append([]view.TableRow{head}, rows...)
 	}
 
-	widths, fits := columnWidths(rows, len(table.Columns), p.boundedWidth())
+	widths, fits := columnWidths(rows, table.Columns, p.boundedWidth())
 	if !fits {
 		p.stackedTable(table)
 		return
@@ -35,9 +34,9 @@ func (p pen) table(table view.Table) {
 }
 
 // columnWidths gives each column the width of its longest line, and then narrows the widest until all fit.
-func columnWidths(rows []view.TableRow, columns, room int) (widths []int, fits bool) {
+func columnWidths(rows []view.TableRow, columns []view.Column, room int) (widths []int, fits bool) {
 	const mostBytesMeasured = 4 << 10
-	widths = make([]int, columns)
+	widths = make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row.Cells {
 			for _, line := range wrap(firstBytes(cell.Text, mostBytesMeasured), 0) {
@@ -46,13 +45,19 @@ func columnWidths(rows []view.TableRow, columns, room int) (widths []int, fits b
 		}
 	}
 
-	total := gutter * (columns - 1)
+	total := gutter * (len(columns) - 1)
 	for _, width := range widths {
 		total += width
 	}
 	for ; total > room; total-- {
-		widest := slices.Index(widths, slices.Max(widths))
-		if widths[widest] <= narrowestColumn {
+		widest := -1
+		for i, width := range widths {
+			canNarrow := width > narrowestColumn && !columns[i].Whole
+			if canNarrow && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
 			return nil, false
 		}
 		widths[widest]--
@@ -120,7 +125,7 @@ func (p pen) stackedTable(table view.Table) {
 		p.paragraph(table.Columns[0].Head.In(view.Strong))
 	}
 	for _, row := range table.Rows {
-		var others view.Rows
+		others := view.Rows{FaintLabels: true}
 		for i, cell := range row.Cells {
 			text := cell.Text.In(cell.Tone)
 			if i == 0 {
@@ -130,7 +135,7 @@ func (p pen) stackedTable(table view.Table) {
 			label := table.Columns[i].Head.String()
 			others.Rows = append(others.Rows, view.Row{Label: label, Text: text, MaxLines: cell.MaxLines})
 		}
-		p.indented(gutter).rows(others, view.Faint)
+		p.indented(gutter).rows(others)
 		p.note(row)
 	}
 }

@@ -91,7 +91,7 @@ func (p pen) block(block view.Block) {
 	case view.Verdict:
 		p.hang(view.Words(block.Mark()).In(block.Tone), 2, block.Text.In(block.Tone), 0)
 	case view.Rows:
-		p.rows(block, view.Strong)
+		p.rows(block)
 	case view.Table:
 		p.table(block)
 	case view.Code:
@@ -137,6 +137,11 @@ func (p pen) hang(label view.Text, labelWidth int, text view.Text, maxLines int)
 		lines = wrap(text, body.width())
 	}
 
+	endsWithNewline := len(lines) > 1 && len(lines[len(lines)-1]) == 0
+	if endsWithNewline {
+		lines = lines[:len(lines)-1]
+	}
+
 	lead := wrap(label, 0)[0]
 	first := lead.paint(p.screen.Display)
 	labelFits := lead.width() < labelWidth
@@ -152,7 +157,11 @@ func (p pen) hang(label view.Text, labelWidth int, text view.Text, maxLines int)
 	}
 }
 
-func (p pen) rows(rows view.Rows, labelTone view.Tone) {
+func (p pen) rows(rows view.Rows) {
+	labelTone := view.Strong
+	if rows.FaintLabels {
+		labelTone = view.Faint
+	}
 	labelWidth := rows.LabelWidth
 	if labelWidth == 0 {
 		for _, row := range rows.Rows {
@@ -211,5 +220,5 @@ func (p pen) finding(f view.Finding) {
 		details.println(p.screen.Paint(term.Dim, before) + after)
 		details.println(spaces(term.Width(before)) + p.screen.Paint(Style(tone), "^"))
 	}
-	details.rows(view.Rows{Rows: f.Details, LabelWidth: detailLabelWidth}, view.Faint)
+	details.rows(view.Rows{Rows: f.Details, LabelWidth: detailLabelWidth, FaintLabels: true})
 }

@@ -161,3 +161,11 @@ func Pace(s *stream.Stream) []Measure {
 	}
 	return []Measure{{"gap p50", Duration(median)}, {"p95", Duration(high)}, {"longest", longest}, {"speed", speed}}
 }
+
+// Place names a position: by its event in a capture, where one line can hold many, and otherwise by its line.
+func Place(at stream.Position) string {
+	if at.Event > 0 {
+		return fmt.Sprintf("event %d", at.Event)
+	}
+	return fmt.Sprintf("line %d", at.Line)
+}

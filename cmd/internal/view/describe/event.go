@@ -1,0 +1,144 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/redact"
+)
+
+const longestEventText = 200
+
+// An Event is what the views keep of a [stream.Event], without credentials.
+type Event struct {
+	stream.Position
+	Range      stream.Range
+	At         time.Duration // on the clock of its exchange; 0 if unknown
+	HasPayload bool
+	Additions  []Addition
+
+	remark view.Text // what it is, where its additions do not say
+}
+
+// An Addition is one thing that an event added.
+type Addition struct {
+	Kind   stream.DeltaKind
+	Choice int
+	Text   string
+
+	usage   string // a usage report in words
+	arrival int    // the call's place in the order in which calls began
+	call    *stream.Call
+	choice  *stream.Choice
+}
+
+// Call returns the call's position in its choice. It can change until the
+// stream is final, because a server may begin its second call before its first.
+func (a Addition) Call() int {
+	if a.call == nil {
+		return a.arrival
+	}
+	calls := a.choice.Calls
+	keptItsPlace := a.arrival < len(calls) && calls[a.arrival] == a.call
+	if !keptItsPlace && slices.Contains(calls, a.call) {
+		return slices.Index(calls, a.call)
+	}
+	return a.arrival
+}
+
+// NewEvent keeps what is needed of an event.
+func NewEvent(s *stream.Stream, e *stream.Event) *Event {
+	event := &Event{Position: e.Position, Range: e.Range, At: e.At, HasPayload: e.HasPayload(), remark: remark(s, e)}
+	for _, delta := range e.Deltas {
+		added := Addition{Kind: delta.Kind, Choice: delta.Choice, arrival: delta.Call}
+		added.Text = redact.Of(s, string(delta.Text))
+		if delta.Kind.IsCall() {
+			added.choice, added.call = findCall(s, delta)
+		}
+		if delta.Kind == stream.UsageReport {
+			added.usage = words.Usage(s.Usage)
+		}
+		event.Additions = append(event.Additions, added)
+	}
+	return event
+}
+
+func findCall(s *stream.Stream, delta stream.Delta) (*stream.Choice, *stream.Call) {
+	for _, choice := range s.Choices {
+		if choice.Index == delta.Choice && delta.Call < len(choice.Calls) {
+			return choice, choice.Calls[delta.Call]
+		}
+	}
+	return nil, nil
+}
+
+// Data returns an event's data without credentials. A line that is no payload may be a header of a transcript.
+func Data(s *stream.Stream, e *stream.Event) string {
+	data := redact.Data(s, e)
+	if !e.HasPayload() {
+		return new(redact.Secrets).Field(e.Name, data)
+	}
+	return data
+}
+
+// FieldName returns the name of a line that parsers ignore, without credentials.
+func FieldName(e *stream.Event) string { return redact.Secrets(nil).Text(e.Name) }
+
+func remark(s *stream.Stream, e *stream.Event) view.Text {
+	short := func(text string) string { return excerpt.Shorten(text, longestEventText) }
+	switch {
+	case e.Broken:
+		return view.Data("not JSON: " + short(Data(s, e))).In(view.Bad)
+	case len(e.Deltas) > 0:
+		return nil
+	case e.Form == stream.Comment:
+		return view.Data("comment " + short(Data(s, e))).In(view.Faint)
+	case e.Form == stream.Field:
+		return view.Data("ignored line " + short(FieldName(e)) + ": " + short(Data(s, e))).In(view.Warning)
+	case s.Dialect == stream.SSE:
+		return view.Join(" ", view.Data(short(e.Name)).In(view.Call), view.Data(short(Data(s, e))))
+	case e.JSON.Get("type").NonEmpty():
+		inner := e.JSON.Get("delta").Or(e.JSON.Get("content_block")).Or(e.JSON.Get("item"))
+		return view.Data(short(words.Join(" ", e.JSON.Get("type").Str(), inner.Get("type").Str()))).In(view.Faint)
+	case e.Name != "":
+		return view.Data(short(e.Name)).In(view.Faint)
+	default:
+		return view.Data("nothing new").In(view.Faint)
+	}
+}
+
+// Summary says what the event added to a stream.
+func (e *Event) Summary(s *stream.Stream) view.Text {
+	var texts []view.Text
+	if len(s.Choices) > 1 && len(e.Additions) > 0 && e.Additions[0].Kind <= stream.Finish {
+		texts = append(texts, view.Data(fmt.Sprintf("choice %d", e.Additions[0].Choice)).In(view.Faint))
+	}
+	for _, added := range e.Additions {
+		text := words.Added(added.Kind, added.Call(), cmp.Or(added.usage, added.Text))
+		texts = append(texts, view.Data(text).In(view.DeltaTone(added.Kind)))
+	}
+	return view.Join("  ", append(texts, e.remark)...)
+}
+
+// TouchesCall reports whether the event's summary has a call's number in it.
+func (e *Event) TouchesCall() bool {
+	return slices.ContainsFunc(e.Additions, func(added Addition) bool { return added.Kind.IsCall() })
+}
+
+// output returns how many bytes of the model's output the event added, and of what kind.
+func (e *Event) output() (size int, tone view.Tone) {
+	tone = view.Protocol
+	for _, added := range e.Additions {
+		if added.Kind.IsOutput() {
+			size += len(added.Text)
+			tone = view.DeltaTone(added.Kind)
+		}
+	}
+	return size, tone
+}

@@ -1,0 +1,213 @@
+package describe
+
+import (
+	"fmt"
+
+	"github.com/tidwall/pretty"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// LabelWidth is the column at which the values of a reply start.
+const LabelWidth = 11
+
+const (
+	longestName  = 80       // of a model or an id
+	longestValue = 400      // of a vendor's member or other output, unless all is asked for
+	longestFold  = 64 << 10 // of the same, in a page's fold
+	mostMembers  = 12
+)
+
+// Options say how much of a stream is described. The zero value gives what inspect prints.
+type Options struct {
+	Full bool // vendor blocks and other output are not shortened
+
+	// Recording makes text lead to its chunks, for a page. It is set by [Page].
+	Recording *Recording
+}
+
+// Header returns a stream's section, with no blocks.
+func Header(s *stream.Stream) view.Section {
+	model := view.Data(excerpt.Shorten(s.Model, longestName))
+	id := view.Data(excerpt.Shorten(s.ID, longestName))
+	return view.Section{
+		Title: view.Data(words.Title(s)),
+		About: view.Join("  ", model, id),
+		Badge: string(s.Status),
+		Tone:  StatusTone(s),
+	}
+}
+
+// Stream describes a final stream: its reply, and how it ended.
+func (o Options) Stream(s *stream.Stream) view.Section {
+	section := Header(s)
+	if reply := o.Reply(s); len(reply) > 0 {
+		section.Blocks = append([]view.Block{view.Gap{}}, reply...)
+	}
+	section.Blocks = append(section.Blocks, view.Gap{}, Status(s))
+	return section
+}
+
+// Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
+// Notes are folded, unless they are asked for.
+func Page(s *stream.Stream, findings stream.Findings, recording *Recording, mostEvents int, notes bool) view.Section {
+	recording.prepare(s, findings, mostEvents)
+
+	section := Header(s)
+	section.Blocks = []view.Block{Status(s)}
+	var folded []view.Block
+	for _, f := range findings {
+		block := Finding(f)
+		block.Chunk = recording.chunkAt(f.Position)
+		if f.Severity == stream.SeverityNote && !notes {
+			folded = append(folded, block)
+		} else {
+			section.Blocks = append(section.Blocks, block)
+		}
+	}
+	if len(folded) > 0 {
+		summary := view.Words(term.Count(len(folded), "note") + " on what is legal, but trips some clients")
+		section.Blocks = append(section.Blocks, view.Fold{Summary: summary, Blocks: folded})
+	}
+
+	section.Blocks = append(section.Blocks, Options{Recording: recording}.Reply(s)...)
+	if s.Timing == nil {
+		section.Blocks = append(section.Blocks, Plot(s, recording))
+	}
+	if len(recording.events) > 0 {
+		section.Blocks = append(section.Blocks, recording.eventList(s))
+	}
+	return section
+}
+
+// Reply describes each choice of a final stream, and then what is known of the whole.
+func (o Options) Reply(s *stream.Stream) []view.Block {
+	var blocks []view.Block
+	var rows []view.Row
+	endRows := func() {
+		if len(rows) > 0 {
+			blocks = append(blocks, view.Rows{Rows: rows, LabelWidth: LabelWidth})
+			rows = nil
+		}
+	}
+	for _, choice := range s.Choices {
+		if len(s.Choices) > 1 {
+			endRows()
+			blocks = append(blocks, view.Heading{Text: view.Wordsf("choice %d", choice.Index)})
+		}
+		for _, part := range o.Parts(choice) {
+			rows = append(rows, part.Row)
+		}
+		rows = append(rows, o.ChoiceFacts(choice)...)
+	}
+	rows = append(rows, o.Facts(s)...)
+	endRows()
+	return blocks
+}
+
+// ChoiceFacts describes what a choice has besides its output.
+func (o Options) ChoiceFacts(choice *stream.Choice) []view.Row {
+	var rows view.Rows
+	rows.Add("finish", view.Words(words.Finish(choice)))
+	if len(choice.Signatures) > 0 {
+		signatures := term.Count(len(choice.Signatures), "signature")
+		rows.Add("signed", view.Words(signatures+" to send back; --format message keeps them"))
+	}
+	return append(rows.Rows, o.vendorRows(&choice.Extensions)...)
+}
+
+// Facts describes what a stream has besides its choices.
+func (o Options) Facts(s *stream.Stream) []view.Row {
+	var rows view.Rows
+	switch {
+	case nostream.Is(s), s.Status == stream.StatusRefused:
+	case s.Dialect == stream.SSE && len(s.Choices) == 0:
+		rows.Add("events", view.Words(UnknownDialect))
+	default:
+		rows.Add("usage", view.Words(words.Usage(s.Usage)))
+	}
+	if s.Provider != "" {
+		sign := view.Words(" (recognised by " + s.ProviderSign + ")").In(view.Faint)
+		rows.Add("provider", view.Concat(view.Words(s.Provider), sign))
+	}
+	rows.Add("log", Fields(s.Fields))
+	rows.Rows = append(rows.Rows, o.vendorRows(&s.Extensions)...)
+	if s.Timing != nil {
+		rows.Rows = append(rows.Rows, o.timingRow(s))
+	}
+	return rows.Rows
+}
+
+// UnknownDialect says what can be done with a stream that is not rebuilt.
+const UnknownDialect = "ssescope does not know this dialect, so it rebuilt no message; --events lists the events"
+
+func (o Options) timingRow(s *stream.Stream) view.Row {
+	line := func(measures []words.Measure) view.Text {
+		texts := make([]view.Text, len(measures))
+		for i, measure := range measures {
+			texts[i] = view.Words(measure.Name + " " + measure.Value)
+		}
+		return view.Join(", ", texts...)
+	}
+	return view.Row{
+		Label:  "timing",
+		Text:   view.Join("\n", line(words.Waits(s)), line(words.Pace(s))),
+		Blocks: []view.Block{Plot(s, o.Recording)},
+	}
+}
+
+// vendorRows describes the members that a dialect does not define: a row for each object or array,
+// and one for all the plain values.
+func (o Options) vendorRows(members *payload.Members) []view.Row {
+	var rows view.Rows
+	var plain []view.Text
+	shown := 0
+	for name, value := range members.All() {
+		if shown == mostMembers && !o.Full {
+			plain = append(plain, view.Words(fmt.Sprintf("and %d more; --full shows all", members.Len()-shown)))
+			break
+		}
+		shown++
+		isPlain := value[0] != '{' && value[0] != '[' && len(value) <= longestName
+		if isPlain {
+			plain = append(plain, view.Data(name+": "+string(value)))
+		} else {
+			rows.Rows = append(rows.Rows, o.valueRow("vendor", view.Data(name+":").In(view.Faint), string(value), 1))
+		}
+	}
+	rows.Add("vendor", view.Join(", ", plain...).In(view.Faint))
+	return rows.Rows
+}
+
+// valueRow describes a value of any size in a few lines. A page folds the whole of it below them.
+func (o Options) valueRow(label string, head view.Text, value string, maxLines int) view.Row {
+	if o.Full && value != "" {
+		return view.Row{Label: label, Text: head, Blocks: []view.Block{code(value)}}
+	}
+
+	start := excerpt.Shorten(value, 4*longestValue)
+	if value != "" && (value[0] == '{' || value[0] == '[') {
+		start = string(pretty.Ugly([]byte(start)))
+	}
+	text := view.Join(" ", head, view.Data(excerpt.Shorten(start, longestValue)).In(view.Faint))
+	row := view.Row{Label: label, Text: text, MaxLines: maxLines}
+	if o.Recording != nil && len(value) > longestValue {
+		whole := []view.Block{code(excerpt.Shorten(value, longestFold))}
+		if more := leftOut(len(value) - longestFold); more != nil {
+			whole = append(whole, view.Paragraph{Text: more})
+		}
+		row.Blocks = []view.Block{view.Fold{Summary: view.Words(term.Count(len(value), "byte")), Blocks: whole}}
+	}
+	return row
+}
+
+func code(text string) view.Code {
+	_, err := payload.Parse([]byte(text))
+	return view.Code{Text: text, JSON: err == nil}
+}
