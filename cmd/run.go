@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type run struct {
 	groups [][]*source.Input // of each argument
 	wanted string            // the value of --stream
 	screen *term.Screen
+	// wrapOutput, if it is set, stands between the jobs' output, which is in order, and stdout.
+	wrapOutput func(stdout io.Writer) io.Writer
 
 	// keepsRefusals makes a file that records only an HTTP error a stream, not an input that cannot be read.
 	keepsRefusals bool
@@ -71,6 +74,8 @@ func (r *run) printRequests() error {
 // and writes only to its own screen.
 type job struct {
 	stream.Observer
+	keepWire bool // events come with the bytes that framed them
+
 	last   func() // called after the last stream, and may write
 	finish func() // called in the order of the inputs, one at a time; run.streams counts those before this one
 }
@@ -83,21 +88,28 @@ func (r *run) each(newJob func(index int, in *source.Input, screen *term.Screen)
 	bar := newProgress(inputs)
 	defer bar.clear()
 
-	return source.Each(r.ctx, inputs, bar.around(os.Stdout), func(ctx context.Context, i int, out io.Writer) func() {
-		// An error in writing to this screen is kept by source.Each, which returns it.
+	stdout := bar.around(os.Stdout)
+	if r.wrapOutput != nil {
+		stdout = r.wrapOutput(stdout)
+	}
+
+	var screenErr error
+	writeErr := source.Each(r.ctx, inputs, stdout, func(ctx context.Context, i int, out io.Writer) func() {
 		screen := term.NewScreen(out, r.screen.Display)
 		j := newJob(i, inputs[i], screen)
 		streams := 0
 		visitor := r.visitor(j.Observer, bar, &streams)
 		visitor.Numbering = numberings[i]
-		visitor.Wait = func() { screen.Flush() }
+		visitor.KeepWire = j.keepWire
+		visitor.Wait = func() { screen.Flush() } // the screen keeps its error for the last flush
 		err := inputs[i].Read(ctx, visitor)
 		if j.last != nil {
 			j.last()
 		}
-		screen.Flush()
+		flushErr := screen.Flush()
 
 		return func() {
+			screenErr = cmp.Or(screenErr, flushErr)
 			if j.finish != nil {
 				j.finish()
 			}
@@ -108,6 +120,7 @@ func (r *run) each(newJob func(index int, in *source.Input, screen *term.Screen)
 			}
 		}
 	})
+	return cmp.Or(writeErr, screenErr)
 }
 
 // eachArgument reads the arguments side by side, and the inputs of each in order. An observer may

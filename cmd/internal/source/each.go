@@ -33,8 +33,17 @@ func Each(ctx context.Context, inputs []*Input, out io.Writer, job Job) error {
 			sink.Write(data) // the sink keeps the error, and the task must still be drained
 		}
 		t.finish()
+		close(t.finished)
 	}
 	return sink.err
+}
+
+// WaitForEarlier returns once [Each] has finished every input before this one.
+// A job calls it if what it does depends on what those inputs held.
+func (in *Input) WaitForEarlier() {
+	if in.previousFinished != nil {
+		<-in.previousFinished
+	}
 }
 
 // startTasks starts a task for each input as a core becomes free, and yields them in order.
@@ -50,8 +59,11 @@ func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
 	running := make(chan struct{}, cores+requests)
 	go func() {
 		defer close(tasks)
+		var previous chan struct{}
 		for i := 0; i < len(inputs) && ctx.Err() == nil; i++ {
-			t := &task{writes: make(chan []byte, pendingWrites)}
+			t := &task{writes: make(chan []byte, pendingWrites), finished: make(chan struct{})}
+			inputs[i].previousFinished = previous
+			previous = t.finished
 			tasks <- t
 			running <- struct{}{}
 			go func() {
@@ -66,8 +78,9 @@ func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
 
 // A task is a running job. It queues what the job writes until that input's turn comes.
 type task struct {
-	writes chan []byte
-	finish func() // set before writes is closed
+	writes   chan []byte
+	finish   func()        // set before writes is closed
+	finished chan struct{} // closed once finish has run
 }
 
 func (t *task) Write(data []byte) (int, error) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,7 @@ func filesIn(folder string) ([]*Input, error) {
 	if len(inputs) == 0 {
 		return nil, fmt.Errorf("%s: the folder holds no files", folder)
 	}
+	sortNaturally(inputs)
 
 	isListed := map[string]bool{}
 	for _, in := range inputs {
@@ -56,6 +58,20 @@ func filesIn(folder string) ([]*Input, error) {
 		in.requestPath = requestFileOf(in.path, func(path string) bool { return isListed[path] })
 	}
 	return inputs, nil
+}
+
+// sortNaturally sorts by name, with numbers by their value, so that the turns 9 and 10 are read in order.
+func sortNaturally(inputs []*Input) {
+	const width = 20
+	number := regexp.MustCompile(`[0-9]+`)
+	pad := func(digits string) string { return strings.Repeat("0", max(0, width-len(digits))) + digits }
+	keys := make(map[*Input]string, len(inputs))
+	for _, in := range inputs {
+		// A separator must sort first, so that the files of a folder stay together.
+		name := strings.ReplaceAll(in.Name, string(filepath.Separator), "\x00")
+		keys[in] = number.ReplaceAllStringFunc(name, pad)
+	}
+	slices.SortStableFunc(inputs, func(a, b *Input) int { return strings.Compare(keys[a], keys[b]) })
 }
 
 // fileInFolder returns the input for an entry that is not a folder. Only a regular file will be read:
@@ -82,13 +98,13 @@ func fileInFolder(folder, path string, isHidden bool) *Input {
 }
 
 // endWithoutStream says how a file in a folder ends if reading it found no stream.
-// A .sse file was meant to hold one, so it is reported as a broken stream. Any other is skipped.
+// One that was plainly meant to hold a stream is reported as a broken one. Any other is skipped.
 func (in *Input) endWithoutStream(err error, streams *selection) error {
 	empty, isEmpty := errors.AsType[*inspect.NoStreamError](err)
 	switch {
 	case !isEmpty || in.Folder == "":
 		return err
-	case isSSEName(in.path):
+	case isSSEName(in.path) || empty.LooksLikeCapture:
 		streams.addMissing(in.Name, empty.Hint)
 		return nil
 	default:

@@ -43,6 +43,8 @@ type Input struct {
 	provider    string
 	savePath    string
 	err         error // why it cannot be read, which does not stop the other inputs
+
+	previousFinished chan struct{} // closed once the input before it is done with
 }
 
 // stdinArgument stands for stdin on the command line.
