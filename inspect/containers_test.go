@@ -16,6 +16,7 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -134,7 +135,7 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 			if !payload.Equal(x.RequestBody, payload.JSON(chatRequest)) || x.RequestLine == 0 {
 				t.Errorf("the request, on line %d, is %s", x.RequestLine, x.RequestBody)
 			}
-			if strings.Contains(layout, "$KEY") && !slices.Contains(x.Secrets, key) {
+			if strings.Contains(layout, "$KEY") && !redact.Secrets(x.Secrets).In([]byte(key)) {
 				t.Error("the key is not known as a credential")
 			}
 		})

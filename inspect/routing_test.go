@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,50 +15,94 @@ import (
 
 func TestWhichEventsMakeAStream(t *testing.T) {
 	role, text, stop, whole := streamtest.Role, streamtest.Text, streamtest.Stop, streamtest.Chat
-	withRole := func(id, t string) string { return streamtest.Chunk(id, `"role":"assistant","content":`+quote(t), "") }
-	anthropic := strings.SplitAfter(streamtest.Sample(t, "anthropic-tool-calls"), "\n\n")
-	other := func(events string) string { return strings.ReplaceAll(events, "msg_01", "msg_02") }
-	var overlapping, keyed string
-	for _, e := range anthropic[:len(anthropic)-1] {
-		overlapping += logged("INFO %[2]s", plain)(e + other(e))
-		keyed += logged("INFO [req-1] %[2]s", plain)(e) + logged("INFO [req-2] %[2]s", plain)(other(e))
+	withRole := func(id, text string) string {
+		return streamtest.Chunk(id, `"role":"assistant","content":`+quote(text), "")
 	}
-	claude, ollama := said(readOne(t, strings.Join(anthropic, ""))), streamtest.Sample(t, "ollama-text")
-	gemini := streamtest.Sample(t, "gemini-tool-calls")
-	llama := said(readOne(t, ollama))
+	finish := func(id string) string { return streamtest.Chunk(id, "", "stop") }
+	second := func(chunks string) string { return strings.ReplaceAll(chunks, `"index":0`, `"index":1`) }
+	inLog := logged("INFO %[2]s", plain)
+	const done = streamtest.Done
 
-	for name, test := range map[string]struct {
-		input string
-		want  []string
-	}{
-		"back to back":              {whole("a", "1") + whole("b", "2"), []string{`text "1", stop`, `text "2", stop`}},
-		"the same id twice":         {whole("a", "1") + whole("a", "2"), []string{`text "1", stop`, `text "2", stop`}},
-		"no ids":                    {whole("", "1") + whole("", "2") + ollama + ollama, []string{`text "1", stop`, `text "2", stop`, llama, llama}},
-		"a cut one, then the next":  {role("a") + text("a", "1") + whole("b", "2"), []string{`text "1", incomplete stream-cut@3`, `text "2", stop`}},
-		"an id on every chunk":      {role("a") + text("b", "1") + text("c", "2") + stop("d"), []string{`text "12", stop id-changed@3`}},
-		"and a role on every chunk": {withRole("a", "1") + withRole("b", "2") + withRole("c", "3") + stop("d"), []string{`text "123", stop id-changed@3`}},
-		"an opening with its own":   {role("a") + withRole("b", "1") + withRole("b", "2") + stop("b"), []string{`text "12", stop id-changed@3`}},
-		"one response is one":       {head + role("a") + text("a", "1") + role("b") + text("b", "2") + stop("b"), []string{`text "12", stop id-changed@8`}},
-		"two responses are two":     {head + role("a") + head + whole("a", "2"), []string{"incomplete stream-cut@4", `text "2", stop`}},
-		"a log that starts midway": {logged("INFO %[2]s", plain)(text("a", "1") + text("b", "2") + text("a", "3") + stop("b") + stop("a")),
-			[]string{`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`}},
-		"a failure after a success": {whole("a", "1") + events(`{"error":{"message":"no"}}`), []string{`text "1", stop`, "incomplete stream-error@9"}},
-		"a role after the finish":   {eachPayload(withRole("a", "1")+withRole("a", "2")+streamtest.Chunk("a", "", "stop")+role("a"), "\n", plain), []string{`text "12", stop`}},
-		"an opening with usage": {whole("a", "1") + events(`{"id":"b","choices":[{"index":0,"delta":{"role":"assistant"}}],"usage":{"completion_tokens":1}}`) + stop("b"),
-			[]string{`text "1", stop`, "stop, null+1=null"}},
-		"a dialect that returns": {gemini + whole("a", "1") + strings.ReplaceAll(gemini, "k3T", "new"), []string{said(readOne(t, gemini)), `text "1", stop`, said(readOne(t, gemini))}},
-		"two dialects":           {role("a") + strings.Join(anthropic, "") + text("a", "1") + stop("a"), []string{claude, `text "1", stop`}},
-		"told apart by request":  {keyed, []string{claude, claude}},
-		"not told apart":         {overlapping, []string{"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2"}},
-	} {
+	anthropic := strings.SplitAfter(streamtest.Sample(t, "anthropic-tool-calls"), "\n\n")
+	var overlapping, keyed string
+	for _, event := range anthropic[:len(anthropic)-1] {
+		other := strings.ReplaceAll(event, "msg_01", "msg_02")
+		overlapping += inLog(event + other)
+		keyed += logged("INFO [req-1] %[2]s", plain)(event) + logged("INFO [req-2] %[2]s", plain)(other)
+	}
+	ollama := streamtest.Sample(t, "ollama-text")
+	gemini := streamtest.Sample(t, "gemini-tool-calls")
+	saidByClaude := said(readOne(t, strings.Join(anthropic, "")))
+	saidByLlama := said(readOne(t, ollama))
+	saidByGemini := said(readOne(t, gemini))
+
+	check := func(name, input string, want ...string) {
+		t.Helper()
 		var got []string
-		for _, s := range read(t, test.input) {
+		for _, s := range read(t, input) {
 			got = append(got, strings.TrimSpace(said(s)+" "+faults(s)))
 		}
-		if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", test.want) {
-			t.Errorf("%s:\n got %q\nwant %q", name, got, test.want)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, want)
 		}
 	}
+
+	check("back to back", whole("a", "1")+whole("b", "2"),
+		`text "1", stop`, `text "2", stop`)
+	check("the same id twice", whole("a", "1")+whole("a", "2"),
+		`text "1", stop`, `text "2", stop`)
+	check("no ids", whole("", "1")+whole("", "2")+ollama+ollama,
+		`text "1", stop`, `text "2", stop`, saidByLlama, saidByLlama)
+	check("a cut one, then the next", role("a")+text("a", "High water")+whole("b", "Low water at six"),
+		`text "High water", incomplete stream-cut@3`, `text "Low water at six", stop`)
+	check("a retry", role("a")+text("a", "High water")+whole("b", "High water at six"),
+		`text "High water", incomplete stream-cut@3`, `text "High water at six", stop stream-restarted@5`)
+
+	check("an id on every chunk", role("a")+text("b", "1")+text("c", "2")+stop("d"),
+		`text "12", stop id-changed@3`)
+	check("and a role on every chunk", withRole("a", "1")+withRole("b", "2")+withRole("c", "3")+stop("d"),
+		`text "123", stop id-changed@3`)
+	check("an opening with its own id", role("a")+withRole("b", "1")+withRole("b", "2")+stop("b"),
+		`text "12", stop id-changed@3`)
+	check("an id for each choice",
+		role("a")+second(role("b"))+text("a", "1")+second(text("b", "2"))+finish("a")+second(stop("b")),
+		`text "1", stop, text "2", stop id-changed@3`)
+	check("no id, and a role on every chunk", role("")+withRole("", "1")+withRole("", "")+withRole("", "2")+stop(""),
+		`text "12", stop`)
+	check("a role after the finish",
+		eachPayload(withRole("a", "1")+withRole("a", "2")+finish("a")+role("a"), "\n", plain),
+		`text "12", stop`)
+	check("an opening with usage",
+		whole("a", "1")+
+			events(`{"id":"b","choices":[{"index":0,"delta":{"role":"assistant"}}],"usage":{"completion_tokens":1}}`)+
+			stop("b"),
+		`text "1", stop`, "stop, null+1=null")
+
+	check("one response is one", head+role("a")+text("a", "1")+role("b")+text("b", "2")+stop("b"),
+		`text "12", stop id-changed@8`)
+	check("two responses are two", head+role("a")+head+whole("a", "2"),
+		"incomplete stream-cut@4", `text "2", stop`)
+	check("an error after the end", whole("a", "1")+events(`{"error":{"message":"no"}}`),
+		`text "1", stop, incomplete stream-error@9, data-after-end@9`)
+	check("a terminator first", done+withRole("a", "1")+withRole("a", "2")+stop("a")+whole("b", "3"),
+		`text "12", stop data-after-end@3, terminator-repeated@9`, `text "3", stop`)
+
+	check("a log that starts midway", inLog(text("a", "1")+text("b", "2")+text("a", "3")+stop("b")+stop("a")),
+		`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
+	check("a log that starts with a terminator", inLog(done+whole("a", "1")),
+		`text "1", stop`)
+	check("a terminator that was lost",
+		inLog(role("a")+finish("a")+events(`{"id":"a","choices":[],"usage":{"total_tokens":1}}`)+whole("b", "2")),
+		"stop, null+null=1, incomplete capture-ends-early@5", `text "2", stop`)
+
+	check("a dialect that returns", gemini+whole("a", "1")+strings.ReplaceAll(gemini, "k3T", "new"),
+		saidByGemini, `text "1", stop`, saidByGemini)
+	check("two dialects", role("a")+strings.Join(anthropic, "")+text("a", "1")+stop("a"),
+		saidByClaude, `text "1", stop`)
+	check("told apart by request", keyed,
+		saidByClaude, saidByClaude)
+	check("not told apart", overlapping,
+		"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2")
 }
 
 // Memory follows the open streams only if the others are reported before the input ends.
@@ -72,9 +117,11 @@ func TestStreamsAreReportedWhileReading(t *testing.T) {
 		for i := range count {
 			log.WriteString(one(fmt.Sprint("c", i)))
 		}
-		input, early, all := strings.NewReader(log.String()), 0, 0
+		input := strings.NewReader(log.String())
+		var all, early int
 		err := inspect.Read(struct{ io.Reader }{input}, inspect.Options{}, stream.Observer{Stream: func(*stream.Stream) {
-			if all++; input.Len() > 0 {
+			all++
+			if input.Len() > 0 {
 				early++
 			}
 		}})
@@ -87,7 +134,8 @@ func TestStreamsAreReportedWhileReading(t *testing.T) {
 func TestReadingGoesOnPastALimit(t *testing.T) {
 	const megabyte = 1 << 20
 	parts := []io.Reader{strings.NewReader(streamtest.Role("c") + `data: {"id":"c","image":"`)}
-	for filler, n := strings.Repeat("a", megabyte), 0; n <= limit.EventBytes; n += megabyte {
+	filler := strings.Repeat("a", megabyte)
+	for n := 0; n <= limit.EventBytes; n += megabyte {
 		parts = append(parts, strings.NewReader(filler))
 	}
 	parts = append(parts, strings.NewReader("\"}\n\n"+streamtest.Text("c", "after")+streamtest.Stop("c")))
@@ -102,7 +150,8 @@ func TestYAMLAliasesExpandOnlySoFar(t *testing.T) {
 	for i := range 40 {
 		laughs += fmt.Sprintf("- &a%d {request: [*a%d, *a%[2]d, *a%[2]d], response: {headers: {x: *a%[2]d}}}\n", i+1, i)
 	}
-	if _, err := inspect.ReadAll(strings.NewReader(laughs), inspect.Options{}); err == nil || !strings.Contains(err.Error(), "past the limit") {
+	_, err := inspect.ReadAll(strings.NewReader(laughs), inspect.Options{})
+	if err == nil || !strings.Contains(err.Error(), "past the limit") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -110,7 +159,11 @@ func TestYAMLAliasesExpandOnlySoFar(t *testing.T) {
 func TestACutContainerKeepsWhatWasRead(t *testing.T) {
 	sse := streamtest.Chat("a", "1")
 	archive := gzipped(sse)
-	for _, input := range []string{archive[:len(archive)-4], strings.TrimSuffix(har(`"text":`+quote(sse)), "]}}") + `,{"requ`, forms["vcrpy"](sse) + "\n- request: {body: 'cut"} {
+	for _, input := range []string{
+		archive[:len(archive)-4],
+		strings.TrimSuffix(har(`"text":`+quote(sse)), "]}}") + `,{"requ`,
+		forms["vcrpy"](sse) + "\n- request: {body: 'cut",
+	} {
 		streams, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 		if err == nil || len(streams) != 1 || said(streams[0]) != `text "1", stop` {
 			t.Errorf("got %s", everything(streams, err))

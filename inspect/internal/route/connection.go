@@ -2,7 +2,7 @@ package route
 
 import (
 	"container/list"
-	"strings"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -19,7 +19,7 @@ const (
 	Exact                 // one response
 )
 
-// mostHeld bounds the comments that wait for a stream to begin.
+// mostHeld bounds the events that wait for a stream to begin.
 const mostHeld = 1000
 
 // A Connection is a run of events that are known to belong together: one
@@ -30,18 +30,17 @@ type Connection struct {
 	// NumberEvents says that lines cannot tell the events apart, so their positions need their numbers.
 	NumberEvents bool
 
-	insteadOfReply string // see ExpectReply
+	router  *Router
+	scope   Scope
+	streams int       // that it has begun
+	open    list.List // of entries in order of activity, the least recent first
+	byID    map[string]*entry
+	current *entry // had the latest event; nil if it has been closed
 
-	router   *Router
-	scope    Scope
-	open     list.List // in order of activity
-	byID     map[string]*entry
-	current  *entry
-	streams  int
-	mixed    bool           // streams have been seen to interleave
-	held     []*frame.Frame // comments between streams
-	queue    []queued       // events that wait for a look ahead
-	decisive bool           // the queue holds enough to decide
+	interleaved    bool           // its streams have been seen to overlap
+	held           []*frame.Frame // comments, or a terminator, that came before any stream was open
+	lookAhead      lookAhead
+	insteadOfReply string // see ExpectReply
 }
 
 // Connect begins a connection.
@@ -49,33 +48,89 @@ func (r *Router) Connect(x *stream.Exchange, evidence stream.Evidence, scope Sco
 	if len(x.RequestBody) == 0 {
 		x.RequestBody = r.Request
 	}
-	return &Connection{Exchange: x, Evidence: evidence, router: r, scope: scope, byID: map[string]*entry{}}
+	return &Connection{Exchange: x, Evidence: evidence, router: r, scope: scope}
 }
 
-// MidStream reports whether a stream has begun and the model has not stopped.
+// MidStream reports whether a stream is running.
 func (c *Connection) MidStream() bool {
-	return len(c.queue) > 0 || c.current != nil && !c.current.Finished() && !c.current.Whole
+	return c.lookAhead.waiting() || (c.current != nil && !c.current.stopped)
 }
 
 // Awaiting reports whether a stream may yet get its terminator.
 func (c *Connection) Awaiting() bool {
-	return len(c.queue) > 0 || c.open.Len() > 1 || c.current != nil && !c.current.over()
+	return c.lookAhead.waiting() || c.open.Len() > 1 || (c.current != nil && !c.current.ended())
 }
 
-// Idle reports whether the connection holds nothing.
-func (c *Connection) Idle() bool { return c.open.Len() == 0 && len(c.queue) == 0 }
+// Idle reports whether the connection holds nothing that has yet to be reported.
+func (c *Connection) Idle() bool {
+	return c.open.Len() == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
+}
+
+// Framed reports whether the current stream came as SSE.
+func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed }
+
+// Understood reports whether the current stream is of a known dialect.
+func (c *Connection) Understood() bool { return c.current != nil && c.current.Speaks() != nil }
+
+// LastActive orders connections by their latest event.
+func (c *Connection) LastActive() int {
+	if c.current == nil {
+		return 0
+	}
+	return c.current.lastSeen
+}
+
+// onWire reports whether the events are as a server sent them, and not as a log has them.
+func (c *Connection) onWire() bool { return c.Evidence.Has(stream.HasFraming) }
 
 // Add takes the next event.
 func (c *Connection) Add(f *frame.Frame) {
-	if len(c.queue) > 0 || !c.route(f, nil) {
+	if c.lookAhead.waiting() || !c.route(f, nil) {
 		c.enqueue(f)
 	}
 }
 
+// RepeatFrame offers an event that has not been parsed to the open streams, and reports whether one took it.
+// Only the event's own stream can, as the bytes that it must repeat include the id.
+func (c *Connection) RepeatFrame(f *frame.Frame) bool {
+	if c.current == nil || c.lookAhead.waiting() || len(c.held) > 0 {
+		return false
+	}
+	if c.repeatIn(c.current, f) {
+		return true
+	}
+	if !c.interleaved {
+		return false
+	}
+	for e := range recentFirst(&c.open) {
+		switch {
+		case e == c.current:
+		case e.id == "" || e.Speaks().Anonymous:
+			return false
+		case c.repeatIn(e, f):
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Connection) repeatIn(e *entry, f *frame.Frame) bool {
+	if c.NumberEvents {
+		f.Position.Event = e.Events + 1
+	}
+	if !e.Repeat(&f.Event) {
+		return false
+	}
+	e.fields.Add(f.Log.Fields)
+	e.lastAt = f.At
+	c.switchTo(e)
+	c.router.touch(e)
+	return true
+}
+
 // Refuse reports that the response is an error.
 func (c *Connection) Refuse(failure stream.Error) {
-	s := c.router.newStream(c.Exchange)
-	c.streams++
+	s := c.router.newStream(c.nextExchange())
 	assemble.Refuse(s, failure)
 	c.router.report(s)
 }
@@ -83,117 +138,127 @@ func (c *Connection) Refuse(failure stream.Error) {
 // Close reports the streams that are still open.
 func (c *Connection) Close() {
 	c.Drain()
-	x := c.Exchange
-	promised := x.Status/100 == 2 && strings.Contains(x.Header["content-type"], "event-stream") && c.insteadOfReply == ""
-	if c.streams == 0 && (promised || c.router.Plain || x.Ending != "" && x.Ending != stream.Closed && x.Method != "") {
-		c.begin()
-	}
 	if c.streams == 0 {
-		c.reportMissingReply()
+		c.accountForSilence()
 	}
 	if c.current != nil {
 		c.release(c.current)
 	}
-	for c.open.Len() > 0 {
-		c.router.close(c.open.Front().Value.(*entry))
+	for e := range oldestFirst(&c.open) {
+		c.router.close(e)
 	}
 }
 
+// nextExchange counts another stream, and returns what is known of the request and response around it.
+func (c *Connection) nextExchange() *stream.Exchange {
+	c.streams++
+	if c.streams == 1 || c.scope == Exact {
+		return c.Exchange
+	}
+	c.scope = Many
+	if c.Exchange.Status != 0 { // the head was the first stream's
+		return &stream.Exchange{RequestBody: c.router.Request}
+	}
+	return c.Exchange
+}
+
+// begin opens a stream, and makes it the current one.
 func (c *Connection) begin() *entry {
-	if c.streams++; c.streams == 2 && c.scope == UntilEnd {
-		c.scope = Many
-	}
-	x := c.Exchange
-	if c.streams > 1 && x.Status != 0 { // the head was the first stream's
-		x = &stream.Exchange{RequestBody: c.router.Request}
-	}
-	e := &entry{Builder: assemble.New(c.router.newStream(x)), conn: c}
-	e.inRouter, e.inOwn = c.router.running.PushBack(e), c.open.PushBack(e)
-	if c.router.Dialect != nil {
-		e.Adopt(c.router.Dialect)
+	r := c.router
+	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange())), conn: c, firstSeen: r.events}
+	e.inRouter = r.running.PushBack(e)
+	e.inConnection = c.open.PushBack(e)
+	if r.Dialect != nil {
+		e.Adopt(r.Dialect)
 	}
 	c.switchTo(e)
 	return e
 }
 
-// switchTo makes e the current stream. One that ended has had its chance of trailing events.
+// switchTo makes e the current stream. If the last one has ended, it has had its chance of trailing events.
 func (c *Connection) switchTo(e *entry) {
-	if last := c.current; last != nil && last.over() {
-		for element := c.open.Front(); !c.mixed && element != last.inOwn && c.router.finished.Len() > 1; {
-			next := element.Next()
-			if older := element.Value.(*entry); older.done && older != e && (c.onWire() || !older.Framed) { // in a log its terminator may yet come
-				c.router.close(older)
-			}
-			element = next
-		}
+	last := c.current
+	if e == last {
+		return
+	}
+	if last != nil && last.ended() {
+		c.closeStoppedBefore(last, e)
 		c.router.close(last)
 	}
 	c.current = e
-	c.open.MoveToBack(e.inOwn)
+	c.open.MoveToBack(e.inConnection)
+}
+
+// closeStoppedBefore closes the streams that stopped with no terminator, and were followed by one that has ended.
+func (c *Connection) closeStoppedBefore(last, keep *entry) {
+	if c.interleaved {
+		return
+	}
+	for older := range oldestFirst(&c.open) {
+		if older == last || c.router.stopped.Len() <= 1 {
+			return
+		}
+		terminatorMayCome := older.Framed && !c.onWire() // a log may hold it back
+		if older.stopped && older != keep && !terminatorMayCome {
+			c.router.close(older)
+		}
+	}
+}
+
+// name makes id the one under which a stream's events are looked up.
+func (c *Connection) name(e *entry, id string) {
+	if c.byID == nil {
+		c.byID = map[string]*entry{}
+	}
+	if c.byID[e.id] == e && !slices.Contains(e.choiceIDs, e.id) {
+		delete(c.byID, e.id)
+	}
+	e.id = id
+	c.byID[id] = e
+}
+
+// forget removes a stream that is being closed.
+func (c *Connection) forget(e *entry) {
+	c.open.Remove(e.inConnection)
+	for _, id := range append(e.choiceIDs, e.id) {
+		if c.byID[id] == e {
+			delete(c.byID, id)
+		}
+	}
+	if c.current == e {
+		c.current = nil
+	}
 }
 
 func (c *Connection) deliver(e *entry, f *frame.Frame) {
-	if e != c.current {
-		c.switchTo(e)
-	}
+	c.switchTo(e)
 	if len(c.held) > 0 {
-		c.release(e)
+		c.releaseBefore(e)
 	}
 	c.add(e, f)
-	c.touch(e)
+	c.router.touch(e)
 }
 
-// Repeat offers an event that has not been parsed to the open streams, and reports whether one took it.
-// Only the event's own stream can, as the bytes that it must repeat include the id.
-func (c *Connection) Repeat(event *stream.Event) bool {
-	const farthest = 64
-	e := c.current
-	if e == nil || len(c.queue)+len(c.held) > 0 {
-		return false
+func (c *Connection) hold(f *frame.Frame) {
+	if len(c.held) < mostHeld {
+		c.held = append(c.held, f.Clone())
 	}
-	if c.NumberEvents {
-		event.Event = e.Events + 1
-	}
-	for n := 0; !e.Repeat(event); n++ {
-		element := e.inOwn.Prev()
-		if !c.mixed || element == nil || n == farthest {
-			return false
-		}
-		if e = element.Value.(*entry); e.id == "" || e.Speaks().Anonymous {
-			return false
-		}
-	}
-	if e != c.current {
-		c.switchTo(e)
-	}
-	c.touch(e)
-	return true
 }
 
-// RepeatFrame is Repeat for an event with its log line.
-func (c *Connection) RepeatFrame(f *frame.Frame) bool {
-	if !c.Repeat(&f.Event) {
-		return false
-	}
-	c.current.fields.Add(f.Log.Fields)
-	return true
+func (c *Connection) holdsTerminator() bool {
+	return slices.ContainsFunc(c.held, (*frame.Frame).IsDone)
 }
 
-// touch records that a stream has had an event.
-func (c *Connection) touch(e *entry) {
-	r := c.router
-	r.events++
-	e.seenAt = r.events
-	if done := e.Finished() || e.Whole; done != e.done {
-		r.listOf(e).Remove(e.inRouter)
-		e.done = done
-		e.inRouter = r.listOf(e).PushBack(e)
+// releaseBefore gives a stream the held events, as another event is about to follow them.
+func (c *Connection) releaseBefore(e *entry) {
+	if c.Evidence.Has(stream.HasStart) {
+		// A gateway whose first attempt was empty sends [DONE], and then the answer.
+		e.endedEarly = e.endedEarly || c.holdsTerminator()
 	} else {
-		r.listOf(e).MoveToBack(e.inRouter)
+		// A log or a paste may begin with the end of an earlier stream.
+		c.held = slices.DeleteFunc(c.held, (*frame.Frame).IsDone)
 	}
-	if e.Events == 1 || r.events%1024 == 0 {
-		r.evict(e)
-	}
+	c.release(e)
 }
 
 func (c *Connection) release(e *entry) {
@@ -211,6 +276,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 		}
 	}
 	if f.HasPayload() {
+		e.lastAt = f.At
 		e.fields.Add(f.Log.Fields)
 		if e.Events == 0 {
 			e.LoggedAt = f.Log.Time
@@ -218,21 +284,14 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 		}
 	}
 	e.Add(f)
-	if observe := c.router.Observer.Event; observe != nil && (f.Form != stream.Blank || len(f.Wire) > 0) {
+
+	isVisible := f.Form != stream.Blank || len(f.Wire) > 0
+	if observe := c.router.Observer.Event; observe != nil && isVisible {
 		observe(e.Stream, &f.Event)
 	}
 }
 
-// Framed reports whether the current stream came as SSE.
-func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed }
-
-// LastActive orders connections by their latest event.
-func (c *Connection) LastActive() int {
-	if c.current == nil {
-		return 0
-	}
-	return c.current.seenAt
+// Repeat is [Connection.RepeatFrame] for an event alone.
+func (c *Connection) Repeat(event *stream.Event) bool {
+	return c.RepeatFrame(&frame.Frame{Event: *event})
 }
-
-// Understood reports whether the current stream is of a known dialect.
-func (c *Connection) Understood() bool { return c.current != nil && c.current.Speaks() != nil }

@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -45,14 +46,17 @@ func (r *Router) ReportRequest(x *stream.Exchange, d *assemble.Dialect) {
 // The hint says what came instead. The first that is given is kept.
 func (c *Connection) ExpectReply(hint string) { c.insteadOfReply = cmp.Or(c.insteadOfReply, hint) }
 
-// reportMissingReply is called for a connection that closes with no stream.
-func (c *Connection) reportMissingReply() {
+// accountForSilence is called for a connection that closes with no stream. If one was due, it makes one to say so.
+func (c *Connection) accountForSilence() {
 	x := c.Exchange
-	if c.insteadOfReply == "" || !AsksModel(x) {
-		return
+	promisedEvents := x.Status/100 == 2 && strings.Contains(x.Header["content-type"], "event-stream")
+	brokeOff := x.Method != "" && x.Ending != "" && x.Ending != stream.Closed
+	switch {
+	case c.router.Plain, c.holdsTerminator(), brokeOff, promisedEvents && c.insteadOfReply == "":
+		c.begin()
+	case c.insteadOfReply != "" && AsksModel(x):
+		s := c.router.newStream(c.nextExchange())
+		nostream.Fill(s, max(x.HeadLine, x.RequestLine), c.insteadOfReply)
+		c.router.report(s)
 	}
-	s := c.router.newStream(x)
-	nostream.Fill(s, max(x.HeadLine, x.RequestLine), c.insteadOfReply)
-	c.streams++
-	c.router.report(s)
 }

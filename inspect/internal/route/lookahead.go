@@ -1,99 +1,61 @@
 package route
 
-import (
-	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/frame"
-)
+import "github.com/ssescope/ssescope/internal/frame"
 
-// A new id in the middle of a stream is either another stream or a server that
-// changes its ids. What follows decides: if an earlier id returns, streams interleave.
-// A log is searched further than a body, where a reader is waiting for the text.
+// How many events may wait to show what a new id means. A log is searched
+// further than a body, where a reader is waiting for the text.
 const (
 	lookAheadOnWire = 32
 	lookAheadInLog  = 2048
 )
+
+// A lookAhead is the events that wait behind one that could not be routed yet, which is the first.
+type lookAhead struct {
+	queue    []queued
+	decisive bool // the queue holds enough to decide
+}
 
 type queued struct {
 	*frame.Frame
 	id string
 }
 
-func (c *Connection) onWire() bool { return c.Evidence.Has(stream.HasFraming) }
+func (l *lookAhead) waiting() bool { return len(l.queue) > 0 }
 
 func (c *Connection) enqueue(f *frame.Frame) {
-	q := queued{Frame: f.Clone()}
-	if c.current != nil && c.current.Speaks() != nil {
-		q.id = string(c.current.Speaks().ID(f.JSON))
+	next := queued{Frame: f.Clone()}
+	if c.Understood() {
+		next.id = string(c.current.Speaks().ID(f.JSON))
 	}
-	c.queue = append(c.queue, q)
-	c.decisive = c.byID[q.id] != nil || f.IsDone() && c.onWire()
-	c.drain()
-	c.decisive = false
+	c.lookAhead.queue = append(c.lookAhead.queue, next)
+	earlierIDReturns := c.byID[next.id] != nil
+	c.routeQueue(earlierIDReturns || (f.IsDone() && c.onWire()))
 }
 
 // Drain routes the events that wait for a look ahead, by what is known now.
-func (c *Connection) Drain() {
-	c.decisive = true
-	c.drain()
-	c.decisive = false
-}
+func (c *Connection) Drain() { c.routeQueue(true) }
 
-func (c *Connection) drain() {
-	for len(c.queue) > 0 {
-		waiting := c.queue
-		if c.queue = nil; !c.route(waiting[0].Frame, waiting[1:]) {
-			c.queue = waiting
-			return
-		}
-		waiting[0], c.queue = queued{}, waiting[1:]
-	}
-}
-
-// continuesUnderNewID reports whether an event with an id not seen before belongs to the current stream.
-func (c *Connection) continuesUnderNewID(id string, place assemble.Place, ahead []queued) (same, known bool) {
-	e := c.current
-	opening, barelyBegun := place <= assemble.MayOpen, !e.HasOutput() && e.Events <= 2
-	switch {
-	case c.mixed || e.Whole:
-		return false, true
-	case e.Speaks().Anonymous:
-		return !e.done && (!opening || barelyBegun && c.onWire()), true
-	case e.done:
-		return place == assemble.Trails && !e.over() || !opening && e.changesID && (!e.over() || place == assemble.Trails), true
-	case e.changesID && (!opening || place == assemble.MayOpen && e.openings == e.Events):
-		return true, true
-	case opening && !barelyBegun && (place == assemble.Opens || e.Events > 1):
-		return false, true
-	case opening && len(ahead) > 0 && ahead[0].id != "" && ahead[0].id != id && (place == assemble.Opens || !c.onWire()):
-		return false, true
-	case !c.enoughAhead(len(ahead)):
-		return false, false
-	}
-
-	seen, previous, repeats, changes := map[string]bool{}, id, 0, 0
-	for _, q := range ahead {
-		if q.IsDone() && c.onWire() {
+func (c *Connection) routeQueue(decisive bool) {
+	l := &c.lookAhead
+	l.decisive = decisive
+	for l.waiting() {
+		queue := l.queue
+		l.queue = nil // so that the first is routed as if nothing waited
+		if !c.route(queue[0].Frame, queue[1:]) {
+			l.queue = queue
 			break
 		}
-		switch {
-		case q.id == "":
-		case q.id == previous:
-			if changes == 0 {
-				repeats++
-			}
-		case c.byID[q.id] != nil || seen[q.id] && opening:
-			c.mixed = true
-			return false, true
-		default:
-			seen[previous], previous = true, q.id
-			changes++
-		}
+		queue[0] = queued{}
+		l.queue = queue[1:]
 	}
-	// An opening that is never continued is not a stream, and neither is each chunk of a server that repeats its role.
-	return !opening || barelyBegun && repeats > 0 || place == assemble.MayOpen && repeats == 0 && changes > 0 && c.onWire(), true
+	l.decisive = false
 }
 
-func (c *Connection) enoughAhead(n int) bool {
-	return c.decisive || n >= lookAheadInLog || n >= lookAheadOnWire && c.onWire()
+// seenEnough reports whether it is time to decide on the first event of the queue.
+func (c *Connection) seenEnough(ahead []queued) bool {
+	most := lookAheadInLog
+	if c.onWire() {
+		most = lookAheadOnWire
+	}
+	return c.lookAhead.decisive || len(ahead) >= most
 }

@@ -2,65 +2,84 @@ package route
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
-// route delivers an event, unless it must first see more of those that follow.
+// longestTrail is how long after a stream's latest event one with no id may still be taken for its last.
+const longestTrail = 10 * time.Second
+
+// route delivers an event and reports true, unless it must first see more of the events that follow it.
 func (c *Connection) route(f *frame.Frame, ahead []queued) bool {
-	current := c.current
 	switch {
 	case c.router.Plain:
 		c.deliver(c.currentOrNew(), f)
 	case !f.HasPayload() && f.Name != "error":
 		c.routeComment(f)
 	case f.IsDone():
-		c.deliver(c.terminated(), f)
-	case current != nil && current.Speaks() != nil && c.routeByID(f):
-	case f.Form == stream.Bare && !c.MidStream() && isRefusal(f.JSON):
+		c.routeTerminator(f)
+	default:
+		return c.routeData(f, ahead)
+	}
+	return true
+}
+
+func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
+	if e := c.runningStreamNamedBy(f); e != nil {
+		c.interleaved = c.interleaved || e != c.current
+		c.deliver(e, f)
+		return true
+	}
+	if c.isRefusal(f) {
 		failure := wire.Error(f.JSON)
 		failure.Line = f.Line
 		c.Refuse(failure)
-	default:
-		d := c.router.Dialect
-		if d == nil {
-			d = dialect.Of(f.JSON)
-		}
-		if d != nil && f.JSON.Kind() == payload.Object {
-			return c.routePayload(d, f, ahead)
-		}
-		c.routeUnknown(f)
+		return true
 	}
+	d := c.router.Dialect
+	if d == nil {
+		d = dialect.Of(f.JSON)
+	}
+	if d != nil && f.JSON.Kind() == payload.Object {
+		return c.routePayload(d, f, ahead)
+	}
+	c.routeUnknown(f)
 	return true
 }
 
-// routeByID is the common case: the event names a stream that is running.
-func (c *Connection) routeByID(f *frame.Frame) bool {
-	e, d := c.current, c.current.Speaks()
-	id := d.ID(f.JSON)
-	if len(id) == 0 || d.Anonymous {
-		return false
+// runningStreamNamedBy is the common case, and spares an event the detection of its dialect. It may return nil.
+func (c *Connection) runningStreamNamedBy(f *frame.Frame) *entry {
+	if !c.Understood() || c.current.Speaks().Anonymous {
+		return nil
 	}
+	e := c.current
+	id := e.Speaks().ID(f.JSON)
 	if e.id != string(id) {
-		if e = c.byID[string(id)]; e == nil || e.done {
-			return false
-		}
-		c.mixed = true
-	} else if e.done {
-		return false
+		e = c.byID[string(id)]
 	}
-	c.deliver(e, f)
-	return true
+	if len(id) == 0 || e == nil || e.stopped {
+		return nil
+	}
+	return e
 }
 
-func isRefusal(v payload.Value) bool {
-	return wire.IsError(v) && !v.Get("choices").NonEmpty() && !v.Get("sequence_number").Exists() && !v.Get("output").Exists() ||
-		wire.IsCodedError(v)
+// isRefusal reports whether an event is the body of an HTTP error, saved without its head.
+func (c *Connection) isRefusal(f *frame.Frame) bool {
+	followsReply := c.MidStream() || (c.scope == Exact && c.current != nil)
+	if f.Form != stream.Bare || followsReply {
+		return false
+	}
+	v := f.JSON
+	if !wire.IsError(v) && !wire.IsCodedError(v) {
+		return false
+	}
+	isPartOfReply := v.Get("choices").NonEmpty() || v.Get("sequence_number").Exists() || v.Get("output").Exists()
+	return !isPartOfReply && !v.Get("jsonrpc").Exists()
 }
 
 func (c *Connection) currentOrNew() *entry {
@@ -70,143 +89,95 @@ func (c *Connection) currentOrNew() *entry {
 	return c.current
 }
 
+// routeComment takes an event with no payload. A comment after a stream has stopped is the next one's keep-alive.
 func (c *Connection) routeComment(f *frame.Frame) {
-	if e := c.current; e != nil && (!e.done || f.Form != stream.Comment || c.scope == Exact) {
+	e := c.current
+	if e != nil && (!e.stopped || f.Form != stream.Comment || c.scope == Exact) {
 		c.deliver(e, f)
-	} else if latest := cmp.Or(c.router.running.Back(), c.router.finished.Back()); latest != nil && f.Form == stream.Blank && len(f.Faults) > 0 {
-		latest.Value.(*entry).Add(f) // a line that names no connection, and must not pass in silence
-	} else if len(c.held) < mostHeld {
-		c.held = append(c.held, f.Clone())
+		return
 	}
+	latest := cmp.Or(c.router.running.Back(), c.router.stopped.Back())
+	isOnlyFault := f.Form == stream.Blank && len(f.Faults) > 0
+	if isOnlyFault && latest != nil {
+		latest.Value.(*entry).Add(f) // its line names no connection, and must not pass in silence
+		return
+	}
+	c.hold(f)
 }
 
-// terminated returns the stream that a [DONE], which has no id, most likely ends.
-func (c *Connection) terminated() *entry {
-	const farthest = 64
-	best, bestScore := c.currentOrNew(), 0
-	element := c.open.Back()
-	for n := 0; element != nil && n < farthest && (c.mixed || !c.onWire() || n == 0); element, n = element.Prev(), n+1 {
-		e, score := element.Value.(*entry), 1
-		if e.done {
-			if score++; e.Usage != nil {
-				score++
-			}
-		}
-		if !e.over() && score > bestScore {
-			best, bestScore = e, score
+// routeTerminator takes a [DONE], which has no id.
+func (c *Connection) routeTerminator(f *frame.Frame) {
+	e := c.terminatedBy(f)
+	if e == nil {
+		c.hold(f)
+		return
+	}
+	c.interleaved = c.interleaved || e != c.current
+	e.endedEarly = false
+	c.deliver(e, f)
+}
+
+// terminatedBy returns the stream that a [DONE] ends, or nil if none is open. It is the stream before it, unless
+// a log has let another stream's event come between.
+func (c *Connection) terminatedBy(f *frame.Frame) *entry {
+	if c.onWire() && !c.interleaved {
+		return c.current
+	}
+	var best *entry
+	for e := range recentFirst(&c.open) {
+		if !e.ended() && (best == nil || e.isReadierToEnd(best, f.At)) {
+			best = e
 		}
 	}
-	c.mixed = c.mixed || best != c.current
-	return best
+	return cmp.Or(best, c.current)
+}
+
+// isReadierToEnd reports whether a terminator is likelier to be e's than that of a stream with a later event.
+func (e *entry) isReadierToEnd(later *entry, now time.Duration) bool {
+	switch {
+	case !e.stopped || e.isLongSilent(now):
+		return false
+	case !later.stopped:
+		return true
+	}
+	// Usage comes last. But a stream that was over before the other began has simply lost its terminator.
+	overlaps := e.lastSeen > later.firstSeen
+	return overlaps && e.Usage != nil && later.Usage == nil
+}
+
+func (e *entry) isLongSilent(now time.Duration) bool {
+	return e.lastAt > 0 && now-e.lastAt > longestTrail
 }
 
 // routeUnknown takes a payload that shows no dialect: a ping, an error, or something broken.
 func (c *Connection) routeUnknown(f *frame.Frame) {
-	e, failed := c.current, wire.IsError(f.JSON) || f.Name == "error"
-	if e == nil || c.scope != Exact && (e.Whole || e.Ended() && (failed || e.Speaks() == nil) || failed && e.Error != nil) {
+	isError := wire.IsError(f.JSON) || f.Name == "error"
+	e := c.current
+	if e == nil || (c.scope != Exact && c.unknownBeginsStream(f, isError)) {
 		e = c.begin()
 	}
-	if failed && e.Speaks() == nil && e.Events == 0 && f.JSON.Get("error").Kind() == payload.Object {
+	if isError && e.Speaks() == nil && e.Events == 0 {
 		// An error is all that this stream may ever show of its dialect.
-		if f.JSON.Get("type").Is("error") {
-			e.Adopt(dialect.Named(stream.Anthropic))
-		} else {
-			e.Adopt(dialect.Named(stream.OpenAIChat))
+		if d := dialect.OfError(f.JSON); d != nil {
+			e.Adopt(d)
 		}
 	}
 	c.deliver(e, f)
 }
 
-func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []queued) bool {
-	id, place := d.ID(f.JSON), d.Place(f.JSON)
-	if place == assemble.Alone && f.Form == stream.Data && c.Evidence.Has(stream.HasFraming) {
-		place = assemble.MayOpen
-	}
-	e := c.byID[string(id)]
-	switch current := c.current; {
-	case current == nil:
-	case current.Speaks() == nil && !current.over():
-		e = current
-	case c.scope == Exact || c.scope == UntilEnd && !current.done:
-		e = current
-	case place == assemble.Alone:
-		e = nil
-	case e == nil && len(id) > 0 && current.id != "" && current.Speaks() == d:
-		same, known := c.continuesUnderNewID(string(id), place, ahead)
-		if !known {
-			return false
-		}
-		if same {
-			e, current.changesID = current, true
-		}
-	default:
-		if e == nil {
-			e = c.latestOf(d, place)
-		}
-		if e != nil && e.isFollowedBy(place, string(id)) {
-			e = nil
-		}
-	}
-
-	if e == nil {
-		e = c.begin()
-	} else if c.current != nil && e != c.current && e.Speaks() == c.current.Speaks() {
-		if c.mixed = true; d.Anonymous {
-			c.markAmbiguous(d)
-		}
-	}
-	if e.Speaks() == nil {
-		e.Adopt(d)
-	}
-	if e.Whole = e.Whole || place == assemble.Alone && e.Events == 0; place <= assemble.MayOpen {
-		e.openings++
-	}
-	if len(id) > 0 && e.id != string(id) && e.Speaks() == d {
-		delete(c.byID, e.id)
-		e.id = string(id)
-		c.byID[e.id] = e
-	}
-	c.deliver(e, f)
-	return true
-}
-
-// latestOf returns the stream that an event with no id of its own would continue.
-func (c *Connection) latestOf(d *assemble.Dialect, place assemble.Place) *entry {
-	const farthest = 64
-	var ended *entry
-	element := c.open.Back()
-	for n := 0; element != nil && n < farthest; element, n = element.Prev(), n+1 {
-		switch e := element.Value.(*entry); {
-		case e.Speaks() != d:
-		case !e.over() || !d.Anonymous || place == assemble.Opens:
-			return e
-		case ended == nil:
-			ended = e
-		}
-	}
-	return ended
-}
-
-// isFollowedBy reports whether an event that could be e's is rather the first of the next stream.
-func (e *entry) isFollowedBy(place assemble.Place, id string) bool {
-	switch named := id != ""; {
-	case e.Whole, named && id != e.id && (e.done || e.id != "" && (place <= assemble.MayOpen || !e.changesID)):
+// unknownBeginsStream reports whether a payload that shows no dialect cannot be the current stream's.
+func (c *Connection) unknownBeginsStream(f *frame.Frame, isError bool) bool {
+	e := c.current
+	switch {
+	case e.Whole:
 		return true
-	case place == assemble.Opens:
-		return e.over() || e.Error != nil || e.done && !e.Framed && !e.RepeatsRole() || e.HasOutput() && !named
-	case place == assemble.MayOpen:
-		return e.over() || e.done && (e.Error != nil || e.Speaks().Terminator == "" && !named)
+	case isError && e.Error != nil: // a stream fails once
+		return true
+	case !e.ended():
+		return false
+	case e.Speaks() == nil:
+		return true
 	}
-	return false
-}
-
-func (c *Connection) markAmbiguous(d *assemble.Dialect) {
-	for element := c.open.Back(); element != nil; element = element.Prev() {
-		if e := element.Value.(*entry); e.Speaks() == d {
-			if e.ambiguousAt > 0 && e != c.current {
-				return // and so are all before it
-			}
-			e.ambiguousAt = max(e.Line, 1)
-		}
-	}
+	// Gateways send an error after the end when their own bookkeeping fails. In a busy log it is anyone's.
+	return isError && (c.interleaved || e.isLongSilent(f.At))
 }

@@ -1,18 +1,26 @@
 // Package route decides which stream each event belongs to: by connection
 // first, and by id second. It keeps only the streams that are open.
+//
+// A stream goes through three states before it is closed and reported. It is running until the model
+// has stopped. It is then stopped, and usage and a terminator may follow. After those it has ended.
 package route
 
 import (
 	"container/list"
+	"slices"
+	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 )
 
-// lingerEvents is how long a finished stream waits, in events of others, for its usage and terminator.
-const lingerEvents = 4000
+const (
+	// lingerEvents is how long a stopped stream waits, in events of others, for its usage and terminator.
+	lingerEvents = 4000
+	// evictEvery is how many events may pass between two looks for streams that have waited too long.
+	evictEvery = 1024
+)
 
 // A Router holds the open streams of one input.
 type Router struct {
@@ -24,23 +32,16 @@ type Router struct {
 	Observer stream.Observer
 
 	streams int
-	events  int
-	// Both lists are in order of activity, least recent first.
-	running, finished list.List
+	events  int // so far, which is the router's measure of time
+	// Both lists hold entries in order of activity, the least recent first. Those that have ended are among the stopped.
+	running, stopped list.List
+	ticks            []tick
 }
 
-// An entry is an open stream.
-type entry struct {
-	*assemble.Builder
-	conn            *Connection
-	id              string // the latest
-	fields          frame.SharedFields
-	changesID       bool
-	openings        int
-	ambiguousAt     int
-	seenAt          int // the router's count of events
-	done            bool
-	inRouter, inOwn *list.Element
+// A tick relates the count of events to the clock of the caller of [Router.Expire].
+type tick struct {
+	at     time.Duration
+	events int
 }
 
 // Streams counts the streams found so far.
@@ -48,16 +49,43 @@ func (r *Router) Streams() int { return r.streams }
 
 // Settle reports the streams that have ended, without waiting to see whether anything trails them.
 func (r *Router) Settle() {
-	for e := r.finished.Front(); e != nil; {
-		next, open := e.Next(), e.Value.(*entry)
-		if open.over() && open.conn.scope != Exact {
-			r.close(open)
+	for e := range oldestFirst(&r.stopped) {
+		if e.ended() && e.conn.scope != Exact {
+			r.close(e)
 		}
-		e = next
 	}
 }
 
-func (e *entry) over() bool { return e.Ended() || e.Whole }
+// Expire reports the streams that have had no event for the idle time, as timed out if they are running.
+// The router has no clock, so it knows when an event came only as well as this is called often.
+//
+// The latest stream of a bare body, such as curl's output, is left alone: when its server hangs up, the input ends.
+func (r *Router) Expire(now, idle time.Duration) {
+	r.ticks = append(r.ticks, tick{now, r.events})
+	silentSince := -1
+	for len(r.ticks) > 0 && now-r.ticks[0].at >= idle {
+		silentSince = r.ticks[0].events
+		r.ticks = r.ticks[1:]
+	}
+	open := slices.AppendSeq(slices.Collect(oldestFirst(&r.stopped)), oldestFirst(&r.running))
+	for _, e := range open {
+		if e.lastSeen > silentSince {
+			continue
+		}
+		e.conn.Drain() // what waits for a look ahead may be its
+		isBareBody := e == e.conn.current && e.conn.onWire()
+		if e.closed || e.lastSeen > silentSince || isBareBody {
+			continue
+		}
+		if !e.stopped {
+			own := *e.Exchange // the streams of a log share one
+			own.Ending = stream.TimedOut
+			own.EndingDetail = "nothing came for " + idle.String()
+			e.Exchange = &own
+		}
+		r.close(e)
+	}
+}
 
 func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	r.streams++
@@ -65,43 +93,55 @@ func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 }
 
 func (r *Router) listOf(e *entry) *list.List {
-	if e.done {
-		return &r.finished
+	if e.stopped {
+		return &r.stopped
 	}
 	return &r.running
 }
 
-// evict gives up the streams that have waited longest, so that memory follows the open ones.
+// touch records that a stream has had an event.
+func (r *Router) touch(e *entry) {
+	r.events++
+	e.lastSeen = r.events
+	if stopped := e.modelStopped(); stopped != e.stopped {
+		r.listOf(e).Remove(e.inRouter)
+		e.stopped = stopped
+		e.inRouter = r.listOf(e).PushBack(e)
+	} else {
+		r.listOf(e).MoveToBack(e.inRouter)
+	}
+	if e.Events == 1 || r.events%evictEvery == 0 {
+		r.evict(e)
+	}
+}
+
+// evict closes the streams that have waited longest, so that memory follows the open ones.
 func (r *Router) evict(keep *entry) {
-	for front := r.finished.Front(); front != nil; front = r.finished.Front() {
-		e := front.Value.(*entry)
-		if e == keep || r.events-e.seenAt < lingerEvents {
+	for e := range oldestFirst(&r.stopped) {
+		if e == keep || r.events-e.lastSeen < lingerEvents {
 			break
 		}
 		r.close(e)
 	}
-	for front := r.running.Front(); front != nil; front = r.running.Front() {
-		e := front.Value.(*entry)
-		if e == keep || r.running.Len() <= limit.OpenStreams && r.events-e.seenAt < limit.IdleEvents {
+	for e := range oldestFirst(&r.running) {
+		tooMany := r.running.Len() > limit.OpenStreams
+		tooIdle := r.events-e.lastSeen >= limit.IdleEvents
+		if e == keep || !(tooMany || tooIdle) {
 			break
 		}
-		e.GiveUp(r.running.Len() > limit.OpenStreams)
+		e.GiveUp(tooMany)
 		r.close(e)
 	}
 }
 
 func (r *Router) close(e *entry) {
-	c := e.conn
+	e.closed = true
 	r.listOf(e).Remove(e.inRouter)
-	c.open.Remove(e.inOwn)
-	if c.byID[e.id] == e {
-		delete(c.byID, e.id)
-	}
-	if c.current == e {
-		c.current = nil
-	}
+	e.conn.forget(e)
+
 	e.Fields = e.fields.Map()
-	s := e.Close(c.Evidence, r.Provider)
+	e.reportRetry()
+	s := e.Close(e.conn.Evidence, r.Provider)
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)
 	}

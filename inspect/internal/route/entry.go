@@ -1,0 +1,82 @@
+package route
+
+import (
+	"container/list"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/frame"
+)
+
+// An entry is an open stream.
+type entry struct {
+	*assemble.Builder
+	conn   *Connection
+	fields frame.SharedFields
+
+	id        string   // the latest
+	choiceIDs []string // earlier ones that are still in use, where each choice has its own
+	changesID bool     // its server has been seen to change the id
+	openings  int      // events that could have been its first
+
+	firstSeen, lastSeen int           // in the router's count of events
+	lastAt              time.Duration // the time of its latest event, if the input gives one
+
+	stopped     bool // modelStopped, as of its latest event
+	endedEarly  bool // its only terminator so far came before anything else
+	closed      bool
+	ambiguousAt int    // the line from which its events may be another stream's
+	retry       *retry // set if it began while the stream before it was running
+
+	inRouter, inConnection *list.Element
+}
+
+// modelStopped reports whether the stream is no longer running.
+func (e *entry) modelStopped() bool { return e.Whole || (e.Finished() && !e.endedEarly) }
+
+// ended reports whether nothing more is due.
+func (e *entry) ended() bool { return e.Whole || (e.Ended() && !e.endedEarly) }
+
+// barelyBegun reports whether the stream has had no more than its opening, which Azure sends in two chunks.
+func (e *entry) barelyBegun() bool { return !e.HasOutput() && e.Events <= 2 }
+
+// alwaysOpens reports whether every event so far could have been the first, as when each chunk has the role.
+func (e *entry) alwaysOpens() bool { return e.openings == e.Events }
+
+func (e *entry) hasID(id string) bool { return id == e.id || slices.Contains(e.choiceIDs, id) }
+
+func (e *entry) hasChoice(index int) bool {
+	return slices.ContainsFunc(e.Choices, func(c *stream.Choice) bool { return c.Index == index })
+}
+
+// oldestFirst yields the entries of a list. The one that is yielded may be closed.
+func oldestFirst(entries *list.List) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		for element := entries.Front(); element != nil; {
+			next := element.Next()
+			if !yield(element.Value.(*entry)) {
+				return
+			}
+			element = next
+		}
+	}
+}
+
+// mostRecent bounds a search among the open streams, so that an event costs the same however many there are.
+const mostRecent = 64
+
+// recentFirst yields the last entries of a list, the latest first.
+func recentFirst(entries *list.List) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		element := entries.Back()
+		for range mostRecent {
+			if element == nil || !yield(element.Value.(*entry)) {
+				return
+			}
+			element = element.Prev()
+		}
+	}
+}
