@@ -1,23 +1,18 @@
 package cmd
 
 import (
+	"context"
 	"errors"
-	"fmt"
+	"net"
 	"net/url"
 	"os"
-	"os/signal"
-	"slices"
 	"strings"
-	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/proxy"
-	"github.com/ssescope/ssescope/cmd/internal/render"
-	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -27,102 +22,133 @@ import (
 )
 
 type proxyCommand struct {
-	output                    output
-	upstream, address, folder string
-	insecure                  bool
-
-	checker *validate.Checker
-	writing sync.Mutex
-	screen  *term.Screen
+	output    output
+	server    serverFlags
+	upstream  string
+	folder    string
+	variables []string
+	insecure  bool
 }
 
 func newProxy() *cobra.Command {
 	p := new(proxyCommand)
 	c := &cobra.Command{
-		Use:   "proxy --upstream URL",
+		Use:   "proxy --upstream URL [-- COMMAND...]",
 		Short: "Record what passes between a client and its server",
 		Long: `Forward requests to a server, unchanged and at once, and record each exchange.
 Point a client's base URL at the address that is printed. The client sends its
-own key; the proxy adds none, and saves none.`,
+own key; the proxy adds none, and saves none.
+
+With a COMMAND, the proxy takes a free port and runs the command with the base
+URL variables of the server's SDKs set. When the command ends, the proxy shows
+the conversation on stderr, and exits with the command's status.`,
 		Example: `  ssescope proxy --upstream https://api.openai.com/v1
+  ssescope proxy --upstream anthropic -- python agent.py
   ssescope proxy --upstream qwen --listen 127.0.0.1:9000 --dir qwen-captures`,
-		Args: cobra.NoArgs,
 		RunE: p.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&p.upstream, "upstream", "", "the server's base `URL`, or a provider's name")
-		flags.StringVar(&p.address, "listen", "127.0.0.1:8484", "the `ADDRESS` to listen on")
+		p.server.define(flags, "127.0.0.1:8484")
 		flags.StringVar(&p.folder, "dir", "captures", "the `FOLDER` for the captures")
+		flags.StringSliceVar(&p.variables, "env", nil, "also set this `VARIABLE` of the command to the proxy's URL")
 		flags.BoolVarP(&p.insecure, "insecure", "k", false, "do not check the server's certificate")
 	})
 	c.RegisterFlagCompletionFunc("upstream", cobra.FixedCompletions(provider.Names(), cobra.ShellCompDirectiveNoFileComp))
-	p.output.define(c)
+	p.output.defineColour(c)
 	return c
 }
 
-func (p *proxyCommand) run(c *cobra.Command, _ []string) error {
-	if p.upstream == "" {
+func (p *proxyCommand) run(c *cobra.Command, command []string) error {
+	switch {
+	case p.upstream == "":
 		return usageError{errors.New("proxy needs --upstream URL")}
+	case len(command) > 0 && c.ArgsLenAtDash() != 0:
+		return usageError{errors.New("a command to run goes after --, as in: proxy --upstream URL -- python agent.py")}
+	case len(command) == 0 && len(p.variables) > 0:
+		return usageError{errors.New("--env sets a variable of a command, and there is none after --")}
 	}
-	upstream, err := live.ParseURL(p.upstream)
-	if known, named := provider.Named(p.upstream); named {
-		upstream, err = live.BaseURL(known)
-	}
+	upstream, err := p.upstreamURL()
 	if err != nil {
 		return err
 	}
-	listener, err := listen(p.address)
+	if len(command) > 0 && !c.Flags().Changed("listen") {
+		p.server.address = "127.0.0.1:0"
+	}
+	listener, err := p.server.listen()
 	if err != nil {
 		return err
 	}
+	defer listener.Close()
 	if err := os.MkdirAll(p.folder, 0o700); err != nil {
 		return err
 	}
 
-	p.checker, _ = validate.New(validate.Options{})
-	p.screen = p.output.screen()
-	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Transport: live.NewTransport(p.insecure), Done: p.report}
-	p.screen.Println("Base URL: ", p.screen.Paint(term.Bold, "http://"+listener.Addr().String()+forwarder.BasePath()))
-	p.screen.Println(term.Line("Forwarding to " + new(redact.Secrets).URL(upstream.String()) + ", saving in " + p.folder + ". Ctrl-C stops."))
-	p.screen.Flush()
-	signal.Ignore(syscall.SIGPIPE) // a reader of this log that leaves must not take the clients' streams with it
-	err = serve(c.Context(), listener, forwarder, forwarder.Stopping)
-	forwarder.Wait()
-	return err
+	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Transport: live.NewTransport(p.insecure)}
+	if len(command) > 0 {
+		return p.runCommand(c.Context(), listener, forwarder, command)
+	}
+	return p.runAlone(c.Context(), listener, forwarder)
 }
 
-// report prints a line for an exchange, from its capture.
-func (p *proxyCommand) report(file string, x *stream.Exchange, saveErr error) {
-	words, worst := []string{x.Method + " " + pathOf(x.URL), fmt.Sprint(x.Status)}, stream.Severity(0)
-	var streams []*stream.Stream
-	if saved, err := os.Open(file); err == nil {
-		streams, _ = inspect.ReadAll(saved, inspect.Options{Source: file}) // other traffic holds no stream
-		saved.Close()
+func (p *proxyCommand) upstreamURL() (*url.URL, error) {
+	if known, isNamed := provider.Named(p.upstream); isNamed {
+		return live.BaseURL(known)
 	}
-	for _, s := range streams {
-		if words = append(words, stats.Outcome(s)); s.Timing != nil && s.Timing.FirstToken() >= 0 {
-			words = append(words, "first token "+render.Duration(s.Timing.FirstToken()))
-		}
-		for _, f := range p.checker.Check(s) {
-			if f.Severity > stream.SeverityNote {
-				words, worst = append(words, f.Rule.ID), max(worst, f.Severity)
-			}
-		}
-	}
-	words = append(words, "total "+render.Duration(x.EndedAt), x.EndingDetail, file)
-	words = slices.DeleteFunc(words, func(word string) bool { return word == "" || word == "0" })
-
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	p.screen.Println(p.screen.Paint(render.SeverityStyle(worst), term.Line(strings.Join(words, "  "))))
-	if p.screen.Flush(); saveErr != nil {
-		complain(saveErr.Error())
-	}
+	return live.ParseURL(p.upstream)
 }
 
-func pathOf(address string) string {
-	if parsed, err := url.Parse(address); err == nil {
-		return parsed.Path
+// forward serves until ctx ends, and returns when every exchange has been saved.
+func (p *proxyCommand) forward(ctx context.Context, listener net.Listener, forwarder *proxy.Proxy) error {
+	defer forwarder.Wait()
+	return p.server.serve(ctx, listener, forwarder, forwarder.Stopping)
+}
+
+// runAlone serves until it is interrupted, and prints a line for each exchange.
+func (p *proxyCommand) runAlone(ctx context.Context, listener net.Listener, forwarder *proxy.Proxy) error {
+	checker, err := validate.New(validate.Options{})
+	if err != nil {
+		return err
 	}
-	return address
+	screen := p.output.screen()
+	screen.Println("Base URL: ", screen.Paint(term.Bold, "http://"+listener.Addr().String()+forwarder.BasePath()))
+	screen.Println("Forwarding to ", term.Line(new(redact.Secrets).URL(forwarder.Upstream.String())))
+	screen.Println("Saving in ", term.Line(p.folder), "; each file's name ends in the number of its line. Ctrl-C stops.")
+	if err := screen.Flush(); err != nil {
+		return err
+	}
+
+	log := startLog(screen)
+	forwarder.Done = func(saved proxy.Saved) {
+		log.print(summaryOf(saved, checker, screen.Display))
+		if saved.Err != nil {
+			complain(saved.Err.Error())
+		}
+	}
+	return errors.Join(p.forward(ctx, listener, forwarder), log.close())
+}
+
+// summaryOf reads an exchange back from its capture, and returns its lines for the log.
+func summaryOf(saved proxy.Saved, checker *validate.Checker, display term.Display) string {
+	var s *stream.Stream
+	var findings stream.Findings
+	if file, err := os.Open(saved.File); err == nil {
+		defer file.Close()
+		streams, _ := inspect.ReadAll(file, inspect.Options{Source: saved.File}) // other traffic holds no stream
+		if len(streams) > 0 {
+			s = streams[0]
+			findings = checker.Check(s)
+		}
+	}
+	var lines []string
+	for _, line := range proxy.Summarise(saved, s, findings) {
+		switch line.Severity {
+		case stream.SeverityError:
+			line.Text = display.Paint(term.Red, line.Text)
+		case stream.SeverityWarning:
+			line.Text = display.Paint(term.Yellow, line.Text)
+		}
+		lines = append(lines, line.Text)
+	}
+	return strings.Join(lines, "\n")
 }

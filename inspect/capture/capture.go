@@ -1,122 +1,127 @@
-// Package capture is the format in which an HTTP exchange is recorded: JSON
-// lines that hold the request, the response's head, the bytes of each read
-// with its time, and how it ended. docs/captures.md specifies it.
+// Package capture reads and writes the files in which ssescope records HTTP exchanges: JSON lines that hold the
+// request, the response's head, the bytes of each read with its time, and how it ended. docs/captures.md specifies them.
+//
+// It gives the bytes as they were recorded. To rebuild the replies in a capture, pass it to package inspect.
 package capture
 
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Version is the newest version of the format that this package reads, and the one that it writes.
-const Version = 1
-
-const versionMember = "ssescope_capture"
-
-// Epoch is the time of the request on a capture's clock, on which 0 means unknown.
-const Epoch = time.Nanosecond
-
-// A Read is the bytes that one read of a response body returned.
-type Read struct {
-	At   time.Duration
-	Data []byte
-}
+const Version = capturefile.Version
 
 // A Recording is one whole exchange.
 type Recording struct {
 	*stream.Exchange
-	Reads []Read
+	Started time.Time // when the request was sent; zero if unknown
+	Reads   []Read
 }
 
-// Begins reports whether text is the start of a capture.
-func Begins(text []byte) bool {
-	first, _ := payload.Parse(text) // which keeps the whole members of a record that is cut
-	return IsRequest(first)
+// A Read is the bytes that one read of a response's body returned.
+type Read struct {
+	At   time.Duration // on the clock of the exchange
+	Data []byte
 }
 
-// IsRequest reports whether a record is the first of an exchange.
-func IsRequest(record payload.Value) bool { return record.Get(versionMember).Exists() }
-
-// Request reads the first record of an exchange.
-func Request(record payload.Value) (*stream.Exchange, error) {
-	if version, _ := record.Get(versionMember).Int(); version < 1 || version > Version {
-		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; use a newer one",
-			excerpt.Shorten(record.Get(versionMember).Raw(), 20), Version)
-	}
-	var secrets redact.Secrets
-	body, err := bytesOf(record, "body", "body_base64")
-	return &stream.Exchange{Method: record.Get("method").Str(), URL: secrets.URL(record.Get("url").Str()),
-		RequestBody: body, Sent: Epoch, Ending: stream.Unrecorded}, err
-}
-
-// Apply reads any later record into x. For a read it returns the bytes.
-func Apply(x *stream.Exchange, record payload.Value) (Read, error) {
-	ms, timed := record.Get("at_ms").Float()
-	if !timed {
-		return Read{}, errors.New("the record has no at_ms")
-	}
-	at := Epoch + time.Duration(ms*float64(time.Millisecond))
-	if status, ok := record.Get("status").Int(); ok {
-		var secrets redact.Secrets
-		x.Status, x.HeadAt, x.Header = status, at, stream.Header{}
-		for field := range record.Get("headers").Children() {
-			secrets.Add(x.Header, field.Name(), field.Str())
-		}
-	}
-	if end := record.Get("end"); end.NonEmpty() {
-		x.Ending, x.EndingDetail, x.EndedAt = stream.Ending(end.Str()), record.Get("detail").Str(), at
-	}
-	data, err := bytesOf(record, "data", "base64")
-	return Read{at, data}, err
-}
-
-func bytesOf(record payload.Value, asText, asBase64 string) ([]byte, error) {
-	if encoded := record.Get(asBase64); encoded.Exists() {
-		return base64.StdEncoding.AppendDecode(nil, encoded.Bytes())
-	}
-	return bytes.Clone(record.Get(asText).Bytes()), nil
-}
-
-// ReadAll reads the exchanges of a capture. A torn last line is left out.
+// ReadAll reads the exchanges of a capture. A torn last line is left out. After an error, it returns those before it.
 func ReadAll(r io.Reader) ([]*Recording, error) {
 	var all []*Recording
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, limit.EventBytes)
-	torn := 0
-	for number := 1; lines.Scan(); number++ {
-		record := payload.JSON(lines.Bytes()).Value()
+	for recording, err := range Recordings(r) {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, recording)
+	}
+	return all, nil
+}
+
+// Recordings is like [ReadAll], but holds only one exchange at a time. An error ends the sequence.
+func Recordings(r io.Reader) iter.Seq2[*Recording, error] {
+	return func(yield func(*Recording, error) bool) {
+		lines := bufio.NewScanner(r)
+		lines.Buffer(nil, limit.EventBytes)
+		var open *Recording
 		var err error
-		switch {
-		case len(bytes.TrimSpace(lines.Bytes())) == 0:
-		case torn > 0:
-			return all, fmt.Errorf("line %d is not a record of a capture", torn)
-		case IsRequest(record):
-			var x *stream.Exchange
-			x, err = Request(record)
-			all = append(all, &Recording{Exchange: x})
-		case !record.Exists() || len(all) == 0:
-			torn = number
-		default:
-			var read Read
-			last := all[len(all)-1]
-			if read, err = Apply(last.Exchange, record); len(read.Data) > 0 {
-				last.Reads = append(last.Reads, read)
+		tornLine := 0
+		for number := 1; err == nil && lines.Scan(); number++ {
+			record := payload.JSON(lines.Bytes()).Value()
+			switch {
+			case len(bytes.TrimSpace(lines.Bytes())) == 0:
+			case tornLine > 0:
+				err = fmt.Errorf("line %d is not a record of a capture", tornLine)
+			case capturefile.IsRequest(record):
+				if open != nil && !yield(open, nil) {
+					return
+				}
+				open, err = begin(record, number)
+			case !record.Exists() || open == nil:
+				tornLine = number
+			default:
+				err = open.add(record, number)
 			}
 		}
+		if open != nil && !yield(open, nil) {
+			return
+		}
+		if err == nil {
+			err = lines.Err()
+		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			yield(nil, err)
 		}
 	}
-	return all, lines.Err()
+}
+
+func begin(record payload.Value, line int) (*Recording, error) {
+	x, err := capturefile.Request(record)
+	if err != nil {
+		return nil, fmt.Errorf("line %d: %w", line, err)
+	}
+	x.RequestLine = line
+	return &Recording{Exchange: x, Started: capturefile.Started(record)}, nil
+}
+
+func (r *Recording) add(record payload.Value, line int) error {
+	read, err := capturefile.Apply(r.Exchange, record)
+	if err != nil {
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	if read.Echo && r.KeyEchoLine == 0 {
+		r.KeyEchoLine = line
+	}
+	if len(read.Data) > 0 {
+		r.Reads = append(r.Reads, Read{At: read.At, Data: read.Data})
+	}
+	return nil
+}
+
+// Write writes recordings as a capture. It writes what it is given, and removes no credentials.
+func Write(w io.Writer, recordings ...*Recording) error {
+	for _, r := range recordings {
+		writer := capturefile.NewWriter(w, r.Exchange, r.Started)
+		if r.Status != 0 {
+			writer.Head(r.Exchange)
+		}
+		for _, read := range r.Reads {
+			writer.Read(capturefile.Read{At: read.At, Data: read.Data})
+		}
+		if r.Ending != "" && r.Ending != stream.Unrecorded {
+			writer.End(r.Exchange)
+		}
+		if err := writer.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

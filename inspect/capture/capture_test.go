@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
@@ -25,7 +24,8 @@ func TestVersion1IsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := streams[0]
-	got := fmt.Sprintln(s.Choices[0].Content.String(), s.Complete, s.Timing.Headers, s.Timing.FirstToken(), s.Timing.Total, s.Exchange.Ending, string(s.Exchange.RequestBody))
+	got := fmt.Sprintln(s.Choices[0].Content.String(), s.Complete, s.Timing.Headers, s.Timing.FirstToken(),
+		s.Timing.Total, s.Exchange.Ending, string(s.Exchange.RequestBody))
 	if want := "café true 12.5ms 40.25ms 51ms server-hang-up {\"messages\":[]}\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
@@ -37,12 +37,7 @@ func TestVersion1IsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	w := capture.NewWriter(&file, recordings[0].Exchange, stream.Header{"authorization": "REDACTED"}, time.Date(2026, 5, 28, 20, 26, 40, 0, time.UTC))
-	w.Head()
-	for _, read := range recordings[0].Reads {
-		w.Read(read)
-	}
-	if err := w.End(); err != nil || file.String() != version1 {
+	if err := capture.Write(&file, recordings...); err != nil || file.String() != version1 {
 		t.Errorf("got %v and\n%s", err, &file)
 	}
 }
@@ -52,10 +47,14 @@ func TestATornFileKeepsEveryWholeRecord(t *testing.T) {
 	start := len(strings.Join(lines[:5], ""))
 	for end := start; end < start+len(lines[5])-2; end++ {
 		streams, err := inspect.ReadAll(strings.NewReader(version1[:end]), inspect.Options{})
-		if err != nil || streams[0].Choices[0].Content.String() != "café" || len(streams[0].Findings) != 1 || streams[0].Findings[0].Rule.ID != "capture-ends-early" {
+		if err != nil || streams[0].Choices[0].Content.String() != "café" {
 			t.Fatalf("cut at %d: %v %v", end, err, streams)
 		}
-		if recordings, err := capture.ReadAll(strings.NewReader(version1[:end])); err != nil || len(recordings[0].Reads) != 3 {
+		if found := streams[0].Findings; len(found) != 1 || found[0].Rule.ID != "capture-ends-early" {
+			t.Fatalf("cut at %d: %v", end, found)
+		}
+		recordings, err := capture.ReadAll(strings.NewReader(version1[:end]))
+		if err != nil || len(recordings[0].Reads) != 3 {
 			t.Fatalf("cut at %d: %v", end, err)
 		}
 	}
@@ -63,7 +62,8 @@ func TestATornFileKeepsEveryWholeRecord(t *testing.T) {
 
 func TestANewerVersionIsRefused(t *testing.T) {
 	newer := strings.Replace(version1, `capture":1`, `capture":2`, 1)
-	if streams, err := inspect.ReadAll(strings.NewReader(newer), inspect.Options{}); len(streams) > 0 || err == nil || !strings.Contains(err.Error(), "version 2") {
+	streams, err := inspect.ReadAll(strings.NewReader(newer), inspect.Options{})
+	if len(streams) > 0 || err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -75,7 +75,7 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 
 func TestAFullDiskIsReported(t *testing.T) {
-	if err := capture.NewWriter(fullDisk{}, new(stream.Exchange), nil, time.Now()).End(); err != errFull {
+	if err := capture.Write(fullDisk{}, &capture.Recording{Exchange: new(stream.Exchange)}); err != errFull {
 		t.Errorf("got %v", err)
 	}
 }
@@ -89,9 +89,8 @@ func FuzzCapture(f *testing.F) {
 		recordings, _ := capture.ReadAll(strings.NewReader(text))
 		for _, r := range recordings {
 			var file bytes.Buffer
-			w := capture.NewWriter(&file, r.Exchange, nil, time.Time{})
-			for _, read := range r.Reads {
-				w.Read(read)
+			if err := capture.Write(&file, r); err != nil {
+				t.Fatal(err)
 			}
 			again, err := capture.ReadAll(&file)
 			if err != nil || len(again[0].Reads) != len(r.Reads) || !bytes.Equal(again[0].RequestBody, r.RequestBody) {

@@ -1,14 +1,19 @@
 package stream
 
-import "time"
+import (
+	"time"
+
+	"github.com/ssescope/ssescope/internal/redact/secret"
+)
 
 // An Exchange is what is known of the HTTP request and response around a
 // stream. Any field may be missing. Credentials have been removed from it.
 type Exchange struct {
-	Method, URL string
-	RequestBody []byte
-	RequestLine int      // where the input holds the request; 0 if it came from elsewhere
-	Secrets     []string // the credentials that were removed, to be hidden if the server echoes them
+	Method        string
+	URL           string
+	RequestHeader Header
+	RequestBody   []byte
+	RequestLine   int // where the input holds the request; 0 if it came from elsewhere
 
 	Status   int
 	Header   Header
@@ -20,6 +25,11 @@ type Exchange struct {
 	Ending       Ending
 	EndingDetail string
 	EndedAt      time.Duration
+
+	// Secrets lets the reader recognise the request's credentials in the response. It cannot be printed or encoded.
+	Secrets []secret.Value `json:"-"`
+	// KeyEchoLine is the first line on which the response repeated a credential, which now reads REDACTED; or 0.
+	KeyEchoLine int
 }
 
 // A Header holds HTTP header fields by their names in lower case. Repeated fields are joined by commas.

@@ -1,30 +1,236 @@
 package redact_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-func TestWhatIsRemoved(t *testing.T) {
-	var s redact.Secrets
-	for _, test := range [][2]string{
-		{s.Field("X-Goog-Api-Key", "first-secret7"), "REDACTED"},
-		{s.Field("Authorization", "Bearer second-secret7"), "REDACTED"},
-		{s.Field("X-Ratelimit-Remaining-Tokens", "100"), "100"},
-		{s.URL("https://me:third-secret7@host/v1?alt=sse&key=fourth%2Dsecret7"), "https://REDACTED@host/v1?alt=sse&key=REDACTED"},
-		{string(s.Body([]byte(`{"api_key":"fifth-secret7","max_tokens":9,"messages":[{"token":"the user's own"}]}`))),
-			`{"api_key":"REDACTED","max_tokens":9,"messages":[{"token":"the user's own"}]}`},
-		{s.Text("first-secret7 second-secret7 third-secret7 fourth-secret7 fifth-secret7"), "REDACTED REDACTED REDACTED REDACTED REDACTED"},
-		{s.Field("Authorization", "Bearer anything") + s.Text(" and anything else"), "REDACTED and anything else"},
-		{s.Field("Authorization", "Bearer 12345678") + s.Text(` "created":1712345678`), `REDACTED "created":1712345678`},
-		{s.Text(`the line "x sk-proj-0123…"`), `the line "x REDACTED"`},
-		{string(s.Body([]byte(`{"extra":{"api_key":"short"}}`))), `{"extra":{"api_key":"REDACTED"}}`},
-		{s.Text("Incorrect key: sk-proj-0123456789abcdef."), "Incorrect key: REDACTED."},
-		{s.Text(`{"api-key": "0123456789"} and a task-list`), `{"api-key": "REDACTED"} and a task-list`},
+const (
+	shapeless = "Zq0123456789abcdefABCDEF"
+	shaped    = "sk-proj-test1234567890abcdefGHIJ"
+)
+
+// withKeys puts credentials where a text has SHAPELESS and SHAPED.
+var withKeys = strings.NewReplacer("SHAPELESS", shapeless, "SHAPED", shaped).Replace
+
+var withMasks = strings.NewReplacer("SHAPELESS", redact.Mask, "SHAPED", redact.Mask).Replace
+
+func TestARequestsBodyLosesItsCredentials(t *testing.T) {
+	for _, body := range []string{
+		`{"api_key":"SHAPELESS","max_tokens":9}`,
+		`{"extra":{"apiKey":"SHAPELESS"},"metadata":{"note":"use SHAPED"}}`,
+		`{"tools":[{"type":"mcp","authorization":"SHAPELESS"}]}`,
+		`{"tools":[{"type":"mcp","headers":{"X-Tenant-Pass":"SHAPELESS","Accept":"text/plain"}}]}`,
+		`{"input":[{"type":"additional_tools","tools":[{"type":"mcp","authorization":"SHAPELESS"}]}]}`,
+		`{"mcp_servers":[{"authorization_token":"SHAPELESS"}]}`,
+		`{"mcp_servers":[{"url":"https://mcp.example/?apiKey=SHAPELESS&a=1"}]}`,
+		`{"mcp_servers":[{"url":"https://mcp.example/s/SHAPELESS/mcp"}]}`,
+		`{"callback":"https://SHAPELESS@example.com/"}`,
+		`{"data_sources":[{"parameters":{"authentication":{"type":"api_key","key":"SHAPELESS"}}}]}`,
+		`{"env":{"GITHUB_TOKEN":"SHAPELESS"},"api_keys":["SHAPELESS"]}`,
+		`{"messages":[{"content":[{"image_url":{"url":"https://files.example/a.png?sig=SHAPELESS"}}]}]}`,
+		`{"x":1,,"api_key":"SHAPELESS"}`,
+		`{'api_key': 'SHAPELESS', 'note': 'SHAPED'}`,
+		`{"model":"m","password":"SHAPELESS`,
+		`grant_type=x&client_secret=SHAPELESS&scope=y`,
+		"--b\r\nContent-Disposition: form-data; name=\"api_key\"\r\n\r\nSHAPELESS\r\n--b--\r\n",
 	} {
-		if test[0] != test[1] {
-			t.Errorf("got %s, want %s", test[0], test[1])
+		var s redact.Secrets
+		if got := string(s.Body([]byte(withKeys(body)))); got != withMasks(body) {
+			t.Errorf("got  %s\nfrom %s", got, body)
+		}
+		if strings.Contains(body, "SHAPELESS") && strings.Contains(s.Text("bad "+shapeless), shapeless) {
+			t.Errorf("an error could repeat the key of %s", body)
 		}
 	}
+}
+
+func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
+	for _, body := range []string{
+		`{"metadata":{"issue_key":"PROJ-1234","link":"https://jira.example/?key=PROJ-1234"},"eos_token":"<|im_end|>"}`,
+		`{"prompt_cache_key":"SHAPELESS","max_tokens":9,"model":"hf_model_name_or_path_of_a_model"}`,
+		`{"messages":[{"role":"user","content":"is SHAPED a key? password = hunter2hunter2"}]}`,
+		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
+		`{"messages":[{"content":[{"type":"thinking","signature":"SHAPELESS"}]}]}`,
+		`{"tools":[{"function":{"parameters":{"type":"object","properties":{"password":{"default":"SHAPED"}}}}}]}`,
+		`{"text":{"format":{"schema":{"examples":[{"api_key":"example"}]}}}}`,
+	} {
+		var s redact.Secrets
+		body = withKeys(body)
+		if got := string(s.Body([]byte(body))); got != body || len(s) > 0 {
+			t.Errorf("got  %s\nfrom %s", got, body)
+		}
+	}
+}
+
+func TestACompressedBodyIsDecoded(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	fmt.Fprintf(w, `{"api_key":%q}`, shapeless)
+	w.Close()
+	if got := new(redact.Secrets).Body(packed.Bytes()); string(got) != `{"api_key":"REDACTED"}` {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte("me:"+shapeless))
+	for _, test := range []struct {
+		name, value, want string
+		altersAnswers     bool
+	}{
+		{"Authorization", "Bearer " + shapeless, "REDACTED", true},
+		{"Authorization", basic, "REDACTED", true},
+		{"X-Goog-Api-Key", shapeless, "REDACTED", true},
+		{"X-Gw-Config", `{"api_key":"` + shapeless + `"}`, `{"api_key":"REDACTED"}`, true},
+		{"X-Gw-Vk", shapeless, "REDACTED", false},
+		{"X-Order-Key", shapeless, "REDACTED", false},
+		{"Cookie", "a=1; b=" + shapeless, "REDACTED", false},
+		{"X-Request-Id", shapeless, shapeless, false},
+		{"Idempotency-Key", shapeless, shapeless, false},
+		{"Anthropic-Beta", "interleaved-thinking-2025-05-14", "interleaved-thinking-2025-05-14", false},
+		{"X-Ratelimit-Remaining-Tokens", "100", "100", false},
+	} {
+		var s redact.Secrets
+		got := s.Field(test.name, test.value)
+		if got != test.want || s.In([]byte(shapeless)) != test.altersAnswers {
+			t.Errorf("%s: got %q, and answers are altered: %v", test.name, got, s.In([]byte(shapeless)))
+		}
+	}
+}
+
+func TestADummyKeyAltersNothing(t *testing.T) {
+	var s redact.Secrets
+	s.Field("Authorization", "Bearer anything")
+	s.Field("Authorization", "Bearer 12345678")
+	const text = `anything "created":1712345678`
+	if got := s.Text(text); got != text {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestURL(t *testing.T) {
+	var s redact.Secrets
+	got := s.URL("https://me:first-secret7@host/v1?alt=sse&key=second%2Dsecret7")
+	if got != "https://REDACTED@host/v1?alt=sse&key=REDACTED" || s.Known("first-secret7 second-secret7") != "REDACTED REDACTED" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		`the line "x sk-proj-0123…"`:                `the line "x REDACTED"`,
+		"Incorrect key: sk-proj-0123456789abcdef.":  "Incorrect key: REDACTED.",
+		`{"api-key": "0123456789"} and a task-list`: `{"api-key": "REDACTED"} and a task-list`,
+		"got Bearer " + shapeless:                   "got REDACTED",
+		"wrong password: try again":                 "wrong password: try again",
+		"eos_token=<|im_end|> issue_key: PROJ-1234": "eos_token=<|im_end|> issue_key: PROJ-1234",
+	} {
+		if got := redact.Secrets(nil).Text(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestAnExchangePrintsNoKey(t *testing.T) {
+	x := exchange(200, "")
+	encoded, err := json.Marshal(x)
+	text := fmt.Sprintf("%s %v %+v %#v", encoded, x, x, x)
+	if err != nil || len(x.Secrets) == 0 || strings.Contains(text, shapeless) {
+		t.Errorf("got %v and %s", err, text)
+	}
+}
+
+func TestVendorMembersLoseTheirCredentials(t *testing.T) {
+	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default"}`
+	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
+	redact.Secrets(nil).Members(got)
+	if string(got.JSON()) != withMasks(members) {
+		t.Errorf("got %s", got.JSON())
+	}
+}
+
+// exchange returns one whose request used the shapeless key.
+func exchange(status int, mediaType string) *stream.Exchange {
+	var s redact.Secrets
+	s.Field("Authorization", "Bearer "+shapeless)
+	return &stream.Exchange{Status: status, Header: stream.Header{"content-type": mediaType}, Secrets: s}
+}
+
+func filtered(x *stream.Exchange, body string, size int) (text string, hasEcho bool) {
+	f := redact.NewFilter(x)
+	var reads []redact.Read
+	for data := range slices.Chunk([]byte(body), size) {
+		reads = append(reads, f.Write(time.Second, data)...)
+	}
+	for _, read := range append(reads, f.Close()...) {
+		text += string(read.Data)
+		hasEcho = hasEcho || read.Echo
+	}
+	return text, hasEcho
+}
+
+func spoken(pieces ...string) string {
+	var text strings.Builder
+	for _, piece := range pieces {
+		fmt.Fprintf(&text, "data: {\"delta\":{\"content\":%q}}\n\n", piece)
+	}
+	return text.String()
+}
+
+func TestFilterGivesOneResultForAnySplit(t *testing.T) {
+	const vendor = `data: {"params":{"api_key":"short"},"debug":"SHAPED"}` + "\r\n\r\n"
+	const indented = "{\n \"api_key\": \"short\",\n \"content\": [{\"input\": {\"password\": \"p\"}}]\n}"
+	answer := spoken(withKeys("password = SHAPED"), shapeless[:10], "!")
+	for name, test := range map[string]struct {
+		x          *stream.Exchange
+		body, want string
+		hasEcho    bool
+	}{
+		"answer":   {exchange(200, ""), answer, answer, false},
+		"echo":     {exchange(200, ""), spoken("a " + shapeless), spoken("a REDACTED"), true},
+		"vendor":   {exchange(200, ""), withKeys(vendor), strings.Replace(withMasks(vendor), "short", "REDACTED", 1), false},
+		"indented": {exchange(200, ""), indented, strings.Replace(indented, "short", "REDACTED", 1), false},
+		"error":    {exchange(401, "text/html"), "<p>" + shaped + "</p>", "<p>REDACTED</p>", false},
+		"binary":   {exchange(200, "application/octet-stream"), "\x00" + shapeless + "\x01Zq0", "\x00REDACTED\x01Zq0", true},
+		"spelt out": {
+			exchange(200, ""),
+			spoken("It is "+shapeless[:5], shapeless[5:9], "", shapeless[9:]+"."),
+			spoken("It is REDACTED", "", "", "."),
+			true,
+		},
+	} {
+		for size := 1; size <= len(test.body); size++ {
+			if got, hasEcho := filtered(test.x, test.body, size); got != test.want || hasEcho != test.hasEcho {
+				t.Fatalf("%s in reads of %d: got %v and\n%s", name, size, hasEcho, got)
+			}
+		}
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add(withKeys(`{"a":{"token":"SHAPELESS","url":"h://u@h/SHAPED?key=1"},"messages":[{"text":"Zq01"}]}`), 3)
+	f.Add(withKeys("; name=\"key\"\r\n\r\nSHAPELESS\r\n--&secret='x ya29. sk-0123…"), 1)
+	f.Fuzz(func(t *testing.T, text string, size int) {
+		var s redact.Secrets
+		s.URL(text)
+		s.Field("x-unknown", text)
+		if body := s.Body([]byte(text)); json.Valid([]byte(text)) && !json.Valid(body) && !s.In([]byte(text)) {
+			t.Errorf("%s is no longer JSON", body)
+		}
+		if got, _ := filtered(exchange(200, ""), text, 1+size&63); strings.Contains(got, shapeless) {
+			t.Errorf("the key is in %q", got)
+		}
+	})
 }

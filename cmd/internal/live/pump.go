@@ -8,129 +8,138 @@ import (
 )
 
 const (
-	// Small reads are copied and queued, so that a slow terminal distorts no time.
-	// Large ones are a backlog, and share a few buffers, so that memory stays flat.
-	smallRead    = 4 << 10
-	queuedReads  = 4096
-	largeRead    = 64 << 10
-	largeBuffers = 16
+	readSize = 64 << 10
+	// backlogRead is a size of read at which the bytes have been waiting for us.
+	backlogRead = 32 << 10
+	// queuedBytes is how far a source may run ahead of its reader, so that a slow terminal distorts no time.
+	queuedBytes = 8 << 20
+	freeBuffers = 32
 
-	quietAfter = 2 * time.Second
+	defaultQuiet = 2 * time.Second
 )
 
 // A Pump reads a source on its own goroutine, and stamps the bytes as they arrive.
+// Its functions are called from Read.
 type Pump struct {
-	OnWait  func()            // called before a read blocks
-	OnQuiet func()            // called when it has blocked for a while
-	OnEnd   func(error) error // may replace the error that ends the source
+	timedReader
 
-	ctx     context.Context
-	Stop    context.CancelFunc
-	reads   chan stampedRead
-	free    chan []byte
-	current stampedRead
+	// OnWait is called before a read blocks.
+	OnWait func()
+	// OnQuiet is called each time that QuietEvery passes while a read blocks.
+	OnQuiet    func()
+	QuietEvery time.Duration
+	// Stop ends the pump. What has arrived can still be read.
+	Stop context.CancelFunc
+
+	ctx   context.Context
+	clock *clock
+	queue *queue
+	free  chan []byte
+	done  chan struct{}
 }
 
-type stampedRead struct {
-	data, buffer []byte
-	at           time.Duration
-	err          error
+// PumpPipe starts to read a pipe. A large read has been waiting in the pipe, so its time is 0, which is unknown.
+func PumpPipe(ctx context.Context, pipe io.Reader) *Pump {
+	clock := startClock()
+	return startPump(ctx, clock, func(buffer []byte) stampedRead {
+		n, err := pipe.Read(buffer)
+		read := stampedRead{data: buffer[:n], err: err}
+		if n < backlogRead {
+			read.at = clock.now()
+		}
+		return read
+	})
 }
 
-// NewPump starts reading. Stamp is called on the pump's goroutine.
-func NewPump(ctx context.Context, source io.Reader, stamp func(data []byte) time.Duration) *Pump {
-	p := &Pump{reads: make(chan stampedRead, queuedReads), free: make(chan []byte, largeBuffers)}
-	p.ctx, p.Stop = context.WithCancel(ctx)
-	for range largeBuffers {
-		p.free <- nil
+// NewPump is PumpPipe.
+func NewPump(ctx context.Context, pipe io.Reader, _ func([]byte) time.Duration) *Pump {
+	return PumpPipe(ctx, pipe)
+}
+
+// startPump calls read on the pump's goroutine until it gives an error.
+func startPump(ctx context.Context, clock *clock, read func(buffer []byte) stampedRead) *Pump {
+	p := &Pump{
+		QuietEvery: defaultQuiet,
+		clock:      clock,
+		queue:      newQueue(),
+		free:       make(chan []byte, freeBuffers),
+		done:       make(chan struct{}),
 	}
-	go p.run(source, stamp)
+	p.next = p.waitForRead
+	p.ctx, p.Stop = context.WithCancel(ctx)
+	go p.run(read)
 	return p
 }
 
-func (p *Pump) run(source io.Reader, stamp func([]byte) time.Duration) {
-	defer close(p.reads)
-	for buffer := []byte(nil); ; {
-		if buffer == nil {
-			buffer = make([]byte, largeRead)
-		}
-		n, err := source.Read(buffer)
-		read := stampedRead{data: buffer[:n], buffer: buffer, err: err}
-		if n > 0 {
-			read.at = stamp(read.data)
-		}
-		if n <= smallRead {
-			read.data, read.buffer = bytes.Clone(read.data), nil
+// Now returns the time on the clock of [Pump.Arrival].
+func (p *Pump) Now() time.Duration { return p.clock.now() }
+
+func (p *Pump) run(readInto func([]byte) stampedRead) {
+	defer close(p.done)
+	buffer := p.newBuffer()
+	for p.waitForRoom() {
+		read := readInto(buffer)
+		if len(read.data) < backlogRead {
+			read.data = bytes.Clone(read.data)
 		} else {
-			select {
-			case buffer = <-p.free:
-			case <-p.ctx.Done():
-				return
-			}
+			read.buffer = buffer
+			buffer = p.newBuffer()
 		}
+		p.queue.add(read)
+		if read.err != nil {
+			return
+		}
+	}
+}
+
+func (p *Pump) newBuffer() []byte {
+	select {
+	case buffer := <-p.free:
+		return buffer
+	default:
+		return make([]byte, readSize)
+	}
+}
+
+// waitForRoom reports whether to go on reading.
+func (p *Pump) waitForRoom() bool {
+	for p.ctx.Err() == nil && p.queue.isHeavierThan(queuedBytes) {
+		blocked := time.Now()
 		select {
-		case p.reads <- read:
+		case <-p.queue.taken:
 		case <-p.ctx.Done():
-			return
 		}
-		if err != nil {
-			return
-		}
+		p.clock.skip(time.Since(blocked))
 	}
+	return p.ctx.Err() == nil
 }
 
-// Wait returns when the pump's goroutine has.
-func (p *Pump) Wait() {
-	for range p.reads {
-	}
-}
-
-// Arrival returns the time of the bytes that Read last returned.
-func (p *Pump) Arrival() time.Duration { return p.current.at }
-
-func (p *Pump) Read(buffer []byte) (int, error) {
-	for len(p.current.data) == 0 {
-		if p.current.err != nil {
-			if p.OnEnd != nil {
-				p.current.err, p.OnEnd = p.OnEnd(p.current.err), nil
-			}
-			return 0, p.current.err
+func (p *Pump) waitForRead() stampedRead {
+	if p.current.buffer != nil {
+		select {
+		case p.free <- p.current.buffer:
+		default:
 		}
-		if p.current.buffer != nil {
-			p.free <- p.current.buffer
-		}
-		at := p.current.at
-		if p.current = p.next(); len(p.current.data) == 0 {
-			p.current.at = at
-		}
-	}
-	n := copy(buffer, p.current.data)
-	p.current.data = p.current.data[n:]
-	return n, nil
-}
-
-func (p *Pump) next() stampedRead {
-	var quiet <-chan time.Time
-	if len(p.reads) == 0 && p.OnWait != nil {
-		p.OnWait()
-		quiet = time.After(quietAfter)
 	}
 	for {
+		if read, ok := p.queue.take(); ok {
+			return read
+		}
+		if err := p.ctx.Err(); err != nil {
+			return stampedRead{err: err}
+		}
+		if p.OnWait != nil {
+			p.OnWait()
+		}
+		var quiet <-chan time.Time
+		if p.OnQuiet != nil {
+			quiet = time.After(p.QuietEvery)
+		}
 		select {
-		case read, ok := <-p.reads:
-			if ok {
-				return read
-			}
-			return stampedRead{err: p.ctx.Err()}
+		case <-p.queue.added:
 		case <-p.ctx.Done():
-			if len(p.reads) == 0 { // what has arrived is kept
-				return stampedRead{err: p.ctx.Err()}
-			}
 		case <-quiet:
-			if p.OnQuiet != nil {
-				p.OnQuiet()
-				p.OnWait()
-			}
+			p.OnQuiet()
 		}
 	}
 }

@@ -1,114 +1,148 @@
 package live
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
-	"slices"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A Recorder times one exchange, removes its credentials, and saves it if it has a file.
+// The file is written on a goroutine of its own, so that a slow disk delays no stream.
 type Recorder struct {
-	x       *stream.Exchange
-	header  stream.Header // of the request
-	started time.Time
+	x     *stream.Exchange
+	clock *clock
 
-	path   string
-	file   *spool
-	writer *capture.Writer
-	body   *savedBody
+	// These are nil without a file. The goroutine gets copies of the exchange, as it was at the head and at the end.
+	head, end chan stream.Exchange
+	reads     *queue
+	saved     chan error
 }
 
 // Record begins an exchange. The file, if path is not "", is private and must not exist.
-func Record(path, method string, target *url.URL, header http.Header, body []byte) (*Recorder, error) {
+func Record(path string, request *Request) (*Recorder, error) {
 	var secrets redact.Secrets
-	r := &Recorder{path: path, header: secrets.Header(header), started: time.Now()}
-	r.x = &stream.Exchange{Method: method, URL: secrets.URL(target.String()), RequestBody: secrets.Body(body), Sent: capture.Epoch}
-	r.x.Secrets = secrets
-	if path != "" {
-		if err := r.open(os.O_CREATE | os.O_EXCL); errors.Is(err, fs.ErrExist) {
-			return nil, fmt.Errorf("%s exists, and a capture never overwrites a file; choose another name", path)
-		} else if err != nil {
-			return nil, err
-		}
+	x := &stream.Exchange{Method: request.Method, Sent: capturefile.Epoch}
+	x.RequestHeader = secrets.Header(request.Header)
+	x.URL = secrets.URL(request.URL.String())
+	x.RequestBody = secrets.EncodedBody(request.Body, request.Header.Get("Content-Encoding"))
+	x.Secrets = secrets
+	if path == "" {
+		return &Recorder{x: x, clock: startClock()}, nil
 	}
-	r.started = time.Now() // the disk's time is not the server's
-	return r, nil
-}
 
-func (r *Recorder) open(flags int) error {
-	file, err := os.OpenFile(r.path, os.O_WRONLY|flags, 0o600)
-	if err != nil {
-		return err
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s exists, and a capture never overwrites a file; choose another name", path)
 	}
-	r.file = newSpool(file)
-	r.writer = capture.NewWriter(r.file, r.x, r.header, r.started)
-	return nil
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder{
+		x:     x,
+		clock: startClock(), // only now, as the disk's time is not the server's
+		head:  make(chan stream.Exchange, 1),
+		end:   make(chan stream.Exchange, 1),
+		reads: newQueue(),
+		saved: make(chan error, 1),
+	}
+	sent := *x
+	go func() { r.saved <- errors.Join(r.save(file, &sent), file.Close()) }()
+	return r, nil
 }
 
 // Exchange returns what is known so far.
 func (r *Recorder) Exchange() *stream.Exchange { return r.x }
 
-func (r *Recorder) now() time.Duration { return capture.Epoch + time.Since(r.started) }
-
 // Head records a response's status and headers.
 func (r *Recorder) Head(response *http.Response) {
-	secrets := redact.Secrets(slices.Clip(r.x.Secrets)) // the server's own, such as a cookie, are not looked for in its body
-	r.x.HeadAt, r.x.Status, r.x.Header = r.now(), response.StatusCode, secrets.Header(response.Header)
-	if r.writer != nil {
-		r.writer.Head()
-		r.body = newSavedBody(r.x, r.writer.Read)
+	r.x.HeadAt = r.clock.now()
+	r.x.Status = response.StatusCode
+	r.x.Header = redact.Secrets(r.x.Secrets).ResponseHeader(response.Header)
+	if r.saved != nil {
+		r.head <- *r.x
 	}
 }
 
-// Read records bytes of the body, and returns their time.
+// Read records bytes of the body, and returns their time. It does not touch the exchange.
 func (r *Recorder) Read(data []byte) time.Duration {
-	at := r.now()
-	if r.body != nil {
-		r.body.add(capture.Read{At: at, Data: data})
+	at := r.clock.now()
+	if r.saved != nil && len(data) > 0 {
+		r.reads.add(stampedRead{data: bytes.Clone(data), at: at})
 	}
 	return at
 }
 
-// SetEnding records how the exchange ended.
-func (r *Recorder) SetEnding(ending stream.Ending, detail string) {
-	r.x.Ending, r.x.EndingDetail, r.x.EndedAt = ending, redact.Secrets(r.x.Secrets).Text(detail), r.now()
+// Skip leaves a time out of the exchange, for which the server had to wait for its client.
+func (r *Recorder) Skip(d time.Duration) { r.clock.skip(d) }
+
+// SetEnding records that the exchange has ended now.
+func (r *Recorder) SetEnding(how stream.Ending, detail string) {
+	r.setEnding(ending{how: how, detail: detail, at: r.clock.now()})
+}
+
+func (r *Recorder) setEnding(e ending) {
+	r.x.Ending = e.how
+	r.x.EndingDetail = redact.Secrets(r.x.Secrets).Text(e.detail)
+	r.x.EndedAt = e.at
 }
 
 // Close finishes the file, and says if any of it could not be written.
 func (r *Recorder) Close() error {
-	if r.writer == nil {
+	if r.saved == nil {
 		return nil
 	}
-	if r.body != nil {
-		r.body.close()
-	}
-	err := r.finish()
-	if r.body != nil && r.body.unpack(func(capture.Read) {}) {
-		err = r.saveUnpacked()
-	}
-	if err != nil {
+	close(r.head)
+	r.reads.add(stampedRead{err: io.EOF})
+	r.end <- *r.x
+	if err := <-r.saved; err != nil {
 		return fmt.Errorf("the capture is incomplete: %w", err)
 	}
 	return nil
 }
 
-func (r *Recorder) finish() error { return errors.Join(r.writer.End(), r.file.Close()) }
-
-// saveUnpacked writes the file again, as a credential cannot be taken out of compressed bytes.
-func (r *Recorder) saveUnpacked() error {
-	if err := r.open(os.O_TRUNC); err != nil {
-		return err
+func (r *Recorder) save(file io.Writer, sent *stream.Exchange) error {
+	writer := capturefile.NewWriter(file, sent, r.clock.started)
+	var bodyErr error
+	if head, wasAnswered := <-r.head; wasAnswered {
+		writer.Head(&head)
+		bodyErr = r.saveBody(writer, &head)
 	}
-	r.writer.Head()
-	r.body.unpack(r.writer.Read)
-	return r.finish()
+	end := <-r.end
+	if bodyErr != nil {
+		end.EndingDetail = bodyErr.Error()
+	}
+	writer.End(&end)
+	return errors.Join(writer.Err(), bodyErr)
+}
+
+func (r *Recorder) saveBody(writer *capturefile.Writer, head *stream.Exchange) error {
+	body := newCleanBody(&timedReader{next: r.waitForRead}, head)
+	for {
+		read, err := body.next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		writer.Read(read)
+	}
+}
+
+func (r *Recorder) waitForRead() stampedRead {
+	for {
+		if read, ok := r.reads.take(); ok {
+			return read
+		}
+		<-r.reads.added
+	}
 }

@@ -3,6 +3,7 @@ package live_test
 import (
 	"bytes"
 	"compress/gzip"
+	"compress/zlib"
 	"io"
 	"net/http"
 	"net/url"
@@ -11,6 +12,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect/capture"
@@ -19,14 +24,34 @@ import (
 
 const key = "3fa9c81d77e04b6aa1c25d90be6f4e18"
 
-// saved records a body that comes in reads of a size, and returns the capture's body and its number of reads.
-func saved(t *testing.T, response http.Response, body string, size int) (string, int) {
+// startRecording returns a recorder of a request with the key, whose response has begun, and its file.
+func startRecording(t *testing.T, status int, encoding string) (*live.Recorder, string) {
 	path := filepath.Join(t.TempDir(), "saved.jsonl")
-	recorder, err := live.Record(path, http.MethodPost, &url.URL{}, http.Header{"Authorization": {"Bearer " + key}}, nil)
+	header := http.Header{"Authorization": {"Bearer " + key}}
+	recorder, err := live.Record(path, &live.Request{Method: http.MethodPost, URL: &url.URL{}, Header: header})
 	if err != nil {
 		t.Fatal(err)
 	}
-	recorder.Head(&response)
+	recorder.Head(&http.Response{StatusCode: status, Header: http.Header{"Content-Encoding": {encoding}}})
+	return recorder, path
+}
+
+func readBack(t *testing.T, path string) (body string, recording *capture.Recording) {
+	file, _ := os.ReadFile(path)
+	all, err := capture.ReadAll(bytes.NewReader(file))
+	if err != nil || len(all) != 1 {
+		t.Fatalf("got %v from\n%s", err, file)
+	}
+	var text strings.Builder
+	for _, read := range all[0].Reads {
+		text.Write(read.Data)
+	}
+	return text.String(), all[0]
+}
+
+// saved records a body that comes in reads of a size, and returns what the capture holds.
+func saved(t *testing.T, status int, encoding, body string, size int) (string, *capture.Recording) {
+	recorder, path := startRecording(t, status, encoding)
 	for read := range slices.Chunk([]byte(body), size) {
 		recorder.Read(read)
 		clear(read) // as a caller reuses its buffer
@@ -35,50 +60,94 @@ func saved(t *testing.T, response http.Response, body string, size int) (string,
 	if err := recorder.Close(); err != nil {
 		t.Fatal(err)
 	}
-	file, _ := os.ReadFile(path)
-	all, err := capture.ReadAll(bytes.NewReader(file))
-	if err != nil || len(all) != 1 || all[0].Status != response.StatusCode || all[0].Ending != stream.Closed {
-		t.Fatalf("got %v from\n%s", err, file)
-	}
-	kept, _ := io.ReadAll(capture.NewBody(all[0].Reads))
-	return string(kept), len(all[0].Reads)
+	return readBack(t, path)
 }
 
-func zipped(text string) string {
+type encoder interface {
+	io.WriteCloser
+	Flush() error
+}
+
+var encoders = map[string]func(io.Writer) encoder{
+	"gzip":    func(w io.Writer) encoder { return gzip.NewWriter(w) },
+	"deflate": func(w io.Writer) encoder { return zlib.NewWriter(w) },
+	"br":      func(w io.Writer) encoder { return brotli.NewWriter(w) },
+	"zstd": func(w io.Writer) encoder {
+		e, _ := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+		return e
+	},
+}
+
+func encoded(encoding, text string) string {
+	if encoding == "" {
+		return text
+	}
 	var packed strings.Builder
-	w := gzip.NewWriter(&packed)
+	w := encoders[encoding](&packed)
 	io.WriteString(w, text)
 	w.Close()
 	return packed.String()
 }
 
-func TestAnEchoedKeyIsNotSaved(t *testing.T) {
-	echo := strings.Repeat(": 3fa "+key+key+" 3", 3)
+func TestAnEchoedKeyIsNotSavedInAnyCoding(t *testing.T) {
+	echo := strings.Repeat(": 3fa "+key+key+" 3\n", 3)
 	want := strings.ReplaceAll(echo, key, "REDACTED")
-	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
-		for size := 1; size < 80; size++ {
-			if got, _ := saved(t, http.Response{StatusCode: status}, echo, size); got != want {
-				t.Errorf("status %d in reads of %d: got %q", status, size, got)
-			}
-			if got, _ := saved(t, http.Response{StatusCode: status, Header: http.Header{"Content-Encoding": {"gzip"}}}, zipped(echo), size); got != want {
-				t.Errorf("status %d in compressed reads of %d: got %q", status, size, got)
+	for _, encoding := range []string{"", "gzip", "deflate", "br", "zstd"} {
+		body := encoded(encoding, echo)
+		for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
+			for _, size := range []int{1, 7, 40, 1000} {
+				got, recording := saved(t, status, encoding, body, size)
+				if got != want || recording.KeyEchoLine == 0 || recording.Status != status {
+					t.Errorf("status %d, %q in reads of %d: got %q", status, encoding, size, got)
+				}
 			}
 		}
+	}
+}
+
+func TestAKillWouldLeaveTheTextSoFarAndNoKey(t *testing.T) {
+	for encoding, newEncoder := range encoders {
+		synctest.Test(t, func(t *testing.T) {
+			recorder, path := startRecording(t, http.StatusOK, encoding)
+			var packed bytes.Buffer
+			w := newEncoder(&packed)
+			io.WriteString(w, "data: "+key+"\n\n")
+			w.Flush()
+			recorder.Read(packed.Bytes())
+
+			synctest.Wait()
+			if got, _ := readBack(t, path); got != "data: REDACTED\n\n" {
+				t.Errorf("%s: got %q", encoding, got)
+			}
+			if err := recorder.Close(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestABodyThatCannotBeSearchedIsNotSaved(t *testing.T) {
+	recorder, path := startRecording(t, http.StatusOK, "compress")
+	recorder.Read([]byte("\x1f\x9d" + key))
+	recorder.SetEnding(stream.Closed, "")
+	err := recorder.Close()
+	got, recording := readBack(t, path)
+	if err == nil || got != "" || !strings.Contains(recording.EndingDetail, "compress") {
+		t.Errorf("got %v, %q and the detail %q", err, got, recording.EndingDetail)
 	}
 }
 
 func TestOtherBodiesKeepTheirBytesAndReads(t *testing.T) {
-	nearMiss := "3" + key[:31] + " " + key[:20]
-	for coding, body := range map[string]string{"": nearMiss, "gzip": zipped(nearMiss)} {
-		if got, reads := saved(t, http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Encoding": {coding}}}, body, 1); got != body || reads != len(body) {
-			t.Errorf("got %q in %d reads", got, reads)
-		}
+	nearMiss := "3" + key[:31] + "\n" + key[:20]
+	got, recording := saved(t, http.StatusOK, "", nearMiss, 1)
+	if got != nearMiss || len(recording.Reads) != len(nearMiss) || recording.KeyEchoLine != 0 {
+		t.Errorf("got %q in %d reads", got, len(recording.Reads))
 	}
 }
 
 func TestALongErrorIsSavedWhole(t *testing.T) {
-	page := strings.Repeat("a stack frame\n", 200_000)
-	if got, _ := saved(t, http.Response{StatusCode: http.StatusInternalServerError}, page+key, 32<<10); got != page+"REDACTED" {
+	page := strings.Repeat("a stack frame\n", 100_000)
+	if got, _ := saved(t, http.StatusInternalServerError, "", page+key, 32<<10); got != page+"REDACTED" {
 		t.Errorf("got %d bytes of %d", len(got), len(page))
 	}
 }

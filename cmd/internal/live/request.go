@@ -11,8 +11,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// The headers that are sent unless the user says otherwise.
+const (
+	userAgent      = "ssescope"
+	acceptEncoding = "gzip" // as SDKs do, since compression is what makes proxies buffer
 )
 
 // A Template is what the user has said of every request, in curl's terms.
@@ -22,6 +33,9 @@ type Template struct {
 	Body    []byte
 	IsJSON  bool   // as with curl's --json, which also sets Accept
 	Prompt  string // stands in for a body
+
+	// recorded is the request that is being sent again, if there is one.
+	recorded *stream.Exchange
 }
 
 // A Request is ready to send.
@@ -31,7 +45,10 @@ type Request struct {
 	Header http.Header
 	Body   []byte
 
-	key, keyVariable string // a key from the environment
+	// fromEnvironment holds, for each header with a key from the environment, its value as a shell would write it.
+	fromEnvironment map[string]string
+	// missingKey is set if the request can be shown, but not sent.
+	missingKey error
 }
 
 // ToURL makes a request to a plain URL, which gets no key from the environment.
@@ -40,85 +57,147 @@ func (t Template) ToURL(address string) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := t.Body
-	if t.Prompt != "" {
-		body = new(payload.Members).Set("messages", userMessage(t.Prompt)).Set("stream", payload.JSON("true")).JSON()
+	switch {
+	case t.Prompt != "":
+		return t.promptTo(target)
+	case t.recorded != nil:
+		return t.resendTo(target)
 	}
-	return t.request(target, body, http.Header{})
+	return t.request(target, t.Body, http.Header{})
+}
+
+// promptTo writes the prompt in the dialect that the URL's path shows, or else in the commonest.
+func (t Template) promptTo(target *url.URL) (*Request, error) {
+	d := dialect.OfRequest(target.String(), payload.Value{})
+	if d == nil {
+		d = dialect.All()[0]
+	}
+	body, err := t.bodyFor(d)
+	if err != nil {
+		return nil, err
+	}
+	_, header := d.Requests.Address(*target, body, "", true) // the URL is whole, and no model is named
+	body.DropEmpty()
+	return t.request(target, body.JSON(), header)
+}
+
+// ToBase makes a request to the endpoint of a dialect under a base URL, with no key from the environment.
+// It sets the model and streaming, and changes nothing else.
+func (t Template) ToBase(base *url.URL, d *assemble.Dialect, model string, streamed bool) (*Request, error) {
+	body, err := t.bodyFor(d)
+	if err != nil {
+		return nil, err
+	}
+	target, header := d.Requests.Address(*base, body, model, streamed)
+	return t.request(&target, body.JSON(), header)
+}
+
+// bodyFor returns the body as an object, to which a model can be added.
+func (t Template) bodyFor(d *assemble.Dialect) (*payload.Members, error) {
+	if d == nil || d.Requests == nil {
+		return nil, errors.New("ssescope cannot write requests in this dialect")
+	}
+	if t.Prompt != "" {
+		return d.Requests.Write(request.Prompt(t.Prompt))
+	}
+	if t.Body == nil {
+		return nil, errors.New("there is nothing to send; add --prompt TEXT or -d @request.json")
+	}
+	v, syntax := payload.Parse(t.Body)
+	if syntax != nil {
+		return nil, fmt.Errorf("the request body is not JSON, at byte %d: %w", syntax.Offset, syntax)
+	}
+	if v.Kind() != payload.Object {
+		return nil, errors.New("the request body is not a JSON object")
+	}
+	return payload.MembersOf(v), t.checkRecordedIsIn(d)
 }
 
 // ParseURL parses an http or https URL, and keeps its credentials out of the error.
 func ParseURL(address string) (*url.URL, error) {
 	target, err := url.Parse(address)
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+	if err != nil || target.Host == "" || (target.Scheme != "http" && target.Scheme != "https") {
 		return nil, fmt.Errorf("%q is not an http or https URL", new(redact.Secrets).URL(address))
 	}
 	return target, nil
 }
 
+// request adds the default headers to those of the dialect, and then the user's, which replace them.
 func (t Template) request(target *url.URL, body []byte, header http.Header) (*Request, error) {
-	r := &Request{Method: http.MethodGet, URL: target, Header: header, Body: body}
-	header.Set("User-Agent", "ssescope")
-	header.Set("Accept-Encoding", "gzip") // as SDKs do, since compression is what makes proxies buffer
+	r := &Request{Method: http.MethodGet, URL: target, Header: http.Header{}, Body: body}
+	maps.Copy(r.Header, header)
+	r.Header.Set("User-Agent", userAgent)
+	r.Header.Set("Accept-Encoding", acceptEncoding)
 	if body != nil {
 		r.Method = http.MethodPost
-		header.Set("Content-Type", "application/x-www-form-urlencoded")
+		r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	if start := bytes.TrimSpace(body); t.IsJSON || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-		header.Set("Content-Type", "application/json")
+	if t.IsJSON || beginsAsJSON(body) {
+		r.Header.Set("Content-Type", "application/json")
 	}
 	if t.IsJSON {
-		header.Set("Accept", "application/json")
+		r.Header.Set("Accept", "application/json")
 	}
 	if t.Method != "" {
 		r.Method = t.Method
 	}
+	t.addRecordedHeaders(r.Header)
 
+	given, err := t.givenHeaders()
+	for name, values := range given {
+		r.Header[name] = values
+		if len(values) == 0 {
+			r.Header.Del(name)
+		}
+	}
+	return r, err
+}
+
+func beginsAsJSON(body []byte) bool {
+	start := bytes.TrimSpace(body)
+	return bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
+}
+
+// givenHeaders parses the user's headers. One that is to be removed has no values.
+func (t Template) givenHeaders() (http.Header, error) {
 	given := http.Header{}
 	for _, line := range t.Headers {
 		name, value, hasColon := strings.Cut(line, ":")
 		name, isEmpty := strings.CutSuffix(strings.TrimSpace(name), ";")
-		if value = strings.TrimSpace(value); name == "" || !hasColon && !isEmpty || strings.Contains(name, " ") {
-			return nil, errors.New(`a header must be written as "Name: value"`) // the line may be a key, so it is not quoted
+		if name == "" || strings.Contains(name, " ") || (!hasColon && !isEmpty) {
+			// The line may be a key, so it is not quoted.
+			return nil, errors.New(`a header must be written as "Name: value"`)
 		}
-		if header.Del(name); value != "" || isEmpty {
-			given.Add(name, value)
+		name = http.CanonicalHeaderKey(name)
+		values := given[name]
+		value = strings.TrimSpace(value)
+		if value != "" || isEmpty {
+			values = append(values, value)
 		}
+		given[name] = values
 	}
-	maps.Copy(header, given)
-	return r, nil
+	return given, nil
 }
 
-// HasCredential reports whether one of the headers is a credential.
+// HasCredential reports whether one of the user's headers holds a credential.
 func (t Template) HasCredential() bool {
 	return slices.ContainsFunc(t.Headers, func(line string) bool {
-		name, _, _ := strings.Cut(line, ":")
-		return redact.IsCredential(strings.TrimSpace(name))
+		name, value, _ := strings.Cut(line, ":")
+		cleaned := new(redact.Secrets).Field(strings.TrimSpace(name), strings.TrimSpace(value))
+		return strings.Contains(cleaned, redact.Mask)
 	})
 }
 
-// Curl returns the request as a shell command. A key from the environment is written as its variable, and any other is hidden.
-func (r *Request) Curl() string {
-	var secrets redact.Secrets
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	command := "curl -N -X "
-	if r.Header.Get("Accept-Encoding") == "gzip" {
-		command = "curl -N --compressed -X "
-	}
-	lines := []string{command + r.Method + " " + quote(secrets.URL(r.URL.String()))}
-	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		for _, value := range r.Header[name] {
-			switch scheme, isKey := strings.CutSuffix(value, r.key); {
-			case name == "User-Agent" && value == "ssescope" || name == "Accept-Encoding" && value == "gzip":
-			case r.keyVariable != "" && isKey && redact.IsCredential(name):
-				lines = append(lines, `-H "`+name+": "+scheme+"$"+r.keyVariable+`"`)
-			default:
-				lines = append(lines, "-H "+quote(name+": "+secrets.Field(name, value)))
+// givesKey reports whether the user has set, or removed, a header in which some provider takes its key.
+func (t Template) givesKey() bool {
+	given, _ := t.givenHeaders() // an error is reported when the request is made
+	for _, name := range provider.Names() {
+		p, _ := provider.Named(name)
+		for _, key := range p.Keys {
+			if _, isGiven := given[keyHeader(p, key)]; isGiven {
+				return true
 			}
 		}
 	}
-	if r.Body != nil {
-		lines = append(lines, "--data-raw "+quote(string(secrets.Body(r.Body))))
-	}
-	return strings.Join(lines, " \\\n  ")
+	return false
 }

@@ -22,74 +22,53 @@ const DefaultIdle = 5 * time.Minute
 type Settings struct {
 	MaxTime, Idle time.Duration
 	Insecure      bool
+	// Transport, if set, sends the requests. Otherwise each has a connection of its own.
+	Transport http.RoundTripper
+	// OnHead, if set, is called when the head of a response has come, or it is known that none will.
+	OnHead func(*stream.Exchange)
 }
 
 // NewTransport returns a transport that leaves bodies as they are sent.
 func NewTransport(insecure bool) *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.DisableCompression, t.MaxIdleConnsPerHost = true, t.MaxIdleConns
+	t.DisableCompression = true
+	t.MaxIdleConnsPerHost = t.MaxIdleConns
 	t.TLSClientConfig = &tls.Config{InsecureSkipVerify: insecure}
 	return t
 }
 
-type timeout string
-
-func (t timeout) Error() string { return string(t) }
-
-// A Response is a body that is being received.
-type Response struct {
-	*Pump
-	Exchange *stream.Exchange // its ending is set when the body ends
-
-	recorder *Recorder
-	release  func()
-}
-
-// Send sends a request, and returns once the head of its response has come. If save is not "", the exchange is recorded there.
+// Send sends a request, and returns once the head of its response has come.
+// If save is not "", the exchange is recorded there.
 func Send(ctx context.Context, r *Request, settings Settings, save string) (*Response, error) {
-	if r.keyVariable != "" && r.key == "" {
-		return nil, fmt.Errorf("there is no key; set %s", r.keyVariable)
+	if r.missingKey != nil {
+		return nil, r.missingKey
 	}
-	recorder, err := Record(save, r.Method, r.URL, r.Header, r.Body)
+	recorder, err := Record(save, r)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	limit := after(settings.MaxTime, cancel, "--max-time of %s ran out")
-	idle := after(settings.Idle, cancel, "nothing came for the --idle-timeout of %s")
-	release := func() { limit.Stop(); idle.Stop(); cancel(nil) }
+	watch := startWatch(ctx, settings)
+	response, err := do(watch.ctx, r, settings)
+	watch.heard()
+	if err == nil {
+		recorder.Head(response)
+	}
+	if settings.OnHead != nil {
+		settings.OnHead(recorder.Exchange())
+	}
+	if err == nil {
+		return newResponse(response.Body, recorder, watch), nil
+	}
 
-	response, err := do(ctx, r, settings)
-	if err != nil {
-		ending, detail := endingOf(ctx, err)
-		if ending == stream.Closed {
-			ending, detail = stream.ServerHangUp, "the server closed the connection"
-		}
-		release()
-		recorder.SetEnding(ending, detail)
-		return nil, errors.Join(errors.New("no response: "+cmp.Or(recorder.Exchange().EndingDetail, string(ending))), recorder.Close())
+	how, detail := watch.endingOf(err)
+	if how == stream.Closed {
+		how = stream.ServerHangUp
+		detail = "the server closed the connection"
 	}
-	recorder.Head(response)
-	body := &Response{Exchange: recorder.Exchange(), recorder: recorder, release: func() { release(); response.Body.Close() }}
-	body.Pump = NewPump(context.Background(), response.Body, func(data []byte) time.Duration {
-		if settings.Idle > 0 {
-			idle.Reset(settings.Idle)
-		}
-		return recorder.Read(data)
-	})
-	body.OnEnd = func(err error) error {
-		recorder.SetEnding(endingOf(ctx, err))
-		return io.EOF
-	}
-	return body, nil
-}
-
-func after(wait time.Duration, cancel context.CancelCauseFunc, format string) *time.Timer {
-	timer := time.AfterFunc(max(wait, time.Hour), func() { cancel(timeout(fmt.Sprintf(format, wait))) })
-	if timer.Stop(); wait > 0 {
-		timer.Reset(wait)
-	}
-	return timer
+	watch.stop()
+	recorder.SetEnding(how, detail)
+	reason := cmp.Or(recorder.Exchange().EndingDetail, string(how))
+	return nil, errors.Join(errors.New("no response: "+reason), recorder.Close())
 }
 
 func do(ctx context.Context, r *Request, settings Settings) (*http.Response, error) {
@@ -97,8 +76,12 @@ func do(ctx context.Context, r *Request, settings Settings) (*http.Response, err
 	if err != nil {
 		return nil, err
 	}
-	request.Header, request.Host = r.Header.Clone(), r.Header.Get("Host")
-	client := http.Client{Transport: NewTransport(settings.Insecure), CheckRedirect: followWithoutKeys}
+	request.Header = r.Header.Clone()
+	request.Host = r.Header.Get("Host")
+	client := http.Client{Transport: settings.Transport, CheckRedirect: followWithoutKeys}
+	if client.Transport == nil {
+		client.Transport = NewTransport(settings.Insecure)
+	}
 	return client.Do(request)
 }
 
@@ -109,39 +92,83 @@ func followWithoutKeys(next *http.Request, via []*http.Request) error {
 		return fmt.Errorf("more than %d redirects", mostRedirects)
 	}
 	next.Header.Del("Referer") // it would repeat a key in the query
-	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme {
-		for name := range next.Header {
-			if name != "Content-Type" && name != "Accept" && name != "Accept-Encoding" && name != "User-Agent" {
-				next.Header.Del(name)
-			}
+	first := via[0].URL
+	if next.URL.Host == first.Host && next.URL.Scheme == first.Scheme {
+		return nil
+	}
+	for name := range next.Header {
+		switch name {
+		case "Content-Type", "Accept", "Accept-Encoding", "User-Agent":
+		default:
+			next.Header.Del(name)
 		}
 	}
 	return nil
 }
 
-func endingOf(ctx context.Context, err error) (stream.Ending, string) {
+// A timeout is the cause with which a watch ends its request.
+type timeout string
+
+func (t timeout) Error() string { return string(t) }
+
+// A watch ends a request that takes too long, or whose server is silent for too long.
+type watch struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	idle                 time.Duration
+	idleTimer, lastTimer *time.Timer // nil without that limit
+}
+
+func startWatch(ctx context.Context, settings Settings) *watch {
+	w := &watch{idle: settings.Idle}
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	w.lastTimer = w.cancelAfter(settings.MaxTime, "--max-time of %s ran out")
+	w.idleTimer = w.cancelAfter(settings.Idle, "nothing came for the --idle-timeout of %s")
+	return w
+}
+
+func (w *watch) cancelAfter(wait time.Duration, format string) *time.Timer {
+	if wait <= 0 {
+		return nil
+	}
+	return time.AfterFunc(wait, func() { w.cancel(timeout(fmt.Sprintf(format, wait))) })
+}
+
+// listen and heard enclose each wait for the server. Silence counts only between them.
+func (w *watch) listen() {
+	if w.idleTimer != nil {
+		w.idleTimer.Reset(w.idle)
+	}
+}
+
+func (w *watch) heard() {
+	if w.idleTimer != nil {
+		w.idleTimer.Stop()
+	}
+}
+
+func (w *watch) stop() {
+	w.heard()
+	if w.lastTimer != nil {
+		w.lastTimer.Stop()
+	}
+	w.cancel(nil)
+}
+
+// endingOf says what the error of a request or a read means.
+func (w *watch) endingOf(err error) (how stream.Ending, detail string) {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok { // its text has the URL
 		err = wrapped.Err
 	}
-	waited, timedOut := errors.AsType[timeout](context.Cause(ctx))
+	waited, timedOut := errors.AsType[timeout](context.Cause(w.ctx))
 	switch {
 	case err == io.EOF:
 		return stream.Closed, ""
 	case timedOut:
 		return stream.TimedOut, waited.Error()
-	case ctx.Err() != nil:
+	case w.ctx.Err() != nil:
 		return stream.Interrupted, ""
 	}
 	return stream.ServerHangUp, err.Error()
-}
-
-// Close ends the exchange, and returns any error in recording it.
-func (r *Response) Close() error {
-	r.release()
-	r.Stop()
-	r.Wait()
-	if r.Exchange.Ending == "" {
-		r.recorder.SetEnding(stream.Interrupted, "")
-	}
-	return r.recorder.Close()
 }

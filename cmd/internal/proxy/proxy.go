@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -20,8 +21,11 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/limit"
-	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 )
+
+// longestSavedRequest keeps the record of a request within the limit of a line, however it is escaped.
+const longestSavedRequest = limit.EventBytes / 2
 
 // A Proxy is an [http.Handler]. It adds no key of its own.
 type Proxy struct {
@@ -29,17 +33,24 @@ type Proxy struct {
 	Folder    string
 	Transport http.RoundTripper
 	// Done is called after each exchange, on a goroutine that no client waits for.
-	// If the file could not be written whole, it gets the error.
-	Done func(file string, x *stream.Exchange, err error)
+	Done func(Saved)
 
 	count    atomic.Int64
 	stopping atomic.Bool
 	pending  sync.WaitGroup
 }
 
+// Saved is an exchange that has ended.
+type Saved struct {
+	*stream.Exchange
+	Number int // from 1, in the order of the requests. The file's name ends in it
+	File   string
+	Err    error // why the file is not whole
+}
+
 // BasePath returns what a client's base URL should end in.
 func (p *Proxy) BasePath() string {
-	if strings.HasSuffix(strings.TrimSuffix(p.Upstream.Path, "/"), "/v1") {
+	if path.Base(p.Upstream.Path) == "v1" {
 		return "/v1"
 	}
 	return ""
@@ -47,19 +58,28 @@ func (p *Proxy) BasePath() string {
 
 // target joins a request's path to the upstream's, without doubling what both have.
 func (p *Proxy) target(requested *url.URL) *url.URL {
-	base, path := strings.TrimSuffix(p.Upstream.EscapedPath(), "/"), requested.EscapedPath()
-	for _, shared := range []string{base, p.BasePath()} {
-		if strings.HasPrefix(path+"/", shared+"/") {
-			path = path[len(shared):]
-			break
-		}
+	base := strings.TrimSuffix(p.Upstream.EscapedPath(), "/")
+	rest := requested.EscapedPath()
+	version := "/" + path.Base(base)
+	parent := strings.TrimSuffix(base, version)
+	switch {
+	case isUnder(rest, base):
+		base = ""
+	case !provider.EndsInVersion(base):
+	case isUnder(rest, version):
+		base = parent
+	case parent != "" && isUnder(rest, parent): // as Azure's SDK calls /openai/deployments beside /openai/v1
+		base = ""
 	}
+
 	target := *p.Upstream
-	target.RawPath = base + path
-	target.Path, _ = url.PathUnescape(target.RawPath)
+	target.RawPath = base + rest
+	target.Path, _ = url.PathUnescape(target.RawPath) // both halves were escaped by package url
 	target.RawQuery = strings.Trim(p.Upstream.RawQuery+"&"+requested.RawQuery, "&")
 	return &target
 }
+
+func isUnder(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
 
 // Stopping says that the exchanges which end from now on were interrupted.
 func (p *Proxy) Stopping() { p.stopping.Store(true) }
@@ -69,96 +89,64 @@ func (p *Proxy) Wait() { p.pending.Wait() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.pending.Add(1)
-	// Or the response's first byte closes the request's body, and a transport that is still reading it drops the upstream.
-	http.NewResponseController(w).EnableFullDuplex()
-	body, _ := io.ReadAll(io.LimitReader(r.Body, limit.EventBytes)) // an error comes again when the rest is forwarded
+	// Without this, the response's first byte closes the request's body, and a transport that is still reading it
+	// drops the upstream. Where it is not supported it is not needed.
+	_ = http.NewResponseController(w).EnableFullDuplex()
+
+	target := p.target(r.URL)
+	request := &live.Request{Method: r.Method, URL: target, Header: r.Header, Body: copyBody(r)}
+	saved := Saved{Number: int(p.count.Add(1))}
+	name := fmt.Sprintf("%s-%04d.jsonl", time.Now().UTC().Format("20060102T150405.000"), saved.Number)
+	saved.File = filepath.Join(p.Folder, name)
+	recorder, err := live.Record(saved.File, request)
+	if err != nil {
+		saved.Err = err
+		recorder, _ = live.Record("", request) // which cannot fail
+	}
+
+	e := &exchange{proxy: p, recorder: recorder, client: r.Context()}
+	defer func() { // ReverseProxy panics to pass on a hang-up
+		e.end(context.Canceled)
+		go p.finish(saved, recorder)
+	}()
+
+	w.Header()["Content-Type"] = nil // or net/http would guess one where the upstream sent none
+	forwarder := httputil.ReverseProxy{
+		Transport:      p.Transport,
+		FlushInterval:  -1,
+		ErrorLog:       log.New(io.Discard, "", 0),
+		Rewrite:        func(pr *httputil.ProxyRequest) { aim(pr, target) },
+		ModifyResponse: e.watch,
+		ErrorHandler:   e.unreachable,
+	}
+	forwarder.ServeHTTP(w, r)
+}
+
+func (p *Proxy) finish(saved Saved, recorder *live.Recorder) {
+	defer p.pending.Done()
+	saved.Err = errors.Join(saved.Err, recorder.Close())
+	saved.Exchange = recorder.Exchange()
+	p.Done(saved)
+}
+
+// copyBody returns a request's body, and leaves it to be read again. One that is too long to save gives nil.
+func copyBody(r *http.Request) []byte {
+	body, _ := io.ReadAll(io.LimitReader(r.Body, longestSavedRequest)) // an error comes again when the rest is read
 	r.Body = struct {
 		io.Reader
 		io.Closer
 	}{io.MultiReader(bytes.NewReader(body), r.Body), r.Body}
-	if len(body) >= limit.EventBytes/2 { // its record would be past the limit of a line
-		body = nil
+	if len(body) == longestSavedRequest {
+		return nil
 	}
-
-	target := p.target(r.URL)
-	file := filepath.Join(p.Folder, fmt.Sprintf("%s-%04d.jsonl", time.Now().UTC().Format("20060102T150405.000"), p.count.Add(1)))
-	recorder, saveErr := live.Record(file, r.Method, target, r.Header, body)
-	if saveErr != nil {
-		recorder, _ = live.Record("", r.Method, target, r.Header, body)
-	}
-	e := &exchange{proxy: p, recorder: recorder, client: r.Context()}
-	defer func() { // ReverseProxy panics to pass on a hang-up
-		e.end(context.Canceled)
-		go func() {
-			defer p.pending.Done()
-			p.Done(file, recorder.Exchange(), errors.Join(saveErr, recorder.Close()))
-		}()
-	}()
-
-	w.Header()["Content-Type"] = nil // or net/http would guess one where the upstream sent none
-	(&httputil.ReverseProxy{
-		Transport: p.Transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
-		Rewrite:        func(pr *httputil.ProxyRequest) { aim(pr, target) },
-		ModifyResponse: e.watch, ErrorHandler: e.unreachable,
-	}).ServeHTTP(w, r)
+	return body
 }
 
 // aim sends a request to the target, with the headers that ReverseProxy takes off in order to set its own.
 func aim(pr *httputil.ProxyRequest, target *url.URL) {
-	pr.Out.URL, pr.Out.Host = target, ""
+	pr.Out.URL = target
+	pr.Out.Host = ""
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		pr.Out.Header[name] = pr.In.Header[name]
 	}
-}
-
-// An exchange is one request being forwarded. It stands in for the response's body.
-type exchange struct {
-	io.ReadCloser
-	proxy    *Proxy
-	recorder *live.Recorder
-	client   context.Context
-}
-
-func (e *exchange) watch(response *http.Response) error {
-	e.recorder.Head(response)
-	if response.StatusCode == http.StatusSwitchingProtocols {
-		e.end(io.EOF)
-	} else {
-		e.ReadCloser, response.Body = response.Body, e
-	}
-	return nil
-}
-
-func (e *exchange) Read(buffer []byte) (int, error) {
-	n, err := e.ReadCloser.Read(buffer)
-	if n > 0 {
-		e.recorder.Read(buffer[:n])
-	}
-	if err != nil {
-		e.end(err)
-	}
-	return n, err
-}
-
-// end records who ended the exchange, the first time that it is called.
-func (e *exchange) end(err error) {
-	switch {
-	case e.recorder.Exchange().Ending != "":
-	case err == io.EOF:
-		e.recorder.SetEnding(stream.Closed, "")
-	case e.proxy.stopping.Load():
-		e.recorder.SetEnding(stream.Interrupted, "the proxy was stopped")
-	case e.client.Err() != nil || errors.Is(err, context.Canceled):
-		e.recorder.SetEnding(stream.ClientHangUp, "")
-	default:
-		e.recorder.SetEnding(stream.ServerHangUp, err.Error())
-	}
-}
-
-func (e *exchange) unreachable(w http.ResponseWriter, _ *http.Request, err error) {
-	e.end(fmt.Errorf("no response: %w", err))
-	failure := new(payload.Members).SetText("message", "ssescope proxy: "+e.recorder.Exchange().EndingDetail).SetText("type", "proxy_error")
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusBadGateway)
-	w.Write(new(payload.Members).Set("error", failure.JSON()).JSON())
 }

@@ -27,6 +27,9 @@ func TestPathsAreNotDoubled(t *testing.T) {
 		{"http://h/v1", "/v1/chat/completions", "http://h/v1/chat/completions"},
 		{"http://h/v1/", "/chat/completions", "http://h/v1/chat/completions"},
 		{"http://h/compatible-mode/v1", "/v1/models", "http://h/compatible-mode/v1/models"},
+		{"http://h/openai/v1", "/openai/deployments/d/chat", "http://h/openai/deployments/d/chat"},
+		{"http://h/anthropic", "/v1/messages", "http://h/anthropic/v1/messages"},
+		{"http://h/v2", "/v2/chat", "http://h/v2/chat"},
 		{"http://h", "/v1/messages?beta=true", "http://h/v1/messages?beta=true"},
 		{"http://h/v1?api-version=1", "/v1beta/a%2Fb?x=1", "http://h/v1/v1beta/a%2Fb?api-version=1&x=1"},
 	} {
@@ -38,40 +41,38 @@ func TestPathsAreNotDoubled(t *testing.T) {
 	}
 }
 
-type saved struct {
-	file string
-	err  error
+func start(t testing.TB, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan Saved) {
+	return startWith(t, &Proxy{Folder: folder, Transport: live.NewTransport(false)}, upstream)
 }
 
-func start(t testing.TB, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan saved) {
-	return startWith(t, live.NewTransport(false), folder, upstream)
-}
-
-func startWith(t testing.TB, transport http.RoundTripper, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan saved) {
+func startWith(t testing.TB, p *Proxy, upstream http.HandlerFunc) (proxied, direct string, done chan Saved) {
 	behind := httptest.NewServer(upstream)
-	address, _ := url.Parse(behind.URL)
-	done = make(chan saved, 1000)
-	front := httptest.NewServer(&Proxy{Upstream: address, Folder: folder, Transport: transport,
-		Done: func(file string, _ *stream.Exchange, err error) { done <- saved{file, err} }})
-	t.Cleanup(func() { front.Close(); behind.Close() })
+	t.Cleanup(behind.Close)
+	done = make(chan Saved, 1000)
+	p.Upstream, _ = url.Parse(behind.URL)
+	p.Done = func(saved Saved) { done <- saved }
+	front := httptest.NewServer(p)
+	t.Cleanup(front.Close)
 	return front.URL, behind.URL, done
 }
 
-func (s saved) stream(t testing.TB) *stream.Stream {
-	text, _ := os.ReadFile(s.file)
+func (s Saved) stream(t testing.TB) *stream.Stream {
+	text, _ := os.ReadFile(s.File)
 	streams, err := inspect.ReadAll(strings.NewReader(string(text)), inspect.Options{})
-	if err != nil || s.err != nil {
-		t.Fatal(err, s.err)
+	if err != nil || s.Err != nil {
+		t.Fatal(err, s.Err)
 	}
 	return streams[0]
 }
 
 func TestHangUpsPassBothWays(t *testing.T) {
-	first, next := streamtest.Role("c")+streamtest.Text("c", "a"), make(chan stream.Ending)
+	first := streamtest.Role("c") + streamtest.Text("c", "a")
+	next := make(chan stream.Ending)
 	noticed := make(chan bool)
 	address, _, done := start(t, t.TempDir(), func(w http.ResponseWriter, r *http.Request) {
 		io.WriteString(w, first)
-		switch w.(http.Flusher).Flush(); <-next {
+		w.(http.Flusher).Flush()
+		switch <-next {
 		case stream.ServerHangUp:
 			panic(http.ErrAbortHandler)
 		case stream.ClientHangUp:
@@ -87,10 +88,12 @@ func TestHangUpsPassBothWays(t *testing.T) {
 			t.Fatal(err)
 		}
 		early := make([]byte, len(first)) // the upstream waits, so this shows that nothing is held back
-		if io.ReadFull(response.Body, early); string(early) != first {
+		io.ReadFull(response.Body, early)
+		if string(early) != first {
 			t.Fatalf("got %q", early)
 		}
-		if next <- ending; ending == stream.ClientHangUp {
+		next <- ending
+		if ending == stream.ClientHangUp {
 			response.Body.Close()
 			<-noticed
 		} else if _, err := io.ReadAll(response.Body); (err != nil) != (ending == stream.ServerHangUp) {
@@ -110,7 +113,8 @@ type lateTransport struct {
 }
 
 func (l *lateTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	l.body, r.Body = r.Body, io.NopCloser(io.MultiReader(io.LimitReader(r.Body, r.ContentLength), l))
+	l.body = r.Body
+	r.Body = io.NopCloser(io.MultiReader(io.LimitReader(r.Body, r.ContentLength), l))
 	return live.NewTransport(false).RoundTrip(r)
 }
 
@@ -122,8 +126,9 @@ func (l *lateTransport) Read(buffer []byte) (int, error) {
 }
 
 func TestAnEarlyResponseDoesNotCloseTheRequest(t *testing.T) {
-	late, finish := &lateTransport{resume: make(chan struct{}), end: make(chan error)}, make(chan struct{})
-	address, _, done := startWith(t, late, t.TempDir(), func(w http.ResponseWriter, _ *http.Request) {
+	late := &lateTransport{resume: make(chan struct{}), end: make(chan error)}
+	finish := make(chan struct{})
+	address, _, done := startWith(t, &Proxy{Folder: t.TempDir(), Transport: late}, func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, streamtest.Role("c"))
 		w.(http.Flusher).Flush()
 		<-finish
@@ -165,12 +170,13 @@ func TestTheUpstreamSeesWhatItWouldWithoutTheProxy(t *testing.T) {
 }
 
 func TestForwardingSurvivesAFolderThatIsGone(t *testing.T) {
-	address, _, done := start(t, filepath.Join(t.TempDir(), "gone"), func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) })
+	echo := func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) }
+	address, _, done := start(t, filepath.Join(t.TempDir(), "gone"), echo)
 	response, err := http.Post(address, "", strings.NewReader("echo"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if body, _ := io.ReadAll(response.Body); string(body) != "echo" || (<-done).err == nil {
+	if body, _ := io.ReadAll(response.Body); string(body) != "echo" || (<-done).Err == nil {
 		t.Errorf("got %q, or no error", body)
 	}
 }

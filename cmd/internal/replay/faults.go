@@ -2,12 +2,12 @@ package replay
 
 import (
 	"bytes"
-	"slices"
+	"net/http"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 )
 
 // Never turns off a fault that comes after a number of events.
@@ -26,71 +26,58 @@ type Faults struct {
 // NoFaults serves a recording as it is.
 func NoFaults() Faults { return Faults{CutAfter: Never, ErrorAfter: Never, StallAfter: Never} }
 
-// A step is one write.
-type step struct {
-	capture.Read
-	stallFirst bool
+func (f Faults) countsEvents() bool {
+	return f.CutAfter != Never || f.ErrorAfter != Never || f.StallAfter != Never || f.DropTerminator
 }
 
-// A script is a response, ready to serve.
-type script struct {
-	*stream.Exchange
-	steps  []step
-	hangUp bool
-}
-
-const injected = "an error injected by ssescope replay"
-
-var errorEvents = map[stream.Dialect]string{
-	stream.Anthropic:       "event: error\n" + `data: {"type":"error","error":{"type":"api_error","message":"` + injected + `"}}` + "\n\n",
-	stream.OpenAIResponses: "event: error\n" + `data: {"type":"error","code":"server_error","message":"` + injected + `","param":null}` + "\n\n",
-	stream.Gemini:          `data: {"error":{"code":500,"message":"` + injected + `","status":"INTERNAL"}}` + "\r\n\r\n",
-	stream.Ollama:          `{"error":"` + injected + `"}` + "\n",
-	stream.DashScope:       "event:error\n:HTTP_STATUS/500\n" + `data:{"code":"InternalError","message":"` + injected + `","request_id":""}` + "\n\n",
-	stream.OpenAIChat:      `data: {"error":{"message":"` + injected + `","type":"server_error","param":null,"code":null}}` + "\n\n",
-	stream.SSE:             "event: error\ndata: " + injected + "\n\n",
-}
-
-func (f Faults) script(r *capture.Recording) script {
-	s := script{Exchange: r.Exchange, hangUp: r.Ending == stream.ServerHangUp || r.Ending == stream.TimedOut}
-	for _, read := range r.Reads {
-		s.steps = append(s.steps, step{Read: read})
+// apply cuts a body at its events instead of its reads, and makes the faults that count events.
+// A body that holds no stream is left as it is.
+func (f Faults) apply(original script) script {
+	if !f.countsEvents() || original.status >= http.StatusMultipleChoices {
+		return original
 	}
-	if r.Status < 300 && (f.CutAfter != Never || f.ErrorAfter != Never || f.StallAfter != Never || f.DropTerminator) {
-		f.byEvent(r, &s)
-	}
-	if f.Split > 0 {
-		var pieces []step
-		for _, whole := range s.steps {
-			for data := range slices.Chunk(whole.Data, f.Split) {
-				pieces = append(pieces, step{capture.Read{At: whole.At, Data: data}, whole.stallFirst})
-				whole.stallFirst = false
-			}
-		}
-		s.steps = pieces
-	}
-	return s
-}
+	body := &stepReader{steps: original.steps}
+	faulty := script{head: original.head}
+	sent := 0
+	hasStopped := false
+	hasStalled := false
 
-// byEvent cuts the body at its events instead of its reads, and applies the faults that count events.
-func (f Faults) byEvent(r *capture.Recording, s *script) {
-	body := capture.NewBody(r.Reads)
-	s.steps = nil
-	sent, stopped, stalled := 0, false, false
-	observe := func(of *stream.Stream, e *stream.Event) {
-		next := step{Read: capture.Read{At: body.Arrival(), Data: bytes.Clone(e.Wire)}, stallFirst: sent == f.StallAfter && !stalled}
-		switch {
-		case stopped || f.DropTerminator && e.Adds(stream.End):
+	addEvent := func(s *stream.Stream, e *stream.Event) {
+		if hasStopped || (f.DropTerminator && e.Adds(stream.End)) {
 			return
+		}
+		next := step{at: body.at, data: bytes.Clone(e.Wire)}
+		if sent == f.StallAfter && !hasStalled {
+			next.stallFirst = true
+			hasStalled = true
+		}
+		switch {
 		case sent == f.CutAfter:
-			next.Data, stopped, s.hangUp = nil, true, true
+			next.data = nil
+			faulty.hangUp = true
+			hasStopped = true
 		case sent == f.ErrorAfter:
-			next.Data, stopped, s.hangUp = []byte(errorEvents[of.Dialect]), true, false
+			next.data = errorEvent(s.Dialect)
+			faulty.hangUp = false
+			hasStopped = true
 		case e.HasPayload():
 			sent++
 		}
-		s.steps, stalled = append(s.steps, next), stalled || next.stallFirst
+		faulty.steps = append(faulty.steps, next)
 	}
-	// A body that holds no stream has no events to send.
-	_ = inspect.Read(body, inspect.Options{Exchange: new(stream.Exchange), KeepWire: true}, stream.Observer{Event: observe})
+
+	options := inspect.Options{Exchange: &stream.Exchange{Header: original.header}, KeepWire: true}
+	err := inspect.Read(body, options, stream.Observer{Event: addEvent})
+	if err != nil && len(faulty.steps) == 0 {
+		return original
+	}
+	return faulty
+}
+
+func errorEvent(name stream.Dialect) []byte {
+	const message = "an error injected by ssescope replay"
+	if d := dialect.Named(name); d != nil && d.ErrorEvent != nil {
+		return d.ErrorEvent(message)
+	}
+	return []byte("event: error\ndata: " + message + "\n\n")
 }

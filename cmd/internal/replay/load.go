@@ -1,147 +1,85 @@
-// Package replay serves recorded responses as an endpoint, faithfully or with faults.
 package replay
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"io"
 	"slices"
-	"time"
 
-	"github.com/tidwall/pretty"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
-	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/cmd/internal/wirebody"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/capturefile"
+	"github.com/ssescope/ssescope/internal/coding"
 )
 
-// Load returns the responses of an input. A capture is taken as it is, unless
-// one stream is picked from it. Gap is the time between events that have none.
-func Load(ctx context.Context, in *source.Input, picked bool, gap time.Duration) ([]*capture.Recording, error) {
-	if !in.IsLive() && !picked {
-		if recordings, isCapture, err := loadCapture(in); isCapture || err != nil {
-			return recordings, err
-		}
-	}
-	c := collector{gap, map[*stream.Stream][]*stream.Event{}}
-	var streams []*stream.Stream
-	err := in.Read(ctx, source.Visitor{KeepWire: true, KeepRefusal: true, Observer: stream.Observer{
-		Event:  func(s *stream.Stream, e *stream.Event) { c.events[s] = append(c.events[s], e.Clone()) },
-		Stream: func(s *stream.Stream) { streams = append(streams, s) },
-	}})
-	slices.SortFunc(streams, func(a, b *stream.Stream) int { return a.Number - b.Number })
-	recordings := make([]*capture.Recording, len(streams))
-	for i, s := range streams {
-		recordings[i] = c.recording(s)
-	}
-	return recordings, err
-}
-
-func loadCapture(in *source.Input) (recordings []*capture.Recording, isCapture bool, err error) {
-	if in.Name == source.StdinName { // it could not be read a second time
-		return nil, false, nil
+// Load adds the responses of an input. A capture is taken as it is.
+func (l *Library) Load(ctx context.Context, in *source.Input) error {
+	if in.IsLive() || in.Name == source.StdinName { // which could not be read a second time
+		return l.LoadStreams(ctx, in, nil)
 	}
 	file, err := in.Open()
 	if err != nil {
-		return nil, false, err
+		return err
 	}
 	defer file.Close()
-	plain, err := inspect.Decompress(file)
+	if text, isCapture := asCapture(file); isCapture {
+		return l.loadCapture(text, in.Name)
+	}
+	return l.LoadStreams(ctx, in, nil)
+}
+
+func asCapture(file io.Reader) (io.Reader, bool) {
+	plain, err := coding.Decode(file, "")
 	if err != nil {
-		return nil, false, err
+		return nil, false
 	}
 	text := bufio.NewReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
-	if start, _ := text.Peek(text.Size()); !capture.Begins(start) {
-		return nil, false, nil
-	}
-	recordings, err = capture.ReadAll(text)
-	return slices.DeleteFunc(recordings, func(r *capture.Recording) bool { return isAside(r.Method, r.URL) }), true, err
+	start, _ := text.Peek(text.Size()) // a shorter file gives all that it has
+	return text, capturefile.Begins(start)
 }
 
-// A collector makes recordings of streams that ssescope did not capture.
-type collector struct {
-	gap    time.Duration
-	events map[*stream.Stream][]*stream.Event
+func (l *Library) loadCapture(text io.Reader, name string) error {
+	for r, err := range capture.Recordings(text) {
+		if err != nil {
+			return err
+		}
+		if isAside(r.Method, r.URL) {
+			continue
+		}
+		s := script{head: head{status: r.Status, header: r.Header, at: r.HeadAt, hangUp: endsInHangUp(r.Ending)}}
+		for _, read := range r.Reads {
+			s.steps = append(s.steps, step{at: read.At, data: read.Data})
+		}
+		if err := l.store(s, name, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (c *collector) recording(s *stream.Stream) *capture.Recording {
-	r := &capture.Recording{Exchange: &stream.Exchange{Status: cmp.Or(s.Exchange.Status, 200), Ending: s.Exchange.Ending, Header: stream.Header{}}}
-	r.Header["content-type"] = "text/event-stream"
-	switch {
-	case s.Refused():
-		failure := new(payload.Members).SetText("message", s.Error.Message).Set("type", payload.QuoteOrNull(s.Error.Type)).Set("code", payload.QuoteOrNull(s.Error.Code))
-		r.Status, r.Reads = cmp.Or(s.Error.Status, 400), []capture.Read{{Data: new(payload.Members).Set("error", failure.JSON()).JSON()}}
-		fallthrough
-	case s.Whole:
-		r.Header["content-type"] = "application/json"
-	case s.Dialect == stream.Ollama:
-		r.Header["content-type"] = "application/x-ndjson"
-	}
-	if s.Evidence.Has(stream.HasFraming) {
-		maps.Copy(r.Header, s.Exchange.Header)
-	}
-
-	var at time.Duration
-	payloads, terminated := 0, false
-	for _, e := range c.events[s] {
-		if e.HasPayload() {
-			if at = time.Duration(payloads) * c.gap; s.Timing != nil {
-				at = s.Timing.Ticks[payloads].At
+// LoadStreams adds a response for each stream that is picked from an input, by the numbering if there is one.
+func (l *Library) LoadStreams(ctx context.Context, in *source.Input, numbering *source.Numbering) error {
+	first := len(l.responses)
+	open := map[*stream.Stream][]wirebody.Event{}
+	var storeErr error
+	observer := stream.Observer{
+		Event: func(s *stream.Stream, e *stream.Event) { open[s] = append(open[s], wirebody.Keep(e)) },
+		Stream: func(s *stream.Stream) {
+			if storeErr == nil {
+				storeErr = l.store(scriptOf(s, open[s], l.gap), in.Name, s.Number)
 			}
-			payloads, terminated = payloads+1, terminated || e.IsDone()
-		}
-		if data := bytesOf(s, e); len(data) > 0 {
-			r.Reads = append(r.Reads, capture.Read{At: at, Data: data})
-		}
+			delete(open, s)
+		},
 	}
-	if s.Dialect == stream.OpenAIChat && s.Complete && !s.Whole && !terminated && !s.Evidence.Has(stream.HasTerminator) {
-		r.Reads = append(r.Reads, capture.Read{At: at, Data: []byte("data: [DONE]\n\n")})
-	}
-	if n := len(r.Reads); n > 0 && s.Framed && s.Complete && !s.Evidence.Has(stream.HasExactBytes) {
-		r.Reads = append(r.Reads, capture.Read{At: at, Data: missingEnd(r.Reads[n-1].Data)})
-	}
-	return r
-}
+	err := in.Read(ctx, source.Visitor{Observer: observer, KeepWire: true, KeepRefusal: true, Numbering: numbering})
 
-// missingEnd returns the line ends that an editor trimmed from the last event.
-func missingEnd(last []byte) []byte {
-	text := bytes.TrimRight(last, "\r\n")
-	if len(text) == 0 {
-		return nil
-	}
-	end := last[len(text):]
-	return []byte("\n\n")[min(2, max(bytes.Count(end, []byte{'\n'}), bytes.Count(end, []byte{'\r'}))):]
-}
-
-// bytesOf returns an event as it was sent, or framed afresh where its framing did not survive.
-func bytesOf(s *stream.Stream, e *stream.Event) []byte {
-	switch {
-	case s.Evidence.Has(stream.HasFraming):
-		return e.Wire
-	case !e.HasPayload():
-		return nil
-	case s.Whole:
-		return e.Data
-	}
-	data := e.Data
-	if bytes.IndexByte(data, '\n') >= 0 {
-		data = pretty.Ugly(data)
-	}
-	if s.Dialect == stream.Ollama {
-		return append(data, '\n')
-	}
-	name := e.Name
-	if s.Dialect == stream.Anthropic || s.Dialect == stream.OpenAIResponses {
-		name = cmp.Or(e.JSON.Get("type").Str(), name)
-	}
-	if name != "" {
-		name = "event: " + name + "\n"
-	}
-	return slices.Concat([]byte(name+"data: "), data, []byte("\n\n"))
+	// Streams come as they end, and are served as they began.
+	slices.SortStableFunc(l.responses[first:], func(a, b response) int { return a.number - b.number })
+	return errors.Join(err, storeErr)
 }

@@ -1,53 +1,88 @@
 package replay_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/replay"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
-func load(t *testing.T, arguments ...string) (all []*capture.Recording) {
+const gap = 20 * time.Millisecond
+
+func load(t *testing.T, faults replay.Faults, arguments ...string) *replay.Library {
 	groups, err := source.Resolve(&source.Config{Arguments: arguments})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, inputs := range groups {
-		recordings, err := replay.Load(t.Context(), inputs[0], false, 0)
-		if err != nil {
+	library, err := replay.NewLibrary(faults, gap)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { library.Close() })
+	for _, in := range slices.Concat(groups...) {
+		if err := library.Load(t.Context(), in); err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, recordings...)
 	}
-	return all
+	return library
 }
 
+// serve returns a function that gets the next response, and the error with which its body ends.
 func serve(t *testing.T, faults replay.Faults, arguments ...string) func() (string, error) {
-	server := httptest.NewServer(replay.NewServer(load(t, arguments...), 0, faults))
+	server := httptest.NewServer(&replay.Server{Library: load(t, faults, arguments...)})
 	t.Cleanup(server.Close)
 	return func() (string, error) {
 		response, err := http.Post(server.URL+"/v1/chat/completions", "", nil)
 		if err != nil {
 			t.Fatal(err)
 		}
+		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		return string(body), err
 	}
 }
 
+func fileOf(t *testing.T, text string) string {
+	file := filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func captureOf(t *testing.T, header stream.Header, body []byte) string {
+	x := &stream.Exchange{Method: "POST", Status: http.StatusOK, Header: header, Ending: stream.Closed}
+	var text strings.Builder
+	if err := capture.Write(&text, &capture.Recording{Exchange: x, Reads: []capture.Read{{Data: body}}}); err != nil {
+		t.Fatal(err)
+	}
+	return fileOf(t, text.String())
+}
+
 func TestResponsesComeInTurnWithTheirBytes(t *testing.T) {
-	get := serve(t, replay.NoFaults(), "sample:gemini-tool-calls", "sample:dashscope-text", "sample:ollama-text", "sample:broken-cut", "sample:slow-capture")
-	for _, name := range []string{"gemini-tool-calls", "dashscope-text", "ollama-text", "broken-cut", "openai-text", "gemini-tool-calls"} {
+	names := []string{"gemini-tool-calls", "dashscope-text", "ollama-text", "broken-cut"}
+	var arguments []string
+	for _, name := range names {
+		arguments = append(arguments, "sample:"+name)
+	}
+	get := serve(t, replay.NoFaults(), append(arguments, "sample:slow-capture")...)
+	for _, name := range append(names, "openai-text", names[0]) {
 		if got, err := get(); got != streamtest.Sample(t, name) || err != nil {
 			t.Errorf("%s: got %v and\n%s", name, err, got)
 		}
@@ -55,16 +90,36 @@ func TestResponsesComeInTurnWithTheirBytes(t *testing.T) {
 }
 
 func TestWhatACaptureLostIsFramedAfresh(t *testing.T) {
-	want := streamtest.Chat("c", "a")
-	for name, text := range map[string]string{
-		"log":     strings.ReplaceAll(want, "data:", "INFO data:"),
-		"bare":    strings.NewReplacer(streamtest.Done, "", "data: ", "").Replace(want),
-		"trimmed": strings.TrimSpace(want),
+	chat := streamtest.Chat("c", "a")
+	named := streamtest.Sample(t, "anthropic-tool-calls")
+	var namesLost strings.Builder
+	for line := range strings.Lines(named) {
+		if data, isData := strings.CutPrefix(line, "data: "); isData {
+			namesLost.WriteString(data)
+		}
+	}
+	for name, test := range map[string]struct{ text, want string }{
+		"log":        {strings.ReplaceAll(chat, "data:", "INFO data:"), chat},
+		"bare":       {strings.NewReplacer(streamtest.Done, "", "data: ", "").Replace(chat), chat},
+		"trimmed":    {strings.TrimSpace(chat), chat},
+		"names lost": {namesLost.String(), named},
 	} {
-		file := filepath.Join(t.TempDir(), name)
-		os.WriteFile(file, []byte(text), 0o600)
-		if got, _ := serve(t, replay.NoFaults(), file)(); got != want {
+		if got, _ := serve(t, replay.NoFaults(), fileOf(t, test.text))(); got != test.want {
 			t.Errorf("%s: got\n%s", name, got)
+		}
+	}
+}
+
+func TestContentEncodingIsSentOnlyWithAnEncodedBody(t *testing.T) {
+	want := streamtest.Chat("c", "a")
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	io.WriteString(w, want)
+	w.Close()
+	for _, body := range [][]byte{packed.Bytes(), []byte(want)} {
+		got, err := serve(t, replay.NoFaults(), captureOf(t, stream.Header{"content-encoding": "gzip"}, body))()
+		if got != want {
+			t.Errorf("got %v and %q", err, got)
 		}
 	}
 }
@@ -72,14 +127,15 @@ func TestWhatACaptureLostIsFramedAfresh(t *testing.T) {
 func TestFaults(t *testing.T) {
 	whole := streamtest.Sample(t, "openai-text")
 	three := strings.Join(strings.SplitAfter(whole, "\n\n")[:3], "")
+	unterminated := strings.TrimSuffix(whole, streamtest.Done)
 	for name, test := range map[string]struct {
 		set    func(*replay.Faults)
 		want   string
 		hangUp bool
 	}{
 		"cut":           {func(f *replay.Faults) { f.CutAfter = 3 }, three, true},
-		"no terminator": {func(f *replay.Faults) { f.DropTerminator = true }, strings.TrimSuffix(whole, streamtest.Done), false},
-		"stall":         {func(f *replay.Faults) { f.StallAfter, f.Stall, f.Split = 3, time.Millisecond, 5 }, whole, false},
+		"no terminator": {func(f *replay.Faults) { f.DropTerminator = true }, unterminated, false},
+		"split":         {func(f *replay.Faults) { f.Split = 5 }, whole, false},
 	} {
 		faults := replay.NoFaults()
 		test.set(&faults)
@@ -92,31 +148,113 @@ func TestFaults(t *testing.T) {
 func TestAnErrorIsInTheStreamsOwnDialect(t *testing.T) {
 	faults := replay.NoFaults()
 	faults.ErrorAfter = 2
-	for _, name := range []string{"openai-text", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls", "ollama-text", "dashscope-text"} {
+	for _, name := range []string{
+		"openai-text", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls", "ollama-text", "dashscope-text",
+	} {
 		body, _ := serve(t, faults, "sample:"+name)()
 		streams, _ := inspect.ReadAll(strings.NewReader(body), inspect.Options{})
-		if len(streams) != 1 || streams[0].Events != 3 || streams[0].Error == nil || !strings.Contains(streams[0].Error.Message, "injected") {
-			t.Errorf("%s: got\n%s", name, body)
+		if len(streams) != 1 || streams[0].Events != 3 || streams[0].Error == nil {
+			t.Fatalf("%s: got\n%s", name, body)
+		}
+		if message := streams[0].Error.Message; !strings.Contains(message, "injected") {
+			t.Errorf("%s: got %q", name, message)
 		}
 	}
 }
 
-type writeRecorder struct {
-	*httptest.ResponseRecorder
-	sizes []int
+func TestAPreflightUsesUpNoResponse(t *testing.T) {
+	server := &replay.Server{Library: load(t, replay.NoFaults(), "sample:openai-text", "sample:llmeu-text")}
+	var last *httptest.ResponseRecorder
+	for _, method := range []string{http.MethodOptions, http.MethodHead, http.MethodPost} {
+		last = httptest.NewRecorder()
+		request := httptest.NewRequest(method, "/", nil)
+		request.Header.Set("Origin", "http://localhost:3000")
+		server.ServeHTTP(last, request)
+		if allowed := last.Header().Get("Access-Control-Allow-Origin"); allowed != "http://localhost:3000" {
+			t.Errorf("%s allows %q", method, allowed)
+		}
+	}
+	if last.Body.String() != streamtest.Sample(t, "openai-text") {
+		t.Errorf("got\n%s", last.Body)
+	}
 }
 
-func (w *writeRecorder) Write(data []byte) (int, error) {
-	w.sizes = append(w.sizes, len(data))
+// A timedClient keeps each write with its time.
+type timedClient struct {
+	*httptest.ResponseRecorder
+	started time.Time
+	writes  []capture.Read
+}
+
+func (c *timedClient) Write(data []byte) (int, error) {
+	c.writes = append(c.writes, capture.Read{At: time.Since(c.started), Data: bytes.Clone(data)})
 	return len(data), nil
 }
 
-func TestEachReadIsOneWrite(t *testing.T) {
-	recordings, w := load(t, "sample:slow-capture"), &writeRecorder{ResponseRecorder: httptest.NewRecorder()}
-	replay.NewServer(recordings, 0, replay.NoFaults()).ServeHTTP(w, httptest.NewRequest("POST", "/", nil))
-	for i, read := range recordings[0].Reads {
-		if w.sizes[i] != len(read.Data) {
-			t.Fatalf("write %d has %d bytes, not %d", i, w.sizes[i], len(read.Data))
+// play returns the writes of a response to a client that leaves after an hour, on a clock that is not real.
+func play(t *testing.T, server *replay.Server) (writes []capture.Read, took time.Duration) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		client := &timedClient{ResponseRecorder: httptest.NewRecorder(), started: time.Now()}
+		defer func() {
+			if hangUp := recover(); hangUp != nil && hangUp != http.ErrAbortHandler {
+				panic(hangUp)
+			}
+			writes = client.writes
+			took = time.Since(client.started)
+		}()
+		server.ServeHTTP(client, httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil))
+	})
+	return writes, took
+}
+
+func TestEachReadIsOneWriteAtItsTime(t *testing.T) {
+	recordings, err := capture.ReadAll(strings.NewReader(streamtest.Sample(t, "slow-capture")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	reads := recordings[0].Reads
+	for _, speed := range []time.Duration{1, 10} {
+		library := load(t, replay.NoFaults(), "sample:slow-capture")
+		writes, _ := play(t, &replay.Server{Library: library, Speed: float64(speed)})
+		if len(writes) != len(reads) {
+			t.Fatalf("got %d writes for %d reads", len(writes), len(reads))
 		}
+		for i, read := range reads {
+			if !bytes.Equal(writes[i].Data, read.Data) || (writes[i].At-read.At/speed).Abs() > time.Microsecond {
+				t.Fatalf("speed %d: write %d came at %v, for a read at %v", speed, i, writes[i].At, read.At)
+			}
+		}
+	}
+}
+
+func TestAStallDelaysAllThatFollows(t *testing.T) {
+	faults := replay.NoFaults()
+	faults.StallAfter = 3
+	faults.Stall = time.Minute
+	writes, _ := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text"), Speed: 1})
+	for i, want := range []time.Duration{0, gap, 2 * gap, time.Minute + 3*gap, time.Minute + 4*gap} {
+		if writes[i].At != want {
+			t.Errorf("event %d came at %v, not %v", i, writes[i].At, want)
+		}
+	}
+}
+
+func TestAStallWithNoTimeLastsUntilTheClientLeaves(t *testing.T) {
+	faults := replay.NoFaults()
+	faults.StallAfter = 3
+	writes, took := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text")})
+	if len(writes) != 3 || took != time.Hour {
+		t.Errorf("got %d events in %v", len(writes), took)
+	}
+}
+
+func TestSplitBoundsEachWrite(t *testing.T) {
+	faults := replay.NoFaults()
+	faults.Split = 3
+	writes, _ := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text")})
+	if len(writes) == 0 || slices.ContainsFunc(writes, func(w capture.Read) bool { return len(w.Data) > 3 }) {
+		t.Errorf("got %d writes, of which some are too long", len(writes))
 	}
 }

@@ -1,100 +1,133 @@
 package replay
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"io"
-	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-// A Server answers each request with the next recording, and begins again after the last.
+// A Server answers each request with the next response of a library, and begins again after the last.
 type Server struct {
-	// Served is called as each response begins, with the recording's index.
+	Library *Library
+	// Speed multiplies the recorded pace. At 0 nothing waits but a stall.
+	Speed float64
+	// Served, if set, is called as each response begins, with its index.
 	Served func(r *http.Request, index int)
 
-	scripts []script
-	speed   float64
-	stall   time.Duration
-	count   atomic.Int64
-}
-
-// NewServer prepares to serve. Speed multiplies the recorded pace; at 0 nothing waits.
-func NewServer(recordings []*capture.Recording, speed float64, faults Faults) *Server {
-	s := &Server{speed: speed, stall: cmp.Or(faults.Stall, math.MaxInt64)}
-	for _, r := range recordings {
-		s.scripts = append(s.scripts, faults.script(r))
-	}
-	return s
+	count atomic.Int64
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if isAside(r.Method, r.URL.Path) {
+	allowOrigin(w, r)
+	switch {
+	case r.Method == http.MethodOptions:
+		w.Header().Set("Access-Control-Allow-Methods", r.Header.Get("Access-Control-Request-Method"))
+		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+		w.WriteHeader(http.StatusNoContent)
+		return
+	case isAside(r.Method, r.URL.Path):
 		http.NotFound(w, r)
 		return
 	}
-	io.Copy(io.Discard, r.Body)
-	index := int(s.count.Add(1)-1) % len(s.scripts)
+	if _, err := io.Copy(io.Discard, r.Body); err != nil {
+		return // the client has left
+	}
+
+	index := int(s.count.Add(1)-1) % s.Library.Len()
 	if s.Served != nil {
 		s.Served(r, index)
 	}
+	if !s.play(r.Context(), w, s.Library.responses[index]) {
+		panic(http.ErrAbortHandler) // which is how a handler hangs up
+	}
+}
 
-	script, started := s.scripts[index], time.Now()
+// allowOrigin lets a page read the response. The server in front of this one has refused the pages that may not.
+func allowOrigin(w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Set("Access-Control-Allow-Credentials", "true")
+	}
+}
+
+// isAside reports whether a request is one that clients make by themselves, and is no turn of a conversation.
+func isAside(method, address string) bool {
+	path, _, _ := strings.Cut(address, "?")
+	if method == http.MethodGet {
+		return strings.HasSuffix(path, "/models") || strings.HasSuffix(path, "/favicon.ico")
+	}
+	return method == http.MethodOptions || method == http.MethodHead
+}
+
+// play sends a response, and reports whether it is to end as HTTP says it should.
+func (s *Server) play(ctx context.Context, w http.ResponseWriter, r response) bool {
+	started := time.Now()
 	waitUntil := func(at time.Duration) bool {
-		return s.speed == 0 || sleep(r.Context(), time.Duration(float64(at)/s.speed)-time.Since(started))
+		return s.Speed == 0 || sleep(ctx, time.Duration(float64(at)/s.Speed)-time.Since(started))
 	}
-	if !waitUntil(script.HeadAt) || script.Status < 200 || script.Status > 999 {
-		panic(http.ErrAbortHandler) // the recorded server never answered
+	wasAnswered := http.StatusOK <= r.status && r.status <= 999
+	if !waitUntil(r.at) || !wasAnswered {
+		return false
 	}
-	script.writeHead(w)
-	out := http.NewResponseController(w)
-	out.Flush()
-	for _, step := range script.steps {
-		if step.stallFirst {
-			sleep(r.Context(), s.stall)
-			started = started.Add(s.stall)
+	writeHead(w, r.head)
+	if !s.write(w, nil) {
+		return false
+	}
+
+	stall := s.Library.faults.Stall
+	for next, err := range s.Library.steps(r) {
+		if err != nil {
+			return false
 		}
-		if r.Context().Err() != nil || !waitUntil(step.At) {
-			return
+		if next.stallFirst && stall == 0 {
+			<-ctx.Done()
+			return false
 		}
-		w.Write(step.Data)
-		out.Flush()
+		if next.stallFirst {
+			sleep(ctx, stall)
+			started = started.Add(stall)
+		}
+		if !waitUntil(next.at) || ctx.Err() != nil || !s.write(w, next.data) {
+			return false
+		}
 	}
-	if script.hangUp {
-		panic(http.ErrAbortHandler)
-	}
+	return !r.hangUp
 }
 
-// isAside reports whether a request is one that clients make by themselves, and that is no turn of a conversation.
-func isAside(method, path string) bool {
-	return method == http.MethodGet && (strings.HasSuffix(path, "/models") || strings.HasSuffix(path, "/favicon.ico"))
-}
-
-func (s script) writeHead(w http.ResponseWriter) {
-	var start []byte
-	for _, step := range s.steps[:min(len(s.steps), 2)] {
-		start = append(start, step.Data[:min(len(step.Data), 2)]...)
-	}
-	isPlain := len(start) == 0 || bytes.ContainsAny(start[:1], "de:i{[<\r\n")
-	w.Header()["Content-Type"] = nil
-	for name, value := range s.Header {
-		switch {
-		case name == "content-length" || name == "transfer-encoding" || name == "connection" || name == "keep-alive" || value == redact.Mask:
-		case name == "content-encoding" && isPlain: // it has been undone
-		default:
+func writeHead(w http.ResponseWriter, h head) {
+	w.Header()["Content-Type"] = nil // or net/http would guess one where none was recorded
+	for name, value := range h.header {
+		ofConnection := slices.Contains([]string{"content-length", "transfer-encoding", "connection", "keep-alive"}, name)
+		isSet := w.Header().Get(name) != ""
+		if !ofConnection && !isSet && value != redact.Mask {
 			w.Header().Set(name, value)
 		}
 	}
-	w.WriteHeader(s.Status)
+	w.WriteHeader(h.status)
 }
 
+// write sends data at once, and reports whether the client is still there.
+func (s *Server) write(w http.ResponseWriter, data []byte) bool {
+	out := http.NewResponseController(w)
+	size := s.Library.faults.Split
+	if size <= 0 {
+		size = max(len(data), 1)
+	}
+	for piece := range slices.Chunk(data, size) {
+		if _, err := w.Write(piece); err != nil || out.Flush() != nil {
+			return false
+		}
+	}
+	return len(data) > 0 || out.Flush() == nil
+}
+
+// sleep reports whether the wait ended before the context did.
 func sleep(ctx context.Context, wait time.Duration) bool {
 	if wait <= 0 {
 		return true

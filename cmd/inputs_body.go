@@ -1,0 +1,149 @@
+package cmd
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/capture"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/redact"
+)
+
+// bodyFlags are the three ways to say what is sent: as in curl, as a prompt, or from a recording.
+type bodyFlags struct {
+	data   []dataFlag
+	prompt string
+	resend string
+}
+
+// A dataFlag is one use of -d or its relatives, whose order matters.
+type dataFlag struct{ name, value string }
+
+func (f *bodyFlags) define(flags *pflag.FlagSet) {
+	data := func(name, letter, help string) {
+		flags.FuncP(name, letter, help, func(value string) error {
+			f.data = append(f.data, dataFlag{name, value})
+			return nil
+		})
+		flags.Lookup(name).Hidden = help == ""
+	}
+	data("data", "d", "the `BODY`, or @FILE, @sample:NAME or @- for stdin")
+	data("json", "", "as -d, and accept JSON: a `BODY` or @FILE")
+	data("data-raw", "", "")
+	data("data-binary", "", "")
+	flags.StringVar(&f.prompt, "prompt", "", "send one user message with this `TEXT`, in place of a body")
+	flags.StringVar(&f.resend, "resend", "", "send the request recorded in a `FILE` again; FILE#N picks one of several")
+}
+
+func (f *bodyFlags) readsStdin() bool {
+	return f.resend == "-" || slices.ContainsFunc(f.data, func(d dataFlag) bool { return d.value == "@-" })
+}
+
+// fill gives a template its body.
+func (f *bodyFlags) fill(t *live.Template) error {
+	switch {
+	case f.prompt != "" && len(f.data) > 0:
+		return errors.New("--prompt stands in for a body, so it cannot go with -d or --json")
+	case f.resend != "" && (f.prompt != "" || len(f.data) > 0):
+		return errors.New("--resend gives the body, so it cannot go with -d, --json or --prompt")
+	case f.resend != "":
+		recorded, err := recordedRequest(f.resend)
+		if err != nil {
+			return fmt.Errorf("--resend: %w", err)
+		}
+		if bytes.Contains(recorded.RequestBody, []byte(redact.Mask)) {
+			complain("the recorded body has " + redact.Mask + " in place of a credential, and is sent so")
+		}
+		t.Resend(recorded)
+		return nil
+	}
+
+	t.Prompt = f.prompt
+	for i, d := range f.data {
+		part, err := d.read()
+		if err != nil {
+			return fmt.Errorf("--%s: %w", d.name, err)
+		}
+		switch {
+		case i == 0:
+			t.Body = []byte{}
+		case d.name != "json":
+			t.Body = append(t.Body, '&')
+		}
+		t.Body = append(t.Body, part...)
+		t.IsJSON = t.IsJSON || d.name == "json"
+	}
+	return nil
+}
+
+func (d dataFlag) read() ([]byte, error) {
+	name, isFile := strings.CutPrefix(d.value, "@")
+	switch {
+	case !isFile || d.name == "data-raw":
+		return []byte(d.value), nil
+	case d.name == "data-binary":
+		return source.ReadFile(name)
+	}
+	text, err := source.ReadText(name)
+	if d.name == "data" { // curl drops line ends here
+		text = slices.DeleteFunc(text, func(b byte) bool { return b == '\r' || b == '\n' })
+	}
+	return text, err
+}
+
+// recordedRequest returns the request that FILE or FILE#N names.
+func recordedRequest(argument string) (*stream.Exchange, error) {
+	name := argument
+	number := 0
+	if mark := strings.LastIndexByte(argument, '#'); mark >= 0 {
+		if n, err := strconv.Atoi(argument[mark+1:]); err == nil {
+			name = argument[:mark]
+			number = n
+		}
+	}
+	requests, err := requestsIn(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(requests) == 0:
+		return nil, fmt.Errorf("%s records no request with a body; to send a file as it is, use -d @FILE", name)
+	case number == 0 && len(requests) == 1:
+		return requests[0], nil
+	case number < 1 || number > len(requests):
+		return nil, fmt.Errorf("%[1]s records %[2]d requests; pick one, from '%[1]s#1' to '%[1]s#%[2]d'", name, len(requests))
+	}
+	return requests[number-1], nil
+}
+
+// requestsIn returns the exchanges of a file whose requests have a body, in order.
+func requestsIn(name string) ([]*stream.Exchange, error) {
+	data, err := source.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	var exchanges []*stream.Exchange
+	// A capture is read as such, because a request that was never answered has no stream.
+	recordings, _ := capture.ReadAll(bytes.NewReader(data))
+	for _, r := range recordings {
+		exchanges = append(exchanges, r.Exchange)
+	}
+	if len(exchanges) == 0 {
+		streams, _ := inspect.ReadAll(bytes.NewReader(data), inspect.Options{}) // with an error there are fewer or none
+		slices.SortFunc(streams, func(a, b *stream.Stream) int { return a.Number - b.Number })
+		for _, s := range streams {
+			exchanges = append(exchanges, s.Exchange)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(exchanges), func(x *stream.Exchange) bool {
+		return len(x.RequestBody) == 0
+	}), nil
+}

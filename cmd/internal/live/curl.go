@@ -1,0 +1,41 @@
+package live
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/internal/redact"
+)
+
+// Curl returns the request as a shell command. A key from the environment is written as its variable,
+// and any other is hidden.
+func (r *Request) Curl() string {
+	var secrets redact.Secrets
+	secrets.Header(r.Header) // so that the URL and the body lose the headers' credentials too
+	address := secrets.URL(r.URL.String())
+	body := secrets.EncodedBody(r.Body, r.Header.Get("Content-Encoding"))
+
+	command := "curl -N"
+	if r.Header.Get("Accept-Encoding") == acceptEncoding {
+		command += " --compressed"
+	}
+	lines := []string{command + " -X " + r.Method + " " + quote(address)}
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		for _, value := range r.Header[name] {
+			switch {
+			case name == "User-Agent" && value == userAgent, name == "Accept-Encoding" && value == acceptEncoding:
+			case r.fromEnvironment[name] != "":
+				lines = append(lines, `-H "`+name+": "+r.fromEnvironment[name]+`"`)
+			default:
+				lines = append(lines, "-H "+quote(name+": "+secrets.Field(name, value)))
+			}
+		}
+	}
+	if r.Body != nil {
+		lines = append(lines, "--data-raw "+quote(string(body)))
+	}
+	return strings.Join(lines, " \\\n  ")
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

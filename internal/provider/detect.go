@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// A Mark is something in a stream that points at a provider: the path of a member, or one of the habits below.
+type Mark string
+
+// Marks that are not member names.
+const (
+	EmptyCallID       Mark = `"id":"" on later tool fragments`
+	OllamaFingerprint Mark = "the fingerprint fp_ollama"
+	OpenRouterComment Mark = "the comment OPENROUTER PROCESSING"
+)
+
+func (m Mark) describe() string {
+	if strings.Contains(string(m), " ") {
+		return string(m)
+	}
+	return "the member " + string(m)
+}
+
+// Detect names the provider of a stream, and the sign that shows it. The host is the best evidence, then headers,
+// then marks. A model's name is none: it does not say who serves the model.
+func Detect(dialect stream.Dialect, x *stream.Exchange, has func(Mark) bool) (name, sign string) {
+	host := hostOf(x.URL)
+	if p := ofHost(host, dialect); p != nil {
+		return p.Name, "the host " + host
+	}
+	for i := range table {
+		for _, header := range table[i].Headers {
+			if _, sent := x.Header[header]; sent && table[i].Dialect == dialect {
+				return table[i].Name, "the header " + header
+			}
+		}
+	}
+	for i := range table {
+		if table[i].Dialect != dialect {
+			continue
+		}
+		for _, mark := range table[i].Marks {
+			if has(mark) {
+				return table[i].Name, mark.describe()
+			}
+		}
+	}
+	return "", ""
+}
+
+// OfFields is like [Detect], for the fields of a stream's log lines, such as provider=moonshot or api_base=URL.
+func OfFields(dialect stream.Dialect, fields map[string]string) (name, sign string) {
+	if len(fields) == 0 {
+		return "", ""
+	}
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		value := strings.ToLower(fields[field])
+		var found *Provider
+		switch lastWordOf(field) {
+		case "provider", "vendor", "upstream", "backend", "system":
+			found = best(dialect, func(p *Provider) bool { return p.answersTo(value) })
+		}
+		if found == nil && strings.HasPrefix(value, "http") {
+			found = ofHost(hostOf(value), dialect)
+		}
+		if found != nil {
+			return found.Name, "the log field " + field
+		}
+	}
+	return "", ""
+}
+
+// lastWordOf gives "provider" for names such as llm_provider, providerName and gen_ai.provider.name.
+func lastWordOf(field string) string {
+	const separators = "._-"
+	field = strings.TrimRight(strings.TrimSuffix(strings.ToLower(field), "name"), separators)
+	if strings.HasSuffix(field, "provider") {
+		return "provider"
+	}
+	return field[strings.LastIndexAny(field, separators)+1:]
+}
+
+func (p *Provider) answersTo(name string) bool {
+	return p.Name == name || slices.Contains(p.Aliases, name)
+}
+
+func ofHost(host string, dialect stream.Dialect) *Provider {
+	if host == "" || IsLocal(host) {
+		return nil
+	}
+	return best(dialect, func(p *Provider) bool { return p.serves(host) })
+}
+
+// best returns the provider that matches and speaks the dialect, or else the first that matches.
+func best(dialect stream.Dialect, matches func(*Provider) bool) *Provider {
+	var first *Provider
+	for i := range table {
+		p := &table[i]
+		switch {
+		case !matches(p):
+		case p.Dialect == dialect:
+			return p
+		case first == nil:
+			first = p
+		}
+	}
+	return first
+}
+
+func (p *Provider) serves(host string) bool {
+	_, rest, _ := strings.Cut(p.BaseURL, "://")
+	ownHost, _, _ := strings.Cut(rest, "/")
+	if before, after, hasRegion := strings.Cut(ownHost, regionMark); hasRegion {
+		return strings.HasPrefix(host, before) && strings.HasSuffix(host, after)
+	}
+	return host == ownHost || slices.ContainsFunc(p.Hosts, func(suffix string) bool {
+		return strings.HasSuffix("."+host, "."+suffix)
+	})
+}
+
+func hostOf(address string) string {
+	if address == "" {
+		return ""
+	}
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
+}

@@ -1,0 +1,59 @@
+package redact
+
+import (
+	"bytes"
+	"io"
+	"unicode/utf8"
+
+	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Body returns a request's body without its credentials. It may be JSON, broken JSON, a form or a multipart form.
+// Messages and schemas are the user's own text, and lose only the certain credentials and those in links to files.
+// A body that needs no change is returned as it is.
+func (s *Secrets) Body(body []byte) []byte { return s.EncodedBody(body, "") }
+
+// EncodedBody is like [Secrets.Body], for a body that was sent with a Content-Encoding. It returns the body decoded,
+// and leaves out what cannot be decoded, as that cannot be searched.
+func (s *Secrets) EncodedBody(body []byte, contentEncoding string) []byte {
+	// Recorders often keep the header of a body that they have decoded.
+	if coding.HasMagic(body) || (contentEncoding != "" && !utf8.Valid(body)) {
+		body = decoded(body, contentEncoding)
+	}
+	var edits []edit
+	if v := payload.JSON(body).Value(); v.Exists() {
+		w := walker{secrets: s, isRequest: true}
+		w.settings(v, harmless)
+		edits = w.edits
+	} else {
+		edits = s.inUnparsed(body)
+	}
+	return apply(body, append(edits, s.find(body, certain)...))
+}
+
+func decoded(body []byte, contentEncoding string) []byte {
+	reader, err := coding.Decode(bytes.NewReader(body), contentEncoding)
+	if err != nil {
+		return nil
+	}
+	plain, _ := io.ReadAll(io.LimitReader(reader, limit.EventBytes)) // what came before a fault is kept
+	return plain
+}
+
+// inUnparsed finds the credentials of a body that is not JSON.
+func (s *Secrets) inUnparsed(body []byte) []edit {
+	var edits []edit
+	for p := range pairsIn(body) {
+		kind := sensitivityOfMember(p.name)
+		value := string(body[p.start:p.end])
+		if holdsCredential(kind, value) {
+			// The pair may be part of a prompt, so it is no reason to alter the answer.
+			s.remember(unescape(value), suspected)
+			edits = append(edits, masking(p.start, p.end))
+		}
+	}
+	edits = append(edits, s.inLinks(body, true)...)
+	return append(edits, s.inText(body)...)
+}

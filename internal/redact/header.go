@@ -1,0 +1,130 @@
+package redact
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// longestJoinedField bounds a header field that is repeated.
+const longestJoinedField = 4 << 10
+
+// Field returns the value of a request's header without its credentials. Gateways take keys under names of their own,
+// so an unknown header is judged by its value.
+func (s *Secrets) Field(name, value string) string {
+	kind := sensitivityOfParameter(name)
+	switch {
+	case kind != harmless:
+		s.rememberField(name, value, kind)
+		return Mask
+	case strings.HasPrefix(value, "{"): // a gateway's settings
+		return string(s.Body([]byte(value)))
+	case isUnknownHeader(name) && mayHoldKey(value):
+		for _, word := range wordsOf(value) {
+			s.remember(word, suspected)
+		}
+		return Mask
+	}
+	return s.ordinaryField(name, value)
+}
+
+func (s *Secrets) ordinaryField(name, value string) string {
+	if strings.Contains(value, "://") || strings.EqualFold(name, "location") || name == ":path" {
+		return s.URL(value)
+	}
+	return s.Text(value)
+}
+
+func (s *Secrets) rememberField(name, value string, kind sensitivity) {
+	if strings.EqualFold(name, "cookie") { // most cookies are no secret
+		for _, word := range wordsOf(value) {
+			s.remember(word, suspected)
+		}
+		return
+	}
+	s.remember(value, kind)
+	if encoded, isBasic := strings.CutPrefix(value, "Basic "); isBasic {
+		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			s.rememberUser(string(decoded))
+		}
+	}
+}
+
+// rememberUser keeps the secret of "user:password". Where there is no password, the user is the key.
+func (s *Secrets) rememberUser(userAndPassword string) {
+	user, password, _ := strings.Cut(userAndPassword, ":")
+	if password == "" {
+		password = user
+	}
+	s.remember(password, certain)
+}
+
+func isUnknownHeader(name string) bool {
+	normal := normalise(name)
+	return !endsInAny(normal, ordinaryHeaderEndings) && !endsInAny(normal, harmlessEndings)
+}
+
+func mayHoldKey(value string) bool {
+	const shortestKey = 12
+	if strings.Contains(value, "://") {
+		return false
+	}
+	return slices.ContainsFunc(wordsOf(value), func(word string) bool {
+		return len(word) >= shortestKey && canBeKey(word)
+	})
+}
+
+func wordsOf(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(` ,;="`, r) })
+}
+
+// Header copies a request's header without its credentials.
+func (s *Secrets) Header(fields map[string][]string) stream.Header {
+	header := stream.Header{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		for _, value := range fields[name] {
+			join(header, name, s.Field(name, strings.TrimSpace(value)))
+		}
+	}
+	for name, value := range header { // a field may repeat the credential of a later one
+		header[name] = s.Known(value)
+	}
+	return header
+}
+
+// Add sets a field of a response's header without its credential, and returns the header.
+// The server's own credentials, such as a cookie that it sets, are not remembered.
+func (s Secrets) Add(header stream.Header, name, value string) stream.Header {
+	if header == nil {
+		header = stream.Header{}
+	}
+	if IsCredential(name) {
+		value = Mask
+	}
+	s = slices.Clip(s)
+	join(header, name, s.ordinaryField(name, strings.TrimSpace(value)))
+	return header
+}
+
+// ResponseHeader copies a response's header without its credentials.
+func (s Secrets) ResponseHeader(fields map[string][]string) stream.Header {
+	header := stream.Header{}
+	for name, values := range fields {
+		for _, value := range values {
+			s.Add(header, name, value)
+		}
+	}
+	return header
+}
+
+func join(header stream.Header, name, value string) {
+	name = strings.ToLower(name)
+	earlier := header[name]
+	if earlier != "" && earlier != value && len(earlier) < longestJoinedField {
+		value = earlier + ", " + value
+	}
+	header[name] = value
+}

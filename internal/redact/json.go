@@ -1,0 +1,178 @@
+package redact
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A walker finds the credentials in the JSON of a request or an event. It tells three regions apart: the conversation,
+// which people and the model wrote; schemas; and the settings around them, which is where credentials go.
+type walker struct {
+	secrets   *Secrets
+	isRequest bool
+	inError   bool
+	// spoken, if set, is given each string of the conversation.
+	spoken func(payload.Value)
+
+	edits []edit
+}
+
+// isConversation reports whether a member holds what was said to the model or by it.
+func isConversation(v payload.Value) bool {
+	switch string(v.Key()) {
+	case "messages", "input", "contents", "prompt", "system", "instructions", "systemInstruction", "system_instruction",
+		"content", "text", "parts", "refusal", "answer", "completion", "generated_text", "transcript", "summary",
+		"reasoning_content", "reasoning_details", "thinking", "thinking_blocks", "tool_plan", "logprobs",
+		"arguments", "args", "partial_json", "inputTextDelta", "failed_generation", "documents", "prediction":
+		return true
+	case "delta", "response", "output", "reasoning", "code", "result":
+		return v.Kind() == payload.String
+	}
+	return false
+}
+
+// isSchema reports whether a value is a JSON schema, whose names and examples only describe credentials.
+func isSchema(v payload.Value) bool {
+	if v.Kind() != payload.Object {
+		return false
+	}
+	if bytes.HasSuffix(v.Key(), []byte("chema")) {
+		return true
+	}
+	isDescribed := v.Get("type").Exists() || string(v.Key()) == "parameters"
+	return isDescribed && v.Get("properties").Kind() == payload.Object
+}
+
+// settings walks a value outside the conversation. Inherited is what the names around it say.
+func (w *walker) settings(v payload.Value, inherited sensitivity) {
+	switch {
+	case v.Kind() < payload.String || isSchema(v):
+	case isConversation(v) && (!w.inError || string(v.Key()) == "failed_generation"):
+		w.conversation(v)
+	case v.Kind() == payload.String:
+		w.setting(v, inherited)
+	case w.isRequest && bytes.HasSuffix(v.Key(), []byte("eaders")):
+		w.headers(v)
+	default:
+		wasInError := w.inError
+		w.inError = w.inError || (!w.isRequest && isError(v))
+		// Not all that is under a name such as "auth" is secret, so its values are judged one by one.
+		kind := max(inherited, min(sensitivityOfMember(v.Name()), suspected))
+		for child := range v.Children() {
+			w.settings(child, kind)
+		}
+		w.inError = wasInError
+	}
+}
+
+func (w *walker) setting(v payload.Value, inherited sensitivity) {
+	text := v.Bytes()
+	kind := max(inherited, sensitivityOfMember(v.Name()))
+	if kind != harmless && holdsCredential(kind, string(text)) {
+		w.mask(v, kind)
+		return
+	}
+	if !w.isRequest && (w.inError || isErrorText(v)) {
+		w.rewrite(v, text, w.secrets.inText(text))
+		return
+	}
+	edits := findKeyShapes(text)
+	if w.isRequest {
+		for _, e := range edits {
+			w.secrets.remember(string(text[e.start:e.end]), suspected)
+		}
+	} else if !bytes.HasSuffix(v.Key(), []byte("id")) { // a server may take its ids from a header of the request
+		edits = append(edits, w.secrets.find(text, suspected)...)
+	}
+	if string(v.Key()) != "description" {
+		edits = append(edits, w.secrets.inLinks(text, w.isRequest && isAddress(v))...)
+	}
+	w.rewrite(v, text, edits)
+}
+
+func isError(v payload.Value) bool {
+	hasMessage := v.Get("message").Kind() == payload.String
+	return string(v.Key()) == "error" || (hasMessage && v.Get("code").Exists())
+}
+
+func isErrorText(v payload.Value) bool {
+	switch string(v.Key()) {
+	case "error", "errorText", "message", "detail":
+		return true
+	}
+	return false
+}
+
+func isAddress(v payload.Value) bool {
+	name := normalise(v.Name())
+	return strings.HasSuffix(name, "url") || strings.HasSuffix(name, "uri")
+}
+
+// headers walks the HTTP headers that a request asks the server to send on, as to an MCP server.
+func (w *walker) headers(v payload.Value) {
+	for field := range v.Children() {
+		if field.Kind() != payload.String {
+			w.settings(field, suspected)
+			continue
+		}
+		if cleaned := w.secrets.Field(field.Name(), field.Str()); cleaned != field.Str() {
+			w.replace(field, cleaned)
+		}
+	}
+}
+
+// conversation walks messages, which are left as they are, but for the tools and the links to files that they hold.
+func (w *walker) conversation(v payload.Value) {
+	if !w.isRequest && w.spoken == nil {
+		return
+	}
+	if v.Kind() == payload.String {
+		w.said(v)
+		return
+	}
+	for child := range v.Children() {
+		switch name := string(child.Key()); {
+		case w.isRequest && (name == "input" || name == "args" || name == "arguments"):
+			// The model wrote these, and they must go back as they came.
+		case w.isRequest && name == "tools":
+			w.settings(child, harmless)
+		default:
+			w.conversation(child)
+		}
+	}
+}
+
+func (w *walker) said(v payload.Value) {
+	switch {
+	case w.spoken != nil:
+		w.spoken(v)
+	case isAddress(v) && !bytes.HasPrefix(v.Raw(), []byte(`"data:`)):
+		text := v.Bytes()
+		w.rewrite(v, text, w.secrets.inLinks(text, false))
+	}
+}
+
+func (w *walker) mask(v payload.Value, kind sensitivity) {
+	if w.isRequest {
+		w.secrets.remember(v.Str(), kind)
+	}
+	w.replace(v, Mask)
+}
+
+// rewrite makes edits in the text of a string.
+func (w *walker) rewrite(v payload.Value, text []byte, edits []edit) {
+	if len(edits) == 0 {
+		return
+	}
+	if v.Escaped() {
+		w.replace(v, string(apply(text, edits)))
+	} else {
+		w.edits = append(w.edits, shift(edits, v.Offset()+1)...)
+	}
+}
+
+func (w *walker) replace(v payload.Value, text string) {
+	w.edits = append(w.edits, edit{v.Offset(), v.Offset() + len(v.Raw()), string(payload.Quote(text))})
+}

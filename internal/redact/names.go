@@ -1,0 +1,91 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// sensitivity says how sure it is that a value is a credential.
+type sensitivity uint8
+
+const (
+	harmless  sensitivity = iota
+	suspected             // such as issue_key and eos_token, where only the value can tell
+	certain               // such as api_key and password
+)
+
+// The endings of names, in lower case and without separators.
+var (
+	certainEndings = []string{
+		"apikey", "accesskey", "accountkey", "adminkey", "appkey", "authkey", "licensekey", "masterkey", "privatekey",
+		"secretkey", "subscriptionkey", "virtualkey",
+		"accesstoken", "adtoken", "apitoken", "authorizationtoken", "authtoken", "bearertoken", "idtoken",
+		"privatetoken", "refreshtoken", "securitytoken", "sessiontoken",
+		"assertion", "auth", "authentication", "authorization", "cookie", "credential", "credentials", "jwt",
+		"passphrase", "passwd", "password", "secret",
+	}
+	suspectedEndings = []string{"key", "keys", "token", "session", "pwd"}
+	// These only end like a credential's name. The cache keys tell conversations apart.
+	harmlessEndings = []string{"cachekey", "idempotencykey", "publickey", "websocketkey", "padtoken", "invalidtoken"}
+
+	// ordinaryHeaderEndings are those of headers whose values are often long and random, and are no secret.
+	ordinaryHeaderEndings = []string{
+		"accept", "agent", "authority", "baggage", "beta", "by", "control", "date", "digest", "encoding", "etag", "for",
+		"forwarded", "host", "id", "ip", "language", "match", "md5", "model", "name", "organization", "origin", "path",
+		"project", "ray", "referer", "region", "sha256", "title", "trace", "traceparent", "tracestate", "type", "url",
+		"version", "via",
+	}
+)
+
+// normalise drops the case and separators of a name, so that api_key, apiKey and Api-Key are one.
+func normalise(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '.' || r == ' ' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+func endsInAny(name string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+// sensitivityOfMember judges the name of a JSON member or a form's field.
+func sensitivityOfMember(name string) sensitivity {
+	name = normalise(name)
+	switch {
+	case endsInAny(name, harmlessEndings):
+		return harmless
+	case endsInAny(name, certainEndings):
+		return certain
+	case endsInAny(name, suspectedEndings):
+		return suspected
+	}
+	return harmless
+}
+
+// sensitivityOfParameter judges the name of a header or a URL's parameter. A signature authorises a request there,
+// while in a body it belongs to the model's reasoning.
+func sensitivityOfParameter(name string) sensitivity {
+	normal := normalise(name)
+	if normal == "sig" || normal == "code" || strings.HasSuffix(normal, "signature") {
+		return suspected
+	}
+	return sensitivityOfMember(name)
+}
+
+// IsCredential reports whether a header or URL parameter of this name is taken to hold a credential.
+func IsCredential(name string) bool { return sensitivityOfParameter(name) != harmless }
+
+// holdsCredential reports whether a value is a credential, given what its name says.
+func holdsCredential(kind sensitivity, value string) bool {
+	switch kind {
+	case certain:
+		return value != ""
+	case suspected:
+		return looksRandom(value)
+	}
+	return false
+}

@@ -1,0 +1,96 @@
+package redact
+
+import (
+	"bytes"
+	"iter"
+)
+
+// A pair is a name in text that is not parsed, and the place of its value.
+type pair struct {
+	name       string
+	start, end int
+	quoted     bool
+}
+
+const longestName = 64
+
+// pairsIn yields what is written as name=value or name: value, with or without quotes, and the fields of a multipart
+// form. It asks nothing of the text around them, so it serves for forms, broken JSON and messages alike. Only names
+// that may be those of credentials are yielded.
+func pairsIn(text []byte) iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for at := 0; at < len(text); at++ {
+			if text[at] != '=' && text[at] != ':' {
+				continue
+			}
+			found, ok := pairAround(text, at)
+			if !ok {
+				continue
+			}
+			if !yield(found) {
+				return
+			}
+			at = found.end - 1
+		}
+	}
+}
+
+func pairAround(text []byte, separator int) (pair, bool) {
+	name := nameBefore(text[max(0, separator-longestName):separator])
+	if name == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
+		return multipartField(text, separator+1)
+	}
+	if sensitivityOfMember(name) == harmless {
+		return pair{}, false
+	}
+	found := valueAt(text, separator+1)
+	found.name = name
+	return found, found.end > found.start
+}
+
+func nameBefore(text []byte) string {
+	text = bytes.TrimRight(text, `"'\ `)
+	start := len(text)
+	for start > 0 && isWordCharacter(rune(text[start-1])) {
+		start--
+	}
+	return string(text[start:])
+}
+
+// valueAt finds the value that follows a separator. A quoted one that is cut ends with its line.
+func valueAt(text []byte, from int) pair {
+	rest := bytes.TrimLeft(text[from:], " \t\\")
+	quoted := len(rest) > 0 && (rest[0] == '"' || rest[0] == '\'')
+	if quoted {
+		rest = rest[1:]
+	}
+	for _, scheme := range []string{"Bearer ", "Basic "} {
+		rest = bytes.TrimPrefix(rest, []byte(scheme))
+	}
+	length := bytes.IndexFunc(rest, func(r rune) bool {
+		if quoted {
+			return r == '"' || r == '\'' || r == '\r' || r == '\n'
+		}
+		return !isKeyCharacter(r)
+	})
+	if length < 0 {
+		length = len(rest)
+	}
+	start := len(text) - len(rest)
+	value := bytes.TrimRight(rest[:length], `\.`)
+	return pair{start: start, end: start + len(value), quoted: quoted}
+}
+
+// multipartField finds the value of the part whose Content-Disposition has its name at from.
+func multipartField(text []byte, from int) (pair, bool) {
+	const longestHead = 1 << 10
+	head, _, hasValue := bytes.Cut(text[from:min(len(text), from+longestHead)], []byte("\r\n\r\n"))
+	field := valueAt(head, 0)
+	name := string(head[field.start:field.end])
+	if !hasValue || sensitivityOfMember(name) == harmless {
+		return pair{}, false
+	}
+	start := from + len(head) + len("\r\n\r\n")
+	value, _, _ := bytes.Cut(text[start:], []byte("\r\n--"))
+	return pair{name: name, start: start, end: start + len(value), quoted: true}, true
+}

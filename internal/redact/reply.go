@@ -1,0 +1,67 @@
+package redact
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Of returns text of a stream's output without the request's certain credentials.
+func Of(s *stream.Stream, text string) string { return Secrets(s.Exchange.Secrets).Known(text) }
+
+// Delta returns a delta's text. That of an error loses anything like a key, as errors often quote one.
+func Delta(s *stream.Stream, d stream.Delta) string {
+	if d.Kind == stream.Failure {
+		return Secrets(s.Exchange.Secrets).Text(string(d.Text))
+	}
+	return Of(s, string(d.Text))
+}
+
+// Data returns an event's data without the credentials in its errors and vendor members. Its output is left as it is.
+func Data(s *stream.Stream, e *stream.Event) string {
+	secrets := Secrets(s.Exchange.Secrets)
+	switch {
+	case e.JSON.Exists() && !e.Broken:
+		edits := secrets.inReply(e.JSON, nil)
+		if len(edits) == 0 {
+			return string(e.Data)
+		}
+		return string(apply(e.JSON.Raw(), shift(edits, -e.JSON.Offset())))
+	case s.Dialect == stream.SSE && e.HasPayload() && !e.Broken && s.Error == nil: // plain text may be the answer
+		return string(e.Data)
+	}
+	return secrets.Text(string(e.Data))
+}
+
+// Members removes the credentials from the vendor members of a reply.
+func (s Secrets) Members(members *payload.Members) {
+	for name, value := range members.All() {
+		if bytes.IndexByte(value, '"') < 0 {
+			continue
+		}
+		alone := new(payload.Members).Set(name, value).JSON()
+		if edits := s.inReply(alone.Value(), nil); len(edits) > 0 {
+			members.Set(name, payload.JSON(apply(alone, edits)).Value().First().Copy())
+		}
+	}
+}
+
+// LogField returns the value of a log's field, or Mask for a credential.
+func LogField(name, value string) string {
+	if holdsCredential(sensitivityOfMember(name), value) {
+		return Mask
+	}
+	text := []byte(value)
+	var secrets Secrets
+	return string(apply(text, append(secrets.inLinks(text, false), secrets.inText(text)...)))
+}
+
+// inReply finds the credentials in the JSON of an event or a whole reply. It remembers none of them.
+func (s Secrets) inReply(v payload.Value, spoken func(payload.Value)) []edit {
+	s = slices.Clip(s)
+	w := walker{secrets: &s, spoken: spoken}
+	w.settings(v, harmless)
+	return w.edits
+}

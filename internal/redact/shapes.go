@@ -1,0 +1,135 @@
+package redact
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// canBeKey keeps the dummy key of a local server, such as "anything" or "12345678", from blanking a word or a number
+// in a reply.
+func canBeKey(value string) bool {
+	return len(value) >= 20 || (len(value) >= 8 && mixesLettersAndDigits(value))
+}
+
+func mixesLettersAndDigits(text string) bool {
+	return strings.ContainsFunc(text, unicode.IsDigit) && strings.ContainsFunc(text, unicode.IsLetter)
+}
+
+// looksRandom reports whether a value was made by a generator, as keys are, and not by a person, as PROJ-1234 and
+// <|im_end|> are.
+func looksRandom(value string) bool {
+	const shortestKey, shortestRun, shortestRunOfLetters = 16, 12, 20
+	value = strings.TrimPrefix(value, "Bearer ")
+	if len(value) < shortestKey || strings.ContainsFunc(value, func(r rune) bool { return !isKeyCharacter(r) }) {
+		return false
+	}
+	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isAlphanumeric(r) }) {
+		if len(run) >= shortestRunOfLetters || (len(run) >= shortestRun && mixesLettersAndDigits(run)) {
+			return true
+		}
+	}
+	return isUUID(value)
+}
+
+func isUUID(value string) bool {
+	return len(value) == 36 && strings.Count(value, "-") == 4 && strings.Trim(value, "0123456789abcdefABCDEF-") == ""
+}
+
+func isAlphanumeric(r rune) bool {
+	return ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9')
+}
+
+func isWordCharacter(r rune) bool { return isAlphanumeric(r) || r == '_' || r == '-' }
+
+func isKeyCharacter(r rune) bool { return isWordCharacter(r) || strings.ContainsRune(".~+/=:%", r) }
+
+// keyPrefixes begin the keys of well-known services, and a JSON web token.
+var keyPrefixes = []string{
+	"sk-", "sk_", "csk-", "xai-", "pplx-", "gsk_", "hf_", "nvapi-", "AIza", "ya29.", "AKIA", "ABSK", "bedrock-api-key-",
+	"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "eyJhbGci", "eyJ0eXAi", "eyJraWQi",
+}
+
+func hasKeyShape(value string) bool {
+	found := findKeyShapes([]byte(value))
+	return len(found) > 0 && found[0].start == 0
+}
+
+// findKeyShapes returns the places of the words that begin as a well-known key does.
+func findKeyShapes(text []byte) []edit {
+	var edits []edit
+	for start := 0; start < len(text); {
+		end := start
+		for end < len(text) && isWordCharacter(rune(text[end])) {
+			end++
+		}
+		if keyEnd := endOfKey(text, start, end); keyEnd > 0 {
+			edits = append(edits, masking(start, keyEnd))
+			end = keyEnd
+		}
+		start = end + 1
+	}
+	return edits
+}
+
+// endOfKey returns where the key ends that begins with the word from start to end, or 0 if that word begins none.
+func endOfKey(text []byte, start, end int) int {
+	const ellipsis = "…"
+	const shortestBody, shortestCutBody = 16, 4
+	if end-start < len("ya29") {
+		return 0
+	}
+	for _, prefix := range keyPrefixes {
+		if text[start] != prefix[0] || !bytes.HasPrefix(text[start:], []byte(prefix)) {
+			continue
+		}
+		for end < len(text) && continuesKey(text[end:]) {
+			end++
+		}
+		body := text[start+len(prefix) : max(end, start+len(prefix))]
+		switch {
+		case len(body) >= shortestCutBody && bytes.HasPrefix(text[end:], []byte(ellipsis)): // a quotation cut it short
+			return end + len(ellipsis)
+		case len(body) >= shortestBody && bytes.ContainsFunc(body, isDigitOrCapital): // unlike hf_model_name_or_path
+			return end
+		}
+		return 0
+	}
+	return 0
+}
+
+// continuesKey reports whether the first byte of rest belongs to the key before it. A full stop does so only inside.
+func continuesKey(rest []byte) bool {
+	if rest[0] == '.' {
+		return len(rest) > 1 && isWordCharacter(rune(rest[1]))
+	}
+	return isWordCharacter(rune(rest[0])) || rest[0] == '+' || rest[0] == '='
+}
+
+func isDigitOrCapital(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }
+
+var bearerToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b[Bb]earer (?:[\w.~+/=-]{16,}|[\w.~+/=-]{4,}…)`)
+})
+
+// findLabelledKeys returns the places of the values in free text that follow "Bearer" or the name of a credential.
+func findLabelledKeys(text []byte) []edit {
+	var edits []edit
+	if bytes.Contains(text, []byte("earer ")) {
+		for _, found := range bearerToken().FindAllIndex(text, -1) {
+			edits = append(edits, masking(found[0], found[1]))
+		}
+	}
+	for pair := range pairsIn(text) {
+		// In a sentence such as "wrong password: try again", what follows the name is only a word.
+		value := string(text[pair.start:pair.end])
+		if canBeKey(value) || (pair.quoted && len(value) >= 8) {
+			if holdsCredential(sensitivityOfMember(pair.name), value) {
+				edits = append(edits, masking(pair.start, pair.end))
+			}
+		}
+	}
+	return edits
+}

@@ -1,0 +1,115 @@
+package redact
+
+import (
+	"bytes"
+	"net/url"
+	"strings"
+)
+
+// URL returns a request's address without its user, password and credential parameters.
+// It works on the text, as a URL that does not parse still gets printed.
+func (s *Secrets) URL(address string) string {
+	edits := s.inUser(address)
+	for _, p := range parametersOf(address) {
+		kind := sensitivityOfParameter(p.name)
+		if p.name == "key" || p.name == "token" {
+			kind = certain
+		}
+		if kind != harmless {
+			s.remember(unescape(address[p.start:p.end]), kind)
+			edits = append(edits, masking(p.start, p.end))
+		}
+	}
+	text := []byte(address)
+	edits = append(edits, s.find(text, certain)...)
+	return string(apply(text, append(edits, findKeyShapes(text)...)))
+}
+
+// inLinks finds the credentials of the URLs in a string of a body. These are not the request's own address, so a
+// parameter such as key=PROJ-1234 is judged by its value.
+func (s *Secrets) inLinks(text []byte, withPath bool) []edit {
+	var edits []edit
+	for from := 0; ; {
+		found := bytes.Index(text[from:], []byte("://"))
+		if found < 0 {
+			return edits
+		}
+		start := from + found
+		length := bytes.IndexAny(text[start:], " \t\r\n\"'<>")
+		if length < 0 {
+			length = len(text) - start
+		}
+		from = start + length
+		edits = append(edits, shift(s.inLink(string(text[start:from]), withPath), start)...)
+	}
+}
+
+func (s *Secrets) inLink(link string, withPath bool) []edit {
+	edits := s.inUser(link)
+	for _, p := range parametersOf(link) {
+		kind := sensitivityOfParameter(p.name)
+		value := unescape(link[p.start:p.end])
+		if holdsCredential(kind, value) {
+			s.remember(value, kind)
+			edits = append(edits, masking(p.start, p.end))
+		}
+	}
+	if withPath {
+		edits = append(edits, s.inPath(link)...)
+	}
+	return edits
+}
+
+// inPath finds the random segments of a path, which is where hosted MCP servers and webhooks put their keys.
+func (s *Secrets) inPath(link string) []edit {
+	var edits []edit
+	path, _, _ := strings.Cut(link, "?")
+	start := 0
+	for i, segment := range strings.Split(path, "/") {
+		const firstAfterHost = 3
+		if i >= firstAfterHost && looksRandom(segment) {
+			s.remember(segment, suspected)
+			edits = append(edits, masking(start, start+len(segment)))
+		}
+		start += len(segment) + 1
+	}
+	return edits
+}
+
+func (s *Secrets) inUser(address string) []edit {
+	address, _, _ = strings.Cut(address, "?")
+	scheme, rest, hasScheme := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	at := strings.LastIndexByte(authority, '@')
+	if !hasScheme || at < 0 {
+		return nil
+	}
+	s.rememberUser(unescape(authority[:at]))
+	start := len(scheme) + len("://")
+	return []edit{masking(start, start+at)}
+}
+
+// parametersOf returns the parameters of a URL's query and fragment that have a value.
+func parametersOf(address string) []pair {
+	var parameters []pair
+	start := strings.IndexAny(address, "?#") + 1
+	for start > 0 && start < len(address) {
+		length := strings.IndexAny(address[start:], "&#")
+		if length < 0 {
+			length = len(address) - start
+		}
+		name, value, _ := strings.Cut(address[start:start+length], "=")
+		if value != "" {
+			parameters = append(parameters, pair{name: unescape(name), start: start + len(name) + 1, end: start + length})
+		}
+		start += length + 1
+	}
+	return parameters
+}
+
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
