@@ -1,158 +1,195 @@
 package cmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/cmd/internal/render"
-	"github.com/ssescope/ssescope/cmd/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/diffview"
+	"github.com/ssescope/ssescope/cmd/internal/pairing"
 	"github.com/ssescope/ssescope/cmd/internal/source"
-	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
+	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
 	"github.com/ssescope/ssescope/diff"
-	"github.com/ssescope/ssescope/validate"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/nearest"
 )
 
 type diffCommand struct {
 	inputs  inputFlags
 	output  output
-	options diff.Options
-	view    diff.View
-	text    render.DiffView
+	options diffview.Options
 }
 
 func newDiff() *cobra.Command {
 	var d diffCommand
 	c := &cobra.Command{
 		Use:   "diff INPUT INPUT [INPUT...]",
-		Short: "Compare streams chunk by chunk",
-		Long: `Compare streams: the two sides of a gateway, several providers, or a stream and
-a whole reply. Each further input is compared with the first. Ids, times,
-padding and chunk boundaries do not count, unless --exact is given.
+		Short: "Compare streams: what a gateway changed, or how providers differ",
+		Long: `Compare the two sides of a gateway, several providers, or a stream and a whole
+reply. Each further input is compared with the first: its message, how it ended,
+its errors, and its request. Ids, times, padding and chunk boundaries do not
+count, unless --exact is given.
+
+Inputs with many streams are compared pair by pair. If few of their streams
+pair, you get one table of each input's habits instead.
 
 ` + aboutInputs + `
 
-Exit status: 0 if the messages are the same; 1 if they differ; 2 if an input
-cannot be read.`,
+Exit status: 0 if they are the same; 1 if they differ; 2 if an input cannot be
+read.`,
 		Example: `  ssescope diff sample:openai-text sample:gateway-text
   ssescope diff sample:openai-tool-calls sample:qwen-tool-calls
   ssescope diff openai:gpt-4o qwen:qwen-max -d @sample:tool-calls-request
+  ssescope diff openai/ qwen/ kimi/
   ssescope diff --shape last-week.jsonl today.jsonl`,
 		RunE: d.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		choiceFlag(c, &d.view, "view", "override the choice of view: %s", diff.ViewChunks, diff.ViewProviders, diff.ViewMeaning)
-		flags.IntVarP(&d.text.Context, "context", "C", 2, "show `N` unchanged rows around each change")
-		flags.BoolVar(&d.text.Chunks, "chunks", false, "show every chunk, and fold nothing")
-		flags.StringSliceVar(&d.options.Ignore, "ignore", nil, "do not count these `FIELDS`, such as usage or reasoning")
-		flags.BoolVar(&d.options.Exact, "exact", false, "count ids, times and chunk boundaries too")
-		flags.BoolVar(&d.options.Shape, "shape", false, "count only the habits of the wire format")
+		o := &d.options
+		views := []diff.View{diff.ViewChunks, diff.ViewProviders, diff.ViewMeaning}
+		choiceFlag(c, &o.View, "view", "override the choice of view: %s", views...)
+		flags.IntVarP(&o.Context, "context", "C", 2, "show `N` unchanged rows around each change")
+		flags.BoolVar(&o.Unfold, "chunks", false, "show every chunk, and fold nothing")
+		flags.StringSliceVar(&o.Ignore, "ignore", nil, "do not count these `FIELDS`, such as usage or request")
+		flags.BoolVar(&o.Exact, "exact", false, "count ids, times and chunk boundaries too")
+		flags.BoolVar(&o.Shape, "shape", false, "count only the habits of the wire format")
 	})
 	c.MarkFlagsMutuallyExclusive("exact", "shape")
 	c.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(diff.Fields(), cobra.ShellCompDirectiveNoFileComp))
-	d.output.define(c, "json", "markdown", "html")
+	d.formats().define(c, &d.output)
 	d.inputs.define(c)
 	return c
 }
 
-func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
-	if len(arguments) < 2 {
-		return usageError{errors.New("diff needs two inputs or more; write - for stdin")}
+func (d *diffCommand) formats() formats[func(*run) diffview.Writer] {
+	drawnBy := func(draw view.Draw) func(*run) diffview.Writer {
+		return func(r *run) diffview.Writer { return diffview.NewTextWriter(r.screen, draw, d.options) }
 	}
-	for _, field := range d.options.Ignore {
-		first := field[:strings.IndexAny(field+".", ".[")]
-		if !slices.Contains(diff.Fields(), first) && !d.options.Exact && !d.options.Shape { // which can name any member
-			return fmt.Errorf("there is no field %q; did you mean %s?", field, validate.Nearest(first, diff.Fields()))
-		}
+	return formats[func(*run) diffview.Writer]{
+		{"text", drawnBy(terminal.Draw)},
+		{"json", func(r *run) diffview.Writer { return diffview.NewJSONWriter(r.screen, d.options) }},
+		{"markdown", drawnBy(markdown.Draw)},
+		{"html", func(r *run) diffview.Writer {
+			return diffview.NewPageWriter(r.screen, view.Document{Title: r.title("diff"), Version: version()}, d.options)
+		}},
+	}
+}
+
+func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
+	tooFew := usageError{errors.New("diff needs two inputs or more; write - for stdin")}
+	if len(arguments) < 2 {
+		return tooFew
+	}
+	if err := d.checkIgnored(); err != nil {
+		return err
 	}
 	r, err := begin(c, arguments, &d.inputs, &d.output)
 	if r == nil {
 		return err
 	}
-	sides, names, err := d.read(r)
-	if err == nil && len(sides) == 1 && r.unreadable { // one provider's failure does not lose the other's answer
-		for _, t := range sides[0] {
-			if d.output.format == "text" {
-				(&render.MessageView{Screen: r.screen}).Stream(t.Stream)
-			} else if d.output.format == "json" {
-				render.StreamJSON(r.screen, t.Stream)
-			}
+	if len(r.groups) < 2 { // one argument was the other's request
+		return tooFew
+	}
+
+	sides, wait := readSides(r)
+	var inputs []diffview.Input
+	var streams []*pairing.Input
+	var empty []string
+	for i, name := range r.names() {
+		in := pairing.NewInput(sides[i])
+		if in.IsEmpty() {
+			empty = append(empty, name)
+			continue
 		}
-	} else if err == nil && len(sides) > 1 {
-		err = d.show(r, d.compare(sides), names)
+		inputs = append(inputs, diffview.Input{Letter: diffview.Letter(i), Name: name})
+		streams = append(streams, in)
+	}
+	differs, err := d.compare(inputs, streams, d.formats().chosen(&d.output)(r))
+	wait()
+
+	r.faulty = differs
+	if len(empty) > 0 && !r.unreadable && r.streams > 0 {
+		complain(strings.Join(empty, ", ") + ": there is no stream to compare")
+		r.unreadable = true
 	}
 	return r.end(err)
 }
 
-// read returns the streams and the name of each argument that has any.
-func (d *diffCommand) read(r *run) (sides [][]*diff.Track, names []string, err error) {
-	tracks := map[*source.Input][]*diff.Track{}
-	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
-		recorder := new(diff.Recorder)
-		return job{Observer: recorder.Observer(), finish: func() { tracks[in] = recorder.Tracks() }}
-	})
-	for i, inputs := range r.groups {
-		var side []*diff.Track
-		for _, in := range inputs {
-			side = append(side, tracks[in]...)
-		}
-		if len(side) > 0 {
-			sides, names = append(sides, side), append(names, r.names()[i])
-		} else if !r.unreadable {
-			complain(r.names()[i] + ": it has no stream to compare")
-			r.unreadable = true
-		}
+// checkIgnored refuses a misspelt field, which would otherwise be counted in silence.
+func (d *diffCommand) checkIgnored() error {
+	if d.options.Exact || d.options.Shape { // these can name any member, or any word of a habit
+		return nil
 	}
-	return sides, names, err
-}
-
-// compare holds each stream of the first side against its partner in every other.
-func (d *diffCommand) compare(sides [][]*diff.Track) []render.Comparison {
-	var all []render.Comparison
-	for column, side := range sides[1:] {
-		for i, pair := range diff.Pairs(sides[0], side) {
-			if pair.A == nil || column == 0 {
-				i = len(all)
-				all = append(all, render.Comparison{Tracks: make([]*diff.Track, len(sides)), Results: make([]*diff.Result, len(sides)-1)})
-			}
-			c, result := &all[i], diff.Compare(pair, d.options)
-			c.Tracks[0], c.Tracks[column+1], c.Results[column] = pair.A, pair.B, result
-			if c.View = cmp.Or(d.view, result.View()); len(sides) > 2 && d.view == "" {
-				c.View = diff.ViewProviders
-			}
+	for _, field := range d.options.Ignore {
+		first := field[:strings.IndexAny(field+".", ".[")]
+		if !slices.Contains(diff.Fields(), first) {
+			return fmt.Errorf("there is no field %q; did you mean %s?", field, nearest.Name(first, diff.Fields()))
 		}
-	}
-	return all
-}
-
-func (d *diffCommand) show(r *run, comparisons []render.Comparison, names []string) error {
-	r.faulty = slices.ContainsFunc(comparisons, render.Comparison.Differs)
-	d.text.Screen, d.text.Exact, d.text.Shape, d.text.Context = r.screen, d.options.Exact, d.options.Shape, max(0, d.text.Context)
-	switch d.output.format {
-	case "json":
-		for _, c := range comparisons {
-			render.DiffJSON(r.screen, c, names)
-		}
-	case "markdown":
-		report.MarkdownDiff(r.screen, comparisons, d.text)
-	case "html":
-		page := &report.Page{Title: r.title("diff"), Version: version()}
-		for _, c := range comparisons {
-			if len(comparisons) == 1 || c.Differs() {
-				page.AddComparison(c, d.text.Context)
-			}
-		}
-		if len(comparisons) > 1 {
-			page.Summary = render.Tally(comparisons)
-		}
-		return page.Write(r.screen)
-	default:
-		d.text.Show(comparisons)
 	}
 	return nil
+}
+
+// readSides starts to read all arguments side by side, and returns the tracks of each.
+// Wait discards the tracks that are left, and returns when the reading has ended.
+func readSides(r *run) (sides []chan *diff.Track, wait func()) {
+	const tracksAhead = 16
+	for range r.groups {
+		sides = append(sides, make(chan *diff.Track, tracksAhead))
+	}
+	observe := func(argument int, _ *source.Input) stream.Observer {
+		return diff.Record(func(t *diff.Track) { sides[argument] <- t })
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		r.eachArgument(observe, func(argument int) { close(sides[argument]) })
+	}()
+	return sides, func() {
+		for _, side := range sides {
+			for range side {
+			}
+		}
+		<-done
+	}
+}
+
+// compare compares the inputs that have streams, and writes the result.
+func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input, w diffview.Writer) (bool, error) {
+	switch len(inputs) {
+	case 0:
+		return false, nil
+	case 1: // one provider's failure does not lose the other's answer
+		return false, w.Lone(streams[0].All())
+	}
+
+	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
+	asksForHabits := d.options.Shape || d.options.View == diff.ViewProviders
+	asksForPairs := d.options.Exact || d.options.View != ""
+	if hasSeveral && (asksForHabits || (!asksForPairs && !pairing.AreRelated(streams))) {
+		survey := &diffview.Survey{Unrelated: !asksForHabits}
+		for i, input := range inputs {
+			survey.Add(input, streams[i].All())
+		}
+		return survey.Differs(d.options), w.Survey(survey)
+	}
+
+	differs := false
+	var comparisons iter.Seq[diffview.Comparison] = func(yield func(diffview.Comparison) bool) {
+		for group := range pairing.Groups(streams) {
+			comparison := diffview.Compare(inputs, group, d.options.Options)
+			differs = differs || comparison.Differs()
+			if !yield(comparison) {
+				return
+			}
+		}
+	}
+	err := w.Pairs(comparisons, hasSeveral)
+	return differs, err
 }

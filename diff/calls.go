@@ -2,92 +2,112 @@ package diff
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/align"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// PairCalls matches calls by id, then by name and arguments, then by name in order. A call with no partner is paired with nil.
-func PairCalls(a, b []*stream.Call) [][2]*stream.Call {
-	pairs, taken := make([][2]*stream.Call, len(a)), make([]bool, len(b))
-	for _, keyOf := range []func(*stream.Call) string{
-		func(call *stream.Call) string { return call.ID },
-		func(call *stream.Call) string {
-			return call.Name + "(" + string(payload.JSON(call.Arguments.Bytes()).Canonical())
-		},
-		func(call *stream.Call) string { return call.Name },
-	} {
-		waiting := map[string][]int{}
-		for j, call := range b {
-			if !taken[j] {
-				waiting[keyOf(call)] = append(waiting[keyOf(call)], j)
-			}
-		}
-		for i, call := range a {
-			if pairs[i][0] = call; pairs[i][1] != nil {
-				continue
-			}
-			if key := keyOf(call); key != "" && len(waiting[key]) > 0 {
-				j := waiting[key][0]
-				pairs[i][1], taken[j], waiting[key] = b[j], true, waiting[key][1:]
-			}
+// compareCallLists pairs the calls of two choices. A call's index in a field is the one that it has in its own stream.
+func (c *comparison) compareCallLists(field string, a, b []*stream.Call) {
+	matches := align.Calls(a, b)
+	for _, match := range matches {
+		switch {
+		case match.B == align.None:
+			c.reportLoneCall(fmt.Sprintf("%s[%d]", field, match.A), c.A, a[match.A])
+		case match.A == align.None:
+			c.reportLoneCall(fmt.Sprintf("%s[%d]", field, match.B), c.B, b[match.B])
+		default:
+			c.compareCalls(fmt.Sprintf("%s[%d].", field, match.A), a[match.A], b[match.B])
 		}
 	}
-	for j, call := range b {
-		if !taken[j] {
-			pairs = append(pairs, [2]*stream.Call{nil, call})
-		}
+	if isReordered(matches) {
+		d := Difference{Field: field + ".order", A: namesOf(a), B: namesOf(b)}
+		d.Summary = c.nameB + " has the calls in another order"
+		c.report(d, c.oneReply)
 	}
-	return pairs
 }
 
-// ArgumentChanges lists the keys in which the arguments of two calls differ. Text that is not JSON differs as a whole.
-func ArgumentChanges(a, b *stream.Call) []Detail {
-	textA, textB := payload.JSON(a.Arguments.Bytes()), payload.JSON(b.Arguments.Bytes())
-	if bytes.Equal(textA, textB) {
-		return nil
+// isReordered reports whether the items that have a partner come in another order on the second side.
+func isReordered(matches []align.Match) bool {
+	var partners []int
+	for _, match := range matches {
+		if match.A != align.None && match.B != align.None {
+			partners = append(partners, match.B)
+		}
 	}
-	valueA, valueB := textA.Value(), textB.Value()
-	if valueA.Kind() != payload.Object || valueB.Kind() != payload.Object {
-		return []Detail{{A: string(textA), B: string(textB)}}
-	}
-	var details []Detail
-	for _, change := range payload.Changes(valueA, valueB) {
-		details = append(details, Detail{Where: change.Path, A: cmp.Or(string(change.A.Raw()), "absent"), B: cmp.Or(string(change.B.Raw()), "absent")})
-	}
-	return details
+	return !slices.IsSorted(partners)
 }
 
-func (c *comparison) compareCalls(field string, a, b *stream.Call) {
-	if a == nil || b == nil {
-		only, side := cmp.Or(a, b), either(a == nil, "b", "a")
-		size := len(only.Name) + only.Arguments.Len()
-		c.outputBytes, c.editedBytes = c.outputBytes+size, c.editedBytes+size
-		c.add(Difference{Field: field, A: callJSON(a), B: callJSON(b), Summary: fmt.Sprintf("only %s calls %s, on line %d", side, only.Name, only.Line)})
+func namesOf(calls []*stream.Call) string {
+	names := make([]string, len(calls))
+	for i, call := range calls {
+		names[i] = call.Name
+	}
+	return quoteAll(names)
+}
+
+func (c *comparison) reportLoneCall(field string, owner *Track, call *stream.Call) {
+	size := len(call.Name) + call.Arguments.Len()
+	c.outputBytes += size
+	c.editedBytes += size
+
+	value := new(payload.Members).
+		SetText("id", call.ID).
+		SetText("name", call.Name).
+		SetText("arguments", call.Arguments.String()).
+		JSON()
+	d := Difference{Field: field, A: string(value), B: null}
+	if owner == c.B {
+		d.A, d.B = d.B, d.A
+	}
+	d.Summary = fmt.Sprintf("only %s calls %s, %s", c.nameOf(owner), call.Name, describePosition(call.Position))
+	c.add(d)
+}
+
+func (c *comparison) compareCalls(prefix string, a, b *stream.Call) {
+	c.outputBytes += len(a.Name) + len(b.Name) + a.Arguments.Len() + b.Arguments.Len()
+	c.add(changed(prefix+"name", quote(a.Name), quote(b.Name)))
+
+	// Ids are random, and some dialects have none. But a result that is sent back under a rewritten id answers no call.
+	isLost := c.sameDialect && (a.ID == "") != (b.ID == "")
+	mustBeKept := c.oneReply && a.ID != "" && b.ID != ""
+	if isLost || mustBeKept || c.options.Exact {
+		c.add(changed(prefix+"id", quote(a.ID), quote(b.ID)))
+	}
+	if c.sameDialect && a.FreeText != b.FreeText {
+		c.add(changed(prefix+"type", quoteOrNull(a.Type), quoteOrNull(b.Type)))
+	}
+	c.compareArguments(prefix+"arguments", a, b)
+	c.compareExtensions(prefix+"extensions.", &a.Extensions, &b.Extensions)
+}
+
+func (c *comparison) compareArguments(field string, a, b *stream.Call) {
+	textA := payload.JSON(a.Arguments.Bytes())
+	textB := payload.JSON(b.Arguments.Bytes())
+	// A dialect that sends arguments as an object cannot send "" for none.
+	bothHaveNone := !c.sameDialect && hasNoArguments(textA) && hasNoArguments(textB)
+	if bothHaveNone || bytes.Equal(textA, textB) {
 		return
 	}
-	c.outputBytes += len(a.Name) + len(b.Name) + a.Arguments.Len() + b.Arguments.Len()
-	c.values(field+".name", payload.Quote(a.Name), payload.Quote(b.Name))
-	if c.options.Exact || c.sameDialect && (a.ID == "") != (b.ID == "") {
-		c.values(field+".id", payload.Quote(a.ID), payload.Quote(b.ID))
+	valueA := textA.Value()
+	valueB := textB.Value()
+	edits := align.Edits(textA, textB)
+	var details []Detail
+	if valueA.Kind() == payload.Object && valueB.Kind() == payload.Object && !a.FreeText {
+		details = detailsOfChanges(payload.Changes(valueA, valueB))
+	} else {
+		details = detailsOfEdits("", textA, textB, edits)
 	}
-	details := ArgumentChanges(a, b)
-	// Other dialects cannot send "" for no arguments.
-	noArguments := !c.sameDialect && a.Arguments.String()+b.Arguments.String() == "{}"
-	if len(details) > 0 && !noArguments {
-		for _, e := range Edits(a.Arguments.Bytes(), b.Arguments.Bytes()) {
-			c.editedBytes += e.ToA - e.FromA + e.ToB - e.FromB
-		}
-		c.add(Difference{Field: field + ".arguments", A: payload.Quote(a.Arguments.Bytes()), B: payload.Quote(b.Arguments.Bytes()),
-			Summary: "the arguments of " + a.Name + " differ", Details: details})
+	if len(details) == 0 {
+		return
 	}
+	removed, added := sizeOfEdits(edits)
+	c.editedBytes += removed + added
+	summary := "the arguments of " + a.Name + " differ"
+	c.add(Difference{Field: field, A: quote(textA), B: quote(textB), Summary: summary, Details: details})
 }
 
-func callJSON(call *stream.Call) payload.JSON {
-	if call == nil {
-		return null
-	}
-	return new(payload.Members).SetText("id", call.ID).SetText("name", call.Name).Set("arguments", payload.Quote(call.Arguments.Bytes())).JSON()
-}
+func hasNoArguments(text payload.JSON) bool { return len(text) == 0 || string(text) == "{}" }

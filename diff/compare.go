@@ -2,196 +2,254 @@ package diff
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// Verdict is the outcome of a comparison.
-type Verdict string
-
-// The verdicts.
-const (
-	Identical   Verdict = "identical"    // every payload is the same, byte for byte
-	SameMessage Verdict = "same-message" // ids, times, padding or chunk boundaries differ, and nothing else that counts
-	Different   Verdict = "different"
-)
-
-// Options say what counts as a difference. By default ids, times, padding and chunk boundaries do not.
-type Options struct {
-	Ignore []string // fields, or any run of their dotted parts: "usage", "usage.cached_tokens", "arguments"
-	Exact  bool     // every byte of every payload counts
-	Shape  bool     // only habits count
-}
-
-// Fields lists the names that the field of a [Difference] is made of, besides those of vendors.
-func Fields() []string {
-	return []string{"complete", "error", "repairs", "choices", "content", "reasoning", "refusal", "tool_calls", "name", "arguments",
-		"finish_reason", "signatures", "other_output", "usage", "input_tokens", "output_tokens", "total_tokens", "cached_tokens",
-		"cache_write_tokens", "reasoning_tokens", "extensions", "id", "model", "chunks", "habits"}
-}
-
-// A Difference is a field whose two values differ. Its texts are from the streams, and are not escaped.
-type Difference struct {
-	Field   string // named as in inspect's JSON
-	A, B    payload.JSON
-	Summary string
-	Details []Detail
-}
-
-// A Detail is one place inside a difference.
-type Detail struct {
-	Where         string // lines of a text, or the path of a member
-	Before, After string // unchanged text around it
-	A, B          string
-}
-
-// A Result is the comparison of two streams.
-type Result struct {
-	Pair
-	Verdict     Verdict
-	Differences []Difference
-	Rows        []Row
-	// Similarity is the share of the output that both sides have, from 0 to 1.
-	Similarity float64
-}
-
-// Compare compares a pair of streams.
+// Compare compares a pair of streams: their messages, how they ended, what is wrong with them, and their requests.
 func Compare(pair Pair, options Options) *Result {
-	a, b := pair.A, pair.B
-	if a == nil || b == nil {
-		return unpaired(pair)
+	c := newComparison(pair, options)
+	if pair.A == nil || pair.B == nil {
+		c.reportUnpaired()
+		return c.Result
 	}
-	c := comparison{Result: &Result{Pair: pair, Verdict: SameMessage, Rows: Rows(a, b)}, options: options, sameDialect: a.Dialect == b.Dialect}
+	c.Rows = alignChunks(c.A, c.B)
+	c.compareEndings()
 	c.compareMessages()
-	if c.Similarity = 1; c.outputBytes > 0 {
-		c.Similarity = 1 - float64(c.editedBytes)/float64(c.outputBytes)
+	c.Similarity = 1 - float64(c.editedBytes)/float64(max(1, c.outputBytes))
+	c.View = cmp.Or(options.View, c.fittingView())
+	c.compareFindings()
+	if c.View != ViewProviders {
+		c.compareRequests()
 	}
 
-	identical := slices.EqualFunc(a.Chunks, b.Chunks, func(x, y *Chunk) bool { return x.Name == y.Name && bytes.Equal(x.Data, y.Data) })
+	identical := slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
+	// Where a stream was not wholly understood, equal messages prove nothing, and the payloads are all there is.
+	isUnproven := len(c.Differences) == 0 && !(isUnderstood(c.A) && isUnderstood(c.B))
 	switch {
 	case options.Shape:
-		c.Differences = nil
-		c.compareHabits()
-	case !identical && (options.Exact || a.Dialect == stream.SSE || b.Dialect == stream.SSE): // with no dialect, the payloads are all there is
+		c.compareOnlyHabits()
+	case !identical && (options.Exact || isUnproven):
 		c.compareBytes()
 	}
-	if len(c.Differences) > 0 {
+
+	switch {
+	case len(c.Differences) > 0:
 		c.Verdict = Different
-	} else if identical {
+		c.Caveats = nil
+	case identical:
 		c.Verdict = Identical
+	default:
+		c.Verdict = SameMessage
 	}
 	return c.Result
 }
 
-func unpaired(pair Pair) *Result {
-	d, row := Difference{Field: "stream", A: null, B: null}, Row{Kind: OnlyA}
-	if pair.A != nil {
-		d.A, d.Summary, row.A = payload.Quote(pair.A.ID), "b has no stream to pair with it", pair.A.Chunks
-	} else {
-		d.B, d.Summary, row = payload.Quote(pair.B.ID), "a has no stream to pair with it", Row{Kind: OnlyB, B: pair.B.Chunks}
-	}
-	return &Result{Pair: pair, Verdict: Different, Differences: []Difference{d}, Rows: []Row{row}}
-}
-
-var null = payload.JSON("null")
-
+// A comparison is a result in the making.
 type comparison struct {
 	*Result
-	options                  Options
-	sameDialect              bool
-	outputBytes, editedBytes int
+	options      Options
+	nameA, nameB string
+
+	sameDialect bool
+	// oneReply says that the sides are two copies of one reply, so that even what is random must agree.
+	// Otherwise they are two runs.
+	oneReply bool
+	// application is the side that an application made of the other, a model's reply. It is usually nil.
+	application *Track
+
+	outputBytes, editedBytes int // of both sides together
 }
 
-var indexes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+\]`) })
-
-func (c *comparison) ignores(field string) bool {
-	return slices.ContainsFunc(c.options.Ignore, func(ignored string) bool {
-		return strings.Contains("."+field+".", "."+ignored+".") || strings.Contains("."+indexes().ReplaceAllString(field, "")+".", "."+ignored+".")
-	})
+func newComparison(pair Pair, options Options) *comparison {
+	c := &comparison{
+		Result:  &Result{Pair: pair},
+		options: options,
+		nameA:   cmp.Or(options.Names[0], "a"),
+		nameB:   cmp.Or(options.Names[1], "b"),
+	}
+	if pair.A == nil || pair.B == nil {
+		return c
+	}
+	if !pair.A.Refused() && !pair.B.Refused() && isApplication(pair.A) != isApplication(pair.B) {
+		c.application = pair.B
+		if isApplication(pair.A) {
+			c.application = pair.A
+		}
+	}
+	c.sameDialect = pair.A.Dialect == pair.B.Dialect
+	sameID := pair.A.ID != "" && pair.A.ID == pair.B.ID
+	areRequests := isRequestOnly(pair.A) && isRequestOnly(pair.B)
+	c.oneReply = sameID || areRequests || c.application != nil
+	return c
 }
 
-func (c *comparison) add(d Difference) {
-	if !c.ignores(d.Field) {
+func isApplication(t *Track) bool {
+	d := dialect.Named(t.Dialect)
+	return d != nil && d.Application
+}
+
+// isRequestOnly reports whether an input holds a request, and no reply to it.
+func isRequestOnly(t *Track) bool { return t.Status == stream.StatusUnknown && t.Events == 0 }
+
+// isUnderstood reports whether all that a stream carries is in its rebuilt message, or its error.
+func isUnderstood(t *Track) bool {
+	if t.Refused() || isRequestOnly(t) {
+		return true
+	}
+	wasRebuilt := len(t.Choices) > 0 || t.Error != nil
+	return wasRebuilt && t.Evidence.Has(stream.HasAllEvents)
+}
+
+func (c *comparison) nameOf(t *Track) string {
+	if t == c.A {
+		return c.nameA
+	}
+	return c.nameB
+}
+
+// minSimilarity is the least similarity at which two outputs are taken for one text.
+const minSimilarity = 0.7
+
+func (c *comparison) fittingView() View {
+	isSimilar := c.Similarity >= minSimilarity
+	// A gateway may add to a model's name, as in openai/gpt-4o.
+	sameModel := strings.Contains(c.A.Model, c.B.Model) || strings.Contains(c.B.Model, c.A.Model)
+	sameAnswerFromOneProvider := c.Similarity == 1 && c.A.Provider == c.B.Provider
+	switch {
+	case c.A.Whole, c.B.Whole, c.A.Refused(), c.B.Refused():
+		return ViewMeaning
+	case !c.sameDialect && (c.oneReply || isSimilar):
+		return ViewMeaning
+	case !c.sameDialect:
+		return ViewProviders
+	case c.oneReply, sameModel && isSimilar, sameAnswerFromOneProvider:
+		return ViewChunks
+	}
+	return ViewProviders
+}
+
+func (c *comparison) reportUnpaired() {
+	d := Difference{Field: "stream", A: null, B: null}
+	if c.A != nil {
+		d.A = quote(c.A.ID)
+		d.Summary = c.nameB + " has no stream to pair with it"
+		c.Rows = []Row{{Kind: OnlyA, A: c.A.Chunks}}
+	} else {
+		d.B = quote(c.B.ID)
+		d.Summary = c.nameA + " has no stream to pair with it"
+		c.Rows = []Row{{Kind: OnlyB, B: c.B.Chunks}}
+	}
+	c.View = cmp.Or(c.options.View, ViewChunks)
+	c.Verdict = Different
+	c.Differences = []Difference{d}
+}
+
+// report adds a difference that decides the verdict, or else a note. It leaves out an empty one, which [changed]
+// returns for equal values.
+func (c *comparison) report(d Difference, decides bool) {
+	switch {
+	case d.Field == "", c.options.ignores(d.Field):
+	case decides:
 		c.Differences = append(c.Differences, d)
+	default:
+		c.Notes = append(c.Notes, d)
 	}
 }
 
-// values adds a difference if two short values are not the same.
-func (c *comparison) values(field string, a, b payload.JSON) {
-	if !bytes.Equal(a, b) {
-		c.add(Difference{Field: field, A: a, B: b, Summary: excerpt.Shorten(a, 80) + " → " + excerpt.Shorten(b, 80)})
+func (c *comparison) add(d Difference)  { c.report(d, true) }
+func (c *comparison) note(d Difference) { c.report(d, false) }
+
+const (
+	null = "null"
+	// summaryBytes is how much of a value a summary shows.
+	summaryBytes = 80
+)
+
+func quote[Text ~string | ~[]byte](text Text) string { return string(payload.Quote(text)) }
+
+func quoteOrNull(text string) string { return string(payload.QuoteOrNull(text)) }
+
+func quoteAll(texts []string) string {
+	items := make([]payload.JSON, len(texts))
+	for i, text := range texts {
+		items[i] = payload.Quote(text)
 	}
+	return string(payload.List(items...))
 }
 
-func (c *comparison) compareHabits() {
-	for _, h := range Habits(c.A, c.B) {
-		if !slices.ContainsFunc(c.options.Ignore, func(ignored string) bool { return strings.Contains(h.Habit, ignored) }) {
-			c.values("habits."+h.Habit, payload.Quote(h.Values[0]), payload.Quote(h.Values[1]))
+// changed returns the difference between two short JSON values. It is empty if they are the same.
+func changed(field, a, b string) Difference {
+	if a == b {
+		return Difference{}
+	}
+	summary := excerpt.Shorten(a, summaryBytes) + " → " + excerpt.Shorten(b, summaryBytes)
+	return Difference{Field: field, A: a, B: b, Summary: summary}
+}
+
+// oneSided returns the difference for a value that is null on one side. What says more, as in "only a has it".
+func (c *comparison) oneSided(field, a, b, what string) Difference {
+	owner := c.nameA
+	if a == null {
+		owner = c.nameB
+	}
+	return Difference{Field: field, A: a, B: b, Summary: "only " + owner + " " + what}
+}
+
+func (c *comparison) compareOnlyHabits() {
+	c.Differences = nil
+	c.Notes = nil
+	var a, b Profile
+	a.Add(c.A)
+	b.Add(c.B)
+	for _, habit := range Habits(&a, &b) {
+		if !c.options.IgnoresHabit(habit) {
+			c.add(changed("habits."+habit.Name, quote(habit.Columns[0].String()), quote(habit.Columns[1].String())))
 		}
 	}
 }
 
 func (c *comparison) compareBytes() {
-	c.values("id", payload.Quote(c.A.ID), payload.Quote(c.B.ID))
-	c.values("model", payload.Quote(c.A.Model), payload.Quote(c.B.Model))
-	d := Difference{Field: "chunks", A: payload.Integer(len(c.A.Chunks)), B: payload.Integer(len(c.B.Chunks))}
+	if c.options.Exact {
+		c.add(changed("id", quote(c.A.ID), quote(c.B.ID)))
+		c.add(changed("model", quote(c.A.Model), quote(c.B.Model)))
+	}
 	differing := 0
 	for _, row := range c.Rows {
-		if row.Kind != Same || c.differsInBytes(row.A[0], row.B[0]) {
+		if row.Kind != Same || c.differInBytes(row.A[0], row.B[0]) {
 			differing++
 		}
 	}
-	if d.Summary = fmt.Sprintf("%d of %d rows differ in their bytes or boundaries", differing, len(c.Rows)); differing > 0 {
-		c.add(d)
+	if differing == 0 {
+		return
 	}
+	summary := fmt.Sprintf("%d of %s differ in their bytes or boundaries", differing, counted(len(c.Rows), "row"))
+	if !c.options.Exact {
+		summary = "not all could be read as a message, so the payloads decide: " + summary
+	}
+	c.add(Difference{Field: "chunks", A: fmt.Sprint(len(c.A.Chunks)), B: fmt.Sprint(len(c.B.Chunks)), Summary: summary})
 }
 
-func (c *comparison) differsInBytes(x, y *Chunk) bool {
-	if x.Name != y.Name || bytes.Equal(x.Data, y.Data) {
-		return x.Name != y.Name
-	}
-	changes := x.Changes(y)
-	return len(c.options.Ignore) == 0 || len(changes) == 0 || slices.ContainsFunc(changes, func(change payload.Change) bool { return !c.ignores(change.Path) })
-}
-
-// Changes lists the JSON members in which two chunks differ.
-func (c *Chunk) Changes(other *Chunk) []payload.Change {
-	return payload.Changes(payload.JSON(c.Data).Value(), payload.JSON(other.Data).Value())
-}
-
-// A View is a way to show a comparison.
-type View string
-
-// The views.
-const (
-	ViewChunks    View = "chunks"    // what did a gateway change?
-	ViewProviders View = "providers" // how do providers differ?
-	ViewMeaning   View = "meaning"   // is it the same answer, streamed or not, in any dialect?
-)
-
-// similar is the least similarity at which two outputs are taken for one text.
-const similar = 0.7
-
-// View returns the view that fits the pair.
-func (r *Result) View() View {
-	a, b := r.A, r.B
-	if a == nil || b == nil {
-		return ViewChunks
-	}
-	sameModel := strings.Contains(a.Model, b.Model) || strings.Contains(b.Model, a.Model)
-	sameReply := a.ID != "" && a.ID == b.ID
+// differInBytes reports whether two chunks differ other than in the members that are ignored.
+func (c *comparison) differInBytes(x, y *Chunk) bool {
+	a := payload.JSON(x.payload.bytes())
+	b := payload.JSON(y.payload.bytes())
 	switch {
-	case a.Whole || b.Whole || a.Dialect != b.Dialect && (sameReply || r.Similarity >= similar):
-		return ViewMeaning
-	case a.Dialect == b.Dialect && (sameReply || sameModel && r.Similarity >= similar || r.Similarity == 1 && a.Provider == b.Provider):
-		return ViewChunks
+	case x.Name != y.Name:
+		return true
+	case bytes.Equal(a, b):
+		return false
+	case len(c.options.Ignore) == 0:
+		return true
 	}
-	return ViewProviders
+	changes := payload.Changes(a.Value(), b.Value())
+	counts := func(change payload.Change) bool { return !c.options.ignores(change.Path) }
+	return len(changes) == 0 || slices.ContainsFunc(changes, counts)
 }

@@ -1,151 +1,203 @@
 package diff
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// NotSeen is the value of a habit that a stream had no occasion to show.
-const NotSeen = "-"
-
-// A Habit is a way of writing the wire format in which some streams differ.
+// A Habit is a way of writing the wire format in which some profiles differ.
 type Habit struct {
-	Habit  string
-	Values []string // one for each stream
-	// Breaks says what goes wrong in a client that was written against the first stream, if anything does.
+	Name    string
+	Columns []HabitColumn // one for each profile
+	// Breaks says what goes wrong in a client that was written against the first profile, if anything does.
 	Breaks string
 	// Member says that the habit is only whether a JSON member is there, which few clients notice.
 	Member bool
 }
 
-const (
-	laterID = iota
-	laterName
-	laterArguments
-	laterType
-	firstType
-	callIndex
-	callsPerChunk
-	usagePlace
-	reasoningField
-	terminator
-	roleCount
-	finishCount
-	idChanges
-	comments
-	finishPlace
-	contentBesideCalls
-	habitCount
-)
-
-// namedHabits has each habit in plain words. A client that has seen only one
-// stream breaks on a value that is new to it, unless the value is harmless.
-var namedHabits = [habitCount]struct{ name, harmless, breaks string }{
-	laterID:            {"id on later tool fragments", "absent", "a client that assigns or appends it gets a wrong id"},
-	laterName:          {"name on later tool fragments", "absent", "a client that assigns or appends it gets a wrong name"},
-	laterArguments:     {"arguments on later tool fragments", "text", "a client that appends them unchecked throws"},
-	laterType:          {name: "type on later tool fragments"},
-	firstType:          {"type on a call's first fragment", "sent", "openai-node throws without it"},
-	callIndex:          {"index on tool fragments", "sent", "clients file fragments by it"},
-	callsPerChunk:      {"tool calls to a chunk", "one", "a client that reads tool_calls[0] loses the rest"},
-	usagePlace:         {"where usage sits", "", "a client may miss it, add it up, or throw on choices: []"},
-	reasoningField:     {"field that holds reasoning", "", "a client that knows one name loses the reasoning"},
-	terminator:         {"terminator", "sent", "a client that waits for it reports a broken stream"},
-	roleCount:          {"role", "once", "openai-node needs one, and openai-python appends repeats"},
-	finishCount:        {"finish reason", "once", "a client that acts on it does so twice, or never"},
-	idChanges:          {"chunk id", "constant", "openai-go refuses chunks with another id"},
-	comments:           {"comment lines", "none", "a client that parses every line throws"},
-	finishPlace:        {"where the finish reason sits", "own chunk", "a client that stops there loses that chunk's output"},
-	contentBesideCalls: {name: "content beside tool calls"},
+// A HabitColumn is what one profile shows of a habit.
+type HabitColumn struct {
+	Streams int          // that had occasion to show the habit
+	Values  []HabitValue // commonest first; one stream may show several
 }
 
-// Habits returns the habits in which the tracks differ. Those that break a
-// client written against the first come first, and mere members last.
-func Habits(tracks ...*Track) []Habit {
-	var breaking, harmless []Habit
-	for id, named := range namedHabits {
-		h := Habit{Habit: named.name}
-		for _, t := range tracks {
-			values := t.valuesOf(id)
-			h.Values = append(h.Values, cmp.Or(strings.Join(values, ", "), NotSeen))
-			if known := tracks[0].valuesOf(id); len(known) > 0 && slices.ContainsFunc(values, func(value string) bool {
-				return value != named.harmless && !slices.Contains(known, value) && (value != "null" || id == laterArguments)
-			}) {
-				h.Breaks = named.breaks
-			}
-		}
-		if differs(h.Values) && h.Breaks != "" {
-			breaking = append(breaking, h)
-		} else if differs(h.Values) {
-			harmless = append(harmless, h)
+// A HabitValue is one form of a habit.
+type HabitValue struct {
+	Text    string
+	Streams int
+	// Odd says that the first profile never shows the value, though it shows the habit.
+	Odd bool
+	// Breaks says that the value is odd, and breaks a client as [Habit.Breaks] says.
+	Breaks  bool
+	Example Example
+}
+
+// String gives the habit's name and each column.
+func (h Habit) String() string {
+	columns := make([]string, len(h.Columns))
+	for i, column := range h.Columns {
+		columns[i] = column.String()
+	}
+	return h.Name + ": " + strings.Join(columns, " | ")
+}
+
+// String lists the values in alphabetical order. It gives "-" where no stream had occasion to show the habit.
+func (c HabitColumn) String() string {
+	if len(c.Values) == 0 {
+		return "-"
+	}
+	texts := make([]string, len(c.Values))
+	for i, value := range c.Values {
+		texts[i] = value.Text
+	}
+	slices.Sort(texts)
+	return strings.Join(texts, ", ")
+}
+
+// share returns the part of the streams that show a value.
+func (c HabitColumn) share(text string) float64 {
+	for _, value := range c.Values {
+		if value.Text == text {
+			return float64(value.Streams) / float64(c.Streams)
 		}
 	}
-	return slices.Concat(breaking, harmless, memberHabits(tracks))
+	return 0
 }
 
-func differs(values []string) bool {
-	seen := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == NotSeen })
-	return len(slices.Compact(seen)) > 1
-}
+func (c HabitColumn) has(text string) bool { return c.share(text) > 0 }
 
-func (t *Track) valuesOf(id int) []string {
-	if t.Whole || t.Refused() {
+// Habits returns the habits in which profiles differ.
+// Those that break a client written against the first profile come first, and mere members last.
+func Habits(profiles ...*Profile) []Habit {
+	if len(profiles) < 2 {
 		return nil
 	}
-	times := func(n int) []string {
-		return []string{[]string{"never", "once", "repeated"}[min(2, (n+len(t.Choices)-1)/max(1, len(t.Choices)))]}
+	var breaking, harmless []Habit
+	for _, kind := range habitKinds {
+		habit := habitOf(kind, profiles)
+		switch {
+		case !habit.differs():
+		case habit.Breaks != "":
+			breaking = append(breaking, habit)
+		default:
+			harmless = append(harmless, habit)
+		}
 	}
-	values := slices.Sorted(slices.Values(t.habits.seen[id]))
-	switch isChat := t.Dialect == stream.OpenAIChat && len(t.Choices) > 0; {
-	case id == callsPerChunk && len(values) > 1:
-		return values[1:]
-	case id == usagePlace && len(values) == 0 && t.Complete:
-		return []string{"none"}
-	case id == terminator && isChat && t.Framed && t.Choices[0].Finish != "":
-		return []string{either(t.habits.phases[stream.End], "sent", "none")}
-	case id == roleCount && isChat:
-		return times(t.habits.roles)
-	case id == finishCount && isChat && t.Complete:
-		return times(t.habits.finishes)
-	case id == idChanges:
-		return []string{either(slices.ContainsFunc(t.Findings, func(f stream.Finding) bool { return f.Rule.ID == "id-changed" }), "changes", "constant")}
-	case id == comments && t.Evidence.Has(stream.HasFraming):
-		return []string{either(t.habits.comments, "sent", "none")}
-	}
-	return values
+	return slices.Concat(breaking, harmless, memberHabits(profiles))
 }
 
-// memberHabits compares which members come, in the phases that every stream has.
-func memberHabits(tracks []*Track) []Habit {
-	states := map[string][]string{}
-	for i, t := range tracks {
-		if t.Dialect != tracks[0].Dialect || t.Whole != tracks[0].Whole {
-			return nil
+func habitOf(kind *habitKind, profiles []*Profile) Habit {
+	habit := Habit{Name: kind.name}
+	for _, p := range profiles {
+		habit.Columns = append(habit.Columns, p.habits[kind].column())
+	}
+	habit.markOddValues()
+	for i, column := range habit.Columns {
+		// A client of another dialect never gets as far as any other habit.
+		if kind != dialectUsed && !shareDialect(profiles[0], profiles[i]) {
+			continue
 		}
-		for m := range t.habits.members {
-			if slices.ContainsFunc(tracks, func(other *Track) bool { return !other.habits.phases[m.phase] }) {
+		for j, value := range column.Values {
+			if value.Odd && kind.canBreak(value.Text) {
+				column.Values[j].Breaks = true
+				habit.Breaks = kind.breaks
+			}
+		}
+	}
+	return habit
+}
+
+func shareDialect(a, b *Profile) bool {
+	dialectsOfB := b.habits[dialectUsed].column()
+	isInB := func(value HabitValue) bool { return dialectsOfB.has(value.Text) }
+	return slices.ContainsFunc(a.habits[dialectUsed].column().Values, isInB)
+}
+
+func (h Habit) markOddValues() {
+	first := h.Columns[0]
+	for _, column := range h.Columns[1:] {
+		for i, value := range column.Values {
+			column.Values[i].Odd = len(first.Values) > 0 && !first.has(value.Text)
+		}
+	}
+}
+
+// differs reports whether the profiles that show the habit show different values, or in very different shares.
+func (h Habit) differs() bool {
+	for _, column := range h.Columns {
+		for _, other := range h.Columns {
+			if len(other.Values) > 0 && column.standsOutFrom(other) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// notableShare is by how much the shares of one value must differ to be a difference of habit, and not of chance.
+const notableShare = 0.5
+
+func (c HabitColumn) standsOutFrom(other HabitColumn) bool {
+	return slices.ContainsFunc(c.Values, func(value HabitValue) bool {
+		return !other.has(value.Text) || c.share(value.Text)-other.share(value.Text) > notableShare
+	})
+}
+
+// memberHabits compares which members the profiles of one dialect send. Of a member that differs, it leaves out those
+// inside it.
+func memberHabits(profiles []*Profile) []Habit {
+	if slices.ContainsFunc(profiles, func(p *Profile) bool { return !shareDialect(profiles[0], p) }) {
+		return nil
+	}
+	differing := map[string]Habit{}
+	for _, p := range profiles {
+		for path, counts := range p.members {
+			if !allHadOccasion(profiles, counts) {
 				continue
 			}
-			if states[m.path] == nil {
-				states[m.path] = slices.Repeat([]string{"absent"}, len(tracks))
-			}
-			if !m.null {
-				states[m.path][i] = "sent"
-			} else if states[m.path][i] == "absent" {
-				states[m.path][i] = "null"
+			if habit := memberHabit(path, profiles); habit.differs() {
+				differing[path] = habit
 			}
 		}
 	}
 	var habits []Habit
-	for _, path := range slices.Sorted(maps.Keys(states)) {
-		parent := strings.TrimSuffix(path[:max(0, strings.LastIndexByte(path, '.'))], "[]")
-		if differs(states[path]) && !differs(states[parent]) {
-			habits = append(habits, Habit{Habit: "member " + path, Values: states[path], Member: true})
+	for _, path := range slices.Sorted(maps.Keys(differing)) {
+		if _, parentDiffers := differing[parentOf(path)]; !parentDiffers {
+			habits = append(habits, differing[path])
 		}
 	}
 	return habits
+}
+
+// allHadOccasion reports whether a member came in a phase that every profile has. A stream with no tool call says
+// nothing of the members that come with one.
+func allHadOccasion(profiles []*Profile, counts *memberTally) bool {
+	for phase, came := range counts.phases {
+		lacksPhase := func(p *Profile) bool { return !p.phases[phase] }
+		if came && !slices.ContainsFunc(profiles, lacksPhase) {
+			return true
+		}
+	}
+	return false
+}
+
+func memberHabit(path string, profiles []*Profile) Habit {
+	habit := Habit{Name: "member " + path, Member: true}
+	for _, p := range profiles {
+		streamed := p.habits[dialectUsed].streams
+		column := HabitColumn{Values: []HabitValue{{Text: "absent", Streams: streamed}}}
+		if counts := p.members[path]; counts != nil {
+			column = counts.column()
+		}
+		column.Streams = streamed
+		habit.Columns = append(habit.Columns, column)
+	}
+	habit.markOddValues()
+	return habit
+}
+
+func parentOf(path string) string {
+	end := max(0, strings.LastIndexByte(path, '.'))
+	return strings.TrimSuffix(path[:end], "[]")
 }

@@ -3,79 +3,123 @@ package diff
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/align"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
+// contextBytes is how much unchanged text a detail shows after its place.
 const contextBytes = 24
 
 func (c *comparison) compareText(field string, a, b *stream.Text) {
-	textA, textB := a.Bytes(), b.Bytes()
-	if c.outputBytes += len(textA) + len(textB); bytes.Equal(textA, textB) {
+	textA := a.Bytes()
+	textB := b.Bytes()
+	c.outputBytes += len(textA) + len(textB)
+	if bytes.Equal(textA, textB) {
 		return
 	}
-	d := Difference{Field: field, A: payload.Quote(textA), B: payload.Quote(textB)}
-	lost, gained := 0, 0
-	for _, e := range Edits(textA, textB) {
-		e = onBoundary(e, a, b)
-		lost, gained = lost+e.ToA-e.FromA, gained+e.ToB-e.FromB
-		where := strings.TrimSpace(linesOf("a", a, e.FromA, e.ToA) + " " + linesOf("b", b, e.FromB, e.ToB))
-		d.Details = append(d.Details, Detail{Where: where, A: string(textA[e.FromA:e.ToA]), B: string(textB[e.FromB:e.ToB]),
-			Before: excerpt.Around(textA, e.FromA).Before, After: excerpt.Shorten(textA[e.ToA:], contextBytes)})
+	edits := align.Edits(textA, textB)
+	d := Difference{Field: field, A: quote(textA), B: quote(textB), Summary: c.summarizeEdits(textA, textB, edits)}
+	for _, edit := range edits {
+		edit = slideToBoundary(edit, a, b)
+		detail := detailOf(edit, textA, textB)
+		placeA := c.placeOfText(c.A, a, edit.FromA, edit.ToA)
+		placeB := c.placeOfText(c.B, b, edit.FromB, edit.ToB)
+		detail.Where = strings.TrimSpace(placeA + " " + placeB)
+		d.Details = append(d.Details, detail)
 	}
-	switch places := counted(len(d.Details), "place"); {
-	case len(textA) == 0:
-		d.Summary = "only b has it: " + counted(len(textB), "byte")
-	case len(textB) == 0:
-		d.Summary = "only a has it: " + counted(len(textA), "byte")
-	case bytes.HasPrefix(textA, textB):
-		d.Summary, lost = fmt.Sprintf("b is cut off after %d of %d bytes", len(textB), len(textA)), 0
-	case bytes.HasPrefix(textB, textA):
-		d.Summary, gained = fmt.Sprintf("a is cut off after %d of %d bytes", len(textA), len(textB)), 0
-	case gained == 0:
-		d.Summary = "b drops " + counted(lost, "byte") + " in " + places
-	case lost == 0:
-		d.Summary = "b adds " + counted(gained, "byte") + " in " + places
-	default:
-		d.Summary = fmt.Sprintf("%s of a and %d of b differ, in %s", counted(lost, "byte"), gained, places)
+	// A text that was cut off is still the same text, so it does not lower the similarity.
+	if !isCutOff(textA, textB) && !isCutOff(textB, textA) {
+		removed, added := sizeOfEdits(edits)
+		c.editedBytes += removed + added
 	}
-	c.editedBytes += lost + gained
 	c.add(d)
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func isCutOff(short, long []byte) bool { return len(short) > 0 && bytes.HasPrefix(long, short) }
+
+func sizeOfEdits(edits []align.Edit) (removed, added int) {
+	for _, edit := range edits {
+		removed += edit.ToA - edit.FromA
+		added += edit.ToB - edit.FromB
 	}
-	return strconv.Itoa(n) + " " + noun
+	return removed, added
 }
 
-// onBoundary slides a pure insertion or deletion back to the start of a chunk, where the text allows.
-func onBoundary(e Edit, a, b *stream.Text) Edit {
-	t, from, to := a, e.FromA, e.ToA
-	if from == to {
-		t, from, to = b, e.FromB, e.ToB
-	} else if e.FromB != e.ToB {
-		return e
+func (c *comparison) summarizeEdits(a, b []byte, edits []align.Edit) string {
+	removed, added := sizeOfEdits(edits)
+	places := counted(len(edits), "place")
+	switch {
+	case len(a) == 0:
+		return fmt.Sprintf("only %s has it: %s", c.nameB, counted(len(b), "byte"))
+	case len(b) == 0:
+		return fmt.Sprintf("only %s has it: %s", c.nameA, counted(len(a), "byte"))
+	case isCutOff(b, a):
+		return fmt.Sprintf("%s is cut off after %d of %d bytes", c.nameB, len(b), len(a))
+	case isCutOff(a, b):
+		return fmt.Sprintf("%s is cut off after %d of %d bytes", c.nameA, len(a), len(b))
+	case added == 0:
+		return fmt.Sprintf("%s drops %s in %s", c.nameB, counted(removed, "byte"), places)
+	case removed == 0:
+		return fmt.Sprintf("%s adds %s in %s", c.nameB, counted(added, "byte"), places)
 	}
-	start := t.Holding(from).Start
-	if n := from - start; n <= min(e.FromA, e.FromB) && bytes.Equal(t.Bytes()[start:from], t.Bytes()[to-n:to]) {
-		return Edit{e.FromA - n, e.ToA - n, e.FromB - n, e.ToB - n}
-	}
-	return e
+	return fmt.Sprintf("%s of %s and %d of %s differ, in %s", counted(removed, "byte"), c.nameA, added, c.nameB, places)
 }
 
-func linesOf(side string, t *stream.Text, from, to int) string {
+func detailOf(edit align.Edit, a, b []byte) Detail {
+	return Detail{
+		Before: excerpt.Around(a, edit.FromA).Before,
+		A:      string(a[edit.FromA:edit.ToA]),
+		B:      string(b[edit.FromB:edit.ToB]),
+		After:  excerpt.Shorten(a[edit.ToA:], contextBytes),
+	}
+}
+
+// slideToBoundary moves a pure insertion or deletion back to the start of its chunk, where the text allows.
+// A dropped " not" then shows as that, and not as "not ".
+func slideToBoundary(edit align.Edit, a, b *stream.Text) align.Edit {
+	var distance int
+	switch {
+	case edit.FromB == edit.ToB:
+		distance = distanceToBoundary(a, edit.FromA, edit.ToA)
+	case edit.FromA == edit.ToA:
+		distance = distanceToBoundary(b, edit.FromB, edit.ToB)
+	}
+	if distance > min(edit.FromA, edit.FromB) {
+		return edit
+	}
+	return align.Edit{
+		FromA: edit.FromA - distance,
+		ToA:   edit.ToA - distance,
+		FromB: edit.FromB - distance,
+		ToB:   edit.ToB - distance,
+	}
+}
+
+// distanceToBoundary returns how far text[from:to] is from the start of its piece, or 0 if cutting it out there
+// would leave another text.
+func distanceToBoundary(text *stream.Text, from, to int) int {
+	start := text.Holding(from).Start
+	distance := from - start
+	if bytes.Equal(text.Bytes()[start:from], text.Bytes()[to-distance:to]) {
+		return distance
+	}
+	return 0
+}
+
+// placeOfText names the chunks that carry a part of a text, such as "a:27" or "b:#12-#14". It is "" for an empty part.
+func (c *comparison) placeOfText(t *Track, text *stream.Text, from, to int) string {
 	if from == to {
 		return ""
 	}
-	first, last := t.Locate(from).Line, t.Locate(to-1).Line
+	first := t.placeOfPiece(text.Holding(from))
+	last := t.placeOfPiece(text.Holding(to - 1))
 	if first == last {
-		return fmt.Sprintf("%s:%d", side, first)
+		return c.nameOf(t) + ":" + first
 	}
-	return fmt.Sprintf("%s:%d-%d", side, first, last)
+	return c.nameOf(t) + ":" + first + "-" + last
 }
+
+func (t *Track) placeOfPiece(piece stream.Piece) string { return t.place(piece.Line, piece.Event+1) }

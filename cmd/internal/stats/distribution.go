@@ -9,7 +9,7 @@ import (
 // bucketGrowth makes each bucket 2% wider than the last, so a percentile is within 1% of the true one.
 const bucketGrowth = 1.02
 
-// A Distribution holds positive values in buckets of a fixed relative width.
+// A Distribution holds positive values in buckets of a fixed relative width. The zero value is empty.
 type Distribution struct {
 	Count    int
 	Min, Max float64
@@ -17,33 +17,46 @@ type Distribution struct {
 }
 
 func bucketOf(value float64) int {
-	return int(math.Round(math.Log(max(value, 1e-3)) / math.Log(bucketGrowth)))
+	const smallest = 1e-3 // 0 has no logarithm
+	return int(math.Round(math.Log(max(value, smallest)) / math.Log(bucketGrowth)))
 }
 
 // Add counts a value.
 func (d *Distribution) Add(value float64) {
-	d.merge(&Distribution{1, value, value, map[int]int{bucketOf(value): 1}})
+	d.widen(value, value)
+	d.Count++
+	d.buckets[bucketOf(value)]++
 }
 
 func (d *Distribution) merge(other *Distribution) {
 	if other.Count == 0 {
 		return
 	}
+	d.widen(other.Min, other.Max)
+	d.Count += other.Count
+	for bucket, count := range other.buckets {
+		d.buckets[bucket] += count
+	}
+}
+
+// widen makes room for values from low to high.
+func (d *Distribution) widen(low, high float64) {
 	if d.Count == 0 {
-		d.Min, d.Max, d.buckets = other.Min, other.Max, map[int]int{}
+		*d = Distribution{Min: low, Max: high, buckets: map[int]int{}}
 	}
-	d.Count, d.Min, d.Max = d.Count+other.Count, min(d.Min, other.Min), max(d.Max, other.Max)
-	for bucket, n := range other.buckets {
-		d.buckets[bucket] += n
-	}
+	d.Min = min(d.Min, low)
+	d.Max = max(d.Max, high)
 }
 
 // Percentile returns a percentile by nearest rank. The distribution must not be empty.
 func (d *Distribution) Percentile(percent int) float64 {
 	rank := (d.Count*percent + 99) / 100
+	seen := 0
 	for _, bucket := range slices.Sorted(maps.Keys(d.buckets)) {
-		if rank -= d.buckets[bucket]; rank <= 0 {
-			return min(max(math.Pow(bucketGrowth, float64(bucket)), d.Min), d.Max)
+		seen += d.buckets[bucket]
+		if seen >= rank {
+			middle := math.Pow(bucketGrowth, float64(bucket))
+			return min(max(middle, d.Min), d.Max)
 		}
 	}
 	return d.Max
@@ -51,9 +64,11 @@ func (d *Distribution) Percentile(percent int) float64 {
 
 // Histogram counts the values in n bins from Min to Max, on a logarithmic scale.
 func (d *Distribution) Histogram(n int) []int {
-	bins, lowest := make([]int, n), bucketOf(d.Min)
+	bins := make([]int, n)
+	lowest := bucketOf(d.Min)
+	span := bucketOf(d.Max) - lowest + 1
 	for bucket, count := range d.buckets {
-		bins[(bucket-lowest)*n/(bucketOf(d.Max)-lowest+1)] += count
+		bins[(bucket-lowest)*n/span] += count
 	}
 	return bins
 }

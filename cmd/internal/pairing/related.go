@@ -1,0 +1,98 @@
+package pairing
+
+import (
+	"crypto/sha256"
+	"strings"
+
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/internal/align"
+)
+
+// AreRelated reports whether the inputs are sides of the same traffic, going by their first batch: in each further
+// input, at least half of the streams that could have a partner in the first input do have one.
+func AreRelated(inputs []*Input) bool {
+	first := inputs[0].waiting
+	timesUsed := map[string]int{}
+	for _, track := range first {
+		timesUsed[track.ID]++
+	}
+	texts := textKeys{}
+	for _, in := range inputs[1:] {
+		related := 0
+		for _, match := range align.Items(first, in.waiting, idOf, texts.of, anyStream) {
+			if match.A == align.None || match.B == align.None {
+				continue
+			}
+			a := first[match.A]
+			b := in.waiting[match.B]
+			// Mock servers and scrubbed recordings give every stream one id, which then proves nothing.
+			sharesID := a.ID != "" && a.ID == b.ID && timesUsed[a.ID] == 1
+			if sharesID || resemble(a, b) {
+				related++
+			}
+		}
+		if 2*related < min(len(first), len(in.waiting)) {
+			return false
+		}
+	}
+	return true
+}
+
+// minShared is the least share of their output that two streams have in common if they are one reply.
+const minShared = 0.7
+
+// resemble reports whether one model gave both streams, with nearly the same output.
+func resemble(a, b *diff.Track) bool {
+	// A gateway may add to a model's name, as in openai/gpt-4o.
+	if !strings.Contains(a.Model, b.Model) && !strings.Contains(b.Model, a.Model) {
+		return false
+	}
+	textA := outputOf(a)
+	textB := outputOf(b)
+	shared := 0
+	for _, run := range align.Runs(textA, textB) {
+		shared += run.Length
+	}
+	return float64(2*shared) >= minShared*float64(len(textA)+len(textB))
+}
+
+func outputOf(t *diff.Track) []byte {
+	var output []byte
+	for _, choice := range t.Choices {
+		output = append(output, choice.Content.Bytes()...)
+		output = append(output, choice.Refusal.Bytes()...)
+		for _, call := range choice.Calls {
+			output = append(output, call.Name...)
+			output = append(output, call.Arguments.Bytes()...)
+		}
+	}
+	return output
+}
+
+func idOf(t *diff.Track) string { return t.ID }
+
+// anyStream is the key that all streams share, which pairs them in order.
+func anyStream(*diff.Track) string { return "any" }
+
+// textKeys remembers a hash of each waiting stream's output.
+type textKeys map[*diff.Track]string
+
+// of returns the key of a stream's output, or "" if it has none.
+func (keys textKeys) of(t *diff.Track) string {
+	key, isKnown := keys[t]
+	if isKnown {
+		return key
+	}
+	if output := outputOf(t); len(output) > 0 {
+		hash := sha256.Sum256(output)
+		key = string(hash[:])
+	}
+	keys[t] = key
+	return key
+}
+
+func (keys textKeys) forget(tracks []*diff.Track) {
+	for _, track := range tracks {
+		delete(keys, track)
+	}
+}

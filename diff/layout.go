@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A layout is the members of a payload, without their values. Most events of a stream, and most streams of a log,
+// share a few layouts, so each is worked out once.
+type layout struct {
+	phase   stream.DeltaKind
+	members []member
+}
+
+// A member is the path of a JSON member, such as choices[].delta.role.
+type member struct {
+	path   string
+	isNull bool
+}
+
+// These limits keep a stream whose members have ever new names from taking memory without end.
+const (
+	maxMemberDepth = 5
+	maxMembers     = 2000
+	maxLayouts     = 2000
+)
+
+// A layoutCache holds layouts by their hash.
+type layoutCache map[uint64]*layout
+
+func (cache layoutCache) layoutOf(v payload.Value, phase stream.DeltaKind, hash uint64) *layout {
+	if cache[hash] == nil {
+		if len(cache) == maxLayouts {
+			clear(cache)
+		}
+		cache[hash] = &layout{phase: phase}
+		cache[hash].addMembers(v, "", 0)
+	}
+	return cache[hash]
+}
+
+func (l *layout) addMembers(v payload.Value, path string, depth int) {
+	for child := range v.Children() {
+		if len(l.members) == maxMembers {
+			return
+		}
+		childPath := path + "[]"
+		if v.Kind() == payload.Object {
+			childPath = strings.TrimPrefix(path+"."+child.Name(), ".")
+			l.members = append(l.members, member{path: childPath, isNull: child.Kind() == payload.Null})
+		}
+		if depth < maxMemberDepth && !holdsCallersData(child) {
+			l.addMembers(child, childPath, depth+1)
+		}
+	}
+}
+
+// holdsCallersData reports whether the members inside a value are named by a tool or a request, and not by the server.
+func holdsCallersData(v payload.Value) bool {
+	switch string(v.Key()) {
+	case "args", "arguments", "input", "response":
+		return true
+	}
+	return false
+}
+
+// hashLayout hashes the names, kinds and emptiness of a payload's members, with FNV-1a.
+// It looks a little deeper than a layout does, as far as the members of a tool call.
+func hashLayout(v payload.Value, hash uint64, depth int) uint64 {
+	const prime = 1099511628211
+	for child := range v.Children() {
+		for _, c := range child.Key() {
+			hash = (hash ^ uint64(c)) * prime
+		}
+		hash = (hash ^ uint64(child.Kind())) * prime
+		if child.NonEmpty() {
+			hash++
+		}
+		if child.Kind() >= payload.Array && depth < maxMemberDepth+2 {
+			hash = hashLayout(child, hash, depth+1)
+		}
+	}
+	return hash * prime // marks the end of the container
+}

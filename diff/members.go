@@ -1,0 +1,101 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/internal/align"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// detailsOfChanges shows where two JSON values differ. Of two long strings it shows only the places that differ.
+func detailsOfChanges(changes []payload.Change) []Detail {
+	var details []Detail
+	for _, change := range changes {
+		areStrings := change.A.Kind() == payload.String && change.B.Kind() == payload.String
+		if areStrings && max(len(change.A.Raw()), len(change.B.Raw())) > summaryBytes {
+			a := change.A.Bytes()
+			b := change.B.Bytes()
+			details = append(details, detailsOfEdits(change.Path, a, b, align.Edits(a, b))...)
+			continue
+		}
+		details = append(details, Detail{
+			Where: change.Path,
+			A:     cmp.Or(string(change.A.Raw()), "absent"),
+			B:     cmp.Or(string(change.B.Raw()), "absent"),
+		})
+	}
+	return details
+}
+
+func detailsOfEdits(where string, a, b []byte, edits []align.Edit) []Detail {
+	details := make([]Detail, len(edits))
+	for i, edit := range edits {
+		details[i] = detailOf(edit, a, b)
+		details[i].Where = where
+	}
+	return details
+}
+
+// valueChanges lists where two JSON values differ, taking null, an empty value and an absent one for the same.
+func valueChanges(a, b payload.JSON) []payload.Change {
+	return slices.DeleteFunc(payload.Changes(a.Value(), b.Value()), func(change payload.Change) bool {
+		return !change.A.NonEmpty() && !change.B.NonEmpty()
+	})
+}
+
+// contentChanges is [valueChanges] without the members that are expected to differ between the two sides.
+func (c *comparison) contentChanges(a, b payload.JSON) []payload.Change {
+	return slices.DeleteFunc(valueChanges(a, b), func(change payload.Change) bool {
+		isOnBothSides := change.A.NonEmpty() && change.B.NonEmpty()
+		return isOnBothSides && !c.oneReply && variesBetweenRuns(change)
+	})
+}
+
+// variesBetweenRuns reports whether a member is of a kind that two runs with the same answer do not share:
+// an id, a time, an encrypted blob, or a number such as a score or a duration.
+func variesBetweenRuns(change payload.Change) bool {
+	if change.A.Kind() == payload.Number && change.B.Kind() == payload.Number {
+		return true
+	}
+	return namesRandomValue(change.A.Name())
+}
+
+func namesRandomValue(name string) bool {
+	for _, suffix := range []string{"_id", "Id", "_at", "Time", "signature", "Signature"} {
+		if strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return name == "id" || name == "created" || strings.HasPrefix(name, "encrypted")
+}
+
+// namesInEither lists the members of a, and then those that only b has.
+func namesInEither(a, b *payload.Members) []string {
+	var names []string
+	for name := range a.All() {
+		names = append(names, name)
+	}
+	for name := range b.All() {
+		if a.Get(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func orNull(value payload.JSON) string { return cmp.Or(string(value), null) }
+
+// memberDifference describes a member that differs: by its two values if they are short, or else by the places inside.
+func (c *comparison) memberDifference(field string, a, b payload.JSON, changes []payload.Change) Difference {
+	switch {
+	case max(len(a), len(b)) <= summaryBytes:
+		return changed(field, orNull(a), orNull(b))
+	case a == nil || b == nil:
+		return c.oneSided(field, orNull(a), orNull(b), "has it")
+	}
+	details := detailsOfChanges(changes)
+	summary := "it differs in " + counted(len(details), "place")
+	return Difference{Field: field, A: string(a), B: string(b), Summary: summary, Details: details}
+}

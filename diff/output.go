@@ -1,0 +1,149 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/align"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// This file compares the output that is neither text nor a call: audio, images, a server's own tools, citations,
+// logprobs, and whatever else a vendor adds.
+
+func (c *comparison) compareOtherOutput(field string, choiceA, choiceB *stream.Choice) {
+	a := otherParts(choiceA)
+	b := otherParts(choiceB)
+	if !c.sameDialect {
+		c.compareOtherOutputAcrossDialects(field, a, b)
+		return
+	}
+	byID := func(part stream.Part) string { return part.ID }
+	byContent := func(part stream.Part) string { return part.Type + " " + part.Text + string(part.Raw) }
+	for _, match := range align.Items(a, b, byContent, byID, typeOf) {
+		switch {
+		case match.B == align.None:
+			part := a[match.A]
+			c.add(c.oneSided(fmt.Sprintf("%s[%d]", field, match.A), valueOf(part), null, describeLonePart(part)))
+		case match.A == align.None:
+			part := b[match.B]
+			c.add(c.oneSided(fmt.Sprintf("%s[%d]", field, match.B), null, valueOf(part), describeLonePart(part)))
+		default:
+			c.compareOtherParts(fmt.Sprintf("%s[%d]", field, match.A), a[match.A], b[match.B])
+		}
+	}
+}
+
+func otherParts(choice *stream.Choice) []stream.Part {
+	var parts []stream.Part
+	for _, part := range choice.Parts {
+		if part.Kind == stream.PartOther || part.Kind == stream.PartResult {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func typeOf(part stream.Part) string {
+	if part.Type == "" {
+		return string(part.Kind)
+	}
+	return part.Type
+}
+
+func valueOf(part stream.Part) string {
+	if len(part.Raw) == 0 {
+		return quote(part.Text)
+	}
+	return string(part.Raw)
+}
+
+func describeLonePart(part stream.Part) string {
+	return fmt.Sprintf("has this %s, %s", typeOf(part), describePosition(part.Position))
+}
+
+func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
+	details := detailsOfChanges(c.contentChanges(a.Raw, b.Raw))
+	if len(details) == 0 && a.Text != b.Text {
+		textA := []byte(a.Text)
+		textB := []byte(b.Text)
+		details = detailsOfEdits("", textA, textB, align.Edits(textA, textB))
+	}
+	if len(details) > 0 {
+		summary := "the " + typeOf(a) + " differs"
+		c.add(Difference{Field: field, A: valueOf(a), B: valueOf(b), Summary: summary, Details: details})
+	}
+}
+
+// compareOtherOutputAcrossDialects can only tell whether both sides have some, as each dialect has its own forms.
+func (c *comparison) compareOtherOutputAcrossDialects(field string, a, b []stream.Part) {
+	typesA := typesOf(a)
+	typesB := typesOf(b)
+	// What an application adds, such as the results of its tools, is no loss.
+	isOnlyAdded := (c.application == c.A && len(b) == 0) || (c.application == c.B && len(a) == 0)
+	switch {
+	case isOnlyAdded, len(a) == 0 && len(b) == 0:
+	case len(b) == 0:
+		c.add(c.oneSided(field, quoteAll(typesA), null, "has "+strings.Join(typesA, ", ")))
+	case len(a) == 0:
+		c.add(c.oneSided(field, null, quoteAll(typesB), "has "+strings.Join(typesB, ", ")))
+	case !c.options.ignores(field):
+		types := strings.Join(slices.Concat(typesA, typesB), ", ")
+		c.Caveats = append(c.Caveats, "other output cannot be compared across dialects: "+types)
+	}
+}
+
+func typesOf(parts []stream.Part) []string {
+	var types []string
+	for _, part := range parts {
+		types = append(types, typeOf(part))
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
+// compareExtensions compares the vendor's members of two choices or calls, which are part of the answer.
+func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
+	if !c.sameDialect {
+		return
+	}
+	for _, name := range namesInEither(a, b) {
+		valueA := a.Get(name)
+		valueB := b.Get(name)
+		changes := c.contentChanges(valueA, valueB)
+		if len(changes) == 0 || (!c.oneReply && namesRandomValue(name)) {
+			continue
+		}
+		// A flag or a label that only one of two runs has says how its server works, and not what the model said.
+		isLabel := (valueA == nil || valueB == nil) && !isBlock(valueA) && !isBlock(valueB)
+		c.report(c.memberDifference(prefix+name, valueA, valueB, changes), c.oneReply || !isLabel)
+	}
+}
+
+// compareReplyExtensions compares the vendor's members at the top of a reply. Strings and numbers there, such as a
+// fingerprint or padding, describe the server. So do objects, which in two runs are full of ids and timings.
+// Arrays hold output, such as citations.
+func (c *comparison) compareReplyExtensions() {
+	if !c.sameDialect {
+		return
+	}
+	for _, name := range namesInEither(&c.A.Extensions, &c.B.Extensions) {
+		a := c.A.Extensions.Get(name)
+		b := c.B.Extensions.Get(name)
+		if !isBlock(a) && !isBlock(b) {
+			continue
+		}
+		isOneSided := a == nil || b == nil
+		if !isOneSided && !c.oneReply && a[0] == '{' {
+			continue
+		}
+		if changes := c.contentChanges(a, b); len(changes) > 0 {
+			c.add(c.memberDifference("extensions."+name, a, b, changes))
+		}
+	}
+}
+
+// isBlock reports whether a value is an object or an array.
+func isBlock(value payload.JSON) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }

@@ -1,0 +1,195 @@
+package diff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+)
+
+// A Profile totals the habits and the findings of one server's streams. It keeps no track, so its memory does not grow
+// with their number. The zero value is ready to use.
+type Profile struct {
+	Name    string // for the caller's own use, such as the heading of a column
+	Streams int
+
+	habits   map[*habitKind]*tally
+	members  map[string]*memberTally // by path
+	phases   [stream.End + 1]bool
+	findings map[*stream.Rule]*FindingCount
+}
+
+// An Example is the place of a chunk. Where no one chunk shows something, it is the place of a stream.
+type Example struct {
+	Source  string
+	Line    int
+	Payload string // the start of it; "" for a stream
+}
+
+// A FindingCount says how many streams break a rule.
+type FindingCount struct {
+	Rule     *stream.Rule
+	Severity stream.Severity // the gravest
+	Streams  int
+	Example  Example
+}
+
+// String gives the profile's name and size.
+func (p *Profile) String() string { return p.Name + ": " + counted(p.Streams, "stream") }
+
+// Add counts a track.
+func (p *Profile) Add(t *Track) {
+	if p.habits == nil {
+		p.habits = map[*habitKind]*tally{}
+		p.members = map[string]*memberTally{}
+		p.findings = map[*stream.Rule]*FindingCount{}
+	}
+	p.Streams++
+	for _, seen := range t.habits.sightings {
+		if p.habits[seen.habit] == nil {
+			p.habits[seen.habit] = new(tally)
+		}
+		p.habits[seen.habit].add(p.Streams, seen.value, t, seen.chunk)
+	}
+	if !t.Whole && !t.Refused() {
+		p.addMembers(t)
+	}
+	for _, f := range t.findings {
+		if f.Severity > stream.SeverityNote {
+			p.addFinding(t, f)
+		}
+	}
+}
+
+// Findings lists the errors and warnings, commonest first.
+func (p *Profile) Findings() []FindingCount {
+	var counts []FindingCount
+	for _, count := range p.findings {
+		counts = append(counts, *count)
+	}
+	slices.SortFunc(counts, func(a, b FindingCount) int {
+		return cmp.Or(cmp.Compare(b.Streams, a.Streams), cmp.Compare(a.Rule.ID, b.Rule.ID))
+	})
+	return counts
+}
+
+func (p *Profile) addFinding(t *Track, f stream.Finding) {
+	count := p.findings[f.Rule]
+	if count == nil {
+		count = &FindingCount{Rule: f.Rule, Example: exampleOf(t, chunkOnLine(t, f.Line))}
+		count.Example.Line = f.Line
+		p.findings[f.Rule] = count
+	}
+	count.Streams++
+	count.Severity = max(count.Severity, f.Severity)
+}
+
+// chunkOnLine returns the chunk on a line, or nil if there is none or there may be several.
+func chunkOnLine(t *Track, line int) *Chunk {
+	i := slices.IndexFunc(t.Chunks, func(c *Chunk) bool { return c.Line == line })
+	if i < 0 || t.placedByEvent {
+		return nil
+	}
+	return t.Chunks[i]
+}
+
+// exampleBytes is how much of a payload an example keeps.
+const exampleBytes = 4 << 10
+
+func exampleOf(t *Track, chunk *Chunk) Example {
+	if chunk == nil {
+		return Example{Source: t.Source, Line: t.Line}
+	}
+	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.payload.bytes(), exampleBytes)}
+}
+
+// A tally counts streams by the values of one habit. One stream may show several.
+type tally struct {
+	streams    int // that show any value
+	lastStream int
+	values     []valueTally
+}
+
+type valueTally struct {
+	HabitValue
+	lastStream int
+}
+
+// maxValues bounds the values of one habit.
+const maxValues = 16
+
+// add counts a value, once for each stream. Streams are numbered from 1, and are added in order.
+func (t *tally) add(streamNumber int, value string, track *Track, chunk *Chunk) {
+	if t.lastStream != streamNumber {
+		t.lastStream = streamNumber
+		t.streams++
+	}
+	i := slices.IndexFunc(t.values, func(v valueTally) bool { return v.Text == value })
+	switch {
+	case i < 0 && len(t.values) < maxValues:
+		first := HabitValue{Text: value, Streams: 1, Example: exampleOf(track, chunk)}
+		t.values = append(t.values, valueTally{HabitValue: first, lastStream: streamNumber})
+	case i >= 0 && t.values[i].lastStream != streamNumber:
+		t.values[i].lastStream = streamNumber
+		t.values[i].Streams++
+	}
+}
+
+// column returns the values, commonest first. A nil tally has none.
+func (t *tally) column() HabitColumn {
+	if t == nil {
+		return HabitColumn{}
+	}
+	column := HabitColumn{Streams: t.streams}
+	for _, value := range t.values {
+		column.Values = append(column.Values, value.HabitValue)
+	}
+	slices.SortFunc(column.Values, func(a, b HabitValue) int {
+		return cmp.Or(cmp.Compare(b.Streams, a.Streams), cmp.Compare(a.Text, b.Text))
+	})
+	return column
+}
+
+// A memberTally counts the streams in which a JSON member is sent, or is only ever null.
+type memberTally struct {
+	tally
+	phases [stream.End + 1]bool // in which it came
+}
+
+func (p *Profile) addMembers(t *Track) {
+	layouts := slices.SortedFunc(maps.Values(t.habits.layouts), func(a, b layoutSighting) int {
+		return cmp.Compare(a.chunk.Number, b.chunk.Number)
+	})
+	// Values come before nulls, because a member that ever has a value counts as sent.
+	for _, isNull := range []bool{false, true} {
+		for _, seen := range layouts {
+			p.phases[seen.phase] = true
+			for _, m := range seen.members {
+				if m.isNull == isNull {
+					p.addMember(t, m, seen)
+				}
+			}
+		}
+	}
+}
+
+func (p *Profile) addMember(t *Track, m member, seen layoutSighting) {
+	counts := p.members[m.path]
+	if counts == nil {
+		if len(p.members) == maxMembers {
+			return
+		}
+		counts = new(memberTally)
+		p.members[m.path] = counts
+	}
+	counts.phases[seen.phase] = true
+	switch {
+	case counts.lastStream == p.Streams:
+	case m.isNull:
+		counts.add(p.Streams, "null", t, seen.chunk)
+	default:
+		counts.add(p.Streams, "sent", t, seen.chunk)
+	}
+}
