@@ -128,11 +128,7 @@ func (r *review) checkStopAfterCalls(c *stream.Choice) {
 	r.add(f)
 }
 
-// flagCutShort names clients only for the two reasons that they look for.
 func (r *review) flagCutShort(rule *stream.Rule, c *stream.Choice, what string) {
 	f := rule.At(c.FinishAt, what+": "+finishReason(c))
-	if c.Finish != "length" && c.Finish != "content_filter" {
-		f.Breaks = nil
-	}
-	r.add(f)
+	r.addBreaking(f, r.dialect.Clients.CutShort[c.Finish])
 }

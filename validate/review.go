@@ -69,22 +69,22 @@ func findingInText(rule *stream.Rule, text *stream.Text, offset int, message str
 
 // add raises a finding, unless the evidence that its rule needs is missing.
 func (r *review) add(f stream.Finding) {
+	r.addBreaking(f, r.dialect.BrokenClients(f))
+}
+
+// addBreaking is like add, for a finding whose rule does not say which clients it breaks.
+func (r *review) addBreaking(f stream.Finding, breaks stream.Breaks) {
 	if !r.checker.Evidence(r.Stream).Has(f.Rule.Needs) {
 		return
 	}
 	if f.Blame == stream.ServerOrCapture && r.Evidence.Has(stream.HasExactBytes) {
 		f.Blame = stream.Server
 	}
-	f.Breaks = r.dialect.BrokenClients(f)
+	f.Breaks = breaks
 	if r.Whole && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.
 		f.Breaks = nil
 	}
 	r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))
-}
-
-// has is about to go: declare Rule.ExplainedBy.
-func (r *review) has(ids ...string) bool {
-	return slices.ContainsFunc(r.found, func(f stream.Finding) bool { return slices.Contains(ids, f.Rule.ID) })
 }
 
 // end returns the stream's last line.
@@ -107,12 +107,7 @@ func (r *review) conclude() stream.Findings {
 	}
 
 	// Strict comes after this, so that it changes how grave the findings are and not which there are.
-	var shown stream.Findings
-	for _, f := range chosen {
-		if !r.isExplained(f, chosen) {
-			shown = append(shown, f)
-		}
-	}
+	shown := r.withoutExplained(chosen)
 	for i := range shown {
 		if options.Strict && shown[i].Severity == stream.SeverityWarning {
 			shown[i].Severity = stream.SeverityError
@@ -123,20 +118,20 @@ func (r *review) conclude() stream.Findings {
 	return shown
 }
 
-// isExplained reports whether f only follows from another finding that is at least as grave.
-func (r *review) isExplained(f stream.Finding, among stream.Findings) bool {
-	client := r.checker.options.Client
-	for _, rule := range r.causesOf(f.Rule) {
-		cause := among.Of(rule)
-		if cause == nil || cause.Severity < f.Severity {
-			continue
-		}
-		wouldHideClient := f.Breaks[client] != "" && cause.Breaks[client] == ""
-		if !wouldHideClient {
-			return true
+// withoutExplained leaves out each finding that only follows from another which is at least as grave.
+// The clients that it breaks are then named by that other.
+func (r *review) withoutExplained(findings stream.Findings) stream.Findings {
+	var explained []*stream.Rule
+	for _, f := range findings {
+		for _, rule := range r.causesOf(f.Rule) {
+			cause := findings.Of(rule)
+			if cause != nil && cause.Severity >= f.Severity {
+				cause.Breaks = cause.Breaks.And(f.Breaks)
+				explained = append(explained, f.Rule)
+			}
 		}
 	}
-	return false
+	return slices.DeleteFunc(findings, func(f stream.Finding) bool { return slices.Contains(explained, f.Rule) })
 }
 
 // causesOf lists the rules that can explain a rule's finding: those that it declares, and those of the dialect.

@@ -71,7 +71,7 @@ func (r *review) checkProse(c *stream.Choice, name string, text *stream.Text) {
 func (r *review) checkCharacters(c *stream.Choice, name string, text *stream.Text) {
 	const replacement = "\ufffd"
 	at := bytes.Index(text.Bytes(), []byte(replacement))
-	cutByLimit := at+len(replacement) == text.Len() && c.Outcome != stream.Stopped
+	cutByLimit := at+len(replacement) == text.Len() && r.wasCut(c)
 	if at >= 0 && !cutByLimit {
 		r.flagText(replacementCharacter, text, at, "a character of the "+name+" has been replaced by U+FFFD")
 	}
@@ -82,6 +82,14 @@ func (r *review) checkCharacters(c *stream.Choice, name string, text *stream.Tex
 		message := fmt.Sprintf("the %s holds %s, which is %q read in the wrong encoding", name, shown, garbled.meant)
 		r.flagText(mojibake, text, garbled.start, message)
 	}
+}
+
+// wasCut reports whether anything but the model ended a choice.
+func (r *review) wasCut(c *stream.Choice) bool {
+	if c.Outcome == "" {
+		return !r.Complete
+	}
+	return c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools
 }
 
 // What counts as a loop. Lengths are in bytes.
@@ -99,7 +107,7 @@ type loop struct {
 }
 
 func (r *review) checkLoop(c *stream.Choice, name string, text *stream.Text) {
-	wasCut := c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools
+	wasCut := r.wasCut(c)
 	l, found := lastLoop(text.Bytes(), wasCut)
 	if !found {
 		return

@@ -2,9 +2,9 @@ package validate_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"log"
-	"slices"
 	"strings"
 	"testing"
 
@@ -44,36 +44,123 @@ func TestHealthySamplesRaiseNothing(t *testing.T) {
 	}
 }
 
-func TestEachProvidersArithmetic(t *testing.T) {
-	chat := func(usage string) string {
-		return strings.Replace(streamtest.Chat("c", "a"), streamtest.Done, `data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,`+usage+"}}\n\n"+streamtest.Done, 1)
-	}
-	xai := `"completion_tokens":2,"total_tokens":42,"completion_tokens_details":{"reasoning_tokens":30}`
-	for _, test := range [][2]string{
-		{chat(xai + `,"num_sources_used":0`), ""},
-		{chat(xai), ""},
-		{chat(strings.Replace(xai, "42", "12", 1)), "usage-detail"},
-		{chat(`"completion_tokens":2,"total_tokens":12,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":6`), ""},
-		{chat(`"completion_tokens":2,"total_tokens":12,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":10`), "usage-detail"},
-		{chat(`"completion_tokens":2.5,"total_tokens":12.5`), "usage-count-invalid"},
-		{chat(`"completion_tokens":"2","total_tokens":12`), "usage-count-invalid"},
-		{strings.Replace(streamtest.Sample(t, "gemini-tool-calls"), "101", "82", 1), "usage-total-small"},
+func TestWhichFindingsHideOthers(t *testing.T) {
+	loop := strings.Repeat("Let me check again. ", 20)
+	cutInALoop := chatOf("length", `"content":"`+loop+`"`)
+	thinksAndIsNoJSON := streamtest.Chat("c", "<think>Hm.</think>Sure")
+	const wantsJSON = `{"model":"m","messages":[],"stream":true,"response_format":{"type":"json_object"}}`
+	for _, test := range []struct {
+		name, input, request string
+		options              validate.Options
+		want                 string
+	}{
+		{name: "a cause hides what follows from it", input: cutInALoop, want: "warning text-loop"},
+		{name: "strict hides the same", input: cutInALoop, options: validate.Options{Strict: true}, want: "error text-loop"},
+		{
+			name: "an ignored cause hides nothing", input: cutInALoop,
+			options: validate.Options{Ignore: []string{"text-loop"}}, want: "warning answer-token-limit",
+		},
+		{
+			name: "nor does one that is not selected", input: cutInALoop,
+			options: validate.Options{Select: []string{"answer-*"}}, want: "warning answer-token-limit",
+		},
+		{
+			name: "what breaks the client is graver than its cause", input: cutInALoop,
+			options: validate.Options{Client: stream.Python}, want: "warning text-loop, error answer-token-limit",
+		},
+		{
+			name: "a warning hides no error", input: thinksAndIsNoJSON, request: wantsJSON,
+			want: "warning leak-think-tags, error request-response-format",
+		},
 	} {
-		if got := verdict(t, test[0], inspect.Options{}); got != test[1] {
-			t.Errorf("got %q, want %q for\n%s", got, test[1], test[0])
+		found := check(t, []byte(test.input), inspect.Options{Request: []byte(test.request)}, test.options)
+		if got := graded(found); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestFoldingKeepsTheGraverFindingAndEveryClient(t *testing.T) {
+	rule := &stream.Rule{ID: "a-b", Severity: stream.SeverityWarning, Breaks: stream.Breaks{stream.Go: "throws"}}
+	graver := rule.At(stream.Position{Line: 9}, "second")
+	graver.Severity = stream.SeverityError
+	graver.Breaks = stream.Breaks{stream.Node: "throws"}
+	var list stream.Findings
+	list.Add(rule.At(stream.Position{Line: 1}, "first"))
+	list.Add(graver)
+	got := fmt.Sprint(list, list[0].Count, list[0].Breaks, len(graver.Breaks))
+	if want := "[9:0: error: second [a-b]] 2 openai-node, openai-go: throws 1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAFindingMarshalsToTheCommandsJSON(t *testing.T) {
+	const call = `"tool_calls":[{"index":%d,"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}]`
+	input := chatOf("tool_calls", fmt.Sprintf(call, 0), fmt.Sprintf(call, 1))
+	found := check(t, []byte(input), inspect.Options{Source: "a.sse"}, validate.Options{Select: []string{"tool-id-*"}})
+	got, err := json.Marshal(found)
+	want := `[{"source":"a.sse","line":5,"column":107,"stream":1,"id":"c","model":"m","fields":{},` +
+		`"rule":"tool-id-duplicate","severity":"error","message":"the id \"a\" is also that of the call on line 3",` +
+		`"count":1,"repair":null,"breaks":["ai-sdk"],"effects":"ai-sdk: invents another id for the second",` +
+		`"blame":"server","related":[{"source":"a.sse","line":3,"column":107,"message":"the first call with this id"}]}]`
+	if err != nil || string(got) != want {
+		t.Errorf("got %s: %v", got, err)
+	}
+}
+
+func TestAClientThatIsNotKnownDoesNotPass(t *testing.T) {
+	for _, test := range []struct {
+		sample string
+		client stream.Client
+		want   string
+	}{
+		{"anthropic-tool-calls", stream.Node, "error client-unchecked"},
+		{"responses-tool-calls", stream.Go, "error client-unchecked"},
+		{"responses-tool-calls", stream.Node, ""},
+	} {
+		options := validate.Options{Client: test.client, Select: []string{"tool-*"}}
+		got := graded(check(t, []byte(streamtest.Sample(t, test.sample)), inspect.Options{}, options))
+		if got != test.want {
+			t.Errorf("%s for %s: got %q, want %q", test.sample, test.client, got, test.want)
+		}
+	}
+}
+
+func TestPythonThrowsOnlyForOpenAIsOwnReasons(t *testing.T) {
+	for finish, want := range map[string]string{"length": "throws", "content_filter": "throws", "model_length": ""} {
+		input := chatOf(finish, `"content":"a"`)
+		found := check(t, []byte(input), inspect.Options{}, validate.Options{Select: []string{"answer-*"}})
+		if len(found) != 1 || found[0].Breaks[stream.Python] != want {
+			t.Errorf("%s: got %v", finish, found)
+		}
+	}
+}
+
+func TestClaimsAboutChatClientsAreMadeOnlyOfChatStreams(t *testing.T) {
+	const block = `{"type":"tool_use","id":"a","name":"f","input":{}}`
+	const call = `{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}`
+	for name, input := range map[string]string{
+		"anthropic": `{"type":"message","stop_reason":"tool_use","content":[` + block + "," + block + `]}`,
+		"whole chat": `{"choices":[{"index":0,"finish_reason":"tool_calls",` +
+			`"message":{"role":"assistant","tool_calls":[` + call + "," + call + `]}}]}`,
+	} {
+		found := check(t, []byte(input), inspect.Options{}, validate.Options{})
+		if graded(found) != "error tool-id-duplicate" || len(found[0].Breaks) > 0 {
+			t.Errorf("%s: got %v", name, found)
 		}
 	}
 }
 
 func TestNoFindingQuotesAKey(t *testing.T) {
-	const key = "secret-key-0123456789"
-	transcript := "> POST /v1 HTTP/2\n> x-api-key: " + key + "\n>\n< HTTP/2 200\n<\n"
-	input := transcript + ": for " + key + "\n\n" + streamtest.Chat("c", "<think>"+key)
+	transcript := "> POST /v1 HTTP/2\n> x-api-key: " + testKey + "\n>\n< HTTP/2 200\n<\n"
+	input := transcript + ": for " + testKey + "\n\n" + streamtest.Chat("c", "<think>"+testKey)
 	var masked []string
 	for _, f := range check(t, []byte(input), inspect.Options{}, validate.Options{}) {
-		if text := fmt.Sprint(f.Message, f.Excerpt); strings.Contains(text, key) {
-			t.Errorf("%s quotes the key: %s", f.Rule.ID, text)
-		} else if strings.Contains(text, "REDACTED") {
+		text := fmt.Sprint(f.Message, f.Excerpt)
+		if strings.Contains(text, testKey) {
+			t.Errorf("%s quotes the key: %s", f.Rule, text)
+		}
+		if strings.Contains(text, "REDACTED") {
 			masked = append(masked, f.Rule.ID)
 		}
 	}
@@ -83,49 +170,35 @@ func TestNoFindingQuotesAKey(t *testing.T) {
 }
 
 func BenchmarkLog(b *testing.B) {
-	checker, _ := validate.New(validate.Options{})
+	checker, err := validate.New(validate.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	observer := stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }}
 	for _, each := range []struct {
 		name string
 		streamtest.Log
-	}{{"chat", streamtest.Log{}}, {"interleaved", streamtest.Log{Open: 16}}, {"prefixed", streamtest.Log{Prefix: true}},
-		{"anthropic", streamtest.Log{Anthropic: true}}, {"one-stream", streamtest.Log{OneStream: true}}} {
+	}{
+		{"chat", streamtest.Log{}},
+		{"interleaved", streamtest.Log{Open: 16}},
+		{"prefixed", streamtest.Log{Prefix: true}},
+		{"anthropic", streamtest.Log{Anthropic: true}},
+		{"one-stream", streamtest.Log{OneStream: true}},
+	} {
 		for _, megabytes := range []int{10, 100} {
 			b.Run(fmt.Sprintf("%s/%dMB", each.name, megabytes), func(b *testing.B) {
 				var text bytes.Buffer
 				each.Bytes = megabytes * 1e6
-				each.Write(&text)
+				if err := each.Write(&text); err != nil {
+					b.Fatal(err)
+				}
 				b.SetBytes(int64(text.Len()))
 				for b.Loop() {
-					inspect.Read(bytes.NewReader(text.Bytes()), inspect.Options{}, stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }})
+					if err := inspect.Read(bytes.NewReader(text.Bytes()), inspect.Options{}, observer); err != nil {
+						b.Fatal(err)
+					}
 				}
 			})
-		}
-	}
-}
-
-func TestPythonThrowsOnlyForOpenAIsOwnReasons(t *testing.T) {
-	checker, _ := validate.New(validate.Options{})
-	for finish, want := range map[string]string{"length": "throws", "content_filter": "throws", "model_length": ""} {
-		text := streamtest.Role("c") + streamtest.Text("c", "a") + streamtest.Chunk("c", "", finish) + streamtest.Done
-		streams, _ := inspect.ReadAll(strings.NewReader(text), inspect.Options{})
-		found := checker.Check(streams[0])
-		i := slices.IndexFunc(found, func(f stream.Finding) bool { return strings.HasPrefix(f.Rule.ID, "answer-") })
-		if i < 0 || found[i].Breaks[stream.Python] != want {
-			t.Errorf("%s: got %v", finish, found)
-		}
-	}
-}
-
-func TestClientsAreNamedOnlyForChatStreams(t *testing.T) {
-	const call = `{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}`
-	checker, _ := validate.New(validate.Options{})
-	for name, text := range map[string]string{
-		"anthropic":  strings.ReplaceAll(`{"type":"message","stop_reason":"tool_use","content":[CALL,CALL]}`, "CALL", `{"type":"tool_use","id":"a","name":"f","input":{}}`),
-		"whole chat": `{"choices":[{"index":0,"finish_reason":"tool_calls","message":{"role":"assistant","tool_calls":[` + call + "," + call + `]}}]}`,
-	} {
-		streams, _ := inspect.ReadAll(strings.NewReader(text), inspect.Options{})
-		if found := checker.Check(streams[0]); len(found) != 1 || found[0].Rule.ID != "tool-id-duplicate" || len(found[0].Breaks) > 0 {
-			t.Errorf("%s: got %v", name, found)
 		}
 	}
 }

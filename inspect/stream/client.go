@@ -70,3 +70,13 @@ func (b Breaks) With(client Client, effect string) Breaks {
 	changed[client] = effect
 	return changed
 }
+
+// And returns the clients that go wrong in either. Where both say how, b is right. Neither is changed.
+func (b Breaks) And(other Breaks) Breaks {
+	for client, effect := range other {
+		if effect != "" && b[client] == "" {
+			b = b.With(client, effect)
+		}
+	}
+	return b
+}

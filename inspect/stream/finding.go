@@ -91,11 +91,7 @@ func (list *Findings) Add(f Finding) {
 		*kept = f
 	}
 	kept.Count += folded.Count
-	for client, effect := range folded.Breaks {
-		if effect != "" && kept.Breaks[client] == "" {
-			kept.Breaks = kept.Breaks.With(client, effect)
-		}
-	}
+	kept.Breaks = kept.Breaks.And(folded.Breaks)
 }
 
 // Sort puts the findings in the order of the input.

@@ -18,6 +18,8 @@ type Clients struct {
 	Default bool
 	// Effects says what a rule's fault does to the clients, in place of what the rule itself says.
 	Effects map[*stream.Rule]stream.Breaks
+	// CutShort says, by finish reason, what it does to the clients that a token limit or a filter ended the answer.
+	CutShort map[string]stream.Breaks
 }
 
 // BrokenClients returns the dialect's clients that a finding breaks. The dialect may be nil.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -216,6 +217,6 @@ func (b *Baseline) wasDecided(k key, inRun map[string]bool) bool {
 }
 
 func (b *Baseline) isDeletedFile(name string) bool {
-	isPath := name != "stdin" && !strings.Contains(name, ":") // unlike a URL, a sample or a provider's model
+	isPath := name != source.StdinName && !strings.Contains(name, ":") // unlike a URL, a sample or a provider's model
 	return isPath && !isFile(filepath.Join(b.folder, filepath.FromSlash(name)))
 }
