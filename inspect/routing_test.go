@@ -89,6 +89,9 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 
 	check("a log that starts midway", inLog(text("a", "1")+text("b", "2")+text("a", "3")+stop("b")+stop("a")),
 		`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
+	check("an id that later streams share",
+		inLog(role("a")+withRole("b", "1")+stop("b")+role("c")+text("d", "2")+stop("stub")+role("e")+stop("stub")),
+		`text "1", stop id-changed@3`, `text "2", stop id-changed@11`, `stop id-changed@19`)
 	check("a log that starts with a terminator", inLog(done+whole("a", "1")),
 		`text "1", stop`)
 	check("a terminator that was lost",

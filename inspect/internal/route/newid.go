@@ -83,7 +83,7 @@ func (c *Connection) judgeByWhatFollows(a *arrival, ahead []queued) routing {
 		return openingUnderOwnID
 	case !a.mayOpen():
 		return idOnEveryChunk
-	case a.place == assemble.MayOpen && ids.repeats == 0 && ids.changes > 0 && c.onWire():
+	case a.place == assemble.MayOpen && ids.repeats == 0 && ids.changes > 0 && (c.onWire() || ids.terminated):
 		return idAndRoleOnEveryChunk
 	}
 	return nextStream
@@ -93,6 +93,7 @@ func (c *Connection) judgeByWhatFollows(a *arrival, ahead []queued) routing {
 type idPattern struct {
 	repeats        int // of the new id, before any other
 	changes        int
+	terminated     bool // a terminator follows, in a log
 	earlierReturns bool
 }
 
@@ -104,11 +105,17 @@ func (c *Connection) idsAfter(a *arrival, ahead []queued) idPattern {
 		switch {
 		case next.IsDone() && c.onWire():
 			return ids
+		case next.IsDone():
+			ids.terminated = true
 		case next.id == "":
+		case c.byID[next.id] != nil:
+			ids.earlierReturns = true
+			return ids
+		case ids.terminated: // what later streams do with their ids says nothing of this one
 		case next.id == previous && ids.changes == 0:
 			ids.repeats++
 		case next.id == previous:
-		case c.byID[next.id] != nil, passed[next.id] && a.mayOpen():
+		case passed[next.id] && a.mayOpen():
 			ids.earlierReturns = true
 			return ids
 		default:
