@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -335,18 +334,13 @@ func TestTraceASCII(t *testing.T) {
 }
 
 func TestInputWithNoStreamSaysWhatItIs(t *testing.T) {
-	bedrock, _ := hex.DecodeString("000000760000005296d5fade0b3a6576656e742d74797065")
 	for input, want := range map[string]string{
 		"": "it is empty",
-		"ChatCompletionChunk(id='c', choices=[Choice(delta=ChoiceDelta(content='Hi'))])": "objects that an SDK has parsed",
-		"{'id': 'c', 'choices': [{'delta': {'content': 'Hi'}}]}":                         "Python dicts",
-		"<html>\n<head><title>502 Bad Gateway</title></head>":                            "502 Bad Gateway",
-		`{"model":"m","messages":[]}`:                                                    "a request, not a reply",
-		`{"detail":"Not Found"}`:                                                         "Not Found",
-		"curl: (7) Failed to connect":                                                    "Failed to connect",
-		`$ curl -H "x-api-key: ` + key + `" URL`:                                         "x-api-key: REDACTED",
-		"Authorization: Bearer " + key:                                                   "it begins \"Authorization: REDACTED",
-		string(bedrock):                                                                  "Bedrock",
+		"<html>\n<head><title>502 Bad Gateway</title></head>": "502 Bad Gateway",
+		`{"detail":"Not Found"}`:                              "Not Found",
+		"curl: (7) Failed to connect":                         "Failed to connect",
+		`$ curl -H "x-api-key: ` + key + `" URL`:              "x-api-key: REDACTED",
+		"Authorization: Bearer " + key:                        "it begins \"Authorization: REDACTED",
 	} {
 		_, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 		if none, ok := errors.AsType[*inspect.NoStreamError](err); !ok || !strings.Contains(none.Hint, want) {

@@ -66,7 +66,10 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 	isObject := len(l.Text) > 0 && l.Text[0] == '{'
 	if !isObject {
 		if bytes.HasPrefix(bytes.TrimLeft(l.Text, ` ,"[`), []byte("DONE]")) {
-			f.Converted(l.Origin(), []byte(done), 0)
+			f.single = Frame{}
+			f.single.setLine(l, stream.Bare)
+			f.single.Data = []byte(done)
+			f.emit(&f.single)
 		}
 		return false
 	}

@@ -3,6 +3,8 @@ package frame
 import (
 	"slices"
 	"time"
+
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A LogLine is what a log wrote around an event.
@@ -14,6 +16,11 @@ type LogLine struct {
 // A Field is a member of a log record, or a key=value pair of a log line.
 type Field struct {
 	Name, Value string
+}
+
+func (f Field) holdsCredential() bool {
+	var secrets redact.Secrets
+	return redact.IsCredential(f.Name) || secrets.URL(f.Value) != f.Value || secrets.Text(f.Value) != f.Value
 }
 
 // Fields are those of one log line. They never change, so that lines with the same fields can share a pointer.
@@ -41,14 +48,16 @@ func (s *SharedFields) Add(line *Fields) {
 	s.latest = line
 }
 
-// Map returns the common fields by name, or nil if there are none.
+// Map returns the common fields by name, or nil if there are none. It leaves out those that hold a credential.
 func (s *SharedFields) Map() map[string]string {
 	if len(s.common) == 0 {
 		return nil
 	}
 	byName := make(map[string]string, len(s.common))
 	for _, field := range s.common {
-		byName[field.Name] = field.Value
+		if !field.holdsCredential() {
+			byName[field.Name] = field.Value
+		}
 	}
 	return byName
 }

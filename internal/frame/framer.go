@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -111,10 +112,10 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
-// Converted emits a payload that stood in the input in some other notation, and lacks some evidence for that.
-func (f *Framer) Converted(from Origin, data []byte, lacks stream.Evidence) {
-	f.Flush()
-	f.single = Frame{Event: stream.Event{
+// Convert returns the frame of a payload that stood in the input in some other notation, and lacks some evidence
+// for that. The frame takes the faults that were waiting for one, and may be kept as long as data is.
+func (f *Framer) Convert(from Origin, data []byte, lacks stream.Evidence) *Frame {
+	event := &Frame{Event: stream.Event{
 		Position: from.Position,
 		Range:    from.Range,
 		Pinned:   true,
@@ -122,8 +123,17 @@ func (f *Framer) Converted(from Origin, data []byte, lacks stream.Evidence) {
 		Data:     data,
 		At:       from.At,
 	}}
+	value, syntax := payload.Parse(data)
+	event.JSON = value
+	if syntax != nil {
+		event.Broken = true
+		f.Report(syntaxFault(&event.Event, syntax, false))
+	}
 	f.lacks |= lacks
-	f.emitParsed(&f.single, false)
+	f.finish(event)
+	event.Faults = slices.Clone(event.Faults)
+	event.Wire = slices.Clone(event.Wire)
+	return event
 }
 
 // Close ends the input.
@@ -141,7 +151,7 @@ func (f *Framer) Close() {
 
 func (f *Framer) closeLastEvent() {
 	if !f.Loose && (f.Strict || !f.InsideJSON()) {
-		f.Report(lastEventOpen.At(f.block.Position, "no blank line follows the last event"))
+		f.Report(LastEventOpen.At(f.block.Position, "no blank line follows the last event"))
 	}
 	if f.Strict {
 		f.resetBlock()
@@ -180,11 +190,11 @@ func (f *Framer) begin(l *Line) {
 	const bom = "\ufeff"
 	f.begun = true
 	if hasPrefix(l.Text, bom) {
-		f.Report(byteOrderMark.At(l.Position, "the body begins with a byte order mark"))
+		f.Report(ByteOrderMark.At(l.Position, "the body begins with a byte order mark"))
 		l.Skip(len(bom))
 	}
 	if l.End == "\r" && len(l.Text) > 0 {
-		f.Report(loneCR.At(l.Position, "lines end in CR alone"))
+		f.Report(LoneCR.At(l.Position, "lines end in CR alone"))
 	}
 }
 
@@ -337,6 +347,12 @@ func (f *Framer) emitBlank(where stream.Position) {
 }
 
 func (f *Framer) emit(event *Frame) {
+	f.finish(event)
+	f.Emit(event)
+}
+
+// finish gives a frame what has been waiting for one.
+func (f *Framer) finish(event *Frame) {
 	event.Faults = f.faults
 	event.Lacks = f.lacks
 	event.Wire = f.wire
@@ -347,5 +363,4 @@ func (f *Framer) emit(event *Frame) {
 	f.faults = f.faults[:0]
 	f.lacks = 0
 	f.wire = f.wire[:0]
-	f.Emit(event)
 }

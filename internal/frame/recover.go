@@ -36,7 +36,7 @@ func (f *Framer) splitBlock(next *Line) {
 	f.block.Name = name
 	if !f.Loose {
 		const message = "no blank line separates this event from the one before"
-		f.Report(repaired(blankLineMissing, next.Position, message, "read each payload as an event"))
+		f.Report(repaired(BlankLineMissing, next.Position, message, "read each payload as an event"))
 	}
 }
 
@@ -59,14 +59,14 @@ func (f *Framer) recoverLine(l *Line, name []byte) bool {
 	switch {
 	case len(bytes.TrimSpace(l.Text)) == 0:
 		if !f.Loose && f.block.dataLines > 0 {
-			f.Report(blankLineSpaces.At(l.Position, "the line that should end this event holds spaces"))
+			f.Report(BlankLineSpaces.At(l.Position, "the line that should end this event holds spaces"))
 		}
 		f.endBlock(l)
 	case hasColon && bytes.EqualFold(bytes.TrimSpace(name), []byte("data")):
 		f.Report(PrefixMissing(l.Position, "the field is spelled "+excerpt.Quote(name)+`, not "data"`))
 		f.data(l, len(name)+1)
 	case hasColon && string(name) == "error":
-		f.Report(errorField.At(l.Position, `the error is on a line that begins "error:", which parsers drop`))
+		f.Report(ErrorField.At(l.Position, `the error is on a line that begins "error:", which parsers drop`))
 		f.emitLine(stream.Field, "error", l, len(name)+1)
 	case f.continuesName(l.Text):
 		f.continueEvent(l)
@@ -100,7 +100,7 @@ func (f *Framer) recoverPayloads(event Frame) {
 		event.Name = name
 		if !first.Broken && !f.Loose {
 			const message = "another event begins in the same line"
-			f.Report(repaired(eventsGlued, event.Position, message, "read them as separate events"))
+			f.Report(repaired(EventsGlued, event.Position, message, "read them as separate events"))
 		}
 	}
 }
@@ -118,7 +118,7 @@ func (f *Framer) dropDoubledPrefixes(event *Frame) {
 			return
 		}
 		const message = `the payload begins with a second "data:"`
-		f.Report(repaired(prefixDoubled, event.Position, message, "dropped the second prefix"))
+		f.Report(repaired(PrefixDoubled, event.Position, message, "dropped the second prefix"))
 		event.advance(len(event.Data) - len(rest))
 	}
 }

@@ -171,7 +171,7 @@ func (f *Framer) continueEvent(l *Line) {
 		b.Position = l.Position
 		b.beginRow(l)
 	case f.joinRow(&b.openValue, l):
-		f.Report(payloadIndented.At(l.Position, `a payload is spread over lines that lack "data:"`))
+		f.Report(PayloadIndented.At(l.Position, `a payload is spread over lines that lack "data:"`))
 	default:
 		f.Report(brokenLine(l.Position))
 	}
@@ -182,5 +182,5 @@ func (f *Framer) continueEvent(l *Line) {
 }
 
 func brokenLine(where stream.Position) stream.Finding {
-	return repaired(lineBroken, where, `a payload goes on in this line, which lacks "data:"`, "joined the lines")
+	return repaired(LineBroken, where, `a payload goes on in this line, which lacks "data:"`, "joined the lines")
 }

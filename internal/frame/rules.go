@@ -5,9 +5,9 @@ import "github.com/ssescope/ssescope/inspect/stream"
 // Rules lists the rules of framing.
 func Rules() []*stream.Rule {
 	return []*stream.Rule{
-		InvalidJSON, Shortened, PastLimit, wrapGuessed,
-		blankLineMissing, blankLineSpaces, eventsGlued, prefixDoubled, prefixMissing, lineBroken, payloadIndented,
-		lastEventOpen, unknownField, errorField, eventWithoutData, byteOrderMark, loneCR,
+		InvalidJSON, Shortened, PastLimit, wrapGuessed, retyped, echoed,
+		BlankLineMissing, BlankLineSpaces, EventsGlued, PrefixDoubled, DataPrefixMissing, LineBroken, PayloadIndented,
+		LastEventOpen, unknownField, ErrorField, eventWithoutData, ByteOrderMark, LoneCR,
 	}
 }
 
@@ -20,13 +20,27 @@ func repaired(rule *stream.Rule, where stream.Position, message, repair string) 
 
 // PrefixMissing is the finding for a payload that a parser would not take for data.
 func PrefixMissing(where stream.Position, message string) stream.Finding {
-	return repaired(prefixMissing, where, message, "read it as data")
+	return repaired(DataPrefixMissing, where, message, "read it as data")
 }
 
 // WrapGuessed is the finding for a line break that cannot be undone exactly.
 func WrapGuessed(where stream.Position) stream.Finding {
 	const message = "lines were broken inside the text, and the paste does not show which spaces stood there"
 	return repaired(wrapGuessed, where, message, "joined the lines, and guessed")
+}
+
+// Retyped is the finding for a paste whose quotes were changed.
+func Retyped(where stream.Position, severity stream.Severity, message, repair string) stream.Finding {
+	fault := repaired(retyped, where, message, repair)
+	fault.Severity = severity
+	return fault
+}
+
+// Echoed is the finding for a chunk that a log prints more than once.
+func Echoed(where stream.Position, severity stream.Severity, message string) stream.Finding {
+	fault := repaired(echoed, where, message, "read only the first copy")
+	fault.Severity = severity
+	return fault
 }
 
 // withoutData is the finding for a block that has no data. Some clients skip one that has no name either.
@@ -92,7 +106,24 @@ var wrapGuessed = &stream.Rule{
 	Basis: "Lines that are broken at one width join exactly. Wrapping at spaces drops them",
 }
 
-var blankLineMissing = &stream.Rule{
+var retyped = &stream.Rule{
+	ID: "capture-retyped", Severity: stream.SeverityWarning, Blame: stream.Capture,
+	Summary: "The quotes of a paste were curled or escaped as HTML",
+	Advice: "The server did not send them so. What curls quotes also changes dashes, dots and backslashes, so the " +
+		"rebuilt text may differ from what was sent. Paste it in a code block. HTML's escapes lose nothing, and are a note.",
+	Basis: "RFC 8259, section 7: a JSON string stands between straight quotes",
+}
+
+var echoed = &stream.Rule{
+	ID: "capture-echoed", Severity: stream.SeverityNote, Blame: stream.Capture,
+	Summary: "A log prints each chunk more than once",
+	Advice: "The text is read once. This is a warning where the copies differ, or where nothing shows that the " +
+		"logger made them and not the server. Filter the log with grep to read one set of lines alone.",
+	Basis: "A chunk comes again at once under other words, or every chunk comes twice",
+}
+
+// BlankLineMissing is the rule for events with no blank line between them.
+var BlankLineMissing = &stream.Rule{
 	ID: "sse-blank-line-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Needs:   stream.HasFraming,
 	Breaks:  notJSON.With(stream.Go, "fails or sees no events"),
@@ -102,7 +133,8 @@ var blankLineMissing = &stream.Rule{
 	Basis: standard,
 }
 
-var blankLineSpaces = &stream.Rule{
+// BlankLineSpaces is the rule for a separating line that is not empty.
+var BlankLineSpaces = &stream.Rule{
 	ID: "sse-blank-line-spaces", Severity: stream.SeverityWarning, Blame: stream.ServerOrCapture,
 	Needs:   stream.HasFraming,
 	Breaks:  notJSON,
@@ -112,7 +144,8 @@ var blankLineSpaces = &stream.Rule{
 	Basis: standard,
 }
 
-var eventsGlued = &stream.Rule{
+// EventsGlued is the rule for two events on one line.
+var EventsGlued = &stream.Rule{
 	ID: "sse-events-glued", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Needs:   stream.HasFraming,
 	Breaks:  notJSON,
@@ -122,7 +155,8 @@ var eventsGlued = &stream.Rule{
 	Basis: standard,
 }
 
-var prefixDoubled = &stream.Rule{
+// PrefixDoubled is the rule for a payload that was framed twice.
+var PrefixDoubled = &stream.Rule{
 	ID: "sse-prefix-doubled", Severity: stream.SeverityError, Blame: stream.Server,
 	Needs:   stream.HasFraming,
 	Breaks:  notJSON,
@@ -132,7 +166,8 @@ var prefixDoubled = &stream.Rule{
 	Basis: standard,
 }
 
-var prefixMissing = &stream.Rule{
+// DataPrefixMissing is the rule for a payload that is not on a data line.
+var DataPrefixMissing = &stream.Rule{
 	ID: "sse-prefix-missing", Severity: stream.SeverityError, Blame: stream.Server,
 	Needs:   stream.HasFraming,
 	Breaks:  dropped,
@@ -141,7 +176,8 @@ var prefixMissing = &stream.Rule{
 	Basis:   standard,
 }
 
-var lineBroken = &stream.Rule{
+// LineBroken is the rule for a line end inside a payload.
+var LineBroken = &stream.Rule{
 	ID: "sse-line-broken", Severity: stream.SeverityError, Blame: stream.ServerOrCapture,
 	Needs:   stream.HasFraming,
 	Breaks:  notJSON,
@@ -151,7 +187,8 @@ var lineBroken = &stream.Rule{
 	Basis: standard,
 }
 
-var payloadIndented = &stream.Rule{
+// PayloadIndented is the rule for a payload that is laid out over lines.
+var PayloadIndented = &stream.Rule{
 	ID: "sse-payload-indented", Severity: stream.SeverityError, Blame: stream.Server,
 	Needs:   stream.HasExactBytes,
 	Breaks:  notJSON,
@@ -160,7 +197,8 @@ var payloadIndented = &stream.Rule{
 	Basis:   standard,
 }
 
-var lastEventOpen = &stream.Rule{
+// LastEventOpen is the rule for a last event that is not ended.
+var LastEventOpen = &stream.Rule{
 	ID: "sse-last-event-open", Severity: stream.SeverityError, Blame: stream.Server,
 	Needs:   stream.HasExactBytes,
 	Summary: "No blank line follows the last event",
@@ -179,7 +217,8 @@ var unknownField = &stream.Rule{
 	Basis: standard,
 }
 
-var errorField = &stream.Rule{
+// ErrorField is the rule for an error in a field of its own.
+var ErrorField = &stream.Rule{
 	ID: "sse-error-field", Severity: stream.SeverityWarning, Blame: stream.Server,
 	Breaks: stream.Breaks{
 		stream.Python:    "never sees the error",
@@ -203,7 +242,8 @@ var eventWithoutData = &stream.Rule{
 	Basis:   standard,
 }
 
-var byteOrderMark = &stream.Rule{
+// ByteOrderMark is the rule for a body that begins with U+FEFF.
+var ByteOrderMark = &stream.Rule{
 	ID: "sse-byte-order-mark", Severity: stream.SeverityNote, Blame: stream.Server,
 	Needs:   stream.HasExactBytes,
 	Breaks:  stream.Breaks{stream.Python: "loses the first event", stream.Go: "loses the first event"},
@@ -212,7 +252,8 @@ var byteOrderMark = &stream.Rule{
 	Basis:   "HTML Standard 9.2.5, parsing an event stream",
 }
 
-var loneCR = &stream.Rule{
+// LoneCR is the rule for lines that end in CR.
+var LoneCR = &stream.Rule{
 	ID: "sse-lone-cr", Severity: stream.SeverityNote, Blame: stream.Server,
 	Needs:   stream.HasFraming,
 	Breaks:  stream.Breaks{stream.Go: "sees no events, and no error", stream.LoopEveryLine: "sees one line"},

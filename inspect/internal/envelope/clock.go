@@ -7,67 +7,158 @@ import (
 
 const day = 24 * time.Hour
 
-// A dayClock reads arrival times from a log. Only differences matter, so it
-// reads the time of day, whatever the form of the date, and counts the midnights.
+// A stamp is a time that a log wrote.
+type stamp struct {
+	start, end int           // where it stands in its text
+	ofDay      time.Duration // since midnight
+	isFine     bool          // it gives at least milliseconds
+	logged     time.Time     // zero unless it gives the date too
+}
+
+// A dayClock turns a log's times into arrival times. Only differences matter, so it
+// takes the time of day, whatever the form of the date, and counts the midnights.
 type dayClock struct {
 	last, days time.Duration
 }
 
-// timeIn returns the time in text, or 0 if there is none as fine as a millisecond.
-func (c *dayClock) timeIn(text []byte) time.Duration {
-	at, ok := timeOfDay(text)
-	if !ok {
-		if at, ok = epochTime(bytes.TrimLeft(text, `[" `)); !ok {
-			return 0
-		}
+// timeIn returns the arrival time that text gives, or 0 if it has none as fine as a millisecond.
+func (c *dayClock) timeIn(text []byte) time.Duration { return c.arrival(findStamp(text)) }
+
+func (c *dayClock) arrival(s stamp) time.Duration {
+	if !s.isFine {
+		return 0
 	}
-	if at < c.last-day/2 {
+	if s.ofDay < c.last-day/2 {
 		c.days += day
 	}
-	c.last = at
-	return c.days + at + time.Nanosecond
+	c.last = s.ofDay
+	return c.days + s.ofDay + time.Nanosecond // 0 would mean unknown
 }
 
-// timeOfDay finds hh:mm:ss.fff.
-func timeOfDay(text []byte) (time.Duration, bool) {
-	for i := 2; i+9 < len(text); i++ {
-		if text[i] != ':' || text[i+3] != ':' || text[i+6] != '.' && text[i+6] != ',' {
-			continue
+// findStamp returns the first fine time in text, or else the first that has only seconds, or else the zero stamp.
+func findStamp(text []byte) stamp {
+	var coarse stamp
+	for at := 0; at < len(text); at++ {
+		colon := bytes.IndexByte(text[at:], ':')
+		if colon < 0 {
+			break
 		}
-		hours, h := number(text[i-2 : i])
-		minutes, m := number(text[i+1 : i+3])
-		seconds, s := number(text[i+4 : i+6])
-		if part, ok := fraction(text[i+7:]); ok && h+m+s == 6 {
-			return (hours*3600+minutes*60+seconds)*time.Second + part, true
+		at += colon
+		found := stampAt(text, at-len("hh"))
+		if found.isFine {
+			return found
+		}
+		if coarse.end == 0 {
+			coarse = found
 		}
 	}
-	return 0, false
-}
-
-// epochTime reads seconds since 1970 with a fraction, or milliseconds.
-func epochTime(text []byte) (time.Duration, bool) {
-	switch whole, digits := number(text); {
-	case digits == 13:
-		return whole * time.Millisecond % day, true
-	case digits == 10 && len(text) > 10 && text[10] == '.':
-		part, ok := fraction(text[11:])
-		return whole*time.Second%day + part, ok
+	if epoch := epochStamp(text); epoch.isFine || coarse.end == 0 {
+		return epoch
 	}
-	return 0, false
+	return coarse
 }
 
-func fraction(text []byte) (time.Duration, bool) {
-	part, digits := number(text[:min(len(text), 9)])
-	for range 9 - digits {
-		part *= 10
+// stampAt reads hh:mm:ss at an offset, with any date before it, and any fraction and zone after it.
+func stampAt(text []byte, start int) stamp {
+	end := start + len("hh:mm:ss")
+	if start < 0 || end > len(text) || text[start+len("hh:mm")] != ':' {
+		return stamp{}
 	}
-	return part, digits >= 3
+	hours := twoDigits(text[start:])
+	minutes := twoDigits(text[start+len("hh:"):])
+	seconds := twoDigits(text[start+len("hh:mm:"):])
+	if min(hours, minutes, seconds) < 0 {
+		return stamp{}
+	}
+	s := stamp{start: start, end: end, ofDay: time.Duration(hours*3600+minutes*60+seconds) * time.Second}
+	s.readFraction(text)
+
+	const dateSize = len("yyyy-mm-ddT")
+	if start >= dateSize {
+		midnight, isDate := dateAt(text[start-dateSize:])
+		if isDate {
+			s.start -= dateSize
+			s.logged = midnight.Add(s.ofDay - zoneAt(text[s.end:]))
+		}
+	}
+	return s
 }
 
-func number(text []byte) (value time.Duration, digits int) {
-	for digits < min(len(text), 14) && isDigit(text[digits]) {
-		value = value*10 + time.Duration(text[digits]-'0')
+func (s *stamp) readFraction(text []byte) {
+	if s.end == len(text) || (text[s.end] != '.' && text[s.end] != ',') {
+		return
+	}
+	digits := 0
+	unit := time.Second
+	for _, c := range text[s.end+1:] {
+		if !isDigit(c) {
+			break
+		}
 		digits++
+		unit /= 10
+		s.ofDay += time.Duration(c-'0') * unit
 	}
-	return value, digits
+	s.end += 1 + digits
+	s.isFine = digits >= 3
+}
+
+// dateAt reads yyyy-mm-dd, with any separator. A time with no zone is taken for UTC.
+func dateAt(text []byte) (midnight time.Time, isDate bool) {
+	century := twoDigits(text)
+	year := twoDigits(text[len("yy"):])
+	month := twoDigits(text[len("yyyy-"):])
+	dayOfMonth := twoDigits(text[len("yyyy-mm-"):])
+	if century < 19 || year < 0 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
+		return time.Time{}, false
+	}
+	return time.Date(century*100+year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC), true
+}
+
+// zoneAt reads an offset from UTC such as +08:00 or -0500, and returns 0 if there is none.
+func zoneAt(text []byte) time.Duration {
+	text = bytes.TrimPrefix(text, []byte{' '})
+	if len(text) < len("+hhmm") || (text[0] != '+' && text[0] != '-') {
+		return 0
+	}
+	hours := twoDigits(text[1:])
+	minutes := twoDigits(bytes.TrimPrefix(text[len("+hh"):], []byte{':'}))
+	if hours < 0 || minutes < 0 {
+		return 0
+	}
+	offset := time.Duration(hours*60+minutes) * time.Minute
+	if text[0] == '-' {
+		return -offset
+	}
+	return offset
+}
+
+// epochStamp reads seconds or milliseconds since 1970 at the start of text.
+func epochStamp(text []byte) stamp {
+	const secondsDigits, millisecondsDigits = 10, 13
+	s := stamp{start: len(text) - len(bytes.TrimLeft(text, `[" `))}
+	var count time.Duration
+	for s.end = s.start; s.end < len(text) && isDigit(text[s.end]); s.end++ {
+		count = count*10 + time.Duration(text[s.end]-'0')
+	}
+	switch s.end - s.start {
+	case secondsDigits:
+		s.ofDay = count * time.Second
+		s.readFraction(text)
+	case millisecondsDigits:
+		s.ofDay = count * time.Millisecond
+		s.isFine = true
+	default:
+		return stamp{}
+	}
+	s.logged = time.Unix(0, 0).UTC().Add(s.ofDay)
+	s.ofDay %= day
+	return s
+}
+
+// twoDigits returns the number that text begins with, or -1.
+func twoDigits(text []byte) int {
+	if len(text) < 2 || !isDigit(text[0]) || !isDigit(text[1]) {
+		return -1
+	}
+	return int(text[0]-'0')*10 + int(text[1]-'0')
 }

@@ -7,44 +7,61 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 )
 
-// containerLogLine reads the CRI format, "TIME stdout F text", in which P marks a line that goes on.
+// containerLogLine reads the CRI format, "TIME stdout F text", in which P for F marks a line that goes on.
 func (t *text) containerLogLine(l *frame.Line) bool {
+	const longestTime = 40
 	if !isDigit(l.Text[0]) {
 		return false
 	}
-	at := bytes.IndexByte(l.Text[:min(len(l.Text), 40)], ' ')
-	rest := l.Text[at+1:]
-	if at < 0 || len(rest) < 8 || string(rest[:3]) != "std" || rest[6] != ' ' || rest[7] != 'F' && rest[7] != 'P' {
+	space := bytes.IndexByte(l.Text[:min(len(l.Text), longestTime)], ' ')
+	rest := l.Text[space+1:]
+	if space < 0 || !(startsWith(rest, "stdout ") || startsWith(rest, "stderr ")) {
 		return false
 	}
+	output, rest, _ := bytes.Cut(rest, []byte{' '})
+	tag, piece, _ := bytes.Cut(rest, []byte{' '})
+	if string(tag) != "F" && string(tag) != "P" {
+		return false
+	}
+
 	t.pasted()
-	if inner := t.innerText(string(rest[:6]), ""); inner != nil {
-		origin := frame.Origin{Position: l.Position, At: t.in.clock.timeIn(l.Text[:at])}
-		if inner.lines.Write(rest[min(len(rest), 9):], origin); rest[7] == 'F' {
-			inner.lines.Write([]byte{'\n'}, origin)
-		}
+	inner := t.innerText(string(output), "")
+	if inner == nil {
+		return true
+	}
+	from := t.carrierIn(l, l.Text[:space], nil)
+	inner.enter(from.context)
+	inner.lines.Write(piece, from.Origin)
+	if string(tag) == "F" {
+		inner.lines.Write([]byte{'\n'}, from.Origin)
 	}
 	return true
 }
 
 // tableRow reads a row of the EventStream table in Chrome's DevTools: id, type, data and time, between tabs.
 func (t *text) tableRow(l *frame.Line) bool {
-	last := len(l.Text) - 1
-	if !isDigit(l.Text[last]) || bytes.Count(l.Text, []byte{'\t'}) < 2 {
+	if !isDigit(l.Text[len(l.Text)-1]) {
+		return false
+	}
+	tabs := bytes.Count(l.Text, []byte{'\t'})
+	if tabs != 2 && tabs != 3 { // The id may be left out.
 		return false
 	}
 	cells := bytes.Split(l.Text, []byte{'\t'})
-	name, data, arrived := cells[max(0, len(cells)-3)], cells[len(cells)-2], cells[len(cells)-1]
-	if len(cells) > 4 || !beginsPayload(data) || len(arrived) < 8 || arrived[2] != ':' {
+	name := cells[tabs-2]
+	data := cells[tabs-1]
+	arrived := cells[tabs]
+	if !beginsPayload(data) || stampAt(arrived, 0).end == 0 {
 		return false
 	}
+
 	t.pasted()
-	row := frame.Line{Position: l.Position, Pinned: true, At: t.in.clock.timeIn(arrived)}
+	row := frame.Line{Position: l.Position, Range: l.Range, At: t.in.clock.timeIn(arrived)}
 	if string(name) != "message" && len(name) > 0 {
-		row.Text = slices.Concat([]byte("event:"), name)
+		row.Replace(slices.Concat([]byte("event:"), name))
 		t.framer.Line(&row)
 	}
-	row.Text = slices.Concat([]byte("data:"), data)
+	row.Replace(slices.Concat([]byte("data:"), data))
 	t.framer.Line(&row)
 	return true
 }

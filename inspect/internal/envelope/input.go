@@ -1,6 +1,6 @@
 // Package envelope finds streams in whatever holds them. A few mechanisms nest:
-// HTTP transcripts, line prefixes, quoted values, JSON records and containers.
-// Each says what evidence survived it. A line that begins "data:" is never unwrapped.
+// HTTP transcripts, line prefixes, quoted values, JSON records, printed objects
+// and containers. Each says what evidence survived it.
 package envelope
 
 import (
@@ -29,13 +29,14 @@ type Options struct {
 
 // An Input unwraps one file or body.
 type Input struct {
-	router     *route.Router
-	options    Options
-	top        *text
-	parsers    [limit.WrapperDepth + 1]payload.Parser // a value stays in use while the text inside it is read
-	taken      int                                    // payloads
-	expanded   int                                    // bytes of the bodies in containers
+	router  *route.Router
+	options Options
+	top     *text
+	// parsers has one for each depth, because a value stays in use while the text inside it is read.
+	parsers    [limit.WrapperDepth + 1]payload.Parser
+	taken      int // payloads
 	containers containerState
+	contexts   contextCache
 	clock      dayClock
 	hints      hints
 	err        error
@@ -44,9 +45,9 @@ type Input struct {
 // New begins an input.
 func New(router *route.Router, options Options) *Input {
 	in := &Input{router: router, options: options}
-	switch x := options.Exchange; {
-	case x != nil:
-		in.top = in.newBody(x, ofWire, route.Exact, 0)
+	switch {
+	case options.Exchange != nil:
+		in.top = in.newBody(options.Exchange, ofWire, route.Exact, 0)
 	case router.Plain:
 		in.top = in.newBody(new(stream.Exchange), ofFile, route.Exact, 0)
 	case options.Wire:
@@ -85,7 +86,7 @@ func (in *Input) Close() (string, error) {
 	in.top.close()
 	in.top.link.conn.Close()
 	in.closeContainers()
-	return in.hints.best(in.options.Exchange), in.err
+	return in.hints.best(), in.err
 }
 
 // LooksLikeCapture reports whether an input that held no stream was meant to hold one:

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
@@ -10,9 +11,19 @@ import (
 // A carrier is a quoted value or a field of a record that holds a piece of another text.
 type carrier struct {
 	frame.Origin
+	context stampedContext
 	slot    string // what tells this value from the others of its line
-	key     string
-	certain bool // it is raw bytes, whatever they hold
+	certain bool   // it is raw bytes, whatever they hold
+}
+
+// carrierIn returns the carrier of a value that stands between a prefix and a suffix of a line.
+func (t *text) carrierIn(l *frame.Line, prefix, suffix []byte) carrier {
+	if bytes.Contains(suffix[:min(len(suffix), longestContext)], []byte(`":`)) { // It holds further payloads.
+		suffix = nil
+	}
+	from := carrier{Origin: l.Origin(), context: t.contextAround(prefix, suffix)}
+	from.At = cmp.Or(from.context.at, l.At)
+	return from
 }
 
 // pieces is how an inner text arrives. A logger writes lines without their
@@ -27,55 +38,89 @@ const lineStart = 4 << 10
 
 // carry adds a piece to the text that it belongs to, and reports whether it belongs to any.
 func (t *text) carry(piece []byte, from carrier) bool {
-	inner := t.log.inner[from.key]
-	expected := inner != nil && inner.log.pieces.slot == from.slot &&
-		(inner.log.pieces.reads || len(inner.lines.Partial()) > 0 || stream.IsDone(piece))
-	if !expected && !from.certain && !holdsStream(piece) {
+	inner := t.log.inner[from.context.key]
+	isExpected := inner != nil && inner.expectsPiece(piece, from.slot)
+	if !isExpected && !from.certain && !holdsStream(piece) {
 		return false
 	}
 	t.pasted()
-	if inner = t.innerText("", from.key); inner == nil {
+	if inner == nil {
+		inner = t.innerText("", from.context.key)
+	}
+	if inner == nil {
 		t.framer.Note(frame.PastLimit.At(from.Position, "this line was not read: "+t.in.hints.limit))
 		return false
 	}
 
 	p := &inner.log.pieces
-	p.slot, p.reads = from.slot, p.reads || bytes.IndexByte(piece, '\n') >= 0
+	p.slot = from.slot
+	p.reads = p.reads || bytes.IndexByte(piece, '\n') >= 0
 	if beginsLine(piece, inner.lines.Partial()) {
 		inner.lines.Flush()
 	}
+	inner.enter(from.context)
 	inner.lines.Write(piece, from.Origin)
-	// Scanning a long line again for each piece would be quadratic. The next line ends it.
+	// To scan a long line again for each piece would take quadratic time. The next line ends it.
 	begun := inner.lines.Partial()
-	if !p.reads && len(begun) <= len(piece)+lineStart && bytes.ContainsAny(piece, "}]") && isWholeLine(begun) {
+	if !p.reads && len(begun) <= len(piece)+lineStart && isWholeLine(begun) {
 		inner.lines.Flush()
 	}
 	return true
 }
 
+// enter tells an inner text the context of the line that its next bytes were quoted in.
+func (t *text) enter(outer stampedContext) {
+	t.log.outer = outer
+	t.setContext(outer)
+}
+
+// expectsPiece reports whether a value belongs to an inner text even if it shows nothing of a stream.
+func (t *text) expectsPiece(piece []byte, slot string) bool {
+	p := &t.log.pieces
+	isOpen := len(t.lines.Partial()) > 0 || t.printed != nil
+	return p.slot == slot && (p.reads || isOpen || stream.IsDone(piece))
+}
+
 func holdsStream(piece []byte) bool {
-	return holdsDataField(piece) || bytes.Contains(piece, []byte(`data: {\"`)) || bytes.HasPrefix(piece, []byte("event:")) ||
-		firstObject(piece) < len(piece) && hasChunkMark(piece)
+	if holdsDataField(piece) || startsWith(piece, "event:") || bytes.Contains(piece, []byte(`data: {\"`)) {
+		return true
+	}
+	if firstObject(piece) < len(piece) && hasChunkMark(piece) {
+		return true
+	}
+	firstLine, _, _ := bytes.Cut(piece, []byte{'\n'})
+	return holdsPrintedChunk(piece) || linePayload(firstLine) != nil
 }
 
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.
 func beginsLine(piece, begun []byte) bool {
-	if begun = begun[:min(len(begun), lineStart)]; len(begun) == 0 {
+	begun = begun[:min(len(begun), lineStart)]
+	if len(begun) == 0 {
 		return false
 	}
-	if bytes.HasPrefix(piece, []byte(`{"`)) {
-		return begun[0] != '{' && !bytes.Contains(begun, []byte("data:")) || frame.BeginAlike(begun, piece)
+	if startsWith(piece, `{"`) {
+		awaitsPayload := begun[0] == '{' || bytes.Contains(begun, []byte("data:"))
+		return !awaitsPayload || frame.BeginAlike(begun, piece)
 	}
-	at := frame.DataFieldIn(piece)
 	inPayload := firstObject(begun) < len(begun)
-	return at == 0 && (!inPayload || frame.BeginsEvent(bytes.TrimSpace(piece[frame.PayloadAfterField(piece):]))) ||
-		at > 0 && bytes.IndexByte(piece[:at], '\n') < 0 && bytes.HasPrefix(begun, piece[:at]) ||
-		!inPayload && bytes.HasPrefix(piece, []byte("event:"))
+	field := frame.DataFieldIn(piece)
+	switch {
+	case field == 0:
+		return !inPayload || frame.BeginsEvent(bytes.TrimSpace(piece[frame.PayloadAfterField(piece):]))
+	case field > 0 && bytes.IndexByte(piece[:field], '\n') < 0 && bytes.HasPrefix(begun, piece[:field]):
+		return true // It has the same words before its field.
+	}
+	return !inPayload && startsWith(piece, "event:")
 }
 
+// isWholeLine reports whether a line that a logger wrote without its end needs no more.
 func isWholeLine(line []byte) bool {
-	if brace := firstObject(line); brace < len(line) {
-		return frame.ValueEnd(line[brace:]) > 0
+	brace := firstObject(line)
+	if brace < len(line) && frame.ValueEnd(line[brace:]) > 0 {
+		return true
 	}
-	return bytes.HasSuffix(line, []byte("[DONE]"))
+	if brace == len(line) && bytes.HasSuffix(line, []byte("[DONE]")) {
+		return true
+	}
+	return holdsPrintedChunk(line) || linePayload(line) != nil
 }

@@ -2,141 +2,199 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
+	"strings"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
-// frame takes what the framer made. Bare JSON may be a payload, a container, a request or a log record.
-func (t *text) frame(f *frame.Frame) {
-	v, conn := f.JSON, t.link.conn
-	switch {
-	case f.Form == stream.Data && len(f.Data) == 0 && t.framer.Loose && !conn.MidStream():
-		return
-	case f.Form != stream.Bare:
-		if t.framer.Loose && conn.Understood() && isLoggersOwn(f) {
-			return
-		}
-	case !t.isBody && t.captureRecord(f):
-		return
-	case f.IsDone():
-		if !conn.Awaiting() {
-			return
-		}
-	case dialect.Of(v) != nil || isErrorBody(v):
-	case t.isBody:
-		if !conn.MidStream() && t.in.router.Dialect == nil && !(f.Broken && hasChunkMark(f.Data)) {
-			return
-		}
-	case t.readRecording(f):
-		return
-	case f.Broken:
-		if !t.brokenPayload(f) {
-			return
-		}
-	case !t.framer.Loose && (t.in.router.Dialect != nil && !isRecord(v) || conn.MidStream() && !isRecord(v)):
-	case conn.MidStream() && (v.Get("type").Is("ping") || v.Get("sequence_number").Exists()):
-	default:
-		t.record(f)
-		return
-	}
-	if f.HasPayload() {
-		t.in.taken++
-	}
-	conn.Add(f)
-}
-
-// isLoggersOwn reports whether an object is a log's own, which only happens to stand after the word "data:".
-func isLoggersOwn(f *frame.Frame) bool {
-	v := f.JSON
-	behindPrefix := f.Pinned || f.Column > len("data: ")+1
-	return behindPrefix && f.Name == "" && !f.Broken && v.Kind() == payload.Object && dialect.Of(v) == nil && !wire.IsError(v) &&
-		!v.Get("type").Exists() && !v.Get("usage").Exists() && !v.Get("choices").Exists()
-}
+// This file reads the records of a structured log.
 
 func isRecord(v payload.Value) bool {
-	for _, name := range [...]string{"level", "severity", "msg", "log", "time", "timestamp", "ts", "@timestamp", "logger"} {
-		if v.Get(name).Exists() {
+	for member := range v.Children() {
+		switch string(member.Key()) {
+		case "level", "severity", "msg", "log", "time", "timestamp", "ts", "@timestamp", "logger":
 			return true
 		}
 	}
 	return false
 }
 
-func isErrorBody(v payload.Value) bool {
-	const mostMembers = 6
-	return wire.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
+// A recordShape is the member names of the latest record that held a payload in a string.
+// The next record with those names need not be tried as everything else that JSON can be.
+type recordShape struct {
+	names   []string
+	scratch []byte // for the text of a string member
 }
 
-// brokenPayload reports whether JSON that does not parse was meant as a chunk.
-func (t *text) brokenPayload(f *frame.Frame) bool {
-	switch {
-	case bytes.Contains(f.Data, []byte(`{\"`)) && hasChunkMark(f.Data) && !bytes.Contains(f.Data, []byte(`"choices"`)):
-		t.unread(&frame.Line{Position: f.Position, Text: f.Data})
-	case hasChunkMark(f.Data) || t.link.conn.MidStream() && !t.framer.Loose:
-		return true
-	case t.in.taken == 0:
-		t.in.hints.see(&frame.Line{Text: f.Data})
+func (s *recordShape) matches(v payload.Value) bool {
+	count := 0
+	for member := range v.Children() {
+		if count == len(s.names) || s.names[count] != string(member.Key()) {
+			return false
+		}
+		count++
 	}
-	return false
+	return count > 0 && count == len(s.names)
 }
 
-// record looks for payloads in the fields of a structured log record.
+func (s *recordShape) learn(v payload.Value) {
+	if s.matches(v) || !isRecord(v) {
+		return
+	}
+	s.names = s.names[:0]
+	for member := range v.Children() {
+		s.names = append(s.names, string(member.Key()))
+	}
+}
+
+// record looks for payloads in the members of a record.
 func (t *text) record(f *frame.Frame) {
 	t.pasted()
-	from := carrier{Origin: frame.Origin{Position: f.Position, At: f.At}}
-	t.readContext(f.JSON, &from, 0)
-	if !t.readFields(f.JSON, from) && t.in.taken == 0 {
-		t.in.hints.see(&frame.Line{Text: f.Data})
+	from := carrier{Origin: originOf(f), context: t.recordContext(f.JSON, t.log.current)}
+	from.At = cmp.Or(from.context.at, f.At)
+	if t.readMembers(f.JSON, from) {
+		t.log.record.learn(f.JSON)
+	} else {
+		t.noteUnread(&frame.Line{Text: f.Data})
 	}
 }
 
-// readContext finds a record's time and request id.
-func (t *text) readContext(v payload.Value, from *carrier, depth int) {
+// recordContext reads a record's time, and the members that are no payload.
+func (t *text) recordContext(record payload.Value, outer stampedContext) stampedContext {
+	cache := &t.in.contexts
+	cache.text = append(cache.text[:0], '{')
+	var written stamp
+	eachField(record, "", func(path string, member payload.Value) {
+		if path == "" && isTimeKey(member.Key()) {
+			written = findStamp(member.Raw())
+			return
+		}
+		cache.text = append(cache.text, path...)
+		cache.text = append(cache.text, member.Key()...)
+		cache.text = append(cache.text, ':')
+		cache.text = append(cache.text, member.Raw()...)
+	})
+	context := cache.find(outer.lineContext)
+	if context == nil {
+		context = &lineContext{outer: outer.lineContext}
+		cache.add(context, readRecordFields(record, context))
+	}
+	return stampedContext{context, cmp.Or(t.in.clock.arrival(written), outer.at), cmp.Or(written.logged, outer.logged)}
+}
+
+// readRecordFields returns a record's fields, and gives the context the key and the label among them.
+func readRecordFields(record payload.Value, context *lineContext) frame.Fields {
+	var fields frame.Fields
+	eachField(record, "", func(path string, member payload.Value) {
+		name := member.Key()
+		value := member.Raw()
+		if member.Kind() == payload.String {
+			value = member.Bytes()
+		}
+		if context.key == "" && isRequestKey(name) {
+			context.key = joinKey(nil, string(value))
+		}
+		if isLabelKey(name) && !startsWith(value, "event:") {
+			context.label += labelOf(value)
+		}
+		// Any header may be a credential, whatever its name.
+		isHeader := strings.Contains(strings.ToLower(path), "headers")
+		if isFieldWorthKeeping(name, value) && (!isHeader || isRequestKey(name)) {
+			fields = append(fields, frame.Field{Name: path + member.Name(), Value: string(value)})
+		}
+	})
+	return fields
+}
+
+func isLabelKey(name []byte) bool {
+	return string(name) == "msg" || string(name) == "message" || string(name) == "event"
+}
+
+// eachField visits the short, plain members of a record and of the objects in it, with the path of their object.
+func eachField(object payload.Value, path string, visit func(path string, member payload.Value)) {
 	const deepest = 2
-	for m := range v.Children() {
-		switch name := m.Key(); {
-		case m.Kind() == payload.Object:
-			if depth < deepest && dialect.Of(m) == nil {
-				t.readContext(m, from, depth+1)
+	for member := range object.Children() {
+		raw := member.Raw()
+		switch {
+		case member.Kind() == payload.Object:
+			if strings.Count(path, ".") < deepest && dialect.Of(member) == nil {
+				eachField(member, path+string(member.Key())+".", visit)
 			}
-		case isRequestKey(name) && from.key == "" && m.NonEmpty():
-			from.key = string(m.Raw())
-		case depth == 0 && isTimeKey(name):
-			from.At = t.in.clock.timeIn(m.Raw())
+		case member.Kind() == payload.Array || !member.NonEmpty() || len(raw) > longestFieldValue:
+		case bytes.IndexByte(raw, '{') < 0 && !bytes.Contains(raw, []byte("[DONE]")):
+			visit(path, member)
 		}
 	}
 }
 
-func isTimeKey(name []byte) bool {
-	switch string(name) {
-	case "time", "timestamp", "@timestamp", "ts", "asctime", "@t", "created", "datetime":
-		return true
-	}
-	return false
+// isRequestMember reports whether a member holds a prompt, which may quote a stream and is none.
+func isRequestMember(name []byte) bool {
+	return string(name) == "messages" || string(name) == "contents" || string(name) == "input"
 }
 
-func (t *text) readFields(v payload.Value, from carrier) (took bool) {
-	for m := range v.Children() {
-		switch from.slot = string(m.Key()); {
-		case from.slot == "messages" || from.slot == "contents" || from.slot == "input": // a request may quote a stream
-		case m.Kind() == payload.String:
-			from.certain = from.slot == "log" && v.Get("stream").Exists() // Docker's
-			took = t.carry(m.Bytes(), from) || took
-		case dialect.Of(m) != nil || isErrorBody(m) && from.slot == t.log.slot:
-			if inner := t.innerText("", from.key); inner != nil {
-				t.log.slot = from.slot
-				inner.lines.Flush()
-				inner.lines.Write(m.Raw(), from.Origin)
-				inner.lines.Flush()
-				took = true
-			}
-		case m.Kind() >= payload.Array:
-			took = t.readFields(m, from) || took
+// readMembers reads the payloads among the members of a value, at any depth, and reports whether there were any.
+func (t *text) readMembers(v payload.Value, from carrier) (took bool) {
+	for member := range v.Children() {
+		name := member.Key()
+		switch {
+		case isRequestMember(name):
+		case member.Kind() == payload.String:
+			from.certain = string(name) == "log" && v.Get("stream").Exists() // Docker's json-file
+			took = t.carryString(member, from) || took
+		case member.Kind() < payload.Array:
+		case dialect.Of(member) != nil || (isErrorBody(member) && string(name) == t.log.slot):
+			took = t.carryObject(member, from) || took
+		default:
+			took = t.readMembers(member, from) || took
 		}
 	}
 	return took
+}
+
+func (t *text) carryString(member payload.Value, from carrier) bool {
+	raw := member.Raw()
+	isKnownSlot := t.log.pieceSlot == string(member.Key())
+	if !isKnownSlot && !from.certain && !mayHoldStream(raw) {
+		return false
+	}
+	from.slot = t.log.pieceSlot
+	if !isKnownSlot {
+		from.slot = string(member.Key())
+	}
+	if from.context.label != "" && isLabelKey(member.Key()) { // The label was read from this very piece.
+		from.context.lineContext = from.context.withoutLabel()
+	}
+	shape := &t.log.record
+	shape.scratch = member.AppendText(shape.scratch[:0])
+	took := t.carry(shape.scratch, from)
+	if took {
+		t.log.pieceSlot = from.slot
+	}
+	return took
+}
+
+// mayHoldStream is a quick test of a JSON string, which a record's time, level and ids do not pass.
+func mayHoldStream(raw []byte) bool {
+	for _, c := range raw {
+		if c == '{' || c == '[' || c == '\\' || c == '=' || c == ' ' {
+			return true
+		}
+	}
+	return startsWith(raw, `"event:`)
+}
+
+func (t *text) carryObject(member payload.Value, from carrier) bool {
+	inner := t.innerText("", from.context.key)
+	if inner == nil {
+		return false
+	}
+	t.log.slot = string(member.Key())
+	inner.lines.Flush()
+	inner.enter(from.context)
+	inner.lines.Write(member.Raw(), from.Origin)
+	inner.lines.Flush()
+	return true
 }

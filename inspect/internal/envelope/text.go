@@ -2,21 +2,26 @@ package envelope
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A text is a run of lines: the user's file, or what is wrapped inside it.
-// A line goes through the curl filter, the transcript and chunked framing, and is then sorted.
+//
+// A line goes through three steps. [text.line] removes what curl wrote into it, [text.cleanLine]
+// reads HTTP heads and chunked framing, and [text.sort] decides who reads what is left.
 type text struct {
 	in     *Input
 	link   *link
 	depth  int
 	isBody bool // nothing in it is unwrapped
+	begun  bool // a line of the body has been seen
 	binary binaryBody
 	lines  frame.Splitter
 	framer frame.Framer
@@ -27,8 +32,11 @@ type text struct {
 	chunks     *chunked
 	refusal    *refusal
 	recording  *recording
+	retyping   retyping
+	printed    *printedObject // one that goes on in the next line
+	parts      partState
+	echoes     echoFilter
 	log        logState
-	begun      bool // a line of the body has been seen
 }
 
 // A container is a form that takes over the rest of a text.
@@ -40,16 +48,21 @@ type container interface {
 func (in *Input) newText(to *link, depth int) *text {
 	t := &text{in: in, link: to, depth: depth}
 	t.lines.Emit = t.line
-	t.framer = frame.Framer{Emit: t.frame, Parser: &in.parsers[depth], Strict: in.router.Plain, KeepWire: in.options.KeepWire}
-	if in.router.Observer.Event == nil { // an observer of events needs each one's JSON
+	t.framer.Emit = t.frame
+	t.framer.Parser = &in.parsers[depth]
+	t.framer.Strict = in.router.Plain
+	t.framer.KeepWire = in.options.KeepWire
+	if in.router.Observer.Event == nil { // An observer of events needs each one's JSON.
 		t.framer.Repeat = t.repeat
 	}
 	return t
 }
 
 func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope route.Scope, depth int) *text {
+	in.noteExchange(x)
 	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
-	t.isBody, t.lines.Emit = true, t.bodyLine
+	t.isBody = true
+	t.lines.Emit = t.bodyLine
 	t.framer.Verbatim = true
 	if x.Status >= 300 {
 		t.refusal = new(refusal)
@@ -57,18 +70,22 @@ func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope rou
 	return t
 }
 
+// repeat offers a payload that has not been parsed to the stream whose latest event it may repeat.
 func (t *text) repeat(f *frame.Frame) bool {
-	if t.recording != nil || !t.link.conn.Repeat(&f.Event) {
+	if t.recording != nil || t.echoes.mayDrop() || !t.link.conn.RepeatFrame(f) {
 		return false
 	}
+	t.echoes.remember(f.Data)
 	t.in.taken++
 	return true
 }
 
-// hideKeys removes the request's credentials from a line of its response, so that nothing later can quote them, whole or in part.
+// hideKeys removes the request's credentials from a line of its response,
+// so that nothing later can quote them, whole or in part.
 func (t *text) hideKeys(l *frame.Line) {
-	if secrets := redact.Secrets(t.link.conn.Exchange.Secrets); len(secrets) > 0 && secrets.In(l.Text) {
-		l.Text, l.Pinned = []byte(secrets.Known(string(l.Text))), true
+	secrets := redact.Secrets(t.link.conn.Exchange.Secrets)
+	if len(secrets) > 0 && secrets.In(l.Text) {
+		l.Replace([]byte(secrets.Known(string(l.Text))))
 	}
 }
 
@@ -79,10 +96,10 @@ func (t *text) bodyLine(l *frame.Line) {
 		t.refusal.add(l)
 		return
 	}
-	if t.in.taken == 0 {
-		t.in.hints.see(l)
+	t.noteUnread(l)
+	if isPlainSSE(l.Text) || t.framer.Strict || !t.dialectLine(l, 0) {
+		t.framer.Line(l)
 	}
-	t.framer.Line(l)
 }
 
 func (t *text) line(l *frame.Line) {
@@ -90,16 +107,31 @@ func (t *text) line(l *frame.Line) {
 	case t.in.err != nil:
 	case t.curl.active || l.End == "\r":
 		t.filterCurl(l)
-	case t.begun && t.special == nil && t.chunks == nil && t.refusal == nil && t.transcript.state == outside && isPlainSSE(l.Text):
+	case t.isInPlainBody() && isPlainSSE(l.Text): // The steps below would bring it to the framer too.
 		t.hideKeys(l)
-		t.framer.Line(l) // where the long way round would bring it too
+		t.framer.Line(l)
 	default:
 		t.cleanLine(l)
 	}
 }
 
+// isInPlainBody reports whether no form has a claim on the next line.
+func (t *text) isInPlainBody() bool {
+	isTaken := t.special != nil || t.chunks != nil || t.refusal != nil || t.printed != nil
+	return t.begun && !isTaken && t.transcript.state == outside
+}
+
 func isPlainSSE(line []byte) bool {
-	return len(line) == 0 || len(line) > 8 && (string(line[:8]) == `data: {"` && line[len(line)-1] == '}' || string(line[:7]) == "event: ")
+	if len(line) == 0 {
+		return true
+	}
+	isEvent := startsWith(line, "event: ") || (startsWith(line, `data: {"`) && line[len(line)-1] == '}')
+	return isEvent && bytes.IndexByte(line, escape) < 0
+}
+
+// startsWith is bytes.HasPrefix for a constant, which the compiler compares without a call.
+func startsWith(line []byte, prefix string) bool {
+	return len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
 }
 
 func (t *text) cleanLine(l *frame.Line) {
@@ -107,36 +139,67 @@ func (t *text) cleanLine(l *frame.Line) {
 		t.special.line(l)
 		return
 	}
-	if (t.transcript.state != outside || len(l.Text) > 0 && l.Text[0] != 'd' && l.Text[0] != 'e') && t.transcriptLine(l) {
+	if !t.begun && t.depth == 0 && t.beginForeign(l) {
+		return
+	}
+	t.dropColour(l)
+	if t.mayBeHTTP(l.Text) && t.transcriptLine(l) {
 		return
 	}
 	if !t.begun && len(l.Text) > 0 {
-		if t.begun = true; isChunkSize(l.Text) {
+		t.begun = true
+		if isChunkSize(l.Text) {
 			t.chunks = newChunked(t.sort)
 		}
 	}
 	if t.chunks == nil {
 		t.sort(l)
-	} else if ended := t.chunks.line(l); ended {
-		t.chunks, t.begun = nil, false
+		return
 	}
+	ended := t.chunks.line(l)
+	if ended {
+		t.chunks = nil
+		t.begun = false
+	}
+}
+
+// mayBeHTTP reports whether a line may be part of an HTTP head, or curl's own. The rest of a wrapped line is not.
+func (t *text) mayBeHTTP(line []byte) bool {
+	switch {
+	case t.transcript.state != outside:
+		return true
+	case len(line) == 0 || line[0] == 'd' || line[0] == 'e':
+		return false
+	}
+	return t.curl.verbose || !t.expectsRow()
+}
+
+func (t *text) expectsRow() bool {
+	if t.printed != nil {
+		return t.printed.isInString()
+	}
+	return t.framer.ExpectsRow() || (t.log.open != nil && t.log.open.framer.ExpectsRow())
 }
 
 // sort sends a line to the framer as it is, or looks for a stream inside it.
 func (t *text) sort(l *frame.Line) {
 	t.hideKeys(l)
+	if t.refusal != nil && t.refusalTakes(l) {
+		return
+	}
+	t.undoRetyping(l)
+	if t.continuePrinted(l) || t.continueBehindMargin(l) {
+		return
+	}
 	line := l.Text
 	switch {
-	case t.refusal != nil && t.refusalTakes(l):
 	case len(line) == 0:
 		t.framer.Line(l)
-	case (line[0] == noBreakSpace[0] || len(line) > 5 && line[5] == noBreakSpace[0]) && plainSpaces(l):
-		t.pasted()
-		t.sort(l)
-	case len(line) >= 5 && string(line[:5]) == "data:":
-		t.dataLine(l)
-	case t.framer.Pending() && t.framer.Continues(line):
+	case t.beginPrintedAfterBrace(l, &t.framer):
+	case t.framer.Continues(line):
 		t.framer.Line(l)
+	case startsWith(line, "data:"):
+		t.dataLine(l)
 	case isField(line) || beginsJSON(line):
 		t.framer.Line(l)
 	case t.beginYAML(l):
@@ -145,37 +208,62 @@ func (t *text) sort(l *frame.Line) {
 	}
 }
 
-const noBreakSpace = "\u00a0"
-
-// plainSpaces undoes the no-break spaces that a web page puts before a payload, and reports whether there were any.
-func plainSpaces(l *frame.Line) bool {
-	rest := bytes.TrimLeft(bytes.TrimPrefix(l.Text, []byte("data:")), " "+noBreakSpace)
-	lead := l.Text[:len(l.Text)-len(rest)]
-	if !bytes.Contains(lead, []byte(noBreakSpace)) {
-		return false
-	}
-	l.Text, l.Pinned = append(bytes.ReplaceAll(lead, []byte(noBreakSpace), []byte{' '}), rest...), true
-	return true
-}
-
 func (t *text) dataLine(l *frame.Line) {
-	if t.framer.Loose && !t.framer.Pending() && !t.link.conn.MidStream() && len(l.Text) > 5 && !beginsPayload(l.Text[5:]) {
-		return // prose, or code
-	}
-	if t.framer.Loose && t.escapedLine(l, firstObject(l.Text)) {
+	value := l.Text[len("data:"):]
+	isPayload := len(value) == 0 || beginsPayload(value)
+	if t.printedLine(l) {
 		return
 	}
-	if last := l.Text[len(l.Text)-1]; last != '}' && t.cutCurlError(l) {
+	if t.framer.Loose {
+		isProse := !isPayload && !t.framer.Pending() && !t.link.conn.MidStream()
+		if isProse || t.escapedLine(l, firstObject(l.Text)) {
+			return
+		}
+	}
+	if l.Text[len(l.Text)-1] != '}' && t.cutCurlError(l) {
 		return
 	}
 	t.framer.Line(l)
 }
 
-func beginsPayload(value []byte) bool {
-	value = bytes.TrimLeft(value, " ")
-	return len(value) > 0 && value[0] == '{' || stream.IsDone(value) || frame.PayloadAfterField(value) > 0
+// dialectLine reads a line that, from an offset on, is in some dialect's own line format.
+func (t *text) dialectLine(l *frame.Line, start int) bool {
+	data := linePayload(l.Text[start:])
+	if data == nil {
+		return false
+	}
+	target := t
+	if start > 0 {
+		target = t.enterPrefix(l, start, nil)
+	}
+	target.framer.Flush()
+	f := target.framer.Convert(l.Origin(), data, 0)
+	if target.framer.KeepWire {
+		f.Wire = slices.Concat(f.Wire, l.Text, []byte(l.End))
+	}
+	target.deliver(f)
+	t.leavePrefix(target)
+	return true
 }
 
+func linePayload(line []byte) []byte {
+	for _, d := range dialect.All() {
+		if d.LinePayload == nil {
+			continue
+		}
+		if data := d.LinePayload(line); data != nil {
+			return data
+		}
+	}
+	return nil
+}
+
+func beginsPayload(value []byte) bool {
+	value = bytes.TrimLeft(value, " ")
+	return startsWith(value, "{") || stream.IsDone(value) || frame.PayloadAfterField(value) > 0
+}
+
+// isField reports whether a line is blank, a comment, or an SSE field other than data.
 func isField(line []byte) bool {
 	if len(line) == 0 {
 		return true
@@ -184,14 +272,17 @@ func isField(line []byte) bool {
 	case ':':
 		return true
 	case 'e':
-		return bytes.HasPrefix(line, []byte("event:")) || bytes.HasPrefix(line, []byte("error: {")) || bytes.HasPrefix(line, []byte("error:{"))
+		return startsWith(line, "event:") || startsWith(line, "error: {") || startsWith(line, "error:{")
 	case 'i', 'r':
-		return bytes.HasPrefix(line, []byte("id:")) || bytes.HasPrefix(line, []byte("retry:"))
+		return startsWith(line, "id:") || startsWith(line, "retry:")
 	}
 	return line[0] <= ' ' && len(bytes.TrimSpace(line)) == 0
 }
 
 func beginsJSON(line []byte) bool {
+	if startsWith(line, `{"`) {
+		return true
+	}
 	if isDigit(line[0]) || !frame.BeginsBare(line) {
 		return false
 	}
@@ -208,9 +299,7 @@ func (t *text) pasted() {
 
 // stray takes a line that holds no stream. Inside a clean stream it is the server's; elsewhere it is prose.
 func (t *text) stray(l *frame.Line) {
-	if t.in.taken == 0 {
-		t.in.hints.see(l)
-	}
+	t.noteUnread(l)
 	if t.insideCleanStream() {
 		t.framer.Line(l)
 	} else {
@@ -229,6 +318,7 @@ func (t *text) insideCleanStream() bool {
 // reconnect ends the connection, and begins one for the next response.
 func (t *text) reconnect(x *stream.Exchange, scope route.Scope) {
 	t.endResponse()
+	t.in.noteExchange(x)
 	evidence := t.link.conn.Evidence
 	t.link.conn.Close()
 	t.link.conn = t.in.router.Connect(x, evidence, scope)
@@ -238,9 +328,11 @@ func (t *text) endResponse() {
 	if t.chunks != nil {
 		t.chunks.close()
 	}
+	t.endPrinted()
 	t.framer.Close()
 	t.endRefusal()
-	t.chunks, t.begun = nil, false
+	t.chunks = nil
+	t.begun = false
 }
 
 // close ends the text, but not its link, which may be shared.

@@ -2,37 +2,75 @@ package envelope
 
 import (
 	"bytes"
-	"slices"
 
+	"github.com/ssescope/ssescope/inspect/internal/literal"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
 )
 
-// chunkMarks are pieces of text that chunks have and requests do not.
-var chunkMarks = [...]string{"choices", "delta", "finish_reason", "candidates", "content_block", "chat.completion",
-	"sequence_number", "usageMetadata", "message_start"}
+// This file recognises text that was meant as a chunk, so that none is passed over in silence.
+
+// chunkMarks are names that chunks have and requests do not.
+var chunkMarks = [...]string{
+	"choices", "delta", "finish_reason", "candidates", "content_block", "chat.completion",
+	"sequence_number", "usageMetadata", "message_start",
+}
+
+// printedMarks are further names that only printed chunks have, or only their parts.
+var printedMarks = [...]string{
+	"tool_call_chunks", "tool_calls", "response_metadata", "additional_kwargs", "message_stop", "done_reason", "done",
+	"function",
+}
 
 func hasChunkMark(text []byte) bool {
-	if _, rest, found := bytes.Cut(text, []byte(`"done`)); found { // Ollama's
-		if rest = bytes.TrimLeft(rest, `\": `); bytes.HasPrefix(rest, []byte("false")) || bytes.HasPrefix(rest, []byte("true")) {
+	_, rest, _ := bytes.Cut(text, []byte(`"done`))
+	rest = bytes.TrimLeft(rest, `\": `)
+	if startsWith(rest, "false") || startsWith(rest, "true") {
+		return true
+	}
+	return hasMark(text, chunkMarks[:], `"\._`)
+}
+
+// hasMark reports whether one of the marks is first followed by one of some bytes.
+func hasMark(text []byte, marks []string, followers string) bool {
+	for _, mark := range marks {
+		_, rest, _ := bytes.Cut(text, []byte(mark))
+		if len(rest) > 0 && bytes.ContainsAny(rest[:1], followers) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(chunkMarks[:], func(mark string) bool {
-		_, rest, found := bytes.Cut(text, []byte(mark))
-		return found && len(rest) > 0 && (rest[0] == '"' || rest[0] == '\\' || rest[0] == '.' || rest[0] == '_')
-	})
+	return false
 }
 
+func hasPrintedMark(text []byte) bool {
+	const followers = `=':"`
+	return hasMark(text, chunkMarks[:], followers+"_.") || hasMark(text, printedMarks[:], followers)
+}
+
+func holdsPrintedChunk(text []byte) bool {
+	start := literal.Find(text)
+	return start >= 0 && hasPrintedMark(text[start:])
+}
+
+// looksLikeChunk reports whether a line holds a chunk or its start, as JSON or printed.
+func looksLikeChunk(line []byte) bool {
+	return holdsDataField(line) || (firstObject(line) < len(line) && hasChunkMark(line)) || holdsPrintedChunk(line)
+}
+
+// looksLikeChunkEnd reports whether a line is what is left of a chunk that has lost its start.
 func looksLikeChunkEnd(line []byte) bool {
-	return bytes.HasSuffix(bytes.TrimRight(line, ` "'`), []byte{'}'}) && bytes.Count(line, []byte(`":`)) > 1 && hasChunkMark(line)
+	endsObject := bytes.HasSuffix(bytes.TrimRight(line, ` "'`), []byte{'}'})
+	return endsObject && bytes.Count(line, []byte(`":`)) > 1 && hasChunkMark(line)
 }
 
+// unread reports a line that may have held a chunk. Outside a stream it is only a warning.
 func (t *text) unread(l *frame.Line) {
+	t.in.hints.capture = true
 	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
-	if fault.Excerpt = excerpt.Around(l.Text, 0); !t.link.conn.MidStream() {
+	fault.Excerpt = excerpt.Around(l.Text, 0)
+	if !t.link.conn.MidStream() {
 		fault.Severity = stream.SeverityWarning
 	}
 	t.framer.Note(fault)

@@ -1,0 +1,120 @@
+package envelope
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+// This file decides which of the framer's events belong to a stream.
+
+// frame takes what the framer made.
+func (t *text) frame(f *frame.Frame) {
+	var belongs bool
+	if f.Form == stream.Bare {
+		belongs = t.readBare(f)
+	} else {
+		belongs = !t.framer.Loose || !t.isNoise(f)
+	}
+	if belongs {
+		t.deliver(f)
+	}
+}
+
+// deliver passes an event on to its stream, unless the log has shown it before.
+func (t *text) deliver(f *frame.Frame) {
+	if f.HasPayload() {
+		t.in.taken++
+		if t.framer.Loose && t.isEcho(f) {
+			return
+		}
+	}
+	t.link.conn.Add(f)
+}
+
+// isNoise reports whether something in a log or a paste only happens to stand after the word "data:".
+func (t *text) isNoise(f *frame.Frame) bool {
+	conn := t.link.conn
+	if f.Form == stream.Data && len(f.Data) == 0 {
+		return !conn.MidStream()
+	}
+	v := f.JSON
+	behindPrefix := f.Pinned || f.Column > len("data: ")+1
+	if !behindPrefix || f.Name != "" || f.Broken || v.Kind() != payload.Object || !conn.Understood() {
+		return false
+	}
+	mayBePayload := v.Get("choices").Exists() || v.Get("type").Exists() || v.Get("usage").Exists()
+	return !mayBePayload && dialect.Of(v) == nil && !wire.IsError(v)
+}
+
+// readBare reports whether bare JSON is a payload. It may instead be a container, a request,
+// a log record or a part of a chunk, and then it is read here.
+func (t *text) readBare(f *frame.Frame) (isPayload bool) {
+	v := f.JSON
+	conn := t.link.conn
+	dialectIsGiven := t.in.router.Dialect != nil
+	switch {
+	case !f.Broken && t.log.record.matches(v):
+		t.record(f)
+		return false
+	case !t.isBody && t.captureRecord(f):
+		return false
+	case f.IsDone():
+		return conn.Awaiting()
+	case f.Broken && !t.isBody && t.readPrintedJSON(f):
+		return false
+	case isChunk(v):
+		return true
+	case t.isBody:
+		return conn.MidStream() || dialectIsGiven || (f.Broken && hasChunkMark(f.Data))
+	case t.readRecording(f):
+		return false
+	case f.Broken:
+		return t.isBrokenPayload(f)
+	case t.readPart(v, originOf(f), 0):
+		return false
+	case !t.framer.Loose && !isRecord(v) && (dialectIsGiven || conn.MidStream()):
+		return true
+	case conn.MidStream() && isMinorEvent(v):
+		return true
+	}
+	t.record(f)
+	return false
+}
+
+func originOf(f *frame.Frame) frame.Origin {
+	return frame.Origin{Position: f.Position, Range: f.Range, At: f.At}
+}
+
+// isChunk reports whether a value is a payload of some dialect, or an error in its place.
+func isChunk(v payload.Value) bool { return dialect.Of(v) != nil || isErrorBody(v) }
+
+// isMinorEvent reports whether a value can be an event of a stream, though it shows no dialect by itself.
+func isMinorEvent(v payload.Value) bool {
+	return v.Get("type").Is("ping") || v.Get("sequence_number").Exists()
+}
+
+func isErrorBody(v payload.Value) bool {
+	const mostMembers = 6
+	return wire.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
+}
+
+// isBrokenPayload reports whether JSON that does not parse was meant as a chunk.
+func (t *text) isBrokenPayload(f *frame.Frame) bool {
+	line := &frame.Line{Position: f.Position, Text: f.Data}
+	hasMark := hasChunkMark(f.Data)
+	quotesChunk := hasMark && bytes.Contains(f.Data, []byte(`{\"`)) && !bytes.Contains(f.Data, []byte(`"choices"`))
+	switch {
+	case quotesChunk:
+		t.unread(line)
+	case hasMark, t.link.conn.MidStream() && !t.framer.Loose:
+		return true
+	default:
+		t.noteUnread(line)
+	}
+	return false
+}

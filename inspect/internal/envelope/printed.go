@@ -1,0 +1,368 @@
+package envelope
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/internal/literal"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// This file finds the objects that an SDK has parsed and a program has printed. Package literal reads them.
+
+// ofPrinting is the evidence that an SDK does not pass on.
+const ofPrinting = stream.HasWireJSON | stream.HasFraming | stream.HasTerminator
+
+const (
+	// narrowestRow is the least width of a line that is taken to be wrapped where the syntax does not show it.
+	narrowestRow = 40
+	// mostTries bounds how often an object with no brackets around it is parsed to see if it is whole.
+	mostTries = 100
+)
+
+// A printedObject is an object whose lines are being gathered.
+type printedObject struct {
+	from    carrier
+	text    []byte
+	opening []byte // its first word or member, with which the next object is likely to begin too
+	scanner literal.Scanner
+	row     frame.Row // the latest
+	tries   int
+	guessed stream.Position // of a line break that could not be undone exactly
+}
+
+func (p *printedObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
+
+// printedLine reads the printed objects of a line, and reports whether it held a chunk or the start of an object.
+func (t *text) printedLine(l *frame.Line) (took bool) {
+	afterError := false
+	for at := 0; at < len(l.Text); {
+		start := literal.Find(l.Text[at:])
+		if start < 0 {
+			break
+		}
+		start += at
+		if at == 0 && t.quotedObject(l, start) {
+			return true
+		}
+
+		object, err := literal.Parse(l.Text[start:])
+		at = start + max(object.End, 1)
+		switch {
+		case errors.Is(err, literal.ErrCut) && !l.TooLong:
+			t.beginPrinted(l, start)
+			return true
+		case errors.Is(err, literal.ErrDeep) || l.TooLong:
+			t.printedPastLimit(l.Position, l.Text[start:], err)
+			return true
+		case err != nil:
+			afterError = true
+		case at == len(l.Text) && object.Class == "" && l.Text[start] != '{' && t.log.wrap.Fills(rowOf(l)):
+			t.beginPrinted(l, start) // It has no brackets, so more members may be on the next row.
+			return true
+		default:
+			from := t.carrierIn(l, l.Text[:start], l.Text[at:])
+			took = t.readPrinted(object, from, afterError) || took
+			if !took && firstObject(l.Text) == len(l.Text) {
+				took = t.readMembers(payload.JSON(object.JSON).Value(), from)
+			}
+		}
+	}
+	if afterError && !took && firstObject(l.Text) == len(l.Text) && holdsPrintedChunk(l.Text) {
+		t.unreadPrinted(t.carrierIn(l, l.Text, nil), l.Text)
+		return true
+	}
+	return took
+}
+
+func rowOf(l *frame.Line) frame.Row { return frame.Row{Text: l.Text, Skipped: l.Skipped} }
+
+// quotedObject reads a printed object at an offset that stands inside double quotes, and so has its escapes doubled.
+func (t *text) quotedObject(l *frame.Line, start int) bool {
+	before := l.Text[:start]
+	open := lastPlainQuote(before)
+	if bytes.Count(before, []byte{'"'})%2 == 0 || open < 0 || !standsAlone(before, open) {
+		return false
+	}
+	isCSV := open > 0 && before[open-1] == ','
+	piece, size := unquote(l.Text[open:], false, isCSV)
+	from := t.carrierIn(l, before[:open], l.Text[open+size:])
+	from.slot = slotOf(l.Text, open)
+	return t.carry(piece, from)
+}
+
+// beginPrinted begins to gather an object that starts at an offset of a line.
+func (t *text) beginPrinted(l *frame.Line, start int) {
+	const longestOpening = 40
+	text := l.Text[start:]
+	opening := text[:min(len(text), longestOpening)]
+	opening = opening[:bytes.IndexAny(opening, "(=:")+1]
+	t.printed = &printedObject{from: t.carrierIn(l, l.Text[:start], nil), opening: bytes.Clone(opening)}
+	t.log.prefix = append(t.log.prefix[:0], l.Text[:min(start, longestContext)]...)
+	l.Skip(start)
+	t.printed.add(l)
+}
+
+// beginPrintedAfterBrace takes over an object whose first line was a brace alone, if its second is not JSON.
+func (t *text) beginPrintedAfterBrace(l *frame.Line, framer *frame.Framer) bool {
+	if !framer.Pending() || !startsWith(l.Text, " ") || !literal.BeginsMember(bytes.TrimLeft(l.Text, " ")) {
+		return false
+	}
+	origin, found := framer.TakeBackBrace()
+	if !found {
+		return false
+	}
+	if origin.Column == 1 && !l.Pinned {
+		t.log.prefix = t.log.prefix[:0]
+	}
+	context := t.contextAround(t.log.prefix, nil)
+	t.printed = &printedObject{from: carrier{Origin: origin, context: context}}
+	t.printed.add(&frame.Line{Text: []byte("{"), Range: origin.Range})
+	t.addPrintedRow(l)
+	return true
+}
+
+// add appends a row, and reports whether the outermost bracket closed in it.
+func (p *printedObject) add(l *frame.Line) (closed bool) {
+	start := len(p.text)
+	p.text = append(p.text, l.Text...)
+	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped}
+	p.from.Range.End = l.Range.End
+	return p.scanner.Feed(l.Text)
+}
+
+// continuePrinted reads a further line of the object that is being gathered, and reports whether it was one.
+func (t *text) continuePrinted(l *frame.Line) bool {
+	p := t.printed
+	if p == nil {
+		return false
+	}
+	row := *l
+	row.Skip(t.log.marginOf(l.Text))
+	if !p.isContinuedBy(row.Text, &t.log.wrap) {
+		t.endPrinted()
+		return false
+	}
+	if len(p.text)+len(row.Text) > limit.EventBytes || l.TooLong {
+		t.printed = nil
+		t.printedPastLimit(p.from.Position, p.text, nil)
+		return true
+	}
+	t.addPrintedRow(&row)
+	return true
+}
+
+func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
+	if p.scanner.InLongString() {
+		return true
+	}
+	text := bytes.TrimSpace(line)
+	isFull := wrap.Fills(p.row)
+	isWide := p.row.Skipped+len(p.row.Text) >= narrowestRow
+	switch {
+	case len(text) == 0:
+		return isFull && len(line) > 0
+	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
+		return false
+	case startsWith(text, `data: {"`) && !p.scanner.InString():
+		return false
+	case p.scanner.InString():
+		return isFull || (isWide && !holdsDataField(line))
+	}
+	// Where a printer lays an object out, it indents each line or begins it with a closing bracket.
+	isLaidOut := line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
+	return isWide || (isLaidOut && !p.scanner.Balanced())
+}
+
+// beginsAgain reports whether a line begins another object like this one.
+func (p *printedObject) beginsAgain(line []byte) bool {
+	if bytes.HasSuffix(p.opening, []byte("(")) {
+		at := bytes.Index(line, p.opening)
+		return at == 0 || (at > 0 && !isLetter(line[at-1]))
+	}
+	return len(p.opening) > 0 && bytes.HasPrefix(line, p.opening)
+}
+
+func (t *text) addPrintedRow(l *frame.Line) {
+	p := t.printed
+	p.join(l, &t.log.wrap)
+	rowStart := len(p.text)
+	closed := p.add(l)
+	if !closed && !p.scanner.Balanced() {
+		return
+	}
+
+	p.tries++
+	object, err := literal.Parse(p.text)
+	hasNoBrackets := object.Class == "" && p.text[0] != '{'
+	mayGoOn := errors.Is(err, literal.ErrCut) || (err == nil && hasNoBrackets && t.log.wrap.Fills(p.row))
+	if mayGoOn && p.tries < mostTries {
+		return
+	}
+	t.finishPrinted(object, err)
+	if rest := object.End - rowStart; err == nil && rest > 0 { // In a list, the next object may begin here.
+		l.Skip(rest)
+		t.printedLine(l)
+	}
+}
+
+// join undoes the break between the latest row and the next.
+func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
+	if p.scanner.InLongString() {
+		p.text = append(p.text, '\n')
+		return
+	}
+	last := p.text[len(p.text)-1]
+	isWord := func(c byte) bool { return isLetter(c) || isDigit(c) }
+	at := frame.BetweenTokens
+	switch {
+	case p.scanner.InString():
+		at = frame.InText
+	case next.Text[0] <= ' ' || p.row.Skipped+len(p.row.Text) < narrowestRow:
+		return
+	case isWord(last) && isWord(next.Text[0]) && !p.scanner.Balanced():
+		at = frame.InToken
+	}
+	seam := wrap.Join(p.row, next.Text, at)
+	next.Skip(seam.Indent)
+	if seam.Space {
+		p.text = append(p.text, ' ')
+	}
+	if seam.Guess && p.guessed.Line == 0 {
+		p.guessed = next.Position
+	}
+}
+
+// endPrinted reads the object that is being gathered as it stands, since no more of it will come.
+func (t *text) endPrinted() {
+	if t.printed == nil {
+		return
+	}
+	object, err := literal.Parse(t.printed.text)
+	if t.printed.scanner.Balanced() && errors.Is(err, literal.ErrCut) && object.JSON != nil {
+		err = nil // Its last word was the logger's.
+	}
+	t.finishPrinted(object, err)
+}
+
+func (t *text) finishPrinted(object literal.Object, err error) {
+	p := t.printed
+	t.printed = nil
+	switch {
+	case errors.Is(err, literal.ErrDeep):
+		t.printedPastLimit(p.from.Position, p.text, err)
+	case err != nil && hasPrintedMark(p.text):
+		t.unreadPrinted(p.from, p.text)
+	case err != nil:
+		t.noteUnread(&frame.Line{Text: p.text})
+	default:
+		if p.guessed.Line > 0 && hasPrintedMark(p.text) {
+			t.keyedText(p.from.context.key).framer.ReportLoss(frame.WrapGuessed(p.guessed))
+		}
+		if !t.readPrinted(object, p.from, false) && !t.readMembers(payload.JSON(object.JSON).Value(), p.from) {
+			t.noteUnread(&frame.Line{Text: p.text})
+		}
+	}
+}
+
+func (t *text) unreadPrinted(from carrier, text []byte) {
+	line := &frame.Line{Position: from.Position, Text: text}
+	t.noteUnread(line)
+	t.pasted()
+	t.keyedText(from.context.key).unread(line)
+}
+
+func (t *text) printedPastLimit(where stream.Position, text []byte, err error) {
+	if !hasPrintedMark(text) {
+		return
+	}
+	reason := fmt.Sprintf("it is past the limit of %d MiB", limit.EventBytes>>20)
+	if errors.Is(err, literal.ErrDeep) {
+		reason = err.Error()
+	}
+	t.in.hints.limit = "a printed object was not read: " + reason
+	t.framer.ReportLoss(frame.PastLimit.At(where, t.in.hints.limit))
+}
+
+// readPrintedJSON reads what began like JSON and is Ruby's inspect or JavaScript with undefined in it.
+func (t *text) readPrintedJSON(f *frame.Frame) bool {
+	marks := []string{`"=>`, `" => `, ": undefined"}
+	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(f.Data, []byte(mark)) }) {
+		return false
+	}
+	object, err := literal.Parse(f.Data)
+	if err != nil {
+		return false
+	}
+	return t.readPrinted(object, carrier{Origin: originOf(f), context: t.contextAround(nil, nil)}, false)
+}
+
+// readPrinted reads the chunk that an object is or holds, and reports whether there was one.
+// After a syntax error only a whole chunk counts, as a part may be all that is left of one.
+func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) bool {
+	outer := payload.JSON(object.JSON).Value()
+	v := t.chunkIn(outer, wholeOnly)
+	if !v.Exists() {
+		return false
+	}
+	t.framer.Flush()
+	t.pasted()
+	context := from.context
+	if v != outer {
+		context = t.recordContext(outer, context)
+	}
+	target := t.keyedText(cmp.Or(context.key, from.context.key))
+	target.setContext(context)
+	target.echoes.label += cmp.Or(object.Class, "dict")
+	defer t.leavePrefix(target)
+
+	if i := slices.IndexFunc(object.Elided, holdsOutput); i >= 0 {
+		message := "the printer left out " + excerpt.Quote(object.Elided[i]) + " or a part of it; print each chunk as JSON"
+		target.framer.ReportLoss(frame.Shortened.At(from.Position, message))
+	}
+	if !isChunk(v) && !isMinorEvent(v) {
+		return target.readPart(v, from.Origin, ofPrinting)
+	}
+	target.parts.sawWhole = true
+	target.deliver(target.framer.Convert(from.Origin, v.Raw(), ofPrinting))
+	return true
+}
+
+// chunkIn returns the chunk or the part of one that a value is, or else the first that it holds.
+func (t *text) chunkIn(v payload.Value, wholeOnly bool) payload.Value {
+	if isChunk(v) || (!wholeOnly && kindOfPart(v) != noPart) || (isMinorEvent(v) && t.in.taken > 0) {
+		return v
+	}
+	if v.Get("snapshot").Exists() && !v.Get("chunk").Exists() { // An SDK's helper made it from a chunk.
+		return payload.Value{}
+	}
+	for member := range v.Children() {
+		name := member.Key()
+		isSummary := string(name) == "snapshot" || string(name) == "output"
+		if member.Kind() < payload.Array || isRequestMember(name) || isSummary {
+			continue
+		}
+		if found := t.chunkIn(member, wholeOnly); found.Exists() {
+			return found
+		}
+	}
+	return payload.Value{}
+}
+
+// holdsOutput reports whether a member of this name is, or leads to, something that the model wrote.
+func holdsOutput(name string) bool {
+	switch name {
+	case "choices", "candidates", "delta", "message", "item", "content_block", "content", "parts", "text", "thinking",
+		"reasoning", "reasoning_content", "tool_calls", "tool_call_chunks", "function", "function_call", "functionCall",
+		"arguments", "args", "partial_json":
+		return true
+	}
+	return false
+}
