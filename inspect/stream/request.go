@@ -10,6 +10,8 @@ type Request struct {
 
 	// PreviousID is the id of a reply that the server has stored, and that Messages follow.
 	PreviousID string
+	// ThreadID is the id of a conversation that the server stores, and that Messages are added to.
+	ThreadID string
 	// StoredHistory says that the server puts messages of its own keeping before Messages.
 	StoredHistory bool
 	// NoStore says that the server is told to keep nothing, so it cannot look up a part by its id.

@@ -16,6 +16,7 @@ var requests = &request.Format{
 	Read:       readRequest,
 	Write:      writeRequest,
 	Address:    addressRequest,
+	Flaws:      request.LayoutFlaws,
 	Results:    request.InToolMessages,
 }
 
@@ -43,7 +44,8 @@ func readRequest(body payload.Value) *stream.Request {
 	if prompt := body.Dig("input.prompt"); prompt.NonEmpty() {
 		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "input.prompt"))
 	}
-	r.StoredHistory = body.Dig("input.session_id").NonEmpty()
+	r.ThreadID = body.Dig("input.session_id").Str()
+	r.StoredHistory = r.ThreadID != ""
 	request.AddTools(r, parameters.Get("tools"), "parameters.tools")
 	request.ReadToolChoice(r, parameters.Get("tool_choice"))
 	request.ReadFormat(r, parameters.Get("response_format"))

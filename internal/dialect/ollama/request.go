@@ -16,6 +16,7 @@ var requests = &request.Format{
 	Read:            readRequest,
 	Write:           writeRequest,
 	Address:         addressRequest,
+	Flaws:           request.ObjectLayoutFlaws,
 	Results:         request.InToolMessages,
 	ObjectArguments: true,
 }

@@ -20,6 +20,7 @@ var requests = &request.Format{
 	Address:    addressRequest,
 	Compatible: true,
 	DefinedBy:  "openai-responses",
+	Flaws:      historyFlaws,
 	Results:    request.AnywhereLater,
 }
 
@@ -43,6 +44,7 @@ func readRequest(body payload.Value) *stream.Request {
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
 		PreviousID:  body.Get("previous_response_id").Str(),
+		ThreadID:    body.Dig("conversation.id").Or(body.Get("conversation")).Str(),
 		NoStore:     request.IsFalse(body.Get("store")),
 		Resumes:     request.HasAny(body, "starting_after"),
 		OneCall:     request.IsFalse(body.Get("parallel_tool_calls")),
@@ -54,7 +56,7 @@ func readRequest(body payload.Value) *stream.Request {
 		Settings:    request.Settings(body, "input", "instructions", "tools"),
 	}
 	hasStoredPrompt := body.Get("prompt").NonEmpty()
-	r.StoredHistory = r.PreviousID != "" || body.Get("conversation").NonEmpty() || hasStoredPrompt
+	r.StoredHistory = r.PreviousID != "" || r.ThreadID != "" || hasStoredPrompt
 
 	if instructions := body.Get("instructions"); instructions.NonEmpty() {
 		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, instructions, "instructions"))

@@ -1,0 +1,259 @@
+package conversation
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A Departure is the first place where a request's prompt is not that of the request before it.
+type Departure struct {
+	Path    string
+	Change  string // a whole clause, such as "messages[1] has other text"
+	Excerpt stream.Excerpt
+}
+
+// compare says how a request differs from that of the turn which it continues, in what it does not
+// add. Its first new message is at start.
+func compare(previous *Memory, r *stream.Request, start int) (changes []string, first *Departure) {
+	before := previous.request
+	if before == nil {
+		return []string{fmt.Sprintf("not compared with turn %d, whose request is not in memory", previous.Number)}, nil
+	}
+	if before.Dialect != r.Dialect {
+		return []string{
+			fmt.Sprintf("dialect %s → %s", before.Dialect, r.Dialect),
+			fmt.Sprintf("model %s → %s", before.Model, r.Model),
+		}, nil
+	}
+	changes = settingChanges(before, r)
+	note := func(departure *Departure) {
+		if departure != nil {
+			changes = append(changes, departure.Change)
+			first = cmp.Or(first, departure)
+		}
+	}
+
+	// A prompt begins with the tools, and then the system's messages.
+	note(toolDeparture(before.Tools, r.Tools))
+	old, kept := before.Messages, r.Messages[:start]
+	oldSystem, keptSystem := countSystem(old), countSystem(kept)
+	note(messageDeparture(old[:oldSystem], kept[:keptSystem]))
+	if r.PreviousID == "" && r.ThreadID == "" {
+		note(messageDeparture(old[oldSystem:], kept[keptSystem:]))
+	}
+	return changes, first
+}
+
+func settingChanges(before, after *stream.Request) []string {
+	show := func(v payload.Value) string {
+		if !v.Exists() {
+			return "unset"
+		}
+		return excerpt.Shorten(compact(v.Raw()), 60)
+	}
+	var changes []string
+	if before.Model != after.Model && after.Settings.Get("model") == nil { // it is in the URL
+		changes = append(changes, fmt.Sprintf("model %q → %q", before.Model, after.Model))
+	}
+	for _, change := range payload.Changes(before.Settings.JSON().Value(), after.Settings.JSON().Value()) {
+		isTheLink := after.PreviousID != "" && change.B.Is(after.PreviousID)
+		if !isTheLink {
+			changes = append(changes, change.Path+" "+show(change.A)+" → "+show(change.B))
+		}
+	}
+	return changes
+}
+
+// toolDeparture says which tools came, went or changed or, failing that, that their order did.
+func toolDeparture(before, after []stream.Tool) *Departure {
+	if slices.EqualFunc(before, after, sameTool) {
+		return nil
+	}
+	old := map[string]stream.Tool{}
+	for _, tool := range before {
+		old[toolLabel(tool)] = tool
+	}
+	var changes []string
+	for _, tool := range after {
+		label := toolLabel(tool)
+		earlier, known := old[label]
+		delete(old, label)
+		switch {
+		case !known:
+			changes = append(changes, label+" is added")
+		case sameTool(earlier, tool):
+		case payload.Equal(earlier.Raw, tool.Raw):
+			changes = append(changes, label+" has its keys in another order")
+		default:
+			changes = append(changes, label+" is changed")
+		}
+	}
+	for _, tool := range before {
+		if _, gone := old[toolLabel(tool)]; gone {
+			changes = append(changes, toolLabel(tool)+" is removed")
+		}
+	}
+	if len(changes) == 0 {
+		return &Departure{Path: "tools", Change: "the tools are in another order"}
+	}
+	return &Departure{Path: "tools", Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
+}
+
+func toolLabel(tool stream.Tool) string {
+	if tool.Name == "" {
+		definition := tool.Raw.Value()
+		return cmp.Or(definition.Get("type").Str(), definition.First().Name())
+	}
+	return strings.TrimPrefix(tool.Namespace+"."+tool.Name, ".")
+}
+
+// sameTool counts the order of a schema's keys, as a prompt does, but not the marks for the cache.
+func sameTool(a, b stream.Tool) bool {
+	if bytes.Equal(a.Raw, b.Raw) {
+		return true
+	}
+	return toolLabel(a) == toolLabel(b) && a.Description == b.Description && compact(a.Schema) == compact(b.Schema)
+}
+
+// compact returns JSON with no spaces and one spelling of each string, and its keys in their order.
+func compact(text []byte) string {
+	formatted := jsontext.Value(bytes.Clone(text))
+	if formatted.Format() != nil {
+		return string(text)
+	}
+	return string(formatted)
+}
+
+func messageDeparture(before, after []stream.Message) *Departure {
+	for i := range min(len(before), len(after)) {
+		if bytes.Equal(before[i].Raw, after[i].Raw) {
+			continue
+		}
+		departure := partDeparture(before[i], after[i])
+		switch {
+		case departure == nil:
+			continue
+		case len(after) < len(before):
+			return removal(before[i:], after[i:])
+		case len(after) > len(before):
+			return &Departure{Path: after[i].Path, Change: after[i].Path + " is put in among the earlier messages"}
+		}
+		return departure
+	}
+	switch {
+	case len(after) < len(before):
+		return removal(before[len(after):], nil)
+	case len(after) > len(before):
+		path := after[len(before)].Path
+		return &Departure{Path: path, Change: path + " is put in among the earlier messages"}
+	}
+	return nil
+}
+
+// removal describes messages that are gone, or returns nil if they held only reasoning.
+func removal(before, after []stream.Message) *Departure {
+	if slices.ContainsFunc(before, isOnlyReasoning) {
+		return messageDeparture(
+			slices.DeleteFunc(slices.Clone(before), isOnlyReasoning),
+			slices.DeleteFunc(slices.Clone(after), isOnlyReasoning))
+	}
+	path := before[0].Path
+	count := len(before) - len(after)
+	if count == 1 {
+		return &Departure{Path: path, Change: "the earlier " + path + " is left out"}
+	}
+	return &Departure{Path: path, Change: fmt.Sprintf("%d earlier messages are left out, from %s on", count, path)}
+}
+
+func isReasoning(part stream.Part) bool { return part.Kind == stream.PartReasoning }
+
+func isOnlyReasoning(message stream.Message) bool {
+	return len(message.Parts) == 1 && isReasoning(message.Parts[0])
+}
+
+// partDeparture compares two forms of a message. Reasoning that is left out does not count, as most
+// servers drop that of earlier turns themselves.
+func partDeparture(before, after stream.Message) *Departure {
+	old := before.Parts
+	if !slices.ContainsFunc(after.Parts, isReasoning) {
+		old = slices.DeleteFunc(slices.Clone(old), isReasoning)
+	}
+	if before.Role != after.Role {
+		change := fmt.Sprintf("%s has the role %q, and had %q", after.Path, after.Role, before.Role)
+		return &Departure{Path: after.Path, Change: change}
+	}
+	if len(old) != len(after.Parts) {
+		change := fmt.Sprintf("the parts of %s number %d, and numbered %d", after.Path, len(after.Parts), len(old))
+		return &Departure{Path: after.Path, Change: change}
+	}
+	for i, part := range after.Parts {
+		if change := partChange(old[i], part); change != "" {
+			offset := CommonPrefix(old[i].Text, part.Text)
+			return &Departure{Path: part.Path, Change: change, Excerpt: excerpt.Around([]byte(part.Text), offset)}
+		}
+	}
+	return nil
+}
+
+func partChange(before, after stream.Part) string {
+	switch {
+	case before.Kind != after.Kind:
+		return fmt.Sprintf("%s is %s, and was %s", after.Path, after.Kind, before.Kind)
+	case before.CallID != after.CallID:
+		return fmt.Sprintf("%s has the id %s, and had %s", after.Path, excerpt.Quote(after.CallID), excerpt.Quote(before.CallID))
+	case before.Name != after.Name:
+		return fmt.Sprintf("%s has the name %s, and had %s", after.Path, excerpt.Quote(after.Name), excerpt.Quote(before.Name))
+	case before.Text == after.Text:
+		return ""
+	case after.Kind != stream.PartCall:
+		return after.Path + " " + Difference(before.Text, after.Text)
+	}
+	arguments := fmt.Sprintf("the arguments of %s in %s", cmp.Or(after.CallID, after.Name), after.Path)
+	switch {
+	case compact([]byte(before.Text)) == compact([]byte(after.Text)):
+		return arguments + " are spaced in another way"
+	case payload.Equal(payload.JSON(before.Text), payload.JSON(after.Text)):
+		return arguments + " have their keys in another order"
+	default:
+		return arguments + " are changed"
+	}
+}
+
+// CommonPrefix returns how many bytes of whole characters two texts share at their start.
+func CommonPrefix(a, b string) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	for n > 0 && n < len(a) && !utf8.RuneStart(a[n]) {
+		n--
+	}
+	return n
+}
+
+// Difference quotes two texts from the word in which they first differ: has "…b", and had "…a".
+func Difference(before, after string) string {
+	const shortLead = 20 // bytes that are quoted rather than cut
+	start := CommonPrefix(before, after)
+	// A word is quoted from its start, since the tail of an API key could not be recognised and masked.
+	for start > 0 && excerpt.IsWordByte(before[start-1]) {
+		start--
+	}
+	quote := func(text string) string {
+		if start <= shortLead {
+			return excerpt.Quote(text)
+		}
+		return excerpt.Quote("…" + text[start:])
+	}
+	return "has " + quote(after) + ", and had " + quote(before)
+}

@@ -1,0 +1,148 @@
+package conversation
+
+import (
+	"hash/maphash"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// A key finds the turns that have something in common.
+type key struct {
+	kind keyKind
+	hash uint64
+}
+
+type keyKind uint8
+
+const (
+	byMessages keyKind = iota // all the messages of the request, but for the system's
+	byReplyID
+	byThread // the server's own id of the conversation
+	byToken  // an id or signature in the reply
+	byOutput // the reply's text, or a call's name and arguments
+)
+
+// signs are the hashes of a request that linking needs, which outlive the request itself.
+type signs struct {
+	body, messages, lastMessage, system uint64
+}
+
+func (l *Linker) key(kind keyKind, text string) key { return key{kind, maphash.String(l.seed, text)} }
+
+func (l *Linker) combine(a, b uint64) uint64 { return maphash.Comparable(l.seed, [2]uint64{a, b}) }
+
+// hashMessage leaves out what clients change in a message that they have sent before: its
+// reasoning, its marks for the cache, and whether its text is a string or a block.
+func (l *Linker) hashMessage(message stream.Message) uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(l.seed)
+	hash.WriteString(message.Role)
+	for i := range message.Parts {
+		if part := &message.Parts[i]; part.Kind != stream.PartReasoning {
+			hash.WriteString(part.CallID)
+			hash.WriteString(part.Text)
+		}
+	}
+	return hash.Sum64()
+}
+
+// prefixes returns, for each i up to the number of messages, a hash of the first i. It passes over the
+// system's messages, which often hold the time.
+func (l *Linker) prefixes(messages []stream.Message) []uint64 {
+	hashes := make([]uint64, len(messages)+1)
+	for i, message := range messages {
+		hashes[i+1] = hashes[i]
+		if message.Role != stream.RoleSystem {
+			hashes[i+1] = l.combine(hashes[i], l.hashMessage(message))
+		}
+	}
+	return hashes
+}
+
+func (l *Linker) signsOf(exchange *stream.Exchange, r *stream.Request, prefixes []uint64) signs {
+	return signs{
+		body:        l.combine(maphash.String(l.seed, exchange.URL), maphash.Bytes(l.seed, exchange.RequestBody)),
+		messages:    prefixes[len(r.Messages)],
+		lastMessage: l.hashLast(r.Messages),
+		system:      l.hashSystem(r.Messages),
+	}
+}
+
+func (l *Linker) hashLast(messages []stream.Message) uint64 {
+	if len(messages) == 0 {
+		return 0
+	}
+	return l.hashMessage(messages[len(messages)-1])
+}
+
+func (l *Linker) hashSystem(messages []stream.Message) uint64 {
+	if len(messages) == 0 || messages[0].Role != stream.RoleSystem {
+		return 0
+	}
+	return l.hashMessage(messages[0])
+}
+
+func (l *Linker) keysOfTurn(m *Memory, replyID string) []key {
+	var keys []key
+	if m.signs.messages != 0 {
+		keys = append(keys, key{byMessages, m.signs.messages})
+	}
+	if replyID != "" {
+		keys = append(keys, l.key(byReplyID, replyID))
+	}
+	if m.request != nil && m.request.ThreadID != "" && !m.Refused {
+		keys = append(keys, l.key(byThread, m.request.ThreadID))
+	}
+	for _, parts := range m.choices {
+		keys = append(keys, l.keysOfReply(parts)...)
+	}
+	return keys
+}
+
+// keysOfReply gives the same keys for a reply as it was streamed and as it is sent back.
+func (l *Linker) keysOfReply(parts []stream.Part) []key {
+	const mostKeys = 32 // a few are enough to find a turn
+	var keys []key
+	if text := textOf(parts); text != "" {
+		keys = append(keys, l.key(byOutput, text))
+	}
+	for i := 0; i < len(parts) && len(keys) < mostKeys; i++ {
+		part := &parts[i]
+		for _, token := range tokensOf(part) {
+			if token != "" {
+				keys = append(keys, l.key(byToken, token))
+			}
+		}
+		if part.Kind == stream.PartCall {
+			keys = append(keys, l.key(byOutput, callSignature(part)))
+		}
+	}
+	return keys
+}
+
+func tokensOf(part *stream.Part) [3]string { return [...]string{part.CallID, part.ID, part.Signature} }
+
+func textOf(parts []stream.Part) string {
+	return strings.TrimSpace(request.TextOf(parts, stream.PartText))
+}
+
+// callSignature returns a call's name and arguments in one spelling.
+func callSignature(call *stream.Part) string {
+	if call.Text == "" {
+		return call.Name + "{}"
+	}
+	return call.Name + string(payload.JSON(call.Text).Canonical())
+}
+
+// isUnique reports whether a token looks random. Some servers count instead, as in call_0 or
+// functions.search:1, and so give the same id in every conversation.
+func isUnique(token string) bool {
+	const shortest, longestCounter = 8, 3
+	stem := strings.TrimRight(token, "0123456789")
+	digits := len(token) - len(stem)
+	isCounted := digits > 0 && digits <= longestCounter && strings.TrimRight(stem, ":_-") != stem
+	return len(token) >= shortest && !isCounted
+}

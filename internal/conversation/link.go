@@ -1,0 +1,314 @@
+package conversation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// A link is the finding that a request continues a turn.
+type link struct {
+	turn   *Memory
+	choice []stream.Part // the turn's reply
+	start  int           // the index of the request's first message that is new
+	reason string
+
+	guessed    bool
+	comparable bool // the reply can be held against what was sent back
+}
+
+// A likeness says how much a streamed reply resembles what a request sends back.
+type likeness int
+
+// The values are weights, which add up with those of a candidate's other signs.
+const (
+	unlike      likeness = 0
+	similar     likeness = 1 // the same tool, or text that overlaps
+	sameButIDs  likeness = 2
+	identical   likeness = 4
+	sharesToken likeness = 8 // a unique id or signature
+)
+
+// A candidate is an earlier turn that a request may continue at some message.
+type candidate struct {
+	turn         *Memory
+	choice       []stream.Part
+	likeness     likeness
+	sameMessages bool // the messages before that one are the turn's request
+	sameLast     bool // at least the last of them is the last of the turn's request
+	sameSystem   bool
+}
+
+// rank orders candidates. The system prompt, and then being free of a follower, only break ties.
+func (c candidate) rank() int {
+	evidence := int(c.likeness)
+	if c.sameMessages {
+		evidence += 3
+	} else if c.sameLast {
+		evidence++
+	}
+	rank := evidence * 4
+	if c.sameSystem {
+		rank += 2
+	}
+	if !c.turn.continued {
+		rank++
+	}
+	return rank
+}
+
+// findLink searches from the end of the history, since the latest turn that it shows is the one continued.
+func (l *Linker) findLink(r *stream.Request, prefixes []uint64) link {
+	switch {
+	case r == nil:
+		return link{}
+	case r.PreviousID != "":
+		return storedLink(l.latest(l.key(byReplyID, r.PreviousID)), r, "the id of its reply")
+	case r.ThreadID != "":
+		return storedLink(l.latest(l.key(byThread, r.ThreadID)), r, "the id of the conversation")
+	}
+	system := l.hashSystem(r.Messages)
+	for start := len(r.Messages) - 1; start >= 0; start-- {
+		found := l.linkAt(r.Messages, prefixes, start, system)
+		if found.turn != nil {
+			return found
+		}
+	}
+	return link{}
+}
+
+// storedLink continues a turn that the server has stored, so that all but the system's messages are new.
+func storedLink(turn *Memory, r *stream.Request, reason string) link {
+	if turn == nil {
+		return link{}
+	}
+	found := link{turn: turn, start: countSystem(r.Messages), reason: reason, comparable: true}
+	if len(turn.choices) > 0 {
+		found.choice = turn.choices[0]
+	}
+	return found
+}
+
+// linkAt looks for a turn whose reply would stand at messages[start].
+func (l *Linker) linkAt(messages []stream.Message, prefixes []uint64, start int, system uint64) link {
+	turns := slices.Clone(l.index[key{byMessages, prefixes[start]}])
+	startsReply := startsReply(messages, start)
+	if len(turns) == 0 && !startsReply {
+		return link{}
+	}
+	sent := partsWithResults(messages, start)
+	if startsReply {
+		for _, k := range l.keysOfReply(sent) {
+			turns = append(turns, l.index[k]...)
+		}
+	}
+
+	last := l.hashLast(messages[:start])
+	outline := outlineOf(sent)
+	var best, rival candidate
+	seen := map[*Memory]bool{}
+	for _, turn := range turns {
+		if seen[turn] {
+			continue
+		}
+		seen[turn] = true
+		c := candidate{
+			turn:         turn,
+			sameMessages: turn.signs.messages == prefixes[start] && prefixes[start] != 0,
+			sameLast:     turn.signs.lastMessage == last,
+			sameSystem:   turn.signs.system == system,
+		}
+		c.choice, c.likeness = outline.closest(turn.choices)
+		if best.turn == nil || c.rank() >= best.rank() {
+			rival = best
+			best = c
+		}
+	}
+	if best.turn == nil {
+		return link{}
+	}
+	found := best.judge(outline)
+	found.start = start
+	if !best.sameMessages {
+		found.start = startOfSplitReply(messages, prefixes, start, best.turn)
+	}
+	if found.turn != nil && rival.turn != nil && rival.rank() == best.rank() {
+		found.guessed = true
+		found.comparable = found.comparable && best.likeness >= identical
+		found.reason = fmt.Sprintf("turn %d of conversation %d fits as well",
+			rival.turn.Number, rival.turn.conversation.number)
+	}
+	return found
+}
+
+// judge says whether a candidate is a link, and how sure a one.
+func (c candidate) judge(sent outline) link {
+	const shortestTelling = 12 // bytes of output; "OK" or "Done." could be anyone's
+	found := link{turn: c.turn, choice: c.choice, comparable: true}
+	switch {
+	case c.sameMessages && (c.likeness > unlike || len(c.turn.choices) == 0):
+		found.reason = "the messages that it repeats"
+	case c.likeness == sharesToken:
+		found.reason = "an id or signature of its reply"
+	case c.sameLast && c.likeness >= sameButIDs:
+		found.reason = "its last message and its reply"
+	case c.sameMessages:
+		found.reason = "its request is repeated, but not its reply"
+		found.guessed = true
+		found.comparable = false
+	case c.likeness == identical && sent.size() >= shortestTelling:
+		found.reason = "its reply is repeated, but not its request"
+		found.guessed = true
+	default:
+		return link{}
+	}
+	return found
+}
+
+// startsReply reports whether a message is the first of a reply, or holds results whose calls were left out.
+func startsReply(messages []stream.Message, i int) bool {
+	if i > 0 && (messages[i-1].Role == stream.RoleAssistant || hasResult(messages[i-1])) && hasResult(messages[i]) {
+		return false
+	}
+	followsAssistant := i > 0 && messages[i-1].Role == stream.RoleAssistant
+	return hasResult(messages[i]) || (messages[i].Role == stream.RoleAssistant && !followsAssistant)
+}
+
+func hasResult(message stream.Message) bool {
+	for i := range message.Parts {
+		if message.Parts[i].Kind == stream.PartResult {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeInReply reports whether a message can be a part of a reply. The output of a server's own tool can.
+func mayBeInReply(message stream.Message) bool {
+	return message.Role == stream.RoleAssistant || (message.Role == stream.RoleTool && !hasResult(message))
+}
+
+// endOfReply returns the index after the last message of a reply that begins at start.
+func endOfReply(messages []stream.Message, start int) int {
+	end := start
+	for end < len(messages) && mayBeInReply(messages[end]) {
+		end++
+	}
+	return end
+}
+
+// startOfSplitReply goes back to where a turn's reply begins, if the output of a server's own tool splits it.
+func startOfSplitReply(messages []stream.Message, prefixes []uint64, start int, turn *Memory) int {
+	for i := start - 1; i >= 0 && mayBeInReply(messages[i]); i-- {
+		if prefixes[i] == turn.signs.messages {
+			return i
+		}
+	}
+	return start
+}
+
+// partsWithResults returns the parts of the assistant's messages from start on, and of the results after them.
+func partsWithResults(messages []stream.Message, start int) []stream.Part {
+	var parts []stream.Part
+	i := start
+	for ; i < len(messages) && messages[i].Role == stream.RoleAssistant; i++ {
+		parts = append(parts, messages[i].Parts...)
+	}
+	for ; i < len(messages) && hasResult(messages[i]); i++ {
+		for _, part := range messages[i].Parts {
+			if part.Kind == stream.PartResult {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts
+}
+
+func countSystem(messages []stream.Message) int {
+	count := 0
+	for count < len(messages) && messages[count].Role == stream.RoleSystem {
+		count++
+	}
+	return count
+}
+
+// An outline is what of a reply is compared to recognise it.
+type outline struct {
+	text    string
+	calls   []string // the name and arguments of each
+	callIDs []string
+	names   map[string]bool // of the tools that are called or answered
+	tokens  map[string]bool
+}
+
+func outlineOf(parts []stream.Part) outline {
+	o := outline{text: textOf(parts), names: map[string]bool{}, tokens: map[string]bool{}}
+	for i := range parts {
+		part := &parts[i]
+		for _, token := range tokensOf(part) {
+			o.tokens[token] = true
+		}
+		o.names[part.Name] = true
+		if part.Kind == stream.PartCall {
+			o.calls = append(o.calls, callSignature(part))
+			o.callIDs = append(o.callIDs, part.CallID)
+		}
+	}
+	delete(o.tokens, "")
+	delete(o.names, "")
+	return o
+}
+
+func (o outline) size() int { return len(o.text) + len(strings.Join(o.calls, "")) }
+
+// closest returns the choice of a reply that is most like the outline.
+func (o outline) closest(choices [][]stream.Part) (closest []stream.Part, most likeness) {
+	for _, parts := range choices {
+		likeness := o.likenessTo(outlineOf(parts))
+		if closest == nil || likeness > most {
+			closest = parts
+			most = likeness
+		}
+	}
+	return closest, most
+}
+
+func (o outline) likenessTo(streamed outline) likeness {
+	sharesCountedID := false
+	for token := range streamed.tokens {
+		if o.tokens[token] && isUnique(token) {
+			return sharesToken
+		}
+		sharesCountedID = sharesCountedID || o.tokens[token]
+	}
+	sameCalls := slices.Equal(o.calls, streamed.calls)
+	sameIDs := slices.EqualFunc(o.callIDs, streamed.callIDs, func(a, b string) bool { return a == b || a == "" || b == "" })
+	switch {
+	case sameCalls && sameIDs && o.text == streamed.text && o.size() > 0:
+		return identical
+	case sameCalls && len(o.calls) > 0:
+		return sameButIDs
+	case sharesCountedID || overlaps(o.text, streamed.text):
+		return similar
+	}
+	for name := range streamed.names {
+		if o.names[name] {
+			return similar
+		}
+	}
+	return unlike
+}
+
+// overlaps reports whether one text holds the other, or the two begin or end alike.
+func overlaps(a, b string) bool {
+	const enough = 12
+	if a == "" || b == "" {
+		return false
+	}
+	if strings.Contains(a, b) || strings.Contains(b, a) {
+		return true
+	}
+	return len(a) >= enough && (strings.HasPrefix(b, a[:enough]) || strings.HasSuffix(b, a[len(a)-enough:]))
+}

@@ -1,0 +1,41 @@
+package gemini
+
+import (
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+func historyFlaws(r *stream.Request) []request.Flaw {
+	var flaws []request.Flaw
+	for _, message := range r.Messages {
+		if len(message.Parts) == 0 && message.Role != stream.RoleSystem {
+			whole := stream.Part{Path: message.Path, Raw: message.Raw}
+			flaws = append(flaws, request.FlawIn(whole, request.Empty, "is empty: it has no parts"))
+		}
+		for _, part := range message.Parts {
+			switch part.Kind {
+			case stream.PartCall:
+				if arguments := part.Raw.Value().Get(part.Type).Get("args"); arguments.NonNull() {
+					flaws = append(flaws, request.ArgumentsFlaw(part, arguments, payload.Object)...)
+				}
+			case stream.PartResult:
+				flaws = append(flaws, resultFlaws(part)...)
+			}
+		}
+	}
+	return flaws
+}
+
+func resultFlaws(result stream.Part) []request.Flaw {
+	response := result.Raw.Value().Get(result.Type).Get("response")
+	switch {
+	case result.Name == "":
+		return []request.Flaw{request.FlawIn(result, request.Malformed, "is a %s with no name", result.Type)}
+	case response.NonNull() && response.Kind() != payload.Object:
+		return []request.Flaw{request.FlawIn(result, request.Malformed,
+			"has %s as the response of its %s, and needs an object", response.Kind(), result.Type)}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,76 @@
+package responses
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+func historyFlaws(r *stream.Request) []request.Flaw {
+	var flaws []request.Flaw
+	for i, message := range r.Messages {
+		if len(message.Parts) == 0 {
+			continue
+		}
+		switch item := message.Parts[0]; {
+		case item.Type == "reasoning":
+			flaws = append(flaws, reasoningItemFlaws(r, item, r.Messages[i+1:])...)
+		case item.Type == "function_call":
+			flaws = append(flaws, callItemFlaws(item)...)
+		case item.Type == "item_reference" && r.NoStore:
+			flaws = append(flaws, request.FlawIn(item, request.Malformed,
+				"refers to the stored item %s, but with store: false none is kept", excerpt.Quote(item.ID)))
+		}
+	}
+	return flaws
+}
+
+func reasoningItemFlaws(r *stream.Request, item stream.Part, rest []stream.Message) []request.Flaw {
+	var flaws []request.Flaw
+	raw := item.Raw.Value()
+	id := excerpt.Quote(item.ID)
+	if raw.Get("summary").Kind() != payload.Array {
+		flaws = append(flaws, request.FlawIn(item, request.Malformed,
+			"is the reasoning item %s with no summary, which must come back even if it is []", id))
+	}
+	// The server needs neither its store nor the next item if the reasoning itself comes back.
+	if item.ID == "" || item.Signature != "" || raw.Get("content").NonEmpty() {
+		if item.ID != "" && !isFollowed(rest, false) {
+			flaws = append(flaws, unfollowed(item))
+		}
+		return flaws
+	}
+	switch {
+	case r.NoStore:
+		flaws = append(flaws, request.FlawIn(item, request.ReasoningUnusable,
+			"is the reasoning item %s with no encrypted_content, and with store: false the server has not kept it", id))
+	case !isFollowed(rest, true):
+		flaws = append(flaws, unfollowed(item))
+	}
+	return flaws
+}
+
+func unfollowed(item stream.Part) request.Flaw {
+	return request.FlawIn(item, request.ReasoningUnusable,
+		"is the reasoning item %s, and the item that followed it must come next, with its id", excerpt.Quote(item.ID))
+}
+
+// isFollowed reports whether the next item is the model's own. The server finds a stored message by its id.
+func isFollowed(rest []stream.Message, isStored bool) bool {
+	if len(rest) == 0 || rest[0].Role != stream.RoleAssistant {
+		return false
+	}
+	return !isStored || rest[0].Raw.Value().Get("id").NonEmpty()
+}
+
+func callItemFlaws(item stream.Part) []request.Flaw {
+	flaws := request.ArgumentsFlaw(item, item.Raw.Value().Get("arguments"), payload.String)
+	if strings.HasPrefix(item.ID, "call") {
+		flaws = append(flaws, request.FlawIn(item, request.BadCallID,
+			"has the call_id %s as its id, which must be the item's own and begin with fc", excerpt.Quote(item.ID)))
+	}
+	return flaws
+}

@@ -1,0 +1,77 @@
+package request
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// FlawIn returns a flaw of a part. Its message is the part's path, followed by the formatted words.
+func FlawIn(part stream.Part, kind FlawKind, format string, arguments ...any) Flaw {
+	return Flaw{Kind: kind, Path: part.Path, Raw: part.Raw, Message: part.Path + " " + fmt.Sprintf(format, arguments...)}
+}
+
+// CallLabel names a call by its id or, if it has none, by its tool.
+func CallLabel(call stream.Part) string { return excerpt.Quote(cmp.Or(call.CallID, call.Name)) }
+
+// ArgumentsFlaw returns the flaw of a call whose arguments are not of the wanted type, if they are not.
+func ArgumentsFlaw(call stream.Part, arguments payload.Value, wanted payload.Kind) []Flaw {
+	if arguments.Kind() == wanted {
+		return nil
+	}
+	if !arguments.Exists() {
+		return []Flaw{FlawIn(call, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted)}
+	}
+	return []Flaw{FlawIn(call, BadArguments, "has the arguments of %s as %s, and they must be %s",
+		CallLabel(call), arguments.Kind(), wanted)}
+}
+
+// LayoutFlaws is [Format.Flaws] for a dialect with the shared layout of messages.
+func LayoutFlaws(r *stream.Request) []Flaw { return layoutFlaws(r, payload.String) }
+
+// ObjectLayoutFlaws is [LayoutFlaws] for a dialect whose arguments are an object.
+func ObjectLayoutFlaws(r *stream.Request) []Flaw { return layoutFlaws(r, payload.Object) }
+
+func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
+	var flaws []Flaw
+	for _, message := range r.Messages {
+		whole := stream.Part{Path: message.Path, Raw: message.Raw}
+		if message.Role == "" {
+			flaws = append(flaws, FlawIn(whole, Malformed, "has no role"))
+		}
+		if message.Role != stream.RoleAssistant {
+			continue
+		}
+		entry := message.Raw.Value()
+		calls := entry.Get("tool_calls")
+		switch {
+		case calls.Kind() == payload.Array && !calls.NonEmpty() && argumentsKind == payload.String:
+			flaws = append(flaws, FlawIn(whole, Empty, `has "tool_calls": [], which must be left out when there are none`))
+		case calls.NonNull() && calls.Kind() != payload.Array:
+			flaws = append(flaws, FlawIn(whole, Malformed, "has tool_calls as %s, and it must be an array", calls.Kind()))
+		}
+		for path, call := range Elements(calls, message.Path+".tool_calls") {
+			flaws = append(flaws, callFlaws(call, path, argumentsKind)...)
+		}
+	}
+	return flaws
+}
+
+func callFlaws(call payload.Value, path string, argumentsKind payload.Kind) []Flaw {
+	part := readCall(call)
+	part.Path = path
+	part.Raw = call.Raw()
+	switch {
+	case part.Name == "":
+		return []Flaw{FlawIn(part, Malformed, "has no function.name, as if a later fragment had replaced the first")}
+	case part.Type != "function":
+		return nil
+	case argumentsKind == payload.String && !call.Get("type").Is("function"):
+		return []Flaw{FlawIn(part, Malformed, `has the type %s, and needs "function"`, excerpt.Quote(call.Get("type").Str()))}
+	default:
+		return ArgumentsFlaw(part, call.Dig("function.arguments"), argumentsKind)
+	}
+}
