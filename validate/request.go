@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/schema"
@@ -60,12 +61,17 @@ func toolNames(request *stream.Request) []string {
 
 // A requestReview is the part of a review that the rules about requests use.
 type requestReview struct {
-	request *stream.Request // with the tools of Options.Tools; nil if neither it nor they are known
-	sent    *stream.Request // as the client sent it; nil if it is not known
+	request *stream.Request    // with the tools of Options.Tools; nil if neither it nor they are known
+	sent    *stream.Request    // as the client sent it; nil if it is not known
+	turn    *conversation.Turn // nil if the stream is checked on its own
 }
 
 func (r *review) readRequest() {
-	r.sent = dialect.Request(r.Stream)
+	if r.turn != nil {
+		r.sent = r.turn.Request
+	} else {
+		r.sent = dialect.Request(r.Stream)
+	}
 	given := r.checker.tools
 	switch {
 	case given == nil:
@@ -79,8 +85,6 @@ func (r *review) readRequest() {
 		r.request = &merged
 	}
 }
-
-func (r *review) checkHistory() {}
 
 func (r *review) requestForcesCall() bool {
 	return r.request != nil && r.request.ToolChoice == stream.ToolsRequired

@@ -8,6 +8,10 @@ import (
 var requestRules = []*stream.Rule{
 	undeclared, argumentsSchema, schemaUnread, toolChoice, parallelCalls, choiceCount, responseFormat,
 	stopSequence, overLimit, limitUnreported, usageMissing, notStreamed,
+
+	unreadableRequest, resultMissing, resultUnmatched, resultMisplaced, callIDIllegal, argumentsIllegal,
+	historyEmpty, historyMalformed, reasoningMissing, reasoningUnwanted, signatureMissing, reasoningChanged,
+	callChanged, textChanged, itemRepeated, cacheLost,
 }
 
 var undeclared = &stream.Rule{

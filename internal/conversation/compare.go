@@ -216,7 +216,8 @@ func partChange(before, after stream.Part) string {
 	case before.Text == after.Text:
 		return ""
 	case after.Kind != stream.PartCall:
-		return after.Path + " " + Difference(before.Text, after.Text)
+		had, has := QuoteDifference(before.Text, after.Text)
+		return fmt.Sprintf("%s has %s, and had %s", after.Path, has, had)
 	}
 	arguments := fmt.Sprintf("the arguments of %s in %s", cmp.Or(after.CallID, after.Name), after.Path)
 	switch {
@@ -241,19 +242,19 @@ func CommonPrefix(a, b string) int {
 	return n
 }
 
-// Difference quotes two texts from the word in which they first differ: has "…b", and had "…a".
-func Difference(before, after string) string {
-	const shortLead = 20 // bytes that are quoted rather than cut
-	start := CommonPrefix(before, after)
+// QuoteDifference quotes two texts, from shortly before the place where they first differ.
+func QuoteDifference(before, after string) (string, string) {
+	const lead = 16 // bytes
+	start := max(0, CommonPrefix(before, after)-lead)
 	// A word is quoted from its start, since the tail of an API key could not be recognised and masked.
-	for start > 0 && excerpt.IsWordByte(before[start-1]) {
+	for start > 0 && (excerpt.IsWordByte(before[start-1]) || !utf8.RuneStart(before[start])) {
 		start--
 	}
 	quote := func(text string) string {
-		if start <= shortLead {
+		if start == 0 {
 			return excerpt.Quote(text)
 		}
 		return excerpt.Quote("…" + text[start:])
 	}
-	return "has " + quote(after) + ", and had " + quote(before)
+	return quote(before), quote(after)
 }

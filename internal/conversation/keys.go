@@ -117,7 +117,7 @@ func (l *Linker) keysOfReply(parts []stream.Part) []key {
 			}
 		}
 		if part.Kind == stream.PartCall {
-			keys = append(keys, l.key(byOutput, callSignature(part)))
+			keys = append(keys, l.key(byOutput, NameAndArguments(part)))
 		}
 	}
 	return keys
@@ -129,8 +129,8 @@ func textOf(parts []stream.Part) string {
 	return strings.TrimSpace(request.TextOf(parts, stream.PartText))
 }
 
-// callSignature returns a call's name and arguments in one spelling.
-func callSignature(call *stream.Part) string {
+// NameAndArguments returns a call's name and arguments in one spelling.
+func NameAndArguments(call *stream.Part) string {
 	if call.Text == "" {
 		return call.Name + "{}"
 	}

@@ -252,7 +252,7 @@ func outlineOf(parts []stream.Part) outline {
 		}
 		o.names[part.Name] = true
 		if part.Kind == stream.PartCall {
-			o.calls = append(o.calls, callSignature(part))
+			o.calls = append(o.calls, NameAndArguments(part))
 			o.callIDs = append(o.callIDs, part.CallID)
 		}
 	}

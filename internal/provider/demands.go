@@ -1,6 +1,9 @@
 package provider
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Demands is what a provider demands of the earlier turns in a request, beyond the shape of its
 // dialect. Each one rests on reports of the provider's 400, and may change with the model.
@@ -20,11 +23,15 @@ type Demands struct {
 
 	// ReasoningMember must hold the reasoning on each message with calls, if the model reasons.
 	ReasoningMember string
+	// ReasoningModels lists how the names of the models begin that reason unless they are told not to.
+	ReasoningModels []string
 	// RefusedMember holds reasoning that must not be sent back.
 	RefusedMember string
 	// SignedReasoning says that reasoning comes back unchanged and with its signature, and that with
 	// reasoning on, the turn whose calls are being answered starts with it.
 	SignedReasoning bool
+	// LinkedReasoning says that a stored item which followed reasoning comes back only with that reasoning.
+	LinkedReasoning bool
 	// SignedCallsFrom lists how the names of the models begin that want a signature on the first
 	// call of each step in the current turn.
 	SignedCallsFrom []string
@@ -33,14 +40,16 @@ type Demands struct {
 var (
 	openAIDemands = Demands{Maker: "OpenAI", Models: []string{"gpt-4", "gpt-5", "o1", "o3", "o4"}, LongestCallID: 40}
 	// The Responses API takes longer ids than chat does.
-	responsesDemands = Demands{Maker: "OpenAI", LongestCallID: 64}
+	responsesDemands = Demands{Maker: "OpenAI", LongestCallID: 64, LinkedReasoning: true}
 	kimiDemands      = Demands{
 		Maker: "Kimi", Models: []string{"kimi-", "moonshot-"},
 		ReasoningMember: "reasoning_content", NoEmptyMessage: true,
+		ReasoningModels: []string{"kimi-k2-thinking", "kimi-k2.5", "kimi-k2.6"},
 	}
 	deepSeekDemands = Demands{
 		Maker: "DeepSeek", Models: []string{"deepseek-"},
 		ReasoningMember: "reasoning_content", UniqueCallIDs: true,
+		ReasoningModels: []string{"deepseek-reasoner", "deepseek-v4"},
 	}
 	qwenDemands      = Demands{Maker: "Qwen", Models: []string{"qwen"}, JSONArguments: true}
 	groqDemands      = Demands{Maker: "Groq", RefusedMember: "reasoning_content"}
@@ -80,3 +89,39 @@ func DemandsOfModel(model string) Demands {
 	}
 	return Demands{}
 }
+
+// DemandsInError returns the demands that a refusal's own words show. A gateway passes on the words of
+// the provider behind it, which nothing else may name.
+func DemandsInError(message string) Demands {
+	message = strings.ToLower(message)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+	}
+	demands := Demands{
+		Maker:           "this server",
+		PlainCallIDs:    says("should match pattern"),
+		UniqueCallIDs:   says("must be unique", "duplicate value"),
+		JSONArguments:   says("arguments") && says("json"),
+		NoEmptyMessage:  says("must not be empty", "must have non-empty content"),
+		NoEmptyText:     says("must be non-empty", "is blank"),
+		SignedReasoning: says("`thinking`", "thinking.signature"),
+	}
+	if says("maximum length 40") {
+		demands.LongestCallID = openAIDemands.LongestCallID
+	}
+	if says("thought_signature", "thought signature") {
+		demands.SignedCallsFrom = everyModel()
+	}
+	switch {
+	case !says("reasoning_content"):
+	case says("unsupported", "not permitted", "not allowed", "unknown", "unrecognized"):
+		demands.RefusedMember = "reasoning_content"
+	default:
+		demands.ReasoningMember = "reasoning_content"
+		demands.ReasoningModels = everyModel()
+	}
+	return demands
+}
+
+// everyModel returns the prefix that every name has.
+func everyModel() []string { return []string{""} }

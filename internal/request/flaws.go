@@ -14,6 +14,12 @@ func FlawIn(part stream.Part, kind FlawKind, format string, arguments ...any) Fl
 	return Flaw{Kind: kind, Path: part.Path, Raw: part.Raw, Message: part.Path + " " + fmt.Sprintf(format, arguments...)}
 }
 
+// Tolerated returns a list of one flaw, marked as one that many servers take.
+func Tolerated(flaw Flaw) []Flaw {
+	flaw.Tolerated = true
+	return []Flaw{flaw}
+}
+
 // CallLabel names a call by its id or, if it has none, by its tool.
 func CallLabel(call stream.Part) string { return excerpt.Quote(cmp.Or(call.CallID, call.Name)) }
 
@@ -23,7 +29,7 @@ func ArgumentsFlaw(call stream.Part, arguments payload.Value, wanted payload.Kin
 		return nil
 	}
 	if !arguments.Exists() {
-		return []Flaw{FlawIn(call, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted)}
+		return Tolerated(FlawIn(call, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted))
 	}
 	return []Flaw{FlawIn(call, BadArguments, "has the arguments of %s as %s, and they must be %s",
 		CallLabel(call), arguments.Kind(), wanted)}
@@ -70,7 +76,9 @@ func callFlaws(call payload.Value, path string, argumentsKind payload.Kind) []Fl
 	case part.Type != "function":
 		return nil
 	case argumentsKind == payload.String && !call.Get("type").Is("function"):
-		return []Flaw{FlawIn(part, Malformed, `has the type %s, and needs "function"`, excerpt.Quote(call.Get("type").Str()))}
+		given := excerpt.Quote(call.Get("type").Str())
+		return append(ArgumentsFlaw(part, call.Dig("function.arguments"), argumentsKind),
+			Tolerated(FlawIn(part, Malformed, `has the type %s, and needs "function"`, given))...)
 	default:
 		return ArgumentsFlaw(part, call.Dig("function.arguments"), argumentsKind)
 	}

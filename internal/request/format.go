@@ -56,6 +56,8 @@ type Flaw struct {
 	Path    string
 	Raw     payload.JSON // what is at the path
 	Message string       // a whole clause, which names the path
+	// Tolerated says that many servers take it, so it only matters where the request was not taken.
+	Tolerated bool
 }
 
 // A FlawKind says which rule a flaw breaks.

@@ -17,6 +17,7 @@ var requests = &request.Format{
 	Write:      writeRequest,
 	Address:    addressRequest,
 	Flaws:      request.LayoutFlaws,
+	DefinedBy:  "dashscope",
 	Results:    request.InToolMessages,
 }
 

@@ -36,19 +36,17 @@ func reasoningItemFlaws(r *stream.Request, item stream.Part, rest []stream.Messa
 		flaws = append(flaws, request.FlawIn(item, request.Malformed,
 			"is the reasoning item %s with no summary, which must come back even if it is []", id))
 	}
-	// The server needs neither its store nor the next item if the reasoning itself comes back.
-	if item.ID == "" || item.Signature != "" || raw.Get("content").NonEmpty() {
-		if item.ID != "" && !isFollowed(rest, false) {
-			flaws = append(flaws, unfollowed(item))
-		}
-		return flaws
-	}
+	isOnlyOnServer := item.Signature == "" && !raw.Get("content").NonEmpty()
 	switch {
-	case r.NoStore:
+	case item.ID == "":
+	case isOnlyOnServer && r.NoStore:
 		flaws = append(flaws, request.FlawIn(item, request.ReasoningUnusable,
 			"is the reasoning item %s with no encrypted_content, and with store: false the server has not kept it", id))
-	case !isFollowed(rest, true):
+	case isFollowed(rest, !r.NoStore):
+	case isOnlyOnServer:
 		flaws = append(flaws, unfollowed(item))
+	default:
+		flaws = append(flaws, request.Tolerated(unfollowed(item))...)
 	}
 	return flaws
 }

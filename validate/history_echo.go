@@ -1,0 +1,286 @@
+package validate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/conversation"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// This file holds what a request sends back against the reply that was streamed.
+
+func (h *historyReview) checkSentBack() {
+	// A client may do what it likes with a reply that was cut, and need not repeat one that is stored.
+	isStored := h.request.PreviousID != "" || h.request.ThreadID != ""
+	if h.previous == nil || !h.previous.Complete || isStored || len(h.sentBack()) == 0 {
+		return
+	}
+	h.compareCalls()
+	h.compareText()
+	if h.sameServer {
+		h.compareReasoning()
+		h.compareSignatures()
+	}
+}
+
+// streamedCalls maps each call that is sent back to the streamed call that it stands for: the one with
+// its id, else the one with its name and arguments, else the next that is left.
+func (h *historyReview) streamedCalls() map[*stream.Part]*stream.Part {
+	if h.origins != nil || h.previous == nil {
+		return h.origins
+	}
+	h.origins = map[*stream.Part]*stream.Part{}
+	left := h.streamedOf(stream.PartCall)
+	pairBy := func(sent []*stream.Part, keyOf func(*stream.Part) string) {
+		byKey := map[string][]*stream.Part{}
+		for _, call := range left {
+			byKey[keyOf(call)] = append(byKey[keyOf(call)], call)
+		}
+		paired := map[*stream.Part]bool{}
+		for _, call := range sent {
+			key := keyOf(call)
+			if queue := byKey[key]; key != "" && len(queue) > 0 && h.origins[call] == nil {
+				h.origins[call] = queue[0]
+				paired[queue[0]] = true
+				byKey[key] = queue[1:]
+			}
+		}
+		left = slices.DeleteFunc(left, func(call *stream.Part) bool { return paired[call] })
+	}
+	added := partsOf(h.messages[h.replyStart:], stream.PartCall)
+	pairBy(added, callIDOf)
+	pairBy(added, conversation.NameAndArguments)
+	pairBy(partsOf(h.sentBack(), stream.PartCall), func(*stream.Part) string { return "any" })
+	return h.origins
+}
+
+func callIDOf(call *stream.Part) string { return call.CallID }
+
+func argumentsOf(call *stream.Part) string { return call.Text }
+
+// damageTo says how a value of a call differs from what was streamed, as a clause to append. It is ""
+// if the two are the same, or if the streamed call is not known.
+func (h *historyReview) damageTo(call *stream.Part, valueOf func(*stream.Part) string) string {
+	streamed := h.streamedCalls()[call]
+	if streamed == nil || valueOf(streamed) == valueOf(call) {
+		return ""
+	}
+	return fmt.Sprintf("; turn %d streamed %s%s", h.previous.Number, excerpt.Quote(valueOf(streamed)),
+		cmp.Or(h.mergedCalls(call, valueOf), knownDamage(valueOf(streamed), valueOf(call))))
+}
+
+// mergedCalls recognises the loop that adds the fragments of every call to the first.
+func (h *historyReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part) string) string {
+	rest := valueOf(call)
+	streamed := h.streamedOf(stream.PartCall)
+	for _, each := range streamed {
+		var found bool
+		rest, found = strings.CutPrefix(rest, valueOf(each))
+		if !found {
+			return ""
+		}
+	}
+	if rest != "" || len(streamed) < 2 {
+		return ""
+	}
+	return ", and the client has joined all the calls into one, as a loop does that ignores their index"
+}
+
+func (h *historyReview) compareCalls() {
+	streamed := h.streamedOf(stream.PartCall)
+	place := map[*stream.Part]int{}
+	timesUsed := map[string]int{}
+	for i, call := range streamed {
+		place[call] = i
+		timesUsed[call.CallID]++
+	}
+	lastPlace := -1
+	for _, call := range partsOf(h.messages[h.replyStart:], stream.PartCall) {
+		origin := h.streamedCalls()[call]
+		if origin == nil {
+			continue
+		}
+		// A client must make up an id that is missing or repeated, and may have to for another server.
+		keepsID := h.sameServer && origin.CallID != "" && timesUsed[origin.CallID] == 1 &&
+			(call.CallID != "" || !h.callIDsOptional())
+		var change string
+		switch {
+		case keepsID && call.CallID != origin.CallID:
+			change = "has the id " + excerpt.Quote(call.CallID) + h.damageTo(call, callIDOf)
+		case call.Name != origin.Name:
+			change = "calls " + excerpt.Quote(call.Name) + h.damageTo(call, func(p *stream.Part) string { return p.Name })
+		case argumentsDiffer(origin.Text, call.Text):
+			change = fmt.Sprintf("has the arguments %s for %s%s",
+				excerpt.Quote(call.Text), request.CallLabel(*call), h.damageTo(call, argumentsOf))
+		case place[origin] < lastPlace:
+			change = fmt.Sprintf("is the call %s, which turn %d streamed before %s, and not after it",
+				request.CallLabel(*call), h.previous.Number, request.CallLabel(*streamed[lastPlace]))
+		}
+		lastPlace = place[origin]
+		delete(place, origin)
+		if change != "" {
+			message := call.Path + " " + change
+			h.raise(fault{rule: callChanged, severity: stream.SeverityWarning, at: *call, message: message, streamed: origin})
+		}
+	}
+
+	dropped := slices.DeleteFunc(streamed, func(call *stream.Part) bool {
+		_, isLeft := place[call]
+		return !isLeft
+	})
+	if len(dropped) > 0 {
+		reply := h.sentBack()[0]
+		message := fmt.Sprintf("%s lacks the call %s, which turn %d streamed", reply.Path, listCalls(dropped), h.previous.Number)
+		h.raise(fault{rule: callChanged, severity: stream.SeverityWarning, at: whole(reply), message: message, streamed: dropped[0]})
+	}
+}
+
+// argumentsDiffer lets a client write the same JSON in its own way, and mend arguments that were not JSON.
+func argumentsDiffer(streamed, sent string) bool {
+	const none = "{}"
+	before := payload.JSON(cmp.Or(streamed, none))
+	return before.Value().Exists() && !payload.Equal(before, payload.JSON(cmp.Or(sent, none)))
+}
+
+func (h *historyReview) compareText() {
+	streamed := h.streamedOf(stream.PartText)
+	sent := partsOf(h.sentBack(), stream.PartText)
+	if len(streamed) == 0 && len(sent) == 0 {
+		return
+	}
+	before, after := joinText(streamed), joinText(sent)
+	if withoutSpace(before) == withoutSpace(after) { // clients trim a text, and join its blocks in their own ways
+		return
+	}
+	found := fault{rule: textChanged, severity: stream.SeverityWarning, at: whole(h.sentBack()[0])}
+	if len(streamed) > 0 {
+		found.streamed = streamed[0]
+	}
+	damage := knownDamage(before, after)
+	found.message = h.textChange(found.at.Path, before, after) + damage
+	found.excerpt = excerpt.Around([]byte(after), conversation.CommonPrefix(before, after))
+
+	// Clients leave out the text before a call, add a label or the reasoning, and strip markup, all on purpose.
+	isEmpty := strings.TrimSpace(after) == ""
+	isWrapped := damage == "" && strings.Contains(after, strings.TrimSpace(before))
+	isStripped := strings.Contains(before, "</") && strings.Contains(before, strings.TrimSpace(after))
+	if (isEmpty && len(h.streamedOf(stream.PartCall)) > 0) || isWrapped || (isStripped && !isEmpty) {
+		found.severity = stream.SeverityNote
+	}
+	h.raise(found)
+}
+
+func (h *historyReview) textChange(path, streamed, sent string) string {
+	before, after := conversation.QuoteDifference(streamed, sent)
+	return fmt.Sprintf("%s has %s; turn %d streamed %s", path, after, h.previous.Number, before)
+}
+
+func joinText(parts []*stream.Part) string {
+	var text strings.Builder
+	for _, part := range parts {
+		text.WriteString(part.Text)
+	}
+	return text.String()
+}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// compareReasoning compares reasoning that no signature covers. Whether it may be left out is the provider's to say.
+func (h *historyReview) compareReasoning() {
+	sent := partsOf(h.sentBack(), stream.PartReasoning)
+	streamed := h.streamedOf(stream.PartReasoning)
+	if len(sent) != 1 || len(streamed) != 1 || streamed[0].Signature != "" {
+		return
+	}
+	before, after := streamed[0].Text, sent[0].Text
+	damage := knownDamage(before, after)
+	if damage == "" || before == "" || withoutSpace(before) == withoutSpace(after) {
+		return
+	}
+	h.raise(fault{
+		rule: reasoningChanged, severity: stream.SeverityWarning, at: *sent[0], streamed: streamed[0],
+		message: h.textChange(sent[0].Path, before, after) + damage,
+	})
+}
+
+// A signedPart is a part with a signature, and how many calls come before it.
+type signedPart struct {
+	*stream.Part
+	callsBefore int
+}
+
+func signedParts(parts []stream.Part) []signedPart {
+	var signed []signedPart
+	calls := 0
+	for i := range parts {
+		if parts[i].Signature != "" {
+			signed = append(signed, signedPart{&parts[i], calls})
+		}
+		if parts[i].Kind == stream.PartCall {
+			calls++
+		}
+	}
+	return signed
+}
+
+// compareSignatures checks that signed parts come back whole and in order, for a provider that verifies them.
+func (h *historyReview) compareSignatures() {
+	signsReasoning := h.signedReasoningDemand()
+	source := cmp.Or(signsReasoning, h.signedCallsDemand())
+	var parts []stream.Part
+	for _, message := range h.sentBack() {
+		parts = append(parts, message.Parts...)
+	}
+	streamed, sent := signedParts(h.streamed), signedParts(parts)
+	if source == nil || len(streamed) == 0 || len(sent) == 0 {
+		return
+	}
+	places := map[string]int{}
+	for i, part := range streamed {
+		places[plainSignature(part.Signature)] = i
+	}
+	returned := map[int]bool{}
+	for i, part := range sent {
+		place, isKnown := places[plainSignature(part.Signature)]
+		if !isKnown {
+			place = min(i, len(streamed)-1)
+		}
+		origin := streamed[place]
+		returned[place] = true
+		found := fault{rule: reasoningChanged, severity: source.severity, at: *part.Part, streamed: origin.Part}
+		switch {
+		case !isKnown:
+			found.message = fmt.Sprintf("%s has a signature of %d characters that turn %d did not stream%s",
+				part.Path, len(part.Signature), h.previous.Number, knownDamage(origin.Signature, part.Signature))
+		case signsReasoning == nil:
+			continue
+		case part.Text != origin.Text:
+			found.message = fmt.Sprintf("the signed %s is changed: %s%s",
+				part.Type, h.textChange(part.Path, origin.Text, part.Text), knownDamage(origin.Text, part.Text))
+		case len(sent) == len(streamed) && (place != i || part.callsBefore != origin.callsBefore):
+			found.message = fmt.Sprintf("%s is signed %s, and not in the place among the blocks where turn %d streamed it",
+				part.Path, part.Type, h.previous.Number)
+		default:
+			continue
+		}
+		found.severity = max(found.severity, stream.SeverityWarning)
+		h.raise(found)
+	}
+	if signsReasoning == nil || h.replyStart < h.currentTurn() {
+		return
+	}
+	for place, origin := range streamed {
+		if !returned[place] {
+			reply := h.sentBack()[0]
+			message := fmt.Sprintf("%s lacks a signed %s block that turn %d streamed, and %s requires them all",
+				reply.Path, origin.Type, h.previous.Number, source.Maker)
+			h.raise(fault{rule: reasoningMissing, severity: source.severity, at: whole(reply), message: message, streamed: origin.Part})
+		}
+	}
+}

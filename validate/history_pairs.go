@@ -1,0 +1,289 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// An openCall is a call in the history, as results are matched to it.
+type openCall struct {
+	*stream.Part
+	answered bool
+	// interruption is the first message that came after the call where its result was due.
+	interruption *stream.Message
+}
+
+// A callSet finds the first unanswered call with an id, with a name, or at all.
+type callSet struct {
+	all          []*openCall
+	byID, byName map[string][]*openCall
+}
+
+func (s *callSet) add(call *openCall) {
+	if s.byID == nil {
+		s.byID = map[string][]*openCall{}
+		s.byName = map[string][]*openCall{}
+	}
+	s.all = append(s.all, call)
+	s.byID[call.CallID] = append(s.byID[call.CallID], call)
+	s.byName[call.Name] = append(s.byName[call.Name], call)
+}
+
+// take returns the call that a result answers, or nil. Where either side has no id, names pair them,
+// and failing that their order.
+func (s *callSet) take(result *stream.Part, idsOptional bool) *openCall {
+	if len(s.all) == 0 {
+		return nil
+	}
+	var call *openCall
+	if result.CallID != "" {
+		call, s.byID[result.CallID] = firstUnanswered(s.byID[result.CallID])
+	}
+	needsNoID := (result.CallID == "" && idsOptional) || len(s.byID[""]) > 0
+	if call == nil && needsNoID {
+		call, s.byName[result.Name] = firstUnanswered(s.byName[result.Name])
+	}
+	if call == nil && needsNoID {
+		call, s.all = firstUnanswered(s.all)
+	}
+	if call != nil {
+		call.answered = true
+	}
+	return call
+}
+
+// firstUnanswered also returns the queue without the answered calls at its front.
+func firstUnanswered(queue []*openCall) (*openCall, []*openCall) {
+	for len(queue) > 0 && queue[0].answered {
+		queue = queue[1:]
+	}
+	if len(queue) == 0 {
+		return nil, nil
+	}
+	return queue[0], queue
+}
+
+// A pairing matches the results of a request to its calls.
+type pairing struct {
+	*historyReview
+	idsOptional bool
+	due         callSet           // the calls whose results belong here
+	overdue     callSet           // those whose place has passed
+	answered    map[string]string // the path of the result that answers each id
+	unmatched   []*stream.Part
+	newResults  map[*stream.Part]bool // made when first needed
+}
+
+func (h *historyReview) checkPairs() {
+	p := pairing{historyReview: h, idsOptional: h.callIDsOptional(), answered: map[string]string{}}
+	p.addStoredCalls()
+	for i := range h.messages {
+		message := &h.messages[i]
+		if i > 0 && p.endsPlaceOfResults(h.messages[i-1], *message) {
+			p.interrupt(message)
+		}
+		for j := range message.Parts {
+			switch part := &message.Parts[j]; {
+			case part.Kind == stream.PartResult:
+				p.match(part)
+			case part.Kind == stream.PartCall:
+				p.due.add(&openCall{Part: part})
+			case message.Role == stream.RoleUser && h.format.Results == request.FirstInNextTurn:
+				p.interrupt(&stream.Message{Role: message.Role, Path: part.Path})
+			}
+		}
+	}
+	p.interrupt(nil)
+	p.report()
+}
+
+// addStoredCalls adds the calls of the stored reply that the request continues, unless it repeats them.
+func (p *pairing) addStoredCalls() {
+	if p.request.PreviousID == "" { // other requests can add to a stored conversation, but not to a reply
+		return
+	}
+	repeated := map[string]bool{}
+	for _, call := range partsOf(p.messages, stream.PartCall) {
+		repeated[call.CallID] = true
+	}
+	for _, call := range p.streamedOf(stream.PartCall) {
+		if !repeated[call.CallID] {
+			p.due.add(&openCall{Part: call})
+		}
+	}
+}
+
+// endsPlaceOfResults reports whether results are no longer in their place, from a message on.
+func (p *pairing) endsPlaceOfResults(before, message stream.Message) bool {
+	isReply := message.Role == stream.RoleAssistant
+	followsReply := before.Role == stream.RoleAssistant
+	switch p.format.Results {
+	case request.InToolMessages:
+		return message.Role != stream.RoleTool
+	case request.FirstInNextTurn:
+		return isReply && !followsReply
+	case request.InOneMessage:
+		return !followsReply
+	default:
+		return false
+	}
+}
+
+func (p *pairing) interrupt(by *stream.Message) {
+	for _, call := range p.due.all {
+		if !call.answered {
+			call.interruption = by
+			p.overdue.add(call)
+		}
+	}
+	p.due = callSet{}
+}
+
+func (p *pairing) match(result *stream.Part) {
+	call := p.due.take(result, p.idsOptional)
+	if call == nil {
+		call = p.overdue.take(result, p.idsOptional)
+	}
+	if call == nil {
+		p.unmatched = append(p.unmatched, result)
+		return
+	}
+	p.answered[call.CallID] = result.Path
+	if call.interruption == nil {
+		return
+	}
+	what := fmt.Sprintf("%s, the %s for %s,", result.Path, resultWord(result), request.CallLabel(*call.Part))
+	message := fmt.Sprintf("%s must follow its call, but the %s's %s comes between",
+		what, call.interruption.Role, call.interruption.Path)
+	if p.format.Results == request.InOneMessage {
+		message = what + " must be in the message straight after its call, with the results of the calls beside it"
+	}
+	p.raise(fault{rule: resultMisplaced, severity: stream.SeverityError, at: *result, message: message})
+}
+
+// resultWord returns the dialect's own word for a result, where that says what it is.
+func resultWord(result *stream.Part) string {
+	if result.Type == "" || result.Type == "tool" || result.Type == "function" {
+		return "result"
+	}
+	return result.Type
+}
+
+func (p *pairing) report() {
+	var missing []*stream.Part
+	for _, call := range p.overdue.all {
+		if !call.answered {
+			missing = append(missing, call.Part)
+		}
+	}
+	if p.hasUnseenCalls() {
+		p.unmatched = nil
+	}
+	const mostExplained = 20 // each searches the calls
+	for _, result := range p.unmatched[max(0, len(p.unmatched)-mostExplained):] {
+		p.reportUnmatched(result, missing)
+	}
+	// If as many results went astray, their findings have named these calls.
+	if len(missing) > len(p.unmatched) {
+		p.reportMissing(missing)
+	}
+}
+
+// hasUnseenCalls reports whether the server has calls that neither the request nor the input shows.
+func (p *pairing) hasUnseenCalls() bool {
+	knowsStoredReply := p.request.PreviousID != "" && p.previous != nil && p.previous.Complete
+	if p.request.StoredHistory && !knowsStoredReply {
+		return true
+	}
+	return slices.ContainsFunc(partsOf(p.messages, stream.PartOther), func(part *stream.Part) bool {
+		isReference := part.ID != "" && part.Raw.Value().Len() <= 2 // nothing but its type and its id
+		return isReference
+	})
+}
+
+func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
+	found := fault{rule: resultUnmatched, severity: stream.SeverityError, at: *result}
+	found.message = fmt.Sprintf("%s is a %s for %s, which answers no call", result.Path, resultWord(result),
+		request.CallLabel(*result))
+	if result.CallID == "" && !p.idsOptional {
+		found.message = fmt.Sprintf("%s is a %s with no id of a call", result.Path, resultWord(result))
+	}
+	streamed := p.streamedOf(stream.PartCall)
+	same := slices.IndexFunc(streamed, func(call *stream.Part) bool {
+		return call.CallID == result.CallID && (call.CallID != "" || call.Name == result.Name)
+	})
+	swapped := slices.IndexFunc(missing, func(call *stream.Part) bool { return call.ID != "" && call.ID == result.CallID })
+	switch {
+	case result.CallID != "" && p.answered[result.CallID] != "":
+		found.message = fmt.Sprintf("%s is a second result for %s, which %s has answered",
+			result.Path, excerpt.Quote(result.CallID), p.answered[result.CallID])
+		if len(missing) > 0 {
+			found.message += "; there is none for " + listCalls(missing)
+		}
+	case swapped >= 0:
+		found.message += "; that is the id of the call's item, and its call_id is " + excerpt.Quote(missing[swapped].CallID)
+	case same >= 0:
+		found.message += fmt.Sprintf("; turn %d streamed that call, but it does not come back before its result",
+			p.previous.Number)
+		found.streamed = streamed[same]
+		if len(missing) > 0 {
+			found.message += "; the request has " + listCalls(missing)
+		}
+	case len(streamed) > 0 && p.isNew(result):
+		found.message += fmt.Sprintf("; turn %d streamed %s", p.previous.Number, listCalls(streamed))
+		found.message += knownDamage(streamed[0].CallID, result.CallID)
+		found.streamed = streamed[0]
+	case len(missing) > 0:
+		found.message += "; there is no result for " + listCalls(missing)
+	}
+	p.raise(found)
+}
+
+// isNew reports whether a result comes after the start of the previous turn's reply.
+func (p *pairing) isNew(result *stream.Part) bool {
+	if p.newResults == nil {
+		p.newResults = map[*stream.Part]bool{}
+		for _, each := range partsOf(p.messages[p.replyStart:], stream.PartResult) {
+			p.newResults[each] = true
+		}
+	}
+	return p.newResults[result]
+}
+
+func (p *pairing) reportMissing(missing []*stream.Part) {
+	for i, call := range missing {
+		found := fault{rule: resultMissing, severity: stream.SeverityError, at: *call}
+		label := request.CallLabel(*call)
+		if call.Path == "" { // it is in the stored reply
+			found.message = fmt.Sprintf("the call %s, which turn %d streamed, has no result", label, p.previous.Number)
+			found.streamed = call
+		} else {
+			found.message = fmt.Sprintf("%s is the call %s, which has no result", call.Path, label)
+		}
+		if others := missing[i+1:]; len(others) > 0 {
+			found.message += "; nor is there one for " + listCalls(others)
+		}
+		p.raise(found)
+	}
+}
+
+func listCalls(calls []*stream.Part) string {
+	const mostListed = 4
+	var labels []string
+	for _, call := range calls[:min(len(calls), mostListed)] {
+		labels = append(labels, request.CallLabel(*call))
+	}
+	if len(calls) > mostListed {
+		labels = append(labels, fmt.Sprintf("%d more", len(calls)-mostListed))
+	}
+	last := len(labels) - 1
+	if last == 0 {
+		return labels[0]
+	}
+	return strings.Join(labels[:last], ", ") + " and " + labels[last]
+}

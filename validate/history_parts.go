@@ -1,0 +1,186 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// This file checks each call and message of a history on its own.
+
+func (h *historyReview) callIDsOptional() bool {
+	return dialect.Named(h.request.Dialect).CallIDsOptional
+}
+
+func (h *historyReview) checkCallIDs() {
+	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueCallIDs })
+	limited := h.demand(func(d *provider.Demands) bool { return d.LongestCallID > 0 })
+	plain := h.demand(func(d *provider.Demands) bool { return d.PlainCallIDs })
+
+	type use struct {
+		path    string
+		message int
+	}
+	lastUse := map[string]use{}
+	for i, message := range h.messages {
+		for _, call := range appendKind(nil, message.Parts, stream.PartCall) {
+			id := call.CallID
+			earlier, isRepeat := lastUse[id]
+			lastUse[id] = use{call.Path, i}
+			raise := func(severity stream.Severity, complaint string) {
+				text := fmt.Sprintf("%s has the id %s%s", call.Path, excerpt.Quote(id), complaint)
+				h.raise(fault{rule: callIDIllegal, severity: severity, at: *call, message: text})
+			}
+			switch {
+			case id == "":
+				if !h.callIDsOptional() && call.Type != "function_call" { // the older form of a call has no id
+					raise(h.unlessAccepted(stream.SeverityNote), ", so no result can name it")
+				}
+			case isRepeat && earlier.message == i && !h.callIDsOptional():
+				raise(stream.SeverityError, ", as "+earlier.path+" has, so their results cannot be told apart")
+			case isRepeat && unique != nil:
+				raise(unique.severity, fmt.Sprintf(", as %s has, and %s wants each id once in a request",
+					earlier.path, unique.Maker))
+			case limited != nil && len(id) > limited.LongestCallID:
+				raise(limited.severity, fmt.Sprintf(" of %d characters, and %s allows %d%s",
+					len(id), limited.Maker, limited.LongestCallID, h.damageTo(call, callIDOf)))
+			case plain != nil && strings.ContainsFunc(id, isNotWordCharacter):
+				raise(plain.severity, fmt.Sprintf(", and %s allows only letters, digits, _ and -", plain.Maker))
+			}
+		}
+	}
+}
+
+func isNotWordCharacter(c rune) bool { return c > 0x7f || !excerpt.IsWordByte(byte(c)) }
+
+// checkArguments finds a string of arguments that is not JSON. The dialect has checked their type.
+func (h *historyReview) checkArguments() {
+	source := h.demand(func(d *provider.Demands) bool { return d.JSONArguments })
+	if source == nil || h.format.ObjectArguments {
+		return
+	}
+	for _, call := range partsOf(h.messages, stream.PartCall) {
+		_, syntax := payload.Parse([]byte(call.Text))
+		if syntax == nil || strings.HasPrefix(call.Type, "custom") { // a custom tool takes free text
+			continue
+		}
+		severity := source.severity
+		if call.Text == "" && h.answer == accepted {
+			severity = stream.SeverityNote
+		}
+		h.raise(fault{
+			rule: argumentsIllegal, severity: severity, at: *call,
+			message: fmt.Sprintf("%s has arguments for %s that are not JSON, which %s requires%s",
+				call.Path, request.CallLabel(*call), source.Maker, h.damageTo(call, argumentsOf)),
+			excerpt:  excerpt.Around([]byte(call.Text), syntax.Offset),
+			streamed: h.streamedCalls()[call],
+		})
+	}
+}
+
+func (h *historyReview) checkEmptyParts() {
+	noEmptyText := h.demand(func(d *provider.Demands) bool { return d.NoEmptyText })
+	noEmptyMessage := h.demand(func(d *provider.Demands) bool { return d.NoEmptyMessage })
+	for i, message := range h.messages {
+		emptyText := slices.IndexFunc(message.Parts, h.isEmptyText)
+		isLast := i == len(h.messages)-1 // the model is to go on from an assistant's last message
+		switch {
+		case noEmptyText != nil && emptyText >= 0:
+			part := message.Parts[emptyText]
+			text := fmt.Sprintf("%s is an empty block of text, which %s refuses", part.Path, noEmptyText.Maker)
+			h.raise(fault{rule: historyEmpty, severity: noEmptyText.severity, at: part, message: text})
+		case noEmptyMessage != nil && message.Role == stream.RoleAssistant && !isLast && h.isEmpty(message):
+			text := fmt.Sprintf("%s is an empty message of the assistant, with no text and no calls, which %s refuses",
+				message.Path, noEmptyMessage.Maker)
+			h.raise(fault{rule: historyEmpty, severity: noEmptyMessage.severity, at: whole(message), message: text})
+		}
+	}
+}
+
+// isEmptyText counts white space as empty only in a request that was rejected, as reports differ on it.
+func (h *historyReview) isEmptyText(part stream.Part) bool {
+	isBlank := part.Text == "" || (h.answer == rejected && strings.TrimSpace(part.Text) == "")
+	return part.Kind == stream.PartText && isBlank
+}
+
+// isEmpty counts reasoning as content only where it is a block of the content.
+func (h *historyReview) isEmpty(message stream.Message) bool {
+	return !slices.ContainsFunc(message.Parts, func(part stream.Part) bool {
+		if part.Kind == stream.PartReasoning {
+			return strings.HasPrefix(part.Path, message.Path+".content")
+		}
+		return !h.isEmptyText(part)
+	})
+}
+
+// checkRepeatedItems finds an item's id that comes twice, or that the stored reply already has.
+func (h *historyReview) checkRepeatedItems() {
+	stored := map[string]*stream.Part{}
+	if h.request.PreviousID != "" {
+		for i := range h.streamed {
+			stored[h.streamed[i].ID] = &h.streamed[i]
+		}
+	}
+	paths := map[string]string{}
+	for _, message := range h.messages {
+		if len(message.Parts) == 0 || message.Parts[0].ID == "" {
+			continue
+		}
+		id := message.Parts[0].ID
+		found := fault{rule: itemRepeated, at: whole(message), streamed: stored[id]}
+		found.message = fmt.Sprintf("%s is the item %s, which ", message.Path, excerpt.Quote(id))
+		switch {
+		case stored[id] != nil:
+			found.message += fmt.Sprintf("the server has stored with turn %d, the reply that this request continues",
+				h.previous.Number)
+			found.severity = h.unlessAccepted(stream.SeverityWarning)
+			h.raise(found)
+		case paths[id] != "":
+			found.message += paths[id] + " is too"
+			found.severity = h.unlessAccepted(stream.SeverityNote) // some clients give every item one stand-in id
+			h.raise(found)
+		}
+		paths[id] = message.Path
+	}
+}
+
+const (
+	// leastCachedPrompt is the fewest tokens that the large providers cache.
+	leastCachedPrompt = 1024
+	// leastCacheLoss is more than a cache loses anyway by keeping whole blocks.
+	leastCacheLoss = 256
+)
+
+// checkCache names the first change to the earlier prompt, if the usage shows that it cost cached tokens.
+func (h *historyReview) checkCache() {
+	if h.previous == nil || !h.sameServer {
+		return
+	}
+	departure := h.review.turn.Departure
+	before, now := h.previous.Usage, h.review.Usage
+	if departure == nil || before == nil || now == nil {
+		return
+	}
+	cacheable := before.AllInput().Value
+	if before.CacheOutsideInput { // only what the client marks is cached
+		cacheable = before.Cached.Value + before.CacheWrite.Value
+	}
+	cacheable = min(cacheable, now.AllInput().Value)
+	reportsCache := now.Cached.Sent || before.Cached.Value > 0 // one dialect leaves out a zero
+	if !reportsCache || cacheable < leastCachedPrompt || cacheable-now.Cached.Value < leastCacheLoss {
+		return
+	}
+	message := fmt.Sprintf("the prompt departs from that of turn %d: %s; %.0f tokens were read from the cache, "+
+		"where %.0f could have been", h.previous.Number, departure.Change, now.Cached.Value, cacheable)
+	f := cacheLost.At(h.review.requestPosition(), message)
+	f.Excerpt = departure.Excerpt
+	f.Related = h.inPrevious(startOfLine(h.previous.Line), "the request of turn %d")
+	h.review.add(f)
+}
