@@ -1,0 +1,345 @@
+package turns
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/conversation"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// Limits on what a turn's summary shows.
+const (
+	longestQuote   = 48 // bytes of a message's text
+	longestName    = 48 // of a call's id, or a tool's name
+	mostListed     = 4  // messages, calls or changes
+	mostDetailed   = 20 // messages in a fold
+	longestDetail  = 2000
+	labelWidth     = len("turn 10  ")
+	longestHeading = 80
+)
+
+// Options say how much of each turn is described.
+type Options struct {
+	Notes   bool
+	Full    bool // the new messages and the reply in full
+	Request bool // the whole body of the request too
+	Folds   bool // a fold holds the messages and the reply, for a format that can open one
+}
+
+// Section describes a conversation, given the row of each turn.
+func Section(c *Conversation[view.Row]) view.Section {
+	model := view.Data(excerpt.Shorten(c.Model, longestHeading))
+	return view.Section{
+		Title:  view.Wordsf("conversation %d", c.Number),
+		About:  view.Join("  ", model, view.Words(c.Provider), view.Data(c.Source)),
+		Badge:  c.Tally.outcome(),
+		Tone:   c.Tally.Tone(),
+		Blocks: []view.Block{view.Rows{Rows: c.Turns, LabelWidth: labelWidth}},
+	}
+}
+
+// Row describes a turn: what the request added and changed, the reply, and what is wrong.
+func (o Options) Row(e Exchange) view.Row {
+	exchange := view.Concat(added(e), view.Words(" → ").In(view.Faint), reply(e.Stream))
+	row := view.Row{
+		Label: fmt.Sprintf("turn %d", e.Number),
+		Text:  view.Join("\n", link(e), exchange, o.changes(e), facts(e.Stream)),
+	}
+	var shown stream.Findings
+	for _, f := range e.Findings {
+		if f.Severity > stream.SeverityNote || o.Notes {
+			shown = append(shown, f)
+		}
+	}
+	for _, f := range shown {
+		if o.Full || o.Folds {
+			row.Blocks = append(row.Blocks, describe.Finding(f))
+		} else {
+			row.Blocks = append(row.Blocks, brief(f, e.Stream))
+		}
+	}
+	switch {
+	case o.Full:
+		row.Blocks = append(row.Blocks, o.details(e)...)
+		row.Blocks = append(row.Blocks, view.Gap{})
+	case o.Folds:
+		row.Blocks = append(row.Blocks, view.Fold{Summary: view.Words("new messages and reply"), Blocks: o.details(e)})
+	}
+	return row
+}
+
+// link says how a turn joins its conversation, unless it plainly follows the one before.
+func link(e Exchange) view.Text {
+	var text string
+	switch {
+	case e.Guessed:
+		return view.Wordsf("may follow turn %d, which is a guess: %s", e.Follows, e.Link).In(view.Warning)
+	case e.Repeats > 0:
+		text = fmt.Sprintf("the same request as turn %d", e.Repeats)
+	case e.Follows > 0 && e.Follows != e.Number-1:
+		text = fmt.Sprintf("follows turn %d", e.Follows)
+	case e.Follows > 0 || e.Request == nil:
+	case e.Number > 1:
+		text = "starts again, with the same messages"
+	case e.Request.PreviousID != "":
+		text = "follows the stored reply " + excerpt.Quote(e.Request.PreviousID) + ", which was not found before it"
+	case slices.ContainsFunc(e.Added, isAssistant):
+		text = "its history has replies that were not found before it"
+	}
+	return view.Words(text).In(view.Note)
+}
+
+func isAssistant(message stream.Message) bool { return message.Role == stream.RoleAssistant }
+
+// added lists the new messages. Of a long list it keeps the end, which is what the model answers.
+func added(e Exchange) view.Text {
+	if e.Request == nil {
+		return view.Words("a request that cannot be read")
+	}
+	items := summarise(e.Added)
+	if len(items) > mostListed {
+		count := view.Words(term.Count(len(e.Added), "message") + " that end with ")
+		items = []view.Text{view.Concat(count, items[len(items)-1])}
+	}
+	if e.Follows == 0 && len(e.Request.Tools) > 0 {
+		items = append(items, view.Words(term.Count(len(e.Request.Tools), "tool")))
+	}
+	switch {
+	case len(items) == 0:
+		return view.Words("no new message")
+	case e.Follows == 0:
+		return view.Join(", ", items...)
+	default:
+		return view.Concat(view.Words("+ "), view.Join(", + ", items...))
+	}
+}
+
+// summarise gives an item for each run of the assistant's messages, each run of results, and each other message.
+func summarise(messages []stream.Message) []view.Text {
+	var items []view.Text
+	results := 0
+	endResults := func() {
+		if results > 0 {
+			items = append(items, view.Words(term.Count(results, "tool result")))
+			results = 0
+		}
+	}
+	for i, message := range messages {
+		others := 0
+		for _, part := range message.Parts {
+			if part.Kind == stream.PartResult || message.Role == stream.RoleTool {
+				results++
+			} else {
+				others++
+			}
+		}
+		if others == 0 && len(message.Parts) > 0 {
+			continue
+		}
+		endResults()
+		switch {
+		case isAssistant(message) && i > 0 && isAssistant(messages[i-1]):
+		case isAssistant(message), message.Role == stream.RoleSystem && i == 0:
+			items = append(items, view.Words(message.Role))
+		default:
+			items = append(items, view.Join(" ", view.Words(excerpt.Shorten(message.Role, longestName)), output(message.Parts)))
+		}
+	}
+	endResults()
+	return items
+}
+
+// output gives the start of some parts' text, and names their calls and whatever else they hold.
+func output(parts []stream.Part) view.Text {
+	var items []view.Text
+	for _, kind := range [...]stream.PartKind{stream.PartText, stream.PartRefusal} {
+		if text := strings.TrimSpace(request.TextOf(parts, kind)); text != "" {
+			items = append(items, view.Data(words.Quoted(excerpt.Shorten(text, longestQuote))).In(describe.ProseTone(kind)))
+		}
+	}
+	for _, part := range parts {
+		switch part.Kind {
+		case stream.PartCall:
+			name := view.Data(excerpt.Shorten(part.Name, longestName)).In(view.Call)
+			items = append(items, view.Join(" ", name, view.Data(excerpt.Shorten(part.CallID, longestName)).In(view.Faint)))
+		case stream.PartOther:
+			items = append(items, view.Data("["+excerpt.Shorten(part.Type, longestName)+"]"))
+		}
+	}
+	if len(items) > mostListed {
+		items = append(items[:mostListed-1], view.Wordsf("and %d more", len(items)-mostListed+1))
+	}
+	return view.Join(", ", items...)
+}
+
+func reply(s *stream.Stream) view.Text {
+	switch {
+	case s.Status == stream.StatusRefused && s.Exchange.Status != 0:
+		return view.Wordsf("HTTP %d", s.Exchange.Status).In(view.Bad)
+	case s.Status == stream.StatusRefused:
+		return view.Words("refused").In(view.Bad)
+	case s.Events == 0:
+		return view.Words("no reply").In(describe.StatusTone(s))
+	}
+	var items []view.Text
+	var ending string
+	if len(s.Choices) > 0 {
+		choice := s.Choices[0]
+		if slices.ContainsFunc(choice.Parts, func(part stream.Part) bool { return part.Kind == stream.PartReasoning }) {
+			items = append(items, view.Words("reasoning").In(view.Reasoning))
+		}
+		items = append(items, output(choice.Parts))
+		if choice.Outcome != stream.Stopped && choice.Outcome != stream.CalledTools {
+			ending = choice.Finish
+		}
+	}
+	items = append(items, view.Words(countIfAny(max(0, len(s.Choices)-1), "other choice", "")))
+	text := view.Join(", ", items...)
+	if text.IsEmpty() {
+		text = view.Words("no output")
+	}
+	if s.Status != stream.StatusComplete {
+		ending = string(s.Status)
+	}
+	if ending == "" {
+		return text
+	}
+	return view.Join(" ", text, view.Words("("+ending+")").In(view.Warning))
+}
+
+func (o Options) changes(e Exchange) view.Text {
+	changes := e.Changes
+	if len(changes) == 0 {
+		return nil
+	}
+	if len(changes) > mostListed && !o.Full {
+		changes = append(changes[:mostListed:mostListed], fmt.Sprintf("and %d more", len(changes)-mostListed))
+	}
+	return view.Concat(view.Words("changed: ").In(view.Note), view.Words(strings.Join(changes, "; ")))
+}
+
+// facts gives a turn's tokens, its times and its place.
+func facts(s *stream.Stream) view.Text {
+	var tokens, times string
+	if u := s.Usage; u != nil && u.AllInput().Sent {
+		cached := ""
+		if u.Cached.Sent && u.AllInput().Value > 0 {
+			cached = fmt.Sprintf(" (%.0f%% cached)", math.Floor(100*u.Cached.Value/u.AllInput().Value))
+		}
+		tokens = u.AllInput().String() + " in" + cached
+	}
+	if s.Usage != nil && s.Usage.AllOutput().Sent {
+		tokens = words.Join(", ", tokens, s.Usage.AllOutput().String()+" out")
+	}
+	if t := s.Timing; t != nil && t.FromRequest && t.Total > 0 {
+		times = words.Duration(t.Total)
+		if first := t.FirstToken(); first >= 0 && !s.Whole {
+			times += ", first token " + words.Duration(first)
+		}
+	}
+	return view.Words(words.Join(" · ", tokens, times, place(s.Source, conversation.RequestLine(s)))).In(view.Faint)
+}
+
+// place names a line briefly: a request on the first line has its file to itself, as in a proxy's folder.
+func place(source string, line int) string {
+	if line == 1 && filepath.Base(source) != source {
+		return filepath.Base(source)
+	}
+	return fmt.Sprintf("line %d", line)
+}
+
+// brief gives a finding in a line or two.
+func brief(f stream.Finding, s *stream.Stream) view.Verdict {
+	about := []string{f.Rule.ID, countIfMany(f.Count)}
+	if f.Line != conversation.RequestLine(s) {
+		about = append(about, words.Place(f.Position))
+	}
+	for _, related := range f.Related {
+		where := words.Place(related.Position)
+		if related.Source != "" {
+			where += " of " + filepath.Base(related.Source)
+		}
+		about = append(about, "see "+where)
+	}
+	text := view.Concat(view.Words(f.Message), view.Words(" ["+words.Join(", ", about...)+"]").In(view.Faint))
+	return view.Verdict{Tone: view.SeverityTone(f.Severity), Text: text}
+}
+
+func countIfMany(count int) string {
+	if count < 2 {
+		return ""
+	}
+	return term.Count(count, "time")
+}
+
+// details describes each new part of the request, and then the reply as inspect does.
+func (o Options) details(e Exchange) []view.Block {
+	var blocks []view.Block
+	if o.Request {
+		body := e.Stream.Exchange.RequestBody
+		blocks = append(blocks, view.Heading{Text: view.Words("request")}, view.Code{Text: string(body), JSON: e.Request != nil})
+	} else if len(e.Added) > 0 {
+		blocks = append(blocks, view.Heading{Text: view.Words("new messages")}, o.messages(e.Added))
+	}
+	if reply := (describe.Options{Full: o.Full}).Reply(e.Stream); len(reply) > 0 && e.Stream.Events > 0 {
+		blocks = append(blocks, view.Heading{Text: view.Words("reply")})
+		blocks = append(blocks, reply...)
+	}
+	return blocks
+}
+
+func (o Options) messages(messages []stream.Message) view.Rows {
+	rows := view.Rows{LabelWidth: describe.LabelWidth}
+	if len(messages) > mostDetailed && !o.Full {
+		rows.Add("…", view.Words(term.Count(len(messages)-mostDetailed, "earlier message")+"; --full shows all"))
+		messages = messages[len(messages)-mostDetailed:]
+	}
+	for _, message := range messages {
+		parts := make([]view.Text, len(message.Parts))
+		for i, part := range message.Parts {
+			parts[i] = o.part(part)
+		}
+		text := view.Join("\n", parts...)
+		if text.IsEmpty() {
+			text = view.Words("empty").In(view.Faint)
+		}
+		rows.Add(excerpt.Shorten(cmp.Or(message.Role, "no role"), describe.LabelWidth), text)
+	}
+	return rows
+}
+
+func (o Options) part(part stream.Part) view.Text {
+	content := part.Text
+	if part.Kind == stream.PartOther {
+		content = excerpt.Shorten(part.Raw, longestDetail) // it may be an image
+	} else if !o.Full {
+		content = excerpt.Shorten(content, longestDetail)
+	}
+	var head view.Text
+	tone := view.Plain
+	switch part.Kind {
+	case stream.PartCall:
+		head = view.Join(" ", view.Data(part.Name).In(view.Call), view.Data(part.CallID).In(view.Faint))
+	case stream.PartResult:
+		head = view.Concat(view.Words("result for "), view.Data(cmp.Or(part.CallID, part.Name)), view.Words(":")).In(view.Faint)
+	case stream.PartReasoning:
+		head = view.Concat(view.Data(part.Type), view.Words(":")).In(view.Faint)
+		tone = view.Reasoning
+	}
+	var signed view.Text
+	if part.Signature != "" {
+		signed = view.Words("(signed)").In(view.Faint)
+	}
+	return view.Join(" ", head, view.Lines(content).In(tone), signed)
+}
