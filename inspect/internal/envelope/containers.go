@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/internal/route"
@@ -82,23 +83,20 @@ func (t *text) readExchange(layout exchangeLayout, from source) {
 // exchangeOf reads all of an exchange but the response's body, without its credentials.
 func (in *Input) exchangeOf(layout exchangeLayout, from source) *stream.Exchange {
 	var secrets redact.Secrets
-	requestEncoding := ""
-	for name, value := range headerFields(layout.requestHeaders) {
-		secrets.Field(name, value)
-		if strings.EqualFold(name, "content-encoding") {
-			requestEncoding = value
-		}
-	}
 	x := &stream.Exchange{
-		Method:      strings.ToUpper(textOf(layout.method)),
-		URL:         secrets.URL(textOf(layout.url)),
-		RequestLine: from.line(layout.requestBody.Or(layout.request)),
-		Status:      statusIn(layout.status),
-		HeadLine:    from.line(layout.response.Or(layout.request)),
-		Header:      stream.Header{},
+		Method:        strings.ToUpper(textOf(layout.method)),
+		RequestHeader: stream.Header{},
+		RequestLine:   from.line(layout.requestBody.Or(layout.request)),
+		Status:        statusIn(layout.status),
+		HeadLine:      from.line(layout.response.Or(layout.request)),
+		Header:        stream.Header{},
 	}
+	for name, value := range headerFields(layout.requestHeaders) {
+		x.RequestHeader[strings.ToLower(name)] = secrets.Field(name, value)
+	}
+	x.URL = secrets.URL(textOf(layout.url))
 	// A request that cannot be decompressed is left out, as its reply can still be read.
-	sent, damage := in.decompress(storedBodyOf(layout.requestBody).joined(), requestEncoding)
+	sent, damage := in.decompress(storedBodyOf(layout.requestBody).joined(), x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
 		x.RequestBody = secrets.Body(joinReads(sent))
 	}
@@ -148,9 +146,9 @@ func beginsAsReply(x *stream.Exchange, body []byte) bool {
 	switch {
 	case bytes.Contains(start, []byte(`"jsonrpc"`)): // an MCP server's events are SSE too
 		return false
-	case strings.Contains(mediaType, "event-stream"), strings.Contains(mediaType, "eventstream"):
+	case strings.Contains(mediaType, "event-stream"):
 		return true
-	case frame.DataFieldIn(start) >= 0 && hasChunkMark(start):
+	case frame.DataFieldIn(start) >= 0 && hasChunkMark(start), hasBinaryFraming(start):
 		return true
 	}
 	first := bytes.TrimLeft(body, "[ \t\r\n")
@@ -158,6 +156,12 @@ func beginsAsReply(x *stream.Exchange, body []byte) bool {
 	d := dialect.Of(v)
 	// What only trails a reply is no reply alone: Gemini reports usage for embeddings and caches too.
 	return d != nil && d.Place(v) != assemble.Trails
+}
+
+func hasBinaryFraming(body []byte) bool {
+	return len(body) >= frame.SniffBytes && slices.ContainsFunc(dialect.All(), func(d *assemble.Dialect) bool {
+		return d.Binary != nil && d.Binary.MayBegin(body[:frame.SniffBytes])
+	})
 }
 
 // readRequest takes bare JSON if it is a request to a model, or the record of one with no response.

@@ -1,9 +1,9 @@
 package envelope
 
 import (
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/frame"
 )
 
@@ -17,7 +17,7 @@ type recording struct {
 // captureRecord reports whether bare JSON is a record of a capture, and if so takes it.
 func (t *text) captureRecord(f *frame.Frame) bool {
 	switch {
-	case capture.IsRequest(f.JSON) && !f.Broken:
+	case capturefile.IsRequest(f.JSON) && !f.Broken:
 		t.beginRecording(f)
 	case t.recording != nil:
 		t.continueRecording(f)
@@ -29,7 +29,7 @@ func (t *text) captureRecord(f *frame.Frame) bool {
 
 func (t *text) beginRecording(f *frame.Frame) {
 	t.endRecording()
-	x, err := capture.Request(f.JSON)
+	x, err := capturefile.Request(f.JSON)
 	if err != nil {
 		t.in.fail(err)
 		return
@@ -41,12 +41,15 @@ func (t *text) beginRecording(f *frame.Frame) {
 
 func (t *text) continueRecording(f *frame.Frame) {
 	r := t.recording
-	var next capture.Read
+	var next capturefile.Read
 	isDamaged := f.Broken
 	if !isDamaged {
 		var err error
-		next, err = capture.Apply(r.exchange, f.JSON)
+		next, err = capturefile.Apply(r.exchange, f.JSON)
 		isDamaged = err != nil
+	}
+	if next.Echo && r.exchange.KeyEchoLine == 0 {
+		r.exchange.KeyEchoLine = f.Line
 	}
 	responseHasBegun := r.exchange.Status != 0 || len(next.Data) > 0
 	if r.body == nil && responseHasBegun {

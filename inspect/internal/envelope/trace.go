@@ -204,7 +204,7 @@ func (e *tracedExchange) exchange() *stream.Exchange {
 			x.Header = secrets.Add(x.Header, name, value)
 		}
 	}
-	x.RequestBody = secrets.Body(e.requestBody)
+	x.RequestBody = secrets.EncodedBody(e.requestBody, x.RequestHeader["content-encoding"])
 	x.Secrets = secrets
 	return x
 }

@@ -178,9 +178,13 @@ func (h *transcript) unanswered() *stream.Exchange {
 	return &x
 }
 
-// addRequestHeader notes a credential, and puts the host before a target that lacks one.
+// addRequestHeader keeps a field without its credential, and puts the host before a target that lacks one.
 func addRequestHeader(x *stream.Exchange, secrets *redact.Secrets, name, value string) {
 	value = secrets.Field(name, strings.TrimSpace(value))
+	if x.RequestHeader == nil {
+		x.RequestHeader = stream.Header{}
+	}
+	x.RequestHeader[strings.ToLower(name)] = value
 	lacksHost := x.URL == "" || x.URL[0] == '/'
 	if lacksHost && strings.EqualFold(name, "host") {
 		x.URL = "//" + value + x.URL

@@ -290,8 +290,3 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 		observe(e.Stream, &f.Event)
 	}
 }
-
-// Repeat is [Connection.RepeatFrame] for an event alone.
-func (c *Connection) Repeat(event *stream.Event) bool {
-	return c.RepeatFrame(&frame.Frame{Event: *event})
-}
