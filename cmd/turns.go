@@ -87,9 +87,9 @@ func (t *turnsCommand) run(c *cobra.Command, arguments []string) error {
 	return t.write(r, t.formats().chosen(&t.output))
 }
 
-// printTurns prints the conversations in a folder of captures, as ssescope turns does. Faults in them are no error.
-func printTurns(ctx context.Context, screen *term.Screen, folder string) error {
-	groups, err := source.Resolve(&source.Config{Arguments: []string{folder}})
+// printTurns prints the conversations in some captures, as ssescope turns does. Faults in them are no error.
+func printTurns(ctx context.Context, screen *term.Screen, files []string) error {
+	groups, err := source.Resolve(&source.Config{Arguments: files})
 	if err != nil {
 		return err
 	}
