@@ -93,7 +93,7 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 		}
 		r.texts[key].add(kept, delta.Text)
 	default:
-		kept.Text = redact.Of(r.track.Stream, string(delta.Text))
+		kept.Text = redact.Delta(r.track.Stream, delta)
 	}
 }
 

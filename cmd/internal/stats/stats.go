@@ -9,6 +9,9 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
+// MostGroups bounds the groups, and is more than the hours of a year. Further keys are counted together as [Other].
+const MostGroups = 10_000
+
 // Totals are groups by key. The zero value has one group for all streams.
 type Totals struct {
 	By By
@@ -23,17 +26,12 @@ func (t *Totals) group(key string) *Group {
 		t.groups = map[string]*Group{}
 		t.FieldNames = Tally{}
 	}
-	// Hours are few, even in a year, and each must stay in its place.
-	if t.By != ByHour || len(t.groups) >= mostHours {
-		key = boundedKey(t.groups, key)
-	}
+	key = boundedKey(t.groups, key, MostGroups)
 	if t.groups[key] == nil {
 		t.groups[key] = newGroup(key)
 	}
 	return t.groups[key]
 }
-
-const mostHours = 366 * 24
 
 // Add counts a final stream and its findings.
 func (t *Totals) Add(s *stream.Stream, findings stream.Findings) {

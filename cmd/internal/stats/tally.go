@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// MostNames bounds every table. Further names are counted together as [Other].
+	// MostNames bounds a tally. Further names are counted together as [Other].
 	MostNames = 1000
 	// Other stands for the names past [MostNames].
 	Other = "(other)"
@@ -23,13 +23,13 @@ const (
 type Tally map[string]int
 
 // Add counts a name n times.
-func (t Tally) Add(name string, n int) { t[boundedKey(t, name)] += n }
+func (t Tally) Add(name string, n int) { t[boundedKey(t, name, MostNames)] += n }
 
-// boundedKey returns the key under which a table keeps a name.
-func boundedKey[Value any](table map[string]Value, name string) string {
+// boundedKey returns the key under which a table of at most so many keys keeps a name.
+func boundedKey[Value any](table map[string]Value, name string, most int) string {
 	name = excerpt.Shorten(name, longestName)
 	_, isKnown := table[name]
-	if !isKnown && len(table) >= MostNames {
+	if !isKnown && len(table) >= most {
 		return Other
 	}
 	return name

@@ -95,13 +95,16 @@ func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string 
 		unjudged += g.Outcomes[string(stream.StatusUnknown)]
 	}
 	if unjudged > 0 {
-		lines = append(lines, "Of "+term.Count(unjudged, "stream")+" it is not known whether they failed.")
+		lines = append(lines, "Not counted as failed, because their status is unknown: "+term.Count(unjudged, "stream")+".")
+	}
+	if len(groups) > stats.MostGroups {
+		lines = append(lines, stats.Other+" holds all groups after the first "+term.Number(stats.MostGroups)+".")
 	}
 	if len(groups) == 1 && groups[0].Key == stats.Unknown {
 		return append(lines, whyUnknown(totals))
 	}
 	worst := slices.MinFunc(groups, stats.WorstFirst).Example()
-	return append(lines, "To see an example, run inspect on the same inputs with --stream "+streamValue(worst)+".")
+	return append(lines, "To see an example, run inspect on the same inputs with:", "--stream "+streamValue(worst))
 }
 
 // streamValue returns what to give --stream: the request's id, if it is safe to type, or else the stream's number.
