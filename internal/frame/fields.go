@@ -18,11 +18,6 @@ type Field struct {
 	Name, Value string
 }
 
-func (f Field) holdsCredential() bool {
-	var secrets redact.Secrets
-	return redact.IsCredential(f.Name) || secrets.URL(f.Value) != f.Value || secrets.Text(f.Value) != f.Value
-}
-
 // Fields are those of one log line. They never change, so that lines with the same fields can share a pointer.
 type Fields []Field
 
@@ -55,7 +50,7 @@ func (s *SharedFields) Map() map[string]string {
 	}
 	byName := make(map[string]string, len(s.common))
 	for _, field := range s.common {
-		if !field.holdsCredential() {
+		if redact.LogField(field.Name, field.Value) == field.Value {
 			byName[field.Name] = field.Value
 		}
 	}

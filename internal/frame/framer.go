@@ -136,6 +136,12 @@ func (f *Framer) Convert(from Origin, data []byte, lacks stream.Evidence) *Frame
 	return event
 }
 
+// Keep passes what was wrong with a frame on to the next, which takes its place.
+func (f *Framer) Keep(replaced *Frame) {
+	f.faults = slices.Clone(replaced.Faults)
+	f.lacks |= replaced.Lacks
+}
+
 // Close ends the input.
 func (f *Framer) Close() {
 	f.ending = true

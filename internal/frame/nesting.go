@@ -8,8 +8,9 @@ import (
 // nesting follows brackets and strings, which finds where a JSON value ends without parsing it.
 type nesting struct {
 	depth    int
+	inArray  uint64 // a bit for each open bracket, the innermost last
 	inString bool
-	isValue  bool // the latest string is a member's value, and not its name
+	isValue  bool // the latest string is a value, and not a member's name
 	escaped  bool // the next byte follows a backslash
 	last     byte // the latest byte that is not a space or inside a string
 }
@@ -27,10 +28,15 @@ func (n *nesting) feed(text []byte) (read int, closed bool) {
 			switch c {
 			case '"':
 				n.inString = true
-				n.isValue = n.last == ':'
-			case '{', '[':
+				n.isValue = n.last == ':' || n.inArray&1 == 1
+			case '{':
 				n.depth++
+				n.inArray <<= 1
+			case '[':
+				n.depth++
+				n.inArray = n.inArray<<1 | 1
 			case '}', ']':
+				n.inArray >>= 1
 				n.depth--
 				if n.depth <= 0 {
 					n.last = c

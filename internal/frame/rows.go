@@ -19,7 +19,7 @@ type openValue struct {
 }
 
 func (v *openValue) row() Row {
-	return Row{Text: v.Data[min(v.rowStart, len(v.Data)):], Skipped: v.rowSkipped}
+	return Row{Text: v.Data[min(v.rowStart, len(v.Data)):], Skipped: v.rowSkipped, Further: v.rowStart > 0}
 }
 
 func (v *openValue) beginRow(l *Line) {
@@ -135,6 +135,8 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 	mayGuess := wrapped || f.Loose || (f.inBare && !f.Verbatim)
 	if seam.Guess && mayGuess {
 		f.ReportLoss(WrapGuessed(l.Position))
+	} else if seam.Guess && !f.Verbatim {
+		f.lacks |= stream.HasAllEvents
 	}
 	switch {
 	case v.overflow:

@@ -14,7 +14,8 @@ const narrowestWrap = 20
 // A Row is what a terminal or a mail program left on one line of a longer one.
 type Row struct {
 	Text    []byte
-	Skipped int // how many characters stood before Text, such as a margin or a field's name
+	Skipped int  // how many characters stood before Text, such as a margin or a field's name
+	Further bool // it is not the first row of its line
 }
 
 // A Break says where in a payload a row ends.
@@ -40,8 +41,9 @@ type Seam struct {
 // spaces and drops them, and a logger that writes each read breaks anywhere and drops nothing. The breaks
 // outside text show which it was, since no space can have stood in the middle of a token.
 type Wrap struct {
-	width    int // of the widest row that was broken
-	fullRows int // how many had that width
+	width    int  // of the widest row that was broken
+	fullRows int  // how many had that width
+	refilled bool // a line has filled a second row, which newlines in its text would hardly do
 	// narrowest holds, for each kind of break, the least width that a row may have had, or 0 if none was seen.
 	narrowest [3]int
 
@@ -57,7 +59,7 @@ func (w *Wrap) Evident() bool { return w.hasFixedWidth() || w.breaksAtSpaces() }
 
 func (w *Wrap) hasFixedWidth() bool {
 	brokeOutsideText := w.narrowest[BetweenTokens] > 0 || w.narrowest[InToken] > 0
-	return w.fullRows >= 2 && w.width >= narrowestWrap && brokeOutsideText && !w.breaksAnywhere()
+	return w.fullRows >= 2 && w.width >= narrowestWrap && (brokeOutsideText || w.refilled) && !w.breaksAnywhere()
 }
 
 func (w *Wrap) breaksAnywhere() bool {
@@ -105,6 +107,7 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	if width := row.characters(); width > w.width {
 		w.width = width
 		w.fullRows = 0
+		w.refilled = false
 	}
 	if w.trustedWidth > 0 && w.trustedWidth < w.width && !w.breaksAnywhere() {
 		seam.Guess = true // An earlier row was short after all, so it may have lost a space.
@@ -116,6 +119,7 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	full := w.isFull(row) || (wideNext && greatest >= w.width)
 	if full {
 		w.fullRows++
+		w.refilled = w.refilled || row.Further
 	}
 
 	switch {
@@ -148,8 +152,8 @@ func (w *Wrap) learnIndent(row Row, next []byte, at Break) Seam {
 	rest := bytes.TrimLeft(next, " \t")
 	lead := len(next) - len(rest)
 	if at == InText && !w.indentKnown {
-		splitsWord := len(row.Text) > 0 && len(rest) > 0 && row.Text[len(row.Text)-1] > ' '
-		if lead < 2 || !splitsWord || endsInProse(row.Text) {
+		// Two spaces are seldom the text's own. If they are, the next row that lacks them shows it.
+		if lead < 2 || len(rest) == 0 || bytes.HasSuffix(row.Text, []byte(" ")) {
 			lead = 0
 		}
 	}

@@ -94,7 +94,7 @@ func (t *text) binaryFrame(f *frame.Frame) {
 
 // hideKeysInFrame does for a binary frame what [text.hideKeys] does for a line.
 func (t *text) hideKeysInFrame(f *frame.Frame) {
-	line := frame.Line{Text: f.Data}
+	line := frame.Line{Position: f.Position, Text: f.Data}
 	t.hideKeys(&line)
 	if line.Pinned {
 		f.Data = line.Text

@@ -130,8 +130,9 @@ func (t *text) isCopyUnderOtherLabel(f *frame.Frame) bool {
 		earlier := gistOf(payload.JSON(e.latest).Value())
 		later := gistOf(f.JSON)
 		sameStream := earlier.id == later.id || earlier.id == "" || later.id == ""
-		same = sameStream && earlier.text == later.text && (earlier.place == later.place || later.text != "")
-		altered = sameStream && isCopier && earlier.text != "" && later.text != ""
+		alike := sameStream && earlier.event == later.event
+		same = alike && earlier.text == later.text && (earlier.place == later.place || later.text != "")
+		altered = alike && isCopier && earlier.text != "" && later.text != ""
 	}
 	switch {
 	case same:
@@ -161,8 +162,9 @@ func (t *text) noteEcho(f *frame.Frame, severity stream.Severity, message string
 // A gist is what two printings of one chunk share, even if they are of different classes.
 type gist struct {
 	id    string
+	event string // its type and its number, in a dialect that has them
 	text  string // what it adds to the output
-	place string // its type, indexes and finish reason
+	place string // its indexes and finish reason
 }
 
 func gistOf(v payload.Value) gist {
@@ -180,7 +182,7 @@ func gistOf(v payload.Value) gist {
 				if len(member.Bytes()) > 0 {
 					text = append(text, member.Str())
 				}
-			case "type", "index", "sequence_number", "finish_reason", "finishReason", "total_tokens":
+			case "index", "finish_reason", "finishReason", "total_tokens":
 				if member.NonEmpty() {
 					place = append(place, string(member.Raw()))
 				}
@@ -190,5 +192,10 @@ func gistOf(v payload.Value) gist {
 	collect(v)
 	slices.Sort(text)
 	slices.Sort(place)
-	return gist{id: v.Get("id").Str(), text: strings.Join(slices.Compact(text), "\x00"), place: strings.Join(place, " ")}
+	return gist{
+		id:    v.Get("id").Str(),
+		event: v.Get("type").Str() + string(v.Get("sequence_number").Raw()),
+		text:  strings.Join(slices.Compact(text), "\x00"),
+		place: strings.Join(place, " "),
+	}
 }

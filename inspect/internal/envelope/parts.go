@@ -44,53 +44,69 @@ func kindOfPart(v payload.Value) partKind {
 		}
 	case v.Get("function").Kind() == payload.Object:
 		return callPart
-	case v.Get("type").Exists() || v.Get("message").Exists():
-	case delta.Kind() == payload.Object || v.Get("finish_reason").NonEmpty():
+	case v.Get("type").Exists():
+	case delta.Kind() == payload.Object, v.Get("finish_reason").NonEmpty() && !v.Get("message").Exists():
 		return choicePart
 	}
 	return noPart
 }
 
-// isDelta reports whether an object has the members of an assistant's delta, and no others that are filled.
-func isDelta(v payload.Value) bool {
-	known := false
-	for member := range v.Children() {
-		switch string(member.Key()) {
-		case "role":
-			if member.NonNull() && !member.Is("assistant") {
-				return false
-			}
-		case "content", "reasoning", "reasoning_content", "refusal":
-			if member.Kind() > payload.String || member.Kind() == payload.Number {
-				return false
-			}
-		case "tool_calls":
-			if member.NonEmpty() && !member.First().Get("index").Exists() {
-				return false
-			}
-		case "function_call", "reasoning_details", "thinking_blocks", "provider_specific_fields", "annotations", "audio":
-			continue
-		default:
-			if member.NonEmpty() {
-				return false
-			}
-			continue
-		}
-		known = true
-	}
-	return known
-}
-
-// readPart reads a value if it is a part of a chunk, and reports whether it is.
-func (t *text) readPart(v payload.Value, from frame.Origin, lacks stream.Evidence) bool {
-	s := &t.parts
-	kind := kindOfPart(v)
-	if kind == noPart {
-		s.held = nil
+// mayBeDelta reports whether an object has some member of an assistant's delta, and nothing that rules one out.
+func mayBeDelta(v payload.Value) bool {
+	role := v.Get("role")
+	isOther := v.Get("id").NonNull() || v.Get("type").NonNull() || isRecord(v)
+	if isOther || (role.NonEmpty() && !role.Is("assistant")) {
 		return false
 	}
+	for member := range v.Children() {
+		if isDeltaMember(member.Key()) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDelta reports whether an object has the members of an assistant's delta, and no others that are filled.
+func isDelta(v payload.Value) bool {
+	if !mayBeDelta(v) || v.Get("content").Kind() > payload.String {
+		return false
+	}
+	for member := range v.Children() {
+		if member.NonEmpty() && !isDeltaMember(member.Key()) {
+			return false
+		}
+	}
+	return true
+}
+
+func isDeltaMember(name []byte) bool {
+	switch string(name) {
+	case "role", "content", "refusal", "tool_calls", "function_call",
+		"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks":
+		return true
+	}
+	return false
+}
+
+// readBarePart reads JSON if it is a part of a chunk, and reports whether it did.
+func (t *text) readBarePart(f *frame.Frame) bool {
+	kind := kindOfPart(f.JSON)
+	if kind == noPart && t.parts.flowing && mayBeDelta(f.JSON) {
+		kind = deltaPart
+	}
+	if kind == noPart {
+		t.parts.held = nil
+		return false
+	}
+	t.framer.Keep(f)
+	return t.readPart(f.JSON, kind, originOf(f), 0)
+}
+
+// readPart reads a part of a chunk. It reports false for one that its stream has to take as it is.
+func (t *text) readPart(v payload.Value, kind partKind, from frame.Origin, lacks stream.Evidence) bool {
+	s := &t.parts
 	conn := t.link.conn
-	inWholeStream := !s.flowing && conn.MidStream()
+	inWholeStream := (s.sawWhole || !s.flowing) && conn.MidStream()
 	trailsWholeStream := s.sawWhole && conn.Awaiting() && gistOf(v).text == ""
 	if inWholeStream || trailsWholeStream {
 		return t.framer.Loose // Between bare chunks it is the server's, and its stream has to see it.
@@ -101,7 +117,8 @@ func (t *text) readPart(v payload.Value, from frame.Origin, lacks stream.Evidenc
 		return true
 	}
 	f := t.framer.Convert(from, chunk, lacks|unknown|stream.HasFraming|stream.HasTerminator)
-	mayBeMessage := kind == deltaPart && v.Get("content").NonEmpty() && !v.Get("tool_calls").NonEmpty()
+	isPrintedFragment := lacks != 0 && v.Get("tool_calls").First().Get("index").Exists()
+	mayBeMessage := kind == deltaPart && !isPrintedFragment
 	if mayBeMessage && !s.flowing && s.held == nil {
 		s.held = f
 		t.noteUnread(&frame.Line{Text: v.Raw()})

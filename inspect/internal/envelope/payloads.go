@@ -75,7 +75,7 @@ func (t *text) readBare(f *frame.Frame) (isPayload bool) {
 		return false
 	case f.Broken:
 		return t.isBrokenPayload(f)
-	case t.readPart(v, originOf(f), 0):
+	case t.readBarePart(f):
 		return false
 	case !t.framer.Loose && !isRecord(v) && (dialectIsGiven || conn.MidStream()):
 		return true

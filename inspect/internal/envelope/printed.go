@@ -133,7 +133,7 @@ func (t *text) beginPrintedAfterBrace(l *frame.Line, framer *frame.Framer) bool 
 func (p *printedObject) add(l *frame.Line) (closed bool) {
 	start := len(p.text)
 	p.text = append(p.text, l.Text...)
-	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped}
+	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped, Further: start > 0}
 	p.from.Range.End = l.Range.End
 	return p.scanner.Feed(l.Text)
 }
@@ -309,6 +309,10 @@ func (t *text) readPrintedJSON(f *frame.Frame) bool {
 func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) bool {
 	outer := payload.JSON(object.JSON).Value()
 	v := t.chunkIn(outer, wholeOnly)
+	isInstance := object.Class != "" || t.parts.flowing
+	if !v.Exists() && !wholeOnly && isInstance && mayBeDelta(outer) {
+		v = outer
+	}
 	if !v.Exists() {
 		return false
 	}
@@ -320,7 +324,7 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 	}
 	target := t.keyedText(cmp.Or(context.key, from.context.key))
 	target.setContext(context)
-	target.echoes.label += cmp.Or(object.Class, "dict")
+	target.echoes.label += notationOf(object, v)
 	defer t.leavePrefix(target)
 
 	if i := slices.IndexFunc(object.Elided, holdsOutput); i >= 0 {
@@ -328,11 +332,22 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 		target.framer.ReportLoss(frame.Shortened.At(from.Position, message))
 	}
 	if !isChunk(v) && !isMinorEvent(v) {
-		return target.readPart(v, from.Origin, ofPrinting)
+		return target.readPart(v, cmp.Or(kindOfPart(v), deltaPart), from.Origin, ofPrinting)
 	}
 	target.parts.sawWhole = true
 	target.deliver(target.framer.Convert(from.Origin, v.Raw(), ofPrinting))
 	return true
+}
+
+// notationOf tells two printings of a chunk apart where no words do. Events have a class for each type.
+func notationOf(object literal.Object, chunk payload.Value) string {
+	switch {
+	case object.Class == "":
+		return "dict"
+	case chunk.Get("type").Exists():
+		return "event"
+	}
+	return object.Class
 }
 
 // chunkIn returns the chunk or the part of one that a value is, or else the first that it holds.

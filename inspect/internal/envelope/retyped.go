@@ -33,9 +33,10 @@ var (
 
 // retyping is what a text remembers of how its quotes were changed.
 type retyping struct {
-	escaped  bool // as HTML
-	curled   bool // in the payload that is open
-	inString byte // the plain quote of the string that the latest curled line ended in, or 0
+	escaped   bool // as HTML
+	wasCurled bool // in any payload so far
+	curled    bool // in the payload that is open
+	inString  byte // the plain quote of the string that the latest curled line ended in, or 0
 }
 
 // dropColour removes a terminal's codes. No JSON holds one, since it would be escaped there.
@@ -129,10 +130,11 @@ func (t *text) straightenQuotes(l *frame.Line) {
 		return
 	}
 	plain := r.straighten(l.Text)
-	if !isOpen && !looksLikeChunk(plain) {
+	if !isOpen && !r.wasCurled && !looksLikeChunk(plain) {
 		return
 	}
 	r.curled = true
+	r.wasCurled = true
 	l.Replace(plain)
 	t.pasted()
 	const message = "the paste's quotes were curled by a forum or a word processor, which may have changed its text too"

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/internal/route"
@@ -83,9 +84,11 @@ func (t *text) repeat(f *frame.Frame) bool {
 // hideKeys removes the request's credentials from a line of its response,
 // so that nothing later can quote them, whole or in part.
 func (t *text) hideKeys(l *frame.Line) {
-	secrets := redact.Secrets(t.link.conn.Exchange.Secrets)
+	x := t.link.conn.Exchange
+	secrets := redact.Secrets(x.Secrets)
 	if len(secrets) > 0 && secrets.In(l.Text) {
 		l.Replace([]byte(secrets.Known(string(l.Text))))
+		x.KeyEchoLine = cmp.Or(x.KeyEchoLine, l.Line)
 	}
 }
 

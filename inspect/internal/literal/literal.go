@@ -250,6 +250,11 @@ func (p *parser) dictMember() error {
 		return nil
 	}
 	before := len(p.out)
+	if bytes.HasPrefix(p.rest(), []byte("<")) { // It says how many members were left out.
+		_, err := p.value()
+		p.out = p.out[:before]
+		return err
+	}
 	p.comma()
 	start := len(p.out)
 	var err error

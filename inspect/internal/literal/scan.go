@@ -99,6 +99,7 @@ func nameLength(text []byte) int {
 type Scanner struct {
 	depth   int
 	quote   byte // of the open string, or 0
+	isBytes bool
 	triple  bool
 	escaped bool
 }
@@ -112,7 +113,7 @@ func (s *Scanner) Feed(line []byte) (closed bool) {
 			s.escaped = false
 		case s.quote != 0 && !s.triple:
 			s.escaped = c == '\\'
-			if c == s.quote {
+			if c == s.quote || (s.isBytes && bytes.HasSuffix(line[:i+1], []byte(shortenedBytes))) {
 				s.quote = 0
 			}
 		case c == '"' && bytes.HasPrefix(line[i:], []byte(tripleQuote)):
@@ -124,6 +125,7 @@ func (s *Scanner) Feed(line []byte) (closed bool) {
 		case s.triple:
 		case isQuote(c):
 			s.quote = c
+			s.isBytes = i > 0 && line[i-1] == 'b'
 		case c == '(' || c == '[' || c == '{':
 			s.depth++
 		case c == ')' || c == ']' || c == '}':

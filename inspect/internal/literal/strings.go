@@ -8,7 +8,11 @@ import (
 	"unicode/utf8"
 )
 
-const tripleQuote = `"""`
+const (
+	tripleQuote = `"""`
+	// shortenedBytes ends bytes that Google's SDK has shortened, whichever quote began them.
+	shortenedBytes = "...'"
+)
 
 // atString reports whether a string or a bytes literal comes next.
 func (p *parser) atString() bool {
@@ -50,13 +54,13 @@ func (p *parser) strings() (result, error) {
 }
 
 // quoted returns what stands between the quotes that come next, with its escapes.
-func (p *parser) quoted() ([]byte, error) {
+func (p *parser) quoted(isBytes bool) ([]byte, error) {
 	rest := p.rest()
 	for i := 1; i < len(rest); i++ {
-		switch rest[i] {
-		case '\\':
+		switch {
+		case rest[i] == '\\':
 			i++
-		case rest[0]:
+		case rest[i] == rest[0], isBytes && bytes.HasSuffix(rest[:i+1], []byte(shortenedBytes)):
 			p.at += i + 1
 			return rest[1:i], nil
 		}
@@ -69,7 +73,7 @@ func (p *parser) oneString() error {
 	if bytes.HasPrefix(p.rest(), []byte(tripleQuote)) {
 		return p.tripleQuoted()
 	}
-	text, err := p.quoted()
+	text, err := p.quoted(false)
 	for len(text) > 0 {
 		plain, escaped, found := bytes.Cut(text, []byte{'\\'})
 		p.writeText(plain)
@@ -139,7 +143,7 @@ func (p *parser) writeEscape(text []byte) []byte {
 // bytesLiteral writes b'…' in base64, as the JSON of an API has bytes.
 func (p *parser) bytesLiteral() (result, error) {
 	p.at++
-	text, err := p.quoted()
+	text, err := p.quoted(true)
 	if err != nil {
 		return wroteNothing, err
 	}
