@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
@@ -119,7 +120,7 @@ func (i *inspectCommand) view(screen *term.Screen, follows, isLive bool) stream.
 }
 
 func completion(s *stream.Stream) payload.JSON {
-	whole := s.Reply.Completion()
+	whole := dialect.Completion(s)
 	if s.Error != nil { // a failed response holds its error
 		return payload.JSON(redact.Of(s, string(whole)))
 	}
@@ -128,12 +129,12 @@ func completion(s *stream.Stream) payload.JSON {
 
 func writeReply(screen *term.Screen, s *stream.Stream, format string) {
 	switch {
-	case s.Reply == nil:
+	case dialect.Named(s.Dialect) == nil:
 	case format == "completion":
 		render.JSON(screen, render.Raw(completion(s)))
 	default:
 		for _, choice := range s.Choices {
-			render.JSON(screen, render.Raw(s.Reply.Message(choice)))
+			render.JSON(screen, render.Raw(dialect.Message(s, choice)))
 		}
 	}
 }

@@ -122,4 +122,6 @@ func (c *comparison) placeOfText(t *Track, text *stream.Text, from, to int) stri
 	return c.nameOf(t) + ":" + first + "-" + last
 }
 
-func (t *Track) placeOfPiece(piece stream.Piece) string { return t.place(piece.Line, piece.Event+1) }
+func (t *Track) placeOfPiece(piece stream.Piece) string {
+	return t.place(piece.Line, piece.EventIndex+1)
+}

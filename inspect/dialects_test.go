@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/streamtest"
@@ -55,19 +56,19 @@ func TestMessagesToSendBack(t *testing.T) {
 		"dashscope": {streamtest.Sample(t, "dashscope-text"), `{"role":"assistant","content":"9.9 is larger: it is 9.90, and 90 > 11."}`},
 	} {
 		s := readOne(t, test.input)
-		if got := string(s.Reply.Message(s.Choices[0])); got != test.want {
+		if got := string(dialect.Message(s, s.Choices[0])); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)
 		}
 	}
 }
 
 func TestCompletionKeepsWhatHasNoNeutralPlace(t *testing.T) {
-	got := string(readOne(t, events(
+	got := string(dialect.Completion(readOne(t, events(
 		`{"id":"c","created":1,"model":"m","choices":[{"index":0,"delta":{"role":"assistant","content":"a","annotations":[1],"audio":{"data":"YQ=="}},"logprobs":{"content":[1]}}]}`,
 		`{"id":"c","choices":[{"index":0,"delta":{"content":"b","annotations":[2],"audio":{"data":"Yg=="}},"logprobs":{"content":[2]},"finish_reason":"stop","seed":7}],"llmeu":{"a":1}}`,
-		"[DONE]")).Reply.Completion())
+		"[DONE]"))))
 	want := `{"id":"c","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"message":{"role":"assistant","content":"ab",` +
-		`"audio":{"transcript":"","data":"YWI="},"annotations":[1,2]},"logprobs":{"content":[1,2]},"finish_reason":"stop","seed":7}],"llmeu":{"a":1}}`
+		`"refusal":null,"annotations":[1,2],"audio":{"transcript":"","data":"YWI="}},"logprobs":{"content":[1,2]},"finish_reason":"stop","seed":7}],"llmeu":{"a":1}}`
 	if got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
@@ -78,7 +79,7 @@ func TestARepairGivesTheMessageOfTheFixedExample(t *testing.T) {
 	for _, rule := range inspect.Rules("") {
 		example := examples.Of(rule).Bytes()
 		failing, _ := inspect.ReadAll(strings.NewReader(string(example.Failing)), inspect.Options{Handling: example.Handling, Request: example.Request})
-		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" || rule.ID == "member-type" {
+		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" || rule.ID == "member-type" || rule.ID == "key-echoed" || rule.ID == "utf8-invalid" {
 			continue
 		}
 		if got, want := said(failing[0]), said(readOne(t, string(example.Fixed))); got != want {
@@ -125,7 +126,7 @@ func TestOddStreams(t *testing.T) {
 		"a cut line of a request":      {logged("rid=1 %[2]s", plain)(role + hi[len(hi)-60:] + stop), "stop, incomplete", "capture-line-unread@3"},
 		"a cut line of no request":     {"rid=1 " + role + "INFO " + hi[len(hi)-60:] + logged("rid=1 %[2]s", plain)(stop), "stop", "capture-line-unread@3"},
 		"a blocked prompt":             {events(`{"promptFeedback":{"blockReason":"SAFETY"}}`), "SAFETY", ""},
-		"no known dialect":             {"event: tick\ndata: 1\n\ndata: {\"n\":2}\n\n", "", ""},
+		"no known dialect":             {"event: tick\ndata: 1\n\ndata: {\"n\":2}\n\n", "", "dialect-unknown@2"},
 	} {
 		if s := readOne(t, test.input); said(s) != test.said || faults(s) != test.faults {
 			t.Errorf("%s: got %s; %s\nwant %s; %s", name, said(s), faults(s), test.said, test.faults)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
@@ -38,12 +39,12 @@ func FuzzDecoders(f *testing.F) {
 			if found := checker.Check(s); !s.Complete && len(found) == 0 {
 				t.Errorf("the stream is incomplete, and no finding says why")
 			}
-			if s.Reply == nil {
+			if dialect.Named(s.Dialect) == nil {
 				continue
 			}
-			written := []payload.JSON{s.Reply.Completion()}
+			written := []payload.JSON{dialect.Completion(s)}
 			for _, c := range s.Choices {
-				written = append(written, s.Reply.Message(c))
+				written = append(written, dialect.Message(s, c))
 			}
 			for _, text := range written {
 				if _, syntax := payload.Parse(text); syntax != nil && !syntax.Limit {

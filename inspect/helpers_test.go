@@ -9,6 +9,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -90,8 +91,8 @@ func everything(streams []*stream.Stream, err error) string {
 				}
 			}
 		}
-		if s.Reply != nil {
-			text += string(s.Reply.Completion()) + "\n"
+		if dialect.Named(s.Dialect) != nil {
+			text += string(dialect.Completion(s)) + "\n"
 		}
 	}
 	return text

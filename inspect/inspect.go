@@ -21,6 +21,7 @@ import (
 	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/nostream"
 )
 
 // Handling says who has had the bytes since the server sent them.
@@ -46,6 +47,10 @@ type Options struct {
 	Clock func() time.Duration
 	// KeepWire fills [stream.Event.Wire].
 	KeepWire bool
+	// Lean leaves out bulk that no rule looks at, such as logprobs, audio and raw forms, so that memory follows the text.
+	Lean bool
+	// TextPath is for a stream of no known dialect. It is the JSON path of the text in each payload, such as $.answer.
+	TextPath string
 }
 
 // A NoStreamError says that an input holds no stream, and what it seems to hold instead.
@@ -80,7 +85,7 @@ type Reader struct {
 // NewReader prepares to read one input.
 func NewReader(options Options, observer stream.Observer) *Reader {
 	router := &route.Router{Source: options.Source, Dialect: dialect.Named(options.Dialect), Plain: options.Dialect == stream.SSE,
-		Provider: options.Provider, Request: options.Request, Observer: observer}
+		Provider: options.Provider, Request: options.Request, Observer: observer, Lean: options.Lean}
 	return &Reader{options, router, envelope.New(router, envelope.Options{
 		Wire: options.Handling == Wire, Paste: options.Handling == Paste, Exchange: options.Exchange, KeepWire: options.KeepWire})}
 }
@@ -88,6 +93,9 @@ func NewReader(options Options, observer stream.Observer) *Reader {
 // Settle reports the streams that have ended, without waiting to see whether
 // anything trails them. Call it only from the Read method of the source.
 func (r *Reader) Settle() { r.input.Settle() }
+
+// Expire gives up the streams that have been silent for idle.
+func (r *Reader) Expire(now, idle time.Duration) { r.router.Expire(now, idle) }
 
 // Interrupt records that the input is about to end because its reader gave up.
 // Call it only from the Read method of the source.
@@ -154,7 +162,7 @@ func Dialects() []stream.Dialect {
 
 // Rules lists the rules that are checked while reading a dialect, or any if it is "". Package validate has the rest.
 func Rules(of stream.Dialect) []*stream.Rule {
-	rules := slices.Concat(frame.Rules(), assemble.Rules())
+	rules := slices.Concat(frame.Rules(), assemble.Rules(), []*stream.Rule{nostream.Rule})
 	for _, d := range dialect.All() {
 		if of == "" || of == d.Name {
 			rules = append(rules, d.Rules...)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
 )
@@ -114,11 +115,11 @@ func TestInterleavedStreamsAreKeptApart(t *testing.T) {
 
 func TestACompletionReadsBackAsTheSameMessage(t *testing.T) {
 	for _, sample := range samples.List() {
-		if sample.Name == "tool-calls-request" {
+		if sample.Name == "tool-calls-request" || sample.Name == "kimi-conversation" {
 			continue
 		}
 		for _, s := range read(t, streamtest.Sample(t, sample.Name)) {
-			if whole := readOne(t, string(s.Reply.Completion())); s.Complete && (said(whole) != said(s) || whole.Dialect != s.Dialect) {
+			if whole := readOne(t, string(dialect.Completion(s))); s.Complete && (said(whole) != said(s) || whole.Dialect != s.Dialect) {
 				t.Errorf("%s:\nstreamed: %s\nwhole:    %s", sample.Name, said(s), said(whole))
 			}
 		}

@@ -66,7 +66,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "12", stop id-changed@3`)
 	check("an id for each choice",
 		role("a")+second(role("b"))+text("a", "1")+second(text("b", "2"))+finish("a")+second(stop("b")),
-		`text "1", stop, text "2", stop id-changed@3`)
+		`text "1", stop, text X@3`)
 	check("no id, and a role on every chunk", role("")+withRole("", "1")+withRole("", "")+withRole("", "2")+stop(""),
 		`text "12", stop`)
 	check("a role after the finish",
@@ -79,11 +79,11 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "1", stop`, "stop, null+1=null")
 
 	check("one response is one", head+role("a")+text("a", "1")+role("b")+text("b", "2")+stop("b"),
-		`text "12", stop id-changed@8`)
+		`text "2", stop stream-restarted@8`)
 	check("two responses are two", head+role("a")+head+whole("a", "2"),
 		"incomplete stream-cut@4", `text "2", stop`)
 	check("an error after the end", whole("a", "1")+events(`{"error":{"message":"no"}}`),
-		`text "1", stop, incomplete stream-error@9, data-after-end@9`)
+		`text "1", stop, incomplete stream-error@9`)
 	check("a terminator first", done+withRole("a", "1")+withRole("a", "2")+stop("a")+whole("b", "3"),
 		`text "12", stop data-after-end@3, terminator-repeated@9`, `text "3", stop`)
 
@@ -91,7 +91,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
 	check("an id that later streams share",
 		inLog(role("a")+withRole("b", "1")+stop("b")+role("c")+text("d", "2")+stop("stub")+role("e")+stop("stub")),
-		`text "1", stop id-changed@3`, `text "2", stop id-changed@11`, `stop id-changed@19`)
+		`text "1", stop id-changed@3`, `text X@11`, `stop id-changed@19`)
 	check("a log that starts with a terminator", inLog(done+whole("a", "1")),
 		`text "1", stop`)
 	check("a terminator that was lost",

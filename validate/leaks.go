@@ -181,16 +181,16 @@ func (r *review) checkReasoningInContent(c *stream.Choice) {
 // mirroredPieces reports whether two or more events added the same piece to both texts,
 // and where the first is in the content. One such event may be chance, where reasoning turns into the answer.
 func mirroredPieces(reasoning, content *stream.Text) (offset int, found bool) {
-	if reasoning.Last().Event <= content.Piece(0).Event {
+	if reasoning.Holding(reasoning.Len()).EventIndex <= content.Holding(0).EventIndex {
 		return 0, false
 	}
 	reasoningByEvent := map[int][]byte{}
 	for piece, text := range reasoning.Pieces() {
-		reasoningByEvent[piece.Event] = text
+		reasoningByEvent[piece.EventIndex] = text
 	}
 	first := -1
 	for piece, text := range content.Pieces() {
-		if !bytes.Equal(text, reasoningByEvent[piece.Event]) || len(bytes.TrimSpace(text)) == 0 {
+		if !bytes.Equal(text, reasoningByEvent[piece.EventIndex]) || len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
 		if first >= 0 {
@@ -220,8 +220,8 @@ func (r *review) checkErrorAsContent(c *stream.Choice) {
 	if c.Content.Len() == 0 || r.Error != nil {
 		return
 	}
-	last := c.Content.Last()
-	text := c.Content.Of(last)
+	last := c.Content.Holding(c.Content.Len())
+	text := c.Content.Bytes()[last.Start:]
 	mentionsError := bytes.Contains(text, []byte("rror")) || bytes.Contains(text, []byte("RROR"))
 	if !mentionsError || len(text) > longestError {
 		return

@@ -89,7 +89,7 @@ func (r *review) checkLongestGap() {
 		outputHasBegun = outputHasBegun || ticks[i-1].Kind.IsOutput()
 		wait := ticks[i].At - ticks[i-1].At
 		if outputHasBegun && wait > longest.Wait {
-			longest = stream.Gap{Wait: wait, Line: ticks[i].Line}
+			longest = stream.Gap{Position: ticks[i].Position, Wait: wait}
 		}
 	}
 	if longest.Wait >= leastStall && r.isUnusualWait(longest.Wait) {

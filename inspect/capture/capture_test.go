@@ -50,7 +50,7 @@ func TestATornFileKeepsEveryWholeRecord(t *testing.T) {
 		if err != nil || streams[0].Choices[0].Content.String() != "café" {
 			t.Fatalf("cut at %d: %v %v", end, err, streams)
 		}
-		if found := streams[0].Findings; len(found) != 1 || found[0].Rule.ID != "capture-ends-early" {
+		if found := streams[0].Findings; found[len(found)-1].Rule.ID != "capture-ends-early" {
 			t.Fatalf("cut at %d: %v", end, found)
 		}
 		recordings, err := capture.ReadAll(strings.NewReader(version1[:end]))

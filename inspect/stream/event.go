@@ -44,6 +44,7 @@ type Event struct {
 	Range    Range // of the whole event, with its framing, in the body or file that held it
 	Pinned   bool  // Data was unwrapped, so offsets in it are not columns of the file
 	OneLine  bool  // Data is known to hold no newline
+	CRLF     bool  // its data line ended in CR LF
 	Form     Form
 	Name     string // the SSE event type; "" stands for "message"
 	LastID   string // the SSE last event id
@@ -126,6 +127,7 @@ type Delta struct {
 	Choice int // the wire's index
 	Call   int // position among the choice's calls
 	Text   []byte
+	Part   *Part         // that it added to, as far as it is known; nil unless the delta is output
 	Source payload.Value // the JSON that carried it
 }
 

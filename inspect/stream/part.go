@@ -12,6 +12,7 @@ const (
 	PartRefusal   PartKind = "refusal"
 	PartCall      PartKind = "call"   // a call of one of the client's tools
 	PartResult    PartKind = "result" // what a tool returned
+	PartStep      PartKind = "step"   // the start of one of an application's steps
 	PartOther     PartKind = "other"  // anything else, such as an image, audio or a server's own tool
 )
 

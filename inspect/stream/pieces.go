@@ -9,15 +9,18 @@ import (
 type Piece struct {
 	Start, End int // offsets in the text
 	Position       // where it was sent
-	Event      int // counts the stream's events from 0
+	EventIndex int // counts the stream's events from 0
 }
 
-// A pieceList packs pieces, which would otherwise be several times the size of
-// their text. Each is its length, and its step from the one before if that has changed.
+// A pieceList packs pieces, which would otherwise be several times the size of their text.
+// Each is stored as its length, followed by its step from the piece before if that step has changed.
+// The lowest bit of the stored length says whether a step follows.
 type pieceList struct {
 	packed []byte
-	marks  []cursor // at every markEvery pieces, so that a search need not begin at the start
+	marks  []cursor // one for every markEvery pieces, so that a search need not begin at the start
 	last   cursor
+	// numbered says that the positions name their events.
+	numbered bool
 }
 
 const markEvery = 64
@@ -25,30 +28,39 @@ const markEvery = 64
 // A cursor stands after count pieces, and holds the last of them.
 type cursor struct {
 	Piece
-	step
-	count, offset int
+	step   step
+	count  int
+	offset int // in packed
 }
 
+// A step is how far one piece is from the one before.
 type step struct{ lines, columns, events int }
 
 func (c *cursor) advance(length int) {
-	c.Start, c.End = c.End, c.End+length
-	c.Line, c.Column, c.Event = c.Line+c.lines, c.Column+c.columns, c.Event+c.events
+	c.Start = c.End
+	c.End += length
+	c.Line += c.step.lines
+	c.Column += c.step.columns
+	c.EventIndex += c.step.events
 	c.count++
 }
 
 func (l *pieceList) add(length int, at Position, event int) {
+	l.numbered = at.Event > 0
 	c := &l.last
-	if next := (step{at.Line - c.Line, at.Column - c.Column, event - c.Event}); next == c.step {
+	next := step{lines: at.Line - c.Line, columns: at.Column - c.Column, events: event - c.EventIndex}
+	if next == c.step {
 		l.packed = binary.AppendUvarint(l.packed, uint64(length)<<1)
 	} else {
-		l.packed, c.step = binary.AppendUvarint(l.packed, uint64(length)<<1|1), next
-		for _, n := range [...]int{next.lines, next.columns, next.events} {
-			l.packed = binary.AppendVarint(l.packed, int64(n))
-		}
+		l.packed = binary.AppendUvarint(l.packed, uint64(length)<<1|1)
+		l.packed = binary.AppendVarint(l.packed, int64(next.lines))
+		l.packed = binary.AppendVarint(l.packed, int64(next.columns))
+		l.packed = binary.AppendVarint(l.packed, int64(next.events))
+		c.step = next
 	}
 	c.advance(length)
-	if c.offset = len(l.packed); c.count%markEvery == 0 {
+	c.offset = len(l.packed)
+	if c.count%markEvery == 0 {
 		l.marks = append(l.marks, *c)
 	}
 }
@@ -56,25 +68,37 @@ func (l *pieceList) add(length int, at Position, event int) {
 // next moves c to the following piece, which must exist.
 func (l *pieceList) next(c *cursor) {
 	head, size := binary.Uvarint(l.packed[c.offset:])
-	if c.offset += size; head&1 != 0 {
-		for _, field := range [...]*int{&c.lines, &c.columns, &c.events} {
-			n, size := binary.Varint(l.packed[c.offset:])
-			*field, c.offset = int(n), c.offset+size
-		}
+	c.offset += size
+	if head&1 != 0 {
+		c.step.lines = l.readStep(c)
+		c.step.columns = l.readStep(c)
+		c.step.events = l.readStep(c)
 	}
 	c.advance(int(head >> 1))
 }
 
-// first returns the first piece from which on reached is true, or else the last.
-func (l *pieceList) first(reached func(count, end int) bool) Piece {
+func (l *pieceList) readStep(c *cursor) int {
+	n, size := binary.Varint(l.packed[c.offset:])
+	c.offset += size
+	return int(n)
+}
+
+// holding returns the first piece that ends after an offset, or else the last.
+func (l *pieceList) holding(offset int) Piece {
 	var c cursor
-	if i := sort.Search(len(l.marks), func(i int) bool { return reached(l.marks[i].count, l.marks[i].End) }); i > 0 {
-		c = l.marks[i-1]
+	firstAfter := sort.Search(len(l.marks), func(i int) bool { return l.marks[i].End > offset })
+	if firstAfter > 0 {
+		c = l.marks[firstAfter-1]
 	}
-	for c.count < l.last.count {
-		if l.next(&c); reached(c.count, c.End) {
-			break
-		}
+	for c.count < l.last.count && (c.count == 0 || c.End <= offset) {
+		l.next(&c)
+	}
+	return l.pieceAt(c)
+}
+
+func (l *pieceList) pieceAt(c cursor) Piece {
+	if l.numbered {
+		c.Event = c.EventIndex + 1
 	}
 	return c.Piece
 }

@@ -1,13 +1,15 @@
 package stream
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A Dialect is a way of putting a reply into events.
+// A Dialect is a way of putting a reply into events, such as "openai-chat" or "anthropic".
+// inspect.Dialects lists them.
 type Dialect string
 
 // The dialects. SSE is a stream of no known dialect.
@@ -38,7 +40,7 @@ const (
 	StatusUnknown Status = "unknown"
 )
 
-// A Stream is one reply, rebuilt.
+// A Stream is one reply, rebuilt. As JSON it is the object that ssescope inspect --format json prints.
 type Stream struct {
 	Source   string // the input's name
 	Number   int    // from 1, in order of first appearance in the input
@@ -54,12 +56,17 @@ type Stream struct {
 	Framed       bool         // it came as SSE, not as bare JSON
 	Whole        bool         // a reply that was not streamed
 
+	Status   Status
+	Complete bool // Status is [StatusComplete]
+	// Cause says why the stream is not complete, with the place. It is zero for one that is, or where that is unknown.
+	Cause Related
+
 	Choices    []*Choice // by index, once the stream is final
 	Usage      *Usage    // the last report, or nil
 	Error      *Error
 	Extensions payload.Members // top-level members that the dialect does not define
-	Status     Status
-	Complete   bool // Status is [StatusComplete]
+	// Raw holds the other members that it takes to write the reply in its own dialect.
+	Raw payload.Members
 
 	// Fields are the members or key=value pairs that all of the stream's log lines share, without credentials.
 	Fields map[string]string
@@ -70,20 +77,10 @@ type Stream struct {
 	Evidence Evidence
 	Timing   *Timing  // nil without arrival times
 	Findings Findings // those made while reading; package validate adds the rest
-
-	Reply Reply // nil where the dialect is unknown
-}
-
-// A Reply writes a rebuilt stream in its own dialect.
-type Reply interface {
-	// Message returns what to append to the next request for one choice.
-	Message(*Choice) payload.JSON
-	// Completion returns what the server would have sent with streaming off.
-	Completion() payload.JSON
 }
 
 // Refused reports whether the server answered with an error instead of a stream.
-func (s *Stream) Refused() bool { return s.Dialect == "" && s.Error != nil }
+func (s *Stream) Refused() bool { return s.Status == StatusRefused }
 
 // Sound reports whether the stream is complete and needed no error-level repair.
 func (s *Stream) Sound() bool {
@@ -95,21 +92,54 @@ func (s *Stream) Sound() bool {
 	return s.Complete || s.Status == StatusUnknown
 }
 
+// String sums the stream up in one line, such as: complete openai-chat stream: "Hello", finish stop.
+func (s Stream) String() string {
+	summary := strings.TrimSpace(string(s.Status)+" "+string(s.Dialect)) + " stream"
+	var details []string
+	for _, c := range s.Choices {
+		details = append(details, c.String())
+	}
+	if s.Error != nil {
+		details = append(details, "error "+s.Error.String())
+	}
+	if len(details) == 0 {
+		return summary
+	}
+	return summary + ": " + strings.Join(details, "; ")
+}
+
 // A Choice is one of the answers in a reply. Most replies have one.
 type Choice struct {
-	Index                       int
-	Role                        string
+	Index int
+	Role  string
+
+	// These join all the choice's parts of one kind.
 	Content, Reasoning, Refusal Text
 	Calls                       []*Call
-	Parts                       []Part // all of the output in order, once the stream is final
+	// Parts is all of the output in order, once the stream is final.
+	Parts []Part
 
 	Finish   string // the provider's own word; "" if none came
 	Outcome  Outcome
 	FinishAt Position
 
-	Signatures []string        // opaque tokens that the next request must return
-	Others     []string        // kinds of further output, such as "audio" or "web_search_call"
+	Signatures []string        // those of the parts
+	Others     []string        // the types of the parts that are none of the above, such as "audio"
 	Extensions payload.Members // members with no neutral place
+	// Raw holds the other members that it takes to write the message in its own dialect.
+	Raw payload.Members
+}
+
+// String gives the choice's text, its calls and its finish reason.
+func (c Choice) String() string {
+	words := []string{fmt.Sprintf("%q", c.Content)}
+	for _, call := range c.Calls {
+		words = append(words, call.String())
+	}
+	if c.Finish != "" {
+		words = append(words, "finish "+c.Finish)
+	}
+	return strings.Join(words, ", ")
 }
 
 // Outcome is the meaning of a finish reason, the same in every dialect.
@@ -135,6 +165,9 @@ type Call struct {
 	Extensions payload.Members
 }
 
+// String gives the call as name(arguments).
+func (c Call) String() string { return c.Name + "(" + c.Arguments.String() + ")" }
+
 // An Error is a failure that the server reported.
 type Error struct {
 	Line                int
@@ -143,7 +176,7 @@ type Error struct {
 }
 
 // String gives the message with its type and code.
-func (e *Error) String() string {
+func (e Error) String() string {
 	label := e.Type
 	if e.Code != e.Type {
 		label = strings.TrimSpace(label + " " + e.Code)

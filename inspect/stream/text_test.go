@@ -21,21 +21,21 @@ func TestTextKeepsEachPiece(t *testing.T) {
 			p.Start, p.End = p.End, p.End+rapid.IntRange(1, 200).Draw(t, "length")
 			p.Line += rapid.SampledFrom([]int{2, 2, 2, 0, -1, 1 << 30}).Draw(t, "lines")
 			p.Column = rapid.SampledFrom([]int{90, 90, 90, 1, 70_000}).Draw(t, "column")
-			p.Event++
-			text.Append([]byte(strings.Repeat("x", p.End-p.Start)), p.Position, p.Event)
+			p.EventIndex++
+			text.Append([]byte(strings.Repeat("x", p.End-p.Start)), p.Position, p.EventIndex)
 			want = append(want, p)
 		}
 		i := 0
 		for listed := range text.Pieces() {
-			for _, got := range []stream.Piece{listed, text.Piece(i), text.Holding(listed.Start), text.Holding(listed.End - 1)} {
+			for _, got := range []stream.Piece{listed, text.Holding(listed.Start), text.Holding(listed.End - 1)} {
 				if got != want[i] {
 					t.Fatalf("piece %d is %+v, want %+v", i, got, want[i])
 				}
 			}
 			i++
 		}
-		if i != len(want) || text.Count() != i || text.Last() != p || text.Holding(text.Len()) != p {
-			t.Fatalf("%d pieces listed and %d counted, ending in %+v; want %d, ending in %+v", i, text.Count(), text.Last(), len(want), p)
+		if i != len(want) || text.Count() != i || text.Holding(text.Len()) != p {
+			t.Fatalf("%d pieces listed and %d counted, ending in %+v; want %d, ending in %+v", i, text.Count(), text.Holding(text.Len()), len(want), p)
 		}
 	})
 }

@@ -16,19 +16,25 @@ type Timing struct {
 	Headers     time.Duration
 	Total       time.Duration
 	Ticks       []Tick // one for each event with a payload
+	// EndsInSilence says that the stream was given up or dropped after its last event, so the wait for the
+	// next one lasted until Total.
+	EndsInSilence bool
+	// TokensPerSecond is the reported output tokens over the time from the first output to the last.
+	// It is 0 if that could not be measured.
+	TokensPerSecond float64
 }
 
 // A Tick is the arrival of one event.
 type Tick struct {
+	Position
 	At   time.Duration
-	Line int
 	Kind DeltaKind // of its output, if it has any, else 0
 }
 
-// A Gap is the wait before an event.
+// A Gap is the wait before an event. Its position is zero if that event never came.
 type Gap struct {
+	Position
 	Wait time.Duration
-	Line int
 }
 
 // FirstToken returns the wait for any output: reasoning and tool calls count, a role does not.
@@ -47,12 +53,21 @@ func (t *Timing) first(wanted func(DeltaKind) bool) time.Duration {
 	return t.Ticks[i].At
 }
 
-// LongestGap returns the longest wait between two events.
+// LongestGap returns the longest wait after an event.
 func (t *Timing) LongestGap() Gap {
 	longest := Gap{Wait: Unknown}
-	for i := 1; i < len(t.Ticks); i++ {
-		if wait := t.Ticks[i].At - t.Ticks[i-1].At; wait > longest.Wait {
-			longest = Gap{wait, t.Ticks[i].Line}
+	for i, tick := range t.Ticks {
+		var gap Gap
+		switch {
+		case i+1 < len(t.Ticks):
+			gap = Gap{Position: t.Ticks[i+1].Position, Wait: t.Ticks[i+1].At - tick.At}
+		case t.EndsInSilence:
+			gap = Gap{Wait: t.Total - tick.At}
+		default:
+			continue
+		}
+		if gap.Wait > longest.Wait {
+			longest = gap
 		}
 	}
 	return longest
@@ -69,33 +84,4 @@ func (t *Timing) GapPercentiles() (p50, p95 time.Duration) {
 	}
 	slices.Sort(waits)
 	return waits[(len(waits)*50-1)/100], waits[(len(waits)*95-1)/100]
-}
-
-// minRateSpan is the least time over which a rate means anything.
-const minRateSpan = 10 * time.Millisecond
-
-// TokensPerSecond divides the reported output tokens by the time from the
-// first output to the last. Reasoning that was counted but not streamed took
-// place before that time, and is left out.
-func (s *Stream) TokensPerSecond() (float64, bool) {
-	if s.Timing == nil || s.Usage == nil || !s.Usage.Output.Sent {
-		return 0, false
-	}
-	first, last, reasoned := Unknown, Unknown, false
-	for _, tick := range s.Timing.Ticks {
-		if tick.Kind.IsOutput() {
-			if last = tick.At; first == Unknown {
-				first = last
-			}
-			reasoned = reasoned || tick.Kind == Reasoning
-		}
-	}
-	tokens := s.Usage.AllOutput().Value
-	if !reasoned {
-		tokens -= s.Usage.Reasoning.Value
-	}
-	if last-first < minRateSpan || tokens <= 0 {
-		return 0, false
-	}
-	return tokens / (last - first).Seconds(), true
 }

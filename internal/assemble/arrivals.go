@@ -19,11 +19,12 @@ func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
 	if a.spoiled {
 		return
 	}
-	if n := len(a.ticks); e.At == 0 || n > 0 && e.At < a.ticks[n-1].At {
-		a.ticks, a.spoiled = nil, true
+	outOfOrder := len(a.ticks) > 0 && e.At < a.ticks[len(a.ticks)-1].At
+	if e.At == 0 || outOfOrder {
+		*a = arrivals{spoiled: true}
 		return
 	}
-	tick := stream.Tick{At: e.At, Line: e.Line}
+	tick := stream.Tick{At: e.At, Position: e.Position}
 	for _, d := range deltas {
 		if d.Kind.IsOutput() && tick.Kind != stream.Content {
 			tick.Kind = d.Kind
@@ -32,13 +33,15 @@ func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
 	a.ticks = append(a.ticks, tick)
 }
 
-func (a *arrivals) timing(x *stream.Exchange, piped bool) *stream.Timing {
-	if a.spoiled || len(a.ticks) == 0 && x.Sent == 0 {
+// timing returns the times counted from the request or, if its time is not known, from the first event.
+func (a *arrivals) timing(x *stream.Exchange, mayBePiped bool) *stream.Timing {
+	fromRequest := x.Sent > 0
+	if a.spoiled || (len(a.ticks) == 0 && !fromRequest) {
 		return nil
 	}
-	t := &stream.Timing{FromRequest: x.Sent > 0, Headers: stream.Unknown, Ticks: a.ticks}
+	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: a.ticks}
 	start := x.Sent
-	if !t.FromRequest {
+	if !fromRequest {
 		start = a.ticks[0].At
 	} else if x.HeadAt > 0 {
 		t.Headers = x.HeadAt - start
@@ -47,8 +50,44 @@ func (a *arrivals) timing(x *stream.Exchange, piped bool) *stream.Timing {
 		t.Ticks[i].At -= start
 		t.Total = t.Ticks[i].At
 	}
-	if t.Total = max(t.Total, x.EndedAt-start); !t.FromRequest && (t.Total == 0 || piped && t.Total < leastPipeSpan) {
+	t.Total = max(t.Total, x.EndedAt-start)
+
+	cameAtOnce := t.Total == 0 || (mayBePiped && t.Total < leastPipeSpan)
+	if cameAtOnce && !fromRequest {
 		return nil
 	}
 	return t
+}
+
+// leastRateSpan is the least time over which a rate means anything.
+const leastRateSpan = 10 * time.Millisecond
+
+// tokensPerSecond is 0 if it cannot be measured. Reasoning that was counted but not streamed
+// took place before the first output, and is left out.
+func tokensPerSecond(ticks []stream.Tick, usage *stream.Usage) float64 {
+	if usage == nil || !usage.Output.Sent {
+		return 0
+	}
+	first, last := stream.Unknown, stream.Unknown
+	streamedReasoning := false
+	for _, tick := range ticks {
+		if !tick.Kind.IsOutput() {
+			continue
+		}
+		if first == stream.Unknown {
+			first = tick.At
+		}
+		last = tick.At
+		if tick.Kind == stream.Reasoning {
+			streamedReasoning = true
+		}
+	}
+	tokens := usage.AllOutput().Value
+	if !streamedReasoning {
+		tokens -= usage.Reasoning.Value
+	}
+	if last-first < leastRateSpan || tokens <= 0 {
+		return 0
+	}
+	return tokens / (last - first).Seconds()
 }

@@ -1,9 +1,14 @@
 // Package assemble builds one stream from its events. A dialect's decoder says
 // what each payload holds; what is true of every dialect is checked here.
+//
+// The router drives a [Builder]. The decoder sees only its [Reply], with a [Choice] for each answer,
+// a [Part] for each piece of output, and a [Reporter] for findings.
 package assemble
 
 import (
+	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -13,133 +18,166 @@ import (
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
-// A Builder holds a stream while it is open.
+// Settings are what the user has said of every stream of an input.
+type Settings struct {
+	Provider string // overrides detection
+	Plain    bool   // no dialect was asked for, so it is no fault that none is known
+	Lean     bool   // bulk such as logprobs and audio, and raw forms, are not kept
+}
+
+// A Builder takes the events of one stream, and makes the stream final.
 type Builder struct {
-	*stream.Stream
+	Reply
 
-	dialect *Dialect // nil until a payload shows it
-	decoder Decoder
-	event   *stream.Event // the one being added; nil once closing
-	deltas  []stream.Delta
-	located located
+	settings Settings
+	decoder  Decoder // nil until a payload shows the dialect
+	repeat   repeater
+	times    arrivals
 
-	byIndex    map[int]*stream.Choice // made for a second choice
-	unfinished int                    // choices
-	repeat     repeater
-	halves     map[*stream.Text]half
-	scratch    []byte
-	unheard    stream.Finding // returned by Flag for a repeat
-
-	first, last stream.Position // of events with a payload
-	endLine     int
-	opened      bool // the dialect's opening event came
-	repeatsRole bool
-	hasOutput   bool
-	lost, torn  bool
-	sawDone     bool
-	givenUp     string
-	latestID    string
-	marks       []provider.Mark
-	times       arrivals
+	lacks         stream.Evidence // what the form of some event could not give
+	lostTo        *stream.Rule    // of the first finding that says an event was lost
+	lastEventTorn bool
+	sawDoneMarker bool
+	earlyDoneAt   stream.Position // of a [DONE] in a dialect that has another terminator
+	sawComment    bool
+	givenUp       string // why the stream is closed early, if it is
 }
 
 // New begins a stream.
-func New(s *stream.Stream) *Builder {
+func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
-	return &Builder{Stream: s}
+	b := &Builder{settings: settings}
+	b.Stream = s
+	b.findings = &s.Findings
+	b.lean = settings.Lean
+	b.Vendor.lean = settings.Lean
+	return b
 }
 
 // Adopt sets the dialect of a stream that has none yet.
 func (b *Builder) Adopt(d *Dialect) {
-	b.dialect, b.decoder = d, d.New(b)
-	b.Dialect, b.Reply = d.Name, b.decoder
+	b.dialect = d
+	b.Dialect = d.Name
+	b.decoder = d.New(&b.Reply)
 }
 
 // Speaks returns the stream's dialect, or nil.
 func (b *Builder) Speaks() *Dialect { return b.dialect }
 
-// Ended reports whether the terminator has come.
-func (b *Builder) Ended() bool { return b.endLine > 0 }
-
-// Finished reports whether the model has stopped, though usage and a terminator may follow.
-func (b *Builder) Finished() bool {
-	return b.Ended() || b.Error != nil || len(b.Choices) > 0 && b.unfinished == 0
-}
-
-// HasOutput reports whether the model has generated anything.
-func (b *Builder) HasOutput() bool { return b.hasOutput }
-
-// RepeatsRole reports whether the role has come more than once, so that it is no sign of an opening.
-func (b *Builder) RepeatsRole() bool { return b.repeatsRole }
-
-// Event returns the event that is being decoded.
-func (b *Builder) Event() *stream.Event { return b.event }
-
 // Add takes the next event, and sets its deltas.
 func (b *Builder) Add(f *frame.Frame) {
 	e := &f.Event
-	b.event, b.deltas, b.located = e, b.deltas[:0], located{Position: e.Position}
-	for _, fault := range f.Faults {
-		if !f.Torn || fault.Rule != frame.InvalidJSON { // the cut is reported instead
-			b.Findings.Add(fault)
-			b.lost = b.lost || fault.Rule == Unread && fault.Severity == stream.SeverityError
-		}
-	}
-	if b.Line == 0 {
-		b.Line = e.Line
-	}
-	b.LastLine = max(b.LastLine, e.Line)
+	b.beginEvent(e)
+	b.takeFaults(f)
 	switch {
 	case e.HasPayload():
 		b.addPayload(f)
 	case e.Form == stream.Comment:
-		b.Flag(comment, payload.Value{}, "a comment line: "+excerpt.Quote(e.Data))
-		if string(e.Data) == "OPENROUTER PROCESSING" {
-			b.Mark(provider.OpenRouterComment)
-		}
+		b.addComment(e)
 	case e.Form == stream.Field && e.Name == "error":
-		b.failWithText(e.Data)
-		b.repeat = repeater{}
+		b.failWithData()
+		b.repeat.stop()
 	}
 	e.Deltas = b.deltas
 }
 
-func (b *Builder) addPayload(f *frame.Frame) {
-	e, endedBefore := &f.Event, b.Ended()
-	if b.last = e.Position; b.Events == 0 {
-		b.first, b.Framed, b.Line = e.Position, e.Form == stream.Data, e.Line
+func (b *Builder) beginEvent(e *stream.Event) {
+	b.begin(e)
+	b.deltas = b.deltas[:0]
+	if b.Line == 0 {
+		b.Line = e.Line
 	}
-	b.lost, b.torn = b.lost || e.Broken && !f.Torn, f.Torn
-	b.checkFraming(e)
-	inRun := b.repeat.begun
-	b.repeat.begun, b.repeat.proven = false, false
+	b.LastLine = max(b.LastLine, e.Line)
+}
 
-	switch kind := e.JSON.Kind(); {
-	case kind == payload.Object && b.decoder != nil:
-		b.decode(e, inRun)
-	case e.IsDone():
-		b.done()
-	case e.Broken:
-	case e.Name == "error" || wire.IsError(e.JSON):
-		b.failWithText(e.Data)
-	case b.dialect != nil:
-		b.flagNotObject(e)
+func (b *Builder) takeFaults(f *frame.Frame) {
+	b.lacks |= f.Lacks
+	isLost := f.Lacks.Has(stream.HasAllEvents) || (f.Broken && !f.Torn)
+	if isLost {
+		b.lacks |= stream.HasAllEvents
+	}
+	for _, fault := range f.Faults {
+		if f.Torn && fault.Rule == frame.InvalidJSON { // The cut is reported instead.
+			continue
+		}
+		b.Findings.Add(fault)
+		if fault.Severity == stream.SeverityError && (isLost || fault.Rule == Unread) {
+			b.loseEvent(fault.Rule)
+		}
+	}
+}
+
+// loseEvent records that something the server sent is missing from the result, and the rule whose finding says so.
+func (b *Builder) loseEvent(rule *stream.Rule) {
+	b.lacks |= stream.HasAllEvents
+	if b.lostTo == nil {
+		b.lostTo = rule
+	}
+}
+
+func (b *Builder) addComment(e *stream.Event) {
+	b.Flag(comment, payload.Value{}, "a comment line: "+excerpt.Quote(e.Data))
+	if !b.sawComment {
+		b.sawComment = true
+		b.Mark(provider.Mark("the comment " + excerpt.Shorten(e.Data, 60)))
+	}
+}
+
+func (b *Builder) addPayload(f *frame.Frame) {
+	e := &f.Event
+	wasTerminated := b.Terminated()
+	b.last = e.Position
+	if b.Events == 0 {
+		b.first = e.Position
+		b.Line = e.Line
+		b.Framed = e.Form == stream.Data
+	}
+	b.lastEventTorn = f.Torn
+	b.checkFraming(e)
+
+	if e.JSON.Kind() == payload.Object && b.decoder != nil {
+		b.decode(e)
+	} else {
+		b.repeat.stop()
+		b.addUndecoded(e)
 	}
 	if e.Name == "error" && b.Error == nil && !e.Broken {
-		b.failWithText(e.Data)
+		b.failWithData()
 	}
-	if endedBefore {
-		b.checkAfterEnd()
+	if b.earlyDoneAt.Line > 0 && !wasTerminated && !e.IsDone() {
+		b.checkAfter(b.earlyDoneAt)
 	}
+	decoderJudgesTrail := b.dialect != nil && b.dialect.Application
+	if wasTerminated && !decoderJudgesTrail {
+		b.checkAfter(b.terminatorAt)
+	}
+	b.endEvent(e)
+}
+
+func (b *Builder) endEvent(e *stream.Event) {
 	b.times.add(e, b.deltas)
 	b.Events++
 }
 
+// addUndecoded takes a payload that is not an object, or that is of no known dialect.
+func (b *Builder) addUndecoded(e *stream.Event) {
+	switch {
+	case e.IsDone():
+		b.addDoneMarker()
+	case e.Broken:
+	case e.Name == "error" || wire.IsError(e.JSON):
+		b.failWithData()
+	case b.Dialect != stream.SSE:
+		b.flagNotObject(e)
+	}
+}
+
 func (b *Builder) checkFraming(e *stream.Event) {
+	followsColon := e.Column == len("data:")+1 && !e.Pinned && len(e.Data) > 0
 	switch {
 	case e.Form == stream.Bare && b.Framed:
 		b.Findings.Add(frame.PrefixMissing(e.Position, `JSON stands among the events with no "data:" before it`))
-	case e.Form == stream.Data && e.Column == len("data:")+1 && !e.Pinned && len(e.Data) > 0:
+	case e.Form == stream.Data && followsColon:
 		b.Flag(noSpace, payload.Value{}, `no space follows "data:"`)
 	}
 	if !e.JSON.ValidUTF8() && !e.Broken {
@@ -147,106 +185,79 @@ func (b *Builder) checkFraming(e *stream.Event) {
 	}
 }
 
-func (b *Builder) flagNotObject(e *stream.Event) {
-	switch {
-	case len(e.Data) == 0:
-		b.Flag(NotObject, e.JSON, "the event's data is empty")
-	case e.JSON.Exists():
-		switch f := b.Flag(NotObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object"); e.JSON.Kind() {
-		case payload.Null:
-			f.Breaks = NotObject.Breaks.With(stream.Go, "")
-		case payload.Bool, payload.Number:
-			f.Breaks = NotObject.Breaks.With(stream.LangChain, "")
-		default: // it may hold a chunk
-			f.Breaks, b.lost = NotObject.Breaks.With(stream.LangChain, "drops the event"), true
+func (b *Builder) flagInvalidUTF8(e *stream.Event) {
+	at := 0
+	for at < len(e.Data) {
+		r, size := utf8.DecodeRune(e.Data[at:])
+		if r == utf8.RuneError && size == 1 {
+			f := InvalidUTF8.At(e.Locate(at), fmt.Sprintf("the byte 0x%02x is not part of a UTF-8 character", e.Data[at]))
+			f.Excerpt = excerpt.Around(e.Data, at)
+			f.Repair = "put U+FFFD in its place"
+			b.Report(f)
+			return
 		}
-	default:
-		b.Flag(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+excerpt.Quote(e.Data)).Repair = "skipped the event"
-		b.lost = true
+		at += size
 	}
 }
 
-func (b *Builder) done() {
+func (b *Builder) flagNotObject(e *stream.Event) {
+	if len(e.Data) == 0 {
+		b.Flag(NotObject, e.JSON, "the event's data is empty")
+		return
+	}
+	if !e.JSON.Exists() {
+		b.FlagRepaired(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+excerpt.Quote(e.Data), "skipped the event")
+		b.loseEvent(frame.InvalidJSON)
+		return
+	}
+	f := b.Finding(NotObject, e.JSON, "the payload is "+e.JSON.Kind().String()+", not an object")
+	switch e.JSON.Kind() {
+	case payload.Null:
+		f.Breaks = NotObject.Breaks.With(stream.Go, "")
+	case payload.Bool, payload.Number:
+		f.Breaks = NotObject.Breaks.With(stream.LangChain, "")
+	default: // A string or an array may hold a chunk.
+		f.Breaks = NotObject.Breaks.With(stream.LangChain, "drops the event")
+		b.loseEvent(NotObject)
+	}
+	b.Report(f)
+}
+
+func (b *Builder) addDoneMarker() {
+	reader, readsItself := b.decoder.(DoneReader)
 	switch {
-	case b.sawDone:
+	case readsItself:
+		reader.Done()
+		if len(b.deltas) == 0 {
+			b.emit(stream.Delta{Kind: stream.End})
+		}
+	case b.sawDoneMarker:
 		b.Flag(terminatorRepeated, payload.Value{}, "[DONE] comes a second time")
 		b.emit(stream.Delta{Kind: stream.End})
 	case b.dialect == nil || b.dialect.Terminator == DoneMarker:
-		b.End(payload.Value{})
-	default: // gateways add it to other dialects, where it proves nothing
+		b.Terminate(payload.Value{})
+	default: // Gateways add it to other dialects, where it proves nothing.
+		b.earlyDoneAt = b.event.Position
 		b.emit(stream.Delta{Kind: stream.End})
 	}
-	b.sawDone = true
+	b.sawDoneMarker = true
 }
 
-// End records the terminator.
-func (b *Builder) End(v payload.Value) {
-	if b.Ended() {
-		b.Flag(terminatorRepeated, v, b.dialect.Terminator+" comes a second time")
-	} else {
-		b.endLine = b.event.Line
-	}
-	b.emit(stream.Delta{Kind: stream.End, Source: v})
-}
-
-func (b *Builder) checkAfterEnd() {
-	if slices.ContainsFunc(b.deltas, func(d stream.Delta) bool { return d.Kind == stream.End }) {
+// checkAfter reports the current event, which follows one at which clients stop reading.
+func (b *Builder) checkAfter(endAt stream.Position) {
+	hasOwnFinding := func(d stream.Delta) bool { return d.Kind == stream.End || d.Kind == stream.Failure }
+	if slices.ContainsFunc(b.deltas, hasOwnFinding) {
 		return
 	}
-	after := " comes after the stream ended on " + lineName(b.endLine)
-	for _, d := range b.deltas {
-		if d.Kind != stream.Role {
-			b.Flag(DataAfterEnd, d.Source, d.Kind.String()+after).Repair = "read it, as no client would"
-			return
-		}
-	}
-	b.Flag(EventAfterEnd, payload.Value{}, "an event"+after)
-}
-
-// Opened records the event that a stream of the dialect begins with.
-func (b *Builder) Opened() { b.opened = true }
-
-// Identify records the stream's id.
-func (b *Builder) Identify(v payload.Value) {
-	id := v.Bytes()
-	if len(id) == 0 || b.latestID == string(id) {
+	after := " comes after the stream ended" + OnLine(endAt)
+	end := Earlier(endAt, "the end of the stream")
+	i := slices.IndexFunc(b.deltas, func(d stream.Delta) bool { return d.Kind != stream.Role })
+	if i < 0 {
+		b.FlagConflict(EventAfterEnd, payload.Value{}, "an event"+after, end)
 		return
 	}
-	if b.ID == "" {
-		b.ID = string(id)
-	} else {
-		b.Flag(IDChanged, v, "the id changes from "+excerpt.Quote(b.latestID)+" to "+excerpt.Quote(id))
-	}
-	b.latestID = string(id)
-}
-
-// SetModel records the model's name.
-func (b *Builder) SetModel(v payload.Value) {
-	name := v.Bytes()
-	if len(name) == 0 || b.Model == string(name) {
-		return
-	}
-	if b.Model != "" {
-		b.Flag(modelChanged, v, "the model changes from "+excerpt.Quote(b.Model)+" to "+excerpt.Quote(name))
-	}
-	b.Model = string(name)
-}
-
-// SetCreated records the server's time of the stream.
-func (b *Builder) SetCreated(v payload.Value) {
-	if b.Created == nil && v.NonEmpty() && string(v.Raw()) != "0" {
-		b.Created = v.Copy()
-	}
-}
-
-// Mark records a sign of the provider that is not kept as an extension.
-func (b *Builder) Mark(m provider.Mark) {
-	if !slices.Contains(b.marks, m) {
-		b.marks = append(b.marks, m)
-	}
-}
-
-func (b *Builder) emit(d stream.Delta) {
-	b.deltas = append(b.deltas, d)
-	b.hasOutput = b.hasOutput || d.Kind.IsOutput()
+	f := b.Finding(DataAfterEnd, b.deltas[i].Source, b.deltas[i].Kind.String()+after)
+	f.Repair = "read it, as no client would"
+	f.Related = []stream.Related{end}
+	b.Report(f)
 }

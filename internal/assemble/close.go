@@ -1,78 +1,59 @@
 package assemble
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Close makes the stream final, given what survived of its connection.
-// A provider's name, if not empty, overrides detection.
-func (b *Builder) Close(evidence stream.Evidence, providerName string) *stream.Stream {
+func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.event = nil
 	b.Timing = b.times.timing(b.Exchange, evidence.Has(stream.HasFraming))
-	b.weigh(evidence)
-	slices.SortFunc(b.Choices, func(x, y *stream.Choice) int { return cmp.Compare(x.Index, y.Index) })
-
-	if b.Provider, b.ProviderSign = providerName, "the name given"; providerName == "" {
-		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.shows)
-	}
-	known, _ := provider.Named(b.Provider)
-	if b.Usage != nil && known.ReasoningAddsToSum {
-		b.Usage.ReasoningOutsideOutput = true
+	b.Whole = b.Whole || b.cameAsOneDocument()
+	b.Evidence = b.weigh(evidence)
+	b.sortChoices()
+	b.detectProvider()
+	if b.Timing != nil {
+		b.Timing.TokensPerSecond = tokensPerSecond(b.Timing.Ticks, b.Usage)
 	}
 
-	b.checkEnd(known)
-	b.flushHalves()
-	if b.decoder != nil {
+	b.setStatus(b.checkEnd())
+	for _, c := range b.choices {
+		c.endHalfCharacters()
+	}
+	if b.decoder != nil && b.Events > 0 {
 		b.decoder.Close()
 	}
-	for _, c := range b.Choices {
-		if len(c.Calls) > 0 && c.Outcome == stream.Stopped && b.dialect.StopCoversCalls {
-			c.Outcome = stream.CalledTools
-		}
-		for _, call := range c.Calls {
-			b.checkArguments(c, call)
-		}
-		c.Extensions.DropEmpty()
+	for _, c := range b.choices {
+		b.closeChoice(c)
 	}
-	b.Extensions.DropEmpty()
-	b.Status = b.status()
-	b.Complete = b.Status == stream.StatusComplete
+	b.Vendor.CopyNonEmpty(&b.Extensions)
+	b.hideCredentials()
 	b.settleFindings()
+	b.Cause = b.cause()
 	return b.Stream
 }
 
-func (b *Builder) status() stream.Status {
-	aborted := slices.ContainsFunc(b.Choices, func(c *stream.Choice) bool { return c.Outcome == stream.Aborted })
-	switch {
-	case b.Error != nil, aborted:
-		return stream.StatusFailed
-	case !b.Complete:
-		return stream.StatusIncomplete
-	case b.dialect == nil:
-		return stream.StatusUnknown
+// cameAsOneDocument reports whether HTTP shows a reply that was not streamed, in a dialect whose chunks look the same.
+func (b *Builder) cameAsOneDocument() bool {
+	if b.Events != 1 || b.Framed || !b.ModelStopped() {
+		return false
 	}
-	return stream.StatusComplete
+	address, _, _ := strings.Cut(b.Exchange.URL, "?")
+	method := address[strings.LastIndexByte(address, '/')+1:]
+	isJSON := strings.HasPrefix(b.Exchange.Header["content-type"], "application/json")
+	return isJSON && !strings.Contains(method, "stream")
 }
 
-// GiveUp records that the stream is closed only because it waited too long, or too many are open.
-func (b *Builder) GiveUp(tooMany bool) {
-	b.givenUp = "given up after the limit of " + strconv.Itoa(limit.IdleEvents) + " events of other streams"
-	if tooMany {
-		b.givenUp = "given up at the limit of " + strconv.Itoa(limit.OpenStreams) + " open streams"
-	}
-}
-
-func (b *Builder) weigh(evidence stream.Evidence) {
-	set := func(kind stream.Evidence, has bool) {
+// weigh adds what the stream itself shows to the evidence of its connection.
+func (b *Builder) weigh(evidence stream.Evidence) stream.Evidence {
+	add := func(kind stream.Evidence, has bool) {
 		if has {
 			evidence |= kind
 		}
@@ -80,153 +61,122 @@ func (b *Builder) weigh(evidence stream.Evidence) {
 	if !b.Framed && b.Events > 0 {
 		evidence &^= stream.HasFraming | stream.HasTerminator
 	}
-	set(stream.HasStart, b.opened || b.Whole)
-	set(stream.HasEnd, b.Ended())
-	set(stream.HasAllEvents, !b.lost)
-	set(stream.HasHead, b.Exchange.Status != 0)
-	set(stream.HasRequest|stream.HasTools, len(b.Exchange.RequestBody) > 0)
-	set(stream.HasTimes, b.Timing != nil)
-	set(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest)
-	b.Evidence = evidence
+	add(stream.HasStart, b.opened || b.Whole)
+	add(stream.HasEnd, b.Terminated())
+	add(stream.HasHead, b.Exchange.Status != 0)
+	add(stream.HasRequest|stream.HasTools, len(b.Exchange.RequestBody) > 0)
+	add(stream.HasTimes, b.Timing != nil)
+	add(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest)
+
+	const unlessLacking = stream.HasAllEvents | stream.HasWireJSON | stream.HasMetadata | stream.HasFinish | stream.HasRole
+	return (evidence | unlessLacking) &^ b.lacks
 }
 
+func (b *Builder) sortChoices() {
+	slices.SortFunc(b.choices, func(x, y *Choice) int { return cmp.Compare(x.Index, y.Index) })
+	for i, c := range b.choices {
+		b.Choices[i] = c.Choice
+	}
+}
+
+func (b *Builder) detectProvider() {
+	if b.settings.Provider != "" {
+		b.Provider = b.settings.Provider
+		b.ProviderSign = "the name given"
+	} else {
+		b.Provider, b.ProviderSign = provider.OfFields(b.Dialect, b.Fields)
+	}
+	if b.Provider == "" {
+		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.shows)
+	}
+	b.KnownProvider, _ = provider.Named(b.Provider)
+	// The same provider may count in another way in another dialect, as xAI does.
+	if b.Usage != nil && b.KnownProvider.ReasoningAddsToSum && b.KnownProvider.Dialect == b.Dialect {
+		b.Usage.ReasoningOutsideOutput = true
+	}
+}
+
+// shows reports whether the stream has a sign of a provider.
 func (b *Builder) shows(m provider.Mark) bool {
-	if name, ok := strings.CutPrefix(string(m), "choices[]."); ok && len(b.Choices) > 0 && b.Choices[0].Extensions.Get(name) != nil {
+	if slices.Contains(b.marks, m) {
 		return true
 	}
-	if name, ok := strings.CutPrefix(string(m), "usage."); ok && b.Usage != nil {
-		return strings.Contains(string(b.Usage.Raw), `"`+name+`"`)
+	if name, inChoice := strings.CutPrefix(string(m), "choices[]."); inChoice {
+		return len(b.choices) > 0 && b.choices[0].Vendor.has(name)
 	}
-	return slices.Contains(b.marks, m) || b.Extensions.Get(string(m)) != nil
+	if name, inUsage := strings.CutPrefix(string(m), "usage."); inUsage {
+		return b.Usage != nil && hasMemberNamed(b.Usage.Raw, name)
+	}
+	return b.Vendor.has(string(m))
 }
 
-// NeverOpened reports a stream that lacks its dialect's opening event: by the
-// rule, unless the capture may have begun after the stream did.
-func (b *Builder) NeverOpened(rule *stream.Rule, what string) {
-	switch {
-	case b.opened || b.Whole || b.Error != nil && !b.hasOutput:
-	case b.Evidence.Has(stream.HasStart):
-		b.FlagAt(rule, b.first, "the stream has no "+what)
-	default:
-		b.FlagAt(startsLate, b.first, "the capture is partial: it has no "+what+", so it seems to begin after the stream did")
-		b.Complete = false
-	}
+// hasMemberNamed looks for a name in the text of an object, which spares parsing it for every stream.
+func hasMemberNamed(object []byte, name string) bool {
+	return bytes.Contains(object, []byte(`"`+name+`"`))
 }
 
-func (b *Builder) checkEnd(known provider.Provider) {
-	terminator := ""
-	if b.dialect != nil && !known.NoTerminator && (b.dialect.Terminator != DoneMarker || b.Evidence.Has(stream.HasTerminator)) {
-		terminator = b.dialect.Terminator
-	}
-	ending := b.Exchange.Ending
-	clean := ending == "" || ending == stream.Closed
-	reached := b.Ended() || b.Whole || !b.torn && (b.Finished() && terminator == "" || b.dialect == nil && b.Events > 0 && clean)
-	b.Complete = reached && b.Error == nil && !b.lost
-
-	switch {
-	case b.Error != nil:
-	case !reached:
-		b.flagCut(terminator)
-	case b.dialect != nil && len(b.Choices) == 0:
-		b.FlagAt(finishMissing, b.last, "the stream ends with no answer and no finish reason")
-	default:
-		for _, c := range b.Choices {
-			if c.Finish == "" && b.Dialect != stream.Ollama { // whose done_reason is optional
-				b.FlagAt(finishMissing, b.last, b.nameOf(c)+" ends with no finish reason")
-			}
+func (b *Builder) closeChoice(c *Choice) {
+	for _, p := range c.parts {
+		if p.Call != nil && !p.withdrawn {
+			p.checkArguments()
 		}
 	}
+	c.settle()
+	if len(c.Calls) > 0 && c.Outcome == stream.Stopped && b.dialect.StopCoversCalls {
+		c.Outcome = stream.CalledTools
+	}
+	c.publish()
 }
 
-func (b *Builder) nameOf(c *stream.Choice) string {
-	if len(b.Choices) == 1 {
-		return "the stream"
+// hideCredentials masks keys in the vendors' members, and says where the response repeated one of the request.
+func (b *Builder) hideCredentials() {
+	secrets := secretsOf(b.Stream)
+	secrets.Members(&b.Extensions)
+	secrets.Members(&b.Raw)
+	for _, c := range b.Choices {
+		secrets.Members(&c.Extensions)
+		secrets.Members(&c.Raw)
 	}
-	return "choice " + strconv.Itoa(c.Index)
-}
-
-func (b *Builder) flagCut(terminator string) {
-	at, x := b.last, b.Exchange
-	if at.Line == 0 {
-		at = stream.Position{Line: max(1, b.LastLine, x.HeadLine), Column: 1}
-	}
-	lacks := "with no finish reason"
-	switch {
-	case b.Events == 0:
-		lacks = "before any event"
-	case b.torn:
-		lacks = "in the middle of an event"
-	case b.Finished():
-		lacks = "after the finish reason, with no " + terminator
-	case terminator != "":
-		lacks += " and no " + terminator
-	}
-	if detail := cmp.Or(b.givenUp, x.EndingDetail); detail != "" {
-		lacks += " (" + detail + ")"
-	}
-
-	var f *stream.Finding
-	switch {
-	case x.Ending == stream.ClientHangUp:
-		b.FlagAt(abandoned, at, "the client hung up "+lacks)
-	case x.Ending == stream.Interrupted:
-		b.FlagAt(abandoned, at, "reading was interrupted "+lacks)
-	case x.Ending == stream.Unrecorded || x.Ending == "" && !b.Evidence.Has(stream.HasEnd):
-		b.FlagAt(endsEarly, at, "the capture is partial: it stops "+lacks)
-	case x.Ending == stream.TimedOut:
-		f = b.FlagAt(StreamCut, at, "the stream timed out "+lacks)
-	case x.Ending == stream.ServerHangUp:
-		f = b.FlagAt(StreamCut, at, "the server hung up "+lacks)
-	case b.Finished() && !b.torn:
-		b.FlagAt(TerminatorMissing, at, "the stream ends "+lacks)
-	default:
-		f = b.FlagAt(StreamCut, at, "the stream ends "+lacks)
-	}
-	if f != nil {
-		if b.Evidence |= stream.HasEnd; x.Ending != "" {
-			f.Blame = stream.Server
-		}
+	if line := b.Exchange.KeyEchoLine; line > 0 {
+		f := keyEchoed.At(stream.Position{Line: line, Column: 1}, "the response repeats a credential of the request")
+		f.Repair = "replaced it by " + redact.Mask
+		b.Report(f)
 	}
 }
 
-// settleFindings drops what the evidence does not support. A repair is never hidden: it becomes a note.
+// settleFindings drops what the evidence does not support, and completes the rest.
 func (b *Builder) settleFindings() {
-	secrets := redact.Secrets(b.Exchange.Secrets)
+	secrets := secretsOf(b.Stream)
 	kept := b.Findings[:0]
 	for _, f := range b.Findings {
-		switch missing := f.Rule.Needs &^ b.Evidence; {
-		case missing == stream.HasFraming && f.Repair != "":
-			f.Severity, f.Blame, f.Breaks = stream.SeverityNote, stream.Capture, nil
-		case missing != 0 || b.Dialect != stream.OpenAIChat && (f.Rule == comment || f.Rule == noSpace):
+		missing := f.Rule.Needs &^ b.Evidence
+		switch {
+		case missing == stream.HasFraming && f.Repair != "": // A repair is never hidden: it becomes a note.
+			f.Severity = stream.SeverityNote
+			f.Blame = stream.Capture
+		case missing != 0, b.concernsNoClient(f):
 			continue
 		case f.Blame == stream.ServerOrCapture && b.Evidence.Has(stream.HasExactBytes):
 			f.Blame = stream.Server
 		}
-		if b.Dialect != stream.OpenAIChat || b.Whole {
-			f.Breaks = nil
-		}
 		kept = append(kept, secrets.Finding(f))
 	}
 	b.Findings = kept
+
+	b.dialect.NameBrokenClients(b.Stream)
+	if !b.Evidence.Has(stream.HasWireJSON) { // A client has read the stream already, and printed it.
+		for i := range b.Findings {
+			b.Findings[i].Breaks = nil
+		}
+	}
+	b.Findings.SetOrigin(b.Stream)
 	b.Findings.Sort()
 }
 
-// Withhold replaces what was rebuilt of a final stream, as its events were mixed with another's.
-func Withhold(s *stream.Stream, line int) {
-	s.Choices, s.Usage, s.Reply, s.Complete = nil, nil, nil, false
-	s.Status = stream.StatusIncomplete
-	s.Findings = stream.Findings{ambiguous.At(stream.Position{Line: line, Column: 1},
-		"this stream overlaps another, and their events carry no id, so it was not rebuilt")}
-}
-
-// Refuse makes a stream of a response that is an error instead.
-func Refuse(s *stream.Stream, failure stream.Error) {
-	failure = redact.Secrets(s.Exchange.Secrets).Failure(failure)
-	s.Error, s.Line, s.LastLine = &failure, failure.Line, failure.Line
-	s.Status = stream.StatusRefused
-	message := "the server answered with an error: "
-	if failure.Status != 0 {
-		message = "the server answered with status " + strconv.Itoa(failure.Status) + ": "
+// concernsNoClient reports whether a finding is legal SSE that only a hand-written loop of another dialect trips on.
+func (b *Builder) concernsNoClient(f stream.Finding) bool {
+	if f.Rule != comment && f.Rule != noSpace {
+		return false
 	}
-	s.Findings.Add(Refused.At(stream.Position{Line: failure.Line, Column: 1}, message+excerpt.Shorten(failure.String(), 600)))
+	return b.dialect == nil || !slices.Contains(b.dialect.Clients.Known, stream.LoopEveryLine)
 }

@@ -16,13 +16,21 @@ type Dialect struct {
 	Anonymous bool
 	// StopCoversCalls says that no finish reason signals a tool call: a plain stop after one does.
 	StopCoversCalls bool
+	// FinishOptional says that a stream may reach its terminator with no finish reason.
+	FinishOptional bool
 	// Detect reports whether a payload is of this dialect.
 	Detect func(payload.Value) bool
 	// ID returns the id of the stream that a payload belongs to, if it says.
 	ID func(payload.Value) []byte
 	// Place says where in a stream a payload can stand.
 	Place func(payload.Value) Place
-	New   func(*Builder) Decoder
+	// New returns a decoder for one stream.
+	New func(*Reply) Decoder
+	// Message returns what to append to the next request for one choice of a final stream, or nil if there is nothing.
+	Message func(*stream.Stream, *stream.Choice) payload.JSON
+	// Completion returns what the server would have sent with streaming off. It is nil if the dialect has no such form.
+	Completion func(*stream.Stream) payload.JSON
+	// Rules lists the rules that only this dialect has.
 	Rules []*stream.Rule
 
 	// OwnsError, if set, reports whether an error that is all that a stream shows is in this dialect's form.
@@ -34,6 +42,10 @@ type Dialect struct {
 	// LinePayload, if set, returns as a JSON object what a line in the dialect's own line format says,
 	// or nil for any other line.
 	LinePayload func(line []byte) []byte
+	// EventName, if set, returns the name of the SSE event that a payload is sent as.
+	EventName func(payload.Value) string
+	// ThinksInText says that its models write <thinking> tags in their text by design, so these are no leak.
+	ThinksInText bool
 	// Application says that the dialect runs between an application's server and its client.
 	// One stream may then hold several replies of a model, with the results of tools between them.
 	Application bool
@@ -62,6 +74,10 @@ type UsageTraits struct {
 	RequiresTotal bool
 	// TotalHoldsReasoning says that the total must include reasoning, which is counted apart from the output.
 	TotalHoldsReasoning bool
+	// FirstIsProvisional says that the report in the opening event is a guess, which a later one may lower.
+	FirstIsProvisional bool
+	// MayStartAgain says that the count of output begins again after the server has run a tool of its own.
+	MayStartAgain bool
 	// PartialAfter lists the dialect's rules after which only a part of the report is there.
 	PartialAfter []*stream.Rule
 }
@@ -81,11 +97,15 @@ const (
 	Alone                  // a whole reply
 )
 
-// A Decoder reads the payloads of one stream into its builder.
+// A Decoder reads the payloads of one stream into its reply.
 type Decoder interface {
 	// Decode takes a JSON object.
 	Decode(payload.Value)
-	// Close is called once, when the stream's evidence is known.
+	// Close is called once, when the stream's evidence and status are known, unless it had no events.
 	Close()
-	stream.Reply
+}
+
+// A DoneReader is a decoder that says itself what [DONE] means.
+type DoneReader interface {
+	Done()
 }

@@ -12,49 +12,82 @@ import (
 
 const longestRepeat = 4 << 10
 
-// A Run is what a decoder says of an event that does nothing but append one string.
+// A Run is what a decoder says of an event that does nothing but append one string to a part.
 type Run struct {
-	Text, Padding payload.Value
-	End           *int // if set, it follows the length of the text that is appended to
-}
-
-type repeater struct {
-	offered       Run
-	pattern       payload.Pattern
-	begun, proven bool
-	name          string
-	form          stream.Form
-	choice        *stream.Choice
-	delta         stream.Delta
-	counts        []int // how much the event added to each finding's count
+	Text    payload.Value
+	Padding payload.Value // a string after Text that may differ and means nothing, if there is one
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
-func (b *Builder) Offer(run Run) { b.repeat.offered = run }
+func (r *Reply) Offer(run Run) { r.run = run }
+
+type repeater struct {
+	pattern payload.Pattern
+	name    string
+	form    stream.Form
+	part    *Part
+
+	begun  bool  // the last event could begin a run
+	proven bool  // it was also the second of one
+	counts []int // how much it added to each finding's count
+}
+
+func (r *repeater) stop() {
+	r.begun = false
+	r.proven = false
+}
 
 // decode decodes an event in full, and watches for a run.
-func (b *Builder) decode(e *stream.Event, follows bool) {
+func (b *Builder) decode(e *stream.Event) {
 	r := &b.repeat
-	follows = follows && e.Name == r.name && r.pattern.Match(e.Data).Exists()
-	r.offered, r.counts = Run{}, r.counts[:0]
-	for i := 0; follows && i < len(b.Findings); i++ {
-		r.counts = append(r.counts, b.Findings[i].Count)
+	follows := r.begun && e.Name == r.name && r.pattern.Match(e.Data).Exists()
+	r.stop()
+	r.counts = r.counts[:0]
+	if follows {
+		for i := range b.Findings {
+			r.counts = append(r.counts, b.Findings[i].Count)
+		}
 	}
-	b.decoder.Decode(e.JSON)
 
-	if r.offered.Text.Kind() != payload.String || len(b.deltas) != 1 || !b.deltas[0].Kind.IsOutput() ||
-		e.Broken || !e.JSON.ValidUTF8() || len(e.Data) > longestRepeat || e.Data[len(e.Data)-1] != '}' {
+	b.run = Run{}
+	b.decoder.Decode(e.JSON)
+	if !b.canBeginRun(e) {
 		return
 	}
-	r.name, r.form, r.delta, r.choice = e.Name, e.Form, b.deltas[0], b.Choice(b.deltas[0].Choice)
-	r.pattern.Set(r.offered.Text, r.offered.Padding)
-	r.begun = r.choice.Finish == "" && !b.Finished()
-	r.proven = r.begun && follows && len(r.counts) == len(b.Findings)
-	for i := range r.counts {
-		f := &b.Findings[i]
-		r.counts[i] = f.Count - r.counts[i]
-		r.proven = r.proven && (r.counts[i] == 0 || f.Severity == stream.SeverityNote && f.Rule != surrogateSplit)
+	r.begun = true
+	r.proven = follows && r.part == b.lastPart && b.drewOnlyOldNotes()
+	r.name = e.Name
+	r.form = e.Form
+	r.part = b.lastPart
+	r.pattern.Set(b.run.Text, b.run.Padding)
+}
+
+func (b *Builder) canBeginRun(e *stream.Event) bool {
+	if b.run.Text.Kind() != payload.String || len(b.deltas) != 1 {
+		return false
 	}
+	kind := b.deltas[0].Kind
+	appendedText := kind.IsOutput() && kind != stream.Other && kind != stream.CallOpen
+	isPlain := !e.Broken && e.JSON.ValidUTF8() && len(e.Data) <= longestRepeat && e.Data[len(e.Data)-1] == '}'
+	return appendedText && isPlain && b.lastPart.choice.Finish == "" && !b.ModelStopped()
+}
+
+// drewOnlyOldNotes turns the counts from before the event into what it added to each.
+// It reports whether those were all notes that any event of the same shape would draw again.
+func (b *Builder) drewOnlyOldNotes() bool {
+	counts := b.repeat.counts
+	if len(counts) != len(b.Findings) {
+		return false
+	}
+	for i := range counts {
+		f := &b.Findings[i]
+		counts[i] = f.Count - counts[i]
+		dependsOnText := f.Rule == surrogateSplit
+		if counts[i] > 0 && (f.Severity > stream.SeverityNote || dependsOnText) {
+			return false
+		}
+	}
+	return true
 }
 
 // Repeat adds an event that has not been parsed, if it goes on with the stream's run, and reports whether it did.
@@ -67,18 +100,13 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	if !text.Exists() {
 		return false
 	}
-	b.event, b.deltas, b.last, b.LastLine = e, b.deltas[:0], e.Position, max(b.LastLine, e.Line)
-	b.located = located{Position: e.Position}
+	b.beginEvent(e)
+	b.last = e.Position
 	b.checkFraming(e)
-	for i, n := range r.counts {
-		b.Findings[i].Count += n
+	for i, added := range r.counts {
+		b.Findings[i].Count += added
 	}
-	if r.delta.Kind == stream.CallFragment {
-		b.Arguments(r.choice, r.delta.Call, text, text)
-	} else if added := b.Text(r.choice, r.delta.Kind, text); r.offered.End != nil {
-		*r.offered.End += len(added)
-	}
-	b.times.add(e, b.deltas)
-	b.Events++
+	r.part.Append(text)
+	b.endEvent(e)
 	return true
 }

@@ -7,9 +7,10 @@ import (
 // Rules lists the rules that are checked while a stream of any dialect is built.
 func Rules() []*stream.Rule {
 	return []*stream.Rule{comment, noSpace, InvalidUTF8, NotObject, MemberType, eventName, EventUnknown, IDChanged, modelChanged,
-		Unread, Lossy, startsLate, endsEarly, ambiguous,
-		Refused, StreamError, StreamCut, abandoned, TerminatorMissing, terminatorRepeated, DataAfterEnd, EventAfterEnd,
-		finishMissing, finishRepeated, FinishConflict, FinishUnknown, OutputAfterFinish, usageFalls,
+		DialectUnknown, TypeMissing, keyEchoed, Restarted, IdentityLate, StartRepeated,
+		Unread, Lossy, startsLate, EndsEarly, ambiguous,
+		Refused, StreamError, StreamCut, Abandoned, TerminatorMissing, terminatorRepeated, DataAfterEnd, EventAfterEnd,
+		FinishMissing, finishRepeated, FinishConflict, FinishUnknown, OutputAfterFinish, usageFalls,
 		textCumulative, textResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice, argumentsCumulative,
 		argumentsResent, argumentsPlaceholder}
@@ -113,7 +114,7 @@ var startsLate = &stream.Rule{
 	Basis:   "The dialect's opening event is absent",
 }
 
-var endsEarly = &stream.Rule{
+var EndsEarly = &stream.Rule{
 	ID: "capture-ends-early", Severity: stream.SeverityError, Blame: stream.Capture,
 	Summary: "A paste or log stops before the stream does",
 	Advice:  "The answer is partial, and this capture cannot show whether the server cut it. Capture the stream with --save to find out.",
@@ -125,4 +126,29 @@ var ambiguous = &stream.Rule{
 	Summary: "Concurrent streams cannot be told apart",
 	Advice:  "Any message built from them would be a mixture. Log a request_id on each line. --events still shows everything.",
 	Basis:   "Anthropic and Responses deltas do not name their stream",
+}
+
+// DialectUnknown is the rule for a stream whose payloads mean nothing to ssescope.
+var DialectUnknown = &stream.Rule{
+	ID: "dialect-unknown", Severity: stream.SeverityWarning, Blame: stream.Capture,
+	Summary: "The stream is of no known dialect",
+	Advice: "Pass --text-path to name where its text is, or --dialect sse to check only the framing and end this warning. " +
+		"Without a dialect ssescope cannot tell whether the answer is whole, or whether the server failed.",
+	Basis: "No payload has the shape of a dialect's events",
+}
+
+// TypeMissing is the rule for a payload that only its "event:" line names.
+var TypeMissing = &stream.Rule{
+	ID: "event-type-missing", Severity: stream.SeverityError, Blame: stream.Server,
+	Summary: `A payload has no type, and only its "event:" line says what it is`,
+	Advice:  `Send "type" in every payload. Clients act on that member, so they skip or reject the event.`,
+	Basis:   "The dialect's schema",
+}
+
+var keyEchoed = &stream.Rule{
+	ID: "key-echoed", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Summary: "The response repeats a credential of the request",
+	Advice: "Change the key if the response was logged or shown to anyone. " +
+		"ssescope hides it wherever it stands, so the answer shown here differs from the one sent in that place.",
+	Basis: "The request's own credentials",
 }

@@ -26,7 +26,7 @@ var StreamCut = &stream.Rule{
 	Basis:   "Each dialect's grammar",
 }
 
-var abandoned = &stream.Rule{
+var Abandoned = &stream.Rule{
 	ID: "stream-abandoned", Severity: stream.SeverityError, Blame: stream.Caller,
 	Summary: "The reader left before the stream ended",
 	Advice:  "The answer is partial, through no fault of the server. If that was not meant, look at the client's timeout.",
@@ -62,7 +62,7 @@ var EventAfterEnd = &stream.Rule{
 	Basis:   "Each dialect's grammar",
 }
 
-var finishMissing = &stream.Rule{
+var FinishMissing = &stream.Rule{
 	ID: "finish-missing", Severity: stream.SeverityError, Blame: stream.Server, Needs: stream.HasAllEvents,
 	Breaks:  stream.Breaks{stream.Node: "throws", stream.AISDK: "emits an error part"},
 	Summary: "The stream ends with no finish reason",

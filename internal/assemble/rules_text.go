@@ -20,6 +20,7 @@ var textResent = &stream.Rule{
 
 var SurrogateLone = &stream.Rule{
 	ID: "surrogate-lone", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasAllEvents,
+	Breaks:  stream.Breaks{stream.Python: "gets text that cannot be encoded"},
 	Summary: "Text holds half of a surrogate pair",
 	Advice:  "It is shown as U+FFFD. Clients that keep it throw when they encode the text. Something has cut a UTF-16 string by length.",
 	Basis:   "RFC 8259, section 8.2",
@@ -94,5 +95,21 @@ var argumentsPlaceholder = &stream.Rule{
 	ID: "tool-arguments-placeholder", Severity: stream.SeverityError, Blame: stream.Server, Breaks: doubledArguments,
 	Summary: "A placeholder {} is sent beside the real arguments",
 	Advice:  `Open a call with "". A gateway from Anthropic has usually passed on the empty input of the block's start.`,
+	Basis:   deltasAppend,
+}
+
+// IdentityLate is the rule for a call that opens without its id or name.
+var IdentityLate = &stream.Rule{
+	ID: "tool-identity-late", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasStart | stream.HasAllEvents,
+	Summary: "A call's id or name is not in its first fragment",
+	Advice:  "Clients that announce the call when it opens show it without them. Send id, type and name first.",
+	Basis:   "Kimi's streaming guide; OpenAI's recorded streams",
+}
+
+// StartRepeated is the rule for text that is both in the event that opens a part and in its deltas.
+var StartRepeated = &stream.Rule{
+	ID: "text-start-repeated", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Summary: "A block opens with text that its deltas send again",
+	Advice:  "Open the block with an empty text. Clients append the deltas to what it opens with, and show that text twice.",
 	Basis:   deltasAppend,
 }

@@ -3,81 +3,92 @@ package assemble
 import (
 	"bytes"
 	"strconv"
-	"unicode/utf16"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A half is the escape of a high surrogate that ended a piece, and waits for its other half.
-type half struct {
-	escape string
-	at     stream.Position
-	event  int
+// A halfCharacter is the escape of a high surrogate that ended a piece, and waits for its other half.
+type halfCharacter struct {
+	origin
+	escape []byte
 }
 
 const escapeLen = len(`\ud83d`)
 
 // unquote returns the text of the string v, which is valid until the next call.
-// It joins a character whose two escapes are in consecutive pieces of a lane.
-func (b *Builder) unquote(lane *stream.Text, v payload.Value) []byte {
-	if len(b.halves) == 0 && !v.Escaped() || !v.NonEmpty() {
+// It joins a character whose two escapes are in consecutive pieces of a part's lane.
+func (r *Reply) unquote(p *Part, v payload.Value) []byte {
+	waits := p.lane.half != nil
+	if !v.NonEmpty() || (!waits && !v.Escaped()) {
 		return v.Bytes()
 	}
 	raw := v.Raw()
-	waiting, waits := b.halves[lane]
-	if !waits && !bytes.Contains(raw, []byte(`\ud`)) && !bytes.Contains(raw, []byte(`\uD`)) {
-		b.scratch = v.AppendText(b.scratch[:0])
-		return b.scratch
+	if waits || bytes.Contains(raw, []byte(`\ud`)) || bytes.Contains(raw, []byte(`\uD`)) {
+		return r.unquoteSurrogates(p, v)
 	}
+	r.scratch = v.AppendText(r.scratch[:0])
+	return r.scratch
+}
 
-	delete(b.halves, lane)
-	text := append([]byte(waiting.escape), raw[1:len(raw)-1]...)
-	for i := 0; i < len(text); i++ {
-		if text[i] != '\\' {
-			continue
-		}
+func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {
+	waiting := p.lane.half
+	p.lane.half = nil
+	var text []byte
+	if waiting != nil {
+		text = waiting.escape
+	}
+	raw := v.Raw()
+	text = append(text, raw[1:len(raw)-1]...)
+
+	for i := 0; i < len(text); {
 		unit := codeUnit(text[i:])
-		switch isHigh := unit>>10 == 0xd800>>10; {
-		case !utf16.IsSurrogate(unit):
+		switch {
+		case text[i] != '\\':
 			i++
-		case isHigh && codeUnit(text[i+escapeLen:])>>10 == 0xdc00>>10:
-			if waits && i == 0 {
-				b.Flag(surrogateSplit, v, "a character is split between this chunk and "+lineName(waiting.at.Line))
+		case !isHighSurrogate(unit) && !isLowSurrogate(unit):
+			i += len(`\n`) // The rest of a longer escape holds no backslash.
+		case isHighSurrogate(unit) && isLowSurrogate(codeUnit(text[i+escapeLen:])):
+			if waiting != nil && i == 0 {
+				message := "a character is split between this chunk and the one" + OnLine(waiting.at)
+				r.FlagConflict(surrogateSplit, v, message, Earlier(waiting.at, "its first half"))
 			}
-			i += 2*escapeLen - 1
-		case isHigh && i+escapeLen == len(text):
-			if b.halves == nil {
-				b.halves = map[*stream.Text]half{}
-			}
-			b.halves[lane] = half{string(text[i:]), b.Locate(v), b.Events}
+			i += 2 * escapeLen
+		case isHighSurrogate(unit) && i+escapeLen == len(text):
+			from := origin{part: p, at: r.Locate(v), event: r.Events}
+			p.lane.half = &halfCharacter{origin: from, escape: bytes.Clone(text[i:])}
 			text = text[:i]
 		default:
-			b.Flag(SurrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
-			i += copy(text[i:], `\ufffd`) - 1
+			r.Flag(SurrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
+			i += copy(text[i:], `\ufffd`)
 		}
 	}
 	return payload.JSON(`"` + string(text) + `"`).Value().Bytes()
 }
+
+func isHighSurrogate(unit rune) bool { return 0xd800 <= unit && unit < 0xdc00 }
+
+func isLowSurrogate(unit rune) bool { return 0xdc00 <= unit && unit < 0xe000 }
 
 // codeUnit returns the value of the \u escape that text begins with, or 0.
 func codeUnit(text []byte) rune {
 	if len(text) < escapeLen || text[0] != '\\' || text[1] != 'u' {
 		return 0
 	}
-	unit, _ := strconv.ParseUint(string(text[2:escapeLen]), 16, 16)
+	unit, _ := strconv.ParseUint(string(text[2:escapeLen]), 16, 16) // The parser has checked the digits.
 	return rune(unit)
 }
 
-func (b *Builder) flushHalves() {
-	var first half
-	for lane, waiting := range b.halves {
-		lane.Append([]byte("\ufffd"), waiting.at, waiting.event)
-		if first.escape == "" || waiting.event < first.event {
-			first = waiting
+// endHalfCharacters ends each text that still waits for half of a character with U+FFFD.
+func (c *Choice) endHalfCharacters() {
+	for _, l := range c.lanes() {
+		if l.half == nil {
+			continue
 		}
-	}
-	if first.escape != "" && b.Complete {
-		b.FlagAt(SurrogateLone, first.at, first.escape+" is half of a character, and its other half never comes")
+		l.add([]byte("\ufffd"), l.half.origin)
+		if c.reply.Complete { // Otherwise the cut explains it.
+			message := string(l.half.escape) + " is half of a character, and its other half never comes"
+			c.reply.FlagAt(SurrogateLone, l.half.at, message)
+		}
+		l.half = nil
 	}
 }

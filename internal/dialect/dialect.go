@@ -1,4 +1,5 @@
-// Package dialect lists the dialects. Each has a folder of its own.
+// Package dialect lists the dialects, and finds the one of a name, a payload or a request.
+// Each has a folder of its own, and no other code names one.
 package dialect
 
 import (
@@ -13,7 +14,15 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-var all = [...]*assemble.Dialect{chat.Dialect, anthropic.Dialect, responses.Dialect, gemini.Dialect, ollama.Dialect, dashscope.Dialect}
+// all is in the order of detection.
+var all = [...]*assemble.Dialect{
+	chat.Dialect,
+	anthropic.Dialect,
+	responses.Dialect,
+	gemini.Dialect,
+	ollama.Dialect,
+	dashscope.Dialect,
+}
 
 // All returns the dialects in the order of detection.
 func All() []*assemble.Dialect { return all[:] }
@@ -30,11 +39,12 @@ func Named(name stream.Dialect) *assemble.Dialect {
 
 // Of returns the dialect of a payload, or nil.
 func Of(v payload.Value) *assemble.Dialect {
-	if v.Kind() == payload.Object {
-		for _, d := range all {
-			if d.Detect(v) {
-				return d
-			}
+	if v.Kind() != payload.Object {
+		return nil
+	}
+	for _, d := range all {
+		if d.Detect(v) {
+			return d
 		}
 	}
 	return nil
@@ -48,4 +58,25 @@ func OfError(v payload.Value) *assemble.Dialect {
 		}
 	}
 	return nil
+}
+
+// Message returns what to append to the next request for one choice of a final stream.
+// It is nil if the choice holds nothing that could be sent back, or the dialect is not known.
+func Message(s *stream.Stream, c *stream.Choice) payload.JSON {
+	d := Named(s.Dialect)
+	if d == nil || d.Message == nil {
+		return nil
+	}
+	return d.Message(s, c)
+}
+
+// Completion returns what the server would have sent with streaming off.
+// It is nil if nothing was rebuilt, or the dialect has no such form.
+func Completion(s *stream.Stream) payload.JSON {
+	d := Named(s.Dialect)
+	wasRebuilt := len(s.Choices) > 0 || s.Raw.Len() > 0
+	if d == nil || d.Completion == nil || !wasRebuilt {
+		return nil
+	}
+	return d.Completion(s)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/wire"
@@ -150,7 +151,7 @@ func (tr trial) gists(l library, o outcome) (got, want string) {
 		return len(c.Calls) > 0 && c.Calls[0].ID == ""
 	})
 	if l.dialect == chatDialect {
-		want = style.gist(s.Reply.Completion())
+		want = style.gist(dialect.Completion(s))
 		style.needsRole = l.client == stream.Python
 		return style.gist(payload.JSON(o.Completion)), want
 	}

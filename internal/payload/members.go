@@ -1,61 +1,13 @@
 package payload
 
 import (
-	"bytes"
 	"iter"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// JSON is the text of one JSON value.
-type JSON []byte
-
-// Quote returns text as a JSON string. Invalid UTF-8 becomes U+FFFD.
-func Quote[Text ~string | ~[]byte](text Text) JSON {
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	return quoted
-}
-
-// QuoteOrNull is like Quote, but gives null for "".
-func QuoteOrNull[Text ~string | ~[]byte](text Text) JSON {
-	if len(text) == 0 {
-		return JSON("null")
-	}
-	return Quote(text)
-}
-
-// Integer returns n as a JSON number.
-func Integer(n int) JSON { return strconv.AppendInt(nil, int64(n), 10) }
-
-// List returns items as a JSON array.
-func List(items ...JSON) JSON {
-	list := JSON{'['}
-	for i, item := range items {
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, item...)
-	}
-	return append(list, ']')
-}
-
-// Copy returns the value's text, safe to keep.
-func (v Value) Copy() JSON { return bytes.Clone(v.Raw()) }
-
-// Value parses the text. What is not JSON is absent.
-func (j JSON) Value() Value {
-	if len(j) == 0 {
-		return Value{}
-	}
-	if v, err := Parse(j); err == nil {
-		return v
-	}
-	return Value{}
-}
-
-// Members builds a JSON object whose members keep the order in which they
-// were first set. The zero value is an empty object.
+// Members is a JSON object whose members keep the order in which they were first set.
+// The zero value is an empty object. Its setters return the object, so that calls can be chained.
 type Members struct {
 	list  []member
 	index map[string]int // made once a linear search would be slow
@@ -66,9 +18,10 @@ type member struct {
 	value JSON
 }
 
-const indexFrom = 16
+// indexFrom is the number of members from which they are found by a map.
+const indexFrom = 32
 
-// MembersOf copies the members of an object.
+// MembersOf copies the members of an object. Any other value gives an empty object.
 func MembersOf(object Value) *Members {
 	m := new(Members)
 	if object.Kind() == Object {
@@ -79,41 +32,42 @@ func MembersOf(object Value) *Members {
 	return m
 }
 
-func find[Name string | []byte](m *Members, name Name) *member {
+func (m *Members) find(name string) *member {
 	if m.index != nil {
-		if i, ok := m.index[string(name)]; ok {
-			return &m.list[i]
+		i, found := m.index[name]
+		if !found {
+			return nil
 		}
-		return nil
+		return &m.list[i]
 	}
 	for i := range m.list {
-		if m.list[i].name == string(name) {
+		if m.list[i].name == name {
 			return &m.list[i]
 		}
 	}
 	return nil
 }
 
-func (m *Members) slot(name string) *member {
-	if found := find(m, name); found != nil {
+func (m *Members) findOrAdd(name string) *member {
+	if found := m.find(name); found != nil {
 		return found
 	}
 	m.list = append(m.list, member{name: name})
-	if len(m.list) >= indexFrom {
-		if m.index == nil {
-			m.index = map[string]int{}
-		}
-		for i := len(m.index); i < len(m.list); i++ {
-			m.index[m.list[i].name] = i
-		}
+	if len(m.list) == indexFrom {
+		m.index = map[string]int{}
+	}
+	for m.index != nil && len(m.index) < len(m.list) {
+		next := len(m.index)
+		m.index[m.list[next].name] = next
 	}
 	return &m.list[len(m.list)-1]
 }
 
-// Set adds or replaces a member, and returns m. An empty value sets nothing.
+// Set adds or replaces a member. A value with no text at all sets nothing.
 func (m *Members) Set(name string, value JSON) *Members {
 	if len(value) > 0 {
-		m.slot(name).value = value[:len(value):len(value)]
+		// The capacity is cut so that Add cannot write into the caller's bytes.
+		m.findOrAdd(name).value = value[:len(value):len(value)]
 	}
 	return m
 }
@@ -121,7 +75,7 @@ func (m *Members) Set(name string, value JSON) *Members {
 // SetText is Set for a string.
 func (m *Members) SetText(name, text string) *Members { return m.Set(name, Quote(text)) }
 
-// SetAll sets every member of other, and returns m.
+// SetAll sets every member of other.
 func (m *Members) SetAll(other *Members) *Members {
 	for name, value := range other.All() {
 		m.Set(name, value)
@@ -130,60 +84,48 @@ func (m *Members) SetAll(other *Members) *Members {
 }
 
 // Keep copies v under the name that it has in its own object.
-func (m *Members) Keep(v Value) {
-	if kept := find(m, v.Key()); kept == nil || !bytes.Equal(kept.value, v.Raw()) {
-		m.slot(v.Name()).value = v.Copy()
-	}
-}
+func (m *Members) Keep(v Value) { m.Set(v.Name(), v.Copy()) }
 
-// Merge keeps v as [Members.Keep] does, but lets no empty value replace a full one.
-func (m *Members) Merge(v Value) {
-	if v.NonEmpty() || find(m, v.Key()) == nil {
-		m.Keep(v)
+// Add appends an item to the array with the given name, which it makes if there is none.
+func (m *Members) Add(name string, item []byte) {
+	kept := m.findOrAdd(name)
+	if !kept.value.NonEmpty() || kept.value[0] != '[' {
+		kept.value = List(item)
+		return
 	}
+	withoutBracket := kept.value[:len(kept.value)-1]
+	if cap(kept.value) == len(kept.value) { // The bytes may be shared, so the next append must copy them.
+		withoutBracket = withoutBracket[:len(withoutBracket):len(withoutBracket)]
+	}
+	kept.value = append(withoutBracket, ',')
+	kept.value = append(kept.value, item...)
+	kept.value = append(kept.value, ']')
 }
 
 // DropEmpty removes the members that are null, "", [] or {}.
 func (m *Members) DropEmpty() {
-	kept := m.list
+	all := m.list
 	*m = Members{}
-	for _, each := range kept {
-		if text := string(each.value[:min(5, len(each.value))]); text != "null" && text != `""` && text != "[]" && text != "{}" {
+	for _, each := range all {
+		if each.value.NonEmpty() {
 			m.Set(each.name, each.value)
 		}
 	}
 }
 
-// Add appends item to the array with the given name.
-func (m *Members) Add(name string, item []byte) {
-	kept := m.slot(name)
-	if len(kept.value) < 3 || kept.value[0] != '[' {
-		kept.value = List(item)
-		return
-	}
-	kept.value = append(append(append(kept.value[:len(kept.value)-1], ','), item...), ']')
-}
-
-// Extend appends the elements of the array v to the array with v's name.
-func (m *Members) Extend(v Value) {
-	for element := range v.Children() {
-		m.Add(v.Name(), element.Raw())
-	}
-}
-
 // Get returns a member, or nil.
-func (m *Members) Get(name string) JSON {
-	if found := find(m, name); found != nil {
+func (m Members) Get(name string) JSON {
+	if found := m.find(name); found != nil {
 		return found.value
 	}
 	return nil
 }
 
 // Len counts the members.
-func (m *Members) Len() int { return len(m.list) }
+func (m Members) Len() int { return len(m.list) }
 
 // All yields the members in order.
-func (m *Members) All() iter.Seq2[string, JSON] {
+func (m Members) All() iter.Seq2[string, JSON] {
 	return func(yield func(string, JSON) bool) {
 		for _, each := range m.list {
 			if !yield(each.name, each.value) {
@@ -194,18 +136,28 @@ func (m *Members) All() iter.Seq2[string, JSON] {
 }
 
 // JSON returns the object's text.
-func (m *Members) JSON() JSON {
-	size := 2
+func (m Members) JSON() JSON {
+	size := len("{}")
 	for _, each := range m.list {
-		size += len(each.name) + len(each.value) + 4
+		size += len(each.name) + len(each.value) + len(`"":,`)
 	}
 	text := append(make(JSON, 0, size), '{')
 	for i, each := range m.list {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text, _ = jsontext.AppendQuote(text, each.name)
-		text = append(append(text, ':'), each.value...)
+		text, _ = jsontext.AppendQuote(text, each.name) // The only error is invalid UTF-8, which becomes U+FFFD.
+		text = append(text, ':')
+		text = append(text, each.value...)
 	}
 	return append(text, '}')
 }
+
+// String returns the object's text.
+func (m Members) String() string { return string(m.JSON()) }
+
+// MarshalJSON returns the object's text.
+func (m Members) MarshalJSON() ([]byte, error) { return m.JSON(), nil }
+
+// IsZero reports whether there are no members, for the omitzero option of a JSON encoder.
+func (m Members) IsZero() bool { return len(m.list) == 0 }

@@ -207,6 +207,9 @@ func (v Value) Str() string { return string(v.Bytes()) }
 // Is reports whether the value is the given string.
 func (v Value) Is(text string) bool { return v.Kind() == String && string(v.Bytes()) == text }
 
+// Equals reports whether the value is a string with the given text.
+func (v Value) Equals(text []byte) bool { return v.Kind() == String && bytes.Equal(v.Bytes(), text) }
+
 // True reports whether the value is the literal true.
 func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
 

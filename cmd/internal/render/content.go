@@ -20,7 +20,7 @@ type ContentView struct {
 func (v *ContentView) Event(s *stream.Stream, _ *stream.Event) {
 	for _, c := range s.Choices[:min(1, len(s.Choices))] {
 		if c.Index == 0 && (v.following == &c.Content || v.following == nil && c.Content.Len() > 0) {
-			v.write(&c.Content, c.Content.Settled())
+			v.write(&c.Content, c.Content.Bytes())
 		}
 	}
 }

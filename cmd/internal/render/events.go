@@ -7,6 +7,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -95,7 +96,7 @@ func (v *EventsView) describe(s *stream.Stream, e *stream.Event) string {
 		return v.Paint(term.Dim, "comment "+data())
 	case e.Form == stream.Field:
 		return v.Paint(term.Yellow, "ignored line "+term.Line(excerpt.Shorten(redact.Secrets(nil).Text(e.Name), longest))+": "+data())
-	case s.Reply == nil:
+	case dialect.Named(s.Dialect) == nil:
 		return joinFilled(" ", v.Paint(term.Cyan, term.Line(e.Name)), data())
 	case e.JSON.Get("type").NonEmpty():
 		inner := e.JSON.Get("delta").Or(e.JSON.Get("content_block")).Or(e.JSON.Get("item"))

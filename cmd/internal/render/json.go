@@ -35,87 +35,12 @@ func Raw(text payload.JSON) jsontext.Value {
 	return jsontext.Value(text)
 }
 
-// members writes an object without first joining it, as one member can be an image of many megabytes.
-type members struct{ *payload.Members }
-
-func (m members) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	encoder.WriteToken(jsontext.BeginObject)
-	for name, value := range m.All() {
-		encoder.WriteToken(jsontext.String(name))
-		if encoder.WriteValue(jsontext.Value(value)) != nil {
-			encoder.WriteToken(jsontext.String(string(value)))
-		}
-	}
-	return encoder.WriteToken(jsontext.EndObject)
-}
-
-func (m members) IsZero() bool { return m.Len() == 0 }
-
 // OrNull makes "" null.
 func OrNull[Text ~string](text Text) *Text {
 	if text == "" {
 		return nil
 	}
 	return &text
-}
-
-type streamJSON struct {
-	Source       string          `json:"source"`
-	Line         int             `json:"line"`
-	Stream       int             `json:"stream"`
-	Dialect      *stream.Dialect `json:"dialect"`
-	Provider     *string         `json:"provider"`
-	ProviderSign string          `json:"provider_sign,omitempty"`
-	ID           *string         `json:"id"`
-	Model        *string         `json:"model"`
-	Created      jsontext.Value  `json:"created"`
-	Streamed     bool            `json:"streamed"`
-	Events       int             `json:"events"`
-	Complete     bool            `json:"complete"`
-	Choices      []choiceJSON    `json:"choices"`
-	Usage        *usageJSON      `json:"usage"`
-	Error        *errorJSON      `json:"error"`
-	Extensions   members         `json:"extensions"`
-	Timing       *timingJSON     `json:"timing"`
-	Repairs      []repairJSON    `json:"repairs"`
-}
-
-type choiceJSON struct {
-	Index      int        `json:"index"`
-	Content    string     `json:"content"`
-	Reasoning  string     `json:"reasoning"`
-	Refusal    string     `json:"refusal"`
-	Finish     *string    `json:"finish_reason"`
-	Calls      []callJSON `json:"tool_calls"`
-	Signatures []string   `json:"signatures,omitempty"`
-	Others     []string   `json:"other_output,omitempty"`
-	Extensions members    `json:"extensions,omitzero"`
-}
-
-type callJSON struct {
-	ID         string  `json:"id"`
-	Name       string  `json:"name"`
-	Arguments  string  `json:"arguments"`
-	Type       string  `json:"type,omitempty"`
-	Extensions members `json:"extensions,omitzero"`
-}
-
-type usageJSON struct {
-	Input      stream.Count   `json:"input_tokens"`
-	Output     stream.Count   `json:"output_tokens"`
-	Total      stream.Count   `json:"total_tokens"`
-	Cached     stream.Count   `json:"cached_tokens"`
-	CacheWrite stream.Count   `json:"cache_write_tokens"`
-	Reasoning  stream.Count   `json:"reasoning_tokens"`
-	Raw        jsontext.Value `json:"raw"`
-}
-
-type errorJSON struct {
-	Line    int     `json:"line"`
-	Status  int     `json:"status,omitzero"`
-	Message string  `json:"message"`
-	Type    *string `json:"type"`
-	Code    *string `json:"code"`
 }
 
 type timingJSON struct {
@@ -131,40 +56,9 @@ type timingJSON struct {
 	Speed          *float64 `json:"tokens_per_second"`
 }
 
-type repairJSON struct {
-	Line     int             `json:"line"`
-	Rule     string          `json:"rule"`
-	Severity stream.Severity `json:"severity"`
-	Message  string          `json:"message"`
-	Repair   string          `json:"repair"`
-	Count    int             `json:"count"`
-}
-
 // StreamJSON writes the object of inspect --format json.
 func StreamJSON(screen *term.Screen, s *stream.Stream) {
-	object := streamJSON{Source: s.Source, Line: s.Line, Stream: s.Number, Dialect: OrNull(s.Dialect), Provider: OrNull(s.Provider),
-		ProviderSign: s.ProviderSign, ID: OrNull(s.ID), Model: OrNull(s.Model), Created: Raw(s.Created), Streamed: !s.Whole, Events: s.Events,
-		Complete: s.Complete, Extensions: members{&s.Extensions}, Timing: timingOf(s)}
-	for _, c := range s.Choices {
-		choice := choiceJSON{c.Index, c.Content.String(), c.Reasoning.String(), c.Refusal.String(), OrNull(c.Finish),
-			make([]callJSON, len(c.Calls)), c.Signatures, c.Others, members{&c.Extensions}}
-		for i, call := range c.Calls {
-			choice.Calls[i] = callJSON{call.ID, call.Name, call.Arguments.String(), call.Type, members{&call.Extensions}}
-		}
-		object.Choices = append(object.Choices, choice)
-	}
-	if u := s.Usage; u != nil {
-		object.Usage = &usageJSON{u.Input, u.Output, u.Total, u.Cached, u.CacheWrite, u.Reasoning, Raw(u.Raw)}
-	}
-	if e := s.Error; e != nil {
-		object.Error = &errorJSON{e.Line, e.Status, e.Message, OrNull(e.Type), OrNull(e.Code)}
-	}
-	for _, f := range s.Findings {
-		if f.Repair != "" {
-			object.Repairs = append(object.Repairs, repairJSON{f.Line, f.Rule.ID, f.Severity, f.Message, f.Repair, f.Count})
-		}
-	}
-	JSON(screen, &object)
+	JSON(screen, s)
 }
 
 func timingOf(s *stream.Stream) *timingJSON {
@@ -176,7 +70,7 @@ func timingOf(s *stream.Stream) *timingJSON {
 	longest := t.LongestGap()
 	object := &timingJSON{milliseconds(t.Headers), milliseconds(t.FirstToken()), milliseconds(t.FirstText()), milliseconds(median),
 		milliseconds(high), milliseconds(longest.Wait), longest.Line, milliseconds(t.Total), t.FromRequest, nil}
-	if speed, ok := s.TokensPerSecond(); ok {
+	if speed := t.TokensPerSecond; speed > 0 {
 		object.Speed = new(tenths(speed))
 	}
 	return object

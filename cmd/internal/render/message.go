@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -46,7 +47,7 @@ func (v *MessageView) Event(s *stream.Stream, _ *stream.Event) {
 		}
 		v.title(s)
 	}
-	v.texts(c, (*stream.Text).Settled)
+	v.texts(c, (*stream.Text).Bytes)
 }
 
 // Stream shows a final stream, or the rest of it.
@@ -72,7 +73,7 @@ func (v *MessageView) Stream(s *stream.Stream) {
 		}
 		v.blocks(&c.Extensions)
 	}
-	if s.Reply != nil {
+	if dialect.Named(s.Dialect) != nil {
 		v.row("usage", term.Plain, Usage(s.Usage))
 	} else if s.Dialect == stream.SSE && s.Events > 0 {
 		v.row("events", term.Plain, "the dialect is not one that ssescope rebuilds; --events lists them")

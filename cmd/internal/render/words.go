@@ -98,7 +98,7 @@ func Measures(s *stream.Stream) []Measure {
 	if gap.Line > 0 {
 		longest += fmt.Sprintf(" before line %d", gap.Line)
 	}
-	if rate, ok := s.TokensPerSecond(); ok {
+	if rate := t.TokensPerSecond; rate > 0 {
 		speed = fmt.Sprintf("%.1f tokens/s", rate)
 	}
 	if t.FromRequest && t.FirstText() < 0 {

@@ -113,7 +113,7 @@ func (v *streamView) addMessage(t *diff.Track, anchorOf func(int) string) {
 				fmt.Fprintf(&unlinked, " ⋯ %s more are not shown", term.Count(text.Len()-p.Start, "byte"))
 				break
 			}
-			shown, event := term.Block(excerpt.Shorten(carried, mostTextBytes)), anchorOf(p.Event)
+			shown, event := term.Block(excerpt.Shorten(carried, mostTextBytes)), anchorOf(p.EventIndex)
 			if event == "" {
 				unlinked.WriteString(shown)
 				continue

@@ -134,8 +134,8 @@ func (g *Group) add(s *stream.Stream, findings stream.Findings) {
 	if s.Timing != nil && s.Timing.FirstToken() != stream.Unknown {
 		g.FirstToken.Add(float64(s.Timing.FirstToken()) / float64(time.Millisecond))
 	}
-	if speed, isKnown := s.TokensPerSecond(); isKnown {
-		g.Speed.Add(speed)
+	if s.Timing != nil && s.Timing.TokensPerSecond > 0 {
+		g.Speed.Add(s.Timing.TokensPerSecond)
 	}
 	g.addFindings(s, findings)
 }

@@ -35,10 +35,10 @@ type entry struct {
 }
 
 // modelStopped reports whether the stream is no longer running.
-func (e *entry) modelStopped() bool { return e.Whole || (e.Finished() && !e.endedEarly) }
+func (e *entry) modelStopped() bool { return e.Whole || (e.ModelStopped() && !e.endedEarly) }
 
 // ended reports whether nothing more is due.
-func (e *entry) ended() bool { return e.Whole || (e.Ended() && !e.endedEarly) }
+func (e *entry) ended() bool { return e.Whole || (e.Terminated() && !e.endedEarly) }
 
 // barelyBegun reports whether the stream has had no more than its opening, which Azure sends in two chunks.
 func (e *entry) barelyBegun() bool { return !e.HasOutput() && e.Events <= 2 }

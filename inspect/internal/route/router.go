@@ -28,6 +28,8 @@ type Router struct {
 	Dialect  *assemble.Dialect // if set, detection is skipped
 	Plain    bool              // no dialect at all
 	Provider string
+	// Lean says that bulk and raw forms are not kept.
+	Lean     bool
 	Request  []byte // for exchanges that have none
 	Observer stream.Observer
 
@@ -141,7 +143,7 @@ func (r *Router) close(e *entry) {
 
 	e.Fields = e.fields.Map()
 	e.reportRetry()
-	s := e.Close(e.conn.Evidence, r.Provider)
+	s := e.Close(e.conn.Evidence)
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)
 	}
@@ -152,4 +154,8 @@ func (r *Router) report(s *stream.Stream) {
 	if r.Observer.Stream != nil {
 		r.Observer.Stream(s)
 	}
+}
+
+func (r *Router) settings() assemble.Settings {
+	return assemble.Settings{Provider: r.Provider, Plain: r.Plain, Lean: r.Lean}
 }

@@ -1,6 +1,8 @@
 package anthropic
 
 import (
+	"bytes"
+	"cmp"
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -10,190 +12,317 @@ import (
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
-// A block is one content block.
+// The types of block that the neutral model knows. Any other is kept whole.
+const (
+	textBlock     = "text"
+	thinkingBlock = "thinking"
+	redactedBlock = "redacted_thinking"
+	toolUseBlock  = "tool_use"
+	fallbackBlock = "fallback"
+)
+
+// A block is one content block. The Type of its part is the block's.
 type block struct {
-	stream.Position
-	index    int
-	kind     string
-	members  *payload.Members
-	lane     *stream.Text
-	spans    []span // of lane; several only where blocks overlap
-	input    []byte // of a server's tool
-	call     *stream.Call
-	position int // of call
-	stopLine int
-}
+	*assemble.Part
+	index  int
+	stopAt stream.Position
 
-type span struct{ from, to int }
-
-func (b *block) text() (text []byte) {
-	for _, s := range b.spans {
-		text = append(text, b.lane.Bytes()[s.from:s.to]...)
-	}
-	return text
-}
-
-func (d *decoder) text(b *block, kind stream.DeltaKind, v payload.Value) {
-	b.lane = assemble.Lane(d.Choice(0), kind)
-	from := b.lane.Len()
-	if d.Text(d.Choice(0), kind, v) == nil {
-		return
-	}
-	if n := len(b.spans); n == 0 || b.spans[n-1].to != from {
-		b.spans = append(b.spans, span{from: from})
-	}
-	last := &b.spans[len(b.spans)-1]
-	last.to = b.lane.Len()
-	d.Offer(assemble.Run{Text: v, End: &last.to})
-}
-
-// blockOf names the kind of block that each kind of delta belongs in.
-var blockOf = map[string]string{
-	"text_delta": "text", "citations_delta": "text", "thinking_delta": "thinking", "signature_delta": "thinking",
-	"input_json_delta": "tool_use", "compaction_delta": "compaction",
+	startLen     int             // bytes of text in the event that opened it
+	firstDeltaAt stream.Position // after such text
+	startInput   payload.JSON    // of a call, which stands if no delta replaces it
+	serverInput  []byte          // of a server's own tool, as its deltas send it
+	later        payload.Members // what deltas have set besides the text
 }
 
 func (d *decoder) blockStart(event payload.Value) {
-	content, indexValue := event.Get("content_block"), event.Get("index")
-	index, ok := indexValue.Int()
-	if due := len(d.blocks); !ok || index != due {
-		d.Flag(blockIndex, indexValue, "a block starts with index "+wire.Count(indexValue).String()+", where "+strconv.Itoa(due)+" is due")
-	} else if last := d.latest; last != nil && last.stopLine == 0 {
-		d.Flag(blockOverlap, indexValue, "a block starts while block "+strconv.Itoa(last.index)+" is open")
+	content := event.Get("content_block")
+	indexValue := event.Get("index")
+	index, isNumber := indexValue.Int()
+	due := len(d.blocks)
+	if !isNumber || index != due {
+		message := "a block starts with index " + wire.Count(indexValue).String() + ", where " + strconv.Itoa(due) + " is due"
+		d.Flag(blockIndex, indexValue, message)
+	} else if last := d.lastBlock(); last != nil && last.stopAt.Line == 0 {
+		message := "a block starts while block " + strconv.Itoa(last.index) + " is open"
+		d.FlagConflict(blockOverlap, indexValue, message, assemble.Earlier(last.Position, "the open block"))
 	}
-	if b := d.open(index, content); b.call != nil && !content.Get("input").Exists() {
+	b := d.open(index, content)
+	if b.Call != nil && !content.Get("input").Exists() {
 		d.Flag(inputMissing, content, "the tool_use block starts without an input")
 	}
 }
 
 func (d *decoder) open(index int, content payload.Value) *block {
-	b := &block{Position: d.Locate(content), index: index, kind: content.Get("type").Str(), members: payload.MembersOf(content)}
-	d.blocks, d.byIndex[index], d.latest = append(d.blocks, b), b, b
-	switch c := d.Choice(0); b.kind {
-	case "text":
-		d.text(b, stream.Content, content.Get("text"))
-		c.Extensions.Extend(content.Get("citations"))
-	case "thinking":
-		d.text(b, stream.Reasoning, content.Get("thinking"))
-		d.Sign(c, content.Get("signature"))
-	case "tool_use":
-		d.openCall(b, content)
-	default:
-		d.Sign(c, content.Get("data"))
-		d.Other(c, b.kind, content)
+	b := d.add(index, d.openPart(content.Get("type").Str(), content))
+	b.SetRaw(content)
+	switch b.Type {
+	case textBlock:
+		b.Append(content.Get("text"))
+		for citation := range content.Get("citations").Children() {
+			d.cite(b, citation)
+		}
+	case thinkingBlock:
+		b.Append(content.Get("thinking"))
+		b.Sign(content.Get("signature"))
+	case toolUseBlock:
+		d.readStartInput(b, content)
+	case redactedBlock:
+		b.Sign(content.Get("data"))
+	case fallbackBlock: // Another model takes over, and the reply is known by that one.
+		d.Model = cmp.Or(content.Dig("to.model").Str(), d.Model)
 	}
-	d.Offer(assemble.Run{}) // another such event would open another block
+	if b.Call == nil {
+		b.startLen = b.SentLen()
+	}
 	return b
 }
 
-func (d *decoder) openCall(b *block, content payload.Value) {
+func (d *decoder) openPart(blockType string, v payload.Value) *assemble.Part {
 	c := d.Choice(0)
-	b.position = d.OpenCall(c, content, content.Get("id").Str(), content.Get("name").Str())
-	b.call = c.Calls[b.position]
-	if input := content.Get("input"); d.Whole && input.Exists() {
-		d.ArgumentBytes(c, b.position, input.Raw(), input, content)
+	switch blockType {
+	case textBlock:
+		return c.Open(stream.PartText, blockType, v)
+	case thinkingBlock:
+		return c.Open(stream.PartReasoning, blockType, v)
+	case toolUseBlock:
+		return c.OpenCall(blockType, v, v.Get("id").Str(), v.Get("name").Str())
+	case redactedBlock:
+		part := c.Open(stream.PartReasoning, blockType, v)
+		part.Touch(v)
+		return part
+	}
+	part := c.Open(stream.PartOther, blockType, v)
+	part.Name = v.Get("name").Str()
+	part.CallID = v.Get("tool_use_id").Or(v.Get("id")).Str()
+	part.Touch(v)
+	return part
+}
+
+func (d *decoder) readStartInput(b *block, content payload.Value) {
+	input := content.Get("input")
+	if d.Whole {
+		b.AppendBytes(input.Raw(), input, content)
+	} else {
+		b.startInput = input.Copy()
 	}
 }
 
-// started returns the block that an event names, and flags one that is not open.
-func (d *decoder) started(event payload.Value) *block {
-	indexValue := event.Get("index")
-	index, ok := indexValue.Int()
-	b := d.latest
-	if b == nil || b.index != index {
-		b = d.byIndex[index]
+func (d *decoder) add(index int, part *assemble.Part) *block {
+	b := &block{Part: part, index: index}
+	if index != len(d.blocks) || d.byIndex != nil {
+		if d.byIndex == nil {
+			d.byIndex = map[int]*block{}
+		}
+		d.byIndex[index] = b
 	}
-	switch {
-	case !ok:
+	d.blocks = append(d.blocks, b)
+	return b
+}
+
+func (d *decoder) lastBlock() *block {
+	if len(d.blocks) == 0 {
+		return nil
+	}
+	return d.blocks[len(d.blocks)-1]
+}
+
+func (d *decoder) blockAt(index int) *block {
+	if b := d.byIndex[index]; b != nil {
+		return b
+	}
+	if 0 <= index && index < len(d.blocks) && d.blocks[index].index == index {
+		return d.blocks[index]
+	}
+	return nil
+}
+
+// namedBlock returns the block that an event names, and flags one that is not open. It is nil if none was started.
+func (d *decoder) namedBlock(event payload.Value) *block {
+	indexValue := event.Get("index")
+	index, isNumber := indexValue.Int()
+	if !isNumber {
 		d.Flag(blockIndex, event, "the event has no whole number for an index")
-		return d.latest
-	case b == nil:
+		return d.lastBlock()
+	}
+	b := d.blockAt(index)
+	if b == nil {
 		d.Flag(blockNotOpen, indexValue, "block "+strconv.Itoa(index)+" was never started")
-	case b.stopLine > 0:
-		d.Flag(blockNotOpen, indexValue, "block "+strconv.Itoa(index)+" was stopped on line "+strconv.Itoa(b.stopLine))
+	} else if b.stopAt.Line > 0 {
+		message := "block " + strconv.Itoa(index) + " was stopped" + assemble.OnLine(b.stopAt)
+		d.FlagConflict(blockNotOpen, indexValue, message, assemble.Earlier(b.stopAt, "its stop"))
 	}
 	return b
+}
+
+func (d *decoder) blockStop(event payload.Value) {
+	b := d.namedBlock(event)
+	if b == nil {
+		return
+	}
+	b.stopAt = d.Event().Position
+	if incomplete := event.Get("incomplete"); incomplete.True() {
+		d.withdraw(b, incomplete)
+	}
+}
+
+// withdraw leaves out a block that the server has taken back. The next block has the same index.
+func (d *decoder) withdraw(b *block, v payload.Value) {
+	message := "the server withdraws the " + excerpt.Quote(b.Type) + " block that began" + assemble.OnLine(b.Position)
+	d.FlagRepaired(blockWithdrawn, v, message, "left it out of the message")
+	if !d.Lean() {
+		b.completeRaw()
+		part := b.Part.Part
+		if b.Kind != stream.PartOther {
+			part.Text = string(b.SentText())
+		}
+		d.Choice(0).Vendor.AddItem("incomplete_content", blockJSON(part).Value())
+	}
+	b.Withdraw()
+	delete(d.byIndex, b.index)
+	if b == d.lastBlock() {
+		d.blocks = d.blocks[:len(d.blocks)-1]
+	}
+}
+
+// blockTypeOf names the type of block that a type of delta belongs in, or is "".
+func blockTypeOf(deltaType []byte) string {
+	switch string(deltaType) {
+	case "text_delta", "citations_delta":
+		return textBlock
+	case "thinking_delta", "signature_delta":
+		return thinkingBlock
+	case "input_json_delta":
+		return toolUseBlock
+	case "compaction_delta":
+		return "compaction"
+	}
+	return ""
+}
+
+// takes reports whether a block can take the deltas of a type of block. A server's own tools have an input too.
+func (b *block) takes(blockType string) bool {
+	return b.Type == blockType || (blockType == toolUseBlock && b.Kind == stream.PartOther)
 }
 
 func (d *decoder) blockDelta(event payload.Value) {
 	delta := event.Get("delta")
 	kind := delta.Get("type")
-	belongsIn := blockOf[string(kind.Bytes())]
+	belongsIn := blockTypeOf(kind.Bytes())
 	if belongsIn == "" {
-		if !d.Event().Broken {
-			d.Unknown(kind, "the delta type "+excerpt.Quote(kind.Bytes()))
-		}
+		d.UnknownEvent(kind, "the delta type "+excerpt.Quote(kind.Bytes()))
 		return
 	}
-	b := d.started(event)
+	b := d.namedBlock(event)
 	if b == nil {
 		index, _ := event.Get("index").Int()
-		b = &block{Position: d.Locate(delta), index: index, kind: belongsIn, members: new(payload.Members).SetText("type", belongsIn)}
-		d.blocks, d.byIndex[index], d.latest = append(d.blocks, b), b, b
-		if belongsIn == "tool_use" {
-			d.openCall(b, delta)
-		}
+		b = d.add(index, d.openPart(belongsIn, delta))
 	}
-	if b.kind != belongsIn && (belongsIn != "tool_use" || b.kind == "text" || b.kind == "thinking") {
-		d.Flag(deltaMisfit, kind, "a "+kind.Str()+" is sent to the "+b.kind+" block of line "+strconv.Itoa(b.Line)).Repair = "went by the delta's type"
-		b = &block{members: new(payload.Members)}
+	if !b.takes(belongsIn) {
+		d.addMisfit(b, delta)
+		return
 	}
 
-	switch c := d.Choice(0); string(kind.Bytes()) {
+	switch string(kind.Bytes()) {
 	case "text_delta":
-		d.text(b, stream.Content, delta.Get("text"))
+		d.appendText(b, delta.Get("text"))
 	case "thinking_delta":
-		d.text(b, stream.Reasoning, delta.Get("thinking"))
+		d.appendText(b, delta.Get("thinking"))
 	case "input_json_delta":
-		if b.call != nil {
-			d.Arguments(c, b.position, delta.Get("partial_json"), delta)
-			d.Offer(assemble.Run{Text: delta.Get("partial_json")})
-		} else {
-			b.input = append(b.input, delta.Get("partial_json").Bytes()...)
-			d.Other(c, b.kind, delta)
-		}
+		d.appendInput(b, delta)
 	case "signature_delta":
-		b.members.Set("signature", delta.Get("signature").Copy())
-		d.Sign(c, delta.Get("signature"))
+		b.Sign(delta.Get("signature"))
 	case "citations_delta":
-		if citation := delta.Get("citation"); citation.Exists() {
-			b.members.Add("citations", citation.Raw())
-			c.Extensions.Add("citations", citation.Raw())
-		}
+		d.cite(b, delta.Get("citation"))
 	case "compaction_delta":
-		b.members.SetAll(payload.MembersOf(delta)).SetText("type", b.kind)
+		b.later.SetAll(payload.MembersOf(delta)).SetText("type", b.Type)
+	}
+}
+
+// addMisfit keeps the text of a delta that was sent to a block of another type.
+func (d *decoder) addMisfit(b *block, delta payload.Value) {
+	kind := delta.Get("type")
+	message := "a " + kind.Str() + " is sent to the " + b.Type + " block" + assemble.OnLine(b.Position)
+	f := d.Finding(deltaMisfit, kind, message)
+	f.Repair = "went by the delta's type"
+	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block")}
+	d.Report(f)
+
+	c := d.Choice(0)
+	c.AddText(stream.PartText, textBlock, delta.Get("text"))
+	c.AddText(stream.PartReasoning, thinkingBlock, delta.Get("thinking"))
+	if kind.Is("input_json_delta") {
+		d.Vendor.AddItem("misplaced_deltas", delta)
+	}
+}
+
+func (d *decoder) appendText(b *block, text payload.Value) {
+	if b.startLen > 0 && b.firstDeltaAt.Line == 0 {
+		b.firstDeltaAt = d.Locate(text)
+	}
+	b.Append(text)
+	d.Offer(assemble.Run{Text: text})
+}
+
+func (d *decoder) appendInput(b *block, delta payload.Value) {
+	input := delta.Get("partial_json")
+	if b.Call != nil {
+		b.AppendFrom(input, delta)
+		d.Offer(assemble.Run{Text: input})
+		return
+	}
+	b.Touch(delta)
+	if !d.Lean() {
+		b.serverInput = append(b.serverInput, input.Bytes()...)
+	}
+}
+
+func (d *decoder) cite(b *block, citation payload.Value) {
+	if citation.Exists() && !d.Lean() {
+		b.later.Add("citations", citation.Raw())
+		d.Choice(0).Vendor.AddItem("citations", citation)
 	}
 }
 
 func (d *decoder) closeBlock(b *block) {
-	c := d.Choice(0)
-	if b.stopLine == 0 && d.Complete && c.Outcome != stream.HitLimit && d.Findings.Of(blockNotOpen) == nil && d.Findings.Of(blockIndex) == nil {
+	wasCut := !d.Complete || d.Choice(0).Outcome == stream.HitLimit
+	indexesAreSound := !d.Has(blockNotOpen) && !d.Has(blockIndex)
+	if b.stopAt.Line == 0 && !wasCut && indexesAreSound {
 		d.FlagAt(blockNotStopped, b.Position, "block "+strconv.Itoa(b.index)+" is never stopped")
 	}
-	switch {
-	case b.kind == "thinking" && len(b.spans) > 0 && d.Complete && c.Outcome != stream.HitLimit && !b.members.Get("signature").Value().NonEmpty():
+	if b.Type == thinkingBlock && b.SentLen() > 0 && b.Signature == "" && !wasCut {
 		d.FlagAt(signatureMissing, b.Position, "the thinking block has no signature")
-	case b.call != nil && b.call.Arguments.Len() == 0 && (b.stopLine > 0 || d.Complete):
-		b.call.Arguments.Append(b.members.Get("input"), b.Position, 0)
-	case b.call == nil && b.kind != "text" && b.kind != "thinking":
-		c.Extensions.Add("blocks", b.json())
+	}
+	if b.Call != nil && b.SentLen() == 0 && (b.stopAt.Line > 0 || d.Complete) {
+		b.AppendLate(b.startInput, b.Position)
+	}
+	d.checkStartText(b)
+	if !d.Lean() {
+		b.completeRaw()
 	}
 }
 
-func (b *block) json() payload.JSON {
-	input := b.input
-	switch {
-	case b.kind == "text" || b.kind == "thinking":
-		return b.members.Set(b.kind, payload.Quote(b.text())).JSON()
-	case b.call != nil:
-		input = b.call.Arguments.Bytes()
+// checkStartText drops the text that a block opened with if its deltas send that again, as MiniMax has done.
+func (d *decoder) checkStartText(b *block) {
+	if b.firstDeltaAt.Line == 0 {
+		return
 	}
-	// Input that does not parse stays text: closing it would invent a call.
-	if len(input) > 0 && !payload.JSON(input).Value().Exists() {
-		input = payload.Quote(input)
+	text := b.SentText()
+	if !bytes.HasPrefix(text[b.startLen:], text[:b.startLen]) {
+		return
 	}
-	if len(input) == 0 && b.call != nil && b.members.Get("input") == nil {
-		input = []byte("{}")
+	f := assemble.StartRepeated.At(b.firstDeltaAt, "the deltas repeat the text that the block opened with"+assemble.OnLine(b.Position))
+	f.Repair = "kept the text once"
+	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block's start")}
+	d.Report(f)
+	b.WithdrawFirstPiece()
+}
+
+// completeRaw adds what the deltas have sent besides text to the block's raw form.
+func (b *block) completeRaw() {
+	if len(b.serverInput) > 0 {
+		b.later.Set("input", payload.ValueOrQuote(string(b.serverInput)))
 	}
-	return b.members.Set("input", input).JSON()
+	if b.later.Len() > 0 {
+		b.Raw = payload.MembersOf(b.Raw.Value()).SetAll(&b.later).JSON()
+	}
 }

@@ -3,7 +3,7 @@ package anthropic
 import "github.com/ssescope/ssescope/inspect/stream"
 
 var rules = []*stream.Rule{startMissing, startRepeated, blockIndex, blockNotOpen, blockNotStopped, blockOverlap, deltaMisfit, inputMissing,
-	signatureMissing, usageMissing}
+	signatureMissing, usageMissing, blockWithdrawn}
 
 const (
 	grammar = "Anthropic's event grammar, as its SDKs enforce it"
@@ -78,4 +78,12 @@ var usageMissing = &stream.Rule{
 	Summary: "message_start or message_delta has no usage",
 	Advice:  "The SDKs copy the counts of the second into the first, and do not expect either to be absent. Send usage in both.",
 	Basis:   "Anthropic's types Message and RawMessageDeltaEvent",
+}
+
+var blockWithdrawn = &stream.Rule{
+	ID: "anthropic-block-withdrawn", Severity: stream.SeverityNote, Blame: stream.Caller,
+	Summary: "The server withdraws a block that it had begun",
+	Advice: `A client must drop a block that stops with "incomplete": true, and must not run its tool. ` +
+		"It is kept under extensions.incomplete_content.",
+	Basis: "Anthropic's type BetaRawContentBlockStopEvent",
 }

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // Calls files the fragments of one choice's tool calls. DashScope's native dialect sends the same fragments.
@@ -19,256 +17,236 @@ type Calls struct {
 	// Snapshots says that an event may repeat every call so far, each at its place in the list.
 	Snapshots bool
 
-	byIndex   map[int]int // wire index to position
-	byID      map[string]int
-	indexes   []int // of each call; an absent one is its position
-	latest    int
+	list    []*call
+	byIndex map[int]*call
+	byID    map[string]*call
+	latest  *call
+
 	irregular bool // an index was missing or reused, so indexes say nothing of order
-	legacy    bool
+	legacy    bool // the one call came as function_call
+	// indexFault is the finding for the first missing or reused index. What it breaks depends on the fragments
+	// that follow, so it is added when the stream closes.
+	indexFault stream.Finding
+	// outOfOrderAt is the first call that opens with a lower index than the one before.
+	outOfOrderAt stream.Position
+}
+
+type call struct {
+	*assemble.Part
+	index int // on the wire; a missing one is the call's position
 }
 
 // A fragment is one entry of tool_calls.
 type fragment struct {
 	entry, id, kind, name, arguments payload.Value
 	index                            int
-	indexed                          bool
+	hasIndex                         bool
 }
 
 func fragmentOf(entry payload.Value) fragment {
 	body := entry.Get("function").Or(entry.Get("custom"))
-	f := fragment{entry: entry, id: entry.Get("id"), kind: entry.Get("type"), name: body.Get("name"),
-		arguments: body.Get("arguments").Or(body.Get("input"))}
-	f.index, f.indexed = entry.Get("index").Int()
+	f := fragment{
+		entry:     entry,
+		id:        entry.Get("id"),
+		kind:      entry.Get("type"),
+		name:      body.Get("name"),
+		arguments: body.Get("arguments").Or(body.Get("input")),
+	}
+	f.index, f.hasIndex = entry.Get("index").Int()
 	return f
 }
 
 // Add reads a delta's tool_calls.
-func (t *Calls) Add(b *assemble.Builder, c *stream.Choice, list payload.Value) {
-	firstList, n := len(c.Calls) == 0, 0
+func (t *Calls) Add(r *assemble.Reply, c *assemble.Choice, list payload.Value) {
+	if list.Kind() == payload.Object { // Hugging Face's TGI has sent one call so.
+		r.Report(oneCallFinding(r, list))
+		t.addFragment(r, c, list, 0)
+		return
+	}
+	if !r.Expect(list, payload.Array) {
+		return
+	}
+	isFirstList := len(t.list) == 0
+	place := 0
 	for entry := range list.Children() {
-		if !b.Expect(entry, payload.Object) {
+		if !r.Expect(entry, payload.Object) {
 			continue
 		}
-		f := fragmentOf(entry)
-		if t.Snapshots && !f.indexed {
-			f.index, f.indexed = n, true
-		}
-		position := len(c.Calls) // in a whole reply, each entry is a call
-		if !b.Whole {
-			position = t.file(b, c, &f)
-		}
-		if n++; n == 2 && !b.Whole {
-			finding := b.Flag(callsBatched, entry, "one chunk holds several tool_calls entries")
-			if firstList && position < len(c.Calls) {
-				finding.Breaks = finding.Breaks.With(stream.Python, "makes two broken calls of one")
+		continued := t.addFragment(r, c, entry, place)
+		if place == 1 && !r.Whole {
+			f := r.Finding(callsBatched, entry, "one chunk holds several tool_calls entries")
+			if isFirstList && continued {
+				f.Breaks = f.Breaks.With(stream.Python, "makes two broken calls of one")
 			}
+			r.Report(f)
 		}
-		if position == len(c.Calls) {
-			t.open(b, c, &f)
-		} else {
-			t.continueCall(b, c, position, &f)
-		}
-		t.latest = position
+		place++
 	}
 }
 
-// file returns the position of the call that a fragment belongs to, which is past the last for a new call.
-func (t *Calls) file(b *assemble.Builder, c *stream.Choice, f *fragment) int {
-	position, known := t.byIndex[f.index]
-	if !f.indexed {
-		position, known, t.irregular = t.latest, len(c.Calls) > 0, true
-		b.Flag(indexMissing, f.entry.Get("index").Or(f.entry), "a tool call has no whole number for an index").Repair = "told the calls apart by id and name"
+func oneCallFinding(r *assemble.Reply, list payload.Value) stream.Finding {
+	f := r.Finding(assemble.MemberType, list, assemble.WrongKind(list, payload.Array))
+	f.Repair = "read it as one entry"
+	return f
+}
+
+// addFragment reads the entry at a place in its list, and reports whether it went on with an earlier call.
+func (t *Calls) addFragment(r *assemble.Reply, c *assemble.Choice, entry payload.Value, place int) bool {
+	f := fragmentOf(entry)
+	if t.Snapshots && !f.hasIndex {
+		f.index = place
+		f.hasIndex = true
 	}
-	if !known {
-		return len(c.Calls)
+	var earlier *call
+	if !r.Whole { // In a whole reply, each entry is a call.
+		earlier = t.find(r, &f)
 	}
-	call := c.Calls[position]
-	if f.id.NonEmpty() && !f.id.Is(call.ID) {
-		if earlier, ok := t.byID[f.id.Str()]; ok && t.irregular {
-			return earlier
+	if earlier == nil {
+		t.latest = t.open(r, c, &f)
+		return false
+	}
+	t.extend(r, earlier, &f)
+	t.latest = earlier
+	return true
+}
+
+// find returns the call that a fragment belongs to, or nil if it begins one.
+func (t *Calls) find(r *assemble.Reply, f *fragment) *call {
+	pointedAt := t.byIndex[f.index]
+	if !f.hasIndex {
+		pointedAt = t.latest
+		where := f.entry.Get("index").Or(f.entry)
+		t.noteIndexFault(r.Finding(indexMissing, where, "a tool call has no whole number for an index"), r)
+	}
+	if pointedAt == nil {
+		return nil
+	}
+	if t.irregular && f.id.NonEmpty() {
+		if named := t.byID[string(f.id.Bytes())]; named != nil && named != pointedAt && !f.id.Is(pointedAt.Call.ID) {
+			return named
 		}
 	}
-	if !beginsAnother(call, f) {
+	if !beginsAnother(pointedAt, f) {
 		if t.irregular && !f.id.NonEmpty() && f.arguments.NonEmpty() {
-			blameUnnamedFragment(b, c, f)
+			t.blameUnnamedFragment()
 		}
-		return position
+		return pointedAt
 	}
-	if t.irregular = true; f.indexed {
-		b.Flag(indexReused, f.entry.Get("index"), "a second call has the index of "+excerpt.Quote(call.Name)+" on line "+strconv.Itoa(call.Line)).
-			Repair = "kept the calls apart"
-	} else if missing := b.Findings.Of(indexMissing); missing != nil {
-		missing.Breaks = missing.Breaks.With(stream.Go, "merges the calls into one")
+
+	if f.hasIndex {
+		message := "a second call has the index of " + excerpt.Quote(pointedAt.Call.Name) + assemble.OnLine(pointedAt.Position)
+		reused := r.Finding(indexReused, f.entry.Get("index"), message)
+		reused.Related = []stream.Related{assemble.Earlier(pointedAt.Position, "the first call")}
+		t.noteIndexFault(reused, r)
+	} else {
+		t.indexFault.Breaks = t.indexFault.Breaks.With(stream.Go, "merges the calls into one")
 	}
-	return len(c.Calls)
+	return nil
+}
+
+func (t *Calls) noteIndexFault(f stream.Finding, r *assemble.Reply) {
+	t.irregular = true
+	f.Repair = "kept the calls apart"
+	if f.Rule == indexMissing {
+		f.Repair = "told the calls apart by id and name"
+	}
+	switch t.indexFault.Rule {
+	case nil:
+		t.indexFault = f
+	case f.Rule:
+		t.indexFault.Count++
+	default:
+		r.Report(f)
+	}
 }
 
 // blameUnnamedFragment adds the clients that get by without sound indexes only while every fragment has an id.
-func blameUnnamedFragment(b *assemble.Builder, c *stream.Choice, f *fragment) {
-	blame := func(rule *stream.Rule, client stream.Client) {
-		if finding := b.Findings.Of(rule); finding != nil && finding.Breaks[client] == "" {
-			finding.Breaks = finding.Breaks.With(client, "loses or misplaces arguments")
-		}
+func (t *Calls) blameUnnamedFragment() {
+	const effect = "loses or misplaces arguments"
+	breaks := &t.indexFault.Breaks
+	if (*breaks)[stream.LangChain] == "" {
+		*breaks = breaks.With(stream.LangChain, effect)
 	}
-	rule := indexReused
-	if !f.indexed {
-		rule = indexMissing
-	}
-	if blame(rule, stream.LangChain); len(c.Calls) > 1 {
-		blame(rule, stream.AISDK)
+	if (*breaks)[stream.AISDK] == "" && len(t.list) > 1 {
+		*breaks = breaks.With(stream.AISDK, effect)
 	}
 }
 
 // beginsAnother reports whether a fragment that points at a call cannot be part of it.
-func beginsAnother(call *stream.Call, f *fragment) bool {
-	if !f.name.NonEmpty() || call.Name == "" {
+func beginsAnother(earlier *call, f *fragment) bool {
+	c := earlier.Call
+	if !f.name.NonEmpty() || c.Name == "" {
 		return false
 	}
-	sameName, newID := f.name.Is(call.Name), f.id.NonEmpty() && call.ID != "" && !f.id.Is(call.ID)
+	sameName := f.name.Is(c.Name)
+	newID := f.id.NonEmpty() && c.ID != "" && !f.id.Is(c.ID)
 	if newID && !sameName {
 		return true
 	}
-	held, next := bytes.TrimSpace(call.Arguments.Bytes()), bytes.TrimSpace(f.arguments.Bytes())
-	if sameName && !newID && (call.ID != "" || string(held) == "{}" || len(next) == 0 && f.arguments.Kind() != payload.Object) {
-		return false
-	}
-	return (len(next) == 0 || next[0] == '{') && bytes.HasSuffix(held, []byte{'}'}) && payload.JSON(held).Value().Exists()
-}
 
-func (t *Calls) open(b *assemble.Builder, c *stream.Choice, f *fragment) {
-	b.Expect(f.id, payload.String)
-	b.Expect(f.name, payload.String)
-	position := b.OpenCall(c, f.entry, f.id.Str(), f.name.Str())
-	call := c.Calls[position]
-	call.Type = f.kind.Str()
-	if call.FreeText = f.entry.Get("custom").NonNull(); call.FreeText {
-		b.Flag(customTool, f.entry, "the call is to a custom tool")
-	}
-	if t.byIndex == nil {
-		t.byIndex, t.byID = map[int]int{}, map[string]int{}
-	}
-	if !f.indexed || b.Whole {
-		f.index = position
-	}
-	t.byIndex[f.index], t.byID[call.ID], t.indexes = position, position, append(t.indexes, f.index)
-	keepExtensions(b, c, call, f.entry)
-	if f.arguments.NonEmpty() || f.arguments.Kind() == payload.Object {
-		b.Arguments(c, position, f.arguments, f.entry)
-	}
-}
-
-func (t *Calls) continueCall(b *assemble.Builder, c *stream.Choice, position int, f *fragment) {
-	call := c.Calls[position]
-	if position != t.latest && f.arguments.NonEmpty() {
-		b.Flag(callsInterleaved, f.entry, "a fragment goes back to an earlier call")
-	}
-	if !f.name.Exists() && !f.arguments.Exists() && !call.FreeText && !f.entry.Get("function").NonNull() {
-		b.Flag(functionMissing, f.entry, "a later fragment has no function")
-	}
-	switch {
-	case f.id.Kind() != payload.String:
-	case !f.id.NonEmpty():
-		b.Flag(idEmpty, f.id, `a later fragment has "id": ""`)
-		b.Mark(provider.EmptyCallID)
-	case call.ID == "":
-		call.ID, t.byID[f.id.Str()] = f.id.Str(), position
-		if late := b.Flag(identityLate, f.id, "the id is not in the call's first fragment, on line "+strconv.Itoa(call.Line)); call.Name != "" {
-			late.Breaks = stream.Breaks{stream.AISDK: "invents another id"} // it waits only for the name
-		}
-	case f.id.Is(call.ID):
-		b.Flag(idRepeated, f.id, "a later fragment repeats the call's id")
-	default:
-		b.Flag(idChanged, f.id, "the call's id changes from "+excerpt.Quote(call.ID)+" to "+excerpt.Quote(f.id.Bytes())).Repair = "kept the first id"
-	}
-	if f.name.NonEmpty() && !(t.Snapshots && f.name.Is(call.Name)) {
-		rename(b, call, f.name)
-	}
-	if call.Type == "" {
-		call.Type = f.kind.Str()
-	} else if f.kind.Is("") {
-		b.Flag(typeEmpty, f.kind, `a later fragment has "type": ""`)
-	}
-	keepExtensions(b, c, call, f.entry)
-	b.Arguments(c, position, f.arguments, f.entry)
-}
-
-func rename(b *assemble.Builder, call *stream.Call, v payload.Value) {
-	const longestName = 1024 // OpenAI allows 64 bytes
-	switch name := v.Str(); {
-	case call.Name == "":
-		call.Name = name
-		b.Flag(identityLate, v, "the name is not in the call's first fragment, on line "+strconv.Itoa(call.Line))
-	case name == call.Name:
-		b.Flag(nameRepeated, v, "a later fragment repeats the name "+excerpt.Quote(name))
-	case strings.HasPrefix(name, call.Name):
-		f := b.Flag(nameSplit, v, "the name grows from "+excerpt.Quote(call.Name)+" to "+excerpt.Quote(name))
-		f.Repair, f.Breaks = "kept the longer name", nameRepeated.Breaks.With(stream.AISDK, "makes two calls")
-		call.Name = name
-	case len(call.Name) < longestName:
-		b.Flag(nameSplit, v, "the name comes in pieces: "+excerpt.Quote(call.Name)+", then "+excerpt.Quote(name)).Repair = "joined the pieces"
-		call.Name += name
-	}
-}
-
-func keepExtensions(b *assemble.Builder, c *stream.Choice, call *stream.Call, entry payload.Value) {
-	for m := range entry.Children() {
-		switch string(m.Key()) {
-		case "index", "id", "type", "function", "custom":
-		default:
-			if m.NonEmpty() {
-				call.Extensions.Keep(m)
-			}
-			if signature := thoughtSignature(m); signature.NonEmpty() {
-				b.Sign(c, signature)
-				b.Flag(signatureOnCall, m, "the call carries a thought signature in "+m.Name())
-			}
+	held := bytes.TrimSpace(c.Arguments.Bytes())
+	next := bytes.TrimSpace(f.arguments.Bytes())
+	if sameName && !newID {
+		// The name may only be repeated. With no ids at all, only arguments that begin again show a second call.
+		addsNothing := len(next) == 0 && f.arguments.Kind() != payload.Object
+		if c.ID != "" || string(held) == "{}" || addsNothing {
+			return false
 		}
 	}
-}
-
-func thoughtSignature(extra payload.Value) payload.Value {
-	return extra.First().Get("thought_signature")
-}
-
-// addLegacy reads function_call, which is one call with no id or index.
-func (t *Calls) addLegacy(b *assemble.Builder, c *stream.Choice, v payload.Value) {
-	switch name := v.Get("name"); {
-	case len(c.Calls) == 0 && (name.NonEmpty() || v.Get("arguments").NonEmpty()):
-		t.legacy = true
-		c.Calls[b.OpenCall(c, v, "", name.Str())].Type = "function_call"
-	case !t.legacy:
-		return
-	case name.NonEmpty():
-		rename(b, c.Calls[0], name)
-	}
-	b.Arguments(c, 0, v.Get("arguments"), v)
+	nextBegins := len(next) == 0 || next[0] == '{'
+	return nextBegins && bytes.HasSuffix(held, []byte{'}'}) && payload.JSON(held).Value().Exists()
 }
 
 // Close checks what only all the calls can show, and puts them in the order of their indexes.
-func (t *Calls) Close(b *assemble.Builder, c *stream.Choice) {
-	if t.legacy || b.Whole {
+func (t *Calls) Close(r *assemble.Reply, c *assemble.Choice) {
+	if t.legacy || r.Whole {
 		return
 	}
-	for _, call := range c.Calls {
-		if call.Type == "" {
-			b.FlagAt(typeMissing, call.Position, "the call of "+excerpt.Quote(call.Name)+" has no type")
+	for _, each := range t.list {
+		if each.Call.Type == "" {
+			r.FlagAt(typeMissing, each.Position, "the call of "+excerpt.Quote(each.Call.Name)+" has no type")
 		}
 	}
 	if t.irregular {
+		t.ReportIndexFault(r)
 		return
 	}
-	indexOf := make(map[*stream.Call]int, len(c.Calls))
-	for i, call := range c.Calls {
-		indexOf[call] = t.indexes[i]
+	if t.outOfOrderAt.Line > 0 {
+		t.sortByIndex(c)
 	}
-	slices.SortFunc(c.Calls, func(x, y *stream.Call) int { return cmp.Compare(indexOf[x], indexOf[y]) })
-	for due, call := range c.Calls {
-		if index := indexOf[call]; index != due {
-			f := b.FlagAt(indexGap, call.Position, "the call of "+excerpt.Quote(call.Name)+" has index "+strconv.Itoa(index)+", where "+strconv.Itoa(due)+" is due")
-			if index < 0 {
-				f.Breaks = stream.Breaks{stream.Node: "drops the call"}
-			}
+	for due, each := range t.list {
+		if each.index != due {
+			r.Report(gapFinding(each, due))
 			return
 		}
 	}
+	if t.outOfOrderAt.Line > 0 {
+		r.FlagAt(indexOrder, t.outOfOrderAt, "this call opens after one with a higher index")
+	}
+}
+
+// ReportIndexFault adds the finding for a missing or reused index, if there is one. [Calls.Close] does so too.
+func (t *Calls) ReportIndexFault(r *assemble.Reply) {
+	if t.irregular {
+		r.Report(t.indexFault)
+	}
+}
+
+func (t *Calls) sortByIndex(c *assemble.Choice) {
+	indexOf := make(map[*assemble.Part]int, len(t.list))
+	for _, each := range t.list {
+		indexOf[each.Part] = each.index
+	}
+	c.SortCalls(func(a, b *assemble.Part) int { return cmp.Compare(indexOf[a], indexOf[b]) })
+	slices.SortFunc(t.list, func(a, b *call) int { return cmp.Compare(a.index, b.index) })
+}
+
+func gapFinding(c *call, due int) stream.Finding {
+	message := "the call of " + excerpt.Quote(c.Call.Name) + " has index " + strconv.Itoa(c.index) +
+		", where " + strconv.Itoa(due) + " is due"
+	f := indexGap.At(c.Position, message)
+	if c.index < 0 {
+		f.Breaks = stream.Breaks{stream.Node: "drops the call, or from version 7 throws"}
+	}
+	return f
 }

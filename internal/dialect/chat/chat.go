@@ -1,62 +1,99 @@
-// Package chat decodes OpenAI's Chat Completions streams, as its many
-// providers send them, and the legacy text completions.
+// Package chat is OpenAI's Chat Completions, as its many providers send it, with the legacy text completions.
 package chat
 
 import (
-	"bytes"
 	"fmt"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // Dialect is openai-chat.
 var Dialect = &assemble.Dialect{
-	Name: stream.OpenAIChat, Terminator: assemble.DoneMarker, Rules: rules,
-	Clients: clients,
-	Usage:   assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
-	ErrorEvent: func(message string) []byte {
-		return fmt.Appendf(nil, `data: {"error":{"message":%s,"type":"server_error","param":null,"code":null}}`+"\n\n", payload.Quote(message))
-	},
-	OwnsError: func(v payload.Value) bool {
-		return v.Get("error").Kind() == payload.Object && !v.Get("type").Is("error") && !v.Get("jsonrpc").Exists()
-	},
-	ChoiceIndex: func(v payload.Value) int {
-		index, _ := v.Get("choices").First().Get("index").Int()
-		return index
-	},
-	Requests: requests,
-	Detect:   detect, Place: place,
-	ID:  func(v payload.Value) []byte { return v.Get("id").Bytes() },
-	New: func(b *assemble.Builder) assemble.Decoder { return &decoder{Builder: b} },
+	Name:       "openai-chat",
+	Terminator: assemble.DoneMarker,
+	Usage:      assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
+
+	Detect:      detect,
+	OwnsError:   ownsError,
+	Place:       place,
+	ID:          func(v payload.Value) []byte { return v.Get("id").Bytes() },
+	ChoiceIndex: firstChoiceIndex,
+
+	New:        func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} },
+	Message:    message,
+	Completion: completion,
+	ErrorEvent: errorEvent,
+	Requests:   requests,
+	Rules:      rules,
+	Clients:    clients,
 }
+
+// The values of the member "object".
+const (
+	chunkObject  = "chat.completion.chunk"
+	wholeObject  = "chat.completion"
+	legacyObject = "text_completion"
+)
 
 func detect(v payload.Value) bool {
 	choices := v.Get("choices")
-	return choices.First().Kind() == payload.Object || bytes.HasPrefix(v.Get("object").Bytes(), []byte("chat.completion")) ||
-		choices.Exists() && !choices.NonEmpty() && (v.Get("id").Exists() || v.Get("usage").Exists())
+	if choices.NonEmpty() {
+		return isChoice(choices.First()) || namesReply(v)
+	}
+	if !choices.Exists() {
+		return namesReply(v)
+	}
+	// A chunk with no choices carries usage or a filter's results. A saved result of some tool has a verdict.
+	isChunk := v.Get("id").Exists() || v.Get("usage").Exists()
+	return namesReply(v) || (isChunk && !v.Get("complete").Exists())
+}
+
+func namesReply(v payload.Value) bool {
+	object := v.Get("object")
+	return object.Is(chunkObject) || object.Is(wholeObject)
+}
+
+// isChoice tells a choice from the entries of other lists of that name, such as a quiz or a file of expected results.
+func isChoice(v payload.Value) bool {
+	if v.Get("delta").Exists() || v.Get("message").Kind() == payload.Object {
+		return true
+	}
+	hasPlace := v.Get("index").Exists() || v.Get("finish_reason").Exists()
+	isRebuilt := v.Get("content").Exists() || v.Get("tool_calls").Exists()
+	return hasPlace && !isRebuilt
+}
+
+func ownsError(v payload.Value) bool {
+	isAnothers := v.Get("type").Is("error") || v.Get("jsonrpc").Exists()
+	return v.Get("error").Kind() == payload.Object && !isAnothers
+}
+
+func firstChoiceIndex(v payload.Value) int {
+	index, _ := v.Get("choices").First().Get("index").Int()
+	return index
 }
 
 func place(v payload.Value) assemble.Place {
 	choice := v.Get("choices").First()
-	delta := choice.Get("delta")
-	hasOutput := choice.Get("text").NonEmpty()
-	for _, name := range [...]string{"content", "reasoning_content", "reasoning", "tool_calls"} {
-		hasOutput = hasOutput || delta.Get(name).NonEmpty()
-	}
-	index, _ := choice.Get("index").Int()
-	hasRole, finishes, hasUsage := delta.Get("role").NonEmpty() && index == 0, choice.Get("finish_reason").NonEmpty(), v.Get("usage").NonEmpty()
-	switch {
-	case isWhole(choice):
+	if isWhole(v, choice) {
 		return assemble.Alone
-	case hasOutput && (hasRole || !delta.Exists()), hasRole && hasUsage && !finishes:
+	}
+	delta := choice.Get("delta")
+	hasOutput := choice.Get("text").NonEmpty() || carriesOutput(delta)
+	hasRole := delta.Get("role").NonEmpty() && firstChoiceIndex(v) == 0
+	finishes := choice.Get("finish_reason").NonEmpty()
+	hasUsage := v.Get("usage").NonEmpty()
+	switch {
+	case hasOutput && (hasRole || !delta.Exists()): // Some servers repeat the role, and legacy chunks have none.
 		return assemble.MayOpen
-	case hasOutput || finishes && !hasUsage:
+	case hasRole && hasUsage && !finishes: // Usage that runs with every chunk.
+		return assemble.MayOpen
+	case hasOutput, finishes && !hasUsage:
 		return assemble.Continues
-	case hasRole && !finishes, v.Get("prompt_filter_results").Exists() && !hasUsage:
+	case hasRole && !finishes:
+		return assemble.Opens
+	case v.Get("prompt_filter_results").Exists() && !hasUsage: // Azure sends these before the role.
 		return assemble.Opens
 	case choice.Exists() && !hasUsage:
 		return assemble.Continues
@@ -64,137 +101,29 @@ func place(v payload.Value) assemble.Place {
 	return assemble.Trails
 }
 
-func isWhole(choice payload.Value) bool {
-	return choice.Get("message").Kind() == payload.Object && !choice.Get("delta").NonNull()
-}
-
-type decoder struct {
-	*assemble.Builder
-	first  choice
-	others map[*stream.Choice]*choice
-	legacy bool // text completions
-	usage  usageHistory
-	groq   payload.Members // its members come in different chunks
-	// routingAt is where LLMEU's block last came.
-	routingAt stream.Position
-}
-
-func (d *decoder) Decode(chunk payload.Value) {
-	var choices, usage, failure, groq, padding payload.Value
-	routedBefore := d.routingAt
-	for m := range chunk.Children() {
+func carriesOutput(delta payload.Value) bool {
+	for m := range delta.Children() {
 		switch string(m.Key()) {
-		case "id":
-			d.Expect(m, payload.String)
-			d.Identify(m)
-		case "object":
-			d.object(m)
-		case "created":
-			d.Expect(m, payload.Number)
-			d.SetCreated(m)
-		case "model":
-			d.SetModel(m)
-		case "choices":
-			choices = m
-		case "usage":
-			usage = m
-		case "error":
-			failure = m
-		case "obfuscation": // random padding
-			padding = m
-			d.Mark("obfuscation")
-		case "p": // Mistral's
-			padding = m
-			d.Mark("p")
-		case "system_fingerprint":
-			if d.Extensions.Merge(m); m.Is("fp_ollama") {
-				d.Mark(provider.OllamaFingerprint)
+		case "content", "reasoning_content", "reasoning", "tool_calls":
+			if m.NonEmpty() {
+				return true
 			}
-		case "x_groq":
-			groq = m
-			d.Mark("x_groq")
-			for inner := range m.Children() {
-				d.groq.Merge(inner)
-			}
-		case "llmeu":
-			d.routingAt = d.Locate(m)
-			fallthrough
-		default:
-			d.Extensions.Merge(m)
 		}
 	}
-	if routedBefore.Line > 0 && choices.NonEmpty() {
-		d.FlagAt(routingEarly, routedBefore, "the llmeu block is not on the last frame")
-	}
-
-	for entry := range choices.Children() {
-		if d.Expect(entry, payload.Object) {
-			d.choice(entry)
-		}
-	}
-	d.topUsage(usage, groq.Get("usage"), choices)
-	if !usage.NonEmpty() && d.usage.reports == 0 && d.routingAt.Line == 0 {
-		d.Offer(assemble.Run{Text: onlyText(choices), Padding: padding})
-	}
-	switch {
-	case failure.NonEmpty() || chunk.Get("object").Is("error"):
-		d.Fail(failure.Or(chunk))
-	case groq.Get("error").NonEmpty():
-		d.Fail(groq.Get("error"))
-	case failure.Exists():
-		d.Flag(errorNull, failure, `a good chunk has "error": `+string(failure.Raw()))
-	case choices.Kind() == payload.Array && !choices.NonEmpty():
-		d.Flag(choicesEmpty, choices, "a chunk has choices: []")
-	case choices.Kind() != payload.Array && !d.Ended() && d.Event().Name != "error":
-		d.Flag(choicesMissing, choices, "choices is "+choices.Kind().String()+", not an array")
-	}
+	return false
 }
 
-// onlyText returns the string that is all that a chunk's choices add, if there is one.
-func onlyText(choices payload.Value) (text payload.Value) {
-	choice := choices.First()
-	if choices.Len() != 1 || choice.Get("logprobs").NonEmpty() || choice.Get("message").Exists() || choice.Get("usage").NonEmpty() {
-		return payload.Value{}
+func isWhole(v, choice payload.Value) bool {
+	if choice.Get("message").Kind() != payload.Object {
+		return false
 	}
-	for m := range choice.Get("delta").Children() {
-		switch name := string(m.Key()); {
-		case !m.NonEmpty() || name == "role":
-		case text.Exists():
-			return payload.Value{}
-		case name == "content" || name == "reasoning_content" || name == "reasoning":
-			text = m
-		case name == "tool_calls" && m.Len() == 1 && !m.First().Get("function").Get("name").NonEmpty():
-			text = m.First().Get("function").Get("arguments")
-		default:
-			return payload.Value{}
-		}
-	}
-	return text
+	delta := choice.Get("delta")
+	// Perplexity's whole reply has an empty delta beside its message.
+	isFinished := v.Get("object").Is(wholeObject) && choice.Get("finish_reason").NonEmpty()
+	return !delta.NonNull() || (isFinished && !carriesOutput(delta))
 }
 
-func (d *decoder) object(v payload.Value) {
-	switch string(v.Bytes()) {
-	case "chat.completion.chunk", "", "error":
-	case "text_completion":
-		d.legacy = true
-	default:
-		if !d.Whole {
-			d.Flag(objectName, v, "object is "+excerpt.Quote(v.Bytes())+`, not "chat.completion.chunk"`)
-		}
-	}
-}
-
-func (d *decoder) Close() {
-	known, _ := provider.Named(d.Provider)
-	if !d.legacy && len(d.Choices) > 0 {
-		d.NeverOpened(roleMissing, "role")
-	}
-	for i, c := range d.Choices {
-		d.state(c).close(d, known, i)
-	}
-	if len(d.Choices) > 1 && !d.Whole {
-		d.FlagAt(choicesSeveral, d.state(d.Choices[1]).firstAt, "the stream interleaves several choices")
-	}
-	d.usage.close(d)
-	d.Extensions.Set("x_groq", d.groq.JSON())
+func errorEvent(message string) []byte {
+	const event = `data: {"error":{"message":%s,"type":"server_error","param":null,"code":null}}` + "\n\n"
+	return fmt.Appendf(nil, event, payload.Quote(message))
 }

@@ -4,66 +4,83 @@ import (
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // Outcomes gives the meaning of OpenAI's finish reasons, and of those that other providers document.
-var Outcomes = map[string]stream.Outcome{
-	"stop": stream.Stopped, "length": stream.HitLimit, "tool_calls": stream.CalledTools,
-	"function_call": stream.CalledTools, "content_filter": stream.Filtered,
+var Outcomes = assemble.Outcomes{
+	"stop":           stream.Stopped,
+	"length":         stream.HitLimit,
+	"tool_calls":     stream.CalledTools,
+	"function_call":  stream.CalledTools,
+	"content_filter": stream.Filtered,
 
-	"model_length": stream.HitLimit, "model_context_window_exceeded": stream.HitLimit, "sensitive": stream.Filtered,
-	"error": stream.Aborted, "abort": stream.Aborted, "network_error": stream.Aborted,
-	"insufficient_system_resource": stream.Aborted, "repetition": stream.Aborted,
+	"model_length":                  stream.HitLimit,
+	"model_context_window_exceeded": stream.HitLimit,
+	"sensitive":                     stream.Filtered,
+	"error":                         stream.Aborted,
+	"abort":                         stream.Aborted,
+	"network_error":                 stream.Aborted,
+	"insufficient_system_resource":  stream.Aborted,
+	"repetition":                    stream.Aborted,
 }
 
 // A choice is what the decoder remembers of one choice, besides the neutral result.
 type choice struct {
-	*stream.Choice
-	firstAt stream.Position
-	calls   Calls
+	*assemble.Choice
+	firstAt   stream.Position
+	calls     Calls
+	reasoning reasoning
+	audio     assemble.Audio
 
-	reasoningField string
-	// Clients know only some names of reasoning, and a server may send it under two.
-	sentReasoningContent, sentReasoning bool
-	thinkingParts                       bool // Mistral's reasoning, in a content array
-	details                             parts
-	thinking                            parts
-	audio                               audio
-	logprobs                            payload.Members
-	outside                             payload.Members // members of the choice
-	inside                              payload.Members // members of its deltas
+	// inDelta holds the vendors' members of the deltas. Those of the choice itself are in its Vendor.
+	inDelta assemble.Vendor
+	// media holds one part for each member of the deltas that is output, such as images.
+	media map[string]*assemble.Part
+	// objectLists names the members that have held a list of objects.
+	objectLists map[string]bool
 
-	textAfterCall stream.Position
-	nullAfter     stream.Position // a null finish reason after the real one
-	shadowedAt    stream.Position // a message beside the delta, which does not hold the text so far
+	textAfterCallAt stream.Position
+	finishErasedAt  stream.Position // a null finish reason after the real one
+	shadowedAt      stream.Position // a message beside the delta that is not the answer before it
 }
 
-func (d *decoder) state(c *stream.Choice) *choice {
+func (d *decoder) choiceOf(c *assemble.Choice) *choice {
+	if d.first.Choice == nil {
+		d.first = d.newChoice(c)
+	}
 	if d.first.Choice == c {
 		return &d.first
 	}
-	if d.first.Choice == nil {
-		d.first.Choice = c
-		return &d.first
+	if d.others == nil {
+		d.others = map[*assemble.Choice]*choice{}
 	}
 	if d.others[c] == nil {
-		if d.others == nil {
-			d.others = map[*stream.Choice]*choice{}
-		}
-		d.others[c] = &choice{Choice: c}
+		d.others[c] = new(d.newChoice(c))
 	}
 	return d.others[c]
 }
 
-func (d *decoder) choice(entry payload.Value) {
-	index, ok := entry.Get("index").Int()
-	if !ok && !d.Whole {
-		d.Flag(choiceIndex, entry.Get("index").Or(entry), "a choice has no whole number for an index").Repair = "took it for choice 0"
+func (d *decoder) newChoice(c *assemble.Choice) choice {
+	return choice{Choice: c, inDelta: d.NewVendor()}
+}
+
+// restart forgets the first attempt at an answer.
+func (c *choice) restart() {
+	c.Role = ""
+	c.calls = Calls{}
+	c.reasoning = reasoning{}
+	c.textAfterCallAt = stream.Position{}
+}
+
+func (d *decoder) readChoice(entry payload.Value) {
+	index, isNumber := entry.Get("index").Int()
+	if !isNumber && !d.Whole {
+		where := entry.Get("index").Or(entry)
+		d.FlagRepaired(choiceIndex, where, "a choice has no whole number for an index", "took it for choice 0")
 	}
-	c := d.state(d.Choice(index))
+	c := d.choiceOf(d.Choice(index))
 	if c.firstAt.Line == 0 {
 		c.firstAt = d.Locate(entry)
 	}
@@ -83,204 +100,125 @@ func (d *decoder) choice(entry payload.Value) {
 		case "usage":
 			usage = m
 		case "logprobs":
-			c.addLogprobs(m)
+			c.Vendor.Add(m, assemble.AsTokens)
+			d.keptPieces = d.keptPieces || m.NonEmpty()
 		default:
-			c.outside.Merge(m)
+			c.Vendor.Add(m, assemble.AsPieces)
+			d.keptPieces = d.keptPieces || (m.NonEmpty() && m.Kind() != payload.Object)
 		}
 	}
+
+	isFilterResult := entry.Get("content_filter_results").Exists() // Azure sends these late, with no delta.
 	switch {
+	case d.Whole && message.Kind() == payload.Object:
+		d.readDelta(c, message)
+	case delta.Kind() == payload.String && delta.NonEmpty():
+		d.FlagRepaired(assemble.MemberType, delta, assemble.WrongKind(delta, payload.Object), "read it as the content")
+		c.AddText(stream.PartText, "content", delta)
 	case d.Expect(delta, payload.Object):
-		d.delta(c, delta)
-		c.watchMessage(d, message)
+		d.watchMessage(c, message)
+		d.readDelta(c, delta)
 	case message.Kind() == payload.Object:
-		if !d.Whole {
-			d.Flag(messageForDelta, message, "a chunk has a message in place of a delta").Repair = "read it as a delta"
-		}
-		d.delta(c, message)
+		d.FlagRepaired(messageForDelta, message, "a chunk has a message in place of a delta", "read it as a delta")
+		d.readDelta(c, message)
 	case text.Kind() == payload.String:
 		d.legacy = true
-		d.Text(c.Choice, stream.Content, text)
-	case !delta.NonNull() && !d.legacy && !entry.Get("content_filter_results").Exists(): // Azure's late results have none
-		if f := d.Flag(deltaMissing, entry, "a choice has no delta"); finish.NonEmpty() {
-			f.Breaks = deltaMissing.Breaks.With(stream.LangChain, "loses the finish reason")
-		}
+		c.AddText(stream.PartText, "text", text)
+	case !delta.NonNull() && !d.legacy && !isFilterResult:
+		d.flagDeltaMissing(entry, finish)
 	}
-	d.finish(c, finish)
+	d.readFinish(c, finish)
 	if usage.NonEmpty() {
-		d.choiceUsage(usage)
+		d.Mark("choices[].usage")
+		d.readUsageElsewhere(usage, "the choice")
 	}
 }
 
-func (d *decoder) finish(c *choice, v payload.Value) {
-	switch {
-	case v.NonEmpty() && !v.Is("null") && !v.Is("None"):
-		d.Finish(c.Choice, v, Outcomes)
-		c.nullAfter = stream.Position{}
+func (d *decoder) flagDeltaMissing(entry, finish payload.Value) {
+	f := d.Finding(deltaMissing, entry, "a choice has no delta")
+	if finish.NonEmpty() {
+		f.Breaks = deltaMissing.Breaks.With(stream.LangChain, "loses the finish reason")
+	}
+	d.Report(f)
+}
+
+func (d *decoder) readFinish(c *choice, v payload.Value) {
+	standsForNull := v.Is("") || v.Is("null") || v.Is("None")
+	if v.NonEmpty() && !standsForNull {
+		c.SetFinish(v, Outcomes)
+		c.finishErasedAt = stream.Position{}
 		return
-	case v.Kind() == payload.String:
+	}
+	if standsForNull {
 		d.Flag(finishEmpty, v, "finish_reason is "+string(v.Raw())+", not null")
 	}
-	if c.Finish != "" && !d.Ended() {
-		c.nullAfter = d.Locate(v)
+	if c.Finish != "" && !d.Terminated() {
+		c.finishErasedAt = d.Locate(v)
 	}
 }
 
-func (d *decoder) delta(c *choice, delta payload.Value) {
-	var content, refusal, reasoning, details, thinking, calls, function payload.Value
-	for m := range delta.Children() {
-		switch string(m.Key()) {
-		case "role":
-			d.role(c, m)
-		case "content":
-			content = m
-		case "refusal":
-			refusal = m
-		case "reasoning_content", "reasoning", "reasoning_text": // the same text under two names counts once
-			if !reasoning.NonEmpty() {
-				reasoning = m
-			}
-			c.sentReasoningContent = c.sentReasoningContent || m.NonEmpty() && string(m.Key()) == "reasoning_content"
-			c.sentReasoning = c.sentReasoning || m.NonEmpty() && string(m.Key()) == "reasoning"
-		case "reasoning_details":
-			details = m
-		case "thinking_blocks":
-			thinking = m
-		case "tool_calls":
-			calls = m
-		case "function_call":
-			function = m
-		case "audio":
-			c.audio.add(d, c.Choice, m)
-		default:
-			d.vendorMember(c, m)
-		}
-	}
-	if reasoning.NonNull() || details.NonEmpty() || thinking.NonEmpty() {
-		d.reasoning(c, reasoning, details, thinking)
-	}
-	if content.NonEmpty() {
-		d.content(c, content)
-	}
-	d.Text(c.Choice, stream.Refusal, refusal)
-	if d.Expect(calls, payload.Array) {
-		c.calls.Add(d.Builder, c.Choice, calls)
-	}
-	if function.NonEmpty() {
-		c.calls.addLegacy(d.Builder, c.Choice, function)
-	}
-}
-
-func (d *decoder) role(c *choice, v payload.Value) {
-	switch {
-	case !v.NonEmpty():
-		return
-	case c.Role != "":
-		d.Flag(roleRepeated, v, "the role comes again")
-	case !v.Is("assistant"):
-		d.Flag(roleWrong, v, "the role is "+excerpt.Shorten(v.Raw(), 60)+`, not "assistant"`)
-	case len(c.Calls) > 0 && c.Calls[0].Line < d.Event().Line || c.Content.Len()+c.Reasoning.Len() > 0:
-		d.Flag(roleLate, v, "the role comes after output that began on line "+strconv.Itoa(c.firstAt.Line))
-	}
-	d.Opened()
-	d.Role(c.Choice, v)
-}
-
-func (d *decoder) content(c *choice, v payload.Value) {
-	if len(c.Calls) > 0 && c.textAfterCall.Line == 0 {
-		c.textAfterCall = d.Locate(v)
-	}
-	if v.Kind() != payload.Array {
-		d.Text(c.Choice, stream.Content, v)
-		return
-	}
-	if !d.Whole {
-		d.Flag(contentArray, v, "content is an array of parts, not a string")
-	}
-	for part := range v.Children() {
-		switch thinking := part.Get("thinking"); {
-		case thinking.NonNull():
-			c.thinkingParts = true
-			d.Sign(c.Choice, part.Get("signature"))
-			if thinking.Kind() == payload.String {
-				d.Text(c.Choice, stream.Reasoning, thinking)
-			}
-			for inner := range thinking.Children() {
-				d.Text(c.Choice, stream.Reasoning, inner.Get("text"))
-			}
-		case part.Get("text").NonNull() || part.Kind() == payload.String:
-			d.Text(c.Choice, stream.Content, part.Get("text").Or(part))
-		default:
-			d.Other(c.Choice, part.Get("type").Str(), part)
-			c.inside.Add("content_parts", part.Raw())
-		}
-	}
-}
-
-func (d *decoder) vendorMember(c *choice, m payload.Value) {
-	if m.Kind() != payload.Array || !m.NonEmpty() {
-		c.inside.Merge(m)
-		d.Sign(c.Choice, thoughtSignature(m))
-		return
-	}
-	c.inside.Extend(m)
-	if name := m.Name(); name == "images" || name == "executed_tools" {
-		d.Other(c.Choice, name, m)
-	}
-}
-
-func (c *choice) addLogprobs(v payload.Value) {
-	for list := range v.Children() {
-		if list.Kind() == payload.Array && list.NonEmpty() {
-			c.logprobs.Extend(list)
-		} else {
-			c.logprobs.Merge(list)
-		}
-	}
-}
-
-// watchMessage follows a message beside the delta, which openai-node takes for the message so far.
-func (c *choice) watchMessage(d *decoder, message payload.Value) {
+// watchMessage follows a message beside the delta. openai-node takes it for the answer so far, and then appends the
+// delta to it, so it gets the right answer only if the last such message holds just what came before its delta.
+func (d *decoder) watchMessage(c *choice, message payload.Value) {
 	if !message.NonNull() {
 		return
 	}
+	sameText := len(message.Get("content").Bytes()) == c.SentLen(stream.PartText)
+	sameCalls := message.Get("tool_calls").Len() == len(c.calls.list)
 	c.shadowedAt = stream.Position{}
-	if len(message.Get("content").Bytes()) < c.Content.Len() || message.Get("tool_calls").Len() < len(c.Calls) {
+	if !sameText || !sameCalls {
 		c.shadowedAt = d.Locate(message)
 	}
 }
 
-func (c *choice) close(d *decoder, known provider.Provider, position int) {
-	d.RepairText(c.Choice)
-	c.calls.Close(d.Builder, c.Choice)
-	if c.Index != position && d.Evidence.Has(stream.HasStart|stream.HasAllEvents) && d.Complete {
-		d.FlagAt(choiceIndex, c.firstAt, "there is a choice "+strconv.Itoa(c.Index)+", but no choice "+strconv.Itoa(position))
+func (d *decoder) closeChoice(c *choice, position int) {
+	c.RepairText()
+	c.calls.Close(d.Reply, c.Choice)
+	d.checkChoice(c, position)
+	d.checkReasoningField(c)
+	if d.Lean() {
+		return
+	}
+
+	c.inDelta.CopyAll(&c.Raw)
+	c.reasoning.copyTo(&c.Raw)
+	if part := c.media["audio"]; part != nil {
+		c.Raw.Set("audio", c.audio.Finish(part))
+	}
+	for name, part := range c.media {
+		part.Raw = c.Raw.Get(name)
+	}
+	c.Vendor.CopyNonEmpty(&c.Extensions)
+	for name, value := range c.Raw.All() {
+		if value.NonEmpty() {
+			c.Extensions.Set(name, value)
+		}
+	}
+}
+
+func (d *decoder) checkChoice(c *choice, position int) {
+	if c.Index != position && d.Complete && d.Evidence.Has(stream.HasStart) {
+		message := "there is a choice " + strconv.Itoa(c.Index) + ", but no choice " + strconv.Itoa(position)
+		d.FlagAt(choiceIndex, c.firstAt, message)
 	}
 	if c.Role == "" && !d.legacy && !d.Whole && len(d.Choices) > 1 {
 		d.FlagAt(roleMissing, c.firstAt, "choice "+strconv.Itoa(c.Index)+" has no role")
 	}
-	if c.nullAfter.Line > 0 {
-		d.FlagAt(finishErased, c.nullAfter, "a chunk with no finish reason follows the one on line "+strconv.Itoa(c.FinishAt.Line))
+	if c.finishErasedAt.Line > 0 {
+		f := finishErased.At(c.finishErasedAt, "a chunk with no finish reason follows the one"+assemble.OnLine(c.FinishAt))
+		f.Related = []stream.Related{assemble.Earlier(c.FinishAt, "the finish reason")}
+		d.Report(f)
 	}
 	if c.shadowedAt.Line > 0 {
-		d.FlagAt(messageBesideDelta, c.shadowedAt, "a message beside the delta does not hold the answer so far")
+		d.FlagAt(messageBesideDelta, c.shadowedAt, "a message beside the delta is not the answer up to that delta")
 	}
-	if c.textAfterCall.Line > 0 {
-		f := d.FlagAt(contentAfterCall, c.textAfterCall, "text follows the tool call that began on line "+strconv.Itoa(c.Calls[0].Line))
-		if known.ContentBeforeCalls {
+	if c.textAfterCallAt.Line > 0 {
+		call := c.calls.list[0].Position
+		f := contentAfterCall.At(c.textAfterCallAt, "text follows the tool call that began"+assemble.OnLine(call))
+		f.Related = []stream.Related{assemble.Earlier(call, "the call")}
+		if d.KnownProvider.ContentBeforeCalls {
 			f.Severity = stream.SeverityWarning
 		}
-	}
-	if c.Reasoning.Len() > 0 && !c.thinkingParts && !d.Whole {
-		f := d.FlagAt(reasoningField, c.Reasoning.Locate(0), "reasoning is in the member "+excerpt.Quote(c.reasoningField)+", which OpenAI does not define")
-		if !c.sentReasoningContent {
-			if f.Breaks = reasoningField.Breaks.With(stream.LangChain, "drops it"); !c.sentReasoning {
-				f.Breaks[stream.AISDK] = "drops it"
-			}
-		}
-	}
-	c.Extensions.SetAll(&c.outside).SetAll(&c.inside).
-		Set("reasoning_details", c.details.json()).Set("thinking_blocks", c.thinking.json()).Set("audio", c.audio.json())
-	if c.logprobs.Len() > 0 {
-		c.Extensions.Set("logprobs", c.logprobs.JSON())
+		d.Report(f)
 	}
 }

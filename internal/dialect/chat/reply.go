@@ -1,107 +1,205 @@
 package chat
 
 import (
-	"cmp"
-
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/wire"
 )
 
-func (d *decoder) Message(c *stream.Choice) payload.JSON {
-	s := d.state(c)
-	m := d.message(s).Set("extra_content", s.inside.Get("extra_content"))
-	if id := s.audio.members.Get("id"); id != nil {
-		m.Set("audio", new(payload.Members).Set("id", id).JSON())
-	}
-	if known, _ := provider.Named(d.Provider); known.NeedsReasoningField && len(c.Calls) > 0 && s.reasoningField != "" {
-		m.Set("reasoning_content", payload.Quote(c.Reasoning.Bytes()))
-	}
-	return m.JSON()
+type decoder struct {
+	*assemble.Reply
+	first  choice // most streams have only this one
+	others map[*assemble.Choice]*choice
+	legacy bool // text completions
+	usage  usageHistory
+
+	// routingAt is where LLMEU's block last came.
+	routingAt stream.Position
+	// keptPieces says that the current chunk added to a vendor's member, which the fast path would skip.
+	keptPieces bool
 }
 
-func (d *decoder) message(c *choice) *payload.Members {
-	m := new(payload.Members).SetText("role", "assistant")
-	switch {
-	case c.thinkingParts:
-		m.Set("content", c.contentParts())
-	case len(c.Calls) > 0 || c.Refusal.Len() > 0:
-		m.Set("content", payload.QuoteOrNull(c.Content.Bytes()))
+// A chunk is the members of one payload that must be read in a fixed order.
+type chunk struct {
+	whole, id, object, choices, usage, failure payload.Value
+	groq                                       payload.Value // where Groq puts its usage and its errors
+	padding                                    payload.Value
+}
+
+func (d *decoder) Decode(v payload.Value) {
+	routedBefore := d.routingAt
+	d.keptPieces = false
+	c := d.readMembers(v)
+	if routedBefore.Line > 0 && c.choices.NonEmpty() {
+		d.FlagAt(routingEarly, routedBefore, "the llmeu block is not on the last frame")
+	}
+	d.identify(&c)
+	d.checkObject(&c)
+	for entry := range c.choices.Children() {
+		if c.choices.Kind() == payload.Object { // One choice, with no array around it.
+			d.readChoice(c.choices)
+			break
+		}
+		if d.Expect(entry, payload.Object) {
+			d.readChoice(entry)
+		}
+	}
+	d.readUsage(&c)
+	d.checkChunk(&c)
+	if d.mayRun(&c) {
+		d.Offer(assemble.Run{Text: onlyText(c.choices), Padding: c.padding})
+	}
+}
+
+func (d *decoder) readMembers(v payload.Value) chunk {
+	c := chunk{whole: v}
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case "id":
+			d.Expect(m, payload.String)
+			c.id = m
+		case "object":
+			c.object = m
+		case "created":
+			d.Expect(m, payload.Number)
+			d.SetCreated(m)
+		case "model":
+			d.SetModel(m)
+		case "choices":
+			c.choices = m
+		case "usage":
+			c.usage = m
+		case "error":
+			c.failure = m
+		case "obfuscation": // OpenAI's random padding.
+			c.padding = m
+			d.Mark("obfuscation")
+		case "p": // Mistral's random padding.
+			c.padding = m
+			d.Mark("p")
+		default:
+			d.readVendorMember(&c, m)
+		}
+	}
+	return c
+}
+
+func (d *decoder) readVendorMember(c *chunk, m payload.Value) {
+	d.Vendor.Add(m, assemble.AsState)
+	switch string(m.Key()) {
+	case "system_fingerprint":
+		if m.Is("fp_ollama") {
+			d.Mark(provider.OllamaFingerprint)
+		}
+	case "x_groq":
+		c.groq = m
+	case "llmeu":
+		d.routingAt = d.Locate(m)
+	}
+}
+
+// identify records the chunk's id. A new one on an opening chunk, after output, is a gateway's second attempt.
+func (d *decoder) identify(c *chunk) {
+	isRetry := d.ChangesID(c.id) && d.HasOutput() && !d.ModelStopped() && !d.RepeatsRole() &&
+		!d.Has(assemble.IDChanged) && place(c.whole) == assemble.Opens
+	if !isRetry {
+		d.SetID(c.id)
+		return
+	}
+	d.Restart(c.id, "a new id and the role follow the output so far")
+	d.AcceptID(c.id)
+	for _, each := range d.OpenChoices() {
+		d.choiceOf(each).restart()
+	}
+}
+
+func (d *decoder) checkObject(c *chunk) {
+	const wanted = `"` + chunkObject + `"`
+	switch name := string(c.object.Bytes()); {
+	case name == chunkObject, name == "error":
+	case name == legacyObject:
+		d.legacy = true
+	case d.Whole:
+	case name != "":
+		d.Flag(objectName, c.object, "object is "+excerpt.Quote(c.object.Bytes())+", not "+wanted)
+	case !c.choices.First().Get("delta").NonNull(): // Azure's filter results have no object, and add nothing.
+	case c.object.Exists():
+		d.Flag(objectName, c.object, "object is "+excerpt.Shorten(c.object.Raw(), 20)+", not "+wanted)
 	default:
-		m.Set("content", payload.Quote(c.Content.Bytes()))
+		d.Flag(objectName, c.whole, `the chunk lacks "object": `+wanted)
 	}
-	if c.Refusal.Len() > 0 {
-		m.Set("refusal", payload.Quote(c.Refusal.Bytes()))
-	}
-	if c.Reasoning.Len() > 0 && c.reasoningField != "" {
-		m.Set(c.reasoningField, payload.Quote(c.Reasoning.Bytes()))
-	}
-	m.Set("reasoning_details", c.details.json()).Set("thinking_blocks", c.thinking.json())
-	if c.calls.legacy {
-		return m.Set("function_call", callBody(c.Calls[0], "arguments"))
-	}
-	return m.Set("tool_calls", CallsJSON(c.Calls))
 }
 
-func (c *choice) contentParts() payload.JSON {
-	text := func(t *stream.Text) payload.JSON {
-		return new(payload.Members).SetText("type", "text").Set("text", payload.Quote(t.Bytes())).JSON()
-	}
-	thinking := new(payload.Members).SetText("type", "thinking").Set("thinking", payload.List(text(&c.Reasoning)))
-	if len(c.Signatures) > 0 {
-		thinking.SetText("signature", c.Signatures[0])
-	}
-	if c.Content.Len() == 0 {
-		return payload.List(thinking.JSON())
-	}
-	return payload.List(thinking.JSON(), text(&c.Content))
-}
-
-// CallsJSON returns a message's tool_calls, or nil if there are none.
-func CallsJSON(calls []*stream.Call) payload.JSON {
-	if len(calls) == 0 {
-		return nil
-	}
-	items := make([]payload.JSON, len(calls))
-	for i, call := range calls {
-		m := new(payload.Members).SetText("id", call.ID)
-		if call.FreeText {
-			m.SetText("type", "custom").Set("custom", callBody(call, "input"))
-		} else {
-			m.SetText("type", cmp.Or(call.Type, "function")).Set("function", callBody(call, "arguments"))
+// checkChunk reports an error that the chunk holds, or else what is odd about its choices.
+func (d *decoder) checkChunk(c *chunk) {
+	switch {
+	case c.failure.NonEmpty():
+		d.Fail(c.failure)
+	case c.object.Is("error"): // Older versions of vLLM.
+		d.FailWith(wire.Error(c.whole), c.whole, unseenError)
+	case c.groq.Get("error").NonEmpty():
+		d.FailWith(wire.Error(c.groq.Get("error")), c.groq.Get("error"), unseenError)
+	case c.failure.Exists():
+		d.Flag(errorNull, c.failure, `a good chunk has "error": `+string(c.failure.Raw()))
+	case c.choices.Kind() == payload.Array:
+		if !c.choices.NonEmpty() {
+			d.Flag(choicesEmpty, c.choices, "a chunk has choices: []")
 		}
-		items[i] = m.SetAll(&call.Extensions).JSON()
+	case c.choices.Kind() == payload.Object && c.choices.NonEmpty():
+		d.FlagRepaired(choicesMissing, c.choices, "choices is an object, not an array", "read it as one choice")
+	case !d.Terminated() && d.Event().Name != "error":
+		d.Flag(choicesMissing, c.choices, "choices is "+c.choices.Kind().String()+", not an array")
 	}
-	return payload.List(items...)
 }
 
-func callBody(call *stream.Call, field string) payload.JSON {
-	return new(payload.Members).SetText("name", call.Name).Set(field, payload.Quote(call.Arguments.Bytes())).JSON()
+// mayRun reports whether the decoder keeps no state that another chunk like this one would change.
+func (d *decoder) mayRun(c *chunk) bool {
+	sawUsage := c.usage.NonEmpty() || d.usage.reports > 0
+	return !sawUsage && !d.keptPieces && d.routingAt.Line == 0
 }
 
-func (d *decoder) Completion() payload.JSON {
-	choices := make([]payload.JSON, len(d.Choices))
-	for i, c := range d.Choices {
-		s := d.state(c)
-		m := new(payload.Members).Set("index", payload.Integer(c.Index))
-		if d.legacy {
-			m.Set("text", payload.Quote(c.Content.Bytes()))
-		} else {
-			s.inside.DropEmpty()
-			m.Set("message", d.message(s).Set("audio", s.audio.json()).SetAll(&s.inside).JSON())
+// onlyText returns the string that is all that a chunk's choices add, if there is one.
+func onlyText(choices payload.Value) payload.Value {
+	choice := choices.First()
+	if choices.Len() != 1 || choice.Get("message").Exists() || choice.Get("usage").NonEmpty() {
+		return payload.Value{}
+	}
+	var text payload.Value
+	for m := range choice.Get("delta").Children() {
+		switch name := string(m.Key()); {
+		case !m.NonEmpty() || name == "role":
+		case text.Exists():
+			return payload.Value{}
+		case name == "content" || name == "reasoning_content" || name == "reasoning":
+			text = m
+		case name == "tool_calls" && m.Len() == 1 && !m.First().Dig("function.name").NonEmpty():
+			text = m.First().Dig("function.arguments")
+		default:
+			return payload.Value{}
 		}
-		s.outside.DropEmpty()
-		m.Set("logprobs", c.Extensions.Get("logprobs")).Set("finish_reason", payload.QuoteOrNull(c.Finish))
-		choices[i] = m.SetAll(&s.outside).JSON()
 	}
-	object := "chat.completion"
+	return text
+}
+
+func (d *decoder) Close() {
+	choices := d.OpenChoices()
+	if !d.legacy && len(choices) > 0 {
+		d.RequireOpening(roleMissing, "role")
+	}
+	for position, c := range choices {
+		d.closeChoice(d.choiceOf(c), position)
+	}
+	if len(choices) > 1 && !d.Whole {
+		d.FlagAt(choicesSeveral, d.choiceOf(choices[1]).firstAt, "the stream interleaves several choices")
+	}
+	d.closeUsage()
 	if d.legacy {
-		object = "text_completion"
+		d.Raw.SetText("object", legacyObject)
 	}
-	m := new(payload.Members).SetText("id", d.ID).SetText("object", object).Set("created", d.Created).
-		SetText("model", d.Model).Set("choices", payload.List(choices...))
-	if d.Usage != nil {
-		m.Set("usage", d.Usage.Raw)
+	if !d.Lean() {
+		d.Vendor.CopyAll(&d.Raw)
 	}
-	return m.SetAll(&d.Extensions).JSON()
 }

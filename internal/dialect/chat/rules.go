@@ -8,13 +8,13 @@ import (
 var rules = []*stream.Rule{choicesMissing, choicesEmpty, choicesSeveral, choiceIndex, deltaMissing, messageForDelta, objectName, errorNull,
 	roleMissing, roleLate, roleWrong, roleRepeated, contentArray, contentAfterCall, messageBesideDelta, reasoningField,
 	finishEmpty, finishErased, routingEarly, usageMisplaced, usageRepeated, usageErased, usageEarly,
-	indexMissing, indexGap, indexReused, idChanged, idRepeated, idEmpty, identityLate, nameSplit, nameRepeated,
+	indexMissing, indexGap, indexReused, idChanged, idRepeated, idEmpty, indexOrder, typeNull, roleEmpty, listUnindexed, nameSplit, nameRepeated,
 	typeMissing, typeEmpty, functionMissing, callsBatched, callsInterleaved, customTool, signatureOnCall}
 
 const schema = "OpenAI's schema, CreateChatCompletionStreamResponse"
 
 var choicesMissing = &stream.Rule{
-	ID: "choices-missing", Severity: stream.SeverityError, Blame: stream.Server,
+	ID: "choices-missing", Severity: stream.SeverityError, Blame: stream.Server, Needs: stream.HasWireJSON,
 	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.AISDK: "emits an error part", stream.LoopFirstChoice: "throws"},
 	Summary: "A chunk has no choices array",
 	Advice:  "Send choices: [] on a chunk with no delta, and a comment for a keep-alive.",
@@ -22,7 +22,7 @@ var choicesMissing = &stream.Rule{
 }
 
 var choicesEmpty = &stream.Rule{
-	ID: "choices-empty", Severity: stream.SeverityNote, Blame: stream.Caller,
+	ID: "choices-empty", Severity: stream.SeverityNote, Blame: stream.Caller, Needs: stream.HasWireJSON,
 	Breaks:  stream.Breaks{stream.LoopFirstChoice: "throws"},
 	Summary: "A chunk has choices: []",
 	Advice:  "The usage chunk and Azure's filter results look like this. A client must check the length before it reads choices[0].",
@@ -46,7 +46,7 @@ var choiceIndex = &stream.Rule{
 }
 
 var deltaMissing = &stream.Rule{
-	ID: "delta-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
+	ID: "delta-missing", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasWireJSON,
 	Breaks:  stream.Breaks{stream.Python: "throws", stream.LoopFirstChoice: "throws"},
 	Summary: "A choice has no delta",
 	Advice:  `Clients read delta.content without looking. Send "delta": {} on a chunk that adds nothing.`,
@@ -63,7 +63,7 @@ var messageForDelta = &stream.Rule{
 }
 
 var objectName = &stream.Rule{
-	ID: "object-name", Severity: stream.SeverityNote, Blame: stream.Server,
+	ID: "object-name", Severity: stream.SeverityNote, Blame: stream.Server, Needs: stream.HasWireJSON | stream.HasMetadata,
 	Breaks:  stream.Breaks{stream.Python: "skips the chunk"},
 	Summary: `A chunk's object is not "chat.completion.chunk"`,
 	Advice:  "Most clients do not look. Perplexity does this.",
@@ -71,7 +71,7 @@ var objectName = &stream.Rule{
 }
 
 var errorNull = &stream.Rule{
-	ID: "error-null", Severity: stream.SeverityWarning, Blame: stream.Server,
+	ID: "error-null", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasWireJSON,
 	Breaks:  stream.Breaks{stream.Go: "stops with an error", stream.AISDK: "emits an error part"},
 	Summary: "A good chunk has an empty error member",
 	Advice:  "Some clients test only whether the member is there. Leave it out.",
@@ -79,7 +79,7 @@ var errorNull = &stream.Rule{
 }
 
 var roleMissing = &stream.Rule{
-	ID: "role-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture, Needs: stream.HasStart | stream.HasAllEvents,
+	ID: "role-missing", Severity: stream.SeverityError, Blame: stream.ServerOrCapture, Needs: stream.HasStart | stream.HasAllEvents | stream.HasRole,
 	Breaks:  stream.Breaks{stream.Node: "throws", stream.Python: "leaves the role null", stream.LangChain: "builds a generic message"},
 	Summary: "No delta has a role",
 	Advice:  `Send "role": "assistant" in the first delta. If the start of the stream was left out, pass --input paste.`,
@@ -182,7 +182,7 @@ var usageRepeated = &stream.Rule{
 }
 
 var usageErased = &stream.Rule{
-	ID: "usage-erased", Severity: stream.SeverityWarning, Blame: stream.Server,
+	ID: "usage-erased", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasWireJSON,
 	Breaks:  stream.Breaks{stream.Python: "loses the usage", stream.Node: "loses the usage"},
 	Summary: `"usage": null follows the real usage`,
 	Advice:  "Clients that copy each chunk's members end with none. Send usage last.",
@@ -194,4 +194,29 @@ var usageEarly = &stream.Rule{
 	Summary: "A usage chunk comes before every choice has finished",
 	Advice:  "It cannot hold the totals, and clients that take it for the end stop early. llama.cpp sends one for each choice, and none with the sum.",
 	Basis:   "OpenAI's schema: one usage chunk, for the whole request",
+}
+
+var roleEmpty = &stream.Rule{
+	ID: "role-empty", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasWireJSON,
+	Breaks:  stream.Breaks{},
+	Summary: `A delta has "role": ""`,
+	Advice:  "Leave the member out. Clients that read the role into an enumeration reject the chunk. A server written in Go usually lacks omitempty.",
+	Basis:   schema,
+}
+
+var listUnindexed = &stream.Rule{
+	ID: "delta-list-unindexed", Severity: stream.SeverityNote, Blame: stream.Server, Needs: stream.HasWireJSON,
+	Breaks:  stream.Breaks{stream.Python: "throws"},
+	Summary: "A list comes in several deltas, and its entries have no index",
+	Advice:  "Give each entry an index, or send the whole list in one delta. A client that joins the list itself should append the entries.",
+	Basis:   "openai-python merges every list of objects by index, as it does tool_calls",
+}
+
+// unseenError is what clients do with an error that is not in the member "error", the only place where they look.
+var unseenError = stream.Breaks{
+	stream.Python:    "never sees the error",
+	stream.Go:        "never sees the error",
+	stream.LangChain: "never sees the error",
+	stream.Node:      "fails without showing the cause",
+	stream.AISDK:     "emits an error part",
 }

@@ -4,7 +4,7 @@ import "github.com/ssescope/ssescope/inspect/stream"
 
 var indexMissing = &stream.Rule{
 	ID: "tool-index-missing", Severity: stream.SeverityError, Blame: stream.Server,
-	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "drops the calls"},
+	Breaks:  stream.Breaks{stream.Python: "throws", stream.Node: "drops the calls, or from version 7 throws"},
 	Summary: "A tool call has no index",
 	Advice:  "Clients file fragments by it. Number the calls from 0, in every fragment. Gemini's OpenAI endpoint is reported to leave it out.",
 	Basis:   schema + ": index is a fragment's only required member",
@@ -49,13 +49,6 @@ var idEmpty = &stream.Rule{
 	Summary: `Later fragments have "id": ""`,
 	Advice:  "Qwen sends this where OpenAI leaves the member out. A client must take an id only when it is not empty, and must not begin a call on it.",
 	Basis:   "Every recorded Qwen stream with tool calls",
-}
-
-var identityLate = &stream.Rule{
-	ID: "tool-identity-late", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasStart | stream.HasAllEvents,
-	Summary: "A call's id or name is not in its first fragment",
-	Advice:  "Clients that announce the call when it opens show it without them. Send id, type and name first.",
-	Basis:   "Kimi's streaming guide; OpenAI's recorded streams",
 }
 
 var nameSplit = &stream.Rule{
@@ -116,7 +109,7 @@ var callsInterleaved = &stream.Rule{
 
 var customTool = &stream.Rule{
 	ID: "tool-custom", Severity: stream.SeverityNote, Blame: stream.Caller,
-	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "gets an empty call",
+	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws before version 7", stream.Go: "gets an empty call",
 		stream.AISDK: "emits an error part", stream.LangChain: "gets an empty call"},
 	Summary: "A call is to a custom tool",
 	Advice:  "The accumulators know only functions. A client must join custom.input itself.",
@@ -129,4 +122,20 @@ var signatureOnCall = &stream.Rule{
 	Summary: "A call carries a thought signature",
 	Advice:  "Gemini wants it back on the same call, as --format message gives it.",
 	Basis:   "Google's guide to thought signatures",
+}
+
+var indexOrder = &stream.Rule{
+	ID: "tool-index-order", Severity: stream.SeverityNote, Blame: stream.Server, Needs: stream.HasStart | stream.HasAllEvents,
+	Breaks:  stream.Breaks{stream.Python: "throws"},
+	Summary: "Tool calls do not open in the order of their indexes",
+	Advice:  "Open call 0 before call 1. A client that appends each new call to a list looks for it at its index, and does not find it.",
+	Basis:   "openai-python keeps calls in a list",
+}
+
+var typeNull = &stream.Rule{
+	ID: "tool-type-null", Severity: stream.SeverityNote, Blame: stream.Server, Needs: stream.HasWireJSON,
+	Breaks:  stream.Breaks{stream.Python: "throws"},
+	Summary: `Later fragments have "type": null`,
+	Advice:  "Leave the member out. A server written in Python usually lacks exclude_none or exclude_unset.",
+	Basis:   "openai-python lets each fragment's type replace the one before",
 }

@@ -4,24 +4,29 @@ import (
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // usageHistory is where and how often usage came, which decides what each client makes of it.
 type usageHistory struct {
-	reports     int     // at the top level
-	sum         float64 // of their tokens, as openai-go adds them up
-	running     bool    // one came before the finish
-	secondAt    stream.Position
-	erasedAt    stream.Position // a null that no report followed
-	earlyAt     stream.Position // a chunk of its own, while a choice was open
-	elsewhere   string
+	reports  int     // at the top level
+	sum      float64 // of their tokens, as openai-go adds them up
+	running  bool    // one came before the finish
+	secondAt stream.Position
+	earlyAt  stream.Position // a chunk of its own, while a choice was open
+
+	// These are chunks after the last report: one with "usage": null, and one with no such member.
+	nullAt, absentAt stream.Position
+
+	elsewhere   string // the vendor's own place that has held usage
 	elsewhereAt stream.Position
 }
 
 func usageFrom(v payload.Value) stream.Usage {
-	input, output := v.Get("prompt_tokens_details"), v.Get("completion_tokens_details")
+	input := v.Get("prompt_tokens_details")
+	output := v.Get("completion_tokens_details")
 	return stream.Usage{
 		Input:      wire.Count(v.Get("prompt_tokens").Or(v.Get("input_tokens"))),
 		Output:     wire.Count(v.Get("completion_tokens").Or(v.Get("output_tokens"))),
@@ -32,46 +37,60 @@ func usageFrom(v payload.Value) stream.Usage {
 	}
 }
 
-func (d *decoder) topUsage(usage, groq, choices payload.Value) {
+func (d *decoder) readUsage(c *chunk) {
+	if groq := c.groq.Get("usage"); groq.NonEmpty() && !c.usage.NonEmpty() {
+		d.readUsageElsewhere(groq, "x_groq")
+	}
+	if !d.Expect(c.usage, payload.Object) || !c.usage.NonEmpty() {
+		d.watchErasure(c)
+		return
+	}
+	u := usageFrom(c.usage)
+	d.SetUsage(u, c.usage)
+	if d.Terminated() { // No client sees it.
+		return
+	}
+
 	h := &d.usage
-	if groq.NonEmpty() && !usage.NonEmpty() {
-		d.usageElsewhere(groq, "x_groq")
+	h.reports++
+	h.sum += u.Input.Value + u.Output.Value
+	h.nullAt = stream.Position{}
+	h.absentAt = stream.Position{}
+	if h.reports == 2 {
+		h.secondAt = d.Locate(c.usage)
 	}
-	if !d.Expect(usage, payload.Object) || !usage.NonEmpty() {
-		if h.reports > 0 && usage.Kind() == payload.Null && !d.Ended() {
-			h.erasedAt = d.Locate(usage)
-		}
+	if d.ModelStopped() {
 		return
 	}
-	u := usageFrom(usage)
-	d.Report(u, usage)
-	if d.Ended() {
-		return
-	}
-	if h.reports++; h.reports == 2 {
-		h.secondAt = d.Locate(usage)
-	}
-	h.running = h.running || !d.Finished()
-	h.sum, h.erasedAt = h.sum+u.Input.Value+u.Output.Value, stream.Position{}
-	if !choices.NonEmpty() && !d.Finished() && d.HasOutput() && h.earlyAt.Line == 0 {
-		h.earlyAt = d.Locate(usage)
+	h.running = true
+	if !c.choices.NonEmpty() && d.HasOutput() && h.earlyAt.Line == 0 {
+		h.earlyAt = d.Locate(c.usage)
 	}
 }
 
-func (d *decoder) choiceUsage(v payload.Value) {
-	d.Mark("choices[].usage")
-	d.usageElsewhere(v, "the choice")
+// watchErasure follows a chunk with no usage after one that had it.
+func (d *decoder) watchErasure(c *chunk) {
+	if d.usage.reports == 0 || d.Terminated() {
+		return
+	}
+	if c.usage.Kind() == payload.Null {
+		d.usage.nullAt = d.Locate(c.usage)
+	} else if !c.usage.Exists() && c.object.Is(chunkObject) {
+		d.usage.absentAt = d.Locate(c.whole)
+	}
 }
 
-// usageElsewhere reads usage from a vendor's own place. Usage at the top level wins.
-func (d *decoder) usageElsewhere(v payload.Value, where string) {
+// readUsageElsewhere reads usage from a vendor's own place. Usage at the top level wins.
+func (d *decoder) readUsageElsewhere(v payload.Value, where string) {
 	if d.usage.reports == 0 {
-		d.usage.elsewhere, d.usage.elsewhereAt = where, d.Locate(v)
-		d.Report(usageFrom(v), v)
+		d.usage.elsewhere = where
+		d.usage.elsewhereAt = d.Locate(v)
+		d.SetUsage(usageFrom(v), v)
 	}
 }
 
-func (h *usageHistory) close(d *decoder) {
+func (d *decoder) closeUsage() {
+	h := &d.usage
 	if d.Usage == nil {
 		return
 	}
@@ -79,14 +98,30 @@ func (h *usageHistory) close(d *decoder) {
 		d.FlagAt(usageMisplaced, h.elsewhereAt, "usage is only in "+h.elsewhere+", not at the top level")
 	}
 	if h.reports > 1 && h.sum != d.Usage.Input.Value+d.Usage.Output.Value {
-		if f := d.FlagAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times"); !h.running {
+		f := usageRepeated.At(h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times")
+		if !h.running {
 			f.Severity = stream.SeverityWarning
 		}
+		d.Report(f)
 	}
-	if h.erasedAt.Line > 0 {
-		d.FlagAt(usageErased, h.erasedAt, `"usage": null follows the usage on line `+strconv.Itoa(d.Usage.Line))
-	}
-	if h.earlyAt.Line > 0 && d.Finished() && d.Choices[0].Finish != "" {
+	d.checkErasure()
+	if h.earlyAt.Line > 0 && len(d.Choices) > 0 && d.Choices[0].Finish != "" && d.ModelStopped() {
 		d.FlagAt(usageEarly, h.earlyAt, "a usage chunk comes before every choice has finished")
 	}
+}
+
+func (d *decoder) checkErasure() {
+	var f stream.Finding
+	switch h := &d.usage; {
+	case h.nullAt.Line > 0:
+		f = usageErased.At(h.nullAt, `"usage": null follows the usage`+assemble.OnLine(d.Usage.Position))
+	case h.absentAt.Line > 0:
+		f = usageErased.At(h.absentAt, "a chunk with no usage follows the usage"+assemble.OnLine(d.Usage.Position))
+		f.Severity = stream.SeverityNote
+		f.Breaks = usageErased.Breaks.With(stream.Node, "")
+	default:
+		return
+	}
+	f.Related = []stream.Related{assemble.Earlier(d.Usage.Position, "the usage")}
+	d.Report(f)
 }

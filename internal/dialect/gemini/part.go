@@ -2,100 +2,113 @@ package gemini
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-type candidate struct {
-	*stream.Choice
-	parts   []*part
-	open    *part // a call whose arguments are still coming
-	outside payload.Members
+// An openCall is a call whose arguments may come in several parts.
+type openCall struct {
+	*assemble.Part
+	arguments tree
 }
 
-// A part is one part of the final content. Runs of text make one, and a signature stays on the part that it came on.
-type part struct {
-	members  *payload.Members
-	kind     stream.DeltaKind
-	text     []byte
-	call     *stream.Call
-	position int // of call
-	args     *tree
+func signatureOf(part payload.Value) payload.Value {
+	return either(part, "thoughtSignature", "thought_signature")
 }
 
-func (d *decoder) part(c *candidate, v payload.Value) {
-	signature := v.Get("thoughtSignature")
-	d.Sign(c.Choice, signature)
-	switch text := v.Get("text"); {
-	case v.Get("functionCall").NonNull():
-		d.functionCall(c, v)
-	case text.NonNull():
-		kind := stream.Content
-		if v.Get("thought").True() {
-			kind = stream.Reasoning
-		}
-		added := d.Text(c.Choice, kind, text)
-		if n := len(c.parts); n > 0 && c.parts[n-1].kind == kind && v.Len() <= 2 && !signature.Exists() && c.parts[n-1].members.Get("thoughtSignature") == nil {
-			c.parts[n-1].text = append(c.parts[n-1].text, added...)
-		} else if len(added) > 0 || signature.Exists() {
-			c.parts = append(c.parts, &part{members: payload.MembersOf(v), kind: kind, text: append([]byte(nil), added...)})
-		}
+func (d *decoder) readPart(c *candidate, v payload.Value) {
+	call := either(v, "functionCall", "function_call")
+	switch {
+	case call.NonNull():
+		c.text = nil
+		d.readCall(c, v, call)
+	case v.Get("text").NonNull():
+		c.readText(v)
 	case v.NonEmpty():
-		c.parts = append(c.parts, &part{members: payload.MembersOf(v)})
-		for m := range v.Children() {
-			if m.Kind() == payload.Object {
-				d.Other(c.Choice, m.Name(), m)
-				c.Extensions.Add("parts", v.Raw())
-				break
-			}
-		}
+		c.text = nil
+		c.readOther(v)
 	}
 }
 
-func (d *decoder) functionCall(c *candidate, v payload.Value) {
-	call := v.Get("functionCall")
-	if name := call.Get("name"); name.NonEmpty() || c.open == nil {
-		if c.open != nil {
-			d.endCall(c, call)
-		}
-		p := &part{members: payload.MembersOf(v), args: new(tree)}
-		p.position = d.OpenCall(c.Choice, call, call.Get("id").Str(), name.Str())
-		p.call = c.Calls[p.position]
-		c.parts, c.open = append(c.parts, p), p
-	} else if signature := v.Get("thoughtSignature"); signature.NonEmpty() {
-		c.open.members.Keep(signature)
+// readText joins a run of text into one part. A signature must stay on the part that it came on, so it ends a run.
+func (c *candidate) readText(v payload.Value) {
+	text := v.Get("text")
+	kind := stream.PartText
+	if v.Get("thought").True() {
+		kind = stream.PartReasoning
 	}
+	isPlain := holdsOnlyText(v)
+	if isPlain && c.text != nil && c.text.Kind == kind {
+		c.text.Append(text)
+		return
+	}
+	if isPlain && !text.NonEmpty() {
+		return
+	}
+	part := c.Open(kind, "text", v)
+	part.Append(text)
+	c.text = part
+	if !isPlain {
+		part.SetRaw(v)
+		part.Sign(signatureOf(v))
+		c.text = nil
+	}
+}
 
-	if args := call.Get("args"); d.Expect(args, payload.Object) || args.NonNull() {
-		c.open.args.leaf = args.Copy()
+func holdsOnlyText(part payload.Value) bool {
+	for m := range part.Children() {
+		if name := string(m.Key()); name != "text" && name != "thought" && m.NonEmpty() {
+			return false
+		}
 	}
-	for entry := range call.Get("partialArgs").Children() {
-		if path := entry.Get("jsonPath"); !c.open.args.set(path.Str(), entry) {
+	return true
+}
+
+// readOther reads a part such as an image or code, which is named by the member that holds its object.
+func (c *candidate) readOther(v payload.Value) {
+	for m := range v.Children() {
+		if m.Kind() == payload.Object {
+			c.AddOther(m.Name(), v).Sign(signatureOf(v))
+			return
+		}
+	}
+	if signature := signatureOf(v); signature.NonEmpty() {
+		part := c.Open(stream.PartReasoning, signature.Name(), v)
+		part.SetRaw(v)
+		part.Sign(signature)
+	}
+}
+
+func (d *decoder) readCall(c *candidate, part, call payload.Value) {
+	name := call.Get("name")
+	if name.NonEmpty() || c.call == nil {
+		if c.call != nil {
+			c.endCall(call)
+		}
+		c.call = &openCall{Part: c.OpenCall(call.Name(), call, call.Get("id").Str(), name.Str())}
+		c.call.SetRaw(part)
+	}
+	c.call.Sign(signatureOf(part))
+
+	if args := call.Get("args"); args.NonNull() {
+		d.Expect(args, payload.Object)
+		c.call.arguments.leaf = args.Copy()
+	}
+	for entry := range either(call, "partialArgs", "partial_args").Children() {
+		path := either(entry, "jsonPath", "json_path")
+		if !c.call.arguments.set(path.Str(), entry) {
 			d.Flag(partialArgs, path, "the path "+excerpt.Quote(path.Bytes())+" names no place in the arguments")
 		}
 	}
-	if call.Get("willContinue").True() {
-		d.ArgumentBytes(c.Choice, c.open.position, nil, call, call)
+	if either(call, "willContinue", "will_continue").True() {
+		c.call.AppendBytes(nil, call, call)
 	} else {
-		d.endCall(c, call)
+		c.endCall(call)
 	}
 }
 
-func (d *decoder) endCall(c *candidate, v payload.Value) {
-	d.ArgumentBytes(c.Choice, c.open.position, c.open.args.json(), v.Get("args").Or(v), v)
-	c.open = nil
-}
-
-func (p *part) json() payload.JSON {
-	switch {
-	case p.call != nil:
-		call := new(payload.Members)
-		if p.call.ID != "" {
-			call.SetText("id", p.call.ID)
-		}
-		p.members.Set("functionCall", call.SetText("name", p.call.Name).Set("args", p.call.Arguments.Bytes()).JSON())
-	case p.kind != 0:
-		p.members.Set("text", payload.Quote(p.text))
-	}
-	return p.members.JSON()
+func (c *candidate) endCall(v payload.Value) {
+	c.call.AppendBytes(c.call.arguments.json(), v.Get("args").Or(v), v)
+	c.call = nil
 }

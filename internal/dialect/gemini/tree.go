@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
@@ -9,60 +8,63 @@ import (
 
 // A tree is arguments that Vertex sends a value at a time, each with its JSON path.
 type tree struct {
-	leaf     payload.JSON
-	text     []byte // a string, which may come in pieces
-	isText   bool
-	names    []string
+	leaf   payload.JSON
+	text   []byte // a string, which may come in pieces
+	isText bool
+
+	names    []string // of members, in order
 	members  map[string]*tree
 	elements []*tree
 }
 
 // set stores the value of a partialArgs entry, and reports whether its path made sense.
 func (t *tree) set(path string, entry payload.Value) bool {
-	path, ok := strings.CutPrefix(path, "$")
-	for depth := 0; ok && path != ""; depth++ {
-		t, path = t.step(path)
-		ok = t != nil && depth < payload.MaxDepth
+	steps, err := payload.ParsePath(path)
+	if err != nil || !strings.HasPrefix(path, "$") {
+		return false
 	}
-	switch text := entry.Get("stringValue"); {
-	case !ok:
-	case text.Exists():
-		t.text, t.isText = append(t.text, text.Bytes()...), true
-	case entry.Get("nullValue").Exists():
+	for _, step := range steps {
+		t = t.child(step)
+		if t == nil {
+			return false
+		}
+	}
+
+	text := either(entry, "stringValue", "string_value")
+	scalar := either(entry, "numberValue", "number_value").Or(either(entry, "boolValue", "bool_value"))
+	switch {
+	case text.NonNull():
+		t.text = append(t.text, text.Bytes()...)
+		t.isText = true
+	case scalar.NonNull():
+		t.leaf = scalar.Copy()
+	case either(entry, "nullValue", "null_value").Exists():
 		t.leaf = payload.JSON("null")
-	default:
-		t.leaf = entry.Get("numberValue").Or(entry.Get("boolValue")).Copy()
 	}
-	return ok
+	return true
 }
 
-// step follows .name, ['name'] or [index], and returns the rest of the path.
-func (t *tree) step(path string) (*tree, string) {
-	if path[0] == '.' {
-		end := strings.IndexAny(path[1:]+".", ".[") + 1
-		return t.member(path[1:end]), path[end:]
+// child follows a step, and makes the child if it is new. It is nil for an index that would leave a gap.
+func (t *tree) child(step payload.Step) *tree {
+	if !step.IsIndex {
+		return t.member(step.Name)
 	}
-	inside, rest, ok := strings.Cut(path[1:], "]")
-	index, err := strconv.Atoi(inside)
-	switch {
-	case !ok || path[0] != '[':
-		return nil, ""
-	case err != nil:
-		return t.member(strings.Trim(inside, `'"`)), rest
-	case index < 0 || index > len(t.elements): // an index is never a size
-		return nil, ""
-	case index == len(t.elements):
+	if step.Index > len(t.elements) { // An index is never a size.
+		return nil
+	}
+	if step.Index == len(t.elements) {
 		t.elements = append(t.elements, new(tree))
 	}
-	return t.elements[index], rest
+	return t.elements[step.Index]
 }
 
 func (t *tree) member(name string) *tree {
+	if t.members == nil {
+		t.members = map[string]*tree{}
+	}
 	if t.members[name] == nil {
-		if t.members == nil {
-			t.members = map[string]*tree{}
-		}
-		t.members[name], t.names = new(tree), append(t.names, name)
+		t.members[name] = new(tree)
+		t.names = append(t.names, name)
 	}
 	return t.members[name]
 }

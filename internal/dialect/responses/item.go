@@ -1,304 +1,290 @@
 package responses
 
 import (
-	"bytes"
+	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// An item is one entry of the response's output.
+// The types of item that the neutral model knows. Any other is kept whole.
+const (
+	messageItem   = "message"
+	reasoningItem = "reasoning"
+	functionItem  = "function_call"
+	customItem    = "custom_tool_call"
+)
+
+// output is the items of one response.
+type output struct {
+	items   []*item
+	byIndex map[int]*item
+	byID    map[string]*item
+	latest  *item // the one that the last event named
+
+	audioPart *assemble.Part
+	audio     assemble.Audio
+}
+
+// An item is one entry of the response's output. It has one part, or one for each of its texts.
 type item struct {
 	kind     string
+	id       string
+	index    int
+	hasIndex bool
+	wasAdded bool
+	openedAt stream.Position
+	doneAt   stream.Position
 	raw      payload.JSON // as added, then as done
-	addedAt  stream.Position
-	doneLine int
-	texts    map[slot]*text
-	order    []slot
-	call     *stream.Call
-	position int // of call
+
+	first  *assemble.Part // carries the item's raw form and its signature
+	texts  []*text
+	bySlot map[slot]*text // made for a second text
 }
 
-// A slot is a place in an item where text builds up.
-type slot struct {
-	kind    stream.DeltaKind
-	summary bool
-	index   int
-}
-
-type text struct {
-	joined      []byte
-	added, done bool
-}
-
-// A family is the events that build one kind of text.
-type family struct {
-	item      string // the kind of item that holds it
-	kind      stream.DeltaKind
-	indexName string
-	doneName  string // the member of the .done event that repeats the text
-}
-
-var families = map[string]family{
-	"output_text":             {"message", stream.Content, "content_index", "text"},
-	"refusal":                 {"message", stream.Refusal, "content_index", "refusal"},
-	"reasoning_text":          {"reasoning", stream.Reasoning, "content_index", "text"},
-	"reasoning":               {"reasoning", stream.Reasoning, "content_index", "text"},
-	"reasoning_summary_text":  {"reasoning", stream.Reasoning, "summary_index", "text"},
-	"function_call_arguments": {"function_call", stream.CallFragment, "", "arguments"},
-	"custom_tool_call_input":  {"custom_tool_call", stream.CallFragment, "", "input"},
-}
-
-var partKinds = map[string]stream.DeltaKind{
-	"output_text": stream.Content, "text": stream.Content, "refusal": stream.Refusal,
-	"reasoning_text": stream.Reasoning, "summary_text": stream.Reasoning,
-}
-
-func (it *item) text(s slot) *text {
-	if it.texts[s] == nil {
-		it.texts[s], it.order = new(text), append(it.order, s)
-	}
-	return it.texts[s]
-}
-
+// newItem begins an item. v is the item itself, or else the first event that names it.
 func (d *decoder) newItem(kind string, v, index payload.Value) *item {
-	it := &item{kind: kind, texts: map[slot]*text{}}
+	it := &item{kind: kind, id: v.Get("item_id").Or(v.Get("id")).Str(), openedAt: d.Locate(v)}
+	it.index, it.hasIndex = index.Int()
+	it.first = d.openPart(kind, v)
+	it.first.ID = it.id
 	if v.Get("type").Is(kind) {
-		it.raw = v.Copy()
+		d.keepRaw(it, v)
 	}
-	if n, ok := index.Int(); ok {
-		d.byIndex[n] = it
+
+	if d.byIndex == nil {
+		d.byIndex = map[int]*item{}
+		d.byID = map[string]*item{}
 	}
-	for _, name := range [...]string{"id", "call_id", "item_id"} {
-		if id := v.Get(name); id.NonEmpty() {
-			d.byID[id.Str()] = it
+	if it.hasIndex {
+		d.byIndex[it.index] = it
+	}
+	for _, id := range [...]string{it.id, v.Get("call_id").Str()} {
+		// A call's result, which a server may add as an item, has the call's id too.
+		if id != "" && (id == it.id || d.byID[id] == nil) {
+			d.byID[id] = it
 		}
 	}
 	d.items = append(d.items, it)
-
-	switch c := d.Choice(0); kind {
-	case "message":
-		d.Role(c, v.Get("role"))
-	case "reasoning":
-	case "function_call", "custom_tool_call":
-		it.position = d.OpenCall(c, v, v.Get("call_id").Str(), v.Get("name").Str())
-		it.call = c.Calls[it.position]
-		it.call.FreeText = kind == "custom_tool_call"
-	default:
-		d.Other(c, kind, v)
-	}
+	d.latest = it
 	return it
+}
+
+func (d *decoder) openPart(kind string, v payload.Value) *assemble.Part {
+	c := d.Choice(0)
+	switch kind {
+	case messageItem:
+		c.SetRole(v.Get("role"))
+		return c.Open(stream.PartText, kind, v)
+	case reasoningItem:
+		return c.Open(stream.PartReasoning, kind, v)
+	case functionItem, customItem:
+		part := c.OpenCall(kind, v, v.Get("call_id").Str(), v.Get("name").Str())
+		part.Call.FreeText = kind == customItem
+		return part
+	}
+	part := c.Open(stream.PartOther, kind, v)
+	part.CallID = v.Get("call_id").Str()
+	part.Name = v.Get("name").Str()
+	part.Touch(v)
+	return part
+}
+
+func (d *decoder) keepRaw(it *item, v payload.Value) {
+	if !d.Lean() {
+		it.raw = v.Copy()
+	}
 }
 
 func (d *decoder) addItem(event payload.Value) {
-	v, index := event.Get("item"), d.require(event, "output_index")
-	if n, ok := index.Int(); ok && n != len(d.items) {
-		d.Flag(itemIndex, index, "an item is added with output_index "+strconv.Itoa(n)+", where "+strconv.Itoa(len(d.items))+" is due")
+	v := d.require(event, "item")
+	index := d.require(event, "output_index")
+	if n, isNumber := index.Int(); isNumber && n != len(d.items) && !d.resumed {
+		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(len(d.items)) + " is due"
+		d.Flag(itemIndex, index, message)
 	}
-	if !v.Get("id").NonEmpty() {
-		d.lacks(v, "an item's id")
+	id := v.Get("id")
+	if !id.NonEmpty() {
+		d.noteLacking(v, "an item's id")
+	} else if other := d.byID[string(id.Bytes())]; other != nil && id.Is(other.id) {
+		message := "the id " + excerpt.Quote(other.id) + " is also that of the item" + assemble.OnLine(other.openedAt)
+		d.FlagConflict(itemID, id, message, assemble.Earlier(other.openedAt, "the other item"))
 	}
-	d.newItem(v.Get("type").Str(), v, index).addedAt = d.Locate(v)
+	it := d.newItem(v.Get("type").Str(), v, index)
+	it.wasAdded = true
+	if it.kind == messageItem && !v.Get("content").NonNull() {
+		d.noteLacking(v, "the content of an added message")
+	}
 }
 
 // find returns the item that an event names. If none was added, it makes one of the given kind.
+// A kind of "" takes any item, and makes one that can hold the event's part.
 func (d *decoder) find(event payload.Value, kind string) *item {
-	index, holder := d.require(event, "output_index"), event.Get("item").Or(event)
-	n, indexed := index.Int()
-	it := d.byID[string(holder.Get("item_id").Or(holder.Get("id")).Or(holder.Get("call_id")).Bytes())]
-	switch {
-	case it != nil:
-	case indexed:
-		it = d.byIndex[n]
-	case len(d.items) > 0:
-		it = d.items[len(d.items)-1]
+	index := d.require(event, "output_index")
+	holder := event.Get("item")
+	if !holder.NonNull() {
+		holder = event
+		d.require(event, "item_id")
 	}
-	if it == nil || kind != "" && it.kind != kind {
-		d.Flag(notAdded, index, "no response.output_item.added came for this "+excerpt.Quote(event.Get("type").Bytes()))
-		return d.newItem(kind, holder, index)
+	it := d.lookUp(holder.Get("item_id").Or(holder.Get("id")).Or(holder.Get("call_id")), index)
+	if it == nil || (kind != "" && it.kind != kind) {
+		if !d.resumed {
+			d.Flag(notAdded, index, "no response.output_item.added came for this "+excerpt.Quote(d.typeName(event)))
+		}
+		return d.newItem(cmp.Or(kind, itemKindOf(event.Get("part"))), holder, index)
 	}
-	if it.doneLine > 0 {
-		d.Flag(afterDone, event.Get("type"), "the item was done on line "+strconv.Itoa(it.doneLine))
+	if it.doneAt.Line > 0 {
+		done := assemble.Earlier(it.doneAt, "where it was done")
+		d.FlagConflict(afterDone, event.Get("type"), "the item was done"+assemble.OnLine(it.doneAt), done)
 	}
+	d.latest = it
 	return it
 }
 
-func (d *decoder) itemEvent(name string, event payload.Value) {
-	group, step, _ := strings.Cut(name, ".")
-	f, buildsText := families[group]
+func (d *decoder) typeName(event payload.Value) string {
+	return cmp.Or(event.Get("type").Str(), d.Event().Name)
+}
+
+// lookUp finds an item by its id and its index, and flags the two if they do not agree.
+func (d *decoder) lookUp(id, index payload.Value) *item {
+	n, hasIndex := index.Int()
+	if last := d.latest; last != nil && id.Is(last.id) && n == last.index {
+		return last
+	}
+	named := d.byID[string(id.Bytes())]
+	var placed *item
+	if hasIndex {
+		placed = d.byIndex[n]
+	} else if named == nil && len(d.items) > 0 {
+		return d.items[len(d.items)-1]
+	}
+
 	switch {
-	case buildsText && (step == "delta" || step == "done"):
-		it, s := d.find(event, f.item), slot{kind: f.kind, summary: f.indexName == "summary_index"}
-		if f.indexName != "" {
-			s.index, _ = d.require(event, f.indexName).Int()
+	case placed != nil && id.Is(placed.id): // Even if another item has the same id.
+		return placed
+	case named != nil:
+		if hasIndex && named.hasIndex && named.index != n {
+			message := "the event has output_index " + strconv.Itoa(n) + ", but its item was added with " + strconv.Itoa(named.index)
+			d.FlagConflict(itemIndex, index, message, assemble.Earlier(named.openedAt, "the item"))
 		}
-		if step == "done" {
-			d.settle(it, s, event.Get(f.doneName))
-			it.text(s).done = true
-			return
-		}
-		if f.item == "message" && !it.text(s).added {
-			d.Flag(notAdded, event.Get("content_index"), "no response.content_part.added came for this "+excerpt.Quote(event.Get("type").Bytes()))
-		}
-		d.extend(it, s, event.Get("delta"), event)
-	case strings.HasSuffix(group, "_part"):
-		part := event.Get("part")
-		s := slot{kind: partKinds[part.Get("type").Str()], summary: group == "reasoning_summary_part"}
-		s.index, _ = event.Get("content_index").Or(event.Get("summary_index")).Int()
-		if s.kind == 0 {
-			return
-		}
-		it := d.find(event, "")
-		if it.text(s).added = true; it.kind == "" && s.kind == stream.Reasoning {
-			it.kind = "reasoning"
-		} else if it.kind == "" {
-			it.kind = "message"
-		}
-		if step == "done" {
-			d.settle(it, s, part.Get("text").Or(part.Get("refusal")))
-		}
-	case name == "output_text.annotation.added":
-		if annotation := event.Get("annotation"); annotation.Exists() {
-			d.Choice(0).Extensions.Add("annotations", annotation.Raw())
-		}
-	case group == "audio":
-		d.Other(d.Choice(0), group, event)
-	case strings.Contains(group, "_call") || strings.HasPrefix(group, "mcp_"): // a server's tool, whose item comes whole
-	case !d.Event().Broken:
-		d.Unknown(event.Get("type"), "the event type "+excerpt.Quote(event.Get("type").Bytes()))
+		return named
+	case placed != nil && id.NonEmpty() && placed.id != "":
+		message := "the event names the item " + excerpt.Quote(id.Bytes()) + ", but the one at its output_index is " +
+			excerpt.Quote(placed.id)
+		f := d.Finding(itemID, id, message)
+		f.Repair = "went by output_index"
+		f.Related = []stream.Related{assemble.Earlier(placed.openedAt, "the item")}
+		d.Report(f)
 	}
+	return placed
 }
 
-func (d *decoder) extend(it *item, s slot, v, source payload.Value) {
-	t, c := it.text(s), d.Choice(0)
-	if s.kind != stream.CallFragment {
-		t.joined = append(t.joined, d.Text(c, s.kind, v)...)
-	} else if it.call != nil {
-		d.Arguments(c, it.position, v, source)
-		t.joined = it.call.Arguments.Bytes()
+func (d *decoder) finishItem(event payload.Value) {
+	v := d.require(event, "item")
+	if !v.NonNull() {
+		return
 	}
-}
-
-// settle holds a text that is sent whole against its deltas. Where there were none, it is the text.
-func (d *decoder) settle(it *item, s slot, v payload.Value) {
-	joined := it.text(s).joined
-	if len(joined) == 0 && v.NonEmpty() {
-		d.extend(it, s, v, v)
-	} else if whole := v.Bytes(); v.NonNull() && !bytes.Equal(whole, joined) {
-		d.Flag(d.mismatchRule(), v, mismatch(s.kind, joined, whole))
-	}
-}
-
-func (d *decoder) mismatchRule() *stream.Rule {
-	if d.Event().JSON.Get("response").Exists() && d.Findings.Of(doneMismatch) == nil {
-		return outputMismatch
-	}
-	return doneMismatch
-}
-
-func mismatch(kind stream.DeltaKind, joined, whole []byte) string {
-	at := 0
-	for at < min(len(joined), len(whole)) && joined[at] == whole[at] {
-		at++
-	}
-	return "from byte " + strconv.Itoa(at) + " of the " + kind.String() + ", the deltas have " +
-		excerpt.Quote(joined[at:]) + " but this event has " + excerpt.Quote(whole[at:])
-}
-
-func (d *decoder) itemDone(event payload.Value) {
-	v := event.Get("item")
 	it := d.find(event, v.Get("type").Str())
-	if t := it.texts[slot{kind: stream.CallFragment}]; t != nil && !t.done {
-		d.lacks(v, "response.function_call_arguments.done")
+	if it.first.Call != nil && len(it.texts) > 0 && !it.texts[0].done {
+		d.noteLacking(v, "response.function_call_arguments.done")
 	}
 	d.settleItem(it, v)
-	d.Sign(d.Choice(0), v.Get("encrypted_content"))
-	it.raw, it.doneLine = v.Copy(), d.Event().Line
+	d.keepRaw(it, v)
+	it.first.Sign(v.Get("encrypted_content"))
+	it.doneAt = d.Event().Position
 }
 
+// settleItem holds an item that is sent whole against what was streamed of it.
 func (d *decoder) settleItem(it *item, v payload.Value) {
-	if it.call != nil {
-		if it.call.ID == "" || it.call.Name == "" {
-			it.call.ID, it.call.Name = v.Get("call_id").Str(), v.Get("name").Str()
-		}
-		d.settle(it, slot{kind: stream.CallFragment}, v.Get("arguments").Or(v.Get("input")))
-		return
-	}
-	if it.kind != "message" && it.kind != "reasoning" {
-		return
-	}
-	for _, list := range [...]string{"summary", "content"} {
-		index := 0
-		for part := range v.Get(list).Children() {
-			s := slot{partKinds[part.Get("type").Str()], list == "summary", index}
-			// Some servers repeat the reasoning under both names.
-			if index++; s.kind != 0 && (it.texts[s] != nil || !it.holds(part.Get("text").Bytes())) {
-				d.settle(it, s, part.Get("text").Or(part.Get("refusal")))
-			}
-			if d.Whole && part.Get("annotations").NonEmpty() {
-				d.Choice(0).Extensions.Extend(part.Get("annotations"))
-			}
-		}
+	switch it.kind {
+	case functionItem, customItem:
+		d.settleIdentity(it, &it.first.Call.ID, v.Get("call_id"))
+		d.settleIdentity(it, &it.first.Call.Name, v.Get("name"))
+		d.settle(d.textAt(it, slot{kind: stream.PartCall}, v), v.Get("arguments").Or(v.Get("input")))
+	case messageItem, reasoningItem:
+		d.settleList(it, v.Get("summary"))
+		d.settleList(it, v.Get("content"))
 	}
 }
 
-func (it *item) holds(whole []byte) bool {
-	return len(it.order) > 0 && len(whole) > 0 && bytes.Equal(it.texts[it.order[0]].joined, whole)
+// settleIdentity holds a call's id or name against the one that it was added with.
+func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
+	if !v.NonEmpty() || v.Is(*known) {
+		return
+	}
+	if *known != "" {
+		message := "the call's " + v.Name() + " changes from " + excerpt.Quote(*known) + " to " + excerpt.Quote(v.Bytes())
+		d.FlagConflict(d.mismatchRule(), v, message, assemble.Earlier(it.openedAt, "where it was added"))
+		return
+	}
+	*known = v.Str()
+	if it.wasAdded {
+		f := assemble.IdentityLate.At(it.openedAt, "the call is added without its "+v.Name()+", which comes"+assemble.OnLine(d.Locate(v)))
+		f.Related = []stream.Related{assemble.Earlier(d.Locate(v), "where it comes")}
+		d.Report(f)
+	}
 }
 
 // checkOutput holds the final response against the items that were streamed.
 func (d *decoder) checkOutput(response payload.Value) {
-	output, streamed, position := response.Get("output"), len(d.items), 0
-	if n := output.Len(); n != streamed && !d.Whole && response.Get("status").Is("completed") {
-		d.Flag(outputMismatch, output, "the final output has "+strconv.Itoa(n)+" items, but "+strconv.Itoa(streamed)+" were streamed")
+	list := response.Get("output")
+	streamed := len(d.items)
+	isFromStream := !d.Whole && !d.resumed
+	if isFromStream && list.Len() != streamed && response.Get("status").Is("completed") {
+		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) + " were streamed"
+		d.Flag(outputMismatch, list, message)
 	}
-	for v := range output.Children() {
-		it := d.byID[string(v.Get("call_id").Or(v.Get("id")).Bytes())]
-		if kind := v.Get("type").Str(); it == nil || it.kind != kind {
-			switch {
-			case position >= streamed:
-				it = d.newItem(kind, v, payload.Value{})
-				d.Sign(d.Choice(0), v.Get("encrypted_content"))
-			case d.items[position].kind == kind:
-				it = d.items[position]
-			default:
-				it = nil
-			}
+	position := 0
+	for v := range list.Children() {
+		it := d.streamedAs(v, position, streamed)
+		position++
+		if it == nil {
+			continue
 		}
-		if position++; it != nil {
-			if d.settleItem(it, v); it.doneLine == 0 {
-				it.raw = v.Copy()
-			}
+		d.settleItem(it, v)
+		if it.doneAt.Line == 0 {
+			d.keepRaw(it, v)
+			it.first.Sign(v.Get("encrypted_content"))
 		}
 	}
 }
 
-// json returns the item as it was done or, if it never was, with the text that came.
-func (it *item) json() payload.JSON {
-	if cameWhole := it.doneLine > 0 || it.addedAt.Line == 0 || len(it.order) == 0; cameWhole && len(it.raw) > 0 {
-		return it.raw
+// streamedAs returns the item that stands at a position of the final output, and makes it if it was not streamed.
+// It is nil if another kind of item was streamed there.
+func (d *decoder) streamedAs(v payload.Value, position, streamed int) *item {
+	kind := v.Get("type").Str()
+	id := v.Get("id")
+	if position < streamed && d.items[position].kind == kind && id.Is(d.items[position].id) {
+		return d.items[position]
 	}
-	m, lists := payload.MembersOf(it.raw.Value()).SetText("type", it.kind), new(payload.Members)
-	for _, s := range it.order {
-		list, kind, field := "content", "output_text", "text"
-		switch {
-		case s.kind == stream.CallFragment:
-			if field = "arguments"; it.kind == "custom_tool_call" {
-				field = "input"
-			}
-			m.Set(field, payload.Quote(it.texts[s].joined))
-			continue
-		case s.kind == stream.Refusal:
-			kind, field = "refusal", "refusal"
-		case s.summary:
-			list, kind = "summary", "summary_text"
-		case s.kind == stream.Reasoning:
-			kind = "reasoning_text"
-		}
-		lists.Add(list, new(payload.Members).SetText("type", kind).Set(field, payload.Quote(it.texts[s].joined)).JSON())
+	named := d.byID[string(v.Get("call_id").Or(id).Bytes())]
+	switch {
+	case named != nil && named.kind == kind && streamed > 0:
+		return named
+	case position >= streamed:
+		return d.newItem(kind, v, payload.Value{})
+	case d.items[position].kind == kind:
+		return d.items[position]
 	}
-	return m.SetAll(lists).JSON()
+	return nil
+}
+
+func (d *decoder) closeItem(it *item) {
+	carrier := it.first
+	// A message that holds only a refusal has no use for the text part that it opened with.
+	if it.kind == messageItem && len(it.texts) > 0 && it.texts[0].part != it.first {
+		it.first.Withdraw()
+		carrier = it.texts[0].part
+	}
+	if d.Lean() {
+		return
+	}
+	cameWhole := it.doneAt.Line > 0 || !it.wasAdded || len(it.texts) == 0
+	if !cameWhole || len(it.raw) == 0 {
+		it.raw = it.rebuild()
+	}
+	carrier.Raw = it.raw
 }

@@ -2,7 +2,8 @@ package responses
 
 import "github.com/ssescope/ssescope/inspect/stream"
 
-var rules = []*stream.Rule{createdMissing, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone, doneMismatch, outputMismatch}
+var rules = []*stream.Rule{createdMissing, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone, doneMismatch, outputMismatch,
+	itemID, incomplete, resumed}
 
 const (
 	specification = "The Open Responses specification"
@@ -17,7 +18,7 @@ var createdMissing = &stream.Rule{
 }
 
 var memberMissing = &stream.Rule{
-	ID: "responses-member-missing", Severity: stream.SeverityWarning, Blame: stream.Server,
+	ID: "responses-member-missing", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasWireJSON,
 	Summary: "Members or events that the schema requires are missing",
 	Advice:  "The SDKs find their place by output_index and content_index, and openai-node throws if response.created has no output. Send them all. If only sequence_number is missing, as in some of OpenAI's own streams, this is a note.",
 	Basis:   "OpenAI's schema, ResponseStreamEvent",
@@ -70,4 +71,27 @@ var outputMismatch = &stream.Rule{
 	Summary: "The final response differs from what was streamed",
 	Advice:  "The SDKs return the final object, so the user gets something else than was shown. Put every item in its output.",
 	Basis:   specification,
+}
+
+var itemID = &stream.Rule{
+	ID: "responses-item-id", Severity: stream.SeverityWarning, Blame: stream.Server, Needs: stream.HasAllEvents,
+	Summary: "An item's id changes, or two items have the same id",
+	Advice: "Give each item its own id, and use it in all of the item's events. " +
+		"Clients that find an item by its id, and not by output_index, throw or mix two items.",
+	Basis: "OpenAI's schema: item_id is the id of the item that the event belongs to",
+}
+
+var incomplete = &stream.Rule{
+	ID: "responses-incomplete", Severity: stream.SeverityWarning, Blame: stream.Server,
+	Summary: "The response is incomplete, and not for the token limit or a filter",
+	Advice:  "Treat the answer as partial, and look up the reason in the provider's docs.",
+	Basis:   "The response's incomplete_details",
+}
+
+var resumed = &stream.Rule{
+	ID: "responses-resumed", Severity: stream.SeverityNote, Blame: stream.Caller,
+	Summary: "The stream goes on from an earlier one",
+	Advice: "That is what starting_after asks for. The message is read from the final response, which holds all of it. " +
+		"If no such request was made, the first events were lost.",
+	Basis: "OpenAI's schema for retrieving a response as a stream",
 }

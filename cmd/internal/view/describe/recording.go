@@ -44,7 +44,7 @@ func (r *Recorder) Take(s *stream.Stream) *Recording {
 // A Recording is the events of one stream, with its comments and ignored lines.
 type Recording struct {
 	events   []*recordedEvent
-	payloads []*recordedEvent // those that [stream.Piece.Event] counts
+	payloads []*recordedEvent // those that [stream.Piece.EventIndex] counts
 }
 
 type recordedEvent struct {
@@ -98,10 +98,10 @@ func (r *Recording) chunkAt(place stream.Position) *view.Chunk {
 
 // chunkOf returns the chunk that carried a piece of text, or nil if it is not shown.
 func (r *Recording) chunkOf(piece stream.Piece) *view.Chunk {
-	if piece.Event >= len(r.payloads) {
+	if piece.EventIndex >= len(r.payloads) {
 		return nil
 	}
-	return r.payloads[piece.Event].chunk
+	return r.payloads[piece.EventIndex].chunk
 }
 
 // prepare makes the chunks that a page shows: the stream's start, its end, and each event with a finding.

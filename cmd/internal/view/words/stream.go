@@ -156,7 +156,7 @@ func Pace(s *stream.Stream) []Measure {
 	}
 
 	speed := "unknown"
-	if rate, known := s.TokensPerSecond(); known {
+	if rate := timing.TokensPerSecond; rate > 0 {
 		speed = fmt.Sprintf("%.1f tokens/s", rate)
 	}
 	return []Measure{{"gap p50", Duration(median)}, {"p95", Duration(high)}, {"longest", longest}, {"speed", speed}}

@@ -1,0 +1,270 @@
+package stream
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// This file is the JSON of ssescope inspect. docs/inspect.md lists its members, which programs rely on.
+
+// MarshalJSON gives the object that ssescope inspect --format json prints. It holds no credential.
+func (s Stream) MarshalJSON() ([]byte, error) { return marshalLeniently(s.object()) }
+
+// MarshalJSON gives the choice as it stands in the JSON of a stream.
+func (c Choice) MarshalJSON() ([]byte, error) { return marshalLeniently(c.object()) }
+
+// MarshalJSON gives the call as it stands in the JSON of a stream.
+func (c Call) MarshalJSON() ([]byte, error) { return marshalLeniently(c.object()) }
+
+// MarshalJSON gives the usage as it stands in the JSON of a stream.
+func (u Usage) MarshalJSON() ([]byte, error) { return marshalLeniently(u.object()) }
+
+// MarshalJSON gives the part as it stands in the JSON of a stream.
+func (p Part) MarshalJSON() ([]byte, error) { return marshalLeniently(p.object()) }
+
+// MarshalJSON gives the timing as it stands in the JSON of a stream.
+func (t Timing) MarshalJSON() ([]byte, error) { return marshalLeniently(t.object()) }
+
+// marshalLeniently allows for what a server may have sent: invalid UTF-8, which becomes U+FFFD, and a name twice.
+func marshalLeniently[Object any](object Object) ([]byte, error) {
+	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+}
+
+type streamJSON struct {
+	Source       string            `json:"source"`
+	Line         int               `json:"line"`
+	Stream       int               `json:"stream"`
+	Dialect      *Dialect          `json:"dialect"`
+	Provider     *string           `json:"provider"`
+	ProviderSign string            `json:"provider_sign,omitempty"`
+	ID           *string           `json:"id"`
+	Model        *string           `json:"model"`
+	Created      payload.JSON      `json:"created"`
+	Streamed     bool              `json:"streamed"`
+	Events       int               `json:"events"`
+	Complete     bool              `json:"complete"`
+	Status       Status            `json:"status"`
+	Choices      []choiceJSON      `json:"choices"`
+	Usage        *usageJSON        `json:"usage"`
+	Error        *errorJSON        `json:"error"`
+	Extensions   payload.Members   `json:"extensions"`
+	Fields       map[string]string `json:"fields"`
+	Timing       *timingJSON       `json:"timing"`
+	Repairs      []repairJSON      `json:"repairs"`
+}
+
+type choiceJSON struct {
+	Index      int             `json:"index"`
+	Content    string          `json:"content"`
+	Reasoning  string          `json:"reasoning"`
+	Refusal    string          `json:"refusal"`
+	Finish     *string         `json:"finish_reason"`
+	Calls      []callJSON      `json:"tool_calls"`
+	Signatures []string        `json:"signatures,omitempty"`
+	Others     []string        `json:"other_output,omitempty"`
+	Parts      []partJSON      `json:"parts,omitempty"`
+	Extensions payload.Members `json:"extensions,omitzero"`
+}
+
+type callJSON struct {
+	ID         string          `json:"id"`
+	Name       string          `json:"name"`
+	Arguments  string          `json:"arguments"`
+	Type       string          `json:"type,omitempty"`
+	Extensions payload.Members `json:"extensions,omitzero"`
+}
+
+type partJSON struct {
+	Kind   PartKind     `json:"kind"`
+	Type   string       `json:"type,omitempty"`
+	Line   int          `json:"line,omitzero"`
+	ID     string       `json:"id,omitempty"`
+	CallID string       `json:"call_id,omitempty"`
+	Name   string       `json:"name,omitempty"`
+	Text   string       `json:"text,omitempty"`
+	Raw    payload.JSON `json:"raw,omitzero"`
+}
+
+type usageJSON struct {
+	Input      Count        `json:"input_tokens"`
+	Output     Count        `json:"output_tokens"`
+	Total      Count        `json:"total_tokens"`
+	Cached     Count        `json:"cached_tokens"`
+	CacheWrite Count        `json:"cache_write_tokens"`
+	Reasoning  Count        `json:"reasoning_tokens"`
+	Raw        payload.JSON `json:"raw"`
+}
+
+type errorJSON struct {
+	Line    int     `json:"line"`
+	Status  int     `json:"status,omitzero"`
+	Message string  `json:"message"`
+	Type    *string `json:"type"`
+	Code    *string `json:"code"`
+}
+
+type timingJSON struct {
+	Headers        *float64 `json:"headers_ms"`
+	FirstToken     *float64 `json:"ttft_ms"`
+	FirstText      *float64 `json:"first_text_ms"`
+	GapMedian      *float64 `json:"gap_p50_ms"`
+	GapHigh        *float64 `json:"gap_p95_ms"`
+	GapLongest     *float64 `json:"gap_max_ms"`
+	GapLongestLine int      `json:"gap_max_line,omitzero"`
+	Total          *float64 `json:"total_ms"`
+	FromRequest    bool     `json:"from_request"`
+	Speed          *float64 `json:"tokens_per_second"`
+}
+
+type repairJSON struct {
+	Line     int      `json:"line"`
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Repair   string   `json:"repair"`
+	Count    int      `json:"count"`
+}
+
+func (s *Stream) object() *streamJSON {
+	object := &streamJSON{
+		Source:       s.Source,
+		Line:         s.Line,
+		Stream:       s.Number,
+		Dialect:      orNull(s.Dialect),
+		Provider:     orNull(s.Provider),
+		ProviderSign: s.ProviderSign,
+		ID:           orNull(s.ID),
+		Model:        orNull(s.Model),
+		Created:      s.Created,
+		Streamed:     !s.Whole,
+		Events:       s.Events,
+		Complete:     s.Complete,
+		Status:       s.Status,
+		Extensions:   s.Extensions,
+		Fields:       s.Fields,
+		Timing:       s.Timing.object(),
+	}
+	for _, c := range s.Choices {
+		object.Choices = append(object.Choices, c.object())
+	}
+	if s.Usage != nil {
+		object.Usage = s.Usage.object()
+	}
+	if e := s.Error; e != nil {
+		object.Error = &errorJSON{e.Line, e.Status, e.Message, orNull(e.Type), orNull(e.Code)}
+	}
+	for _, f := range s.Findings {
+		if f.Repair != "" {
+			object.Repairs = append(object.Repairs, repairJSON{f.Line, f.Rule.ID, f.Severity, f.Message, f.Repair, f.Count})
+		}
+	}
+	return object
+}
+
+func (c *Choice) object() choiceJSON {
+	object := choiceJSON{
+		Index:      c.Index,
+		Content:    c.Content.String(),
+		Reasoning:  c.Reasoning.String(),
+		Refusal:    c.Refusal.String(),
+		Finish:     orNull(c.Finish),
+		Signatures: c.Signatures,
+		Others:     c.Others,
+		Extensions: c.Extensions,
+	}
+	for _, call := range c.Calls {
+		object.Calls = append(object.Calls, call.object())
+	}
+	if c.hasUsualOrder() {
+		return object
+	}
+	for _, p := range c.Parts {
+		part := p.object()
+		if c.Extensions.Get(p.Type) != nil { // It is printed there, and may be large.
+			part.Raw = nil
+		}
+		object.Parts = append(object.Parts, part)
+	}
+	return object
+}
+
+// hasUsualOrder reports whether the parts are reasoning, text, a refusal and calls, in that order.
+// The other members then say all that a list of the parts would.
+func (c *Choice) hasUsualOrder() bool {
+	usual := []PartKind{PartReasoning, PartText, PartRefusal, PartCall}
+	reached := 0
+	for _, p := range c.Parts {
+		isOnlySignature := p.Kind == PartReasoning && p.Text == ""
+		if isOnlySignature {
+			continue
+		}
+		place := slices.Index(usual, p.Kind)
+		if place < reached {
+			return false
+		}
+		reached = place
+	}
+	return true
+}
+
+func (c *Call) object() callJSON {
+	return callJSON{ID: c.ID, Name: c.Name, Arguments: c.Arguments.String(), Type: c.Type, Extensions: c.Extensions}
+}
+
+func (p *Part) object() partJSON {
+	object := partJSON{Kind: p.Kind, Type: p.Type, Line: p.Line, ID: p.ID, CallID: p.CallID, Name: p.Name, Text: p.Text}
+	if p.Kind == PartOther || p.Kind == PartResult {
+		object.Raw = p.Raw
+	}
+	return object
+}
+
+func (u *Usage) object() *usageJSON {
+	return &usageJSON{u.Input, u.Output, u.Total, u.Cached, u.CacheWrite, u.Reasoning, u.Raw}
+}
+
+func (t *Timing) object() *timingJSON {
+	if t == nil {
+		return nil
+	}
+	median, high := t.GapPercentiles()
+	longest := t.LongestGap()
+	object := &timingJSON{
+		Headers:        milliseconds(t.Headers),
+		FirstToken:     milliseconds(t.FirstToken()),
+		FirstText:      milliseconds(t.FirstText()),
+		GapMedian:      milliseconds(median),
+		GapHigh:        milliseconds(high),
+		GapLongest:     milliseconds(longest.Wait),
+		GapLongestLine: longest.Line,
+		Total:          milliseconds(t.Total),
+		FromRequest:    t.FromRequest,
+	}
+	if t.TokensPerSecond > 0 {
+		object.Speed = new(tenths(t.TokensPerSecond))
+	}
+	return object
+}
+
+func orNull[Text ~string](text Text) *Text {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func tenths(value float64) float64 { return math.Round(value*10) / 10 }
+
+// milliseconds is nil for a time that is not known.
+func milliseconds(d time.Duration) *float64 {
+	if d < 0 {
+		return nil
+	}
+	return new(tenths(float64(d) / float64(time.Millisecond)))
+}

@@ -1,0 +1,138 @@
+package assemble
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+func isObject(text []byte) bool { return payload.JSON(text).Value().Kind() == payload.Object }
+
+func (p *Part) argumentsName() string { return "the arguments of " + excerpt.Quote(p.Call.Name) }
+
+// checkArguments reports arguments that are not one JSON object, and repairs the faults that are known.
+func (p *Part) checkArguments() {
+	r := p.choice.reply
+	if p.Call.FreeText || p.repairCumulative() {
+		return
+	}
+	p.lane.release()
+	arguments := p.Call.Arguments
+	if arguments.Len() == 0 {
+		if r.Complete && p.choice.Outcome != stream.HitLimit {
+			r.FlagAt(argumentsEmpty, p.Position, p.argumentsName()+` are "", which is not JSON`)
+		}
+		return
+	}
+
+	v, syntax := payload.Parse(arguments.Bytes())
+	switch {
+	case syntax != nil:
+		if !p.dropStrayPiece() {
+			p.flagSyntax(syntax)
+		}
+	case v.Kind() == payload.Object:
+	case isObject(v.Bytes()):
+		p.decodeOnce(v)
+	default:
+		f := ArgumentsInvalid.At(arguments.Locate(0), p.argumentsName()+" are "+v.Kind().String()+", not an object")
+		f.Excerpt = excerpt.Around(arguments.Bytes(), 0)
+		r.Report(f)
+	}
+}
+
+func (p *Part) reportRepair(rule *stream.Rule, where stream.Position, message, repair string) {
+	f := rule.At(where, message)
+	f.Repair = repair
+	p.choice.reply.Report(f)
+}
+
+// repairCumulative handles fragments that each hold all the arguments so far, and reports whether they did.
+func (p *Part) repairCumulative() bool {
+	l := p.lane
+	if !l.isCumulative() || !isObject(l.longest) {
+		return false
+	}
+	isOneCopy := len(l.held) == 1 && l.timesGrown() == 0
+	isPadding := len(bytes.TrimSpace(l.text.Bytes())) == 0 // Only then can the fragments be JSON when they are joined.
+	if isOneCopy || isPadding {
+		return false
+	}
+	message := "each fragment of " + p.argumentsName() + " repeats all the text before it"
+	p.reportRepair(argumentsCumulative, l.held[0].at, message, "kept only what each fragment adds")
+	l.keepAdditions()
+	return true
+}
+
+func (p *Part) decodeOnce(quoted payload.Value) {
+	message := p.argumentsName() + " are a JSON string that holds the object"
+	p.reportRepair(argumentsEncodedTwice, p.Call.Arguments.Locate(0), message, "decoded them once")
+	p.lane.rewrite(func(piece stream.Piece, _ []byte, _ *Part) []byte {
+		if piece.Start > 0 {
+			return nil
+		}
+		return quoted.Bytes()
+	})
+}
+
+// dropStrayPiece drops a copy or a placeholder without which the arguments parse, and reports whether there was one.
+func (p *Part) dropStrayPiece() bool {
+	arguments := p.Call.Arguments
+	if arguments.Count() < 2 {
+		return false
+	}
+	const placeholder = "{}"
+	text := arguments.Bytes()
+	first := arguments.Holding(0)
+	last := arguments.Holding(len(text))
+	lastText := text[last.Start:]
+	beforeLast := text[:last.Start]
+
+	stray := last
+	switch {
+	case isObject(lastText) && payload.Equal(lastText, beforeLast):
+		p.reportRepair(argumentsResent, last.Position, p.argumentsName()+" are sent again, whole", "dropped the copy")
+	case string(text[:first.End]) == placeholder && isObject(text[first.End:]):
+		message := p.argumentsName() + " follow the placeholder {}" + OnLine(first.Position)
+		p.reportRepair(argumentsPlaceholder, arguments.Locate(first.End), message, "dropped the placeholder")
+		stray = first
+	case string(lastText) == placeholder && isObject(beforeLast):
+		message := "the placeholder {} follows " + p.argumentsName()
+		p.reportRepair(argumentsPlaceholder, last.Position, message, "dropped the placeholder")
+	default:
+		return false
+	}
+	p.lane.rewrite(func(piece stream.Piece, text []byte, _ *Part) []byte {
+		if piece == stray {
+			return nil
+		}
+		return text
+	})
+	return true
+}
+
+func (p *Part) flagSyntax(syntax *payload.SyntaxError) {
+	c := p.choice
+	rule := ArgumentsInvalid
+	message := p.argumentsName() + " are not JSON: " + syntax.Error()
+	switch {
+	case syntax.Limit:
+		rule = frame.PastLimit
+		message = p.argumentsName() + " were not checked: " + syntax.Error()
+	case !syntax.Cut:
+	case c.Outcome == stream.HitLimit:
+		rule = ArgumentsCut
+		message = "the token limit cut " + p.argumentsName() + " short"
+	case c.reply.Error != nil, c.Finish == "" && !(c.reply.Complete && c.reply.dialect.FinishOptional):
+		return // The way that the stream ends is the fault.
+	case c.Finish != "":
+		message = p.argumentsName() + " stop before their end, yet the finish reason is " + excerpt.Quote(c.Finish)
+	}
+	arguments := p.Call.Arguments
+	f := rule.At(arguments.Locate(syntax.Offset), message)
+	f.Excerpt = excerpt.Around(arguments.Bytes(), syntax.Offset)
+	c.reply.Report(f)
+}

@@ -1,0 +1,133 @@
+package assemble
+
+import (
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A Reporter places findings in the input and adds them to a stream.
+//
+// Its methods that take a value place the finding at that value of the current event, or at the event itself if
+// the value is absent. They add nothing for an event that is not JSON: it has its finding, and what it lacks is
+// no second fault.
+type Reporter struct {
+	findings *stream.Findings
+	event    *stream.Event // nil once the stream is closing
+
+	// The last value that was located. Counting lines goes on from it, or one long event would take quadratic time.
+	locatedAt     stream.Position
+	locatedOffset int
+}
+
+func (r *Reporter) begin(e *stream.Event) {
+	r.event = e
+	r.locatedAt = e.Position
+	r.locatedOffset = 0
+}
+
+// Event returns the event that is being decoded.
+func (r *Reporter) Event() *stream.Event { return r.event }
+
+// Flag reports a fault at a value.
+func (r *Reporter) Flag(rule *stream.Rule, v payload.Value, message string) {
+	r.FlagRepaired(rule, v, message, "")
+}
+
+// FlagRepaired reports a fault at a value, and how reading went on.
+func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, repair string) {
+	if r.event.Broken {
+		return
+	}
+	// Some notes come with every chunk, so a repeat must cost next to nothing.
+	if first := r.findings.Of(rule); first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks) {
+		first.Count++
+		return
+	}
+	f := r.Finding(rule, v, message)
+	f.Repair = repair
+	r.Report(f)
+}
+
+// FlagConflict reports a fault at a value that conflicts with what came at an earlier place.
+func (r *Reporter) FlagConflict(rule *stream.Rule, v payload.Value, message string, earlier stream.Related) {
+	f := r.Finding(rule, v, message)
+	f.Related = []stream.Related{earlier}
+	r.Report(f)
+}
+
+// FlagAt reports a fault at a place that need not be in the current event.
+func (r *Reporter) FlagAt(rule *stream.Rule, where stream.Position, message string) {
+	r.findings.Add(rule.At(where, message))
+}
+
+// Finding returns a finding at a value, for the caller to complete and pass to [Reporter.Report].
+func (r *Reporter) Finding(rule *stream.Rule, v payload.Value, message string) stream.Finding {
+	f := rule.At(r.Locate(v), message)
+	if r.event.HasPayload() {
+		f.Excerpt = excerpt.Around(r.event.Data, v.Offset())
+	}
+	return f
+}
+
+// Report adds a finding that is whole.
+func (r *Reporter) Report(f stream.Finding) {
+	if r.event == nil || !r.event.Broken {
+		r.findings.Add(f)
+	}
+}
+
+// Has reports whether a rule has a finding.
+func (r *Reporter) Has(rule *stream.Rule) bool { return r.findings.Of(rule) != nil }
+
+// Locate returns the position of a value of the current event.
+func (r *Reporter) Locate(v payload.Value) stream.Position {
+	e := r.event
+	offset := v.Offset()
+	if e.OneLine || e.Pinned || offset < r.locatedOffset {
+		return e.Locate(offset)
+	}
+	rest := stream.Event{Position: r.locatedAt, Data: e.Data[r.locatedOffset:]}
+	r.locatedAt = rest.Locate(offset - r.locatedOffset)
+	r.locatedOffset = offset
+	return r.locatedAt
+}
+
+// Expect reports whether v is of the given kind, and flags it if it is of another and not null.
+func (r *Reporter) Expect(v payload.Value, kind payload.Kind) bool {
+	if v.Kind() == kind {
+		return true
+	}
+	if v.NonNull() {
+		r.Flag(MemberType, v, WrongKind(v, kind))
+	}
+	return false
+}
+
+// WrongKind returns the message for a value that should be of another kind.
+func WrongKind(v payload.Value, wanted payload.Kind) string {
+	return v.Path() + " is " + v.Kind().String() + ", not " + wanted.String()
+}
+
+// CheckEventName holds the SSE event name against the payload's type.
+func (r *Reporter) CheckEventName(kind payload.Value, required bool) {
+	e := r.event
+	if e.Form != stream.Data || kind.Is(e.Name) {
+		return
+	}
+	if e.Name != "" {
+		r.Flag(eventName, kind, "the event is named "+excerpt.Quote(e.Name)+", but its type is "+excerpt.Quote(kind.Bytes()))
+	} else if required {
+		r.Flag(eventName, kind, `no "event:" line names this `+excerpt.Quote(kind.Bytes()))
+	}
+}
+
+// OnLine returns the words " on line N" for a message.
+func OnLine(at stream.Position) string { return " on line " + strconv.Itoa(at.Line) }
+
+// Earlier returns a related place of a finding.
+func Earlier(at stream.Position, what string) stream.Related {
+	return stream.Related{Position: at, Message: what}
+}

@@ -1,0 +1,252 @@
+package assemble
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A Vendor joins the members that a dialect does not define, as chunk after chunk sends them. No schema says how,
+// so the decoder says where a member stood, and the values say the rest. The zero value is empty.
+type Vendor struct {
+	members []*vendorMember
+	byName  map[string]*vendorMember // made once a linear search would be slow
+	lean    bool                     // only the first value of each member is kept
+}
+
+// Joining says how the values of one member add up. Under each, an empty value never replaces a full one,
+// objects are joined member by member, and of numbers and booleans the last is kept.
+type Joining uint8
+
+const (
+	// AsState is for a member that describes the whole reply. A string replaces the one before,
+	// and an array adds the elements that have not come yet.
+	AsState Joining = iota
+	// AsPieces is for a member of a delta. A string is appended unless it is a label, and so is an array of numbers.
+	AsPieces
+	// AsTokens is for a member with an entry for each token, such as logprobs. Every array is appended.
+	AsTokens
+	// AsLatest is for a member that is sent whole each time. It replaces the one before.
+	AsLatest
+)
+
+type vendorMember struct {
+	name   string
+	latest payload.JSON // the last value that was not empty, or else the first
+
+	// One of these is set once a second value has come.
+	text   *vendorText
+	list   *vendorList
+	object *Vendor
+}
+
+const vendorIndexFrom = 16
+
+// Add joins the member m, unless it is absent, to those of its name.
+func (v *Vendor) Add(m payload.Value, how Joining) {
+	if m.Exists() {
+		v.add(m, how, false)
+	}
+}
+
+// AddItem appends an element to the array with the given name.
+func (v *Vendor) AddItem(name string, item payload.Value) {
+	kept := v.member([]byte(name))
+	if !kept.latest.NonEmpty() || kept.latest[0] != '[' {
+		*kept = vendorMember{name: name, latest: payload.List(item.Raw())}
+	} else if !v.lean {
+		kept.asList().append(item.Raw())
+	}
+}
+
+func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
+	kept := v.member(m.Key())
+	switch {
+	case kept.latest == nil:
+		kept.latest = m.Copy()
+	case !m.NonEmpty():
+	case !kept.latest.NonEmpty():
+		kept.latest = m.Copy()
+	case !v.lean:
+		kept.join(m, how, nested)
+	}
+}
+
+func (v *Vendor) member(name []byte) *vendorMember {
+	if kept := v.byName[string(name)]; kept != nil {
+		return kept
+	}
+	if v.byName == nil {
+		for _, kept := range v.members {
+			if kept.name == string(name) {
+				return kept
+			}
+		}
+	}
+	added := &vendorMember{name: string(name)}
+	v.members = append(v.members, added)
+	if len(v.members) == vendorIndexFrom {
+		v.byName = map[string]*vendorMember{}
+	}
+	for v.byName != nil && len(v.byName) < len(v.members) {
+		next := v.members[len(v.byName)]
+		v.byName[next.name] = next
+	}
+	return added
+}
+
+// join takes a value that is not empty, after another such.
+func (k *vendorMember) join(m payload.Value, how Joining, nested bool) {
+	sameKind := m.Raw()[0] == k.latest[0]
+	repeated := bytes.Equal(m.Raw(), k.latest)
+	switch {
+	case !sameKind || how == AsLatest:
+		*k = vendorMember{name: k.name, latest: k.latest}
+	case m.Kind() == payload.String && how != AsState && mayBePieces(k.name, nested):
+		k.asText().add(m.Bytes())
+	case m.Kind() == payload.Array:
+		isTokens := how == AsTokens || (how == AsPieces && !nested && m.First().Kind() == payload.Number)
+		if isTokens || !repeated {
+			k.asList().add(m, isTokens)
+		}
+	case m.Kind() == payload.Object && (how == AsTokens || !repeated):
+		object := k.asObject()
+		for inner := range m.Children() {
+			object.add(inner, how, true)
+		}
+	}
+	if !repeated {
+		k.latest = append(k.latest[:0], m.Raw()...)
+	}
+}
+
+// mayBePieces reports whether a string of this name can be streamed text. Deep in a vendor's object most strings
+// are labels, such as a filter's severity, so there the name must say that it is text.
+func mayBePieces(name string, nested bool) bool {
+	endsIn := func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) }
+	if nested {
+		return slices.ContainsFunc([]string{"text", "content", "thinking", "reasoning", "transcript", "arguments"}, endsIn)
+	}
+	return !slices.ContainsFunc([]string{"id", "type", "name", "status", "reason", "signature", "channel", "phase"}, endsIn)
+}
+
+func (k *vendorMember) asText() *vendorText {
+	if k.text == nil {
+		k.text = new(vendorText)
+		k.text.add(k.latest.Value().Bytes())
+	}
+	return k.text
+}
+
+func (k *vendorMember) asList() *vendorList {
+	if k.list == nil {
+		k.list = new(vendorList)
+		k.list.add(k.latest.Value(), true)
+	}
+	return k.list
+}
+
+func (k *vendorMember) asObject() *Vendor {
+	if k.object == nil {
+		k.object = new(Vendor)
+		for inner := range payload.JSON(bytes.Clone(k.latest)).Value().Children() {
+			k.object.Add(inner, AsLatest)
+		}
+	}
+	return k.object
+}
+
+func (k *vendorMember) json() payload.JSON {
+	switch {
+	case k.text != nil && k.text.isStreamed():
+		return payload.Quote(k.text.joined)
+	case k.list != nil:
+		return k.list.json()
+	case k.object != nil:
+		var members payload.Members
+		k.object.CopyAll(&members)
+		return members.JSON()
+	}
+	return k.latest
+}
+
+// CopyAll sets each member in another object. It is for the end of the stream, as the two then share bytes.
+func (v *Vendor) CopyAll(to *payload.Members) {
+	for _, kept := range v.members {
+		to.Set(kept.name, kept.json())
+	}
+}
+
+// CopyNonEmpty is like CopyAll, but leaves out what is null, "", [] or {}.
+func (v *Vendor) CopyNonEmpty(to *payload.Members) {
+	for _, kept := range v.members {
+		if kept.latest.NonEmpty() {
+			to.Set(kept.name, kept.json())
+		}
+	}
+}
+
+// has reports whether a member of this name has come, even an empty one.
+func (v *Vendor) has(name string) bool {
+	if v.byName != nil {
+		return v.byName[name] != nil
+	}
+	return slices.ContainsFunc(v.members, func(kept *vendorMember) bool { return kept.name == name })
+}
+
+// A vendorText is a string that has come more than once.
+type vendorText struct {
+	joined    []byte
+	lastStart int
+	pieces    int
+	extending int // pieces that begin with the one before, or repeat it
+}
+
+func (t *vendorText) add(piece []byte) {
+	if t.pieces > 0 && bytes.HasPrefix(piece, t.joined[t.lastStart:]) {
+		t.extending++
+	}
+	t.pieces++
+	t.lastStart = len(t.joined)
+	t.joined = append(t.joined, piece...)
+}
+
+// isStreamed tells pieces of a text from a label that each chunk repeats, and from the whole text so far.
+func (t *vendorText) isStreamed() bool { return 2*t.extending <= t.pieces-1 }
+
+// A vendorList is an array that has come more than once.
+type vendorList struct {
+	elements []byte          // joined by commas, after the opening bracket
+	seen     map[string]bool // made when an element must first be looked for
+}
+
+// add appends the elements of an array: all of them, or those that have not come yet.
+func (l *vendorList) add(array payload.Value, all bool) {
+	if !all && l.seen == nil {
+		l.seen = map[string]bool{}
+		for element := range l.json().Value().Children() {
+			l.seen[string(element.Raw())] = true
+		}
+	}
+	for element := range array.Children() {
+		if all || !l.seen[string(element.Raw())] {
+			l.append(element.Raw())
+		}
+	}
+}
+
+func (l *vendorList) append(element []byte) {
+	separator := byte(',')
+	if len(l.elements) == 0 {
+		separator = '['
+	}
+	l.elements = append(l.elements, separator)
+	l.elements = append(l.elements, element...)
+	if l.seen != nil {
+		l.seen[string(element)] = true
+	}
+}
+
+func (l *vendorList) json() payload.JSON { return append(l.elements, ']') }

@@ -1,0 +1,176 @@
+package anthropic
+
+import (
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+var outcomes = assemble.Outcomes{
+	"end_turn":                      stream.Stopped,
+	"stop_sequence":                 stream.Stopped,
+	"tool_use":                      stream.CalledTools,
+	"max_tokens":                    stream.HitLimit,
+	"model_context_window_exceeded": stream.HitLimit,
+	"refusal":                       stream.Filtered,
+	"pause_turn":                    stream.Unclear,
+	"compaction":                    stream.Unclear,
+	"schema_enforcement_failed":     stream.Aborted,
+	"server_timeout":                stream.Aborted,
+}
+
+type decoder struct {
+	*assemble.Reply
+	blocks  []*block       // those in the message, in order
+	byIndex map[int]*block // those whose index is not their place in blocks
+	startAt stream.Position
+	usage   payload.Members
+}
+
+func (d *decoder) Decode(event payload.Value) {
+	kind := event.Get("type")
+	name := string(kind.Bytes())
+	if !kind.NonNull() && d.Event().Name != "" && !wire.IsError(event) {
+		name = d.Event().Name
+		d.FlagRepaired(assemble.TypeMissing, event, "the payload has no type", "went by the event's name")
+	} else {
+		d.CheckEventName(kind, true)
+	}
+
+	switch name {
+	case "content_block_delta":
+		d.blockDelta(event)
+	case "content_block_start":
+		d.blockStart(event)
+	case "content_block_stop":
+		d.blockStop(event)
+	case "message_start":
+		d.messageStart(event)
+	case "message_delta":
+		d.messageDelta(event)
+	case "message_stop":
+		d.Terminate(kind)
+	case "message":
+		d.readMessage(event)
+	case "ping":
+	default:
+		d.otherEvent(event)
+	}
+}
+
+func (d *decoder) otherEvent(event payload.Value) {
+	if wire.IsError(event) {
+		d.Fail(event)
+		return
+	}
+	kind := event.Get("type")
+	d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
+}
+
+func (d *decoder) messageStart(event payload.Value) {
+	kind := event.Get("type")
+	message := event.Get("message")
+	if d.startAt.Line > 0 {
+		if !d.HasOutput() || d.ModelStopped() {
+			first := assemble.Earlier(d.startAt, "the first")
+			d.FlagConflict(startRepeated, kind, "message_start came already,"+assemble.OnLine(d.startAt), first)
+			return
+		}
+		d.Restart(kind, "a second message_start follows the output so far")
+		d.AcceptID(message.Get("id"))
+		*d = decoder{Reply: d.Reply}
+		d.Usage = nil
+	}
+	d.startAt = d.Locate(kind)
+	d.SawOpening()
+	d.readMessage(message)
+	d.requireUsage(message, "message_start")
+}
+
+func (d *decoder) messageDelta(event payload.Value) {
+	d.readMessage(event.Get("delta"))
+	d.requireUsage(event, "message_delta")
+	for m := range event.Children() {
+		switch string(m.Key()) {
+		case "type", "delta":
+		case "usage":
+			d.addUsage(m)
+		default:
+			d.Vendor.Add(m, assemble.AsState)
+		}
+	}
+}
+
+// readMessage reads the members of a message, whole or in part.
+func (d *decoder) readMessage(v payload.Value) {
+	c := d.Choice(0)
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case "id":
+			d.SetID(m)
+		case "model":
+			d.SetModel(m)
+		case "role":
+			c.SetRole(m)
+		case "type", "content", "stop_reason", "usage":
+		default:
+			d.Vendor.Add(m, assemble.AsState)
+		}
+	}
+	for content := range v.Get("content").Children() {
+		d.open(len(d.blocks), content).stopAt = d.Event().Position
+	}
+	c.SetFinish(v.Get("stop_reason"), outcomes)
+	d.addUsage(v.Get("usage"))
+}
+
+func (d *decoder) requireUsage(holder payload.Value, eventType string) {
+	if !holder.Get("usage").NonNull() {
+		d.Flag(usageMissing, holder, eventType+" has no usage")
+	}
+}
+
+// addUsage lets each member that is not null replace the earlier one.
+func (d *decoder) addUsage(v payload.Value) {
+	if !v.NonEmpty() {
+		return
+	}
+	u := stream.Usage{CacheOutsideInput: true}
+	if d.Usage != nil {
+		u = *d.Usage
+	}
+	for m := range v.Children() {
+		if !m.NonEmpty() && d.usage.Get(string(m.Key())) != nil {
+			continue
+		}
+		d.usage.Keep(m)
+		switch string(m.Key()) {
+		case "input_tokens":
+			u.Input = wire.Count(m)
+		case "output_tokens":
+			u.Output = wire.Count(m)
+		case "cache_read_input_tokens":
+			u.Cached = wire.Count(m)
+		case "cache_creation_input_tokens":
+			u.CacheWrite = wire.Count(m)
+		case "output_tokens_details":
+			u.Reasoning = wire.Count(m.Get("thinking_tokens"))
+		}
+	}
+	d.SetUsage(u, v)
+}
+
+func (d *decoder) Close() {
+	d.RequireOpening(startMissing, "message_start")
+	if d.Usage != nil {
+		d.Usage.Raw = d.usage.JSON()
+	}
+	for _, b := range d.blocks {
+		d.closeBlock(b)
+	}
+	if !d.Lean() {
+		d.Vendor.CopyAll(&d.Raw)
+	}
+}

@@ -1,0 +1,172 @@
+package gemini
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+type decoder struct {
+	*assemble.Reply
+	first  candidate // most streams have only this one
+	others map[*assemble.Choice]*candidate
+}
+
+// A candidate is what the decoder remembers of one choice.
+type candidate struct {
+	*assemble.Choice
+	text     *assemble.Part // the text part that the next may continue, or nil
+	call     *openCall      // the call whose arguments are still coming, or nil
+	runsCode bool
+}
+
+func (d *decoder) Decode(response payload.Value) {
+	var candidates, feedback payload.Value
+	for m := range response.Children() {
+		switch string(m.Key()) {
+		case "responseId", "response_id":
+			d.SetID(m)
+		case "modelVersion", "model_version":
+			d.SetModel(m)
+		case "createTime", "create_time":
+			d.SetCreated(m)
+		case "candidates":
+			candidates = m
+		case "usageMetadata", "usage_metadata", "error":
+		case "promptFeedback", "prompt_feedback":
+			feedback = m
+			d.Vendor.Add(m, assemble.AsLatest)
+		default:
+			d.Vendor.Add(m, assemble.AsState)
+		}
+	}
+	for entry := range candidates.Children() {
+		d.readCandidate(entry)
+	}
+	usage := either(response, "usageMetadata", "usage_metadata")
+	d.SetUsage(usageFrom(usage), usage)
+	if failure := response.Get("error"); failure.NonEmpty() {
+		d.Fail(failure)
+	}
+	d.readBlock(either(feedback, "blockReason", "block_reason"))
+}
+
+// readBlock reads why a prompt was blocked. Such a reply is complete, and has no candidate.
+func (d *decoder) readBlock(v payload.Value) {
+	reason := reasonName(v, blockReasons)
+	if reason != "" && len(d.Choices) == 0 {
+		d.Raw.Set(blockedPrompt, payload.JSON("true"))
+		d.Choice(0).SetFinishAs(reason, stream.Filtered, v)
+	}
+}
+
+func usageFrom(v payload.Value) stream.Usage {
+	u := stream.Usage{ReasoningOutsideOutput: true}
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case "promptTokenCount", "prompt_token_count":
+			u.Input = wire.Count(m)
+		case "candidatesTokenCount", "candidates_token_count":
+			u.Output = wire.Count(m)
+		case "totalTokenCount", "total_token_count":
+			u.Total = wire.Count(m)
+		case "cachedContentTokenCount", "cached_content_token_count":
+			u.Cached = wire.Count(m)
+		case "thoughtsTokenCount", "thoughts_token_count":
+			u.Reasoning = wire.Count(m)
+		case "toolUsePromptTokenCount", "tool_use_prompt_token_count":
+			u.ToolInput = wire.Count(m)
+		}
+	}
+	return u
+}
+
+func (d *decoder) candidateOf(c *assemble.Choice) *candidate {
+	if d.first.Choice == nil {
+		d.first.Choice = c
+	}
+	if d.first.Choice == c {
+		return &d.first
+	}
+	if d.others == nil {
+		d.others = map[*assemble.Choice]*candidate{}
+	}
+	if d.others[c] == nil {
+		d.others[c] = &candidate{Choice: c}
+	}
+	return d.others[c]
+}
+
+func (d *decoder) readCandidate(entry payload.Value) {
+	index, _ := entry.Get("index").Int()
+	c := d.candidateOf(d.Choice(index))
+	content := entry.Get("content")
+	parts := content.Get("parts")
+	c.SetRole(content.Get("role"))
+	c.watchRounds(parts)
+	for part := range parts.Children() {
+		d.readPart(c, part)
+	}
+
+	var finish payload.Value
+	for m := range entry.Children() {
+		switch string(m.Key()) {
+		case "index", "content":
+		case "finishReason", "finish_reason":
+			finish = m
+		case "safetyRatings", "safety_ratings":
+			c.Vendor.Add(m, assemble.AsLatest)
+		case "logprobsResult", "logprobs_result":
+			c.Vendor.Add(m, assemble.AsTokens)
+		default:
+			c.Vendor.Add(m, assemble.AsState)
+		}
+	}
+	d.readFinish(c, finish)
+}
+
+// watchRounds allows for the STOP that Gemini sends between the rounds of a reply in which it runs code.
+func (c *candidate) watchRounds(parts payload.Value) {
+	for part := range parts.Children() {
+		code := either(part, "executableCode", "executable_code")
+		result := either(part, "codeExecutionResult", "code_execution_result")
+		if code.NonNull() || result.NonNull() {
+			c.runsCode = true
+		}
+	}
+	if c.runsCode && c.Outcome == stream.Stopped && parts.NonEmpty() {
+		c.Resume()
+	}
+}
+
+func (d *decoder) readFinish(c *candidate, v payload.Value) {
+	if v.Kind() != payload.Number && !d.Expect(v, payload.String) {
+		return
+	}
+	names := finishReasons
+	isVertex := d.Created != nil || strings.Contains(d.Exchange.URL, "aiplatform.") // Only Vertex sends createTime.
+	if isVertex {
+		names = vertexFinishReasons
+	}
+	if reason := reasonName(v, names); reason != "" {
+		c.SetFinishAs(reason, outcomes[reason], v)
+	}
+}
+
+func (d *decoder) Close() {
+	for _, choice := range d.OpenChoices() {
+		c := d.candidateOf(choice)
+		if c.call == nil {
+			continue
+		}
+		if c.Outcome == stream.Stopped {
+			message := "the call of " + excerpt.Quote(c.call.Call.Name) + " promises more arguments that never come"
+			d.FlagAt(partialArgs, c.call.Position, message)
+		}
+		c.call.AppendLate(c.call.arguments.json(), stream.Position{Line: d.LastLine, Column: 1})
+	}
+}

@@ -1,0 +1,280 @@
+package responses
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A slot is a place in an item where text builds up.
+type slot struct {
+	kind      stream.PartKind
+	inSummary bool // and not in the content
+	index     int
+}
+
+// A text is what has come for one slot.
+type text struct {
+	slot
+	part  *assemble.Part
+	added bool // an event has announced its part
+	done  bool
+	// opening is text that the announcement held, until the first delta comes.
+	opening []byte
+}
+
+// A family is the events that build one kind of text.
+type family struct {
+	item      string // the kind of item that holds it
+	kind      stream.PartKind
+	indexName string // the member that says which of the item's texts it is
+	doneName  string // the member of the .done event that repeats the text
+}
+
+func familyOf(group []byte) (family, bool) {
+	switch string(group) {
+	case "output_text":
+		return family{messageItem, stream.PartText, "content_index", "text"}, true
+	case "refusal":
+		return family{messageItem, stream.PartRefusal, "content_index", "refusal"}, true
+	case "reasoning_text", "reasoning":
+		return family{reasoningItem, stream.PartReasoning, "content_index", "text"}, true
+	case "reasoning_summary_text":
+		return family{reasoningItem, stream.PartReasoning, "summary_index", "text"}, true
+	case "function_call_arguments":
+		return family{functionItem, stream.PartCall, "", "arguments"}, true
+	case "custom_tool_call_input":
+		return family{customItem, stream.PartCall, "", "input"}, true
+	}
+	return family{}, false
+}
+
+// kindOf returns what an entry of an item's content or summary holds, or "" if it is not text.
+func kindOf(entry payload.Value) stream.PartKind {
+	switch string(entry.Get("type").Bytes()) {
+	case "output_text", "text":
+		return stream.PartText
+	case "refusal":
+		return stream.PartRefusal
+	case "reasoning_text", "summary_text":
+		return stream.PartReasoning
+	}
+	return ""
+}
+
+func itemKindOf(entry payload.Value) string {
+	if kindOf(entry) == stream.PartReasoning {
+		return reasoningItem
+	}
+	return messageItem
+}
+
+func (it *item) find(s slot) *text {
+	if len(it.texts) > 0 && it.texts[0].slot == s {
+		return it.texts[0]
+	}
+	return it.bySlot[s]
+}
+
+// textAt returns the text of a slot, and begins it at v if it is new.
+func (d *decoder) textAt(it *item, s slot, v payload.Value) *text {
+	if t := it.find(s); t != nil {
+		return t
+	}
+	t := &text{slot: s, part: it.first}
+	if len(it.texts) > 0 || it.first.Kind != s.kind {
+		t.part = d.Choice(0).Open(s.kind, it.kind, v)
+		t.part.ID = it.id
+	}
+	if len(it.texts) > 0 {
+		if it.bySlot == nil {
+			it.bySlot = map[slot]*text{}
+		}
+		it.bySlot[s] = t
+	}
+	it.texts = append(it.texts, t)
+	return t
+}
+
+// itemEvent reads an event between an item's added and its done. Its name is the type without "response.".
+func (d *decoder) itemEvent(name []byte, event payload.Value) {
+	group, step, _ := bytes.Cut(name, []byte{'.'})
+	f, buildsText := familyOf(group)
+	isServerTool := bytes.Contains(group, []byte("_call")) || bytes.HasPrefix(group, []byte("mcp_"))
+	switch {
+	case buildsText && string(step) == "delta":
+		d.textDelta(d.namedText(f, event), event)
+	case buildsText && string(step) == "done":
+		t := d.namedText(f, event)
+		d.settle(t, event.Get(f.doneName))
+		t.done = true
+	case bytes.HasSuffix(group, []byte("_part")):
+		d.partEvent(event, string(group) == "reasoning_summary_part", string(step) == "done")
+	case string(name) == "output_text.annotation.added":
+		if annotation := event.Get("annotation"); annotation.Exists() {
+			d.Choice(0).Vendor.AddItem("annotations", annotation)
+		}
+	case string(group) == "audio":
+		d.audioEvent(string(step), event)
+	case isServerTool, string(group) == "compaction": // These report progress, and the item then comes whole.
+	default:
+		d.unknownEvent(event)
+	}
+}
+
+// namedText returns the text that a delta or a .done event names.
+func (d *decoder) namedText(f family, event payload.Value) *text {
+	it := d.find(event, f.item)
+	s := slot{kind: f.kind, inSummary: f.indexName == "summary_index"}
+	if f.kind == stream.PartCall {
+		return d.textAt(it, s, event)
+	}
+	index := d.require(event, f.indexName)
+	s.index, _ = index.Int()
+	if t := it.find(s); t != nil {
+		return t
+	}
+
+	// Some servers announce no part of reasoning at all, and clients allow for that.
+	open := it.openText(s)
+	mustBeAdded := (f.item == messageItem || open != nil) && !d.resumed
+	if mustBeAdded {
+		message := "no part was added with " + f.indexName + " " + strconv.Itoa(s.index) + " for this " +
+			excerpt.Quote(d.typeName(event))
+		if open != nil {
+			d.FlagRepaired(notAdded, index, message, "added it to the part that is open")
+			return open
+		}
+		d.Flag(notAdded, index, message)
+	}
+	return d.textAt(it, s, event)
+}
+
+// openText returns the item's last text if that was announced, is not done, and is like the slot but for its index.
+func (it *item) openText(s slot) *text {
+	if len(it.texts) == 0 {
+		return nil
+	}
+	last := it.texts[len(it.texts)-1]
+	if last.added && !last.done && last.kind == s.kind && last.inSummary == s.inSummary {
+		return last
+	}
+	return nil
+}
+
+func (d *decoder) textDelta(t *text, event payload.Value) {
+	delta := d.require(event, "delta")
+	if len(t.opening) > 0 && delta.NonEmpty() {
+		d.checkOpening(t, delta)
+	}
+	if t.kind == stream.PartCall {
+		t.part.AppendFrom(delta, event)
+	} else {
+		t.part.Append(delta)
+	}
+	d.Choice(0).Vendor.Add(event.Get("logprobs"), assemble.AsTokens)
+}
+
+// checkOpening holds the first delta against text that the part was announced with. The SDKs append the one to the other.
+func (d *decoder) checkOpening(t *text, delta payload.Value) {
+	opening := t.opening
+	t.opening = nil
+	if bytes.HasPrefix(opening, delta.Bytes()) || bytes.HasPrefix(delta.Bytes(), opening) {
+		d.FlagRepaired(assemble.StartRepeated, delta, "the deltas repeat the text that the part was added with", "kept the text once")
+	} else {
+		t.part.AppendBytes(opening, delta, delta)
+	}
+}
+
+// partEvent reads the event that announces one of an item's texts, or the one that ends it.
+func (d *decoder) partEvent(event payload.Value, inSummary, isDone bool) {
+	entry := d.require(event, "part")
+	s := slot{kind: kindOf(entry), inSummary: inSummary}
+	if s.kind == "" {
+		return
+	}
+	indexName := "content_index"
+	if inSummary {
+		indexName = "summary_index"
+	}
+	s.index, _ = d.require(event, indexName).Int()
+	it := d.find(event, "")
+	whole := entry.Get("text").Or(entry.Get("refusal"))
+	if isDone {
+		d.settle(d.endedText(it, s, entry), whole)
+		return
+	}
+	t := d.textAt(it, s, entry)
+	if t.added {
+		d.Flag(itemIndex, event.Get(indexName), "a part is added twice with "+indexName+" "+strconv.Itoa(s.index))
+	}
+	t.added = true
+	t.opening = bytes.Clone(whole.Bytes())
+}
+
+// endedText returns the text that a whole entry stands for. If the entry's index names none, that is the item's only
+// text if it is of the same kind and has its text already, and else a new one.
+func (d *decoder) endedText(it *item, s slot, entry payload.Value) *text {
+	if it.find(s) == nil && len(it.texts) > 0 {
+		// Some servers repeat the reasoning under both names, and some count their indexes wrongly.
+		whole := entry.Get("text").Bytes()
+		first := it.texts[0]
+		isNewInThisEvent := first.part.Line == d.Event().Line && first.inSummary == s.inSummary
+		if len(whole) > 0 && !isNewInThisEvent && first.part.SentLen() == len(whole) && bytes.Equal(first.part.SentText(), whole) {
+			return first
+		}
+	}
+	return d.textAt(it, s, entry)
+}
+
+// settleList holds the entries of a whole item's content or summary against what was streamed.
+func (d *decoder) settleList(it *item, list payload.Value) {
+	index := 0
+	for entry := range list.Children() {
+		s := slot{kind: kindOf(entry), inSummary: string(list.Key()) == "summary", index: index}
+		index++
+		if s.kind != "" {
+			d.settle(d.endedText(it, s, entry), entry.Get("text").Or(entry.Get("refusal")))
+		}
+		if d.Whole {
+			d.Choice(0).Vendor.Add(entry.Get("annotations"), assemble.AsTokens)
+			d.Choice(0).Vendor.Add(entry.Get("logprobs"), assemble.AsTokens)
+		}
+	}
+}
+
+// settle holds a text that is sent whole against its deltas. Where there were none, it is the text.
+func (d *decoder) settle(t *text, v payload.Value) {
+	if t.part.SentLen() == 0 && v.NonEmpty() {
+		t.part.Append(v)
+		return
+	}
+	joined := t.part.SentText()
+	if v.NonNull() && !d.resumed && !v.Equals(joined) {
+		d.Flag(d.mismatchRule(), v, describeMismatch(t.kind, joined, v.Bytes()))
+	}
+}
+
+func (d *decoder) mismatchRule() *stream.Rule {
+	if d.Event().JSON.Get("response").Exists() && !d.Has(doneMismatch) {
+		return outputMismatch
+	}
+	return doneMismatch
+}
+
+func describeMismatch(kind stream.PartKind, joined, whole []byte) string {
+	at := 0
+	for at < min(len(joined), len(whole)) && joined[at] == whole[at] {
+		at++
+	}
+	name := string(kind)
+	if kind == stream.PartCall {
+		name = "arguments"
+	}
+	return "from byte " + strconv.Itoa(at) + " of the " + name + ", the deltas have " + excerpt.Quote(joined[at:]) +
+		" but this event has " + excerpt.Quote(whole[at:])
+}
