@@ -48,7 +48,6 @@ func begin(c *cobra.Command, arguments []string, flags *inputFlags, out *output)
 		return nil, err
 	}
 	r := &run{ctx: c.Context(), groups: groups, wanted: flags.config.Stream, screen: out.screen()}
-	r.numbersEachInput = c.Name() == "diff" || c.Name() == "stats"
 	if flags.dryRun {
 		return nil, r.printRequests()
 	}

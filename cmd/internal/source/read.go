@@ -7,15 +7,11 @@ import (
 	"errors"
 	"io"
 	"os"
-	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
-
-// backlogRead is a size of read from a pipe at which the bytes have been waiting there, so their time says nothing.
-const backlogRead = 32 << 10
 
 // A Visitor is told what an input holds. Any field but Stream may be left out.
 type Visitor struct {
@@ -108,7 +104,7 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, streams 
 
 	source := &stoppableReader{ctx: ctx, from: file, isLive: in.IsLive(), streams: streams}
 	if source.isLive {
-		pump := live.NewPump(ctx, file, pipeClock())
+		pump := live.PumpPipe(ctx, file)
 		defer pump.Stop()
 		pump.OnWait = streams.visitor.Wait
 		pump.OnQuiet = func() { source.reader.Settle() }
@@ -121,17 +117,6 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, streams 
 		return nil // the input was left half-way on purpose, which a decompressor takes for damage
 	}
 	return withoutPath(err)
-}
-
-// pipeClock returns a function that gives the time at which bytes from a pipe arrived, or 0 if that is unknown.
-func pipeClock() func(data []byte) time.Duration {
-	started := time.Now()
-	return func(data []byte) time.Duration {
-		if len(data) >= backlogRead {
-			return 0
-		}
-		return time.Since(started) + time.Nanosecond
-	}
 }
 
 // A stoppableReader ends a file early once the wanted stream has been found, and any input when its context ends.

@@ -1,0 +1,420 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// greeting has characters of two, three and four bytes, and is longer than the least token limit that any API takes.
+const greeting = "Hello from Zürich and 上海 🌤! The morning ferry leaves at nine, and the last one returns before dark."
+
+func askForGreeting() step {
+	return ask("Repeat this line exactly, and write nothing else:\n" + greeting)
+}
+
+func textScenario() *Scenario {
+	return &Scenario{
+		Name:        "text",
+		Sends:       "A short answer with Chinese and an emoji.",
+		Requires:    "Right framing, a finish reason and usage, and the same reply as with streaming off.",
+		steps:       fixed(askForGreeting().withTwin()),
+		run:         runText,
+		weights:     map[ruleID]Outcome{usageMissing: Ignored},
+		testsFormat: true,
+	}
+}
+
+func runText(t *trial, steps []step) {
+	sent := t.send(steps[0])
+	if sent == nil {
+		t.halt(stop{outcome: t.outcome, reason: t.summary})
+		return
+	}
+	if sent.Refused() || nostream.Is(sent.Stream) {
+		t.halt(stopForControl(sent))
+		t.isStopped()
+		return
+	}
+	reply := t.examine(steps[0], sent)
+	if reply == nil {
+		return
+	}
+	t.control = reply
+	checkCharset(t, reply)
+	switch {
+	case reply.text() == "":
+		t.conclude(Untested, "the answer is empty")
+	case isASCII(reply.text()):
+		t.conclude(Model, "the model left out the Chinese and the emoji: %s", excerpt.Quote(reply.text()))
+	default:
+		t.conclude(Pass, "the text came whole, and agrees with the whole reply")
+	}
+}
+
+// stopForControl says why a dialect cannot be tested, if even the plainest request gets no stream.
+func stopForControl(reply *Reply) stop {
+	if !reply.Refused() {
+		return stop{outcome: Untested, reason: reply.Stream.Findings[0].Message}
+	}
+	reason := "the server answered with " + reply.failure()
+	switch reply.Exchange.Status {
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return stop{outcome: Unsupported, reason: reason}
+	default:
+		return stop{outcome: Untested, reason: reason}
+	}
+}
+
+func checkCharset(t *trial, reply *Reply) {
+	contentType := strings.ToLower(reply.Exchange.Header["content-type"])
+	isUnlabelled := strings.HasPrefix(contentType, "text/") && !strings.Contains(contentType, "charset")
+	if isUnlabelled && utf8.Valid(reply.Body) && !isASCII(string(reply.Body)) {
+		t.flag("", reply, charsetMissing.At(reply.start(), "the content type is "+excerpt.Quote(contentType)))
+	}
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// hasControl reports whether the scenario text gave output to compare with, and concludes if it did not.
+func (t *trial) hasControl() bool {
+	if t.control == nil || t.control.text() == "" {
+		t.conclude(Untested, "it needs the answer of the scenario text, and none came")
+		return false
+	}
+	return true
+}
+
+func noUsageScenario(control *Scenario) *Scenario {
+	plain := askForGreeting()
+	plain.WantsUsage = false
+	return &Scenario{
+		Name:     "no-usage",
+		Sends:    "A request that does not ask for usage.",
+		Requires: "No chunk without choices, which would break a client that does not expect one.",
+		needs:    control,
+		steps: func(format *request.Format) []step {
+			if format.AskForUsage == nil {
+				return nil
+			}
+			return []step{plain}
+		},
+		run:     runNoUsage,
+		weights: map[ruleID]Outcome{choicesEmpty: Fault},
+	}
+}
+
+func runNoUsage(t *trial, steps []step) {
+	if len(steps) == 0 {
+		t.conclude(Unsupported, "the dialect always sends usage")
+		return
+	}
+	if t.stream(steps[0]) != nil {
+		t.conclude(Pass, "every chunk has a choice")
+	}
+}
+
+const (
+	tinyLimit = 3
+	// smallLimit is the least that OpenAI's Responses API takes.
+	smallLimit = 16
+	// A token of the greeting is taken to be no longer than this, where no usage says how many there were.
+	mostBytesInToken = 8
+)
+
+func limitScenario(control *Scenario) *Scenario {
+	return &Scenario{
+		Name:     "limit",
+		Sends:    "A limit of 3 tokens, under each name of the option.",
+		Requires: "The output stops there, and the finish reason says why.",
+		needs:    control,
+		steps:    limitSteps,
+		run:      runLimit,
+		weights:  limitWeights(),
+	}
+}
+
+// limitWeights silences the rules that can only suspect what the scenarios about limits can prove.
+func limitWeights() map[ruleID]Outcome {
+	return map[ruleID]Outcome{limitExceeded: expected, limitSuspected: expected, answerEmpty: expected}
+}
+
+func limitSteps(format *request.Format) []step {
+	st := askForGreeting().withExactLimit(tinyLimit)
+	if len(format.TokenLimitNames) == 0 {
+		return []step{st}
+	}
+	var steps []step
+	for _, name := range format.TokenLimitNames {
+		st.TokenLimitName = name
+		steps = append(steps, st)
+	}
+	return steps
+}
+
+func runLimit(t *trial, steps []step) {
+	if !t.hasControl() {
+		return
+	}
+	var refused []*Reply
+	for _, st := range steps {
+		reply := t.send(st)
+		if reply != nil && reply.isRejected() {
+			st.TokenLimit = smallLimit
+			reply = t.send(st)
+		}
+		if reply != nil && reply.isRejected() {
+			refused = append(refused, reply)
+			continue
+		}
+		if t.examine(st, reply) != nil {
+			judgeLimit(t, reply)
+		}
+	}
+	for _, reply := range refused {
+		if len(refused) == len(steps) {
+			t.examineRefusal(reply)
+		} else {
+			t.note(fmt.Sprintf("did not test %s, which the server refused", reply.sent.TokenLimitName))
+		}
+	}
+}
+
+func judgeLimit(t *trial, reply *Reply) {
+	limit := reply.sent.TokenLimit
+	tokens, isCounted := reply.outputTokens()
+	isShortened := reply.outputSize() < t.control.outputSize()
+	isOver := reply.outputSize() > limit*mostBytesInToken && !isShortened
+	if isCounted {
+		// Some providers do not count reasoning against the limit, and say so.
+		isOver = isOver || tokens-reply.reasoningTokens() > limit+1
+	}
+	fitsByChance := isCounted && tokens < limit && reply.hasAnswer() && !strings.HasPrefix(t.control.text(), reply.text())
+
+	switch {
+	case isOver:
+		flagLimitIgnored(t, reply)
+	case reply.hitLimit():
+		t.conclude(Pass, "the output stopped at the limit, and the finish reason says so")
+	case !isShortened || fitsByChance:
+		t.conclude(Untested, "the model finished within the limit of %d tokens", limit)
+	default:
+		flagLimitUnreported(t, reply, "the text after "+excerpt.Quote(reply.text()))
+	}
+}
+
+func flagLimitIgnored(t *trial, reply *Reply) {
+	size := fmt.Sprintf("%d bytes", reply.outputSize())
+	tokens, isCounted := reply.outputTokens()
+	if isCounted {
+		size = fmt.Sprintf("%d tokens", tokens)
+	}
+	name := cmp.Or(reply.sent.TokenLimitName, "the token limit")
+	message := fmt.Sprintf("%s is %d, and the output is %s", name, reply.sent.TokenLimit, size)
+	t.flag(Ignored, reply, limitIgnored.At(reply.finish(), message))
+}
+
+func flagLimitUnreported(t *trial, reply *Reply, what string) {
+	if !reply.Complete {
+		return // the rules have said why there is no proper end
+	}
+	message := fmt.Sprintf("the limit of %d tokens cut %s, yet the finish reason is %q",
+		reply.sent.TokenLimit, what, reply.choice().Finish)
+	t.acquitModel(reply)
+	t.flag(Fault, reply, limitUnreported.At(reply.finish(), message))
+}
+
+func stopScenario(control *Scenario) *Scenario {
+	st := askForGreeting().withTwin()
+	st.Stop = []string{"ich an"}
+	st.varies = "the stop sequence is cut from the reply to text"
+	return &Scenario{
+		Name:     "stop",
+		Sends:    "A stop sequence that falls across two chunks of the answer.",
+		Requires: "The text ends before it, and no part of it is sent.",
+		needs:    control,
+		steps:    fixed(st),
+		run:      runStop,
+		// The scenario knows the text without the option, so it can tell a leak from an ignored option.
+		weights: map[ruleID]Outcome{stopInText: expected},
+	}
+}
+
+func runStop(t *trial, steps []step) {
+	if !t.hasControl() {
+		return
+	}
+	before, sequence := chooseStop(&t.control.choice().Content)
+	if sequence == "" {
+		t.conclude(Untested, "the answer of the scenario text is too short to cut a stop sequence from")
+		return
+	}
+	st := steps[0]
+	st.Stop = []string{sequence}
+	reply := t.stream(st)
+	if reply == nil {
+		return
+	}
+
+	text := reply.text()
+	rest, beginsAlike := strings.CutPrefix(text, before)
+	at := strings.Index(text, sequence)
+	switch {
+	case beginsAlike && rest != "" && strings.HasPrefix(sequence, rest):
+		message := fmt.Sprintf("the stop sequence is %q, and the text ends in %q", sequence, rest)
+		t.flag(Fault, reply, stopLeaked.At(reply.choice().Content.Locate(len(before)), message))
+	case at >= 0 && len(text) < len(t.control.text()) && strings.HasPrefix(t.control.text(), text):
+		message := fmt.Sprintf("the stop sequence is %q, and the text ends in %s", sequence, excerpt.Quote(text[at:]))
+		t.flag(Fault, reply, stopLeaked.At(reply.choice().Content.Locate(at), message))
+	case at >= 0:
+		message := fmt.Sprintf("the stop sequence is %q, and the text goes on: %s", sequence, excerpt.Quote(text[at:]))
+		t.flag(Ignored, reply, stopIgnored.At(reply.choice().Content.Locate(at), message))
+	case strings.TrimSpace(text) != strings.TrimSpace(before):
+		t.conclude(Untested, "the answer never came to the stop sequence %q: it is %s", sequence, excerpt.Quote(text))
+	case reply.Complete && reply.choice().Outcome != stream.Stopped:
+		message := fmt.Sprintf("the text ends at the stop sequence, and the finish reason is %q", reply.choice().Finish)
+		t.flag(Fault, reply, stopUnreported.At(reply.finish(), message))
+	default:
+		t.conclude(Pass, "the text ends before %q", sequence)
+	}
+}
+
+// chooseStop cuts a stop sequence out of a text, across a boundary of its chunks if it has one,
+// and returns the text before it too. The sequence is "" if the text is too short.
+func chooseStop(content *stream.Text) (before, sequence string) {
+	text := content.String()
+	var boundaries []int
+	end := 0
+	for _, piece := range content.Pieces() {
+		end += len(piece)
+		boundaries = append(boundaries, end)
+	}
+	for offset := range text { // for a text that came in one chunk
+		boundaries = append(boundaries, offset)
+	}
+
+	const reach = 2 // characters on each side of the boundary
+	for _, boundary := range boundaries {
+		if boundary >= len(text) || !utf8.RuneStart(text[boundary]) {
+			continue
+		}
+		left := []rune(text[:boundary])
+		right := []rune(text[boundary:])
+		if len(left) <= 2*reach+1 || len(right) <= reach {
+			continue
+		}
+		before = string(left[:len(left)-reach])
+		sequence = string(left[len(left)-reach:]) + string(right[:reach])
+		// Some servers trim a stop sequence, and it must not occur earlier.
+		if sequence == strings.TrimSpace(sequence) && strings.Index(text, sequence) == len(before) {
+			return before, sequence
+		}
+	}
+	return "", ""
+}
+
+func jsonScenario(control *Scenario) *Scenario {
+	const prompt = `Answer with this JSON object, and nothing else: {"code": "K7 Zürich"}`
+	anyObject := ask(prompt)
+	anyObject.WantsJSON = true
+	withSchema := anyObject
+	withSchema.Schema = pinnedSchema(payload.JSON(`{"code": "K7 Zürich"}`))
+	withSchema.option = schemaIgnored
+	return &Scenario{
+		Name:     "json",
+		Sends:    "A request for any JSON object, and one with a schema that allows a single answer.",
+		Requires: "The text is JSON, and fits the schema.",
+		needs:    control,
+		steps: func(format *request.Format) []step {
+			_, err := format.Write(&anyObject.Request)
+			if err != nil { // the dialect has JSON only with a schema
+				return []step{withSchema}
+			}
+			return []step{anyObject, withSchema}
+		},
+		run:     runJSON,
+		weights: map[ruleID]Outcome{leakedThinking: Fault},
+	}
+}
+
+func runJSON(t *trial, steps []step) {
+	for _, st := range steps {
+		reply := t.stream(st)
+		switch {
+		case reply == nil:
+		case reply.has(formatUnmet):
+			// The server may have damaged the JSON on its way, which only the twin can show.
+			t.compareWithTwin(st, reply)
+		case reply.text() == "" || reply.choice().Outcome != stream.Stopped:
+			t.conclude(Untested, "no finished answer came")
+		default:
+			t.conclude(Pass, "the answer is the JSON that was asked for")
+		}
+	}
+}
+
+func choicesScenario(control *Scenario) *Scenario {
+	st := askForGreeting()
+	st.Choices = 2
+	st.Temperature = nil // some servers refuse several choices that must all be the same
+	return &Scenario{
+		Name:        "choices",
+		Sends:       "A request for two answers at once.",
+		Requires:    "Each has its role and its finish reason, and the usage is their sum.",
+		needs:       control,
+		steps:       fixed(st),
+		run:         runChoices,
+		weights:     map[ruleID]Outcome{choicesSeveral: expected, usageEarly: Fault},
+		testsFormat: true,
+	}
+}
+
+func runChoices(t *trial, steps []step) {
+	reply := t.stream(steps[0])
+	if reply == nil || len(reply.Choices) < steps[0].Choices || !t.hasControl() {
+		return
+	}
+	got, isCounted := answerTokens(reply)
+	controlTokens, controlIsCounted := answerTokens(t.control)
+	if !isCounted || !controlIsCounted {
+		t.conclude(Untested, "both choices came, but there is no usage to check")
+		return
+	}
+	// The texts need not be the control's, so the count is estimated from their size, with a wide margin.
+	estimate := float64(controlTokens) * float64(answerSize(reply)) / float64(answerSize(t.control))
+	if float64(got) < 0.7*estimate || float64(got) > 1.7*estimate {
+		message := fmt.Sprintf("two choices of %d bytes in all count %d output tokens, and one of %d bytes counted %d",
+			answerSize(reply), got, answerSize(t.control), controlTokens)
+		t.flag(Fault, reply, usageNotSum.At(reply.Usage.Position, message))
+		return
+	}
+	t.conclude(Pass, "both choices came, and the usage counts both")
+}
+
+// answerTokens returns the output tokens without those that are reported as reasoning.
+func answerTokens(reply *Reply) (tokens int, isKnown bool) {
+	tokens, isKnown = reply.outputTokens()
+	return tokens - reply.reasoningTokens(), isKnown
+}
+
+// answerSize returns the bytes that [answerTokens] counts.
+func answerSize(reply *Reply) int {
+	size := reply.outputSize()
+	if reply.reasoningTokens() > 0 {
+		for _, choice := range reply.Choices {
+			size -= choice.Reasoning.Len()
+		}
+	}
+	return size
+}
