@@ -74,7 +74,19 @@ func (w *Wrap) breaksAtSpaces() bool {
 
 // Fills reports whether a row is as wide as lines are known to be wrapped, so that its line must go on.
 func (w *Wrap) Fills(row Row) bool {
-	return w.hasFixedWidth() && w.isFull(row)
+	return w.hasFixedWidth() && w.isFull(w.measured(row))
+}
+
+// measured returns a row as its width is to be counted. Some tools add a hanging
+// indent after they have cut the rows, so that the first is narrower than the rest.
+func (w *Wrap) measured(row Row) Row {
+	switch {
+	case row.Further && row.characters()-w.indent == w.width:
+		row.Skipped -= w.indent
+	case !row.Further && row.characters()+w.indent == w.width:
+		row.Skipped += w.indent
+	}
+	return row
 }
 
 // isFull reports whether a row has the width, in characters, columns or bytes: tools count each of these.
@@ -104,6 +116,7 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	seam := w.learnIndent(row, next, at)
 	next = next[seam.Indent:]
 
+	row = w.measured(row)
 	if width := row.characters(); width > w.width {
 		w.width = width
 		w.fullRows = 0

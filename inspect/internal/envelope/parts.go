@@ -28,6 +28,8 @@ type partState struct {
 	// held is a part that may just as well be a message of a conversation. It waits for a second.
 	held     *frame.Frame
 	flowing  bool
+	kind     partKind // of the latest part
+	class    string   // that it was printed as
 	messages messageChunks
 }
 
@@ -91,7 +93,8 @@ func isDeltaMember(name []byte) bool {
 // readBarePart reads JSON if it is a part of a chunk, and reports whether it did.
 func (t *text) readBarePart(f *frame.Frame) bool {
 	kind := kindOfPart(f.JSON)
-	if kind == noPart && t.parts.flowing && mayBeDelta(f.JSON) {
+	amongDeltas := t.parts.flowing && t.parts.kind == deltaPart && t.link.conn.MidStream()
+	if kind == noPart && amongDeltas && (mayBeDelta(f.JSON) || f.JSON.Len() == 1) {
 		kind = deltaPart
 	}
 	if kind == noPart {
@@ -112,6 +115,7 @@ func (t *text) readPart(v payload.Value, kind partKind, from frame.Origin, lacks
 		return t.framer.Loose // Between bare chunks it is the server's, and its stream has to see it.
 	}
 
+	s.kind = kind
 	chunk, unknown := s.chunkAround(v, kind)
 	if chunk == nil {
 		return true

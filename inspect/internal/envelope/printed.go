@@ -308,10 +308,9 @@ func (t *text) readPrintedJSON(f *frame.Frame) bool {
 // After a syntax error only a whole chunk counts, as a part may be all that is left of one.
 func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) bool {
 	outer := payload.JSON(object.JSON).Value()
-	v := t.chunkIn(outer, wholeOnly)
-	isInstance := object.Class != "" || t.parts.flowing
-	if !v.Exists() && !wholeOnly && isInstance && mayBeDelta(outer) {
-		v = outer
+	v := outer
+	if wholeOnly || !t.isPrintedDelta(outer, object.Class) {
+		v = t.chunkIn(outer, wholeOnly)
 	}
 	if !v.Exists() {
 		return false
@@ -332,11 +331,20 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 		target.framer.ReportLoss(frame.Shortened.At(from.Position, message))
 	}
 	if !isChunk(v) && !isMinorEvent(v) {
+		t.parts.class = object.Class
 		return target.readPart(v, cmp.Or(kindOfPart(v), deltaPart), from.Origin, ofPrinting)
 	}
 	target.parts.sawWhole = true
 	target.deliver(target.framer.Convert(from.Origin, v.Raw(), ofPrinting))
 	return true
+}
+
+// isPrintedDelta reports whether an object is a delta, whatever members of a vendor it has.
+func (t *text) isPrintedDelta(v payload.Value, class string) bool {
+	if class == "" {
+		return t.parts.flowing && mayBeDelta(v)
+	}
+	return mayBeDelta(v) || (class == t.parts.class && kindOfPart(v) == noPart && t.parts.kind == deltaPart)
 }
 
 // notationOf tells two printings of a chunk apart where no words do. Events have a class for each type.
