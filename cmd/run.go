@@ -73,7 +73,8 @@ func (r *run) printRequests() error {
 // and writes only to its own screen.
 type job struct {
 	stream.Observer
-	keepWire bool // events come with the bytes that framed them
+	keepWire     bool // events come with the bytes that framed them
+	numbersLater bool // the job uses a stream's number only through its input's WhenNumbered
 
 	last   func() // called after the last stream, and may write
 	finish func() // called in the order of the inputs, one at a time; run.streams counts those before this one
@@ -100,6 +101,7 @@ func (r *run) each(newJob func(index int, in *source.Input, screen *term.Screen)
 		visitor := r.visitor(j.Observer, bar, &streams)
 		visitor.Numbering = numberings[i]
 		visitor.KeepWire = j.keepWire
+		visitor.NumbersLater = j.numbersLater
 		visitor.Wait = func() { screen.Flush() } // the screen keeps its error for the last flush
 		err := inputs[i].Read(ctx, visitor)
 		if j.last != nil {

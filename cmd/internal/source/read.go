@@ -22,8 +22,12 @@ type Visitor struct {
 	KeepRefusal, KeepRecordedRefusal bool
 
 	Numbering *Numbering
-	Wait      func()      // the input is about to block, so what was written should be shown
-	Progress  func(n int) // bytes were read
+	// NumbersLater lets streams come before their numbers are known, so that the input need not wait for
+	// earlier ones. The visitor then uses a stream's number only through [Input.WhenNumbered].
+	NumbersLater bool
+
+	Wait     func()      // the input is about to block, so what was written should be shown
+	Progress func(n int) // bytes were read
 }
 
 // IsLive reports whether the input's bytes may arrive over time.
@@ -101,18 +105,25 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, streams 
 		return err
 	}
 	defer file.Close()
+	return in.readBytes(ctx, file, in.IsLive(), options, streams)
+}
 
-	source := &stoppableReader{ctx: ctx, from: file, isLive: in.IsLive(), streams: streams}
-	if source.isLive {
-		pump := live.PumpPipe(ctx, file)
-		defer pump.Stop()
-		pump.OnWait = streams.visitor.Wait
-		pump.OnQuiet = func() { source.reader.Settle() }
-		source.from = pump
-		options.Clock = pump.Arrival
+func (in *Input) readBytes(
+	ctx context.Context, from io.Reader, isLive bool, options inspect.Options, streams *selection,
+) error {
+	source := &stoppableReader{ctx: ctx, from: from, isLive: isLive, streams: streams}
+	if isLive {
+		p := openPipe(ctx, from, in.config.Settings.Idle)
+		defer p.Stop()
+		p.OnWait = streams.visitor.Wait
+		options.Clock = p.Arrival
+		p.reader = inspect.NewReader(options, streams.observer())
+		source.from = p
+		source.reader = p.reader
+	} else {
+		source.reader = inspect.NewReader(options, streams.observer())
 	}
-	source.reader = inspect.NewReader(options, streams.observer())
-	err = source.reader.Read(source)
+	err := source.reader.Read(source)
 	if streams.satisfied || ctx.Err() != nil {
 		return nil // the input was left half-way on purpose, which a decompressor takes for damage
 	}

@@ -44,6 +44,7 @@ type Input struct {
 	savePath    string
 	err         error // why it cannot be read, which does not stop the other inputs
 
+	lateNumbering    *Numbering    // set while it is read, if its streams come before their numbers
 	previousFinished chan struct{} // closed once the input before it is done with
 }
 

@@ -13,8 +13,9 @@ import (
 // A selection stands between the reader of one input and its visitor.
 // It numbers the streams within the run, and passes on those that --stream picks.
 type selection struct {
-	visitor Visitor
-	wanted  string // the value of --stream
+	visitor      Visitor
+	wanted       string // the value of --stream
+	numbersLater bool
 
 	// satisfied says that the wanted stream has been passed on, and that there can be no other.
 	satisfied bool
@@ -29,7 +30,12 @@ type selection struct {
 func (in *Input) newSelection(v Visitor) *selection {
 	isNamed := in.Folder == ""
 	keepsRefusal := v.KeepRefusal || (v.KeepRecordedRefusal && in.Request == nil)
+	// To pick a stream, its number must be known.
+	if v.NumbersLater && in.config.Stream == "" {
+		in.lateNumbering = v.Numbering
+	}
 	return &selection{
+		numbersLater: in.lateNumbering != nil,
 		visitor:      v,
 		wanted:       in.config.Stream,
 		numbered:     map[*stream.Stream]bool{},
@@ -46,10 +52,17 @@ func (p *selection) observer() stream.Observer {
 	return observer
 }
 
+func (p *selection) number(s *stream.Stream) {
+	p.visitor.Numbering.count(s)
+	if !p.numbersLater {
+		p.visitor.Numbering.assign(s)
+	}
+}
+
 func (p *selection) onEvent(s *stream.Stream, e *stream.Event) {
 	if !p.numbered[s] {
 		p.numbered[s] = true
-		p.visitor.Numbering.assign(s)
+		p.number(s)
 	}
 	if p.wants(s) {
 		p.visitor.Event(s, e)
@@ -58,7 +71,7 @@ func (p *selection) onEvent(s *stream.Stream, e *stream.Event) {
 
 func (p *selection) onStream(s *stream.Stream) {
 	if !p.numbered[s] {
-		p.visitor.Numbering.assign(s)
+		p.number(s)
 	}
 	delete(p.numbered, s)
 	if !p.wants(s) {
