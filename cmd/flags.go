@@ -129,13 +129,3 @@ func choiceFlag[Name ~string](c *cobra.Command, value *Name, name, help string, 
 	c.Flags().Var(v, name, strings.Replace(help, "%s", strings.Join(v.names(), ", "), 1))
 	completeFlag(c, name, cobra.FixedCompletions(v.names(), cobra.ShellCompDirectiveNoFileComp))
 }
-
-func (o *output) define(c *cobra.Command, formats ...string) {
-	o.format, o.colour = "text", "auto"
-	group(c, outputFlags, func(*pflag.FlagSet) {
-		if len(formats) > 0 {
-			choiceFlag(c, &o.format, "format", "one of %s", append([]string{"text"}, formats...)...)
-		}
-		choiceFlag(c, &o.colour, "color", "one of %s; NO_COLOR is honoured", "auto", "always", "never")
-	})
-}

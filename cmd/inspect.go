@@ -7,12 +7,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/cmd/internal/render"
+	"github.com/ssescope/ssescope/cmd/internal/inspectview"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -20,6 +23,7 @@ import (
 type inspectCommand struct {
 	inputs      inputFlags
 	output      output
+	options     describe.Options
 	events, raw bool
 }
 
@@ -30,8 +34,8 @@ func newInspect() *cobra.Command {
 		Short: "Rebuild the message and tool calls of a stream",
 		Long: "Rebuild the message and tool calls of each stream.\n\n" + aboutInputs + `
 
-Exit status: 0 if every stream is whole; 1 if one is cut off, failed or needed
-repair; 2 if an input cannot be read.`,
+Exit status: 0 if nothing was lost; 1 if a stream is cut off or failed, or could
+be read only by repairing an error; 2 if an input cannot be read.`,
 		Example: `  ssescope inspect sample:qwen-tool-calls
   ssescope inspect --events sample:slow-capture
   ssescope inspect qwen:qwen-max --prompt 'Hello' --save hello.jsonl
@@ -42,99 +46,169 @@ repair; 2 if an input cannot be read.`,
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&i.events, "events", false, "list each event and what it added")
 		flags.BoolVar(&i.raw, "raw", false, "list each event with its payload")
+		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor blocks, tool results and other output")
 	})
-	i.output.define(c, "json", "content", "message", "completion", "html")
+	i.formats().define(c, &i.output)
 	i.inputs.define(c)
 	return c
 }
 
+func (i *inspectCommand) formats() formats[func(*run) error] {
+	return formats[func(*run) error]{
+		{"text", i.writeText},
+		{"json", i.writeJSON},
+		{"content", writeContent},
+		{"message", writeMessages},
+		{"completion", writeCompletions},
+		{"markdown", i.writeMarkdown},
+		{"html", writeInspectPage},
+	}
+}
+
 func (i *inspectCommand) run(c *cobra.Command, arguments []string) error {
-	format := i.output.format
-	if i.events = i.events || i.raw; i.events && format != "text" && format != "json" {
+	i.events = i.events || i.raw
+	if i.events && i.output.format != "text" && i.output.format != "json" {
 		return usageError{errors.New("--events goes with --format text or json")}
 	}
 	r, err := begin(c, arguments, &i.inputs, &i.output)
 	if r == nil {
 		return err
 	}
-	if format == "html" {
-		checker, _ := validate.New(validate.Options{})
-		return r.end(writePage(r, "inspect", checker, false, func(s *stream.Stream, _ stream.Findings) bool { return !s.Sound() }))
+	return r.end(i.formats().chosen(&i.output)(r))
+}
+
+// A target is where one input is shown.
+type target struct {
+	screen  *term.Screen
+	follows bool // another input comes before it
+	isLive  bool
+}
+
+// whileLive returns a function for events, or nil if the input is not live. Reading is faster without one.
+func (t target) whileLive(event func(*stream.Stream, *stream.Event)) func(*stream.Stream, *stream.Event) {
+	if t.isLive {
+		return event
 	}
-	return r.end(r.each(func(index int, in *source.Input, screen *term.Screen) job {
-		view, faulty := i.view(screen, index > 0, in.IsLive()), false
-		var remarks []string
-		return job{
-			Observer: stream.Observer{Event: view.Event, Stream: func(s *stream.Stream) {
-				view.Stream(s)
-				faulty = faulty || !s.Sound()
-				if remark := i.remark(s); remark != "" && len(remarks) < mostRemarks {
-					remarks = append(remarks, render.Title(s)+": "+remark)
-				}
-			}},
-			finish: func() {
-				for _, remark := range remarks {
-					complain(remark)
-				}
-				r.faulty = r.faulty || faulty
-			},
-		}
-	}))
+	return nil
 }
 
 const mostRemarks = 20
 
-// remark returns what stderr must say, where the format has no place for it.
-func (i *inspectCommand) remark(s *stream.Stream) string {
-	switch {
-	case i.output.format == "text" || i.output.format == "json":
-	case s.Dialect == stream.SSE && s.Sound():
-		return "the dialect is not one that ssescope rebuilds; --events lists the events"
-	case !s.Sound() || slices.ContainsFunc(s.Findings, func(f stream.Finding) bool { return f.Repair != "" }):
-		return render.Status(s)
-	}
-	return ""
-}
-
-func (i *inspectCommand) view(screen *term.Screen, follows, isLive bool) stream.Observer {
-	var view stream.Observer
-	switch format := i.output.format; {
-	case i.events:
-		v := &render.EventsView{Screen: screen, AsJSON: format == "json", Raw: i.raw, Follows: follows}
-		return stream.Observer{Event: v.Event, Stream: v.Stream}
-	case format == "json":
-		view.Stream = func(s *stream.Stream) { render.StreamJSON(screen, s) }
-	case format == "content":
-		v := &render.ContentView{Screen: screen, Follows: follows}
-		view = stream.Observer{Event: v.Event, Stream: v.Stream}
-	case format == "text":
-		v := &render.MessageView{Screen: screen, Follows: follows}
-		view = stream.Observer{Event: v.Event, Stream: v.Stream}
-	default:
-		view.Stream = func(s *stream.Stream) { writeReply(screen, s, format) }
-	}
-	if !isLive {
-		view.Event = nil
-	}
-	return view
-}
-
-func completion(s *stream.Stream) payload.JSON {
-	whole := dialect.Completion(s)
-	if s.Error != nil { // a failed response holds its error
-		return payload.JSON(redact.Of(s, string(whole)))
-	}
-	return whole
-}
-
-func writeReply(screen *term.Screen, s *stream.Stream, format string) {
-	switch {
-	case dialect.Named(s.Dialect) == nil:
-	case format == "completion":
-		render.JSON(screen, render.Raw(completion(s)))
-	default:
-		for _, choice := range s.Choices {
-			render.JSON(screen, render.Raw(dialect.Message(s, choice)))
+// showStreams shows each stream, and records whether any is faulty.
+// A format that has no place for a fault or a repair has them remarked on stderr.
+func showStreams(r *run, remarksOnStderr bool, newView func(target) stream.Observer) error {
+	return r.each(func(index int, in *source.Input, screen *term.Screen) job {
+		observer := newView(target{screen: screen, follows: index > 0, isLive: in.IsLive()})
+		faulty := false
+		var remarks []string
+		show := func(s *stream.Stream) {
+			observer.Stream(s)
+			faulty = faulty || describe.IsFaulty(s)
+			if remarksOnStderr && needsRemark(s) {
+				remarks = addRemark(remarks, s)
+			}
 		}
+		finish := func() {
+			for _, remark := range remarks {
+				complain(remark)
+			}
+			r.faulty = r.faulty || faulty
+		}
+		return job{Observer: stream.Observer{Event: observer.Event, Stream: show}, finish: finish}
+	})
+}
+
+func needsRemark(s *stream.Stream) bool {
+	isRepair := func(f stream.Finding) bool { return f.Repair != "" }
+	return s.Status != stream.StatusComplete || slices.ContainsFunc(s.Findings, isRepair)
+}
+
+func addRemark(remarks []string, s *stream.Stream) []string {
+	switch {
+	case len(remarks) < mostRemarks:
+		return append(remarks, term.Line(words.Title(s)+": "+describe.Status(s).Text.String()))
+	case len(remarks) == mostRemarks:
+		return append(remarks, term.Line(s.Source)+": more streams are like these; ssescope validate lists them")
+	default:
+		return remarks
 	}
+}
+
+func (i *inspectCommand) writeEvents(r *run, asJSON bool) error {
+	return showStreams(r, false, func(t target) stream.Observer {
+		events := &inspectview.Events{Screen: t.screen, AsJSON: asJSON, Raw: i.raw, Live: t.isLive, Follows: t.follows}
+		return stream.Observer{Event: events.Event, Stream: events.Stream}
+	})
+}
+
+func (i *inspectCommand) writeText(r *run) error {
+	if i.events {
+		return i.writeEvents(r, false)
+	}
+	return showStreams(r, false, func(t target) stream.Observer {
+		message := &inspectview.Message{Screen: t.screen, Options: i.options, Follows: t.follows}
+		return stream.Observer{Event: t.whileLive(message.Event), Stream: message.Stream}
+	})
+}
+
+func (i *inspectCommand) writeJSON(r *run) error {
+	if i.events {
+		return i.writeEvents(r, true)
+	}
+	return showStreams(r, false, func(t target) stream.Observer {
+		return stream.Observer{Stream: func(s *stream.Stream) { view.JSON(t.screen, s) }}
+	})
+}
+
+func (i *inspectCommand) writeMarkdown(r *run) error {
+	return showStreams(r, false, func(t target) stream.Observer {
+		return stream.Observer{Stream: func(s *stream.Stream) {
+			t.screen.Fail(markdown.Draw(t.screen, view.Of(i.options.Stream(s))))
+		}}
+	})
+}
+
+func writeContent(r *run) error {
+	return showStreams(r, true, func(t target) stream.Observer {
+		content := &inspectview.Content{Screen: t.screen, Follows: t.follows}
+		return stream.Observer{Event: t.whileLive(content.Event), Stream: content.Stream}
+	})
+}
+
+func writeMessages(r *run) error {
+	return showStreams(r, true, func(t target) stream.Observer {
+		return stream.Observer{Stream: func(s *stream.Stream) {
+			for _, choice := range s.Choices {
+				if message := dialect.Message(s, choice); len(message) > 0 {
+					view.JSON(t.screen, view.Raw(message))
+				}
+			}
+		}}
+	})
+}
+
+func writeCompletions(r *run) error {
+	return showStreams(r, true, func(t target) stream.Observer {
+		return stream.Observer{Stream: func(s *stream.Stream) {
+			completion := dialect.Completion(s)
+			if s.Error != nil { // A failed reply holds its error, which may quote a key.
+				completion = []byte(redact.Of(s, string(completion)))
+			}
+			if len(completion) > 0 {
+				view.JSON(t.screen, view.Raw(completion))
+			}
+		}}
+	})
+}
+
+// writeInspectPage writes the page of validate, as a report should show everything. The exit status is inspect's.
+func writeInspectPage(r *run) error {
+	checker, err := validate.New(validate.Options{})
+	if err != nil {
+		return err
+	}
+	validation := newValidation(r, "inspect", checker)
+	err = validation.writePage()
+	r.faulty = validation.readingFault
+	return err
 }

@@ -2,65 +2,70 @@ package cmd
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/report"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/diff"
-	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/cmd/internal/validateview"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/cmd/internal/view/page"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/validate"
 )
 
-// writePage writes the HTML report of inspect or validate. Where there are too
-// many streams, those with findings get their place first.
-func writePage(r *run, command string, checker *validate.Checker, notes bool, isFaulty func(*stream.Stream, stream.Findings) bool) error {
-	type checked struct {
-		*diff.Track
-		findings stream.Findings
-	}
-	var kept [2][]checked // with findings, and without
-	kindOf := func(findings stream.Findings) int { return 1 - min(1, len(findings)) }
-	summary := report.NewSummary(checker)
-	err := r.each(func(int, *source.Input, *term.Screen) job {
-		own, faulty, found, counts := report.NewSummary(checker), false, map[*stream.Stream]stream.Findings{}, [2]int{}
-		recorder := &diff.Recorder{Keep: func(s *stream.Stream) bool {
-			all := checker.Check(s)
-			own.Add(s, all)
-			faulty = faulty || isFaulty(s, all)
-			shown := report.NewChecked(s, all, notes).Findings
-			if counts[kindOf(shown)]++; counts[kindOf(shown)] > report.MostStreams {
-				return false
-			}
-			found[s] = shown
-			return true
-		}}
-		return job{Observer: recorder.Observer(), finish: func() {
-			summary.Merge(own)
-			r.faulty = r.faulty || faulty
-			for _, t := range recorder.Tracks() {
-				if kind := kindOf(found[t.Stream]); len(kept[kind]) < report.MostStreams {
-					kept[kind] = append(kept[kind], checked{t, found[t.Stream]})
-				}
-			}
-		}}
-	})
-	if err != nil || r.streams == 0 {
-		return err
-	}
-	page := &report.Page{Title: r.title(command), Summary: summary.Counts(), Version: version()}
-	for _, c := range append(kept[0], kept[1]...) {
-		if len(page.Streams) < report.MostStreams {
-			page.AddStream(c.Track, c.findings)
-		}
-	}
-	page.Omitted = r.streams - len(page.Streams)
-	return page.Write(r.screen)
+// A page lists so many events: in all, of one stream at most, and of one stream at least.
+const (
+	mostPageEvents     = 40_000
+	mostStreamEvents   = 10_000
+	fewestStreamEvents = 100
+)
+
+// A pageStream is a stream that may get a section.
+type pageStream struct {
+	validateview.Checked
+	recording *describe.Recording
 }
 
+// writePage writes the HTML report of inspect or validate.
+func (v *validation) writePage() error {
+	var chosen page.Selection[pageStream]
+	err := v.each(func(*source.Input, *term.Screen) listener {
+		var recorder describe.Recorder
+		var own page.Selection[pageStream]
+		return listener{
+			event:   recorder.Event,
+			checked: func(c validateview.Checked) { own.Add(pageStream{c, recorder.Take(c.Stream)}, c.Tone()) },
+			finish:  func() { chosen.Merge(&own) },
+		}
+	})
+	if err != nil || v.streams == 0 {
+		return err
+	}
+
+	streams := chosen.Items()
+	slices.SortStableFunc(streams, func(a, b pageStream) int { return a.Stream.Number - b.Stream.Number })
+	document := view.Document{Title: v.title(v.command), Version: version()}
+	eventsLeft := mostPageEvents
+	for i, s := range streams {
+		share := min(mostStreamEvents, max(fewestStreamEvents, eventsLeft/(len(streams)-i)))
+		eventsLeft -= min(share, s.Stream.Events)
+		document.Blocks = append(document.Blocks, describe.Page(s.Stream, s.Findings, s.recording, share, v.notes))
+	}
+
+	document.Blocks = append(document.Blocks, v.summary.Verdict(""))
+	document.Blocks = append(document.Blocks, v.summary.Unchecked(v.notes)...)
+	if chosen.Omitted() > 0 {
+		text := view.Wordsf("This page holds the %d streams that fared worst, and leaves out %s. Pick any with --stream.",
+			len(streams), term.Number(chosen.Omitted()))
+		document.Blocks = append(document.Blocks, view.Paragraph{Text: text.In(view.Faint)})
+	}
+	return page.Draw(v.screen, document)
+}
+
+// title names a page after its command and inputs.
 func (r *run) title(command string) string {
-	return command + " " + term.Line(excerpt.Shorten(strings.Join(r.names(), " "), 200))
+	return command + " " + excerpt.Shorten(strings.Join(r.names(), " "), 200)
 }
 
 // names returns a name for each argument, with no credential in it.

@@ -3,48 +3,80 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ssescope/ssescope/cmd/internal/render"
-	"github.com/ssescope/ssescope/cmd/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/rulesview"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
+	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/validate"
 )
 
+type rulesCommand struct {
+	output output
+}
+
 func newRules() *cobra.Command {
-	var out output
+	var r rulesCommand
 	c := &cobra.Command{
 		Use:   "rules [ID]",
 		Short: "List the rules, or explain one",
-		Long:  "List the rules of validate, or explain one, with a failing and a fixed example.",
+		Long: `List the rules that validate checks, family by family. Given a rule's id,
+explain it, with a failing and a fixed example. A pattern lists those it matches.`,
 		Example: `  ssescope rules
   ssescope rules 'usage-*'
   ssescope rules tool-index-reused`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRule,
-		RunE: func(_ *cobra.Command, arguments []string) error {
-			rules, err := validate.Match(append(arguments, "*")[0])
-			if err != nil {
-				return err
-			}
-			screen := out.screen()
-			switch {
-			case out.format == "json":
-				for _, rule := range rules {
-					render.RuleJSON(screen, rule)
-				}
-			case out.format == "markdown":
-				report.MarkdownRules(screen, rules)
-			case len(rules) == 1:
-				render.Rule(screen, rules[0])
-			default:
-				render.RuleList(screen, rules)
-			}
-			return screen.Flush()
-		},
+		RunE:              r.run,
 	}
-	out.define(c, "json", "markdown")
+	r.formats().define(c, &r.output)
 	return c
 }
 
-func completeRule(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+func (*rulesCommand) formats() formats[func(*term.Screen, []*stream.Rule) error] {
+	return formats[func(*term.Screen, []*stream.Rule) error]{
+		{"text", writeRulesText},
+		{"json", writeRulesJSON},
+		{"markdown", writeRulesManual},
+	}
+}
+
+func (r *rulesCommand) run(_ *cobra.Command, arguments []string) error {
+	pattern := "*"
+	if len(arguments) == 1 {
+		pattern = arguments[0]
+	}
+	rules, err := validate.Match(pattern)
+	if err != nil {
+		return err
+	}
+	screen := r.output.screen()
+	screen.Fail(r.formats().chosen(&r.output)(screen, rules))
+	return screen.Flush()
+}
+
+func writeRulesText(screen *term.Screen, rules []*stream.Rule) error {
+	if len(rules) == 1 {
+		return terminal.Draw(screen, view.Of(rulesview.Explain(rules[0])))
+	}
+	return terminal.Draw(screen, view.Of(rulesview.List(rules)...))
+}
+
+func writeRulesJSON(screen *term.Screen, rules []*stream.Rule) error {
+	for _, rule := range rules {
+		rulesview.JSON(screen, rule)
+	}
+	return nil
+}
+
+func writeRulesManual(screen *term.Screen, rules []*stream.Rule) error {
+	screen.WriteString(rulesview.ManualStart)
+	return markdown.Draw(screen, view.Of(rulesview.Manual(rules)...))
+}
+
+func completeRule(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var ids []cobra.Completion
 	for _, rule := range validate.Rules() {
 		ids = append(ids, cobra.CompletionWithDesc(rule.ID, rule.Summary))
 	}

@@ -1,25 +1,26 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/cmd/internal/report"
+	"github.com/ssescope/ssescope/cmd/internal/baseline"
 	"github.com/ssescope/ssescope/cmd/internal/source"
-	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/validate"
 )
 
 type validateCommand struct {
-	inputs    inputFlags
-	output    output
-	options   validate.Options
-	toolsFile string
-	notes     bool
+	inputs         inputFlags
+	output         output
+	options        validate.Options
+	notes          bool
+	toolsFile      string
+	baselineFile   string
+	updateBaseline bool
 }
 
 func newValidate() *cobra.Command {
@@ -27,10 +28,13 @@ func newValidate() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "validate [INPUT...]",
 		Short: "Report what is wrong, where, and which clients it breaks",
-		Long: "Report what is wrong with each stream, on which line, whose fault it is, and\nwhich clients it breaks. ssescope rules lists the rules.\n\n" + aboutInputs + `
+		Long: `Report what is wrong with each stream, on which line, whose fault it is, and
+which clients it breaks. To see what is checked, run ssescope rules.
 
-Exit status: 0 if there are no errors; 1 if there are; 2 if an input cannot
-be read.`,
+` + aboutInputs + `
+
+Exit status: 0 if there are no errors; 1 if there is an error, or a stream is
+cut off, failed or was refused; 2 if an input cannot be read.`,
 		Example: `  ssescope validate sample:broken-tool-index
   ssescope validate sample:qwen-tool-calls --notes
   ssescope validate capture.sse --request request.json --client openai-go
@@ -38,27 +42,28 @@ be read.`,
 		RunE: v.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.BoolVar(&v.notes, "notes", false, "also print what is legal but trips some clients")
-		flags.BoolVar(&v.options.Strict, "strict", false, "make warnings errors")
-		choiceFlag(c, &v.options.Client, "client", "make whatever breaks this client an error: %s", stream.Clients()...)
+		flags.BoolVar(&v.notes, "notes", false, "also print what is legal but trips some clients, and the rules not checked")
+		flags.BoolVar(&v.options.Strict, "strict", false, "treat warnings as errors")
+		choiceFlag(c, &v.options.Client, "client", "treat whatever breaks this client as an error: %s", stream.Clients()...)
 		flags.StringSliceVar(&v.options.Select, "select", nil, "check only these `RULES`, such as 'tool-*'")
 		flags.StringSliceVar(&v.options.Ignore, "ignore", nil, "do not check these `RULES`")
-		flags.StringVar(&v.toolsFile, "tools", "", "a `FILE` with the JSON array of declared tools")
+		flags.StringVar(&v.toolsFile, "tools", "", "check tool calls against the JSON array of tools in this `FILE`")
+		flags.StringVar(&v.baselineFile, "baseline", "", "accept the findings listed in this `FILE`, and fail only on new ones")
+		flags.BoolVar(&v.updateBaseline, "update-baseline", false, "write this run's findings to the baseline")
 	})
-	c.RegisterFlagCompletionFunc("select", completeRule)
-	c.RegisterFlagCompletionFunc("ignore", completeRule)
-	v.output.define(c, "json", "github", "junit", "sarif", "markdown", "html")
+	completeFlag(c, "select", completeRule)
+	completeFlag(c, "ignore", completeRule)
+	validateFormats().define(c, &v.output)
 	v.inputs.define(c)
 	return c
 }
 
-func (v *validateCommand) run(c *cobra.Command, arguments []string) (err error) {
-	if v.toolsFile != "" {
-		if v.options.Tools, err = source.ReadText(v.toolsFile); err != nil {
-			return fmt.Errorf("--tools: %w", err)
-		}
+func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
+	checker, err := v.newChecker()
+	if err != nil {
+		return err
 	}
-	checker, err := validate.New(v.options)
+	known, err := v.openBaseline(checker)
 	if err != nil {
 		return err
 	}
@@ -66,53 +71,63 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) (err error) 
 	if r == nil {
 		return err
 	}
-	format := v.output.format
-	if v.notes = v.notes || len(v.options.Select) > 0; format == "html" {
-		return r.end(writePage(r, "validate", checker, v.notes, func(_ *stream.Stream, found stream.Findings) bool {
-			return slices.ContainsFunc(found, func(f stream.Finding) bool { return f.Severity == stream.SeverityError })
-		}))
-	}
+	r.keepsRefusals = true
 
-	summary := report.NewSummary(checker)
-	var all []report.Checked // for the formats that are one document
-	err = r.each(func(_ int, in *source.Input, screen *term.Screen) job {
-		own, text := report.NewSummary(checker), report.Text{Screen: screen}
-		var held []report.Checked
-		check := func(s *stream.Stream) {
-			found := checker.Check(s)
-			own.Add(s, found)
-			switch checked := report.NewChecked(s, found, v.notes || format == "json"); format {
-			case "text":
-				text.Write(checked)
-			case "json":
-				report.JSON(screen, checked)
-			case "github":
-				report.GitHub(screen, checked)
-			case "markdown":
-				report.Markdown(screen, checked)
-			default:
-				if format == "junit" || len(checked.Findings) > 0 {
-					held = append(held, checked)
-				}
-			}
-		}
-		return job{
-			Observer: stream.Observer{Stream: check},
-			last:     func() { text.Close(in.Name) },
-			finish:   func() { summary.Merge(own); all = append(all, held...) },
-		}
-	})
+	validation := newValidation(r, "validate", checker)
+	validation.notes = v.notes || len(v.options.Select) > 0
+	validation.narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
+	validation.baseline = known
+	err = validateFormats().chosen(&v.output)(validation)
+	r.faulty = validation.summary.Failed()
 
-	switch r.faulty = summary.Failed(); {
-	case format == "junit":
-		report.JUnit(r.screen, all)
-	case format == "sarif":
-		report.SARIF(r.screen, all, version())
-	case format == "json" || r.streams == 0:
-	case format == "markdown":
-		report.MarkdownSummary(r.screen, summary, v.notes, version())
-	default:
-		summary.Write(r.screen, v.notes)
+	if err != nil || known == nil {
+		return r.end(err)
 	}
-	return r.end(err)
+	status := r.end(nil)
+	if err := v.closeBaseline(r, known); err != nil {
+		return err
+	}
+	return status
+}
+
+func (v *validateCommand) newChecker() (*validate.Checker, error) {
+	if v.toolsFile != "" {
+		tools, err := source.ReadText(v.toolsFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tools: %w", err)
+		}
+		v.options.Tools = tools
+	}
+	return validate.New(v.options)
+}
+
+// openBaseline returns nil if none is asked for.
+func (v *validateCommand) openBaseline(checker *validate.Checker) (*baseline.Baseline, error) {
+	switch {
+	case v.baselineFile == "" && v.updateBaseline:
+		return nil, usageError{errors.New("--update-baseline needs --baseline FILE")}
+	case v.baselineFile == "":
+		return nil, nil
+	case v.updateBaseline && v.inputs.config.Stream != "":
+		return nil, usageError{errors.New("--update-baseline needs every stream of a file, so it cannot go with --stream")}
+	}
+	options := baseline.Options{Update: v.updateBaseline, Strict: v.options.Strict, Rules: checker.Rules()}
+	return baseline.Open(v.baselineFile, options)
+}
+
+// closeBaseline saves the baseline, or names its entries that no longer occur. Both need a run that read everything.
+func (v *validateCommand) closeBaseline(r *run, known *baseline.Baseline) error {
+	readEverything := !r.unreadable && r.ctx.Err() == nil && r.wanted == "" && r.streams > 0
+	switch {
+	case v.updateBaseline && readEverything:
+		return known.Save()
+	case v.updateBaseline:
+		complain(v.baselineFile + " was not updated, because not every input was read")
+	case readEverything:
+		for _, entry := range known.Stale() {
+			complain(fmt.Sprintf("%s: %s no longer occurs in %s; --update-baseline removes it",
+				v.baselineFile, entry.Rule, entry.Source))
+		}
+	}
+	return nil
 }

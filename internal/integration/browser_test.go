@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -26,24 +27,46 @@ import (
 
 var screenshot = flag.String("screenshot", "", "a file for the picture in the README")
 
-// open shows a command's report in Chromium. When the test ends, there must have been no request and no console message.
-func open(t *testing.T, arguments ...string) context.Context {
-	page := ssescope(append(arguments, "--format", "html")...)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) }))
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WindowSize(1280, 900))...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+// A tab shows one report in Chromium.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
 
+// open shows a command's report. When the test ends, there must have been no request and no console message.
+func open(t *testing.T, arguments ...string) tab {
+	report := ssescope(append(arguments, "--format", "html")...)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, report) }))
+	t.Cleanup(server.Close)
+
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.WindowSize(1280, 900))
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stopBrowser)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	t.Cleanup(cancel)
+
+	page := tab{t, ctx}
+	page.forbidRequestsAndMessages(server.URL + "/")
+	page.do(chromedp.Navigate(server.URL))
+	return page
+}
+
+func (page tab) forbidRequestsAndMessages(ownURL string) {
 	var mutex sync.Mutex
 	var unwanted []string
 	loaded := false // which shows that requests are seen
-	err := chromedp.Listen(ctx, func(event any) {
+	err := chromedp.Listen(page.ctx, func(event any) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if e.Request.URL == server.URL+"/" {
+			if e.Request.URL == ownURL {
 				loaded = true
 			} else if e.Request.URL != "data:," {
 				unwanted = append(unwanted, "a request to "+e.Request.URL)
@@ -57,93 +80,244 @@ func open(t *testing.T, arguments ...string) context.Context {
 		}
 	})
 	if err != nil {
-		t.Error(err)
+		page.Fatal(err)
 	}
-	t.Cleanup(func() {
-		cancel()
-		closeTab()
-		stopBrowser()
+	page.Cleanup(func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if server.Close(); len(unwanted) > 0 || !loaded {
-			t.Errorf("the page made %q", unwanted)
+		if len(unwanted) > 0 || !loaded {
+			page.Errorf("the page made %q", unwanted)
 		}
 	})
-	do(t, ctx, chromedp.Navigate(server.URL))
-	return ctx
 }
 
-func do(t *testing.T, ctx context.Context, actions ...chromedp.Action[chromedp.Void]) {
-	t.Helper()
-	if err := chromedp.Do(ctx, actions...); err != nil {
-		t.Fatal(err)
+func (page tab) do(actions ...chromedp.Action[chromedp.Void]) {
+	page.Helper()
+	if err := chromedp.Do(page.ctx, actions...); err != nil {
+		page.Fatal(err)
 	}
 }
 
-func evaluate(t *testing.T, ctx context.Context, expression string) string {
-	t.Helper()
-	text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
+func (page tab) click(selector string) {
+	page.Helper()
+	page.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// helpers are the functions that a test's JavaScript may use.
+const helpers = `
+	const $ = (selector) => document.querySelector(selector);
+	const all = (selector) => [...document.querySelectorAll(selector)];
+	const box = (selector) => $(selector).getBoundingClientRect();
+	const isSeen = (selector) => {
+		const { left, top, width, height } = $(selector).getClientRects()[0];
+		return $(selector).contains(document.elementFromPoint(left + width / 2, top + height / 2));
+	};
+	const contrast = (selector) => {
+		const luminance = (colour) => {
+			const [r, g, b] = colour.match(/[\d.]+/g).map((c) => ((c / 255 + 0.055) / 1.055) ** 2.4);
+			return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+		};
+		const style = getComputedStyle($(selector));
+		const ratio = luminance(style.color) / luminance(style.backgroundColor);
+		return Math.max(ratio, 1 / ratio);
+	};
+`
+
+func (page tab) evaluate(expression string) string {
+	page.Helper()
+	text, err := chromedp.Run(page.ctx, chromedp.Evaluate[string]("{"+helpers+"String("+expression+")}"))
 	if err != nil {
-		t.Fatal(err)
+		page.Fatal(expression, ": ", err)
 	}
 	return text
 }
 
-const panel = `document.getElementById("chunk").innerText`
+// holds requires that each JavaScript expression is true.
+func (page tab) holds(expressions ...string) {
+	page.Helper()
+	for _, expression := range expressions {
+		if got := page.evaluate(expression); got != "true" {
+			page.Errorf("%s is %s", expression, got)
+		}
+	}
+}
 
-func saved(t *testing.T, sse string) string {
-	file := filepath.Join(t.TempDir(), "input.sse")
-	os.WriteFile(file, []byte(sse), 0o600)
+// shows requires that the elements of a selector show each text.
+func (page tab) shows(selector string, wanted ...string) {
+	page.Helper()
+	text := page.evaluate(fmt.Sprintf(`all(%q).map((e) => e.innerText ?? e.textContent).join("\n")`, selector))
+	contains(page.T, text, wanted...)
+}
+
+func saved(t *testing.T, text string) string {
+	file := filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	return file
 }
 
-func TestChoosingTextAndFindings(t *testing.T) {
-	ctx := open(t, "validate", "sample:slow-capture")
-	do(t, ctx, chromedp.Click(chromedp.CSS(`#s1 .pieces span:nth-child(3)`)))
-	contains(t, evaluate(t, ctx, panel), "line 6", `"content": " ferry"`)
+func TestChoosingText(t *testing.T) {
+	page := open(t, "validate", "sample:slow-capture")
+	page.click(".pieces span:nth-child(3)")
+	page.shows("#panel", "event 4", `"content":" ferry"`, `"content": " ferry"`)
 	if *screenshot != "" {
-		do(t, ctx, chromedp.EmulateViewport(1280, 740))
-		image, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
+		page.do(chromedp.EmulateViewport(1280, 800))
+		image, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
 		if err = errors.Join(err, os.WriteFile(*screenshot, image, 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	do(t, ctx, chromedp.KeyEvent(kb.ArrowRight))
-	contains(t, evaluate(t, ctx, panel), "line 7", `"content": " to"`)
-	do(t, ctx, chromedp.Click(chromedp.CSS(`#s1 .finding a`)))
-	contains(t, evaluate(t, ctx, panel), "line 20")
-	contains(t, evaluate(t, ctx, `document.querySelector("li.chosen").checkVisibility()`), "true")
+	page.do(chromedp.KeyEvent(kb.ArrowRight))
+	page.shows("#panel", "event 5", `"content":" to"`)
 }
 
-func TestTheIndexLeadsToEachStream(t *testing.T) {
-	ctx := open(t, "inspect", "sample:gateway-log")
-	do(t, ctx, chromedp.Click(chromedp.CSS(`nav tr:last-child a`)))
-	contains(t, evaluate(t, ctx, `document.querySelector(":target").innerText`), "Platform four.")
+func TestThePanelShowsBytesAsSent(t *testing.T) {
+	t.Run("cut inside a string", func(t *testing.T) {
+		const cut = `{"id": "c", "choices": [{"delta": {"content": "two  spaces, and {a brace`
+		page := open(t, "validate", saved(t, streamtest.Role("c")+"data: "+cut))
+		page.click(".finding button")
+		page.shows("#sent", cut)
+		page.holds(`$("#indented").hidden`)
+	})
+	t.Run("a fault past the limit", func(t *testing.T) {
+		long := `"content":"` + strings.Repeat("a b ", 5000) + `","tool_calls":7`
+		page := open(t, "validate", saved(t, streamtest.Role("c")+streamtest.Chunk("c", long, "")+streamtest.Stop("c")))
+		page.click(".finding.bad button")
+		page.shows("#sent", `"a b a b `, "bytes not shown")
+		page.holds(`$("#sent .fault").textContent === '"tool_calls":7'`, `isSeen("#sent .fault")`)
+	})
+	t.Run("a framing fault", func(t *testing.T) {
+		unspaced := strings.Replace(streamtest.Text("c", "Hi"), "data: ", "data:", 1)
+		page := open(t, "validate", "--notes", saved(t, streamtest.Role("c")+unspaced+streamtest.Stop("c")))
+		page.click(".finding button")
+		page.shows("#faults", `data:{"id":"c"`)
+	})
 }
 
-func TestChoosingARowOfADiff(t *testing.T) {
-	ctx := open(t, "diff", "sample:openai-text", "sample:gateway-text")
-	do(t, ctx, chromedp.Click(chromedp.CSS(`tr.only-a [data-payload]`)))
-	contains(t, evaluate(t, ctx, panel), "line 27", `" not"`)
+func TestAChosenFindingStaysInView(t *testing.T) {
+	file := saved(t, strings.TrimSuffix(streamtest.Chat("c", slices.Repeat([]string{"a\n", "b\n", "c\n"}, 100)...), streamtest.Done))
+	for _, scheme := range []string{"light", "dark"} {
+		page := open(t, "validate", file)
+		page.evaluate(fmt.Sprintf(`document.documentElement.style.colorScheme = %q`, scheme))
+		page.click(".finding button")
+		page.holds(`isSeen(".finding button")`, `isSeen("#place")`)
+		page.click("#locate")
+		page.holds(`isSeen("td .chosen")`, `contrast("td .chosen") > 7`)
+	}
+}
+
+// capture returns a capture whose reads come at the given milliseconds, and which then times out.
+func capture(endsAt int, reads map[int]string) string {
+	lines := []string{
+		`{"ssescope_capture":1,"method":"POST","url":"http://127.0.0.1/v1/chat/completions"}`,
+		`{"at_ms":10,"status":200,"headers":{"content-type":"text/event-stream"}}`,
+	}
+	for _, at := range slices.Sorted(maps.Keys(reads)) {
+		lines = append(lines, fmt.Sprintf(`{"at_ms":%d,"data":%q}`, at, reads[at]))
+	}
+	lines = append(lines, fmt.Sprintf(`{"at_ms":%d,"end":"timeout"}`, endsAt))
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func TestWaitsCommentsAndNotesAreShown(t *testing.T) {
+	page := open(t, "validate", saved(t, capture(60_000, map[int]string{
+		5_000:  ": keep-alive\n\n",
+		20_000: streamtest.Role("c"),
+		20_100: streamtest.Text("c", "Hi"),
+	})))
+	page.shows(".chart text", "20.00 s until the first event", "silent for 39.90 s, to the end")
+	page.evaluate(`all("details").forEach((fold) => (fold.open = true))`)
+	page.shows("td", "comment keep-alive")
+	page.shows(".finding.note", "comment")
+}
+
+func TestServerToolsAreInTheMessage(t *testing.T) {
+	var events strings.Builder
+	for _, event := range []string{
+		`{"type":"message_start","message":{"id":"m","role":"assistant","content":[]}}`,
+		`{"type":"content_block_start","index":0,"content_block":` +
+			`{"type":"server_tool_use","id":"s","name":"web_search","input":{}}}`,
+		`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{\"query\":\"ferry\"}"}}`,
+		`{"type":"content_block_stop","index":0}`,
+		`{"type":"content_block_start","index":1,"content_block":` +
+			`{"type":"web_search_tool_result","tool_use_id":"s","content":[{"title":"Timetable"}]}}`,
+		`{"type":"content_block_stop","index":1}`,
+	} {
+		events.WriteString("data: " + event + "\n\n")
+	}
+	page := open(t, "inspect", saved(t, events.String()))
+	page.shows("section > dl", "web_search", "ferry", "Timetable")
+}
+
+func TestTheIndexLeadsWithFailures(t *testing.T) {
+	var log strings.Builder
+	for i := range 250 {
+		log.WriteString(streamtest.Chat(fmt.Sprint("healthy", i), "Hi"))
+	}
+	log.WriteString(streamtest.Text("roleless", "Hi") + streamtest.Chunk("roleless", `"tool_calls":7`, "") + streamtest.Stop("roleless"))
+	log.WriteString(streamtest.Role("cut") + streamtest.Text("cut", "Platform"))
+	page := open(t, "validate", saved(t, log.String()))
+
+	page.shows("main > .card:first-child", "252 streams", "leaves out 52")
+	page.shows("#index tr:nth-child(1) .badge.bad", "complete, 1 error")
+	page.shows("#index tr:nth-child(2) .badge.bad", "incomplete")
+
+	page.click("#faulty")
+	page.holds(`all("section").filter((s) => s.checkVisibility()).length === 2`)
+	page.do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent("incomplete"))
+	page.shows("#shown", "1 of 200")
+
+	page.click("#index tr:nth-child(2) a")
+	page.shows(":target", "Platform")
+	page.click(":target .back")
+	page.holds(`$(":target").id === "index"`, `isSeen("#filter")`)
+}
+
+func TestAtPhoneWidth(t *testing.T) {
+	page := open(t, "validate", "sample:slow-capture")
+	page.do(chromedp.EmulateViewport(375, 667))
+	page.holds(
+		`document.documentElement.scrollWidth <= 375`,
+		`all(".chart text").every((label) => label.getBoundingClientRect().height >= 11)`,
+		`!$("#panel").checkVisibility()`)
+
+	page.evaluate(`$(".pieces span:last-child").scrollIntoView({ block: "end" })`)
+	page.evaluate(`$(".pieces span:last-child").click()`)
+	page.holds(`isSeen(".pieces .chosen")`, `isSeen("#close")`)
+	page.click("#close")
+	page.holds(`!$("#panel").checkVisibility()`)
+}
+
+func TestTheKeyboard(t *testing.T) {
+	page := open(t, "inspect", "sample:openai-text")
+	page.click(".pieces span")
+	page.holds(`$(".pieces").dispatchEvent(
+		new KeyboardEvent("keydown", { key: "ArrowLeft", altKey: true, bubbles: true, cancelable: true }))`)
+
+	page.evaluate(`document.activeElement.blur()`)
+	page.holds(`find("ferry")`)
+	page.do(chromedp.KeyEvent(kb.ArrowRight))
+	page.holds(`$(".pieces .chosen").previousSibling.textContent === " ferry"`)
 }
 
 func TestMarkupStaysText(t *testing.T) {
-	const markup = `"'></span></script></style></title><img src=/image onerror=console.log(1)><script>console.log(2)</script>{{.}}`
+	const markup = `"'></span></script></style></title><img src=/image onerror=console.log(1)>` +
+		`<!--<script>console.log(2)</script>`
 	call := fmt.Sprintf(`"tool_calls":[{"index":0,"id":%q,"function":{"name":%[1]q,"arguments":%[1]q}}],%[1]q:%[1]q`, markup)
-	file := saved(t, streamtest.Role(markup)+streamtest.Text(markup, markup)+streamtest.Chunk(markup, call, markup)+"data: "+markup+"\n\n")
+	file := saved(t, streamtest.Role(markup)+streamtest.Text(markup, markup)+
+		streamtest.Chunk(markup, call, markup)+"data: "+markup+"\n\n")
 	for _, arguments := range [][]string{{"inspect", file}, {"diff", file, "sample:qwen-tool-calls"}} {
-		ctx := open(t, arguments...)
-		evaluate(t, ctx, `document.querySelectorAll("[data-event], [data-payload]").forEach(e => e.dispatchEvent(new Event("click", {bubbles: true})))`)
-		contains(t, evaluate(t, ctx, "document.body.textContent"), markup)
-		if got := evaluate(t, ctx, `document.querySelectorAll("img, script, style").length`); got != "2" {
-			t.Errorf("there are %s images, scripts and styles", got)
-		}
+		page := open(t, arguments...)
+		page.evaluate(`all("[data-chunk]").forEach((e) => e.dispatchEvent(new Event("click", { bubbles: true })))`)
+		contains(t, page.evaluate(`$("main").textContent`), markup)
+		page.holds(`all("img").length === 0`, `all("script").length === 2`, `all("style").length === 1`)
 	}
 }
 
 func TestALongStreamFoldsAndSaysSo(t *testing.T) {
-	ctx := open(t, "inspect", saved(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two", "."}, 4000)...)))
-	contains(t, evaluate(t, ctx, "document.body.textContent"), "2,003 events not shown", strings.Repeat(" one two.", 4000))
-	do(t, ctx, chromedp.Focus(chromedp.CSS(".pieces")), chromedp.KeyEvent(kb.End))
-	contains(t, evaluate(t, ctx, panel), "line 24001")
+	page := open(t, "inspect", saved(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two", "."}, 4000)...)))
+	contains(t, page.evaluate(`$("main").textContent`), "2,003 events not shown", strings.Repeat(" one two.", 4000))
+	page.do(chromedp.Focus(chromedp.CSS(".pieces")), chromedp.KeyEvent(kb.End))
+	page.shows("#panel", "line 24001")
 }

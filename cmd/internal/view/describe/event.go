@@ -57,7 +57,7 @@ func NewEvent(s *stream.Stream, e *stream.Event) *Event {
 	event := &Event{Position: e.Position, Range: e.Range, At: e.At, HasPayload: e.HasPayload(), remark: remark(s, e)}
 	for _, delta := range e.Deltas {
 		added := Addition{Kind: delta.Kind, Choice: delta.Choice, arrival: delta.Call}
-		added.Text = redact.Of(s, string(delta.Text))
+		added.Text = redact.Delta(s, delta)
 		if delta.Kind.IsCall() {
 			added.choice, added.call = findCall(s, delta)
 		}

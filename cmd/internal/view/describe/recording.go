@@ -69,7 +69,10 @@ func (r *Recording) at(place stream.Position) *recordedEvent {
 		return nil
 	}
 	if place.Event > 0 && place.Event <= len(r.payloads) {
-		return r.payloads[place.Event-1]
+		// A comment has the number of the event that follows it, and only its line tells it apart.
+		if numbered := r.payloads[place.Event-1]; numbered.Line <= place.Line {
+			return numbered
+		}
 	}
 	firstOnLine := sort.Search(len(r.events), func(i int) bool { return r.events[i].Line >= place.Line })
 	after := sort.Search(len(r.events), func(i int) bool {
@@ -116,13 +119,20 @@ func (r *Recording) prepare(s *stream.Stream, findings stream.Findings, mostEven
 	for i, event := range r.events {
 		if i < startEnds || i >= endStarts || len(event.faults) > 0 {
 			event.chunk = &view.Chunk{
-				Place:   words.Place(event.Position),
+				Place:   event.place(),
 				Summary: event.Summary(s).String(),
 				Data:    event.data,
 				Faults:  event.faults,
 			}
 		}
 	}
+}
+
+func (e *recordedEvent) place() string {
+	if !e.HasPayload {
+		return words.Place(stream.Position{Line: e.Line})
+	}
+	return words.Place(e.Position)
 }
 
 // locate finds the bytes of the event's data that a finding is about.

@@ -7,6 +7,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/nostream"
 )
 
 // StatusTone judges how a stream ended. It is the one place that decides whether a stream has earned a tick.
@@ -40,32 +41,41 @@ func neededRepair(s *stream.Stream) bool {
 
 // Status says how a stream ended, why, and what was repaired.
 func Status(s *stream.Stream) view.Verdict {
-	text := string(s.Status) + ": " + words.Join("; ", cause(s), words.Kind(s), repairs(s))
+	kind := words.Kind(s)
+	if s.Status == stream.StatusRefused || nostream.Is(s) {
+		kind = "" // The cause says as much.
+	}
+	text := string(s.Status) + ": " + words.Join("; ", cause(s), kind, repairs(s))
 	return view.Verdict{Tone: StatusTone(s), Text: view.Words(text)}
 }
 
 // cause says why a stream is not complete.
 func cause(s *stream.Stream) string {
-	if s.Status == stream.StatusComplete {
+	switch {
+	case nostream.Is(s):
+		return s.Findings.Of(nostream.Rule).Message
+	case s.Cause.Message != "":
+		return s.Cause.Message + " (" + words.Place(s.Cause.Position) + ")"
+	case s.Status == stream.StatusUnknown && s.Dialect != stream.SSE && s.Events > 0:
+		return "this input cannot show whether the stream reached its end"
+	default:
 		return ""
 	}
-	for _, f := range s.Findings {
-		if f.Repair == "" && f.Severity == stream.SeverityError {
-			return fmt.Sprintf("%s (line %d)", f.Message, f.Line)
-		}
-	}
-	return ""
 }
 
 func repairs(s *stream.Stream) string {
 	var made []string
 	for _, f := range s.Findings {
 		if f.Repair != "" {
-			made = append(made, fmt.Sprintf("%s (%s, line %d)", f.Repair, f.Rule.ID, f.Line))
+			made = append(made, fmt.Sprintf("%s (%s, %s)", f.Repair, f.Rule.ID, words.Place(f.Position)))
 		}
 	}
-	if len(made) == 0 {
+	switch {
+	case len(made) > 0:
+		return "repaired: " + strings.Join(made, "; ")
+	case len(s.Choices) > 0:
 		return "nothing repaired"
+	default:
+		return ""
 	}
-	return "repaired: " + strings.Join(made, "; ")
 }

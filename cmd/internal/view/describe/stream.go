@@ -127,6 +127,8 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 	var rows view.Rows
 	switch {
 	case nostream.Is(s), s.Status == stream.StatusRefused:
+	case words.IsRequestAlone(s):
+		rows.Add("request", view.Words("ssescope turns shows its messages, and ssescope validate checks them"))
 	case s.Dialect == stream.SSE && len(s.Choices) == 0:
 		rows.Add("events", view.Words(UnknownDialect))
 	default:

@@ -63,7 +63,7 @@ function showFaults(faults) {
 }
 
 function showChunk(chunk) {
-  byId("place").textContent = "Event at " + chunk.place;
+  byId("place").textContent = chunk.place;
   byId("summary").textContent = chunk.summary;
   showFaults(chunk.faults ?? []);
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
@@ -17,11 +18,18 @@ func Title(s *stream.Stream) string {
 	return s.Source
 }
 
+// IsRequestAlone reports whether s stands for a request that was read without its reply.
+func IsRequestAlone(s *stream.Stream) bool {
+	return s.Status == stream.StatusUnknown && s.Events == 0 && s.Evidence.Has(stream.HasRequest) && s.Exchange.Status == 0
+}
+
 // Kind says what a stream is: "13 events of openai-chat".
 func Kind(s *stream.Stream) string {
 	switch {
-	case s.Refused():
+	case s.Status == stream.StatusRefused, nostream.Is(s):
 		return "no stream"
+	case IsRequestAlone(s):
+		return "a request in " + string(s.Dialect) + ", with no reply"
 	case s.Whole:
 		return "a whole " + string(s.Dialect) + " reply"
 	case s.Dialect == stream.SSE:
@@ -152,7 +160,9 @@ func Pace(s *stream.Stream) []Measure {
 	gap := timing.LongestGap()
 	longest := Duration(gap.Wait)
 	if gap.Line > 0 {
-		longest += fmt.Sprintf(" before line %d", gap.Line)
+		longest += " before " + Place(gap.Position)
+	} else if gap.Wait != stream.Unknown {
+		longest += " at the end"
 	}
 
 	speed := "unknown"

@@ -1,0 +1,46 @@
+package page
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+func TestASelectionKeepsTheGravest(t *testing.T) {
+	var first, later Selection[int]
+	for i := range 300 {
+		first.Add(i, view.Good)
+		later.Add(300+i, view.Warning)
+	}
+	later.Add(600, view.Bad)
+	first.Merge(&later)
+
+	items := first.Items()
+	if len(items) != MostSections || first.Omitted() != 601-MostSections {
+		t.Fatalf("%d are kept and %d omitted", len(items), first.Omitted())
+	}
+	if items[0] != 300 || items[len(items)-1] != 600 || !slices.IsSorted(items) {
+		t.Errorf("it kept %v", items)
+	}
+}
+
+func TestAFaultPastTheLimitIsShownWithItsContext(t *testing.T) {
+	data := strings.Repeat("a", 10_000) + "FAULT" + strings.Repeat("é", 1000)
+	chunk := &view.Chunk{Data: data, Faults: []view.Fault{{Start: 10_000, End: 10_005, Severity: stream.SeverityError}}}
+	want := []panelPiece{
+		{Text: strings.Repeat("a", bytesAtStart)},
+		{Text: "5,648 bytes not shown", Class: "omitted"},
+		{Text: strings.Repeat("a", bytesAroundFault)},
+		{Text: "FAULT", Class: "fault bad"},
+		{Text: strings.Repeat("é", bytesAroundFault/2)},
+		{Text: "1,744 bytes not shown", Class: "omitted"},
+	}
+	if difference := cmp.Diff(want, piecesOf(chunk)); difference != "" {
+		t.Error(difference)
+	}
+}
