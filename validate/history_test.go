@@ -26,8 +26,8 @@ const (
 	ollamaChat = "http://localhost:11434/api/chat"
 )
 
-// exchange returns a capture of a request and its whole reply. A reply that is an error has the status 400.
-func exchange(t testing.TB, url, request, reply string) string {
+// captured returns a capture of a request and its whole reply. A reply that is an error has the status 400.
+func captured(t testing.TB, url, request, reply string) string {
 	status := 200
 	if strings.HasPrefix(reply, `{"error"`) {
 		status = 400
@@ -264,7 +264,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 			p.answer = fmt.Sprintf(`{"error":{"message":%q}}`, c.refusal)
 		}
 		second := strings.ReplaceAll(p.second, c.from, c.to)
-		turns := turnsOf(t, exchange(t, c.url, p.first, p.reply), exchange(t, c.url, second, p.answer))
+		turns := turnsOf(t, captured(t, c.url, p.first, p.reply), captured(t, c.url, second, p.answer))
 		got, messages := gravity(turns[1].Findings)
 		if turns[1].Follows != 1 || got != c.want || !strings.Contains(messages, c.says) {
 			t.Errorf("%s: %s → %s\nfollows %d, with %q, want %q and %q\n%s",
@@ -273,7 +273,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 	}
 }
 
-func chatRequest(messages ...string) string {
+func requestWith(messages ...string) string {
 	var written []string
 	for _, message := range messages {
 		role, text, _ := strings.Cut(message, ": ")
@@ -285,9 +285,9 @@ func chatRequest(messages ...string) string {
 func TestTurnsAreLinked(t *testing.T) {
 	turn := func(reply string, messages ...string) string {
 		if reply == "" {
-			return exchange(t, gateway, chatRequest(messages...), `{"error":{"message":"Try again"}}`)
+			return captured(t, gateway, requestWith(messages...), `{"error":{"message":"Try again"}}`)
 		}
-		return exchange(t, gateway, chatRequest(messages...), chatReply(`{"role":"assistant","content":"`+reply+`"}`))
+		return captured(t, gateway, requestWith(messages...), chatReply(`{"role":"assistant","content":"`+reply+`"}`))
 	}
 	cases := []struct {
 		name     string
@@ -348,9 +348,9 @@ func TestTurnsAreLinked(t *testing.T) {
 func TestAChangeIsAFindingOnlyIfItCostsCachedTokens(t *testing.T) {
 	const f, g = `{"function":{"name":"f","parameters":{"a":1,"b":2}}}`, `{"function":{"name":"g"}}`
 	send := func(tools string, cached int, messages ...string) string {
-		request := `{"tools":[` + tools + `],` + chatRequest(messages...)[1:]
+		request := `{"tools":[` + tools + `],` + requestWith(messages...)[1:]
 		usage := fmt.Sprintf(`{"usage":{"prompt_tokens":5000,"prompt_tokens_details":{"cached_tokens":%d}},`, cached)
-		return exchange(t, openAI, request, usage+chatReply(`{"role":"assistant","content":"Red."}`)[1:])
+		return captured(t, openAI, request, usage+chatReply(`{"role":"assistant","content":"Red."}`)[1:])
 	}
 	cases := []struct {
 		tools, system string
@@ -378,11 +378,11 @@ func TestAFaultThatIsTakenAgainIsReportedOnce(t *testing.T) {
 	p := protocolOf(gateway)
 	second := strings.Replace(p.second, chatResultB, "", 1)
 	third := strings.TrimSuffix(second, "]}") + `,{"role":"assistant","content":"Rain."},` + question + "]}"
-	start := exchange(t, gateway, p.first, p.reply) + exchange(t, gateway, second, p.answer)
-	if turns := turnsOf(t, start, exchange(t, gateway, third, p.answer)); len(turns[1].Findings) != 1 || len(turns[2].Findings) != 0 {
+	start := captured(t, gateway, p.first, p.reply) + captured(t, gateway, second, p.answer)
+	if turns := turnsOf(t, start, captured(t, gateway, third, p.answer)); len(turns[1].Findings) != 1 || len(turns[2].Findings) != 0 {
 		t.Errorf("taken twice: %v, then %v", turns[1].Findings, turns[2].Findings)
 	}
-	if turns := turnsOf(t, start, exchange(t, gateway, third, `{"error":{"message":"No"}}`)); len(turns[2].Findings) != 1 {
+	if turns := turnsOf(t, start, captured(t, gateway, third, `{"error":{"message":"No"}}`)); len(turns[2].Findings) != 1 {
 		t.Errorf("refused the second time: %v", turns[2].Findings)
 	}
 }
@@ -396,7 +396,7 @@ func BenchmarkHistory(b *testing.B) {
 			for i := range turns {
 				id := fmt.Sprintf("call_%08d", i)
 				calls := `{"role":"assistant","tool_calls":[` + strings.Replace(chatCallA, "call_aaaa", id, 1) + `]}`
-				captures.WriteString(exchange(b, openAI, `{"model":"m","messages":[`+messages+`]}`, chatReply(calls)))
+				captures.WriteString(captured(b, openAI, `{"model":"m","messages":[`+messages+`]}`, chatReply(calls)))
 				messages += fmt.Sprintf(`,%s,{"role":"tool","tool_call_id":%q,"content":%q}`, calls, id, strings.Repeat("data ", 160))
 			}
 			checker, err := validate.New(validate.Options{})
