@@ -94,7 +94,7 @@ func (r *review) checkHistory() {
 		answer:   answerOf(r.Stream),
 		faults:   map[string]bool{},
 	}
-	server := r.Provider
+	server := conversation.Provider(r.Stream, r.sent)
 	if turn := r.turn; turn != nil {
 		turn.Memory.Faults = h.faults
 		server = turn.Memory.Provider

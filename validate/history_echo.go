@@ -17,7 +17,7 @@ import (
 
 func (h *historyReview) checkSentBack() {
 	// A client may do what it likes with a reply that was cut, and need not repeat one that is stored.
-	isStored := h.request.PreviousID != "" || h.request.ThreadID != ""
+	isStored := h.request.PreviousID != "" || h.request.ThreadID != "" || hasReference(h.sentBack())
 	if h.previous == nil || !h.previous.Complete || isStored || len(h.sentBack()) == 0 {
 		return
 	}

@@ -200,9 +200,13 @@ func (p *pairing) hasUnseenCalls() bool {
 	if p.request.StoredHistory && !knowsStoredReply {
 		return true
 	}
-	return slices.ContainsFunc(partsOf(p.messages, stream.PartOther), func(part *stream.Part) bool {
-		isReference := part.ID != "" && part.Raw.Value().Len() <= 2 // nothing but its type and its id
-		return isReference
+	return hasReference(p.messages)
+}
+
+// hasReference reports whether a part is given only by its id, for the server to look up.
+func hasReference(messages []stream.Message) bool {
+	return slices.ContainsFunc(partsOf(messages, stream.PartOther), func(part *stream.Part) bool {
+		return part.ID != "" && part.Raw.Value().Len() <= 2 // its type and its id
 	})
 }
 

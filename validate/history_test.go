@@ -240,7 +240,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 
 		{responses, "", "", taken, "", ""},
 		{responses, history, stored, taken, "", ""},
-		{responses, reasoningItem + callItem, `{"type":"item_reference","id":"fc_11111111"}`, taken, "", ""},
+		{responses, callItem, `{"type":"item_reference","id":"fc_11111111"}`, taken, "", ""},
 		{responses, reasoningItem + `{"type":"function_call","id":"fc_11111111"`, `{"type":"function_call"`, taken, "", ""},
 		{responses, "," + outputItem, "", refused, "result-missing error", "call_aaaa"},
 		{responses, history + outputItem, stored + question, refused, "result-missing error", "turn 1 streamed"},

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // A Turn is an exchange with its place in a conversation.
@@ -119,7 +120,7 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 		Dialect:     s.Dialect,
 		URL:         s.Exchange.URL,
 		Model:       s.Model,
-		Provider:    s.Provider,
+		Provider:    Provider(s, request),
 		Usage:       s.Usage,
 		Complete:    s.Complete,
 		Refused:     s.Status == stream.StatusRefused,
@@ -141,6 +142,15 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 		}
 	}
 	return m
+}
+
+// Provider names the server of an exchange, or returns "". Where there is no reply, the request shows it.
+func Provider(s *stream.Stream, request *stream.Request) string {
+	if s.Provider != "" || request == nil {
+		return s.Provider
+	}
+	name, _ := provider.Detect(request.Dialect, s.Exchange, func(provider.Mark) bool { return false })
+	return name
 }
 
 // RequestLine returns the line of a stream's request or, if that came from elsewhere, of the stream.

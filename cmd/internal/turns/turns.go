@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -74,7 +75,7 @@ func (g *Gatherer[Kept]) conversation(exchange Exchange) *Conversation[Kept] {
 		c.Model = cmp.Or(c.Model, exchange.Request.Model)
 	}
 	c.Model = cmp.Or(c.Model, exchange.Stream.Model)
-	c.Provider = cmp.Or(c.Provider, exchange.Stream.Provider)
+	c.Provider = cmp.Or(c.Provider, conversation.Provider(exchange.Stream, exchange.Request))
 	return c
 }
 
