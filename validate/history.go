@@ -2,6 +2,7 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -160,8 +161,8 @@ func (r *review) requestPosition() stream.Position {
 // A fault is a finding about a place in the request.
 type fault struct {
 	rule     *stream.Rule
-	severity stream.Severity
-	at       stream.Part // only its path and its raw form count
+	severity stream.Severity // if it is not the rule's
+	at       stream.Part     // only its path and its raw form count
 	message  string
 	excerpt  stream.Excerpt // if the start of the raw form will not do
 	streamed *stream.Part   // the part of the earlier reply that the message speaks of
@@ -177,7 +178,7 @@ func (h *historyReview) raise(found fault) {
 		return
 	}
 	f := found.rule.At(h.review.requestPosition(), found.message)
-	f.Severity = found.severity
+	f.Severity = cmp.Or(found.severity, f.Severity)
 	f.Excerpt = found.excerpt
 	if f.Excerpt == (stream.Excerpt{}) && found.at.Raw != nil {
 		f.Excerpt = excerpt.Around(found.at.Raw, 0)

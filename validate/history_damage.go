@@ -9,7 +9,7 @@ import (
 // knownDamage names the well-known mistake in a client's loop that turns a streamed value into the one
 // that was sent. It returns a clause to append, or "".
 func knownDamage(streamed, sent string) string {
-	if sent == "" || sent == streamed {
+	if strings.TrimSpace(sent) == "" || sent == streamed {
 		return ""
 	}
 	for _, null := range [...]string{"undefined", "null", "None"} {

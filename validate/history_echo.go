@@ -126,7 +126,7 @@ func (h *historyReview) compareCalls() {
 		delete(place, origin)
 		if change != "" {
 			message := call.Path + " " + change
-			h.raise(fault{rule: callChanged, severity: stream.SeverityWarning, at: *call, message: message, streamed: origin})
+			h.raise(fault{rule: callChanged, at: *call, message: message, streamed: origin})
 		}
 	}
 
@@ -137,7 +137,7 @@ func (h *historyReview) compareCalls() {
 	if len(dropped) > 0 {
 		reply := h.sentBack()[0]
 		message := fmt.Sprintf("%s lacks the call %s, which turn %d streamed", reply.Path, listCalls(dropped), h.previous.Number)
-		h.raise(fault{rule: callChanged, severity: stream.SeverityWarning, at: whole(reply), message: message, streamed: dropped[0]})
+		h.raise(fault{rule: callChanged, at: whole(reply), message: message, streamed: dropped[0]})
 	}
 }
 
@@ -158,22 +158,33 @@ func (h *historyReview) compareText() {
 	if withoutSpace(before) == withoutSpace(after) { // clients trim a text, and join its blocks in their own ways
 		return
 	}
-	found := fault{rule: textChanged, severity: stream.SeverityWarning, at: whole(h.sentBack()[0])}
+	found := fault{rule: textChanged, at: whole(h.sentBack()[0])}
 	if len(streamed) > 0 {
 		found.streamed = streamed[0]
 	}
-	damage := knownDamage(before, after)
-	found.message = h.textChange(found.at.Path, before, after) + damage
+	found.message = h.textChange(found.at.Path, before, after) + knownDamage(before, after)
 	found.excerpt = excerpt.Around([]byte(after), conversation.CommonPrefix(before, after))
 
-	// Clients leave out the text before a call, add a label or the reasoning, and strip markup, all on purpose.
-	isEmpty := strings.TrimSpace(after) == ""
-	isWrapped := damage == "" && strings.Contains(after, strings.TrimSpace(before))
-	isStripped := strings.Contains(before, "</") && strings.Contains(before, strings.TrimSpace(after))
-	if (isEmpty && len(h.streamedOf(stream.PartCall)) > 0) || isWrapped || (isStripped && !isEmpty) {
+	if h.isUsualEdit(streamed, after) {
 		found.severity = stream.SeverityNote
 	}
 	h.raise(found)
+}
+
+// isUsualEdit recognises the changes that clients make to a text on purpose.
+func (h *historyReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
+	before, after := strings.TrimSpace(joinText(streamed)), strings.TrimSpace(sent)
+	if after == "" { // the text before a call is left out
+		return len(h.streamedOf(stream.PartCall)) > 0
+	}
+	keepsOneBlock := slices.ContainsFunc(streamed, func(block *stream.Part) bool {
+		return strings.TrimSpace(block.Text) == after
+	})
+	addsToIt := strings.Contains(after, before) && knownDamage(before, after) == ""
+	hasMarkup := strings.Contains(before, "</") || strings.Contains(before, "```")
+	stripsMarkup := hasMarkup && strings.Contains(before, after)
+	isSameJSON := payload.Equal(payload.JSON(before), payload.JSON(after))
+	return keepsOneBlock || addsToIt || stripsMarkup || isSameJSON
 }
 
 func (h *historyReview) textChange(path, streamed, sent string) string {
@@ -272,15 +283,26 @@ func (h *historyReview) compareSignatures() {
 		found.severity = max(found.severity, stream.SeverityWarning)
 		h.raise(found)
 	}
-	if signsReasoning == nil || h.replyStart < h.currentTurn() {
+	if signsReasoning != nil {
+		h.checkAllSignedReturn(signsReasoning, streamed, returned)
+	}
+}
+
+// checkAllSignedReturn finds a signed block that is left out of the current turn, where others are kept.
+func (h *historyReview) checkAllSignedReturn(source *demandSource, streamed []signedPart, returned map[int]bool) {
+	blocksSent := len(partsOf(h.sentBack(), stream.PartReasoning))
+	if h.replyStart < h.currentTurn() || blocksSent >= len(streamed) {
 		return
 	}
+	reply := h.sentBack()[0]
 	for place, origin := range streamed {
-		if !returned[place] {
-			reply := h.sentBack()[0]
-			message := fmt.Sprintf("%s lacks a signed %s block that turn %d streamed, and %s requires them all",
-				reply.Path, origin.Type, h.previous.Number, source.Maker)
-			h.raise(fault{rule: reasoningMissing, severity: source.severity, at: whole(reply), message: message, streamed: origin.Part})
+		if returned[place] {
+			continue
 		}
+		h.raise(fault{
+			rule: reasoningMissing, severity: source.severity, at: whole(reply), streamed: origin.Part,
+			message: fmt.Sprintf("%s lacks a signed %s block that turn %d streamed, and %s requires them all",
+				reply.Path, origin.Type, h.previous.Number, source.Maker),
+		})
 	}
 }

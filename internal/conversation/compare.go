@@ -65,13 +65,33 @@ func settingChanges(before, after *stream.Request) []string {
 	if before.Model != after.Model && after.Settings.Get("model") == nil { // it is in the URL
 		changes = append(changes, fmt.Sprintf("model %q → %q", before.Model, after.Model))
 	}
-	for _, change := range payload.Changes(before.Settings.JSON().Value(), after.Settings.JSON().Value()) {
+	all := payload.Changes(before.Settings.JSON().Value(), after.Settings.JSON().Value())
+	inSetting := map[string]int{}
+	for _, change := range all {
+		inSetting[settingOf(change)]++
+	}
+	const mostInOneSetting = 3 // another schema for the answer may differ in any number of places
+	for _, change := range all {
+		setting := settingOf(change)
 		isTheLink := after.PreviousID != "" && change.B.Is(after.PreviousID)
-		if !isTheLink {
+		switch count := inSetting[setting]; {
+		case isTheLink, count == 0:
+		case count > mostInOneSetting:
+			changes = append(changes, fmt.Sprintf("%s differs in %d places", setting, count))
+			inSetting[setting] = 0
+		default:
 			changes = append(changes, change.Path+" "+show(change.A)+" → "+show(change.B))
 		}
 	}
 	return changes
+}
+
+// settingOf returns the member of the body that a change is in.
+func settingOf(change payload.Change) string {
+	if end := strings.IndexAny(change.Path, ".["); end > 0 {
+		return change.Path[:end]
+	}
+	return change.Path
 }
 
 // toolDeparture says which tools came, went or changed or, failing that, that their order did.

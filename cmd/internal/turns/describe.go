@@ -54,7 +54,7 @@ func (o Options) Row(e Exchange) view.Row {
 	exchange := view.Concat(added(e), view.Words(" → ").In(view.Faint), reply(e.Stream))
 	row := view.Row{
 		Label: fmt.Sprintf("turn %d", e.Number),
-		Text:  view.Join("\n", link(e), exchange, o.changes(e), facts(e.Stream)),
+		Text:  view.Join("\n", link(e), exchange, o.changes(e), facts(e)),
 	}
 	var shown stream.Findings
 	for _, f := range e.Findings {
@@ -230,7 +230,8 @@ func (o Options) changes(e Exchange) view.Text {
 }
 
 // facts gives a turn's tokens, its times and its place.
-func facts(s *stream.Stream) view.Text {
+func facts(e Exchange) view.Text {
+	s := e.Stream
 	var tokens, times string
 	if u := s.Usage; u != nil && u.AllInput().Sent {
 		cached := ""
@@ -248,15 +249,20 @@ func facts(s *stream.Stream) view.Text {
 			times += ", first token " + words.Duration(first)
 		}
 	}
-	return view.Words(words.Join(" · ", tokens, times, place(s.Source, conversation.RequestLine(s)))).In(view.Faint)
+	return view.Words(words.Join(" · ", tokens, times, place(e))).In(view.Faint)
 }
 
-// place names a line briefly: a request on the first line has its file to itself, as in a proxy's folder.
-func place(source string, line int) string {
-	if line == 1 && filepath.Base(source) != source {
-		return filepath.Base(source)
+// place says briefly where a request is. The conversation's heading names its first input in full.
+func place(e Exchange) string {
+	line := conversation.RequestLine(e.Stream)
+	switch {
+	case e.inFirstSource:
+		return fmt.Sprintf("line %d", line)
+	case line == 1: // it has a file to itself, as in a proxy's folder
+		return filepath.Base(e.Stream.Source)
+	default:
+		return fmt.Sprintf("%s:%d", filepath.Base(e.Stream.Source), line)
 	}
-	return fmt.Sprintf("line %d", line)
 }
 
 // brief gives a finding in a line or two.
@@ -266,11 +272,11 @@ func brief(f stream.Finding, s *stream.Stream) view.Verdict {
 		about = append(about, words.Place(f.Position))
 	}
 	for _, related := range f.Related {
-		where := words.Place(related.Position)
-		if related.Source != "" {
-			where += " of " + filepath.Base(related.Source)
+		if related.Source == "" {
+			about = append(about, fmt.Sprintf("see line %d", related.Line))
+		} else {
+			about = append(about, fmt.Sprintf("see %s:%d", filepath.Base(related.Source), related.Line))
 		}
-		about = append(about, "see "+where)
 	}
 	text := view.Concat(view.Words(f.Message), view.Words(" ["+words.Join(", ", about...)+"]").In(view.Faint))
 	return view.Verdict{Tone: view.SeverityTone(f.Severity), Text: text}

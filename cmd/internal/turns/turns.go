@@ -19,6 +19,8 @@ import (
 type Exchange struct {
 	stream.Turn
 	Stream *stream.Stream
+
+	inFirstSource bool // it is in the input where its conversation begins
 }
 
 // A Conversation holds what a format keeps of each of its turns.
@@ -52,6 +54,7 @@ func (g *Gatherer[Kept]) Add(s *stream.Stream) {
 	}
 	exchange := Exchange{Turn: g.History.Check(s), Stream: s}
 	c := g.conversation(exchange)
+	exchange.inFirstSource = s.Source == c.Source
 	if g.Only == 0 || g.Only == exchange.Number {
 		c.Turns = append(c.Turns, g.Keep(exchange))
 		c.Tally.add(exchange)
