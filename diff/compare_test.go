@@ -100,6 +100,8 @@ func TestWhatAGatewayCanBreak(t *testing.T) {
 	add("a name that clients append", named, edit(t, named, `{"arguments"`, `{"name":"weather","arguments"`),
 		"different findings.tool-name-repeated")
 	add("cached tokens", text, edit(t, text, `"cached_tokens":1024`, `"cached_tokens":0`), "different usage.cached_tokens")
+	add("audio tokens", edit(t, text, `"cached_tokens":1024`, `"cached_tokens":1024,"audio_tokens":9`), text,
+		"different usage.prompt_tokens_details.audio_tokens")
 	add("a vendor's block", llmeu, edit(t, llmeu, `"llmeu"`, `"usage"`), "different extensions.llmeu")
 	add("a signature", claude, edit(t, claude, "d3JpdHRlbiBzYW1wbGU=", "b3RoZXI="), "different signatures")
 	add("speech", audio, edit(t, audio, "Do not", "Do"), "different extensions.audio")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -77,7 +78,8 @@ func (c *comparison) findingDifference(owner *Track, f stream.Finding) Differenc
 	if owner == c.B {
 		d.A, d.B = d.B, d.A
 	}
-	d.Summary = fmt.Sprintf("%s only in %s, %s: %s", f.Severity, c.nameOf(owner), describePosition(f.Position), f.Message)
+	message := excerpt.Shorten(f.Message, 2*summaryBytes)
+	d.Summary = fmt.Sprintf("%s only in %s, %s: %s", f.Severity, c.nameOf(owner), describePosition(f.Position), message)
 
 	var broken []string
 	for _, client := range f.Breaks.Clients() {

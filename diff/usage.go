@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"strings"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -60,10 +62,11 @@ func (c *comparison) compareUsageDetails(a, b payload.JSON) {
 		if !holdsCount(change.A) && !holdsCount(change.B) {
 			continue
 		}
-		// A gateway may add details of its own. It must not lose or alter the provider's, but which side is the
-		// provider's is not known, so only a number that was altered decides.
+		// A gateway may add figures of its own, such as a cost. Tokens are the provider's to count.
 		isAltered := change.A.NonNull() && change.B.NonNull()
-		c.report(changed("usage."+change.Path, orNull(change.A.Raw()), orNull(change.B.Raw())), isAltered)
+		isOfTokens := strings.Contains(strings.ToLower(change.Path), "token")
+		d := changed("usage."+change.Path, orNull(change.A.Raw()), orNull(change.B.Raw()))
+		c.report(d, isAltered || isOfTokens)
 	}
 }
 
