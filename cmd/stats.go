@@ -69,6 +69,7 @@ func (s *statsCommand) run(c *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	s.inputs.config.Options.Lean = true
 	r, err := begin(c, arguments, &s.inputs, &s.output)
 	if r == nil {
 		return err

@@ -65,7 +65,8 @@ type comparison struct {
 	// application is the side that an application made of the other, a model's reply. It is usually nil.
 	application *Track
 
-	outputBytes, editedBytes int // of both sides together
+	outputBytes, editedBytes int  // of both sides together
+	hasIgnored               bool // some difference was left out
 }
 
 func newComparison(pair Pair, options Options) *comparison {
@@ -85,10 +86,17 @@ func newComparison(pair Pair, options Options) *comparison {
 		}
 	}
 	c.sameDialect = pair.A.Dialect == pair.B.Dialect
-	sameID := pair.A.ID != "" && pair.A.ID == pair.B.ID
 	areRequests := isRequestOnly(pair.A) && isRequestOnly(pair.B)
-	c.oneReply = sameID || areRequests || c.application != nil
+	c.oneReply = haveOneIdentity(pair.A, pair.B) || areRequests || c.application != nil
 	return c
+}
+
+// haveOneIdentity reports whether two streams have one id or, in a dialect without ids, one time to the nanosecond.
+func haveOneIdentity(a, b *Track) bool {
+	if a.ID != "" || b.ID != "" {
+		return a.ID == b.ID
+	}
+	return a.Created.Value().Kind() == payload.String && bytes.Equal(a.Created, b.Created)
 }
 
 func isApplication(t *Track) bool {
@@ -156,7 +164,9 @@ func (c *comparison) reportUnpaired() {
 // returns for equal values.
 func (c *comparison) report(d Difference, decides bool) {
 	switch {
-	case d.Field == "", c.options.ignores(d.Field):
+	case d.Field == "":
+	case c.options.ignores(d.Field):
+		c.hasIgnored = true
 	case decides:
 		c.Differences = append(c.Differences, d)
 	default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 func (c *comparison) compareMessages() {
@@ -26,6 +28,26 @@ func (c *comparison) compareMessages() {
 	if c.oneReply && c.application == nil && !c.options.Exact {
 		c.note(changed("model", quoteOrNull(a.Model), quoteOrNull(b.Model)))
 	}
+	if c.oneReply && c.sameDialect && a.Whole == b.Whole && len(c.Differences) == 0 && !c.hasIgnored {
+		c.compareCompletions()
+	}
+}
+
+// compareCompletions is the last look at two copies of one reply in which nothing else differs. It compares them in
+// their dialect's own form, which holds what has no neutral place, such as the id and the phase of an item.
+func (c *comparison) compareCompletions() {
+	a := dialect.Completion(c.A.Stream)
+	b := dialect.Completion(c.B.Stream)
+	changes := slices.DeleteFunc(valueChanges(a, b), func(change payload.Change) bool {
+		top, _, _ := strings.Cut(change.Path, ".")
+		isAboutServer := !strings.ContainsAny(change.Path, ".[")
+		isUsage := strings.HasPrefix(top, "usage")
+		isSpacing := change.A.Kind() == payload.String && payload.Equal(change.A.Bytes(), change.B.Bytes())
+		return isAboutServer || isUsage || isSpacing || c.options.ignores(change.Path)
+	})
+	if len(changes) > 0 {
+		c.add(c.memberDifference("completion", a, b, changes))
+	}
 }
 
 // choiceAt returns a choice of a track, or an empty one.
@@ -37,6 +59,9 @@ func choiceAt(t *Track, i int) *stream.Choice {
 }
 
 func (c *comparison) compareChoices(prefix string, a, b *stream.Choice) {
+	if c.sameDialect && a.Role != "" && b.Role != "" {
+		c.add(changed(prefix+"role", quote(a.Role), quote(b.Role)))
+	}
 	c.compareText(prefix+"reasoning", &a.Reasoning, &b.Reasoning)
 	c.compareText(prefix+"content", &a.Content, &b.Content)
 	c.compareText(prefix+"refusal", &a.Refusal, &b.Refusal)
@@ -45,7 +70,7 @@ func (c *comparison) compareChoices(prefix string, a, b *stream.Choice) {
 	c.compareSignatures(prefix+"signatures", a.Signatures, b.Signatures)
 	c.compareOtherOutput(prefix+"other_output", a, b)
 	c.compareOrder(prefix+"order", a, b)
-	c.compareExtensions(prefix+"extensions.", &a.Extensions, &b.Extensions)
+	c.compareExtensions(prefix+"extensions.", extensionsBesideParts(a), extensionsBesideParts(b))
 }
 
 // compareFinish compares the words within a dialect, and what they mean across dialects.
@@ -67,7 +92,8 @@ func endsNormally(choice *stream.Choice) bool {
 func (c *comparison) compareSignatures(field string, a, b []string) {
 	isOneSided := (len(a) == 0) != (len(b) == 0)
 	// Signatures are new for each reply, so only two copies of one reply must have the same.
-	isAltered := c.oneReply && c.sameDialect && !slices.Equal(a, b)
+	// A server may even encrypt the same reasoning afresh for the whole form of a reply.
+	isAltered := c.oneReply && c.sameDialect && c.A.Whole == c.B.Whole && !slices.Equal(a, b)
 	if !isOneSided && !isAltered {
 		return
 	}

@@ -23,8 +23,8 @@ type Options struct {
 func Fields() []string {
 	return []string{
 		"complete", "error", "http_status", "findings", "repairs", "request", "id", "model", "chunks", "habits",
-		"choices", "content", "reasoning", "refusal", "tool_calls", "name", "arguments", "type", "order",
-		"finish_reason", "signatures", "other_output", "extensions",
+		"choices", "role", "content", "reasoning", "refusal", "tool_calls", "name", "arguments", "type", "order",
+		"finish_reason", "signatures", "other_output", "extensions", "completion",
 		"usage", "input_tokens", "output_tokens", "total_tokens", "cached_tokens", "cache_write_tokens",
 		"reasoning_tokens",
 	}

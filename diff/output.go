@@ -61,7 +61,7 @@ func valueOf(part stream.Part) string {
 }
 
 func describeLonePart(part stream.Part) string {
-	return fmt.Sprintf("has this %s, %s", typeOf(part), describePosition(part.Position))
+	return fmt.Sprintf("has %s, %s", typeOf(part), describePosition(part.Position))
 }
 
 func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
@@ -72,7 +72,7 @@ func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
 		details = detailsOfEdits("", textA, textB, align.Edits(textA, textB))
 	}
 	if len(details) > 0 {
-		summary := "the " + typeOf(a) + " differs"
+		summary := typeOf(a) + ": not the same on both sides"
 		c.add(Difference{Field: field, A: valueOf(a), B: valueOf(b), Summary: summary, Details: details})
 	}
 }
@@ -104,6 +104,18 @@ func typesOf(parts []stream.Part) []string {
 	return slices.Compact(types)
 }
 
+// extensionsBesideParts returns a choice's extensions without those that are among its parts too, as audio is.
+func extensionsBesideParts(choice *stream.Choice) *payload.Members {
+	types := typesOf(otherParts(choice))
+	extensions := new(payload.Members)
+	for name, value := range choice.Extensions.All() {
+		if _, isPart := slices.BinarySearch(types, name); !isPart {
+			extensions.Set(name, value)
+		}
+	}
+	return extensions
+}
+
 // compareExtensions compares the vendor's members of two choices or calls, which are part of the answer.
 func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
 	if !c.sameDialect {
@@ -122,9 +134,8 @@ func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
 	}
 }
 
-// compareReplyExtensions compares the vendor's members at the top of a reply. Strings and numbers there, such as a
-// fingerprint or padding, describe the server. So do objects, which in two runs are full of ids and timings.
-// Arrays hold output, such as citations.
+// compareReplyExtensions compares the vendor's members at the top of a reply. Arrays there hold output, such as
+// citations. The rest describes the server, and differs between any two runs.
 func (c *comparison) compareReplyExtensions() {
 	if !c.sameDialect {
 		return
@@ -132,15 +143,15 @@ func (c *comparison) compareReplyExtensions() {
 	for _, name := range namesInEither(&c.A.Extensions, &c.B.Extensions) {
 		a := c.A.Extensions.Get(name)
 		b := c.B.Extensions.Get(name)
-		if !isBlock(a) && !isBlock(b) {
-			continue
-		}
 		isOneSided := a == nil || b == nil
-		if !isOneSided && !c.oneReply && a[0] == '{' {
+		isLabel := !isBlock(a) && !isBlock(b)
+		describesRun := !c.oneReply && (isLabel || (!isOneSided && a[0] == '{'))
+		if describesRun {
 			continue
 		}
 		if changes := c.contentChanges(a, b); len(changes) > 0 {
-			c.add(c.memberDifference("extensions."+name, a, b, changes))
+			// Gateways leave out labels such as a fingerprint, which no client needs.
+			c.report(c.memberDifference("extensions."+name, a, b, changes), !isLabel || !isOneSided)
 		}
 	}
 }

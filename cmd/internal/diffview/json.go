@@ -3,7 +3,6 @@ package diffview
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ssescope/ssescope/cmd/internal/render"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
@@ -30,7 +29,7 @@ type sideJSON struct {
 	Line   int            `json:"line"`
 	ID     *string        `json:"id"`
 	Status stream.Status  `json:"status"`
-	Timing jsontext.Value `json:"timing"`
+	Timing *stream.Timing `json:"timing"`
 }
 
 type differenceJSON struct {
@@ -94,7 +93,7 @@ func (s side) json() *sideJSON {
 		Line:   t.Line,
 		ID:     view.OrNull(t.ID),
 		Status: t.Status,
-		Timing: render.TimingJSON(t.Stream),
+		Timing: t.Timing,
 	}
 }
 

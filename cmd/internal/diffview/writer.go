@@ -3,7 +3,6 @@ package diffview
 import (
 	"iter"
 
-	"github.com/ssescope/ssescope/cmd/internal/render"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
@@ -43,7 +42,7 @@ func (w jsonWriter) Survey(s *Survey) error {
 
 func (w jsonWriter) Lone(tracks iter.Seq[*diff.Track]) error {
 	for track := range tracks {
-		render.StreamJSON(w.screen, track.Stream)
+		view.JSON(w.screen, track.Stream)
 	}
 	return nil
 }

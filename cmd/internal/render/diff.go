@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ssescope/ssescope/diff"
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
@@ -17,12 +13,6 @@ type Comparison struct{}
 
 // InputName returns the letter of an input.
 func InputName(i int) string { return string(rune('a' + i%26)) }
-
-// TimingJSON returns a stream's timing as inspect writes it.
-func TimingJSON(s *stream.Stream) jsontext.Value {
-	text, _ := json.Marshal(timingOf(s))
-	return text
-}
 
 // Describe says what a chunk added. The text is escaped.
 func Describe(c *diff.Chunk) string {
