@@ -57,6 +57,3 @@ func matchAll(patterns []string) ([]*stream.Rule, error) {
 	}
 	return all, nil
 }
-
-// Nearest is about to go: use nearest.Name.
-func Nearest(typed string, names []string) string { return nearest.Name(typed, names) }

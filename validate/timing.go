@@ -77,7 +77,7 @@ func (r *review) checkBuffering() {
 	if coding := r.Exchange.Header["content-encoding"]; coding != "" {
 		message += "; the body is compressed with " + coding
 	}
-	r.flag(buffered, startOfLine(ticks[0].Line), message)
+	r.flag(buffered, ticks[0].Position, message)
 }
 
 // checkLongestGap checks the waits between events. A wait before any output is the model's time to first token.
@@ -93,14 +93,14 @@ func (r *review) checkLongestGap() {
 		}
 	}
 	if longest.Wait >= leastStall && r.isUnusualWait(longest.Wait) {
-		r.flag(stall, startOfLine(longest.Line), "no event came for "+roundedWait(longest.Wait)+" before this one")
+		r.flag(stall, longest.Position, "no event came for "+roundedWait(longest.Wait)+" before this one")
 	}
 }
 
 // checkLastSilence checks the wait for an event that never came.
 func (r *review) checkLastSilence() {
 	ticks := r.Timing.Ticks
-	if r.Complete || len(ticks) == 0 {
+	if r.Complete || !r.Timing.EndsInSilence || len(ticks) == 0 {
 		return
 	}
 	last := ticks[len(ticks)-1]
@@ -113,7 +113,7 @@ func (r *review) checkLastSilence() {
 	if timedOut {
 		ending = "the stream timed out"
 	}
-	r.flag(stall, startOfLine(last.Line), "no event came for "+roundedWait(silence)+" after this one, and then "+ending)
+	r.flag(stall, last.Position, "no event came for "+roundedWait(silence)+" after this one, and then "+ending)
 }
 
 // isUnusualWait tells a stall from the pace of a slow stream.

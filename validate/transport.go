@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -54,19 +54,19 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 	// The caller may change the headers and the URL once this returns, so they are copied now.
 	var secrets redact.Secrets
-	secrets.Header(request.Header)
 	x := &stream.Exchange{
-		Method: request.Method,
-		URL:    secrets.URL(request.URL.String()),
-		Status: response.StatusCode,
-		Sent:   capture.Epoch,
-		HeadAt: capture.Epoch + time.Since(started),
+		RequestHeader: secrets.Header(request.Header),
+		Method:        request.Method,
+		URL:           secrets.URL(request.URL.String()),
+		Status:        response.StatusCode,
+		Sent:          capturefile.Epoch,
+		HeadAt:        capturefile.Epoch + time.Since(started),
 	}
 	header := response.Header.Clone()
 	response.Body = newTimedBody(request.Context(), response.Body, started, func(got recording) {
-		x.RequestBody = secrets.Body(sent.bytes())
+		x.RequestBody = secrets.EncodedBody(sent.bytes(), x.RequestHeader["content-encoding"])
 		x.Secrets = secrets
-		x.Header = secrets.Header(header)
+		x.Header = secrets.ResponseHeader(header)
 		x.Ending = got.ending
 		x.EndingDetail = secrets.Text(got.endingDetail)
 		x.EndedAt = got.endedAt

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/capturefile"
 )
 
 // A sentBody copies a request's body as the transport reads it, which may be on any goroutine.
@@ -59,7 +59,7 @@ func (s *sentBody) bytes() []byte {
 
 // A recording is a response's body as the caller read it.
 type recording struct {
-	reads        []capture.Read
+	reads        []capturefile.Read
 	size         int
 	paused       bool // the caller stopped reading for so long that the times are not those of arrival
 	ending       stream.Ending
@@ -94,8 +94,8 @@ func (b *timedBody) Read(p []byte) (int, error) {
 		return n, err
 	}
 	if n > 0 {
-		at := capture.Epoch + b.lastRead.Sub(b.started)
-		b.recorded.reads = append(b.recorded.reads, capture.Read{At: at, Data: bytes.Clone(p[:n])})
+		at := capturefile.Epoch + b.lastRead.Sub(b.started)
+		b.recorded.reads = append(b.recorded.reads, capturefile.Read{At: at, Data: bytes.Clone(p[:n])})
 		b.recorded.size += n
 		b.recorded.paused = b.recorded.paused || away > longestPause
 	}
@@ -132,14 +132,14 @@ func (b *timedBody) Close() error {
 func (b *timedBody) end(ending stream.Ending, detail string) {
 	b.recorded.ending = ending
 	b.recorded.endingDetail = detail
-	b.recorded.endedAt = capture.Epoch + time.Since(b.started)
+	b.recorded.endedAt = capturefile.Epoch + time.Since(b.started)
 	go b.ended(b.recorded)
 	b.recorded.reads = nil
 }
 
 // A playback reads a recording again, and tells the time of each read.
 type playback struct {
-	reads []capture.Read
+	reads []capturefile.Read
 	at    time.Duration
 }
 
