@@ -20,6 +20,7 @@ const eventStream = "text/event-stream"
 type Event struct {
 	wire, data []byte
 	name       string
+	said       string
 	hasPayload bool
 }
 
@@ -31,6 +32,11 @@ func Keep(e *stream.Event) Event {
 	} else {
 		kept.data = bytes.Clone(e.Data)
 	}
+	for _, d := range e.Deltas {
+		if d.Kind.IsOutput() && d.Kind != stream.CallOpen && d.Kind != stream.Other {
+			kept.said += string(d.Text)
+		}
+	}
 	return kept
 }
 
@@ -39,6 +45,8 @@ type Piece struct {
 	Data     []byte
 	At       time.Duration // 0 if the stream has no times
 	Payloads int           // how many events with a payload came before it
+	Said     string        // the text, reasoning or arguments that it adds
+	IsAside  bool          // it has no payload, as a comment has none
 }
 
 // ContentType returns the media type of a stream's body.
@@ -72,6 +80,8 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 			isTerminated = isTerminated || stream.IsDone(e.data)
 		}
 		last.Data = e.bytes(s)
+		last.Said = e.said
+		last.IsAside = !e.hasPayload
 		if len(last.Data) > 0 {
 			pieces = append(pieces, last)
 		}
@@ -86,8 +96,8 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 	}
 	d := dialect.Named(s.Dialect)
 	if d != nil && d.Terminator == assemble.DoneMarker && !isTerminated && !s.Evidence.Has(stream.HasTerminator) {
-		last.Data = []byte("data: " + assemble.DoneMarker + "\n\n")
-		pieces = append(pieces, last)
+		done := []byte("data: " + assemble.DoneMarker + "\n\n")
+		pieces = append(pieces, Piece{Data: done, At: last.At, Payloads: last.Payloads})
 	}
 	return pieces
 }

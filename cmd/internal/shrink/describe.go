@@ -1,0 +1,96 @@
+package shrink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Summary says what was done, for the one who ran the command.
+func (r *Result) Summary() []view.Block {
+	var rows view.Rows
+	rows.Add("finding", view.Words(r.Finding.Rule.ID+": "+r.Finding.Message))
+	rows.Add("shrunk", view.Words(r.sizes()))
+	if r.GaveUp {
+		rows.Add("", view.Words("The search reached its limit, so a smaller result may exist."))
+	}
+	rows.Add("also has", view.Words(r.otherRules()))
+
+	switch {
+	case !r.IsScrubbed:
+		rows.Add("private", view.Words("Nothing was scrubbed. Read the result before you share it."))
+	case len(r.Stayed) == 0:
+		rows.Add("private", view.Words("All text, names and ids are replaced by placeholders such as x1."))
+	default:
+		rows.Add("private", view.Words("The finding rests on this text, which had to stay:"))
+		for _, remnant := range r.Stayed {
+			rows.Add("", view.Words(words.Join(" in ", words.Quoted(remnant.Text), remnant.Member)))
+		}
+	}
+	return []view.Block{rows}
+}
+
+func (r *Result) sizes() string {
+	change := func(before, after int, noun string) string {
+		return term.Count(before, noun) + " → " + term.Number(after)
+	}
+	parts := []string{change(r.Before.Events, r.After.Events, "event")}
+	if r.Before.Exchanges > 1 {
+		parts = append(parts, change(r.Before.Exchanges, r.After.Exchanges, "exchange"))
+	}
+	if r.Before.RequestBytes > 0 {
+		parts = append(parts, change(r.Before.RequestBytes, r.After.RequestBytes, "request byte"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r *Result) otherRules() string {
+	var ids []string
+	for _, f := range r.Others {
+		if f.Severity > stream.SeverityNote && !slices.Contains(ids, f.Rule.ID) {
+			ids = append(ids, f.Rule.ID)
+		}
+	}
+	return strings.Join(ids, ", ")
+}
+
+// Issue describes the result as a bug report for the maker of the server or client.
+func (r *Result) Issue(version string) []view.Block {
+	file := "repro.sse"
+	if r.IsCapture {
+		file = "repro.jsonl"
+	}
+	finding := r.Finding
+	finding.Origin = stream.Origin{Source: file}
+
+	check := "ssescope validate " + file
+	if finding.Severity == stream.SeverityNote {
+		check += " --notes"
+	}
+	commands := check + "\nssescope replay " + file
+	made := fmt.Sprintf("It was shrunk by ssescope %s: %s.", version, r.sizes())
+	if r.Dialect != "" {
+		made = fmt.Sprintf("Its dialect is %s. %s", r.Dialect, made)
+	}
+	if r.IsScrubbed {
+		made += " Words such as x1 stand for private text."
+	}
+	if others := r.otherRules(); others != "" {
+		made += " It also raises " + others + "."
+	}
+	return []view.Block{
+		describe.Finding(finding),
+		view.Heading{Text: view.Words("To reproduce")},
+		view.Paragraph{Text: view.Concat(view.Words("Save this as "), view.Data(file), view.Words(". "+made))},
+		view.Code{Text: string(r.Text)},
+		view.Paragraph{Text: view.Words("The first command shows the finding. " +
+			"The second serves the stream on a local port, to point a client at.")},
+		view.Code{Text: commands},
+	}
+}

@@ -1,0 +1,135 @@
+package shrink
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/validate"
+)
+
+// An oracle says whether a specimen still shows the finding, by reading it as validate would read the result.
+type oracle struct {
+	ctx     context.Context
+	checker *validate.Checker
+	target  *target
+	// allowed holds the gravest severity that each rule had in the input.
+	allowed map[*stream.Rule]stream.Severity
+	// anchor is the event that the finding must stay on. Otherwise shrinking could make the same fault in a healthy
+	// place, say by dropping a piece of another call's arguments, and then drop the real one.
+	anchor int
+
+	work int // bytes read so far
+	err  error
+}
+
+// A verdict is what reading a specimen found.
+type verdict struct {
+	isShown     bool // the finding is there as it was, and there is no new error
+	finding     stream.Finding
+	event       int // that the finding is on
+	newWarnings int
+	all         stream.Findings
+}
+
+// anyEvent is the anchor until it is known.
+const anyEvent = -2
+
+func (o *oracle) judge(s specimen) verdict {
+	text, err := s.bytes()
+	if o.err == nil {
+		o.err = err
+	}
+	if o.err == nil {
+		o.err = o.ctx.Err()
+	}
+	if o.err != nil {
+		return verdict{}
+	}
+	return o.judgeText(s, text)
+}
+
+func (o *oracle) judgeText(s specimen, text []byte) verdict {
+	o.work += len(text)
+	// What cannot be read gives fewer streams or none, and so does not show the finding.
+	streams, _ := inspect.ReadAll(bytes.NewReader(text), inspect.Options{})
+
+	var v verdict
+	hasNewError := false
+	history := o.checker.NewHistory()
+	for i, each := range streams {
+		mayHoldTarget := each.Dialect == o.target.dialect && (s.isBare || i == len(streams)-1)
+		for _, f := range history.Check(each).Findings {
+			v.all = append(v.all, f)
+			switch {
+			case mayHoldTarget && !v.isShown && o.isTarget(f):
+				v.finding = f
+				v.event = s.eventAt(f.Line, each.Exchange.HeadLine)
+				v.isShown = o.anchor == anyEvent || v.event == o.anchor
+			case f.Severity <= o.allowed[f.Rule]:
+			case f.Severity == stream.SeverityError:
+				hasNewError = true
+			case f.Severity == stream.SeverityWarning:
+				v.newWarnings++
+			}
+		}
+	}
+	v.isShown = v.isShown && !hasNewError
+	return v
+}
+
+func (o *oracle) isTarget(f stream.Finding) bool {
+	return f.Rule == o.target.finding.Rule && f.Severity == o.target.finding.Severity
+}
+
+func (o *oracle) allow(findings stream.Findings) {
+	for _, f := range findings {
+		o.allowed[f.Rule] = max(o.allowed[f.Rule], f.Severity)
+	}
+}
+
+// A test says whether the verdict on a changed specimen is good enough to keep the change.
+type test func(verdict) bool
+
+// shown takes any specimen that shows the finding.
+func shown(v verdict) bool { return v.isShown }
+
+// noNoisier also wants no more new warnings than there were before.
+func noNoisier(before verdict) test {
+	return func(v verdict) bool { return v.isShown && v.newWarnings <= before.newWarnings }
+}
+
+// sameCause also wants the finding's message to read as before, but for its numbers and quotations.
+// One rule can have several causes: arguments may be invalid for a stray comma, or for a missing brace.
+func sameCause(before verdict) test {
+	want := gistOf(before.finding.Message)
+	return func(v verdict) bool { return v.isShown && gistOf(v.finding.Message) == want }
+}
+
+// sameSubject also wants the first clause of the message to be as before, but for its numbers. That clause names what
+// is at fault, and a finding in a request has no event to be anchored to.
+func sameSubject(before verdict) test {
+	want := subjectOf(before.finding.Message)
+	return func(v verdict) bool { return noNoisier(before)(v) && subjectOf(v.finding.Message) == want }
+}
+
+var (
+	quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+	// An amount is a number, with the unit or plural that depends on it.
+	amount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d[\d,.]*(?: [a-zµ]+)?`) })
+)
+
+func gistOf(message string) string {
+	return amount().ReplaceAllString(quotation().ReplaceAllString(message, ""), "")
+}
+
+func subjectOf(message string) string {
+	for _, separator := range []string{"; ", ", ", ": "} {
+		message, _, _ = strings.Cut(message, separator)
+	}
+	return amount().ReplaceAllString(message, "")
+}

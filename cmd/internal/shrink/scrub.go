@@ -1,0 +1,197 @@
+package shrink
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Remnant is private text that is still in the result.
+type Remnant struct {
+	Text   string // as the input writes it
+	Member string // the name of the JSON member that holds it, or ""
+}
+
+// A disguise says what is written for a word.
+type disguise uint8
+
+const (
+	undisguised disguise = iota
+	short                // x1, x2, … or 1, 2, … for a number
+	sameLength           // for a finding that depends on how long a text is
+)
+
+// A vocabulary holds the private words of a specimen. Each has one placeholder wherever it occurs, so that what was
+// equal stays equal: a call's id and its result's, or an argument's name and its schema's. A placeholder says only
+// which word it is, in the order of first use, so nothing can be worked back from it.
+type vocabulary struct {
+	words     []string
+	numbers   map[string]int
+	disguises map[string]disguise
+	// endings are the words that end a string. Any of them may be the first piece of a word that deltas split.
+	endings       map[string]bool
+	longestEnding int
+}
+
+// scrub replaces every private word that the finding does not rest on, and returns the text that had to stay.
+func (s *shrinker) scrub() []Remnant {
+	base := s.best
+	v := vocabularyOf(base)
+	quiet := noNoisier(s.verdict)
+	// A new warning is worth avoiding, but never at the price of private text.
+	for _, attempt := range []struct {
+		disguise disguise
+		passes   test
+	}{{short, quiet}, {sameLength, quiet}, {short, shown}, {sameLength, shown}} {
+		s.disguiseMost(base, v, v.undisguised(), attempt.disguise, attempt.passes)
+	}
+	return v.remnantsIn(base)
+}
+
+// disguiseMost disguises all the words if that passes, and otherwise tries each half in the same way.
+func (s *shrinker) disguiseMost(base specimen, v *vocabulary, words []string, d disguise, passes test) {
+	if len(words) == 0 || s.err != nil {
+		return
+	}
+	v.set(words, d)
+	if s.try(base.withTexts(v.rewrite), passes) {
+		return
+	}
+	v.set(words, undisguised)
+	if half := len(words) / 2; half > 0 {
+		s.disguiseMost(base, v, words[:half], d, passes)
+		s.disguiseMost(base, v, words[half:], d, passes)
+	}
+}
+
+func vocabularyOf(s specimen) *vocabulary {
+	v := &vocabulary{numbers: map[string]int{}, disguises: map[string]disguise{}, endings: map[string]bool{}}
+	s.withTexts(func(text []byte) []byte {
+		for _, p := range privateSpans(text) {
+			if tokens := tokensOf(text, p); p.kind == quoted && len(tokens) > 0 {
+				last := tokens[len(tokens)-1].word
+				v.endings[last] = true
+				v.longestEnding = max(v.longestEnding, len(last))
+			}
+		}
+		return text
+	})
+	s.withTexts(func(text []byte) []byte {
+		for _, p := range privateSpans(text) {
+			for _, t := range v.wordsOf(text, p) {
+				if v.numbers[t.word] == 0 {
+					v.words = append(v.words, t.word)
+					v.numbers[t.word] = len(v.words)
+				}
+			}
+		}
+		return text
+	})
+	return v
+}
+
+// wordsOf returns the private words of a span.
+func (v *vocabulary) wordsOf(text []byte, p span) []token {
+	var words []token
+	for _, t := range tokensOf(text, p) {
+		switch {
+		case t.word == "" || isPublicWord(t.word):
+		case p.kind == number || t.end-t.start != len(t.word) || !isAlphanumeric(rune(t.word[0])):
+			words = append(words, t)
+		default:
+			words = append(words, v.split(t)...)
+		}
+	}
+	return words
+}
+
+// split cuts a word after each ending that it begins with. So "Zanzibar" in an item's whole text gets the placeholders
+// of "Zan" and "zibar", if deltas brought it so, and the two still agree.
+func (v *vocabulary) split(t token) []token {
+	if isPublicWord(t.word) {
+		return nil
+	}
+	for n := min(len(t.word)-1, v.longestEnding); n > 0; n-- {
+		if v.endings[t.word[:n]] {
+			first := token{t.start, t.start + n, t.word[:n]}
+			rest := token{t.start + n, t.end, t.word[n:]}
+			return append(v.split(first), v.split(rest)...)
+		}
+	}
+	return []token{t}
+}
+
+func (v *vocabulary) set(words []string, d disguise) {
+	for _, word := range words {
+		v.disguises[word] = d
+	}
+}
+
+func (v *vocabulary) undisguised() []string {
+	return slices.DeleteFunc(slices.Clone(v.words), func(word string) bool { return v.disguises[word] != undisguised })
+}
+
+func (v *vocabulary) rewrite(text []byte) []byte {
+	var rewritten []byte
+	done := 0
+	for _, p := range privateSpans(text) {
+		for _, t := range v.wordsOf(text, p) {
+			if v.disguises[t.word] != undisguised {
+				rewritten = append(rewritten, text[done:t.start]...)
+				rewritten = append(rewritten, v.placeholder(t.word)...)
+				done = t.end
+			}
+		}
+	}
+	return append(rewritten, text[done:]...)
+}
+
+func (v *vocabulary) placeholder(word string) string {
+	digits := strconv.Itoa(v.numbers[word])
+	prefix, padding := "x", "x"
+	if isDigit(rune(word[0])) { // it may be a number in a call's arguments
+		prefix, padding = "", "0"
+	}
+	if v.disguises[word] == short {
+		return prefix + digits
+	}
+	if prefix != "" && len(prefix+digits) > len(word) {
+		return strings.Repeat(string(rune('a'+v.numbers[word]%26)), len(word))
+	}
+	return (prefix + digits + strings.Repeat(padding, len(word)))[:len(word)]
+}
+
+// remnantsIn lists the runs of undisguised words, with the punctuation inside them.
+func (v *vocabulary) remnantsIn(s specimen) []Remnant {
+	var remnants []Remnant
+	isListed := map[Remnant]bool{}
+	s.withTexts(func(text []byte) []byte {
+		for _, p := range privateSpans(text) {
+			for _, run := range v.undisguisedRuns(text, p) {
+				remnant := Remnant{Text: string(text[run.start:run.end]), Member: p.member}
+				if !isListed[remnant] {
+					isListed[remnant] = true
+					remnants = append(remnants, remnant)
+				}
+			}
+		}
+		return text
+	})
+	return remnants
+}
+
+func (v *vocabulary) undisguisedRuns(text []byte, p span) []span {
+	var runs []span
+	isInRun := false
+	for _, t := range v.wordsOf(text, p) {
+		stays := v.disguises[t.word] == undisguised
+		switch {
+		case stays && isInRun:
+			runs[len(runs)-1].end = t.end
+		case stays:
+			runs = append(runs, span{start: t.start, end: t.end})
+		}
+		isInRun = stays
+	}
+	return runs
+}

@@ -1,0 +1,133 @@
+package shrink
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+const (
+	// shortText is a number of tokens that is not worth cutting. It leaves short arguments their form.
+	shortText = 24
+	// longText is a number of tokens at which even the pattern of a text's placeholders might say something.
+	longText = 100
+)
+
+// shortenTexts cuts each long private text down to what the finding needs. A text is cut in all the places that
+// repeat it, and the shorter ones go first, so that a piece is cut inside the whole that it was joined into.
+func (s *shrinker) shortenTexts() {
+	isDone := map[string]bool{}
+	for s.mayGoOn() {
+		text, found := s.best.shortestLongText(isDone)
+		if !found {
+			return
+		}
+		text = s.shorten(text, sameCause(s.verdict))
+		if len(tokensOfText(text)) > longText {
+			text = s.shorten(text, shown)
+		}
+		isDone[text] = true
+	}
+}
+
+func tokensOfText(text string) []token { return tokensOf([]byte(text), span{end: len(text)}) }
+
+func (s specimen) shortestLongText(isDone map[string]bool) (string, bool) {
+	long := map[string]bool{}
+	s.withTexts(func(text []byte) []byte {
+		for _, p := range privateSpans(text) {
+			if !isDone[string(text[p.start:p.end])] && len(tokensOf(text, p)) > shortText {
+				long[string(text[p.start:p.end])] = true
+			}
+		}
+		return text
+	})
+	if len(long) == 0 {
+		return "", false
+	}
+	return slices.MinFunc(slices.Collect(maps.Keys(long)), func(a, b string) int {
+		return cmp.Or(len(a)-len(b), cmp.Compare(a, b))
+	}), true
+}
+
+// shorten returns what is left of a text.
+func (s *shrinker) shorten(text string, passes test) string {
+	base := s.best
+	left := text
+	accept := func(kept, _ []token) bool {
+		var short []byte
+		for _, t := range kept {
+			short = append(short, text[t.start:t.end]...)
+		}
+		if len(short) == 0 || !s.try(base.withTexts(rawReplacementOf(text, string(short)).in), passes) {
+			return false
+		}
+		left = string(short)
+		return true
+	}
+
+	// Most texts, such as prompts, need only be there.
+	tokens := tokensOfText(text)
+	first := slices.IndexFunc(tokens, func(t token) bool { return t.word != "" })
+	if first < 0 || !accept(tokens[first:first+1], nil) {
+		minimise(s, tokens, shortText/2, accept)
+	}
+	return left
+}
+
+// A replacement changes a text inside the private strings that hold it, however each is escaped.
+type replacement struct {
+	old, new       []byte // as they read
+	rawOld, rawNew []byte // as one writer escaped them
+}
+
+func replacementOf(old, new string) replacement {
+	return replacement{[]byte(old), []byte(new), escaped([]byte(old)), escaped([]byte(new))}
+}
+
+func rawReplacementOf(old, new string) replacement {
+	return replacement{unescaped([]byte(old)), unescaped([]byte(new)), []byte(old), []byte(new)}
+}
+
+func escaped(text []byte) []byte {
+	quoted := payload.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+// unescaped gives nil for what is not the inside of a JSON string.
+func unescaped(raw []byte) []byte {
+	return payload.JSON(slices.Concat([]byte{'"'}, raw, []byte{'"'})).Value().Bytes()
+}
+
+func (r replacement) in(text []byte) []byte {
+	if len(text) < len(r.old) {
+		return text
+	}
+	var changed []byte
+	done := 0
+	for _, p := range privateSpans(text) {
+		if p.kind == number {
+			continue
+		}
+		changed = append(changed, text[done:p.start]...)
+		changed = append(changed, r.inSpan(text[p.start:p.end])...)
+		done = p.end
+	}
+	return append(changed, text[done:]...)
+}
+
+func (r replacement) inSpan(raw []byte) []byte {
+	if bytes.Contains(raw, r.rawOld) {
+		return bytes.Replace(raw, r.rawOld, r.rawNew, 1)
+	}
+	if len(r.old) == 0 || len(raw) < len(r.old) {
+		return raw
+	}
+	if plain := unescaped(raw); bytes.Contains(plain, r.old) {
+		return escaped(bytes.Replace(plain, r.old, r.new, 1))
+	}
+	return raw
+}

@@ -1,0 +1,191 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ssescope/ssescope/cmd/internal/shrink"
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
+	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/validate"
+)
+
+type shrinkCommand struct {
+	inputs   inputFlags
+	output   output
+	rule     string
+	keepText bool
+}
+
+func newShrink() *cobra.Command {
+	var s shrinkCommand
+	c := &cobra.Command{
+		Use:   "shrink [INPUT] [--rule ID]",
+		Short: "Make a small bug report, with nothing private in it",
+		Long: `Write the fewest events, and the least request, that still show a finding: by
+default the gravest. Prompts, answers, names, ids, headers and hosts are replaced
+by placeholders. If the finding rests on some of that text, stderr says which.
+
+The result is the stream itself where that shows the finding, and otherwise a
+capture. Every command reads both.
+
+` + aboutInputs + `
+
+Exit status: 0 if a result was written; 1 if there is no such finding; 2 if the
+input cannot be read.`,
+		Example: `  ssescope shrink sample:broken-tool-index
+  ssescope shrink captures/ --rule timing-buffered > repro.jsonl
+  ssescope shrink sample:broken-markup --format markdown`,
+		RunE: s.run,
+	}
+	group(c, ownFlags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&s.rule, "rule", "", "keep the finding of the rule with this `ID`")
+		flags.BoolVar(&s.keepText, "keep-text", false, "leave out events, but scrub nothing")
+	})
+	c.RegisterFlagCompletionFunc("rule", completeRule)
+	s.formats().define(c, &s.output)
+	s.inputs.define(c)
+	return c
+}
+
+// A shrinkWriter writes a result in one format.
+type shrinkWriter struct {
+	isPasted bool
+	write    func(*term.Screen, *shrink.Result) error
+}
+
+func (s *shrinkCommand) formats() formats[shrinkWriter] {
+	return formats[shrinkWriter]{
+		{"text", shrinkWriter{write: writeShrunk}},
+		{"markdown", shrinkWriter{isPasted: true, write: writeIssue}},
+	}
+}
+
+// writeShrunk writes the exact bytes, unless a terminal would act on them.
+func writeShrunk(screen *term.Screen, result *shrink.Result) error {
+	text := string(result.Text)
+	if term.IsTerminal(os.Stdout) {
+		text = term.Block(text)
+	}
+	_, err := screen.WriteString(text)
+	return err
+}
+
+func writeIssue(screen *term.Screen, result *shrink.Result) error {
+	return markdown.Draw(screen, view.Of(result.Issue(version())...))
+}
+
+func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
+	rule, err := s.chosenRule()
+	if err != nil {
+		return err
+	}
+	collector, err := shrink.NewCollector(rule)
+	if err != nil {
+		return err
+	}
+	r, err := begin(c, arguments, &s.inputs, &s.output)
+	if r == nil {
+		return err
+	}
+	r.keepsRefusals = true
+	observer := collector.Observer()
+	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
+		return job{keepWire: true, Observer: stream.Observer{
+			Event: func(s *stream.Stream, e *stream.Event) {
+				in.WaitForEarlier()
+				observer.Event(s, e)
+			},
+			Stream: func(s *stream.Stream) {
+				in.WaitForEarlier()
+				observer.Stream(s)
+			},
+		}}
+	})
+	if err := r.end(err); err != nil {
+		return err
+	}
+
+	name, isFound := collector.Source()
+	if !isFound {
+		complain(s.whyNothing(collector.Seen()))
+		return exitFault
+	}
+	writer := s.formats().chosen(&s.output)
+	options := shrink.Options{KeepText: s.keepText, Pasteable: writer.isPasted, File: rereader(r, name)}
+	result, err := collector.Shrink(r.ctx, options)
+	if errors.Is(err, shrink.ErrNotShown) {
+		return fmt.Errorf("%w; it may rest on a flag such as --dialect, or on how a pipe's input was saved", err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.end(writer.write(r.screen, result)); err != nil {
+		return err
+	}
+	stderr := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, s.output.colour))
+	return errors.Join(terminal.Draw(stderr, view.Of(result.Summary()...)), stderr.Flush())
+}
+
+// chosenRule returns nil without --rule.
+func (s *shrinkCommand) chosenRule() (*stream.Rule, error) {
+	if s.rule == "" {
+		return nil, nil
+	}
+	rules, err := validate.Match(s.rule)
+	if err != nil {
+		return nil, err
+	}
+	if len(rules) > 1 {
+		return nil, usageError{fmt.Errorf("--rule takes one rule, and %q matches %d", s.rule, len(rules))}
+	}
+	return rules[0], nil
+}
+
+func (s *shrinkCommand) whyNothing(seen []*stream.Rule) string {
+	reason := "there is no error or warning to shrink"
+	if s.rule != "" {
+		reason = "there is no " + s.rule + " finding to shrink"
+	}
+	if len(seen) == 0 {
+		return reason
+	}
+	ids := make([]string, len(seen))
+	for i, rule := range seen {
+		ids[i] = rule.ID
+	}
+	return reason + "\n--rule can choose " + strings.Join(ids, ", ")
+}
+
+// rereader returns a function that reads an input again, or nil if it cannot be.
+func rereader(r *run, name string) func() ([]byte, error) {
+	inputs := slices.Concat(r.groups...)
+	i := slices.IndexFunc(inputs, func(in *source.Input) bool { return in.Name == name })
+	if i < 0 || inputs[i].IsLive() || name == source.StdinName {
+		return nil
+	}
+	return func() ([]byte, error) {
+		file, err := inputs[i].Open()
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		plain, err := coding.Decode(file, "")
+		if err != nil {
+			return nil, err
+		}
+		return io.ReadAll(plain)
+	}
+}
