@@ -41,6 +41,8 @@ func (f *inputFlags) define(c *cobra.Command) {
 		choiceFlag(c, &options.Provider, "provider",
 			"skip detection of the provider, such as xai or perplexity", provider.Names()...)
 		flags.StringVar(&f.requestFile, "request", "", "the request's body as a `FILE`, for the rules that need it")
+		flags.StringVar(&options.TextPath, "text-path", "",
+			"for SSE of no known dialect, the JSON `PATH` of the text, such as $.answer")
 	})
 	group(c, requestFlags, func(flags *pflag.FlagSet) {
 		f.body.define(flags)

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,19 +16,29 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/proxy"
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/validate"
 )
 
+// An endedExchange is one that a command made. Clients also list models, count tokens and the like.
+type endedExchange struct {
+	proxy.Saved
+	isForModel bool
+}
+
 // runCommand serves while a command runs. It writes nothing until the command has ended, as that owns the terminal.
-func (p *proxyCommand) runCommand(ctx context.Context, listener net.Listener, forwarder *proxy.Proxy, command []string) error {
+func (p *proxyCommand) runCommand(
+	ctx context.Context, listener net.Listener, forwarder *proxy.Proxy, command []string,
+) error {
 	var mutex sync.Mutex
-	var exchanges []proxy.Saved
+	var exchanges []endedExchange
 	forwarder.Done = func(saved proxy.Saved) {
+		isForModel := dialect.OfRequest(saved.URL, payload.JSON(saved.RequestBody).Value()) != nil
 		saved.RequestBody = nil // the file has it
 		mutex.Lock()
 		defer mutex.Unlock()
-		exchanges = append(exchanges, saved)
+		exchanges = append(exchanges, endedExchange{saved, isForModel})
 	}
 	// The proxy outlives a signal, since the command may go on, or make a last request.
 	ctx = context.WithoutCancel(ctx)
@@ -42,7 +53,7 @@ func (p *proxyCommand) runCommand(ctx context.Context, listener net.Listener, fo
 		return err
 	}
 
-	slices.SortFunc(exchanges, func(a, b proxy.Saved) int { return a.Number - b.Number })
+	slices.SortFunc(exchanges, func(a, b endedExchange) int { return a.Number - b.Number })
 	if err := p.showExchanges(ctx, exchanges, settings); err != nil {
 		complain(err.Error())
 	}
@@ -123,7 +134,7 @@ func statusOf(state *os.ProcessState, err error) (int, error) {
 }
 
 // showExchanges writes to stderr, so that the command's own output can be piped.
-func (p *proxyCommand) showExchanges(ctx context.Context, exchanges []proxy.Saved, settings []string) error {
+func (p *proxyCommand) showExchanges(ctx context.Context, exchanges []endedExchange, settings []string) error {
 	if len(exchanges) == 0 {
 		names := make([]string, len(settings))
 		for i, setting := range settings {
@@ -134,14 +145,20 @@ func (p *proxyCommand) showExchanges(ctx context.Context, exchanges []proxy.Save
 	}
 
 	screen := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, p.output.colour))
-	checker, err := validate.New(validate.Options{})
-	if err != nil {
-		return err
-	}
+	var files []string
 	var faults []error
 	for _, saved := range exchanges {
-		screen.Println(summaryOf(saved, checker, screen.Display))
+		if saved.Status == 0 { // which leaves turns nothing to show
+			complain(fmt.Sprintf("request %d got no answer: %s", saved.Number, cmp.Or(saved.EndingDetail, string(saved.Ending))))
+		}
+		if saved.isForModel {
+			files = append(files, saved.File)
+		}
 		faults = append(faults, saved.Err)
+	}
+	screen.Println()
+	if len(files) > 0 {
+		faults = append(faults, printTurns(ctx, screen, files))
 	}
 	screen.Println("Saved ", term.Count(len(exchanges), "exchange"), " in ", term.Line(p.folder))
 	return errors.Join(append(faults, screen.Flush())...)

@@ -33,12 +33,11 @@ type Provider struct {
 
 	// How its healthy streams depart from their dialect.
 
-	NoTerminator        bool     // it never sends [DONE]
-	ReasoningAddsToSum  bool     // reasoning is in the total, but not in the output
-	ContentBeforeCalls  bool     // it promises no text after a tool call begins
-	NoTransform         bool     // it promises Cache-Control: no-transform
-	InputParts          []string // members of its usage that add up to the input
-	NeedsReasoningField bool     // a message with tool calls must return reasoning_content, even empty
+	NoTerminator       bool     // it never sends [DONE]
+	ReasoningAddsToSum bool     // reasoning is in the total, but not in the output
+	ContentBeforeCalls bool     // it promises no text after a tool call begins
+	NoTransform        bool     // it promises Cache-Control: no-transform
+	InputParts         []string // members of its usage that add up to the input
 
 	// History is what it demands of the earlier turns in a request.
 	History Demands

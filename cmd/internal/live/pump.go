@@ -51,11 +51,6 @@ func PumpPipe(ctx context.Context, pipe io.Reader) *Pump {
 	})
 }
 
-// NewPump is PumpPipe.
-func NewPump(ctx context.Context, pipe io.Reader, _ func([]byte) time.Duration) *Pump {
-	return PumpPipe(ctx, pipe)
-}
-
 // startPump calls read on the pump's goroutine until it gives an error.
 func startPump(ctx context.Context, clock *clock, read func(buffer []byte) stampedRead) *Pump {
 	p := &Pump{
