@@ -110,6 +110,7 @@ func (f *Framer) endBare() {
 	}
 	f.inBare = false
 	b := &f.bare
+	f.checkJoins(b)
 	b.Data = bytes.TrimRight(b.Data, "\n")
 	if b.overflow {
 		b.Data = b.Data[:min(len(b.Data), keptOfLongLine)]

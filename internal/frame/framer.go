@@ -304,6 +304,7 @@ func (f *Framer) endBlock(l *Line) {
 }
 
 func (f *Framer) dispatch() {
+	f.checkJoins(&f.block.openValue)
 	event := &f.block.Frame
 	switch {
 	case f.block.overflow:

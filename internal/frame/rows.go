@@ -76,7 +76,8 @@ func (f *Framer) Continues(line []byte) bool {
 	case len(text) == 0:
 		return f.inBare
 	case v.nesting.inString:
-		return v.nesting.accepts(line) && !isDoneLine(text) && (!looksLikeField(line) || f.ExpectsRow())
+		isOwnLine := isDoneLine(text) || (looksLikeField(line) && !f.ExpectsRow())
+		return !isOwnLine && v.nesting.accepts(f.wrap.withoutIndent(line))
 	case text[0] == '{' && f.inBare && BeginAlike(v.Data, line) && !f.ExpectsRow():
 		return false
 	case text[0] == '{':
@@ -127,27 +128,44 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 		l.Skip(seam.Indent)
 	}
 
-	wrapped := f.wrap.Evident() && !f.Verbatim
-	if wrapped {
+	if f.wrap.Evident() && !f.Verbatim {
 		f.lacks |= stream.HasFraming
 	}
-	// Where lines are not known to be wrapped, the break itself is reported, as the server's.
-	mayGuess := wrapped || f.Loose || (f.inBare && !f.Verbatim)
-	if seam.Guess && mayGuess {
-		f.ReportLoss(WrapGuessed(l.Position))
-	} else if seam.Guess && !f.Verbatim {
-		f.lacks |= stream.HasAllEvents
+	if seam.Guess {
+		f.reportGuess(v, l.Position)
 	}
 	switch {
 	case v.overflow:
 	case legal:
 		v.Data = append(v.Data, '\n')
 		v.OneLine = false
-	case seam.Space && mayGuess:
+	case seam.Space && f.blamesPaste(v):
 		v.Data = append(v.Data, ' ')
 	}
 	v.beginRow(l)
 	return legal
+}
+
+// blamesPaste reports whether a break in a payload is put down to wrapping. Otherwise it may be the server's.
+func (f *Framer) blamesPaste(v *openValue) bool {
+	return !f.Verbatim && (f.wrap.Evident() || f.Loose || v.Form == stream.Bare)
+}
+
+// reportGuess records that joining rows may have changed a payload's text.
+func (f *Framer) reportGuess(v *openValue, where stream.Position) {
+	switch {
+	case f.blamesPaste(v):
+		f.ReportLoss(WrapGuessed(where))
+	case !f.Verbatim: // The break has a finding already.
+		f.lacks |= stream.HasAllEvents
+	}
+}
+
+// checkJoins is called when a payload has all its rows.
+func (f *Framer) checkJoins(v *openValue) {
+	if v.rowStart > 0 && f.wrap.Unproven() {
+		f.reportGuess(v, v.Position)
+	}
 }
 
 func (v *openValue) placeOfBreak(betweenTokens bool) Break {

@@ -41,9 +41,11 @@ type Seam struct {
 // spaces and drops them, and a logger that writes each read breaks anywhere and drops nothing. The breaks
 // outside text show which it was, since no space can have stood in the middle of a token.
 type Wrap struct {
-	width    int  // of the widest row that was broken
-	fullRows int  // how many had that width
-	refilled bool // a line has filled a second row, which newlines in its text would hardly do
+	width       int  // of the widest row that was broken
+	fullRows    int  // how many had that width
+	refilled    bool // a line has filled a second row, which newlines in its text would hardly do
+	overInBytes bool // a row has had more bytes than the width
+	countsBytes bool // a row has been full in bytes alone
 	// narrowest holds, for each kind of break, the least width that a row may have had, or 0 if none was seen.
 	narrowest [3]int
 
@@ -74,7 +76,17 @@ func (w *Wrap) breaksAtSpaces() bool {
 
 // Fills reports whether a row is as wide as lines are known to be wrapped, so that its line must go on.
 func (w *Wrap) Fills(row Row) bool {
-	return w.hasFixedWidth() && w.isFull(w.measured(row))
+	return w.hasFixedWidth() && w.fitOf(w.measured(row), nil) != short
+}
+
+// Unproven reports whether text has been joined as if lines had one width, though nothing has shown that they do.
+// It is asked at the end of a payload, since the payload's own further breaks mostly show it.
+func (w *Wrap) Unproven() bool {
+	unproven := w.trustedWidth > 0 && !w.hasFixedWidth() && !w.breaksAnywhere()
+	if unproven {
+		w.trustedWidth = 0
+	}
+	return unproven
 }
 
 // measured returns a row as its width is to be counted. Some tools add a hanging
@@ -89,68 +101,89 @@ func (w *Wrap) measured(row Row) Row {
 	return row
 }
 
-// isFull reports whether a row has the width, in characters, columns or bytes: tools count each of these.
-// A wide character that did not fit leaves a gap.
-func (w *Wrap) isFull(row Row) bool {
-	characters := row.characters()
-	size := row.Skipped + len(row.Text)
-	if characters == w.width || characters == size {
-		return characters == w.width
-	}
-	columns := row.Skipped + runewidth.StringWidth(string(row.Text))
-	fullInColumns := columns == w.width || (columns == w.width-1 && columns > characters)
-	fullInBytes := w.width-utf8.UTFMax < size && size <= w.width
-	return fullInColumns || fullInBytes
-}
-
 func (r Row) characters() int { return r.Skipped + utf8.RuneCount(r.Text) }
+func (r Row) bytes() int      { return r.Skipped + len(r.Text) }
 
-// greatestWidth returns the most that any tool can have taken the row's width for.
-func (r Row) greatestWidth(next []byte) int {
-	_, nextSize := utf8.DecodeRune(next)
-	return r.Skipped + len(r.Text) + max(nextSize-1, 0)
+// A fit says whether a row has the width of the wrapping. Tools count characters, columns or bytes.
+type fit uint8
+
+const (
+	short fit = iota
+	full
+	fullInBytes // only for a tool that counts those
+)
+
+// fitOf says whether a row is full, which it also is if the next character would not have fitted.
+func (w *Wrap) fitOf(row Row, next []byte) fit {
+	nextChar, nextSize := utf8.DecodeRune(next)
+	columns := row.Skipped + runewidth.StringWidth(string(row.Text))
+	switch {
+	case row.characters() == w.width:
+		return full
+	case columns <= w.width && columns+max(runewidth.RuneWidth(nextChar), 1) > w.width:
+		return full
+	case !w.overInBytes && row.bytes() <= w.width && row.bytes()+max(nextSize, 1) > w.width:
+		return fullInBytes
+	}
+	return short
 }
 
 // Join learns from the break between a row and the next, and says how to undo it.
 func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	seam := w.learnIndent(row, next, at)
 	next = next[seam.Indent:]
-
 	row = w.measured(row)
-	if width := row.characters(); width > w.width {
-		w.width = width
-		w.fullRows = 0
-		w.refilled = false
-	}
+	fit := w.learnWidth(row, next, at)
 	if w.trustedWidth > 0 && w.trustedWidth < w.width && !w.breaksAnywhere() {
 		seam.Guess = true // An earlier row was short after all, so it may have lost a space.
 		w.trustedWidth = 0
 	}
-	greatest := row.greatestWidth(next)
-	w.narrowest[at] = lesser(w.narrowest[at], greatest)
-	wideNext := len(next) > 0 && next[0] >= utf8.RuneSelf
-	full := w.isFull(row) || (wideNext && greatest >= w.width)
-	if full {
-		w.fullRows++
-		w.refilled = w.refilled || row.Further
-	}
 
+	lacksOne := row.characters() == w.width-1
 	switch {
 	case at != InText, w.breaksAnywhere(), bytes.HasSuffix(row.Text, []byte(" ")):
 	case w.breaksAtSpaces():
 		seam.Space = !bytes.HasSuffix(row.Text, []byte("-"))
 		seam.Guess = true
-	case full:
+	case fit == fullInBytes && lacksOne && !w.countsBytes: // It may as well have lost a space.
+		seam.Guess = true
+	case fit != short:
 		if endsInProse(row.Text) {
-			w.trustedWidth = lesser(w.trustedWidth, greatest)
+			w.trustedWidth = lesser(w.trustedWidth, greatestWidth(row, next))
 		}
 	case w.hasFixedWidth(): // The spaces at the end of the row were trimmed.
 		seam.Space = true
-		seam.Guess = seam.Guess || row.characters() != w.width-1
+		seam.Guess = seam.Guess || !lacksOne
 	default:
 		seam.Guess = true
 	}
 	return seam
+}
+
+func (w *Wrap) learnWidth(row Row, next []byte, at Break) fit {
+	if row.characters() > w.width {
+		w.width = row.characters()
+		w.fullRows = 0
+		w.refilled = false
+		w.overInBytes = false
+	}
+	w.overInBytes = w.overInBytes || row.bytes() > w.width
+	w.narrowest[at] = lesser(w.narrowest[at], greatestWidth(row, next))
+	fit := w.fitOf(row, next)
+	if fit != short {
+		w.fullRows++
+		w.refilled = w.refilled || row.Further
+	}
+	if fit == fullInBytes && (at == InToken || row.characters() < w.width-1) {
+		w.countsBytes = true
+	}
+	return fit
+}
+
+// greatestWidth returns the widest that any tool can have wrapped at, to break a row where it is.
+func greatestWidth(row Row, next []byte) int {
+	_, nextSize := utf8.DecodeRune(next)
+	return row.bytes() + max(nextSize-1, 0)
 }
 
 // endsInProse reports whether a row ends in a string that may hold spaces. An id or a model's name, which is
@@ -158,6 +191,12 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 func endsInProse(row []byte) bool {
 	text := row[bytes.LastIndexByte(row, '"')+1:]
 	return bytes.IndexByte(text, ' ') >= 0 || !bytes.ContainsAny(text, "0123456789")
+}
+
+// withoutIndent returns a further row without the hanging indent, if one is known.
+func (w *Wrap) withoutIndent(row []byte) []byte {
+	lead := len(row) - len(bytes.TrimLeft(row, " \t"))
+	return row[min(lead, w.indent):]
 }
 
 // learnIndent finds a hanging indent: spaces before every row but the first of a line.

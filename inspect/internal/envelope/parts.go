@@ -93,8 +93,13 @@ func isDeltaMember(name []byte) bool {
 // readBarePart reads JSON if it is a part of a chunk, and reports whether it did.
 func (t *text) readBarePart(f *frame.Frame) bool {
 	kind := kindOfPart(f.JSON)
-	amongDeltas := t.parts.flowing && t.parts.kind == deltaPart && t.link.conn.MidStream()
-	if kind == noPart && amongDeltas && (mayBeDelta(f.JSON) || f.JSON.Len() == 1) {
+	s := &t.parts
+	amongDeltas := s.flowing && s.kind == deltaPart && t.link.conn.MidStream()
+	switch {
+	case kind != noPart:
+	case (amongDeltas || s.held != nil) && mayBeDelta(f.JSON):
+		kind = deltaPart
+	case amongDeltas && f.JSON.Len() == 1: // It has only a member of a vendor's.
 		kind = deltaPart
 	}
 	if kind == noPart {

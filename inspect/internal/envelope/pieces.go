@@ -29,8 +29,9 @@ func (t *text) carrierIn(l *frame.Line, prefix, suffix []byte) carrier {
 // pieces is how an inner text arrives. A logger writes lines without their
 // ends, or reads that stop anywhere, and only the pieces themselves show which.
 type pieces struct {
-	slot  string
-	reads bool // line ends are kept
+	slot       string
+	reads      bool // line ends are kept
+	keepsLines bool // the latest piece was a whole line, so a short one that looks whole is too
 }
 
 // lineStart is how much of a line that has begun is looked at again.
@@ -60,12 +61,25 @@ func (t *text) carry(piece []byte, from carrier) bool {
 	}
 	inner.enter(from.context)
 	inner.lines.Write(piece, from.Origin)
-	// To scan a long line again for each piece would take quadratic time. The next line ends it.
-	begun := inner.lines.Partial()
-	if !p.reads && len(begun) <= len(piece)+lineStart && isWholeLine(begun) {
+	if !p.reads && p.endsLine(piece, inner.lines.Partial()) {
 		inner.lines.Flush()
 	}
 	return true
+}
+
+// endsLine reports whether a piece that has no line end is the last of the line that has begun.
+func (p *pieces) endsLine(piece, begun []byte) bool {
+	const shortestSplit = 1000 // Loggers that split long lines do so at a kilobyte or more.
+	isAlone := len(piece) == len(begun)
+	switch {
+	case isAlone && p.keepsLines && len(piece) < shortestSplit && isPlainSSE(piece):
+		return true
+	case len(begun) > len(piece)+lineStart: // To scan it for each piece would take quadratic time.
+		return false
+	}
+	isWhole := isWholeLine(begun)
+	p.keepsLines = isWhole && isAlone
+	return isWhole
 }
 
 // enter tells an inner text the context of the line that its next bytes were quoted in.

@@ -255,6 +255,9 @@ func (t *text) endPrinted() {
 func (t *text) finishPrinted(object literal.Object, err error) {
 	p := t.printed
 	t.printed = nil
+	if t.log.wrap.Unproven() {
+		p.guessed = p.from.Position
+	}
 	switch {
 	case errors.Is(err, literal.ErrDeep):
 		t.printedPastLimit(p.from.Position, p.text, err)

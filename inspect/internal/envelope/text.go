@@ -171,7 +171,7 @@ func (t *text) mayBeHTTP(line []byte) bool {
 	switch {
 	case t.transcript.state != outside:
 		return true
-	case len(line) == 0 || line[0] == 'd' || line[0] == 'e':
+	case len(line) == 0 || line[0] == 'd' || line[0] == 'e' || startsWith(line, `{"`):
 		return false
 	}
 	return t.curl.verbose || !t.expectsRow()
