@@ -46,6 +46,7 @@ type Wrap struct {
 	refilled    bool // a line has filled a second row, which newlines in its text would hardly do
 	overInBytes bool // a row has had more bytes than the width
 	countsBytes bool // a row has been full in bytes alone
+	keepsSpaces bool // a short row has ended in a space of its text, as with rich or fold -s
 	// narrowest holds, for each kind of break, the least width that a row may have had, or 0 if none was seen.
 	narrowest [3]int
 
@@ -134,14 +135,18 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	next = next[seam.Indent:]
 	row = w.measured(row)
 	fit := w.learnWidth(row, next, at)
-	if w.trustedWidth > 0 && w.trustedWidth < w.width && !w.breaksAnywhere() {
-		seam.Guess = true // An earlier row was short after all, so it may have lost a space.
+	endsInSpace := bytes.HasSuffix(row.Text, []byte(" "))
+	w.keepsSpaces = w.keepsSpaces || (at == InText && endsInSpace && fit == short)
+	if w.trustedWidth > 0 && (w.trustedWidth < w.width || w.keepsSpaces) && !w.breaksAnywhere() {
+		seam.Guess = true // An earlier row may have lost a space after all.
 		w.trustedWidth = 0
 	}
 
 	lacksOne := row.characters() == w.width-1
 	switch {
-	case at != InText, w.breaksAnywhere(), bytes.HasSuffix(row.Text, []byte(" ")):
+	case at != InText, w.breaksAnywhere(), endsInSpace:
+	case w.keepsSpaces: // Only a word that is longer than a row is split. Otherwise the space did not fit.
+		seam.Space = bytes.IndexByte(row.Text, ' ') >= 0 && !bytes.HasPrefix(next, []byte(" "))
 	case w.breaksAtSpaces():
 		seam.Space = !bytes.HasSuffix(row.Text, []byte("-"))
 		seam.Guess = true

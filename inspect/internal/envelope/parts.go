@@ -26,11 +26,12 @@ const (
 type partState struct {
 	sawWhole bool // whole chunks are printed too, so a part is only a copy
 	// held is a part that may just as well be a message of a conversation. It waits for a second.
-	held     *frame.Frame
-	flowing  bool
-	kind     partKind // of the latest part
-	class    string   // that it was printed as
-	messages messageChunks
+	held       *frame.Frame
+	flowing    bool
+	kind       partKind // of the latest part
+	class      string   // that it was printed as
+	messages   messageChunks
+	brokenLine int // the latest that held JSON which does not parse
 }
 
 func kindOfPart(v payload.Value) partKind {
@@ -73,6 +74,9 @@ func isDelta(v payload.Value) bool {
 	if !mayBeDelta(v) || v.Get("content").Kind() > payload.String {
 		return false
 	}
+	if v.Get("role").NonEmpty() && !v.Get("content").NonEmpty() { // It opens a message, whatever else it has.
+		return true
+	}
 	for member := range v.Children() {
 		if member.NonEmpty() && !isDeltaMember(member.Key()) {
 			return false
@@ -92,6 +96,9 @@ func isDeltaMember(name []byte) bool {
 
 // readBarePart reads JSON if it is a part of a chunk, and reports whether it did.
 func (t *text) readBarePart(f *frame.Frame) bool {
+	if f.Line == t.parts.brokenLine { // It is a piece of whatever that was.
+		return false
+	}
 	kind := kindOfPart(f.JSON)
 	s := &t.parts
 	amongDeltas := s.flowing && s.kind == deltaPart && t.link.conn.MidStream()

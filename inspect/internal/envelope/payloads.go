@@ -105,6 +105,7 @@ func isErrorBody(v payload.Value) bool {
 
 // isBrokenPayload reports whether JSON that does not parse was meant as a chunk.
 func (t *text) isBrokenPayload(f *frame.Frame) bool {
+	t.parts.brokenLine = f.Line
 	line := &frame.Line{Position: f.Position, Text: f.Data}
 	hasMark := hasChunkMark(f.Data)
 	quotesChunk := hasMark && bytes.Contains(f.Data, []byte(`{\"`)) && !bytes.Contains(f.Data, []byte(`"choices"`))

@@ -61,7 +61,9 @@ func (t *text) carry(piece []byte, from carrier) bool {
 	}
 	inner.enter(from.context)
 	inner.lines.Write(piece, from.Origin)
-	if !p.reads && p.endsLine(piece, inner.lines.Partial()) {
+	begun := inner.lines.Partial()
+	closesObject := inner.printed != nil && len(begun) == 1 && bytes.ContainsAny(begun, ")]}")
+	if closesObject || (!p.reads && p.endsLine(piece, begun)) {
 		inner.lines.Flush()
 	}
 	return true

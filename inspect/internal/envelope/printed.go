@@ -34,6 +34,7 @@ type printedObject struct {
 	opening []byte // its first word or member, with which the next object is likely to begin too
 	scanner literal.Scanner
 	row     frame.Row // the latest
+	margin  int       // the most that its further lines have before them
 	tries   int
 	guessed stream.Position // of a line break that could not be undone exactly
 }
@@ -144,8 +145,15 @@ func (t *text) continuePrinted(l *frame.Line) bool {
 	if p == nil {
 		return false
 	}
+	margin := t.log.marginOf(l.Text)
+	if !p.row.Further && !p.scanner.InString() {
+		p.margin = margin
+	}
+	if p.scanner.InLongString() { // Its lines may look like anything.
+		margin = min(margin, p.margin)
+	}
 	row := *l
-	row.Skip(t.log.marginOf(l.Text))
+	row.Skip(margin)
 	if !p.isContinuedBy(row.Text, &t.log.wrap) {
 		t.endPrinted()
 		return false
@@ -168,16 +176,19 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	isWide := p.row.Skipped+len(p.row.Text) >= narrowestRow
 	switch {
 	case len(text) == 0:
-		return isFull && len(line) > 0
+		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
 	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
 		return false
 	case startsWith(text, `data: {"`) && !p.scanner.InString():
 		return false
 	case p.scanner.InString():
-		return isFull || (isWide && !holdsDataField(line))
+		mayBeWrapped := isWide || bytes.HasSuffix(p.row.Text, []byte(" "))
+		return isFull || (mayBeWrapped && !holdsDataField(line))
 	}
-	// Where a printer lays an object out, it indents each line or begins it with a closing bracket.
-	isLaidOut := line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
+	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
+	before := bytes.TrimRight(p.row.Text, " ")
+	endsOpen := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], "([{,:=")
+	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
 	return isWide || (isLaidOut && !p.scanner.Balanced())
 }
 
@@ -185,7 +196,7 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 func (p *printedObject) beginsAgain(line []byte) bool {
 	if bytes.HasSuffix(p.opening, []byte("(")) {
 		at := bytes.Index(line, p.opening)
-		return at == 0 || (at > 0 && !isLetter(line[at-1]))
+		return at == 0 || (at > 0 && !isLetter(line[at-1]) && bytes.IndexByte(line[:at], ')') < 0)
 	}
 	return len(p.opening) > 0 && bytes.HasPrefix(line, p.opening)
 }
@@ -215,7 +226,7 @@ func (t *text) addPrintedRow(l *frame.Line) {
 
 // join undoes the break between the latest row and the next.
 func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
-	if p.scanner.InLongString() {
+	if p.scanner.InLongString() && (len(next.Text) == 0 || !wrap.Fills(p.row)) {
 		p.text = append(p.text, '\n')
 		return
 	}
@@ -223,7 +234,7 @@ func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
 	isWord := func(c byte) bool { return isLetter(c) || isDigit(c) }
 	at := frame.BetweenTokens
 	switch {
-	case p.scanner.InString():
+	case p.isInString():
 		at = frame.InText
 	case next.Text[0] <= ' ' || p.row.Skipped+len(p.row.Text) < narrowestRow:
 		return
@@ -387,7 +398,7 @@ func holdsOutput(name string) bool {
 	switch name {
 	case "choices", "candidates", "delta", "message", "item", "content_block", "content", "parts", "text", "thinking",
 		"reasoning", "reasoning_content", "tool_calls", "tool_call_chunks", "function", "function_call", "functionCall",
-		"arguments", "args", "partial_json":
+		"arguments", "args", "partial_args", "partial_json":
 		return true
 	}
 	return false
