@@ -162,16 +162,16 @@ func (r *review) requestPosition() stream.Position {
 type fault struct {
 	rule     *stream.Rule
 	severity stream.Severity // if it is not the rule's
-	at       stream.Part     // only its path and its raw form count
+	path     string
 	message  string
-	excerpt  stream.Excerpt // if the start of the raw form will not do
-	streamed *stream.Part   // the part of the earlier reply that the message speaks of
+	excerpt  stream.Excerpt
+	streamed *stream.Part // the part of the earlier reply that the message speaks of
 }
 
 // raise reports a fault, unless it is an old one that the server has now taken twice. A long
 // conversation would otherwise repeat it in every turn.
 func (h *historyReview) raise(found fault) {
-	key := found.rule.ID + " " + found.at.Path
+	key := found.rule.ID + " " + found.path
 	h.faults[key] = true
 	isOld := h.previous != nil && h.previous.Faults[key] && !h.previous.Refused && !h.request.StoredHistory
 	if isOld && h.answer == accepted {
@@ -180,9 +180,6 @@ func (h *historyReview) raise(found fault) {
 	f := found.rule.At(h.review.requestPosition(), found.message)
 	f.Severity = cmp.Or(found.severity, f.Severity)
 	f.Excerpt = found.excerpt
-	if f.Excerpt == (stream.Excerpt{}) && found.at.Raw != nil {
-		f.Excerpt = excerpt.Around(found.at.Raw, 0)
-	}
 	if found.streamed != nil {
 		f.Related = h.inPrevious(found.streamed.Position, "turn %d streamed it here")
 	}
@@ -196,11 +193,6 @@ func (h *historyReview) inPrevious(where stream.Position, format string) []strea
 		related.Source = h.previous.Source
 	}
 	return []stream.Related{related}
-}
-
-// whole returns a message as the place of a fault.
-func whole(message stream.Message) stream.Part {
-	return stream.Part{Path: message.Path, Raw: message.Raw}
 }
 
 // A demandSource is a set of demands that may hold for a request, and how grave it is to break one.
@@ -269,8 +261,7 @@ func (h *historyReview) checkFlaws() {
 		if flaw.Tolerated {
 			severity = h.unlessAccepted(stream.SeverityNote)
 		}
-		at := stream.Part{Path: flaw.Path, Raw: flaw.Raw}
-		h.raise(fault{rule: rules[flaw.Kind], severity: severity, at: at, message: flaw.Message})
+		h.raise(fault{rule: rules[flaw.Kind], severity: severity, path: flaw.Path, message: flaw.Message})
 	}
 }
 

@@ -126,7 +126,7 @@ func (h *historyReview) compareCalls() {
 		delete(place, origin)
 		if change != "" {
 			message := call.Path + " " + change
-			h.raise(fault{rule: callChanged, at: *call, message: message, streamed: origin})
+			h.raise(fault{rule: callChanged, path: call.Path, message: message, streamed: origin})
 		}
 	}
 
@@ -137,7 +137,7 @@ func (h *historyReview) compareCalls() {
 	if len(dropped) > 0 {
 		reply := h.sentBack()[0]
 		message := fmt.Sprintf("%s lacks the call %s, which turn %d streamed", reply.Path, listCalls(dropped), h.previous.Number)
-		h.raise(fault{rule: callChanged, at: whole(reply), message: message, streamed: dropped[0]})
+		h.raise(fault{rule: callChanged, path: reply.Path, message: message, streamed: dropped[0]})
 	}
 }
 
@@ -158,11 +158,11 @@ func (h *historyReview) compareText() {
 	if withoutSpace(before) == withoutSpace(after) { // clients trim a text, and join its blocks in their own ways
 		return
 	}
-	found := fault{rule: textChanged, at: whole(h.sentBack()[0])}
+	found := fault{rule: textChanged, path: h.sentBack()[0].Path}
 	if len(streamed) > 0 {
 		found.streamed = streamed[0]
 	}
-	found.message = h.textChange(found.at.Path, before, after) + knownDamage(before, after)
+	found.message = h.textChange(found.path, before, after) + knownDamage(before, after)
 	found.excerpt = excerpt.Around([]byte(after), conversation.CommonPrefix(before, after))
 
 	if h.isUsualEdit(streamed, after) {
@@ -215,7 +215,7 @@ func (h *historyReview) compareReasoning() {
 		return
 	}
 	h.raise(fault{
-		rule: reasoningChanged, severity: stream.SeverityWarning, at: *sent[0], streamed: streamed[0],
+		rule: reasoningChanged, severity: stream.SeverityWarning, path: sent[0].Path, streamed: streamed[0],
 		message: h.textChange(sent[0].Path, before, after) + damage,
 	})
 }
@@ -264,7 +264,7 @@ func (h *historyReview) compareSignatures() {
 		}
 		origin := streamed[place]
 		returned[place] = true
-		found := fault{rule: reasoningChanged, severity: source.severity, at: *part.Part, streamed: origin.Part}
+		found := fault{rule: reasoningChanged, severity: source.severity, path: part.Path, streamed: origin.Part}
 		switch {
 		case !isKnown:
 			found.message = fmt.Sprintf("%s has a signature of %d characters that turn %d did not stream%s",
@@ -300,7 +300,7 @@ func (h *historyReview) checkAllSignedReturn(source *demandSource, streamed []si
 			continue
 		}
 		h.raise(fault{
-			rule: reasoningMissing, severity: source.severity, at: whole(reply), streamed: origin.Part,
+			rule: reasoningMissing, severity: source.severity, path: reply.Path, streamed: origin.Part,
 			message: fmt.Sprintf("%s lacks a signed %s block that turn %d streamed, and %s requires them all",
 				reply.Path, origin.Type, h.previous.Number, source.Maker),
 		})

@@ -163,7 +163,7 @@ func (p *pairing) match(result *stream.Part) {
 	if p.format.Results == request.InOneMessage {
 		message = what + " must be in the message straight after its call, with the results of the calls beside it"
 	}
-	p.raise(fault{rule: resultMisplaced, at: *result, message: message})
+	p.raise(fault{rule: resultMisplaced, path: result.Path, message: message})
 }
 
 // resultWord returns the dialect's own word for a result, where that says what it is.
@@ -211,7 +211,7 @@ func hasReference(messages []stream.Message) bool {
 }
 
 func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
-	found := fault{rule: resultUnmatched, at: *result}
+	found := fault{rule: resultUnmatched, path: result.Path}
 	found.message = fmt.Sprintf("%s is a %s for %s, which answers no call", result.Path, resultWord(result),
 		request.CallLabel(*result))
 	if result.CallID == "" && !p.idsOptional {
@@ -261,7 +261,7 @@ func (p *pairing) isNew(result *stream.Part) bool {
 
 func (p *pairing) reportMissing(missing []*stream.Part) {
 	for i, call := range missing {
-		found := fault{rule: resultMissing, at: *call}
+		found := fault{rule: resultMissing, path: call.Path}
 		label := request.CallLabel(*call)
 		if call.Path == "" { // it is in the stored reply
 			found.message = fmt.Sprintf("the call %s, which turn %d streamed, has no result", label, p.previous.Number)

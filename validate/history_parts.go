@@ -36,7 +36,7 @@ func (h *historyReview) checkCallIDs() {
 			lastUse[id] = use{call.Path, i}
 			raise := func(severity stream.Severity, complaint string) {
 				text := fmt.Sprintf("%s has the id %s%s", call.Path, excerpt.Quote(id), complaint)
-				h.raise(fault{rule: callIDIllegal, severity: severity, at: *call, message: text})
+				h.raise(fault{rule: callIDIllegal, severity: severity, path: call.Path, message: text})
 			}
 			switch {
 			case id == "":
@@ -76,7 +76,7 @@ func (h *historyReview) checkArguments() {
 			severity = stream.SeverityNote
 		}
 		h.raise(fault{
-			rule: argumentsIllegal, severity: severity, at: *call,
+			rule: argumentsIllegal, severity: severity, path: call.Path,
 			message: fmt.Sprintf("%s has arguments for %s that are not JSON, which %s requires%s",
 				call.Path, request.CallLabel(*call), source.Maker, h.damageTo(call, argumentsOf)),
 			excerpt:  excerpt.Around([]byte(call.Text), syntax.Offset),
@@ -95,11 +95,11 @@ func (h *historyReview) checkEmptyParts() {
 		case noEmptyText != nil && emptyText >= 0:
 			part := message.Parts[emptyText]
 			text := fmt.Sprintf("%s is an empty block of text, which %s refuses", part.Path, noEmptyText.Maker)
-			h.raise(fault{rule: historyEmpty, severity: noEmptyText.severity, at: part, message: text})
+			h.raise(fault{rule: historyEmpty, severity: noEmptyText.severity, path: part.Path, message: text})
 		case noEmptyMessage != nil && message.Role == stream.RoleAssistant && !isLast && h.isEmpty(message):
 			text := fmt.Sprintf("%s is an empty message of the assistant, with no text and no calls, which %s refuses",
 				message.Path, noEmptyMessage.Maker)
-			h.raise(fault{rule: historyEmpty, severity: noEmptyMessage.severity, at: whole(message), message: text})
+			h.raise(fault{rule: historyEmpty, severity: noEmptyMessage.severity, path: message.Path, message: text})
 		}
 	}
 }
@@ -134,7 +134,7 @@ func (h *historyReview) checkRepeatedItems() {
 			continue
 		}
 		id := message.Parts[0].ID
-		found := fault{rule: itemRepeated, at: whole(message), streamed: stored[id]}
+		found := fault{rule: itemRepeated, path: message.Path, streamed: stored[id]}
 		found.message = fmt.Sprintf("%s is the item %s, which ", message.Path, excerpt.Quote(id))
 		switch {
 		case stored[id] != nil:

@@ -87,7 +87,7 @@ func (h *historyReview) checkReasoningMember() {
 		case source.severity == stream.SeverityNote && hasKind(message, stream.PartReasoning):
 			continue // a server that is only presumed to want the member has taken another
 		}
-		found := fault{rule: reasoningMissing, severity: source.severity, at: whole(message), streamed: streamed}
+		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path, streamed: streamed}
 		found.message = fmt.Sprintf("%s has calls but no %s, which %s requires", message.Path, member, source.Maker)
 		if sent != nil {
 			found.message = fmt.Sprintf("%s has an empty %s, and %s requires it whole", message.Path, member, source.Maker)
@@ -122,7 +122,7 @@ func (h *historyReview) checkRefusedMember() {
 	for _, message := range h.messages {
 		if part := partOfType(message, source.RefusedMember); part != nil {
 			text := fmt.Sprintf("%s is sent, and %s refuses that member", part.Path, source.Maker)
-			h.raise(fault{rule: reasoningUnwanted, severity: source.severity, at: *part, message: text})
+			h.raise(fault{rule: reasoningUnwanted, severity: source.severity, path: part.Path, message: text})
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (h *historyReview) checkSignedReasoning() {
 			if part.Signature != "" {
 				continue
 			}
-			found := fault{rule: signatureMissing, severity: source.severity, at: *part}
+			found := fault{rule: signatureMissing, severity: source.severity, path: part.Path}
 			found.message = fmt.Sprintf("%s is %s with no signature, which %s requires", part.Path, part.Type, source.Maker)
 			if streamed := h.streamedReasoning(i); streamed != nil && streamed.Signature != "" {
 				found.message += fmt.Sprintf("; turn %d streamed one after the text", h.previous.Number)
@@ -168,7 +168,7 @@ func (h *historyReview) checkReasoningFirst(source *demandSource) {
 		if !startsStep || len(message.Parts) == 0 || message.Parts[0].Kind == stream.PartReasoning {
 			continue
 		}
-		found := fault{rule: reasoningMissing, severity: source.severity, at: whole(message)}
+		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path}
 		found.message = fmt.Sprintf("%s must start with its thinking block, which %s requires while its calls are answered",
 			message.Path, source.Maker)
 		switch {
@@ -206,7 +206,7 @@ func (h *historyReview) checkSignedCalls() {
 		if call.Signature != "" || h.hasSignatureBeside(message) {
 			continue
 		}
-		found := fault{rule: signatureMissing, severity: source.severity, at: *call, streamed: h.streamedCalls()[call]}
+		found := fault{rule: signatureMissing, severity: source.severity, path: call.Path, streamed: h.streamedCalls()[call]}
 		found.message = fmt.Sprintf("%s calls %s with no thought signature, which %s requires on the first call of a step",
 			call.Path, excerpt.Quote(call.Name), source.Maker)
 		switch streamed := found.streamed; {
@@ -250,7 +250,7 @@ func (h *historyReview) checkLinkedReasoning() {
 		}
 		text := fmt.Sprintf("%s is the item %s, and %s requires the reasoning item %s before it, as turn %d streamed them",
 			message.Path, excerpt.Quote(follower.ID), source.Maker, excerpt.Quote(reasoning.ID), h.previous.Number)
-		h.raise(fault{rule: reasoningMissing, severity: source.severity, at: whole(message), message: text, streamed: reasoning})
+		h.raise(fault{rule: reasoningMissing, severity: source.severity, path: message.Path, message: text, streamed: reasoning})
 	}
 }
 

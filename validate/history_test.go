@@ -317,6 +317,11 @@ func TestTurnsAreLinked(t *testing.T) {
 		{"two turns that fit as well", []string{
 			turn("Red.", "user: Pick"), turn("Red.", "user: Pick"), turn("Ok", "user: Pick", "assistant: Red.", "user: Why?"),
 		}, "1.1 2.1 2.2<1?"},
+		{"one prompt sent to two models", []string{
+			turn("Red, I think.", "user: Pick"),
+			strings.Replace(turn("Red, I think.", "user: Pick"), `\"m\"`, `\"other\"`, 1),
+			turn("Ok", "user: Pick", "assistant: Red, I think.", "user: Why?"),
+		}, "1.1 2.1 1.2<1"},
 		{"a short reply that anyone could give", []string{
 			turn("Ok", "user: Pick"), turn("No", "user: Sing", "assistant: Ok", "user: Now?"),
 		}, "1.1 2.1"},

@@ -28,7 +28,7 @@ const (
 	similar     likeness = 1 // the same tool, or text that overlaps
 	sameButIDs  likeness = 2
 	identical   likeness = 4
-	sharesToken likeness = 8 // a unique id or signature
+	sharesToken likeness = 16 // a unique id or signature
 )
 
 // A candidate is an earlier turn that a request may continue at some message.
@@ -38,6 +38,7 @@ type candidate struct {
 	likeness     likeness
 	sameMessages bool // the messages before that one are the turn's request
 	sameLast     bool // at least the last of them is the last of the turn's request
+	sameModel    bool
 	sameSystem   bool
 }
 
@@ -48,6 +49,9 @@ func (c candidate) rank() int {
 		evidence += 3
 	} else if c.sameLast {
 		evidence++
+	}
+	if c.sameModel {
+		evidence += 3
 	}
 	rank := evidence * 4
 	if c.sameSystem {
@@ -71,7 +75,7 @@ func (l *Linker) findLink(r *stream.Request, prefixes []uint64) link {
 	}
 	system := l.hashSystem(r.Messages)
 	for start := len(r.Messages) - 1; start >= 0; start-- {
-		found := l.linkAt(r.Messages, prefixes, start, system)
+		found := l.linkAt(r, prefixes, start, system)
 		if found.turn != nil {
 			return found
 		}
@@ -92,7 +96,8 @@ func storedLink(turn *Memory, r *stream.Request, reason string) link {
 }
 
 // linkAt looks for a turn whose reply would stand at messages[start].
-func (l *Linker) linkAt(messages []stream.Message, prefixes []uint64, start int, system uint64) link {
+func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system uint64) link {
+	messages := r.Messages
 	turns := slices.Clone(l.index[key{byMessages, prefixes[start]}])
 	startsReply := startsReply(messages, start)
 	if len(turns) == 0 && !startsReply {
@@ -118,6 +123,7 @@ func (l *Linker) linkAt(messages []stream.Message, prefixes []uint64, start int,
 			turn:         turn,
 			sameMessages: turn.signs.messages == prefixes[start] && prefixes[start] != 0,
 			sameLast:     turn.signs.lastMessage == last,
+			sameModel:    turn.Model == r.Model,
 			sameSystem:   turn.signs.system == system,
 		}
 		c.choice, c.likeness = outline.closest(turn.choices)
@@ -169,11 +175,12 @@ func (c candidate) judge(sent outline) link {
 
 // startsReply reports whether a message is the first of a reply, or holds results whose calls were left out.
 func startsReply(messages []stream.Message, i int) bool {
-	if i > 0 && (messages[i-1].Role == stream.RoleAssistant || hasResult(messages[i-1])) && hasResult(messages[i]) {
-		return false
-	}
 	followsAssistant := i > 0 && messages[i-1].Role == stream.RoleAssistant
-	return hasResult(messages[i]) || (messages[i].Role == stream.RoleAssistant && !followsAssistant)
+	if hasResult(messages[i]) {
+		followsResult := i > 0 && hasResult(messages[i-1])
+		return !followsAssistant && !followsResult
+	}
+	return messages[i].Role == stream.RoleAssistant && !followsAssistant
 }
 
 func hasResult(message stream.Message) bool {

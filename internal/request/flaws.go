@@ -9,9 +9,9 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// FlawIn returns a flaw of a part. Its message is the part's path, followed by the formatted words.
-func FlawIn(part stream.Part, kind FlawKind, format string, arguments ...any) Flaw {
-	return Flaw{Kind: kind, Path: part.Path, Raw: part.Raw, Message: part.Path + " " + fmt.Sprintf(format, arguments...)}
+// FlawAt returns a flaw whose message is its path, followed by the formatted words.
+func FlawAt(path string, kind FlawKind, format string, arguments ...any) Flaw {
+	return Flaw{Kind: kind, Path: path, Message: path + " " + fmt.Sprintf(format, arguments...)}
 }
 
 // Tolerated returns a list of one flaw, marked as one that many servers take.
@@ -29,9 +29,9 @@ func ArgumentsFlaw(call stream.Part, arguments payload.Value, wanted payload.Kin
 		return nil
 	}
 	if !arguments.Exists() {
-		return Tolerated(FlawIn(call, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted))
+		return Tolerated(FlawAt(call.Path, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted))
 	}
-	return []Flaw{FlawIn(call, BadArguments, "has the arguments of %s as %s, and they must be %s",
+	return []Flaw{FlawAt(call.Path, BadArguments, "has the arguments of %s as %s, and they must be %s",
 		CallLabel(call), arguments.Kind(), wanted)}
 }
 
@@ -44,9 +44,8 @@ func ObjectLayoutFlaws(r *stream.Request) []Flaw { return layoutFlaws(r, payload
 func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 	var flaws []Flaw
 	for _, message := range r.Messages {
-		whole := stream.Part{Path: message.Path, Raw: message.Raw}
 		if message.Role == "" {
-			flaws = append(flaws, FlawIn(whole, Malformed, "has no role"))
+			flaws = append(flaws, FlawAt(message.Path, Malformed, "has no role"))
 		}
 		if message.Role != stream.RoleAssistant {
 			continue
@@ -55,9 +54,9 @@ func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 		calls := entry.Get("tool_calls")
 		switch {
 		case calls.Kind() == payload.Array && !calls.NonEmpty() && argumentsKind == payload.String:
-			flaws = append(flaws, FlawIn(whole, Empty, `has "tool_calls": [], which must be left out when there are none`))
+			flaws = append(flaws, FlawAt(message.Path, Empty, `has "tool_calls": [], which must be left out when there are none`))
 		case calls.NonNull() && calls.Kind() != payload.Array:
-			flaws = append(flaws, FlawIn(whole, Malformed, "has tool_calls as %s, and it must be an array", calls.Kind()))
+			flaws = append(flaws, FlawAt(message.Path, Malformed, "has tool_calls as %s, and it must be an array", calls.Kind()))
 		}
 		for path, call := range Elements(calls, message.Path+".tool_calls") {
 			flaws = append(flaws, callFlaws(call, path, argumentsKind)...)
@@ -69,16 +68,15 @@ func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 func callFlaws(call payload.Value, path string, argumentsKind payload.Kind) []Flaw {
 	part := readCall(call)
 	part.Path = path
-	part.Raw = call.Raw()
 	switch {
 	case part.Name == "":
-		return []Flaw{FlawIn(part, Malformed, "has no function.name, as if a later fragment had replaced the first")}
+		return []Flaw{FlawAt(part.Path, Malformed, "has no function.name, as if a later fragment had replaced the first")}
 	case part.Type != "function":
 		return nil
 	case argumentsKind == payload.String && !call.Get("type").Is("function"):
 		given := excerpt.Quote(call.Get("type").Str())
 		return append(ArgumentsFlaw(part, call.Dig("function.arguments"), argumentsKind),
-			Tolerated(FlawIn(part, Malformed, `has the type %s, and needs "function"`, given))...)
+			Tolerated(FlawAt(part.Path, Malformed, `has the type %s, and needs "function"`, given))...)
 	default:
 		return ArgumentsFlaw(part, call.Dig("function.arguments"), argumentsKind)
 	}

@@ -54,8 +54,7 @@ type Format struct {
 type Flaw struct {
 	Kind    FlawKind
 	Path    string
-	Raw     payload.JSON // what is at the path
-	Message string       // a whole clause, which names the path
+	Message string // a whole clause, which names the path
 	// Tolerated says that many servers take it, so it only matters where the request was not taken.
 	Tolerated bool
 }

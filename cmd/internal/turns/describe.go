@@ -51,23 +51,11 @@ func Section(c *Conversation[view.Row]) view.Section {
 
 // Row describes a turn: what the request added and changed, the reply, and what is wrong.
 func (o Options) Row(e Exchange) view.Row {
-	exchange := view.Concat(added(e), view.Words(" → ").In(view.Faint), reply(e.Stream))
+	findings, habits := o.findings(e)
 	row := view.Row{
-		Label: fmt.Sprintf("turn %d", e.Number),
-		Text:  view.Join("\n", link(e), exchange, o.changes(e), facts(e)),
-	}
-	var shown stream.Findings
-	for _, f := range e.Findings {
-		if f.Severity > stream.SeverityNote || o.Notes {
-			shown = append(shown, f)
-		}
-	}
-	for _, f := range shown {
-		if o.Full || o.Folds {
-			row.Blocks = append(row.Blocks, describe.Finding(f))
-		} else {
-			row.Blocks = append(row.Blocks, brief(f, e.Stream))
-		}
+		Label:  fmt.Sprintf("turn %d", e.Number),
+		Text:   view.Join("\n", link(e), o.exchange(e), view.Join(" · ", facts(e), habits)),
+		Blocks: findings,
 	}
 	switch {
 	case o.Full:
@@ -77,6 +65,39 @@ func (o Options) Row(e Exchange) view.Row {
 		row.Blocks = append(row.Blocks, view.Fold{Summary: view.Words("new messages and reply"), Blocks: o.details(e)})
 	}
 	return row
+}
+
+// exchange gives the request's news and the reply, on one line if they are short.
+func (o Options) exchange(e Exchange) view.Text {
+	const oneLine = 80 - labelWidth
+	request := view.Join("\n", added(e), o.changes(e))
+	answer := view.Concat(view.Words("→ ").In(view.Faint), reply(e.Stream))
+	if len(e.Changes) == 0 && len(request.String())+len(answer.String()) < oneLine {
+		return view.Join(" ", request, answer)
+	}
+	return view.Join("\n", request, answer)
+}
+
+// findings describes what is wrong in a turn. A server's habit shows in every reply, so after the first
+// time it is only named.
+func (o Options) findings(e Exchange) (blocks []view.Block, habits view.Text) {
+	var again []view.Text
+	for _, f := range e.Findings {
+		isHabit := e.seenRules[f.Rule] && f.Blame == stream.Server && e.Stream.Error == nil
+		switch {
+		case f.Severity == stream.SeverityNote && !o.Notes:
+		case isHabit && !o.Full:
+			again = append(again, view.Words(f.Rule.ID).In(view.SeverityTone(f.Severity)))
+		case o.Full || o.Folds:
+			blocks = append(blocks, describe.Finding(f))
+		default:
+			blocks = append(blocks, brief(f, e.Stream))
+		}
+	}
+	if len(again) > 0 {
+		habits = view.Concat(view.Words("again: ").In(view.Faint), view.Join(", ", again...))
+	}
+	return blocks, habits
 }
 
 // link says how a turn joins its conversation, unless it plainly follows the one before.

@@ -20,7 +20,8 @@ type Exchange struct {
 	stream.Turn
 	Stream *stream.Stream
 
-	inFirstSource bool // it is in the input where its conversation begins
+	inFirstSource bool                  // it is in the input where its conversation begins
+	seenRules     map[*stream.Rule]bool // those that earlier turns of the conversation have shown
 }
 
 // A Conversation holds what a format keeps of each of its turns.
@@ -30,6 +31,8 @@ type Conversation[Kept any] struct {
 	Tally  Tally
 
 	Source, Model, Provider string // of its first turn that shows each
+
+	seenRules map[*stream.Rule]bool
 }
 
 // A Gatherer sorts exchanges into conversations. It holds a conversation only while a turn can still join it.
@@ -55,10 +58,14 @@ func (g *Gatherer[Kept]) Add(s *stream.Stream) {
 	exchange := Exchange{Turn: g.History.Check(s), Stream: s}
 	c := g.conversation(exchange)
 	exchange.inFirstSource = s.Source == c.Source
+	exchange.seenRules = c.seenRules
 	if g.Only == 0 || g.Only == exchange.Number {
 		c.Turns = append(c.Turns, g.Keep(exchange))
 		c.Tally.add(exchange)
 		g.Tally.add(exchange)
+		for _, f := range exchange.Findings {
+			c.seenRules[f.Rule] = true
+		}
 	}
 	for _, number := range exchange.Forgotten {
 		g.close(number)
@@ -72,6 +79,7 @@ func (g *Gatherer[Kept]) conversation(exchange Exchange) *Conversation[Kept] {
 			g.open = map[int]*Conversation[Kept]{}
 		}
 		c = &Conversation[Kept]{Number: exchange.Conversation, Source: exchange.Stream.Source}
+		c.seenRules = map[*stream.Rule]bool{}
 		g.open[c.Number] = c
 	}
 	if exchange.Request != nil {

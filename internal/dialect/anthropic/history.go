@@ -12,14 +12,13 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 	var flaws []request.Flaw
 	for _, message := range r.Messages {
 		if message.Role == stream.RoleTool {
-			whole := stream.Part{Path: message.Path, Raw: message.Raw}
-			flaws = append(flaws, request.FlawIn(whole, request.Malformed,
+			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
 				"has the role \"tool\"; a result is a tool_result block in a user's message"))
 		}
 		for _, part := range message.Parts {
 			switch {
 			case strings.HasSuffix(part.Type, "_delta"):
-				flaws = append(flaws, request.FlawIn(part, request.Malformed,
+				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
 					"has the type %s, which is a piece of a stream and not a block; join the pieces into their block",
 					part.Type))
 			case part.Kind == stream.PartCall:

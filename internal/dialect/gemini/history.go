@@ -10,8 +10,7 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 	var flaws []request.Flaw
 	for _, message := range r.Messages {
 		if len(message.Parts) == 0 && message.Role != stream.RoleSystem {
-			whole := stream.Part{Path: message.Path, Raw: message.Raw}
-			flaws = append(flaws, request.FlawIn(whole, request.Empty, "is empty: it has no parts"))
+			flaws = append(flaws, request.FlawAt(message.Path, request.Empty, "is empty: it has no parts"))
 		}
 		for _, part := range message.Parts {
 			switch part.Kind {
@@ -31,9 +30,9 @@ func resultFlaws(result stream.Part) []request.Flaw {
 	response := result.Raw.Value().Get(result.Type).Get("response")
 	switch {
 	case result.Name == "":
-		return []request.Flaw{request.FlawIn(result, request.Malformed, "is a %s with no name", result.Type)}
+		return []request.Flaw{request.FlawAt(result.Path, request.Malformed, "is a %s with no name", result.Type)}
 	case response.NonNull() && response.Kind() != payload.Object:
-		return []request.Flaw{request.FlawIn(result, request.Malformed,
+		return []request.Flaw{request.FlawAt(result.Path, request.Malformed,
 			"has %s as the response of its %s, and needs an object", response.Kind(), result.Type)}
 	default:
 		return nil

@@ -21,7 +21,7 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 		case item.Type == "function_call":
 			flaws = append(flaws, callItemFlaws(item)...)
 		case item.Type == "item_reference" && r.NoStore:
-			flaws = append(flaws, request.FlawIn(item, request.Malformed,
+			flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
 				"refers to the stored item %s, but with store: false none is kept", excerpt.Quote(item.ID)))
 		}
 	}
@@ -33,14 +33,14 @@ func reasoningItemFlaws(r *stream.Request, item stream.Part, rest []stream.Messa
 	raw := item.Raw.Value()
 	id := excerpt.Quote(item.ID)
 	if raw.Get("summary").Kind() != payload.Array {
-		flaws = append(flaws, request.FlawIn(item, request.Malformed,
+		flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
 			"is the reasoning item %s with no summary, which must come back even if it is []", id))
 	}
 	isOnlyOnServer := item.Signature == "" && !raw.Get("content").NonEmpty()
 	switch {
 	case item.ID == "":
 	case isOnlyOnServer && r.NoStore:
-		flaws = append(flaws, request.FlawIn(item, request.ReasoningUnusable,
+		flaws = append(flaws, request.FlawAt(item.Path, request.ReasoningUnusable,
 			"is the reasoning item %s with no encrypted_content, and with store: false the server has not kept it", id))
 	case isFollowed(rest, !r.NoStore):
 	case isOnlyOnServer:
@@ -52,7 +52,7 @@ func reasoningItemFlaws(r *stream.Request, item stream.Part, rest []stream.Messa
 }
 
 func unfollowed(item stream.Part) request.Flaw {
-	return request.FlawIn(item, request.ReasoningUnusable,
+	return request.FlawAt(item.Path, request.ReasoningUnusable,
 		"is the reasoning item %s, and the item that followed it must come next, with its id", excerpt.Quote(item.ID))
 }
 
@@ -67,7 +67,7 @@ func isFollowed(rest []stream.Message, isStored bool) bool {
 func callItemFlaws(item stream.Part) []request.Flaw {
 	flaws := request.ArgumentsFlaw(item, item.Raw.Value().Get("arguments"), payload.String)
 	if strings.HasPrefix(item.ID, "call") {
-		flaws = append(flaws, request.FlawIn(item, request.BadCallID,
+		flaws = append(flaws, request.FlawAt(item.Path, request.BadCallID,
 			"has the call_id %s as its id, which must be the item's own and begin with fc", excerpt.Quote(item.ID)))
 	}
 	return flaws
