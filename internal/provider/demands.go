@@ -58,6 +58,10 @@ var (
 		Maker:        "Anthropic",
 		PlainCallIDs: true, UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true, SignedReasoning: true,
 	}
+	bedrockDemands = Demands{
+		Maker: "Bedrock", LongestCallID: 64,
+		UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true,
+	}
 	geminiDemands = Demands{
 		Maker: "Gemini", Models: []string{"gemini-"},
 		SignedCallsFrom: []string{"gemini-3"},
@@ -80,7 +84,7 @@ func NameBegins(model string, prefixes []string) bool {
 func DemandsOfModel(model string) Demands {
 	all := [...]*Demands{
 		&openAIDemands, &responsesDemands, &kimiDemands, &deepSeekDemands, &qwenDemands, &groqDemands,
-		&mistralDemands, &anthropicDemands, &geminiDemands,
+		&mistralDemands, &anthropicDemands, &bedrockDemands, &geminiDemands,
 	}
 	for _, demands := range all {
 		if NameBegins(model, demands.Models) {
@@ -102,7 +106,7 @@ func DemandsInError(message string) Demands {
 		PlainCallIDs:    says("should match pattern"),
 		UniqueCallIDs:   says("must be unique", "duplicate value"),
 		JSONArguments:   says("arguments") && says("json"),
-		NoEmptyMessage:  says("must not be empty", "must have non-empty content"),
+		NoEmptyMessage:  says("must not be empty", "must have non-empty content", "either content or tool_calls"),
 		NoEmptyText:     says("must be non-empty", "is blank"),
 		SignedReasoning: says("`thinking`", "thinking.signature"),
 	}
