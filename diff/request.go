@@ -28,8 +28,9 @@ func (c *comparison) compareRequests() {
 		c.compareUnreadRequests(bodyA, bodyB)
 		return
 	}
-	// Whoever compares two runs of two models means the models to differ.
-	c.report(changed("request.model", quoteOrNull(a.Model), quoteOrNull(b.Model)), c.oneReply)
+	// Whoever compares two runs or two providers may mean the models to differ.
+	areTwoProviders := c.A.Provider != "" && c.B.Provider != "" && c.A.Provider != c.B.Provider
+	c.report(changed("request.model", quoteOrNull(a.Model), quoteOrNull(b.Model)), c.oneReply && !areTwoProviders)
 	if a.Dialect == b.Dialect {
 		c.compareItems("request.messages", messagesAsSent(a), messagesAsSent(b))
 		c.compareItems("request.tools", toolsAsSent(a), toolsAsSent(b))

@@ -71,12 +71,8 @@ func detailBlocks(details []diff.Detail, o Options) []view.Block {
 	var blocks []view.Block
 	shown := o.limit(len(details), maxDetails)
 	for _, d := range details[:shown] {
-		edit := view.Concat(
-			view.Data(d.Before),
-			bracketed("[-", d.A, "-]", o).In(view.Removed),
-			bracketed("{+", d.B, "+}", o).In(view.Added),
-			view.Data(d.After))
-		blocks = append(blocks, view.Paragraph{Text: view.Join("  ", view.Words(d.Where).In(view.Faint), edit)})
+		where := view.Words(excerpt.Shorten(d.Where, maxDetailBytes)).In(view.Faint)
+		blocks = append(blocks, view.Paragraph{Text: view.Join("  ", where, describeEdit(d, o))})
 	}
 	if shown < len(details) {
 		blocks = append(blocks, view.Paragraph{Text: moreToShow(len(details) - shown)})
@@ -84,10 +80,20 @@ func detailBlocks(details []diff.Detail, o Options) []view.Block {
 	return blocks
 }
 
-// bracketed marks one side of an edit as a word diff does, which needs no colour.
-func bracketed(open, text, end string, o Options) view.Text {
-	if text == "" {
-		return nil
+// describeEdit shows a value that was replaced with an arrow, and a change inside a text as a word diff does.
+// Neither needs colour.
+func describeEdit(d diff.Detail, o Options) view.Text {
+	a := excerpt.Shorten(d.A, o.limit(len(d.A), maxDetailBytes))
+	b := excerpt.Shorten(d.B, o.limit(len(d.B), maxDetailBytes))
+	if a != "" && b != "" && d.Before == "" && d.After == "" {
+		return view.Join(" → ", view.Data(a).In(view.Removed), view.Data(b).In(view.Added))
 	}
-	return view.Data(open + excerpt.Shorten(text, o.limit(len(text), maxDetailBytes)) + end)
+	edit := view.Data(d.Before)
+	if a != "" {
+		edit = view.Concat(edit, view.Data("[-"+a+"-]").In(view.Removed))
+	}
+	if b != "" {
+		edit = view.Concat(edit, view.Data("{+"+b+"+}").In(view.Added))
+	}
+	return view.Concat(edit, view.Data(d.After))
 }

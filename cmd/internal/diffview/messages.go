@@ -106,7 +106,7 @@ func choicesAt(sides []side, n int) []*stream.Choice {
 func (t *sideTable) addChoices(choices []*stream.Choice) {
 	addText := func(label string, tone view.Tone, textOf func(*stream.Choice) []byte) {
 		t.add(label, maxTextLines, func(column int) view.Text {
-			return t.markedText(textOf(choices[column]), textOf(choices[t.against(column)])).In(tone)
+			return t.markedText(textOf(choices[column]), textOf(choices[against(column)])).In(tone)
 		})
 	}
 	addText("reasoning", view.Reasoning, func(c *stream.Choice) []byte { return c.Reasoning.Bytes() })
@@ -118,7 +118,7 @@ func (t *sideTable) addChoices(choices []*stream.Choice) {
 }
 
 // against returns the column that a column is held against: the first, or for the first the second.
-func (t *sideTable) against(column int) int {
+func against(column int) int {
 	if column == 0 {
 		return 1
 	}
@@ -163,9 +163,14 @@ func (t *sideTable) addCalls(choices []*stream.Choice) {
 				return nil
 			}
 			call := choices[column].Calls[row[column]]
-			arguments := t.markedText(call.Arguments.Bytes(), nil)
-			if column > 0 && row[0] != align.None {
-				arguments = t.argumentsAgainst(call, choices[0].Calls[row[0]])
+			var arguments view.Text
+			switch other := against(column); {
+			case row[other] == align.None:
+				arguments = t.markedText(call.Arguments.Bytes(), nil)
+			case column == 0:
+				arguments = t.markedText(call.Arguments.Bytes(), choices[other].Calls[row[other]].Arguments.Bytes())
+			default:
+				arguments = t.argumentsAgainst(call, choices[other].Calls[row[other]])
 			}
 			name := view.Data(fmt.Sprintf("%d. %s", row[column]+1, excerpt.Shorten(call.Name, 200))).In(view.Call)
 			return view.Join("\n", name, arguments)
