@@ -29,10 +29,11 @@ func Equal(a, b JSON) bool {
 
 // Canonical returns the text in one spelling, if it is JSON, so that equal values make one map key.
 func (j JSON) Canonical() JSON {
-	if v := jsontext.Value(bytes.Clone(j)); v.Canonicalize() == nil {
-		return JSON(v)
+	v := jsontext.Value(bytes.Clone(j))
+	if err := v.Canonicalize(); err != nil {
+		return j
 	}
-	return j
+	return JSON(v)
 }
 
 func changes(found []Change, path string, a, b Value) []Change {
@@ -56,6 +57,7 @@ func changes(found []Change, path string, a, b Value) []Change {
 	return found
 }
 
+// eachStep visits the children of an object or array, each with its path.
 func eachStep(container Value, path string, visit func(step string, child Value)) {
 	i := 0
 	for child := range container.Children() {

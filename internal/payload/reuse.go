@@ -1,22 +1,15 @@
 package payload
 
-import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
-	"unicode/utf8"
+import "math/bits"
 
-	"github.com/go-json-experiment/json/jsontext"
-)
-
-// Consecutive chunks share nearly all their bytes,
-// so a chunk is compared with recently parsed ones, and only the strings and
-// numbers that changed are scanned. Anything else takes the full parse.
+// Consecutive chunks share nearly all their bytes, so a chunk is compared with
+// recently parsed ones, and only the strings and numbers that changed are scanned.
+// Anything else takes the full parse.
 
 const (
-	recentShapes  = 16
-	maxShapeBytes = 8 << 10
-	mostEdits     = 64
+	recentShapes  = 4
+	maxShapeBytes = 2 << 10
+	mostEdits     = 16
 	// After this many misses in a row, the comparison is tried only now and then.
 	missesBeforeBackOff = 32
 	retryEvery          = 8
@@ -25,9 +18,8 @@ const (
 // A Parser gives the results of [Parse], faster on a run of similar documents.
 // The zero Parser is ready to use.
 type Parser struct {
-	indexer indexer
 	recent  []*document // most recently used first; each owns its bytes
-	scratch document
+	scratch document    // for a document that is not remembered
 	edits   []edit
 	misses  int
 }
@@ -41,56 +33,69 @@ type edit struct {
 
 // Parse is like the function [Parse]. The result is valid until the next call.
 func (p *Parser) Parse(data []byte) (Value, *SyntaxError) {
-	reusable := len(data) <= maxShapeBytes && len(data) > 1 && data[0] == '{' && data[len(data)-1] == '}' &&
-		(p.misses < missesBeforeBackOff || p.misses%retryEvery == 0)
-	if reusable {
-		for i, doc := range p.recent {
-			if p.compare(doc, data) {
-				p.apply(doc, data)
-				p.promote(i)
-				p.misses = 0
-				return doc.value(0), nil
-			}
+	isObject := len(data) > 1 && data[0] == '{' && data[len(data)-1] == '}'
+	isWorthTrying := p.misses < missesBeforeBackOff || p.misses%retryEvery == 0
+	if !isObject || len(data) > maxShapeBytes {
+		return p.scratch.parse(data)
+	}
+	if !isWorthTrying {
+		p.misses++
+		return p.scratch.parse(data)
+	}
+	for i, doc := range p.recent {
+		if p.compare(doc, data) {
+			p.apply(doc, data)
+			p.promote(i)
+			p.misses = 0
+			return doc.value(0), nil
 		}
 	}
 	p.misses++
-	value, err := p.indexer.index(&p.scratch, data)
-	if reusable && err == nil && p.scratch.validUTF {
-		p.remember(&p.scratch)
-	}
-	return value, err
+	return p.parseAndRemember(data)
 }
 
-func (p *Parser) remember(parsed *document) {
+// parseAndRemember parses data in place of the document that was used longest ago.
+func (p *Parser) parseAndRemember(data []byte) (Value, *SyntaxError) {
 	if len(p.recent) < recentShapes {
 		p.recent = append(p.recent, new(document))
 	}
-	doc := p.recent[len(p.recent)-1]
-	*doc = document{data: append(doc.data[:0], parsed.data...), nodes: append(doc.nodes[:0], parsed.nodes...), validUTF: true}
-	p.promote(len(p.recent) - 1)
+	last := len(p.recent) - 1
+	doc := p.recent[last]
+	v, err := doc.parse(append(doc.data[:0], data...))
+	if err == nil && doc.validUTF8 {
+		p.promote(last)
+	} else {
+		p.recent = p.recent[:last]
+	}
+	return v, err
 }
 
 func (p *Parser) promote(i int) {
-	if i > 0 {
-		doc := p.recent[i]
-		copy(p.recent[1:], p.recent[:i])
-		p.recent[0] = doc
+	doc := p.recent[i]
+	for ; i > 0; i-- {
+		p.recent[i] = p.recent[i-1]
 	}
+	p.recent[0] = doc
 }
 
 // compare reports whether data is doc with other strings and numbers, and lists them in p.edits.
 func (p *Parser) compare(doc *document, data []byte) bool {
-	old, data := unpadded(doc.data), unpadded(data)
-	p.edits = p.edits[:0]
+	old := unpadded(doc.data)
+	data = unpadded(data)
 	nodes := doc.nodes
-	for at, shift, i := 0, 0, 1; ; i++ {
-		if at += commonPrefix(old[at:], data[at+shift:]); at == len(old) && at+shift == len(data) {
+	p.edits = p.edits[:0]
+	at := 0    // in old
+	shift := 0 // from an offset in old to the same place in data
+	for i := 1; ; i++ {
+		at += commonPrefix(old[at:], data[at+shift:])
+		if at == len(old) && at+shift == len(data) {
 			return true
 		}
 		for i < len(nodes) && (int(nodes[i].end) < at || nodes[i].kind >= Array) {
 			i++
 		}
-		if i == len(nodes) || int(nodes[i].start) > at || len(p.edits) == mostEdits {
+		differsOutsideValue := i == len(nodes) || int(nodes[i].start) > at
+		if differsOutsideValue || len(p.edits) == mostEdits {
 			return false
 		}
 		n := &nodes[i]
@@ -99,7 +104,9 @@ func (p *Parser) compare(doc *document, data []byte) bool {
 			return false
 		}
 		growth := length - int(n.end-n.start)
-		p.edits, at, shift = append(p.edits, edit{n.at, int32(growth), escaped}), int(n.end), shift+growth
+		p.edits = append(p.edits, edit{node: n.at, growth: int32(growth), escaped: escaped})
+		at = int(n.end)
+		shift += growth
 	}
 }
 
@@ -107,7 +114,8 @@ func (p *Parser) compare(doc *document, data []byte) bool {
 func (p *Parser) apply(doc *document, data []byte) {
 	nodes := doc.nodes
 	for _, e := range p.edits {
-		if nodes[e.node].escaped = e.escaped; e.growth == 0 {
+		nodes[e.node].escaped = e.escaped
+		if e.growth == 0 {
 			continue
 		}
 		for at := e.node; at > 0; at = nodes[at].parent {
@@ -132,19 +140,14 @@ func unpadded(object []byte) []byte {
 	return object[:end]
 }
 
-func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
-
+// commonPrefix counts the bytes at the start of a and b that are the same, comparing eight at a time.
 func commonPrefix(a, b []byte) int {
-	n, limit := 0, min(len(a), len(b))
-	for ; n+32 <= limit; n += 32 {
-		x, y := a[n:n+32], b[n:n+32]
-		if word(x)^word(y)|(word(x[8:])^word(y[8:]))|(word(x[16:])^word(y[16:]))|(word(x[24:])^word(y[24:])) != 0 {
-			break
-		}
-	}
+	limit := min(len(a), len(b))
+	a, b = a[:limit], b[:limit]
+	n := 0
 	for ; n+8 <= limit; n += 8 {
-		if x := word(a[n:]) ^ word(b[n:]); x != 0 {
-			return n + bits.TrailingZeros64(x)/8
+		if differing := word(a[n:n+8]) ^ word(b[n:n+8]); differing != 0 {
+			return n + bits.TrailingZeros64(differing)/8
 		}
 	}
 	for n < limit && a[n] == b[n] {
@@ -153,77 +156,18 @@ func commonPrefix(a, b []byte) int {
 	return n
 }
 
-// scanLeaf measures the valid string or number that text begins with; 0 if there is none.
+// scanLeaf measures the string or number that text begins with. The length is 0 unless there is a valid one
+// of the given kind, in valid UTF-8.
 func scanLeaf(kind Kind, text []byte) (length int, escaped bool) {
-	switch {
-	case len(text) == 0:
-	case kind == String && text[0] == '"':
-		return scanString(text)
-	case kind == Number:
-		return scanNumber(text), false
+	if kind == Number {
+		return numberLength(text), false
 	}
-	return 0, false
-}
-
-func scanString(text []byte) (length int, escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	var high uint64
-	for i := 1; i < len(text); i++ {
-		if i+8 <= len(text) { // skip to a quote, a backslash or a control, eight bytes at a time
-			w := word(text[i:])
-			stops := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs
-			plain := bits.TrailingZeros64(stops) / 8
-			if high, i = high|w&(stops&-stops-1), i+plain; plain == 8 {
-				i--
-				continue
-			}
-		}
-		c := text[i]
-		switch high |= uint64(c); {
-		case c == '"':
-			if high&highs != 0 && !utf8.Valid(text[:i]) {
-				return 0, false
-			}
-			return i + 1, escaped
-		case c == '\\':
-			n := escapeLength(text[i+1:])
-			if n == 0 {
-				return 0, false
-			}
-			i, escaped = i+n, true
-		case c < ' ':
-			return 0, false
-		}
+	if kind != String || len(text) == 0 || text[0] != '"' {
+		return 0, false
 	}
-	return 0, false
-}
-
-func escapeLength(text []byte) int {
-	if len(text) == 0 {
-		return 0
+	length, escaped, validUTF8 := scanString(text)
+	if !validUTF8 {
+		return 0, false
 	}
-	switch text[0] {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return 1
-	case 'u':
-		if len(text) > 4 && len(bytes.TrimLeft(text[1:5], "0123456789abcdefABCDEF")) == 0 {
-			return 5
-		}
-	}
-	return 0
-}
-
-func scanNumber(text []byte) int {
-	n, whole := 0, true
-	for ; n < len(text); n++ {
-		if c := text[n]; c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E' {
-			whole = false
-		} else if c < '0' || c > '9' {
-			break
-		}
-	}
-	if whole && (n == 1 || text[0] != '0') || jsontext.Value(text[:n]).IsValid() {
-		return n
-	}
-	return 0
+	return length, escaped
 }

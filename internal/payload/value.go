@@ -36,8 +36,8 @@ func (k Kind) String() string {
 // A node is one value. Nodes are stored in document order, so the children of
 // a container follow it and end at next.
 type node struct {
-	start, end int32
-	at, next   int32
+	start, end int32 // offsets in the data
+	at, next   int32 // indexes of this node, and of the first after its children
 	parent     int32
 	keyBack    int32 // from the member name's first byte to start
 	keyLen     int32
@@ -48,7 +48,9 @@ type node struct {
 type document struct {
 	data     []byte
 	nodes    []node
-	validUTF bool
+	validUTF8 bool
+	// escapedNames says that some member's name holds an escape, so that names cannot be compared as they stand.
+	escapedNames bool
 }
 
 // A Value is a place in a parsed document. The zero Value is absent, and every
@@ -76,8 +78,16 @@ func (v Value) NonNull() bool { return v.Kind() > Null }
 
 // NonEmpty reports whether the value is present and is not "", [] or {}.
 func (v Value) NonEmpty() bool {
-	n := v.node
-	return n != nil && n.kind > Null && (n.kind < String || n.next > n.at+1 || n.kind == String && n.end-n.start > 2)
+	switch n := v.node; {
+	case n == nil:
+		return false
+	case n.kind == String:
+		return n.end-n.start > int32(len(`""`))
+	case n.kind >= Array:
+		return n.next > n.at+1
+	default:
+		return n.kind != Null
+	}
 }
 
 // Raw returns the value's JSON text, which belongs to the document.
@@ -98,25 +108,28 @@ func (v Value) Offset() int {
 }
 
 // ValidUTF8 reports whether the whole document is valid UTF-8.
-func (v Value) ValidUTF8() bool { return v.doc == nil || v.doc.validUTF }
+func (v Value) ValidUTF8() bool { return v.doc == nil || v.doc.validUTF8 }
 
-// Key returns the member name that holds the value, as spelled on the wire.
+// Key returns the member name that holds the value, which may belong to the document.
 func (v Value) Key() []byte {
 	if v.doc == nil {
 		return nil
 	}
-	n := v.node
-	return v.doc.data[n.start-n.keyBack : n.start-n.keyBack+n.keyLen]
+	if v.doc.escapedNames {
+		return v.unescapedKey()
+	}
+	return v.doc.key(v.node)
 }
 
-// Name returns the member name that holds the value, with its escapes undone.
-func (v Value) Name() string {
-	key := v.Key()
-	if bytes.IndexByte(key, '\\') >= 0 {
-		key, _ = jsontext.AppendUnquote(nil, `"`+string(key)+`"`)
-	}
-	return string(key)
+func (doc *document) key(n *node) []byte { return doc.data[n.start-n.keyBack:][:n.keyLen] }
+
+func (v Value) unescapedKey() []byte {
+	key, _ := jsontext.AppendUnquote(nil, `"`+string(v.doc.key(v.node))+`"`) // Broken characters become U+FFFD.
+	return key
 }
+
+// Name is like Key, as a string.
+func (v Value) Name() string { return string(v.Key()) }
 
 // Children yields the members of an object or the elements of an array.
 func (v Value) Children() iter.Seq[Value] {
@@ -154,10 +167,24 @@ func (v Value) Get(name string) Value {
 	if v.Kind() != Object {
 		return Value{}
 	}
-	nodes, data := v.doc.nodes, v.doc.data
-	for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
-		if n := &nodes[i]; int(n.keyLen) == len(name) && string(data[n.start-n.keyBack:][:n.keyLen]) == name {
-			return Value{v.doc, &nodes[i]}
+	if v.doc.escapedNames {
+		return v.getUnescaped(name)
+	}
+	nodes := v.doc.nodes
+	for i := v.node.at + 1; i < v.node.next; {
+		n := &nodes[i]
+		if int(n.keyLen) == len(name) && string(v.doc.key(n)) == name {
+			return Value{v.doc, n}
+		}
+		i = n.next
+	}
+	return Value{}
+}
+
+func (v Value) getUnescaped(name string) Value {
+	for child := range v.Children() {
+		if child.Name() == name {
+			return child
 		}
 	}
 	return Value{}
@@ -219,17 +246,33 @@ func (v Value) Int() (int, bool) {
 		return 0, false
 	}
 	raw := v.Raw()
-	if len(raw) == 1 {
-		return int(raw[0] - '0'), true
+	if n, isWhole := smallWholeNumber(raw); isWhole {
+		return n, true
 	}
-	n, err := strconv.Atoi(strings.TrimSuffix(string(raw), ".0"))
+	n, err := strconv.Atoi(string(bytes.TrimSuffix(raw, []byte(".0"))))
 	return n, err == nil
+}
+
+// smallWholeNumber reads the digits of an index or a count, which nearly every event has, in less time than strconv.
+func smallWholeNumber(digits []byte) (int, bool) {
+	const mostDigits = 9
+	n := 0
+	for _, c := range digits {
+		if !isDigit(c) || len(digits) > mostDigits {
+			return 0, false
+		}
+		n = 10*n + int(c-'0')
+	}
+	return n, true
 }
 
 // Float returns any number that fits a float64.
 func (v Value) Float() (float64, bool) {
 	if v.Kind() != Number {
 		return 0, false
+	}
+	if n, isWhole := smallWholeNumber(v.Raw()); isWhole {
+		return float64(n), true
 	}
 	f, err := strconv.ParseFloat(string(v.Raw()), 64)
 	return f, err == nil
@@ -254,5 +297,8 @@ func (v Value) Clone() Value {
 	if v.doc == nil {
 		return v
 	}
-	return (&document{data: bytes.Clone(v.doc.data), nodes: slices.Clone(v.doc.nodes), validUTF: v.doc.validUTF}).value(v.node.at)
+	clone := *v.doc
+	clone.data = bytes.Clone(clone.data)
+	clone.nodes = slices.Clone(clone.nodes)
+	return clone.value(v.node.at)
 }

@@ -1,0 +1,275 @@
+package payload
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+)
+
+// A scanner checks the syntax of a document and notes where each value is, in one pass.
+// Reading tokens from a JSON library takes three times as long, and parsing is most of what ssescope does.
+// The tests hold it to agree with encoding/json on what is valid.
+//
+// Its methods take the offset at which a value begins, and return the one at which it ends, or failed.
+type scanner struct {
+	doc        *document
+	depth      int
+	wholeNodes int          // up to the last member of the outermost object that is known to be whole
+	pastLimit  *SyntaxError // set if that is why it failed
+}
+
+const failed = -1
+
+// A name is where a member's name is, without its quotes. It is zero for an element of an array.
+type name struct{ start, length int32 }
+
+func (s *scanner) value(at int, parent int32, key name) int {
+	doc := s.doc
+	data := doc.data
+	if at >= len(data) {
+		return failed
+	}
+	if len(doc.nodes) == MaxValues {
+		s.pastLimit = &SyntaxError{Offset: at, Limit: true, cause: errWide}
+		return failed
+	}
+	index := int32(len(doc.nodes))
+	doc.nodes = append(doc.nodes, node{start: int32(at), at: index, next: index + 1, parent: parent, keyLen: key.length})
+	n := &doc.nodes[index]
+	if key.start > 0 {
+		n.keyBack = int32(at) - key.start
+	}
+
+	length := 0
+	switch data[at] {
+	case '"':
+		n.kind = String
+		length, n.escaped = s.string(data[at:])
+	case '{':
+		n.kind = Object
+		return s.container(at, index, '}')
+	case '[':
+		n.kind = Array
+		return s.container(at, index, ']')
+	case 'n':
+		n.kind = Null
+		length = literalLength(data[at:], "null")
+	case 't':
+		n.kind = Bool
+		length = literalLength(data[at:], "true")
+	case 'f':
+		n.kind = Bool
+		length = literalLength(data[at:], "false")
+	default:
+		n.kind = Number
+		length = numberLength(data[at:])
+	}
+	if length == 0 {
+		return failed
+	}
+	n.end = int32(at + length)
+	return at + length
+}
+
+// container reads an object or an array, whose node has been added.
+func (s *scanner) container(at int, index int32, closer byte) int {
+	if s.depth == MaxDepth {
+		s.pastLimit = &SyntaxError{Offset: at, Limit: true, cause: errDeep}
+		return failed
+	}
+	s.depth++
+	doc := s.doc
+	data := doc.data
+	at = skipSpace(data, at+1)
+	for more := at >= len(data) || data[at] != closer; more; {
+		var key name
+		if closer == '}' {
+			key, at = s.name(at)
+			if at == failed {
+				return failed
+			}
+		}
+		at = s.value(at, index, key)
+		if at == failed {
+			return failed
+		}
+		if index == 0 {
+			s.noteWhole(at)
+		}
+		at = skipSpace(data, at)
+		switch {
+		case at == len(data):
+			return failed
+		case data[at] == ',':
+			at = skipSpace(data, at+1)
+		case data[at] == closer:
+			more = false
+		default:
+			return failed
+		}
+	}
+	s.depth--
+	doc.nodes[index].end = int32(at + 1)
+	doc.nodes[index].next = int32(len(doc.nodes))
+	return at + 1
+}
+
+// noteWhole records that a member of the outermost value has ended, unless it is a number that the text may have cut.
+func (s *scanner) noteWhole(end int) {
+	data := s.doc.data
+	if end < len(data) || !isDigit(data[end-1]) {
+		s.wholeNodes = len(s.doc.nodes)
+	}
+}
+
+// name reads a member's name and its colon, and returns where its value begins.
+func (s *scanner) name(at int) (name, int) {
+	data := s.doc.data
+	if at >= len(data) || data[at] != '"' {
+		return name{}, failed
+	}
+	length, escaped := s.string(data[at:])
+	colon := skipSpace(data, at+length)
+	if length == 0 || colon == len(data) || data[colon] != ':' {
+		return name{}, failed
+	}
+	if escaped {
+		s.doc.escapedNames = true
+	}
+	return name{start: int32(at + 1), length: int32(length - 2)}, skipSpace(data, colon+1)
+}
+
+// string measures a string, and reports whether it must be unquoted before use.
+func (s *scanner) string(text []byte) (length int, escaped bool) {
+	length, escaped, validUTF8 := scanString(text)
+	if !validUTF8 {
+		s.doc.validUTF8 = false
+		return length, true
+	}
+	return length, escaped
+}
+
+func skipSpace(data []byte, at int) int {
+	for at < len(data) && data[at] <= ' ' && isSpace(data[at]) {
+		at++
+	}
+	return at
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func literalLength(text []byte, literal string) int {
+	if len(text) >= len(literal) && string(text[:len(literal)]) == literal {
+		return len(literal)
+	}
+	return 0
+}
+
+// These have one bit set in each byte of a word: the lowest, and the highest.
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
+
+// stopsIn sets the high bit of the first byte of a word that is a quote, a backslash or a control character.
+// Later bytes may have theirs set too.
+func stopsIn(w uint64) uint64 {
+	quotes := (w ^ ('"' * lowBits)) - lowBits
+	backslashes := (w ^ ('\\' * lowBits)) - lowBits
+	controls := w - ' '*lowBits
+	return (quotes | backslashes | controls) &^ w & highBits
+}
+
+// scanString measures the string that text begins with, quotes and all. The length is 0 if it is not valid JSON.
+func scanString(text []byte) (length int, escaped, validUTF8 bool) {
+	var seen uint64 // the bytes so far, or-ed together, which shows whether all are ASCII
+	for i := 1; i < len(text); {
+		if i+8 <= len(text) {
+			w := word(text[i:])
+			stops := stopsIn(w)
+			if stops == 0 {
+				seen |= w
+				i += 8
+				continue
+			}
+			seen |= w & (stops&-stops - 1)
+			i += bits.TrailingZeros64(stops) / 8
+		}
+		switch c := text[i]; {
+		case c == '"':
+			return i + 1, escaped, seen&highBits == 0 || utf8.Valid(text[:i])
+		case c == '\\':
+			n := escapeLength(text[i:])
+			if n == 0 {
+				return 0, false, true
+			}
+			escaped = true
+			i += n
+		case c < ' ':
+			return 0, false, true
+		default:
+			seen |= uint64(c)
+			i++
+		}
+	}
+	return 0, false, true
+}
+
+// escapeLength measures the escape that text begins with. It is 0 for one that is not valid.
+func escapeLength(text []byte) int {
+	const unicodeLength = len(`\u0000`)
+	if len(text) < 2 {
+		return 0
+	}
+	switch text[1] {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return 2
+	case 'u':
+		if len(text) >= unicodeLength && isHex(text[2]) && isHex(text[3]) && isHex(text[4]) && isHex(text[5]) {
+			return unicodeLength
+		}
+	}
+	return 0
+}
+
+func isHex(c byte) bool { return isDigit(c) || ('a' <= c && c <= 'f') || ('A' <= c && c <= 'F') }
+
+// numberLength measures the number that text begins with. It is 0 for one that is not valid.
+func numberLength(text []byte) int {
+	at := 0
+	if at < len(text) && text[at] == '-' {
+		at++
+	}
+	if at < len(text) && text[at] == '0' {
+		at++
+	} else {
+		at = afterDigits(text, at)
+	}
+	if 0 < at && at < len(text) && text[at] == '.' {
+		at = afterDigits(text, at+1)
+	}
+	if 0 < at && at < len(text) && (text[at] == 'e' || text[at] == 'E') {
+		at++
+		if at < len(text) && (text[at] == '+' || text[at] == '-') {
+			at++
+		}
+		at = afterDigits(text, at)
+	}
+	return at
+}
+
+// afterDigits returns the end of the digits at an offset, or 0 if there are none.
+func afterDigits(text []byte, from int) int {
+	at := from
+	for at < len(text) && isDigit(text[at]) {
+		at++
+	}
+	if at == from {
+		return 0
+	}
+	return at
+}
