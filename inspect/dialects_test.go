@@ -76,7 +76,7 @@ func TestCompletionKeepsWhatHasNoNeutralPlace(t *testing.T) {
 
 func TestARepairGivesTheMessageOfTheFixedExample(t *testing.T) {
 	repairs := 0
-	for _, rule := range inspect.Rules("") {
+	for _, rule := range dialect.Rules("") {
 		example := examples.Of(rule).Bytes()
 		failing, _ := inspect.ReadAll(strings.NewReader(string(example.Failing)), inspect.Options{Handling: example.Handling, Request: example.Request})
 		if f := failing[0].Findings.Of(rule); f == nil || f.Repair == "" || !failing[0].Complete || rule.ID == "anthropic-delta-misfit" || rule.ID == "member-type" || rule.ID == "key-echoed" || rule.ID == "utf8-invalid" {

@@ -259,7 +259,7 @@ var spaceless = strings.NewReplacer(" ", "", "\n", "")
 func checkForm(t failer, name, sse string) {
 	t.Helper()
 	want, got := readOne(t, sse), readOne(t, forms[name](sse))
-	if a, b := said(want), said(got); a != b && (want.Dialect == stream.OpenAIChat || spaceless.Replace(a) != spaceless.Replace(b)) {
+	if a, b := said(want), said(got); a != b && (want.Dialect == "openai-chat" || spaceless.Replace(a) != spaceless.Replace(b)) {
 		t.Fatalf("%s gives\n%s\n%s\nand the clean stream\n%s", name, b, faults(got), a)
 	}
 	for _, f := range got.Findings {

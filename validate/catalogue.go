@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/nearest"
 )
 
@@ -19,8 +19,8 @@ func Rules() []*stream.Rule {
 }
 
 // rulesOf lists the rules that apply to a dialect, or to any if it is "".
-func rulesOf(dialect stream.Dialect) []*stream.Rule {
-	return slices.Concat(inspect.Rules(dialect),
+func rulesOf(name stream.Dialect) []*stream.Rule {
+	return slices.Concat(dialect.Rules(name),
 		leakRules, textRules, callRules, finishRules, usageRules, requestRules, httpRules, timingRules,
 		[]*stream.Rule{clientUnchecked})
 }

@@ -12,16 +12,8 @@ import (
 // inspect.Dialects lists them.
 type Dialect string
 
-// The dialects. SSE is a stream of no known dialect.
-const (
-	OpenAIChat      Dialect = "openai-chat"
-	OpenAIResponses Dialect = "openai-responses"
-	Anthropic       Dialect = "anthropic"
-	Gemini          Dialect = "gemini"
-	Ollama          Dialect = "ollama"
-	DashScope       Dialect = "dashscope"
-	SSE             Dialect = "sse"
-)
+// SSE stands for no known dialect.
+const SSE Dialect = "sse"
 
 // Status says how a stream ended.
 type Status string

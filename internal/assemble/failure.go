@@ -55,6 +55,9 @@ func Refuse(s *stream.Stream, failure stream.Error) {
 	s.Line = failure.Line
 	s.LastLine = failure.Line
 	s.Status = stream.StatusRefused
+	if len(s.Exchange.RequestBody) > 0 {
+		s.Evidence |= stream.HasRequest | stream.HasTools
+	}
 
 	answer := "an error"
 	if failure.Status != 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/pausing"
 )
 
 // A Visitor is told what an input holds. Any field but Stream may be left out.
@@ -136,8 +137,10 @@ type stoppableReader struct {
 	from    io.Reader
 	isLive  bool
 	streams *selection
-	reader  *inspect.Reader // that reads from this one
+	reader  pausing.Reader // that reads from this one
 }
+
+func (r *stoppableReader) ReadBy(reader pausing.Reader) { r.reader = reader }
 
 func (r *stoppableReader) Read(buffer []byte) (int, error) {
 	// A pipe is read to its end, so that its writer is not killed, and gives up by itself when the context ends.
