@@ -46,8 +46,8 @@ type node struct {
 }
 
 type document struct {
-	data     []byte
-	nodes    []node
+	data      []byte
+	nodes     []node
 	validUTF8 bool
 	// escapedNames says that some member's name holds an escape, so that names cannot be compared as they stand.
 	escapedNames bool
