@@ -61,10 +61,6 @@ type Chunk struct {
 	Opaque bool
 
 	payload storedPayload
-
-	Parts []Delta // filled by a Recorder
-	At    time.Duration
-	Data  []byte
 }
 
 // A Delta is one thing that a chunk added, as it was sent. Only where each chunk of a text repeats all the text before

@@ -70,7 +70,7 @@ func TestAnyChunkingOfALegalStreamGivesItsMessage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := streamtest.AnyMessage(t)
 		s := readOne(t, want.Stream(t, "c"))
-		if got := messageOf(s); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) || !s.Sound() || faults(s) != "" {
+		if got := messageOf(s); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) || !s.Complete || faults(s) != "" {
 			t.Fatalf("got %q with %s, want %q", got, faults(s), want)
 		}
 	})

@@ -74,16 +74,6 @@ type Stream struct {
 // Refused reports whether the server answered with an error instead of a stream.
 func (s *Stream) Refused() bool { return s.Status == StatusRefused }
 
-// Sound reports whether the stream is complete and needed no error-level repair.
-func (s *Stream) Sound() bool {
-	for i := range s.Findings {
-		if f := &s.Findings[i]; f.Repair != "" && f.Severity == SeverityError {
-			return false
-		}
-	}
-	return s.Complete || s.Status == StatusUnknown
-}
-
 // String sums the stream up in one line, such as: complete openai-chat stream: "Hello", finish stop.
 func (s Stream) String() string {
 	summary := strings.TrimSpace(string(s.Status)+" "+string(s.Dialect)) + " stream"

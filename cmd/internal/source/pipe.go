@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
-	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/pausing"
 )
 
 const (
@@ -20,14 +20,14 @@ const (
 // A pipe is an input whose bytes arrive over time. The reader has no clock, so the pipe tells it when time passes.
 type pipe struct {
 	*live.Pump
-	reader *inspect.Reader // that reads from the pipe
-	idle   time.Duration   // the silence after which a stream has died; 0 for never
+	reader pausing.Reader // that reads from the pipe
+	idle   time.Duration  // the silence after which a stream has died; 0 for never
 
 	lastBytes time.Duration // when bytes were last handed on
 	lastTick  time.Duration
 }
 
-// openPipe starts to read. The caller sets the reader, and calls Stop when it is done.
+// openPipe starts to read. The caller calls Stop when it is done.
 func openPipe(ctx context.Context, from io.Reader, idle time.Duration) *pipe {
 	p := &pipe{Pump: live.PumpPipe(ctx, from), idle: idle}
 	p.OnQuiet = p.onQuiet
@@ -37,6 +37,8 @@ func openPipe(ctx context.Context, from io.Reader, idle time.Duration) *pipe {
 	}
 	return p
 }
+
+func (p *pipe) ReadBy(reader pausing.Reader) { p.reader = reader }
 
 // Read also keeps time, because a busy log is never quiet, and one of its streams can still die.
 // It goes by when the bytes arrived, and not by when they are read: if our own output has been

@@ -118,13 +118,9 @@ func (in *Input) readBytes(
 		defer p.Stop()
 		p.OnWait = streams.visitor.Wait
 		options.Clock = p.Arrival
-		p.reader = inspect.NewReader(options, streams.observer())
 		source.from = p
-		source.reader = p.reader
-	} else {
-		source.reader = inspect.NewReader(options, streams.observer())
 	}
-	err := source.reader.Read(source)
+	err := inspect.Read(source, options, streams.observer())
 	if streams.satisfied || ctx.Err() != nil {
 		return nil // the input was left half-way on purpose, which a decompressor takes for damage
 	}
@@ -140,7 +136,12 @@ type stoppableReader struct {
 	reader  pausing.Reader // that reads from this one
 }
 
-func (r *stoppableReader) ReadBy(reader pausing.Reader) { r.reader = reader }
+func (r *stoppableReader) ReadBy(reader pausing.Reader) {
+	r.reader = reader
+	if from, mayPause := r.from.(pausing.Source); mayPause {
+		from.ReadBy(reader)
+	}
+}
 
 func (r *stoppableReader) Read(buffer []byte) (int, error) {
 	// A pipe is read to its end, so that its writer is not killed, and gives up by itself when the context ends.
