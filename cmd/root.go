@@ -79,7 +79,7 @@ func New() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.SetUsageFunc(usage)
-	root.AddCommand(newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(), newProxy(), newReplay(), newSamples(), newRules())
+	root.AddCommand(newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(), newProxy(), newReplay(), newShrink(), newSamples(), newRules())
 	return root
 }
 

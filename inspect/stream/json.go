@@ -83,7 +83,6 @@ type callJSON struct {
 type partJSON struct {
 	Kind   PartKind     `json:"kind"`
 	Type   string       `json:"type,omitempty"`
-	Line   int          `json:"line,omitzero"`
 	ID     string       `json:"id,omitempty"`
 	CallID string       `json:"call_id,omitempty"`
 	Name   string       `json:"name,omitempty"`
@@ -218,7 +217,7 @@ func (c *Call) object() callJSON {
 }
 
 func (p *Part) object() partJSON {
-	object := partJSON{Kind: p.Kind, Type: p.Type, Line: p.Line, ID: p.ID, CallID: p.CallID, Name: p.Name, Text: p.Text}
+	object := partJSON{Kind: p.Kind, Type: p.Type, ID: p.ID, CallID: p.CallID, Name: p.Name, Text: p.Text}
 	if p.Kind == PartOther || p.Kind == PartResult {
 		object.Raw = p.Raw
 	}
