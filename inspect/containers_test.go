@@ -142,6 +142,17 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 	}
 }
 
+func TestABodyStoredAsLatin1GetsItsBytesBack(t *testing.T) {
+	var stored strings.Builder
+	for _, c := range []byte(streamtest.Chat("c", "舟山")) {
+		stored.WriteRune(rune(c))
+	}
+	s := readOne(t, `{"request":{"uri":"/"},"response":{"body":{"encoding":"ISO-8859-1","string":`+quote(stored.String())+"}}}")
+	if said(s) != `text "舟山", stop` {
+		t.Errorf("got %s", said(s))
+	}
+}
+
 func exchange(method, url, request string, status int, mediaType, body string) string {
 	return fmt.Sprintf(`{"request":{"method":%q,"url":%q,"body":%s},`+
 		`"response":{"status":%d,"headers":{"content-type":%q},"body":%s}}`+"\n",

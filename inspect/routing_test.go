@@ -66,7 +66,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "12", stop id-changed@3`)
 	check("an id for each choice",
 		role("a")+second(role("b"))+text("a", "1")+second(text("b", "2"))+finish("a")+second(stop("b")),
-		`text "1", stop, text X@3`)
+		`text "1", stop, text "2", stop id-changed@3`)
 	check("no id, and a role on every chunk", role("")+withRole("", "1")+withRole("", "")+withRole("", "2")+stop(""),
 		`text "12", stop`)
 	check("a role after the finish",
@@ -91,7 +91,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "2", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
 	check("an id that later streams share",
 		inLog(role("a")+withRole("b", "1")+stop("b")+role("c")+text("d", "2")+stop("stub")+role("e")+stop("stub")),
-		`text "1", stop id-changed@3`, `text X@11`, `stop id-changed@19`)
+		`text "1", stop id-changed@3`, `text "2", stop id-changed@11`, `stop id-changed@19`)
 	check("a log that starts with a terminator", inLog(done+whole("a", "1")),
 		`text "1", stop`)
 	check("a terminator that was lost",

@@ -75,6 +75,10 @@ func (t *text) readExchange(layout exchangeLayout, from source) {
 
 	b := t.in.openBody(x, ofFile&^stored.lacks, t.depth+1)
 	b.text.link.conn.NumberEvents = shareOneLine(reads)
+	b.text.link.conn.Lacks = stored.lacks & stream.HasWireJSON
+	if layout.record.Exists() {
+		b.text.enter(t.recordContext(layout.record, t.log.current))
+	}
 	b.text.framer.Loose = stored.lacks.Has(stream.HasFraming)
 	b.writePlain(reads, damage)
 	b.close()

@@ -18,6 +18,8 @@ import (
 type exchangeLayout struct {
 	request, method, url, requestHeaders, requestBody          payload.Value
 	response, status, responseHeaders, mediaType, responseBody payload.Value
+
+	record payload.Value // the log record that is the exchange, if one is
 }
 
 // The names of the parts, the likeliest first. They are matched in any case, and without their punctuation.
@@ -49,6 +51,7 @@ func exchangesIn(root payload.Value) iter.Seq[exchangeLayout] {
 		}
 		// A log may give each chunk a record with the request's URL. Only one with the request's body is all of it.
 		if layout, found := layoutOf(root); found && holdsModelRequest(layout.requestBody) {
+			layout.record = root
 			yield(layout)
 			return
 		}

@@ -5,7 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
@@ -33,17 +36,29 @@ var wrapperNames = []string{
 
 func storedBodyOf(v payload.Value) storedBody {
 	var body storedBody
-	v = unwrapped(v)
-	switch v.Kind() {
+	switch inner := unwrapped(v); inner.Kind() {
 	case payload.String:
-		body.addString(v)
+		body.addString(inner)
 	case payload.Object:
-		body.addJSON(v)
+		body.addJSON(inner)
 	case payload.Array:
-		body.addList(v)
+		body.addList(inner)
 	}
 	body.decode()
+	if !body.encoded && strings.EqualFold(v.Get("encoding").Str(), "ISO-8859-1") {
+		body.undoLatin1()
+	}
 	return body
+}
+
+// undoLatin1 gets the bytes back from a text that says it was read as Latin-1.
+// Betamax stores an event stream so, because Python's requests assumes that charset.
+func (b *storedBody) undoLatin1() {
+	for i, piece := range b.pieces {
+		if data, err := charmap.ISO8859_1.NewEncoder().Bytes(piece.data); err == nil {
+			b.pieces[i].data = data
+		}
+	}
 }
 
 // unwrapped returns what a wrapper such as {"encoding": "UTF-8", "string": …} holds.
@@ -88,6 +103,9 @@ func (b *storedBody) addString(v payload.Value) {
 func (b *storedBody) addJSON(v payload.Value) {
 	b.pieces = append(b.pieces, storedPiece{data: slices.Concat(v.Raw(), []byte{'\n'}), holder: v})
 	b.lacks |= stream.HasFraming
+	if string(v.Key()) == "__data__" { // llama-stack keeps an SDK's object, with null for each field that was not sent
+		b.lacks |= stream.HasWireJSON
+	}
 }
 
 func (b *storedBody) addList(list payload.Value) {

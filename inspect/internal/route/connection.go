@@ -29,6 +29,8 @@ type Connection struct {
 	Evidence stream.Evidence
 	// NumberEvents says that lines cannot tell the events apart, so their positions need their numbers.
 	NumberEvents bool
+	// Lacks is evidence that the form of its events cannot give, whatever they show.
+	Lacks stream.Evidence
 
 	router  *Router
 	scope   Scope
@@ -283,6 +285,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 			e.Fields = e.fields.Map()
 		}
 	}
+	f.Lacks |= c.Lacks
 	e.Add(f)
 
 	isVisible := f.Form != stream.Blank || len(f.Wire) > 0

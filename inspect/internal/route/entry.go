@@ -40,6 +40,11 @@ func (e *entry) modelStopped() bool { return e.Whole || (e.ModelStopped() && !e.
 // ended reports whether nothing more is due.
 func (e *entry) ended() bool { return e.Whole || (e.Terminated() && !e.endedEarly) }
 
+// awaitsDoneMarker reports whether [DONE] is the terminator of the stream's dialect, or may be.
+func (e *entry) awaitsDoneMarker() bool {
+	return e.Speaks() == nil || e.Speaks().Terminator == assemble.DoneMarker
+}
+
 // barelyBegun reports whether the stream has had no more than its opening, which Azure sends in two chunks.
 func (e *entry) barelyBegun() bool { return !e.HasOutput() && e.Events <= 2 }
 

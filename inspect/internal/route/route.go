@@ -123,9 +123,12 @@ func (c *Connection) terminatedBy(f *frame.Frame) *entry {
 	if c.onWire() && !c.interleaved {
 		return c.current
 	}
+	if c.current != nil && c.current.ended() && !c.current.awaitsDoneMarker() {
+		return c.current // Cohere sends one after its own terminator, and gateways add one to any dialect
+	}
 	var best *entry
 	for e := range recentFirst(&c.open) {
-		if !e.ended() && (best == nil || e.isReadierToEnd(best, f.At)) {
+		if !e.ended() && e.awaitsDoneMarker() && (best == nil || e.isReadierToEnd(best, f.At)) {
 			best = e
 		}
 	}

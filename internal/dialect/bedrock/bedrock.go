@@ -1,0 +1,68 @@
+// Package bedrock is Amazon Bedrock's Converse, and the binary framing that it shares with InvokeModel.
+package bedrock
+
+import (
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Dialect is bedrock.
+var Dialect = &assemble.Dialect{
+	Name:              "bedrock",
+	Terminator:        "metadata",
+	Anonymous:         true,
+	ThinksInText:      true, // Nova does when it has tools
+	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
+	LosesCallIdentity: []*stream.Rule{callNotOpen},
+
+	Detect: detect,
+	Place:  place,
+	ID:     func(payload.Value) []byte { return nil },
+
+	Binary:      framing,
+	ContentType: "application/vnd.amazon.eventstream",
+	New:         func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r, blocks: map[int]*block{}} },
+	Message:     message,
+	Completion:  completion,
+	ErrorEvent:  errorEvent,
+	Requests:    requests,
+	Rules:       rules,
+}
+
+func detect(v payload.Value) bool {
+	event := v.First()
+	switch string(event.Key()) {
+	case "messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop":
+		return event.Kind() == payload.Object
+	case "metadata": // which is a common name
+		return event.Dig("usage.inputTokens").Exists() || event.Dig("metrics.latencyMs").Exists()
+	}
+	return isException(string(event.Key())) || isWholeReply(v)
+}
+
+func place(v payload.Value) assemble.Place {
+	switch name := string(v.First().Key()); {
+	case name == "messageStart":
+		return assemble.Opens
+	case isWholeReply(v):
+		return assemble.Alone
+	case isException(name):
+		return assemble.MayOpen
+	}
+	return assemble.Continues
+}
+
+func isWholeReply(v payload.Value) bool {
+	return v.Get("stopReason").Exists() && v.Dig("output.message").Kind() == payload.Object
+}
+
+// isException reports whether a name is that of an exception that a stream can hold.
+func isException(name string) bool {
+	switch name {
+	case "internalServerException", "modelStreamErrorException", "modelTimeoutException",
+		"serviceUnavailableException", "throttlingException", "validationException":
+		return true
+	}
+	return false
+}

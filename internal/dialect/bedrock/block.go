@@ -1,0 +1,209 @@
+package bedrock
+
+import (
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// The types of content, as the API names them.
+const (
+	plainText        = "text"
+	citationsContent = "citationsContent"
+	reasoningContent = "reasoningContent"
+	redactedContent  = "redactedContent"
+	toolUse          = "toolUse"
+	toolResult       = "toolResult"
+
+	// serverToolUse marks a call of a tool that the server runs itself.
+	serverToolUse = "server_tool_use"
+)
+
+// A block is one content block. Text and reasoning have no start: the first delta under an index opens them.
+type block struct {
+	*assemble.Part
+	index  int
+	stopAt stream.Position
+
+	members     payload.Members // of output that has no neutral form, and the citations of a text
+	serverInput []byte          // of a server's own tool
+}
+
+func (d *decoder) indexOf(event payload.Value) int {
+	value := event.Get("contentBlockIndex")
+	d.Expect(value, payload.Number)
+	index, _ := value.Int()
+	return index
+}
+
+func (d *decoder) add(index int, part *assemble.Part) *block {
+	b := &block{Part: part, index: index}
+	d.blocks[index] = b
+	d.all = append(d.all, b)
+	return b
+}
+
+func (d *decoder) blockStart(event payload.Value) {
+	start := event.Get("start").First()
+	c := d.Choice(0)
+	switch name := start.Name(); {
+	case name == "" || name == plainText: // some gateways announce text too
+	case name == toolUse && !start.Get("type").Is(serverToolUse):
+		d.add(d.indexOf(event), c.OpenCall(toolUse, start, start.Get("toolUseId").Str(), start.Get("name").Str()))
+	default:
+		d.openOther(d.indexOf(event), start).members.SetAll(payload.MembersOf(start))
+	}
+}
+
+func (d *decoder) openOther(index int, content payload.Value) *block {
+	b := d.add(index, d.Choice(0).Open(stream.PartOther, content.Name(), content))
+	b.Name = content.Get("name").Str()
+	b.CallID = content.Get("toolUseId").Str()
+	b.Touch(content)
+	return b
+}
+
+func (d *decoder) blockStop(event payload.Value) {
+	if b := d.blocks[d.indexOf(event)]; b != nil {
+		b.stopAt = d.Event().Position
+	}
+}
+
+func (d *decoder) blockDelta(event payload.Value) {
+	index := d.indexOf(event)
+	for delta := range event.Get("delta").Children() {
+		switch name := string(delta.Key()); {
+		case !delta.NonNull():
+		case name == plainText:
+			d.addText(index, delta)
+		case name == toolUse:
+			d.addInput(index, delta)
+		case name == reasoningContent:
+			d.addReasoning(index, delta)
+		case name == "citation":
+			d.addCitation(index, delta)
+		case name == toolResult || name == "image":
+			d.addOther(index, delta)
+		default:
+			d.UnknownEvent(delta, "the delta "+excerpt.Quote(name))
+		}
+	}
+}
+
+// blockOf returns the block under an index if it is of a type, and otherwise opens one.
+func (d *decoder) blockOf(index int, kind stream.PartKind, blockType string, v payload.Value) *block {
+	if b := d.blocks[index]; b != nil && b.Type == blockType && b.stopAt.Line == 0 {
+		return b
+	}
+	return d.add(index, d.Choice(0).Open(kind, blockType, v))
+}
+
+func (d *decoder) addText(index int, text payload.Value) {
+	if text.NonEmpty() {
+		d.blockOf(index, stream.PartText, plainText, text).Append(text)
+	}
+}
+
+func (d *decoder) addCitation(index int, citation payload.Value) {
+	b := d.blockOf(index, stream.PartText, plainText, citation)
+	if !d.Lean() {
+		b.members.Add("citations", citation.Raw())
+		d.Choice(0).Vendor.AddItem("citations", citation)
+	}
+}
+
+func (d *decoder) addReasoning(index int, delta payload.Value) {
+	if redacted := delta.Get(redactedContent); redacted.NonEmpty() {
+		b := d.add(index, d.Choice(0).Open(stream.PartReasoning, redactedContent, redacted))
+		b.Sign(redacted)
+		b.Touch(redacted)
+		return
+	}
+	b := d.blockOf(index, stream.PartReasoning, reasoningContent, delta)
+	b.Append(delta.Get("text"))
+	b.Signature += delta.Get("signature").Str()
+}
+
+func (d *decoder) addInput(index int, delta payload.Value) {
+	b := d.blocks[index]
+	name := "block " + strconv.Itoa(index)
+	switch {
+	case b == nil || b.Type != toolUse:
+		d.Flag(callNotOpen, delta, name+" gets a tool's input, but no contentBlockStart has named the tool")
+		b = d.add(index, d.Choice(0).OpenCall(toolUse, delta, "", ""))
+	case b.stopAt.Line > 0:
+		message := name + " gets more of a tool's input after it was stopped" + assemble.OnLine(b.stopAt)
+		d.FlagConflict(callNotOpen, delta, message, assemble.Earlier(b.stopAt, "its stop"))
+	}
+	input := delta.Get("input")
+	if b.Call != nil {
+		b.AppendFrom(input, delta)
+		return
+	}
+	b.Touch(delta)
+	if !d.Lean() {
+		b.serverInput = append(b.serverInput, input.Bytes()...)
+	}
+}
+
+func (d *decoder) addOther(index int, delta payload.Value) {
+	b := d.blocks[index]
+	if b == nil || b.Type != delta.Name() {
+		b = d.openOther(index, delta)
+	} else {
+		b.Touch(delta)
+	}
+	switch {
+	case d.Lean():
+	case b.Type == toolResult:
+		for content := range delta.Children() {
+			b.members.Add("content", content.Raw())
+		}
+	default:
+		b.members.SetAll(payload.MembersOf(delta))
+	}
+}
+
+// addWholeBlock adds a block of a reply that was not streamed.
+func (d *decoder) addWholeBlock(v payload.Value) {
+	c := d.Choice(0)
+	read := readBlock(v)
+	content := v.First()
+	var part *assemble.Part
+	switch read.Kind {
+	case stream.PartCall:
+		part = c.OpenCall(toolUse, content, read.CallID, read.Name)
+		part.AppendBytes([]byte(read.Text), content.Get("input"), content)
+	case stream.PartText, stream.PartReasoning:
+		part = c.Open(read.Kind, read.Type, content)
+		part.Signature = read.Signature
+		part.AppendBytes([]byte(read.Text), content, content)
+	default:
+		part = c.AddOther(read.Type, content)
+	}
+	part.SetRaw(v)
+	for citation := range content.Get("citations").Children() {
+		c.Vendor.AddItem("citations", citation)
+	}
+}
+
+func (d *decoder) closeBlock(b *block) {
+	if b.Call != nil && b.stopAt.Line == 0 && d.Complete && d.Choice(0).Outcome != stream.HitLimit {
+		d.FlagAt(callNotStopped, b.Position, "block "+strconv.Itoa(b.index)+", which is a call, is never stopped")
+	}
+	if d.Lean() {
+		return
+	}
+	if len(b.serverInput) > 0 {
+		b.members.Set("input", payload.ValueOrQuote(string(b.serverInput)))
+	}
+	switch {
+	case b.Kind == stream.PartOther:
+		b.Raw = named(b.Type, b.members.JSON())
+	case b.members.Len() > 0:
+		b.Raw = named(citationsContent, b.members.JSON())
+	}
+}

@@ -1,0 +1,118 @@
+package bedrock
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// An event's name is only in the headers of its frame. AWS's SDKs give it as {"name": payload}, and so does this
+// file, so that one decoder reads both frames and what a program has printed.
+
+// The headers of a frame.
+const (
+	messageType   = ":message-type"
+	eventType     = ":event-type"
+	exceptionType = ":exception-type"
+	errorCode     = ":error-code"
+	errorMessage  = ":error-message"
+)
+
+// modelChunk is the one event of InvokeModelWithResponseStream. It holds an event in the model's own dialect.
+const modelChunk = "chunk"
+
+func header(message eventstream.Message, name string) string {
+	value, _ := message.Headers.Get(name).(eventstream.StringValue)
+	return string(value)
+}
+
+// readEvent gives f the name and the data of a message. An error completes the sentence "the frame …".
+func (c *cutter) readEvent(f *frame.Frame, message eventstream.Message) error {
+	switch kind := header(message, messageType); {
+	case kind == "exception":
+		c.setFailure(f, header(message, exceptionType), exceptionText(message.Payload))
+	case kind == "error":
+		c.setFailure(f, header(message, errorCode), header(message, errorMessage))
+	case kind != "event":
+		return fmt.Errorf("has the %s %s, and not event, exception or error", messageType, excerpt.Quote(kind))
+	case header(message, eventType) == modelChunk:
+		c.wrapsModel = true
+		inner, err := modelEvent(message.Payload)
+		if err != nil {
+			return err
+		}
+		f.Data = inner
+	default:
+		f.Name = header(message, eventType)
+		f.Data = new(payload.Members).Set(f.Name, message.Payload).JSON()
+	}
+
+	var syntax *payload.SyntaxError
+	f.JSON, syntax = c.parser.Parse(f.Data)
+	if syntax != nil {
+		return fmt.Errorf("has a payload that is not JSON: %w", syntax)
+	}
+	if f.Name == "" {
+		f.Name = f.JSON.Get("type").Str() // as the model's own server would name it
+	}
+	return nil
+}
+
+func modelEvent(chunk payload.JSON) ([]byte, error) {
+	event, err := base64.StdEncoding.AppendDecode(nil, chunk.Value().Get("bytes").Bytes())
+	if err != nil || len(event) == 0 {
+		return nil, errors.New(`is a chunk with no base64 in "bytes"`)
+	}
+	return event, nil
+}
+
+func exceptionText(exception payload.JSON) string {
+	v := exception.Value()
+	if text := v.Get("message").Or(v.Get("Message")); text.NonEmpty() {
+		return text.Str()
+	}
+	return string(exception)
+}
+
+// setFailure writes an exception in a form that the stream's decoder reads: another dialect's knows none of Bedrock's.
+func (c *cutter) setFailure(f *frame.Frame, name, text string) {
+	f.Name = "error"
+	if c.wrapsModel || !isException(name) {
+		failure := new(payload.Members).SetText("type", name).SetText("message", text)
+		f.Data = new(payload.Members).SetText("type", "error").Set("error", failure.JSON()).JSON()
+		return
+	}
+	f.Data = new(payload.Members).Set(name, new(payload.Members).SetText("message", text).JSON()).JSON()
+}
+
+// editPayload edits what [cutter.readEvent] would make of a message, and returns the payload for that.
+func editPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
+	name := header(message, eventType)
+	if name == "" {
+		return edit(message.Payload)
+	}
+	if name != modelChunk {
+		edited := payload.JSON(edit(new(payload.Members).Set(name, message.Payload).JSON()))
+		return edited.Value().First().Raw()
+	}
+	inner, err := modelEvent(message.Payload)
+	if err != nil {
+		return []byte("{}")
+	}
+	return new(payload.Members).SetText("bytes", base64.StdEncoding.EncodeToString(edit(inner))).JSON()
+}
+
+// errorEvent returns the frame of an exception in the middle of a stream.
+func errorEvent(text string) []byte {
+	message := eventstream.Message{Payload: new(payload.Members).SetText("message", text).JSON()}
+	message.Headers.Set(exceptionType, eventstream.StringValue("internalServerException"))
+	message.Headers.Set(":content-type", eventstream.StringValue("application/json"))
+	message.Headers.Set(messageType, eventstream.StringValue("exception"))
+	return encode(message)
+}

@@ -1,0 +1,133 @@
+package bedrock
+
+import (
+	"net/url"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+var outcomes = assemble.Outcomes{
+	"end_turn":                      stream.Stopped,
+	"stop_sequence":                 stream.Stopped,
+	"tool_use":                      stream.CalledTools,
+	"max_tokens":                    stream.HitLimit,
+	"model_context_window_exceeded": stream.HitLimit,
+	"guardrail_intervened":          stream.Filtered,
+	"content_filtered":              stream.Filtered,
+	"malformed_model_output":        stream.Aborted,
+	"malformed_tool_use":            stream.Aborted,
+}
+
+// padding is a member of random length that hides the size of an event's text.
+const padding = "p"
+
+type decoder struct {
+	*assemble.Reply
+	blocks map[int]*block // the latest under each index
+	all    []*block
+}
+
+func (d *decoder) Decode(v payload.Value) {
+	if isWholeReply(v) {
+		d.readWhole(v)
+		return
+	}
+	event := v.First()
+	switch name := string(event.Key()); {
+	case name == "contentBlockDelta":
+		d.blockDelta(event)
+	case name == "contentBlockStart":
+		d.blockStart(event)
+	case name == "contentBlockStop":
+		d.blockStop(event)
+	case name == "messageStart":
+		d.messageStart(event)
+	case name == "messageStop":
+		d.readMembers(event)
+	case name == "metadata":
+		d.readMembers(event)
+		d.Terminate(event)
+	case isException(name):
+		d.FailWith(stream.Error{Type: name, Message: exceptionText(event.Raw())}, event, nil)
+		return
+	case wire.IsError(v):
+		d.Fail(v)
+		return
+	default:
+		d.UnknownEvent(event, "the event "+excerpt.Quote(name))
+		return
+	}
+	// InvokeModel puts its own counts beside the last event of a model that speaks Converse, as Nova does.
+	for beside := range v.Children() {
+		if beside.Offset() != event.Offset() {
+			d.Vendor.Add(beside, assemble.AsState)
+		}
+	}
+}
+
+func (d *decoder) messageStart(event payload.Value) {
+	if d.HasOutput() && !d.ModelStopped() {
+		d.Restart(event, "a second messageStart follows the output so far")
+		clear(d.blocks)
+		d.all = nil
+	}
+	d.SawOpening()
+	d.readMembers(event)
+}
+
+func (d *decoder) readWhole(v payload.Value) {
+	reply := v.Dig("output.message")
+	d.Choice(0).SetRole(reply.Get("role"))
+	for content := range reply.Get("content").Children() {
+		d.addWholeBlock(content)
+	}
+	d.SawOpening()
+	d.readMembers(v)
+}
+
+// readMembers reads what an event or a whole reply has besides content.
+func (d *decoder) readMembers(v payload.Value) {
+	c := d.Choice(0)
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case padding, "output":
+		case "role":
+			c.SetRole(m)
+		case "stopReason":
+			c.SetFinish(m, outcomes)
+		case "usage":
+			d.SetUsage(readUsage(m), m)
+		default:
+			d.Vendor.Add(m, assemble.AsState)
+		}
+	}
+}
+
+func readUsage(v payload.Value) stream.Usage {
+	return stream.Usage{
+		Input:             wire.Count(v.Get("inputTokens")),
+		Output:            wire.Count(v.Get("outputTokens")),
+		Total:             wire.Count(v.Get("totalTokens")),
+		Cached:            wire.Count(v.Get("cacheReadInputTokens")),
+		CacheWrite:        wire.Count(v.Get("cacheWriteInputTokens")),
+		CacheOutsideInput: true,
+	}
+}
+
+func (d *decoder) Close() {
+	d.RequireOpening(startMissing, "messageStart")
+	for _, b := range d.all {
+		d.closeBlock(b)
+	}
+	// No event names the model.
+	if address, err := url.Parse(d.Exchange.URL); err == nil {
+		d.Model = modelIn(address.Path)
+	}
+	if !d.Lean() {
+		d.Vendor.CopyAll(&d.Raw)
+	}
+}

@@ -1,0 +1,157 @@
+package bedrock
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
+)
+
+// These are the requests of Converse and ConverseStream. InvokeModel's are in the model's own dialect.
+var requests = &request.Format{
+	ServesPath:      request.PathEndsIn("/converse-stream", "/converse"),
+	Detect:          isRequest,
+	Distinct:        isDistinctRequest,
+	Read:            readRequest,
+	ReadURL:         readURL,
+	Write:           writeRequest,
+	Address:         addressRequest,
+	DefinedBy:       "bedrock",
+	Flaws:           historyFlaws,
+	Results:         request.InOneMessage,
+	ObjectArguments: true,
+}
+
+func isRequest(body payload.Value) bool {
+	return body.Get("messages").Kind() == payload.Array || body.Get("promptVariables").Kind() == payload.Object
+}
+
+func isDistinctRequest(body payload.Value) bool {
+	// Other dialects give each block a type.
+	hasOwnBlock := request.AnyElement(body.Get("messages"), func(message payload.Value) bool {
+		return request.AnyElement(message.Get("content"), func(block payload.Value) bool {
+			return !block.Get("type").Exists() && request.HasAny(block, "text", toolUse, toolResult)
+		})
+	})
+	return hasOwnBlock || request.HasAny(body,
+		"inferenceConfig", "toolConfig", "guardrailConfig", "additionalModelRequestFields", "promptVariables", "modelId")
+}
+
+func readRequest(body payload.Value) *stream.Request {
+	inference := body.Get("inferenceConfig")
+	modelFields := body.Get("additionalModelRequestFields")
+	thinking := modelFields.Get("thinking").Or(modelFields.Get("reasoning_config")).Or(modelFields.Get("reasoningConfig"))
+	r := &stream.Request{
+		Model:         body.Get("modelId").Str(), // where the body is an SDK's arguments
+		StoredHistory: body.Get("promptVariables").Exists(),
+		OpenTools:     body.Get("promptVariables").Exists() || modelFields.Get("tools").Exists(),
+		Temperature:   request.Number(inference.Get("temperature")),
+		Reasoning:     request.ReasoningSwitch(thinking.Get("type")),
+		TokenLimit:    request.Count(inference.Get("maxTokens")),
+		Stop:          request.Strings(inference.Get("stopSequences")),
+		Settings:      request.Settings(body, "system", "messages", "toolConfig"),
+	}
+	if system := body.Get("system"); system.NonEmpty() {
+		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+	}
+	for path, message := range request.Elements(body.Get("messages"), "messages") {
+		r.Messages = append(r.Messages, stream.Message{
+			Role:  message.Get("role").Str(),
+			Parts: request.Content(message.Get("content"), path+".content", readBlock),
+			Path:  path,
+			Raw:   message.Raw(),
+		})
+	}
+	readTools(r, body.Get("toolConfig"))
+	if schema := body.Dig("outputConfig.textFormat.structure.jsonSchema.schema"); schema.NonEmpty() {
+		r.WantsJSON = true
+		r.Schema = request.Object(payload.JSON(schema.Bytes()).Value()) // it is JSON inside a string
+	}
+	return r
+}
+
+// readBlock reads a content block, which is an object whose one member names its type.
+func readBlock(block payload.Value) stream.Part {
+	content := block.First()
+	part := stream.Part{Kind: stream.PartOther, Type: content.Name()}
+	isServersOwn := content.Get("type").NonEmpty() // a call that the server ran itself, or its result
+	switch {
+	case part.Type == "text":
+		part.Kind = stream.PartText
+		part.Text = content.Str()
+	case part.Type == citationsContent:
+		part.Kind = stream.PartText
+		part.Text = request.JoinText(content.Get("content"))
+	case part.Type == reasoningContent && content.Get(redactedContent).Exists():
+		part.Kind = stream.PartReasoning
+		part.Type = redactedContent
+		part.Signature = content.Get(redactedContent).Str()
+	case part.Type == reasoningContent:
+		part.Kind = stream.PartReasoning
+		part.Text = content.Dig("reasoningText.text").Str()
+		part.Signature = content.Dig("reasoningText.signature").Str()
+	case part.Type == toolUse && !content.Get("type").Is(serverToolUse):
+		part.Kind = stream.PartCall
+		part.CallID = content.Get("toolUseId").Str()
+		part.Name = content.Get("name").Str()
+		part.Text = request.TextOrJSON(content.Get("input"))
+	case part.Type == toolResult && !isServersOwn:
+		part.Kind = stream.PartResult
+		part.CallID = content.Get("toolUseId").Str()
+		part.Text = request.JoinText(content.Get("content"))
+	}
+	return part
+}
+
+func readTools(r *stream.Request, config payload.Value) {
+	for path, entry := range request.Elements(config.Get("tools"), "toolConfig.tools") {
+		definition := entry.Get("toolSpec").Or(entry.Get("systemTool"))
+		if !definition.Exists() { // a cache point
+			continue
+		}
+		r.Tools = append(r.Tools, stream.Tool{
+			Name:        definition.Get("name").Str(),
+			Description: definition.Get("description").Str(),
+			Schema:      request.Object(definition.Dig("inputSchema.json")),
+			Strict:      definition.Get("strict").True(),
+			Path:        path,
+			Raw:         entry.Raw(),
+		})
+	}
+	switch choice := config.Get("toolChoice").First(); choice.Name() {
+	case "auto":
+		r.ToolChoice = stream.ToolsAuto
+	case "any":
+		r.ToolChoice = stream.ToolsRequired
+	case "tool":
+		r.ToolChoice = stream.ToolsRequired
+		r.AllowedTools = []string{choice.Get("name").Str()}
+	}
+}
+
+// modelIn reads a path such as /model/ID/converse-stream. An id that is an ARN has slashes of its own.
+func modelIn(path string) string {
+	_, rest, _ := strings.Cut(path, "/model/")
+	return rest[:max(0, strings.LastIndexByte(rest, '/'))]
+}
+
+func readURL(r *stream.Request, address *url.URL) {
+	r.Model = cmp.Or(modelIn(address.Path), r.Model)
+	r.Stream = strings.HasSuffix(address.Path, "-stream")
+}
+
+// addressRequest leaves the body alone, as the path names both the model and streaming.
+func addressRequest(base url.URL, _ *payload.Members, model string, streamed bool) (url.URL, http.Header) {
+	operation := "/converse"
+	if streamed {
+		operation = "/converse-stream"
+	}
+	escapedBase := strings.TrimSuffix(base.EscapedPath(), "/")
+	address := request.Join(base, "/model/"+model+operation)
+	address.RawPath = escapedBase + "/model/" + url.PathEscape(model) + operation
+	return address, http.Header{}
+}

@@ -1,0 +1,58 @@
+// Package cohere is Cohere's chat: the events of version 2, and the JSON lines of version 1.
+package cohere
+
+import (
+	"fmt"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Dialect is cohere, which is version 2.
+var Dialect = &assemble.Dialect{
+	Name:              "cohere",
+	Terminator:        "message-end",
+	Anonymous:         true,
+	LosesCallIdentity: []*stream.Rule{blockNotOpen},
+
+	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
+	Place:  place,
+	ID:     func(v payload.Value) []byte { return v.Get("id").Bytes() },
+
+	New:        newDecoder,
+	Message:    message,
+	Completion: completion,
+	EventName:  func(v payload.Value) string { return v.Get("type").Str() },
+	ErrorEvent: errorEvent,
+	Requests:   requests,
+	Rules:      rules,
+}
+
+func place(v payload.Value) assemble.Place {
+	switch string(v.Get("type").Bytes()) {
+	case "message-start":
+		return assemble.Opens
+	case "content-start", "content-delta", "content-end", "tool-plan-delta", "tool-call-start", "tool-call-delta",
+		"tool-call-end", "citation-start", "citation-end", "message-end":
+		// Applications use some of these names too, with members of their own.
+		if v.Get("index").Exists() || v.Get("delta").Kind() == payload.Object {
+			return assemble.Continues
+		}
+	}
+	if isWholeReply(v) {
+		return assemble.Alone
+	}
+	return assemble.Trails
+}
+
+// isWholeReply tells one from a choice of a chat completion, which has the same members but for the id.
+func isWholeReply(v payload.Value) bool {
+	return v.Get("finish_reason").NonEmpty() && v.Dig("message.role").Exists() && v.Get("id").Exists()
+}
+
+func errorEvent(text string) []byte {
+	const event = "event: message-end\n" +
+		`data: {"type":"message-end","delta":{"finish_reason":"ERROR","usage":{},"error":%s}}` + "\n\n"
+	return fmt.Appendf(nil, event, payload.Quote(text))
+}

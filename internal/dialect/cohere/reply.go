@@ -1,0 +1,253 @@
+package cohere
+
+import (
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/wire"
+)
+
+// outcomes has the finish reasons of both versions.
+var outcomes = assemble.Outcomes{
+	"COMPLETE":      stream.Stopped,
+	"STOP_SEQUENCE": stream.Stopped,
+	"TOOL_CALL":     stream.CalledTools,
+	"MAX_TOKENS":    stream.HitLimit,
+	"ERROR_LIMIT":   stream.HitLimit,
+	"ERROR_TOXIC":   stream.Filtered,
+	"ERROR":         stream.Aborted,
+	"TIMEOUT":       stream.Aborted,
+}
+
+// The types of part.
+const (
+	textBlock     = "text"
+	thinkingBlock = "thinking"
+	toolPlan      = "tool_plan" // what the model says before its calls, which counts as reasoning
+	functionCall  = "function"
+)
+
+// A block is a content block or a call. Each of the two has indexes of its own.
+type block struct {
+	*assemble.Part
+	endAt stream.Position
+}
+
+type decoder struct {
+	*assemble.Reply
+	contents, calls map[int]*block
+}
+
+func newDecoder(r *assemble.Reply) assemble.Decoder {
+	return &decoder{Reply: r, contents: map[int]*block{}, calls: map[int]*block{}}
+}
+
+func (d *decoder) Decode(event payload.Value) {
+	kind := event.Get("type")
+	if !kind.Exists() && isWholeReply(event) {
+		d.readWhole(event)
+		return
+	}
+	d.CheckEventName(kind, false)
+	message := event.Dig("delta.message")
+	switch string(kind.Bytes()) {
+	case "content-delta":
+		d.contentDelta(event, message.Get("content"))
+	case "tool-plan-delta":
+		d.Choice(0).AddText(stream.PartReasoning, toolPlan, message.Get(toolPlan))
+	case "tool-call-delta":
+		d.callDelta(event, message.Get("tool_calls"))
+	case "content-start":
+		d.contents[indexOf(event)] = d.openContent(message.Get("content"))
+	case "tool-call-start":
+		d.calls[indexOf(event)] = d.openCall(message.Get("tool_calls"))
+	case "content-end":
+		d.endBlock(d.contents, event)
+	case "tool-call-end":
+		d.endBlock(d.calls, event)
+	case "citation-start":
+		d.cite(message.Get("citations"))
+	case "citation-end":
+	case "message-start":
+		d.messageStart(event)
+	case "message-end":
+		d.readEnd(event.Get("delta"))
+		d.Terminate(kind)
+	case "debug":
+		d.Vendor.AddItem("debug", event)
+	default:
+		d.otherEvent(event)
+	}
+}
+
+func (d *decoder) otherEvent(event payload.Value) {
+	if wire.IsError(event) {
+		d.Fail(event)
+		return
+	}
+	kind := event.Get("type")
+	d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
+}
+
+func (d *decoder) messageStart(event payload.Value) {
+	if d.HasOutput() && !d.ModelStopped() {
+		d.Restart(event.Get("type"), "a second message-start follows the output so far")
+		d.AcceptID(event.Get("id"))
+		clear(d.contents)
+		clear(d.calls)
+	}
+	d.SawOpening()
+	d.SetID(event.Get("id"))
+	d.Choice(0).SetRole(event.Dig("delta.message.role"))
+}
+
+func (d *decoder) readWhole(reply payload.Value) {
+	c := d.Choice(0)
+	message := reply.Get("message")
+	d.SawOpening()
+	d.SetID(reply.Get("id"))
+	c.SetRole(message.Get("role"))
+	c.AddText(stream.PartReasoning, toolPlan, message.Get(toolPlan))
+	for content := range message.Get("content").Children() {
+		d.openContent(content)
+	}
+	for call := range message.Get("tool_calls").Children() {
+		d.openCall(call)
+	}
+	for citation := range message.Get("citations").Children() {
+		d.cite(citation)
+	}
+	for entry := range reply.Get("logprobs").Children() {
+		d.addLogprobs(entry)
+	}
+	d.readEnd(reply)
+}
+
+// readEnd reads the delta of message-end, or the same members of a whole reply.
+func (d *decoder) readEnd(v payload.Value) {
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case "id", "message", "logprobs":
+		case "finish_reason":
+			d.Choice(0).SetFinish(m, outcomes)
+		case "usage":
+			d.SetUsage(readUsage(m), m)
+		case "error":
+			if m.NonEmpty() {
+				d.FailWith(wire.Error(m), m, nil)
+			}
+		default:
+			d.Vendor.Add(m, assemble.AsState)
+		}
+	}
+}
+
+// readUsage takes the tokens that the model saw, and not the fewer that are billed.
+func readUsage(v payload.Value) stream.Usage {
+	tokens := v.Get("tokens").Or(v.Get("billed_units"))
+	return stream.Usage{
+		Input:     wire.Count(tokens.Get("input_tokens")),
+		Output:    wire.Count(tokens.Get("output_tokens")),
+		Reasoning: wire.Count(tokens.Get("reasoning_tokens")),
+		Cached:    wire.Count(v.Get("cached_tokens")),
+	}
+}
+
+func indexOf(event payload.Value) int {
+	index, _ := event.Get("index").Int() // it is optional
+	return index
+}
+
+func (d *decoder) openContent(content payload.Value) *block {
+	c := d.Choice(0)
+	b := new(block)
+	if content.Get("type").Is(thinkingBlock) || content.Get(thinkingBlock).NonEmpty() {
+		b.Part = c.Open(stream.PartReasoning, thinkingBlock, content)
+	} else {
+		b.Part = c.Open(stream.PartText, textBlock, content)
+	}
+	b.Append(content.Get(b.Type))
+	return b
+}
+
+func (d *decoder) contentDelta(event, content payload.Value) {
+	logprobs := event.Get("logprobs")
+	d.addLogprobs(logprobs)
+	b := d.namedBlock(d.contents, event)
+	text := content.Get(textBlock).Or(content.Get(thinkingBlock))
+	switch {
+	case !text.NonEmpty():
+	case b == nil || b.Type != string(text.Key()):
+		d.contents[indexOf(event)] = d.openContent(content)
+	default:
+		b.Append(text)
+		if !logprobs.Exists() {
+			d.Offer(assemble.Run{Text: text})
+		}
+	}
+}
+
+func (d *decoder) openCall(call payload.Value) *block {
+	part := d.Choice(0).OpenCall(functionCall, call, call.Get("id").Str(), call.Dig("function.name").Str())
+	part.Call.Type = call.Get("type").Str()
+	if arguments := call.Dig("function.arguments"); arguments.NonEmpty() {
+		part.AppendFrom(arguments, call)
+	}
+	return &block{Part: part}
+}
+
+func (d *decoder) callDelta(event, call payload.Value) {
+	b := d.namedBlock(d.calls, event)
+	if b == nil {
+		d.calls[indexOf(event)] = d.openCall(call)
+		return
+	}
+	b.AppendFrom(call.Dig("function.arguments"), call)
+}
+
+// namedBlock returns the block that an event names, and flags one that is not open. It is nil if none was started.
+func (d *decoder) namedBlock(blocks map[int]*block, event payload.Value) *block {
+	index := indexOf(event)
+	b := blocks[index]
+	if b != nil && b.endAt.Line == 0 {
+		return b
+	}
+	kind := event.Get("type")
+	subject := kind.Str() + " names index " + strconv.Itoa(index)
+	if b == nil {
+		d.Flag(blockNotOpen, kind, subject+", which was never started")
+	} else {
+		message := subject + ", which ended" + assemble.OnLine(b.endAt)
+		d.FlagConflict(blockNotOpen, kind, message, assemble.Earlier(b.endAt, "its end"))
+	}
+	return b
+}
+
+// endBlock lets an end pass that has no start, as it changes nothing that a client builds.
+func (d *decoder) endBlock(blocks map[int]*block, event payload.Value) {
+	if b := blocks[indexOf(event)]; b != nil {
+		b.endAt = d.Event().Position
+	}
+}
+
+func (d *decoder) cite(citation payload.Value) {
+	if citation.NonEmpty() {
+		d.Choice(0).Vendor.AddItem("citations", citation)
+	}
+}
+
+func (d *decoder) addLogprobs(entry payload.Value) {
+	if entry.NonEmpty() {
+		d.Choice(0).Vendor.AddItem("logprobs", entry)
+	}
+}
+
+func (d *decoder) Close() {
+	d.RequireOpening(startMissing, "message-start")
+	if !d.Lean() {
+		d.Vendor.CopyAll(&d.Raw)
+	}
+}
