@@ -41,3 +41,17 @@ func ExampleRead() {
 	}
 	// Output: Guten| Morgen| aus| Frankfurt|.| complete: true
 }
+
+func ExampleStreams() {
+	capture, _ := samples.Read("gateway-log")
+	for s, err := range inspect.Streams(bytes.NewReader(capture), inspect.Options{}) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if !s.Complete {
+			fmt.Printf("%s is %s, at line %d\n", s.ID, s.Status, s.Cause.Line)
+			break
+		}
+	}
+	// Output: chatcmpl-log2 is incomplete, at line 18
+}

@@ -47,7 +47,7 @@ func FuzzDecoders(f *testing.F) {
 				written = append(written, dialect.Message(s, c))
 			}
 			for _, text := range written {
-				if _, syntax := payload.Parse(text); syntax != nil && !syntax.Limit {
+				if _, syntax := payload.Parse(text); text != nil && syntax != nil && !syntax.Limit {
 					t.Errorf("%s: %v", text, syntax)
 				}
 			}

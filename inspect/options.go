@@ -66,7 +66,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("there is no provider %q; the providers are %s", o.Provider, provider.Names())
 	}
 	if o.TextPath != "" && o.Dialect != "" && o.Dialect != stream.SSE {
-		return errors.New("a text path is for a stream of no known dialect, so it cannot go with the dialect " + string(o.Dialect))
+		return errors.New("a text path is for a stream of no known dialect, so it cannot go with the dialect " +
+			string(o.Dialect))
 	}
 	return nil
 }

@@ -1,10 +1,18 @@
 // Package stream is the vocabulary that reading, validating and comparing
 // share: events, the streams they build, and the findings about them.
 // Nothing here belongs to one dialect.
+//
+// A [Stream] is one reply. It has a [Choice] for each answer, whose output is a list of [Part] values, and
+// [Findings] for what is wrong with it. A [Request] is read into the same parts.
+//
+// JSON that has no neutral place is kept in three types of an internal package, which are used through their methods.
+// A payload.JSON is the bytes of one value. A payload.Members is an object, with Get, Len and All. A payload.Value
+// is a place in a parsed event, with Get, Children, Str and Raw. The first two print and marshal as JSON.
 package stream
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"time"
 
@@ -56,6 +64,9 @@ type Event struct {
 	Wire     []byte        // the bytes since the last event, when the reader is asked to keep them
 }
 
+// String gives the event's line and its data.
+func (e Event) String() string { return fmt.Sprintf("line %d: %s", e.Line, e.Data) }
+
 // HasPayload reports whether the event is more than a comment or an ignored line.
 func (e *Event) HasPayload() bool { return e.Form <= Bare }
 
@@ -88,7 +99,10 @@ func (e *Event) Locate(offset int) Position {
 // Clone returns a copy that is safe to keep, without its deltas.
 func (e *Event) Clone() *Event {
 	kept := *e
-	kept.Data, kept.Wire, kept.JSON, kept.Deltas = bytes.Clone(e.Data), bytes.Clone(e.Wire), e.JSON.Clone(), nil
+	kept.Data = bytes.Clone(e.Data)
+	kept.Wire = bytes.Clone(e.Wire)
+	kept.JSON = e.JSON.Clone()
+	kept.Deltas = nil
 	return &kept
 }
 
@@ -110,6 +124,7 @@ const (
 	End
 )
 
+// String gives the kind's name.
 func (k DeltaKind) String() string {
 	return [...]string{"", "role", "reasoning", "content", "refusal", "call", "arguments", "other",
 		"finish", "usage", "error", "end"}[k]
@@ -130,6 +145,9 @@ type Delta struct {
 	Part   *Part         // that it added to, as far as it is known; nil unless the delta is output
 	Source payload.Value // the JSON that carried it
 }
+
+// String gives the kind and the text, such as: content "Hi".
+func (d Delta) String() string { return fmt.Sprintf("%s %q", d.Kind, d.Text) }
 
 // An Observer is told what the reader finds. Either function may be nil.
 type Observer struct {

@@ -33,7 +33,8 @@ func (t Timing) MarshalJSON() ([]byte, error) { return marshalLeniently(t.object
 
 // marshalLeniently allows for what a server may have sent: invalid UTF-8, which becomes U+FFFD, and a name twice.
 func marshalLeniently[Object any](object Object) ([]byte, error) {
-	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		json.Deterministic(true))
 }
 
 type streamJSON struct {
@@ -160,7 +161,8 @@ func (s *Stream) object() *streamJSON {
 	}
 	for _, f := range s.Findings {
 		if f.Repair != "" {
-			object.Repairs = append(object.Repairs, repairJSON{f.Line, f.Rule.ID, f.Severity, f.Message, f.Repair, f.Count})
+			object.Repairs = append(object.Repairs,
+				repairJSON{f.Line, f.Rule.ID, f.Severity, f.Message, f.Repair, f.Count})
 		}
 	}
 	return object

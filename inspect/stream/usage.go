@@ -37,6 +37,15 @@ type Usage struct {
 	ReasoningOutsideOutput bool // as Gemini and xAI count
 }
 
+// String gives the main counts, such as: 12 in, 5 out, 17 total.
+func (u Usage) String() string {
+	counts := u.Input.String() + " in, " + u.Output.String() + " out"
+	if u.Total.Sent {
+		counts += ", " + u.Total.String() + " total"
+	}
+	return counts
+}
+
 // AllInput returns the input with cached tokens, which makes providers comparable.
 func (u *Usage) AllInput() Count {
 	if u.CacheOutsideInput {

@@ -190,7 +190,8 @@ func (b *Builder) flagInvalidUTF8(e *stream.Event) {
 	for at < len(e.Data) {
 		r, size := utf8.DecodeRune(e.Data[at:])
 		if r == utf8.RuneError && size == 1 {
-			f := InvalidUTF8.At(e.Locate(at), fmt.Sprintf("the byte 0x%02x is not part of a UTF-8 character", e.Data[at]))
+			f := InvalidUTF8.At(e.Locate(at),
+				fmt.Sprintf("the byte 0x%02x is not part of a UTF-8 character", e.Data[at]))
 			f.Excerpt = excerpt.Around(e.Data, at)
 			f.Repair = "put U+FFFD in its place"
 			b.Report(f)
@@ -206,7 +207,8 @@ func (b *Builder) flagNotObject(e *stream.Event) {
 		return
 	}
 	if !e.JSON.Exists() {
-		b.FlagRepaired(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+excerpt.Quote(e.Data), "skipped the event")
+		b.FlagRepaired(frame.InvalidJSON, e.JSON, "the payload is not JSON: "+excerpt.Quote(e.Data),
+			"skipped the event")
 		b.loseEvent(frame.InvalidJSON)
 		return
 	}

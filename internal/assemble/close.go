@@ -68,7 +68,8 @@ func (b *Builder) weigh(evidence stream.Evidence) stream.Evidence {
 	add(stream.HasTimes, b.Timing != nil)
 	add(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest)
 
-	const unlessLacking = stream.HasAllEvents | stream.HasWireJSON | stream.HasMetadata | stream.HasFinish | stream.HasRole
+	const unlessLacking = stream.HasAllEvents | stream.HasWireJSON | stream.HasMetadata | stream.HasFinish |
+		stream.HasRole
 	return (evidence | unlessLacking) &^ b.lacks
 }
 

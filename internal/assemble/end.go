@@ -41,7 +41,8 @@ func (r *Reply) RequireOpening(rule *stream.Rule, what string) {
 		r.FlagAt(rule, r.first, "the stream has no "+what)
 		return
 	}
-	r.FlagAt(startsLate, r.first, "the capture is partial: it has no "+what+", so it seems to begin after the stream did")
+	r.FlagAt(startsLate, r.first,
+		"the capture is partial: it has no "+what+", so it seems to begin after the stream did")
 	if r.Status != stream.StatusFailed {
 		r.setStatus(stream.StatusIncomplete)
 	}
@@ -50,7 +51,8 @@ func (r *Reply) RequireOpening(rule *stream.Rule, what string) {
 // checkEnd reports what is wrong with the way that the stream ends, and returns its status.
 func (b *Builder) checkEnd() stream.Status {
 	if b.dialect == nil && b.Events > 0 && !b.settings.Plain {
-		b.FlagAt(DialectUnknown, b.first, "the events are of no dialect that ssescope knows, so only their framing was checked")
+		b.FlagAt(DialectUnknown, b.first,
+			"the events are of no dialect that ssescope knows, so only their framing was checked")
 	}
 	if b.Error != nil {
 		return stream.StatusFailed

@@ -28,7 +28,8 @@ func (r *Reply) FailWith(failure stream.Error, v payload.Value, breaks stream.Br
 		failure.Line = r.event.Line
 		r.Error = &failure
 		r.failed = true
-		f := StreamError.At(r.Locate(v), "the server sent an error: "+excerpt.Shorten(failure.String(), longestStreamError))
+		f := StreamError.At(r.Locate(v),
+			"the server sent an error: "+excerpt.Shorten(failure.String(), longestStreamError))
 		f.Breaks = breaks
 		r.Report(f)
 	}

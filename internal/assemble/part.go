@@ -82,7 +82,8 @@ func (p *Part) AppendLate(text []byte, at stream.Position) {
 
 // Touch records that v carried more of a result or of other output.
 func (p *Part) Touch(v payload.Value) {
-	p.choice.reply.emit(stream.Delta{Kind: stream.Other, Choice: p.choice.Index, Text: []byte(p.Type), Part: &p.Part, Source: v})
+	c := p.choice
+	c.reply.emit(stream.Delta{Kind: stream.Other, Choice: c.Index, Text: []byte(p.Type), Part: &p.Part, Source: v})
 }
 
 // SentLen returns how many bytes of text have been appended.

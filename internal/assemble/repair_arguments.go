@@ -126,7 +126,7 @@ func (p *Part) flagSyntax(syntax *payload.SyntaxError) {
 	case c.Outcome == stream.HitLimit:
 		rule = ArgumentsCut
 		message = "the token limit cut " + p.argumentsName() + " short"
-	case c.reply.Error != nil, c.Finish == "" && !(c.reply.Complete && c.reply.dialect.FinishOptional):
+	case c.reply.Error != nil, !c.hasEnded():
 		return // The way that the stream ends is the fault.
 	case c.Finish != "":
 		message = p.argumentsName() + " stop before their end, yet the finish reason is " + excerpt.Quote(c.Finish)
@@ -135,4 +135,9 @@ func (p *Part) flagSyntax(syntax *payload.SyntaxError) {
 	f := rule.At(arguments.Locate(syntax.Offset), message)
 	f.Excerpt = excerpt.Around(arguments.Bytes(), syntax.Offset)
 	c.reply.Report(f)
+}
+
+// hasEnded reports whether the server has said that a choice of a closing stream is over.
+func (c *Choice) hasEnded() bool {
+	return c.Finish != "" || (c.reply.Complete && c.reply.dialect.FinishOptional)
 }

@@ -42,7 +42,9 @@ func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, rep
 		return
 	}
 	// Some notes come with every chunk, so a repeat must cost next to nothing.
-	if first := r.findings.Of(rule); first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks) {
+	first := r.findings.Of(rule)
+	addsNothing := first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks)
+	if addsNothing {
 		first.Count++
 		return
 	}
@@ -118,7 +120,8 @@ func (r *Reporter) CheckEventName(kind payload.Value, required bool) {
 		return
 	}
 	if e.Name != "" {
-		r.Flag(eventName, kind, "the event is named "+excerpt.Quote(e.Name)+", but its type is "+excerpt.Quote(kind.Bytes()))
+		r.Flag(eventName, kind,
+			"the event is named "+excerpt.Quote(e.Name)+", but its type is "+excerpt.Quote(kind.Bytes()))
 	} else if required {
 		r.Flag(eventName, kind, `no "event:" line names this `+excerpt.Quote(kind.Bytes()))
 	}

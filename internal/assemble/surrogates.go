@@ -58,7 +58,8 @@ func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {
 			p.lane.half = &halfCharacter{origin: from, escape: bytes.Clone(text[i:])}
 			text = text[:i]
 		default:
-			r.Flag(SurrogateLone, v, string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
+			r.Flag(SurrogateLone, v,
+				string(text[i:i+escapeLen])+" is half of a character, and its other half is not beside it")
 			i += copy(text[i:], `\ufffd`)
 		}
 	}

@@ -122,14 +122,20 @@ func (k *vendorMember) join(m payload.Value, how Joining, nested bool) {
 	}
 }
 
+// The last word of a member's name often says whether its string is streamed text or a label.
+var (
+	textWords  = []string{"text", "content", "thinking", "reasoning", "transcript", "arguments"}
+	labelWords = []string{"id", "type", "name", "status", "reason", "signature", "channel", "phase"}
+)
+
 // mayBePieces reports whether a string of this name can be streamed text. Deep in a vendor's object most strings
 // are labels, such as a filter's severity, so there the name must say that it is text.
 func mayBePieces(name string, nested bool) bool {
 	endsIn := func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) }
 	if nested {
-		return slices.ContainsFunc([]string{"text", "content", "thinking", "reasoning", "transcript", "arguments"}, endsIn)
+		return slices.ContainsFunc(textWords, endsIn)
 	}
-	return !slices.ContainsFunc([]string{"id", "type", "name", "status", "reason", "signature", "channel", "phase"}, endsIn)
+	return !slices.ContainsFunc(labelWords, endsIn)
 }
 
 func (k *vendorMember) asText() *vendorText {

@@ -80,7 +80,8 @@ func (s *scanner) describeError() *SyntaxError {
 		return s.pastLimit
 	}
 	data := s.doc.data
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 	_, err := decoder.ReadValue()
 	fault := &SyntaxError{cause: err}
 	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {

@@ -34,7 +34,8 @@ func (s *scanner) value(at int, parent int32, key name) int {
 		return failed
 	}
 	index := int32(len(doc.nodes))
-	doc.nodes = append(doc.nodes, node{start: int32(at), at: index, next: index + 1, parent: parent, keyLen: key.length})
+	doc.nodes = append(doc.nodes,
+		node{start: int32(at), at: index, next: index + 1, parent: parent, keyLen: key.length})
 	n := &doc.nodes[index]
 	if key.start > 0 {
 		n.keyBack = int32(at) - key.start

@@ -40,7 +40,8 @@ func (d *decoder) blockStart(event payload.Value) {
 	index, isNumber := indexValue.Int()
 	due := len(d.blocks)
 	if !isNumber || index != due {
-		message := "a block starts with index " + wire.Count(indexValue).String() + ", where " + strconv.Itoa(due) + " is due"
+		message := "a block starts with index " + wire.Count(indexValue).String() + ", where " + strconv.Itoa(due) +
+			" is due"
 		d.Flag(blockIndex, indexValue, message)
 	} else if last := d.lastBlock(); last != nil && last.stopAt.Line == 0 {
 		message := "a block starts while block " + strconv.Itoa(last.index) + " is open"
@@ -310,7 +311,8 @@ func (d *decoder) checkStartText(b *block) {
 	if !bytes.HasPrefix(text[b.startLen:], text[:b.startLen]) {
 		return
 	}
-	f := assemble.StartRepeated.At(b.firstDeltaAt, "the deltas repeat the text that the block opened with"+assemble.OnLine(b.Position))
+	f := assemble.StartRepeated.At(b.firstDeltaAt,
+		"the deltas repeat the text that the block opened with"+assemble.OnLine(b.Position))
 	f.Repair = "kept the text once"
 	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block's start")}
 	d.Report(f)

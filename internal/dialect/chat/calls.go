@@ -134,7 +134,8 @@ func (t *Calls) find(r *assemble.Reply, f *fragment) *call {
 	}
 
 	if f.hasIndex {
-		message := "a second call has the index of " + excerpt.Quote(pointedAt.Call.Name) + assemble.OnLine(pointedAt.Position)
+		message := "a second call has the index of " + excerpt.Quote(pointedAt.Call.Name) +
+			assemble.OnLine(pointedAt.Position)
 		reused := r.Finding(indexReused, f.entry.Get("index"), message)
 		reused.Related = []stream.Related{assemble.Earlier(pointedAt.Position, "the first call")}
 		t.noteIndexFault(reused, r)

@@ -205,7 +205,8 @@ func (d *decoder) checkChoice(c *choice, position int) {
 		d.FlagAt(roleMissing, c.firstAt, "choice "+strconv.Itoa(c.Index)+" has no role")
 	}
 	if c.finishErasedAt.Line > 0 {
-		f := finishErased.At(c.finishErasedAt, "a chunk with no finish reason follows the one"+assemble.OnLine(c.FinishAt))
+		f := finishErased.At(c.finishErasedAt,
+			"a chunk with no finish reason follows the one"+assemble.OnLine(c.FinishAt))
 		f.Related = []stream.Related{assemble.Earlier(c.FinishAt, "the finish reason")}
 		d.Report(f)
 	}

@@ -176,7 +176,8 @@ func (d *decoder) checkList(c *choice, list payload.Value) {
 	}
 	for entry := range list.Children() {
 		if !entry.Get("index").Exists() {
-			d.Flag(listUnindexed, entry, excerpt.Quote(list.Key())+" comes in several deltas, and its entries have no index")
+			d.Flag(listUnindexed, entry,
+				excerpt.Quote(list.Key())+" comes in several deltas, and its entries have no index")
 			return
 		}
 	}

@@ -27,11 +27,12 @@ type usageHistory struct {
 func usageFrom(v payload.Value) stream.Usage {
 	input := v.Get("prompt_tokens_details")
 	output := v.Get("completion_tokens_details")
+	cached := input.Get("cached_tokens").Or(v.Get("cached_tokens")).Or(v.Get("prompt_cache_hit_tokens"))
 	return stream.Usage{
 		Input:      wire.Count(v.Get("prompt_tokens").Or(v.Get("input_tokens"))),
 		Output:     wire.Count(v.Get("completion_tokens").Or(v.Get("output_tokens"))),
 		Total:      wire.Count(v.Get("total_tokens")),
-		Cached:     wire.Count(input.Get("cached_tokens").Or(v.Get("cached_tokens")).Or(v.Get("prompt_cache_hit_tokens"))),
+		Cached:     wire.Count(cached),
 		CacheWrite: wire.Count(input.Get("cache_write_tokens")),
 		Reasoning:  wire.Count(output.Get("reasoning_tokens").Or(v.Get("reasoning_tokens"))),
 	}

@@ -41,6 +41,7 @@ func detect(v payload.Value) bool {
 }
 
 func errorEvent(message string) []byte {
-	const event = "event:error\n:HTTP_STATUS/500\n" + `data:{"code":"InternalError","message":%s,"request_id":""}` + "\n\n"
+	const event = "event:error\n:HTTP_STATUS/500\n" + `data:{"code":"InternalError","message":%s,"request_id":""}` +
+		"\n\n"
 	return fmt.Appendf(nil, event, payload.Quote(message))
 }

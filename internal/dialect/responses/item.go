@@ -103,7 +103,8 @@ func (d *decoder) addItem(event payload.Value) {
 	v := d.require(event, "item")
 	index := d.require(event, "output_index")
 	if n, isNumber := index.Int(); isNumber && n != len(d.items) && !d.resumed {
-		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(len(d.items)) + " is due"
+		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(len(d.items)) +
+			" is due"
 		d.Flag(itemIndex, index, message)
 	}
 	id := v.Get("id")
@@ -167,7 +168,8 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 		return placed
 	case named != nil:
 		if hasIndex && named.hasIndex && named.index != n {
-			message := "the event has output_index " + strconv.Itoa(n) + ", but its item was added with " + strconv.Itoa(named.index)
+			message := "the event has output_index " + strconv.Itoa(n) + ", but its item was added with " +
+				strconv.Itoa(named.index)
 			d.FlagConflict(itemIndex, index, message, assemble.Earlier(named.openedAt, "the item"))
 		}
 		return named
@@ -216,14 +218,17 @@ func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
 		return
 	}
 	if *known != "" {
-		message := "the call's " + v.Name() + " changes from " + excerpt.Quote(*known) + " to " + excerpt.Quote(v.Bytes())
+		message := "the call's " + v.Name() + " changes from " + excerpt.Quote(*known) + " to " +
+			excerpt.Quote(v.Bytes())
 		d.FlagConflict(d.mismatchRule(), v, message, assemble.Earlier(it.openedAt, "where it was added"))
 		return
 	}
 	*known = v.Str()
 	if it.wasAdded {
-		f := assemble.IdentityLate.At(it.openedAt, "the call is added without its "+v.Name()+", which comes"+assemble.OnLine(d.Locate(v)))
-		f.Related = []stream.Related{assemble.Earlier(d.Locate(v), "where it comes")}
+		comesAt := d.Locate(v)
+		message := "the call is added without its " + v.Name() + ", which comes" + assemble.OnLine(comesAt)
+		f := assemble.IdentityLate.At(it.openedAt, message)
+		f.Related = []stream.Related{{Position: comesAt, Message: "where it comes"}}
 		d.Report(f)
 	}
 }
@@ -234,7 +239,8 @@ func (d *decoder) checkOutput(response payload.Value) {
 	streamed := len(d.items)
 	isFromStream := !d.Whole && !d.resumed
 	if isFromStream && list.Len() != streamed && response.Get("status").Is("completed") {
-		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) + " were streamed"
+		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) +
+			" were streamed"
 		d.Flag(outputMismatch, list, message)
 	}
 	position := 0

@@ -111,7 +111,8 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 		d.numbered = false
 	}
 	if isNumber && d.numbered && number != d.sequence {
-		d.Flag(sequenceBroken, v, "sequence_number is "+strconv.Itoa(number)+", where "+strconv.Itoa(d.sequence)+" is due")
+		d.Flag(sequenceBroken, v,
+			"sequence_number is "+strconv.Itoa(number)+", where "+strconv.Itoa(d.sequence)+" is due")
 	}
 	// One stray number is one fault, so the count goes on from where it was.
 	d.sequence++
@@ -130,7 +131,8 @@ func (d *decoder) watchResumption(v payload.Value, number int) {
 	requestIsKnown := x.URL != "" || len(x.RequestBody) > 0
 	if asked || (!requestIsKnown && number > openingEvents) {
 		d.resumed = true
-		d.Flag(resumed, v, "the stream begins at event "+strconv.Itoa(number)+", so it is taken for one that was resumed")
+		d.Flag(resumed, v,
+			"the stream begins at event "+strconv.Itoa(number)+", so it is taken for one that was resumed")
 	}
 }
 

@@ -184,7 +184,8 @@ func (d *decoder) checkOpening(t *text, delta payload.Value) {
 	opening := t.opening
 	t.opening = nil
 	if bytes.HasPrefix(opening, delta.Bytes()) || bytes.HasPrefix(delta.Bytes(), opening) {
-		d.FlagRepaired(assemble.StartRepeated, delta, "the deltas repeat the text that the part was added with", "kept the text once")
+		d.FlagRepaired(assemble.StartRepeated, delta, "the deltas repeat the text that the part was added with",
+			"kept the text once")
 	} else {
 		t.part.AppendBytes(opening, delta, delta)
 	}
@@ -224,7 +225,8 @@ func (d *decoder) endedText(it *item, s slot, entry payload.Value) *text {
 		whole := entry.Get("text").Bytes()
 		first := it.texts[0]
 		isNewInThisEvent := first.part.Line == d.Event().Line && first.inSummary == s.inSummary
-		if len(whole) > 0 && !isNewInThisEvent && first.part.SentLen() == len(whole) && bytes.Equal(first.part.SentText(), whole) {
+		hasSameText := first.part.SentLen() == len(whole) && bytes.Equal(first.part.SentText(), whole)
+		if hasSameText && len(whole) > 0 && !isNewInThisEvent {
 			return first
 		}
 	}
