@@ -62,7 +62,7 @@ func (p *Part) repairCumulative() bool {
 		return false
 	}
 	message := "each fragment of " + p.argumentsName() + " repeats all the text before it"
-	p.reportRepair(argumentsCumulative, l.held[0].at, message, "kept only what each fragment adds")
+	p.reportRepair(ArgumentsCumulative, l.held[0].at, message, "kept only what each fragment adds")
 	l.keepAdditions()
 	return true
 }
@@ -94,14 +94,14 @@ func (p *Part) dropStrayPiece() bool {
 	stray := last
 	switch {
 	case isObject(lastText) && payload.Equal(lastText, beforeLast):
-		p.reportRepair(argumentsResent, last.Position, p.argumentsName()+" are sent again, whole", "dropped the copy")
+		p.reportRepair(ArgumentsResent, last.Position, p.argumentsName()+" are sent again, whole", "dropped the copy")
 	case string(text[:first.End]) == placeholder && isObject(text[first.End:]):
 		message := p.argumentsName() + " follow the placeholder {}" + OnLine(first.Position)
-		p.reportRepair(argumentsPlaceholder, arguments.Locate(first.End), message, "dropped the placeholder")
+		p.reportRepair(ArgumentsPlaceholder, arguments.Locate(first.End), message, "dropped the placeholder")
 		stray = first
 	case string(lastText) == placeholder && isObject(beforeLast):
 		message := "the placeholder {} follows " + p.argumentsName()
-		p.reportRepair(argumentsPlaceholder, last.Position, message, "dropped the placeholder")
+		p.reportRepair(ArgumentsPlaceholder, last.Position, message, "dropped the placeholder")
 	default:
 		return false
 	}

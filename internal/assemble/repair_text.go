@@ -31,12 +31,12 @@ func (c *Choice) repairLane(l *lane, name string) {
 	}
 	switch {
 	case l.isCumulative() && l.timesGrown() >= leastSnapshots-1:
-		f := textCumulative.At(l.held[0].at, "each "+name+" delta repeats all the text before it")
+		f := TextCumulative.At(l.held[0].at, "each "+name+" delta repeats all the text before it")
 		f.Repair = "kept only what each delta adds"
 		c.reply.Report(f)
 		l.keepAdditions()
 	case l.isResent() && l.text.Count() >= leastSnapshots && len(l.longest) >= leastResentBytes:
-		f := textResent.At(l.held[0].at, "the last "+name+" delta is the whole text again")
+		f := TextResent.At(l.held[0].at, "the last "+name+" delta is the whole text again")
 		f.Repair = "dropped the copy"
 		c.reply.Report(f)
 		l.dropHeld()

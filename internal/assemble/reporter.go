@@ -127,8 +127,13 @@ func (r *Reporter) CheckEventName(kind payload.Value, required bool) {
 	}
 }
 
-// OnLine returns the words " on line N" for a message.
-func OnLine(at stream.Position) string { return " on line " + strconv.Itoa(at.Line) }
+// OnLine returns the words " on line N" for a message, or " in event N" where lines cannot tell events apart.
+func OnLine(at stream.Position) string {
+	if at.Event > 0 {
+		return " in event " + strconv.Itoa(at.Event)
+	}
+	return " on line " + strconv.Itoa(at.Line)
+}
 
 // Earlier returns a related place of a finding.
 func Earlier(at stream.Position, what string) stream.Related {

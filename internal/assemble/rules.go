@@ -11,9 +11,9 @@ func Rules() []*stream.Rule {
 		DialectUnknown, TypeMissing, keyEchoed, Restarted, IdentityLate, StartRepeated, Unread, Lossy,
 		startsLate, EndsEarly, ambiguous, Refused, StreamError, StreamCut, Abandoned, TerminatorMissing,
 		terminatorRepeated, DataAfterEnd, EventAfterEnd, FinishMissing, finishRepeated, FinishConflict,
-		FinishUnknown, OutputAfterFinish, usageFalls, textCumulative, textResent, SurrogateLone, surrogateSplit,
+		FinishUnknown, OutputAfterFinish, usageFalls, TextCumulative, TextResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice,
-		argumentsCumulative, argumentsResent, argumentsPlaceholder,
+		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder,
 	}
 }
 

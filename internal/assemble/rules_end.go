@@ -170,6 +170,7 @@ var Restarted = &stream.Rule{
 	ID:       "stream-restarted",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
+	Breaks:   Libraries("joins both attempts"),
 	Summary:  "The answer starts again in the middle of a stream",
 	Advice: "Make the gateway retry only before it has sent any output; after that, it should end the stream " +
 		"with an error. Clients join the two attempts, so the user sees the start of the answer twice.",

@@ -4,7 +4,8 @@ import "github.com/ssescope/ssescope/inspect/stream"
 
 const deltasAppend = "Every client library appends deltas"
 
-var textCumulative = &stream.Rule{
+// TextCumulative is the rule for deltas that each hold all the text so far.
+var TextCumulative = &stream.Rule{
 	ID:       "text-cumulative",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
@@ -15,7 +16,8 @@ var textCumulative = &stream.Rule{
 	Basis: deltasAppend,
 }
 
-var textResent = &stream.Rule{
+// TextResent is the rule for a last delta that holds the whole text again.
+var TextResent = &stream.Rule{
 	ID:       "text-resent",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
@@ -118,7 +120,8 @@ var argumentsEncodedTwice = &stream.Rule{
 
 var doubledArguments = Libraries("gets arguments that are not JSON")
 
-var argumentsCumulative = &stream.Rule{
+// ArgumentsCumulative is the rule for fragments that each hold all the arguments so far.
+var ArgumentsCumulative = &stream.Rule{
 	ID:       "tool-arguments-cumulative",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
@@ -129,7 +132,8 @@ var argumentsCumulative = &stream.Rule{
 	Basis: deltasAppend,
 }
 
-var argumentsResent = &stream.Rule{
+// ArgumentsResent is the rule for whole arguments after their fragments.
+var ArgumentsResent = &stream.Rule{
 	ID:       "tool-arguments-resent",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
@@ -139,7 +143,8 @@ var argumentsResent = &stream.Rule{
 	Basis:    deltasAppend,
 }
 
-var argumentsPlaceholder = &stream.Rule{
+// ArgumentsPlaceholder is the rule for a {} beside the real arguments.
+var ArgumentsPlaceholder = &stream.Rule{
 	ID:       "tool-arguments-placeholder",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,

@@ -6,7 +6,9 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect/anthropic"
+	"github.com/ssescope/ssescope/internal/dialect/bedrock"
 	"github.com/ssescope/ssescope/internal/dialect/chat"
+	"github.com/ssescope/ssescope/internal/dialect/cohere"
 	"github.com/ssescope/ssescope/internal/dialect/dashscope"
 	"github.com/ssescope/ssescope/internal/dialect/gemini"
 	"github.com/ssescope/ssescope/internal/dialect/ollama"
@@ -22,6 +24,9 @@ var all = [...]*assemble.Dialect{
 	gemini.Dialect,
 	ollama.Dialect,
 	dashscope.Dialect,
+	bedrock.Dialect,
+	cohere.Dialect,
+	cohere.V1,
 }
 
 // All returns the dialects in the order of detection.

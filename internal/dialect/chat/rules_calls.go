@@ -188,7 +188,7 @@ var indexOrder = &stream.Rule{
 	Severity: stream.SeverityNote,
 	Blame:    stream.Server,
 	Needs:    stream.HasStart | stream.HasAllEvents,
-	Breaks:   stream.Breaks{stream.Python: "throws"},
+	Breaks:   stream.Breaks{stream.Python: "throws", stream.LangChain: "gives the calls in the order they came"},
 	Summary:  "Tool calls do not open in the order of their indexes",
 	Advice: "Open call 0 before call 1. A client that appends each new call to a list looks for it at its " +
 		"index, and does not find it.",

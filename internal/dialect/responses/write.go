@@ -8,8 +8,16 @@ import (
 // message returns the output items, which the next request's input takes as they are.
 // The first part of each item has the item as its raw form.
 func message(_ *stream.Stream, c *stream.Choice) payload.JSON {
+	parts := c.Parts
+	// OpenAI refuses reasoning without the item that it led to, as in a reply that the token limit cut.
+	for len(parts) > 0 && parts[len(parts)-1].Kind == stream.PartReasoning {
+		parts = parts[:len(parts)-1]
+	}
+	if len(parts) == 0 {
+		return nil
+	}
 	var items []payload.JSON
-	for _, p := range c.Parts {
+	for _, p := range parts {
 		if p.Raw != nil {
 			items = append(items, p.Raw)
 		}
