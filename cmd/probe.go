@@ -68,8 +68,10 @@ tested at all, or the run was interrupted.`,
 		flags.BoolVar(&p.config.Strict, "strict", false, "make an ignored option a fault")
 		flags.StringSliceVar(&p.config.Ignore, "ignore", nil, "accept the findings of these `RULES`, such as 'usage-*'")
 		flags.StringVar(&p.config.Dir, "dir", "", "keep a capture of each exchange in this `FOLDER`")
-		flags.IntVar(&p.config.Budget.Requests, "max-requests", budget.Requests, "send at most `N` requests in each dialect")
-		flags.IntVar(&p.config.Budget.Tokens, "max-tokens", budget.Tokens, "ask for at most `N` output tokens in each dialect")
+		flags.IntVar(&p.config.Budget.Requests, "max-requests", budget.Requests,
+			"send at most `N` requests in each dialect")
+		flags.IntVar(&p.config.Budget.Tokens, "max-tokens", budget.Tokens,
+			"ask for at most `N` output tokens in each dialect")
 		flags.BoolVar(&p.costly, "costly", false, "also run overflow, which sends a very long prompt")
 		flags.IntVar(&p.contextTokens, "context", probe.DefaultContext, "the model's context in `TOKENS`, for overflow")
 		flags.BoolVar(&p.dryRun, "dry-run", false, "print each request as a curl command, and send nothing")
@@ -162,6 +164,11 @@ func (p *probeCommand) configure(arguments []string) error {
 		return usageError{errors.New("--max-requests and --max-tokens must be at least 1")}
 	case p.contextTokens < 1 || p.contextTokens > largestContext:
 		return usageError{fmt.Errorf("--context must be from 1 to %s", term.Number(largestContext))}
+	}
+
+	err := probe.CheckRules(p.config.Ignore)
+	if err != nil {
+		return err
 	}
 
 	template, settings, err := p.connection.resolve()

@@ -28,6 +28,8 @@ type run struct {
 
 	// keepsRefusals makes a file that records only an HTTP error a stream, not an input that cannot be read.
 	keepsRefusals bool
+	// keepsMissing does the same for a file that records only a request which got no stream.
+	keepsMissing bool
 	// numbersEachInput counts the streams of each input from 1, not on through the run. No input then waits
 	// for another.
 	numbersEachInput bool
@@ -160,7 +162,12 @@ func (r *run) eachArgument(observe func(argument int, in *source.Input) stream.O
 
 // visitor returns what to read an input with, so that the observer is told of its streams, and they are counted.
 func (r *run) visitor(observer stream.Observer, bar *progress, streams *int) source.Visitor {
-	v := source.Visitor{Observer: observer, KeepRecordedRefusal: r.keepsRefusals, Progress: bar.add}
+	v := source.Visitor{
+		Observer:            observer,
+		KeepRecordedRefusal: r.keepsRefusals,
+		KeepMissing:         r.keepsMissing,
+		Progress:            bar.add,
+	}
 	v.Stream = func(s *stream.Stream) {
 		*streams++
 		observer.Stream(s)

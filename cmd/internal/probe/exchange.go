@@ -103,8 +103,9 @@ func (t *trial) read(reply *Reply, response *live.Response, mostBytes int64) err
 	case len(tracks) > 0:
 		reply.Track = tracks[0]
 	case isEmpty:
-		reply.Track = &diff.Track{Stream: &stream.Stream{Source: options.Source, Number: 1, Exchange: response.Exchange}}
-		nostream.Fill(reply.Stream, 1, empty.Hint)
+		missing := &stream.Stream{Source: options.Source, Number: 1, Exchange: response.Exchange}
+		nostream.Fill(missing, 1, empty.Hint)
+		reply.Track = &diff.Track{Stream: missing}
 	default:
 		return fmt.Errorf("the response cannot be read: %w", readErr)
 	}

@@ -52,10 +52,6 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = checkPatterns(config.Ignore)
-	if err != nil {
-		return nil, err
-	}
 	p := &prober{Config: config, checker: checker, report: newReport(config)}
 	err = p.makeFolders()
 	if err != nil {

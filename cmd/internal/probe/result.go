@@ -36,7 +36,7 @@ func (o Outcome) Meaning() string {
 	case Model:
 		return "the stream is right, but the model gave a poor answer"
 	case Untested:
-		return "the output that the test needs never came"
+		return "the test could not be made, so it says nothing"
 	case Unsupported:
 		return "the server refuses the option, or the dialect lacks it"
 	default:

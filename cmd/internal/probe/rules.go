@@ -47,14 +47,14 @@ func Rules() []*stream.Rule {
 	return []*stream.Rule{
 		textDiffers, reasoningDiffers, callsDiffer, finishDiffers, usageDiffers,
 		limitIgnored, limitUnreported, stopIgnored, stopLeaked, stopUnreported, outputHeld, usageNotSum,
-		markerLost, argumentsEmpty, noneIgnored, namedIgnored, schemaIgnored, historyRefused,
+		markerLost, argumentsEmpty, noneIgnored, namedIgnored, schemaIgnored, historyRefused, historyDropped,
 		wrongDialect, serverError, invalidAccepted, errorStatus, errorShape, errorHidden, promptCut,
 		streamsMixed, idShared, keepAliveBroken, chunkedForOldHTTP, charsetMissing,
 	}
 }
 
-// checkPatterns refuses a pattern that matches no rule.
-func checkPatterns(patterns []string) error {
+// CheckRules refuses a pattern that matches no rule.
+func CheckRules(patterns []string) error {
 	var ids []string
 	for _, rule := range slices.Concat(Rules(), validate.Rules()) {
 		ids = append(ids, rule.ID)
@@ -75,7 +75,14 @@ func matchesAny(patterns []string, id string) bool {
 }
 
 func newRule(id string, severity stream.Severity, summary, required, advice string) *stream.Rule {
-	return &stream.Rule{ID: id, Severity: severity, Blame: stream.Server, Summary: summary, Basis: required, Advice: advice}
+	return &stream.Rule{
+		ID:       id,
+		Severity: severity,
+		Blame:    stream.Server,
+		Summary:  summary,
+		Basis:    required,
+		Advice:   advice,
+	}
 }
 
 var textDiffers = newRule("probe-text-differs", stream.SeverityError,
@@ -131,7 +138,7 @@ var stopUnreported = newRule("probe-stop-unreported", stream.SeverityError,
 var outputHeld = newRule("probe-output-held", stream.SeverityError,
 	"The output is held back, and sent all at once",
 	"Each piece of output is sent when it is made",
-	"Users see nothing until the answer is done. Turn off buffering and compression in each proxy, and flush each event.")
+	"Users see nothing until the answer is done. Flush each event, and turn off buffering in each proxy.")
 
 var usageNotSum = newRule("probe-usage-not-sum", stream.SeverityError,
 	"The usage of several choices is not their sum",
@@ -167,6 +174,11 @@ var historyRefused = newRule("probe-history-refused", stream.SeverityError,
 	"The server refuses its own message when it is sent back",
 	"The streamed message, with a result for each call, is accepted as the next request's history",
 	"No agent gets past its first tool call. Accept what was streamed, or stream what the next request needs.")
+
+var historyDropped = newRule("probe-history-dropped", stream.SeverityError,
+	"A call and its result never reach the model",
+	"The second turn's prompt holds the call and its result, and so counts more tokens than the first",
+	"An agent repeats its call for ever. Check that the chat template, and any gateway, keep calls and results.")
 
 var wrongDialect = newRule("probe-wrong-dialect", stream.SeverityError,
 	"The reply is not in the dialect of the request",
@@ -221,7 +233,7 @@ var keepAliveBroken = newRule("probe-keep-alive", stream.SeverityWarning,
 var chunkedForOldHTTP = newRule("probe-http10-chunked", stream.SeverityWarning,
 	"The answer to an HTTP/1.0 request is chunked",
 	"Transfer-Encoding is sent only in answer to HTTP/1.1 or later (RFC 9112, section 6.1)",
-	"An HTTP/1.0 client or proxy reads the chunk sizes as part of the stream. End such a body by closing the connection.")
+	"An HTTP/1.0 client reads the chunk sizes as part of the stream. End such a body by closing the connection.")
 
 var charsetMissing = newRule("probe-charset-missing", stream.SeverityNote,
 	"The content type names no charset, and the stream is not ASCII",

@@ -2,7 +2,6 @@ package probe_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -146,7 +145,8 @@ func TestTheBudgetIsNeverExceeded(t *testing.T) {
 			config.Budget = budget
 			column := run(t, config).Columns[0]
 			sent := probe.Cost{Requests: int(s.requests.Load()), Tokens: int(s.tokens.Load())}
-			if sent.Requests > budget.Requests || sent.Tokens > budget.Tokens || sent.Requests != column.Spent.Requests {
+			isOver := sent.Requests > budget.Requests || sent.Tokens > budget.Tokens
+			if isOver || sent.Requests != column.Spent.Requests {
 				t.Errorf("the budget is %v, the server saw %v, and the probe counted %v", budget, sent, column.Spent)
 			}
 			requireAll(t, column.Results[:1], probe.Pass, "")
@@ -200,16 +200,23 @@ func TestTwoTargetsAreCompared(t *testing.T) {
 			"b.test": inCallFragments(func(f object) { f["index"] = 0 }),
 		})
 		report := run(t, config)
-		a, b := report.Targets[0], report.Targets[1]
-		got := fmt.Sprint(report.OnlyIn(b, a)[0].Rule.ID, " ", len(report.OnlyIn(a, b)), " ", report.OnlyIn(a, b)[0].Rule.ID)
-		if got != "tool-index-reused 1 probe-limit-unreported" {
-			t.Error(got)
+		brought := report.OnlyIn(report.Targets[1], report.Targets[0])
+		if len(brought) != 1 || brought[0].Rule.ID != "tool-index-reused" {
+			t.Errorf("the second brings in %v", brought)
+		}
+		hidden := report.OnlyIn(report.Targets[0], report.Targets[1])
+		if len(hidden) != 1 || hidden[0].Rule.ID != "probe-limit-unreported" {
+			t.Errorf("the second hides %v", hidden)
 		}
 	})
 }
 
 func TestKeysGoOnlyToTheirOwnProviderAndIntoNoCapture(t *testing.T) {
-	keys := map[string]string{"a.test": "sk-first-0123456789abcdef", "b.test": "sk-second-0123456789abcdef", "c.test": ""}
+	keys := map[string]string{
+		"a.test": "sk-first-0123456789abcdef",
+		"b.test": "sk-second-0123456789abcdef",
+		"c.test": "",
+	}
 	t.Setenv("OPENAI_BASE_URL", "http://a.test/v1")
 	t.Setenv("OPENAI_API_KEY", keys["a.test"])
 	t.Setenv("DASHSCOPE_BASE_URL", "http://b.test/v1")

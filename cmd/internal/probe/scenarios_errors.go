@@ -76,7 +76,8 @@ func checkErrorShape(t *trial, reply *Reply) {
 		value = value.First()
 	}
 	quoted := excerpt.Quote(redact.Secrets(reply.Exchange.Secrets).Text(string(body)))
-	finding := errorShape.At(reply.start(), fmt.Sprintf("the status is %d, and the body is %s", reply.Exchange.Status, quoted))
+	message := fmt.Sprintf("the status is %d, and the body is %s", reply.Exchange.Status, quoted)
+	finding := errorShape.At(reply.start(), message)
 	if value.Kind() != payload.Object {
 		t.flag(Fault, reply, finding)
 		return
@@ -102,11 +103,16 @@ func checkFailureIsReported(t *trial, whole step) {
 	streamed := whole
 	streamed.whole = false
 	reply := t.send(streamed)
-	if reply == nil || !reply.Complete || reply.choice().Outcome != stream.Stopped || !fails(t.send(whole)) {
+	if reply == nil || reply.Error != nil {
 		return
 	}
-	message := fmt.Sprintf("the stream ends normally, with %q; with streaming off, the same request fails with %s",
-		reply.choice().Finish, failed.failure())
+	// A stream that reaches its limit has got past the bad bytes, and a client notices a broken connection.
+	outcome := reply.choice().Outcome
+	looksNormal := (outcome == stream.Stopped || outcome == "") && reply.Exchange.Ending == stream.Closed
+	if !looksNormal || !fails(t.send(whole)) {
+		return
+	}
+	message := "the stream ends with no error; with streaming off, the same request fails with " + failed.failure()
 	t.flag(Fault, reply, errorHidden.At(reply.finish(), message))
 }
 
@@ -153,6 +159,6 @@ func runOverflow(t *trial, st step, words int) {
 			words, counted)
 		t.flag(Fault, reply, promptCut.At(reply.Usage.Position, message))
 	default:
-		t.conclude(Untested, "the usage counts all %d tokens of the prompt; give the model's context with --context", counted)
+		t.conclude(Untested, "all %d tokens of the prompt were read; give the model's context with --context", counted)
 	}
 }

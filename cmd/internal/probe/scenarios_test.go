@@ -19,7 +19,7 @@ const testContext = 1000
 // configure returns a run of some scenarios, or of all, against one server in the chat dialect.
 func configure(t *testing.T, s *server, only ...string) probe.Config {
 	t.Helper()
-	targets, err := probe.ParseTargets([]string{"http://a.test/v1/chat/completions"}, probe.TargetFlags{Models: []string{"m"}})
+	targets, err := probe.ParseTargets([]string{"http://a.test/v1/chat/completions"}, oneModel())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,7 +151,8 @@ func textFaults() []planted {
 			probe.Ignored, "request-usage-missing"},
 		{"text", "streaming is turned off", inRequest(func(r *chatRequest) { r.Stream = false }),
 			probe.Fault, "request-not-streamed"},
-		{"text", "the model writes ASCII", inBothForms(func(a *answer) { a.text = []string{"Hello"} }), probe.Model, ""},
+		{"text", "the model writes ASCII", inBothForms(func(a *answer) { a.text = []string{"Hello"} }),
+			probe.Model, ""},
 		{"text", "the model varies, which is no fault",
 			inBothForms(func(a *answer) { a.text = append(a.text, fmt.Sprint(replies.Add(1)%3)) }), probe.Pass, ""},
 		{"text", "the whole reply is refused", refusing(400, func(r *chatRequest) bool { return !r.Stream }),
@@ -164,11 +165,13 @@ func textFaults() []planted {
 		{"limit", "its new name is ignored", inRequest(func(r *chatRequest) { r.MaxCompletion = 0 }),
 			probe.Ignored, "probe-limit-ignored"},
 		{"limit", "it is ignored, with no usage to show it",
-			inRequest(func(r *chatRequest) { r.MaxTokens, r.StreamOptions = 0, nil }), probe.Ignored, "probe-limit-ignored"},
+			inRequest(func(r *chatRequest) { r.MaxTokens, r.StreamOptions = 0, nil }),
+			probe.Ignored, "probe-limit-ignored"},
 		{"limit", "the least is 16, which is no fault",
 			refusing(400, func(r *chatRequest) bool { return r.MaxTokens+r.MaxCompletion < 16 }), probe.Pass, ""},
 
-		{"stop", "it is ignored", inRequest(func(r *chatRequest) { r.Stop = nil }), probe.Ignored, "probe-stop-ignored"},
+		{"stop", "it is ignored", inRequest(func(r *chatRequest) { r.Stop = nil }),
+			probe.Ignored, "probe-stop-ignored"},
 		{"stop", "its start leaks", &server{onAnswer: func(r *chatRequest, a *answer) {
 			for _, stop := range r.Stop {
 				a.text = append(a.text, stop[:1])
@@ -179,7 +182,8 @@ func textFaults() []planted {
 				a.finish = "length"
 			}
 		}}, probe.Fault, "probe-stop-unreported"},
-		{"stop", "it is refused", refusing(400, func(r *chatRequest) bool { return r.Stop != nil }), probe.Unsupported, ""},
+		{"stop", "it is refused", refusing(400, func(r *chatRequest) bool { return r.Stop != nil }),
+			probe.Unsupported, ""},
 
 		{"json", "the format is ignored", inRequest(func(r *chatRequest) { r.ResponseFormat = nil }),
 			probe.Ignored, "request-response-format"},
@@ -219,7 +223,8 @@ func toolFaults() []planted {
 	}
 	return []planted{
 		{"call", "no id", inCallFragments(func(f object) { delete(f, "id") }), probe.Fault, "tool-id-missing"},
-		{"call", "the first fragment is lost", inStream(replaceInArguments(`{"c`, "")), probe.Fault, "probe-calls-differ"},
+		{"call", "the first fragment is lost", inStream(replaceInArguments(`{"c`, "")),
+			probe.Fault, "probe-calls-differ"},
 		{"call", "the stream has no calls", inStream(dropCalls), probe.Fault, "probe-calls-differ"},
 		{"call", "the stream ends in stop", inStream(func(a *answer) { a.finish = "stop" }),
 			probe.Fault, "probe-finish-differs"},
@@ -229,7 +234,8 @@ func toolFaults() []planted {
 		{"call", "a call cannot be forced, which is no fault",
 			refusing(400, func(r *chatRequest) bool { return r.ToolChoice != nil }), probe.Pass, ""},
 
-		{"values", "spaces are trimmed", inStream(replaceInArguments("  a b  ", "a b")), probe.Fault, "probe-calls-differ"},
+		{"values", "spaces are trimmed", inStream(replaceInArguments("  a b  ", "a b")),
+			probe.Fault, "probe-calls-differ"},
 		{"values", "a string becomes a number", inStream(replaceInArguments(`"007"`, "7")),
 			probe.Fault, "probe-calls-differ"},
 		{"values", "the schema is not enforced", inBothForms(replaceInArguments("007", "008")),
@@ -237,15 +243,18 @@ func toolFaults() []planted {
 
 		{"marker", "the call is cut at it", inBothForms(replaceInArguments(`</tool_call></think>two"}`, "")),
 			probe.Fault, "probe-marker-lost"},
-		{"marker", "a part is taken out", inBothForms(replaceInArguments("</think>", "")), probe.Fault, "probe-marker-lost"},
+		{"marker", "a part is taken out", inBothForms(replaceInArguments("</think>", "")),
+			probe.Fault, "probe-marker-lost"},
 
-		{"no-arguments", "they are empty", inBothForms(replaceInArguments("{}", "")), probe.Fault, "probe-arguments-empty"},
+		{"no-arguments", "they are empty", inBothForms(replaceInArguments("{}", "")),
+			probe.Fault, "probe-arguments-empty"},
 
 		{"parallel", "every index is 0", inCallFragments(func(f object) { f["index"] = 0 }),
 			probe.Fault, "tool-index-reused"},
 		{"parallel", "the stream has one call", inStream(func(a *answer) { a.calls = a.calls[:min(1, len(a.calls))] }),
 			probe.Fault, "probe-calls-differ"},
-		{"parallel", "the model makes one call", inBothForms(func(a *answer) { a.calls = a.calls[:min(1, len(a.calls))] }),
+		{"parallel", "the model makes one call",
+			inBothForms(func(a *answer) { a.calls = a.calls[:min(1, len(a.calls))] }),
 			probe.Model, ""},
 
 		{"cut-call", "it ends in tool_calls", inBothForms(hideLimit), probe.Fault, "probe-limit-unreported"},
@@ -271,6 +280,8 @@ func toolFaults() []planted {
 
 		{"round-trip", "a result is refused", refusing(400, (*chatRequest).isSecondTurn),
 			probe.Fault, "probe-history-refused"},
+		{"round-trip", "the result is dropped", inRequest(func(r *chatRequest) { r.Messages = r.Messages[:1] }),
+			probe.Fault, "probe-history-dropped"},
 
 		{"reasoning", "it is in the text", inBothForms(func(a *answer) {
 			if a.reasoning != nil {
@@ -330,6 +341,12 @@ func transportFaults() []planted {
 			}
 			return 0
 		}}, probe.Fault, "probe-output-held"},
+		{"pace", "the server is fast and far away", &server{wait: func(event, _ int) time.Duration {
+			if event == 0 {
+				return 300 * time.Millisecond
+			}
+			return 0
+		}}, probe.Untested, ""},
 		{"pace", "the answer is one chunk", inStream(func(a *answer) { a.text = []string{strings.Join(a.text, "")} }),
 			probe.Fault, "probe-output-held"},
 		{"pace", "it stalls", &server{wait: func(event, _ int) time.Duration {
@@ -341,7 +358,7 @@ func transportFaults() []planted {
 		{"pace", "the answer is short", inBothForms(func(a *answer) { a.text = a.text[:5] }), probe.Untested, ""},
 
 		{"reuse", "the connection is dropped", &server{dropsConnections: true}, probe.Ignored, "probe-keep-alive"},
-		{"reuse", "the connection is closed openly", &server{intercept: func(w http.ResponseWriter, _ *chatRequest) bool {
+		{"reuse", "it is closed openly", &server{intercept: func(w http.ResponseWriter, _ *chatRequest) bool {
 			w.Header().Set("Connection", "close")
 			return false
 		}}, probe.Unsupported, ""},
@@ -360,7 +377,8 @@ func transportFaults() []planted {
 			time.Sleep(time.Second)
 			open.Add(-1)
 		}), probe.Fault, "probe-streams-mixed"},
-		{"crowd", "one id for all", inBothForms(func(a *answer) { a.id = "chatcmpl-1" }), probe.Fault, "probe-id-shared"},
+		{"crowd", "one id for all", inBothForms(func(a *answer) { a.id = "chatcmpl-1" }),
+			probe.Fault, "probe-id-shared"},
 	}
 }
 
@@ -373,7 +391,8 @@ func TestEachScenarioFindsItsFaults(t *testing.T) {
 				result := run(t, configure(t, p.server, p.scenario)).Columns[0].Results[0]
 				isDecisive := func(f *probe.Finding) bool { return f.Rule.ID == p.rule && f.Outcome == p.outcome }
 				if result.Outcome != p.outcome || (p.rule != "" && !slices.ContainsFunc(result.Findings, isDecisive)) {
-					t.Errorf("want %s by %q, got %s by %v: %s", p.outcome, p.rule, result.Outcome, rulesOf(result), result.Summary)
+					t.Errorf("want %s by %q, got %s by %v: %s",
+						p.outcome, p.rule, result.Outcome, rulesOf(result), result.Summary)
 				}
 			})
 		})

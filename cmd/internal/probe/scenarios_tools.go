@@ -1,12 +1,10 @@
 package probe
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -15,7 +13,7 @@ func callScenario(control *Scenario) *Scenario {
 	return &Scenario{
 		Name:        "call",
 		Sends:       "One forced tool call.",
-		Requires:    "It has an id, a name and all its arguments, as with streaming off, and the finish reason says so.",
+		Requires:    "It has an id, a name, all its arguments and its finish reason, as with streaming off.",
 		needs:       control,
 		steps:       fixed(askForCalls(weatherCall()).withTwin()),
 		run:         runCall,
@@ -128,7 +126,8 @@ func markerDamage(reply *Reply) (stream.Position, string) {
 		}
 	}
 	if len(reply.calls()) == 0 && strings.Contains(reply.text(), afterMarkers+`"`) && reply.sent.forcesCall() {
-		return reply.choice().Content.Locate(0), "no call came, and its end is in the text: " + excerpt.Quote(reply.text())
+		damage := "no call came, and its end is in the text: " + excerpt.Quote(reply.text())
+		return reply.choice().Content.Locate(0), damage
 	}
 	return stream.Position{}, ""
 }
@@ -274,7 +273,7 @@ func choiceScenario(call *Scenario) *Scenario {
 
 	return &Scenario{
 		Name:     "choice",
-		Sends:    "No tools allowed, one tool named, and parallel calls off, each with a prompt that invites the opposite.",
+		Sends:    "No tools allowed, one tool named, and parallel calls off, each against what the prompt asks.",
 		Requires: "Each option wins over the prompt.",
 		needs:    call,
 		steps:    fixed(none, named, one),
@@ -317,147 +316,4 @@ func autoScenario(call *Scenario) *Scenario {
 
 func runAuto(t *trial, steps []step) {
 	t.concludeCall(t.stream(steps[0]), weatherCall(), "the call came whole, and agrees with the whole reply")
-}
-
-func roundTripScenario(call *Scenario) *Scenario {
-	st := askForCalls(weatherCall()).forcedBy(byAsking)
-	st.varies = "the reply to call and its result follow the prompt"
-	return &Scenario{
-		Name:     "round-trip",
-		Sends:    "A second turn: the streamed call as a client rebuilds it, and its result.",
-		Requires: "The server accepts its own message, and answers.",
-		needs:    call,
-		steps:    fixed(st),
-		run: func(t *trial, steps []step) {
-			if t.hasCall() {
-				sendBack(t, steps[0], t.call, "the server accepted its own call, and answered")
-			}
-		},
-	}
-}
-
-// sendBack adds a reply and the results of its calls to a step, and judges the second turn.
-func sendBack(t *trial, st step, first *Reply, summary string) {
-	results := stream.Message{Role: stream.RoleTool}
-	for _, call := range first.calls() {
-		result := stream.Part{Kind: stream.PartResult, CallID: call.ID, Name: call.Name, Text: `{"degrees": 21}`}
-		results.Parts = append(results.Parts, result)
-	}
-	message := stream.Message{Role: stream.RoleAssistant, Raw: dialect.Message(first.Stream, first.choice())}
-	st.Messages = slices.Concat(st.Messages, []stream.Message{message, results})
-
-	reply := t.send(st)
-	if reply != nil && reply.isRejected() && reply.Exchange.Status != http.StatusRequestTimeout {
-		t.flag(Fault, reply, historyRefused.At(reply.start(), "the server answered with "+reply.failure()))
-		return
-	}
-	switch {
-	case t.examine(st, reply) == nil:
-	case reply.hasAnswer():
-		t.conclude(Pass, "%s", summary)
-	default:
-		t.conclude(Model, "the server accepted the second turn, and the model answered with nothing")
-	}
-}
-
-// reasoningLimit leaves room for a short train of thought.
-const reasoningLimit = 1024
-
-func withReasoning(st step) step {
-	st.Reasoning = stream.ReasoningOn
-	st.Temperature = nil // most models that reason refuse it
-	st.TokenLimit = reasoningLimit
-	return st
-}
-
-// withTemplateSwitch turns reasoning on as vLLM, SGLang and llama.cpp do, through the chat template.
-func withTemplateSwitch(st step) step {
-	st.Reasoning = ""
-	st.Settings = *new(payload.Members).Set("chat_template_kwargs", payload.JSON(`{"enable_thinking":true}`))
-	return st
-}
-
-func reasoningScenario(call *Scenario) *Scenario {
-	question := withReasoning(ask("What is 17 times 3? Think briefly, then answer with the number.")).withTwin()
-	thenCall := withReasoning(askForCalls(weatherCall()))
-	secondTurn := thenCall.forcedBy(byAsking)
-	secondTurn.varies = "the call, with its reasoning and its result, follows the prompt"
-	return &Scenario{
-		Name:        "reasoning",
-		Sends:       "Reasoning turned on: before an answer, before a call, and sent back with the call.",
-		Requires:    "Reasoning stays in its own channel, an answer follows, and the second turn is accepted.",
-		needs:       call,
-		steps:       fixed(question, thenCall, secondTurn),
-		run:         runReasoning,
-		weights:     map[ruleID]Outcome{leakedThinking: Fault, leakedMarkup: Fault},
-		testsFormat: true,
-	}
-}
-
-func runReasoning(t *trial, steps []step) {
-	reply, turnOn := streamReasoning(t, steps[0])
-	switch {
-	case reply == nil:
-		return
-	case !reply.showsReasoning() && reply.reasoningTokens() > 0:
-		t.conclude(Untested, "the model reasons, but the server does not show it")
-		return
-	case !reply.showsReasoning():
-		t.conclude(Untested, "no reasoning came; the model may not have any")
-		return
-	case reply.text() == "":
-		t.conclude(Model, "the model reasoned, and gave no answer")
-		return
-	case !t.hasCall():
-		return
-	}
-
-	// Several APIs do not let a call be forced while the model reasons.
-	st := turnOn(steps[1]).forcedBy(t.forcing)
-	called := t.send(st)
-	if called != nil && called.isRejected() && st.forcesCall() {
-		st = turnOn(steps[1]).forcedBy(byAsking)
-		called = t.send(st)
-	}
-	switch {
-	case t.examine(st, called) == nil:
-	case len(called.calls()) == 0:
-		t.concludeCall(called, weatherCall(), "")
-	default:
-		sendBack(t, turnOn(steps[2]), called, "the reasoning came in its own channel, and the second turn was accepted")
-	}
-}
-
-// streamReasoning tries the dialect's own option, and then the chat template's. It returns the reply
-// that counts, and the function that makes another step reason in the same way.
-func streamReasoning(t *trial, st step) (*Reply, func(step) step) {
-	unchanged := func(st step) step { return st }
-	reasoned := func(r *Reply) bool { return r.showsReasoning() || r.reasoningTokens() > 0 || r.has(leakedThinking) }
-
-	first := t.send(st)
-	if first == nil {
-		return nil, nil
-	}
-	if !first.isRejected() && (t.examine(st, first) == nil || t.hasFaultOf(reasoningDiffers)) {
-		return nil, nil
-	}
-	if !first.isRejected() && reasoned(first) {
-		return first, unchanged
-	}
-
-	switched := withTemplateSwitch(st)
-	second := t.send(switched)
-	switch {
-	case second != nil && !second.Refused():
-		reply := t.examine(switched, second)
-		if reply != nil && reasoned(reply) {
-			t.note("turned reasoning on with chat_template_kwargs, as the dialect's own option did not")
-		}
-		return reply, withTemplateSwitch
-	case first.isRejected():
-		t.examineRefusal(first)
-		return nil, nil
-	default:
-		return first, unchanged
-	}
 }

@@ -3,12 +3,8 @@ package probe
 import (
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -16,7 +12,7 @@ const (
 	paceTokens = 200
 	// leastPaceBytes is enough output for its arrival to say something.
 	leastPaceBytes = 200
-	// leastHold is the shortest wait that can be told from the time to read a prompt.
+	// leastHold is how much later than a short answer a long one must begin, to have been held back.
 	leastHold = 50 * time.Millisecond
 )
 
@@ -48,8 +44,11 @@ func runPace(t *trial, steps []step) {
 		return
 	}
 	if reply.outputSize() < leastPaceBytes {
-		// vLLM, SGLang and llama.cpp can be told to go on where the model would stop.
-		st.Settings = *new(payload.Members).Set("ignore_eos", payload.JSON("true"))
+		if reply.reasonedToTheLimit() {
+			st.TokenLimit += someExtraTokens
+		} else { // vLLM, SGLang and llama.cpp can be told to go on where the model would stop
+			st.Settings = *new(payload.Members).Set("ignore_eos", payload.JSON("true"))
+		}
 		longer := t.send(st)
 		if longer != nil && longer.Error == nil && t.examine(st, longer) != nil {
 			reply = longer
@@ -71,22 +70,32 @@ func runPace(t *trial, steps []step) {
 	case again == nil:
 	case !arrivalOf(again).isBurst():
 		t.conclude(Pass, "%s", arrivalOf(again))
-	case first.chunks > 1 && first.wait < leastHold:
+	case first.chunks > 1 && min(first.wait, arrivalOf(again).wait)-t.quickestWait < leastHold:
 		t.conclude(Untested, "the server is too fast to time: %s", first)
 	default:
 		t.flag(Fault, reply, outputHeld.At(reply.start(), first.String()))
 	}
 }
 
+// recordWait keeps the shortest wait for output, which is what the server and the network take in any case.
+func (s *session) recordWait(reply *Reply) {
+	wait := arrivalOf(reply).wait
+	if wait > 0 && (s.quickestWait == 0 || wait < s.quickestWait) {
+		s.quickestWait = wait
+	}
+}
+
 // An arrival says when the output of a reply came.
 type arrival struct {
 	chunks int
+	tokens int           // estimated from the size, since usage may count hidden reasoning
 	wait   time.Duration // from the request to the first
 	spread time.Duration // from the first to the last
 }
 
 func arrivalOf(reply *Reply) arrival {
-	var a arrival
+	const bytesInToken = 4
+	a := arrival{tokens: reply.outputSize() / bytesInToken}
 	if reply.Timing == nil {
 		return a
 	}
@@ -106,7 +115,7 @@ func arrivalOf(reply *Reply) arrival {
 // isBurst reports whether the output came far faster than a model writes, after a far longer wait.
 func (a arrival) isBurst() bool {
 	const fastestToken = 200 * time.Microsecond
-	isTooFast := a.spread < time.Duration(max(a.chunks, paceTokens))*fastestToken
+	isTooFast := a.spread < time.Duration(max(a.chunks, a.tokens))*fastestToken
 	return a.chunks <= 1 || (isTooFast && a.wait >= 4*a.spread)
 }
 
@@ -179,136 +188,4 @@ func checkOldHTTP(t *trial, st step) {
 		message := "the request was HTTP/1.0, and the response has Transfer-Encoding: chunked"
 		t.flag("", reply, chunkedForOldHTTP.At(reply.start(), message))
 	}
-}
-
-// nonces are words that no model would write unless its prompt held them.
-func nonces() []string {
-	return []string{"amber-1741", "cedar-2052", "lotus-3863", "pearl-9909"}
-}
-
-func nonceCall(nonce string) pinnedCall {
-	return noteCall(`{"text": "` + nonce + `"}`)
-}
-
-func crowdScenario(call *Scenario) *Scenario {
-	var steps []step
-	for _, nonce := range nonces() {
-		steps = append(steps, askForCalls(nonceCall(nonce)))
-	}
-	return &Scenario{
-		Name:     "crowd",
-		Sends:    "Four requests at once, each for a word of its own.",
-		Requires: "Each stream has its own word and its own id, and nothing of another's.",
-		needs:    call,
-		steps:    fixed(steps...),
-		run:      runCrowd,
-		// A wrong call matters here only if it is right when the request is alone.
-		weights: map[ruleID]Outcome{
-			argumentsMisfit:  expected,
-			argumentsInvalid: expected,
-			toolUndeclared:   expected,
-			toolChoiceUnmet:  expected,
-			answerEmpty:      expected,
-		},
-	}
-}
-
-func runCrowd(t *trial, steps []step) {
-	for i, nonce := range nonces() {
-		steps[i] = steps[i].forcedBy(t.forcing)
-		if t.call == nil {
-			steps[i] = ask("Repeat this word exactly, and write nothing else: " + nonce)
-		}
-	}
-	replies := streamAtOnce(t, steps)
-	if replies == nil || flagForeignNonce(t, replies) {
-		return
-	}
-	hasOtherID := func(reply *Reply) bool { return reply.ID != replies[0].ID }
-	if replies[0].ID != "" && !slices.ContainsFunc(replies, hasOtherID) {
-		message := "four replies all have the id " + excerpt.Quote(replies[0].ID)
-		t.flag(Fault, replies[0], idShared.At(replies[0].start(), message))
-	}
-
-	spoilt := firstWithoutNonce(replies)
-	if spoilt < 0 {
-		t.conclude(Pass, "each of four streams has its own word, and no other")
-		return
-	}
-	alone := t.stream(steps[spoilt])
-	if alone == nil {
-		return
-	}
-	if !holdsNonce(alone, nonces()[spoilt]) {
-		t.conclude(Untested, "the model does not repeat its word even alone, so mixing would not show")
-		return
-	}
-	again := streamAtOnce(t, steps)
-	switch {
-	case again == nil || flagForeignNonce(t, again):
-	case firstWithoutNonce(again) < 0:
-		t.conclude(Pass, "each of four streams has its own word, at the second try")
-	default:
-		message := fmt.Sprintf("alone, the request gives %q; beside three others it gives %s",
-			nonces()[spoilt], excerpt.Quote(outputOf(replies[spoilt])))
-		t.flag(Fault, replies[spoilt], streamsMixed.At(replies[spoilt].start(), message))
-	}
-}
-
-// streamAtOnce sends steps side by side. It returns nil unless every one has output to look at.
-func streamAtOnce(t *trial, steps []step) []*Reply {
-	replies := make([]*Reply, len(steps))
-	var senders sync.WaitGroup
-	for i, st := range steps {
-		senders.Go(func() { replies[i] = t.send(st) })
-	}
-	senders.Wait()
-	for i, st := range steps {
-		replies[i] = t.examine(st, replies[i])
-	}
-	if slices.Contains(replies, nil) {
-		return nil
-	}
-	return replies
-}
-
-// flagForeignNonce reports whether a reply holds another's word, which no model could have guessed.
-func flagForeignNonce(t *trial, replies []*Reply) bool {
-	for i, reply := range replies {
-		for j, nonce := range nonces() {
-			word, _, _ := strings.Cut(nonce, "-")
-			if i != j && strings.Contains(outputOf(reply), word+"-") {
-				message := fmt.Sprintf("the stream for %q has %q, the word of another request", nonces()[i], nonce)
-				t.flag(Fault, reply, streamsMixed.At(reply.start(), message))
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// firstWithoutNonce returns the index of the first reply that lacks its own word, or -1.
-func firstWithoutNonce(replies []*Reply) int {
-	for i, nonce := range nonces() {
-		if !holdsNonce(replies[i], nonce) {
-			return i
-		}
-	}
-	return -1
-}
-
-func holdsNonce(reply *Reply, nonce string) bool {
-	if len(reply.sent.Tools) > 0 {
-		return nonceCall(nonce).isIn(reply)
-	}
-	return strings.Contains(reply.text(), nonce)
-}
-
-// outputOf joins the arguments, the text and the reasoning of a reply.
-func outputOf(reply *Reply) string {
-	var output strings.Builder
-	for _, call := range reply.calls() {
-		output.WriteString(call.Arguments.String() + " ")
-	}
-	return strings.TrimSpace(output.String() + reply.text() + " " + reply.choice().Reasoning.String())
 }

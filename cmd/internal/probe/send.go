@@ -52,7 +52,8 @@ func (t *trial) send(st step) *Reply {
 		}
 		if !st.exactLimit && reply.reasonedToTheLimit() && tried.extraTokens < mostExtraTokens {
 			tried.extraTokens = min(someExtraTokens+2*tried.extraTokens, mostExtraTokens)
-			notes = append(notes, fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens))
+			note := fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens)
+			notes = append(notes, note)
 			continue
 		}
 		t.keep(tried, notes)
@@ -118,7 +119,7 @@ func (t *trial) sendPatiently(st step) *Reply {
 			failed = reply
 		default:
 			if failed != nil && !reply.failedByChance() {
-				t.note(fmt.Sprintf("repeated a request of %s, which at first failed with %s", t.scenario.Name, failed.trouble()))
+				t.note("repeated a request of " + t.scenario.Name + ", which at first failed with " + failed.trouble())
 			}
 			t.countRateLimit(false)
 			return reply

@@ -185,7 +185,8 @@ func (s *server) answer(w http.ResponseWriter, request *chatRequest, number int3
 
 // generate is the model, with the sampler that obeys the request's options.
 func generate(request *chatRequest) *answer {
-	a := &answer{finish: "stop", input: len(request.prompt()) / 4, calls: chooseCalls(request)}
+	a := &answer{finish: "stop", calls: chooseCalls(request)}
+	a.input = len(request.prompt())/4 + 30*len(request.Tools) + 5*len(request.Messages)
 	if request.Effort != "" {
 		a.reasoning = tokenize("The user wants it done.")
 	}
@@ -295,7 +296,8 @@ func (a *answer) events(request *chatRequest) []object {
 	for i, c := range a.calls {
 		deltas = append(deltas, object{"tool_calls": []object{a.callOpening(i, "")}})
 		for _, token := range c.arguments {
-			deltas = append(deltas, object{"tool_calls": []object{{"index": i, "function": object{"arguments": token}}}})
+			fragment := object{"index": i, "function": object{"arguments": token}}
+			deltas = append(deltas, object{"tool_calls": []object{fragment}})
 		}
 	}
 

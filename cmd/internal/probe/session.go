@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -22,10 +23,11 @@ type session struct {
 	concessions concessions
 	rateLimits  int // requests in a row that were given up for a rate limit
 
-	control      *Reply  // of the scenario text
-	call         *Reply  // of the scenario call, if a call came
-	parallel     *Reply  // of the scenario parallel, if a call came
-	forcing      forcing // the way in which it came
+	control      *Reply        // of the scenario text
+	call         *Reply        // of the scenario call, if a call came
+	parallel     *Reply        // of the scenario parallel, if a call came
+	quickestWait time.Duration // for the first output of any stream so far; 0 before there is one
+	forcing      forcing       // the way in which it came
 	refusesTools bool
 	blamedBefore map[*stream.Rule]bool // the differences from a twin that repeats have confirmed
 }

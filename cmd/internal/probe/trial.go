@@ -64,6 +64,7 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 	}
 	if reply.Complete {
 		t.update(func() { t.column.Habits.Add(reply.Track) })
+		t.recordWait(reply)
 	}
 	if reply.Complete && st.twin {
 		t.compareWithTwin(st, reply)

@@ -196,7 +196,8 @@ func usageDifferences(whole, other *Reply, hasSameOutput bool) []difference {
 		if !other.sent.WantsUsage || other.has(usageMissing) {
 			return nil
 		}
-		return []difference{{"usage", usageDiffers.At(other.finish(), "the whole reply has usage, and the stream has none")}}
+		message := "the whole reply has usage, and the stream has none"
+		return []difference{{"usage", usageDiffers.At(other.finish(), message)}}
 	}
 
 	var found []difference

@@ -89,7 +89,7 @@ func fileInFolder(folder, path string, isHidden bool) *Input {
 	case info.IsDir():
 		in.err = &SkippedError{Reason: "it is a link to a folder; name it to read it", MayBeCapture: true}
 	case !info.Mode().IsRegular():
-		in.err = &SkippedError{Reason: "it is not a regular file; name it to read it", MayBeCapture: isCaptureName(path)}
+		in.err = &SkippedError{Reason: "it is not a regular file", MayBeCapture: isCaptureName(path)}
 	default:
 		in.path = path
 		in.Size = info.Size()

@@ -34,7 +34,8 @@ func TestALaterInputIsReadWhileItsNumbersAreUnknown(t *testing.T) {
 			t.Fatalf("before the first input, %d streams were read and %v numbered", read, numbers)
 		}
 
-		err = groups[0][0].Read(t.Context(), Visitor{Numbering: first, Observer: stream.Observer{Stream: func(*stream.Stream) {}}})
+		discard := stream.Observer{Stream: func(*stream.Stream) {}}
+		err = groups[0][0].Read(t.Context(), Visitor{Numbering: first, Observer: discard})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -22,7 +22,8 @@ type writer struct {
 }
 
 func (w writer) chunk(id, rest string) {
-	fmt.Fprintf(w, `%sdata: {"id":%q,"object":"chat.completion.chunk","choices":[{"index":0,%s}]}`+"\n\n", w.prefix, id, rest)
+	chunk := fmt.Sprintf(`{"id":%q,"object":"chat.completion.chunk","choices":[{"index":0,%s}]}`, id, rest)
+	fmt.Fprint(w, w.prefix, "data: ", chunk, "\n\n")
 }
 
 func (w writer) begin(id string) { w.chunk(id, `"delta":{"role":"assistant"}`) }

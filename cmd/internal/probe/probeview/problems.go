@@ -50,8 +50,7 @@ func problemSection(r *probe.Report, p *probe.Problem) view.Section {
 	rows.Add("where", view.Words(fmt.Sprintf("line %d of the response in %s", p.Line, example(r, p.Finding))))
 	rows.Add("bytes", view.Concat(view.Data(p.Excerpt.Before), view.Data(p.Excerpt.After).Mark()))
 	for _, other := range otherMessages(p) {
-		where := view.Words(" (" + example(r, other) + ")").In(view.Faint)
-		rows.Add("also", view.Concat(view.Words(other.Message), where))
+		rows.Add("also", withWhere(other.Message, example(r, other)))
 	}
 	rows.Add("breaks", view.Words(p.Breaks.String()))
 	rows.Add("advice", view.Words(p.Rule.Advice))
@@ -135,8 +134,7 @@ func lesserProblems(r *probe.Report) (warnings, notes view.Rows) {
 			for _, place := range p.Places {
 				columns = append(columns, columnName(r, place.Column))
 			}
-			where := view.Words(" (" + strings.Join(columns, ", ") + ")").In(view.Faint)
-			notes.Add(p.Rule.ID, view.Concat(view.Words(p.Rule.Summary), where))
+			notes.Add(p.Rule.ID, withWhere(p.Rule.Summary, strings.Join(columns, ", ")))
 		}
 	}
 	return warnings, notes

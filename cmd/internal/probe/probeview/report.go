@@ -52,7 +52,7 @@ func titled(heading string, rows view.Rows) []view.Block {
 }
 
 func overview(r *probe.Report) []view.Block {
-	var targets, stopped view.Rows
+	var targets view.Rows
 	for _, target := range r.Targets {
 		label := "target"
 		if len(r.Targets) > 1 {
@@ -64,110 +64,107 @@ func overview(r *probe.Report) []view.Block {
 		}
 		targets.Add(label, text)
 	}
-	for _, column := range r.Columns {
-		stopped.Add(columnName(r, column), view.Words(column.Stopped))
-	}
+	whyStopped := func(c *probe.Column) []string { return []string{c.Stopped} }
+	stopped := byColumn(r, "Not tested, or not to the end", whyStopped)
 
 	grid := Grid(r)
 	if len(grid) > 0 {
 		grid = append(grid, view.Gap{}, legend(r))
 	}
-	return spaced([]view.Block{targets}, grid, titled("Stopped early", mergeAlike(stopped)))
+	return spaced([]view.Block{targets}, grid, stopped)
 }
 
-// mergeAlike makes one row of neighbours that say the same.
-func mergeAlike(rows view.Rows) view.Rows {
-	var merged view.Rows
-	for _, row := range rows.Rows {
-		last := len(merged.Rows) - 1
-		if last >= 0 && merged.Rows[last].Text.String() == row.Text.String() {
-			merged.Rows[last].Label += ", " + row.Label
-			continue
+// byColumn lists under a heading what is said of some columns, each sentence once, with the columns that it holds for.
+func byColumn(r *probe.Report, heading string, sentencesOf func(*probe.Column) []string) []view.Block {
+	var sentences []string
+	columns := map[string][]string{}
+	for _, column := range r.Columns {
+		for _, sentence := range sentencesOf(column) {
+			if sentence != "" && columns[sentence] == nil {
+				sentences = append(sentences, sentence)
+			}
+			columns[sentence] = append(columns[sentence], columnName(r, column))
 		}
-		merged.Rows = append(merged.Rows, row)
 	}
-	return merged
+	if len(sentences) == 0 {
+		return nil
+	}
+	var list view.Indented
+	for _, sentence := range sentences {
+		list = append(list, view.Paragraph{Text: withWhere(sentence, strings.Join(columns[sentence], ", "))})
+	}
+	return []view.Block{view.Heading{Text: view.Words(heading)}, list}
+}
+
+// withWhere follows a sentence with the places that it holds for.
+func withWhere(sentence, where string) view.Text {
+	return view.Concat(view.Words(sentence), view.Words(" ("+where+")").In(view.Faint))
 }
 
 // remarks describes what is no fault, and still worth knowing.
 func remarks(r *probe.Report) []view.Block {
 	warnings, notes := lesserProblems(r)
-	var changes view.Rows
-	for _, column := range r.Columns {
-		changes.Add(columnName(r, column), view.Words(strings.Join(column.Notes, "; ")))
-	}
 	return spaced(
 		titled("Warnings, which alone are no fault", warnings),
 		titled("Legal, but it trips some clients", notes),
 		titled("Why some scenarios have no verdict on the server", reasons(r)),
-		titled("What the probe changed to get an answer", mergeAlike(changes)),
+		byColumn(r, "What the probe did to get an answer", func(c *probe.Column) []string { return c.Notes }),
 	)
 }
 
 // reasons explains each result that is neither a pass nor a problem, unless its column has stopped for that reason.
 func reasons(r *probe.Report) view.Rows {
-	type cause struct {
-		summary   string
-		scenarios []string
-		columns   []string
-	}
-	var causes []*cause
+	var summaries []string
+	scenarios := map[string][]string{}
+	columns := map[string][]string{}
 	for _, scenario := range r.Scenarios {
-		var own []*cause
 		for _, column := range r.Columns {
 			result := column.ResultOf(scenario)
 			needsReason := result.Outcome == probe.Model || !result.Outcome.WasTested()
-			if !needsReason || result.Summary == column.Stopped {
-				continue
-			}
-			i := slices.IndexFunc(own, func(c *cause) bool { return c.summary == result.Summary })
-			if i < 0 {
-				i = len(own)
-				own = append(own, &cause{summary: result.Summary, scenarios: []string{scenario.Name}})
-			}
-			own[i].columns = append(own[i].columns, columnName(r, column))
-		}
-		for _, c := range own {
-			isSame := func(earlier *cause) bool {
-				return earlier.summary == c.summary && slices.Equal(earlier.columns, c.columns)
-			}
-			i := slices.IndexFunc(causes, isSame)
-			if i < 0 {
-				causes = append(causes, c)
-			} else {
-				causes[i].scenarios = append(causes[i].scenarios, scenario.Name)
+			if needsReason && result.Summary != column.Stopped {
+				summaries = appendNew(summaries, result.Summary)
+				scenarios[result.Summary] = appendNew(scenarios[result.Summary], scenario.Name)
+				columns[result.Summary] = appendNew(columns[result.Summary], columnName(r, column))
 			}
 		}
 	}
 
 	var rows view.Rows
-	for _, c := range causes {
-		where := strings.Join(c.columns, ", ")
-		if len(c.scenarios) > 1 {
-			where += "; also " + strings.Join(c.scenarios[1:], ", ")
+	for _, summary := range summaries {
+		where := strings.Join(columns[summary], ", ")
+		if len(scenarios[summary]) > 1 {
+			where += "; also " + strings.Join(scenarios[summary][1:], ", ")
 		}
-		rows.Add(c.scenarios[0], view.Concat(view.Words(c.summary), view.Words(" ("+where+")").In(view.Faint)))
+		rows.Add(scenarios[summary][0], withWhere(summary, where))
 	}
 	return rows
 }
 
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
 // comparison says what the second of two servers changes, and how the streams of several providers differ.
 func comparison(r *probe.Report) []view.Block {
-	var providers []*probe.Target
+	providers := 0
 	for _, target := range r.Targets {
 		if target.Provider != "" {
-			providers = append(providers, target)
+			providers++
 		}
 	}
 	var blocks []view.Block
 	if len(r.Targets) == 2 && len(r.UntestedTargets()) == 0 && shareDialect(r) {
-		a, b := r.Targets[0], r.Targets[1]
+		a := r.Targets[0]
+		b := r.Targets[1]
 		blocks = spaced(
 			changes("Problems that b brings in: a does not show them", r.OnlyIn(b, a)),
 			changes("Problems that b hides or mends: only a shows them", r.OnlyIn(a, b)),
 		)
 	}
-	if len(providers) > 1 {
+	if providers > 1 {
 		blocks = spaced(blocks, habits(r))
 	}
 	return blocks
@@ -214,12 +211,13 @@ func changes(heading string, list []probe.Change) []view.Block {
 			dialects = append(dialects, shortName(list[0].Dialect))
 			list = list[1:]
 		}
-		summary := view.Words(rule.Summary)
+		summary := withWhere(rule.Summary, strings.Join(dialects, ", "))
 		summary[0].Section = rule.ID
-		rows.Add(rule.ID, view.Concat(summary, view.Words(" ("+strings.Join(dialects, ", ")+")").In(view.Faint)))
+		rows.Add(rule.ID, summary)
 	}
 	if len(rows.Rows) == 0 {
-		return []view.Block{view.Heading{Text: view.Words(heading)}, view.Indented{view.Paragraph{Text: view.Words("none")}}}
+		none := view.Indented{view.Paragraph{Text: view.Words("none")}}
+		return []view.Block{view.Heading{Text: view.Words(heading)}, none}
 	}
 	return titled(heading, rows)
 }
@@ -238,10 +236,11 @@ func verdict(r *probe.Report) view.Verdict {
 			}
 		}
 	}
-	cost := fmt.Sprintf("sent %s, for %s", term.Count(spent.Requests, "request"), term.Count(spent.Tokens, "output token"))
+	requests := term.Count(spent.Requests, "request")
+	cost := fmt.Sprintf("sent %s, for at most %s", requests, term.Count(spent.Tokens, "output token"))
 	untested := r.UntestedTargets()
 	if len(untested) == len(r.Targets) {
-		return view.Verdict{Tone: view.Bad, Text: view.Words("nothing could be tested; " + cost)}
+		return view.Verdict{Tone: view.Bad, Text: view.Words("nothing could be tested")}
 	}
 
 	parts := []string{tally(counts)}
@@ -291,7 +290,8 @@ func List(scenarios []*probe.Scenario) []view.Block {
 	for _, s := range scenarios {
 		text := view.Words(s.Sends + " " + s.Requires)
 		if s.Costly {
-			text = view.Concat(text, view.Words(" Costly, so it runs only with --costly or --only "+s.Name+".").In(view.Warning))
+			warning := view.Words(" It is costly, so it runs only with --costly or --only " + s.Name + ".")
+			text = view.Concat(text, warning.In(view.Warning))
 		}
 		rows.Add(s.Name, text)
 	}
