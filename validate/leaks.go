@@ -87,6 +87,9 @@ func (r *review) isWanted(tag mark) bool {
 	if !tag.ordinary || tag.kind != thinkMark {
 		return false
 	}
+	if r.dialect.ThinksInText {
+		return true
+	}
 	name := strings.Trim(tag.text, "</>")
 	request := r.Exchange.RequestBody
 	return bytes.Contains(request, []byte(name+">")) || bytes.Contains(request, []byte(name+`\u003e`))

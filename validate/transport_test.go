@@ -142,7 +142,7 @@ func TestTransportFindings(t *testing.T) {
 	}{
 		{"healthy", sends(tick, nil, role, text, stop), readAll, ""},
 		{"the server hangs up", sends(tick, io.ErrUnexpectedEOF, role, text), readAll, "stream-cut"},
-		{"the server goes silent", silent, readAll, "timing-stall stream-cut"},
+		{"the server goes silent", silent, readAll, "stream-cut timing-stall"},
 		{"the caller leaves", sends(tick, nil, role+text, stop), readOnce, "stream-abandoned"},
 		{"the caller closes at the terminator", sends(tick, nil, role+text+stop), readOnce, ""},
 		{"the caller pauses", sends(tick, nil, role+text+text, stop), readWithPause, ""},

@@ -16,6 +16,14 @@ const (
 	AISDK     Client = "ai-sdk"
 	LangChain Client = "langchain"
 
+	// The chat of the package ai in a browser, by major version.
+	AI5 Client = "ai-5"
+	AI6 Client = "ai-6"
+	AI7 Client = "ai-7"
+	// The package @ag-ui/client, by major version.
+	AGUI0 Client = "ag-ui-client-0"
+	AGUI1 Client = "ag-ui-client-1"
+
 	LoopFirstChoice Client = "loop-first-choice" // reads choices[0] of every chunk
 	LoopFirstCall   Client = "loop-first-call"   // reads only tool_calls[0]
 	LoopLatestCall  Client = "loop-latest-call"  // appends arguments to the latest call
@@ -26,7 +34,7 @@ const (
 
 // Clients lists every client, libraries first.
 func Clients() []Client {
-	return []Client{Python, Node, Go, AISDK, LangChain,
+	return []Client{Python, Node, Go, AISDK, LangChain, AI5, AI6, AI7, AGUI0, AGUI1,
 		LoopFirstChoice, LoopFirstCall, LoopLatestCall, LoopAssignID, LoopConcatID, LoopEveryLine}
 }
 

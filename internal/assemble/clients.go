@@ -1,9 +1,11 @@
 package assemble
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 // Clients says what is known of the client libraries of one dialect.
@@ -48,4 +50,31 @@ func (d *Dialect) NameBrokenClients(s *stream.Stream) {
 			f.Breaks = d.BrokenClients(*f)
 		}
 	}
+}
+
+// Each says that some clients all go wrong in the same way.
+func Each(effect string, clients ...stream.Client) stream.Breaks {
+	breaks := stream.Breaks{}
+	for _, client := range clients {
+		breaks[client] = effect
+	}
+	return breaks
+}
+
+// WithFraming adds to a dialect's effects those of the faults in SSE and JSON,
+// which are the same for any client that reads SSE by the standard and parses each payload.
+func WithFraming(clients []stream.Client, own map[*stream.Rule]stream.Breaks) map[*stream.Rule]stream.Breaks {
+	effects := map[*stream.Rule]stream.Breaks{}
+	notJSON := []*stream.Rule{
+		frame.InvalidJSON, NotObject, frame.BlankLineMissing, frame.BlankLineSpaces, frame.EventsGlued,
+		frame.PrefixDoubled, frame.LineBroken, frame.PayloadIndented,
+	}
+	for _, rule := range notJSON {
+		effects[rule] = Each("throws", clients...)
+	}
+	for _, rule := range []*stream.Rule{frame.DataPrefixMissing, frame.ErrorField, frame.LastEventOpen} {
+		effects[rule] = Each("drops the event", clients...)
+	}
+	maps.Copy(effects, own)
+	return effects
 }

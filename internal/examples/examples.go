@@ -26,6 +26,7 @@ type Example struct {
 // signs writes out what a text file cannot hold plainly.
 var signs = strings.NewReplacer(
 	"␍\n", "\r",
+	"⟨CR⟩", "\r",
 	"␠", " ",
 	"⟨BOM⟩", "\ufeff",
 	"⟨FF⟩", "\xff",

@@ -31,7 +31,7 @@ const readChat = (ai) => async (api) => {
   const parts = state.messages.slice(1).flatMap((message) => message.parts);
   const textOf = (type) => join(parts, (part) => (part.type === type ? part.text : ""));
   const calls = parts.filter((part) => part.toolCallId !== undefined).map((part) => {
-    const input = part.input ?? part.rawInput ?? {};
+    const input = part.input === undefined ? (part.rawInput ?? {}) : part.input;
     return call(part.toolCallId, part.toolName ?? part.type.slice("tool-".length), JSON.stringify(input));
   });
   return completion(textOf("text"), textOf("reasoning"), calls, parts.some((part) => part.state?.endsWith("streaming")));

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,8 +51,9 @@ func newTrial(t *testing.T, name string, body []byte, options inspect.Options) t
 // trials returns every rule's examples that are the body of a response, and their siblings.
 func trials(t *testing.T) (all []trial) {
 	for _, rule := range validate.Rules() {
-		isAboutReply := !strings.HasPrefix(rule.ID, "history-") && rule.ID != "stream-missing"
-		if rule.Blame == stream.Capture || rule.ID == "limit-exceeded" || !isAboutReply {
+		// A resumed stream is read through another entry point.
+		isExempt := slices.Contains([]string{"stream-missing", "limit-exceeded", "responses-resumed"}, rule.ID)
+		if rule.Blame == stream.Capture || strings.HasPrefix(rule.ID, "history-") || isExempt {
 			continue
 		}
 		example := examples.Of(rule).Bytes()
@@ -65,6 +68,13 @@ func trials(t *testing.T) (all []trial) {
 		}
 	}
 	bodies := siblings()
+	for _, name := range []string{"ai-sdk-ui", "ai-sdk-ui-new", "ag-ui", "ag-ui-new"} {
+		healthy, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		maps.Copy(bodies, mutations(name, string(healthy)))
+	}
 	for _, name := range slices.Sorted(maps.Keys(bodies)) {
 		all = append(all, newTrial(t, name, []byte(bodies[name]), inspect.Options{Handling: inspect.Wire}))
 	}
@@ -113,6 +123,11 @@ func (tr trial) checkClaim(t *testing.T, l library, o outcome) {
 	s := tr.stream
 	wasCut := !s.Complete && (len(s.Choices) == 0 || s.Choices[0].Finish == "")
 	wentWrong := o.Error != "" || got != want || wasCut || s.Error != nil
+	// The final message cannot show that the chat dropped a last event with no output, or what it showed on the way.
+	leavesNoTrace := strings.HasSuffix(tr.name, "no last blank line") || strings.HasSuffix(tr.name, "input-delta twice")
+	if l.dialect == "ai-sdk-ui" && leavesNoTrace && !wentWrong {
+		return
+	}
 	if wentWrong != (len(claims) > 0) {
 		t.Errorf("%s: the claims are %q; it gave %s, and the stream says %s; found %v",
 			tr.name, claims, cmp.Or(o.Error, got), want, tr.findings)
@@ -120,7 +135,7 @@ func (tr trial) checkClaim(t *testing.T, l library, o outcome) {
 	}
 
 	saysItFails := func(claim string) bool {
-		return strings.HasPrefix(claim, "throws") || strings.Contains(claim, "an error")
+		return strings.HasPrefix(claim, "throws") || strings.Contains(claim, " an error")
 	}
 	saysEither := func(claim string) bool {
 		return strings.Contains(claim, " or ") || strings.Contains(claim, "and throws")
@@ -130,14 +145,18 @@ func (tr trial) checkClaim(t *testing.T, l library, o outcome) {
 	}
 }
 
-// ownPart picks from a claim such as "works, or from version 7 throws" what it says of this version.
+// ownPart picks from a claim such as "throws before version 7" what it says of this version.
 func (l library) ownPart(claim string) string {
+	isVersion7 := strings.HasSuffix(l.name, "-7")
 	earlier, later, differs := strings.Cut(claim, ", or from version 7 ")
-	claim = earlier
-	if differs && strings.HasSuffix(l.name, "-7") {
-		claim = later
-	}
-	if claim == "works" || claim == "reads it" {
+	switch {
+	case differs && isVersion7:
+		return later
+	case differs:
+		return earlier
+	case strings.HasSuffix(claim, " before version 7") && isVersion7:
+		return ""
+	case strings.HasSuffix(claim, " from version 7") && !isVersion7:
 		return ""
 	}
 	return claim

@@ -50,7 +50,7 @@ func mutations(label, healthy string) map[string]string {
 
 	body := all[label+": healthy"]
 	all[label+": CRLF"] = strings.ReplaceAll(body, "\n", "\r\n")
-	all[label+": no blank lines"] = strings.ReplaceAll(body, "\n\n", "\n")
+	all[label+": a blank line lost"] = strings.Replace(body, "\n\n", "\n", 1)
 	all[label+": no last blank line"] = strings.TrimSuffix(body, "\n")
 	all[label+": comments"] = strings.ReplaceAll(body, "\n\n", "\n\n: ping\n\n")
 	all[label+": no space"] = strings.ReplaceAll(body, "data: ", "data:")

@@ -48,6 +48,11 @@ func libraries() []library {
 		{"responses/openai-node-6", stream.Node, responsesDialect, node("openai-6-responses")},
 		{"responses/openai-node-7", stream.Node, responsesDialect, node("openai-7-responses")},
 		{"responses/openai-python", stream.Python, responsesDialect, python("responses")},
+		{"ui/ai-5", stream.AI5, "ai-sdk-ui", node("ai-5")},
+		{"ui/ai-6", stream.AI6, "ai-sdk-ui", node("ai-6")},
+		{"ui/ai-7", stream.AI7, "ai-sdk-ui", node("ai-7")},
+		{"agui/0", stream.AGUI0, "ag-ui", node("ag-ui-client-0")},
+		{"agui/1", stream.AGUI1, "ag-ui", node("ag-ui-client-1")},
 	}
 }
 

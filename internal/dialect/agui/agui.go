@@ -1,0 +1,58 @@
+// Package agui is AG-UI, the stream of events from an agent's server to an application. Each run is one stream.
+package agui
+
+import (
+	"fmt"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
+)
+
+// Dialect is ag-ui.
+var Dialect = &assemble.Dialect{
+	Name:            "ag-ui",
+	Terminator:      "RUN_FINISHED",
+	Application:     true,
+	Anonymous:       true,
+	FinishOptional:  true,
+	StopCoversCalls: true,
+
+	Detect: detect,
+	Place:  place,
+	ID:     runID,
+
+	New:     newDecoder,
+	Message: messages,
+	ErrorEvent: func(message string) []byte {
+		return fmt.Appendf(nil, `data: {"type":"RUN_ERROR","message":%s}`+"\n\n", payload.Quote(message))
+	},
+	Clients:           clients,
+	Rules:             rules,
+	LosesCallIdentity: []*stream.Rule{notOpen, eventInvalid},
+}
+
+func detect(event payload.Value) bool {
+	eventType := event.Get("type").Str()
+	members, known := shapes[eventType]
+	if eventType == "RAW" || eventType == "CUSTOM" { // Other protocols have these words too.
+		return len(members.Misfits(eventType, event)) == 0
+	}
+	return known
+}
+
+func place(event payload.Value) assemble.Place {
+	if event.Get("type").Is("RUN_STARTED") {
+		return assemble.Opens
+	}
+	return assemble.Continues
+}
+
+// runID names a stream only at its start, so that another id at its end is a fault of this run and not another run.
+func runID(event payload.Value) []byte {
+	if place(event) != assemble.Opens {
+		return nil
+	}
+	return shape.Get(event, "runId").Bytes()
+}

@@ -1,0 +1,65 @@
+// Package aisdk is the stream from an application's server to the AI SDK's chat in a browser:
+// the UI message stream of version 5 and later, and the data stream before it.
+package aisdk
+
+import (
+	"fmt"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// Dialect is ai-sdk-ui.
+var Dialect = &assemble.Dialect{
+	Name:            "ai-sdk-ui",
+	Terminator:      "finish event",
+	Application:     true,
+	Anonymous:       true,
+	FinishOptional:  true,
+	StopCoversCalls: true,
+
+	Detect:      detect,
+	Place:       place,
+	ID:          messageID,
+	LinePayload: dataStreamPayload,
+
+	New:     newDecoder,
+	Message: message,
+	ErrorEvent: func(message string) []byte {
+		return fmt.Appendf(nil, `data: {"type":"error","errorText":%s}`+"\n\n", payload.Quote(message))
+	},
+	Clients:           clients,
+	Rules:             rules,
+	LosesCallIdentity: []*stream.Rule{partNotOpen, eventInvalid},
+}
+
+func detect(event payload.Value) bool {
+	eventType := event.Get("type").Str()
+	members, known := shapeOf(eventType)
+	switch eventType {
+	case dataStreamType:
+		return true
+	case "start", "finish", "abort", "error", "file", "custom":
+		// Private protocols have events of these names too, with members of their own.
+		return members.Describes(event) && (eventType != "error" || event.Get("errorText").Exists())
+	}
+	return known
+}
+
+func place(event payload.Value) assemble.Place {
+	switch {
+	case event.Get("type").Is("start"):
+		return assemble.Opens
+	case event.Get("type").Is(dataStreamType) && beginsDataStream(event):
+		return assemble.MayOpen
+	}
+	return assemble.Continues
+}
+
+func messageID(event payload.Value) []byte {
+	if !event.Get("type").Is("start") {
+		return nil
+	}
+	return event.Get("messageId").Bytes()
+}
