@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -113,14 +114,18 @@ func (p *proxyCommand) runAlone(ctx context.Context, listener net.Listener, forw
 	screen := p.output.screen()
 	screen.Println("Base URL: ", screen.Paint(term.Bold, "http://"+listener.Addr().String()+forwarder.BasePath()))
 	screen.Println("Forwarding to ", term.Line(new(redact.Secrets).URL(forwarder.Upstream.String())))
-	screen.Println("Saving in ", term.Line(p.folder), "; each file's name ends in the number of its line. Ctrl-C stops.")
+	screen.Println("Saving in ", term.Line(p.folder), "; a file's name ends in its number below. Ctrl-C stops.")
 	if err := screen.Flush(); err != nil {
 		return err
 	}
 
 	log := startLog(screen)
+	history := checker.NewHistory()
+	var checking sync.Mutex
 	forwarder.Done = func(saved proxy.Saved) {
-		log.print(summaryOf(saved, checker, screen.Display))
+		checking.Lock()
+		defer checking.Unlock()
+		log.print(summaryOf(saved, history, screen.Display))
 		if saved.Err != nil {
 			complain(saved.Err.Error())
 		}
@@ -129,7 +134,7 @@ func (p *proxyCommand) runAlone(ctx context.Context, listener net.Listener, forw
 }
 
 // summaryOf reads an exchange back from its capture, and returns its lines for the log.
-func summaryOf(saved proxy.Saved, checker *validate.Checker, display term.Display) string {
+func summaryOf(saved proxy.Saved, history *validate.History, display term.Display) string {
 	var s *stream.Stream
 	var findings stream.Findings
 	if file, err := os.Open(saved.File); err == nil {
@@ -137,7 +142,7 @@ func summaryOf(saved proxy.Saved, checker *validate.Checker, display term.Displa
 		streams, _ := inspect.ReadAll(file, inspect.Options{Source: saved.File}) // other traffic holds no stream
 		if len(streams) > 0 {
 			s = streams[0]
-			findings = checker.Check(s)
+			findings = history.Check(s).Findings
 		}
 	}
 	var lines []string
