@@ -22,7 +22,7 @@ func (s *Secrets) Field(name, value string) string {
 		return Mask
 	case strings.HasPrefix(value, "{"): // a gateway's settings
 		return string(s.Body([]byte(value)))
-	case isUnknownHeader(name) && mayHoldKey(value):
+	case isUnknownParameter(name) && mayHoldKey(value):
 		for _, word := range wordsOf(value) {
 			s.remember(word, suspected)
 		}
@@ -60,11 +60,6 @@ func (s *Secrets) rememberUser(userAndPassword string) {
 		password = user
 	}
 	s.remember(password, certain)
-}
-
-func isUnknownHeader(name string) bool {
-	normal := normalise(name)
-	return !endsInAny(normal, ordinaryHeaderEndings) && !endsInAny(normal, harmlessEndings)
 }
 
 func mayHoldKey(value string) bool {

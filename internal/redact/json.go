@@ -25,7 +25,9 @@ func isConversation(v payload.Value) bool {
 	case "messages", "input", "contents", "prompt", "system", "instructions", "systemInstruction", "system_instruction",
 		"content", "text", "parts", "refusal", "answer", "completion", "generated_text", "transcript", "summary",
 		"reasoning_content", "reasoning_details", "thinking", "thinking_blocks", "tool_plan", "logprobs",
-		"arguments", "args", "partial_json", "inputTextDelta", "failed_generation", "documents", "prediction":
+		"arguments", "args", "partial_json", "inputTextDelta", "action", "operation", "failed_generation",
+		"annotation", "annotations", "citation", "citations", "search_results", "groundingMetadata",
+		"documents", "prediction", "input_examples":
 		return true
 	case "delta", "response", "output", "reasoning", "code", "result":
 		return v.Kind() == payload.String
@@ -94,12 +96,12 @@ func (w *walker) setting(v payload.Value, inherited sensitivity) {
 
 func isError(v payload.Value) bool {
 	hasMessage := v.Get("message").Kind() == payload.String
-	return string(v.Key()) == "error" || (hasMessage && v.Get("code").Exists())
+	return string(v.Key()) == "error" || (hasMessage && (v.Get("code").Exists() || v.Get("type").Is("error")))
 }
 
 func isErrorText(v payload.Value) bool {
 	switch string(v.Key()) {
-	case "error", "errorText", "message", "detail":
+	case "error", "errorText", "detail":
 		return true
 	}
 	return false

@@ -22,16 +22,19 @@ var (
 		"secretkey", "subscriptionkey", "virtualkey",
 		"accesstoken", "adtoken", "apitoken", "authorizationtoken", "authtoken", "bearertoken", "idtoken",
 		"privatetoken", "refreshtoken", "securitytoken", "sessiontoken",
-		"assertion", "auth", "authentication", "authorization", "cookie", "credential", "credentials", "jwt",
+		"authorization", "clientassertion", "cookie", "credential", "credentials", "jwt",
 		"passphrase", "passwd", "password", "secret",
 	}
-	suspectedEndings = []string{"key", "keys", "token", "session", "pwd"}
+	suspectedEndings = []string{"key", "keys", "token", "session", "pwd", "assertion", "auth", "authentication"}
+	// In a body these may name anything, but a header has them for one purpose.
+	certainParameterEndings = []string{"assertion", "auth", "authentication"}
 	// These only end like a credential's name. The cache keys tell conversations apart.
 	harmlessEndings = []string{"cachekey", "idempotencykey", "publickey", "websocketkey", "padtoken", "invalidtoken"}
 
-	// ordinaryHeaderEndings are those of headers whose values are often long and random, and are no secret.
-	ordinaryHeaderEndings = []string{
-		"accept", "agent", "authority", "baggage", "beta", "by", "control", "date", "digest", "encoding", "etag", "for",
+	// ordinaryEndings are those of headers and parameters whose values are often long and random, and are no secret.
+	ordinaryEndings = []string{
+		"accept", "after", "agent", "authority", "baggage", "before", "beta", "by", "control", "cursor",
+		"date", "digest", "encoding", "etag", "for",
 		"forwarded", "host", "id", "ip", "language", "match", "md5", "model", "name", "organization", "origin", "path",
 		"project", "ray", "referer", "region", "sha256", "title", "trace", "traceparent", "tracestate", "type", "url",
 		"version", "via",
@@ -70,7 +73,10 @@ func sensitivityOfMember(name string) sensitivity {
 // while in a body it belongs to the model's reasoning.
 func sensitivityOfParameter(name string) sensitivity {
 	normal := normalise(name)
-	if normal == "sig" || normal == "code" || strings.HasSuffix(normal, "signature") {
+	switch {
+	case endsInAny(normal, certainParameterEndings):
+		return certain
+	case normal == "sig" || normal == "code" || strings.HasSuffix(normal, "signature"):
 		return suspected
 	}
 	return sensitivityOfMember(name)
@@ -78,6 +84,12 @@ func sensitivityOfParameter(name string) sensitivity {
 
 // IsCredential reports whether a header or URL parameter of this name is taken to hold a credential.
 func IsCredential(name string) bool { return sensitivityOfParameter(name) != harmless }
+
+// isUnknownParameter reports whether the name of a header or a URL's parameter says nothing of its value.
+func isUnknownParameter(name string) bool {
+	normal := normalise(name)
+	return !endsInAny(normal, ordinaryEndings) && !endsInAny(normal, harmlessEndings)
+}
 
 // holdsCredential reports whether a value is a credential, given what its name says.
 func holdsCredential(kind sensitivity, value string) bool {

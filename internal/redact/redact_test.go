@@ -59,6 +59,7 @@ func TestARequestsBodyLosesItsCredentials(t *testing.T) {
 func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 	for _, body := range []string{
 		`{"metadata":{"issue_key":"PROJ-1234","link":"https://jira.example/?key=PROJ-1234"},"eos_token":"<|im_end|>"}`,
+		`{"metadata":{"assertion":"The sky is blue on a clear day","oauth":"google-oauth2"}}`,
 		`{"prompt_cache_key":"SHAPELESS","max_tokens":9,"model":"hf_model_name_or_path_of_a_model"}`,
 		`{"messages":[{"role":"user","content":"is SHAPED a key? password = hunter2hunter2"}]}`,
 		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
@@ -122,9 +123,12 @@ func TestADummyKeyAltersNothing(t *testing.T) {
 
 func TestURL(t *testing.T) {
 	var s redact.Secrets
-	got := s.URL("https://me:first-secret7@host/v1?alt=sse&key=second%2Dsecret7")
-	if got != "https://REDACTED@host/v1?alt=sse&key=REDACTED" || s.Known("first-secret7 second-secret7") != "REDACTED REDACTED" {
+	got := s.URL("https://me:first-secret7@host/v1?alt=sse&key=second%2Dsecret7&vk=" + shapeless)
+	if got != "https://REDACTED@host/v1?alt=sse&key=REDACTED&vk=REDACTED" {
 		t.Errorf("got %s", got)
+	}
+	if answer := s.Known("first-secret7 second-secret7 " + shapeless); answer != "REDACTED REDACTED "+shapeless {
+		t.Errorf("got %s", answer)
 	}
 }
 

@@ -12,11 +12,15 @@ func (s *Secrets) URL(address string) string {
 	edits := s.inUser(address)
 	for _, p := range parametersOf(address) {
 		kind := sensitivityOfParameter(p.name)
-		if p.name == "key" || p.name == "token" {
+		value := unescape(address[p.start:p.end])
+		switch {
+		case p.name == "key" || p.name == "token":
 			kind = certain
+		case kind == harmless && isUnknownParameter(p.name) && looksRandom(value):
+			kind = suspected
 		}
 		if kind != harmless {
-			s.remember(unescape(address[p.start:p.end]), kind)
+			s.remember(value, kind)
 			edits = append(edits, masking(p.start, p.end))
 		}
 	}
