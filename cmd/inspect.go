@@ -70,6 +70,7 @@ func (i *inspectCommand) run(c *cobra.Command, arguments []string) error {
 	if i.events && i.output.format != "text" && i.output.format != "json" {
 		return usageError{errors.New("--events goes with --format text or json")}
 	}
+	i.inputs.config.Options.Lean = i.output.format == "content"
 	r, err := begin(c, arguments, &i.inputs, &i.output)
 	if r == nil {
 		return err
@@ -95,8 +96,8 @@ func (t target) whileLive(event func(*stream.Stream, *stream.Event)) func(*strea
 const mostRemarks = 20
 
 // showStreams shows each stream, and records whether any is faulty.
-// A format that has no place for a fault or a repair has them remarked on stderr.
-func showStreams(r *run, remarksOnStderr bool, newView func(target) stream.Observer) error {
+// Remark returns what stderr must say of a stream, where the format has no place for it. It may be nil.
+func showStreams(r *run, remark func(*stream.Stream) string, newView func(target) stream.Observer) error {
 	return r.each(func(index int, in *source.Input, screen *term.Screen) job {
 		observer := newView(target{screen: screen, follows: index > 0, isLive: in.IsLive()})
 		faulty := false
@@ -104,13 +105,13 @@ func showStreams(r *run, remarksOnStderr bool, newView func(target) stream.Obser
 		show := func(s *stream.Stream) {
 			observer.Stream(s)
 			faulty = faulty || describe.IsFaulty(s)
-			if remarksOnStderr && needsRemark(s) {
-				remarks = addRemark(remarks, s)
+			if remark != nil {
+				remarks = addRemark(remarks, s, remark(s))
 			}
 		}
 		finish := func() {
 			for _, remark := range remarks {
-				complain(remark)
+				complain(term.Line(remark))
 			}
 			r.faulty = r.faulty || faulty
 		}
@@ -118,24 +119,28 @@ func showStreams(r *run, remarksOnStderr bool, newView func(target) stream.Obser
 	})
 }
 
-func needsRemark(s *stream.Stream) bool {
-	isRepair := func(f stream.Finding) bool { return f.Repair != "" }
-	return s.Status != stream.StatusComplete || slices.ContainsFunc(s.Findings, isRepair)
-}
-
-func addRemark(remarks []string, s *stream.Stream) []string {
+func addRemark(remarks []string, s *stream.Stream, remark string) []string {
 	switch {
-	case len(remarks) < mostRemarks:
-		return append(remarks, term.Line(words.Title(s)+": "+describe.Status(s).Text.String()))
-	case len(remarks) == mostRemarks:
-		return append(remarks, term.Line(s.Source)+": more streams are like these; ssescope validate lists them")
-	default:
+	case remark == "", len(remarks) > mostRemarks:
 		return remarks
+	case len(remarks) == mostRemarks:
+		return append(remarks, s.Source+": more streams are like these; the text format shows them all")
+	default:
+		return append(remarks, words.Title(s)+": "+remark)
 	}
 }
 
+// statusRemark returns the status of a stream that is not complete, or was repaired.
+func statusRemark(s *stream.Stream) string {
+	isRepair := func(f stream.Finding) bool { return f.Repair != "" }
+	if s.Status == stream.StatusComplete && !slices.ContainsFunc(s.Findings, isRepair) {
+		return ""
+	}
+	return describe.Status(s).Text.String()
+}
+
 func (i *inspectCommand) writeEvents(r *run, asJSON bool) error {
-	return showStreams(r, false, func(t target) stream.Observer {
+	return showStreams(r, nil, func(t target) stream.Observer {
 		events := &inspectview.Events{Screen: t.screen, AsJSON: asJSON, Raw: i.raw, Live: t.isLive, Follows: t.follows}
 		return stream.Observer{Event: events.Event, Stream: events.Stream}
 	})
@@ -145,7 +150,7 @@ func (i *inspectCommand) writeText(r *run) error {
 	if i.events {
 		return i.writeEvents(r, false)
 	}
-	return showStreams(r, false, func(t target) stream.Observer {
+	return showStreams(r, nil, func(t target) stream.Observer {
 		message := &inspectview.Message{Screen: t.screen, Options: i.options, Follows: t.follows}
 		return stream.Observer{Event: t.whileLive(message.Event), Stream: message.Stream}
 	})
@@ -155,13 +160,13 @@ func (i *inspectCommand) writeJSON(r *run) error {
 	if i.events {
 		return i.writeEvents(r, true)
 	}
-	return showStreams(r, false, func(t target) stream.Observer {
+	return showStreams(r, nil, func(t target) stream.Observer {
 		return stream.Observer{Stream: func(s *stream.Stream) { view.JSON(t.screen, s) }}
 	})
 }
 
 func (i *inspectCommand) writeMarkdown(r *run) error {
-	return showStreams(r, false, func(t target) stream.Observer {
+	return showStreams(r, nil, func(t target) stream.Observer {
 		return stream.Observer{Stream: func(s *stream.Stream) {
 			t.screen.Fail(markdown.Draw(t.screen, view.Of(i.options.Stream(s))))
 		}}
@@ -169,14 +174,21 @@ func (i *inspectCommand) writeMarkdown(r *run) error {
 }
 
 func writeContent(r *run) error {
-	return showStreams(r, true, func(t target) stream.Observer {
+	return showStreams(r, statusRemark, func(t target) stream.Observer {
 		content := &inspectview.Content{Screen: t.screen, Follows: t.follows}
 		return stream.Observer{Event: t.whileLive(content.Event), Stream: content.Stream}
 	})
 }
 
 func writeMessages(r *run) error {
-	return showStreams(r, true, func(t target) stream.Observer {
+	remark := func(s *stream.Stream) string {
+		isEmpty := func(choice *stream.Choice) bool { return len(dialect.Message(s, choice)) == 0 }
+		if slices.ContainsFunc(s.Choices, isEmpty) {
+			return words.Join("; ", statusRemark(s), "a choice has nothing to send back, so no message is printed for it")
+		}
+		return statusRemark(s)
+	}
+	return showStreams(r, remark, func(t target) stream.Observer {
 		return stream.Observer{Stream: func(s *stream.Stream) {
 			for _, choice := range s.Choices {
 				if message := dialect.Message(s, choice); len(message) > 0 {
@@ -188,7 +200,7 @@ func writeMessages(r *run) error {
 }
 
 func writeCompletions(r *run) error {
-	return showStreams(r, true, func(t target) stream.Observer {
+	return showStreams(r, statusRemark, func(t target) stream.Observer {
 		return stream.Observer{Stream: func(s *stream.Stream) {
 			completion := dialect.Completion(s)
 			if s.Error != nil { // A failed reply holds its error, which may quote a key.

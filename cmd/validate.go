@@ -67,6 +67,7 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	v.inputs.config.Options.Lean = v.output.format != "html" // Only a page shows the reply.
 	r, err := begin(c, arguments, &v.inputs, &v.output)
 	if r == nil {
 		return err

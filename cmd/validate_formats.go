@@ -55,8 +55,11 @@ func newValidation(r *run, command string, checker *validate.Checker) *validatio
 	}
 }
 
-// A listener is what a format does with one input. Only checked is needed. The rest are as in a [job].
+// A listener is what a format does with one input. Only checked is needed. The other functions are as in a [job].
 type listener struct {
+	// from is the least severity that the format prints. If it is set, checked
+	// is not called for a stream with no such finding, which most in a log are.
+	from    stream.Severity
 	event   func(*stream.Stream, *stream.Event)
 	checked func(validateview.Checked)
 	last    func()
@@ -68,11 +71,17 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 		l := listen(in, screen)
 		own := validateview.NewSummary(v.checker)
 		readingFault := false
+
 		check := func(s *stream.Stream) {
 			checked := v.check(in, s)
 			own.Add(checked)
 			readingFault = readingFault || describe.IsFaulty(s)
-			l.checked(checked)
+			if checked.Gravest() >= l.from {
+				in.WhenNumbered(s, func() {
+					checked.Findings.SetOrigin(s)
+					l.checked(checked)
+				})
+			}
 		}
 		finish := func() {
 			v.summary.Merge(own)
@@ -81,7 +90,13 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 				l.finish()
 			}
 		}
-		return job{Observer: stream.Observer{Event: l.event, Stream: check}, last: l.last, finish: finish}
+		return job{
+			Observer:     stream.Observer{Event: l.event, Stream: check},
+			keepWire:     l.event != nil,
+			numbersLater: true,
+			last:         l.last,
+			finish:       finish,
+		}
 	})
 }
 
@@ -103,14 +118,19 @@ func (v *validation) check(in *source.Input, s *stream.Stream) validateview.Chec
 	return checked
 }
 
+// leastPrinted returns the least severity that is printed for people.
+func (v *validation) leastPrinted() stream.Severity {
+	if v.notes {
+		return stream.SeverityNote
+	}
+	return stream.SeverityWarning
+}
+
 // printed returns the findings to print, which are without the notes unless those are asked for.
 func (v *validation) printed(c validateview.Checked) stream.Findings {
-	if v.notes {
-		return c.Findings
-	}
 	var printed stream.Findings
 	for _, f := range c.Findings {
-		if f.Severity > stream.SeverityNote {
+		if f.Severity >= v.leastPrinted() {
 			printed = append(printed, f)
 		}
 	}
@@ -122,6 +142,7 @@ func (v *validation) drawFindings(draw view.Draw) error {
 	return v.each(func(in *source.Input, screen *term.Screen) listener {
 		var list validateview.List
 		return listener{
+			from:    v.leastPrinted(),
 			checked: func(c validateview.Checked) { screen.Fail(draw(screen, view.Of(list.Add(v.printed(c))...))) },
 			last:    func() { screen.Fail(draw(screen, view.Of(list.Rest(in.Name)...))) },
 		}
@@ -156,7 +177,7 @@ func (v *validation) writeMarkdown() error {
 
 func (v *validation) writeJSON() error {
 	return v.each(func(_ *source.Input, screen *term.Screen) listener {
-		return listener{checked: func(c validateview.Checked) {
+		return listener{from: stream.SeverityNote, checked: func(c validateview.Checked) {
 			for i := range c.Findings {
 				view.JSON(screen, &c.Findings[i])
 			}
@@ -166,7 +187,7 @@ func (v *validation) writeJSON() error {
 
 func (v *validation) writeGitHub() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
-		return listener{checked: func(c validateview.Checked) {
+		return listener{from: v.leastPrinted(), checked: func(c validateview.Checked) {
 			for _, f := range v.printed(c) {
 				ci.GitHub(screen, f)
 			}
@@ -220,6 +241,7 @@ func (v *validation) writeSARIF() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		own := map[*stream.Rule]bool{}
 		return listener{
+			from: v.leastPrinted(),
 			checked: func(c validateview.Checked) {
 				for _, f := range v.printed(c) {
 					own[f.Rule] = true

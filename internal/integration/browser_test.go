@@ -185,7 +185,7 @@ func TestThePanelShowsBytesAsSent(t *testing.T) {
 		page := open(t, "validate", saved(t, streamtest.Role("c")+streamtest.Chunk("c", long, "")+streamtest.Stop("c")))
 		page.click(".finding.bad button")
 		page.shows("#sent", `"a b a b `, "bytes not shown")
-		page.holds(`$("#sent .fault").textContent === '"tool_calls":7'`, `isSeen("#sent .fault")`)
+		page.holds(`$("#sent .fault.bad").textContent === '"tool_calls":7'`, `isSeen("#sent .fault.bad")`)
 	})
 	t.Run("a framing fault", func(t *testing.T) {
 		unspaced := strings.Replace(streamtest.Text("c", "Hi"), "data: ", "data:", 1)
@@ -218,6 +218,26 @@ func capture(endsAt int, reads map[int]string) string {
 	}
 	lines = append(lines, fmt.Sprintf(`{"at_ms":%d,"end":"timeout"}`, endsAt))
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func TestADiffShowsWhatTheTerminalDoes(t *testing.T) {
+	page := open(t, "diff", "sample:openai-tool-calls", "sample:qwen-tool-calls", "sample:kimi-tool-calls")
+	page.shows("table", "get_weather", `"city": "上海"`, "I'll check both.")
+	page.shows("th", "a openai", "b qwen", "c kimi")
+
+	const habit = `all("tr").find((row) => row.innerText.startsWith("id on later tool fragments"))`
+	page.holds(habit + `.querySelector(".warning").textContent.includes('""')`)
+	page.evaluate(habit + `.cells[2].querySelector("[data-chunk]").click()`)
+	page.shows("#sent", `"id":""`)
+
+	page.do(chromedp.EmulateViewport(375, 667))
+	page.holds(`all("td").every((cell) => cell.scrollWidth <= cell.clientWidth)`,
+		`all("td").every((cell) => cell.getBoundingClientRect().right <= 375)`)
+
+	page = open(t, "diff", "sample:slow-capture", "sample:gateway-text")
+	page.shows("table", "first token", "830 ms")
+	page.evaluate(`all("td [data-chunk]").find((piece) => piece.textContent.includes('" not"')).click()`)
+	page.shows("#sent", `" not"`)
 }
 
 func TestWaitsCommentsAndNotesAreShown(t *testing.T) {
@@ -260,7 +280,7 @@ func TestTheIndexLeadsWithFailures(t *testing.T) {
 	page := open(t, "validate", saved(t, log.String()))
 
 	page.shows("main > .card:first-child", "252 streams", "leaves out 52")
-	page.shows("#index tr:nth-child(1) .badge.bad", "complete, 1 error")
+	page.shows("#index tr:nth-child(1) .badge.bad", "complete, 2 errors")
 	page.shows("#index tr:nth-child(2) .badge.bad", "incomplete")
 
 	page.click("#faulty")

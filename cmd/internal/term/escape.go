@@ -49,14 +49,5 @@ func Line(text string) string { return escape(text, "", asGo) }
 // Block escapes text, but keeps its newlines and tabs.
 func Block(text string) string { return escape(text, "\n\t", asGo) }
 
-// Quoted escapes text as [Line] does, and puts it in quotes, which shows the spaces at its ends.
-func Quoted(text string) string {
-	quote := `"`
-	if strings.Contains(text, quote) {
-		quote = "'"
-	}
-	return quote + Line(text) + quote
-}
-
 // SafeJSON escapes the controls that JSON lets a string hold raw. The value stays the same.
 func SafeJSON(text []byte) []byte { return []byte(escape(string(text), "\n\t\r", asJSON)) }

@@ -13,9 +13,6 @@ const mostBytesInColumn = 32
 // Width returns the columns that unstyled text takes.
 func Width(text string) int { return runewidth.StringWidth(text) }
 
-// Pad fills unstyled text with spaces up to a width.
-func Pad(text string, width int) string { return runewidth.FillRight(text, width) }
-
 // Fit shortens unstyled text to a width, and marks the cut.
 func Fit(text string, width int) string {
 	return runewidth.Truncate(enoughFor(text, width+1), width, "…")
@@ -132,17 +129,4 @@ func Wrap(text string, width int) []string {
 	}
 	flow.Write(text)
 	return lines
-}
-
-// Conclude writes escaped text as a verdict: Green, Yellow or Red, behind a mark that says so without colour.
-func (s *Screen) Conclude(style Style, text string) {
-	s.Hang(s.Paint(style, map[Style]string{Green: "✓ ", Yellow: "! ", Red: "✗ "}[style]), 2, style, text)
-}
-
-// Hang writes escaped text after a label, and wraps it clear of the label. The label is painted already, and indent wide.
-func (s *Screen) Hang(label string, indent int, style Style, text string) {
-	for _, line := range Wrap(text, max(min(s.Width, 20), s.Width-indent)) {
-		s.Println(label, s.Paint(style, line))
-		label = strings.Repeat(" ", indent)
-	}
 }

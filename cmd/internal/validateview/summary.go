@@ -24,7 +24,7 @@ type Checked struct {
 // Fails reports whether the stream makes validate exit with 1. One that stops early, failed or was
 // refused does so even with no error, unless the user has set aside the finding that says why.
 func (c Checked) Fails() bool {
-	if c.gravest() == stream.SeverityError {
+	if c.Gravest() == stream.SeverityError {
 		return true
 	}
 	if c.Stream.Status == stream.StatusComplete || c.Stream.Status == stream.StatusUnknown {
@@ -34,7 +34,8 @@ func (c Checked) Fails() bool {
 	return !c.Narrowed || slices.ContainsFunc(c.Findings, isCause)
 }
 
-func (c Checked) gravest() stream.Severity {
+// Gravest returns the severity of the gravest finding, or 0 if there is none.
+func (c Checked) Gravest() stream.Severity {
 	var gravest stream.Severity
 	for _, f := range c.Findings {
 		gravest = max(gravest, f.Severity)
@@ -47,7 +48,7 @@ func (c Checked) Tone() view.Tone {
 	switch {
 	case c.Fails():
 		return view.Bad
-	case c.gravest() == stream.SeverityWarning, c.Accepted > 0:
+	case c.Gravest() == stream.SeverityWarning, c.Accepted > 0:
 		return view.Warning
 	case c.Stream.Status == stream.StatusComplete:
 		return view.Good

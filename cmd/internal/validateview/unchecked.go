@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -15,79 +14,76 @@ import (
 type lack struct {
 	name     string
 	evidence stream.Evidence
-	remedy   string // where nothing else is lacking
+	remedy   string // for when nothing else is lacking
+
+	rules map[string]bool // the ids of those that it kept from being checked
+	kinds int             // how many kinds of stream have it
 }
 
-const recordIt = "Record with ssescope proxy or --save to check"
-
-// lacks is in the order in which a rule that lacks several things is put under one.
-func lacks() []lack {
-	return []lack{
-		{"request", stream.HasRequest | stream.HasTools, "Add --request FILE to check it."},
-		{"headers", stream.HasHead, recordIt + " them."},
-		{"timing", stream.HasTimes | stream.HasSendTime, recordIt + " it."},
-		{"framing", stream.HasFraming | stream.HasExactBytes, "If nothing has edited this body, add --input wire."},
-		{"parts that the input lacks", ^stream.Evidence(0), recordIt + " them."},
+// lacks returns what some stream lacked. A rule that lacks several things is put under the first.
+func (s *Summary) lacks() []*lack {
+	const record = "Record with ssescope proxy or --save to check "
+	all := []*lack{
+		{name: "request", evidence: stream.HasRequest | stream.HasTools, remedy: "Add --request FILE to check it."},
+		{name: "headers", evidence: stream.HasHead, remedy: record + "them."},
+		{name: "timing", evidence: stream.HasTimes | stream.HasSendTime, remedy: record + "it."},
+		{
+			name:     "framing",
+			evidence: stream.HasFraming | stream.HasExactBytes,
+			remedy:   "If nothing has edited this body, add --input wire.",
+		},
+		{name: "what this copy leaves out", evidence: ^stream.Evidence(0), remedy: record + "it."},
 	}
+	for _, l := range all {
+		l.rules = map[string]bool{}
+	}
+
+	for known := range s.known {
+		seen := map[*lack]bool{}
+		for _, rule := range s.checker.Skipped(known.dialect, known.evidence) {
+			missing := rule.Needs &^ known.evidence
+			if i := slices.IndexFunc(all, func(l *lack) bool { return l.evidence&missing != 0 }); i >= 0 {
+				all[i].rules[rule.ID] = true
+				seen[all[i]] = true
+			}
+		}
+		for l := range seen {
+			l.kinds++
+		}
+	}
+	return slices.DeleteFunc(all, func(l *lack) bool { return l.kinds == 0 })
 }
 
 // Unchecked says in a few words what could not be checked, and how to get it.
 // The rules are listed if the user asks for notes, and are otherwise folded.
 func (s *Summary) Unchecked(listed bool) []view.Block {
-	skipped := s.skippedRules()
-	var names []string
-	var remedy string
-	var list view.Rows
-	total := 0
-	for _, lack := range lacks() {
-		ids := slices.Sorted(maps.Keys(skipped[lack.name]))
-		if len(ids) > 0 {
-			names = append(names, lack.name)
-			remedy = lack.remedy
-			list.Add(strings.Fields(lack.name)[0], view.Words(strings.Join(ids, ", ")))
-			total += len(ids)
-		}
-	}
-	if len(names) == 0 {
+	lacks := s.lacks()
+	if len(lacks) == 0 {
 		return nil
-	}
-	if len(names) > 1 {
-		remedy = "A capture from ssescope proxy has them."
 	}
 
 	lead := "Not checked: "
-	if len(s.known) > 1 {
-		lead = "Not checked in every stream: "
+	var names []string
+	list := view.Rows{FaintLabels: true}
+	for _, l := range lacks {
+		if l.kinds < len(s.known) {
+			lead = "Not checked in some streams: "
+		}
+		names = append(names, l.name)
+		list.Add(l.name, view.Words(strings.Join(slices.Sorted(maps.Keys(l.rules)), ", ")))
 	}
+	remedy := lacks[0].remedy
+	if len(lacks) > 1 {
+		remedy = "To check these, record the stream with ssescope proxy or --save."
+	}
+
 	text := view.Words(lead + words.List(names...) + ". " + remedy)
 	blocks := view.Indented{view.Paragraph{Text: text.In(view.Faint)}}
 	if listed {
-		list.FaintLabels = true
 		blocks = append(blocks, list)
 	} else {
-		summary := view.Words(term.Count(total, "rule") + " not checked")
-		blocks = append(blocks, view.PageOnly{view.Fold{Summary: summary, Blocks: []view.Block{list}}})
+		fold := view.Fold{Summary: view.Words("The rules that were not checked"), Blocks: []view.Block{list}}
+		blocks = append(blocks, view.PageOnly{fold})
 	}
 	return []view.Block{blocks}
-}
-
-// skippedRules returns the ids of the rules that were skipped for some stream, by the name of what they lacked.
-func (s *Summary) skippedRules() map[string]map[string]bool {
-	all := lacks()
-	skipped := map[string]map[string]bool{}
-	for known := range s.known {
-		for _, rule := range s.checker.Skipped(known.dialect, known.evidence) {
-			missing := rule.Needs &^ known.evidence
-			i := slices.IndexFunc(all, func(l lack) bool { return l.evidence&missing != 0 })
-			if i < 0 {
-				continue
-			}
-			name := all[i].name
-			if skipped[name] == nil {
-				skipped[name] = map[string]bool{}
-			}
-			skipped[name][rule.ID] = true
-		}
-	}
-	return skipped
 }

@@ -225,7 +225,7 @@ type Fault struct {
 	Start, End int
 	Severity   stream.Severity
 	Message    string
-	RawLine    stream.Excerpt // the line as it was framed, where the fault is not in the data
+	Lines      string // the event with its framing, where that is at fault
 }
 
 func (Section) block()   {}

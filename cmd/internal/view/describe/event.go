@@ -97,6 +97,8 @@ func remark(s *stream.Stream, e *stream.Event) view.Text {
 		return view.Data("not JSON: " + short(Data(s, e))).In(view.Bad)
 	case len(e.Deltas) > 0:
 		return nil
+	case e.Form == stream.Blank:
+		return view.Data("lines with no data").In(view.Faint)
 	case e.Form == stream.Comment:
 		return view.Data("comment " + short(Data(s, e))).In(view.Faint)
 	case e.Form == stream.Field:

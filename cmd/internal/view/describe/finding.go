@@ -68,7 +68,7 @@ func Blame(blame stream.Blame) string {
 	case stream.ServerOrCapture:
 		return "the server, unless this copy was cut or edited when it was saved"
 	case stream.Capture:
-		return "the way this copy was saved, not the server"
+		return "the way this copy was saved or logged"
 	case stream.Proxy:
 		return "a proxy or gateway on the way"
 	default:

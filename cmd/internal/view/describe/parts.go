@@ -102,8 +102,8 @@ func (o Options) Call(position int, call *stream.Call) view.Row {
 func (o Options) Other(part stream.Part) view.Row {
 	label := "output"
 	kind := part.Type
-	if part.Kind == stream.PartResult {
-		label = "result"
+	if part.Kind == stream.PartResult || part.Kind == stream.PartStep {
+		label = string(part.Kind)
 		if part.Name != "" {
 			kind = ""
 		}

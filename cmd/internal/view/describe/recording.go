@@ -1,8 +1,8 @@
 package describe
 
 import (
+	"bytes"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -19,7 +19,7 @@ type Recorder struct {
 
 // Event records an event. It is a [stream.Observer]'s Event function.
 func (r *Recorder) Event(s *stream.Stream, e *stream.Event) {
-	if e.Form == stream.Blank {
+	if e.Form == stream.Blank && len(bytes.TrimSpace(e.Wire)) == 0 {
 		return
 	}
 	if r.open == nil {
@@ -49,14 +49,15 @@ type Recording struct {
 
 type recordedEvent struct {
 	*Event
-	data   string
-	pinned bool // columns of the file are not offsets in data
-	faults []view.Fault
-	chunk  *view.Chunk // nil if it is not shown
+	data    string
+	framing framing
+	pinned  bool // columns of the file are not offsets in data
+	faults  []view.Fault
+	chunk   *view.Chunk // nil if it is not shown
 }
 
 func (r *Recording) add(s *stream.Stream, e *stream.Event) {
-	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), pinned: e.Pinned}
+	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), pinned: e.Pinned}
 	r.events = append(r.events, event)
 	if e.HasPayload() {
 		r.payloads = append(r.payloads, event)
@@ -111,7 +112,7 @@ func (r *Recording) chunkOf(piece stream.Piece) *view.Chunk {
 func (r *Recording) prepare(s *stream.Stream, findings stream.Findings, mostEvents int) {
 	for _, f := range findings {
 		if event := r.at(f.Position); event != nil {
-			event.faults = append(event.faults, event.locate(f))
+			event.faults = append(event.faults, event.locate(s, f))
 		}
 	}
 	startEnds := mostEvents * 9 / 10
@@ -133,33 +134,6 @@ func (e *recordedEvent) place() string {
 		return words.Place(stream.Position{Line: e.Line})
 	}
 	return words.Place(e.Position)
-}
-
-// locate finds the bytes of the event's data that a finding is about.
-func (e *recordedEvent) locate(f stream.Finding) view.Fault {
-	fault := view.Fault{Severity: f.Severity, Message: f.Message}
-	before := strings.TrimPrefix(f.Excerpt.Before, "…")
-	after := strings.TrimSuffix(f.Excerpt.After, "…")
-
-	start := -1
-	if !e.pinned && f.Line == e.Line && f.Column >= e.Column && f.Column-e.Column <= len(e.data) {
-		start = f.Column - e.Column
-	}
-	excerptAgrees := start >= 0 && strings.HasPrefix(e.data[start:], after) && strings.HasSuffix(e.data[:start], before)
-	if !excerptAgrees {
-		// The data was unwrapped or masked, so its offsets are not columns. Or the excerpt is not of the data.
-		if found := strings.Index(e.data, before+after); found >= 0 && before+after != "" {
-			start = found + len(before)
-		} else {
-			fault.RawLine = f.Excerpt
-		}
-	}
-
-	aboutWholeEvent := start == 0 && after == ""
-	if start >= 0 && !aboutWholeEvent {
-		fault.Start, fault.End = memberAt(e.data, start)
-	}
-	return fault
 }
 
 // eventList lists the events that are shown, and says where some are not.

@@ -150,18 +150,26 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 const UnknownDialect = "ssescope does not know this dialect, so it rebuilt no message; --events lists the events"
 
 func (o Options) timingRow(s *stream.Stream) view.Row {
-	line := func(measures []words.Measure) view.Text {
-		texts := make([]view.Text, len(measures))
-		for i, measure := range measures {
-			texts[i] = view.Words(measure.Name + " " + measure.Value)
-		}
-		return view.Join(", ", texts...)
+	waits := measured(words.Waits(s))
+	if !s.Timing.FromRequest {
+		waits = view.Join(" ", waits, view.Words("(from the first event: the input has no request time)").In(view.Faint))
 	}
 	return view.Row{
 		Label:  "timing",
-		Text:   view.Join("\n", line(words.Waits(s)), line(words.Pace(s))),
+		Text:   view.Join("\n", waits, measured(words.Pace(s))),
 		Blocks: []view.Block{Plot(s, o.Recording)},
 	}
+}
+
+// measured lists the figures that are known.
+func measured(measures []words.Measure) view.Text {
+	var known []view.Text
+	for _, measure := range measures {
+		if measure.Value != words.Unknown {
+			known = append(known, view.Words(measure.Name+" "+measure.Value))
+		}
+	}
+	return view.Join(", ", known...)
 }
 
 // vendorRows describes the members that a dialect does not define: a row for each object or array,

@@ -3,6 +3,7 @@ package page
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -50,12 +51,13 @@ type panelChunk struct {
 type panelPiece struct {
 	Text  string `json:"text"`
 	Class string `json:"class,omitempty"`
+	Title string `json:"title,omitempty"` // the message of the fault that it marks
 }
 
 type panelFault struct {
-	Class   string       `json:"class"`
-	Message string       `json:"message"`
-	RawLine []panelPiece `json:"rawLine,omitempty"`
+	Class   string `json:"class"`
+	Message string `json:"message"`
+	Lines   string `json:"lines,omitempty"`
 }
 
 // chunkData writes every chunk that the page refers to, as JSON that no text can break out of.
@@ -79,20 +81,12 @@ func (w *writer) chunkData() error {
 	return nil
 }
 
-func faultClass(fault view.Fault) string { return "fault " + string(view.SeverityTone(fault.Severity)) }
-
 func faultOf(fault view.Fault) panelFault {
-	shown := panelFault{
+	return panelFault{
 		Class:   string(view.SeverityTone(fault.Severity)),
 		Message: term.Line(fault.Severity.String() + ": " + fault.Message),
+		Lines:   strings.ReplaceAll(term.Block(fault.Lines), "\n", "↵\n"),
 	}
-	if fault.RawLine.Before != "" || fault.RawLine.After != "" {
-		shown.RawLine = []panelPiece{
-			{Text: term.Line(fault.RawLine.Before)},
-			{Text: term.Line(fault.RawLine.After), Class: faultClass(fault)},
-		}
-	}
-	return shown
 }
 
 // piecesOf cuts a chunk's data into what is shown plainly, what is marked, and what is left out.
@@ -107,15 +101,15 @@ func piecesOf(chunk *view.Chunk) []panelPiece {
 			continue
 		}
 		if fault.Start-bytesAroundFault > shownUntil {
-			cutter.show(shownUntil, "")
+			cutter.show(shownUntil)
 			cutter.leaveOut(fault.Start - bytesAroundFault)
 		}
-		cutter.show(fault.Start, "")
+		cutter.show(fault.Start)
 		end := min(fault.End, max(shownUntil, fault.Start+bytesOfFault))
-		cutter.show(end, faultClass(fault))
+		cutter.mark(end, fault)
 		shownUntil = max(shownUntil, end+bytesAroundFault)
 	}
-	cutter.show(shownUntil, "")
+	cutter.show(shownUntil)
 	cutter.leaveOut(len(chunk.Data))
 	return cutter.pieces
 }
@@ -137,10 +131,18 @@ func (c *cutter) advance(end int) string {
 	return c.data[start:end]
 }
 
-func (c *cutter) show(end int, class string) {
+func (c *cutter) show(end int) {
 	text := c.advance(end)
 	if text != "" {
-		c.pieces = append(c.pieces, panelPiece{Text: term.Block(text), Class: class})
+		c.pieces = append(c.pieces, panelPiece{Text: term.Block(text)})
+	}
+}
+
+func (c *cutter) mark(end int, fault view.Fault) {
+	text := c.advance(end)
+	if text != "" {
+		class := "fault " + string(view.SeverityTone(fault.Severity))
+		c.pieces = append(c.pieces, panelPiece{Text: term.Block(text), Class: class, Title: term.Line(fault.Message)})
 	}
 }
 

@@ -12,6 +12,17 @@ import (
 
 func anchor(sectionNumber int) string { return "s" + strconv.Itoa(sectionNumber) }
 
+// anchorsOf returns the anchor of the first section with each title.
+func anchorsOf(sections []view.Section) map[string]string {
+	anchors := map[string]string{}
+	for i, section := range slices.Backward(sections) {
+		if !section.Title.IsEmpty() {
+			anchors[section.Title.String()] = anchor(i + 1)
+		}
+	}
+	return anchors
+}
+
 // gravity orders tones by how much they need the reader's attention.
 func gravity(tone view.Tone) int {
 	switch tone {

@@ -69,14 +69,15 @@ func hashOf(text string) string {
 func (w *writer) main(blocks []view.Block) {
 	blocks = flatten(blocks)
 	body, conclusion := splitConclusion(blocks)
-	w.card(conclusion)
 
 	var sections []view.Section
 	for _, block := range body {
-		if section, is := block.(view.Section); is {
+		if section, isSection := block.(view.Section); isSection {
 			sections = append(sections, section)
 		}
 	}
+	w.anchors = anchorsOf(sections)
+	w.card(conclusion)
 	hasIndex := len(sections) > 1
 	if hasIndex {
 		w.index(sections)
@@ -113,21 +114,27 @@ func flatten(blocks []view.Block) []view.Block {
 	return flat
 }
 
-// splitConclusion takes off a verdict that follows the last section, with what comes after it.
-// A terminal is read from its end, but a page from its top.
+// splitConclusion takes off the verdicts that end a document, or a verdict that follows its last section
+// with all that comes after it. A terminal is read from its end, but a page from its top.
 func splitConclusion(blocks []view.Block) (body, conclusion []view.Block) {
-	for i, block := range slices.Backward(blocks) {
-		if _, isSection := block.(view.Section); !isSection {
-			continue
-		}
-		if i+1 < len(blocks) {
-			if _, isVerdict := blocks[i+1].(view.Verdict); isVerdict {
-				return blocks[:i+1], blocks[i+1:]
-			}
-		}
-		break
+	start := len(blocks)
+	for start > 0 && is[view.Verdict](blocks[start-1]) {
+		start--
 	}
-	return blocks, nil
+	for i, block := range slices.Backward(blocks) {
+		if is[view.Section](block) {
+			if i+1 < len(blocks) && is[view.Verdict](blocks[i+1]) {
+				start = i + 1
+			}
+			break
+		}
+	}
+	return blocks[:start], blocks[start:]
+}
+
+func is[Kind view.Block](block view.Block) bool {
+	_, isKind := block.(Kind)
+	return isKind
 }
 
 func (w *writer) card(blocks []view.Block) {

@@ -13,7 +13,12 @@ function textElement(tag, text, className) {
 }
 
 function fill(pre, pieces) {
-  pre.replaceChildren(...pieces.map((piece) => textElement("span", piece.text, piece.class)));
+  pre.replaceChildren();
+  for (const piece of pieces) {
+    const span = textElement("span", piece.text, piece.class);
+    if (piece.title) span.title = piece.title;
+    pre.append(span);
+  }
 }
 
 function isJSONContainer(text) {
@@ -54,11 +59,7 @@ function showFaults(faults) {
   byId("faults").replaceChildren();
   for (const fault of faults) {
     byId("faults").append(textElement("p", fault.message, fault.class));
-    if (fault.rawLine) {
-      const pre = document.createElement("pre");
-      fill(pre, fault.rawLine);
-      byId("faults").append(pre);
-    }
+    if (fault.lines) byId("faults").append(textElement("pre", fault.lines, "lines"));
   }
 }
 
@@ -78,10 +79,11 @@ function showChunk(chunk) {
 }
 
 // Scrolls the panel alone, so that a fault late in a long payload is seen.
-function revealFault() {
+function revealFault(element) {
   const panel = byId("panel");
   panel.scrollTop = 0;
-  const fault = byId("sent").querySelector(".fault");
+  const marks = [...byId("sent").querySelectorAll(".fault")];
+  const fault = marks.find((mark) => element.textContent.includes(mark.title)) ?? marks[0];
   const below = fault ? fault.getBoundingClientRect().top - panel.getBoundingClientRect().bottom : -Infinity;
   if (below > -40) panel.scrollTop = below + panel.clientHeight / 2;
 }
@@ -101,7 +103,7 @@ function choose(element) {
   showChunk(chunks[element.dataset.chunk]);
   byId("locate").hidden = !chosenInTable() || element.closest("td") !== null;
   document.documentElement.classList.add("panel-open");
-  revealFault();
+  revealFault(element);
   // On a phone the panel covers the bottom of the window, which scroll-padding keeps clear.
   element.scrollIntoView({ block: "nearest" });
 }

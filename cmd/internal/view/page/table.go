@@ -9,9 +9,8 @@ import (
 
 func (w *writer) table(table view.Table) {
 	// On a phone, a row of a wide table becomes a list, labelled by the heads.
-	stacks := table.HasHead() && len(table.Columns) > 2
 	class := "table"
-	if stacks {
+	if table.HasHead() && len(table.Columns) > 2 {
 		class = "table stacks"
 	}
 	if slices.ContainsFunc(table.Rows, rowHasChunks) {
@@ -20,16 +19,17 @@ func (w *writer) table(table view.Table) {
 		w.open("div", "class", class)
 	}
 	w.open("table")
+	layouts := layoutsOf(table)
 
 	if table.HasHead() {
 		w.markup("<thead><tr>")
-		for _, column := range table.Columns {
-			w.textElement("th", column.Head, "class", alignment(column))
+		for i, column := range table.Columns {
+			w.textElement("th", column.Head, "class", layouts[i].class)
 		}
 		w.markup("</tr></thead>")
 	}
 	for _, row := range table.Rows {
-		w.tableRow(row, table.Columns, stacks)
+		w.tableRow(row, layouts)
 	}
 
 	w.close("table")
@@ -40,23 +40,39 @@ func rowHasChunks(row view.TableRow) bool {
 	return slices.ContainsFunc(row.Cells, func(cell view.Cell) bool { return hasChunks(cell.Text) })
 }
 
-func alignment(column view.Column) string {
-	if column.Numeric {
-		return "numeric"
-	}
-	return ""
+// A layout is how the cells of a column are set.
+type layout struct {
+	class string
+	label string // shown above each cell where a row is stacked
 }
 
-func (w *writer) tableRow(row view.TableRow, columns []view.Column, labelled bool) {
+func layoutsOf(table view.Table) []layout {
+	// A browser breaks even the shortest cells to make room for long ones, unless it is told not to.
+	const longestShort = 14
+	layouts := make([]layout, len(table.Columns))
+	for i, column := range table.Columns {
+		isLong := func(row view.TableRow) bool {
+			return i < len(row.Cells) && len(row.Cells[i].Text.String()) > longestShort
+		}
+		switch {
+		case column.Numeric:
+			layouts[i].class = "numeric"
+		case !slices.ContainsFunc(table.Rows, isLong):
+			layouts[i].class = "short"
+		}
+		if i > 0 {
+			layouts[i].label = column.Head.String()
+		}
+	}
+	return layouts
+}
+
+func (w *writer) tableRow(row view.TableRow, layouts []layout) {
 	if len(row.Cells) > 0 {
 		w.open("tr")
 		for i, cell := range row.Cells {
-			label := ""
-			if labelled && i > 0 {
-				label = columns[i].Head.String()
-			}
-			class := classes(string(cell.Tone), alignment(columns[i]))
-			w.textElement("td", cell.Text, "class", class, "data-label", label)
+			class := classes(string(cell.Tone), layouts[i].class)
+			w.textElement("td", cell.Text, "class", class, "data-label", layouts[i].label)
 		}
 		w.markup("</tr>\n")
 	}
@@ -66,7 +82,7 @@ func (w *writer) tableRow(row view.TableRow, columns []view.Column, labelled boo
 			class = "remark"
 		}
 		w.open("tr", "class", class)
-		w.textElement("td", row.Note, "colspan", strconv.Itoa(len(columns)))
+		w.textElement("td", row.Note, "colspan", strconv.Itoa(len(layouts)))
 		w.markup("</tr>\n")
 	}
 }

@@ -11,8 +11,9 @@ import (
 
 // A writer writes HTML. Tags and the names of attributes are constants, and everything else is escaped here.
 type writer struct {
-	screen *term.Screen
-	level  int // of the next heading
+	screen  *term.Screen
+	level   int               // of the next heading
+	anchors map[string]string // of the top sections, by title
 
 	chunks  []*view.Chunk // those that the page refers to
 	numbers map[*view.Chunk]int
@@ -54,6 +55,12 @@ func (w *writer) text(text view.Text) {
 		class := string(span.Tone)
 		if span.Data {
 			class = classes(class, "data")
+		}
+		if target := w.anchors[span.Section]; target != "" {
+			w.open("a", "class", class, "href", "#"+target)
+			w.markup(escaped)
+			w.close("a")
+			continue
 		}
 		chunk := w.refer(span.Chunk)
 		if escaped == "" || (class == "" && chunk == "" && !span.Marked) {

@@ -165,7 +165,7 @@ func Pace(s *stream.Stream) []Measure {
 		longest += " at the end"
 	}
 
-	speed := "unknown"
+	speed := Unknown
 	if rate := timing.TokensPerSecond; rate > 0 {
 		speed = fmt.Sprintf("%.1f tokens/s", rate)
 	}

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// Unknown stands for a figure that could not be measured.
+const Unknown = "unknown"
+
 // Join puts a separator between the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	filled := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
@@ -27,7 +30,7 @@ func List(items ...string) string {
 func Duration(d time.Duration) string {
 	switch {
 	case d < 0:
-		return "unknown"
+		return Unknown
 	case d > 0 && d < 10*time.Millisecond:
 		return fmt.Sprintf("%.1f ms", float64(d)/float64(time.Millisecond))
 	case d < time.Second:

@@ -1,0 +1,95 @@
+package describe
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/redact"
+)
+
+// longestFramed bounds the lines that are kept of an event in case its framing is at fault.
+const longestFramed = 4 << 10
+
+// framing is the bytes that came before and after an event's data.
+type framing struct {
+	before, after string
+	aroundData    bool // otherwise the data was spread over lines, and before is all of them
+}
+
+func framingOf(e *stream.Event) framing {
+	before, after, found := bytes.Cut(e.Wire, e.Data)
+	isText := utf8.Valid(before) && utf8.Valid(after)
+	if !isText || len(before)+len(after) > longestFramed {
+		return framing{}
+	}
+	return framing{string(before), string(after), found && len(e.Wire) > 0}
+}
+
+// framed returns the event's lines as they were sent, or "" if they are not known.
+func (e *recordedEvent) framed(s *stream.Stream) string {
+	secrets := redact.Secrets(s.Exchange.Secrets)
+	if !e.framing.aroundData {
+		return secrets.Text(e.framing.before)
+	}
+	return secrets.Text(e.framing.before) + excerpt.Shorten(e.data, longestEventText) + secrets.Text(e.framing.after)
+}
+
+// locate finds the bytes of the event that a finding is about.
+func (e *recordedEvent) locate(s *stream.Stream, f stream.Finding) view.Fault {
+	fault := view.Fault{Severity: f.Severity, Message: f.Message}
+	if f.Rule.Needs.Has(stream.HasFraming) {
+		fault.Lines = e.framed(s)
+		return fault
+	}
+	start, found := e.offsetOf(f)
+	aboutWholeEvent := start == 0 && f.Excerpt.After == ""
+	if found && !aboutWholeEvent {
+		fault.Start, fault.End = memberAt(e.data, start)
+	}
+	return fault
+}
+
+// offsetOf returns where a finding is in the event's data. Its column says so, unless the data was
+// unwrapped or masked. Then its excerpt is looked for.
+func (e *recordedEvent) offsetOf(f stream.Finding) (offset int, found bool) {
+	before := strings.TrimPrefix(f.Excerpt.Before, "…")
+	after := strings.TrimSuffix(f.Excerpt.After, "…")
+
+	offset = f.Column - e.Column
+	inData := !e.pinned && f.Line == e.Line && offset >= 0 && offset <= len(e.data)
+	if inData && strings.HasSuffix(e.data[:offset], before) && strings.HasPrefix(e.data[offset:], after) {
+		return offset, true
+	}
+	if at := strings.Index(e.data, before+after); at >= 0 && before+after != "" {
+		return at + len(before), true
+	}
+	return offset, inData // The excerpt may be of the rebuilt text, and not of this event.
+}
+
+// memberName matches the name that comes right before a value.
+var memberName = regexp.MustCompile(`"[^"\\]*"\s*:\s*$`)
+
+const longestMemberName = 100
+
+// memberAt returns the extent of the JSON value that starts at an offset, with its name if it has one.
+// Where no value starts, as in broken JSON, it is one character: the one at the offset, or else the last.
+func memberAt(data string, offset int) (start, end int) {
+	if offset == len(data) {
+		_, size := utf8.DecodeLastRuneInString(data)
+		return offset - size, offset
+	}
+	decoder := jsontext.NewDecoder(strings.NewReader(data[offset:]), view.JSONOptions())
+	if decoder.SkipValue() != nil {
+		_, size := utf8.DecodeRuneInString(data[offset:])
+		return offset, offset + size
+	}
+	name := memberName.FindString(data[max(0, offset-longestMemberName):offset])
+	return offset - len(name), offset + int(decoder.InputOffset())
+}
