@@ -77,7 +77,8 @@ func (w *Wrap) breaksAtSpaces() bool {
 
 // Fills reports whether a row is as wide as lines are known to be wrapped, so that its line must go on.
 func (w *Wrap) Fills(row Row) bool {
-	return w.hasFixedWidth() && w.fitOf(w.measured(row), nil) != short
+	mayFit := len(row.Text) <= w.width*utf8.UTFMax
+	return w.hasFixedWidth() && mayFit && w.fitOf(w.measured(row), nil) != short
 }
 
 // Unproven reports whether text has been joined as if lines had one width, though nothing has shown that they do.

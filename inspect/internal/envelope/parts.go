@@ -133,8 +133,7 @@ func (t *text) readPart(v payload.Value, kind partKind, from frame.Origin, lacks
 		return true
 	}
 	f := t.framer.Convert(from, chunk, lacks|unknown|stream.HasFraming|stream.HasTerminator)
-	isPrintedFragment := lacks != 0 && v.Get("tool_calls").First().Get("index").Exists()
-	mayBeMessage := kind == deltaPart && !isPrintedFragment
+	mayBeMessage := kind == deltaPart && !v.Get("tool_calls").First().Get("index").Exists()
 	if mayBeMessage && !s.flowing && s.held == nil {
 		s.held = f
 		t.noteUnread(&frame.Line{Text: v.Raw()})

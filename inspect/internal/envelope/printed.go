@@ -36,51 +36,71 @@ type printedObject struct {
 	row     frame.Row // the latest
 	margin  int       // the most that its further lines have before them
 	tries   int
-	guessed stream.Position // of a line break that could not be undone exactly
+	// isLaidOut says that the printer broke its lines. It may then have wrapped its strings too, and at spaces.
+	isLaidOut bool
+	guessed   stream.Position // of a line break that could not be undone exactly
 }
 
 func (p *printedObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
 
 // printedLine reads the printed objects of a line, and reports whether it held a chunk or the start of an object.
 func (t *text) printedLine(l *frame.Line) (took bool) {
+	start := literal.Find(l.Text)
+	if start < 0 {
+		return false
+	}
+	if t.quotedObject(l, start) {
+		return true
+	}
+	// Where the line also holds JSON, what is not a printed chunk is left to the other readers.
+	holdsJSON := firstObject(l.Text) < len(l.Text)
 	afterError := false
-	for at := 0; at < len(l.Text); {
-		start := literal.Find(l.Text[at:])
-		if start < 0 {
-			break
-		}
-		start += at
-		if at == 0 && t.quotedObject(l, start) {
-			return true
-		}
-
+	var from carrier
+	for start >= 0 {
 		object, err := literal.Parse(l.Text[start:])
-		at = start + max(object.End, 1)
+		end := start + max(object.End, 1)
+		next := literal.Find(l.Text[end:])
+		hasNoBrackets := object.Class == "" && l.Text[start] != '{'
+		mayGoOn := err == nil && hasNoBrackets && end == len(l.Text) && t.log.wrap.Fills(rowOf(l))
 		switch {
-		case errors.Is(err, literal.ErrCut) && !l.TooLong:
-			t.beginPrinted(l, start)
-			return true
 		case errors.Is(err, literal.ErrDeep) || l.TooLong:
-			t.printedPastLimit(l.Position, l.Text[start:], err)
+			return t.printedPastLimit(l.Position, l.Text[start:], err)
+		case errors.Is(err, literal.ErrCut) || mayGoOn:
+			t.beginPrinted(l, start)
+			if took {
+				t.printed.from = from
+			}
 			return true
 		case err != nil:
 			afterError = true
-		case at == len(l.Text) && object.Class == "" && l.Text[start] != '{' && t.log.wrap.Fills(rowOf(l)):
-			t.beginPrinted(l, start) // It has no brackets, so more members may be on the next row.
-			return true
 		default:
-			from := t.carrierIn(l, l.Text[:start], l.Text[at:])
-			took = t.readPrinted(object, from, afterError) || took
-			if !took && firstObject(l.Text) == len(l.Text) {
-				took = t.readMembers(payload.JSON(object.JSON).Value(), from)
+			if !took { // The objects of a list share the words before the first.
+				from = t.carrierIn(l, l.Text[:start], suffixOf(l.Text, end, next))
 			}
+			found := t.readPrinted(object, from, afterError)
+			if !found && !holdsJSON {
+				found = t.readMembers(payload.JSON(object.JSON).Value(), from)
+			}
+			took = took || found
+		}
+		start = next
+		if next >= 0 {
+			start += end
 		}
 	}
-	if afterError && !took && firstObject(l.Text) == len(l.Text) && holdsPrintedChunk(l.Text) {
+	if afterError && !holdsJSON && !took && holdsPrintedChunk(l.Text) {
 		t.unreadPrinted(t.carrierIn(l, l.Text, nil), l.Text)
 		return true
 	}
 	return took
+}
+
+// suffixOf returns what a logger wrote after the end of an object, which is nothing if a next one follows.
+func suffixOf(line []byte, end, next int) []byte {
+	if next >= 0 {
+		return nil
+	}
+	return line[end:]
 }
 
 func rowOf(l *frame.Line) frame.Row { return frame.Row{Text: l.Text, Skipped: l.Skipped} }
@@ -134,7 +154,7 @@ func (t *text) beginPrintedAfterBrace(l *frame.Line, framer *frame.Framer) bool 
 func (p *printedObject) add(l *frame.Line) (closed bool) {
 	start := len(p.text)
 	p.text = append(p.text, l.Text...)
-	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped, Further: start > 0}
+	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped, Further: start > 0 && !p.isLaidOut}
 	p.from.Range.End = l.Range.End
 	return p.scanner.Feed(l.Text)
 }
@@ -146,7 +166,7 @@ func (t *text) continuePrinted(l *frame.Line) bool {
 		return false
 	}
 	margin := t.log.marginOf(l.Text)
-	if !p.row.Further && !p.scanner.InString() {
+	if len(p.row.Text) == len(p.text) && !p.scanner.InString() {
 		p.margin = margin
 	}
 	if p.scanner.InLongString() { // Its lines may look like anything.
@@ -237,6 +257,7 @@ func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
 	case p.isInString():
 		at = frame.InText
 	case next.Text[0] <= ' ' || p.row.Skipped+len(p.row.Text) < narrowestRow:
+		p.isLaidOut = true
 		return
 	case isWord(last) && isWord(next.Text[0]) && !p.scanner.Balanced():
 		at = frame.InToken
@@ -293,9 +314,10 @@ func (t *text) unreadPrinted(from carrier, text []byte) {
 	t.keyedText(from.context.key).unread(line)
 }
 
-func (t *text) printedPastLimit(where stream.Position, text []byte, err error) {
+// printedPastLimit reports an object that is too large to read, if it seems to be a chunk, and says whether it did.
+func (t *text) printedPastLimit(where stream.Position, text []byte, err error) bool {
 	if !hasPrintedMark(text) {
-		return
+		return false
 	}
 	reason := fmt.Sprintf("it is past the limit of %d MiB", limit.EventBytes>>20)
 	if errors.Is(err, literal.ErrDeep) {
@@ -303,6 +325,7 @@ func (t *text) printedPastLimit(where stream.Position, text []byte, err error) {
 	}
 	t.in.hints.limit = "a printed object was not read: " + reason
 	t.framer.ReportLoss(frame.PastLimit.At(where, t.in.hints.limit))
+	return true
 }
 
 // readPrintedJSON reads what began like JSON and is Ruby's inspect or JavaScript with undefined in it.
@@ -398,7 +421,7 @@ func holdsOutput(name string) bool {
 	switch name {
 	case "choices", "candidates", "delta", "message", "item", "content_block", "content", "parts", "text", "thinking",
 		"reasoning", "reasoning_content", "tool_calls", "tool_call_chunks", "function", "function_call", "functionCall",
-		"arguments", "args", "partial_args", "partial_json":
+		"arguments", "args", "partial_args", "json_path", "partial_json":
 		return true
 	}
 	return false

@@ -63,7 +63,7 @@ func (t *text) undoRetyping(l *frame.Line) {
 // dropNoBreakSpaces undoes the no-break spaces that a web page puts before a payload.
 func (t *text) dropNoBreakSpaces(l *frame.Line) {
 	rest := bytes.TrimPrefix(l.Text, []byte("data:"))
-	if len(rest) == 0 || (rest[0] != ' ' && rest[0] != noBreakSpace[0]) || t.framer.InsideString() {
+	if len(rest) == 0 || (rest[0] != ' ' && rest[0] != noBreakSpace[0]) || t.isInString() {
 		return
 	}
 	rest = bytes.TrimLeft(rest, " "+noBreakSpace)
@@ -77,7 +77,7 @@ func (t *text) dropNoBreakSpaces(l *frame.Line) {
 // unescapeHTML reads a line from the source of a web page. There every < begins a tag, so nothing is lost.
 func (t *text) unescapeHTML(l *frame.Line) {
 	r := &t.retyping
-	if !r.escaped && bytes.IndexByte(l.Text, '&') < 0 {
+	if !r.escaped && !bytes.Contains(l.Text, []byte("&quot;")) && !bytes.Contains(l.Text, []byte("&#")) {
 		return
 	}
 	plain := htmlTag().ReplaceAll(l.Text, nil)
@@ -87,7 +87,7 @@ func (t *text) unescapeHTML(l *frame.Line) {
 	plain = []byte(html.UnescapeString(string(plain)))
 	if !r.escaped {
 		hasEscapedQuotes := countQuotes(plain) > countQuotes(l.Text)
-		if !hasEscapedQuotes || t.expectsRow() || t.framer.InsideString() || !looksLikeChunk(plain) {
+		if !hasEscapedQuotes || t.isInString() || !(t.isInPayload() || looksLikeChunk(plain)) {
 			return
 		}
 		r.escaped = true
@@ -96,6 +96,19 @@ func (t *text) unescapeHTML(l *frame.Line) {
 		t.framer.Report(frame.Retyped(l.Position, stream.SeverityNote, message, "undid the escapes"))
 	}
 	l.Replace(plain)
+}
+
+// isInPayload reports whether the latest line left a payload open.
+func (t *text) isInPayload() bool {
+	return t.printed != nil || t.framer.InsideJSON() || (t.log.open != nil && t.log.open.framer.InsideJSON())
+}
+
+// isInString reports whether the latest line left a string open, whose text may hold anything.
+func (t *text) isInString() bool {
+	if t.printed != nil {
+		return t.printed.isInString()
+	}
+	return t.framer.InsideString() || (t.log.open != nil && t.log.open.framer.InsideString())
 }
 
 // holdsEscapedApostrophes reports whether the first quote of a printed object is escaped, as some pages leave " alone.
@@ -113,7 +126,7 @@ func countQuotes(text []byte) int {
 func (t *text) straightenQuotes(l *frame.Line) {
 	const curlyStart = "\xe2\x80"
 	r := &t.retyping
-	isOpen := t.printed != nil || t.framer.InsideJSON() || (t.log.open != nil && t.log.open.framer.InsideJSON())
+	isOpen := t.isInPayload()
 	if !isOpen {
 		r.curled = false
 		r.inString = 0
@@ -125,8 +138,7 @@ func (t *text) straightenQuotes(l *frame.Line) {
 		l.Replace(r.straighten(l.Text))
 		return
 	}
-	inString := t.expectsRow() || t.framer.InsideString() || (t.log.open != nil && t.log.open.framer.InsideString())
-	if inString || !curledStart().Match(l.Text) {
+	if t.isInString() || !curledStart().Match(l.Text) {
 		return
 	}
 	plain := r.straighten(l.Text)
