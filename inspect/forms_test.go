@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"html"
 	"maps"
 	"regexp"
 	"slices"
@@ -219,6 +220,23 @@ var forms = map[string]func(sse string) string{
 		return "ID\tType\tData\tTime\n" + regexp.MustCompile(`(?m)^data: ?(.*?)\r?$`).ReplaceAllString(regexp.MustCompile(`(?m)^[^d{].*\n`).ReplaceAllString(strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n\n", "\n"), ""), "\tmessage\t$1\t10:00:00.123")
 	},
 
+	"wrapped":            func(s string) string { return wrapped(s, 61, "") },
+	"wrapped, indented":  func(s string) string { return wrapped(s, 47, "    ") },
+	"wrapped mail":       func(s string) string { return wrapped(s, 53, "> ") },
+	"wrapped log":        func(s string) string { return wrapped(logged("%s INFO req=7 %s", plain)(s), 67, "") },
+	"wrapped JSON lines": func(s string) string { return wrapped(eachPayload(s, "\n", plain), 29, "") },
+	"colour inside":      strings.NewReplacer(`":`, "\x1b[01;31m\x1b[K\":\x1b[m\x1b[K").Replace,
+	"HTML":               func(s string) string { return "<pre>" + html.EscapeString(s) + "</pre>" },
+	"logged twice":       logged("%[1]s received %[2]s\n%[1]s sent %[2]s", plain),
+	"printed objects":    func(s string) string { return eachPayload(s, "\n", asObject.print) },
+	"printed list":       func(s string) string { return "[" + eachPayload(s, ", ", asObject.print) + "]" },
+	"printed, laid out":  func(s string) string { return eachPayload(s, "\n", asRich.print) },
+	"printed dicts":      func(s string) string { return logged("%s got %s", plain)(eachPayload(s, "\n", asDict.print)) },
+	"printed in a record": func(s string) string {
+		return logged(`{"ts":%q,"msg":%s}`, quote)(eachPayload(s, "\n", asObject.print))
+	},
+	"console.log": func(s string) string { return eachPayload(s, "\n", asNode.print) },
+
 	"HAR": func(s string) string { return indented(har(`"text":` + quote(s))) },
 	"HAR of Chrome's events": func(s string) string {
 		messages := eachPayload(s, ",", func(p string) string { return `{"eventName":"message","data":` + quote(p) + "}" })
@@ -259,8 +277,12 @@ var spaceless = strings.NewReplacer(" ", "", "\n", "")
 func checkForm(t failer, name, sse string) {
 	t.Helper()
 	want, got := readOne(t, sse), readOne(t, forms[name](sse))
-	if a, b := said(want), said(got); a != b && (want.Dialect == "openai-chat" || spaceless.Replace(a) != spaceless.Replace(b)) {
-		t.Fatalf("%s gives\n%s\n%s\nand the clean stream\n%s", name, b, faults(got), a)
+	same := said(want) == said(got)
+	if want.Dialect != "openai-chat" {
+		same = spaceless.Replace(said(want)) == spaceless.Replace(said(got))
+	}
+	if !same {
+		t.Fatalf("%s gives\n%s\n%s\nand the clean stream\n%s", name, said(got), faults(got), said(want))
 	}
 	for _, f := range got.Findings {
 		if f.Severity == stream.SeverityError && want.Findings.Of(f.Rule) == nil {
@@ -296,10 +318,12 @@ func TestUnwrappingLeavesTextThatLooksLikeAWrapper(t *testing.T) {
 
 func TestLinesAreThoseOfTheUsersFile(t *testing.T) {
 	sse := streamtest.Chat("c", "a", "needle", "b")
+	// In these the text is not on the line where its event begins, or lines are not counted by LF.
+	movesText := regexp.MustCompile(`^CR$|split|nested|reads|raw|gzip|zstd|wrapped|laid out|console`)
 	for name, form := range forms {
 		text := form(sse)
 		before, _, plainly := strings.Cut(text, "needle")
-		if !plainly || name == "CR" || strings.Contains(name, "split") || name == "nested" || name == "Python reads" || strings.Contains(name, "raw") || name == "gzip" || name == "zstd" {
+		if !plainly || movesText.MatchString(name) {
 			continue
 		}
 		if got, want := readOne(t, text).Choices[0].Content.Locate(1).Line, 1+strings.Count(before, "\n"); got != want {
@@ -336,11 +360,16 @@ func TestTraceASCII(t *testing.T) {
 func TestInputWithNoStreamSaysWhatItIs(t *testing.T) {
 	for input, want := range map[string]string{
 		"": "it is empty",
-		"<html>\n<head><title>502 Bad Gateway</title></head>": "502 Bad Gateway",
-		`{"detail":"Not Found"}`:                              "Not Found",
-		"curl: (7) Failed to connect":                         "Failed to connect",
-		`$ curl -H "x-api-key: ` + key + `" URL`:              "x-api-key: REDACTED",
-		"Authorization: Bearer " + key:                        "it begins \"Authorization: REDACTED",
+		"<html>\n<head><title>502 Bad Gateway</title></head>":                     "502 Bad Gateway",
+		"<!DOCTYPE html>\n<p>Sign in":                                             "it is a web page",
+		"PK\x03\x04\x14\x00":                                                      "zip archive",
+		strings.Repeat("\x00", 257) + "ustar\x0000\n" + streamtest.Chat("c", "a"): "tar archive",
+		"{\\rtf1\\ansi\n" + streamtest.Chat("c", "a"):                             "rich text",
+		"<Buffer 64 61 74 61>":                                                    "dump of a Buffer",
+		`{"detail":"Not Found"}`:                                                  "Not Found",
+		"curl: (7) Failed to connect":                                             "Failed to connect",
+		`$ curl -H "x-api-key: ` + key + `" URL`:                                  "x-api-key: REDACTED",
+		"Authorization: Bearer " + key:                                            "it begins \"Authorization: REDACTED",
 	} {
 		_, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 		if none, ok := errors.AsType[*inspect.NoStreamError](err); !ok || !strings.Contains(none.Hint, want) {

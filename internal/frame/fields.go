@@ -50,7 +50,8 @@ func (s *SharedFields) Map() map[string]string {
 	}
 	byName := make(map[string]string, len(s.common))
 	for _, field := range s.common {
-		if redact.LogField(field.Name, field.Value) == field.Value {
+		var secrets redact.Secrets
+		if secrets.URL(redact.LogField(field.Name, field.Value)) == field.Value {
 			byName[field.Name] = field.Value
 		}
 	}

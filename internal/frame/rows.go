@@ -16,6 +16,7 @@ type openValue struct {
 	overflow bool // it is past the limit, and Data holds only its start
 	// The latest line begins at rowStart in Data, and had lost rowSkipped bytes before that.
 	rowStart, rowSkipped int
+	margin               int // what its further lines have lost
 }
 
 func (v *openValue) row() Row {
@@ -76,7 +77,8 @@ func (f *Framer) Continues(line []byte) bool {
 	case len(text) == 0:
 		return f.inBare
 	case v.nesting.inString:
-		isOwnLine := isDoneLine(text) || (looksLikeField(line) && !f.ExpectsRow())
+		isFullRow := f.wrap.Fills(Row{Text: line, Skipped: v.margin})
+		isOwnLine := (isDoneLine(text) && !isFullRow) || (looksLikeField(line) && !f.ExpectsRow())
 		return !isOwnLine && v.nesting.accepts(f.wrap.withoutIndent(line))
 	case text[0] == '{' && f.inBare && BeginAlike(v.Data, line) && !f.ExpectsRow():
 		return false
@@ -124,6 +126,7 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 	laidOut := legal && (v.isIndented() || len(l.Text) == 0 || l.Text[0] <= ' ')
 	var seam Seam
 	if !laidOut && !v.overflow {
+		v.margin = l.Skipped
 		seam = f.wrap.Join(v.row(), l.Text, v.placeOfBreak(legal))
 		l.Skip(seam.Indent)
 	}

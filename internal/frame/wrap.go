@@ -195,7 +195,7 @@ func greatestWidth(row Row, next []byte) int {
 // endsInProse reports whether a row ends in a string that may hold spaces. An id or a model's name, which is
 // often where the first break falls, has a digit and no space.
 func endsInProse(row []byte) bool {
-	text := row[bytes.LastIndexByte(row, '"')+1:]
+	text := row[bytes.LastIndexAny(row, `"'`)+1:]
 	return bytes.IndexByte(text, ' ') >= 0 || !bytes.ContainsAny(text, "0123456789")
 }
 

@@ -67,7 +67,7 @@ func (t *text) readBare(f *frame.Frame) (isPayload bool) {
 		return conn.Awaiting()
 	case f.Broken && !t.isBody && t.readPrintedJSON(f):
 		return false
-	case isChunk(v):
+	case isChunk(v) && !isMessageChunk(v):
 		return true
 	case t.isBody:
 		return conn.MidStream() || dialectIsGiven || (f.Broken && hasChunkMark(f.Data))

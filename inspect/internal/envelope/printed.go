@@ -71,6 +71,9 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 				t.printed.from = from
 			}
 			return true
+		case err != nil && t.isDamagedChunk(l.Text, start, end):
+			t.unreadPrinted(t.carrierIn(l, l.Text[:start], nil), l.Text[start:])
+			return true
 		case err != nil:
 			afterError = true
 		default:
@@ -88,11 +91,16 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 			start += end
 		}
 	}
-	if afterError && !holdsJSON && !took && holdsPrintedChunk(l.Text) {
-		t.unreadPrinted(t.carrierIn(l, l.Text, nil), l.Text)
-		return true
-	}
 	return took
+}
+
+// isDamagedChunk reports whether an object that stops being valid between two offsets of a line was meant as a chunk.
+// Outside a stream, one with no string in it is taken for the code that prints them.
+func (t *text) isDamagedChunk(line []byte, start, end int) bool {
+	if !hasPrintedMark(line[start:end]) || holdsDataField(line) {
+		return false
+	}
+	return t.link.conn.MidStream() || bytes.IndexByte(line[start:end], '\'') >= 0
 }
 
 // suffixOf returns what a logger wrote after the end of an object, which is nothing if a next one follows.
@@ -183,8 +191,7 @@ func (t *text) continuePrinted(l *frame.Line) bool {
 		t.printedPastLimit(p.from.Position, p.text, nil)
 		return true
 	}
-	t.addPrintedRow(&row)
-	return true
+	return t.addPrintedRow(&row)
 }
 
 func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
@@ -194,9 +201,13 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	text := bytes.TrimSpace(line)
 	isFull := wrap.Fills(p.row)
 	isWide := p.row.Skipped+len(p.row.Text) >= narrowestRow
+	before := bytes.TrimRight(p.row.Text, " ")
+	endsOpen := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], "([{,:=")
 	switch {
 	case len(text) == 0:
 		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
+	case endsOpen && line[0] == ' ' && !p.scanner.InString():
+		return true
 	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
 		return false
 	case startsWith(text, `data: {"`) && !p.scanner.InString():
@@ -206,8 +217,6 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 		return isFull || (mayBeWrapped && !holdsDataField(line))
 	}
 	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
-	before := bytes.TrimRight(p.row.Text, " ")
-	endsOpen := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], "([{,:=")
 	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
 	return isWide || (isLaidOut && !p.scanner.Balanced())
 }
@@ -221,13 +230,14 @@ func (p *printedObject) beginsAgain(line []byte) bool {
 	return len(p.opening) > 0 && bytes.HasPrefix(line, p.opening)
 }
 
-func (t *text) addPrintedRow(l *frame.Line) {
+// addPrintedRow reports false for a line that turns out not to belong to the object.
+func (t *text) addPrintedRow(l *frame.Line) bool {
 	p := t.printed
 	p.join(l, &t.log.wrap)
 	rowStart := len(p.text)
 	closed := p.add(l)
 	if !closed && !p.scanner.Balanced() {
-		return
+		return true
 	}
 
 	p.tries++
@@ -235,13 +245,18 @@ func (t *text) addPrintedRow(l *frame.Line) {
 	hasNoBrackets := object.Class == "" && p.text[0] != '{'
 	mayGoOn := errors.Is(err, literal.ErrCut) || (err == nil && hasNoBrackets && t.log.wrap.Fills(p.row))
 	if mayGoOn && p.tries < mostTries {
-		return
+		return true
 	}
 	t.finishPrinted(object, err)
-	if rest := object.End - rowStart; err == nil && rest > 0 { // In a list, the next object may begin here.
-		l.Skip(rest)
-		t.printedLine(l)
+	if err != nil {
+		return true
 	}
+	if object.End <= rowStart {
+		return false
+	}
+	l.Skip(object.End - rowStart)
+	t.printedLine(l) // In a list, the next object may begin here.
+	return true
 }
 
 // join undoes the break between the latest row and the next.
@@ -367,7 +382,7 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 		message := "the printer left out " + excerpt.Quote(object.Elided[i]) + " or a part of it; print each chunk as JSON"
 		target.framer.ReportLoss(frame.Shortened.At(from.Position, message))
 	}
-	if !isChunk(v) && !isMinorEvent(v) {
+	if isMessageChunk(v) || (!isChunk(v) && !isMinorEvent(v)) {
 		t.parts.class = object.Class
 		return target.readPart(v, cmp.Or(kindOfPart(v), deltaPart), from.Origin, ofPrinting)
 	}

@@ -140,7 +140,7 @@ func (t *text) readMembers(v payload.Value, from carrier) (took bool) {
 	for member := range v.Children() {
 		name := member.Key()
 		switch {
-		case isRequestMember(name):
+		case isRequestMember(name), string(name) == "snapshot": // An SDK's helper makes that from the chunks.
 		case member.Kind() == payload.String:
 			from.certain = string(name) == "log" && v.Get("stream").Exists() // Docker's json-file
 			took = t.carryString(member, from) || took

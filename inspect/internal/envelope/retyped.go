@@ -77,17 +77,17 @@ func (t *text) dropNoBreakSpaces(l *frame.Line) {
 // unescapeHTML reads a line from the source of a web page. There every < begins a tag, so nothing is lost.
 func (t *text) unescapeHTML(l *frame.Line) {
 	r := &t.retyping
-	if !r.escaped && !bytes.Contains(l.Text, []byte("&quot;")) && !bytes.Contains(l.Text, []byte("&#")) {
+	if !r.escaped && !holdsEscapes(l.Text) {
 		return
 	}
 	plain := htmlTag().ReplaceAll(l.Text, nil)
-	if bytes.IndexByte(plain, '"') >= 0 && !holdsEscapedApostrophes(plain) {
+	if bytes.IndexByte(plain, '"') >= 0 && !holdsEscapes(plain) {
 		return
 	}
 	plain = []byte(html.UnescapeString(string(plain)))
 	if !r.escaped {
-		hasEscapedQuotes := countQuotes(plain) > countQuotes(l.Text)
-		if !hasEscapedQuotes || t.isInString() || !(t.isInPayload() || looksLikeChunk(plain)) {
+		isOfStream := t.isInPayload() || looksLikeChunk(plain)
+		if t.isInString() || !isOfStream {
 			return
 		}
 		r.escaped = true
@@ -111,14 +111,22 @@ func (t *text) isInString() bool {
 	return t.framer.InsideString() || (t.log.open != nil && t.log.open.framer.InsideString())
 }
 
-// holdsEscapedApostrophes reports whether the first quote of a printed object is escaped, as some pages leave " alone.
-func holdsEscapedApostrophes(line []byte) bool {
-	before, _, _ := bytes.Cut(line, []byte{'"'})
-	return bytes.Contains(before, []byte("=&#39;")) || bytes.Contains(before, []byte("=&#x27;"))
-}
-
-func countQuotes(text []byte) int {
-	return bytes.Count(text, []byte{'"'}) + bytes.Count(text, []byte{'\''})
+// holdsEscapes reports whether the syntax of a line is escaped as HTML. An escape
+// after a plain quote does not count, as it may be the model's own text.
+func holdsEscapes(line []byte) bool {
+	if bytes.IndexByte(line, '&') < 0 {
+		return false
+	}
+	before := htmlTag().ReplaceAll(line[:min(len(line), longestContext)], nil)
+	if quote := bytes.IndexAny(before, `"'`); quote >= 0 {
+		before = before[:quote]
+	}
+	for _, escaped := range [...]string{"&quot;", "&#34;", "&#x22;", "&#39;", "&#x27;", "=&lt;"} {
+		if bytes.Contains(before, []byte(escaped)) {
+			return true
+		}
+	}
+	return false
 }
 
 // straightenQuotes undoes the curling of the quotes that delimit strings. Quotes inside the text stay as they are,

@@ -476,7 +476,7 @@ func (p *parser) number() (result, error) {
 		p.out = append(p.out, rest[:size]...)
 		p.at += size
 		return wroteValue, nil
-	case size == len(rest):
+	case size == len(rest) && len(bytes.Trim(rest, "0123456789+-.eE")) == 0:
 		p.at += size
 		return wroteNothing, ErrCut
 	}
