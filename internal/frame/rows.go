@@ -175,10 +175,30 @@ func (v *openValue) placeOfBreak(betweenTokens bool) Break {
 	switch {
 	case betweenTokens:
 		return BetweenTokens
-	case v.nesting.inString && v.nesting.isValue:
+	case !v.nesting.inString || !v.nesting.isValue:
+		return InToken
+	case !endsInIdentifier(v.Data):
 		return InText
+	case bytes.HasSuffix(v.Data, []byte("-")): // What wraps at spaces may also wrap after a hyphen.
+		return BetweenTokens
 	}
 	return InToken
+}
+
+// endsInIdentifier reports whether JSON stops inside the value of a member that never holds a space.
+func endsInIdentifier(data []byte) bool {
+	const longestMember = 200
+	data = data[max(0, len(data)-longestMember):]
+	quote := bytes.LastIndexByte(data, '"')
+	name, found := bytes.CutSuffix(bytes.TrimRight(data[:max(quote, 0)], " "), []byte(`":`))
+	if !found {
+		return false
+	}
+	switch string(name[bytes.LastIndexByte(name, '"')+1:]) {
+	case "id", "item_id", "object", "type", "model", "role", "created_at", "finish_reason", "system_fingerprint":
+		return true
+	}
+	return false
 }
 
 // continueEvent adds a line that lacks "data:" to the SSE event that has begun.
