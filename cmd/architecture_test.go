@@ -24,7 +24,7 @@ var layers = []string{
 	"samples internal/payload internal/limit internal/coding internal/nearest internal/pausing internal/redact/secret",
 	"inspect/stream inspect/internal/literal internal/streamtest",
 	"internal/excerpt internal/wire internal/provider internal/redact internal/nostream internal/align",
-	"internal/frame internal/request internal/schema internal/capturefile",
+	"internal/frame internal/shape internal/request internal/schema internal/capturefile",
 	"internal/assemble internal/conversation inspect/capture",
 	"internal/dialect/chat", // DashScope sends its tool calls.
 	"internal/dialect/*",

@@ -5,6 +5,8 @@ package dialect
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/agui"
+	"github.com/ssescope/ssescope/internal/dialect/aisdk"
 	"github.com/ssescope/ssescope/internal/dialect/anthropic"
 	"github.com/ssescope/ssescope/internal/dialect/bedrock"
 	"github.com/ssescope/ssescope/internal/dialect/chat"
@@ -27,6 +29,8 @@ var all = [...]*assemble.Dialect{
 	bedrock.Dialect,
 	cohere.Dialect,
 	cohere.V1,
+	aisdk.Dialect,
+	agui.Dialect,
 }
 
 // All returns the dialects in the order of detection.
