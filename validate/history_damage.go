@@ -12,12 +12,10 @@ func knownDamage(streamed, sent string) string {
 	if strings.TrimSpace(sent) == "" || sent == streamed {
 		return ""
 	}
-	for _, null := range [...]string{"undefined", "null", "None"} {
-		if strings.Contains(sent, null) && strings.ReplaceAll(sent, null, "") == strings.ReplaceAll(streamed, null, "") {
-			return ", and the client has appended " + null + " for a chunk that lacks the value"
-		}
-	}
+	withoutNulls := strings.NewReplacer("undefined", "", "null", "", "None", "").Replace
 	switch {
+	case len(sent) > len(streamed) && withoutNulls(sent) == withoutNulls(streamed):
+		return ", and the client has appended undefined, null or None for chunks that lack the value"
 	case streamed == "":
 		return ""
 	case strings.TrimSpace(sent) == strings.TrimSpace(streamed):

@@ -111,6 +111,8 @@ func (h *historyReview) compareCalls() {
 			(call.CallID != "" || !h.callIDsOptional())
 		var change string
 		switch {
+		case keepsID && call.CallID == "":
+			change = "has no id" + h.damageTo(call, callIDOf) + ", which only a call's first fragment holds"
 		case keepsID && call.CallID != origin.CallID:
 			change = "has the id " + excerpt.Quote(call.CallID) + h.damageTo(call, callIDOf)
 		case call.Name != origin.Name:

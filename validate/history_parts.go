@@ -152,7 +152,7 @@ func (h *historyReview) checkRepeatedItems() {
 }
 
 const (
-	// leastCachedPrompt is the fewest tokens that the large providers cache.
+	// leastCachedPrompt is the fewest tokens that the large providers cache. A local server may cache fewer.
 	leastCachedPrompt = 1024
 	// leastCacheLoss is more than a cache loses anyway by keeping whole blocks.
 	leastCacheLoss = 256
@@ -174,7 +174,8 @@ func (h *historyReview) checkCache() {
 	}
 	cacheable = min(cacheable, now.AllInput().Value)
 	reportsCache := now.Cached.Sent || before.Cached.Value > 0 // one dialect leaves out a zero
-	if !reportsCache || cacheable < leastCachedPrompt || cacheable-now.Cached.Value < leastCacheLoss {
+	isLongEnough := cacheable >= leastCachedPrompt || before.Cached.Value > 0
+	if !reportsCache || !isLongEnough || cacheable-now.Cached.Value < leastCacheLoss {
 		return
 	}
 	message := fmt.Sprintf("the prompt departs from that of turn %d: %s; %.0f tokens were read from the cache, "+

@@ -203,6 +203,8 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{openAI, chatCallA + "," + chatCallB, chatCallB + "," + chatCallA, taken, "call-changed warning", "streamed before"},
 		{openAI, "," + chatCallB + "]}" + chatResultA + chatResultB, "]}" + chatResultA, taken, "call-changed warning", "lacks"},
 		{openAI, "look it up.", "look", taken, "text-changed warning", "lost the last fragment"},
+		{openAI, "I will look it up.", "nullI will look it up.undefined", taken, "text-changed warning", "appended undefined"},
+		{gateway, "call_aaaa", "", taken, "call-changed warning", "has no id"},
 		{kimi, chatThought, "", refused, "reasoning-missing error", "Kimi requires"},
 		{kimi, chatThought, "", taken, "reasoning-missing warning", "turn 1 was not sent back"},
 		{kimi, "reasoning_content", "reasoning", refused, "reasoning-missing error", "move messages[1].reasoning"},

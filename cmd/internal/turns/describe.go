@@ -21,7 +21,9 @@ import (
 // Limits on what a turn's summary shows.
 const (
 	longestQuote   = 48 // bytes of a message's text
-	longestName    = 48 // of a call's id, or a tool's name
+	longestName    = 48 // of a tool
+	longestID      = 24 // a longer one is random, and its start is enough to recognise it
+	startOfID      = 12
 	mostListed     = 4  // messages, calls or changes
 	mostDetailed   = 20 // messages in a fold
 	longestDetail  = 2000
@@ -184,16 +186,20 @@ func summarise(messages []stream.Message) []view.Text {
 // output gives the start of some parts' text, and names their calls and whatever else they hold.
 func output(parts []stream.Part) view.Text {
 	var items []view.Text
+	longest := longestQuote
+	if slices.ContainsFunc(parts, func(part stream.Part) bool { return part.Kind == stream.PartCall }) {
+		longest /= 2 // the calls say more
+	}
 	for _, kind := range [...]stream.PartKind{stream.PartText, stream.PartRefusal} {
 		if text := strings.TrimSpace(request.TextOf(parts, kind)); text != "" {
-			items = append(items, view.Data(words.Quoted(excerpt.Shorten(text, longestQuote))).In(describe.ProseTone(kind)))
+			items = append(items, view.Data(words.Quoted(excerpt.Shorten(text, longest))).In(describe.ProseTone(kind)))
 		}
 	}
 	for _, part := range parts {
 		switch part.Kind {
 		case stream.PartCall:
 			name := view.Data(excerpt.Shorten(part.Name, longestName)).In(view.Call)
-			items = append(items, view.Join(" ", name, view.Data(excerpt.Shorten(part.CallID, longestName)).In(view.Faint)))
+			items = append(items, view.Join(" ", name, view.Data(shortID(part.CallID)).In(view.Faint)))
 		case stream.PartOther:
 			items = append(items, view.Data("["+excerpt.Shorten(part.Type, longestName)+"]"))
 		}
@@ -202,6 +208,13 @@ func output(parts []stream.Part) view.Text {
 		items = append(items[:mostListed-1], view.Wordsf("and %d more", len(items)-mostListed+1))
 	}
 	return view.Join(", ", items...)
+}
+
+func shortID(id string) string {
+	if len(id) <= longestID {
+		return id
+	}
+	return excerpt.Shorten(id, startOfID)
 }
 
 func reply(s *stream.Stream) view.Text {
