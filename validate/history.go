@@ -198,7 +198,8 @@ func (h *historyReview) inPrevious(where stream.Position, format string) []strea
 // A demandSource is a set of demands that may hold for a request, and how grave it is to break one.
 type demandSource struct {
 	provider.Demands
-	severity stream.Severity
+	severity  stream.Severity
+	isOfModel bool // they are those of the model's maker, and another may be serving it
 }
 
 // demandSources lists the demands of the server, those that its refusal shows, and those that are
@@ -208,22 +209,25 @@ func (h *historyReview) demandSources(server string) []demandSource {
 	row, _ := provider.Named(server)
 	isKnown := row.History.Maker != "" && row.Dialect == h.request.Dialect
 	if isKnown {
-		sources = append(sources, demandSource{row.History, h.unlessAccepted(stream.SeverityWarning)})
+		sources = append(sources, demandSource{Demands: row.History, severity: h.unlessAccepted(stream.SeverityWarning)})
 	}
 	if h.answer != accepted && h.review.Error != nil {
-		sources = append(sources, demandSource{provider.DemandsInError(h.review.Error.Message), stream.SeverityError})
+		shown := provider.DemandsInError(h.review.Error.Message)
+		sources = append(sources, demandSource{Demands: shown, severity: stream.SeverityError})
 	}
-	switch {
-	case isKnown:
-	case h.format.DefinedBy != "":
+	if isKnown {
+		return sources
+	}
+	presumed := demandSource{severity: h.unlessAccepted(stream.SeverityNote)}
+	if h.format.DefinedBy != "" {
 		definer, _ := provider.Named(h.format.DefinedBy)
-		sources = append(sources, demandSource{definer.History, h.unlessAccepted(stream.SeverityNote)})
-	case h.answer == accepted:
-		sources = append(sources, demandSource{provider.DemandsOfModel(h.request.Model), stream.SeverityNote})
-	default:
-		sources = append(sources, demandSource{provider.DemandsOfModel(h.request.Model), stream.SeverityWarning})
+		presumed.Demands = definer.History
+	} else {
+		presumed.Demands = provider.DemandsOfModel(h.request.Model)
+		presumed.severity = min(presumed.severity, stream.SeverityWarning)
+		presumed.isOfModel = true
 	}
-	return sources
+	return append(sources, presumed)
 }
 
 // unlessAccepted returns the severity of a fault that is an error, unless the server took the request.

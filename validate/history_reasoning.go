@@ -84,8 +84,10 @@ func (h *historyReview) checkReasoningMember() {
 			continue
 		case streamed == nil && h.answer == accepted: // nothing shows that there was any to send
 			continue
-		case source.severity == stream.SeverityNote && hasKind(message, stream.PartReasoning):
-			continue // a server that is only presumed to want the member has taken another
+		case streamed == nil && h.answer == unanswered && h.isSentBack(i): // the stream shows that there was none
+			continue
+		case source.isOfModel && hasKind(message, stream.PartReasoning): // other hosts of the model name it otherwise
+			continue
 		}
 		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path, streamed: streamed}
 		found.message = fmt.Sprintf("%s has calls but no %s, which %s requires", message.Path, member, source.Maker)

@@ -126,7 +126,7 @@ func (l *Linker) keysOfReply(parts []stream.Part) []key {
 func tokensOf(part *stream.Part) [3]string { return [...]string{part.CallID, part.ID, part.Signature} }
 
 func textOf(parts []stream.Part) string {
-	return strings.TrimSpace(request.TextOf(parts, stream.PartText))
+	return strings.TrimSpace(request.TextOf(parts, stream.PartText) + request.TextOf(parts, stream.PartRefusal))
 }
 
 // NameAndArguments returns a call's name and arguments in one spelling.

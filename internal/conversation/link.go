@@ -297,6 +297,8 @@ func (o outline) likenessTo(streamed outline) likeness {
 		return identical
 	case sameCalls && len(o.calls) > 0:
 		return sameButIDs
+	case o.size() == 0 && streamed.size() == 0: // both are only reasoning, audio or the like
+		return similar
 	case sharesCountedID || overlaps(o.text, streamed.text):
 		return similar
 	}
