@@ -49,7 +49,7 @@ type Memory struct {
 	conversation *conversation
 	request      *stream.Request // nil once it has been dropped
 	requestSize  int
-	choices      [][]stream.Part
+	choices      []outline // of its reply
 	signs        signs
 	keys         []key // under which the linker finds it
 	continued    bool  // a later turn follows it
@@ -76,7 +76,8 @@ type Linker struct {
 // has been dropped can, but the two requests are not compared.
 const (
 	turnBytes       = 64 << 20 // of replies
-	bytesPerTurn    = 4 << 10  // counted besides each reply, which makes it 16,384 turns at most
+	bytesPerTurn    = 4 << 10  // counted besides the text of a reply
+	bytesPerPart    = 512
 	openEndBytes    = 64 << 20
 	supersededBytes = 8 << 20
 	turnsPerKey     = 64 // a load test may send one prompt, and get one reply, any number of times
@@ -138,7 +139,7 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 			m.Reasoned = m.Reasoned || parts[i].Kind == stream.PartReasoning
 		}
 		if len(parts) > 0 {
-			m.choices = append(m.choices, parts)
+			m.choices = append(m.choices, outlineOf(parts))
 		}
 	}
 	return m
@@ -266,9 +267,9 @@ func (m *Memory) dropRequest() {
 
 func (m *Memory) replySize() int {
 	size := bytesPerTurn
-	for _, parts := range m.choices {
-		for i := range parts {
-			size += len(parts[i].Text) + len(parts[i].Signature)
+	for _, choice := range m.choices {
+		for _, part := range choice.parts {
+			size += bytesPerPart + len(part.Text) + len(part.Signature)
 		}
 	}
 	return size

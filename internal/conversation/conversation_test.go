@@ -20,7 +20,7 @@ func add(l *Linker, reply string, messages ...stream.Message) *Turn {
 
 func TestMemoryIsBounded(t *testing.T) {
 	l := NewLinker()
-	l.turns.limit = 10 * bytesPerTurn
+	l.turns.limit = 10 * (bytesPerTurn + bytesPerPart)
 	l.openEnds.limit = 300
 	prompt := func(i int) stream.Message { return request.Text(stream.RoleUser, fmt.Sprint("Prompt ", i)) }
 	var forgotten []int

@@ -96,28 +96,27 @@ func (l *Linker) keysOfTurn(m *Memory, replyID string) []key {
 	if m.request != nil && m.request.ThreadID != "" && !m.Refused {
 		keys = append(keys, l.key(byThread, m.request.ThreadID))
 	}
-	for _, parts := range m.choices {
-		keys = append(keys, l.keysOfReply(parts)...)
+	for _, choice := range m.choices {
+		keys = append(keys, l.keysOfReply(choice)...)
 	}
 	return keys
 }
 
 // keysOfReply gives the same keys for a reply as it was streamed and as it is sent back.
-func (l *Linker) keysOfReply(parts []stream.Part) []key {
-	const mostKeys = 32 // a few are enough to find a turn
+func (l *Linker) keysOfReply(reply outline) []key {
+	const mostOfAKind = 16 // a few are enough to find a turn
 	var keys []key
-	if text := textOf(parts); text != "" {
-		keys = append(keys, l.key(byOutput, text))
+	if reply.text != "" {
+		keys = append(keys, l.key(byOutput, reply.text))
 	}
-	for i := 0; i < len(parts) && len(keys) < mostKeys; i++ {
-		part := &parts[i]
-		for _, token := range tokensOf(part) {
+	for _, call := range reply.calls[:min(len(reply.calls), mostOfAKind)] {
+		keys = append(keys, l.key(byOutput, call))
+	}
+	for _, part := range reply.parts[:min(len(reply.parts), mostOfAKind)] {
+		for _, token := range tokensOf(&part) {
 			if token != "" {
 				keys = append(keys, l.key(byToken, token))
 			}
-		}
-		if part.Kind == stream.PartCall {
-			keys = append(keys, l.key(byOutput, NameAndArguments(part)))
 		}
 	}
 	return keys

@@ -3,7 +3,6 @@ package conversation
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -90,7 +89,7 @@ func storedLink(turn *Memory, r *stream.Request, reason string) link {
 	}
 	found := link{turn: turn, start: countSystem(r.Messages), reason: reason, comparable: true}
 	if len(turn.choices) > 0 {
-		found.choice = turn.choices[0]
+		found.choice = turn.choices[0].parts
 	}
 	return found
 }
@@ -103,7 +102,7 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 	if len(turns) == 0 && !startsReply {
 		return link{}
 	}
-	sent := partsWithResults(messages, start)
+	sent := outlineOf(partsWithResults(messages, start))
 	if startsReply {
 		for _, k := range l.keysOfReply(sent) {
 			turns = append(turns, l.index[k]...)
@@ -111,7 +110,6 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 	}
 
 	last := l.hashLast(messages[:start])
-	outline := outlineOf(sent)
 	var best, rival candidate
 	seen := map[*Memory]bool{}
 	for _, turn := range turns {
@@ -126,7 +124,7 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 			sameModel:    turn.Model == r.Model,
 			sameSystem:   turn.signs.system == system,
 		}
-		c.choice, c.likeness = outline.closest(turn.choices)
+		c.choice, c.likeness = sent.closest(turn.choices)
 		if best.turn == nil || c.rank() >= best.rank() {
 			rival = best
 			best = c
@@ -135,7 +133,7 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 	if best.turn == nil {
 		return link{}
 	}
-	found := best.judge(outline)
+	found := best.judge(sent)
 	found.start = start
 	if !best.sameMessages {
 		found.start = startOfSplitReply(messages, prefixes, start, best.turn)
@@ -164,7 +162,7 @@ func (c candidate) judge(sent outline) link {
 		found.reason = "its request is repeated, but not its reply"
 		found.guessed = true
 		found.comparable = false
-	case c.likeness == identical && sent.size() >= shortestTelling:
+	case c.likeness == identical && sent.size >= shortestTelling:
 		found.reason = "its reply is repeated, but not its request"
 		found.guessed = true
 	default:
@@ -239,85 +237,4 @@ func countSystem(messages []stream.Message) int {
 		count++
 	}
 	return count
-}
-
-// An outline is what of a reply is compared to recognise it.
-type outline struct {
-	text    string
-	calls   []string // the name and arguments of each
-	callIDs []string
-	names   map[string]bool // of the tools that are called or answered
-	tokens  map[string]bool
-}
-
-func outlineOf(parts []stream.Part) outline {
-	o := outline{text: textOf(parts), names: map[string]bool{}, tokens: map[string]bool{}}
-	for i := range parts {
-		part := &parts[i]
-		for _, token := range tokensOf(part) {
-			o.tokens[token] = true
-		}
-		o.names[part.Name] = true
-		if part.Kind == stream.PartCall {
-			o.calls = append(o.calls, NameAndArguments(part))
-			o.callIDs = append(o.callIDs, part.CallID)
-		}
-	}
-	delete(o.tokens, "")
-	delete(o.names, "")
-	return o
-}
-
-func (o outline) size() int { return len(o.text) + len(strings.Join(o.calls, "")) }
-
-// closest returns the choice of a reply that is most like the outline.
-func (o outline) closest(choices [][]stream.Part) (closest []stream.Part, most likeness) {
-	for _, parts := range choices {
-		likeness := o.likenessTo(outlineOf(parts))
-		if closest == nil || likeness > most {
-			closest = parts
-			most = likeness
-		}
-	}
-	return closest, most
-}
-
-func (o outline) likenessTo(streamed outline) likeness {
-	sharesCountedID := false
-	for token := range streamed.tokens {
-		if o.tokens[token] && isUnique(token) {
-			return sharesToken
-		}
-		sharesCountedID = sharesCountedID || o.tokens[token]
-	}
-	sameCalls := slices.Equal(o.calls, streamed.calls)
-	sameIDs := slices.EqualFunc(o.callIDs, streamed.callIDs, func(a, b string) bool { return a == b || a == "" || b == "" })
-	switch {
-	case sameCalls && sameIDs && o.text == streamed.text && o.size() > 0:
-		return identical
-	case sameCalls && len(o.calls) > 0:
-		return sameButIDs
-	case o.size() == 0 && streamed.size() == 0: // both are only reasoning, audio or the like
-		return similar
-	case sharesCountedID || overlaps(o.text, streamed.text):
-		return similar
-	}
-	for name := range streamed.names {
-		if o.names[name] {
-			return similar
-		}
-	}
-	return unlike
-}
-
-// overlaps reports whether one text holds the other, or the two begin or end alike.
-func overlaps(a, b string) bool {
-	const enough = 12
-	if a == "" || b == "" {
-		return false
-	}
-	if strings.Contains(a, b) || strings.Contains(b, a) {
-		return true
-	}
-	return len(a) >= enough && (strings.HasPrefix(b, a[:enough]) || strings.HasSuffix(b, a[len(a)-enough:]))
 }
