@@ -54,6 +54,7 @@ type historyReview struct {
 	// for that reply in the request is messages[replyStart:replyEnd].
 	previous             *conversation.Memory
 	streamed             []stream.Part
+	streamedByKind       map[stream.PartKind][]*stream.Part
 	replyStart, replyEnd int
 	sameServer           bool
 	origins              map[*stream.Part]*stream.Part // see streamedCalls
@@ -120,6 +121,10 @@ func (h *historyReview) follow(turn *conversation.Turn) {
 	}
 	h.previous = turn.Previous
 	h.streamed = turn.Streamed
+	h.streamedByKind = map[stream.PartKind][]*stream.Part{}
+	for i, part := range h.streamed {
+		h.streamedByKind[part.Kind] = append(h.streamedByKind[part.Kind], &h.streamed[i])
+	}
 	h.replyStart = len(h.messages) - len(turn.Added)
 	h.replyEnd = h.replyStart + len(turn.SentBack)
 	h.sameServer = turn.Previous.Dialect == h.request.Dialect && turn.Previous.Provider == turn.Memory.Provider &&
@@ -285,11 +290,6 @@ func appendKind(found []*stream.Part, parts []stream.Part, kind stream.PartKind)
 		}
 	}
 	return found
-}
-
-// streamedOf returns the parts of the previous turn's reply that are of one kind.
-func (h *historyReview) streamedOf(kind stream.PartKind) []*stream.Part {
-	return appendKind(nil, h.streamed, kind)
 }
 
 // sentBack returns the messages that stand for the previous turn's reply.

@@ -36,7 +36,7 @@ func (h *historyReview) streamedCalls() map[*stream.Part]*stream.Part {
 		return h.origins
 	}
 	h.origins = map[*stream.Part]*stream.Part{}
-	left := h.streamedOf(stream.PartCall)
+	left := slices.Clone(h.streamedByKind[stream.PartCall])
 	pairBy := func(sent []*stream.Part, keyOf func(*stream.Part) string) {
 		byKey := map[string][]*stream.Part{}
 		for _, call := range left {
@@ -78,11 +78,11 @@ func (h *historyReview) damageTo(call *stream.Part, valueOf func(*stream.Part) s
 // mergedCalls recognises the loop that adds the fragments of every call to the first.
 func (h *historyReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part) string) string {
 	rest := valueOf(call)
-	streamed := h.streamedOf(stream.PartCall)
+	streamed := h.streamedByKind[stream.PartCall]
 	for _, each := range streamed {
 		var found bool
 		rest, found = strings.CutPrefix(rest, valueOf(each))
-		if !found {
+		if !found || valueOf(each) == "" {
 			return ""
 		}
 	}
@@ -93,7 +93,7 @@ func (h *historyReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part
 }
 
 func (h *historyReview) compareCalls() {
-	streamed := h.streamedOf(stream.PartCall)
+	streamed := h.streamedByKind[stream.PartCall]
 	place := map[*stream.Part]int{}
 	timesUsed := map[string]int{}
 	for i, call := range streamed {
@@ -132,7 +132,7 @@ func (h *historyReview) compareCalls() {
 		}
 	}
 
-	dropped := slices.DeleteFunc(streamed, func(call *stream.Part) bool {
+	dropped := slices.DeleteFunc(slices.Clone(streamed), func(call *stream.Part) bool {
 		_, isLeft := place[call]
 		return !isLeft
 	})
@@ -151,7 +151,7 @@ func argumentsDiffer(streamed, sent string) bool {
 }
 
 func (h *historyReview) compareText() {
-	streamed := h.streamedOf(stream.PartText)
+	streamed := h.streamedByKind[stream.PartText]
 	sent := partsOf(h.sentBack(), stream.PartText)
 	if len(streamed) == 0 && len(sent) == 0 {
 		return
@@ -177,7 +177,7 @@ func (h *historyReview) compareText() {
 func (h *historyReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
 	before, after := strings.TrimSpace(joinText(streamed)), strings.TrimSpace(sent)
 	if after == "" { // the text before a call is left out
-		return len(h.streamedOf(stream.PartCall)) > 0
+		return len(h.streamedByKind[stream.PartCall]) > 0
 	}
 	keepsOneBlock := slices.ContainsFunc(streamed, func(block *stream.Part) bool {
 		return strings.TrimSpace(block.Text) == after
@@ -207,7 +207,7 @@ func withoutSpace(text string) string { return strings.Join(strings.Fields(text)
 // compareReasoning compares reasoning that no signature covers. Whether it may be left out is the provider's to say.
 func (h *historyReview) compareReasoning() {
 	sent := partsOf(h.sentBack(), stream.PartReasoning)
-	streamed := h.streamedOf(stream.PartReasoning)
+	streamed := h.streamedByKind[stream.PartReasoning]
 	if len(sent) != 1 || len(streamed) != 1 || streamed[0].Signature != "" {
 		return
 	}

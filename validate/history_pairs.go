@@ -111,7 +111,7 @@ func (p *pairing) addStoredCalls() {
 	for _, call := range partsOf(p.messages, stream.PartCall) {
 		repeated[call.CallID] = true
 	}
-	for _, call := range p.streamedOf(stream.PartCall) {
+	for _, call := range p.streamedByKind[stream.PartCall] {
 		if !repeated[call.CallID] {
 			p.due.add(&openCall{Part: call})
 		}
@@ -217,7 +217,7 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 	if result.CallID == "" && !p.idsOptional {
 		found.message = fmt.Sprintf("%s is a %s with no id of a call", result.Path, resultWord(result))
 	}
-	streamed := p.streamedOf(stream.PartCall)
+	streamed := p.streamedByKind[stream.PartCall]
 	same := slices.IndexFunc(streamed, func(call *stream.Part) bool {
 		return call.CallID == result.CallID && (call.CallID != "" || call.Name == result.Name)
 	})

@@ -31,7 +31,7 @@ func (h *historyReview) streamedReasoning(index int) *stream.Part {
 	if !h.isSentBack(index) {
 		return nil
 	}
-	for _, part := range h.streamedOf(stream.PartReasoning) {
+	for _, part := range h.streamedByKind[stream.PartReasoning] {
 		if part.Text != "" || part.Signature != "" {
 			return part
 		}
@@ -215,7 +215,7 @@ func (h *historyReview) checkSignedCalls() {
 		case streamed == nil || !h.sameServer:
 		case streamed.Signature != "":
 			found.message += fmt.Sprintf("; turn %d streamed one with it", h.previous.Number)
-		case streamed != h.streamedOf(stream.PartCall)[0]:
+		case streamed != h.streamedByKind[stream.PartCall][0]:
 			found.message += fmt.Sprintf("; turn %d streamed it after another call, so send the two in one message, "+
 				"in that order", h.previous.Number)
 		case h.answer == accepted: // there was none to send
