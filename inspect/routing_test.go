@@ -108,6 +108,19 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		"incomplete capture-ambiguous@5", "incomplete capture-ambiguous@2")
 }
 
+func TestARequestThatIsPassedInLosesItsKey(t *testing.T) {
+	options := inspect.Options{Request: []byte(`{"api_key":"` + key + `","messages":[]}`)}
+	streams, err := inspect.ReadAll(strings.NewReader(head+streamtest.Chat("a", "1")+streamtest.Chat("b", key)), options)
+	if err != nil || len(streams) != 2 {
+		t.Fatalf("got %s", everything(streams, err))
+	}
+	for _, s := range streams {
+		if body := string(s.Exchange.RequestBody); body == "" || strings.Contains(body+said(s), key) {
+			t.Errorf("stream %d has the request %s, and says %s", s.Number, body, said(s))
+		}
+	}
+}
+
 // Memory follows the open streams only if the others are reported before the input ends.
 func TestStreamsAreReportedWhileReading(t *testing.T) {
 	const count = limit.OpenStreams + 1000

@@ -47,9 +47,7 @@ type Connection struct {
 
 // Connect begins a connection.
 func (r *Router) Connect(x *stream.Exchange, evidence stream.Evidence, scope Scope) *Connection {
-	if len(x.RequestBody) == 0 {
-		x.RequestBody = r.Request
-	}
+	r.supplyRequest(x)
 	return &Connection{Exchange: x, Evidence: evidence, router: r, scope: scope}
 }
 
@@ -159,7 +157,9 @@ func (c *Connection) nextExchange() *stream.Exchange {
 	}
 	c.scope = Many
 	if c.Exchange.Status != 0 { // the head was the first stream's
-		return &stream.Exchange{RequestBody: c.router.Request}
+		x := new(stream.Exchange)
+		c.router.supplyRequest(x)
+		return x
 	}
 	return c.Exchange
 }

@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -28,6 +29,19 @@ func AsksModel(x *stream.Exchange) bool {
 	}
 	isMalformed := body.Kind() != payload.Object || body.Get("model").Exists()
 	return hasShape || isMalformed
+}
+
+// supplyRequest gives an exchange that has no request the router's, without its credentials.
+func (r *Router) supplyRequest(x *stream.Exchange) {
+	if len(x.RequestBody) > 0 || len(r.Request) == 0 {
+		return
+	}
+	if !r.requestIsClean {
+		r.Request = r.requestSecrets.Body(r.Request)
+		r.requestIsClean = true
+	}
+	x.RequestBody = r.Request
+	x.Secrets = slices.Concat(x.Secrets, r.requestSecrets)
 }
 
 // ReportRequest reports a request that was saved without its response, as a stream with no events.

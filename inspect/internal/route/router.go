@@ -13,6 +13,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 const (
@@ -32,6 +33,9 @@ type Router struct {
 	Lean     bool
 	Request  []byte // for exchanges that have none
 	Observer stream.Observer
+
+	requestSecrets redact.Secrets // those that have been removed from Request
+	requestIsClean bool
 
 	streams int
 	events  int // so far, which is the router's measure of time
