@@ -32,12 +32,13 @@ type inputFlags struct {
 
 func (f *inputFlags) define(c *cobra.Command) {
 	options := &f.config.Options
-	options.Handling = "auto"
+	options.Handling = inspect.Auto
 	group(c, readingFlags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&f.config.Stream, "stream", "", "read only the stream with this `N|ID`")
 		choiceFlag(c, &options.Dialect, "dialect", "skip detection: %s", inspect.Dialects()...)
 		choiceFlag(c, &options.Handling, "input",
-			"wire: the bytes are the server's; paste: a person or logger handled them", "auto", inspect.Wire, inspect.Paste)
+			"wire: the bytes are the server's; paste: a person or logger handled them",
+			inspect.Auto, inspect.Wire, inspect.Paste)
 		choiceFlag(c, &options.Provider, "provider",
 			"skip detection of the provider, such as xai or perplexity", provider.Names()...)
 		flags.StringVar(&f.requestFile, "request", "", "the request's body as a `FILE`, for the rules that need it")
@@ -48,7 +49,7 @@ func (f *inputFlags) define(c *cobra.Command) {
 		f.body.define(flags)
 		flags.StringVarP(&f.config.Template.Method, "method", "X", "", "the `METHOD`; with a body it is POST")
 		f.connection.define(flags)
-		flags.BoolVarP(&f.showsHeads.both, "verbose", "v", false, "show the request's and the response's head on stderr")
+		flags.BoolVarP(&f.showsHeads.both, "verbose", "v", false, "show the HTTP heads on stderr")
 		flags.StringVar(&f.config.Save, "save", "", "record the exchange in a new `FILE`")
 		flags.BoolVar(&f.dryRun, "dry-run", false, "print each request as a curl command, and send nothing")
 		f.defineCurlHabits(flags)
@@ -128,9 +129,10 @@ func (f *inputFlags) resolve(arguments []string) ([][]*source.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	sendsRequest := slices.ContainsFunc(slices.Concat(groups...), func(in *source.Input) bool { return in.Request != nil })
+	isSent := func(in *source.Input) bool { return in.Request != nil }
+	sendsRequest := slices.ContainsFunc(slices.Concat(groups...), isSent)
 	if !sendsRequest && (settings.OnHead != nil || f.connection.user != "" || len(f.urls) > 0) {
-		return nil, errors.New("-v, -i, -u and --url are for sending a request, and no input is a URL or PROVIDER:MODEL")
+		return nil, errors.New("-v, -i, -u and --url are for requests, and no input is a URL or PROVIDER:MODEL")
 	}
 	return groups, nil
 }

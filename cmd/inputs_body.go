@@ -119,7 +119,8 @@ func recordedRequest(argument string) (*stream.Exchange, error) {
 	case number == 0 && len(requests) == 1:
 		return requests[0], nil
 	case number < 1 || number > len(requests):
-		return nil, fmt.Errorf("%[1]s records %[2]d requests; pick one, from '%[1]s#1' to '%[1]s#%[2]d'", name, len(requests))
+		return nil, fmt.Errorf("%[1]s records %[2]d requests; pick one, from '%[1]s#1' to '%[1]s#%[2]d'",
+			name, len(requests))
 	}
 	return requests[number-1], nil
 }

@@ -13,13 +13,15 @@ import (
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
-// echoes returns a transcript with one exchange for each body and each place of the key, since outputs cut quotations at many lengths.
+// echoes returns a transcript with one exchange for each body and each place of the key,
+// since outputs cut quotations at many lengths.
 func echoes(sent, echoed string, bodies map[string]int) string {
 	var text strings.Builder
 	for _, body := range slices.Sorted(maps.Keys(bodies)) {
 		status := bodies[body]
 		for _, padding := range []int{0, 10, 22, 92, 192} {
-			fmt.Fprintf(&text, "> POST /v1/chat/completions HTTP/1.1\n> Authorization: Bearer %s\n>\n< HTTP/1.1 %d\n<\n", sent, status)
+			fmt.Fprintf(&text, "> POST /v1/chat/completions HTTP/1.1\n> Authorization: Bearer %s\n>\n", sent)
+			fmt.Fprintf(&text, "< HTTP/1.1 %d\n<\n", status)
 			if status == 200 {
 				text.WriteString(opening)
 			}
@@ -35,14 +37,24 @@ func TestNoOutputHoldsPartOfAKey(t *testing.T) {
 		`data: {"error":{"message":"KEY","type":"KEY","code":"KEY"}}`: 200, "data: KEY": 200, ": KEY": 200, "KEY": 200,
 		"bad key KEY": 401, `{"error":{"message":"KEY","code":"KEY"}}`: 401, "<title>KEY</title>": 502,
 	}
-	elsewhere := map[string]int{"id: KEY\nevent: KEY\n" + streamtest.Text("c", "KEY"): 200, `data: {"id":"c","debug":"KEY",,}`: 200}
-	transcript := echoes(hex, hex, failures) + echoes(hex, hex, elsewhere) + echoes("other", "sk-"+hex, failures)
-	file, clean := filepath.Join(t.TempDir(), "curl.txt"), filepath.Join(t.TempDir(), "clean.txt")
+	elsewhere := map[string]int{
+		"id: KEY\nevent: KEY\n" + streamtest.Text("c", "KEY"): 200,
+		`data: {"id":"c","debug":"KEY",,}`:                    200,
+	}
+	vendor := map[string]int{`data: {"id":"c","choices":[],"params":{"api_key":"KEY"}}`: 200}
+	transcript := echoes(hex, hex, failures) + echoes(hex, hex, elsewhere) +
+		echoes("other", "sk-"+hex, failures) + echoes("other", hex, vendor)
+	file := filepath.Join(t.TempDir(), "curl.txt")
+	clean := filepath.Join(t.TempDir(), "clean.txt")
 	os.WriteFile(file, []byte(transcript), 0o600)
 	os.WriteFile(clean, []byte(strings.ReplaceAll(transcript, hex, "none")), 0o600)
 
-	for _, command := range []string{"inspect", "inspect --raw", "inspect --events --format json", "inspect --format json", "inspect --format completion",
-		"inspect --format html", "validate --notes", "validate --format json", "validate --format sarif", "diff --format json", "diff --format html"} {
+	for _, command := range []string{
+		"inspect", "inspect --raw", "inspect --events --format json", "inspect --format json",
+		"inspect --format completion", "inspect --format html",
+		"validate --notes", "validate --format json", "validate --format sarif",
+		"diff --format json", "diff --format html",
+	} {
 		text, _ := exec.Command("ssescope", append(strings.Fields(command), file, clean)...).CombinedOutput()
 		if !strings.Contains(string(text), "REDACTED") {
 			t.Errorf("%s quotes nothing:\n%.500s", command, text)

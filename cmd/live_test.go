@@ -39,7 +39,8 @@ func server(t *testing.T) (string, chan string) {
 			http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)
 		case "silent", "cut":
 			io.WriteString(w, opening)
-			if w.(http.Flusher).Flush(); first == "cut" {
+			w.(http.Flusher).Flush()
+			if first == "cut" {
 				panic(http.ErrAbortHandler)
 			}
 			<-r.Context().Done()
@@ -55,8 +56,9 @@ func require(t *testing.T, status int, want string, arguments ...string) string 
 	t.Helper()
 	command := exec.Command("ssescope", arguments...)
 	text, _ := command.CombinedOutput()
-	if command.ProcessState.ExitCode() != status || !strings.Contains(string(text), want) || strings.Contains(string(text), key) {
-		t.Errorf("%v: want exit status %d and %q, and no key; got %d and\n%s", arguments, status, want, command.ProcessState.ExitCode(), text)
+	got := command.ProcessState.ExitCode()
+	if got != status || !strings.Contains(string(text), want) || strings.Contains(string(text), key) {
+		t.Errorf("%v: want exit status %d and %q, and no key; got %d and\n%s", arguments, status, want, got, text)
 	}
 	return string(text)
 }
@@ -77,7 +79,8 @@ func TestKeysGoOnlyWhereTheyBelong(t *testing.T) {
 		t.Setenv(prefix+"_BASE_URL", url+"/"+prefix)
 		t.Setenv(prefix+"_API_KEY", "key-of-"+prefix)
 	}
-	if require(t, 0, "Hello", url, "-d", "{}"); strings.Contains(<-seen, "key-of") {
+	require(t, 0, "Hello", url, "-d", "{}")
+	if strings.Contains(<-seen, "key-of") {
 		t.Error("a plain URL got a key from the environment")
 	}
 	require(t, 0, "Hello", url+"/moved?key="+key+"&to="+elsewhere, "-d", "{}", "-H", "X-Tenant-Pass: "+key)
@@ -87,12 +90,14 @@ func TestKeysGoOnlyWhereTheyBelong(t *testing.T) {
 
 	t.Setenv("MOONSHOT_BASE_URL", url+"/denied/MOONSHOT")
 	t.Setenv("MOONSHOT_API_KEY", key)
-	if text := require(t, 2, "identical", "diff", "openai:o", "kimi:k", "qwen:q", "--prompt", "hi"); !strings.Contains(text, "kimi:k: the server answered with status 401") {
+	text := require(t, 2, "identical", "diff", "openai:o", "kimi:k", "qwen:q", "--prompt", "hi")
+	if !strings.Contains(text, "kimi:k: the server answered with status 401") {
 		t.Errorf("the failure is not named in\n%s", text)
 	}
+	keys := map[string]string{"OPENAI": "key-of-OPENAI", "DASHSCOPE": "key-of-DASHSCOPE", "MOONSHOT": key}
 	for range 3 {
 		request := <-seen
-		for prefix, its := range map[string]string{"OPENAI": "key-of-OPENAI", "DASHSCOPE": "key-of-DASHSCOPE", "MOONSHOT": key} {
+		for prefix, its := range keys {
 			if strings.Contains(request, its) != strings.Contains(request, "/"+prefix+"/chat/completions") {
 				t.Errorf("the wrong key is in %s", request)
 			}
@@ -102,15 +107,21 @@ func TestKeysGoOnlyWhereTheyBelong(t *testing.T) {
 
 func TestSave(t *testing.T) {
 	url, _ := server(t)
+	shown := map[string]string{"whole": "first token", "cut": "the server hung up", "denied": "REDACTED has expired"}
 	for name, status := range map[string]int{"whole": 0, "cut": 1, "denied": 2} {
 		file := filepath.Join(t.TempDir(), "saved.jsonl")
-		send := []string{url + "/" + name + "?key=" + key, "-d", `{"api_key":"` + key + `"}`, "-H", "Authorization: Bearer " + key, "--save", file}
+		send := []string{
+			url + "/" + name + "?key=" + key, "-d", `{"api_key":"` + key + `"}`,
+			"-H", "Authorization: Bearer " + key, "--save", file,
+		}
 		require(t, status, "", send...)
 		saved, _ := os.ReadFile(file)
-		if info, _ := os.Stat(file); strings.Contains(string(saved), key) || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+		info, _ := os.Stat(file)
+		isPrivate := info.Mode().Perm() == 0o600 || runtime.GOOS == "windows"
+		if strings.Contains(string(saved), key) || !isPrivate {
 			t.Errorf("%s: the file is %v and holds\n%s", name, info.Mode(), saved)
 		}
-		require(t, status, map[string]string{"whole": "first token", "cut": "the server hung up", "denied": "REDACTED has expired"}[name], file)
+		require(t, status, shown[name], file)
 		require(t, 2, "never overwrites", send...)
 	}
 }
@@ -129,13 +140,16 @@ func TestAPipeIsShownAsItArrivesAndKeptOnInterrupt(t *testing.T) {
 	reader := bufio.NewReader(out)
 	for shown := ""; !strings.HasSuffix(shown, "Hello"); {
 		more, err := reader.ReadString('o')
-		if shown += more; err != nil {
+		shown += more
+		if err != nil {
 			t.Fatalf("it wrote only %q", shown)
 		}
 	}
 	command.Process.Signal(os.Interrupt)
 	rest, _ := io.ReadAll(reader)
-	if command.Wait(); command.ProcessState.ExitCode() != 1 || !strings.Contains(string(rest), "incomplete: reading was interrupted") {
+	command.Wait()
+	saysWhy := strings.Contains(string(rest), "incomplete: reading was interrupted")
+	if command.ProcessState.ExitCode() != 1 || !saysWhy {
 		t.Errorf("got %v and %s", command.ProcessState, rest)
 	}
 }
@@ -151,18 +165,25 @@ func TestOutputThatCannotBeWritten(t *testing.T) {
 		var said strings.Builder
 		command := exec.Command("ssescope", "sample:openai-text", "sample:llmeu-text")
 		command.Stdout, command.Stderr = out, &said
-		if command.Run(); !strings.HasPrefix(said.String(), want) || (want == "") != (said.Len() == 0) || want != "" && command.ProcessState.ExitCode() != 2 {
+		command.Run()
+		isRight := said.Len() == 0
+		if want != "" {
+			isRight = strings.HasPrefix(said.String(), want) && command.ProcessState.ExitCode() == 2
+		}
+		if !isRight {
 			t.Errorf("%s: got %v and %q", out.Name(), command.ProcessState, &said)
 		}
 	}
 }
 
 func TestFilesKeepTheirOrder(t *testing.T) {
-	folder, want := t.TempDir(), []string{}
+	folder := t.TempDir()
+	var want []string
 	for i := range 40 {
 		text := fmt.Sprint("answer ", i)
 		padding := strings.Repeat(streamtest.Chunk("c", "", ""), (40-i)%7*300)
-		os.WriteFile(filepath.Join(folder, fmt.Sprintf("%02d.sse", i)), []byte(streamtest.Role("c")+padding+streamtest.Text("c", text)+streamtest.Stop("c")), 0o600)
+		body := streamtest.Role("c") + padding + streamtest.Text("c", text) + streamtest.Stop("c")
+		os.WriteFile(filepath.Join(folder, fmt.Sprintf("%02d.sse", i)), []byte(body), 0o600)
 		want = append(want, text)
 	}
 	require(t, 0, strings.Join(want, "\n"), folder, "--format", "content")

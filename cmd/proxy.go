@@ -55,7 +55,8 @@ the conversation on stderr, and exits with the command's status.`,
 		flags.StringSliceVar(&p.variables, "env", nil, "also set this `VARIABLE` of the command to the proxy's URL")
 		flags.BoolVarP(&p.insecure, "insecure", "k", false, "do not check the server's certificate")
 	})
-	c.RegisterFlagCompletionFunc("upstream", cobra.FixedCompletions(provider.Names(), cobra.ShellCompDirectiveNoFileComp))
+	names := cobra.FixedCompletions(provider.Names(), cobra.ShellCompDirectiveNoFileComp)
+	c.RegisterFlagCompletionFunc("upstream", names)
 	p.output.defineColour(c)
 	return c
 }

@@ -149,7 +149,8 @@ func (p *proxyCommand) showExchanges(ctx context.Context, exchanges []endedExcha
 	var faults []error
 	for _, saved := range exchanges {
 		if saved.Status == 0 { // which leaves turns nothing to show
-			complain(fmt.Sprintf("request %d got no answer: %s", saved.Number, cmp.Or(saved.EndingDetail, string(saved.Ending))))
+			reason := cmp.Or(saved.EndingDetail, string(saved.Ending))
+			complain(fmt.Sprintf("request %d got no answer: %s", saved.Number, reason))
 		}
 		if saved.isForModel {
 			files = append(files, saved.File)

@@ -13,6 +13,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/replay"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 type replayCommand struct {
@@ -113,7 +114,8 @@ func (p *replayCommand) serve(r *run, library *replay.Library) error {
 	log := startLog(r.screen)
 	server := &replay.Server{Library: library, Speed: p.speed}
 	server.Served = func(request *http.Request, i int) {
-		line := fmt.Sprintf("%s %s  %d of %d  %s", request.Method, request.URL.Path, i+1, library.Len(), library.Source(i))
+		asked := request.Method + " " + new(redact.Secrets).URL(request.URL.Path)
+		line := fmt.Sprintf("%s  %d of %d  %s", asked, i+1, library.Len(), library.Source(i))
 		log.print(term.Line(line))
 	}
 	return errors.Join(p.server.serve(r.ctx, listener, server, func() {}), log.close())

@@ -84,7 +84,8 @@ func TestOnlyLocalClientsAreAnswered(t *testing.T) {
 }
 
 func TestTheProxyLogsEachExchangeWithin80Columns(t *testing.T) {
-	replay := listening(t, "replay", "--speed", "0", "sample:openai-text", "sample:qwen-tool-calls", "sample:broken-error")
+	replay := listening(t, "replay", "--speed", "0",
+		"sample:openai-text", "sample:qwen-tool-calls", "sample:broken-error")
 	proxy := listening(t, "proxy", "--upstream", "http://"+replay.address+"/v1", "--dir", t.TempDir())
 	for i, want := range []string{"✓ 200  gpt-4o-2024-08-06  stop", "→ get_weather", "✗ 200"} {
 		exec.Command("ssescope", "http://"+proxy.address+"/v1/chat/completions", "-d", "{}").Run()
@@ -156,6 +157,8 @@ func TestAnAnswerIsAlteredOnlyByACredential(t *testing.T) {
 	want := "PROJ-1234 " + order + " REDACTED"
 	require(t, 0, want, url, "-d", body, "-H", "Authorization: Bearer "+key, "--save", file)
 	require(t, 0, want, file)
+	require(t, 0, "key-echoed", "validate", file)
+	require(t, 0, "key-echoed", "validate", url, "-d", "{}", "-H", "Authorization: Bearer "+key)
 }
 
 func answerFile(t *testing.T, answer string) string {

@@ -35,8 +35,8 @@ func newShrink() *cobra.Command {
 		Use:   "shrink [INPUT] [--rule ID]",
 		Short: "Make a small bug report, with nothing private in it",
 		Long: `Write the fewest events, and the least request, that still show a finding: by
-default the gravest. Prompts, answers, names, ids, headers and hosts are replaced
-by placeholders. If the finding rests on some of that text, stderr says which.
+default the gravest. Prompts, answers, names, ids, headers and hosts become
+placeholders. If the finding rests on some of that text, stderr says which.
 
 The result is the stream itself where that shows the finding, and otherwise a
 capture. Every command reads both.
@@ -101,6 +101,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 		return err
 	}
 	r.keepsRefusals = true
+	r.keepsMissing = true
 	observer := collector.Observer()
 	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
 		return job{keepWire: true, Observer: stream.Observer{

@@ -1,5 +1,6 @@
 // Package capture reads and writes the files in which ssescope records HTTP exchanges: JSON lines that hold the
-// request, the response's head, the bytes of each read with its time, and how it ended. docs/captures.md specifies them.
+// request, the response's head, the bytes of each read with its time, and how it ended.
+// docs/captures.md specifies them.
 //
 // It gives the bytes as they were recorded. To rebuild the replies in a capture, pass it to package inspect.
 package capture

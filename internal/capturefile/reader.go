@@ -38,7 +38,8 @@ func IsRequest(record payload.Value) bool { return record.Get(versionMember).Exi
 func Request(record payload.Value) (*stream.Exchange, error) {
 	version, _ := record.Get(versionMember).Int()
 	if version < 1 || version > Version {
-		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; use a newer one",
+		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; "+
+			"use a newer one",
 			excerpt.Shorten(record.Get(versionMember).Raw(), 20), Version)
 	}
 	body, err := bytesOf(record, "body", "body_base64")

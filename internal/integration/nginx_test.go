@@ -27,17 +27,21 @@ http {
 
 func TestBufferingBehindNginx(t *testing.T) {
 	upstream, _ := listening(t, "replay", "sample:openai-text", "--gap", "30ms")
-	folder, address := t.TempDir(), freeAddress(t)
+	folder := t.TempDir()
+	address := freeAddress(t)
 	os.WriteFile(filepath.Join(folder, "nginx.conf"), fmt.Appendf(nil, nginxConfig, address, upstream), 0o600)
 	start(t, exec.Command("nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"))
 	waitFor(t, "http://"+address+"/health", 10*time.Second)
 
 	// Without gzip, what nginx holds depends on the size of its buffer.
-	for path, want := range map[string]string{"buffer/gzip": "true", "buffer/plain": "either", "flush/gzip": "false", "flush/plain": "false"} {
+	for path, want := range map[string]string{
+		"buffer/gzip": "true", "buffer/plain": "either", "flush/gzip": "false", "flush/plain": "false",
+	} {
 		file := filepath.Join(t.TempDir(), "saved.jsonl")
 		live := ssescope("validate", "http://"+address+"/"+path, "-d", "{}", "--save", file)
 		for _, said := range []string{live, ssescope("validate", file)} {
-			if contains(t, said, "1 complete; 0 errors"); want != "either" && fmt.Sprint(strings.Contains(said, "timing-buffered")) != want {
+			contains(t, said, "1 complete; 0 errors")
+			if want != "either" && fmt.Sprint(strings.Contains(said, "timing-buffered")) != want {
 				t.Errorf("%s: buffering should be %s in\n%s", path, want, said)
 			}
 		}

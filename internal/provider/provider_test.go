@@ -51,7 +51,8 @@ func TestARemoteServerGetsOnlyItsOwnSDKs(t *testing.T) {
 		"https://api.moonshot.ai/v1":        "MOONSHOT_BASE_URL OPENAI_BASE_URL",
 		"https://api.moonshot.ai/anthropic": "ANTHROPIC_BASE_URL",
 		"https://gateway.example/v1":        "OPENAI_BASE_URL",
-		"http://127.0.0.1:9/v1":             "OPENAI_BASE_URL ANTHROPIC_BASE_URL GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL",
+		"http://127.0.0.1:9/v1": "OPENAI_BASE_URL ANTHROPIC_BASE_URL " +
+			"GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL",
 	} {
 		server, _ := url.Parse(address)
 		var names []string

@@ -198,7 +198,8 @@ func (f *Filter) addEchoes(edits []edit) {
 	}
 }
 
-// release edits the reads that end before an offset, and returns them. An edit's text goes to the read that it begins in.
+// release edits the reads that end before an offset, and returns them.
+// An edit's text goes to the read that it begins in.
 func (f *Filter) release(safe int) []Read {
 	if len(f.held) == 0 || f.held[0].end > safe {
 		return nil

@@ -3,6 +3,7 @@ package redact
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -55,8 +56,26 @@ func endsInAny(name string, endings []string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
+// tails holds the last letters of the endings. Every member of every event is judged, and this rules out nearly all.
+var tails = sync.OnceValue(func() map[string]bool {
+	set := map[string]bool{}
+	for _, ending := range slices.Concat(certainEndings, suspectedEndings) {
+		set[tailOf(ending)] = true
+	}
+	return set
+})
+
+func tailOf(name string) string {
+	const length = 3
+	name = strings.TrimRight(name, "_")
+	return strings.ToLower(name[max(len(name)-length, 0):])
+}
+
 // sensitivityOfMember judges the name of a JSON member or a form's field.
 func sensitivityOfMember(name string) sensitivity {
+	if !tails()[tailOf(name)] {
+		return harmless
+	}
 	name = normalise(name)
 	switch {
 	case endsInAny(name, harmlessEndings):

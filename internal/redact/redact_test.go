@@ -196,6 +196,7 @@ func spoken(pieces ...string) string {
 func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 	const vendor = `data: {"params":{"api_key":"short"},"debug":"SHAPED"}` + "\r\n\r\n"
 	const indented = "{\n \"api_key\": \"short\",\n \"content\": [{\"input\": {\"password\": \"p\"}}]\n}"
+	masked := func(text string) string { return strings.Replace(withMasks(text), "short", redact.Mask, 1) }
 	answer := spoken(withKeys("password = SHAPED"), shapeless[:10], "!")
 	for name, test := range map[string]struct {
 		x          *stream.Exchange
@@ -204,10 +205,10 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 	}{
 		"answer":   {exchange(200, ""), answer, answer, false},
 		"echo":     {exchange(200, ""), spoken("a " + shapeless), spoken("a REDACTED"), true},
-		"vendor":   {exchange(200, ""), withKeys(vendor), strings.Replace(withMasks(vendor), "short", "REDACTED", 1), false},
-		"indented": {exchange(200, ""), indented, strings.Replace(indented, "short", "REDACTED", 1), false},
+		"vendor":   {exchange(200, ""), withKeys(vendor), masked(vendor), false},
+		"indented": {exchange(200, ""), indented, masked(indented), false},
 		"error":    {exchange(401, "text/html"), "<p>" + shaped + "</p>", "<p>REDACTED</p>", false},
-		"binary":   {exchange(200, "application/octet-stream"), "\x00" + shapeless + "\x01Zq0", "\x00REDACTED\x01Zq0", true},
+		"binary":   {exchange(200, "application/x-a"), "\x00" + shapeless + "\x01Zq0", "\x00REDACTED\x01Zq0", true},
 		"spelt out": {
 			exchange(200, ""),
 			spoken("It is "+shapeless[:5], shapeless[5:9], "", shapeless[9:]+"."),

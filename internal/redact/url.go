@@ -104,7 +104,8 @@ func parametersOf(address string) []pair {
 		}
 		name, value, _ := strings.Cut(address[start:start+length], "=")
 		if value != "" {
-			parameters = append(parameters, pair{name: unescape(name), start: start + len(name) + 1, end: start + length})
+			valueStart := start + len(name) + len("=")
+			parameters = append(parameters, pair{name: unescape(name), start: valueStart, end: start + length})
 		}
 		start += length + 1
 	}

@@ -49,7 +49,8 @@ func (t Template) checkRecordedIsIn(d *assemble.Dialect) error {
 	if recorded == nil || recorded == d {
 		return nil
 	}
-	return fmt.Errorf("the recorded request is in the dialect %s, and this provider takes %s; send it to a URL or to %s",
+	return fmt.Errorf("the recorded request is in the dialect %s, and this provider takes %s; "+
+		"send it to a URL or to %s",
 		recorded.Name, d.Name, strings.Join(provider.Speaking(recorded.Name), ", "))
 }
 

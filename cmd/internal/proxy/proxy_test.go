@@ -128,7 +128,8 @@ func (l *lateTransport) Read(buffer []byte) (int, error) {
 func TestAnEarlyResponseDoesNotCloseTheRequest(t *testing.T) {
 	late := &lateTransport{resume: make(chan struct{}), end: make(chan error)}
 	finish := make(chan struct{})
-	address, _, done := startWith(t, &Proxy{Folder: t.TempDir(), Transport: late}, func(w http.ResponseWriter, _ *http.Request) {
+	p := &Proxy{Folder: t.TempDir(), Transport: late}
+	address, _, done := startWith(t, p, func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, streamtest.Role("c"))
 		w.(http.Flusher).Flush()
 		<-finish

@@ -149,7 +149,8 @@ func TestAnErrorIsInTheStreamsOwnDialect(t *testing.T) {
 	faults := replay.NoFaults()
 	faults.ErrorAfter = 2
 	for _, name := range []string{
-		"openai-text", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls", "ollama-text", "dashscope-text",
+		"openai-text", "anthropic-tool-calls", "responses-tool-calls",
+		"gemini-tool-calls", "ollama-text", "dashscope-text",
 	} {
 		body, _ := serve(t, faults, "sample:"+name)()
 		streams, _ := inspect.ReadAll(strings.NewReader(body), inspect.Options{})

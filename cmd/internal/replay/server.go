@@ -102,10 +102,10 @@ func (s *Server) play(ctx context.Context, w http.ResponseWriter, r response) bo
 
 func writeHead(w http.ResponseWriter, h head) {
 	w.Header()["Content-Type"] = nil // or net/http would guess one where none was recorded
+	ofConnection := []string{"content-length", "transfer-encoding", "connection", "keep-alive"}
 	for name, value := range h.header {
-		ofConnection := slices.Contains([]string{"content-length", "transfer-encoding", "connection", "keep-alive"}, name)
 		isSet := w.Header().Get(name) != ""
-		if !ofConnection && !isSet && value != redact.Mask {
+		if !slices.Contains(ofConnection, name) && !isSet && value != redact.Mask {
 			w.Header().Set(name, value)
 		}
 	}

@@ -217,5 +217,6 @@ func isProtocolWord(value string) bool {
 	if !isOneCase || len(value) > longest || (value != "" && isDigit(rune(value[0]))) {
 		return false
 	}
-	return !strings.ContainsFunc(value, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) })
+	isOther := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) }
+	return !strings.ContainsFunc(value, isOther)
 }

@@ -50,7 +50,8 @@ func (s *shrinker) dropParts(depth int, passes test, groupOf func(part) part) {
 		candidate := base
 		for i, e := range base.exchanges {
 			if requests[i].Exists() {
-				e.request = prune(requests[i], depth, func(v payload.Value) bool { return isKept[groupOf(partOf(i, v))] })
+				keeps := func(v payload.Value) bool { return isKept[groupOf(partOf(i, v))] }
+				e.request = prune(requests[i], depth, keeps)
 				candidate = candidate.with(i, e)
 			}
 		}

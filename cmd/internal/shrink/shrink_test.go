@@ -162,7 +162,8 @@ func TestKeptTextIsTheServersOwnBytes(t *testing.T) {
 
 	const key = "sk-proj-test1234567890abcdefGHIJ"
 	text = bytes.ReplaceAll(text, []byte(`:"feather"`), []byte(`:"`+key+`"`))
-	if result := run(t, text, inspect.Options{}, nil, shrink.Options{KeepText: true}); bytes.Contains(result.Text, []byte(key)) {
+	result = run(t, text, inspect.Options{}, nil, shrink.Options{KeepText: true})
+	if bytes.Contains(result.Text, []byte(key)) {
 		t.Errorf("a key is in\n%s", result.Text)
 	}
 }
@@ -170,7 +171,8 @@ func TestKeptTextIsTheServersOwnBytes(t *testing.T) {
 func TestWhatHadToStayIsNamed(t *testing.T) {
 	text := streamtest.Chat("c", "<think>"+strings.Join(pieces(500), "")+"</think> Zanzibar")
 	result := shrunk(t, []byte(text), inspect.Options{}, "leak-think-tags")
-	if want := []shrink.Remnant{{Text: "think", Member: "content"}}; !slices.Equal(result.Stayed, want) || len(result.Text) > 1000 {
+	want := []shrink.Remnant{{Text: "think", Member: "content"}}
+	if !slices.Equal(result.Stayed, want) || len(result.Text) > 1000 {
 		t.Errorf("got %v in\n%s", result.Stayed, result.Text)
 	}
 }
@@ -274,13 +276,15 @@ func TestARequestKeepsOnlyTheToolAtFault(t *testing.T) {
 	var tools []string
 	for i := range 40 {
 		tools = append(tools, fmt.Sprintf(`{"type":"function","function":{"name":"quill_%d","description":"Zanzibar",`+
-			`"parameters":{"type":"object","properties":{"feather":{"type":"integer"},"zanzibar":{"enum":["舟"]}}}}}`, i))
+			`"parameters":{"type":"object","properties":{"feather":{"type":"integer"},`+
+			`"zanzibar":{"enum":["舟"]}}}}}`, i))
 	}
-	request := fmt.Sprintf(`{"model":"m","stream":true,"user":"Quillfeather","messages":[{"role":"user","content":%q}],`+
-		`"tools":[%s]}`, strings.Join(pieces(300), ""), strings.Join(tools, ","))
+	request := fmt.Sprintf(`{"model":"m","stream":true,"user":"Quillfeather",`+
+		`"messages":[{"role":"user","content":%q}],"tools":[%s]}`, strings.Join(pieces(300), ""), strings.Join(tools, ","))
 	events := answer(pieces(50), callChunk("call_1", "quill_17", `{"feather":"Zanzibar"}`))
 
-	result := shrunk(t, captureOf(t, recording(request, time.Millisecond, events...)), inspect.Options{}, "request-tool-schema")
+	text := captureOf(t, recording(request, time.Millisecond, events...))
+	result := shrunk(t, text, inspect.Options{}, "request-tool-schema")
 	if result.After.RequestBytes > 250 || len(result.Stayed) > 0 {
 		t.Errorf("got %v left in\n%s", result.Stayed, result.Text)
 	}
@@ -293,7 +297,8 @@ func TestAConversationShrinksToTheTurnsAtFault(t *testing.T) {
 		id := fmt.Sprint("call_Zanzibar", turn)
 		deltas := append(pieces(100), fmt.Sprint(" ", turn))
 		events := answer(deltas, callChunk(id, "quill", `{"feather":"Zanzibar"}`))
-		recordings = append(recordings, recording(`{"model":"m","stream":true,"messages":[`+messages+`]}`, 0, events...))
+		request := `{"model":"m","stream":true,"messages":[` + messages + `]}`
+		recordings = append(recordings, recording(request, 0, events...))
 
 		sentBack := `{"feather":"Zanzibar"}`
 		if turn == 8 {
@@ -304,7 +309,8 @@ func TestAConversationShrinksToTheTurnsAtFault(t *testing.T) {
 			strings.Join(deltas, ""), id, sentBack)
 	}
 	result := shrunk(t, captureOf(t, recordings...), inspect.Options{}, "history-call-changed")
-	if result.After.Exchanges != 2 || result.After.Events > 10 || result.After.RequestBytes > 500 || len(result.Stayed) > 0 {
+	isSmall := result.After.Exchanges == 2 && result.After.Events <= 10 && result.After.RequestBytes <= 500
+	if !isSmall || len(result.Stayed) > 0 {
 		t.Errorf("got %v, with %v left, in\n%s", result.After, result.Stayed, result.Text)
 	}
 }
