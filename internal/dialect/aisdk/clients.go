@@ -11,8 +11,10 @@ var versions = []stream.Client{stream.AI5, stream.AI6, stream.AI7}
 var clients = assemble.Clients{
 	Known: versions,
 	Effects: assemble.WithFraming(versions, map[*stream.Rule]stream.Breaks{
-		assemble.StreamError: everyVersion("throws"),
-		assemble.StreamCut:   everyVersion("takes it for a whole answer"),
+		assemble.StreamError:    everyVersion("throws"),
+		assemble.StreamCut:      everyVersion("takes it for a whole answer"),
+		assemble.TextCumulative: everyVersion("shows the text several times"),
+		assemble.TextResent:     everyVersion("shows the text twice"),
 	}),
 }
 
