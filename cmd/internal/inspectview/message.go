@@ -127,12 +127,20 @@ func (l *liveReply) add(e *stream.Event) {
 			position := delta.Call
 			call := l.choice.Calls[position]
 			l.pending = append(l.pending, func() view.Row { return l.Options.Call(position, call) })
-		case delta.Kind == stream.Other && delta.Part != nil && !l.seenParts[delta.Part]:
+		case isOther(delta.Part) && !l.seenParts[delta.Part]:
 			part := delta.Part
 			l.seenParts[part] = true
 			l.pending = append(l.pending, func() view.Row { return l.Options.Other(*part) })
 		}
 	}
+}
+
+// isOther reports whether a part is neither prose nor a call.
+func isOther(part *stream.Part) bool {
+	if part == nil {
+		return false
+	}
+	return part.Kind == stream.PartOther || part.Kind == stream.PartResult || part.Kind == stream.PartStep
 }
 
 func (l *liveReply) begin() {

@@ -100,6 +100,8 @@ type Row struct {
 type Table struct {
 	Columns []Column
 	Rows    []TableRow
+	// Grid says that the cells are single words. A narrow page then scrolls the table, and does not make lists of it.
+	Grid bool
 }
 
 // HasHead reports whether any column is named.

@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -112,23 +113,29 @@ func (o Options) Other(part stream.Part) view.Row {
 	head := view.Join("  ", name, view.Data(part.CallID).In(view.Faint))
 
 	detail := part.Text
-	if detail == "" {
-		detail = withoutType(part)
+	switch {
+	case detail != "":
+	case o.Full:
+		detail = string(part.Raw)
+	default:
+		detail = gist(part)
 	}
 	return o.valueRow(label, head, detail, 2)
 }
 
-// withoutType returns a part's raw form without the members that its row shows already.
-func withoutType(part stream.Part) string {
+// gist returns a part's raw form without the members that say nothing new: its type, names and ids, and empty ones.
+func gist(part stream.Part) string {
 	raw := part.Raw.Value()
+	raw = raw.Get(part.Type).Or(raw) // Some dialects wrap a part in a member named after its type.
 	if raw.Kind() != payload.Object {
-		return string(part.Raw)
+		return string(raw.Raw())
 	}
+	known := []string{part.Type, part.Name, part.ID, part.CallID, "completed"}
 	var members []string
 	for member := range raw.Children() {
-		text := member.Str()
-		isShown := text != "" && (text == part.Type || text == part.Name || text == part.CallID)
-		if !isShown {
+		isKnown := member.Kind() == payload.String && slices.Contains(known, member.Str())
+		isEmpty := !member.NonNull() || slices.Contains([]string{"[]", "{}", `""`}, string(member.Raw()))
+		if !isKnown && !isEmpty {
 			members = append(members, string(payload.Quote(member.Name()))+":"+string(member.Raw()))
 		}
 	}

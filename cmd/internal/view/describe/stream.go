@@ -156,7 +156,7 @@ func (o Options) timingRow(s *stream.Stream) view.Row {
 	}
 	return view.Row{
 		Label:  "timing",
-		Text:   view.Join("\n", waits, measured(words.Pace(s))),
+		Text:   view.Join("\n", waits, measured(words.Gaps(s)), measured([]words.Measure{words.Speed(s)})),
 		Blocks: []view.Block{Plot(s, o.Recording)},
 	}
 }

@@ -122,7 +122,7 @@ func (w *writer) index(sections []view.Section) {
 
 func rulesIn(section view.Section) view.Text {
 	var rules []view.Text
-	listed := map[string]bool{}
+	listed := map[string]bool{section.Title.String(): true} // A section may be about one rule.
 	for _, f := range findingsIn(section.Blocks) {
 		if !listed[f.Rule] {
 			listed[f.Rule] = true

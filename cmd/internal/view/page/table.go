@@ -10,7 +10,10 @@ import (
 func (w *writer) table(table view.Table) {
 	// On a phone, a row of a wide table becomes a list, labelled by the heads.
 	class := "table"
-	if table.HasHead() && len(table.Columns) > 2 {
+	switch {
+	case table.Grid:
+		class = "table grid"
+	case table.HasHead() && len(table.Columns) > 2:
 		class = "table stacks"
 	}
 	if slices.ContainsFunc(table.Rows, rowHasChunks) {

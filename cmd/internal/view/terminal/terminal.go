@@ -113,11 +113,22 @@ func (p pen) title(section view.Section) {
 	title := section.Title.In(view.Strong)
 	about := section.About.In(view.Faint)
 	both := view.Join("  ", title, about)
-	if len(wrap(both, p.width())) > 1 {
-		both = view.Join("\n", title, about)
-	}
-	if !both.IsEmpty() {
+	switch {
+	case both.IsEmpty():
+	case len(wrap(both, p.width())) == 1:
 		p.paragraph(both)
+	default:
+		p.unwrapped(title)
+		if !about.IsEmpty() {
+			p.paragraph(about)
+		}
+	}
+}
+
+// unwrapped leaves it to the terminal to fold a long line, so that a path in it can be clicked or copied.
+func (p pen) unwrapped(text view.Text) {
+	for _, line := range wrap(text, 0) {
+		p.println(line.paint(p.screen.Display))
 	}
 }
 
@@ -185,40 +196,4 @@ func (p pen) code(code view.Code) {
 	for line := range strings.SplitSeq(text, "\n") {
 		p.println(line)
 	}
-}
-
-// finding writes a finding as a compiler does, so that editors can follow its place.
-func (p pen) finding(f view.Finding) {
-	const detailIndent, detailLabelWidth = 4, 8
-	tone := view.SeverityTone(f.Severity)
-
-	var place, which view.Text
-	if f.Place != "" {
-		place = view.Words(f.Place + ":").In(view.Strong)
-	}
-	if f.Stream != "" {
-		which = view.Words("(" + f.Stream + ")")
-	}
-	severity := view.Words(f.Severity.String() + ":").In(tone)
-	rule := view.Words("[" + f.Rule + "]").In(view.Faint)
-	continued := p.indented(gutter)
-	for i, line := range wrap(view.Join(" ", place, severity, view.Words(f.Message), rule, which), continued.width()) {
-		if i == 0 {
-			p.println(line.paint(p.screen.Display))
-		} else {
-			continued.println(line.paint(p.screen.Display))
-		}
-	}
-
-	details := p.indented(detailIndent)
-	before := term.Line(f.Excerpt.Before)
-	after := term.Line(f.Excerpt.After)
-	if before != "" || after != "" {
-		if details.width() > 0 {
-			after = term.Fit(after, max(8, details.width()-term.Width(before)))
-		}
-		details.println(p.screen.Paint(term.Dim, before) + after)
-		details.println(spaces(term.Width(before)) + p.screen.Paint(Style(tone), "^"))
-	}
-	details.rows(view.Rows{Rows: f.Details, LabelWidth: detailLabelWidth, FaintLabels: true})
 }

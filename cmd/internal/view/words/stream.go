@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -127,7 +128,7 @@ type Measure struct{ Name, Value string }
 
 // Measures returns the same figures for every stream, with "unknown" for what could not be measured.
 func Measures(s *stream.Stream) []Measure {
-	return append(Waits(s), Pace(s)...)
+	return append(slices.Concat(Waits(s), Gaps(s)), Speed(s))
 }
 
 func timingOf(s *stream.Stream) *stream.Timing {
@@ -152,8 +153,8 @@ func Waits(s *stream.Stream) []Measure {
 	}
 }
 
-// Pace returns the figures about the gaps between events.
-func Pace(s *stream.Stream) []Measure {
+// Gaps returns the figures about the gaps between events.
+func Gaps(s *stream.Stream) []Measure {
 	timing := timingOf(s)
 	median, high := timing.GapPercentiles()
 
@@ -164,12 +165,15 @@ func Pace(s *stream.Stream) []Measure {
 	} else if gap.Wait != stream.Unknown {
 		longest += " at the end"
 	}
+	return []Measure{{"gap p50", Duration(median)}, {"p95", Duration(high)}, {"longest", longest}}
+}
 
-	speed := Unknown
-	if rate := timing.TokensPerSecond; rate > 0 {
-		speed = fmt.Sprintf("%.1f tokens/s", rate)
+// Speed returns how fast the output came.
+func Speed(s *stream.Stream) Measure {
+	if rate := timingOf(s).TokensPerSecond; rate > 0 {
+		return Measure{"speed", fmt.Sprintf("%.1f tokens/s", rate)}
 	}
-	return []Measure{{"gap p50", Duration(median)}, {"p95", Duration(high)}, {"longest", longest}, {"speed", speed}}
+	return Measure{"speed", Unknown}
 }
 
 // Place names a position: by its event in a capture, where one line can hold many, and otherwise by its line.
