@@ -29,6 +29,10 @@ func roundTripScenario(call *Scenario) *Scenario {
 
 // sendBack adds a reply and the results of its calls to a step, and judges the second turn.
 func sendBack(t *trial, st step, first *Reply, summary string) {
+	if slices.ContainsFunc(first.calls(), isUnfinished) {
+		t.conclude(Untested, "the call's arguments are broken, so no client could send it back")
+		return
+	}
 	results := stream.Message{Role: stream.RoleTool}
 	for _, call := range first.calls() {
 		result := stream.Part{Kind: stream.PartResult, CallID: call.ID, Name: call.Name, Text: `{"degrees": 21}`}

@@ -280,6 +280,8 @@ func toolFaults() []planted {
 
 		{"round-trip", "a result is refused", refusing(400, (*chatRequest).isSecondTurn),
 			probe.Fault, "probe-history-refused"},
+		{"round-trip", "the call is too broken to send back", inStream(replaceInArguments("{", "")),
+			probe.Untested, ""},
 		{"round-trip", "the result is dropped", inRequest(func(r *chatRequest) { r.Messages = r.Messages[:1] }),
 			probe.Fault, "probe-history-dropped"},
 

@@ -254,8 +254,10 @@ func runCutCall(t *trial, steps []step) {
 	}
 }
 
+// isUnfinished reports whether a call of a tool that takes arguments lacks a whole object of them.
 func isUnfinished(call *stream.Call) bool {
-	return !payload.JSON(call.Arguments.Bytes()).Value().NonEmpty()
+	arguments, syntax := payload.Parse(call.Arguments.Bytes())
+	return syntax != nil || arguments.Kind() != payload.Object || !arguments.NonEmpty()
 }
 
 func choiceScenario(call *Scenario) *Scenario {
