@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 )
 
 // Options choose the rules, and how strictly they are held. The zero value runs them all.
@@ -78,9 +79,13 @@ func (c *Checker) Evidence(s *stream.Stream) stream.Evidence {
 }
 
 // Skipped lists the chosen rules that cannot be checked on a stream of a dialect with the given evidence.
-func (c *Checker) Skipped(dialect stream.Dialect, evidence stream.Evidence) []*stream.Rule {
+func (c *Checker) Skipped(of stream.Dialect, evidence stream.Evidence) []*stream.Rule {
+	if d := dialect.Named(of); d != nil && d.Application {
+		// A browser's request is not what the model was asked, so having it would check nothing more.
+		evidence |= stream.HasRequest | stream.HasTools
+	}
 	var skipped []*stream.Rule
-	for _, rule := range rulesOf(dialect) {
+	for _, rule := range rulesOf(of) {
 		if !c.disabled[rule] && !evidence.Has(rule.Needs) {
 			skipped = append(skipped, rule)
 		}
