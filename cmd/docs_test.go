@@ -106,3 +106,30 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+// Each Go block of the docs is part of an example that go test runs.
+func TestGoBlocksAreExamples(t *testing.T) {
+	withoutSpaces := func(code string) string { return strings.Join(strings.Fields(code), "") }
+	var examples string
+	for _, pkg := range []string{"inspect", "validate", "diff"} {
+		paths, _ := filepath.Glob("../" + pkg + "/*_test.go")
+		for _, path := range paths {
+			code, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, example := range regexp.MustCompile(`(?s)\nfunc Example.*?\n}\n`).FindAll(code, -1) {
+				examples += withoutSpaces(string(example))
+			}
+		}
+	}
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(docs(t)["../docs/library.md"], -1)
+	if len(blocks) == 0 {
+		t.Error("the library's page shows no code")
+	}
+	for _, block := range blocks {
+		if !strings.Contains(examples, withoutSpaces(block[1])) {
+			t.Errorf("no example runs this:\n%s", block[1])
+		}
+	}
+}
