@@ -61,6 +61,10 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 	sse := streamtest.Chat("c", "It's", " six")
 	singleQuoted := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 	quotedBase64 := func(piece string) string { return quote(inBase64(piece)) }
+	asTimedPiece := func(piece string) string { return `{"t_us":5,"b64":` + quotedBase64(piece) + "}" }
+	asTyped := func(chunk string) string { return `{"__type__":"Chunk","__data__":` + chunk + "}" }
+	asEvent := func(chunk string) string { return quote("id: 1\ndata: " + chunk) }
+	quotedLines := eachLine(sse, func(_ int, line string) string { return quote(line) + "," })
 	fill := strings.NewReplacer(
 		"$URL", quote(chatURL),
 		"$KEY", quote("Bearer "+key),
@@ -74,13 +78,14 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 		"$WHOLE_YAML", singleQuoted(wholeChat),
 		"$WHOLE", wholeChat,
 		"$READS", listOf(sse, 50, quote),
-		"$LINES", "["+strings.TrimSuffix(eachLine(sse, func(_ int, line string) string { return quote(line) + "," }), ",")+"]",
+		"$LINES", "["+strings.TrimSuffix(quotedLines, ",")+"]",
+		"$EVENTS", "["+eachPayload(sse, ",", asEvent)+`,"data: [DONE]"]`,
 		"$GZIP_HEX", listOf(gzipped(sse), 20, func(piece string) string { return quote(inHex(piece)) }),
 		"$POLLY", quote(listOf(gzipped(sse), 20, quotedBase64)),
-		"$B64_PIECES", listOf(sse, 50, func(piece string) string { return `{"t_us":5,"b64":` + quotedBase64(piece) + "}" }),
+		"$B64_PIECES", listOf(sse, 50, asTimedPiece),
 		"$BUFFER", listOf(sse, 1, func(piece string) string { return fmt.Sprint(piece[0]) }),
 		"$OBJECTS", "["+eachPayload(sse, ",", plain)+"]",
-		"$TYPED", "["+eachPayload(sse, ",", func(p string) string { return `{"__type__":"Chunk","__data__":` + p + "}" })+"]",
+		"$TYPED", "["+eachPayload(sse, ",", asTyped)+"]",
 	).Replace
 
 	for name, layout := range map[string]string{
@@ -93,20 +98,24 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 		"Google's replays": `{"interactions":[{"request":{"url":$URL,"body_segments":[$REQUEST]},
 			"response":{"status_code":200,"body_segments":$OBJECTS}}]}`,
 		"Hoverfly": `{"data":{"pairs":[{"request":{"path":[{"matcher":"exact","value":$URL}],
-			"body":[{"matcher":"json","value":$REQUEST_TEXT}]},"response":{"status":200,"body":$SSE_BASE64,"encodedBody":true}}]}}`,
+			"body":[{"matcher":"json","value":$REQUEST_TEXT}]},
+			"response":{"status":200,"body":$SSE_BASE64,"encodedBody":true}}]}}`,
 		"llama-stack": `{"test_id":"t","request":{"method":"POST","url":$URL,"body":$REQUEST,"model":"m"},
 			"response":{"body":$TYPED,"is_streaming":true}}`,
 		"MockServer": `[{"httpRequest":{"path":$URL,"body":{"type":"JSON","json":$REQUEST}},
 			"httpResponse":{"statusCode":200,"body":{"type":"BINARY","base64Bytes":$SSE_BASE64}}}]`,
 		"nock": `[{"scope":"https://llm.example:443","method":"POST","path":"/v1/chat/completions","body":$REQUEST,
-			"status":200,"response":$GZIP_HEX,"rawHeaders":["Content-Encoding","gzip"],"reqheaders":{"authorization":$KEY}}]`,
+			"status":200,"response":$GZIP_HEX,"rawHeaders":["Content-Encoding","gzip"],
+			"reqheaders":{"authorization":$KEY}}]`,
 		"Polly.js": `{"log":{"entries":[{"request":{"url":$URL,"bodySize":9,"postData":{"text":$REQUEST_TEXT}},
 			"response":{"status":200,"statusText":"OK","bodySize":9,"content":{"encoding":"base64","text":$POLLY}}}]}}`,
 		"ReqLLM": `{"request":{"url":$URL,"body":{"b64":$REQUEST_BASE64}},"response":{"status":200,"body":null},
 			"chunks":$B64_PIECES}`,
 		"WireMock": `{"mappings":[{"request":{"urlPath":$URL,"bodyPatterns":[{"equalToJson":$REQUEST_TEXT}]},
 			"response":{"status":200,"body":$SSE}}]}`,
-		"a Buffer":         `{"req":{"url":$URL,"body":$REQUEST},"res":{"status":200,"body":{"type":"Buffer","data":$BUFFER}}}`,
+		"a list of events": `{"request":$REQUEST,"response":$EVENTS}`,
+		"a Buffer": `{"req":{"url":$URL,"body":$REQUEST},
+			"res":{"status":200,"body":{"type":"Buffer","data":$BUFFER}}}`,
 		"a list of lines":  `{"timestamp":1,"recordings":[{"request":{"body":$REQUEST},"response":{"chunks":$LINES}}]}`,
 		"no HTTP":          `{"request":$REQUEST,"response":$OBJECTS}`,
 		"a record of both": `{"level":"info","request":$REQUEST,"response":$WHOLE}`,
@@ -120,11 +129,14 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 			"responses:\n- body:\n    string: !!binary $SSE_BASE64\n",
 		"PHP-VCR": "\n-\n  request:\n    url: $URL\n    body: $REQUEST_YAML\n" +
 			"  response:\n    status: {code: '200'}\n    body: $SSE\n",
-		"pydantic-ai": "interactions:\n- request:\n    parsed_body:\n      model: m\n      stream: true\n      messages:\n" +
-			"      - {role: user, content: It's late}\n    uri: $URL\n  response:\n    parsed_body: $WHOLE\n",
-		"vcrpy with httpx": "interactions:\n- request:\n    body: $REQUEST_YAML\n    headers:\n      authorization: [$KEY]\n" +
+		"pydantic-ai": "interactions:\n- request:\n    parsed_body:\n      model: m\n      stream: true\n" +
+			"      messages:\n      - {role: user, content: It's late}\n" +
+			"    uri: $URL\n  response:\n    parsed_body: $WHOLE\n",
+		"vcrpy with httpx": "interactions:\n- request:\n    body: $REQUEST_YAML\n" +
+			"    headers:\n      authorization: [$KEY]\n" +
 			"    uri: $URL\n  response:\n    content: $SSE\n    status_code: 200\nversion: 1\n",
-		"an alias": "shared:\n  body: &b $SSE\nrecords:\n- request: {uri: $URL, body: $REQUEST_YAML}\n  response: {body: *b}\n",
+		"an alias": "shared:\n  body: &b $SSE\nrecords:\n" +
+			"- request: {uri: $URL, body: $REQUEST_YAML}\n  response: {body: *b}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := readOne(t, fill(layout))
@@ -147,7 +159,8 @@ func TestABodyStoredAsLatin1GetsItsBytesBack(t *testing.T) {
 	for _, c := range []byte(streamtest.Chat("c", "舟山")) {
 		stored.WriteRune(rune(c))
 	}
-	s := readOne(t, `{"request":{"uri":"/"},"response":{"body":{"encoding":"ISO-8859-1","string":`+quote(stored.String())+"}}}")
+	body := `{"encoding":"ISO-8859-1","string":` + quote(stored.String()) + "}"
+	s := readOne(t, `{"request":{"uri":"/"},"response":{"body":`+body+"}}")
 	if said(s) != `text "舟山", stop` {
 		t.Errorf("got %s", said(s))
 	}
@@ -192,7 +205,7 @@ func TestEveryRequestToAModelGivesAStream(t *testing.T) {
 		input, finding string
 		requestLine    int
 	}{
-		"refused":       {exchange("POST", chatURL, chatRequest, 401, "", "Unauthorized"), "status 401: Unauthorized", 1},
+		"refused":       {exchange("POST", chatURL, chatRequest, 401, "", "Unauthorized"), "401: Unauthorized", 1},
 		"a web page":    {exchange("POST", chatURL, chatRequest, 200, "text/html", page), `the title "Sign in"`, 1},
 		"other JSON":    {exchange("POST", chatURL, chatRequest, 200, "", `{"ok":true}`), `begins "{\"ok\":true}"`, 1},
 		"no body":       {exchange("POST", chatURL, chatRequest, 200, "", ""), "holds no body", 1},
@@ -223,7 +236,8 @@ func TestARequestAloneIsAStreamWithNoEvents(t *testing.T) {
 		`{"custom_id":"1","method":"POST","url":"/v1/chat/completions","body":` + chatRequest + "}",
 	} {
 		s := readOne(t, "\n"+input)
-		if s.Status != stream.StatusUnknown || s.Events != 0 || s.Dialect != "openai-chat" || s.Exchange.RequestLine != 2 {
+		hasNoReply := s.Status == stream.StatusUnknown && s.Events == 0
+		if !hasNoReply || s.Dialect != "openai-chat" || s.Exchange.RequestLine != 2 {
 			t.Errorf("got %s, %d events, %s, line %d", s.Status, s.Events, s.Dialect, s.Exchange.RequestLine)
 		}
 		if !payload.Equal(s.Exchange.RequestBody, payload.JSON(chatRequest)) {
@@ -233,18 +247,20 @@ func TestARequestAloneIsAStreamWithNoEvents(t *testing.T) {
 	if s := readOne(t, chatRequest+"\n"+streamtest.Chat("c", "a")); s.Events == 0 {
 		t.Error("a request in a log is a stream of its own")
 	}
-	if _, err := inspect.ReadAll(strings.NewReader(chatRequest+"\nand then it broke\n"), inspect.Options{}); err == nil {
+	_, err := inspect.ReadAll(strings.NewReader(chatRequest+"\nand then it broke\n"), inspect.Options{})
+	if err == nil {
 		t.Error("text that was not understood passes for a request")
 	}
 }
 
 func TestACaptureIsReadInAnyCoding(t *testing.T) {
 	sse := streamtest.Chat("c", "a", "b")
+	asRecord := func(piece string) string { return `{"at_ms":2,"base64":"` + inBase64(piece) + "\"}\n" }
 	for _, contentEncoding := range []string{"br", "deflate"} {
 		for _, body := range []string{packed(t, contentEncoding, sse), sse} {
 			input := `{"ssescope_capture":1}` + "\n" +
 				`{"at_ms":1,"status":200,"headers":{"content-encoding":"` + contentEncoding + `"}}` + "\n" +
-				eachRead(body, 7, func(piece string) string { return `{"at_ms":2,"base64":"` + inBase64(piece) + "\"}\n" })
+				eachRead(body, 7, asRecord)
 			if s := readOne(t, input); said(s) != `text "ab", stop` {
 				t.Errorf("%s gives %s", contentEncoding, said(s))
 			}
@@ -266,6 +282,21 @@ func TestEventsOnOneLineAreNumbered(t *testing.T) {
 	s := readOne(t, exchange("POST", chatURL, chatRequest, 200, "", sse))
 	if len(s.Findings) != 1 || s.Findings[0].Event != 3 {
 		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	}
+}
+
+func TestADamagedCassetteIsNamed(t *testing.T) {
+	input := "when:\n\tpath: /v1/chat/completions\nthen:\n\tstatus: 200\n\tbody: '" + wholeChat + "'\n"
+	_, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
+	if err == nil || !strings.Contains(err.Error(), "is not YAML") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARecordThatIsAnExchangeGivesItsFields(t *testing.T) {
+	s := readOne(t, `{"level":"info","tenant":"north","request":`+chatRequest+`,"response":`+wholeChat+"}")
+	if s.Fields["tenant"] != "north" || len(s.Exchange.RequestBody) == 0 {
+		t.Errorf("the fields are %v, and the request is %s", s.Fields, s.Exchange.RequestBody)
 	}
 }
 

@@ -110,7 +110,8 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 
 func TestARequestThatIsPassedInLosesItsKey(t *testing.T) {
 	options := inspect.Options{Request: []byte(`{"api_key":"` + key + `","messages":[]}`)}
-	streams, err := inspect.ReadAll(strings.NewReader(head+streamtest.Chat("a", "1")+streamtest.Chat("b", key)), options)
+	input := head + streamtest.Chat("a", "1") + streamtest.Chat("b", key)
+	streams, err := inspect.ReadAll(strings.NewReader(input), options)
 	if err != nil || len(streams) != 2 {
 		t.Fatalf("got %s", everything(streams, err))
 	}
@@ -124,10 +125,11 @@ func TestARequestThatIsPassedInLosesItsKey(t *testing.T) {
 // Memory follows the open streams only if the others are reported before the input ends.
 func TestStreamsAreReportedWhileReading(t *testing.T) {
 	const count = limit.OpenStreams + 1000
+	chat := func(id string) string { return streamtest.Chat(id, "a") }
 	for name, one := range map[string]func(id string) string{
 		"never ended":   func(id string) string { return streamtest.Role(id) + streamtest.Text(id, "a") },
-		"no terminator": func(id string) string { return eachPayload(streamtest.Chat(id, "a"), "\n", plain) + "\n" },
-		"by request id": func(id string) string { return logged("rid="+id+" %[2]s", plain)(streamtest.Chat(id, "a")) },
+		"no terminator": func(id string) string { return eachPayload(chat(id), "\n", plain) + "\n" },
+		"by request id": func(id string) string { return logged("rid="+id+" %[2]s", plain)(chat(id)) },
 	} {
 		var log strings.Builder
 		for i := range count {

@@ -71,7 +71,9 @@ func isHTTPField(key string) bool {
 
 func isSide(key string) bool {
 	key = strings.TrimSuffix(key, "s")
-	return strings.HasSuffix(key, "interaction") || slices.Contains(requestNames, key) || slices.Contains(responseNames, key)
+	return strings.HasSuffix(key, "interaction") ||
+		slices.Contains(requestNames, key) ||
+		slices.Contains(responseNames, key)
 }
 
 func (c *cassette) line(l *frame.Line) {
@@ -129,15 +131,20 @@ func (c *cassette) close() {
 		documents, _ = parseYAML(withoutLastItem(c.source))
 	}
 	found := c.readDocuments(documents)
-	first, _, _ := bytes.Cut(c.source, []byte{'\n'})
-	firstKey, _, _ := yamlKey(first)
-	isSurelyCassette := found > 0 || strings.HasSuffix(firstKey, "interactions")
 	switch {
-	case !isSurelyCassette:
+	case found == 0 && (err == nil || !hasKeysOfCassette(c.source)):
 		c.handBack()
 	case err != nil:
 		t.in.fail(fmt.Errorf("it looks like a cassette, but is not YAML, counting from line %d: %w", c.firstLine, err))
 	}
+}
+
+// hasKeysOfCassette tells a damaged cassette from a paste with labels, which a person would write with capitals.
+func hasKeysOfCassette(source []byte) bool {
+	hasKey := func(name string) bool { return bytes.Contains(source, []byte(name+":")) }
+	namesSide := func(names []string) bool { return slices.ContainsFunc(names, hasKey) }
+	hasBothSides := namesSide(requestNames) && namesSide(responseNames)
+	return hasKey("interactions") || (hasBothSides && hasKey("status") && hasKey("body"))
 }
 
 // readDocuments returns how many exchanges it found.

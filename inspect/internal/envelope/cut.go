@@ -40,7 +40,8 @@ func (t *text) readCutContainer(f *frame.Frame) bool {
 // closeAfterWholeElements makes JSON of a text that breaks off inside a list, by ending
 // it after the last whole element of the outermost list. It returns nil if there is none.
 func closeAfterWholeElements(text []byte) []byte {
-	decoder := jsontext.NewDecoder(bytes.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewReader(text),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	end, objects := 0, 0
 	for {
 		token, err := decoder.ReadToken()

@@ -168,13 +168,13 @@ func (b *storedBody) addEvent(v payload.Value) {
 	b.lacks |= stream.HasFraming
 }
 
-// isListOfLines reports whether the pieces are lines without their ends, and not reads that stop anywhere.
+// isListOfLines reports whether the pieces are lines or events without their ends, and not reads that stop anywhere.
 func (b *storedBody) isListOfLines() bool {
 	for _, piece := range b.pieces {
 		line := piece.data
 		isWholeJSON := len(line) > 0 && frame.ValueEnd(line) == len(line)
 		isLine := isField(line) || isWholeJSON || stream.IsDone(line) || bytes.HasPrefix(line, []byte("data:"))
-		if !isLine || bytes.IndexByte(line, '\n') >= 0 {
+		if !isLine || bytes.HasSuffix(line, []byte("\n")) {
 			return false
 		}
 	}

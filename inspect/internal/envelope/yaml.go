@@ -117,18 +117,22 @@ func scalarAsJSON(node *yaml.Node) payload.JSON {
 	return payload.Quote(node.Value)
 }
 
-func (s *yamlSource) nodeOf(v payload.Value) *yaml.Node {
+// indexOf returns the place of a value among the nodes.
+func (s *yamlSource) indexOf(v payload.Value) int {
 	i, _ := slices.BinarySearch(s.offsets, v.Offset())
-	return s.nodes[min(i, len(s.nodes)-1)]
+	return min(i, len(s.nodes)-1)
 }
 
-func (s *yamlSource) line(v payload.Value) int { return s.firstLine + s.nodeOf(v).Line - 1 }
+func (s *yamlSource) line(v payload.Value) int { return s.firstLine + s.nodes[s.indexOf(v)].Line - 1 }
 
 func (s *yamlSource) follower(v payload.Value) *lineFollower {
-	node := s.nodeOf(v)
-	// YAML also ends a line at U+0085 and U+2028, so its count may pass that of the file.
-	if v.Kind() != payload.String || node.Line > len(s.lines) {
+	i := s.indexOf(v)
+	first, last := s.nodes[i].Line, len(s.lines)
+	if i+1 < len(s.nodes) {
+		last = min(last, s.nodes[i+1].Line)
+	}
+	if v.Kind() != payload.String || last <= first {
 		return nil
 	}
-	return newLineFollower(s.lines[node.Line-1:], s.line(v))
+	return newLineFollower(s.lines[first-1:last], s.line(v))
 }

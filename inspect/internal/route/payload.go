@@ -28,7 +28,7 @@ const (
 	wholeReply routing = "a whole reply"
 	// nextRun is another run in one body, which AG-UI allows.
 	nextRun routing = "the next run"
-	// nextStream is the usual start of a stream in a log: an opening or a new id, after a stream that stopped or was cut.
+	// nextStream is the usual case: an opening or a new id, after a stream that stopped or was cut.
 	nextStream routing = "the next stream"
 	// concurrentStream is a stream that overlaps others in a gateway's log.
 	concurrentStream routing = "a concurrent stream"
@@ -49,7 +49,7 @@ const (
 	idForEachChoice routing = "an id for each choice"
 	// idOnEveryChunk is a chunk of Groq's compound models or of Foundry Local, where no id comes twice.
 	idOnEveryChunk routing = "an id on every chunk"
-	// idAndRoleOnEveryChunk is the same from a server that also repeats the role, so that each chunk looks like the first.
+	// idAndRoleOnEveryChunk is the same from a server that also repeats the role, so that any chunk could open.
 	idAndRoleOnEveryChunk routing = "an id and a role on every chunk"
 	// openingUnderOwnID is Avian's second chunk: its opening has one id, and all the rest another.
 	openingUnderOwnID routing = "an opening under its own id"

@@ -109,7 +109,9 @@ func (c *Connection) routeComment(f *frame.Frame) {
 func (c *Connection) routeTerminator(f *frame.Frame) {
 	e := c.terminatedBy(f)
 	if e == nil {
-		c.hold(f)
+		if c.streams == 0 { // otherwise it is late, and its stream has been reported
+			c.hold(f)
+		}
 		return
 	}
 	c.interleaved = c.interleaved || e != c.current

@@ -39,7 +39,7 @@ type Router struct {
 
 	streams int
 	events  int // so far, which is the router's measure of time
-	// Both lists hold entries in order of activity, the least recent first. Those that have ended are among the stopped.
+	// Both lists hold entries, the least recently active first. Those that have ended are among the stopped.
 	running, stopped list.List
 	ticks            []tick
 }

@@ -106,11 +106,12 @@ func TestDamageIsAFindingAndTheRestIsKept(t *testing.T) {
 	anthropicStart := modelChunk(`{"type":"message_start","message":{"id":"m","role":"assistant","usage":{}}}`) +
 		modelChunk(`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":"a"}}`)
 	between := func(middle string) string { return start() + text("a") + middle + text("c") + end("end_turn") }
+	const head = "HTTP/1.1 200 OK\r\n\r\n"
 	const skipped = `bedrock incomplete "ac" bedrock-frame-damaged@3`
 
 	for name, test := range map[string]struct{ input, want string }{
 		"no damage":           {between(""), `bedrock complete "ac"`},
-		"after curl -i":       {"HTTP/1.1 200 OK\r\n\r\n" + between(""), `bedrock complete "ac"`},
+		"after curl -i":       {head + between(""), `bedrock complete "ac"`},
 		"a changed byte":      {between(changed), skipped},
 		"a changed length":    {between("\x00\x00\x07" + text("b")[3:]), skipped},
 		"stray bytes":         {between("\r\n"), skipped},
@@ -125,7 +126,7 @@ func TestDamageIsAFindingAndTheRestIsKept(t *testing.T) {
 		"one at once":         {throttled(), `bedrock failed stream-error@1`},
 		"one to InvokeModel":  {anthropicStart + throttled(), `anthropic failed "a" stream-error@3`},
 		"replay's exception":  {start() + string(bedrock.Dialect.ErrorEvent("no")), `bedrock failed "" stream-error@2`},
-		"a second attempt":    {"HTTP/1.1 200 OK\r\n\r\n" + between(start()), `bedrock complete "c" stream-restarted@3`},
+		"a second attempt":    {head + between(start()), `bedrock complete "c" stream-restarted@3`},
 		"a damaged first one": {"\x00\x00\x07" + between("")[3:], `bedrock incomplete "ac" bedrock-frame-damaged@1`},
 		"an error frame": {
 			start() + frameOf("", ":message-type", "error", ":error-code", "Gone", ":error-message", "no"),
@@ -175,10 +176,12 @@ func TestEveryKindOfBlockIsSentBack(t *testing.T) {
 		delta(1, `{"reasoningContent":{"redactedContent":"c2VjcmV0"}}`) +
 		blockStart(2, `{"toolUse":{"toolUseId":"s","name":"search","type":"server_tool_use"}}`) +
 		delta(2, `{"toolUse":{"input":"{\"q\":"}}`) + delta(2, `{"toolUse":{"input":"1}"}}`) +
-		blockStart(3, `{"toolResult":{"toolUseId":"s","type":"search_result"}}`) + delta(3, `{"toolResult":[{"text":"6"}]}`) +
+		blockStart(3, `{"toolResult":{"toolUseId":"s","type":"search_result"}}`) +
+		delta(3, `{"toolResult":[{"text":"6"}]}`) +
 		delta(4, `{"citation":{"title":"Tides"}}`) + delta(4, `{"text":"Six"}`) +
 		blockStart(5, `{"image":{"format":"png"}}`) + delta(5, `{"image":{"source":{"bytes":"aW1n"}}}`) +
-		blockStart(6, `{"toolUse":{"toolUseId":"t","name":"now"}}`) + delta(6, `{"toolUse":{"input":""}}`) + blockStop(6) +
+		blockStart(6, `{"toolUse":{"toolUseId":"t","name":"now"}}`) +
+		delta(6, `{"toolUse":{"input":""}}`) + blockStop(6) +
 		end("tool_use")
 	const want = `{"role":"assistant","content":[
 		{"reasoningContent":{"reasoningText":{"text":"Hm","signature":"c2ln"}}},
@@ -241,7 +244,8 @@ func TestARewrittenFrameKeepsItsDamage(t *testing.T) {
 		"?" + secret[1:]:              `bedrock incomplete "" bedrock-frame-damaged@2 stream-cut@2`,
 	} {
 		rewritten := string(bedrock.Dialect.Binary.Rewrite([]byte(wire), hide))
-		if got := summary(readOne(t, strings.NewReader(start()+rewritten))); got != want || strings.Contains(rewritten, "secret") {
+		got := summary(readOne(t, strings.NewReader(start()+rewritten)))
+		if got != want || strings.Contains(rewritten, "secret") {
 			t.Errorf("%q gives %s, not %s", rewritten, got, want)
 		}
 	}
@@ -250,7 +254,8 @@ func TestARewrittenFrameKeepsItsDamage(t *testing.T) {
 func TestAModelsARNStaysOneSegmentOfThePath(t *testing.T) {
 	const arn = "arn:aws:bedrock:us-east-1:1:inference-profile/m"
 	address, _ := bedrock.Dialect.Requests.Address(url.URL{Path: "/gateway/"}, new(payload.Members), arn, true)
-	if got := address.String(); got != "/gateway/model/arn:aws:bedrock:us-east-1:1:inference-profile%2Fm/converse-stream" {
+	const want = "/gateway/model/arn:aws:bedrock:us-east-1:1:inference-profile%2Fm/converse-stream"
+	if got := address.String(); got != want {
 		t.Errorf("got %s", got)
 	}
 	if r := dialect.ReadRequest(address.String(), []byte(`{"messages":[]}`), ""); r.Model != arn || !r.Stream {

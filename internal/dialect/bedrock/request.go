@@ -37,14 +37,14 @@ func isDistinctRequest(body payload.Value) bool {
 			return !block.Get("type").Exists() && request.HasAny(block, "text", toolUse, toolResult)
 		})
 	})
-	return hasOwnBlock || request.HasAny(body,
-		"inferenceConfig", "toolConfig", "guardrailConfig", "additionalModelRequestFields", "promptVariables", "modelId")
+	return hasOwnBlock || request.HasAny(body, "inferenceConfig", "toolConfig", "guardrailConfig",
+		"additionalModelRequestFields", "promptVariables", "modelId")
 }
 
 func readRequest(body payload.Value) *stream.Request {
 	inference := body.Get("inferenceConfig")
 	modelFields := body.Get("additionalModelRequestFields")
-	thinking := modelFields.Get("thinking").Or(modelFields.Get("reasoning_config")).Or(modelFields.Get("reasoningConfig"))
+	thinking := modelFields.Get("thinking").Or(modelFields.Get("reasoningConfig")) // Claude's, or Nova's
 	r := &stream.Request{
 		Model:         body.Get("modelId").Str(), // where the body is an SDK's arguments
 		StoredHistory: body.Get("promptVariables").Exists(),

@@ -33,7 +33,8 @@ func content(index int, kind string, pieces ...string) string {
 func call(index int, pieces ...string) string {
 	events := event("tool-call-start", index, fmt.Sprintf(`"tool_calls":{"id":"f_%d","function":{"name":"f"}}`, index))
 	for _, piece := range pieces {
-		events += event("tool-call-delta", index, fmt.Sprintf(`"tool_calls":{"function":{"arguments":%s}}`, payload.Quote(piece)))
+		delta := fmt.Sprintf(`"tool_calls":{"function":{"arguments":%s}}`, payload.Quote(piece))
+		events += event("tool-call-delta", index, delta)
 	}
 	return events + event("tool-call-end", index, "")
 }

@@ -30,3 +30,13 @@ var blockNotOpen = &stream.Rule{
 		"Send content-start or tool-call-start first, and the end last.",
 	Basis: chatEvents,
 }
+
+var textDiffers = &stream.Rule{
+	ID:       "cohere-text-differs",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.ServerOrCapture,
+	Needs:    whole,
+	Summary:  "The last event has another text than the one that was streamed",
+	Advice:   "Look for a lost or altered event. The user saw one answer, and the chat history will hold another.",
+	Basis:    "The type ChatStreamEndEvent of Cohere's SDK, which repeats the whole reply",
+}

@@ -1,6 +1,9 @@
 package cohere
 
 import (
+	"bytes"
+	"fmt"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -21,7 +24,8 @@ var V1 = &assemble.Dialect{
 	Place:  placeInV1,
 	ID:     func(v payload.Value) []byte { return v.Get("generation_id").Bytes() },
 
-	New:        func(r *assemble.Reply) assemble.Decoder { return &v1Decoder{Reply: r, calls: map[int]*assemble.Part{}} },
+	New:        newV1Decoder,
+	Rules:      []*stream.Rule{textDiffers},
 	Message:    v1Message,
 	Completion: v1Completion,
 }
@@ -44,7 +48,11 @@ func placeInV1(v payload.Value) assemble.Place {
 type v1Decoder struct {
 	*assemble.Reply
 	calls        map[int]*assemble.Part
-	hasWholeText bool // the text that was streamed is as long as stream-end says
+	hasWholeText bool // stream-end has the text that was streamed
+}
+
+func newV1Decoder(r *assemble.Reply) assemble.Decoder {
+	return &v1Decoder{Reply: r, calls: map[int]*assemble.Part{}}
 }
 
 func (d *v1Decoder) Decode(event payload.Value) {
@@ -123,8 +131,23 @@ func (d *v1Decoder) readEnd(event, reply payload.Value) {
 	c.SetFinish(event.Get("finish_reason"), outcomes)
 	meta := reply.Get("meta")
 	d.SetUsage(readUsage(meta), meta)
-	text := reply.Get("text")
-	d.hasWholeText = text.NonEmpty() && len(text.Bytes()) == c.SentLen(stream.PartText)
+	if text := reply.Get("text"); text.NonEmpty() && len(c.Calls) == 0 {
+		d.checkText(text)
+	}
+}
+
+// checkText holds the text that was streamed against the whole of it, which the last event repeats.
+func (d *v1Decoder) checkText(whole payload.Value) {
+	var streamed []byte
+	if part := d.Choice(0).LastPart(); part != nil {
+		streamed = part.SentText()
+	}
+	d.hasWholeText = bytes.Equal(bytes.TrimSpace(streamed), bytes.TrimSpace(whole.Bytes()))
+	if !d.hasWholeText {
+		message := fmt.Sprintf("the text of stream-end, of %d bytes, is not the %d that were streamed",
+			len(whole.Bytes()), len(streamed))
+		d.Flag(textDiffers, whole, message)
+	}
 }
 
 // Close does without stream-start where the end shows that no text is missing.
