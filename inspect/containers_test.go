@@ -313,3 +313,17 @@ func TestALabelIsNotTakenForYAML(t *testing.T) {
 		}
 	}
 }
+
+// FuzzContainers holds that no container crashes the reader, and that its split into reads changes nothing.
+func FuzzContainers(f *testing.F) {
+	sse := streamtest.Chat("c", "a")
+	f.Add(exchange("POST", chatURL, chatRequest, 200, "", inBase64(gzipped(sse))))
+	f.Add(`[{"path":"/","status":200,"rawHeaders":["a",[1]],"response":[{"event":"e","data":{}},[1,2]]}]`)
+	f.Add("requests:\n- &r {uri: /, body: *r}\nresponses:\n- body: !!binary " + inBase64(sse) + "\n")
+	f.Add("when:\n  path: /\nthen:\n  status: 200\n  body: |\n    " + wholeChat + "\n---\nwhen: 1\n")
+	f.Fuzz(func(t *testing.T, input string) {
+		if fast, slow := readAtOnce(input), readSlowly(input, 7); fast != slow {
+			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
+		}
+	})
+}

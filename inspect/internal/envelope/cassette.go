@@ -41,7 +41,7 @@ func (t *text) beginYAML(l *frame.Line) bool {
 
 // beginsYAML reports whether a line that is not indented opens a mapping or a list.
 func beginsYAML(line []byte) bool {
-	if len(line) == 0 || line[0] == ' ' {
+	if len(line) == 0 || line[0] <= ' ' {
 		return false
 	}
 	key, value, isKey := yamlKey(line)
@@ -52,7 +52,7 @@ func beginsYAML(line []byte) bool {
 // yamlKey splits a line such as "  - key: value".
 func yamlKey(line []byte) (key string, value []byte, ok bool) {
 	const longestKey = 64
-	line = bytes.TrimLeft(line, " -")
+	line = bytes.TrimLeft(line, " \t-")
 	colon := bytes.IndexByte(line[:min(len(line), longestKey)], ':')
 	if colon <= 0 {
 		return "", nil, false
