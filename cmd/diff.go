@@ -3,7 +3,7 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"iter"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -77,7 +77,8 @@ func (d *diffCommand) formats() formats[func(*run) diffview.Writer] {
 		{"json", func(r *run) diffview.Writer { return diffview.NewJSONWriter(r.screen, d.options) }},
 		{"markdown", drawnBy(markdown.Draw)},
 		{"html", func(r *run) diffview.Writer {
-			return diffview.NewPageWriter(r.screen, view.Document{Title: r.title("diff"), Version: version()}, d.options)
+			document := view.Document{Title: r.title("diff"), Version: version()}
+			return diffview.NewPageWriter(r.screen, document, d.options)
 		}},
 	}
 }
@@ -169,10 +170,16 @@ func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input,
 		return false, w.Lone(streams[0].All())
 	}
 
-	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
 	asksForHabits := d.options.Shape || d.options.View == diff.ViewProviders
-	asksForPairs := d.options.Exact || d.options.View != ""
-	if hasSeveral && (asksForHabits || (!asksForPairs && !pairing.AreRelated(streams))) {
+	mustPair := d.options.Exact || d.options.View != ""
+	if !asksForHabits && pairing.CrossApplication(streams) {
+		mustPair = true
+		for _, in := range streams {
+			in.JoinToolLoops()
+		}
+	}
+	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
+	if hasSeveral && (asksForHabits || (!mustPair && !pairing.AreRelated(streams))) {
 		survey := &diffview.Survey{Unrelated: !asksForHabits}
 		for i, input := range inputs {
 			survey.Add(input, streams[i].All())
@@ -180,8 +187,12 @@ func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input,
 		return survey.Differs(d.options), w.Survey(survey)
 	}
 
+	if !hasSeveral {
+		// One pair stays in memory to the end, so letting the heap double between collections only raises the peak.
+		debug.SetGCPercent(40)
+	}
 	differs := false
-	var comparisons iter.Seq[diffview.Comparison] = func(yield func(diffview.Comparison) bool) {
+	comparisons := func(yield func(diffview.Comparison) bool) {
 		for group := range pairing.Groups(streams) {
 			comparison := diffview.Compare(inputs, group, d.options.Options)
 			differs = differs || comparison.Differs()

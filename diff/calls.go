@@ -64,7 +64,7 @@ func (c *comparison) reportLoneCall(field string, owner *Track, call *stream.Cal
 		d.A, d.B = d.B, d.A
 	}
 	d.Summary = fmt.Sprintf("only %s calls %s, %s", c.nameOf(owner), call.Name, describePosition(call.Position))
-	c.add(d)
+	c.report(d, owner != c.application) // an application may add calls of its own
 }
 
 func (c *comparison) compareCalls(prefix string, a, b *stream.Call) {

@@ -53,12 +53,13 @@ func callOf(c *Chunk) int {
 
 // joinChunks makes one text of some chunks, to be aligned. It also returns where each begins and the last ends.
 func joinChunks(chunks []*Chunk) (text []byte, boundaries []int) {
+	text = make([]byte, 0, sizeHint(chunks))
 	boundaries = make([]int, 0, len(chunks)+1)
 	for _, c := range chunks {
 		start := len(text)
 		boundaries = append(boundaries, start)
 		if c.Opaque {
-			text = append(text, c.payload.bytes()...)
+			text = append(text, c.event.payload()...)
 		}
 		for _, delta := range c.Deltas {
 			switch {
@@ -81,6 +82,19 @@ func joinChunks(chunks []*Chunk) (text []byte, boundaries []int) {
 	return text, append(boundaries, len(text))
 }
 
+// sizeHint returns about how many bytes some chunks make when joined. Growing a buffer of megabytes step by step would
+// leave several times its size as garbage.
+func sizeHint(chunks []*Chunk) int {
+	size := 0
+	for _, c := range chunks {
+		for _, delta := range c.Deltas {
+			size += len(delta.Text)
+		}
+	}
+	const roomForMarkers = 64
+	return size + size/16 + roomForMarkers
+}
+
 // isRunningUsage reports whether a delta is a count so far, which depends on where the chunks are cut.
 func isRunningUsage(c *Chunk, delta Delta) bool {
 	if delta.Kind != stream.UsageReport {
@@ -92,13 +106,12 @@ func isRunningUsage(c *Chunk, delta Delta) bool {
 
 // outputOf returns what some chunks carry, in a form that does not depend on where they are cut.
 func outputOf(chunks ...*Chunk) []byte {
-	var output []byte
+	output := make([]byte, 0, sizeHint(chunks))
 	var last Delta
 	for _, c := range chunks {
 		if c.Opaque {
 			output = append(output, separator)
-			output = append(output, c.Name...)
-			output = append(output, c.payload.bytes()...)
+			output = append(output, c.event.bytes()...)
 			last = Delta{}
 		}
 		for _, delta := range c.Deltas {
@@ -137,5 +150,5 @@ func alike(x, y *Chunk) bool {
 }
 
 func sameBytes(x, y *Chunk) bool {
-	return x.Name == y.Name && bytes.Equal(x.payload.bytes(), y.payload.bytes())
+	return bytes.Equal(x.event.bytes(), y.event.bytes())
 }

@@ -22,7 +22,10 @@ func Compare(pair Pair, options Options) *Result {
 	}
 	c.Rows = alignChunks(c.A, c.B)
 	c.compareEndings()
-	c.compareMessages()
+	identical := slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
+	if !identical {
+		c.compareMessages()
+	}
 	c.Similarity = 1 - float64(c.editedBytes)/float64(max(1, c.outputBytes))
 	c.View = cmp.Or(options.View, c.fittingView())
 	c.compareFindings()
@@ -30,7 +33,6 @@ func Compare(pair Pair, options Options) *Result {
 		c.compareRequests()
 	}
 
-	identical := slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
 	// Where a stream was not wholly understood, equal messages prove nothing, and the payloads are all there is.
 	isUnproven := len(c.Differences) == 0 && !(isUnderstood(c.A) && isUnderstood(c.B))
 	switch {
@@ -79,7 +81,7 @@ func newComparison(pair Pair, options Options) *comparison {
 	if pair.A == nil || pair.B == nil {
 		return c
 	}
-	if !pair.A.Refused() && !pair.B.Refused() && isApplication(pair.A) != isApplication(pair.B) {
+	if isApplication(pair.A) != isApplication(pair.B) {
 		c.application = pair.B
 		if isApplication(pair.A) {
 			c.application = pair.A
@@ -249,10 +251,10 @@ func (c *comparison) compareBytes() {
 
 // differInBytes reports whether two chunks differ other than in the members that are ignored.
 func (c *comparison) differInBytes(x, y *Chunk) bool {
-	a := payload.JSON(x.payload.bytes())
-	b := payload.JSON(y.payload.bytes())
+	a := payload.JSON(x.event.payload())
+	b := payload.JSON(y.event.payload())
 	switch {
-	case x.Name != y.Name:
+	case !bytes.Equal(x.event.name(), y.event.name()):
 		return true
 	case bytes.Equal(a, b):
 		return false

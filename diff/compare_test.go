@@ -56,7 +56,10 @@ func TestOptions(t *testing.T) {
 		{"an ignored field", qwen, kelvin, ignoring("arguments"), "same-message"},
 		{"an ignored index", qwen, kelvin, ignoring("tool_calls[1]"), "different tool_calls[0].arguments"},
 		{"shape, other values", qwen, kelvin, shape, "same-message"},
-		{"shape, another habit", qwen, edit(t, qwen, `"id":"",`, ""), shape, "different habits.id on later tool fragments"},
+		{
+			"shape, another habit",
+			qwen, edit(t, qwen, `"id":"",`, ""), shape, "different habits.id on later tool fragments",
+		},
 	})
 }
 
@@ -65,11 +68,17 @@ func TestWhatDoesNotCount(t *testing.T) {
 	text := streamtest.Sample(t, "openai-text")
 	secondRun := edit(t, text, "chatcmpl-", "chatcmpl-2", `"cached_tokens":1024`, `"cached_tokens":0`)
 	runVerdictTests(t, []verdictTest{
-		{"ids and spacing", qwen, edit(t, qwen, "3f9d", "0000", `"call_`, `"id_`, `\": \"`, `\":\"`), diff.Options{}, "same-message"},
+		{
+			"ids and spacing",
+			qwen, edit(t, qwen, "3f9d", "0000", `"call_`, `"id_`, `\": \"`, `\":\"`), diff.Options{}, "same-message",
+		},
 		{"another provider", qwen, streamtest.Sample(t, "openai-tool-calls"), ignoring("usage"), "same-message"},
 		{"a whole reply", text, streamtest.Sample(t, "openai-text-whole"), diff.Options{}, "same-message"},
 		{"the cache in two runs", text, secondRun, diff.Options{}, "same-message (usage.cached_tokens)"},
-		{"an alias of the model", text, edit(t, text, "gpt-4o-2024-08-06", "fast"), diff.Options{}, "same-message (model)"},
+		{
+			"an alias of the model",
+			text, edit(t, text, "gpt-4o-2024-08-06", "fast"), diff.Options{}, "same-message (model)",
+		},
 		{
 			"another dialect", streamtest.Sample(t, "anthropic-tool-calls"), streamtest.Sample(t, "gemini-tool-calls"),
 			ignoring("usage"), "same-message",
@@ -85,21 +94,25 @@ func TestWhatAGatewayCanBreak(t *testing.T) {
 	calls := reply("c", "tool_calls", weather, call(1, "call_b", "time", "{}"))
 	audio := reply("c", "stop", `"audio":{"id":"a1","transcript":"Do not"}`, `"audio":{"data":"AAEC"}`)
 	image := reply("c", "stop", `"images":[{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}]`)
-	cited := reply("c", "stop", `"content":"So."`, `"annotations":[{"type":"url_citation","url_citation":{"url":"a.org"}}]`)
+	cited := reply("c", "stop", `"content":"So."`,
+		`"annotations":[{"type":"url_citation","url_citation":{"url":"a.org"}}]`)
 	failed := streamtest.Role("c") + `data: {"error":{"message":"Slow down","type":"rate_limit"}}` + "\n\n"
-	named := reply("c", "tool_calls", call(0, "call_a", "weather", ""), `"tool_calls":[{"index":0,"function":{"arguments":"{}"}}]`)
+	named := reply("c", "tool_calls", call(0, "call_a", "weather", ""),
+		`"tool_calls":[{"index":0,"function":{"arguments":"{}"}}]`)
 
 	var tests []verdictTest
 	add := func(name, a, b, want string) { tests = append(tests, verdictTest{name: name, a: a, b: b, want: want}) }
 	add("the role", calls, edit(t, calls, `"role":"assistant"`, ""), "different findings.role-missing")
 	add("the terminator", text, edit(t, text, streamtest.Done, ""), "different complete findings.terminator-missing")
 	add("a call's id", calls, edit(t, calls, "call_b", "call_1"), "different tool_calls[1].id")
-	add("one id for two calls", calls, edit(t, calls, `"c"`, `"d"`, "call_b", "call_a"), "different findings.tool-id-duplicate")
-	add("the order of calls", calls, reply("c", "tool_calls", call(0, "call_b", "time", "{}"), call(1, "call_a", "weather", "{}")),
-		"different tool_calls.order")
+	add("one id for two calls", calls, edit(t, calls, `"c"`, `"d"`, "call_b", "call_a"),
+		"different findings.tool-id-duplicate")
+	reordered := reply("c", "tool_calls", call(0, "call_b", "time", "{}"), call(1, "call_a", "weather", "{}"))
+	add("the order of calls", calls, reordered, "different tool_calls.order")
 	add("a name that clients append", named, edit(t, named, `{"arguments"`, `{"name":"weather","arguments"`),
 		"different findings.tool-name-repeated")
-	add("cached tokens", text, edit(t, text, `"cached_tokens":1024`, `"cached_tokens":0`), "different usage.cached_tokens")
+	add("cached tokens", text, edit(t, text, `"cached_tokens":1024`, `"cached_tokens":0`),
+		"different usage.cached_tokens")
 	add("audio tokens", edit(t, text, `"cached_tokens":1024`, `"cached_tokens":1024,"audio_tokens":9`), text,
 		"different usage.prompt_tokens_details.audio_tokens")
 	add("a vendor's block", llmeu, edit(t, llmeu, `"llmeu"`, `"usage"`), "different extensions.llmeu")
@@ -110,7 +123,8 @@ func TestWhatAGatewayCanBreak(t *testing.T) {
 	add("sound", audio, edit(t, audio, "AAEC", "AAED"), "different other_output[0]")
 	add("an image", image, edit(t, image, "AAAA", "AA"), "different other_output[0]")
 	add("a citation", cited, edit(t, cited, "a.org", "b.org"), "different extensions.annotations")
-	add("a citation in two runs", cited, edit(t, cited, `"c"`, `"d"`, "a.org", "b.org"), "different extensions.annotations")
+	add("a citation in two runs", cited, edit(t, cited, `"c"`, `"d"`, "a.org", "b.org"),
+		"different extensions.annotations")
 	add("an error's type", failed, edit(t, failed, "rate_limit", "server_error"), "different error.type")
 	add("cumulative text", streamtest.Chat("c", "a", " b", " c"), streamtest.Chat("c", "a", "a b", "a b c"),
 		"different findings.text-cumulative")
@@ -120,7 +134,8 @@ func TestWhatAGatewayCanBreak(t *testing.T) {
 func TestSameIsEarned(t *testing.T) {
 	cut := streamtest.Sample(t, "broken-cut")
 	torn := func(text string) string {
-		return streamtest.Role("c") + `data: {"id":"c","choices":[{"delta":{"content":"` + text + "\n\n" + streamtest.Stop("c")
+		return streamtest.Role("c") +
+			`data: {"id":"c","choices":[{"delta":{"content":"` + text + "\n\n" + streamtest.Stop("c")
 	}
 	runVerdictTests(t, []verdictTest{
 		{name: "both are cut", a: cut, b: cut, want: "identical but"},
@@ -148,7 +163,10 @@ func TestBufferingCountsWhereBothHaveTimes(t *testing.T) {
 	events := streamtest.Sample(t, "openai-text")
 	steady := timed(t, events, func(event int) time.Duration { return time.Duration(event+1) * 100 * time.Millisecond })
 	buffered := timed(t, events, func(int) time.Duration { return 3 * time.Second })
-	for want, other := range map[string]*diff.Track{"different findings.timing-buffered": steady, "identical": read(t, events)} {
+	for want, other := range map[string]*diff.Track{
+		"different findings.timing-buffered": steady,
+		"identical":                          read(t, events),
+	} {
 		if got := outline(diff.Compare(diff.Pair{A: other, B: buffered}, diff.Options{})); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -13,6 +13,9 @@ func (c *comparison) compareEndings() {
 	case a.Complete && b.Complete, isRequestOnly(a) && isRequestOnly(b):
 	case a.Status == b.Status:
 		c.Caveats = append(c.Caveats, "each side "+describeStatus(a))
+	case c.application != nil && !a.Complete && !b.Complete: // it has passed the failure on, in its own way
+		c.Caveats = append(c.Caveats, c.nameA+" "+describeStatus(a)+", and "+c.nameB+" "+describeStatus(b))
+		return
 	case a.Complete && b.Status == stream.StatusUnknown:
 		c.Caveats = append(c.Caveats, c.nameB+" "+describeStatus(b))
 	case b.Complete && a.Status == stream.StatusUnknown:
@@ -25,7 +28,7 @@ func (c *comparison) compareEndings() {
 			Summary: c.nameA + " " + describeStatus(a) + ", and " + c.nameB + " " + describeStatus(b),
 		})
 	}
-	if a.Exchange.Status != 0 && b.Exchange.Status != 0 {
+	if a.Exchange.Status != 0 && b.Exchange.Status != 0 && c.application == nil {
 		c.add(changed("http_status", strconv.Itoa(a.Exchange.Status), strconv.Itoa(b.Exchange.Status)))
 	}
 	c.compareErrors(a.Error, b.Error)

@@ -39,6 +39,8 @@ func (c *comparison) reportFindingsOf(owner, other *Track) {
 		switch {
 		case c.application == other:
 			// A fault of the provider's that the application does not pass on is no loss.
+		case c.application == owner && !other.Complete:
+			// Nor is one that follows from the provider's failure.
 		case isError && other.Evidence.Has(f.Rule.Needs&outsideEvidence):
 			c.add(d)
 		case isError:

@@ -29,6 +29,7 @@ func habitNamed(t *testing.T, name string, profiles ...*diff.Profile) diff.Habit
 
 func TestEachHabitIsSeen(t *testing.T) {
 	const later = `"tool_calls":[{"index":0,"function":{"arguments":"{}"}}]`
+	finish := streamtest.Chunk("c", "", "tool_calls")
 	plain := reply("c", "tool_calls", `"reasoning":"Hm."`, call(0, "call_a", "f", ""), later)
 	for want, edits := range map[string][]string{
 		`name on later tool fragments: absent | ""`:                 {`{"arguments"`, `{"name":"","arguments"`},
@@ -39,8 +40,9 @@ func TestEachHabitIsSeen(t *testing.T) {
 		"role: once | never":                                        {`"role":"assistant"`, ""},
 		"terminator: sent | none":                                   {streamtest.Done, ""},
 		"comment lines: none | sent":                                {streamtest.Done, ": ping\n\n" + streamtest.Done},
-		"finish reason: once | repeated":                            {streamtest.Done, streamtest.Chunk("c", "", "tool_calls") + streamtest.Done},
-		"where usage sits: none | in the choice":                    {`"tool_calls"}`, `"tool_calls","usage":{"total_tokens":9}}`},
+
+		"finish reason: once | repeated":         {streamtest.Done, finish + streamtest.Done},
+		"where usage sits: none | in the choice": {`"tool_calls"}`, `"tool_calls","usage":{"total_tokens":9}}`},
 	} {
 		name, _, _ := strings.Cut(want, ":")
 		habit := habitNamed(t, name, profileOf(t, plain), profileOf(t, edit(t, plain, edits...)))

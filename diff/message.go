@@ -75,13 +75,17 @@ func (c *comparison) compareChoices(prefix string, a, b *stream.Choice) {
 
 // compareFinish compares the words within a dialect, and what they mean across dialects.
 func (c *comparison) compareFinish(field string, a, b *stream.Choice) {
-	// An application need not say why the model stopped. That loses something only if the answer is not whole.
-	if c.application != nil && endsNormally(a) && endsNormally(b) {
-		return
-	}
+	d := changed(field, quoteOrNull(a.Finish), quoteOrNull(b.Finish))
 	sameMeaning := a.Outcome == b.Outcome && a.Outcome != stream.Unclear
-	if c.sameDialect || !sameMeaning {
-		c.add(changed(field, quoteOrNull(a.Finish), quoteOrNull(b.Finish)))
+	switch {
+	case c.sameDialect:
+		c.add(d)
+	case sameMeaning:
+	case c.application == nil:
+		c.add(d)
+	case !endsNormally(a) || !endsNormally(b):
+		// An application need not say why the model stopped. But if it does, it must not hide a cut answer.
+		c.report(d, a.Finish != "" && b.Finish != "")
 	}
 }
 

@@ -14,12 +14,12 @@ import (
 // logprobs, and whatever else a vendor adds.
 
 func (c *comparison) compareOtherOutput(field string, choiceA, choiceB *stream.Choice) {
-	a := otherParts(choiceA)
-	b := otherParts(choiceB)
 	if !c.sameDialect {
-		c.compareOtherOutputAcrossDialects(field, a, b)
+		c.compareOtherOutputAcrossDialects(field, choiceA, choiceB)
 		return
 	}
+	a := otherParts(choiceA)
+	b := otherParts(choiceB)
 	byID := func(part stream.Part) string { return part.ID }
 	byContent := func(part stream.Part) string { return part.Type + " " + part.Text + string(part.Raw) }
 	for _, match := range align.Items(a, b, byContent, byID, typeOf) {
@@ -78,21 +78,49 @@ func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
 }
 
 // compareOtherOutputAcrossDialects can only tell whether both sides have some, as each dialect has its own forms.
-func (c *comparison) compareOtherOutputAcrossDialects(field string, a, b []stream.Part) {
-	typesA := typesOf(a)
-	typesB := typesOf(b)
-	// What an application adds, such as the results of its tools, is no loss.
+func (c *comparison) compareOtherOutputAcrossDialects(field string, choiceA, choiceB *stream.Choice) {
+	a := otherTypes(choiceA, choiceB)
+	b := otherTypes(choiceB, choiceA)
+	// What an application adds, such as its own data, is no loss.
 	isOnlyAdded := (c.application == c.A && len(b) == 0) || (c.application == c.B && len(a) == 0)
 	switch {
 	case isOnlyAdded, len(a) == 0 && len(b) == 0:
 	case len(b) == 0:
-		c.add(c.oneSided(field, quoteAll(typesA), null, "has "+strings.Join(typesA, ", ")))
+		c.add(c.oneSided(field, quoteAll(a), null, "has "+strings.Join(a, ", ")))
 	case len(a) == 0:
-		c.add(c.oneSided(field, null, quoteAll(typesB), "has "+strings.Join(typesB, ", ")))
+		c.add(c.oneSided(field, null, quoteAll(b), "has "+strings.Join(b, ", ")))
 	case !c.options.ignores(field):
-		types := strings.Join(slices.Concat(typesA, typesB), ", ")
+		types := strings.Join(slices.Concat(a, b), ", ")
 		c.Caveats = append(c.Caveats, "other output cannot be compared across dialects: "+types)
 	}
+}
+
+// otherTypes names the kinds of other output that a choice has. It leaves out the results of the calls that its partner
+// made, which an application ran.
+func otherTypes(choice, partner *stream.Choice) []string {
+	isPartners := map[string]bool{} // by the call's id
+	for _, match := range align.Calls(choice.Calls, partner.Calls) {
+		if match.A != align.None && match.B != align.None {
+			isPartners[choice.Calls[match.A].ID] = true
+		}
+	}
+	types := typesOf(slices.DeleteFunc(otherParts(choice), func(part stream.Part) bool {
+		return part.Kind == stream.PartResult && isPartners[part.CallID]
+	}))
+	if hasCitations(choice) {
+		types = append(types, "citations")
+	}
+	return types
+}
+
+// hasCitations reports whether a choice has a member that cites sources.
+func hasCitations(choice *stream.Choice) bool {
+	for name := range choice.Extensions.All() {
+		if name == "annotations" || strings.HasPrefix(name, "citation") || strings.HasPrefix(name, "grounding") {
+			return true
+		}
+	}
+	return false
 }
 
 func typesOf(parts []stream.Part) []string {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"bytes"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -12,24 +13,34 @@ import (
 // blockBytes is how much is compressed at a time, and so how much must be decompressed to read one payload.
 const blockBytes = 256 << 10
 
-// A payloadStore holds the payloads of one track. Once it is filled, it is safe for concurrent use.
+// A payloadStore holds the events of one track. Once it is closed, it is safe for concurrent use.
 type payloadStore struct {
-	blocks [][]byte // compressed
-	tail   []byte   // the block after those, which is not full
+	open *block // the block that is being filled
+	tail []byte // its bytes so far
 
-	mutex       sync.Mutex
-	cached      []byte // the block that was read last, since chunks are mostly read in order
-	cachedIndex int32
+	mutex  sync.Mutex
+	cached *block // the block that was read last, since chunks are mostly read in order
+	plain  []byte // its bytes
 }
 
-// A storedPayload is the place of one payload in a store.
-type storedPayload struct {
-	store             *payloadStore
-	block, start, end int32
+type block struct {
+	store      *payloadStore
+	compressed []byte
 }
 
-func (s *payloadStore) add(payload string) storedPayload {
-	stored := storedPayload{store: s, block: int32(len(s.blocks)), start: int32(len(s.tail))}
+// A storedEvent is the place of an event's name and payload in a block. A newline parts them, as no name holds one.
+type storedEvent struct {
+	block      *block
+	start, end int32
+}
+
+func (s *payloadStore) add(name, payload string) storedEvent {
+	if s.open == nil {
+		s.open = &block{store: s}
+	}
+	stored := storedEvent{block: s.open, start: int32(len(s.tail))}
+	s.tail = append(s.tail, name...)
+	s.tail = append(s.tail, '\n')
 	s.tail = append(s.tail, payload...)
 	stored.end = int32(len(s.tail))
 	if len(s.tail) >= blockBytes {
@@ -40,32 +51,44 @@ func (s *payloadStore) add(payload string) storedPayload {
 
 func (s *payloadStore) compressTail() {
 	// Encode allocates for the worst case, so only a copy is kept.
-	block := append([]byte(nil), s2.Encode(nil, s.tail)...)
-	s.blocks = append(s.blocks, block)
+	s.open.compressed = bytes.Clone(s2.Encode(nil, s.tail))
+	s.open = nil
 	s.tail = s.tail[:0]
 }
 
 // close says that no more will be added. A track may now wait long for its partner, so it gives up what it can.
 func (s *payloadStore) close() {
-	s.compressTail()
+	if s.open != nil {
+		s.compressTail()
+	}
 	s.tail = nil
 }
 
-// bytes returns the payload, which the caller must not change.
-func (p storedPayload) bytes() []byte {
-	if p.start == p.end {
+// bytes returns the name and the payload as they are stored. The caller must not change them.
+func (e storedEvent) bytes() []byte {
+	if e.block == nil {
 		return nil
 	}
-	s := p.store
+	s := e.block.store
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.cached == nil || s.cachedIndex != p.block {
-		block, err := s2.Decode(nil, s.blocks[p.block])
+	if s.cached != e.block {
+		plain, err := s2.Decode(nil, e.block.compressed)
 		if err != nil {
 			panic("diff: a block that was just compressed is corrupt: " + err.Error())
 		}
-		s.cached = block
-		s.cachedIndex = p.block
+		s.cached = e.block
+		s.plain = plain
 	}
-	return s.cached[p.start:p.end]
+	return s.plain[e.start:e.end]
+}
+
+func (e storedEvent) name() []byte {
+	name, _, _ := bytes.Cut(e.bytes(), []byte{'\n'})
+	return name
+}
+
+func (e storedEvent) payload() []byte {
+	_, payload, _ := bytes.Cut(e.bytes(), []byte{'\n'})
+	return payload
 }

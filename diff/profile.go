@@ -102,7 +102,7 @@ func exampleOf(t *Track, chunk *Chunk) Example {
 	if chunk == nil {
 		return Example{Source: t.Source, Line: t.Line}
 	}
-	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.payload.bytes(), exampleBytes)}
+	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.event.payload(), exampleBytes)}
 }
 
 // A tally counts streams by the values of one habit. One stream may show several.

@@ -63,12 +63,11 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		return
 	}
 	chunk := &Chunk{
-		Line:    e.Line,
-		Number:  s.Events,
-		Name:    e.Name,
-		Deltas:  make([]Delta, len(e.Deltas)),
-		Opaque:  len(e.Deltas) == 0 && (e.Broken || s.Dialect == stream.SSE),
-		payload: open.payloads.add(redact.Data(s, e)),
+		Line:   e.Line,
+		Number: s.Events,
+		Deltas: make([]Delta, len(e.Deltas)),
+		Opaque: len(e.Deltas) == 0 && (e.Broken || s.Dialect == stream.SSE),
+		event:  open.payloads.add(e.Name, redact.Data(s, e)),
 	}
 	for i, delta := range e.Deltas {
 		open.keepDelta(&chunk.Deltas[i], delta)

@@ -24,13 +24,22 @@ func TestRequestsInOneDialect(t *testing.T) {
 		edits []string
 		want  string
 	}{
-		{[]string{`"messages":[`, `"messages":[{"role":"system","content":"Be safe"},`}, "different request.messages[0]"},
-		{[]string{`"parallel_tool_calls":false`, `"temperature":0`}, "different request.parallel_tool_calls request.temperature"},
+		{
+			[]string{`"messages":[`, `"messages":[{"role":"system","content":"Be safe"},`},
+			"different request.messages[0]",
+		},
+		{
+			[]string{`"parallel_tool_calls":false`, `"temperature":0`},
+			"different request.parallel_tool_calls request.temperature",
+		},
 		{[]string{"Time?", "Date?"}, "different request.messages[2]"},
 		{[]string{hi, time, time, hi}, "different request.messages.order"},
 		{[]string{`{"type":"object"}`, `{"type":"object","required":["zone"]}`}, "different request.tools[0]"},
 		{[]string{`"model":"m"`, `"model":"cheap"`}, "different request.model"},
-		{[]string{hi, `"content":[{"type":"text","text":"Hi","cache_control":{"type":"ephemeral"}}]`}, "different request.messages[0]"},
+		{
+			[]string{hi, `"content":[{"type":"text","text":"Hi","cache_control":{"type":"ephemeral"}}]`},
+			"different request.messages[0]",
+		},
 		{[]string{hi, `"content":[{"type":"text","text":"Hi"}]`}, "identical"},
 		{[]string{`"stream":true`, `"user":null, "stream": true`}, "identical"},
 	} {

@@ -33,7 +33,8 @@ func (r Row) Differs() bool {
 	case Changed:
 		return true
 	case OnlyA, OnlyB:
-		return len(outputOf(r.A...)) > 0 || len(outputOf(r.B...)) > 0
+		hasOutput := func(c *Chunk) bool { return len(outputOf(c)) > 0 }
+		return slices.ContainsFunc(r.A, hasOutput) || slices.ContainsFunc(r.B, hasOutput)
 	}
 	return false
 }
@@ -43,7 +44,7 @@ func (r Row) Differs() bool {
 // Chunk boundaries are arbitrary, so it joins each side's output, aligns the bytes, and ends a row wherever both sides
 // have a boundary. Short rows that still differ are then refined chunk by chunk.
 func alignChunks(a, b *Track) []Row {
-	rows := make(rowList, 0, min(len(a.Chunks), len(b.Chunks)))
+	var rows rowList
 	rows.addTrimmed(untangle(a), untangle(b), rows.addByText)
 	return rows
 }

@@ -116,7 +116,8 @@ func TestAnotherMessageIsADifference(t *testing.T) {
 }
 
 func FuzzDiff(f *testing.F) {
-	f.Add(streamtest.Chat("c", "上海 is a city by the sea", "a"), streamtest.Chat("c", "上", "午 is a city by the sea"))
+	const rest = " is a city by the sea"
+	f.Add(streamtest.Chat("c", "上海"+rest, "a"), streamtest.Chat("c", "上", "午"+rest))
 	f.Add(streamtest.Sample(f, "broken-tool-index"), streamtest.Sample(f, "gemini-tool-calls"))
 	f.Fuzz(func(t *testing.T, a, b string) {
 		tracksA, errA := diff.Read(strings.NewReader(a), inspect.Options{})

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +17,8 @@ type Track struct {
 
 	findings      stream.Findings // of all rules, while the stream holds only those made in reading
 	habits        habitLog
-	placedByEvent bool // lines do not tell its events apart
+	placedByEvent bool  // lines do not tell its events apart
+	replyStarts   []int // of a joined track: how many events come before each reply
 }
 
 // String names the track by its place.
@@ -25,10 +27,14 @@ func (t *Track) String() string {
 }
 
 // Place says where a chunk is: its line, such as "27". Where a line may hold several events, as in a capture,
-// it gives the event's number instead, such as "#14".
+// it gives the event's number instead, such as "#14". In a track that [Join] made, "#2.14" is event 14 of reply 2.
 func (t *Track) Place(c *Chunk) string { return t.place(c.Line, c.Number) }
 
 func (t *Track) place(line, eventNumber int) string {
+	if len(t.replyStarts) > 0 {
+		reply, _ := slices.BinarySearch(t.replyStarts, max(1, eventNumber))
+		return fmt.Sprintf("#%d.%d", reply, eventNumber-t.replyStarts[reply-1])
+	}
 	if t.placedByEvent {
 		return "#" + strconv.Itoa(eventNumber)
 	}
@@ -54,13 +60,12 @@ func (t *Track) Arrival(c *Chunk) time.Duration {
 // A Chunk is an event with a payload.
 type Chunk struct {
 	Line   int
-	Number int    // counts the stream's events from 1
-	Name   string // the SSE event type
+	Number int // counts the stream's events from 1
 	Deltas []Delta
 	// Opaque says that the chunk was not understood: it is broken, or of no known dialect.
 	Opaque bool
 
-	payload storedPayload
+	event storedEvent
 }
 
 // A Delta is one thing that a chunk added, as it was sent. Only where each chunk of a text repeats all the text before
@@ -72,8 +77,11 @@ type Delta struct {
 	Text   string
 }
 
+// Name returns the SSE event type.
+func (c *Chunk) Name() string { return string(c.event.name()) }
+
 // Payload returns the chunk's data, without credentials.
-func (c *Chunk) Payload() string { return string(c.payload.bytes()) }
+func (c *Chunk) Payload() string { return string(c.event.payload()) }
 
 // String gives the chunk's line and what it added.
 func (c *Chunk) String() string {

@@ -11,7 +11,7 @@ const (
 	// One window in minSampling is tried as an anchor, and fewer in a text that would give more than maxWindows.
 	// Windows are chosen by their content, so both texts choose the same ones.
 	minSampling = 4
-	maxWindows  = 1 << 17
+	maxWindows  = 1 << 15
 )
 
 // An anchor is a window that occurs once in each text, at offsets a and b.

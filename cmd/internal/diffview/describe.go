@@ -54,6 +54,9 @@ func (c Comparison) legend() view.Block {
 	table := view.Table{Columns: view.Columns("", "", "")}
 	for _, s := range c.present() {
 		about := words.Join(", ", excerpt.Shorten(s.track.Model, 60), words.Kind(s.track.Stream))
+		if s.track.Replies() > 1 {
+			about += ", joined from the " + term.Number(s.track.Replies()) + " replies of a tool loop"
+		}
 		letter := view.Words(s.Letter + " =").In(view.Strong)
 		title := view.Data(words.Title(s.track.Stream)).In(view.Strong)
 		table.Rows = append(table.Rows, view.Cells(letter, title, view.Words(about).In(view.Faint)))
@@ -61,9 +64,10 @@ func (c Comparison) legend() view.Block {
 	return table
 }
 
-// heading names a side above a column: by its letter, and its provider or else its model.
+// heading names a side above a column: by its letter, and its provider, model or dialect.
 func (s side) heading() string {
-	return words.Join(" ", s.Letter, cmp.Or(s.track.Provider, excerpt.Shorten(s.track.Model, 24)))
+	model := excerpt.Shorten(s.track.Model, 24)
+	return words.Join(" ", s.Letter, cmp.Or(s.track.Provider, model, string(s.track.Dialect)))
 }
 
 // pairBlocks describes one side against the first.

@@ -33,7 +33,8 @@ type memberChanges struct {
 func countMemberChanges(r *diff.Result, o Options) *memberChanges {
 	m := &memberChanges{options: o, rows: stats.Tally{}}
 	m.isTranslated = r.A.Dialect != r.B.Dialect || r.A.Whole != r.B.Whole
-	m.idsMatter = slices.ContainsFunc(r.Differences, func(d diff.Difference) bool { return strings.HasSuffix(d.Field, ".id") })
+	isOfID := func(d diff.Difference) bool { return strings.HasSuffix(d.Field, ".id") }
+	m.idsMatter = slices.ContainsFunc(r.Differences, isOfID)
 	for _, row := range r.Rows {
 		if row.Kind != diff.Same {
 			continue

@@ -17,7 +17,7 @@ type phase struct {
 	empty  int // how many of the chunks only lie between the others, and add nothing
 }
 
-const emptyPhase = "empty"
+const emptyPhase = "no output"
 
 // phasesOf returns the runs of a track. Empty chunks inside a run, such as pings, do not end it.
 func phasesOf(t *diff.Track) []phase {
@@ -67,7 +67,7 @@ func (p phase) String() string {
 		text += ", " + term.Number(size) + " B"
 	}
 	if p.empty > 0 {
-		text += ", and " + term.Number(p.empty) + " empty"
+		text += ", and " + term.Number(p.empty) + " with no output"
 	}
 	return text
 }

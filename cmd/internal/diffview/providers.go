@@ -47,7 +47,8 @@ func (c Comparison) providerDifferences(s side, o Options) []view.Block {
 	against := s.Letter + " against " + c.sides[0].Letter
 	var blocks []view.Block
 	if len(faults) > 0 {
-		blocks = append(blocks, view.Gap{}, view.Heading{Text: view.Words(against)}, differenceList(s.result, faults, o))
+		heading := view.Heading{Text: view.Words(against)}
+		blocks = append(blocks, view.Gap{}, heading, differenceList(s.result, faults, o))
 	}
 	if len(others) > 0 {
 		blocks = append(blocks, view.Fold{
@@ -75,7 +76,11 @@ func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.V
 	}
 
 	if !showsHabits(first.track) || !showsHabits(s.track) {
-		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". Their habits cannot be compared.")}
+		const reason = "Only streams of a known dialect show their habits, so those were not compared."
+		if o.Shape && s.result.Verdict != diff.Different {
+			return view.Verdict{Tone: view.Warning, Text: view.Words(reason)}
+		}
+		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". " + reason)}
 	}
 	tone := toneOf(s.result)
 	hasFault := slices.ContainsFunc(s.result.Differences, isFinding)

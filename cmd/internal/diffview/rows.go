@@ -58,13 +58,17 @@ func rowBlocks(a, b side, o Options) []view.Block {
 
 // placesHeading says what the numbers in a side's column are.
 func placesHeading(s side) string {
-	if len(s.track.Chunks) > 0 && isEventNumber(s.track.Place(s.track.Chunks[0])) {
+	if len(s.track.Chunks) == 0 {
+		return s.Letter
+	}
+	switch {
+	case s.track.Replies() > 1:
+		return s.Letter + ", by reply and event"
+	case strings.HasPrefix(s.track.Place(s.track.Chunks[0]), "#"):
 		return s.Letter + ", by event"
 	}
 	return s.Letter + ", by line"
 }
-
-func isEventNumber(place string) bool { return strings.HasPrefix(place, "#") }
 
 // notability returns the test for the rows that are worth showing: those whose output differs. If there are none, the
 // difference may lie in another member, such as a call's id. If not, it is the rows that are cut differently.
@@ -155,7 +159,8 @@ func (t rowTable) chunkList(track *diff.Track, chunks []*diff.Chunk) view.Text {
 		lines = append(lines, chunkLine(track, chunk, view.Data(describeChunk(chunk)), t.options))
 	}
 	if shown < len(chunks) {
-		more := fmt.Sprintf("and %s more, to %s", term.Number(len(chunks)-shown), placeName(track, chunks[len(chunks)-1]))
+		last := placeName(track, chunks[len(chunks)-1])
+		more := fmt.Sprintf("and %s more, to %s", term.Number(len(chunks)-shown), last)
 		lines = append(lines, view.Words(more).In(view.Faint))
 	}
 	return view.Join("\n", lines...)
@@ -182,16 +187,17 @@ func panelChunk(track *diff.Track, chunk *diff.Chunk, o Options) *view.Chunk {
 
 // placeName writes "line 27" or "event 14".
 func placeName(track *diff.Track, chunk *diff.Chunk) string {
-	if isEventNumber(track.Place(chunk)) {
-		return fmt.Sprintf("event %d", chunk.Number)
+	place, isEvent := strings.CutPrefix(track.Place(chunk), "#")
+	if isEvent {
+		return "event " + place
 	}
-	return fmt.Sprintf("line %d", chunk.Line)
+	return "line " + place
 }
 
 // describeChunk says what a chunk added.
 func describeChunk(c *diff.Chunk) string {
 	if c.Opaque {
-		return excerpt.Shorten(words.Join(" ", c.Name, c.Payload()), maxDeltaBytes)
+		return excerpt.Shorten(words.Join(" ", c.Name(), c.Payload()), maxDeltaBytes)
 	}
 	const maxDeltas = 8
 	var added []string
@@ -204,7 +210,7 @@ func describeChunk(c *diff.Chunk) string {
 			added = append(added, words.Added(delta.Kind, delta.Call, excerpt.Shorten(delta.Text, maxDeltaBytes)))
 		}
 	}
-	return cmp.Or(strings.Join(added, "  "), excerpt.Shorten(c.Name, 80), "nothing new")
+	return cmp.Or(strings.Join(added, "  "), excerpt.Shorten(c.Name(), 80), "nothing new")
 }
 
 // markEdits highlights the characters in which two texts differ.

@@ -98,7 +98,10 @@ func (g *Group) Failed() int {
 // Findings lists the errors and then the warnings, commonest first.
 func (g *Group) Findings() []*Finding {
 	return slices.SortedFunc(maps.Values(g.findings), func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Streams, a.Streams), cmp.Compare(a.Rule, b.Rule))
+		return cmp.Or(
+			cmp.Compare(b.Severity, a.Severity),
+			cmp.Compare(b.Streams, a.Streams),
+			cmp.Compare(a.Rule, b.Rule))
 	})
 }
 

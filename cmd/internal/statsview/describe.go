@@ -90,8 +90,8 @@ func describeDistribution(d *stats.Distribution, format func(float64) string) vi
 	for _, count := range bins {
 		bars.WriteString(words.Bar(count, slices.Max(bins)))
 	}
-	histogram := view.Join(" ", view.Words(format(d.Min)), view.Data(bars.String()).In(view.Note), view.Words(format(d.Max)))
-	return view.Join("\n", percentiles, histogram)
+	histogram := view.Data(bars.String()).In(view.Note)
+	return view.Join("\n", percentiles, view.Join(" ", view.Words(format(d.Min)), histogram, view.Words(format(d.Max))))
 }
 
 func describeFindings(findings []*stats.Finding) view.Text {

@@ -95,7 +95,7 @@ func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string 
 		unjudged += g.Outcomes[string(stream.StatusUnknown)]
 	}
 	if unjudged > 0 {
-		lines = append(lines, "Not counted as failed, because their status is unknown: "+term.Count(unjudged, "stream")+".")
+		lines = append(lines, "Of unknown status, and not counted as failed: "+term.Count(unjudged, "stream")+".")
 	}
 	if len(groups) > stats.MostGroups {
 		lines = append(lines, stats.Other+" holds all groups after the first "+term.Number(stats.MostGroups)+".")
