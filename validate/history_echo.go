@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -268,6 +269,8 @@ func (h *historyReview) compareSignatures() {
 		returned[place] = true
 		found := fault{rule: reasoningChanged, severity: source.severity, path: part.Path, streamed: origin.Part}
 		switch {
+		case signsReasoning == nil && part.Kind != stream.PartCall, isStandIn(part.Signature, source):
+			continue
 		case !isKnown:
 			found.message = fmt.Sprintf("%s has a signature of %d characters that turn %d did not stream%s",
 				part.Path, len(part.Signature), h.previous.Number, knownDamage(origin.Signature, part.Signature))
@@ -307,4 +310,11 @@ func (h *historyReview) checkAllSignedReturn(source *demandSource, streamed []si
 				reply.Path, origin.Type, h.previous.Number, source.Maker),
 		})
 	}
+}
+
+// isStandIn reports whether a signature is a documented stand-in, which an SDK may have encoded as bytes.
+func isStandIn(signature string, source *demandSource) bool {
+	return slices.ContainsFunc(source.StandInSignatures, func(standIn string) bool {
+		return signature == standIn || plainSignature(signature) == base64.RawStdEncoding.EncodeToString([]byte(standIn))
+	})
 }

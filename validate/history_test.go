@@ -232,6 +232,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 
 		{gemini3, "", "", taken, "", ""},
 		{gemini3, "c2ln+mF0/XJl", "c2ln-mF0_XJl", taken, "", ""},
+		{gemini3, "c2ln+mF0/XJl", "skip_thought_signature_validator", taken, "", ""},
 		{gemini2, thoughtSignature, "", taken, "", ""},
 		{gemini3, thoughtSignature, "", refused, "signature-missing error", "streamed one with it"},
 		{gemini3, "c2ln+mF0/XJl", "YzJsbittRjAvWEps", refused, "reasoning-changed error", "did not stream"},
@@ -422,4 +423,23 @@ func BenchmarkHistory(b *testing.B) {
 			}
 		})
 	}
+}
+
+// FuzzHistory gives any request to each dialect, after a right first turn. No request may cause a panic,
+// or a finding that is not the client's or not on its line.
+func FuzzHistory(f *testing.F) {
+	urls := []string{kimi, claude, gemini3, responses, ollamaChat}
+	for i, url := range urls {
+		f.Add(uint8(i), protocolOf(url).second)
+	}
+	f.Fuzz(func(t *testing.T, which uint8, request string) {
+		url := urls[int(which)%len(urls)]
+		p := protocolOf(url)
+		turns := turnsOf(t, captured(t, url, p.first, p.reply), captured(t, url, request, `{"error":{"message":"No"}}`))
+		for _, finding := range turns[len(turns)-1].Findings {
+			if finding.Blame != stream.Caller || finding.Line != 5 {
+				t.Errorf("%v", finding)
+			}
+		}
+	})
 }

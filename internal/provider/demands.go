@@ -35,6 +35,8 @@ type Demands struct {
 	// SignedCallsFrom lists how the names of the models begin that want a signature on the first
 	// call of each step in the current turn.
 	SignedCallsFrom []string
+	// StandInSignatures are those that the provider documents for a call which has none.
+	StandInSignatures []string
 }
 
 var (
@@ -64,7 +66,8 @@ var (
 	}
 	geminiDemands = Demands{
 		Maker: "Gemini", Models: []string{"gemini-"},
-		SignedCallsFrom: []string{"gemini-3"},
+		SignedCallsFrom:   []string{"gemini-3"},
+		StandInSignatures: []string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"},
 	}
 )
 

@@ -334,7 +334,22 @@ func (o Options) details(e Exchange) []view.Block {
 	}
 	if reply := (describe.Options{Full: o.Full}).Reply(e.Stream); len(reply) > 0 && e.Stream.Events > 0 {
 		blocks = append(blocks, view.Heading{Text: view.Words("reply")})
-		blocks = append(blocks, reply...)
+		blocks = append(blocks, withoutPlots(reply)...)
+	}
+	return blocks
+}
+
+// withoutPlots removes the plot of a reply's timing, which needs its events, and those are not kept.
+func withoutPlots(blocks []view.Block) []view.Block {
+	isPlot := func(block view.Block) bool {
+		_, isPlot := block.(view.Plot)
+		return isPlot
+	}
+	for _, block := range blocks {
+		rows, _ := block.(view.Rows)
+		for i := range rows.Rows {
+			rows.Rows[i].Blocks = slices.DeleteFunc(rows.Rows[i].Blocks, isPlot)
+		}
 	}
 	return blocks
 }

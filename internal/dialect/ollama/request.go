@@ -38,7 +38,6 @@ func readRequest(body payload.Value) *stream.Request {
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
 		Messages:    request.ReadMessages(body.Get("messages"), "messages"),
-		Stream:      !request.IsFalse(body.Get("stream")), // streaming is the default
 		Temperature: request.Number(options.Get("temperature")),
 		Reasoning:   request.ReasoningSwitch(body.Get("think")),
 		TokenLimit:  request.Count(options.Get("num_predict")),
@@ -53,6 +52,8 @@ func readRequest(body payload.Value) *stream.Request {
 	if prompt := body.Get("prompt"); prompt.NonEmpty() {
 		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "prompt"))
 	}
+	// Streaming is the default, but a request with no messages only loads the model, and gets one object.
+	r.Stream = len(r.Messages) > 0 && !request.IsFalse(body.Get("stream"))
 	request.AddTools(r, body.Get("tools"), "tools")
 	return r
 }
