@@ -61,7 +61,8 @@ func (r *review) checkTokenLimit() {
 	}
 	choice := r.Choices[0]
 	if choice.Outcome == stream.Stopped || choice.Outcome == stream.CalledTools {
-		message := fmt.Sprintf("the output is the limit of %d tokens, yet the finish reason is %q", limit, choice.Finish)
+		message := fmt.Sprintf("the output is the limit of %d tokens, yet the finish reason is %q",
+			limit, choice.Finish)
 		r.flag(limitUnreported, choice.FinishAt, message)
 	}
 }
@@ -124,7 +125,8 @@ func (r *review) checkSchema(rule *stream.Rule, schema payload.JSON, v payload.V
 	}
 	result := r.checker.schemas.Check(schema, v)
 	if result.Skipped != "" {
-		r.flag(schemaUnread, at, "the schema for "+what+" was not checked in full: "+excerpt.Shorten(result.Skipped, 200))
+		reason := excerpt.Shorten(result.Skipped, 200)
+		r.flag(schemaUnread, at, "the schema for "+what+" was not checked in full: "+reason)
 	}
 	if result.Misfit != "" {
 		r.flag(rule, at, "the schema rejects "+what+": "+excerpt.Shorten(result.Misfit, 300))

@@ -214,7 +214,8 @@ func (h *historyReview) demandSources(server string) []demandSource {
 	row, _ := provider.Named(server)
 	isKnown := row.History.Maker != "" && row.Dialect == h.request.Dialect
 	if isKnown {
-		sources = append(sources, demandSource{Demands: row.History, severity: h.unlessAccepted(stream.SeverityWarning)})
+		severity := h.unlessAccepted(stream.SeverityWarning)
+		sources = append(sources, demandSource{Demands: row.History, severity: severity})
 	}
 	if h.answer != accepted && h.review.Error != nil {
 		shown := provider.DemandsInError(h.review.Error.Message)

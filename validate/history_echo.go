@@ -63,6 +63,8 @@ func (h *historyReview) streamedCalls() map[*stream.Part]*stream.Part {
 
 func callIDOf(call *stream.Part) string { return call.CallID }
 
+func nameOf(call *stream.Part) string { return call.Name }
+
 func argumentsOf(call *stream.Part) string { return call.Text }
 
 // damageTo says how a value of a call differs from what was streamed, as a clause to append. It is ""
@@ -117,7 +119,7 @@ func (h *historyReview) compareCalls() {
 		case keepsID && call.CallID != origin.CallID:
 			change = "has the id " + excerpt.Quote(call.CallID) + h.damageTo(call, callIDOf)
 		case call.Name != origin.Name:
-			change = "calls " + excerpt.Quote(call.Name) + h.damageTo(call, func(p *stream.Part) string { return p.Name })
+			change = "calls " + excerpt.Quote(call.Name) + h.damageTo(call, nameOf)
 		case argumentsDiffer(origin.Text, call.Text):
 			change = fmt.Sprintf("has the arguments %s for %s%s",
 				excerpt.Quote(call.Text), request.CallLabel(*call), h.damageTo(call, argumentsOf))
@@ -139,7 +141,8 @@ func (h *historyReview) compareCalls() {
 	})
 	if len(dropped) > 0 {
 		reply := h.sentBack()[0]
-		message := fmt.Sprintf("%s lacks the call %s, which turn %d streamed", reply.Path, listCalls(dropped), h.previous.Number)
+		message := fmt.Sprintf("%s lacks the call %s, which turn %d streamed",
+			reply.Path, listCalls(dropped), h.previous.Number)
 		h.raise(fault{rule: callChanged, path: reply.Path, message: message, streamed: dropped[0]})
 	}
 }
@@ -280,7 +283,7 @@ func (h *historyReview) compareSignatures() {
 			found.message = fmt.Sprintf("the signed %s is changed: %s%s",
 				part.Type, h.textChange(part.Path, origin.Text, part.Text), knownDamage(origin.Text, part.Text))
 		case len(sent) == len(streamed) && (place != i || part.callsBefore != origin.callsBefore):
-			found.message = fmt.Sprintf("%s is signed %s, and not in the place among the blocks where turn %d streamed it",
+			found.message = fmt.Sprintf("%s is signed %s, and not in the place where turn %d streamed it",
 				part.Path, part.Type, h.previous.Number)
 		default:
 			continue
@@ -315,6 +318,7 @@ func (h *historyReview) checkAllSignedReturn(source *demandSource, streamed []si
 // isStandIn reports whether a signature is a documented stand-in, which an SDK may have encoded as bytes.
 func isStandIn(signature string, source *demandSource) bool {
 	return slices.ContainsFunc(source.StandInSignatures, func(standIn string) bool {
-		return signature == standIn || plainSignature(signature) == base64.RawStdEncoding.EncodeToString([]byte(standIn))
+		encoded := base64.RawStdEncoding.EncodeToString([]byte(standIn))
+		return signature == standIn || plainSignature(signature) == encoded
 	})
 }

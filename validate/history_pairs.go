@@ -221,7 +221,9 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 	same := slices.IndexFunc(streamed, func(call *stream.Part) bool {
 		return call.CallID == result.CallID && (call.CallID != "" || call.Name == result.Name)
 	})
-	swapped := slices.IndexFunc(missing, func(call *stream.Part) bool { return call.ID != "" && call.ID == result.CallID })
+	swapped := slices.IndexFunc(missing, func(call *stream.Part) bool {
+		return call.ID != "" && call.ID == result.CallID
+	})
 	switch {
 	case result.CallID != "" && p.answered[result.CallID] != "":
 		found.message = fmt.Sprintf("%s is a second result for %s, which %s has answered",
@@ -230,7 +232,8 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 			found.message += "; there is none for " + listCalls(missing)
 		}
 	case swapped >= 0:
-		found.message += "; that is the id of the call's item, and its call_id is " + excerpt.Quote(missing[swapped].CallID)
+		found.message += "; that is the id of the call's item, and its call_id is " +
+			excerpt.Quote(missing[swapped].CallID)
 	case same >= 0:
 		found.message += fmt.Sprintf("; turn %d streamed that call, but it does not come back before its result",
 			p.previous.Number)

@@ -92,10 +92,12 @@ func (h *historyReview) checkReasoningMember() {
 		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path, streamed: streamed}
 		found.message = fmt.Sprintf("%s has calls but no %s, which %s requires", message.Path, member, source.Maker)
 		if sent != nil {
-			found.message = fmt.Sprintf("%s has an empty %s, and %s requires it whole", message.Path, member, source.Maker)
+			found.message = fmt.Sprintf("%s has an empty %s, and %s requires it whole",
+				message.Path, member, source.Maker)
 		}
 		if streamed != nil {
-			found.message = fmt.Sprintf("the reasoning of turn %d was not sent back: %s", h.previous.Number, found.message)
+			found.message = fmt.Sprintf("the reasoning of turn %d was not sent back: %s",
+				h.previous.Number, found.message)
 		}
 		found.message += h.strayReasoning(i, member)
 		h.raise(found)
@@ -144,7 +146,8 @@ func (h *historyReview) checkSignedReasoning() {
 				continue
 			}
 			found := fault{rule: signatureMissing, severity: source.severity, path: part.Path}
-			found.message = fmt.Sprintf("%s is %s with no signature, which %s requires", part.Path, part.Type, source.Maker)
+			found.message = fmt.Sprintf("%s is %s with no signature, which %s requires",
+				part.Path, part.Type, source.Maker)
 			if streamed := h.streamedReasoning(i); streamed != nil && streamed.Signature != "" {
 				found.message += fmt.Sprintf("; turn %d streamed one after the text", h.previous.Number)
 				found.severity = max(found.severity, stream.SeverityWarning)
@@ -166,13 +169,14 @@ func (h *historyReview) checkReasoningFirst(source *demandSource) {
 	}
 	for i := first; i < len(h.messages); i++ {
 		message := h.messages[i]
-		startsStep := message.Role == stream.RoleAssistant && (i == first || h.messages[i-1].Role != stream.RoleAssistant)
+		followsAssistant := i > first && h.messages[i-1].Role == stream.RoleAssistant
+		startsStep := message.Role == stream.RoleAssistant && !followsAssistant
 		if !startsStep || len(message.Parts) == 0 || message.Parts[0].Kind == stream.PartReasoning {
 			continue
 		}
 		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path}
-		found.message = fmt.Sprintf("%s must start with its thinking block, which %s requires while its calls are answered",
-			message.Path, source.Maker)
+		found.message = fmt.Sprintf("%s must start with its thinking block, "+
+			"which %s requires while its calls are answered", message.Path, source.Maker)
 		switch {
 		case h.streamedReasoning(i) != nil && h.streamed[0].Kind == stream.PartReasoning:
 			found.streamed = &h.streamed[0]
@@ -208,9 +212,10 @@ func (h *historyReview) checkSignedCalls() {
 		if call.Signature != "" || h.hasSignatureBeside(message) {
 			continue
 		}
-		found := fault{rule: signatureMissing, severity: source.severity, path: call.Path, streamed: h.streamedCalls()[call]}
-		found.message = fmt.Sprintf("%s calls %s with no thought signature, which %s requires on the first call of a step",
-			call.Path, excerpt.Quote(call.Name), source.Maker)
+		found := fault{rule: signatureMissing, severity: source.severity, path: call.Path}
+		found.streamed = h.streamedCalls()[call]
+		found.message = fmt.Sprintf("%s calls %s with no thought signature, "+
+			"which %s requires on the first call of a step", call.Path, excerpt.Quote(call.Name), source.Maker)
 		switch streamed := found.streamed; {
 		case streamed == nil || !h.sameServer:
 		case streamed.Signature != "":
@@ -250,9 +255,12 @@ func (h *historyReview) checkLinkedReasoning() {
 		if reasoning.Kind != stream.PartReasoning || reasoning.ID == "" || hasReasoning || !hasFollower {
 			continue
 		}
-		text := fmt.Sprintf("%s is the item %s, and %s requires the reasoning item %s before it, as turn %d streamed them",
+		text := fmt.Sprintf("%s is the item %s, and %s requires the reasoning item %s before it, "+
+			"as turn %d streamed them",
 			message.Path, excerpt.Quote(follower.ID), source.Maker, excerpt.Quote(reasoning.ID), h.previous.Number)
-		h.raise(fault{rule: reasoningMissing, severity: source.severity, path: message.Path, message: text, streamed: reasoning})
+		h.raise(fault{
+			rule: reasoningMissing, severity: source.severity, path: message.Path, message: text, streamed: reasoning,
+		})
 	}
 }
 

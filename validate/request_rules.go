@@ -45,8 +45,9 @@ var toolChoice = &stream.Rule{
 	ID: "request-tool-choice", Severity: stream.SeverityError, Blame: stream.Server,
 	Needs:   stream.HasRequest | stream.HasAllEvents,
 	Summary: "The reply ignores tool_choice",
-	Advice:  "Code that counts on the call gets none, or another. Many servers accept the option and do not enforce it.",
-	Basis:   "The request's tool_choice",
+	Advice: "Code that counts on the call gets none, or another. " +
+		"Many servers accept the option and do not enforce it.",
+	Basis: "The request's tool_choice",
 
 	ExplainedBy: []*stream.Rule{undeclared, toolMarkup, nameInvalid},
 }

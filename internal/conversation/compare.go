@@ -230,9 +230,11 @@ func partChange(before, after stream.Part) string {
 	case before.Kind != after.Kind:
 		return fmt.Sprintf("%s is %s, and was %s", after.Path, after.Kind, before.Kind)
 	case before.CallID != after.CallID:
-		return fmt.Sprintf("%s has the id %s, and had %s", after.Path, excerpt.Quote(after.CallID), excerpt.Quote(before.CallID))
+		return fmt.Sprintf("%s has the id %s, and had %s",
+			after.Path, excerpt.Quote(after.CallID), excerpt.Quote(before.CallID))
 	case before.Name != after.Name:
-		return fmt.Sprintf("%s has the name %s, and had %s", after.Path, excerpt.Quote(after.Name), excerpt.Quote(before.Name))
+		return fmt.Sprintf("%s has the name %s, and had %s",
+			after.Path, excerpt.Quote(after.Name), excerpt.Quote(before.Name))
 	case before.Text == after.Text:
 		return ""
 	case after.Kind != stream.PartCall:

@@ -58,7 +58,9 @@ func (o outline) likenessTo(streamed outline) likeness {
 		sharesCountedID = sharesCountedID || o.tokens[token]
 	}
 	sameCalls := slices.Equal(o.calls, streamed.calls)
-	sameIDs := slices.EqualFunc(o.callIDs, streamed.callIDs, func(a, b string) bool { return a == b || a == "" || b == "" })
+	sameIDs := slices.EqualFunc(o.callIDs, streamed.callIDs, func(a, b string) bool {
+		return a == b || a == "" || b == ""
+	})
 	switch {
 	case sameCalls && sameIDs && o.text == streamed.text && o.size > 0:
 		return identical

@@ -29,7 +29,8 @@ func ArgumentsFlaw(call stream.Part, arguments payload.Value, wanted payload.Kin
 		return nil
 	}
 	if !arguments.Exists() {
-		return Tolerated(FlawAt(call.Path, BadArguments, "has no arguments for %s, and needs %s", CallLabel(call), wanted))
+		return Tolerated(FlawAt(call.Path, BadArguments, "has no arguments for %s, and needs %s",
+			CallLabel(call), wanted))
 	}
 	return []Flaw{FlawAt(call.Path, BadArguments, "has the arguments of %s as %s, and they must be %s",
 		CallLabel(call), arguments.Kind(), wanted)}
@@ -54,9 +55,11 @@ func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 		calls := entry.Get("tool_calls")
 		switch {
 		case calls.Kind() == payload.Array && !calls.NonEmpty() && argumentsKind == payload.String:
-			flaws = append(flaws, FlawAt(message.Path, Empty, `has "tool_calls": [], which must be left out when there are none`))
+			flaws = append(flaws, FlawAt(message.Path, Empty,
+				`has "tool_calls": [], which must be left out when there are none`))
 		case calls.NonNull() && calls.Kind() != payload.Array:
-			flaws = append(flaws, FlawAt(message.Path, Malformed, "has tool_calls as %s, and it must be an array", calls.Kind()))
+			flaws = append(flaws, FlawAt(message.Path, Malformed,
+				"has tool_calls as %s, and it must be an array", calls.Kind()))
 		}
 		for path, call := range Elements(calls, message.Path+".tool_calls") {
 			flaws = append(flaws, callFlaws(call, path, argumentsKind)...)
@@ -70,7 +73,8 @@ func callFlaws(call payload.Value, path string, argumentsKind payload.Kind) []Fl
 	part.Path = path
 	switch {
 	case part.Name == "":
-		return []Flaw{FlawAt(part.Path, Malformed, "has no function.name, as if a later fragment had replaced the first")}
+		return []Flaw{FlawAt(part.Path, Malformed,
+			"has no function.name, as if a later fragment had replaced the first")}
 	case part.Type != "function":
 		return nil
 	case argumentsKind == payload.String && !call.Get("type").Is("function"):

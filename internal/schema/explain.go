@@ -74,7 +74,10 @@ func leavesOfAlternatives(failure *jsonschema.ValidationError) []*jsonschema.Val
 	case len(ofRightType) == 1:
 		return ofRightType[0]
 	case len(ofRightType) == 0 && len(wanted) > 0:
-		merged := &jsonschema.ValidationError{InstanceLocation: failure.InstanceLocation, ErrorKind: &kind.Type{Want: wanted}}
+		merged := &jsonschema.ValidationError{
+			InstanceLocation: failure.InstanceLocation,
+			ErrorKind:        &kind.Type{Want: wanted},
+		}
 		return []*jsonschema.ValidationError{merged}
 	default:
 		return []*jsonschema.ValidationError{failure}

@@ -101,7 +101,9 @@ func compile(root payload.Value) *compiled {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // it knows no scheme, so it loads nothing
-	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) { return compilePattern(source, &c.budget) })
+	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
+		return compilePattern(source, &c.budget)
+	})
 	compiler.AssertFormat()
 	compiler.RegisterFormat(&jsonschema.Format{Name: referenceHook, Validate: c.budget.followReference})
 

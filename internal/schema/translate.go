@@ -113,7 +113,8 @@ func (t *translator) keyword(out object, v, schema payload.Value) {
 	case "multipleOf":
 		factor, _ := v.Float()
 		t.keepIf(out, v, factor > 0, "a number above 0")
-	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties",
+		"minContains", "maxContains":
 		count, isWhole := v.Int()
 		t.keepIf(out, v, isWhole && count >= 0, "a whole number")
 	case "pattern":

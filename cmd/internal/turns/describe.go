@@ -176,7 +176,8 @@ func summarise(messages []stream.Message) []view.Text {
 		case isAssistant(message), message.Role == stream.RoleSystem && i == 0:
 			items = append(items, view.Words(message.Role))
 		default:
-			items = append(items, view.Join(" ", view.Words(excerpt.Shorten(message.Role, longestName)), output(message.Parts)))
+			role := view.Words(excerpt.Shorten(message.Role, longestName))
+			items = append(items, view.Join(" ", role, output(message.Parts)))
 		}
 	}
 	endResults()
@@ -327,8 +328,8 @@ func countIfMany(count int) string {
 func (o Options) details(e Exchange) []view.Block {
 	var blocks []view.Block
 	if o.Request {
-		body := e.Stream.Exchange.RequestBody
-		blocks = append(blocks, view.Heading{Text: view.Words("request")}, view.Code{Text: string(body), JSON: e.Request != nil})
+		body := view.Code{Text: string(e.Stream.Exchange.RequestBody), JSON: e.Request != nil}
+		blocks = append(blocks, view.Heading{Text: view.Words("request")}, body)
 	} else if len(e.Added) > 0 {
 		blocks = append(blocks, view.Heading{Text: view.Words("new messages")}, o.messages(e.Added))
 	}
@@ -387,7 +388,8 @@ func (o Options) part(part stream.Part) view.Text {
 	case stream.PartCall:
 		head = view.Join(" ", view.Data(part.Name).In(view.Call), view.Data(part.CallID).In(view.Faint))
 	case stream.PartResult:
-		head = view.Concat(view.Words("result for "), view.Data(cmp.Or(part.CallID, part.Name)), view.Words(":")).In(view.Faint)
+		call := view.Data(cmp.Or(part.CallID, part.Name))
+		head = view.Concat(view.Words("result for "), call, view.Words(":")).In(view.Faint)
 	case stream.PartReasoning:
 		head = view.Concat(view.Data(part.Type), view.Words(":")).In(view.Faint)
 		tone = view.Reasoning

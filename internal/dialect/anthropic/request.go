@@ -40,7 +40,8 @@ func isDistinctRequest(body payload.Value) bool {
 	})
 	hasOwnBlock := request.AnyElement(body.Get("messages"), func(message payload.Value) bool {
 		return request.AnyElement(message.Get("content"), func(block payload.Value) bool {
-			return block.Get("type").Is("tool_use") || block.Get("type").Is("tool_result") || block.Get("signature").Exists()
+			blockType := block.Get("type")
+			return blockType.Is("tool_use") || blockType.Is("tool_result") || block.Get("signature").Exists()
 		})
 	})
 	hasOwnOption := body.Get("max_tokens").Exists() && request.HasAny(body, "system", "stop_sequences", "output_config")

@@ -36,7 +36,8 @@ func isRequest(body payload.Value) bool {
 	if input.Kind() == payload.Array {
 		return request.HasAny(input.First(), "role", "type")
 	}
-	hasOption := request.HasAny(body, "stream", "tools", "instructions", "max_output_tokens", "reasoning", "text", "store")
+	hasOption := request.HasAny(body,
+		"stream", "tools", "instructions", "max_output_tokens", "reasoning", "text", "store")
 	return input.Kind() == payload.String && hasOption && !request.HasAny(body, "voice")
 }
 
