@@ -168,3 +168,17 @@ func answerFile(t *testing.T, answer string) string {
 	}
 	return file
 }
+
+func TestABinaryStreamPassesThroughTheProxy(t *testing.T) {
+	const sample = "sample:bedrock-tool-calls"
+	folder := t.TempDir()
+	replay := listening(t, "replay", "--speed", "0", sample)
+	proxy := listening(t, "proxy", "--upstream", "http://"+replay.address, "--dir", folder)
+	t.Setenv("BEDROCK_BASE_URL", "http://"+proxy.address)
+	t.Setenv("AWS_BEARER_TOKEN_BEDROCK", key)
+
+	want := require(t, 0, "toolUse", sample, "--format", "completion")
+	require(t, 0, want, "bedrock:m", "--prompt", "hi", "--format", "completion")
+	proxy.waitFor(t, "0001 ")
+	require(t, 0, want, folder, "--format", "completion")
+}

@@ -263,6 +263,7 @@ var table = []Provider{
 		Keys:            keys("AWS_BEARER_TOKEN_BEDROCK"),
 		RegionVariables: []string{"AWS_REGION", "AWS_DEFAULT_REGION"},
 		Aliases:         []string{"aws.bedrock", "amazon-bedrock", "bedrock_converse"},
+		History:         bedrockDemands,
 	},
 	{
 		Name:         "cohere",

@@ -2,11 +2,14 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/wirebody"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 )
 
@@ -57,7 +60,7 @@ func (f Faults) apply(original script) script {
 			faulty.hangUp = true
 			hasStopped = true
 		case sent == f.ErrorAfter:
-			next.data = errorEvent(s.Dialect)
+			next.data = errorEvent(cmp.Or(wirebody.BinaryCarrierOf(e.Wire), dialect.Named(s.Dialect)))
 			faulty.hangUp = false
 			hasStopped = true
 		case e.HasPayload():
@@ -74,9 +77,9 @@ func (f Faults) apply(original script) script {
 	return faulty
 }
 
-func errorEvent(name stream.Dialect) []byte {
+func errorEvent(d *assemble.Dialect) []byte {
 	const message = "an error injected by ssescope replay"
-	if d := dialect.Named(name); d != nil && d.ErrorEvent != nil {
+	if d != nil && d.ErrorEvent != nil {
 		return d.ErrorEvent(message)
 	}
 	return []byte("event: error\ndata: " + message + "\n\n")

@@ -14,7 +14,7 @@ import (
 func scriptOf(s *stream.Stream, events []wirebody.Event, gap time.Duration) script {
 	made := script{head: head{
 		status: cmp.Or(s.Exchange.Status, http.StatusOK),
-		header: stream.Header{"content-type": wirebody.ContentType(s)},
+		header: stream.Header{"content-type": wirebody.ContentType(s, events)},
 		hangUp: endsInHangUp(s.Exchange.Ending),
 	}}
 	if s.Refused() {

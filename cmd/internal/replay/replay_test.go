@@ -259,3 +259,28 @@ func TestSplitBoundsEachWrite(t *testing.T) {
 		t.Errorf("got %d writes, of which some are too long", len(writes))
 	}
 }
+
+func TestBinaryFramesAreCarriedUnchanged(t *testing.T) {
+	recordings, err := capture.ReadAll(strings.NewReader(streamtest.Sample(t, "bedrock-tool-calls")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var frames strings.Builder
+	for _, read := range recordings[0].Reads {
+		frames.Write(read.Data)
+	}
+	file := fileOf(t, frames.String())
+	for _, input := range []string{"sample:bedrock-tool-calls", file} {
+		if got, err := serve(t, replay.NoFaults(), input)(); got != frames.String() {
+			t.Errorf("%s: got %v and %q", input, err, got)
+		}
+	}
+
+	faults := replay.NoFaults()
+	faults.ErrorAfter = 2
+	body, _ := serve(t, faults, file)()
+	streams, _ := inspect.ReadAll(strings.NewReader(body), inspect.Options{})
+	if len(streams) != 1 || streams[0].Error == nil || !strings.Contains(streams[0].Error.Message, "injected") {
+		t.Errorf("got %q", body)
+	}
+}

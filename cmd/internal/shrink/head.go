@@ -57,7 +57,7 @@ func publicBaseOf(e exchange) string {
 
 // endpointAt returns the URL at which an exchange's dialect is served under a base.
 func endpointAt(base string, e exchange) string {
-	d := dialect.Named(e.dialect)
+	d := e.carrier
 	if d == nil {
 		d = dialect.OfRequest(e.url, payload.JSON(e.request).Value())
 	}
@@ -85,29 +85,24 @@ func isPublicHeader(name string) bool {
 // withPublicHead returns an exchange that keeps only the events.
 func (e exchange) withPublicHead() exchange {
 	made := exchange{
-		dialect: e.dialect,
+		carrier: e.carrier,
 		method:  http.MethodPost,
 		status:  http.StatusOK,
 		header:  stream.Header{"content-type": "text/event-stream", "cache-control": "no-cache"},
 		events:  e.events,
 		ending:  stream.Closed,
 	}
-	if d := dialect.Named(e.dialect); d != nil && d.ContentType != "" {
-		made.header["content-type"] = d.ContentType
+	if e.carrier != nil && e.carrier.ContentType != "" {
+		made.header["content-type"] = e.carrier.ContentType
 	}
 	moveToLocalhost(&made)
 	return made
 }
 
-func isBinary(name stream.Dialect) bool {
-	d := dialect.Named(name)
-	return d != nil && d.Binary != nil
-}
-
 // changePayload returns an event with a change made to its text. A binary frame gets new lengths and checksums.
-func changePayload(name stream.Dialect, wire []byte, change func([]byte) []byte) []byte {
-	if isBinary(name) {
-		return dialect.Named(name).Binary.Rewrite(wire, change)
+func (e exchange) changePayload(wire []byte, change func([]byte) []byte) []byte {
+	if e.isBinary {
+		return e.carrier.Binary.Rewrite(wire, change)
 	}
 	return change(wire)
 }

@@ -176,9 +176,10 @@ func (s *scanner) opensData(isObject bool) bool {
 	inner := s.inner()
 	isTopMember := len(s.open) == 1
 	switch inner.member {
-	case "messages", "choices", "message":
-		// Some dialects wrap these in an object named input or output.
-		return inner.isData && !(len(s.open) == 2 && slices.Contains([]string{"input", "output"}, s.open[0].member))
+	case "messages", "choices", "message", "usage":
+		// Some dialects wrap these in an object whose name is otherwise one of the user's own JSON.
+		isWrapped := len(s.open) == 2 && slices.Contains([]string{"input", "output", "metadata"}, s.open[0].member)
+		return inner.isData && !isWrapped
 	case "metadata", "messageMetadata", "labels", "headers", "variables", "logit_bias", "forwardedProps",
 		"properties", "patternProperties", "$defs", "definitions", "default", "const", "enum", "examples",
 		"arguments", "args", "json", "data", "value", "state", "snapshot", "documents":

@@ -104,7 +104,7 @@ func (s specimen) withoutEchoesOf(index int, dropped []event) (specimen, bool) {
 	own.events = slices.Clone(own.events)
 	for i, e := range own.events {
 		if e.said == "" && e.number > dropped[0].number {
-			own.events[i].data = changePayload(own.dialect, e.data, change)
+			own.events[i].data = own.changePayload(e.data, change)
 		}
 	}
 	s = s.with(index, own)

@@ -135,7 +135,7 @@ func (s *shrinker) begin() (Size, error) {
 	alone := specimen{exchanges: []exchange{whole.last()}}
 	bare := specimen{exchanges: alone.exchanges, isBare: true}
 	forms := []specimen{alone, alone.withEach(moveToProvider)}
-	if !isBinary(s.target.dialect) && whole.last().status < http.StatusBadRequest {
+	if !whole.last().isBinary && whole.last().status < http.StatusBadRequest {
 		forms = slices.Insert(forms, 0, bare)
 	}
 	before := alone.size()

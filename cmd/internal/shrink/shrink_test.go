@@ -324,3 +324,26 @@ func BenchmarkShrink100000Events(b *testing.B) {
 		}
 	}
 }
+
+func TestBinaryFramesAreScrubbedInside(t *testing.T) {
+	recordings, err := capture.ReadAll(strings.NewReader(streamtest.Sample(t, "bedrock-tool-calls")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var frames []byte
+	for _, read := range recordings[0].Reads {
+		frames = append(frames, read.Data...)
+	}
+	frames[len(frames)-10]++
+
+	result := shrunk(t, frames, inspect.Options{}, "bedrock-frame-damaged")
+	small, err := capture.ReadAll(bytes.NewReader(result.Text))
+	if err != nil || len(small) != 1 || len(result.Stayed) > 0 {
+		t.Fatalf("got %v, with %v left", err, result.Stayed)
+	}
+	for _, read := range small[0].Reads {
+		if bytes.Contains(read.Data, []byte("weather")) {
+			t.Errorf("got %q", read.Data)
+		}
+	}
+}

@@ -11,7 +11,9 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/wirebody"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/capturefile"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // A specimen is a candidate for the result. The finding is in its last exchange.
@@ -24,7 +26,9 @@ type specimen struct {
 
 // An exchange holds waits, not times, so that leaving out an event makes no gap that the server did not.
 type exchange struct {
-	dialect  stream.Dialect
+	// carrier is the dialect that frames it, and whose endpoint it came from. It may be nil.
+	carrier  *assemble.Dialect
+	isBinary bool
 	provider string
 
 	method, url string
@@ -52,7 +56,7 @@ type event struct {
 func exchangeOf(s *stream.Stream, kept []wirebody.Event) exchange {
 	x := s.Exchange
 	e := exchange{
-		dialect:  s.Dialect,
+		carrier:  wirebody.Carrier(s, kept),
 		provider: s.Provider,
 		method:   cmp.Or(x.Method, http.MethodPost),
 		url:      x.URL,
@@ -63,7 +67,10 @@ func exchangeOf(s *stream.Stream, kept []wirebody.Event) exchange {
 	}
 	if e.status == 0 && (len(kept) > 0 || s.Refused()) {
 		e.status = http.StatusOK
-		e.header = stream.Header{"content-type": wirebody.ContentType(s), "cache-control": "no-cache"}
+		e.header = stream.Header{"content-type": wirebody.ContentType(s, kept), "cache-control": "no-cache"}
+	}
+	if e.provider == "" { // as it is for a refusal
+		e.provider, _ = provider.Detect(s.Dialect, x, func(provider.Mark) bool { return false })
 	}
 	if s.Refused() {
 		e.status = cmp.Or(x.Status, s.Error.Status, http.StatusBadRequest)
@@ -79,6 +86,7 @@ func exchangeOf(s *stream.Stream, kept []wirebody.Event) exchange {
 		last += wait
 		e.events = append(e.events, event{piece.Data, wait, piece.Said, i, piece.IsAside})
 	}
+	e.isBinary = len(e.events) > 0 && wirebody.BinaryCarrierOf(e.events[0].data) != nil
 	if s.Timing != nil {
 		e.endWait = max(s.Timing.Total-last, 0)
 	}
@@ -127,7 +135,7 @@ func (s specimen) withTexts(change func(text []byte) []byte) specimen {
 		}
 		e.events = slices.Clone(e.events)
 		for i := range e.events {
-			e.events[i].data = changePayload(e.dialect, e.events[i].data, change)
+			e.events[i].data = e.changePayload(e.events[i].data, change)
 		}
 	})
 }

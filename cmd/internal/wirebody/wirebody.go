@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -49,9 +50,30 @@ type Piece struct {
 	IsAside  bool          // it has no payload, as a comment has none
 }
 
+// BinaryCarrierOf returns the dialect in whose binary framing an event came, or nil if it came as text.
+// That need not be the stream's own dialect, as a cloud's frames can hold the payloads of another.
+func BinaryCarrierOf(wire []byte) *assemble.Dialect {
+	for _, d := range dialect.All() {
+		if d.Binary != nil && len(wire) >= frame.SniffBytes && d.Binary.MayBegin(wire[:frame.SniffBytes]) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Carrier returns the dialect whose framing a stream's body has, or nil if it has no dialect.
+func Carrier(s *stream.Stream, events []Event) *assemble.Dialect {
+	if len(events) > 0 {
+		if carrier := BinaryCarrierOf(events[0].wire); carrier != nil {
+			return carrier
+		}
+	}
+	return dialect.Named(s.Dialect)
+}
+
 // ContentType returns the media type of a stream's body.
-func ContentType(s *stream.Stream) string {
-	d := dialect.Named(s.Dialect)
+func ContentType(s *stream.Stream, events []Event) string {
+	d := Carrier(s, events)
 	switch {
 	case s.Whole || s.Refused():
 		return "application/json"
@@ -70,6 +92,7 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 	var last Piece
 	payloads := 0
 	isTerminated := false
+	keepsWire := s.Evidence.Has(stream.HasFraming) || (len(events) > 0 && BinaryCarrierOf(events[0].wire) != nil)
 	for _, e := range events {
 		if e.hasPayload {
 			last.Payloads = payloads
@@ -79,14 +102,17 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 			payloads++
 			isTerminated = isTerminated || stream.IsDone(e.data)
 		}
-		last.Data = e.bytes(s)
+		last.Data = e.wire
+		if !keepsWire {
+			last.Data = e.framedAfresh(s)
+		}
 		last.Said = e.said
 		last.IsAside = !e.hasPayload
 		if len(last.Data) > 0 {
 			pieces = append(pieces, last)
 		}
 	}
-	if len(pieces) == 0 || !s.Complete || s.Whole {
+	if len(pieces) == 0 || !s.Complete || s.Whole || BinaryCarrierOf(pieces[0].Data) != nil {
 		return pieces
 	}
 
@@ -121,10 +147,9 @@ func missingEnd(last []byte) []byte {
 	return []byte(eventEnd[min(lineEnds, len(eventEnd)):])
 }
 
-func (e Event) bytes(s *stream.Stream) []byte {
+func (e Event) framedAfresh(s *stream.Stream) []byte {
+	d := dialect.Named(s.Dialect)
 	switch {
-	case s.Evidence.Has(stream.HasFraming):
-		return e.wire
 	case !e.hasPayload:
 		return nil
 	case s.Whole:
@@ -135,11 +160,11 @@ func (e Event) bytes(s *stream.Stream) []byte {
 	if bytes.IndexByte(data, '\n') >= 0 {
 		data = pretty.Ugly(data)
 	}
-	if ContentType(s) != eventStream {
+	if ContentType(s, nil) != eventStream {
 		return slices.Concat(data, []byte("\n"))
 	}
 	name := e.name
-	if name == "" && namesEventsByType(dialect.Named(s.Dialect)) {
+	if name == "" && namesEventsByType(d) {
 		name = payload.JSON(data).Value().Get("type").Str()
 	}
 	if name != "" {
