@@ -134,6 +134,12 @@ func TestPrintedObjects(t *testing.T) {
 			`text "It’s", stop`, complete, "capture-retyped@1"},
 		{"one of them cut", printedRole + printedText("lost")[:85] + "\n" + printedText("Hi") + printedStop,
 			`text "Hi", stop`, incomplete, "capture-line-unread@2"},
+		{"one of them cut early", printedRole + printedText("lost")[:25] + "\n" + printedStop, "stop", incomplete, "capture-line-unread@2"},
+		{"a record cut early", `{"msg":` + quote(strings.TrimSpace(printedRole)) + "}\n" + `{"msg":"` + printedText("lost")[:25] + "\n" +
+			`{"msg":` + quote(strings.TrimSpace(printedStop)) + "}\n", "stop", incomplete, "capture-line-unread@2"},
+		{"after a request that was cut", "sending {'model': 'm', 'messages': [{'content': 'a long prompt that is cu\n" + whole,
+			`text "Hi", stop`, complete, ""},
+		{"before prose that quotes a delta", whole + "I expected `ChoiceDelta(content='foo')` or `{'content': 'x'}`.", `text "Hi", stop`, complete, ""},
 		{"one of them damaged", printedRole + printedChunk("content=lost", "None") + printedStop, "stop", incomplete, "capture-line-unread@2"},
 		{"at console.log's depth", "{\n  id: 'c',\n  choices: [ { index: 0, delta: { role: 'assistant' } } ]\n}\n" +
 			"{\n  id: 'c',\n  choices: [ { index: 0, delta: [Object], finish_reason: 'stop' } ]\n}\n",

@@ -36,6 +36,8 @@ type Binary struct {
 	MayBegin func(start []byte) bool
 	// New begins to read one body. A frame need only stay valid until emit returns.
 	New func(emit func(*Frame)) Cutter
+	// Encode returns the frame of an event that was read in another form.
+	Encode func(payload []byte) []byte
 	// Rewrite returns the bytes of a frame, as [stream.Event.Wire] has them, with its payload edited.
 	// A damaged frame stays damaged in the same way, and loses its payload.
 	Rewrite func(wire []byte, edit func(payload []byte) []byte) []byte

@@ -23,8 +23,6 @@ type Framer struct {
 	Verbatim bool // the text is a body, which nobody can have wrapped
 	Loose    bool // blank lines mean nothing, as in a log
 	KeepWire bool
-	// Lacks is the evidence that no frame of the text can give.
-	Lacks stream.Evidence
 	// Log is what a log wrote around the next line.
 	Log LogLine
 
@@ -364,7 +362,7 @@ func (f *Framer) emit(event *Frame) {
 // finish gives a frame what has been waiting for one.
 func (f *Framer) finish(event *Frame) {
 	event.Faults = f.faults
-	event.Lacks = f.Lacks | f.lacks
+	event.Lacks = f.lacks
 	event.Wire = f.wire
 	event.Log = f.Log
 	if !event.JSON.ValidUTF8() { // What those bytes stood for is lost.

@@ -97,6 +97,8 @@ func deltaOf(message payload.Value) *payload.Members {
 	}
 	if len(calls) > 0 {
 		delta.Set("tool_calls", payload.List(calls...))
+	} else if asSent := message.Dig("additional_kwargs.tool_calls"); asSent.NonEmpty() { // Older versions have only these.
+		delta.Set("tool_calls", asSent.Raw())
 	}
 	return delta
 }

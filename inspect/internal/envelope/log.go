@@ -28,6 +28,8 @@ type logState struct {
 	slot      string // where the latest piece or payload stood in its line
 	pieceSlot string // the member of a record that held the latest piece
 	pieces    pieces // how this text's own bytes arrive, if it is an inner one
+	printer   printer
+	start     []byte // of the latest chunk that was bare JSON
 	record    recordShape
 }
 

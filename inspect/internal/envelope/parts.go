@@ -122,12 +122,14 @@ func (t *text) readPart(v payload.Value, kind partKind, from frame.Origin, lacks
 	s := &t.parts
 	conn := t.link.conn
 	inWholeStream := (s.sawWhole || !s.flowing) && conn.MidStream()
-	trailsWholeStream := s.sawWhole && conn.Awaiting() && gistOf(v).text == ""
+	opensAnother := kind == messageChunkPart || v.Get("delta").Or(v).Get("role").NonEmpty()
+	trailsWholeStream := s.sawWhole && conn.Awaiting() && !opensAnother
 	if inWholeStream || trailsWholeStream {
 		return t.framer.Loose // Between bare chunks it is the server's, and its stream has to see it.
 	}
 
 	s.kind = kind
+	s.sawWhole = false
 	chunk, unknown := s.chunkAround(v, kind)
 	if chunk == nil {
 		return true

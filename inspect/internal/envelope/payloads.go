@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
@@ -11,6 +12,9 @@ import (
 )
 
 // This file decides which of the framer's events belong to a stream.
+
+// keptOfStart is enough of a chunk to know the next by, if that is cut.
+const keptOfStart = 16
 
 // frame takes what the framer made.
 func (t *text) frame(f *frame.Frame) {
@@ -68,6 +72,7 @@ func (t *text) readBare(f *frame.Frame) (isPayload bool) {
 	case f.Broken && !t.isBody && t.readPrintedJSON(f):
 		return false
 	case isChunk(v) && !isMessageChunk(v):
+		t.log.start = append(t.log.start[:0], f.Data[:min(len(f.Data), keptOfStart)]...)
 		return true
 	case t.isBody:
 		return conn.MidStream() || dialectIsGiven || (f.Broken && hasChunkMark(f.Data))
@@ -109,10 +114,12 @@ func (t *text) isBrokenPayload(f *frame.Frame) bool {
 	line := &frame.Line{Position: f.Position, Text: f.Data}
 	hasMark := hasChunkMark(f.Data)
 	quotesChunk := hasMark && bytes.Contains(f.Data, []byte(`{\"`)) && !bytes.Contains(f.Data, []byte(`"choices"`))
+	isLikeChunks := !t.framer.Loose || t.parts.flowing || frame.BeginAlike(t.log.start, f.Data)
 	switch {
-	case quotesChunk:
-		t.unread(line)
-	case hasMark, t.link.conn.MidStream() && !t.framer.Loose:
+	case quotesChunk || t.isCutRecord(f):
+		key := t.recordContext(f.JSON, t.log.current).key
+		cmp.Or(t.log.inner[key], t).unread(line)
+	case hasMark, isLikeChunks && t.link.conn.MidStream():
 		return true
 	default:
 		t.noteUnread(line)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/ssescope/ssescope/inspect/internal/literal"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
 )
@@ -94,7 +95,11 @@ func (t *text) enter(outer stampedContext) {
 func (t *text) expectsPiece(piece []byte, slot string) bool {
 	p := &t.log.pieces
 	isOpen := len(t.lines.Partial()) > 0 || t.printed != nil
-	return p.slot == slot && (p.reads || isOpen || stream.IsDone(piece))
+	if p.slot != slot {
+		return false
+	}
+	mayBeCutChunk := t.log.printer.firstMember != "" && literal.Find(piece) >= 0
+	return p.reads || isOpen || mayBeCutChunk || stream.IsDone(piece)
 }
 
 func holdsStream(piece []byte) bool {
@@ -138,5 +143,5 @@ func isWholeLine(line []byte) bool {
 	if brace == len(line) && bytes.HasSuffix(line, []byte("[DONE]")) {
 		return true
 	}
-	return holdsPrintedChunk(line) || linePayload(line) != nil
+	return literal.Find(line) >= 0 || linePayload(line) != nil
 }

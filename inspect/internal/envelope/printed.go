@@ -41,6 +41,12 @@ type printedObject struct {
 	guessed   stream.Position // of a line break that could not be undone exactly
 }
 
+// A printer is what is known of the statement that printed the latest chunk.
+type printer struct {
+	label       string
+	firstMember string // "" if no chunk has been printed
+}
+
 func (p *printedObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
 
 // printedLine reads the printed objects of a line, and reports whether it held a chunk or the start of an object.
@@ -54,12 +60,16 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 	}
 	// Where the line also holds JSON, what is not a printed chunk is left to the other readers.
 	holdsJSON := firstObject(l.Text) < len(l.Text)
+	holdsField := holdsDataField(l.Text)
 	afterError := false
 	var from carrier
 	for start >= 0 {
 		object, err := literal.Parse(l.Text[start:])
 		end := start + max(object.End, 1)
 		next := literal.Find(l.Text[end:])
+		if !took { // The objects of a list share the words before the first.
+			from = t.carrierIn(l, l.Text[:start], suffixOf(l.Text, end, next))
+		}
 		hasNoBrackets := object.Class == "" && l.Text[start] != '{'
 		mayGoOn := err == nil && hasNoBrackets && end == len(l.Text) && t.log.wrap.Fills(rowOf(l))
 		switch {
@@ -71,18 +81,19 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 				t.printed.from = from
 			}
 			return true
-		case err != nil && t.isDamagedChunk(l.Text, start, end):
-			t.unreadPrinted(t.carrierIn(l, l.Text[:start], nil), l.Text[start:])
+		case err != nil && !holdsField && t.isDamagedChunk(l.Text[start:end], from):
+			t.unreadPrinted(from, l.Text[start:])
 			return true
 		case err != nil:
 			afterError = true
 		default:
-			if !took { // The objects of a list share the words before the first.
-				from = t.carrierIn(l, l.Text[:start], suffixOf(l.Text, end, next))
-			}
 			found := t.readPrinted(object, from, afterError)
 			if !found && !holdsJSON {
 				found = t.readMembers(payload.JSON(object.JSON).Value(), from)
+			}
+			if !found && !took && hasNoBrackets && t.isLikeChunksSoFar(l.Text[start:end], from) {
+				t.unreadPrinted(from, l.Text[start:])
+				return true
 			}
 			took = took || found
 		}
@@ -94,13 +105,24 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 	return took
 }
 
-// isDamagedChunk reports whether an object that stops being valid between two offsets of a line was meant as a chunk.
-// Outside a stream, one with no string in it is taken for the code that prints them.
-func (t *text) isDamagedChunk(line []byte, start, end int) bool {
-	if !hasPrintedMark(line[start:end]) || holdsDataField(line) {
-		return false
+// isDamagedChunk reports whether an object that is cut, or valid only so far, was meant as a chunk.
+func (t *text) isDamagedChunk(text []byte, from carrier) bool {
+	if t.log.printer.firstMember != "" && t.log.printer.label == from.context.label && t.isMidStream(from) {
+		return true
 	}
-	return t.link.conn.MidStream() || bytes.IndexByte(line[start:end], '\'') >= 0
+	// Outside a stream, an object with no string in it is taken for the code that prints the chunks.
+	return hasPrintedMark(text) && (t.isMidStream(from) || bytes.IndexByte(text, '\'') >= 0)
+}
+
+// isLikeChunksSoFar reports whether members with no brackets around them begin as the stream's
+// chunks do. If they are no chunk, their line must have been cut.
+func (t *text) isLikeChunksSoFar(text []byte, from carrier) bool {
+	known := t.log.printer
+	return known.label == from.context.label && string(openingOf(text)) == known.firstMember+"=" && t.isMidStream(from)
+}
+
+func (t *text) isMidStream(from carrier) bool {
+	return cmp.Or(t.log.keyed[from.context.key], t).link.conn.MidStream()
 }
 
 // suffixOf returns what a logger wrote after the end of an object, which is nothing if a next one follows.
@@ -127,12 +149,16 @@ func (t *text) quotedObject(l *frame.Line, start int) bool {
 	return t.carry(piece, from)
 }
 
+// openingOf returns the class or the first member's name of an object, with the character after it.
+func openingOf(text []byte) []byte {
+	const longestOpening = 60
+	text = text[:min(len(text), longestOpening)]
+	return text[:bytes.IndexAny(text, "(=:")+1]
+}
+
 // beginPrinted begins to gather an object that starts at an offset of a line.
 func (t *text) beginPrinted(l *frame.Line, start int) {
-	const longestOpening = 40
-	text := l.Text[start:]
-	opening := text[:min(len(text), longestOpening)]
-	opening = opening[:bytes.IndexAny(opening, "(=:")+1]
+	opening := openingOf(l.Text[start:])
 	t.printed = &printedObject{from: t.carrierIn(l, l.Text[:start], nil), opening: bytes.Clone(opening)}
 	t.log.prefix = append(t.log.prefix[:0], l.Text[:min(start, longestContext)]...)
 	l.Skip(start)
@@ -206,6 +232,8 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	switch {
 	case len(text) == 0:
 		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
+	case line[0] != ' ' && holdsWholeChunk(line):
+		return false
 	case endsOpen && line[0] == ' ' && !p.scanner.InString():
 		return true
 	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
@@ -219,6 +247,27 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
 	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
 	return isWide || (isLaidOut && !p.scanner.Balanced())
+}
+
+// holdsWholeChunk reports whether a line has a chunk of its own, and so is not the rest of an object that was cut.
+func holdsWholeChunk(line []byte) bool {
+	var chunk, rest []byte
+	if start := literal.Find(line); start >= 0 {
+		object, err := literal.Parse(line[start:])
+		if err != nil {
+			return false
+		}
+		chunk = object.JSON
+		rest = line[start+object.End:]
+	} else {
+		start = firstObject(line)
+		end := start + frame.ValueEnd(line[start:])
+		chunk = line[start:end]
+		rest = line[end:]
+	}
+	closesMore := bytes.ContainsAny(rest, `)]}'"`) || startsWith(rest, ",")
+	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
+	return endsInBracket && !closesMore && isChunk(payload.JSON(chunk).Value())
 }
 
 // beginsAgain reports whether a line begins another object like this one.
@@ -308,7 +357,7 @@ func (t *text) finishPrinted(object literal.Object, err error) {
 	switch {
 	case errors.Is(err, literal.ErrDeep):
 		t.printedPastLimit(p.from.Position, p.text, err)
-	case err != nil && hasPrintedMark(p.text):
+	case err != nil && t.isDamagedChunk(p.text, p.from):
 		t.unreadPrinted(p.from, p.text)
 	case err != nil:
 		t.noteUnread(&frame.Line{Text: p.text})
@@ -316,7 +365,11 @@ func (t *text) finishPrinted(object literal.Object, err error) {
 		if p.guessed.Line > 0 && hasPrintedMark(p.text) {
 			t.keyedText(p.from.context.key).framer.ReportLoss(frame.WrapGuessed(p.guessed))
 		}
-		if !t.readPrinted(object, p.from, false) && !t.readMembers(payload.JSON(object.JSON).Value(), p.from) {
+		switch {
+		case t.readPrinted(object, p.from, false), t.readMembers(payload.JSON(object.JSON).Value(), p.from):
+		case object.Class == "" && p.text[0] != '{' && t.isLikeChunksSoFar(p.text, p.from):
+			t.unreadPrinted(p.from, p.text)
+		default:
 			t.noteUnread(&frame.Line{Text: p.text})
 		}
 	}
@@ -369,6 +422,7 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 	}
 	t.framer.Flush()
 	t.pasted()
+	t.log.printer = printer{label: from.context.label, firstMember: outer.First().Name()}
 	context := from.context
 	if v != outer {
 		context = t.recordContext(outer, context)

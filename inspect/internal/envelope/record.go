@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/ssescope/ssescope/inspect/internal/literal"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -48,6 +49,16 @@ func (s *recordShape) learn(v payload.Value) {
 	for member := range v.Children() {
 		s.names = append(s.names, string(member.Key()))
 	}
+}
+
+// isCutRecord reports whether broken JSON is a record that stops in the member which holds the chunks, in one of them.
+func (t *text) isCutRecord(f *frame.Frame) bool {
+	slot := t.log.pieceSlot
+	if slot == "" || f.JSON.Get(slot).Exists() {
+		return false
+	}
+	_, piece, _ := bytes.Cut(f.Data, payload.Quote(slot))
+	return bytes.Contains(piece, []byte("data: {")) || literal.Find(piece) >= 0
 }
 
 // record looks for payloads in the members of a record.
