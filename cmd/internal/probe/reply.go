@@ -2,6 +2,7 @@ package probe
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
@@ -96,6 +97,15 @@ func (r *Reply) has(rule ruleID) bool {
 		}
 	}
 	return false
+}
+
+// breaksProtocol reports whether the rules blame the server for an error, other than an ignored option.
+func (r *Reply) breaksProtocol() bool {
+	return slices.ContainsFunc(r.findings, func(f stream.Finding) bool {
+		isServers := f.Blame != stream.Model && f.Blame != stream.Caller
+		isIgnoredOption := slices.Contains(unmetDemands(), ruleID(f.Rule.ID))
+		return f.Severity == stream.SeverityError && isServers && !isIgnoredOption
+	})
 }
 
 // isRejected reports whether the server blames the request.

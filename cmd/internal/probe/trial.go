@@ -56,7 +56,7 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 		t.weigh(reply, f)
 	}
 	// Wrong arguments are not the model's doing where the server is known to spoil calls.
-	if t.blamedBefore[callsDiffer] || t.hasErrorIn(reply) {
+	if t.blamedBefore[callsDiffer] || reply.breaksProtocol() {
 		t.acquitArguments(reply)
 	}
 	if isMissing || reply.Error != nil {
@@ -147,13 +147,6 @@ func (t *trial) acquitArguments(reply *Reply) {
 	t.findings = slices.DeleteFunc(t.findings, func(f *Finding) bool {
 		id := ruleID(f.Rule.ID)
 		return f.Reply == reply && (id == argumentsInvalid || id == argumentsMisfit) && f.Outcome != Fault
-	})
-}
-
-// hasErrorIn reports whether a rule whose findings are always errors has found a fault in a reply.
-func (t *trial) hasErrorIn(reply *Reply) bool {
-	return slices.ContainsFunc(t.findings, func(f *Finding) bool {
-		return f.Reply == reply && f.Outcome == Fault && f.Rule.Severity == stream.SeverityError
 	})
 }
 

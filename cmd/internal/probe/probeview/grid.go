@@ -35,7 +35,7 @@ func isSilent(column *probe.Column) bool {
 }
 
 func table(r *probe.Report, columns []*probe.Column) view.Table {
-	grid := view.Table{Columns: view.Columns("scenario")}
+	grid := view.Table{Columns: view.Columns("scenario"), Grid: true}
 	for _, column := range columns {
 		grid.Columns = append(grid.Columns, view.Column{Head: view.Words(columnName(r, column))})
 	}
