@@ -78,7 +78,7 @@ d:{"finishReason":"stop","usage":{"promptTokens":5,"completionTokens":9}}
 var applicationCases = []struct{ name, input, want string }{
 	{"only [DONE] ends it", typedEvents(uiTextStart, uiTextDelta, uiTextEnd, "[DONE]"), "complete text:Hi"},
 	{"only finish ends it", typedEvents(uiTextStart, uiTextDelta, uiTextEnd, "finish"), "complete text:Hi"},
-	{"[DONE] inside a part", typedEvents("start", uiTextStart, uiTextDelta, "[DONE]"), "incomplete text:Hi [stream-cut]"},
+	{"[DONE] too soon", typedEvents("start", uiTextStart, uiTextDelta, "[DONE]"), "incomplete text:Hi [stream-cut]"},
 	{"an abort", typedEvents("start", uiTextStart, uiTextDelta, "abort", "[DONE]"), "failed text:Hi"},
 	{"data after finish", typedEvents("start", "finish", `data-cost "data":1`, "[DONE]"), "complete <data-cost>"},
 	{
@@ -103,8 +103,8 @@ var applicationCases = []struct{ name, input, want string }{
 	},
 	{
 		"the old format", oldDataStream,
-		`complete <step-start> reasoning:Hm. text:Let me look. call:f{"n": 1} result:fsix <step-start> <data> text:Six.` +
-			" [ui-old-format]",
+		`complete <step-start> reasoning:Hm. text:Let me look. call:f{"n": 1} result:fsix ` +
+			"<step-start> <data> text:Six. [ui-old-format]",
 	},
 	{"the old format, cut", "0:\"Hi\"\n0:\"!\"\n", "incomplete text:Hi! [ui-old-format] [stream-cut]"},
 
@@ -127,12 +127,14 @@ var applicationCases = []struct{ name, input, want string }{
 	},
 	{
 		"a user's message is not the answer",
-		typedEvents(runStarted, `TEXT_MESSAGE_CHUNK "messageId":"u","role":"user","delta":"Who?"`, textChunk, runFinished),
+		typedEvents(runStarted, `TEXT_MESSAGE_CHUNK "messageId":"u","role":"user","delta":"Who?"`,
+			textChunk, runFinished),
 		"complete <user message> text:Hi",
 	},
 	{
 		"the older names of reasoning",
-		typedEvents(runStarted, "THINKING_START", "THINKING_TEXT_MESSAGE_START", `THINKING_TEXT_MESSAGE_CONTENT "delta":"Hm."`,
+		typedEvents(runStarted, "THINKING_START", "THINKING_TEXT_MESSAGE_START",
+			`THINKING_TEXT_MESSAGE_CONTENT "delta":"Hm."`,
 			"THINKING_TEXT_MESSAGE_END", "THINKING_END", runFinished),
 		"complete reasoning:Hm.",
 	},

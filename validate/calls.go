@@ -33,8 +33,9 @@ var idDuplicate = &stream.Rule{
 	Blame:    stream.Server,
 	Breaks:   stream.Breaks{stream.AISDK: "invents another id for the second"},
 	Summary:  "Two tool calls have the same id",
-	Advice:   "Give each call its own id. Otherwise their results cannot be told apart, and the next request may be refused.",
-	Basis:    "A tool message names its call by id",
+	Advice: "Give each call its own id. " +
+		"Otherwise their results cannot be told apart, and the next request may be refused.",
+	Basis: "A tool message names its call by id",
 }
 
 var nameMissing = &stream.Rule{

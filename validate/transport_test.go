@@ -103,7 +103,8 @@ func exchange(t *testing.T, path string, server fakeServer, read func(io.Reader)
 	if path != chatPath {
 		body = `{"model":"m","input":"Hi"}`
 	}
-	request := httptest.NewRequestWithContext(ctx, "POST", "http://127.0.0.1"+path+"?key="+testKey, strings.NewReader(body))
+	address := "http://127.0.0.1" + path + "?key=" + testKey
+	request := httptest.NewRequestWithContext(ctx, "POST", address, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+testKey)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -179,7 +180,8 @@ func TestTransportTimesWithoutDelayOrChange(t *testing.T) {
 
 func TestTransportKeepsNoKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		echo := streamtest.Role("c") + streamtest.Text("c", testKey) + `data: {"error":{"message":"bad ` + testKey + `"}}` + "\n\n"
+		echo := streamtest.Role("c") + streamtest.Text("c", testKey) +
+			`data: {"error":{"message":"bad ` + testKey + `"}}` + "\n\n"
 		got := exchange(t, chatPath, sends(0, nil, echo), readAll)[0]
 		findings, err := json.Marshal(got.found)
 		if err != nil {

@@ -31,8 +31,9 @@ var countMissing = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Summary:  "Usage lacks a count that the dialect requires",
-	Advice:   "Send the input, the output and, where the dialect has one, the total. Clients that add them up get null or NaN.",
-	Basis:    "The dialect's schema",
+	Advice: "Send the input, the output and, where the dialect has one, the total. " +
+		"Clients that add them up get null or NaN.",
+	Basis: "The dialect's schema",
 }
 
 var totalSmall = &stream.Rule{
@@ -288,7 +289,7 @@ func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, stream
 			return
 		}
 	}
-	message := fmt.Sprintf("%.0f output tokens are billed besides reasoning, but only %d bytes of text and tool calls came",
+	message := fmt.Sprintf("%.0f output tokens are billed besides reasoning, but only %d bytes of text and calls came",
 		tokens, streamed.text)
 	r.flag(outputUnseen, u.Position, message)
 }

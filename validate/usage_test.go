@@ -10,7 +10,8 @@ import (
 
 // withUsage adds a report of 10 input tokens and the given members to a chat stream.
 func withUsage(chat, members string) string {
-	report := `data: {"id":"c","object":"chat.completion.chunk","choices":[],"usage":{"prompt_tokens":10,` + members + "}}\n\n"
+	report := `data: {"id":"c","object":"chat.completion.chunk","choices":[],"usage":{"prompt_tokens":10,` +
+		members + "}}\n\n"
 	return strings.Replace(chat, streamtest.Done, report+streamtest.Done, 1)
 }
 
@@ -19,10 +20,11 @@ func TestUsage(t *testing.T) {
 		small   = `"completion_tokens":2,"total_tokens":12`
 		large   = `"completion_tokens":3000,"total_tokens":3010`
 		details = `,"completion_tokens_details":`
+		apart   = `"completion_tokens":2,"total_tokens":42` + details + `{"reasoning_tokens":30}`
 	)
 	for _, test := range []struct{ name, provider, members, want string }{
-		{"reasoning apart, as at xAI", "xai", `"completion_tokens":2,"total_tokens":42` + details + `{"reasoning_tokens":30}`, ""},
-		{"reasoning apart, by the sum", "", `"completion_tokens":2,"total_tokens":42` + details + `{"reasoning_tokens":30}`, ""},
+		{"reasoning apart, as at xAI", "xai", apart, ""},
+		{"reasoning apart, by the sum", "", apart, ""},
 		{"reasoning nowhere", "", small + details + `{"reasoning_tokens":30}`, "usage-detail"},
 		{"unreported thinking", "gemini-openai", `"completion_tokens":2,"total_tokens":99`, ""},
 		{"an unexplained excess", "", `"completion_tokens":2,"total_tokens":99`, "usage-total-large"},
@@ -43,7 +45,8 @@ func TestUsage(t *testing.T) {
 
 func TestSummarisedReasoningIsNotUnseenOutput(t *testing.T) {
 	chat := chatOf("stop", `"reasoning":"In short."`, `"content":"Six."`)
-	if got := verdict(t, withUsage(chat, `"completion_tokens":3000,"total_tokens":3010`), inspect.Options{}); got != "" {
+	got := verdict(t, withUsage(chat, `"completion_tokens":3000,"total_tokens":3010`), inspect.Options{})
+	if got != "" {
 		t.Errorf("got %q", got)
 	}
 }

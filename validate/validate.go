@@ -34,7 +34,8 @@ func New(options Options) (*Checker, error) {
 		return nil, err
 	}
 	if options.Client != "" && !slices.Contains(stream.Clients(), options.Client) {
-		return nil, fmt.Errorf("there is no client %q; the clients are %s", options.Client, clientNames(stream.Clients()))
+		return nil, fmt.Errorf("there is no client %q; the clients are %s",
+			options.Client, clientNames(stream.Clients()))
 	}
 	requests, err := newRequestChecker(options)
 	if err != nil {

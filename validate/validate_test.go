@@ -55,7 +55,10 @@ func TestWhichFindingsHideOthers(t *testing.T) {
 		want                 string
 	}{
 		{name: "a cause hides what follows from it", input: cutInALoop, want: "warning text-loop"},
-		{name: "strict hides the same", input: cutInALoop, options: validate.Options{Strict: true}, want: "error text-loop"},
+		{
+			name: "strict hides the same", input: cutInALoop,
+			options: validate.Options{Strict: true}, want: "error text-loop",
+		},
 		{
 			name: "an ignored cause hides nothing", input: cutInALoop,
 			options: validate.Options{Ignore: []string{"text-loop"}}, want: "warning answer-token-limit",
@@ -102,7 +105,8 @@ func TestAFindingMarshalsToTheCommandsJSON(t *testing.T) {
 	want := `[{"source":"a.sse","line":5,"column":107,"stream":1,"id":"c","model":"m","fields":{},` +
 		`"rule":"tool-id-duplicate","severity":"error","message":"the id \"a\" is also that of the call on line 3",` +
 		`"count":1,"repair":null,"breaks":["ai-sdk"],"effects":"ai-sdk: invents another id for the second",` +
-		`"blame":"server","related":[{"source":"a.sse","line":3,"column":107,"message":"the first call with this id"}]}]`
+		`"blame":"server",` +
+		`"related":[{"source":"a.sse","line":3,"column":107,"message":"the first call with this id"}]}]`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s: %v", got, err)
 	}

@@ -34,7 +34,8 @@ const readChat = (ai) => async (api) => {
     const input = part.input === undefined ? (part.rawInput ?? {}) : part.input;
     return call(part.toolCallId, part.toolName ?? part.type.slice("tool-".length), JSON.stringify(input));
   });
-  return completion(textOf("text"), textOf("reasoning"), calls, parts.some((part) => part.state?.endsWith("streaming")));
+  const unfinished = parts.some((part) => part.state?.endsWith("streaming"));
+  return completion(textOf("text"), textOf("reasoning"), calls, unfinished);
 };
 
 async function readDataStream(api) {
@@ -48,7 +49,8 @@ async function readDataStream(api) {
   });
   const invocations = message.toolInvocations ?? [];
   const calls = invocations.map((each) => call(each.toolCallId, each.toolName, JSON.stringify(each.args ?? {})));
-  return completion(message.content, message.reasoning, calls, invocations.some((each) => each.state === "partial-call"));
+  const unfinished = invocations.some((each) => each.state === "partial-call");
+  return completion(message.content, message.reasoning, calls, unfinished);
 }
 
 const runAgent = (agUI) => async (url) => {

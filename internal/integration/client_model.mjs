@@ -24,7 +24,7 @@ const readResponse = (OpenAI) => async (baseURL) => {
   const calls = output.filter((item) => item.type === "function_call");
   return completion({
     content: parts.map((part) => part.text ?? "").join(""),
-    tool_calls: calls.map(({ call_id, name, arguments: text }) => ({ id: call_id, function: { name, arguments: text } })),
+    tool_calls: calls.map((call) => ({ id: call.call_id, function: call })),
   });
 };
 
@@ -47,10 +47,12 @@ export const clients = {
       if (part.type === "tool-call") {
         const thought_signature = part.providerMetadata?.test?.thoughtSignature;
         const extra_content = thought_signature && { google: { thought_signature } };
-        message.tool_calls.push({ id: part.toolCallId, function: { name: part.toolName, arguments: part.input }, extra_content });
+        const call = { name: part.toolName, arguments: part.input };
+        message.tool_calls.push({ id: part.toolCallId, function: call, extra_content });
       }
     }
-    return completion(message, finish.finishReason.raw, finish.usage.inputTokens.total, finish.usage.outputTokens.total);
+    const { inputTokens, outputTokens } = finish.usage;
+    return completion(message, finish.finishReason.raw, inputTokens.total, outputTokens.total);
   },
 
   async langchain(baseURL) {

@@ -86,7 +86,8 @@ func TestClaimsAboutClients(t *testing.T) {
 	all := trials(t)
 	for _, library := range libraries() {
 		t.Run(library.name, func(t *testing.T) {
-			own := slices.DeleteFunc(slices.Clone(all), func(tr trial) bool { return tr.stream.Dialect != library.dialect })
+			isForeign := func(tr trial) bool { return tr.stream.Dialect != library.dialect }
+			own := slices.DeleteFunc(slices.Clone(all), isForeign)
 			outcomes := library.run(t, serveTrials(t, own)...)
 			if len(own) == 0 || len(outcomes) != len(own) {
 				t.Fatalf("%d trials gave %d outcomes", len(own), len(outcomes))
@@ -203,7 +204,8 @@ type gistStyle struct {
 // gist writes out the parts of a completion that a program acts on.
 func (style gistStyle) gist(completion payload.JSON) string {
 	v := completion.Value()
-	text := fmt.Sprint(wire.Count(v.Dig("usage.prompt_tokens")).Value, wire.Count(v.Dig("usage.completion_tokens")).Value)
+	text := fmt.Sprint(wire.Count(v.Dig("usage.prompt_tokens")).Value,
+		wire.Count(v.Dig("usage.completion_tokens")).Value)
 	for choice := range v.Get("choices").Children() {
 		m := choice.Get("message")
 		reasoning := m.Get("reasoning_content").Or(m.Get("reasoning"))
@@ -237,7 +239,8 @@ func (style gistStyle) callGist(call payload.Value) string {
 	if style.parsesArguments && json.Unmarshal([]byte(cmp.Or(arguments, "{}")), &parsed) == nil {
 		arguments = fmt.Sprintf("%#v", parsed)
 	}
-	text := fmt.Sprintf("%s(%s)%s", body.Get("name").Str(), arguments, payload.JSON(call.Get("extra_content").Raw()).Canonical())
+	text := fmt.Sprintf("%s(%s)%s", body.Get("name").Str(), arguments,
+		payload.JSON(call.Get("extra_content").Raw()).Canonical())
 	if style.inventsIDs {
 		return text
 	}

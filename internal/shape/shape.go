@@ -24,7 +24,7 @@ type Member struct {
 }
 
 // Any is the kind of a member that may hold any JSON.
-const Any payload.Kind = 0
+const Any = payload.Absent
 
 // String returns a required string member.
 func String(name string, oneOf ...string) Member {
@@ -81,8 +81,8 @@ func (m Member) check(eventType string, event payload.Value) Misfit {
 		message := "the " + m.Name + " of " + eventType + " is " + v.Kind().String() + ", not " + m.Kind.String()
 		return Misfit{Value: v, Message: message}
 	case len(m.OneOf) > 0 && !slices.Contains(m.OneOf, v.Str()):
-		allowed := strings.Join(m.OneOf, ", ")
-		return Misfit{Value: v, Message: m.Name + " is " + excerpt.Quote(v.Bytes()) + ", which is not one of " + allowed}
+		message := m.Name + " is " + excerpt.Quote(v.Bytes()) + ", which is not one of " + strings.Join(m.OneOf, ", ")
+		return Misfit{Value: v, Message: message}
 	}
 	return Misfit{}
 }

@@ -22,6 +22,8 @@ var (
 	subagentID   = shape.String("subagentRunId")
 	activityType = shape.String("activityType")
 	role         = shape.Optional(shape.String("role", "developer", "system", "assistant", "user"))
+	toolRole     = shape.Optional(shape.String("role", "tool"))
+	parentID     = optional("parentMessageId")
 	usage        = shape.Optional(shape.Of(payload.Array, "usage"))
 	outcome      = shape.Optional(shape.Of(payload.Object, "outcome"))
 )
@@ -40,11 +42,11 @@ var shapes = map[string]shape.Shape{
 	"TEXT_MESSAGE_END":     {messageID},
 	"TEXT_MESSAGE_CHUNK":   {optional("messageId"), role, optional("delta"), optional("name")},
 
-	"TOOL_CALL_START":  {callID, callName, optional("parentMessageId")},
+	"TOOL_CALL_START":  {callID, callName, parentID},
 	"TOOL_CALL_ARGS":   {callID, delta},
 	"TOOL_CALL_END":    {callID},
-	"TOOL_CALL_CHUNK":  {optional("toolCallId"), optional("toolCallName"), optional("parentMessageId"), optional("delta")},
-	"TOOL_CALL_RESULT": {messageID, callID, shape.Of(shape.Any, "content"), shape.Optional(shape.String("role", "tool"))},
+	"TOOL_CALL_CHUNK":  {shape.Optional(callID), shape.Optional(callName), parentID, optional("delta")},
+	"TOOL_CALL_RESULT": {messageID, callID, shape.Of(shape.Any, "content"), toolRole},
 
 	"REASONING_START":           {messageID},
 	"REASONING_END":             {messageID},
@@ -119,7 +121,8 @@ func (d *decoder) flagMisfit(eventType string, misfit shape.Misfit) {
 	}
 	f := d.Finding(eventInvalid, misfit.Value, misfit.Message)
 	f.Repair = misfit.Repair
-	if slices.Contains([]string{"snapshot", "value", "event", "outcome", "usage"}, misfit.Member) { // Version 0 does not check these.
+	uncheckedByVersion0 := []string{"snapshot", "value", "event", "outcome", "usage"}
+	if slices.Contains(uncheckedByVersion0, misfit.Member) {
 		f.Breaks = throws(stream.AGUI1)
 	}
 	d.Report(f)

@@ -1,8 +1,8 @@
 package agui
 
 import (
+	"bytes"
 	"cmp"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -187,7 +187,7 @@ func (d *decoder) addResult(event payload.Value) {
 	switch {
 	case call != nil:
 		result.Name = call.part.Call.Name
-	case !strings.Contains(string(d.Exchange.RequestBody), string(id.Raw())):
+	case !bytes.Contains(d.Exchange.RequestBody, id.Raw()):
 		d.Flag(callUnknown, id, "the run has no call with the id "+excerpt.Quote(id.Bytes()))
 	}
 }

@@ -44,8 +44,9 @@ var doneMarker = &stream.Rule{
 	Blame:    stream.Server,
 	Breaks:   throws(versions...),
 	Summary:  "An AG-UI stream has [DONE]",
-	Advice:   "Remove it: RUN_FINISHED ends a run. The client parses every payload as JSON, so a good run fails at its end.",
-	Basis:    parserBasis,
+	Advice: "Remove it: RUN_FINISHED ends a run. " +
+		"The client parses every payload as JSON, so a good run fails at its end.",
+	Basis: parserBasis,
 }
 
 var crlf = &stream.Rule{

@@ -195,7 +195,7 @@ func (d *decoder) checkOpen(s *span, key spanKey, id, event payload.Value) bool 
 	return false
 }
 
-// flagSpan reports a fault, and the earlier event that the message ends by naming.
+// flagSpan reports a fault, and the earlier event that it conflicts with.
 func (d *decoder) flagSpan(rule *stream.Rule, id payload.Value, message string, earlier stream.Position, what string) {
 	d.FlagConflict(rule, id, message+" ("+what+" is"+assemble.OnLine(earlier)+")", assemble.Earlier(earlier, what))
 }
@@ -206,7 +206,8 @@ func (d *decoder) checkAllEnded(finish payload.Value) {
 	}
 	for _, s := range d.all {
 		if s.isOpen() && !s.unannounced {
-			d.flagSpan(leftOpen, finish.Get("type"), "the run finishes while "+s.String()+" is open", s.startedAt, "its start")
+			message := "the run finishes while " + s.String() + " is open"
+			d.flagSpan(leftOpen, finish.Get("type"), message, s.startedAt, "its start")
 		}
 	}
 }
@@ -222,7 +223,8 @@ func (d *decoder) checkSubagent(s *span, event payload.Value) {
 
 func (d *decoder) checkNewSubagent(earlier *span, event payload.Value) {
 	if earlier != nil {
-		d.flagSpan(subagentWrong, event.Get("subagentRunId"), earlier.String()+" is used again", earlier.endedAt, "its end")
+		message := earlier.String() + " is used again"
+		d.flagSpan(subagentWrong, event.Get("subagentRunId"), message, earlier.endedAt, "its end")
 	}
 	parent := event.Get("parentSubagentRunId")
 	if parent.NonEmpty() && d.spans[spanKey{kind: subagentSpan, id: parent.Str()}] == nil {

@@ -100,7 +100,13 @@ func (d *decoder) readDataStream(code string, value payload.Value) {
 	}
 }
 
-var otherTypes = map[string]string{"2": "data", "8": "annotations", "h": "source", "i": "redacted-reasoning", "k": "file"}
+var otherTypes = map[string]string{
+	"2": "data",
+	"8": "annotations",
+	"h": "source",
+	"i": "redacted-reasoning",
+	"k": "file",
+}
 
 func (d *decoder) readDataStreamUsage(usage payload.Value) {
 	d.SetUsage(stream.Usage{

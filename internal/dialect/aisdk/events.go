@@ -18,6 +18,7 @@ var (
 	errorText        = shape.String("errorText")
 	mediaType        = shape.String("mediaType")
 	title            = shape.Optional(shape.String("title"))
+	filename         = shape.Optional(shape.String("filename"))
 	reason           = shape.Optional(shape.String("reason"))
 	metadata         = shape.Optional(shape.Of(shape.Any, "messageMetadata"))
 	providerMetadata = shape.Optional(shape.Of(payload.Object, "providerMetadata"))
@@ -60,7 +61,7 @@ var shapes = map[string]shape.Shape{
 	"tool-approval-response": {shape.String("approvalId"), shape.Of(payload.Bool, "approved"), reason},
 
 	"source-url":       {shape.String("sourceId"), shape.String("url"), title, providerMetadata},
-	"source-document":  {shape.String("sourceId"), mediaType, shape.String("title"), shape.Optional(shape.String("filename"))},
+	"source-document":  {shape.String("sourceId"), mediaType, shape.String("title"), filename},
 	"file":             {shape.String("url"), mediaType, providerMetadata},
 	"reasoning-file":   {shape.String("url"), mediaType, providerMetadata},
 	"custom":           {shape.String("kind"), providerMetadata},

@@ -78,7 +78,9 @@ func (d *decoder) flagNeverStarted(id payload.Value, message string) {
 // keepMetadata keeps what the model's provider needs back with a part, such as a signature.
 func keepMetadata(p *part, event payload.Value) {
 	for provider := range event.Get("providerMetadata").Children() {
-		p.Sign(provider.Get("signature").Or(provider.Get("thoughtSignature")).Or(provider.Get("reasoningEncryptedContent")))
+		for _, name := range [...]string{"signature", "thoughtSignature", "reasoningEncryptedContent"} {
+			p.Sign(provider.Get(name))
+		}
 		p.SetRaw(event)
 	}
 }

@@ -25,6 +25,8 @@ var clients = assemble.Clients{
 
 		assemble.InvalidUTF8:  {stream.Python: "throws"},
 		assemble.StreamError:  both("throws"),
+		assemble.TypeMissing:  both("throws"),
+		assemble.IdentityLate: {stream.Node: "throws from version 7"},
 		assemble.EventUnknown: {stream.Node: "throws"},
 		assemble.StreamCut:    {stream.Python: "throws", stream.Node: "takes it for a whole answer"},
 		frame.LastEventOpen:   {stream.Python: "throws"},
