@@ -26,6 +26,8 @@ type Position struct {
 	// Event is the event's number in its stream, from 1, where lines cannot tell events apart,
 	// as in a capture or a HAR file. Elsewhere it is 0.
 	Event int
+	// Binary says that the file is binary, so Line counts its frames, and Column its bytes from the start.
+	Binary bool
 }
 
 // A Range is the bytes from Start up to End, counted from 0. It is zero where it is not known.
@@ -83,17 +85,18 @@ func IsDone(data []byte) bool { return len(data) >= 6 && string(data[:6]) == "[D
 
 // Locate returns the position of an offset in Data.
 func (e *Event) Locate(offset int) Position {
+	at := e.Position
 	if e.Pinned {
-		return e.Position
-	}
-	if e.OneLine {
-		return Position{Line: e.Line, Column: e.Column + offset, Event: e.Event}
+		return at
 	}
 	before := e.Data[:min(offset, len(e.Data))]
-	if lines := bytes.Count(before, []byte{'\n'}); lines > 0 {
-		return Position{Line: e.Line + lines, Column: len(before) - bytes.LastIndexByte(before, '\n'), Event: e.Event}
+	if e.OneLine || bytes.IndexByte(before, '\n') < 0 {
+		at.Column += offset
+		return at
 	}
-	return Position{Line: e.Line, Column: e.Column + offset, Event: e.Event}
+	at.Line += bytes.Count(before, []byte{'\n'})
+	at.Column = len(before) - bytes.LastIndexByte(before, '\n')
+	return at
 }
 
 // Clone returns a copy that is safe to keep, without its deltas.
@@ -122,12 +125,13 @@ const (
 	UsageReport
 	Failure
 	End
+	Step // one of an application's steps begins
 )
 
 // String gives the kind's name.
 func (k DeltaKind) String() string {
 	return [...]string{"", "role", "reasoning", "content", "refusal", "call", "arguments", "other",
-		"finish", "usage", "error", "end"}[k]
+		"finish", "usage", "error", "end", "step"}[k]
 }
 
 // IsOutput reports whether the kind is something that the model generated.
@@ -142,7 +146,7 @@ type Delta struct {
 	Choice int // the wire's index
 	Call   int // position among the choice's calls
 	Text   []byte
-	Part   *Part         // that it added to, as far as it is known; nil unless the delta is output
+	Part   *Part         // that it added to, as far as it is known; nil unless the delta is output or a step
 	Source payload.Value // the JSON that carried it
 }
 

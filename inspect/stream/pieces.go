@@ -19,8 +19,9 @@ type pieceList struct {
 	packed []byte
 	marks  []cursor // one for every markEvery pieces, so that a search need not begin at the start
 	last   cursor
-	// numbered says that the positions name their events.
-	numbered bool
+
+	numbered bool // the positions name their events
+	binary   bool // they are those of a binary file
 }
 
 const markEvery = 64
@@ -47,6 +48,7 @@ func (c *cursor) advance(length int) {
 
 func (l *pieceList) add(length int, at Position, event int) {
 	l.numbered = at.Event > 0
+	l.binary = at.Binary
 	c := &l.last
 	next := step{lines: at.Line - c.Line, columns: at.Column - c.Column, events: event - c.EventIndex}
 	if next == c.step {
@@ -97,6 +99,7 @@ func (l *pieceList) holding(offset int) Piece {
 }
 
 func (l *pieceList) pieceAt(c cursor) Piece {
+	c.Binary = l.binary
 	if l.numbered {
 		c.Event = c.EventIndex + 1
 	}

@@ -115,6 +115,8 @@ func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *P
 		p.lane = &c.reasoning
 	case stream.PartRefusal:
 		p.lane = &c.refusal
+	case stream.PartStep:
+		c.reply.emit(stream.Delta{Kind: stream.Step, Choice: c.Index, Part: &p.Part, Source: v})
 	}
 	if p.lane != nil {
 		p.firstSpan = len(p.lane.spans)

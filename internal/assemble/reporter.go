@@ -129,6 +129,9 @@ func (r *Reporter) CheckEventName(kind payload.Value, required bool) {
 
 // OnLine returns the words " on line N" for a message, or " in event N" where lines cannot tell events apart.
 func OnLine(at stream.Position) string {
+	if at.Binary {
+		return " in frame " + strconv.Itoa(at.Line)
+	}
 	if at.Event > 0 {
 		return " in event " + strconv.Itoa(at.Event)
 	}
