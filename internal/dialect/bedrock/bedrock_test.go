@@ -251,6 +251,21 @@ func TestARewrittenFrameKeepsItsDamage(t *testing.T) {
 	}
 }
 
+func TestPrintedEventsAreReadAndFramedAgain(t *testing.T) {
+	const printed = `{"messageStart":{"role":"assistant"}}
+{"contentBlockDelta":{"delta":{"text":"a"},"contentBlockIndex":0}}
+{"throttlingException":{"message":"Slow down"}}`
+	var framed []byte
+	for line := range strings.Lines(printed) {
+		framed = append(framed, bedrock.Dialect.Binary.Encode([]byte(line))...)
+	}
+	for _, input := range []string{printed, string(framed), strings.ReplaceAll(printed, `"`, "'")} {
+		if got := summary(readOne(t, strings.NewReader(input))); got != `bedrock failed "a" stream-error@3` {
+			t.Errorf("%q gives %s", input, got)
+		}
+	}
+}
+
 func TestAModelsARNStaysOneSegmentOfThePath(t *testing.T) {
 	const arn = "arn:aws:bedrock:us-east-1:1:inference-profile/m"
 	address, _ := bedrock.Dialect.Requests.Address(url.URL{Path: "/gateway/"}, new(payload.Members), arn, true)

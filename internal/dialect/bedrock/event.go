@@ -50,7 +50,7 @@ func (c *cutter) readEvent(f *frame.Frame, message eventstream.Message) error {
 		f.Data = inner
 	default:
 		f.Name = header(message, eventType)
-		f.Data = new(payload.Members).Set(f.Name, message.Payload).JSON()
+		f.Data = named(f.Name, message.Payload)
 	}
 
 	var syntax *payload.SyntaxError
@@ -88,7 +88,7 @@ func (c *cutter) setFailure(f *frame.Frame, name, text string) {
 		f.Data = new(payload.Members).SetText("type", "error").Set("error", failure.JSON()).JSON()
 		return
 	}
-	f.Data = new(payload.Members).Set(name, new(payload.Members).SetText("message", text).JSON()).JSON()
+	f.Data = named(name, named("message", payload.Quote(text)))
 }
 
 // editPayload edits what [cutter.readEvent] would make of a message, and returns the payload for that.
@@ -98,7 +98,7 @@ func editPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
 		return edit(message.Payload)
 	}
 	if name != modelChunk {
-		edited := payload.JSON(edit(new(payload.Members).Set(name, message.Payload).JSON()))
+		edited := payload.JSON(edit(named(name, message.Payload)))
 		return edited.Value().First().Raw()
 	}
 	inner, err := modelEvent(message.Payload)
@@ -108,11 +108,21 @@ func editPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
 	return new(payload.Members).SetText("bytes", base64.StdEncoding.EncodeToString(edit(inner))).JSON()
 }
 
+// encodeEvent returns the frame of an event in the form {"name": payload}.
+func encodeEvent(data []byte) []byte {
+	event := payload.JSON(data).Value().First()
+	kind, nameHeader := "event", eventType
+	if isException(event.Name()) {
+		kind, nameHeader = "exception", exceptionType
+	}
+	message := eventstream.Message{Payload: event.Raw()}
+	message.Headers.Set(nameHeader, eventstream.StringValue(event.Name()))
+	message.Headers.Set(":content-type", eventstream.StringValue("application/json"))
+	message.Headers.Set(messageType, eventstream.StringValue(kind))
+	return encode(message)
+}
+
 // errorEvent returns the frame of an exception in the middle of a stream.
 func errorEvent(text string) []byte {
-	message := eventstream.Message{Payload: new(payload.Members).SetText("message", text).JSON()}
-	message.Headers.Set(exceptionType, eventstream.StringValue("internalServerException"))
-	message.Headers.Set(":content-type", eventstream.StringValue("application/json"))
-	message.Headers.Set(messageType, eventstream.StringValue("exception"))
-	return encode(message)
+	return encodeEvent(named("internalServerException", named("message", payload.Quote(text))))
 }

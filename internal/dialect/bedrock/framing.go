@@ -28,6 +28,7 @@ var framing = &frame.Binary{
 	MayBegin: mayBegin,
 	New:      func(emit func(*frame.Frame)) frame.Cutter { return &cutter{emit: emit} },
 	Rewrite:  rewrite,
+	Encode:   encodeEvent,
 }
 
 // mayBegin also takes a first frame that is damaged, by the colon that begins the name of its first header.
