@@ -99,7 +99,10 @@ func gzipped(text string) string {
 }
 
 func chunked(text string) string {
-	return eachRead(text, 97, func(piece string) string { return fmt.Sprintf("%x\r\n%s\r\n", len(piece), piece) }) + "0\r\n\r\n"
+	return eachRead(text, 97, func(piece string) string {
+		return fmt.Sprintf("%x\r\n%s\r\n", len(piece),
+			piece)
+	}) + "0\r\n\r\n"
 }
 
 func traced(block, data string) string {
@@ -112,9 +115,13 @@ func traced(block, data string) string {
 }
 
 func har(content string) string {
-	return `{"log":{"version":"1.2","creator":{},"entries":[{"request":{"method":"GET","url":"http://localhost/"},"response":{"status":200,"content":{"mimeType":"text/html","text":"<p>"}}},` +
-		`{"request":{},"response":{"status":200,"content":{"mimeType":"application/json","text":"{\"delta\":3,\"choices\":[\"red\"]}"}}},` +
-		`{"request":{"method":"POST","url":"http://localhost/v1?key=` + key + `","postData":{"text":"{\"messages\":[]}"}},"response":{"status":200,"content":{"mimeType":"text/event-stream",` + content + `}}}]}}`
+	return `{"log":{"version":"1.2","creator":{},"entries":[{"request":{"method":"GET","url":"http://localhost/"},` +
+		`"response":{"status":200,"content":{"mimeType":"text/html","text":"<p>"}}},` +
+		`{"request":{},"response":{"status":200,"content":{"mimeType":"application/json","text":"{\"delta\":3,` +
+		`\"choices\":[\"red\"]}"}}},` +
+		`{"request":{"method":"POST","url":"http://localhost/v1?key=` + key +
+		`","postData":{"text":"{\"messages\":[]}"}},"response":{"status":200,` +
+		`"content":{"mimeType":"text/event-stream",` + content + `}}}]}}`
 }
 
 func yamlText(text string, style yaml.Style, indent int) string {
@@ -142,19 +149,25 @@ var forms = map[string]func(sse string) string{
 	"curl -iL, HTTP/2": func(s string) string {
 		return "HTTP/2 307 \r\nlocation: /x\r\n\r\nHTTP/2 200 \r\ncontent-type: text/event-stream\r\n\r\n" + s
 	},
-	"curl --raw":        chunked,
-	"curl -i --raw":     func(s string) string { return head + chunked(s) },
-	"curl with a meter": func(s string) string { return "  % Total    % Received\n" + meter + s[:40] + meter + "\n" + s[40:] },
+	"curl --raw":    chunked,
+	"curl -i --raw": func(s string) string { return head + chunked(s) },
+	"curl with a meter": func(s string) string {
+		return "  % Total    % Received\n" + meter + s[:40] + meter + "\n" + s[40:]
+	},
 	"curl -v": func(s string) string {
-		return "* Connected\n> POST /v1 HTTP/2\r\n> authorization: Bearer " + key + "\r\n> \r\n} [5 bytes data]\n< HTTP/2 200 \r\n< content-type: text/event-stream\r\n< \r\n" +
+		return "* Connected\n> POST /v1 HTTP/2\r\n> authorization: Bearer " + key +
+			"\r\n> \r\n} [5 bytes data]\n< HTTP/2 200 \r\n< content-type: text/event-stream\r\n< \r\n" +
 			s[:50] + "{ [256 bytes data]\n" + s[50:] + "* Connection #0 to host localhost left intact\n"
 	},
 	"curl --trace": func(s string) string {
-		return "== Info: Connected\n" + traced("=> Send header", "POST /v1 HTTP/1.1\r\nAuthorization: Bearer "+key+"\r\n\r\n") +
-			traced("<= Recv header", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n") + eachRead(chunked(s), 300, func(r string) string { return traced("<= Recv data", r) })
+		return "== Info: Connected\n" + traced("=> Send header",
+			"POST /v1 HTTP/1.1\r\nAuthorization: Bearer "+key+"\r\n\r\n") +
+			traced("<= Recv header", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n") +
+			eachRead(chunked(s), 300, func(r string) string { return traced("<= Recv data", r) })
 	},
 	"HTTPie": func(s string) string {
-		return "POST /v1 HTTP/1.1\nX-Api-Key: " + key + "\n\n" + indented(`{"model":"m","messages":[]}`) + "\n\n" + head +
+		return "POST /v1 HTTP/1.1\nX-Api-Key: " + key + "\n\n" + indented(`{"model":"m","messages":[]}`) +
+			"\n\n" + head +
 			regexp.MustCompile(`(?m)\{.*\}`).ReplaceAllStringFunc(s, indented)
 	},
 
@@ -162,12 +175,17 @@ var forms = map[string]func(sse string) string{
 	"Markdown": func(s string) string {
 		return "Raw data: below.\n\n```\n" + s + "```\n\nIt ends with `data: [DONE]`.\n"
 	},
-	"no blank lines":  func(s string) string { return "It says:\n" + regexp.MustCompile(`(\r?\n)+`).ReplaceAllString(s, "\n") },
-	"double spaced":   func(s string) string { return "It says:\n" + logged("%[2]s\n", plain)(s) },
-	"indented":        logged("    %[2]s", plain),
-	"no-break spaces": func(s string) string { return regexp.MustCompile(`(?m)^data: `).ReplaceAllString(s, "data:\u00a0") },
+	"no blank lines": func(s string) string {
+		return "It says:\n" + regexp.MustCompile(`(\r?\n)+`).ReplaceAllString(s, "\n")
+	},
+	"double spaced": func(s string) string { return "It says:\n" + logged("%[2]s\n", plain)(s) },
+	"indented":      logged("    %[2]s", plain),
+	"no-break spaces": func(s string) string {
+		return regexp.MustCompile(`(?m)^data: `).ReplaceAllString(s, "data:\u00a0")
+	},
 	"fenced cassette": func(s string) string {
-		return "```yaml\ninteractions:\n- response: {headers: {content-type: text/event-stream}, body: " + quote(s) + "}\n```\nWhy?\n"
+		return "```yaml\ninteractions:\n- response: {headers: {content-type: text/event-stream}, body: " +
+			quote(s) + "}\n```\nWhy?\n"
 	},
 	"syslog": func(s string) string {
 		return "Mar  1 10:00:00 gw[7]: " + strings.NewReplacer("\r", "", "\n", "#012").Replace(s)
@@ -188,9 +206,12 @@ var forms = map[string]func(sse string) string{
 	"logger's JSON": logged(`%s {"user":"u"} upstream: %s`, plain),
 	"logfmt":        logged("ts=%s level=debug msg=%s bytes=9", strconv.Quote),
 	"CSV":           logged(`%s,"%s",info`, strings.NewReplacer(`"`, `""`).Replace),
-	"JSON log":      logged(`{"time":%q,"ctx":{"chunk":%s},"level":"debug"}`+"\n"+`{"level":"error","error":"db is down"}`, quote),
-	"Python lines":  logged("%s DEBUG %s", pythonBytes),
-	"Python reads":  func(s string) string { return eachRead(s, 61, func(r string) string { return pythonBytes(r) + "\n" }) },
+	"JSON log": logged(`{"time":%q,"ctx":{"chunk":%s},"level":"debug"}`+"\n"+`{"level":"error",`+
+		`"error":"db is down"}`, quote),
+	"Python lines": logged("%s DEBUG %s", pythonBytes),
+	"Python reads": func(s string) string {
+		return eachRead(s, 61, func(r string) string { return pythonBytes(r) + "\n" })
+	},
 	"Python list": func(s string) string {
 		return "[" + eachRead(s, 61, func(r string) string { return pythonBytes(r) + ", " }) + "]\n"
 	},
@@ -204,20 +225,29 @@ var forms = map[string]func(sse string) string{
 	"CRI, split": func(s string) string {
 		return eachLine(s, func(_ int, l string) string {
 			half := len(l) / 2
-			return "2026-03-01T10:00:00.123456789Z stdout P " + l[:half] + "\n2026-03-01T10:00:00.123456789Z stdout F " + l[half:] + "\n"
+			return "2026-03-01T10:00:00.123456789Z stdout P " + l[:half] +
+				"\n2026-03-01T10:00:00.123456789Z stdout F " + l[half:] + "\n"
 		})
 	},
 
-	"JSON lines":        func(s string) string { return eachPayload(s, "\n", plain) },
-	"JSON array":        func(s string) string { return "[" + eachPayload(s, ",", plain) + "]" },
-	"indented array":    func(s string) string { return indented("[" + eachPayload(s, ",", plain) + "]") },
-	"Gemini's array":    func(s string) string { return "[" + eachPayload(s, "\n,\r\n", indented) + "\n]" },
-	"indented objects":  func(s string) string { return eachPayload(s, "\n", indented) },
-	"prefixed objects":  func(s string) string { return logged("web-1  | %s %s", plain)(eachPayload(s, "\n", indented)) },
-	"prefixed JSON":     func(s string) string { return logged("%s chunk: %s", plain)(eachPayload(s, "\n", plain)) },
-	"objects in fields": func(s string) string { return logged(`{"ts":%q,"chunk":%s}`, plain)(eachPayload(s, "\n", plain)) },
+	"JSON lines":       func(s string) string { return eachPayload(s, "\n", plain) },
+	"JSON array":       func(s string) string { return "[" + eachPayload(s, ",", plain) + "]" },
+	"indented array":   func(s string) string { return indented("[" + eachPayload(s, ",", plain) + "]") },
+	"Gemini's array":   func(s string) string { return "[" + eachPayload(s, "\n,\r\n", indented) + "\n]" },
+	"indented objects": func(s string) string { return eachPayload(s, "\n", indented) },
+	"prefixed objects": func(s string) string {
+		return logged("web-1  | %s %s", plain)(eachPayload(s, "\n", indented))
+	},
+	"prefixed JSON": func(s string) string { return logged("%s chunk: %s", plain)(eachPayload(s, "\n", plain)) },
+	"objects in fields": func(s string) string {
+		return logged(`{"ts":%q,"chunk":%s}`, plain)(eachPayload(s, "\n", plain))
+	},
 	"DevTools": func(s string) string {
-		return "ID\tType\tData\tTime\n" + regexp.MustCompile(`(?m)^data: ?(.*?)\r?$`).ReplaceAllString(regexp.MustCompile(`(?m)^[^d{].*\n`).ReplaceAllString(strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n\n", "\n"), ""), "\tmessage\t$1\t10:00:00.123")
+		var rows string
+		for _, match := range regexp.MustCompile(`(?m)^data: ?(.*?)\r?$`).FindAllStringSubmatch(s, -1) {
+			rows += "\tmessage\t" + match[1] + "\t10:00:00.123\n"
+		}
+		return "ID\tType\tData\tTime\n" + rows
 	},
 
 	"wrapped":            func(s string) string { return wrapped(s, 61, "") },
@@ -231,7 +261,9 @@ var forms = map[string]func(sse string) string{
 	"printed objects":    func(s string) string { return eachPayload(s, "\n", asObject.print) },
 	"printed list":       func(s string) string { return "[" + eachPayload(s, ", ", asObject.print) + "]" },
 	"printed, laid out":  func(s string) string { return eachPayload(s, "\n", asRich.print) },
-	"printed dicts":      func(s string) string { return logged("%s got %s", plain)(eachPayload(s, "\n", asDict.print)) },
+	"printed dicts": func(s string) string {
+		return logged("%s got %s", plain)(eachPayload(s, "\n", asDict.print))
+	},
 	"printed in a record": func(s string) string {
 		return logged(`{"ts":%q,"msg":%s}`, quote)(eachPayload(s, "\n", asObject.print))
 	},
@@ -239,7 +271,10 @@ var forms = map[string]func(sse string) string{
 
 	"HAR": func(s string) string { return indented(har(`"text":` + quote(s))) },
 	"HAR of Chrome's events": func(s string) string {
-		messages := eachPayload(s, ",", func(p string) string { return `{"eventName":"message","data":` + quote(p) + "}" })
+		messages := eachPayload(s, ",", func(p string) string {
+			return `{"eventName":"message","data":` +
+				quote(p) + "}"
+		})
 		if strings.Contains(s, streamtest.Done) {
 			messages += `,{"data":"[DONE]"}`
 		}
@@ -249,16 +284,22 @@ var forms = map[string]func(sse string) string{
 		return har(`"encoding":"base64","text":"` + base64.StdEncoding.EncodeToString([]byte(s)) + `"`)
 	},
 	"vcrpy": func(s string) string {
-		return "interactions:\n- request:\n    body: '{\"messages\":[]}'\n    uri: http://localhost/\n  response:\n    status: {code: 200}\n    body:\n      string: " + yamlText(s, yaml.DoubleQuotedStyle, 8)
+		return "interactions:\n- request:\n    body: '{\"messages\":[]}'\n    uri: http://localhost/\n  response:\n" +
+			"    status: {code: 200}\n    body:\n      string: " + yamlText(s, yaml.DoubleQuotedStyle, 8)
 	},
 	"vcrpy, gzip": func(s string) string {
-		return "interactions:\n- request: {uri: 'http://localhost/'}\n  response:\n    status: {code: 200}\n    body:\n      string: !!binary |\n        " + base64.StdEncoding.EncodeToString([]byte(gzipped(s))) + "\n"
+		return "interactions:\n- request: {uri: 'http://localhost/'}\n  response:\n    status: {code: 200}\n" +
+			"    body:\n      string: !!binary |\n        " +
+			base64.StdEncoding.EncodeToString([]byte(gzipped(s))) + "\n"
 	},
 	"go-vcr": func(s string) string {
-		return "---\nversion: 2\ninteractions:\n- request: {url: 'http://localhost/'}\n  response:\n    code: 200\n    body: |+\n" + logged("      %[2]s", plain)(s)
+		return "---\nversion: 2\ninteractions:\n- request: {url: 'http://localhost/'}\n  response:\n    code: 200\n" +
+			"    body: |+\n" + logged("      %[2]s", plain)(s)
 	},
 	"Ruby VCR": func(s string) string {
-		return "---\nhttp_interactions:\n- request: {uri: 'http://localhost/'}\n  response:\n    status: {code: 200}\n    body:\n      base64_string: " + base64.StdEncoding.EncodeToString([]byte(s)) + "\n"
+		return "---\nhttp_interactions:\n- request: {uri: 'http://localhost/'}\n  response:\n" +
+			"    status: {code: 200}\n    body:\n      base64_string: " +
+			base64.StdEncoding.EncodeToString([]byte(s)) + "\n"
 	},
 }
 
@@ -295,8 +336,12 @@ func checkForm(t failer, name, sse string) {
 }
 
 func TestEveryFormOfEveryDialect(t *testing.T) {
+	samples := []string{
+		"qwen-tool-calls", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls",
+		"dashscope-text", "ollama-text",
+	}
 	for name := range forms {
-		for _, sample := range []string{"qwen-tool-calls", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls", "dashscope-text", "ollama-text"} {
+		for _, sample := range samples {
 			if sample != "ollama-text" || name != "DevTools" {
 				t.Run(name+"/"+sample, func(t *testing.T) { checkForm(t, name, streamtest.Sample(t, sample)) })
 			}
@@ -334,8 +379,10 @@ func TestLinesAreThoseOfTheUsersFile(t *testing.T) {
 
 func TestTimesInAPrefix(t *testing.T) {
 	sse := streamtest.Chat("c", "a")
-	for _, name := range []string{"timestamps", "colour", "logfmt", "JSON log", "Python lines"} { // these cross midnight
-		if timing := readOne(t, forms[name](sse)).Timing; timing == nil || timing.Total != 60*time.Millisecond || timing.FirstToken() != stream.Unknown {
+	// The times of these forms cross midnight.
+	for _, name := range []string{"timestamps", "colour", "logfmt", "JSON log", "Python lines"} {
+		timing := readOne(t, forms[name](sse)).Timing
+		if timing == nil || timing.Total != 60*time.Millisecond || timing.FirstToken() != stream.Unknown {
 			t.Errorf("%s: %+v", name, timing)
 		}
 	}
@@ -347,12 +394,14 @@ func TestTimesInAPrefix(t *testing.T) {
 func TestTraceASCII(t *testing.T) {
 	body := strings.ReplaceAll(streamtest.Sample(t, "responses-tool-calls"), "\n", ".")
 	body = regexp.MustCompile(`[^ -~]`).ReplaceAllString(body, "...")
-	trace := fmt.Sprintf("<= Recv header, 17 bytes (0x11)\n0000: HTTP/1.1 200 OK\n<= Recv data, %d bytes (%#[1]x)\n", len(body))
+	trace := fmt.Sprintf("<= Recv header, 17 bytes (0x11)\n0000: HTTP/1.1 200 OK\n<= Recv data, "+
+		"%d bytes (%#[1]x)\n", len(body))
 	for at := 0; at < len(body); at += 64 {
 		trace += fmt.Sprintf("%04x: %s\n", at, body[at:min(at+64, len(body))])
 	}
 	s := readOne(t, trace)
-	if want := `text "Let me look.", call_Ry6tD2hMw9=get_weather({"city":"......"}), completed, 71+23=94`; said(s) != want || faults(s) != "capture-lossy@1" {
+	const want = `text "Let me look.", call_Ry6tD2hMw9=get_weather({"city":"......"}), completed, 71+23=94`
+	if said(s) != want || faults(s) != "capture-lossy@1" {
 		t.Errorf("got %s; %s", said(s), faults(s))
 	}
 }

@@ -114,7 +114,8 @@ func TestPrintedObjects(t *testing.T) {
 	const complete, incomplete = stream.StatusComplete, stream.StatusIncomplete
 	whole := printedRole + printedText("Hi") + printedStop
 	checkPastes(t, []pasteCase{
-		{"among prose and code", "I run print(chunk), and it's odd:\nclient.create(model='m',\n  stream=True)\n" + whole + "Why (please?",
+		{"among prose and code", "I run print(chunk), and it's odd:\nclient.create(model='m',\n  stream=True)\n" +
+			whole + "Why (please?",
 			`text "Hi", stop`, complete, ""},
 		{"wrapped", wrapped(printedRole+printedText("It is cool, so open it.")+printedStop, 45, "> "),
 			`text "It is cool, so open it.", stop`, complete, ""},
@@ -122,25 +123,34 @@ func TestPrintedObjects(t *testing.T) {
 		{"with no class", "model='m' done=False message=Message(role='assistant', content=\"It's\")\n" +
 			"model='m' done=True done_reason='stop' message=Message(role='assistant', content='')\n",
 			`text "It's", stop`, complete, ""},
-		{"with enums and long strings", "Response(\n  candidates=[\n    Candidate(\n      content=Content(parts=[Part(text=\"\"\"1\n\n" +
+		{"with enums and long strings", "Response(\n  candidates=[\n    Candidate(\n" +
+			"      content=Content(parts=[Part(text=\"\"\"1\n\n" +
 			"data: 2\"\"\")], role='model'),\n      finish_reason=<FinishReason.STOP: 'STOP'>\n    ),\n  ]\n)\n",
 			`text "1\n\ndata: 2", STOP`, complete, ""},
 		{"with a helper's snapshots", "ChunkEvent(type='chunk', chunk=" + strings.TrimSpace(printedRole) + ")\n" +
-			"DeltaEvent(delta='x', snapshot=Completion(choices=[Choice(message=Message(content='x'))]))\n" + printedText("Hi") + printedStop,
+			"DeltaEvent(delta='x', snapshot=Completion(choices=[Choice(message=Message(content='x'))]))\n" +
+			printedText("Hi") + printedStop,
 			`text "Hi", stop`, complete, ""},
-		{"by Ruby", `{"id"=>"c", "choices"=>[{"index"=>0, "delta"=>{"role"=>"assistant", "content"=>"Hi"}, "finish_reason"=>"stop"}], "usage"=>nil}`,
+		{"by Ruby", `{"id"=>"c", "choices"=>[{"index"=>0, "delta"=>{"role"=>"assistant", "content"=>"Hi"}, ` +
+			`"finish_reason"=>"stop"}], "usage"=>nil}`,
 			`text "Hi", stop`, complete, ""},
-		{"with curled quotes", strings.ReplaceAll(strings.ReplaceAll(printedRole+printedText("It’s")+printedStop, "='", "=‘"), "'", "’"),
+		{"with curled quotes", strings.ReplaceAll(strings.ReplaceAll(printedRole+printedText("It’s")+printedStop,
+			"='", "=‘"), "'", "’"),
 			`text "It’s", stop`, complete, "capture-retyped@1"},
 		{"one of them cut", printedRole + printedText("lost")[:85] + "\n" + printedText("Hi") + printedStop,
 			`text "Hi", stop`, incomplete, "capture-line-unread@2"},
-		{"one of them cut early", printedRole + printedText("lost")[:25] + "\n" + printedStop, "stop", incomplete, "capture-line-unread@2"},
-		{"a record cut early", `{"msg":` + quote(strings.TrimSpace(printedRole)) + "}\n" + `{"msg":"` + printedText("lost")[:25] + "\n" +
+		{"one of them cut early", printedRole + printedText("lost")[:25] + "\n" + printedStop, "stop", incomplete,
+			"capture-line-unread@2"},
+		{"a record cut early", `{"msg":` + quote(strings.TrimSpace(printedRole)) + "}\n" + `{"msg":"` +
+			printedText("lost")[:25] + "\n" +
 			`{"msg":` + quote(strings.TrimSpace(printedStop)) + "}\n", "stop", incomplete, "capture-line-unread@2"},
-		{"after a request that was cut", "sending {'model': 'm', 'messages': [{'content': 'a long prompt that is cu\n" + whole,
+		{"after a request that was cut", "sending {'model': 'm', " +
+			"'messages': [{'content': 'a long prompt that is cu\n" + whole,
 			`text "Hi", stop`, complete, ""},
-		{"before prose that quotes a delta", whole + "I expected `ChoiceDelta(content='foo')` or `{'content': 'x'}`.", `text "Hi", stop`, complete, ""},
-		{"one of them damaged", printedRole + printedChunk("content=lost", "None") + printedStop, "stop", incomplete, "capture-line-unread@2"},
+		{"before prose that quotes a delta", whole +
+			"I expected `ChoiceDelta(content='foo')` or `{'content': 'x'}`.", `text "Hi", stop`, complete, ""},
+		{"one of them damaged", printedRole + printedChunk("content=lost", "None") + printedStop, "stop",
+			incomplete, "capture-line-unread@2"},
 		{"at console.log's depth", "{\n  id: 'c',\n  choices: [ { index: 0, delta: { role: 'assistant' } } ]\n}\n" +
 			"{\n  id: 'c',\n  choices: [ { index: 0, delta: [Object], finish_reason: 'stop' } ]\n}\n",
 			"stop", incomplete, "capture-shortened@5"},
@@ -152,16 +162,21 @@ func TestPrintedObjects(t *testing.T) {
 func TestPartsOfAChunk(t *testing.T) {
 	const complete, unknown = stream.StatusComplete, stream.StatusUnknown
 	checkPastes(t, []pasteCase{
-		{"choices", "Choice(index=0, delta=Delta(role='assistant', content='Hi'))\nChoice(index=0, delta=Delta(), finish_reason='stop')",
+		{"choices", "Choice(index=0, delta=Delta(role='assistant', content='Hi'))\nChoice(index=0, delta=Delta(), " +
+			"finish_reason='stop')",
 			`text "Hi", stop`, complete, ""},
 		{"choices that stop early", `{"index":0,"delta":{"role":"assistant","content":"Hi"}}`,
 			`text "Hi"`, stream.StatusIncomplete, "capture-ends-early@1"},
-		{"deltas", `{"role":"assistant","content":"H"}` + "\n" + `{"content":"i","channel":"final"}` + "\n{}\n", `text "Hi"`, unknown, ""},
+		{"deltas", `{"role":"assistant","content":"H"}` + "\n" + `{"content":"i","channel":"final"}` + "\n{}\n",
+			`text "Hi"`, unknown, ""},
 		{"tool calls", "[Call(index=0, id='a', function=F(arguments='{\"x\"', name='f'), type='function')]\nNone\n" +
-			"[Call(index=0, id=None, function=F(arguments=': 1}', name=None), type=None)]\n", `a=f({"x": 1})`, unknown, ""},
-		{"deltas beside their chunks", printedRole + printedText("Hi") + "delta: ChoiceDelta(content='Hi')\n" + printedStop + "{'content': ''}",
+			"[Call(index=0, id=None, function=F(arguments=': 1}', name=None), type=None)]\n", `a=f({"x": 1})`,
+			unknown, ""},
+		{"deltas beside their chunks", printedRole + printedText("Hi") + "delta: ChoiceDelta(content='Hi')\n" +
+			printedStop + "{'content': ''}",
 			`text "Hi", stop`, complete, ""},
-		{"LangChain", "content=[{'type': 'thinking', 'thinking': 'Hm'}] id='run-1' usage_metadata={'input_tokens': 3, 'total_tokens': 3}\n" +
+		{"LangChain", "content=[{'type': 'thinking', " +
+			"'thinking': 'Hm'}] id='run-1' usage_metadata={'input_tokens': 3, 'total_tokens': 3}\n" +
 			"content='' id='run-1' tool_call_chunks=[{'name': 'f', 'args': '{}', 'id': 'a', 'index': 0}]\n" +
 			"content='' response_metadata={'stop_reason': 'tool_use'} id='run-1' usage_metadata={'output_tokens': 2, 'total_tokens': 2}\n",
 			`reasoning "Hm", a=f({}), tool_calls, 3+2=5`, complete, ""},
@@ -171,7 +186,8 @@ func TestPartsOfAChunk(t *testing.T) {
 func TestMessagesAreNotDeltas(t *testing.T) {
 	for _, input := range []string{
 		`{"role":"assistant","content":"Hi"}`,
-		`{"role":"assistant","content":"Hi"}` + "\n" + `{"role":"user","content":"Go"}` + "\n" + `{"role":"assistant","content":"Gone"}`,
+		`{"role":"assistant","content":"Hi"}` + "\n" + `{"role":"user","content":"Go"}` + "\n" +
+			`{"role":"assistant","content":"Gone"}`,
 		"HumanMessage(content='Hi', additional_kwargs={}, response_metadata={})",
 	} {
 		streams, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
@@ -184,19 +200,24 @@ func TestMessagesAreNotDeltas(t *testing.T) {
 func TestChunksThatAreLoggedTwice(t *testing.T) {
 	const complete = stream.StatusComplete
 	laughter := printedRole + printedText("ha") + printedText("ha") + printedStop
-	altered := "in " + printedRole + "out " + printedRole + "in " + printedText("ha") + "out " + printedText("HA") + "in " + printedStop
+	altered := "in " + printedRole + "out " + printedRole + "in " + printedText("ha") + "out " +
+		printedText("HA") + "in " + printedStop
 	checkPastes(t, []pasteCase{
 		{"a true repeat stays", logged("%s got %s", plain)(laughter), `text "haha", stop`, complete, ""},
-		{"also under two labels", logged("%[1]s in %[2]s\n%[1]s out %[2]s", plain)(laughter), `text "haha", stop`, complete, ""},
-		{"by two handlers", logged("%[1]s got %[2]s\n%[1]s got %[2]s", plain)(laughter), `text "haha", stop`, complete, "capture-echoed@4"},
-		{"a role that comes twice", logged("%s got %s", plain)(printedRole + printedRole + printedText("a") + laughter[len(printedRole):]),
+		{"also under two labels", logged("%[1]s in %[2]s\n%[1]s out %[2]s", plain)(laughter), `text "haha", stop`,
+			complete, ""},
+		{"by two handlers", logged("%[1]s got %[2]s\n%[1]s got %[2]s", plain)(laughter), `text "haha", stop`,
+			complete, "capture-echoed@4"},
+		{"a role that comes twice", logged("%s got %s", plain)(printedRole + printedRole + printedText("a") +
+			laughter[len(printedRole):]),
 			`text "ahaha", stop`, complete, ""},
 		{"copies that differ", altered, `text "ha", stop`, complete, "capture-echoed@4"},
 	})
 }
 
 func TestABreakCanFallAnywhere(t *testing.T) {
-	sse := streamtest.Chat("chatcmpl-1", "one  two", " * \"three\"\n", "data: [DONE] é北京 event: x", strings.Repeat(" ", 70)+"id: 4")
+	sse := streamtest.Chat("chatcmpl-1", "one  two", " * \"three\"\n", "data: [DONE] é北京 event: x",
+		strings.Repeat(" ", 70)+"id: 4")
 	want := said(readOne(t, sse))
 	for width := 20; width < 60; width++ {
 		for _, margin := range []string{"", "    ", "> > "} {
@@ -213,7 +234,8 @@ func TestGarbledTextIsNeverComplete(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,8} {1,3}`), 1, 30).Draw(t, "words")
 		sse := streamtest.Chat("chatcmpl-1", strings.Join(words, ""))
-		paste := wrapped(sse, rapid.IntRange(20, 60).Draw(t, "width"), rapid.SampledFrom([]string{"", "  "}).Draw(t, "margin"))
+		paste := wrapped(sse, rapid.IntRange(20, 60).Draw(t, "width"),
+			rapid.SampledFrom([]string{"", "  "}).Draw(t, "margin"))
 		trimmed := eachLine(paste, func(_ int, line string) string { return strings.TrimRight(line, " ") + "\n" })
 		s := readOne(t, trimmed)
 		if s.Complete && said(s) != said(readOne(t, sse)) {
@@ -250,7 +272,8 @@ func TestLogFields(t *testing.T) {
 		"prefix": `%s INFO request_id=r1 upstream="east one" api_key=` + key + ` seq=SEQ %s`,
 		"suffix": `%s request_id=r1 %s upstream='east one' seq=SEQ`,
 		"logfmt": `ts=%s request_id=r1 msg=%q seq=SEQ upstream="east one" url=http://h/?key=` + key,
-		"record": `{"time":%q,"request_id":"r1","upstream":"east one","seq":SEQ,"headers":{"x-odd":"` + key + `"},"msg":%q}`,
+		"record": `{"time":%q,"request_id":"r1","upstream":"east one","seq":SEQ,"headers":{"x-odd":"` + key +
+			`"},"msg":%q}`,
 		"nested": `{"time":%q,"upstream":"east one","msg":"request_id=r1 seq=SEQ %s"}`,
 	} {
 		log := eachLine(strings.ReplaceAll(sse, "\n\n", "\n"), func(i int, line string) string {
@@ -289,4 +312,13 @@ func TestAnEventKnowsItsBytes(t *testing.T) {
 			t.Errorf("%s: %v\ngot  %q\nwant %q", name, err, got, events)
 		}
 	}
+}
+
+func TestADamagedLineOfADialectsOwnFormatIsReported(t *testing.T) {
+	lines := `0:"Hi"` + "\n" + `0:"br` + "\n" + `0:"!"` + "\n" + `d:{"finishReason":"stop"}` + "\n"
+	checkPastes(t, []pasteCase{
+		{"plain", lines, `text "Hi!", stop`, stream.StatusIncomplete, "capture-line-unread@2"},
+		{"in a log", logged("%s req=7 %s", plain)(lines), `text "Hi!", stop`, stream.StatusIncomplete,
+			"capture-line-unread@2"},
+	})
 }

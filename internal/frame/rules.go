@@ -110,7 +110,8 @@ var retyped = &stream.Rule{
 	ID: "capture-retyped", Severity: stream.SeverityWarning, Blame: stream.Capture,
 	Summary: "The quotes of a paste were curled or escaped as HTML",
 	Advice: "The server did not send them so. What curls quotes also changes dashes, dots and backslashes, so the " +
-		"rebuilt text may differ from what was sent. Paste it in a code block. HTML's escapes lose nothing, and are a note.",
+		"rebuilt text may differ from what was sent. Paste it in a code block. " +
+		"HTML's escapes lose nothing, and are a note.",
 	Basis: "RFC 8259, section 7: a JSON string stands between straight quotes",
 }
 

@@ -27,7 +27,8 @@ func (t *text) child(children *map[string]*text, name, key string) *text {
 		return found
 	}
 	if t.depth == limit.WrapperDepth {
-		t.in.hints.limit = fmt.Sprintf("its text is wrapped more deeply than the limit of %d levels", limit.WrapperDepth)
+		const tooDeep = "its text is wrapped more deeply than the limit of %d levels"
+		t.in.hints.limit = fmt.Sprintf(tooDeep, limit.WrapperDepth)
 		return nil
 	}
 	to := t.link

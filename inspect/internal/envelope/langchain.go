@@ -95,9 +95,10 @@ func deltaOf(message payload.Value) *payload.Members {
 	for call := range message.Get("tool_call_chunks").Or(message.Get("tool_calls")).Children() {
 		calls = append(calls, callOf(call, len(calls)))
 	}
+	asSent := message.Dig("additional_kwargs.tool_calls") // Older versions have only these.
 	if len(calls) > 0 {
 		delta.Set("tool_calls", payload.List(calls...))
-	} else if asSent := message.Dig("additional_kwargs.tool_calls"); asSent.NonEmpty() { // Older versions have only these.
+	} else if asSent.NonEmpty() {
 		delta.Set("tool_calls", asSent.Raw())
 	}
 	return delta

@@ -54,7 +54,9 @@ func (t *text) logLine(l *frame.Line) {
 	switch {
 	case t.framer.Loose && isPlainLogLine(l.Text, brace):
 		target = t.prefixedPayload(l, brace)
-	case t.dialectLine(l, lastWordBeforeValue(l.Text)), t.printedLine(l), t.quotedLine(l, brace), t.escapedLine(l, brace):
+	case t.dialectLine(l, lastWordBeforeValue(l.Text)), t.printedLine(l):
+		return
+	case t.quotedLine(l, brace), t.escapedLine(l, brace):
 		return
 	case brace < len(l.Text):
 		target = t.prefixedPayload(l, brace)

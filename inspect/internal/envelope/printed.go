@@ -20,34 +20,11 @@ import (
 // ofPrinting is the evidence that an SDK does not pass on.
 const ofPrinting = stream.HasWireJSON | stream.HasFraming | stream.HasTerminator
 
-const (
-	// narrowestRow is the least width of a line that is taken to be wrapped where the syntax does not show it.
-	narrowestRow = 40
-	// mostTries bounds how often an object with no brackets around it is parsed to see if it is whole.
-	mostTries = 100
-)
-
-// A printedObject is an object whose lines are being gathered.
-type printedObject struct {
-	from    carrier
-	text    []byte
-	opening []byte // its first word or member, with which the next object is likely to begin too
-	scanner literal.Scanner
-	row     frame.Row // the latest
-	margin  int       // the most that its further lines have before them
-	tries   int
-	// isLaidOut says that the printer broke its lines. It may then have wrapped its strings too, and at spaces.
-	isLaidOut bool
-	guessed   stream.Position // of a line break that could not be undone exactly
-}
-
 // A printer is what is known of the statement that printed the latest chunk.
 type printer struct {
 	label       string
 	firstMember string // "" if no chunk has been printed
 }
-
-func (p *printedObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
 
 // printedLine reads the printed objects of a line, and reports whether it held a chunk or the start of an object.
 func (t *text) printedLine(l *frame.Line) (took bool) {
@@ -137,6 +114,11 @@ func rowOf(l *frame.Line) frame.Row { return frame.Row{Text: l.Text, Skipped: l.
 
 // quotedObject reads a printed object at an offset that stands inside double quotes, and so has its escapes doubled.
 func (t *text) quotedObject(l *frame.Line, start int) bool {
+	for _, name := range [...]string{`msg="`, `message="`} { // This is logfmt, and not a member that Python quoted so.
+		if startsWith(l.Text[start:], name) {
+			start += len(name)
+		}
+	}
 	before := l.Text[:start]
 	open := lastPlainQuote(before)
 	if bytes.Count(before, []byte{'"'})%2 == 0 || open < 0 || !standsAlone(before, open) {
@@ -154,225 +136,6 @@ func openingOf(text []byte) []byte {
 	const longestOpening = 60
 	text = text[:min(len(text), longestOpening)]
 	return text[:bytes.IndexAny(text, "(=:")+1]
-}
-
-// beginPrinted begins to gather an object that starts at an offset of a line.
-func (t *text) beginPrinted(l *frame.Line, start int) {
-	opening := openingOf(l.Text[start:])
-	t.printed = &printedObject{from: t.carrierIn(l, l.Text[:start], nil), opening: bytes.Clone(opening)}
-	t.log.prefix = append(t.log.prefix[:0], l.Text[:min(start, longestContext)]...)
-	l.Skip(start)
-	t.printed.add(l)
-}
-
-// beginPrintedAfterBrace takes over an object whose first line was a brace alone, if its second is not JSON.
-func (t *text) beginPrintedAfterBrace(l *frame.Line, framer *frame.Framer) bool {
-	if !framer.Pending() || !startsWith(l.Text, " ") || !literal.BeginsMember(bytes.TrimLeft(l.Text, " ")) {
-		return false
-	}
-	origin, found := framer.TakeBackBrace()
-	if !found {
-		return false
-	}
-	if origin.Column == 1 && !l.Pinned {
-		t.log.prefix = t.log.prefix[:0]
-	}
-	context := t.contextAround(t.log.prefix, nil)
-	t.printed = &printedObject{from: carrier{Origin: origin, context: context}}
-	t.printed.add(&frame.Line{Text: []byte("{"), Range: origin.Range})
-	t.addPrintedRow(l)
-	return true
-}
-
-// add appends a row, and reports whether the outermost bracket closed in it.
-func (p *printedObject) add(l *frame.Line) (closed bool) {
-	start := len(p.text)
-	p.text = append(p.text, l.Text...)
-	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped, Further: start > 0 && !p.isLaidOut}
-	p.from.Range.End = l.Range.End
-	return p.scanner.Feed(l.Text)
-}
-
-// continuePrinted reads a further line of the object that is being gathered, and reports whether it was one.
-func (t *text) continuePrinted(l *frame.Line) bool {
-	p := t.printed
-	if p == nil {
-		return false
-	}
-	margin := t.log.marginOf(l.Text)
-	if len(p.row.Text) == len(p.text) && !p.scanner.InString() {
-		p.margin = margin
-	}
-	if p.scanner.InLongString() { // Its lines may look like anything.
-		margin = min(margin, p.margin)
-	}
-	row := *l
-	row.Skip(margin)
-	if !p.isContinuedBy(row.Text, &t.log.wrap) {
-		t.endPrinted()
-		return false
-	}
-	if len(p.text)+len(row.Text) > limit.EventBytes || l.TooLong {
-		t.printed = nil
-		t.printedPastLimit(p.from.Position, p.text, nil)
-		return true
-	}
-	return t.addPrintedRow(&row)
-}
-
-func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
-	if p.scanner.InLongString() {
-		return true
-	}
-	text := bytes.TrimSpace(line)
-	isFull := wrap.Fills(p.row)
-	isWide := p.row.Skipped+len(p.row.Text) >= narrowestRow
-	before := bytes.TrimRight(p.row.Text, " ")
-	endsOpen := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], "([{,:=")
-	switch {
-	case len(text) == 0:
-		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
-	case line[0] != ' ' && holdsWholeChunk(line):
-		return false
-	case endsOpen && line[0] == ' ' && !p.scanner.InString():
-		return true
-	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
-		return false
-	case startsWith(text, `data: {"`) && !p.scanner.InString():
-		return false
-	case p.scanner.InString():
-		mayBeWrapped := isWide || bytes.HasSuffix(p.row.Text, []byte(" "))
-		return isFull || (mayBeWrapped && !holdsDataField(line))
-	}
-	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
-	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
-	return isWide || (isLaidOut && !p.scanner.Balanced())
-}
-
-// holdsWholeChunk reports whether a line has a chunk of its own, and so is not the rest of an object that was cut.
-func holdsWholeChunk(line []byte) bool {
-	var chunk, rest []byte
-	if start := literal.Find(line); start >= 0 {
-		object, err := literal.Parse(line[start:])
-		if err != nil {
-			return false
-		}
-		chunk = object.JSON
-		rest = line[start+object.End:]
-	} else {
-		start = firstObject(line)
-		end := start + frame.ValueEnd(line[start:])
-		chunk = line[start:end]
-		rest = line[end:]
-	}
-	closesMore := bytes.ContainsAny(rest, `)]}'"`) || startsWith(rest, ",")
-	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
-	return endsInBracket && !closesMore && isChunk(payload.JSON(chunk).Value())
-}
-
-// beginsAgain reports whether a line begins another object like this one.
-func (p *printedObject) beginsAgain(line []byte) bool {
-	if bytes.HasSuffix(p.opening, []byte("(")) {
-		at := bytes.Index(line, p.opening)
-		return at == 0 || (at > 0 && !isLetter(line[at-1]) && bytes.IndexByte(line[:at], ')') < 0)
-	}
-	return len(p.opening) > 0 && bytes.HasPrefix(line, p.opening)
-}
-
-// addPrintedRow reports false for a line that turns out not to belong to the object.
-func (t *text) addPrintedRow(l *frame.Line) bool {
-	p := t.printed
-	p.join(l, &t.log.wrap)
-	rowStart := len(p.text)
-	closed := p.add(l)
-	if !closed && !p.scanner.Balanced() {
-		return true
-	}
-
-	p.tries++
-	object, err := literal.Parse(p.text)
-	hasNoBrackets := object.Class == "" && p.text[0] != '{'
-	mayGoOn := errors.Is(err, literal.ErrCut) || (err == nil && hasNoBrackets && t.log.wrap.Fills(p.row))
-	if mayGoOn && p.tries < mostTries {
-		return true
-	}
-	t.finishPrinted(object, err)
-	if err != nil {
-		return true
-	}
-	if object.End <= rowStart {
-		return false
-	}
-	l.Skip(object.End - rowStart)
-	t.printedLine(l) // In a list, the next object may begin here.
-	return true
-}
-
-// join undoes the break between the latest row and the next.
-func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
-	if p.scanner.InLongString() && (len(next.Text) == 0 || !wrap.Fills(p.row)) {
-		p.text = append(p.text, '\n')
-		return
-	}
-	last := p.text[len(p.text)-1]
-	isWord := func(c byte) bool { return isLetter(c) || isDigit(c) }
-	at := frame.BetweenTokens
-	switch {
-	case p.isInString():
-		at = frame.InText
-	case next.Text[0] <= ' ' || p.row.Skipped+len(p.row.Text) < narrowestRow:
-		p.isLaidOut = true
-		return
-	case isWord(last) && isWord(next.Text[0]) && !p.scanner.Balanced():
-		at = frame.InToken
-	}
-	seam := wrap.Join(p.row, next.Text, at)
-	next.Skip(seam.Indent)
-	if seam.Space {
-		p.text = append(p.text, ' ')
-	}
-	if seam.Guess && p.guessed.Line == 0 {
-		p.guessed = next.Position
-	}
-}
-
-// endPrinted reads the object that is being gathered as it stands, since no more of it will come.
-func (t *text) endPrinted() {
-	if t.printed == nil {
-		return
-	}
-	object, err := literal.Parse(t.printed.text)
-	if t.printed.scanner.Balanced() && errors.Is(err, literal.ErrCut) && object.JSON != nil {
-		err = nil // Its last word was the logger's.
-	}
-	t.finishPrinted(object, err)
-}
-
-func (t *text) finishPrinted(object literal.Object, err error) {
-	p := t.printed
-	t.printed = nil
-	if t.log.wrap.Unproven() {
-		p.guessed = p.from.Position
-	}
-	switch {
-	case errors.Is(err, literal.ErrDeep):
-		t.printedPastLimit(p.from.Position, p.text, err)
-	case err != nil && t.isDamagedChunk(p.text, p.from):
-		t.unreadPrinted(p.from, p.text)
-	case err != nil:
-		t.noteUnread(&frame.Line{Text: p.text})
-	default:
-		if p.guessed.Line > 0 && hasPrintedMark(p.text) {
-			t.keyedText(p.from.context.key).framer.ReportLoss(frame.WrapGuessed(p.guessed))
-		}
-		switch {
-		case t.readPrinted(object, p.from, false), t.readMembers(payload.JSON(object.JSON).Value(), p.from):
-		case object.Class == "" && p.text[0] != '{' && t.isLikeChunksSoFar(p.text, p.from):
-			t.unreadPrinted(p.from, p.text)
-		default:
-			t.noteUnread(&frame.Line{Text: p.text})
-		}
-	}
 }
 
 func (t *text) unreadPrinted(from carrier, text []byte) {
@@ -433,7 +196,8 @@ func (t *text) readPrinted(object literal.Object, from carrier, wholeOnly bool) 
 	defer t.leavePrefix(target)
 
 	if i := slices.IndexFunc(object.Elided, holdsOutput); i >= 0 {
-		message := "the printer left out " + excerpt.Quote(object.Elided[i]) + " or a part of it; print each chunk as JSON"
+		message := "the printer left out " + excerpt.Quote(object.Elided[i]) +
+			" or a part of it; print each chunk as JSON"
 		target.framer.ReportLoss(frame.Shortened.At(from.Position, message))
 	}
 	if isMessageChunk(v) || (!isChunk(v) && !isMinorEvent(v)) {

@@ -3,11 +3,9 @@ package envelope
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
 	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -35,6 +33,7 @@ type text struct {
 	recording  *recording
 	retyping   retyping
 	printed    *printedObject // one that goes on in the next line
+	codeSize   int            // of what stood before the colon in the latest line of a dialect's own format
 	parts      partState
 	echoes     echoFilter
 	log        logState
@@ -227,38 +226,6 @@ func (t *text) dataLine(l *frame.Line) {
 		return
 	}
 	t.framer.Line(l)
-}
-
-// dialectLine reads a line that, from an offset on, is in some dialect's own line format.
-func (t *text) dialectLine(l *frame.Line, start int) bool {
-	data := linePayload(l.Text[start:])
-	if data == nil {
-		return false
-	}
-	target := t
-	if start > 0 {
-		target = t.enterPrefix(l, start, nil)
-	}
-	target.framer.Flush()
-	f := target.framer.Convert(l.Origin(), data, 0)
-	if target.framer.KeepWire {
-		f.Wire = slices.Concat(f.Wire, l.Text, []byte(l.End))
-	}
-	target.deliver(f)
-	t.leavePrefix(target)
-	return true
-}
-
-func linePayload(line []byte) []byte {
-	for _, d := range dialect.All() {
-		if d.LinePayload == nil {
-			continue
-		}
-		if data := d.LinePayload(line); data != nil {
-			return data
-		}
-	}
-	return nil
 }
 
 func beginsPayload(value []byte) bool {

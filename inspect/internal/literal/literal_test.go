@@ -60,7 +60,8 @@ func TestWhatIsNotAnObject(t *testing.T) {
 }
 
 func TestWhatThePrinterLeftOut(t *testing.T) {
-	const text = `A(a=[Object], b=[1, ... 2 more items], c='x'+12, d={<... 1 item ...>}, e=b"x...', f='x'... 3 more characters, ...)`
+	const text = `A(a=[Object], b=[1, ... 2 more items], c='x'+12, d={<... 1 item ...>}, e=b"x...', ` +
+		`f='x'... 3 more characters, ...)`
 	object, err := literal.Parse([]byte(text))
 	if err != nil || !slices.Equal(object.Elided, []string{"a", "b", "c", "d", "e", "f"}) {
 		t.Errorf("got %q, %v", object.Elided, err)
