@@ -68,6 +68,8 @@ func joinChunks(chunks []*Chunk) (text []byte, boundaries []int) {
 			case delta.Kind == stream.CallOpen:
 				text = append(text, callMarker)
 				text = append(text, delta.Text...)
+			case delta.Kind == stream.Other:
+				text = binary.LittleEndian.AppendUint64(text, uint64(delta.digest)<<8|separator)
 			case !isRunningUsage(c, delta):
 				// The marker is long enough for the sides to get back in step at it.
 				for range align.MinRun {
@@ -124,6 +126,9 @@ func outputOf(chunks ...*Chunk) []byte {
 				output = binary.AppendVarint(output, int64(delta.Choice))
 			}
 			output = append(output, delta.Text...)
+			if delta.Kind == stream.Other {
+				output = binary.LittleEndian.AppendUint32(output, delta.digest)
+			}
 			last = delta
 		}
 	}

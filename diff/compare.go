@@ -242,9 +242,9 @@ func (c *comparison) compareBytes() {
 	if differing == 0 {
 		return
 	}
-	summary := fmt.Sprintf("%d of %s differ in their bytes or boundaries", differing, counted(len(c.Rows), "row"))
+	summary := fmt.Sprintf("the bytes or boundaries differ in %d of %s", differing, counted(len(c.Rows), "row"))
 	if !c.options.Exact {
-		summary = "not all could be read as a message, so the payloads decide: " + summary
+		summary = "not all could be read as a message, and " + summary
 	}
 	c.add(Difference{Field: "chunks", A: fmt.Sprint(len(c.A.Chunks)), B: fmt.Sprint(len(c.B.Chunks)), Summary: summary})
 }

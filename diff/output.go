@@ -72,7 +72,7 @@ func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
 		details = detailsOfEdits("", textA, textB, align.Edits(textA, textB))
 	}
 	if len(details) > 0 {
-		summary := typeOf(a) + ": not the same on both sides"
+		summary := "the output of type " + typeOf(a) + " differs"
 		c.add(Difference{Field: field, A: valueOf(a), B: valueOf(b), Summary: summary, Details: details})
 	}
 }

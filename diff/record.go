@@ -3,11 +3,13 @@ package diff
 import (
 	"bytes"
 	"cmp"
+	"hash/crc32"
 	"io"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -44,11 +46,17 @@ type recording struct {
 	track    *Track
 	payloads *payloadStore
 	texts    map[textKey]*growingText
+	calls    map[callKey]*stream.Call
 }
 
 func (r *recorder) recordingOf(s *stream.Stream) *recording {
 	if r.open[s] == nil {
-		r.open[s] = &recording{track: &Track{Stream: s}, payloads: new(payloadStore), texts: map[textKey]*growingText{}}
+		r.open[s] = &recording{
+			track:    &Track{Stream: s},
+			payloads: new(payloadStore),
+			texts:    map[textKey]*growingText{},
+			calls:    map[callKey]*stream.Call{},
+		}
 	}
 	return r.open[s]
 }
@@ -85,6 +93,12 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 	switch {
 	case delta.Kind == stream.UsageReport:
 		kept.Text = describeUsage(r.track.Usage)
+	case delta.Kind == stream.Other:
+		kept.Text = string(delta.Text)
+		kept.digest = digestOf(delta.Source, 0)
+	case delta.Kind == stream.CallOpen:
+		kept.Text = redact.Delta(r.track.Stream, delta)
+		r.calls[callKey{choice: delta.Choice, arrival: delta.Call}] = openedCall(r.track.Stream, delta)
 	case isText(delta.Kind) && len(delta.Text) > 0:
 		key := textKey{kind: delta.Kind, choice: delta.Choice, call: delta.Call}
 		if r.texts[key] == nil {
@@ -94,6 +108,18 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 	default:
 		kept.Text = redact.Delta(r.track.Stream, delta)
 	}
+}
+
+// digestOf sums up the strings in a value, but for ids and the like.
+func digestOf(v payload.Value, digest uint32) uint32 {
+	if v.Kind() == payload.String && !namesRandomValue(v.Name()) {
+		// The order of members must not matter.
+		return digest + crc32.ChecksumIEEE(v.Bytes())
+	}
+	for child := range v.Children() {
+		digest = digestOf(child, digest)
+	}
+	return digest
 }
 
 func describeUsage(u *stream.Usage) string {
@@ -109,70 +135,48 @@ func (r *recorder) finish(s *stream.Stream) *Track {
 	delete(r.open, s)
 	open.payloads.close()
 	for key, text := range open.texts {
-		if !isRebuiltAs(s, key, text.last) {
+		if !bytes.Equal(open.rebuiltText(key), text.last) {
 			text.restore()
 		}
 	}
+	open.renumberCalls()
 	open.track.habits.finish(s)
 	open.track.findings = r.checker.Check(s)
 	return open.track
 }
 
-// A textKey names one of a stream's texts: the content, reasoning or refusal of a choice, or the arguments of a call.
-type textKey struct {
-	kind         stream.DeltaKind
-	choice, call int
+// A callKey names a call of an open stream, where calls are numbered as they arrive.
+type callKey struct {
+	choice, arrival int
 }
 
-// A growingText watches for a text whose every piece repeats the one before, as in a cumulative stream. Keeping such
-// pieces whole would take memory quadratic in the answer, so their deltas hold only what is new.
-type growingText struct {
-	last       []byte   // the latest piece
-	shortened  []*Delta // the deltas that hold only what they add to the piece before
-	isOrdinary bool     // some piece did not repeat the one before
-}
-
-func (g *growingText) add(kept *Delta, piece []byte) {
-	if !g.isOrdinary && !bytes.HasPrefix(piece, g.last) {
-		g.restore()
+// openedCall returns the call that a delta opened, or nil.
+func openedCall(s *stream.Stream, delta stream.Delta) *stream.Call {
+	for _, choice := range slices.Backward(s.Choices) {
+		if choice.Index == delta.Choice && delta.Call < len(choice.Calls) {
+			return choice.Calls[delta.Call]
+		}
 	}
-	if g.isOrdinary {
-		kept.Text = string(piece)
+	return nil
+}
+
+// renumberCalls gives each delta the number that its call has in the final stream, which may have sorted them.
+func (r *recording) renumberCalls() {
+	if len(r.calls) < 2 {
 		return
 	}
-	added := piece[len(g.last):]
-	kept.Text = string(added)
-	g.last = append(g.last, added...)
-	g.shortened = append(g.shortened, kept)
-}
-
-// restore gives the shortened deltas their whole text back, as they repeated each other only by chance.
-func (g *growingText) restore() {
-	whole := string(g.last)
-	length := 0
-	for _, delta := range g.shortened {
-		length += len(delta.Text)
-		delta.Text = whole[:length]
+	numbers := map[*stream.Call]int{}
+	for _, choice := range r.track.Choices {
+		for i, call := range choice.Calls {
+			numbers[call] = i
+		}
 	}
-	*g = growingText{isOrdinary: true}
-}
-
-// isRebuiltAs reports whether a text of a final stream is the given one.
-func isRebuiltAs(s *stream.Stream, key textKey, text []byte) bool {
-	i, found := slices.BinarySearchFunc(s.Choices, key.choice, func(c *stream.Choice, index int) int {
-		return cmp.Compare(c.Index, index)
-	})
-	if !found {
-		return false
+	for _, chunk := range r.track.Chunks {
+		for i, delta := range chunk.Deltas {
+			number, isKept := numbers[r.calls[callKey{choice: delta.Choice, arrival: delta.Call}]]
+			if delta.Kind.IsCall() && isKept {
+				chunk.Deltas[i].Call = number
+			}
+		}
 	}
-	choice := s.Choices[i]
-	switch key.kind {
-	case stream.Reasoning:
-		return bytes.Equal(choice.Reasoning.Bytes(), text)
-	case stream.Refusal:
-		return bytes.Equal(choice.Refusal.Bytes(), text)
-	case stream.CallFragment:
-		return key.call < len(choice.Calls) && bytes.Equal(choice.Calls[key.call].Arguments.Bytes(), text)
-	}
-	return bytes.Equal(choice.Content.Bytes(), text)
 }

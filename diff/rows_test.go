@@ -39,6 +39,23 @@ func TestEventsOfNoDialectAreAlignedByTheirBytes(t *testing.T) {
 	}
 }
 
+func TestOtherOutputIsAlignedByItsContent(t *testing.T) {
+	spoken := func(text string) string { return `"audio":{"transcript":"` + text + `"}` }
+	a := reply("c", "stop", spoken("Do"), spoken(" not"), spoken(" go"))
+	b := reply("c", "stop", spoken("Do"), spoken(" go"))
+	if got := kindsOf(compare(t, a, b, diff.Options{}).Rows); got != "same same only-a same same same" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestACallHasItsFinalNumberThoughItArrivesEarly(t *testing.T) {
+	track := read(t, reply("c", "tool_calls", call(1, "b", "second", "{}"), call(0, "a", "first", "{}")))
+	early := track.Chunks[1].Deltas[0]
+	if early.Call != 1 || track.Choices[0].Calls[early.Call].Name != "second" {
+		t.Errorf("%v has the number %d", early, early.Call)
+	}
+}
+
 func textsOf(track *diff.Track) string {
 	var texts []string
 	for _, chunk := range track.Chunks[1 : len(track.Chunks)-2] {

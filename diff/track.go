@@ -72,10 +72,14 @@ type Chunk struct {
 // it does a delta hold just the new part.
 type Delta struct {
 	Kind   stream.DeltaKind
+	digest uint32 // of other output, whose Text only names it
 	Choice int
 	Call   int // position among the choice's calls
 	Text   string
 }
+
+// String gives the delta's kind and text.
+func (d Delta) String() string { return fmt.Sprintf("%s %q", d.Kind, d.Text) }
 
 // Name returns the SSE event type.
 func (c *Chunk) Name() string { return string(c.event.name()) }
@@ -88,7 +92,7 @@ func (c *Chunk) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "line %d", c.Line)
 	for _, delta := range c.Deltas {
-		fmt.Fprintf(&text, " %s %q", delta.Kind, delta.Text)
+		text.WriteString(" " + delta.String())
 	}
 	return text.String()
 }
