@@ -100,7 +100,7 @@ func isPublicWord(word string) bool {
 		"properties", "additionalProperties", "required", "items", "enum", "const", "anyOf", "oneOf", "allOf", "ref",
 		"defs", "nullable", "description", "pattern", "format", "minimum", "maximum", "minLength", "maxLength",
 		"minItems", "maxItems", "multipleOf",
-		"message", "messages", "choices", "text", "finish", "reason", "stop",
+		"message", "messages", "choices", "text", "finish", "reason", "stop", "usage",
 		"call", "chatcmpl", "toolu", "msg", "resp", "fc", "rs":
 		return true
 	}
