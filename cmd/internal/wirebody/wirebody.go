@@ -154,6 +154,8 @@ func (e Event) framedAfresh(s *stream.Stream) []byte {
 		return nil
 	case s.Whole:
 		return e.data
+	case d != nil && d.Binary != nil:
+		return d.Binary.Encode(e.data)
 	}
 
 	data := e.data
