@@ -72,6 +72,9 @@ func (r *review) readRequest() {
 	} else {
 		r.sent = dialect.Request(r.Stream)
 	}
+	if r.sent != nil && r.sent.Resumes { // the demands were in the request that began the stream
+		r.sent = nil
+	}
 	given := r.checker.tools
 	switch {
 	case given == nil:

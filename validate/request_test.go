@@ -29,6 +29,7 @@ func TestAReplyIsHeldToItsRequest(t *testing.T) {
 		{anthropic, `{"tools":[{"type":"computer_toolset_20260801"}]}`, ""},
 		{anthropic, `{"tools":[{"name":"other"}]}`, "request-tool-undeclared"},
 		{responses, `{"tools":[{"type":"function","name":"get_weather","parameters":` + needsTown + `}]}`, "request-tool-schema"},
+		{responses, `{"starting_after":3,"stream":true}`, ""},
 		{responses, `{"prompt":{"id":"p"}}`, ""},
 		{responses, `{"input":[{"type":"additional_tools","role":"developer","tools":[` + weather + `]}]}`, ""},
 		{responses, `{"tools":[{"type":"namespace","name":"a","tools":[{"name":"get_weather","parameters":` + needsTown +

@@ -30,6 +30,9 @@ func ReadRequest(address string, body []byte, reply stream.Dialect) *stream.Requ
 		return nil
 	}
 	replied := Named(reply)
+	if replied != nil && replied.Application {
+		return nil // it goes to an application, which makes its own request to the model
+	}
 	if replied != nil && replied.Requests == nil {
 		replied = nil
 	}

@@ -130,3 +130,10 @@ func TestProtobufSpellingsAreRead(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestTheRequestOfAnApplicationIsNotAModels(t *testing.T) {
+	body := []byte(`{"id":"chat_1","messages":[{"role":"user","parts":[]}],"trigger":"submit-message"}`)
+	if r := dialect.ReadRequest("/api/chat", body, "ai-sdk-ui"); r != nil {
+		t.Errorf("it was read as %s", r.Dialect)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
@@ -127,6 +128,9 @@ func isAssistant(message stream.Message) bool { return message.Role == stream.Ro
 
 // added lists the new messages. Of a long list it keeps the end, which is what the model answers.
 func added(e Exchange) view.Text {
+	if e.Request == nil && payload.JSON(e.Stream.Exchange.RequestBody).Value().Kind() == payload.Object {
+		return view.Words("a request that is not in a model's dialect")
+	}
 	if e.Request == nil {
 		return view.Words("a request that cannot be read")
 	}

@@ -113,7 +113,7 @@ type Tally struct {
 
 	Guessed        int // turns whose link is a guess
 	Faulty         int // turns whose reply is cut off, failed or refused
-	Unknown        int // turns with no reply, or with one that is not understood
+	Unknown        int // turns whose request or reply is missing, or is not understood
 	WithoutRequest int // streams that are in no conversation
 }
 
@@ -122,10 +122,10 @@ func (t *Tally) add(exchange Exchange) {
 	if exchange.Guessed {
 		t.Guessed++
 	}
-	switch describe.StatusTone(exchange.Stream) {
-	case view.Bad:
+	switch tone := describe.StatusTone(exchange.Stream); {
+	case tone == view.Bad:
 		t.Faulty++
-	case view.Plain:
+	case tone == view.Plain, exchange.Request == nil:
 		t.Unknown++
 	}
 	for _, f := range exchange.Findings {
@@ -171,7 +171,7 @@ func (t Tally) Verdict(notesShown bool) view.Verdict {
 			words.Join(", ", t.outcome(), notes),
 		countIfAny(t.Guessed, "link", " guessed"),
 		countIfAny(t.Faulty, "turn", " without a whole reply"),
-		countIfAny(t.Unknown, "turn", " with no reply to check"),
+		countIfAny(t.Unknown, "turn", " checked on one side only"),
 		countIfAny(t.WithoutRequest, "stream", " with no request left out"))
 	return view.Verdict{Tone: t.Tone(), Text: view.Words(text)}
 }
