@@ -117,7 +117,7 @@ func (c *cutter) take(n int) *frame.Frame {
 	f.Form = stream.Bare // as it is not SSE
 	f.Position = c.from.Position
 	if f.Line == 0 { // the body is the user's file, which has no lines
-		f.Position = stream.Position{Line: c.frames, Column: int(c.offset) + 1}
+		f.Position = stream.Position{Line: c.frames, Column: int(c.offset) + 1, Binary: true}
 	}
 	f.Position.Event = c.frames
 	f.Pinned = true
