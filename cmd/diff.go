@@ -54,7 +54,9 @@ read.`,
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		o := &d.options
 		views := []diff.View{diff.ViewChunks, diff.ViewProviders, diff.ViewMeaning}
-		choiceFlag(c, &o.View, "view", "override the choice of view: %s", views...)
+		const about = "show what a gateway changed (chunks), how providers differ (providers), " +
+			"or whether the answer is the same (meaning)"
+		choiceFlag(c, &o.View, "view", about, views...)
 		flags.IntVarP(&o.Context, "context", "C", 2, "show `N` unchanged rows around each change")
 		flags.BoolVar(&o.Unfold, "chunks", false, "show every chunk, and fold nothing")
 		flags.StringSliceVar(&o.Ignore, "ignore", nil, "do not count these `FIELDS`, such as usage or request")

@@ -63,11 +63,11 @@ func placesHeading(s side) string {
 	}
 	switch {
 	case s.track.Replies() > 1:
-		return s.Letter + ", by reply and event"
+		return s.Letter + " (reply.event)"
 	case strings.HasPrefix(s.track.Place(s.track.Chunks[0]), "#"):
-		return s.Letter + ", by event"
+		return s.Letter + " (event numbers)"
 	}
-	return s.Letter + ", by line"
+	return s.Letter + " (line numbers)"
 }
 
 // notability returns the test for the rows that are worth showing: those whose output differs. If there are none, the
@@ -109,21 +109,29 @@ func (t rowTable) chooseRows(rows []diff.Row) []bool {
 func (t rowTable) kindName(kind diff.RowKind) string {
 	switch kind {
 	case diff.OnlyA:
-		return "only-" + t.a.Letter
+		return "only in " + t.a.Letter
 	case diff.OnlyB:
-		return "only-" + t.b.Letter
+		return "only in " + t.b.Letter
 	}
 	return string(kind)
 }
 
 // describeFolded says what a run of rows that is not shown holds.
 func (t rowTable) describeFolded(rows []diff.Row) string {
+	const same = "the same"
 	kinds := stats.Tally{}
 	for _, row := range rows {
-		kinds.Add(t.kindName(row.Kind), 1)
+		switch row.Kind {
+		case diff.Same:
+			kinds.Add(same, 1)
+		case diff.Split, diff.Merged, diff.Recut:
+			kinds.Add("with the same output in other chunks", 1)
+		default:
+			kinds.Add(t.kindName(row.Kind), 1)
+		}
 	}
-	if kinds[string(diff.Same)] == len(rows) {
-		return term.Count(len(rows), "row") + " the same"
+	if kinds[same] == len(rows) {
+		return term.Count(len(rows), "row") + " " + same
 	}
 	return term.Count(len(rows), "row") + ": " + kinds.Describe(len(kinds))
 }

@@ -80,7 +80,7 @@ func describeDistribution(d *stats.Distribution, format func(float64) string) vi
 	if d.Count == 0 {
 		return nil
 	}
-	percentiles := view.Wordsf("p50 %s, p95 %s, p99 %s, of %s",
+	percentiles := view.Wordsf("p50 %s, p95 %s, p99 %s, from %s",
 		format(d.Percentile(50)), format(d.Percentile(95)), format(d.Percentile(99)), term.Count(d.Count, "stream"))
 	if d.Min == d.Max {
 		return percentiles
@@ -101,7 +101,7 @@ func describeFindings(findings []*stats.Finding) view.Text {
 			view.Words(term.Number(f.Streams)),
 			view.Data(f.Rule),
 			view.Words("("+f.Severity.String()+"),").In(view.SeverityTone(f.Severity)),
-			view.Wordsf("such as --stream %d at %s:%d", f.Stream, f.Source, f.Line).In(view.Faint)))
+			view.Wordsf("first at %s:%d (--stream %d)", f.Source, f.Line, f.Stream).In(view.Faint)))
 	}
 	if more := len(findings) - maxNames; more > 0 {
 		lines = append(lines, view.Wordsf("and %d more in --format json", more).In(view.Faint))
