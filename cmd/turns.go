@@ -53,7 +53,7 @@ be read, or holds no request.`,
 		flags.IntVar(&t.only, "turn", 0, "show only turn `N`, with its whole request and reply")
 		flags.BoolVar(&t.options.Full, "full", false, "show each turn's new messages, reply and findings in full")
 		flags.BoolVar(&t.options.Notes, "notes", false, "also print what is legal but trips some servers or clients")
-		flags.BoolVar(&t.rules.Strict, "strict", false, "make warnings errors")
+		flags.BoolVar(&t.rules.Strict, "strict", false, "treat warnings as errors")
 		flags.StringSliceVar(&t.rules.Ignore, "ignore", nil, "do not check these `RULES`, such as 'history-cache-*'")
 	})
 	c.RegisterFlagCompletionFunc("ignore", completeRule)
@@ -175,7 +175,7 @@ func (t *turnsCommand) writePage(r *run) (turns.Tally, error) {
 	if err != nil || tally.Turns == 0 {
 		return tally, err
 	}
-	verdict := tally.Verdict(t.options.Notes)
+	verdict := tally.Verdict(true) // a page folds the notes
 	if sections.Omitted() > 0 {
 		omitted := term.Count(sections.Omitted(), "conversation")
 		verdict.Text = view.Join("; ", verdict.Text, view.Words(omitted+" with the least wrong left off this page"))

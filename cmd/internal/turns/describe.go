@@ -85,10 +85,14 @@ func (o Options) exchange(e Exchange) view.Text {
 // time it is only named.
 func (o Options) findings(e Exchange) (blocks []view.Block, habits view.Text) {
 	var again []view.Text
+	var notes []view.Block
 	for _, f := range e.Findings {
 		isHabit := e.seenRules[f.Rule] && f.Blame == stream.Server && e.Stream.Error == nil
 		switch {
 		case f.Severity == stream.SeverityNote && !o.Notes:
+			if o.Folds {
+				notes = append(notes, describe.Finding(f))
+			}
 		case isHabit && !o.Full:
 			again = append(again, view.Words(f.Rule.ID).In(view.SeverityTone(f.Severity)))
 		case o.Full || o.Folds:
@@ -96,6 +100,9 @@ func (o Options) findings(e Exchange) (blocks []view.Block, habits view.Text) {
 		default:
 			blocks = append(blocks, brief(f, e.Stream))
 		}
+	}
+	if len(notes) > 0 {
+		blocks = append(blocks, view.Fold{Summary: view.Words(term.Count(len(notes), "note")), Blocks: notes})
 	}
 	if len(again) > 0 {
 		habits = view.Concat(view.Words("again: ").In(view.Faint), view.Join(", ", again...))
@@ -204,7 +211,7 @@ func output(parts []stream.Part) view.Text {
 		switch part.Kind {
 		case stream.PartCall:
 			name := view.Data(excerpt.Shorten(part.Name, longestName)).In(view.Call)
-			items = append(items, view.Join(" ", name, view.Data(shortID(part.CallID)).In(view.Faint)))
+			items = append(items, view.Join(" ", name, callID(part.CallID)))
 		case stream.PartOther:
 			items = append(items, view.Data("["+excerpt.Shorten(part.Type, longestName)+"]"))
 		}
@@ -215,11 +222,14 @@ func output(parts []stream.Part) view.Text {
 	return view.Join(", ", items...)
 }
 
-func shortID(id string) string {
-	if len(id) <= longestID {
-		return id
+func callID(id string) view.Text {
+	if id == "" {
+		return nil
 	}
-	return excerpt.Shorten(id, startOfID)
+	if len(id) > longestID {
+		id = excerpt.Shorten(id, startOfID)
+	}
+	return view.Concat(view.Words("(id "), view.Data(id), view.Words(")")).In(view.Faint)
 }
 
 func reply(s *stream.Stream) view.Text {
@@ -288,7 +298,11 @@ func facts(e Exchange) view.Text {
 			times += ", first token " + words.Duration(first)
 		}
 	}
-	return view.Words(words.Join(" · ", tokens, times, place(e))).In(view.Faint)
+	where := place(e)
+	if tokens == "" && times == "" {
+		where = "recorded at " + where
+	}
+	return view.Words(words.Join(" · ", tokens, times, where)).In(view.Faint)
 }
 
 // place says briefly where a request is. The conversation's heading names its first input in full.

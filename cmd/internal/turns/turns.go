@@ -162,7 +162,7 @@ func (t Tally) outcome() string {
 
 // Verdict sums the turns up. If notes are not shown, it says how to see them.
 func (t Tally) Verdict(notesShown bool) view.Verdict {
-	notes := countIfAny(t.Notes, "note", " (--notes)")
+	notes := countIfAny(t.Notes, "note", " (--notes shows them)")
 	if notesShown {
 		notes = countIfAny(t.Notes, "note", "")
 	}
