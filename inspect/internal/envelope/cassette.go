@@ -149,10 +149,9 @@ func hasKeysOfCassette(source []byte) bool {
 
 // readDocuments returns how many exchanges it found.
 func (c *cassette) readDocuments(documents []*yaml.Node) int {
-	lines := bytes.Split(c.source, []byte{'\n'})
+	converted := newYAMLSource(c.source, c.firstLine)
 	found := 0
 	for _, document := range documents {
-		converted := &yamlSource{lines: lines, firstLine: c.firstLine, mostBytes: mostConvertedBytes(len(c.source))}
 		root, err := converted.convert(document)
 		switch {
 		case errors.Is(err, errRepeatedKey):

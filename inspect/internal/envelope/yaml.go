@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,11 +13,11 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A yamlSource is a YAML document converted to JSON, so that one reader serves containers in both.
+// A yamlSource is YAML that is converted to JSON, so that one reader serves containers in both.
 type yamlSource struct {
 	lines     [][]byte // of the YAML
 	firstLine int      // the number of lines[0] in the file
-	mostBytes int
+	room      int      // for the JSON of this document and those after it
 
 	json    []byte
 	offsets []int        // at which each value of the JSON begins
@@ -26,13 +27,24 @@ type yamlSource struct {
 // errRepeatedKey shows that a text only looks like YAML, as a run of indented "data:" lines does.
 var errRepeatedKey = errors.New("a mapping has a key twice")
 
-// mostConvertedBytes bounds what a document's aliases may expand to.
-func mostConvertedBytes(sourceBytes int) int {
-	const factor, least = 64, 1 << 20
-	return min(max(least, factor*sourceBytes), limit.BodyBytes)
+// Aliases may make the JSON this many times larger than the YAML, and always this large.
+const aliasFactor, leastConvertedBytes = 64, 1 << 20
+
+func newYAMLSource(text []byte, firstLine int) *yamlSource {
+	return &yamlSource{
+		lines:     bytes.Split(text, []byte{'\n'}),
+		firstLine: firstLine,
+		room:      min(max(leastConvertedBytes, aliasFactor*len(text)), limit.BodyBytes),
+		json:      make([]byte, 0, len(text)+len(text)/4), // quotes are escaped
+	}
 }
 
+// convert returns the value of the next document, which is valid until the next call.
 func (s *yamlSource) convert(document *yaml.Node) (payload.Value, error) {
+	s.room -= len(s.json)
+	s.json = s.json[:0]
+	s.offsets = s.offsets[:0]
+	s.nodes = s.nodes[:0]
 	for _, root := range document.Content {
 		if err := s.add(root, 0); err != nil {
 			return payload.Value{}, err
@@ -49,7 +61,7 @@ func (s *yamlSource) add(node *yaml.Node, depth int) error {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	if len(s.json) > s.mostBytes || len(s.nodes) > payload.MaxValues || depth > payload.MaxDepth {
+	if len(s.json) > s.room || len(s.nodes) > payload.MaxValues || depth > payload.MaxDepth {
 		return errors.New("the cassette is past the limit of what its aliases and nesting may expand to")
 	}
 	s.offsets = append(s.offsets, len(s.json))
