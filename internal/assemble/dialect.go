@@ -20,6 +20,9 @@ type Dialect struct {
 	FinishOptional bool
 	// Detect reports whether a payload is of this dialect.
 	Detect func(payload.Value) bool
+	// Tentative, if set, reports whether a payload that Detect claims is one that private protocols send too,
+	// so that the next must confirm it.
+	Tentative func(payload.Value) bool
 	// ID returns the id of the stream that a payload belongs to, if it says.
 	ID func(payload.Value) []byte
 	// Place says where in a stream a payload can stand.

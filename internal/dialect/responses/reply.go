@@ -186,6 +186,9 @@ func (d *decoder) create(response payload.Value) {
 		d.AcceptID(response.Get("id"))
 		d.output = output{}
 	}
+	if !d.created && d.Events > 0 && !d.HasOutput() {
+		d.Flag(createdLate, response, "another event comes before response.created")
+	}
 	d.created = true
 	d.SawOpening()
 	if !response.Get("output").NonNull() {

@@ -3,7 +3,8 @@ package responses
 import "github.com/ssescope/ssescope/inspect/stream"
 
 var rules = []*stream.Rule{
-	createdMissing, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone, doneMismatch,
+	createdMissing, createdLate, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone,
+	doneMismatch,
 	outputMismatch, itemID, incomplete, resumed,
 }
 
@@ -137,4 +138,15 @@ var resumed = &stream.Rule{
 	Advice: "That is what starting_after asks for. The message is read from the final response, which holds all " +
 		"of it. If no such request was made, the first events were lost.",
 	Basis: "OpenAI's schema for retrieving a response as a stream",
+}
+
+var createdLate = &stream.Rule{
+	ID:       "responses-created-late",
+	Severity: stream.SeverityNote,
+	Blame:    stream.Server,
+	Needs:    stream.HasFraming,
+	Breaks:   stream.Breaks{stream.Python: "throws", stream.Node: "throws"},
+	Summary:  "Another event comes before response.created",
+	Advice:   "Send a vendor's own events after it. OpenAI's SDKs throw on any other first event.",
+	Basis:    specification,
 }

@@ -113,7 +113,12 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 		d.settle(t, event.Get(f.doneName))
 		t.done = true
 	case bytes.HasSuffix(group, []byte("_part")):
-		d.partEvent(event, string(group) == "reasoning_summary_part", string(step) == "done")
+		inSummary := string(group) == "reasoning_summary_part"
+		if !inSummary && string(group) != "content_part" { // Bedrock sends reasoning_part.
+			message := "the event type " + excerpt.Quote(d.typeName(event)) + " is not one that OpenAI defines"
+			d.Flag(assemble.EventUnknown, event.Get("type"), message)
+		}
+		d.partEvent(event, inSummary, string(step) == "done")
 	case string(name) == "output_text.annotation.added":
 		if annotation := event.Get("annotation"); annotation.Exists() {
 			d.Choice(0).Vendor.AddItem("annotations", annotation)
