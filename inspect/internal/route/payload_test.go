@@ -30,6 +30,8 @@ func response(event, id string) string {
 	return `{"type":"response.` + event + `","response":{"id":"` + id + `"}}`
 }
 
+func run(event string) string { return `{"type":"RUN_` + event + `","threadId":"t","runId":"r"}` }
+
 func eventOf(data string) *frame.Frame {
 	return &frame.Frame{Event: stream.Event{
 		Position: stream.Position{Line: 1, Column: 1},
@@ -63,6 +65,7 @@ func TestEachRouting(t *testing.T) {
 		{want: nextStream, before: events{role("a"), text("a")}, next: role("b")},
 		{want: nextStream, before: events{role(""), text("")}, next: role("")},
 		{want: nextStream, before: events{role("a")}, next: role("b"), after: events{role("c")}},
+		{want: nextRun, before: events{run("STARTED"), run("FINISHED")}, next: run("STARTED"), scope: Exact},
 		{want: concurrentStream, before: events{role("a")}, next: text("b"), after: events{text("a")}},
 
 		{want: afterPreamble, before: events{`{"type":"ping"}`}, next: role("a")},
