@@ -130,6 +130,23 @@ func TestWhoseTerminatorItIs(t *testing.T) {
 	}
 }
 
+func TestTheNextPayloadConfirmsATentativeDialect(t *testing.T) {
+	first := eventOf(role("a"))
+	tentative := *dialect.Of(first.JSON)
+	tentative.Tentative = func(payload.Value) bool { return true }
+	c := new(Router).Connect(new(stream.Exchange), onWire, Many)
+
+	if _, isKnown := c.confirm(&tentative, first, nil); isKnown {
+		t.Error("it is known before the next payload has come")
+	}
+	for next, isKept := range map[string]bool{`{"type":"token"}`: false, `{"error":"no"}`: true, done: true} {
+		d, isKnown := c.confirm(&tentative, first, []queued{{Frame: eventOf(next)}})
+		if !isKnown || (d != nil) != isKept {
+			t.Errorf("before %s, known is %t and kept is %t", next, isKnown, d != nil)
+		}
+	}
+}
+
 func TestSilentStreamsExpire(t *testing.T) {
 	var reported []string
 	r := &Router{Observer: stream.Observer{Stream: func(s *stream.Stream) {

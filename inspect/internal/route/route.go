@@ -2,9 +2,11 @@ package route
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -43,13 +45,35 @@ func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
 	}
 	d := c.router.Dialect
 	if d == nil {
-		d = dialect.Of(f.JSON)
+		var isKnown bool
+		d, isKnown = c.confirm(dialect.Of(f.JSON), f, ahead)
+		if !isKnown {
+			return false
+		}
 	}
 	if d != nil && f.JSON.Kind() == payload.Object {
 		return c.routePayload(d, f, ahead)
 	}
 	c.routeUnknown(f)
 	return true
+}
+
+// confirm returns the dialect that a payload seems to be of, or nil if the next payload shows a private protocol
+// that only begins in the same way, as many do with {"type":"start"}. It reports false until that can be known.
+func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued) (*assemble.Dialect, bool) {
+	isSpoken := c.current != nil && c.current.Speaks() == d
+	if d == nil || d.Tentative == nil || isSpoken || !d.Tentative(f.JSON) {
+		return d, true
+	}
+	i := slices.IndexFunc(ahead, func(next queued) bool { return next.HasPayload() })
+	if i < 0 {
+		return d, c.seenEnough(ahead)
+	}
+	next := ahead[i].JSON
+	if next.Kind() == payload.Object && !wire.IsError(next) && dialect.Of(next) != d {
+		return nil, true
+	}
+	return d, true
 }
 
 // runningStreamNamedBy is the common case, and spares an event the detection of its dialect. It may return nil.
