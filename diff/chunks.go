@@ -13,9 +13,8 @@ import (
 
 // Markers stand for what is not text when chunks are joined. No UTF-8 text holds these bytes.
 const (
-	firstKindMarker = 0xf2 // plus the kind of a delta
-	callMarker      = 0xfe
-	separator       = 0xff
+	callMarker = 0xfe
+	separator  = 0xff
 )
 
 // untangle returns a track's chunks with interleaved choices and calls taken one after another,
@@ -72,8 +71,8 @@ func joinChunks(chunks []*Chunk) (text []byte, boundaries []int) {
 				text = binary.LittleEndian.AppendUint64(text, uint64(delta.digest)<<8|separator)
 			case !isRunningUsage(c, delta):
 				// The marker is long enough for the sides to get back in step at it.
-				for range align.MinRun {
-					text = append(text, firstKindMarker+byte(delta.Kind))
+				for range align.MinRun / 2 {
+					text = append(text, separator, byte(delta.Kind))
 				}
 			}
 		}

@@ -15,7 +15,7 @@ import (
 type habitLog struct {
 	sightings   []sighting
 	layouts     map[uint64]layoutSighting // by hash
-	phases      [stream.End + 1]bool
+	phases      phaseSet
 	hasComments bool
 
 	rolePath string // where the first role sat, so that repeats can be counted: they make no delta
@@ -23,6 +23,13 @@ type habitLog struct {
 	roles    occurrences
 	finishes occurrences
 }
+
+// A phaseSet has one bit for each kind of delta.
+type phaseSet uint64
+
+func (s *phaseSet) add(phase stream.DeltaKind) { *s |= 1 << phase }
+
+func (s *phaseSet) has(phase stream.DeltaKind) bool { return *s&(1<<phase) != 0 }
 
 // A sighting is a value of a habit, and the first chunk that shows it, if one chunk can.
 type sighting struct {
@@ -72,7 +79,7 @@ func (l *habitLog) has(habit *habitKind, value string) bool {
 
 func (l *habitLog) add(e *stream.Event, chunk *Chunk, cache layoutCache) {
 	phase := chunk.Phase()
-	l.phases[phase] = true
+	l.phases.add(phase)
 	l.countRoleAndFinish(e, chunk)
 
 	hash := hashLayout(e.JSON, uint64(phase), 0)
@@ -227,7 +234,7 @@ func (l *habitLog) finish(s *stream.Stream) {
 	}
 	l.note(roleCount, l.roles.perChoice(len(s.Choices)), l.roles.last)
 	if spoken.Terminator != "" && s.Framed && s.Choices[0].Finish != "" {
-		l.note(terminator, sentOrNone(l.phases[stream.End]), nil)
+		l.note(terminator, sentOrNone(l.phases.has(stream.End)), nil)
 	}
 	if s.Complete {
 		l.note(finishCount, l.finishes.perChoice(len(s.Choices)), l.finishes.last)

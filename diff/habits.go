@@ -173,13 +173,11 @@ func memberHabits(profiles []*Profile) []Habit {
 // allHadOccasion reports whether a member came in a phase that every profile has. A stream with no tool call says
 // nothing of the members that come with one.
 func allHadOccasion(profiles []*Profile, counts *memberTally) bool {
-	for phase, came := range counts.phases {
-		lacksPhase := func(p *Profile) bool { return !p.phases[phase] }
-		if came && !slices.ContainsFunc(profiles, lacksPhase) {
-			return true
-		}
+	shared := counts.phases
+	for _, p := range profiles {
+		shared &= p.phases
 	}
-	return false
+	return shared != 0
 }
 
 func memberHabit(path string, profiles []*Profile) Habit {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // Which payloads will be shown is not known until both streams have ended, and a pipe cannot be read again. So all are
@@ -51,7 +51,7 @@ func (s *payloadStore) add(name, payload string) storedEvent {
 
 func (s *payloadStore) compressTail() {
 	// Encode allocates for the worst case, so only a copy is kept.
-	s.open.compressed = bytes.Clone(s2.Encode(nil, s.tail))
+	s.open.compressed = bytes.Clone(snappy.Encode(nil, s.tail))
 	s.open = nil
 	s.tail = s.tail[:0]
 }
@@ -73,7 +73,7 @@ func (e storedEvent) bytes() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.cached != e.block {
-		plain, err := s2.Decode(nil, e.block.compressed)
+		plain, err := snappy.Decode(nil, e.block.compressed)
 		if err != nil {
 			panic("diff: a block that was just compressed is corrupt: " + err.Error())
 		}

@@ -17,7 +17,7 @@ type Profile struct {
 
 	habits   map[*habitKind]*tally
 	members  map[string]*memberTally // by path
-	phases   [stream.End + 1]bool
+	phases   phaseSet
 	findings map[*stream.Rule]*FindingCount
 }
 
@@ -155,7 +155,7 @@ func (t *tally) column() HabitColumn {
 // A memberTally counts the streams in which a JSON member is sent, or is only ever null.
 type memberTally struct {
 	tally
-	phases [stream.End + 1]bool // in which it came
+	phases phaseSet // in which it came
 }
 
 func (p *Profile) addMembers(t *Track) {
@@ -165,7 +165,7 @@ func (p *Profile) addMembers(t *Track) {
 	// Values come before nulls, because a member that ever has a value counts as sent.
 	for _, isNull := range []bool{false, true} {
 		for _, seen := range layouts {
-			p.phases[seen.phase] = true
+			p.phases.add(seen.phase)
 			for _, m := range seen.members {
 				if m.isNull == isNull {
 					p.addMember(t, m, seen)
@@ -184,7 +184,7 @@ func (p *Profile) addMember(t *Track, m member, seen layoutSighting) {
 		counts = new(memberTally)
 		p.members[m.path] = counts
 	}
-	counts.phases[seen.phase] = true
+	counts.phases.add(seen.phase)
 	switch {
 	case counts.lastStream == p.Streams:
 	case m.isNull:

@@ -12,6 +12,7 @@ import (
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/samples"
 )
 
 func kindsOf(rows []diff.Row) string {
@@ -199,5 +200,23 @@ func BenchmarkDropped(b *testing.B) {
 			}
 			b.ReportMetric(float64(countMarked(r))/float64(dropped), "marked/dropped")
 		})
+	}
+}
+
+func TestAnySampleCanBeComparedWithAnyOther(t *testing.T) {
+	var tracks []*diff.Track
+	for _, sample := range samples.List() {
+		tracks = append(tracks, read(t, streamtest.Sample(t, sample.Name)))
+	}
+	for _, a := range tracks {
+		for _, b := range tracks {
+			r := diff.Compare(diff.Pair{A: a, B: b}, diff.Options{})
+			if a == b && r.Verdict != diff.Identical {
+				t.Errorf("%v against itself is %v", a, r)
+			}
+			if a != b {
+				checkRows(t, r)
+			}
+		}
 	}
 }
