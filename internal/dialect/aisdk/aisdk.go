@@ -20,6 +20,7 @@ var Dialect = &assemble.Dialect{
 	StopCoversCalls: true,
 
 	Detect:      detect,
+	Tentative:   isBareStart,
 	Place:       place,
 	ID:          messageID,
 	LinePayload: dataStreamPayload,
@@ -45,6 +46,11 @@ func detect(event payload.Value) bool {
 		return members.Describes(event) && (eventType != "error" || event.Get("errorText").Exists())
 	}
 	return known
+}
+
+// isBareStart reports whether an event is {"type":"start"}, with which many a private protocol begins too.
+func isBareStart(event payload.Value) bool {
+	return event.Len() == 1 && event.Get("type").Is("start")
 }
 
 func place(event payload.Value) assemble.Place {
