@@ -36,9 +36,12 @@ func (t *trial) exchange(st step) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The dialect may have raised the limit, as one does that needs room for a budget of reasoning.
-	limit := max(st.TokenLimit, t.writtenLimit(request))
-	tokens := limit * max(1, st.Choices)
+	// A dialect may have no strict tools, and may raise the limit to make room for reasoning.
+	written := step{Request: *t.column.dialect.Requests.Read(payload.JSON(request.Body).Value())}
+	if !written.hasStrictTools() {
+		st.Tools = withoutStrict(st.Tools)
+	}
+	tokens := max(st.TokenLimit, written.TokenLimit) * max(1, st.Choices)
 	number, ok := t.reserve(tokens)
 	if !ok {
 		return nil, errors.New("the budget is used up; raise --max-requests or --max-tokens")
@@ -64,10 +67,6 @@ func (t *trial) exchange(st step) (*Reply, error) {
 	reply.findings = t.checker.Check(reply.Stream)
 	t.settle(tokens, reply)
 	return reply, nil
-}
-
-func (t *trial) writtenLimit(request *live.Request) int {
-	return t.column.dialect.Requests.Read(payload.JSON(request.Body).Value()).TokenLimit
 }
 
 // read fills a reply from at most so many bytes of a response.

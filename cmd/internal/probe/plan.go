@@ -1,8 +1,6 @@
 package probe
 
 import (
-	"errors"
-
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -40,16 +38,20 @@ func (c *Config) MostCost() Cost {
 
 func planScenario(column *Column, scenario *Scenario) ([]Planned, error) {
 	var plan []Planned
-	for _, st := range scenario.steps(column.dialect.Requests) {
+	format := column.dialect.Requests
+	for _, st := range scenario.steps(format) {
+		if st.forcesCall() && !st.fits(format) {
+			st = st.forcedBy(byAsking)
+		}
+		if !st.fits(format) {
+			continue
+		}
 		forms := []bool{!st.whole}
 		if st.twin {
 			forms = append(forms, false)
 		}
 		for _, streamed := range forms {
 			request, err := column.Target.request(column.dialect, st.Request, streamed)
-			if errors.Is(err, errors.ErrUnsupported) {
-				continue
-			}
 			if err != nil {
 				return nil, err
 			}

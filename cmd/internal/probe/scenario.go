@@ -78,6 +78,12 @@ func (st step) withExactLimit(tokens int) step {
 	return st
 }
 
+// fits reports whether a dialect can say all that the step asks for.
+func (st step) fits(format *request.Format) bool {
+	_, err := format.Write(&st.Request)
+	return err == nil
+}
+
 // fixed returns the steps of a scenario that are the same in every dialect.
 func fixed(steps ...step) func(*request.Format) []step {
 	return func(*request.Format) []step { return slices.Clone(steps) }

@@ -137,8 +137,7 @@ func jsonScenario(control *Scenario) *Scenario {
 		Requires: "The text is JSON, and fits the schema.",
 		needs:    control,
 		steps: func(format *request.Format) []step {
-			_, err := format.Write(&anyObject.Request)
-			if err != nil { // the dialect has JSON only with a schema
+			if !anyObject.fits(format) { // the dialect has JSON only with a schema
 				return []step{withSchema}
 			}
 			return []step{anyObject, withSchema}

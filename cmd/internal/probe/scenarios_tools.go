@@ -27,6 +27,9 @@ func runCall(t *trial, steps []step) {
 	var refusal, reply *Reply
 	for _, way := range []forcing{byRequiring, byNaming, byAsking} {
 		st := steps[0].forcedBy(way)
+		if way != byAsking && !st.fits(t.column.dialect.Requests) {
+			continue
+		}
 		sent := t.send(st)
 		if sent != nil && sent.isRejected() {
 			refusal = sent

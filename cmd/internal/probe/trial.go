@@ -62,7 +62,8 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 	if isMissing || reply.Error != nil {
 		return nil
 	}
-	if reply.Complete {
+	// A stream without usage is the probe's own doing, and no habit of the server.
+	if reply.Complete && st.WantsUsage {
 		t.update(func() { t.column.Habits.Add(reply.Track) })
 		t.recordWait(reply)
 	}
