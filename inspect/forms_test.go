@@ -338,11 +338,13 @@ func checkForm(t failer, name, sse string) {
 func TestEveryFormOfEveryDialect(t *testing.T) {
 	samples := []string{
 		"qwen-tool-calls", "anthropic-tool-calls", "responses-tool-calls", "gemini-tool-calls",
-		"dashscope-text", "ollama-text",
+		"dashscope-text", "ollama-text", "ag-ui-run", "ai-sdk-ui-steps", "cohere-tool-calls", "cohere-v1-text",
 	}
 	for name := range forms {
 		for _, sample := range samples {
-			if sample != "ollama-text" || name != "DevTools" {
+			tableNeedsSSE := name == "DevTools" && !strings.Contains(streamtest.Sample(t, sample), "data:")
+			clientRejectsCRLF := name == "CRLF" && sample == "ag-ui-run"
+			if !tableNeedsSSE && !clientRejectsCRLF {
 				t.Run(name+"/"+sample, func(t *testing.T) { checkForm(t, name, streamtest.Sample(t, sample)) })
 			}
 		}

@@ -322,3 +322,32 @@ func TestADamagedLineOfADialectsOwnFormatIsReported(t *testing.T) {
 			"capture-line-unread@2"},
 	})
 }
+
+// The reader knows most lines of a log by their likeness to earlier ones. Each must still get its own request and time.
+func TestLinesThatAreAlikeKeepTheirRequests(t *testing.T) {
+	for name, format := range map[string]string{
+		"prefix": "%s request_id=%d zone=%d %s\n",
+		"record": `{"time":%q,"request_id":"%d","zone":%d,"msg":%q}` + "\n",
+	} {
+		var log strings.Builder
+		at := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
+		sse := strings.TrimSpace(streamtest.Chat("c", "a", "\t", `\`, "d"))
+		for line := range strings.SplitSeq(sse, "\n\n") {
+			for request := range 2 {
+				at = at.Add(time.Duration(request+1) * time.Millisecond)
+				fmt.Fprintf(&log, format, at.Format("2006-01-02T15:04:05.000Z"), request, request+5, line)
+			}
+		}
+		var got []string
+		for _, s := range read(t, log.String()) {
+			got = append(got, fmt.Sprintf("%v %s in %v", s.Fields, said(s), s.Timing.Total))
+		}
+		want := []string{
+			`map[request_id:0 zone:5] text "a\t\\d", stop in 18ms`,
+			`map[request_id:1 zone:6] text "a\t\\d", stop in 18ms`,
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}

@@ -26,6 +26,8 @@ type SharedFields struct {
 	common Fields
 	latest *Fields
 	begun  bool
+	byName map[string]string // what Map last returned
+	mapped int               // how many fields were common then
 }
 
 // Add takes the fields of the next line, which may be nil.
@@ -48,6 +50,9 @@ func (s *SharedFields) Map() map[string]string {
 	if len(s.common) == 0 {
 		return nil
 	}
+	if s.mapped == len(s.common) { // Fields are only ever dropped.
+		return s.byName
+	}
 	byName := make(map[string]string, len(s.common))
 	for _, field := range s.common {
 		var secrets redact.Secrets
@@ -55,5 +60,7 @@ func (s *SharedFields) Map() map[string]string {
 			byName[field.Name] = field.Value
 		}
 	}
+	s.byName = byName
+	s.mapped = len(s.common)
 	return byName
 }

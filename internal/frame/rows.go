@@ -135,7 +135,7 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 		f.lacks |= stream.HasFraming
 	}
 	if seam.Guess {
-		f.reportGuess(v, l.Position)
+		f.reportGuess(l.Position)
 	}
 	switch {
 	case v.overflow:
@@ -154,20 +154,17 @@ func (f *Framer) blamesPaste(v *openValue) bool {
 	return !f.Verbatim && (f.wrap.Evident() || f.Loose || v.Form == stream.Bare)
 }
 
-// reportGuess records that joining rows may have changed a payload's text.
-func (f *Framer) reportGuess(v *openValue, where stream.Position) {
-	switch {
-	case f.blamesPaste(v):
+// reportGuess records that joining rows may have changed a payload's text. In a body, the break is the server's.
+func (f *Framer) reportGuess(where stream.Position) {
+	if !f.Verbatim {
 		f.ReportLoss(WrapGuessed(where))
-	case !f.Verbatim: // The break has a finding already.
-		f.lacks |= stream.HasAllEvents
 	}
 }
 
 // checkJoins is called when a payload has all its rows.
 func (f *Framer) checkJoins(v *openValue) {
 	if v.rowStart > 0 && f.wrap.Unproven() {
-		f.reportGuess(v, v.Position)
+		f.reportGuess(v.Position)
 	}
 }
 
@@ -194,11 +191,12 @@ func endsInIdentifier(data []byte) bool {
 	if !found {
 		return false
 	}
-	switch string(name[bytes.LastIndexByte(name, '"')+1:]) {
-	case "id", "item_id", "object", "type", "model", "role", "created_at", "finish_reason", "system_fingerprint":
+	name = name[bytes.LastIndexByte(name, '"')+1:]
+	switch string(name) {
+	case "id", "object", "type", "model", "role", "created_at", "finish_reason", "system_fingerprint":
 		return true
 	}
-	return false
+	return bytes.HasSuffix(name, []byte("_id")) || bytes.HasSuffix(name, []byte("Id"))
 }
 
 // continueEvent adds a line that lacks "data:" to the SSE event that has begun.

@@ -104,6 +104,8 @@ var wrapGuessed = &stream.Rule{
 	Advice: "A space or a newline may be missing from the rebuilt text, or added to it. Copy the stream from a " +
 		"file and not from a mail or a terminal, or capture it again with --save.",
 	Basis: "Lines that are broken at one width join exactly. Wrapping at spaces drops them",
+
+	ExplainedBy: []*stream.Rule{LineBroken},
 }
 
 var retyped = &stream.Rule{

@@ -73,6 +73,10 @@ func (c *contextCache) add(context *lineContext, fields frame.Fields) {
 		fields = fields[:min(len(fields), mostFields)]
 		context.fields = &fields
 	}
+	c.keep(context)
+}
+
+func (c *contextCache) keep(context *lineContext) {
 	if c.byText == nil || len(c.byText) == mostContexts {
 		c.byText = map[string]*lineContext{}
 	}
@@ -116,7 +120,12 @@ func (t *text) contextAround(prefix, suffix []byte) stampedContext {
 		context.key = joinKey(sourceIn(prefix), request.Value)
 		cache.add(context, fields)
 	}
-	return stampedContext{context, cmp.Or(t.in.clock.arrival(stamp), outer.at), cmp.Or(stamp.logged, outer.logged)}
+	return t.stamped(context, stamp, outer)
+}
+
+// stamped adds a line's time to its context. A line with none has that of the line that it was quoted in.
+func (t *text) stamped(context *lineContext, written stamp, outer stampedContext) stampedContext {
+	return stampedContext{context, cmp.Or(t.in.clock.arrival(written), outer.at), cmp.Or(written.logged, outer.logged)}
 }
 
 // requestKey returns the key of the request that a whole line names.

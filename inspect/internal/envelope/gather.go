@@ -112,7 +112,7 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	switch {
 	case len(text) == 0:
 		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
-	case line[0] != ' ' && holdsWholeChunk(line):
+	case line[0] != ' ' && holdsWholeChunk(line): // The object was cut.
 		return false
 	case endsOpen && line[0] == ' ' && !p.scanner.InString():
 		return true
@@ -127,27 +127,6 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
 	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
 	return isWide || (isLaidOut && !p.scanner.Balanced())
-}
-
-// holdsWholeChunk reports whether a line has a chunk of its own, and so is not the rest of an object that was cut.
-func holdsWholeChunk(line []byte) bool {
-	var chunk, rest []byte
-	if start := literal.Find(line); start >= 0 {
-		object, err := literal.Parse(line[start:])
-		if err != nil {
-			return false
-		}
-		chunk = object.JSON
-		rest = line[start+object.End:]
-	} else {
-		start = firstObject(line)
-		end := start + frame.ValueEnd(line[start:])
-		chunk = line[start:end]
-		rest = line[end:]
-	}
-	closesMore := bytes.ContainsAny(rest, `)]}'"`) || startsWith(rest, ",")
-	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
-	return endsInBracket && !closesMore && isChunk(payload.JSON(chunk).Value())
 }
 
 // beginsAgain reports whether a line begins another object like this one.

@@ -30,7 +30,9 @@ type logState struct {
 	pieces    pieces // how this text's own bytes arrive, if it is an inner one
 	printer   printer
 	start     []byte // of the latest chunk that was bare JSON
-	record    recordShape
+	familiar  familiarRecords
+	carried   int    // how many members of records have held pieces or payloads
+	scratch   []byte // for the text of such a member
 }
 
 // logLine looks for a stream in a line that does not begin like one.
@@ -141,7 +143,7 @@ func (t *text) prefixedPayload(l *frame.Line, brace int) *text {
 // skipLoggersObject returns where the payload of a line begins: at brace, unless that object is the logger's own.
 func skipLoggersObject(line []byte, brace int) int {
 	end := brace + frame.ValueEnd(line[brace:])
-	if end == brace || end == len(line) || hasChunkMark(line[:end]) {
+	if end == brace || end == len(line) || hasChunkMark(line[:end]) || holdsWholeChunk(line[brace:end]) {
 		return brace
 	}
 	if field := frame.DataFieldIn(line[end:]); field >= 0 {
@@ -237,7 +239,17 @@ func (s *logState) marginOf(line []byte) int {
 }
 
 // sameShape reports whether two prefixes differ only in their digits.
-func sameShape(a, b []byte) bool { return slices.EqualFunc(a, b, sameByte) }
+func sameShape(a, b []byte) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i, c := range a {
+		if !sameByte(c, b[i]) {
+			return false
+		}
+	}
+	return true
+}
 
 func sameByte(a, b byte) bool { return a == b || (isDigit(a) && isDigit(b)) }
 

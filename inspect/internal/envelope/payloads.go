@@ -62,9 +62,6 @@ func (t *text) readBare(f *frame.Frame) (isPayload bool) {
 	conn := t.link.conn
 	dialectIsGiven := t.in.router.Dialect != nil
 	switch {
-	case !f.Broken && t.log.record.matches(v):
-		t.record(f)
-		return false
 	case !t.isBody && t.captureRecord(f):
 		return false
 	case f.IsDone():

@@ -103,14 +103,11 @@ func (t *text) expectsPiece(piece []byte, slot string) bool {
 }
 
 func holdsStream(piece []byte) bool {
-	if holdsDataField(piece) || startsWith(piece, "event:") || bytes.Contains(piece, []byte(`data: {\"`)) {
-		return true
-	}
-	if firstObject(piece) < len(piece) && hasChunkMark(piece) {
+	if startsWith(piece, "event:") || looksLikeChunk(piece) || bytes.Contains(piece, []byte(`data: {\"`)) {
 		return true
 	}
 	firstLine, _, _ := bytes.Cut(piece, []byte{'\n'})
-	return holdsPrintedChunk(piece) || linePayload(firstLine) != nil
+	return linePayload(firstLine) != nil || (len(firstLine) < len(piece) && holdsWholeChunk(firstLine))
 }
 
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.

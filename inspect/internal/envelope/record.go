@@ -23,34 +23,6 @@ func isRecord(v payload.Value) bool {
 	return false
 }
 
-// A recordShape is the member names of the latest record that held a payload in a string.
-// The next record with those names need not be tried as everything else that JSON can be.
-type recordShape struct {
-	names   []string
-	scratch []byte // for the text of a string member
-}
-
-func (s *recordShape) matches(v payload.Value) bool {
-	count := 0
-	for member := range v.Children() {
-		if count == len(s.names) || s.names[count] != string(member.Key()) {
-			return false
-		}
-		count++
-	}
-	return count > 0 && count == len(s.names)
-}
-
-func (s *recordShape) learn(v payload.Value) {
-	if s.matches(v) || !isRecord(v) {
-		return
-	}
-	s.names = s.names[:0]
-	for member := range v.Children() {
-		s.names = append(s.names, string(member.Key()))
-	}
-}
-
 // isCutRecord reports whether broken JSON is a record that stops in the member which holds the chunks, in one of them.
 func (t *text) isCutRecord(f *frame.Frame) bool {
 	slot := t.log.pieceSlot
@@ -66,10 +38,15 @@ func (t *text) record(f *frame.Frame) {
 	t.pasted()
 	from := carrier{Origin: originOf(f), context: t.recordContext(f.JSON, t.log.current)}
 	from.At = cmp.Or(from.context.at, f.At)
-	if t.readMembers(f.JSON, from) {
-		t.log.record.learn(f.JSON)
-	} else {
+	carried := t.log.carried
+	if !t.readMembers(f.JSON, from) {
 		t.noteUnread(&frame.Line{Text: f.Data})
+		return
+	}
+	member := f.JSON.Get(t.log.pieceSlot)
+	if t.log.carried == carried+1 && isRecord(f.JSON) && bytes.Contains(member.Raw(), []byte(`data: {\"`)) {
+		from.certain = isDockersLog(f.JSON, member)
+		t.learnRecord(f, member, from)
 	}
 }
 
@@ -93,7 +70,7 @@ func (t *text) recordContext(record payload.Value, outer stampedContext) stamped
 		context = &lineContext{outer: outer.lineContext}
 		cache.add(context, readRecordFields(record, context))
 	}
-	return stampedContext{context, cmp.Or(t.in.clock.arrival(written), outer.at), cmp.Or(written.logged, outer.logged)}
+	return t.stamped(context, written, outer)
 }
 
 // readRecordFields returns a record's fields, and gives the context the key and the label among them.
@@ -153,7 +130,7 @@ func (t *text) readMembers(v payload.Value, from carrier) (took bool) {
 		switch {
 		case isRequestMember(name), string(name) == "snapshot": // An SDK's helper makes that from the chunks.
 		case member.Kind() == payload.String:
-			from.certain = string(name) == "log" && v.Get("stream").Exists() // Docker's json-file
+			from.certain = isDockersLog(v, member)
 			took = t.carryString(member, from) || took
 		case member.Kind() < payload.Array:
 		case dialect.Of(member) != nil || (isErrorBody(member) && string(name) == t.log.slot):
@@ -163,6 +140,11 @@ func (t *text) readMembers(v payload.Value, from carrier) (took bool) {
 		}
 	}
 	return took
+}
+
+// isDockersLog reports whether a member holds a container's output, as Docker's json-file driver writes it.
+func isDockersLog(record, member payload.Value) bool {
+	return string(member.Key()) == "log" && record.Get("stream").Exists()
 }
 
 func (t *text) carryString(member payload.Value, from carrier) bool {
@@ -178,11 +160,11 @@ func (t *text) carryString(member payload.Value, from carrier) bool {
 	if from.context.label != "" && isLabelKey(member.Key()) { // The label was read from this very piece.
 		from.context.lineContext = from.context.withoutLabel()
 	}
-	shape := &t.log.record
-	shape.scratch = member.AppendText(shape.scratch[:0])
-	took := t.carry(shape.scratch, from)
+	t.log.scratch = member.AppendText(t.log.scratch[:0])
+	took := t.carry(t.log.scratch, from)
 	if took {
 		t.log.pieceSlot = from.slot
+		t.log.carried++
 	}
 	return took
 }
@@ -203,6 +185,7 @@ func (t *text) carryObject(member payload.Value, from carrier) bool {
 		return false
 	}
 	t.log.slot = string(member.Key())
+	t.log.carried++
 	inner.lines.Flush()
 	inner.enter(from.context)
 	inner.lines.Write(member.Raw(), from.Origin)

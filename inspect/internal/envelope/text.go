@@ -112,6 +112,7 @@ func (t *text) line(l *frame.Line) {
 	case t.isInPlainBody() && isPlainSSE(l.Text): // The steps below would bring it to the framer too.
 		t.hideKeys(l)
 		t.framer.Line(l)
+	case t.isInPlainLog() && t.familiarLine(l):
 	default:
 		t.cleanLine(l)
 	}
@@ -121,6 +122,12 @@ func (t *text) line(l *frame.Line) {
 func (t *text) isInPlainBody() bool {
 	isTaken := t.special != nil || t.chunks != nil || t.refusal != nil || t.printed != nil
 	return t.begun && !isTaken && t.transcript.state == outside
+}
+
+// isInPlainLog reports whether the text is a log in which each payload has had a line to itself.
+func (t *text) isInPlainLog() bool {
+	hasSecrets := len(t.link.conn.Exchange.Secrets) > 0
+	return t.framer.Loose && t.isInPlainBody() && t.log.open == nil && t.recording == nil && !hasSecrets
 }
 
 func isPlainSSE(line []byte) bool {

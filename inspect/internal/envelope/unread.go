@@ -8,6 +8,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // This file recognises text that was meant as a chunk, so that none is passed over in silence.
@@ -54,9 +55,34 @@ func holdsPrintedChunk(text []byte) bool {
 	return start >= 0 && hasPrintedMark(text[start:])
 }
 
+// holdsWholeChunk reports whether a line has all of a chunk that some dialect knows, and nothing that closes more.
+func holdsWholeChunk(line []byte) bool {
+	if len(line) == 0 {
+		return false
+	}
+	var chunk, rest []byte
+	if start := literal.Find(line); start >= 0 {
+		object, err := literal.Parse(line[start:])
+		if err != nil {
+			return false
+		}
+		chunk = object.JSON
+		rest = line[start+object.End:]
+	} else {
+		start = firstObject(line)
+		end := start + frame.ValueEnd(line[start:])
+		chunk = line[start:end]
+		rest = line[end:]
+	}
+	closesMore := bytes.ContainsAny(rest, `)]}'"`) || startsWith(rest, ",")
+	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
+	return endsInBracket && !closesMore && isChunk(payload.JSON(chunk).Value())
+}
+
 // looksLikeChunk reports whether a line holds a chunk or its start, as JSON or printed.
 func looksLikeChunk(line []byte) bool {
-	return holdsDataField(line) || (firstObject(line) < len(line) && hasChunkMark(line)) || holdsPrintedChunk(line)
+	hasMarkedObject := firstObject(line) < len(line) && hasChunkMark(line)
+	return holdsDataField(line) || hasMarkedObject || holdsPrintedChunk(line) || holdsWholeChunk(line)
 }
 
 // looksLikeChunkEnd reports whether a line is what is left of a chunk that has lost its start.
