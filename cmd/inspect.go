@@ -184,7 +184,7 @@ func writeMessages(r *run) error {
 	remark := func(s *stream.Stream) string {
 		isEmpty := func(choice *stream.Choice) bool { return len(dialect.Message(s, choice)) == 0 }
 		if slices.ContainsFunc(s.Choices, isEmpty) {
-			return words.Join("; ", statusRemark(s), "a choice has nothing to send back, so no message is printed for it")
+			return words.Join("; ", statusRemark(s), "a choice has nothing to send back, so it has no message")
 		}
 		return statusRemark(s)
 	}

@@ -56,7 +56,7 @@ func (v *validation) writePage() error {
 	document.Blocks = append(document.Blocks, v.summary.Verdict(""))
 	document.Blocks = append(document.Blocks, v.summary.Unchecked(v.notes)...)
 	if chosen.Omitted() > 0 {
-		text := view.Wordsf("This page holds the %d streams that fared worst, and leaves out %s. Pick any with --stream.",
+		text := view.Wordsf("This page holds the %d worst streams, and leaves out %s. Pick any with --stream.",
 			len(streams), term.Number(chosen.Omitted()))
 		document.Blocks = append(document.Blocks, view.Paragraph{Text: text.In(view.Faint)})
 	}

@@ -42,13 +42,16 @@ cut off, failed or was refused; 2 if an input cannot be read.`,
 		RunE: v.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.BoolVar(&v.notes, "notes", false, "also print what is legal but trips some clients, and the rules not checked")
+		flags.BoolVar(&v.notes, "notes", false,
+			"also print what is legal but trips some clients, and the rules not checked")
 		flags.BoolVar(&v.options.Strict, "strict", false, "treat warnings as errors")
-		choiceFlag(c, &v.options.Client, "client", "treat whatever breaks this client as an error: %s", stream.Clients()...)
+		choiceFlag(c, &v.options.Client, "client",
+			"treat whatever breaks this client as an error: %s", stream.Clients()...)
 		flags.StringSliceVar(&v.options.Select, "select", nil, "check only these `RULES`, such as 'tool-*'")
 		flags.StringSliceVar(&v.options.Ignore, "ignore", nil, "do not check these `RULES`")
 		flags.StringVar(&v.toolsFile, "tools", "", "check tool calls against the JSON array of tools in this `FILE`")
-		flags.StringVar(&v.baselineFile, "baseline", "", "accept the findings listed in this `FILE`, and fail only on new ones")
+		flags.StringVar(&v.baselineFile, "baseline", "",
+			"accept the findings listed in this `FILE`, and fail only on new ones")
 		flags.BoolVar(&v.updateBaseline, "update-baseline", false, "write this run's findings to the baseline")
 	})
 	completeFlag(c, "select", completeRule)
@@ -110,7 +113,7 @@ func (v *validateCommand) openBaseline(checker *validate.Checker) (*baseline.Bas
 	case v.baselineFile == "":
 		return nil, nil
 	case v.updateBaseline && v.inputs.config.Stream != "":
-		return nil, usageError{errors.New("--update-baseline needs every stream of a file, so it cannot go with --stream")}
+		return nil, usageError{errors.New("--update-baseline needs every stream, so leave out --stream")}
 	}
 	options := baseline.Options{Update: v.updateBaseline, Strict: v.options.Strict, Rules: checker.Rules()}
 	return baseline.Open(v.baselineFile, options)

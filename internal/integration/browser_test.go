@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,8 +37,13 @@ type tab struct {
 
 // open shows a command's report. When the test ends, there must have been no request and no console message.
 func open(t *testing.T, arguments ...string) tab {
-	report := ssescope(append(arguments, "--format", "html")...)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, report) }))
+	report, err := exec.Command(binary, append(arguments, "--format", "html")...).Output()
+	if len(report) == 0 { // Many reports come with exit status 1.
+		t.Fatalf("%v wrote no page: %v", arguments, err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(report))
+	}))
 	t.Cleanup(server.Close)
 
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -162,7 +169,7 @@ func TestChoosingText(t *testing.T) {
 	page.click(".pieces span:nth-child(3)")
 	page.shows("#panel", "event 4", `"content":" ferry"`, `"content": " ferry"`)
 	if *screenshot != "" {
-		page.do(chromedp.EmulateViewport(1280, 800))
+		page.do(chromedp.EmulateViewport(1280, 930))
 		image, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
 		if err = errors.Join(err, os.WriteFile(*screenshot, image, 0o644)); err != nil {
 			t.Fatal(err)
@@ -196,7 +203,8 @@ func TestThePanelShowsBytesAsSent(t *testing.T) {
 }
 
 func TestAChosenFindingStaysInView(t *testing.T) {
-	file := saved(t, strings.TrimSuffix(streamtest.Chat("c", slices.Repeat([]string{"a\n", "b\n", "c\n"}, 100)...), streamtest.Done))
+	long := streamtest.Chat("c", slices.Repeat([]string{"a\n", "b\n", "c\n"}, 100)...)
+	file := saved(t, strings.TrimSuffix(long, streamtest.Done))
 	for _, scheme := range []string{"light", "dark"} {
 		page := open(t, "validate", file)
 		page.evaluate(fmt.Sprintf(`document.documentElement.style.colorScheme = %q`, scheme))
@@ -258,7 +266,8 @@ func TestServerToolsAreInTheMessage(t *testing.T) {
 		`{"type":"message_start","message":{"id":"m","role":"assistant","content":[]}}`,
 		`{"type":"content_block_start","index":0,"content_block":` +
 			`{"type":"server_tool_use","id":"s","name":"web_search","input":{}}}`,
-		`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{\"query\":\"ferry\"}"}}`,
+		`{"type":"content_block_delta","index":0,"delta":` +
+			`{"type":"input_json_delta","partial_json":"{\"query\":\"ferry\"}"}}`,
 		`{"type":"content_block_stop","index":0}`,
 		`{"type":"content_block_start","index":1,"content_block":` +
 			`{"type":"web_search_tool_result","tool_use_id":"s","content":[{"title":"Timetable"}]}}`,
@@ -275,7 +284,8 @@ func TestTheIndexLeadsWithFailures(t *testing.T) {
 	for i := range 250 {
 		log.WriteString(streamtest.Chat(fmt.Sprint("healthy", i), "Hi"))
 	}
-	log.WriteString(streamtest.Text("roleless", "Hi") + streamtest.Chunk("roleless", `"tool_calls":7`, "") + streamtest.Stop("roleless"))
+	log.WriteString(streamtest.Text("roleless", "Hi") + streamtest.Chunk("roleless", `"tool_calls":7`, ""))
+	log.WriteString(streamtest.Stop("roleless"))
 	log.WriteString(streamtest.Role("cut") + streamtest.Text("cut", "Platform"))
 	page := open(t, "validate", saved(t, log.String()))
 
@@ -309,6 +319,21 @@ func TestAtPhoneWidth(t *testing.T) {
 	page.holds(`!$("#panel").checkVisibility()`)
 }
 
+func TestConversationsAndProbesFitAPhone(t *testing.T) {
+	page := open(t, "turns", "sample:kimi-conversation")
+	page.do(chromedp.EmulateViewport(375, 667))
+	page.evaluate(`all("details").forEach((fold) => (fold.open = true))`)
+	page.shows("main", "history-reasoning-missing", "Weather and time in Zürich?")
+	page.holds(`document.documentElement.scrollWidth <= 375`)
+
+	server, _ := listening(t, "replay", "sample:openai-text", "--speed", "0")
+	page = open(t, "probe", server, "--model", "m", "--dialect", "openai-chat", "--only", "no-usage")
+	page.do(chromedp.EmulateViewport(375, 667))
+	page.holds(`document.documentElement.scrollWidth <= 375`)
+	page.click("td.bad a")
+	page.holds(`isSeen(":target h2")`)
+}
+
 func TestTheKeyboard(t *testing.T) {
 	page := open(t, "inspect", "sample:openai-text")
 	page.click(".pieces span")
@@ -324,7 +349,8 @@ func TestTheKeyboard(t *testing.T) {
 func TestMarkupStaysText(t *testing.T) {
 	const markup = `"'></span></script></style></title><img src=/image onerror=console.log(1)>` +
 		`<!--<script>console.log(2)</script>`
-	call := fmt.Sprintf(`"tool_calls":[{"index":0,"id":%q,"function":{"name":%[1]q,"arguments":%[1]q}}],%[1]q:%[1]q`, markup)
+	call := fmt.Sprintf(`"tool_calls":[{"index":0,"id":%q,"function":{"name":%[1]q,"arguments":%[1]q}}],`+
+		`%[1]q:%[1]q`, markup)
 	file := saved(t, streamtest.Role(markup)+streamtest.Text(markup, markup)+
 		streamtest.Chunk(markup, call, markup)+"data: "+markup+"\n\n")
 	for _, arguments := range [][]string{{"inspect", file}, {"diff", file, "sample:qwen-tool-calls"}} {

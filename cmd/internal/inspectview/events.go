@@ -60,7 +60,14 @@ func (v *Events) Event(s *stream.Stream, e *stream.Event) {
 	if e.Form == stream.Blank {
 		return
 	}
-	next := entry{stream: s, Event: describe.NewEvent(s, e), gap: v.gap(s, e), form: e.Form, name: e.Name, lastID: e.LastID}
+	next := entry{
+		stream: s,
+		Event:  describe.NewEvent(s, e),
+		gap:    v.gap(s, e),
+		form:   e.Form,
+		name:   e.Name,
+		lastID: e.LastID,
+	}
 	if v.AsJSON || v.Raw {
 		next.data = describe.Data(s, e)
 		next.isJSON = e.JSON.Exists() && !e.Broken
@@ -146,22 +153,7 @@ func (v *Events) writeEvent(e entry) {
 		}
 	}
 
-	label := fmt.Sprintf("%5d", e.Line)
-	if e.Position.Event > 0 {
-		number := "" // A comment has none.
-		if e.HasPayload {
-			number = fmt.Sprint("#", e.Position.Event)
-		}
-		label = fmt.Sprintf("%5s", number)
-	}
-	if e.At > 0 {
-		wait := ""
-		if e.gap > 0 {
-			wait = "+" + words.Duration(e.gap)
-		}
-		label += fmt.Sprintf("  %9s", wait)
-	}
-
+	label := e.label()
 	row := view.Row{Label: label, Text: e.Summary(e.stream)}
 	switch {
 	case !v.Raw || !e.HasPayload:
@@ -171,6 +163,29 @@ func (v *Events) writeEvent(e entry) {
 		row.Blocks = []view.Block{view.Code{Text: term.Line(e.data)}}
 	}
 	v.draw(view.Rows{Rows: []view.Row{row}, LabelWidth: len(label) + 2, FaintLabels: true})
+}
+
+// label gives an event's place and, where times are known, the wait before it.
+func (e entry) label() string {
+	var label string
+	switch {
+	case e.Binary:
+		label = fmt.Sprintf("%5s  byte %-7d", fmt.Sprint("#", e.Line), e.Column-1)
+	case e.Position.Event == 0:
+		label = fmt.Sprintf("%5d", e.Line)
+	case e.HasPayload:
+		label = fmt.Sprintf("%5s", fmt.Sprint("#", e.Position.Event))
+	default:
+		label = fmt.Sprintf("%5s", "") // A comment has no number.
+	}
+	if e.At == 0 {
+		return label
+	}
+	wait := ""
+	if e.gap > 0 {
+		wait = "+" + words.Duration(e.gap)
+	}
+	return fmt.Sprintf("%s  %9s", label, wait)
 }
 
 func (v *Events) writeEnd(s *stream.Stream) {
@@ -194,6 +209,7 @@ type eventJSON struct {
 	Stream  int         `json:"stream"`
 	Line    int         `json:"line"`
 	Number  int         `json:"event_number,omitzero"`
+	Offset  *int        `json:"offset,omitzero"`
 	Event   string      `json:"event,omitempty"`
 	Data    *string     `json:"data,omitzero"`
 	ID      *string     `json:"id,omitzero"`
@@ -218,6 +234,9 @@ func (e entry) object() *eventJSON {
 		Line:   e.Line,
 		Number: e.Position.Event,
 		Gap:    view.Milliseconds(e.gap),
+	}
+	if e.Binary {
+		object.Offset = new(e.Column - 1)
 	}
 	switch {
 	case e.HasPayload:

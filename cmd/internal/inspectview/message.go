@@ -73,6 +73,7 @@ type liveReply struct {
 	stream   *stream.Stream
 	choice   *stream.Choice
 	hasBegun bool
+	about    string // the model and id that were written with the title
 
 	row     *terminal.LiveRow // nil between rows
 	rowKind stream.PartKind
@@ -147,7 +148,9 @@ func (l *liveReply) begin() {
 	if !l.hasBegun {
 		l.hasBegun = true
 		l.separate()
-		l.draw(describe.Header(l.stream), view.Gap{})
+		header := describe.Header(l.stream)
+		l.about = header.About.String()
+		l.draw(header, view.Gap{})
 	}
 }
 
@@ -218,6 +221,9 @@ func (l *liveReply) finish() {
 		}
 	}
 	l.writeRows(l.Options.ChoiceFacts(l.choice)...)
+	if about := describe.Header(l.stream).About; about.String() != l.about { // It came after the title.
+		l.writeRows(view.Row{Label: "model", Text: about})
+	}
 	l.writeRows(l.Options.Facts(l.stream)...)
 	l.draw(view.Gap{}, describe.Status(l.stream))
 }

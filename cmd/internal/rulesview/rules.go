@@ -20,7 +20,8 @@ type family struct {
 }
 
 func familiesOf(rules []*stream.Rule) []family {
-	sorted := slices.SortedFunc(slices.Values(rules), func(a, b *stream.Rule) int { return strings.Compare(a.ID, b.ID) })
+	byID := func(a, b *stream.Rule) int { return strings.Compare(a.ID, b.ID) }
+	sorted := slices.SortedFunc(slices.Values(rules), byID)
 	var families []family
 	for _, rule := range sorted {
 		word, _, _ := strings.Cut(rule.ID, "-")
@@ -72,10 +73,8 @@ func explanation(rule *stream.Rule) view.Section {
 	facts.Add("breaks", view.Words(rule.Breaks.String()))
 	facts.Add("basis", view.Words(rule.Basis))
 	facts.Add("needs", view.Words(words.Evidence(rule.Needs)))
-	return view.Section{
-		Title:  view.Words(rule.ID),
-		Blocks: []view.Block{view.Gap{}, view.Paragraph{Text: view.Words(rule.Summary + ". " + rule.Advice)}, view.Gap{}, facts},
-	}
+	about := view.Paragraph{Text: view.Words(rule.Summary + ". " + rule.Advice)}
+	return view.Section{Title: view.Words(rule.ID), Blocks: []view.Block{view.Gap{}, about, view.Gap{}, facts}}
 }
 
 // Manual describes the rules for docs/rules.md: a table that links to each, and then each with its example folded.

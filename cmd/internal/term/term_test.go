@@ -26,14 +26,16 @@ func TestControlsAreSpelledOut(t *testing.T) {
 }
 
 func TestWrap(t *testing.T) {
-	if got, want := strings.Join(term.Wrap("one two three\n  上海上海上海 ok", 9), "|"), "one two|three|  上海上|海上海 ok"; got != want {
+	got := strings.Join(term.Wrap("one two three\n  上海上海上海 ok", 9), "|")
+	if want := "one two|three|  上海上|海上海 ok"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestWrappedTextFitsAndLosesOnlySpaces(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "word", " ", "     ", "\n", "上海", "😀", "e\u0301"})).Draw(t, "text"), "")
+		pieces := rapid.SampledFrom([]string{"a", "word", " ", "     ", "\n", "上海", "😀", "e\u0301"})
+		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
 		width := rapid.IntRange(2, 20).Draw(t, "width")
 		lines := term.Wrap(text, width)
 		for _, line := range lines {
@@ -41,7 +43,8 @@ func TestWrappedTextFitsAndLosesOnlySpaces(t *testing.T) {
 				t.Fatalf("%q is too wide", line)
 			}
 		}
-		if got, want := strings.Join(strings.Fields(strings.Join(lines, "")), ""), strings.Join(strings.Fields(text), ""); got != want {
+		got := strings.Join(strings.Fields(strings.Join(lines, "")), "")
+		if want := strings.Join(strings.Fields(text), ""); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})

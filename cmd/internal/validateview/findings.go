@@ -54,7 +54,8 @@ func (l *List) Rest(source string) []view.Block {
 	var blocks []view.Block
 	for _, k := range slices.SortedFunc(maps.Keys(l.seen), commonestFirst) {
 		if more := l.seen[k] - mostOfRule; more > 0 {
-			text := view.Wordsf("%s: %s in %s; --format json lists them", source, k.rule.ID, term.Count(more, "more stream"))
+			streams := term.Count(more, "more stream")
+			text := view.Wordsf("%s: %s in %s; --format json lists them", source, k.rule.ID, streams)
 			blocks = append(blocks, view.Paragraph{Text: text.In(view.Faint)})
 		}
 	}

@@ -143,6 +143,9 @@ func (t Text) IsEmpty() bool {
 
 // String returns the characters alone, not escaped.
 func (t Text) String() string {
+	if len(t) == 1 {
+		return t[0].Text
+	}
 	var all strings.Builder
 	for _, span := range t {
 		all.WriteString(span.Text)

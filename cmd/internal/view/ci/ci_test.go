@@ -40,7 +40,7 @@ func TestALongSuiteIsWrittenInPartsWithTrueTotals(t *testing.T) {
 	total := 0
 	for _, suite := range report.Suites {
 		if suite.Tests != len(suite.Cases) || suite.Failures != len(suite.Cases) {
-			t.Errorf("a suite of %d cases states %d tests and %d failures", len(suite.Cases), suite.Tests, suite.Failures)
+			t.Errorf("%d cases, but %d tests and %d failures", len(suite.Cases), suite.Tests, suite.Failures)
 		}
 		total += suite.Tests
 	}

@@ -27,7 +27,8 @@ type Case struct {
 func (c *Case) AddFindings(findings stream.Findings) {
 	for _, f := range findings {
 		described := describe.Finding(f)
-		c.Detail += fmt.Sprintf("%s: %s [%s]: %s\n", term.Line(described.Place), f.Severity, f.Rule.ID, explanation(described))
+		place := term.Line(described.Place)
+		c.Detail += fmt.Sprintf("%s: %s [%s]: %s\n", place, f.Severity, f.Rule.ID, explanation(described))
 		if f.Severity == stream.SeverityError && c.Failure == "" {
 			c.Failure = f.Message
 			c.FailureType = f.Rule.ID

@@ -65,7 +65,8 @@ type sarifRule struct {
 
 // BeginSARIF writes what comes before the results.
 func BeginSARIF(screen *term.Screen) {
-	screen.WriteString(`{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"results":[`)
+	screen.WriteString(`{"$schema":"https://json.schemastore.org/sarif-2.1.0.json",`)
+	screen.WriteString(`"version":"2.1.0","runs":[{"results":[`)
 }
 
 // SARIFResults returns the writer through which all results must pass, in order. Inputs are read side by

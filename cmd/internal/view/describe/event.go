@@ -18,7 +18,6 @@ const longestEventText = 200
 // An Event is what the views keep of a [stream.Event], without credentials.
 type Event struct {
 	stream.Position
-	Range      stream.Range
 	At         time.Duration // on the clock of its exchange; 0 if unknown
 	HasPayload bool
 	Additions  []Addition
@@ -54,7 +53,7 @@ func (a Addition) Call() int {
 
 // NewEvent keeps what is needed of an event.
 func NewEvent(s *stream.Stream, e *stream.Event) *Event {
-	event := &Event{Position: e.Position, Range: e.Range, At: e.At, HasPayload: e.HasPayload(), remark: remark(s, e)}
+	event := &Event{Position: e.Position, At: e.At, HasPayload: e.HasPayload(), remark: remark(s, e)}
 	for _, delta := range e.Deltas {
 		added := Addition{Kind: delta.Kind, Choice: delta.Choice, arrival: delta.Call}
 		added.Text = redact.Delta(s, delta)
@@ -93,6 +92,8 @@ func FieldName(e *stream.Event) string { return redact.Secrets(nil).Text(e.Name)
 func remark(s *stream.Stream, e *stream.Event) view.Text {
 	short := func(text string) string { return excerpt.Shorten(text, longestEventText) }
 	switch {
+	case e.Broken && len(e.Data) == 0:
+		return view.Data("cannot be read").In(view.Bad)
 	case e.Broken:
 		return view.Data("not JSON: " + short(Data(s, e))).In(view.Bad)
 	case len(e.Deltas) > 0:

@@ -39,7 +39,7 @@ func BriefFinding(f stream.Finding) view.Finding {
 	if f.Origin.Stream > 1 {
 		block.Stream = fmt.Sprintf("stream %d", f.Origin.Stream)
 	}
-	if f.Event > 0 {
+	if f.Event > 0 || f.Binary {
 		block.Stream = words.Join(", ", block.Stream, words.Place(f.Position))
 	}
 

@@ -184,8 +184,8 @@ func (r *Recording) sinceStart(s *stream.Stream, event *recordedEvent) time.Dura
 	return max(0, event.At-r.payloads[0].At)
 }
 
-// Plot shows when a stream's events arrived. The recording may be nil: only a page needs what it adds.
-func Plot(s *stream.Stream, r *Recording) view.Plot {
+// plot shows when a stream's events arrived. The recording may be nil: only a page needs what it adds.
+func plot(s *stream.Stream, r *Recording) view.Plot {
 	var series view.Series
 	if s.Timing != nil {
 		series.End = s.Timing.Total

@@ -78,7 +78,7 @@ func Page(s *stream.Stream, findings stream.Findings, recording *Recording, most
 
 	section.Blocks = append(section.Blocks, Options{Recording: recording}.Reply(s)...)
 	if s.Timing == nil {
-		section.Blocks = append(section.Blocks, Plot(s, recording))
+		section.Blocks = append(section.Blocks, plot(s, recording))
 	}
 	if len(recording.events) > 0 {
 		section.Blocks = append(section.Blocks, recording.eventList(s))
@@ -130,7 +130,7 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 	case words.IsRequestAlone(s):
 		rows.Add("request", view.Words("ssescope turns shows its messages, and ssescope validate checks them"))
 	case s.Dialect == stream.SSE && len(s.Choices) == 0:
-		rows.Add("events", view.Words(UnknownDialect))
+		rows.Add("events", view.Words(unknownDialect))
 	default:
 		rows.Add("usage", view.Words(words.Usage(s.Usage)))
 	}
@@ -146,18 +146,20 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 	return rows.Rows
 }
 
-// UnknownDialect says what can be done with a stream that is not rebuilt.
-const UnknownDialect = "ssescope does not know this dialect, so it rebuilt no message; --events lists the events"
+// unknownDialect says what can be done with a stream that is not rebuilt.
+const unknownDialect = "ssescope does not know this dialect, so it rebuilt no message. " +
+	"--events lists the events, and --text-path joins their text."
 
 func (o Options) timingRow(s *stream.Stream) view.Row {
 	waits := measured(words.Waits(s))
 	if !s.Timing.FromRequest {
-		waits = view.Join(" ", waits, view.Words("(from the first event: the input has no request time)").In(view.Faint))
+		origin := view.Words("(counted from the first event, not the request)")
+		waits = view.Join(" ", waits, origin.In(view.Faint))
 	}
 	return view.Row{
 		Label:  "timing",
 		Text:   view.Join("\n", waits, measured(words.Gaps(s)), measured([]words.Measure{words.Speed(s)})),
-		Blocks: []view.Block{Plot(s, o.Recording)},
+		Blocks: []view.Block{plot(s, o.Recording)},
 	}
 }
 

@@ -15,14 +15,18 @@ func TestTextStaysText(t *testing.T) {
 		block view.Block
 		want  string
 	}{
-		{paragraph(view.Words("<img> *a* [b](c) `d` $e$ ~f~ &amp;")), "\\<img> \\*a\\* \\[b](c) \\`d\\` \\$e\\$ \\~f\\~ \\&amp;"},
+		{paragraph(view.Words("<img> *a* [b](c) $e$ ~f~ &amp;")), `\<img> \*a\* \[b](c) \$e\$ \~f\~ \&amp;`},
+		{paragraph(view.Words("`d`")), "\\`d\\`"},
 		{paragraph(view.Words("tool_calls _a_")), `tool_calls \_a\_`},
 		{paragraph(view.Words("@a #1 http:"), view.Words("//b")), "@&#8203;a #&#8203;1 http:&#8203;//b"},
 		{paragraph(view.Words("# a\n# b")), `\# a\\n# b`},
 		{paragraph(view.Words("1. a")), `1\. a`},
 		{paragraph(view.Data("a`b"), view.Data("c").In(view.Bad)), "`` a`bc ``"},
 		{view.Code{Text: "```\n@a"}, "``````text\n```\n@a\n``````"},
-		{view.Rows{Rows: []view.Row{{Label: "text", Text: view.Lines("a\n# b")}}}, "- **text**:\n\n```text\na\n# b\n```"},
+		{
+			view.Rows{Rows: []view.Row{{Label: "text", Text: view.Lines("a\n# b")}}},
+			"- **text**:\n\n```text\na\n# b\n```",
+		},
 		{
 			view.Table{Columns: view.Columns("a|b"), Rows: []view.TableRow{view.Cells(view.Lines("c|d\ne"))}},
 			"| a\\|b |\n| --- |\n| `c\\|d`<br>`e` |",

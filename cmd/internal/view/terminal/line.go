@@ -36,6 +36,9 @@ type line []view.Span
 func (l line) width() int { return term.Width(view.Text(l).String()) }
 
 func (l line) paint(display term.Display) string {
+	if !display.Colour {
+		return view.Text(l).String()
+	}
 	var painted strings.Builder
 	for _, span := range l {
 		text := span.Text
@@ -91,13 +94,21 @@ func (r *spanReader) take(size int) line {
 // wrap escapes text and breaks it into lines of at most a width, or only at its newlines if that is 0.
 // There is always at least one line.
 func wrap(text view.Text, width int) []line {
-	escaped := make(view.Text, len(text))
-	for i, span := range text {
+	escaped := make(view.Text, 0, len(text))
+	isOneLine := width == 0
+	for _, span := range text {
+		if span.Text == "" {
+			continue
+		}
 		span.Text = span.Visible()
 		if width > 0 {
 			span.Text = term.ExpandTabs(span.Text)
 		}
-		escaped[i] = span
+		isOneLine = isOneLine && !strings.Contains(span.Text, "\n")
+		escaped = append(escaped, span)
+	}
+	if isOneLine {
+		return []line{line(escaped)}
 	}
 
 	// Spans can change in the middle of a word, so the characters are wrapped

@@ -27,7 +27,11 @@ func draw(t rapid.TB, display term.Display, blocks ...view.Block) string {
 
 func TestBlocks(t *testing.T) {
 	table := view.Table{
-		Columns: []view.Column{{Head: view.Words("model")}, {Head: view.Words("n"), Numeric: true}, {Head: view.Words("said")}},
+		Columns: []view.Column{
+			{Head: view.Words("model")},
+			{Head: view.Words("n"), Numeric: true},
+			{Head: view.Words("said")},
+		},
 		Rows: []view.TableRow{
 			view.Cells(view.Data("qwen-plus-latest"), view.Words("7"), view.Data("one two three four five six")),
 			{Note: view.Words("⋯ 3 more")},

@@ -21,7 +21,8 @@ func Title(s *stream.Stream) string {
 
 // IsRequestAlone reports whether s stands for a request that was read without its reply.
 func IsRequestAlone(s *stream.Stream) bool {
-	return s.Status == stream.StatusUnknown && s.Events == 0 && s.Evidence.Has(stream.HasRequest) && s.Exchange.Status == 0
+	hasNoResponse := s.Events == 0 && s.Exchange.Status == 0
+	return hasNoResponse && s.Status == stream.StatusUnknown && s.Evidence.Has(stream.HasRequest)
 }
 
 // Kind says what a stream is: "13 events of openai-chat".
@@ -176,10 +177,15 @@ func Speed(s *stream.Stream) Measure {
 	return Measure{"speed", Unknown}
 }
 
-// Place names a position: by its event in a capture, where one line can hold many, and otherwise by its line.
+// Place names a position: by its frame and offset in a binary file, by its event in a capture,
+// where one line can hold many, and otherwise by its line.
 func Place(at stream.Position) string {
-	if at.Event > 0 {
+	switch {
+	case at.Binary:
+		return fmt.Sprintf("frame %d, byte %d", at.Line, max(0, at.Column-1))
+	case at.Event > 0:
 		return fmt.Sprintf("event %d", at.Event)
+	default:
+		return fmt.Sprintf("line %d", at.Line)
 	}
-	return fmt.Sprintf("line %d", at.Line)
 }
