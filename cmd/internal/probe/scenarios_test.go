@@ -366,7 +366,7 @@ func transportFaults() []planted {
 		}}, probe.Unsupported, ""},
 
 		{"crowd", "requests share a parser", inStream(func(a *answer) {
-			latest.Store(&a.calls)
+			latest.Store(new(a.calls))
 			time.Sleep(time.Second)
 			a.calls = *latest.Load()
 		}), probe.Fault, "probe-streams-mixed"},

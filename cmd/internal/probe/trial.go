@@ -120,8 +120,11 @@ func (t *trial) weigh(reply *Reply, f stream.Finding) {
 
 // flag records a finding with the outcome that it stands for, or with none if it is only to be listed.
 func (t *trial) flag(outcome Outcome, reply *Reply, f stream.Finding) {
+	// Only what fails the run is an error.
 	if outcome == Fault {
 		f.Severity = stream.SeverityError
+	} else {
+		f.Severity = min(f.Severity, stream.SeverityWarning)
 	}
 	f = redact.Secrets(reply.Exchange.Secrets).Finding(f)
 	f.Origin = stream.Origin{Source: reply.Source, Stream: reply.Number, ID: reply.ID, Model: reply.Model}

@@ -55,9 +55,18 @@ func problemSection(r *probe.Report, p *probe.Problem) view.Section {
 	rows.Add("breaks", view.Words(p.Breaks.String()))
 	rows.Add("advice", view.Words(p.Rule.Advice))
 	rows.Add("capture", view.Data(p.Reply.Capture))
+	rows.Add("repeat", view.Words("this command sends the same request:"))
 
 	reply := describe.Page(p.Reply.Stream, stream.Findings{p.Finding.Finding}, p.Reply.Events, mostEvents, true)
-	fold := view.Fold{Summary: view.Words("The response, event by event"), Blocks: reply.Blocks}
+	// A stream can be complete and still at fault, and a tick beside the fault would mislead.
+	isTick := func(block view.Block) bool {
+		verdict, isVerdict := block.(view.Verdict)
+		return isVerdict && verdict.Tone == view.Good
+	}
+	fold := view.Fold{
+		Summary: view.Words("The response, event by event"),
+		Blocks:  slices.DeleteFunc(reply.Blocks, isTick),
+	}
 	return view.Section{
 		Title:  view.Words(p.Rule.ID),
 		About:  view.Words(p.Rule.Summary),
