@@ -106,6 +106,7 @@ var applicationCases = []struct{ name, input, want string }{
 		`complete <step-start> reasoning:Hm. text:Let me look. call:f{"n": 1} result:fsix ` +
 			"<step-start> <data> text:Six. [ui-old-format]",
 	},
+	{"a ping before the start", typedEvents("ping", uiCall, "finish"), "complete call:f{} [ui-type-unknown]"},
 	{"the old format, cut", "0:\"Hi\"\n0:\"!\"\n", "incomplete text:Hi! [ui-old-format] [stream-cut]"},
 
 	{
@@ -149,6 +150,13 @@ func TestApplicationStreams(t *testing.T) {
 		if got := strings.Join(outlines, "; "); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)
 		}
+	}
+}
+
+func TestAPrivateProtocolThatBeginsWithStartIsOfNoDialect(t *testing.T) {
+	s := readOne(t, typedEvents("start", `token "text":"Hi"`, "done"))
+	if s.Dialect != stream.SSE || s.Status != stream.StatusUnknown {
+		t.Errorf("it is %s and %s", s.Dialect, s.Status)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/shape"
 )
@@ -37,6 +38,11 @@ type part struct {
 }
 
 func newDecoder(r *assemble.Reply) assemble.Decoder {
+	// The dialect is known from the first event that is its own, so any before that one were not.
+	if r.Events > 0 && !r.Has(frame.InvalidJSON) {
+		first := stream.Position{Line: r.Line, Column: 1}
+		r.FlagAt(typeUnknown, first, "the stream opens with events that are not all of types that the AI SDK knows")
+	}
 	return &decoder{Reply: r, choice: r.Choice(0), texts: map[textKey]*part{}, calls: map[string]*part{}}
 }
 
