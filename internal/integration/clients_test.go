@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/openai/openai-go/v3"
@@ -119,10 +120,11 @@ func TestNodeThroughProxyAndReplay(t *testing.T) {
 	turn := node("openai-7")(t, proxy, proxy)
 	contains(t, string(turn[0].Completion), `get_time`, `上海`)
 	contains(t, string(turn[1].Completion), "Book a day ahead")
-	for range turn {
-		log.Scan()
-		contains(t, log.Text(), "POST /v1/chat/completions  200  complete  first token")
+	var printed string
+	for strings.Count(printed, "first token") < len(turn) && log.Scan() {
+		printed += log.Text() + "\n"
 	}
+	contains(t, printed, "0001 ", "0002 ", "get_weather, get_time")
 
 	again, _ := listening(t, "replay", folder)
 	for i, o := range node("openai-7")(t, again, again) {
