@@ -131,6 +131,10 @@ func TestPrintedObjects(t *testing.T) {
 			"DeltaEvent(delta='x', snapshot=Completion(choices=[Choice(message=Message(content='x'))]))\n" +
 			printedText("Hi") + printedStop,
 			`text "Hi", stop`, complete, ""},
+		{"with a long string that may be wrapped",
+			`Response(candidates=[Candidate(finish_reason='STOP', content=Content(parts=[Part(text="""It is co` + "\n" +
+				`ol""")]))])`,
+			`text "It is co\nol", STOP`, incomplete, "capture-wrapped@2"},
 		{"by Ruby", `{"id"=>"c", "choices"=>[{"index"=>0, "delta"=>{"role"=>"assistant", "content"=>"Hi"}, ` +
 			`"finish_reason"=>"stop"}], "usage"=>nil}`,
 			`text "Hi", stop`, complete, ""},

@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"errors"
+	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/inspect/internal/literal"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -28,6 +29,7 @@ type printedObject struct {
 	scanner literal.Scanner
 	row     frame.Row // the latest
 	margin  int       // the most that its further lines have before them
+	widest  int       // of its rows
 	tries   int
 	// isLaidOut says that the printer broke its lines. It may then have wrapped its strings too, and at spaces.
 	isLaidOut bool
@@ -69,6 +71,7 @@ func (p *printedObject) add(l *frame.Line) (closed bool) {
 	start := len(p.text)
 	p.text = append(p.text, l.Text...)
 	p.row = frame.Row{Text: p.text[start:], Skipped: l.Skipped, Further: start > 0 && !p.isLaidOut}
+	p.widest = max(p.widest, l.Skipped+utf8.RuneCount(l.Text))
 	p.from.Range.End = l.Range.End
 	return p.scanner.Feed(l.Text)
 }
@@ -170,6 +173,9 @@ func (t *text) addPrintedRow(l *frame.Line) bool {
 // join undoes the break between the latest row and the next.
 func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
 	if p.scanner.InLongString() && (len(next.Text) == 0 || !wrap.Fills(p.row)) {
+		if p.seemsWrapped(next.Text) && p.guessed.Line == 0 {
+			p.guessed = next.Position
+		}
 		p.text = append(p.text, '\n')
 		return
 	}
@@ -193,6 +199,19 @@ func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
 	if seam.Guess && p.guessed.Line == 0 {
 		p.guessed = next.Position
 	}
+}
+
+// seemsWrapped reports whether a line of a long string, whose line ends are its own, is more likely to have been
+// broken by a terminal: it is as wide as one, no line of the object is wider, and it stops in mid-sentence.
+func (p *printedObject) seemsWrapped(next []byte) bool {
+	const narrowestTerminal = 72
+	width := p.row.Skipped + utf8.RuneCount(p.row.Text)
+	if width < narrowestTerminal || width < p.widest || len(next) == 0 || len(p.row.Text) == 0 {
+		return false
+	}
+	last := p.row.Text[len(p.row.Text)-1]
+	goesOn := ('a' <= next[0] && next[0] <= 'z') || (next[0] == ' ' && len(next) > 1 && isLetter(next[1]))
+	return goesOn && last != '.'
 }
 
 // endPrinted reads the object that is being gathered as it stands, since no more of it will come.
