@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -26,6 +27,8 @@ const (
 
 func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
+const ballastBytes = 12 << 20
+
 // Main runs the command line, and returns the status with which the process should now exit.
 func Main() int {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -36,7 +39,11 @@ func Main() int {
 	// A second signal ends the process at once. Stop is not deferred: it would add a tenth to a short run.
 	context.AfterFunc(ctx, stop)
 
+	// The collector runs whenever the heap has doubled, and on a log the heap is so small that this would be all
+	// the time. It counts these bytes as in use, though they take no memory, as nothing touches them.
+	ballast := make([]byte, ballastBytes)
 	command, err := New().ExecuteContextC(ctx)
+	runtime.KeepAlive(ballast)
 	if status, said := errors.AsType[exitStatus](err); said {
 		return int(status)
 	}

@@ -31,7 +31,7 @@ type Options struct {
 	// KeepWire fills [stream.Event.Wire].
 	KeepWire bool
 	// Lean leaves out bulk that no rule looks at, such as logprobs, audio and raw forms, so that memory follows
-	// the text. The extensions, [Message] and [Completion] are then not whole.
+	// the text. There are then no extensions, and [Message] and [Completion] are not whole.
 	Lean bool
 }
 

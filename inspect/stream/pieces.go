@@ -19,6 +19,7 @@ type pieceList struct {
 	packed []byte
 	marks  []cursor // one for every markEvery pieces, so that a search need not begin at the start
 	last   cursor
+	first  [48]byte // where packed begins, which is enough for a short text
 
 	numbered bool // the positions name their events
 	binary   bool // they are those of a binary file

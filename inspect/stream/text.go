@@ -56,6 +56,9 @@ func (t Text) Holding(offset int) Piece {
 // Locate returns where the byte at an offset was sent.
 func (t Text) Locate(offset int) Position { return t.Holding(offset).Position }
 
+// firstCapacity spares a text the many small copies of its first pieces.
+const firstCapacity = 128
+
 // Append adds a piece that an event sent at a position.
 func (t *Text) Append(text []byte, at Position, event int) {
 	if len(text) == 0 {
@@ -63,6 +66,8 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	}
 	if t.pieces == nil {
 		t.pieces = new(pieceList)
+		t.pieces.packed = t.pieces.first[:0]
+		t.data = make([]byte, 0, max(len(text), firstCapacity))
 	}
 	t.data = append(t.data, text...)
 	t.pieces.add(len(text), at, event)

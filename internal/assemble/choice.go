@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -214,21 +215,24 @@ func (c *Choice) withdrawBefore(end int) {
 	}
 }
 
-// lanes returns the choice's texts, with the arguments of each call.
-func (c *Choice) lanes() []*lane {
-	lanes := []*lane{&c.reasoning, &c.content, &c.refusal}
-	for _, p := range c.parts {
-		if p.Call != nil {
-			lanes = append(lanes, p.lane)
+// lanes yields the choice's texts, with the arguments of each call.
+func (c *Choice) lanes() iter.Seq[*lane] {
+	return func(yield func(*lane) bool) {
+		if !yield(&c.reasoning) || !yield(&c.content) || !yield(&c.refusal) {
+			return
+		}
+		for _, p := range c.parts {
+			if p.Call != nil && !yield(p.lane) {
+				return
+			}
 		}
 	}
-	return lanes
 }
 
 // settle makes the texts and the list of calls final, but for repairs of arguments.
 func (c *Choice) settle() {
 	someWithdrawn := slices.ContainsFunc(c.parts, func(p *Part) bool { return p.withdrawn || p.dropsFirst })
-	for _, l := range c.lanes() {
+	for l := range c.lanes() {
 		l.release()
 		if someWithdrawn {
 			l.dropWithdrawn()
@@ -245,7 +249,7 @@ func (c *Choice) settle() {
 
 // publish fills in what the final choice says of its parts.
 func (c *Choice) publish() {
-	for _, l := range c.lanes() {
+	for l := range c.lanes() {
 		l.giveTextToParts()
 	}
 	c.Parts = make([]stream.Part, len(c.parts))

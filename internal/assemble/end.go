@@ -205,7 +205,7 @@ func (b *Builder) cause() stream.Related {
 			return stream.Related{Position: c.FinishAt, Message: "the finish reason is " + excerpt.Quote(c.Finish)}
 		}
 	}
-	if f := b.Findings.Of(b.lostTo); f != nil {
+	if f := b.Findings.Of(cmp.Or(b.lostTo, InvalidUTF8)); f != nil {
 		return causeOf(*f)
 	}
 	return stream.Related{}

@@ -163,15 +163,18 @@ func (l *lane) textOf(p *Part) []byte {
 
 // giveTextToParts sets the Text of each part that has a span.
 func (l *lane) giveTextToParts() {
-	if len(l.spans) == 1 {
-		l.spans[0].part.Text = l.text.String()
-		return
-	}
-	texts := map[*Part][]byte{}
+	var rests map[*Part][]byte // of the parts whose text lies in several spans
 	for i, s := range l.spans {
-		texts[s.part] = append(texts[s.part], l.textOfSpan(i)...)
+		if s.part.Text == "" {
+			s.part.Text = string(l.textOfSpan(i))
+			continue
+		}
+		if rests == nil {
+			rests = map[*Part][]byte{}
+		}
+		rests[s.part] = append(rests[s.part], l.textOfSpan(i)...)
 	}
-	for p, text := range texts {
-		p.Text = string(text)
+	for p, rest := range rests {
+		p.Text += string(rest)
 	}
 }

@@ -12,20 +12,25 @@ type Part struct {
 	Call *stream.Call // nil unless it is a call
 
 	choice     *Choice
-	lane       *lane // where its text goes; nil for a result or other output
-	sent       int   // bytes of text
-	firstSpan  int   // of lane, from which on to look for its text
+	lane       *lane  // where its text goes; nil for a result or other output
+	sent       int    // bytes of text
+	firstSpan  int    // of lane, from which on to look for its text
+	typeName   []byte // the text of its deltas, if it is a result or other output
 	callNumber int
 	withdrawn  bool
 	dropsFirst bool // its first piece was sent again in those after it
 }
 
-// Append adds the string v to the part's text, or to a call's arguments. It is not for a result or other output.
+// Append adds the string v to the part's text, or to a call's arguments.
+// What is appended to a result or other output is for the decoder to collect, with [Part.SentText].
 func (p *Part) Append(v payload.Value) { p.AppendFrom(v, v) }
 
 // AppendFrom is like Append, where v is only one member of the JSON that the delta should be known by.
 func (p *Part) AppendFrom(v, source payload.Value) {
 	r := p.choice.reply
+	if p.lane == nil {
+		p.lane = &lane{text: new(stream.Text)}
+	}
 	var text []byte
 	switch {
 	case v.Kind() == payload.String:
@@ -66,8 +71,10 @@ func (p *Part) AppendBytes(text []byte, v, source payload.Value) {
 		text = p.lane.add(text, origin{part: p, at: r.Locate(v), event: r.Events})
 		p.sent += len(text)
 	}
-	// A fragment of a call counts even with no text, as it shows how the server sends calls.
-	if len(text) > 0 || p.Call != nil {
+	switch {
+	case p.Kind == stream.PartOther || p.Kind == stream.PartResult:
+		p.Touch(source)
+	case len(text) > 0, p.Call != nil: // A fragment with no text still shows how the server sends calls.
 		p.emitOutput(p.deltaKind(), text, source)
 	}
 }
@@ -83,14 +90,23 @@ func (p *Part) AppendLate(text []byte, at stream.Position) {
 // Touch records that v carried more of a result or of other output.
 func (p *Part) Touch(v payload.Value) {
 	c := p.choice
-	c.reply.emit(stream.Delta{Kind: stream.Other, Choice: c.Index, Text: []byte(p.Type), Part: &p.Part, Source: v})
+	if string(p.typeName) != p.Type {
+		p.typeName = []byte(p.Type)
+	}
+	c.reply.lastPart = p
+	c.reply.emit(stream.Delta{Kind: stream.Other, Choice: c.Index, Text: p.typeName, Part: &p.Part, Source: v})
 }
 
 // SentLen returns how many bytes of text have been appended.
 func (p *Part) SentLen() int { return p.sent }
 
 // SentText returns the text that has been appended, before any repair. It is valid until the next append.
-func (p *Part) SentText() []byte { return p.lane.textOf(p) }
+func (p *Part) SentText() []byte {
+	if p.lane == nil {
+		return nil
+	}
+	return p.lane.textOf(p)
+}
 
 // SetRaw keeps v as the part's raw form, unless the reader has no use for it.
 func (p *Part) SetRaw(v payload.Value) {

@@ -114,7 +114,7 @@ type Snapshots struct {
 // Snapshots weighs the choice's texts and arguments, for a dialect that may send them either way.
 func (c *Choice) Snapshots() Snapshots {
 	var evidence Snapshots
-	for _, l := range c.lanes() {
+	for l := range c.lanes() {
 		if l.pieces() < 2 {
 			continue
 		}
@@ -132,7 +132,7 @@ func (c *Choice) Snapshots() Snapshots {
 
 // KeepAdditions cuts each piece of the choice's cumulative texts down to what it adds.
 func (c *Choice) KeepAdditions() {
-	for _, l := range c.lanes() {
+	for l := range c.lanes() {
 		if l.isCumulative() {
 			l.keepAdditions()
 		}

@@ -14,8 +14,13 @@ const longestRepeat = 4 << 10
 
 // A Run is what a decoder says of an event that does nothing but append one string to a part.
 type Run struct {
-	Text    payload.Value
-	Padding payload.Value // a string after Text that may differ and means nothing, if there is one
+	Text payload.Value
+	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
+	Free [3]payload.Value
+	// Counter is a number that must go up by one with each event, if there is one. Due is the decoder's own record
+	// of the number that comes next.
+	Counter payload.Value
+	Due     *int
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
@@ -26,6 +31,7 @@ type repeater struct {
 	name    string
 	form    stream.Form
 	part    *Part
+	due     *int
 
 	begun  bool  // the last event could begin a run
 	proven bool  // it was also the second of one
@@ -59,7 +65,8 @@ func (b *Builder) decode(e *stream.Event) {
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.pattern.Set(b.run.Text, b.run.Padding)
+	r.due = b.run.Due
+	r.pattern.Set(b.run.Text, b.run.Counter, b.run.Free[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
@@ -67,7 +74,7 @@ func (b *Builder) canBeginRun(e *stream.Event) bool {
 		return false
 	}
 	kind := b.deltas[0].Kind
-	appendedText := kind.IsOutput() && kind != stream.Other && kind != stream.CallOpen
+	appendedText := kind.IsOutput() && kind != stream.CallOpen
 	isPlain := !e.Broken && e.JSON.ValidUTF8() && len(e.Data) <= longestRepeat && e.Data[len(e.Data)-1] == '}'
 	return appendedText && isPlain && b.lastPart.choice.Finish == "" && !b.ModelStopped()
 }
@@ -99,6 +106,12 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	text := r.pattern.Match(e.Data)
 	if !text.Exists() {
 		return false
+	}
+	if r.due != nil {
+		if r.pattern.Counter() != *r.due {
+			return false
+		}
+		*r.due++
 	}
 	b.beginEvent(e)
 	b.last = e.Position

@@ -81,7 +81,7 @@ func codeUnit(text []byte) rune {
 
 // endHalfCharacters ends each text that still waits for half of a character with U+FFFD.
 func (c *Choice) endHalfCharacters() {
-	for _, l := range c.lanes() {
+	for l := range c.lanes() {
 		if l.half == nil {
 			continue
 		}

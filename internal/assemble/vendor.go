@@ -13,7 +13,7 @@ import (
 type Vendor struct {
 	members []*vendorMember
 	byName  map[string]*vendorMember // made once a linear search would be slow
-	lean    bool                     // only the first value of each member is kept
+	lean    bool                     // only the names are kept, which may show the provider
 }
 
 // Joining says how the values of one member add up. Under each, an empty value never replaces a full one,
@@ -53,10 +53,13 @@ func (v *Vendor) Add(m payload.Value, how Joining) {
 
 // AddItem appends an element to the array with the given name.
 func (v *Vendor) AddItem(name string, item payload.Value) {
+	if v.lean {
+		return
+	}
 	kept := v.member([]byte(name))
 	if !kept.latest.NonEmpty() || kept.latest[0] != '[' {
 		*kept = vendorMember{name: name, latest: payload.List(item.Raw())}
-	} else if !v.lean {
+	} else {
 		kept.asList().append(item.Raw())
 	}
 }
@@ -64,12 +67,13 @@ func (v *Vendor) AddItem(name string, item payload.Value) {
 func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	kept := v.member(m.Key())
 	switch {
+	case v.lean:
 	case kept.latest == nil:
 		kept.latest = m.Copy()
 	case !m.NonEmpty():
 	case !kept.latest.NonEmpty():
 		kept.latest = m.Copy()
-	case !v.lean:
+	default:
 		kept.join(m, how, nested)
 	}
 }

@@ -31,7 +31,8 @@ type Framer struct {
 	inBare bool
 	wrap   Wrap
 	lastID string
-	name   string // the latest event name, kept so that a repeat allocates nothing
+	name   string            // the latest event name, kept so that a repeat allocates nothing
+	names  map[string]string // those that have come, for the same reason
 	begun  bool
 	ending bool
 
@@ -234,7 +235,7 @@ func (f *Framer) event(l *Line, name []byte) {
 		if !f.Strict {
 			name = bytes.TrimRight(name, " \t")
 		}
-		f.name = string(name)
+		f.name = f.intern(name)
 	}
 	b := &f.block
 	b.cover(l)
@@ -245,6 +246,22 @@ func (f *Framer) event(l *Line, name []byte) {
 	} else {
 		b.Name = f.name
 	}
+}
+
+// intern returns an event's name as a string. A dialect has few names, and each comes again and again.
+func (f *Framer) intern(name []byte) string {
+	const mostNames, longestName = 128, 64
+	if known, isKnown := f.names[string(name)]; isKnown {
+		return known
+	}
+	if f.names == nil {
+		f.names = map[string]string{}
+	}
+	added := string(name)
+	if len(f.names) < mostNames && len(added) <= longestName {
+		f.names[added] = added
+	}
+	return added
 }
 
 func (f *Framer) data(l *Line, skip int) {

@@ -1,57 +1,84 @@
 package payload
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
-// A Pattern recognises, without parsing them, the documents that differ from
-// one only in a string of text, and perhaps a string of padding after it.
+// A Pattern recognises, without parsing them, the documents that differ from one only in a few strings and numbers.
+// One of those is its text, and another may be a counter.
 type Pattern struct {
-	data []byte
-	// These are the stretches of data around the two strings. Without padding, between is nil.
-	before, between, after []byte
+	data  []byte
+	holes []hole // in the order of the document
 
-	match document // holds the text that Match returns
-	text  [1]node
+	match   document // holds the text that Match returns
+	text    [1]node
+	counter int
 }
 
-// Set makes the pattern from the document of text, which must be an object.
-func (p *Pattern) Set(text, padding Value) {
+// A hole is a value of the pattern's document that may differ.
+type hole struct {
+	start, end        int32
+	kind              Kind
+	isText, isCounter bool
+}
+
+// Set makes the pattern from the document of text, which must be an object. The counter may be absent, and so may
+// each of the values that are free to differ.
+func (p *Pattern) Set(text, counter Value, free []Value) {
 	p.data = append(p.data[:0], unpadded(text.doc.data)...)
-	p.before = p.data[:text.node.start]
-	p.between = nil
-	p.after = p.data[text.node.end:]
-	if padding.Kind() == String && padding.node.at > text.node.at {
-		p.between = p.data[text.node.end:padding.node.start]
-		p.after = p.data[padding.node.end:]
+	p.holes = append(p.holes[:0], hole{start: text.node.start, end: text.node.end, kind: String, isText: true})
+	if counter.Kind() == Number {
+		p.holes = append(p.holes, hole{start: counter.node.start, end: counter.node.end, kind: Number, isCounter: true})
 	}
+	for _, v := range free {
+		if v.Kind() == String || v.Kind() == Number {
+			p.holes = append(p.holes, hole{start: v.node.start, end: v.node.end, kind: v.Kind()})
+		}
+	}
+	slices.SortFunc(p.holes, func(a, b hole) int { return int(a.start - b.start) })
 }
 
 // Match returns the text of data, which is absent unless data fits and has some. It is valid until the next call.
 func (p *Pattern) Match(data []byte) Value {
-	rest, fits := bytes.CutPrefix(data, p.before)
-	if !fits {
+	at := 0
+	from := int32(0) // in the pattern's own data
+	for i := range p.holes {
+		h := &p.holes[i]
+		if !bytes.HasPrefix(data[at:], p.data[from:h.start]) {
+			return Value{}
+		}
+		at += int(h.start - from)
+		length, escaped := scanLeaf(h.kind, data[at:])
+		if !p.take(h, data, at, length, escaped) {
+			return Value{}
+		}
+		at += length
+		from = h.end
+	}
+	rest, fits := bytes.CutPrefix(data[at:], p.data[from:])
+	isClosingBrace := len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
+	if !fits || !isClosingBrace || len(p.holes) == 0 {
 		return Value{}
 	}
-	length, escaped := scanLeaf(String, rest)
-	if length <= len(`""`) || !p.matchesTail(rest[length:]) {
-		return Value{}
-	}
-	start := len(p.before)
-	p.text[0] = node{start: int32(start), end: int32(start + length), next: 1, kind: String, escaped: escaped}
 	p.match.data = data
 	p.match.nodes = p.text[:]
 	return Value{&p.match, &p.text[0]}
 }
 
-// matchesTail reports whether what follows the text fits the pattern.
-func (p *Pattern) matchesTail(rest []byte) bool {
-	if p.between != nil {
-		afterBetween, fits := bytes.CutPrefix(rest, p.between)
-		paddingLength, _ := scanLeaf(String, afterBetween)
-		if !fits || paddingLength == 0 {
-			return false
-		}
-		rest = afterBetween[paddingLength:]
+// take notes what data has in a hole, and reports whether that fits.
+func (p *Pattern) take(h *hole, data []byte, at, length int, escaped bool) bool {
+	switch {
+	case h.isText:
+		p.text[0] = node{start: int32(at), end: int32(at + length), next: 1, kind: String, escaped: escaped}
+		return length > len(`""`)
+	case h.isCounter:
+		counter, isWhole := smallWholeNumber(data[at : at+length])
+		p.counter = counter
+		return isWhole && length > 0
 	}
-	rest, fits := bytes.CutPrefix(rest, p.after)
-	return fits && len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
+	return length > 0
 }
+
+// Counter returns the counter of the document that last matched.
+func (p *Pattern) Counter() int { return p.counter }

@@ -59,11 +59,11 @@ func checkShortcuts(t *testing.T, documents ...[]byte) {
 		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || want.Exists() && !slices.Equal(got.doc.nodes, want.doc.nodes) {
 			t.Fatalf("%q: the parser gives %v, and the full parse %v", data, gotErr, wantErr)
 		}
-		if text := pattern.Match(data); text.Exists() && len(pattern.before) > 0 && (wantErr != nil || text.Str() != want.Get("t").Str() || !want.ValidUTF8()) {
+		if text := pattern.Match(data); text.Exists() && (wantErr != nil || text.Str() != want.Get("t").Str() || !want.ValidUTF8()) {
 			t.Fatalf("%q: the pattern %q takes %q from it", data, pattern.data, text.Str())
 		}
 		if wantErr == nil && want.Get("t").Kind() == String && want.ValidUTF8() && data[len(data)-1] == '}' {
-			pattern.Set(want.Get("t"), want.Get("p"))
+			pattern.Set(want.Get("t"), want.Get("in").First().Get("n"), []Value{want.Get("p")})
 		}
 	}
 }

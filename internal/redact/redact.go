@@ -60,7 +60,11 @@ func (s Secrets) In(text []byte) bool { return len(s.find(text, certain)) > 0 }
 // labelled as one. It is for errors and the like, and never for an answer.
 func (s Secrets) Text(text string) string {
 	data := []byte(text)
-	return string(apply(data, s.inText(data)))
+	edits := s.inText(data)
+	if len(edits) == 0 {
+		return text
+	}
+	return string(apply(data, edits))
 }
 
 func (s Secrets) inText(text []byte) []edit {

@@ -30,7 +30,6 @@ type block struct {
 	startLen     int             // bytes of text in the event that opened it
 	firstDeltaAt stream.Position // after such text
 	startInput   payload.JSON    // of a call, which stands if no delta replaces it
-	serverInput  []byte          // of a server's own tool, as its deltas send it
 	later        payload.Members // what deltas have set besides the text
 }
 
@@ -266,15 +265,8 @@ func (d *decoder) appendText(b *block, text payload.Value) {
 
 func (d *decoder) appendInput(b *block, delta payload.Value) {
 	input := delta.Get("partial_json")
-	if b.Call != nil {
-		b.AppendFrom(input, delta)
-		d.Offer(assemble.Run{Text: input})
-		return
-	}
-	b.Touch(delta)
-	if !d.Lean() {
-		b.serverInput = append(b.serverInput, input.Bytes()...)
-	}
+	b.AppendFrom(input, delta)
+	d.Offer(assemble.Run{Text: input})
 }
 
 func (d *decoder) cite(b *block, citation payload.Value) {
@@ -321,8 +313,8 @@ func (d *decoder) checkStartText(b *block) {
 
 // completeRaw adds what the deltas have sent besides text to the block's raw form.
 func (b *block) completeRaw() {
-	if len(b.serverInput) > 0 {
-		b.later.Set("input", payload.ValueOrQuote(string(b.serverInput)))
+	if b.Kind == stream.PartOther && b.SentLen() > 0 { // The input of a server's own tool.
+		b.later.Set("input", payload.ValueOrQuote(string(b.SentText())))
 	}
 	if b.later.Len() > 0 {
 		b.Raw = payload.MembersOf(b.Raw.Value()).SetAll(&b.later).JSON()

@@ -26,20 +26,19 @@ type decoder struct {
 	blocks  []*block       // those in the message, in order
 	byIndex map[int]*block // those whose index is not their place in blocks
 	startAt stream.Position
-	usage   payload.Members
 }
 
 func (d *decoder) Decode(event payload.Value) {
 	kind := event.Get("type")
-	name := string(kind.Bytes())
+	name := kind.Bytes()
 	if !kind.NonNull() && d.Event().Name != "" && !wire.IsError(event) {
-		name = d.Event().Name
+		name = []byte(d.Event().Name)
 		d.FlagRepaired(assemble.TypeMissing, event, "the payload has no type", "went by the event's name")
 	} else {
 		d.CheckEventName(kind, true)
 	}
 
-	switch name {
+	switch string(name) {
 	case "content_block_delta":
 		d.blockDelta(event)
 	case "content_block_start":
@@ -134,18 +133,18 @@ func (d *decoder) requireUsage(holder payload.Value, eventType string) {
 
 // addUsage lets each member that is not null replace the earlier one.
 func (d *decoder) addUsage(v payload.Value) {
-	if !v.NonEmpty() {
+	if v.Kind() != payload.Object || !v.NonEmpty() {
 		return
 	}
 	u := stream.Usage{CacheOutsideInput: true}
 	if d.Usage != nil {
 		u = *d.Usage
+		u.Raw = payload.Overlay(d.Usage.Raw.Value(), v)
 	}
 	for m := range v.Children() {
-		if !m.NonEmpty() && d.usage.Get(string(m.Key())) != nil {
+		if !m.NonEmpty() {
 			continue
 		}
-		d.usage.Keep(m)
 		switch string(m.Key()) {
 		case "input_tokens":
 			u.Input = wire.Count(m)
@@ -164,9 +163,6 @@ func (d *decoder) addUsage(v payload.Value) {
 
 func (d *decoder) Close() {
 	d.RequireOpening(startMissing, "message_start")
-	if d.Usage != nil {
-		d.Usage.Raw = d.usage.JSON()
-	}
 	for _, b := range d.blocks {
 		d.closeBlock(b)
 	}

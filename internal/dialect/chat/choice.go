@@ -101,10 +101,10 @@ func (d *decoder) readChoice(entry payload.Value) {
 			usage = m
 		case "logprobs":
 			c.Vendor.Add(m, assemble.AsTokens)
-			d.keptPieces = d.keptPieces || m.NonEmpty()
+			d.noteKept(m.NonEmpty())
 		default:
 			c.Vendor.Add(m, assemble.AsPieces)
-			d.keptPieces = d.keptPieces || (m.NonEmpty() && m.Kind() != payload.Object)
+			d.noteKept(m.NonEmpty() && m.Kind() != payload.Object)
 		}
 	}
 

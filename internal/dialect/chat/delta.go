@@ -45,7 +45,7 @@ func (d *decoder) readDelta(c *choice, delta payload.Value) {
 	c.AddText(stream.PartRefusal, "refusal", refusal)
 	if calls.NonEmpty() {
 		c.calls.Add(d.Reply, c.Choice, calls)
-		d.keptPieces = d.keptPieces || c.calls.irregular
+		d.changedState = d.changedState || c.calls.irregular
 	}
 	if function.NonEmpty() {
 		c.calls.addLegacy(d.Reply, c.Choice, function)
@@ -117,9 +117,9 @@ func (d *decoder) readVendorDelta(c *choice, m payload.Value) {
 		return
 	}
 	d.checkList(c, m)
-	switch name := m.Name(); name {
+	switch string(m.Key()) {
 	case "images", "executed_tools":
-		c.mediaPart(name, m).Touch(m)
+		c.mediaPart(m.Name(), m).Touch(m)
 	case "provider_specific_fields":
 		d.Mark("choices[].provider_specific_fields")
 		// LiteLLM sends each of Anthropic's citations by itself, under one name.
@@ -128,7 +128,7 @@ func (d *decoder) readVendorDelta(c *choice, m payload.Value) {
 		}
 	case "extra_content":
 		d.Mark("choices[].extra_content")
-		c.sign(name, thoughtSignature(m))
+		c.sign("extra_content", thoughtSignature(m))
 	}
 }
 

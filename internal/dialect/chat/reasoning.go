@@ -85,7 +85,9 @@ func (d *decoder) readEntries(c *choice, joined *entries, list payload.Value, co
 		if !counted && d.addReasoning(c, text, list) {
 			added = true
 		}
-		c.sign(list.Name(), entry.Get("signature").Or(entry.Get("data")))
+		if signature := entry.Get("signature").Or(entry.Get("data")); signature.NonEmpty() {
+			c.sign(list.Name(), signature)
+		}
 	}
 	return counted || added
 }

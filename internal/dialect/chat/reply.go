@@ -18,20 +18,20 @@ type decoder struct {
 
 	// routingAt is where LLMEU's block last came.
 	routingAt stream.Position
-	// keptPieces says that the current chunk added to a vendor's member, which the fast path would skip.
-	keptPieces bool
+	// changedState says that the current chunk did more than append text, so the fast path must not skip its like.
+	changedState bool
 }
 
 // A chunk is the members of one payload that must be read in a fixed order.
 type chunk struct {
 	whole, id, object, choices, usage, failure payload.Value
 	groq                                       payload.Value // where Groq puts its usage and its errors
-	padding                                    payload.Value
+	created, padding                           payload.Value
 }
 
 func (d *decoder) Decode(v payload.Value) {
 	routedBefore := d.routingAt
-	d.keptPieces = false
+	d.changedState = false
 	c := d.readMembers(v)
 	if routedBefore.Line > 0 && c.choices.NonEmpty() {
 		d.FlagAt(routingEarly, routedBefore, "the llmeu block is not on the last frame")
@@ -50,7 +50,7 @@ func (d *decoder) Decode(v payload.Value) {
 	d.readUsage(&c)
 	d.checkChunk(&c)
 	if d.mayRun(&c) {
-		d.Offer(assemble.Run{Text: onlyText(c.choices), Padding: c.padding})
+		d.offerRun(&c)
 	}
 }
 
@@ -66,6 +66,7 @@ func (d *decoder) readMembers(v payload.Value) chunk {
 		case "created":
 			d.Expect(m, payload.Number)
 			d.SetCreated(m)
+			c.created = m
 		case "model":
 			d.SetModel(m)
 		case "choices":
@@ -153,35 +154,6 @@ func (d *decoder) checkChunk(c *chunk) {
 	case !d.Terminated() && d.Event().Name != "error":
 		d.Flag(choicesMissing, c.choices, "choices is "+c.choices.Kind().String()+", not an array")
 	}
-}
-
-// mayRun reports whether the decoder keeps no state that another chunk like this one would change.
-func (d *decoder) mayRun(c *chunk) bool {
-	sawUsage := c.usage.NonEmpty() || d.usage.reports > 0
-	return !sawUsage && !d.keptPieces && d.routingAt.Line == 0
-}
-
-// onlyText returns the string that is all that a chunk's choices add, if there is one.
-func onlyText(choices payload.Value) payload.Value {
-	choice := choices.First()
-	if choices.Len() != 1 || choice.Get("message").Exists() || choice.Get("usage").NonEmpty() {
-		return payload.Value{}
-	}
-	var text payload.Value
-	for m := range choice.Get("delta").Children() {
-		switch name := string(m.Key()); {
-		case !m.NonEmpty() || name == "role":
-		case text.Exists():
-			return payload.Value{}
-		case name == "content" || name == "reasoning_content" || name == "reasoning":
-			text = m
-		case name == "tool_calls" && m.Len() == 1 && !m.First().Dig("function.name").NonEmpty():
-			text = m.First().Dig("function.arguments")
-		default:
-			return payload.Value{}
-		}
-	}
-	return text
 }
 
 func (d *decoder) Close() {

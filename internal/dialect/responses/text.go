@@ -181,7 +181,18 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 	} else {
 		t.part.Append(delta)
 	}
-	d.Choice(0).Vendor.Add(event.Get("logprobs"), assemble.AsTokens)
+	logprobs := event.Get("logprobs")
+	d.Choice(0).Vendor.Add(logprobs, assemble.AsTokens)
+
+	// What an event lacks is counted here and not in a finding, so the fast path would miss it.
+	if len(d.lacking) == 0 && (d.Lean() || !logprobs.NonEmpty()) {
+		d.Offer(assemble.Run{
+			Text:    delta,
+			Free:    [3]payload.Value{event.Get("obfuscation")},
+			Counter: event.Get("sequence_number"),
+			Due:     &d.sequence,
+		})
+	}
 }
 
 // checkOpening holds the first delta against text that the part was announced with. The SDKs append the one to the other.
