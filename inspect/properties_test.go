@@ -119,7 +119,11 @@ func TestACompletionReadsBackAsTheSameMessage(t *testing.T) {
 			continue
 		}
 		for _, s := range read(t, streamtest.Sample(t, sample.Name)) {
-			if whole := readOne(t, string(dialect.Completion(s))); s.Complete && (said(whole) != said(s) || whole.Dialect != s.Dialect) {
+			if !s.Complete || dialect.Named(s.Dialect).Application {
+				continue // An application's protocol has no reply that is not streamed.
+			}
+			whole := readOne(t, string(dialect.Completion(s)))
+			if said(whole) != said(s) || whole.Dialect != s.Dialect {
 				t.Errorf("%s:\nstreamed: %s\nwhole:    %s", sample.Name, said(s), said(whole))
 			}
 		}

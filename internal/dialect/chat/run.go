@@ -36,7 +36,6 @@ func (d *decoder) offerRun(c *chunk) {
 	if d.Created != nil { // Only the first is kept.
 		run.Free[2] = c.created
 	}
-	// The details are a copy only beside plain reasoning. Beside anything else they would add a second delta.
 	d.Offer(run)
 }
 

@@ -58,21 +58,9 @@ func cause(s *stream.Stream) string {
 		return s.Cause.Message + " (" + words.Place(s.Cause.Position) + ")"
 	case s.Status == stream.StatusUnknown && s.Dialect != stream.SSE && s.Events > 0:
 		return "this input cannot show whether the stream reached its end"
-	case s.Status == stream.StatusIncomplete:
-		return firstError(s)
 	default:
 		return ""
 	}
-}
-
-// firstError stands in for the cause where a stream reached its end but lost something on the way.
-func firstError(s *stream.Stream) string {
-	for _, f := range s.Findings {
-		if f.Severity == stream.SeverityError {
-			return f.Message + " (" + words.Place(f.Position) + ")"
-		}
-	}
-	return ""
 }
 
 func repairs(s *stream.Stream) string {
