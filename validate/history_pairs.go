@@ -76,22 +76,27 @@ type pairing struct {
 	overdue     callSet           // those whose place has passed
 	answered    map[string]string // the path of the result that answers each id
 	unmatched   []*stream.Part
+	calledFor   []*stream.Part        // the calls of the previous turn's reply
 	newResults  map[*stream.Part]bool // made when first needed
 }
 
 func (h *historyReview) checkPairs() {
 	p := pairing{historyReview: h, idsOptional: h.callIDsOptional(), answered: map[string]string{}}
-	p.addStoredCalls()
+	reply := []stream.Message{{Parts: h.streamed}}
+	p.calledFor = p.withKind(reply, stream.PartCall)
+	p.addStoredCalls(p.withKind(reply, stream.PartResult))
 	for i := range h.messages {
 		message := &h.messages[i]
 		if i > 0 && p.endsPlaceOfResults(h.messages[i-1], *message) {
 			p.interrupt(message)
 		}
 		for j := range message.Parts {
-			switch part := &message.Parts[j]; {
-			case part.Kind == stream.PartResult:
+			part := &message.Parts[j]
+			kind := h.format.KindOf(part)
+			switch {
+			case kind == stream.PartResult:
 				p.match(part)
-			case part.Kind == stream.PartCall:
+			case kind == stream.PartCall:
 				p.due.add(&openCall{Part: part})
 			case message.Role == stream.RoleUser && h.format.Results == request.FirstInNextTurn:
 				p.interrupt(&stream.Message{Role: message.Role, Path: part.Path})
@@ -102,17 +107,31 @@ func (h *historyReview) checkPairs() {
 	p.report()
 }
 
-// addStoredCalls adds the calls of the stored reply that the request continues, unless it repeats them.
-func (p *pairing) addStoredCalls() {
+// withKind is [partsOf] with the calls and results of built-in tools.
+func (p *pairing) withKind(messages []stream.Message, kind stream.PartKind) []*stream.Part {
+	var parts []*stream.Part
+	for _, message := range messages {
+		for i := range message.Parts {
+			if p.format.KindOf(&message.Parts[i]) == kind {
+				parts = append(parts, &message.Parts[i])
+			}
+		}
+	}
+	return parts
+}
+
+// addStoredCalls adds the calls of the stored reply that the request continues, unless it repeats them,
+// or the server ran them and that reply has their results.
+func (p *pairing) addStoredCalls(storedResults []*stream.Part) {
 	if p.request.PreviousID == "" { // other requests can add to a stored conversation, but not to a reply
 		return
 	}
-	repeated := map[string]bool{}
-	for _, call := range partsOf(p.messages, stream.PartCall) {
-		repeated[call.CallID] = true
+	settled := map[string]bool{}
+	for _, part := range append(p.withKind(p.messages, stream.PartCall), storedResults...) {
+		settled[part.CallID] = true
 	}
-	for _, call := range p.streamedByKind[stream.PartCall] {
-		if !repeated[call.CallID] {
+	for _, call := range p.calledFor {
+		if !settled[call.CallID] {
 			p.due.add(&openCall{Part: call})
 		}
 	}
@@ -175,9 +194,13 @@ func resultWord(result *stream.Part) string {
 }
 
 func (p *pairing) report() {
+	// The server may have run a built-in tool itself, and then a reference can stand for its output.
+	mayReferToOutput := hasReference(p.messages)
 	var missing []*stream.Part
 	for _, call := range p.overdue.all {
-		if !call.answered {
+		isBuiltIn := call.Kind != stream.PartCall
+		mayBeAnswered := call.answered || (isBuiltIn && mayReferToOutput)
+		if !mayBeAnswered {
 			missing = append(missing, call.Part)
 		}
 	}
@@ -217,7 +240,7 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 	if result.CallID == "" && !p.idsOptional {
 		found.message = fmt.Sprintf("%s is a %s with no id of a call", result.Path, resultWord(result))
 	}
-	streamed := p.streamedByKind[stream.PartCall]
+	streamed := p.calledFor
 	same := slices.IndexFunc(streamed, func(call *stream.Part) bool {
 		return call.CallID == result.CallID && (call.CallID != "" || call.Name == result.Name)
 	})
@@ -255,7 +278,7 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 func (p *pairing) isNew(result *stream.Part) bool {
 	if p.newResults == nil {
 		p.newResults = map[*stream.Part]bool{}
-		for _, each := range partsOf(p.messages[p.replyStart:], stream.PartResult) {
+		for _, each := range p.withKind(p.messages[p.replyStart:], stream.PartResult) {
 			p.newResults[each] = true
 		}
 	}

@@ -223,7 +223,7 @@ func (h *historyReview) checkSignedCalls() {
 		case streamed != h.streamedByKind[stream.PartCall][0]:
 			found.message += fmt.Sprintf("; turn %d streamed it after another call, so send the two in one message, "+
 				"in that order", h.previous.Number)
-		case h.answer == accepted: // there was none to send
+		case h.answer != rejected: // there was none to send
 			continue
 		}
 		h.raise(found)

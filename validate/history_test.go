@@ -443,3 +443,67 @@ func FuzzHistory(f *testing.F) {
 		}
 	})
 }
+
+func TestBuiltInCallsArePairedWithTheirOutputs(t *testing.T) {
+	const (
+		whole  = `{"model":"m","input":[` + question + `,`
+		stored = `{"model":"m","previous_response_id":"resp_1","input":[`
+	)
+	reply := func(items string) string {
+		return `{"id":"resp_1","object":"response","status":"completed","output":[` + items + `]}`
+	}
+	for _, tool := range []string{"computer", "shell", "local_shell", "apply_patch", "custom_tool"} {
+		call := `{"type":"` + tool + `_call","id":"item_11111111","call_id":"call_aaaa","name":"f","input":"x"}`
+		output := `{"type":"` + tool + `_call_output","call_id":"call_aaaa","output":"x"}`
+		stray := strings.Replace(output, "call_aaaa", "call_bbbb", 1)
+		cases := []struct{ streamed, sent, want string }{
+			{call, whole + call + "," + output, ""},
+			{call, stored + output, ""},
+			{call, whole + call + "," + question, "result-missing error"},
+			{call, stored + question, "result-missing error"},
+			{call, whole + call + "," + stray, "result-unmatched error"},
+			{call, stored + stray, "result-unmatched error"},
+			{call, whole + output, "result-unmatched error"},
+		}
+		if tool == "shell" { // the server can run it too
+			reference := `{"type":"item_reference","id":"item_22222222"}`
+			cases = append(cases, []struct{ streamed, sent, want string }{
+				{call + "," + output, stored + question, ""},
+				{call + "," + output, whole + call + "," + reference + "," + question, ""},
+			}...)
+		}
+		for _, c := range cases {
+			turns := turnsOf(t,
+				captured(t, responses, `{"model":"m","input":[`+question+`]}`, reply(c.streamed)),
+				captured(t, responses, c.sent+"]}", `{"error":{"message":"No."}}`))
+			got, messages := gravity(turns[1].Findings)
+			if got != c.want {
+				t.Errorf("%s: got %q, want %q\n%s", c.sent, got, c.want, messages)
+			}
+		}
+	}
+}
+
+func TestBedrockDemands(t *testing.T) {
+	const bedrock = "https://bedrock-runtime.us-east-1.amazonaws.com/model/m/converse"
+	step := func(id string) string {
+		return `,{"role":"assistant","content":[{"toolUse":{"toolUseId":"` + id + `","name":"f","input":{}}}]}` +
+			`,{"role":"user","content":[{"toolResult":{"toolUseId":"` + id + `","content":[{"text":"x"}]}}]}`
+	}
+	const user = `{"role":"user","content":[{"text":"Weather?"}]}`
+	wantByHistory := map[string]string{
+		step("a:0") + step("a:0"):                               "",
+		step(strings.Repeat("a", 64)):                           "",
+		step(strings.Repeat("a", 65)):                           "call-id error",
+		`,{"role":"assistant","content":[]},` + user:            "empty error",
+		`,{"role":"assistant","content":[{"text":""}]},` + user: "empty error",
+	}
+	for history, want := range wantByHistory {
+		request := `{"toolConfig":{"tools":[{"toolSpec":{"name":"f"}}]},"messages":[` + user + history + `]}`
+		turns := turnsOf(t, captured(t, bedrock, request, `{"error":{"message":"No."}}`))
+		got, messages := gravity(turns[0].Findings)
+		if got != want {
+			t.Errorf("%s: got %q, want %q\n%s", history, got, want, messages)
+		}
+	}
+}

@@ -60,11 +60,9 @@ var (
 		Maker:        "Anthropic",
 		PlainCallIDs: true, UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true, SignedReasoning: true,
 	}
-	bedrockDemands = Demands{
-		Maker: "Bedrock", LongestCallID: 64,
-		UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true,
-	}
-	geminiDemands = Demands{
+	// The length is that of toolUseId in AWS's API reference, whose pages differ on its characters.
+	bedrockDemands = Demands{Maker: "Bedrock", LongestCallID: 64, NoEmptyMessage: true, NoEmptyText: true}
+	geminiDemands  = Demands{
 		Maker: "Gemini", Models: []string{"gemini-"},
 		SignedCallsFrom:   []string{"gemini-3"},
 		StandInSignatures: []string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"},

@@ -48,6 +48,18 @@ type Format struct {
 	Results ResultPlace
 	// ObjectArguments says that a call's arguments are a JSON object, where other dialects have a string.
 	ObjectArguments bool
+	// BuiltIns gives, by their types, the calls and results of the tools that the provider defines and the client runs.
+	BuiltIns map[string]stream.PartKind
+}
+
+// KindOf returns a part's kind, counting a built-in tool's call as a call and its output as a result.
+// One with no id of a call was run by the server, and needs no answer.
+func (f *Format) KindOf(part *stream.Part) stream.PartKind {
+	kind, isBuiltIn := f.BuiltIns[part.Type]
+	if isBuiltIn && part.CallID != "" {
+		return kind
+	}
+	return part.Kind
 }
 
 // A Flaw is a fault in a request's history that the neutral form does not show.

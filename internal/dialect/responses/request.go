@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
@@ -22,6 +23,13 @@ var requests = &request.Format{
 	DefinedBy:  "openai-responses",
 	Flaws:      historyFlaws,
 	Results:    request.AnywhereLater,
+	BuiltIns: map[string]stream.PartKind{
+		"computer_call": stream.PartCall, "computer_call_output": stream.PartResult,
+		"shell_call": stream.PartCall, "shell_call_output": stream.PartResult,
+		"local_shell_call": stream.PartCall, "local_shell_call_output": stream.PartResult,
+		"apply_patch_call": stream.PartCall, "apply_patch_call_output": stream.PartResult,
+		"tool_search_call": stream.PartCall, "tool_search_output": stream.PartResult,
+	},
 }
 
 // isRequest takes care to leave out embeddings and speech, which also have a model and an input.
@@ -123,6 +131,9 @@ func readInputItem(item payload.Value, path string) stream.Message {
 		message.Role = stream.RoleTool
 		part.Kind = stream.PartResult
 		part.Text = request.JoinText(item.Get("output"))
+	case part.Type == "local_shell_call_output":
+		message.Role = stream.RoleTool
+		part.CallID = cmp.Or(part.CallID, part.ID) // the SDKs' type for it has only an id
 	case strings.HasSuffix(part.Type, "_output"), part.Type == "mcp_approval_response":
 		message.Role = stream.RoleTool
 	}
