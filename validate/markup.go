@@ -145,6 +145,9 @@ func firstMarks(text []byte) (first [markKinds]mark) {
 			if found.kind == noMark || first[found.kind].kind != noMark || isQuoted(text, at, at+len(found.text)) {
 				continue
 			}
+			if found.kind == stopMark && isInSentence(text, at, at+len(found.text)) {
+				continue
+			}
 			if found.ordinary {
 				isFirst := !judged[found.text]
 				judged[found.text] = true

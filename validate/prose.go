@@ -3,6 +3,8 @@ package validate
 import (
 	"bytes"
 	"iter"
+	"unicode"
+	"unicode/utf8"
 )
 
 // An answer that talks about markup or broken text puts it in code or in quotes. These tell that from the real thing.
@@ -68,4 +70,21 @@ func isCited(text []byte, start, end int) bool {
 		}
 	}
 	return true
+}
+
+// isInSentence reports whether text[start:end] stands as a word in a sentence that goes on after it.
+// A token that has leaked comes where the model had finished.
+func isInSentence(text []byte, start, end int) bool {
+	const emphasis = "*_"
+	before, followsSpace := bytes.CutSuffix(bytes.TrimRight(text[:start], emphasis), []byte(" "))
+	last, _ := utf8.DecodeLastRune(before)
+	if !followsSpace || !unicode.IsLetter(last) {
+		return false
+	}
+	after, precedesSpace := bytes.CutPrefix(bytes.TrimLeft(text[end:], emphasis), []byte(" "))
+	next, _ := utf8.DecodeRune(after)
+	if precedesSpace {
+		return unicode.IsLower(next)
+	}
+	return next == '.' || next == ','
 }
