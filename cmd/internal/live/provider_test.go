@@ -1,0 +1,29 @@
+package live
+
+import (
+	"testing"
+
+	"github.com/ssescope/ssescope/internal/provider"
+)
+
+// Anthropic's SDKs for Python and TypeScript send each key that is set, in a header of its own.
+func TestAnthropicKeysAreSentAsItsSDKsSendThem(t *testing.T) {
+	t.Setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
+	anthropic, _ := provider.Named("anthropic")
+	cases := []struct{ key, token, authorization string }{
+		{"first", "", ""},
+		{"", "second", "Bearer second"},
+		{"first", "second", "Bearer second"},
+	}
+	for _, c := range cases {
+		t.Setenv("ANTHROPIC_API_KEY", c.key)
+		t.Setenv("ANTHROPIC_AUTH_TOKEN", c.token)
+		r, err := Template{Prompt: "Hi"}.ToProvider(anthropic, "m")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.Header.Get("X-Api-Key") != c.key || r.Header.Get("Authorization") != c.authorization {
+			t.Errorf("%v gives %v", c, r.Header)
+		}
+	}
+}
