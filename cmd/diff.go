@@ -85,6 +85,10 @@ func (d *diffCommand) formats() formats[func(*run) diffview.Writer] {
 	}
 }
 
+// onePairGrowth is by how many percent the heap may grow between collections, until an input shows a second stream.
+// All of a single pair stays in memory to the end, so letting the heap double would only raise the peak.
+const onePairGrowth = 30
+
 func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 	tooFew := usageError{errors.New("diff needs two inputs or more; write - for stdin")}
 	if len(arguments) < 2 {
@@ -101,6 +105,7 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 		return tooFew
 	}
 
+	usualGrowth := debug.SetGCPercent(onePairGrowth)
 	sides, wait := readSides(r)
 	var inputs []diffview.Input
 	var streams []*pairing.Input
@@ -113,6 +118,9 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 		}
 		inputs = append(inputs, diffview.Input{Letter: diffview.Letter(i), Name: name})
 		streams = append(streams, in)
+	}
+	if slices.ContainsFunc(streams, (*pairing.Input).HasSeveral) {
+		debug.SetGCPercent(usualGrowth)
 	}
 	differs, err := d.compare(inputs, streams, d.formats().chosen(&d.output)(r))
 	wait()
@@ -189,10 +197,6 @@ func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input,
 		return survey.Differs(d.options), w.Survey(survey)
 	}
 
-	if !hasSeveral {
-		// One pair stays in memory to the end, so letting the heap double between collections only raises the peak.
-		debug.SetGCPercent(40)
-	}
 	differs := false
 	comparisons := func(yield func(diffview.Comparison) bool) {
 		for group := range pairing.Groups(streams) {

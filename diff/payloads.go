@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
 )
 
 // Which payloads will be shown is not known until both streams have ended, and a pipe cannot be read again. So all are
@@ -17,10 +17,29 @@ const blockBytes = 256 << 10
 type payloadStore struct {
 	open *block // the block that is being filled
 	tail []byte // its bytes so far
+	room *workspace
 
 	mutex  sync.Mutex
 	cached *block // the block that was read last, since chunks are mostly read in order
 	plain  []byte // its bytes
+}
+
+// A workspace holds the buffers that the stores of one input use in turn, so that each stream need not make its own.
+type workspace struct {
+	spareTail []byte
+	encoded   []byte
+}
+
+func (w *workspace) newStore() *payloadStore {
+	s := &payloadStore{tail: w.spareTail, room: w}
+	w.spareTail = nil
+	return s
+}
+
+// compress returns a slice of exactly the size needed, as Encode wants room for the worst case.
+func (w *workspace) compress(plain []byte) []byte {
+	w.encoded = s2.Encode(w.encoded[:cap(w.encoded)], plain)
+	return bytes.Clone(w.encoded)
 }
 
 type block struct {
@@ -50,8 +69,7 @@ func (s *payloadStore) add(name, payload string) storedEvent {
 }
 
 func (s *payloadStore) compressTail() {
-	// Encode allocates for the worst case, so only a copy is kept.
-	s.open.compressed = bytes.Clone(snappy.Encode(nil, s.tail))
+	s.open.compressed = s.room.compress(s.tail)
 	s.open = nil
 	s.tail = s.tail[:0]
 }
@@ -61,7 +79,9 @@ func (s *payloadStore) close() {
 	if s.open != nil {
 		s.compressTail()
 	}
+	s.room.spareTail = s.tail
 	s.tail = nil
+	s.room = nil
 }
 
 // bytes returns the name and the payload as they are stored. The caller must not change them.
@@ -73,7 +93,7 @@ func (e storedEvent) bytes() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.cached != e.block {
-		plain, err := snappy.Decode(nil, e.block.compressed)
+		plain, err := s2.Decode(nil, e.block.compressed)
 		if err != nil {
 			panic("diff: a block that was just compressed is corrupt: " + err.Error())
 		}

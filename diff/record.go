@@ -39,6 +39,7 @@ type recorder struct {
 	checker *validate.Checker
 	open    map[*stream.Stream]*recording
 	layouts layoutCache
+	room    workspace
 }
 
 // A recording is a track whose stream is still open.
@@ -53,7 +54,7 @@ func (r *recorder) recordingOf(s *stream.Stream) *recording {
 	if r.open[s] == nil {
 		r.open[s] = &recording{
 			track:    &Track{Stream: s},
-			payloads: new(payloadStore),
+			payloads: r.room.newStore(),
 			texts:    map[textKey]*growingText{},
 			calls:    map[callKey]*stream.Call{},
 		}

@@ -87,7 +87,7 @@ func (c Comparison) pairBlocks(s side, o Options) []view.Block {
 	isMeaning := s.result.View == diff.ViewMeaning
 	if isMeaning {
 		blocks = append(blocks, view.Gap{}, messageTable(pair, o))
-	} else {
+	} else if o.Page {
 		blocks = append(blocks, view.PageOnly{messageTable(pair, o)})
 	}
 	hasRowsToShow := !isMeaning && s.result.Verdict != diff.Identical

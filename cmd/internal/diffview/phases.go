@@ -13,6 +13,7 @@ const maxPhases = 12
 // A phase is a run of chunks of one kind.
 type phase struct {
 	name   string
+	start  int // where its chunks begin among the track's
 	chunks []*diff.Chunk
 	empty  int // how many of the chunks only lie between the others, and add nothing
 }
@@ -22,20 +23,19 @@ const emptyPhase = "no output"
 // phasesOf returns the runs of a track. Empty chunks inside a run, such as pings, do not end it.
 func phasesOf(t *diff.Track) []phase {
 	var phases []phase
-	for _, chunk := range t.Chunks {
+	for i, chunk := range t.Chunks {
 		name := phaseName(chunk)
 		n := len(phases)
 		resumes := n >= 2 && phases[n-1].name == emptyPhase && phases[n-2].name == name
 		switch {
 		case resumes:
-			phases[n-2].chunks = append(phases[n-2].chunks, phases[n-1].chunks...)
 			phases[n-2].empty += len(phases[n-1].chunks)
 			phases = phases[:n-1]
 		case n == 0 || phases[n-1].name != name:
-			phases = append(phases, phase{name: name})
+			phases = append(phases, phase{name: name, start: i})
 		}
 		last := &phases[len(phases)-1]
-		last.chunks = append(last.chunks, chunk)
+		last.chunks = t.Chunks[last.start : i+1]
 	}
 	return phases
 }

@@ -116,7 +116,11 @@ func (v *Events) release() {
 		if isUncertain && !v.Live && len(v.held) < mostHeld {
 			return
 		}
-		v.held = v.held[1:]
+		if len(v.held) == 1 {
+			v.held = v.held[:0] // keeps the room for the next
+		} else {
+			v.held = v.held[1:]
+		}
 		switch {
 		case first.Event == nil:
 			v.writeEnd(first.stream)

@@ -24,6 +24,9 @@ func isControl(r rune) bool {
 
 // escape spells out each control character but those to keep. Invalid bytes become U+FFFD.
 func escape(text, keep string, spell func(rune) string) string {
+	if isPrintableASCII(text) {
+		return text
+	}
 	needsSpelling := func(r rune) bool { return isControl(r) && !strings.ContainsRune(keep, r) }
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsSpelling) {
 		return text
@@ -37,6 +40,15 @@ func escape(text, keep string, spell func(rune) string) string {
 		}
 	}
 	return safe.String()
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func asGo(r rune) string { return strings.Trim(fmt.Sprintf("%+q", r), "'") }

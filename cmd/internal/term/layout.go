@@ -11,7 +11,12 @@ import (
 const mostBytesInColumn = 32
 
 // Width returns the columns that unstyled text takes.
-func Width(text string) int { return runewidth.StringWidth(text) }
+func Width(text string) int {
+	if isPrintableASCII(text) {
+		return len(text)
+	}
+	return runewidth.StringWidth(text)
+}
 
 // Fit shortens unstyled text to a width, and marks the cut.
 func Fit(text string, width int) string {

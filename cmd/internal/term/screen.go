@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 
 	"github.com/fatih/color"
 	"github.com/tidwall/pretty"
@@ -119,7 +120,7 @@ func Count(n int, noun string) string {
 // Number writes an integer with commas.
 func Number(n int) string {
 	if n < 1000 {
-		return fmt.Sprint(n)
+		return strconv.Itoa(n)
 	}
 	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
 }

@@ -98,13 +98,14 @@ func Concat(texts ...Text) Text { return slices.Concat(texts...) }
 func Join(separator string, texts ...Text) Text {
 	var joined Text
 	for _, text := range texts {
-		if text.IsEmpty() {
-			continue
-		}
-		if len(joined) > 0 {
+		switch {
+		case text.IsEmpty():
+		case joined == nil:
+			joined = slices.Clip(text) // which is copied only if another follows
+		default:
 			joined = append(joined, Span{Text: separator, Multiline: true})
+			joined = append(joined, text...)
 		}
-		joined = append(joined, text...)
 	}
 	return joined
 }
