@@ -28,8 +28,6 @@ type run struct {
 
 	// keepsRefusals makes a file that records only an HTTP error a stream, not an input that cannot be read.
 	keepsRefusals bool
-	// keepsMissing does the same for a file that records only a request which got no stream.
-	keepsMissing bool
 	// numbersEachInput counts the streams of each input from 1, not on through the run. No input then waits
 	// for another.
 	numbersEachInput bool
@@ -165,7 +163,6 @@ func (r *run) visitor(observer stream.Observer, bar *progress, streams *int) sou
 	v := source.Visitor{
 		Observer:            observer,
 		KeepRecordedRefusal: r.keepsRefusals,
-		KeepMissing:         r.keepsMissing,
 		Progress:            bar.add,
 	}
 	v.Stream = func(s *stream.Stream) {

@@ -19,6 +19,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -32,7 +33,7 @@ type shrinkCommand struct {
 func newShrink() *cobra.Command {
 	var s shrinkCommand
 	c := &cobra.Command{
-		Use:   "shrink [INPUT] [--rule ID]",
+		Use:   "shrink [INPUT...]",
 		Short: "Make a small bug report, with nothing private in it",
 		Long: `Write the fewest events, and the least request, that still show a finding: by
 default the gravest. Prompts, answers, names, ids, headers and hosts become
@@ -101,7 +102,6 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 		return err
 	}
 	r.keepsRefusals = true
-	r.keepsMissing = true
 	observer := collector.Observer()
 	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
 		return job{keepWire: true, Observer: stream.Observer{
@@ -120,6 +120,11 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	}
 
 	name, isFound := collector.Source()
+	wantsMissing := rule == nil || rule == nostream.Rule
+	if missing := collector.Missing(); !isFound && missing != "" && wantsMissing {
+		return fmt.Errorf("%s holds no stream, so there is nothing to shrink\n"+
+			"validate says what it holds instead; report that", missing)
+	}
 	if !isFound {
 		complain(s.whyNothing(collector.Seen()))
 		return exitFault
@@ -128,7 +133,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	options := shrink.Options{KeepText: s.keepText, Pasteable: writer.isPasted, File: rereader(r, name)}
 	result, err := collector.Shrink(r.ctx, options)
 	if errors.Is(err, shrink.ErrNotShown) {
-		return fmt.Errorf("%w; it may rest on a flag such as --dialect, or on how a pipe's input was saved", err)
+		return fmt.Errorf("%w\nleave out flags such as --dialect, and give a file in place of a pipe", err)
 	}
 	if err != nil {
 		return err
@@ -167,7 +172,7 @@ func (s *shrinkCommand) whyNothing(seen []*stream.Rule) string {
 	for i, rule := range seen {
 		ids[i] = rule.ID
 	}
-	return reason + "\n--rule can choose " + strings.Join(ids, ", ")
+	return reason + "\nthe input has other findings, so --rule can choose " + strings.Join(ids, ", ")
 }
 
 // rereader returns a function that reads an input again, or nil if it cannot be.

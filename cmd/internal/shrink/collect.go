@@ -1,10 +1,12 @@
 package shrink
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ssescope/ssescope/cmd/internal/wirebody"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -18,6 +20,7 @@ type Collector struct {
 	open          map[*stream.Stream][]wirebody.Event
 	conversations map[int][]exchange
 	seen          []*stream.Rule
+	missing       string
 
 	target *target
 }
@@ -60,6 +63,10 @@ func (c *Collector) Observer() stream.Observer {
 func (c *Collector) add(s *stream.Stream) {
 	events := c.open[s]
 	delete(c.open, s)
+	if nostream.Is(s) { // It has no event to keep, and alone it would not be read as a stream.
+		c.missing = cmp.Or(c.missing, s.Source)
+		return
+	}
 	turn := c.history.Check(s)
 
 	best := c.target
@@ -102,6 +109,10 @@ func (c *Collector) Source() (string, bool) {
 	}
 	return c.target.source, true
 }
+
+// Missing returns the name of the first capture that should hold a stream and holds none, or "".
+// That finding cannot be shrunk.
+func (c *Collector) Missing() string { return c.missing }
 
 // Seen lists the rules of all the findings.
 func (c *Collector) Seen() []*stream.Rule { return c.seen }

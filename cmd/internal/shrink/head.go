@@ -74,10 +74,10 @@ func isPublicURL(e exchange) bool {
 	return e.url == endpointAt(localBase, e) || (base != "" && e.url == endpointAt(base, e))
 }
 
-func isPublicHeader(name string) bool {
+func isPublicHeader(name, value string) bool {
 	switch name {
 	case "content-type", "content-encoding", "cache-control", "transfer-encoding":
-		return true
+		return isProtocolName(value)
 	}
 	return false
 }

@@ -44,7 +44,7 @@ type scanner struct {
 type container struct {
 	isObject bool
 	member   string // the current one of an object; for an array, the one that holds it
-	isData   bool   // it is the user's own JSON, whose names are private too
+	isData   bool   // it is the user's or a vendor's own JSON, whose names are private too
 }
 
 func (s *scanner) inner() container {
@@ -82,7 +82,8 @@ func isDelimiter(c byte) bool { return strings.IndexByte("\"{}[],:\r\n", c) >= 0
 func (s *scanner) skipFieldName() bool {
 	rest := s.text[s.at:]
 	if value, isEvent := bytes.CutPrefix(rest, []byte("event:")); isEvent {
-		if end := bytes.IndexAny(value, "\r\n"); end >= 0 && isProtocolWord(string(bytes.TrimSpace(value[:end]))) {
+		end := bytes.IndexAny(value, "\r\n")
+		if end >= 0 && isProtocolName(string(value[:end])) {
 			s.at += len("event:") + end
 			return true
 		}
@@ -114,12 +115,12 @@ func (s *scanner) string() {
 	if isName {
 		member := string(s.text[start:end])
 		s.open[len(s.open)-1].member = member
-		if inner.isData || !isIdentifier(member) {
+		if inner.isData || !isProtocolName(member) {
 			s.spans = append(s.spans, span{start: start, end: end, kind: name})
 		}
 		return
 	}
-	isStructure := !inner.isData && holdsProtocolWord(inner.member) && isProtocolWord(string(s.text[start:end]))
+	isStructure := !inner.isData && holdsLabel(inner.member) && isProtocolName(string(s.text[start:end]))
 	if !isStructure {
 		s.add(start, end, quoted)
 	}
@@ -145,7 +146,7 @@ func (s *scanner) add(start, end int, kind spanKind) {
 	found := span{start: start, end: end, kind: kind}
 	// A name in the user's own JSON is private, so it cannot say where something is.
 	for _, c := range slices.Backward(s.open) {
-		if !c.isData && isIdentifier(c.member) {
+		if !c.isData && c.member != "" && isProtocolName(c.member) {
 			found.member = c.member
 			break
 		}
@@ -156,7 +157,7 @@ func (s *scanner) add(start, end int, kind spanKind) {
 // isCount reports whether a number is part of the structure. Numbers in arrays are not, as token ids spell the text.
 func (s *scanner) isCount(text []byte) bool {
 	inner := s.inner()
-	if !inner.isObject || inner.isData {
+	if !inner.isObject || inner.isData || !isProtocolName(inner.member) {
 		return false
 	}
 	lastWord := inner.member[max(strings.LastIndexAny(inner.member, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"), 0):]
@@ -165,13 +166,15 @@ func (s *scanner) isCount(text []byte) bool {
 		return true
 	}
 	switch inner.member {
-	case "sequence_number", "status", "code", "temperature", "top_p":
+	case "sequence_number", "temperature", "top_p":
 		return true
+	case "status", "code":
+		return len(text) <= len("500")
 	}
 	return len(text) == 1
 }
 
-// opensData reports whether the container that begins here holds the user's own JSON.
+// opensData reports whether the container that begins here holds the user's or a vendor's own JSON.
 func (s *scanner) opensData(isObject bool) bool {
 	inner := s.inner()
 	isTopMember := len(s.open) == 1
@@ -189,35 +192,14 @@ func (s *scanner) opensData(isObject bool) bool {
 	case "response":
 		return inner.isData || (isObject && !isTopMember)
 	}
-	return inner.isData
+	return inner.isData || !isProtocolName(inner.member)
 }
 
-// isIdentifier reports whether a member's name is written as protocols write theirs.
-func isIdentifier(member string) bool {
-	const longest = 48
-	member = strings.TrimPrefix(member, "$")
-	if member == "" || len(member) > longest || member[0] < 'a' || member[0] > 'z' {
-		return false
-	}
-	return !strings.ContainsFunc(member, func(r rune) bool { return !isAlphanumeric(r) && r != '_' })
-}
-
-// holdsProtocolWord reports whether the values of a member come from a list that a protocol fixes.
-func holdsProtocolWord(member string) bool {
+// holdsLabel reports whether the values of a member come from a list that a protocol fixes.
+func holdsLabel(member string) bool {
 	switch member {
 	case "type", "role", "object", "status", "op", "mode", "effort", "tool_choice", "reason", "format", "result_format":
 		return true
 	}
 	return strings.HasSuffix(member, "_reason") || strings.HasSuffix(member, "Reason")
-}
-
-// isProtocolWord reports whether a value is written as tool_calls, response.created and STOP are.
-func isProtocolWord(value string) bool {
-	const longest = 64
-	isOneCase := value == strings.ToLower(value) || value == strings.ToUpper(value)
-	if !isOneCase || len(value) > longest || (value != "" && isDigit(rune(value[0]))) {
-		return false
-	}
-	isOther := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) }
-	return !strings.ContainsFunc(value, isOther)
 }

@@ -147,7 +147,7 @@ func (e *exchange) changeHead(change func([]byte) []byte) {
 	e.request = change(e.request)
 	e.header = maps.Clone(e.header)
 	for _, name := range slices.Sorted(maps.Keys(e.header)) {
-		if !isPublicHeader(name) {
+		if !isPublicHeader(name, e.header[name]) {
 			e.header[name] = string(change([]byte(e.header[name])))
 		}
 	}
