@@ -32,6 +32,12 @@ func DisplayOf(file *os.File, mode string) Display {
 		if err == nil && width > 0 {
 			d.Width = max(width, narrowest)
 		}
+		return d
+	}
+	// As with ls and man, the variable gives a width to a pipe.
+	width, err := strconv.Atoi(os.Getenv("COLUMNS"))
+	if err == nil && width > 0 {
+		d.Width = max(width, narrowest)
 	}
 	return d
 }
