@@ -38,7 +38,8 @@ its errors, and its request. Ids, times, padding and chunk boundaries do not
 count, unless --exact is given.
 
 Inputs with many streams are compared pair by pair. If few of their streams
-pair, you get one table of each input's habits instead.
+pair, you get one table of each input's habits instead: how its server forms a
+stream, such as where it puts the usage.
 
 ` + aboutInputs + `
 

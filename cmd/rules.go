@@ -22,7 +22,8 @@ func newRules() *cobra.Command {
 		Use:   "rules [ID]",
 		Short: "List the rules, or explain one",
 		Long: `List the rules that validate checks, family by family. Given a rule's id,
-explain it, with a failing and a fixed example. A pattern lists those it matches.`,
+explain it, with a failing and a fixed example. Given a pattern, list the rules
+that it matches.`,
 		Example: `  ssescope rules
   ssescope rules 'usage-*'
   ssescope rules tool-index-reused`,

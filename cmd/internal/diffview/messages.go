@@ -81,13 +81,12 @@ func messageTable(sides []side, o Options) view.Table {
 	}
 
 	t.add("usage", 0, func(column int) view.Text { return view.Words(words.Usage(sides[column].track.Usage)) })
-	t.add("status", 0, func(column int) view.Text {
-		status := describe.Status(sides[column].track.Stream)
-		if status.Tone == view.Good {
-			return nil
-		}
-		return status.Text.In(status.Tone)
-	})
+	if slices.ContainsFunc(sides, func(s side) bool { return describe.Status(s.track.Stream).Tone != view.Good }) {
+		t.add("status", 0, func(column int) view.Text {
+			status := describe.Status(sides[column].track.Stream)
+			return status.Text.In(status.Tone)
+		})
+	}
 	return t.Table
 }
 

@@ -76,11 +76,10 @@ func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.V
 	}
 
 	if !showsHabits(first.track) || !showsHabits(s.track) {
-		const reason = "Only streams of a known dialect show their habits, so those were not compared."
 		if o.Shape && s.result.Verdict != diff.Different {
-			return view.Verdict{Tone: view.Warning, Text: view.Words(reason)}
+			return view.Verdict{Tone: view.Warning, Text: view.Words(habitsNotCompared)}
 		}
-		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". " + reason)}
+		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". " + habitsNotCompared)}
 	}
 	tone := toneOf(s.result)
 	hasFault := slices.ContainsFunc(s.result.Differences, isFinding)
@@ -92,6 +91,8 @@ func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.V
 	}
 	return view.Verdict{Tone: tone, Text: view.Words(outcome + ". " + describeBreaking(breaking, first.Letter))}
 }
+
+const habitsNotCompared = "Habits were not compared: only a streamed reply in a known dialect shows them."
 
 func showsHabits(t *diff.Track) bool { return !t.Whole && !t.Refused() && t.Dialect != stream.SSE }
 

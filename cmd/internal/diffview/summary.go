@@ -51,8 +51,8 @@ func (s *summary) blocks() []view.Block {
 	var details view.Rows
 	details.Add("differ in", view.Words(s.describeFields()))
 	if s.withCaveats > 0 {
-		text := term.Number(s.withCaveats) + " of those that are the same are broken on both sides, or could not be " +
-			"wholly compared; validate says what is wrong"
+		text := "the same, but broken on both sides or not wholly understood: " + term.Count(s.withCaveats, "stream") +
+			". validate says what is wrong"
 		details.Add("note", view.Words(text))
 	}
 	if s.shown < s.different {

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -22,6 +23,8 @@ type Survey struct {
 	inputs   []Input
 	profiles []*diff.Profile
 	models   []stats.Tally
+	// unseen lists the inputs none of whose streams shows any habit.
+	unseen []string
 }
 
 // Add totals the streams of the next input. Its column is named by their provider, if they have one, or by the input.
@@ -29,16 +32,21 @@ func (s *Survey) Add(input Input, tracks iter.Seq[*diff.Track]) {
 	profile := new(diff.Profile)
 	providers := stats.Tally{}
 	models := stats.Tally{}
+	isSeen := false
 	for track := range tracks {
+		isSeen = isSeen || showsHabits(track)
 		profile.Add(track)
 		providers.Add(track.Provider, 1)
-		models.Add(cmp.Or(track.Model, "unnamed"), 1)
+		models.Add(cmp.Or(track.Model, "an unnamed model"), 1)
 	}
 	name := excerpt.Shorten(filepath.Base(input.Name), 24)
 	if len(providers) == 1 {
 		name = cmp.Or(providers.Ranked()[0], name)
 	}
 	profile.Name = input.Letter + " " + name
+	if !isSeen {
+		s.unseen = append(s.unseen, input.Letter)
+	}
 	s.inputs = append(s.inputs, input)
 	s.profiles = append(s.profiles, profile)
 	s.models = append(s.models, models)
@@ -67,20 +75,39 @@ func (s *Survey) blocks(o Options) []view.Block {
 	}
 
 	blocks = append(blocks, view.Gap{})
-	if !s.Differs(o) {
+	if len(s.unseen) == 0 && !s.Differs(o) {
 		text := view.Words("the inputs have the same habits; their messages were not compared")
 		return append(blocks, view.Verdict{Tone: view.Good, Text: text})
 	}
 	for column := 1; column < len(s.profiles); column++ {
-		breaking := breakingHabits(habits, column)
-		verdict := view.Verdict{Tone: view.Warning}
-		if len(breaking) > 0 {
-			verdict.Tone = view.Bad
-		}
-		verdict.Text = view.Words(s.profiles[column].Name + ": " + describeBreaking(breaking, s.inputs[0].Letter))
-		blocks = append(blocks, verdict)
+		blocks = append(blocks, s.verdict(column, breakingHabits(habits, column), o))
 	}
 	return blocks
+}
+
+// verdict judges one input against the first.
+func (s *Survey) verdict(column int, breaking []string, o Options) view.Verdict {
+	first := s.inputs[0].Letter
+	text := describeBreaking(breaking, first)
+	if slices.Contains(s.unseen, first) || slices.Contains(s.unseen, s.inputs[column].Letter) {
+		text = habitsNotCompared
+	}
+	var newErrors []string
+	for _, f := range s.findings() {
+		isNew := f.counts[column].Severity == stream.SeverityError && f.counts[0].Streams == 0
+		if isNew && !o.Shape {
+			newErrors = append(newErrors, f.rule.ID)
+		}
+	}
+	if len(newErrors) > 0 {
+		text += " It has errors that " + first + " has not: " + strings.Join(newErrors, ", ") + "."
+	}
+
+	verdict := view.Verdict{Tone: view.Warning, Text: view.Words(s.profiles[column].Name + ": " + text)}
+	if len(breaking) > 0 || len(newErrors) > 0 {
+		verdict.Tone = view.Bad
+	}
+	return verdict
 }
 
 func (s *Survey) legend() view.Block {

@@ -67,9 +67,17 @@ func describeTokens(t stats.Tokens) string {
 	if t.Streams == 0 {
 		return ""
 	}
-	number := func(n float64) string { return term.Number(int(n)) }
-	return fmt.Sprintf("%s in (%s cached), %s out (%s reasoning), from %s with usage",
-		number(t.Input), number(t.Cached), number(t.Output), number(t.Reasoning), term.Count(t.Streams, "stream"))
+	return fmt.Sprintf("%s in%s, %s out%s, from %s with usage",
+		term.Number(int(t.Input)), tokenDetail(t.Cached, "cached"),
+		term.Number(int(t.Output)), tokenDetail(t.Reasoning, "reasoning"), term.Count(t.Streams, "stream"))
+}
+
+// tokenDetail says nothing of a zero, which may only mean that the servers do not report it.
+func tokenDetail(count float64, name string) string {
+	if count == 0 {
+		return ""
+	}
+	return " (" + term.Number(int(count)) + " " + name + ")"
 }
 
 func formatMilliseconds(ms float64) string {

@@ -104,7 +104,10 @@ func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string 
 		return append(lines, whyUnknown(totals))
 	}
 	worst := slices.MinFunc(groups, stats.WorstFirst).Example()
-	return append(lines, "To see an example, run inspect on the same inputs with:", "--stream "+streamValue(worst))
+	return append(lines,
+		"An example is the number of one of the group's streams.",
+		"To see the worst group's, run inspect on the same inputs with:",
+		"--stream "+streamValue(worst))
 }
 
 // streamValue returns what to give --stream: the request's id, if it is safe to type, or else the stream's number.

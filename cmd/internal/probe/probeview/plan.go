@@ -11,11 +11,11 @@ import (
 // Cost says, before anything is sent, how many requests are planned, and the most that they can cost.
 func Cost(config *probe.Config, plan []probe.Planned) string {
 	most := config.MostCost()
-	text := fmt.Sprintf("%s planned; at most %s with repeats, and %s",
-		term.Count(len(plan), "request"), term.Number(most.Requests), term.Count(most.Tokens, "output token"))
+	text := fmt.Sprintf("%s planned; at most %s and %s",
+		term.Count(len(plan), "request"), term.Count(most.Requests, "request"), term.Count(most.Tokens, "output token"))
 	for _, planned := range plan {
 		if planned.Scenario.Costly {
-			return fmt.Sprintf("%s; %s also sends a prompt of %s in each dialect",
+			return fmt.Sprintf("%s\n%s also sends a prompt of %s in each dialect",
 				text, planned.Scenario.Name, term.Count(len(planned.Request.Body), "byte"))
 		}
 	}

@@ -40,13 +40,14 @@ func problemSections(r *probe.Report) []view.Block {
 func problemSection(r *probe.Report, p *probe.Problem) view.Section {
 	var rows view.Rows
 	rows.Add(outcomeWord(p.Outcome), view.Words("in "+places(r, p)).In(outcomeTone(p.Outcome)))
+	rows.Add("sent", view.Words(p.Scenario.Sends))
 	if slices.Contains(probe.Rules(), p.Rule) {
 		rows.Add("required", view.Words(p.Rule.Basis))
 	} else { // the basis of any other rule names a source, and does not say what is required
 		rows.Add("required", view.Words(p.Scenario.Requires))
 		rows.Add("basis", view.Words(p.Rule.Basis))
 	}
-	rows.Add("came", view.Words(p.Message))
+	rows.Add("got", view.Words(p.Message))
 	rows.Add("where", view.Words(fmt.Sprintf("line %d of the response in %s", p.Line, example(r, p.Finding))))
 	rows.Add("bytes", view.Concat(view.Data(p.Excerpt.Before), view.Data(p.Excerpt.After).Mark()))
 	for _, other := range otherMessages(p) {

@@ -302,7 +302,11 @@ func List(scenarios []*probe.Scenario) []view.Block {
 func Outcomes() []view.Block {
 	var rows view.Rows
 	for _, outcome := range probe.Outcomes() {
-		rows.Add(string(outcome), view.Words(outcome.Meaning()))
+		meaning := outcome.Meaning()
+		if short := outcomeWord(outcome); !strings.EqualFold(short, string(outcome)) {
+			meaning += " (" + short + " in the grid)"
+		}
+		rows.Add(string(outcome), view.Words(meaning))
 	}
 	return titled("Outcomes", rows)
 }
