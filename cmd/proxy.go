@@ -95,7 +95,7 @@ func (p *proxyCommand) run(c *cobra.Command, command []string) error {
 
 func (p *proxyCommand) upstreamURL() (*url.URL, error) {
 	if known, isNamed := provider.Named(p.upstream); isNamed {
-		return live.BaseURL(known)
+		return live.BaseURL(*known)
 	}
 	return live.ParseURL(p.upstream)
 }

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strings"
@@ -122,8 +123,8 @@ func isZero(count stream.Count) bool {
 // invalidCount returns the first count in a report that is not a whole number from zero up.
 func invalidCount(report payload.Value) payload.Value {
 	for member := range report.Children() {
-		name := member.Name()
-		if member.Kind() == payload.Object && !strings.Contains(name, "cost") {
+		name := member.Key()
+		if member.Kind() == payload.Object && !bytes.Contains(name, []byte("cost")) {
 			if invalid := invalidCount(member); invalid.Exists() {
 				return invalid
 			}
@@ -140,13 +141,9 @@ func invalidCount(report payload.Value) payload.Value {
 	return payload.Value{}
 }
 
-func namesCount(name string) bool {
-	for _, suffix := range [...]string{"_tokens", "Tokens", "Count", "_count"} {
-		if strings.HasSuffix(name, suffix) {
-			return true
-		}
-	}
-	return false
+func namesCount(name []byte) bool {
+	endsIn := func(suffix string) bool { return bytes.HasSuffix(name, []byte(suffix)) }
+	return endsIn("_tokens") || endsIn("Tokens") || endsIn("Count") || endsIn("_count")
 }
 
 func (r *review) checkCountsPresent(u *stream.Usage) {
@@ -195,21 +192,29 @@ func (r *review) checkTotal(u *stream.Usage) (reasoningIsApart bool) {
 
 func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIsApart bool) {
 	for details := range report.Children() {
-		for part := range details.Children() {
-			name := part.Name()
-			if name == "cache_write_tokens" || (name == "reasoning_tokens" && reasoningIsApart) {
-				continue
-			}
-			switch details.Name() {
-			case "prompt_tokens_details", "input_tokens_details":
-				r.checkPart(name, wire.Count(part), "input", u.Input)
-			case "completion_tokens_details", "output_tokens_details":
-				r.checkPart(name, wire.Count(part), "output", u.Output)
-			}
+		switch string(details.Key()) {
+		case "prompt_tokens_details", "input_tokens_details":
+			r.checkParts(details, "input", u.Input, reasoningIsApart)
+		case "completion_tokens_details", "output_tokens_details":
+			r.checkParts(details, "output", u.Output, reasoningIsApart)
 		}
 	}
 	if !u.CacheOutsideInput && r.found.Of(detailExceeds) == nil { // The loop has usually seen this count.
 		r.checkPart("the cached count", u.Cached, "input", u.Input)
+	}
+}
+
+func (r *review) checkParts(details payload.Value, side string, whole stream.Count, reasoningIsApart bool) {
+	for part := range details.Children() {
+		count := wire.Count(part)
+		if count.Value <= whole.Value {
+			continue
+		}
+		name := part.Name()
+		isOutside := name == "cache_write_tokens" || (name == "reasoning_tokens" && reasoningIsApart)
+		if !isOutside {
+			r.checkPart(name, count, side, whole)
+		}
 	}
 }
 

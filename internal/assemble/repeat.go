@@ -7,7 +7,7 @@ import (
 
 // This file is the fast path. Nearly every event is the one before with other
 // text. Once the decoder has taken two such events in a row, and the second drew
-// only notes, the rest of the run is appended without being parsed or decoded.
+// no new finding, the rest of the run is appended without being parsed or decoded.
 // No rule can tell, as each would have seen the same bytes again.
 
 const longestRepeat = 4 << 10
@@ -61,7 +61,7 @@ func (b *Builder) decode(e *stream.Event) {
 		return
 	}
 	r.begun = true
-	r.proven = follows && r.part == b.lastPart && b.drewOnlyOldNotes()
+	r.proven = follows && r.part == b.lastPart && b.drewNothingNew()
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
@@ -79,9 +79,9 @@ func (b *Builder) canBeginRun(e *stream.Event) bool {
 	return appendedText && isPlain && b.lastPart.choice.Finish == "" && !b.ModelStopped()
 }
 
-// drewOnlyOldNotes turns the counts from before the event into what it added to each.
-// It reports whether those were all notes that any event of the same shape would draw again.
-func (b *Builder) drewOnlyOldNotes() bool {
+// drewNothingNew turns the counts from before the event into what it added to each.
+// It reports whether those were all findings that any event of the same shape would draw again.
+func (b *Builder) drewNothingNew() bool {
 	counts := b.repeat.counts
 	if len(counts) != len(b.Findings) {
 		return false
@@ -89,8 +89,8 @@ func (b *Builder) drewOnlyOldNotes() bool {
 	for i := range counts {
 		f := &b.Findings[i]
 		counts[i] = f.Count - counts[i]
-		dependsOnText := f.Rule == surrogateSplit
-		if counts[i] > 0 && (f.Severity > stream.SeverityNote || dependsOnText) {
+		dependsOnText := f.Rule == surrogateSplit || f.Rule == SurrogateLone
+		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnText) {
 			return false
 		}
 	}

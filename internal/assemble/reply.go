@@ -19,8 +19,8 @@ type Reply struct {
 	// Vendor holds the top-level members that the dialect does not define. They become the stream's extensions.
 	Vendor Vendor
 
-	// KnownProvider is the row of the provider, if one is recognised. It is set when the stream closes.
-	KnownProvider provider.Provider
+	// KnownProvider is the row of the provider, and is empty if none is recognised. It is set when the stream closes.
+	KnownProvider *provider.Provider
 
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice

@@ -55,15 +55,17 @@ func (p Provider) UsualKey() Key {
 	return p.Keys[slices.IndexFunc(p.Keys, func(key Key) bool { return !key.Rare })]
 }
 
-// Named returns the provider with the given name.
-func Named(name string) (Provider, bool) {
+// Named returns the row of a provider, or else an empty one. It must not be changed.
+func Named(name string) (*Provider, bool) {
 	for i := range table {
 		if table[i].Name == name {
-			return table[i], true
+			return &table[i], true
 		}
 	}
-	return Provider{}, false
+	return &unknown, false
 }
+
+var unknown Provider
 
 // Names lists the providers by name.
 func Names() []string { return Speaking("") }

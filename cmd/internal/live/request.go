@@ -194,7 +194,7 @@ func (t Template) givesKey() bool {
 	for _, name := range provider.Names() {
 		p, _ := provider.Named(name)
 		for _, key := range p.Keys {
-			if _, isGiven := given[keyHeader(p, key)]; isGiven {
+			if _, isGiven := given[keyHeader(*p, key)]; isGiven {
 				return true
 			}
 		}

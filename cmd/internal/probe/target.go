@@ -147,5 +147,5 @@ func (t *Target) request(d *assemble.Dialect, r stream.Request, streamed bool) (
 		return template.ToBase(t.base, d, t.Model, streamed)
 	}
 	known, _ := provider.Named(t.Provider)
-	return template.ToProviderAs(known, t.Model, streamed)
+	return template.ToProviderAs(*known, t.Model, streamed)
 }

@@ -144,7 +144,7 @@ func (c *Config) resolve(argument string) ([]*Input, error) {
 		in.Request, err = c.Template.ToURL(argument)
 	case isProvider && rest != "":
 		in.provider = known.Name
-		in.Request, err = c.Template.ToProvider(known, rest)
+		in.Request, err = c.Template.ToProvider(*known, rest)
 	default:
 		in.Name = new(redact.Secrets).URL(argument)
 		in.err = explainMissing(argument, withoutPath(statErr))

@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -95,11 +96,14 @@ func (c *contextCache) setRecord(before, after []byte) (written stamp, isShort b
 // appendPlainString appends the text of a JSON string whose opening quote came before text, and returns how many
 // bytes it had up to and with its closing one. That is 0 if it is cut, or has a rare escape or a control character.
 func appendPlainString(dst, text []byte) (result []byte, size int) {
+	end := len(dst)
+	dst = slices.Grow(dst, len(text))[:end+len(text)]
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		switch {
+		case c > '"' && c != '\\':
 		case c == '"':
-			return dst, i + 1
+			return dst[:end], i + 1
 		case c < ' ':
 			return dst, 0
 		case c != '\\':
@@ -114,7 +118,8 @@ func appendPlainString(dst, text []byte) (result []byte, size int) {
 		default:
 			return dst, 0
 		}
-		dst = append(dst, c)
+		dst[end] = c
+		end++
 	}
 	return dst, 0
 }

@@ -168,7 +168,8 @@ func (c *Connection) nextExchange() *stream.Exchange {
 func (c *Connection) begin() *entry {
 	r := c.router
 	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange()), r.settings()), conn: c, firstSeen: r.events}
-	e.inRouter = r.running.PushBack(e)
+	e.list = &r.running
+	e.inRouter = e.list.PushBack(e)
 	e.inConnection = c.open.PushBack(e)
 	if r.Dialect != nil {
 		e.Adopt(r.Dialect)
@@ -197,7 +198,7 @@ func (c *Connection) closeStoppedBefore(last, keep *entry) {
 		return
 	}
 	for older := range oldestFirst(&c.open) {
-		if older == last || c.router.stopped.Len() <= 1 {
+		if older == last || c.router.stopped.Len()+c.router.ended.Len() <= 1 {
 			return
 		}
 		terminatorMayCome := older.Framed && !c.onWire() // a log may hold it back

@@ -31,6 +31,7 @@ type entry struct {
 	ambiguousAt int    // the line from which its events may be another stream's
 	retry       *retry // set if it began while the stream before it was running
 
+	list                   *list.List // the router's list for its state
 	inRouter, inConnection *list.Element
 }
 
@@ -39,6 +40,13 @@ func (e *entry) modelStopped() bool { return e.Whole || (e.ModelStopped() && !e.
 
 // ended reports whether nothing more is due.
 func (e *entry) ended() bool { return e.Whole || (e.Terminated() && !e.endedEarly) }
+
+// endsWithoutTerminator reports whether a stopped stream has sent all that its dialect can, as Gemini's has with its
+// usage. Where streams may overlap that is not enough to go by: Gemini also stops between rounds of running code.
+func (e *entry) endsWithoutTerminator() bool {
+	followOneAnother := e.conn.onWire() && !e.conn.interleaved
+	return followOneAnother && e.Usage != nil && e.Speaks().Terminator == ""
+}
 
 // awaitsDoneMarker reports whether [DONE] is the terminator of the stream's dialect, or may be.
 func (e *entry) awaitsDoneMarker() bool {

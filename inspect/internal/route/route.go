@@ -120,7 +120,7 @@ func (c *Connection) routeComment(f *frame.Frame) {
 		c.deliver(e, f)
 		return
 	}
-	latest := cmp.Or(c.router.running.Back(), c.router.stopped.Back())
+	latest := cmp.Or(c.router.running.Back(), c.router.stopped.Back(), c.router.ended.Back())
 	isOnlyFault := f.Form == stream.Blank && len(f.Faults) > 0
 	if isOnlyFault && latest != nil {
 		latest.Value.(*entry).Add(f) // its line names no connection, and must not pass in silence

@@ -19,8 +19,10 @@ import (
 const (
 	// lingerEvents is how long a stopped stream waits, in events of others, for its usage and terminator.
 	lingerEvents = 4000
+	// lingerAfterEnd is how long one that has had those waits for anything more, such as a gateway's error.
+	lingerAfterEnd = 256
 	// evictEvery is how many events may pass between two looks for streams that have waited too long.
-	evictEvery = 1024
+	evictEvery = 128
 )
 
 // A Router holds the open streams of one input.
@@ -39,9 +41,9 @@ type Router struct {
 
 	streams int
 	events  int // so far, which is the router's measure of time
-	// Both lists hold entries, the least recently active first. Those that have ended are among the stopped.
-	running, stopped list.List
-	ticks            []tick
+	// Each list holds entries, the least recently active first.
+	running, stopped, ended list.List
+	ticks                   []tick
 }
 
 // A tick relates the count of events to the clock of the caller of [Router.Expire].
@@ -55,7 +57,7 @@ func (r *Router) Streams() int { return r.streams }
 
 // Settle reports the streams that have ended, without waiting to see whether anything trails them.
 func (r *Router) Settle() {
-	for e := range oldestFirst(&r.stopped) {
+	for e := range oldestFirst(&r.ended) {
 		if e.ended() && e.conn.scope != Exact {
 			r.close(e)
 		}
@@ -73,7 +75,9 @@ func (r *Router) Expire(now, idle time.Duration) {
 		silentSince = r.ticks[0].events
 		r.ticks = r.ticks[1:]
 	}
-	open := slices.AppendSeq(slices.Collect(oldestFirst(&r.stopped)), oldestFirst(&r.running))
+	open := slices.Collect(oldestFirst(&r.ended))
+	open = slices.AppendSeq(open, oldestFirst(&r.stopped))
+	open = slices.AppendSeq(open, oldestFirst(&r.running))
 	for _, e := range open {
 		if e.lastSeen > silentSince {
 			continue
@@ -98,23 +102,27 @@ func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
 }
 
-func (r *Router) listOf(e *entry) *list.List {
-	if e.stopped {
-		return &r.stopped
+func (r *Router) listFor(e *entry) *list.List {
+	switch {
+	case !e.stopped:
+		return &r.running
+	case e.ended() || e.endsWithoutTerminator():
+		return &r.ended
 	}
-	return &r.running
+	return &r.stopped
 }
 
 // touch records that a stream has had an event.
 func (r *Router) touch(e *entry) {
 	r.events++
 	e.lastSeen = r.events
-	if stopped := e.modelStopped(); stopped != e.stopped {
-		r.listOf(e).Remove(e.inRouter)
-		e.stopped = stopped
-		e.inRouter = r.listOf(e).PushBack(e)
+	e.stopped = e.modelStopped()
+	if e.list == r.listFor(e) {
+		e.list.MoveToBack(e.inRouter)
 	} else {
-		r.listOf(e).MoveToBack(e.inRouter)
+		e.list.Remove(e.inRouter)
+		e.list = r.listFor(e)
+		e.inRouter = e.list.PushBack(e)
 	}
 	if e.Events == 1 || r.events%evictEvery == 0 {
 		r.evict(e)
@@ -123,12 +131,8 @@ func (r *Router) touch(e *entry) {
 
 // evict closes the streams that have waited longest, so that memory follows the open ones.
 func (r *Router) evict(keep *entry) {
-	for e := range oldestFirst(&r.stopped) {
-		if e == keep || r.events-e.lastSeen < lingerEvents {
-			break
-		}
-		r.close(e)
-	}
+	r.closeAfter(lingerEvents, &r.stopped)
+	r.closeAfter(lingerAfterEnd, &r.ended)
 	for e := range oldestFirst(&r.running) {
 		tooMany := r.running.Len() > limit.OpenStreams
 		tooIdle := r.events-e.lastSeen >= limit.IdleEvents
@@ -140,9 +144,19 @@ func (r *Router) evict(keep *entry) {
 	}
 }
 
+// closeAfter closes the streams of a list that have waited for so many events of others.
+func (r *Router) closeAfter(events int, entries *list.List) {
+	for e := range oldestFirst(entries) {
+		if r.events-e.lastSeen < events {
+			return
+		}
+		r.close(e)
+	}
+}
+
 func (r *Router) close(e *entry) {
 	e.closed = true
-	r.listOf(e).Remove(e.inRouter)
+	e.list.Remove(e.inRouter)
 	e.conn.forget(e)
 
 	e.Fields = e.fields.Map()

@@ -21,7 +21,7 @@ func (d *decoder) offerRun(c *chunk) {
 		case !m.NonEmpty() || name == "role":
 		case d.Lean() && name == "channel": // Groq's label, which is not kept.
 		case d.Lean() && name == "reasoning_details" && isOnlyText(m):
-			copyOfText = m.First().Get("text")
+			copyOfText = textOfDetail(m.First())
 		case text.Exists():
 			return
 		case name == "content" || name == "reasoning_content" || name == "reasoning":
@@ -43,7 +43,11 @@ func (d *decoder) offerRun(c *chunk) {
 func isOnlyText(details payload.Value) bool {
 	entry := details.First()
 	isSigned := entry.Get("signature").NonEmpty() || entry.Get("data").NonEmpty()
-	return details.Len() == 1 && entry.Get("text").NonEmpty() && !isSigned
+	return details.Len() == 1 && textOfDetail(entry).NonEmpty() && !isSigned
+}
+
+func textOfDetail(entry payload.Value) payload.Value {
+	return entry.Get("text").Or(entry.Get("summary"))
 }
 
 // noteKept records whether a vendor's member of the current chunk adds to what is kept of it.
