@@ -42,7 +42,7 @@ var stopToken = &stream.Rule{
 	Summary:  "The token that ends the model's turn is in the text",
 	Advice: "Check that the server uses this model's own chat template, and lists the token as an end of sequence. " +
 		"Until then the user sees it, and the model may go on to invent further turns.",
-	Basis:       "The chat templates of open models. Tokens in code or in quotes are not counted",
+	Basis:       "The chat templates of open models. Tokens in code, in quotes or inside a sentence are not counted",
 	ExplainedBy: []*stream.Rule{toolMarkup},
 }
 

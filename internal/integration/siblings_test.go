@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
@@ -48,5 +49,31 @@ func siblings() map[string]string {
 			zero+`"function":{"name":"get_time"}`, zero+more(one)),
 		"late id and name":   calls(zero+`"type":"function","function":{}`, zero+open("a", "f", one)),
 		"arguments not JSON": calls(zero + open("a", "f", "n=1")),
+
+		"Responses reasoning":                  reasoningResponse(0, "Hm."),
+		"Responses reasoning at another index": reasoningResponse(1, "Hm."),
+		"Responses reasoning done otherwise":   reasoningResponse(0, "Ah."),
 	}
+}
+
+// reasoningResponse returns a Responses stream that reasons "Hm." at a content_index, and is done with the given text.
+func reasoningResponse(index int, done string) string {
+	const place = `"item_id":"rs1","output_index":0,`
+	part := fmt.Sprintf(`{"type":"reasoning_text","text":%q}`, done)
+	item := `{"type":"reasoning","id":"rs1","summary":[],"content":[` + part + `]}`
+	events := []string{
+		`created","response":{"id":"r1","output":[]}`,
+		`output_item.added","output_index":0,"item":{"type":"reasoning","id":"rs1","summary":[],"content":[]}`,
+		`content_part.added",` + place + `"content_index":0,"part":{"type":"reasoning_text","text":""}`,
+		fmt.Sprintf(`reasoning_text.delta",%s"content_index":%d,"delta":"Hm."`, place, index),
+		fmt.Sprintf(`reasoning_text.done",%s"content_index":%d,"text":%q`, place, index, done),
+		`content_part.done",` + place + `"content_index":0,"part":` + part,
+		`output_item.done","output_index":0,"item":` + item,
+		`completed","response":{"id":"r1","status":"completed","output":[` + item + `]}`,
+	}
+	var body strings.Builder
+	for i, event := range events {
+		fmt.Fprintf(&body, "data: {\"type\":\"response.%s,\"sequence_number\":%d}\n\n", event, i)
+	}
+	return body.String()
 }

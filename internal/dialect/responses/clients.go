@@ -19,9 +19,6 @@ var clients = assemble.Clients{
 		itemIndex:      {stream.Python: "throws", stream.Node: "throws before version 7"},
 		itemID:         {stream.Node: "throws from version 7"},
 		incomplete:     {stream.Python: "throws"},
-		notAdded:       both("throws"),
-		doneMismatch:   both("shows one text and returns another"),
-		outputMismatch: both("returns the final output, not what was streamed"),
 
 		assemble.InvalidUTF8:  {stream.Python: "throws"},
 		assemble.StreamError:  both("throws"),

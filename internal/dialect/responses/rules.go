@@ -63,6 +63,7 @@ var notAdded = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Needs:    whole,
+	Breaks:   both("throws"),
 	Summary:  "An event names an item or part that was never added",
 	Advice: "Send output_item.added, and content_part.added for text, before any delta. The SDKs have nowhere " +
 		"to put the delta, and throw.",
@@ -93,6 +94,7 @@ var doneMismatch = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Needs:    whole,
+	Breaks:   both("shows one text and returns another"),
 	Summary:  "A .done event differs from its deltas",
 	Advice: "Make the .done event repeat the joined deltas, or a client shows one text and stores another. The " +
 		"deltas are what is shown here; --format message gives the item as it was done.",
@@ -104,6 +106,7 @@ var outputMismatch = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Needs:    whole,
+	Breaks:   both("returns the final output, not what was streamed"),
 	Summary:  "The final response differs from what was streamed",
 	Advice: "Put every item in the final output. The SDKs return that object, so the user gets something other " +
 		"than what was shown.",

@@ -150,11 +150,17 @@ func (d *decoder) namedText(f family, event payload.Value) *text {
 	if mustBeAdded {
 		message := "no part was added with " + f.indexName + " " + strconv.Itoa(s.index) + " for this " +
 			excerpt.Quote(d.typeName(event))
-		if open != nil {
-			d.FlagRepaired(notAdded, index, message, "added it to the part that is open")
-			return open
+		finding := d.Finding(notAdded, index, message)
+		if f.kind != stream.PartText { // openai-python looks up no other kind of part
+			finding.Breaks = stream.Breaks{stream.Node: "throws"}
 		}
-		d.Flag(notAdded, index, message)
+		if open != nil {
+			finding.Repair = "added it to the part that is open"
+		}
+		d.Report(finding)
+	}
+	if open != nil && mustBeAdded {
+		return open
 	}
 	return d.textAt(it, s, event)
 }
@@ -273,7 +279,11 @@ func (d *decoder) settle(t *text, v payload.Value) {
 	}
 	joined := t.part.SentText()
 	if v.NonNull() && !d.resumed && !v.Equals(joined) {
-		d.Flag(d.mismatchRule(), v, describeMismatch(t.kind, joined, v.Bytes()))
+		f := d.Finding(d.mismatchRule(), v, describeMismatch(t.kind, joined, v.Bytes()))
+		if t.kind == stream.PartReasoning { // the answer and the calls that a client returns are still right
+			f.Breaks = nil
+		}
+		d.Report(f)
 	}
 }
 
