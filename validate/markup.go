@@ -184,7 +184,7 @@ var (
 
 // bareChannelName returns the first of gpt-oss's channel names that has run into the text, if there is one.
 func bareChannelName(text []byte) mark {
-	if bytes.Contains(text, []byte("to=functions.")) {
+	if bytes.Contains(text, []byte("=functions.")) {
 		span := bareCallChannel().FindIndex(text)
 		if span != nil && !isCited(text, span[0], span[1]) {
 			return mark{kind: callMark, text: string(text[span[0]:span[1]]), offset: span[0]}

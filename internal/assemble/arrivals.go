@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -21,7 +22,7 @@ func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
 	}
 	outOfOrder := len(a.ticks) > 0 && e.At < a.ticks[len(a.ticks)-1].At
 	if e.At == 0 || outOfOrder {
-		*a = arrivals{spoiled: true}
+		a.spoiled = true
 		return
 	}
 	tick := stream.Tick{At: e.At, Position: e.Position}
@@ -39,7 +40,7 @@ func (a *arrivals) timing(x *stream.Exchange, mayBePiped bool) *stream.Timing {
 	if a.spoiled || (len(a.ticks) == 0 && !fromRequest) {
 		return nil
 	}
-	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: a.ticks}
+	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: slices.Clone(a.ticks)}
 	start := x.Sent
 	if !fromRequest {
 		start = a.ticks[0].At

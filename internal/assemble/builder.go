@@ -31,8 +31,6 @@ type Builder struct {
 
 	settings Settings
 	decoder  Decoder // nil until a payload shows the dialect
-	repeat   repeater
-	times    arrivals
 
 	lacks         stream.Evidence // what the form of some event could not give
 	lostTo        *stream.Rule    // of the first finding that says an event was lost
@@ -48,6 +46,7 @@ func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
 	b := &Builder{settings: settings}
 	b.Stream = s
+	b.buffers = spareBuffers.Get().(*buffers)
 	b.findings = &s.Findings
 	b.lean = settings.Lean
 	b.Vendor.lean = settings.Lean

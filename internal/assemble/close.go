@@ -37,6 +37,8 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.hideCredentials()
 	b.settleFindings()
 	b.Cause = b.cause()
+	b.buffers.release()
+	b.buffers = nil
 	return b.Stream
 }
 

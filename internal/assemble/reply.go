@@ -25,11 +25,9 @@ type Reply struct {
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice
 	byIndex  map[int]*Choice // made for a second choice
-	deltas   []stream.Delta  // of the current event
 	run      Run             // that the decoder has offered for the current event
 	lastPart *Part           // that had output last
-	marks    []provider.Mark
-	scratch  []byte
+	*buffers                 // nil once the stream is closed
 
 	latestID string
 	lean     bool

@@ -23,11 +23,25 @@ func (r *Reply) unquote(p *Part, v payload.Value) []byte {
 		return v.Bytes()
 	}
 	raw := v.Raw()
-	if waits || bytes.Contains(raw, []byte(`\ud`)) || bytes.Contains(raw, []byte(`\uD`)) {
+	if waits || mayHoldSurrogate(raw) {
 		return r.unquoteSurrogates(p, v)
 	}
-	r.scratch = v.AppendText(r.scratch[:0])
-	return r.scratch
+	r.unquoted = v.AppendText(r.unquoted[:0])
+	return r.unquoted
+}
+
+func mayHoldSurrogate(raw []byte) bool {
+	for {
+		at := bytes.IndexByte(raw, '\\')
+		if at < 0 {
+			return false
+		}
+		isSurrogate := raw[at+1] == 'u' && (raw[at+2] == 'd' || raw[at+2] == 'D')
+		if isSurrogate {
+			return true
+		}
+		raw = raw[at+len(`\n`):]
+	}
 }
 
 func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {

@@ -98,6 +98,9 @@ func (t *text) expectsPiece(piece []byte, slot string) bool {
 	if p.slot != slot {
 		return false
 	}
+	if startsWith(piece, `data: {"`) && t.link.conn.Understood() {
+		return true
+	}
 	mayBeCutChunk := t.log.printer.firstMember != "" && literal.Find(piece) >= 0
 	return p.reads || isOpen || mayBeCutChunk || stream.IsDone(piece)
 }
