@@ -18,7 +18,7 @@ func TestAnthropicKeysAreSentAsItsSDKsSendThem(t *testing.T) {
 	for _, c := range cases {
 		t.Setenv("ANTHROPIC_API_KEY", c.key)
 		t.Setenv("ANTHROPIC_AUTH_TOKEN", c.token)
-		r, err := Template{Prompt: "Hi"}.ToProvider(anthropic, "m")
+		r, err := Template{Prompt: "Hi"}.ToProvider(*anthropic, "m")
 		if err != nil {
 			t.Fatal(err)
 		}
