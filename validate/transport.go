@@ -65,7 +65,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	header := response.Header.Clone()
 	response.Body = newTimedBody(request.Context(), response.Body, started, func(got recording) {
 		x.RequestBody = secrets.EncodedBody(sent.bytes(), x.RequestHeader["content-encoding"])
-		x.Secrets = secrets
+		secrets.Attach(x)
 		x.Header = secrets.ResponseHeader(header)
 		x.Ending = got.ending
 		x.EndingDetail = secrets.Text(got.endingDetail)

@@ -49,7 +49,7 @@ func Request(record payload.Value) (*stream.Exchange, error) {
 	x.RequestHeader = secrets.Header(fieldsOf(record))
 	x.URL = secrets.URL(record.Get("url").Str())
 	x.RequestBody = secrets.EncodedBody(body, x.RequestHeader["content-encoding"])
-	x.Secrets = secrets
+	secrets.Attach(x)
 	return x, err
 }
 

@@ -46,7 +46,7 @@ func decoded(body []byte, contentEncoding string) []byte {
 func (s *Secrets) inUnparsed(body []byte) []edit {
 	var edits []edit
 	for p := range pairsIn(body) {
-		kind := sensitivityOfMember(p.name)
+		kind := sensitivityOfLabel(p.name)
 		value := string(body[p.start:p.end])
 		if holdsCredential(kind, value) {
 			// The pair may be part of a prompt, so it is no reason to alter the answer.

@@ -52,6 +52,9 @@ type spelling struct {
 // shortestHeldSpelling keeps each word that ends in the first letters of a key from being held back.
 const shortestHeldSpelling = 4
 
+// shortestCutKey is longer than the start that all the keys of a service share.
+const shortestCutKey = 12
+
 // NewFilter returns a filter for the decoded body of an exchange whose head has come.
 func NewFilter(x *stream.Exchange) *Filter {
 	mediaType := x.Header["content-type"]
@@ -90,6 +93,12 @@ func (f *Filter) Write(at time.Duration, data []byte) []Read {
 
 // Close returns the reads that were held back.
 func (f *Filter) Close() []Read {
+	// An error or an event may be cut inside a credential. Plain text may be an answer that only resembles one.
+	mayBeCut := f.isError || bytes.Contains(f.text, []byte(`{"`))
+	begun := f.secrets.begun(f.text)
+	if mayBeCut && begun >= shortestCutKey {
+		f.addEchoes([]edit{masking(f.end()-begun, f.end())})
+	}
 	switch {
 	case !f.isText:
 	case f.isIndentedObject() && payload.JSON(f.text).Value().Exists():

@@ -13,6 +13,7 @@ type walker struct {
 	secrets   *Secrets
 	isRequest bool
 	inError   bool
+	inLabels  bool // in metadata, which a server stores and does not act on
 	// spoken, if set, is given each string of the conversation.
 	spoken func(payload.Value)
 
@@ -24,8 +25,8 @@ func isConversation(v payload.Value) bool {
 	switch string(v.Key()) {
 	case "messages", "input", "contents", "prompt", "system", "instructions", "systemInstruction", "system_instruction",
 		"content", "text", "parts", "refusal", "answer", "completion", "generated_text", "transcript", "summary",
-		"reasoning_content", "reasoning_details", "thinking", "thinking_blocks", "tool_plan", "logprobs",
-		"arguments", "args", "partial_json", "inputTextDelta", "action", "operation", "failed_generation",
+		"reasoning_content", "reasoning_text", "reasoning_details", "thinking", "thinking_blocks", "tool_plan",
+		"logprobs", "arguments", "args", "partial_json", "inputTextDelta", "action", "operation", "failed_generation",
 		"annotation", "annotations", "citation", "citations", "search_results", "groundingMetadata",
 		"documents", "prediction", "input_examples":
 		return true
@@ -43,55 +44,95 @@ func isSchema(v payload.Value) bool {
 	if bytes.HasSuffix(v.Key(), []byte("chema")) {
 		return true
 	}
-	isDescribed := v.Get("type").Exists() || string(v.Key()) == "parameters"
-	return isDescribed && v.Get("properties").Kind() == payload.Object
+	properties := v.Get("properties")
+	isDescribed := v.Get("type").Exists() || string(v.Key()) == "parameters" ||
+		properties.First().Kind() == payload.Object
+	return (isDescribed && properties.Kind() == payload.Object) || v.Get("$defs").Exists() || v.Get("$schema").Exists()
+}
+
+// isForCommand reports whether a member of a request holds what a tool's program is started with.
+func (w *walker) isForCommand(v payload.Value) bool {
+	return w.isRequest && (string(v.Key()) == "args" || string(v.Key()) == "env")
 }
 
 // settings walks a value outside the conversation. Inherited is what the names around it say.
 func (w *walker) settings(v payload.Value, inherited sensitivity) {
 	switch {
 	case v.Kind() < payload.String || isSchema(v):
+	case w.isForCommand(v) && v.Kind() != payload.String:
+		w.members(v, suspected)
 	case isConversation(v) && (!w.inError || string(v.Key()) == "failed_generation"):
 		w.conversation(v)
 	case v.Kind() == payload.String:
 		w.setting(v, inherited)
-	case w.isRequest && bytes.HasSuffix(v.Key(), []byte("eaders")):
+	case bytes.HasSuffix(v.Key(), []byte("eaders")):
 		w.headers(v)
 	default:
-		wasInError := w.inError
-		w.inError = w.inError || (!w.isRequest && isError(v))
 		// Not all that is under a name such as "auth" is secret, so its values are judged one by one.
-		kind := max(inherited, min(sensitivityOfMember(v.Name()), suspected))
-		for child := range v.Children() {
+		w.members(v, max(inherited, min(sensitivityOfMember(v.Name()), suspected)))
+	}
+}
+
+// members walks the settings in an object or an array.
+func (w *walker) members(v payload.Value, kind sensitivity) {
+	wasInError := w.inError
+	wasInLabels := w.inLabels
+	w.inError = w.inError || (!w.isRequest && isError(v))
+	w.inLabels = w.inLabels || string(v.Key()) == "metadata"
+	for child := range v.Children() {
+		if string(child.Key()) == "value" { // as in {"name": "API_KEY", "value": …}
+			w.settings(child, max(kind, min(sensitivityOfLabel(v.Get("name").Str()), suspected)))
+		} else {
 			w.settings(child, kind)
 		}
-		w.inError = wasInError
 	}
+	w.inError = wasInError
+	w.inLabels = wasInLabels
 }
 
 func (w *walker) setting(v payload.Value, inherited sensitivity) {
 	text := v.Bytes()
 	kind := max(inherited, sensitivityOfMember(v.Name()))
-	if kind != harmless && holdsCredential(kind, string(text)) {
+	switch {
+	case kind != harmless && holdsCredential(kind, string(text)):
 		w.mask(v, kind)
 		return
-	}
-	if !w.isRequest && (w.inError || isErrorText(v)) {
+	case !w.isRequest && (w.inError || isErrorText(v)):
 		w.rewrite(v, text, w.secrets.inText(text))
 		return
+	case isEncodedData(text):
+		return
 	}
+	isProse := string(v.Key()) == "description"
 	edits := findKeyShapes(text)
+	if w.isRequest && !isProse { // a string may hold settings of its own, as a connection string does
+		edits = append(edits, findLabelledKeys(text)...)
+	}
 	if w.isRequest {
 		for _, e := range edits {
 			w.secrets.remember(string(text[e.start:e.end]), suspected)
 		}
-	} else if !bytes.HasSuffix(v.Key(), []byte("id")) { // a server may take its ids from a header of the request
+	}
+	if w.mayRepeatKey(v) {
 		edits = append(edits, w.secrets.find(text, suspected)...)
 	}
-	if string(v.Key()) != "description" {
+	if !isProse {
 		edits = append(edits, w.secrets.inLinks(text, w.isRequest && isAddress(v))...)
 	}
 	w.rewrite(v, text, edits)
+}
+
+// mayRepeatKey reports whether a suspected credential in a setting is to be hidden. Clients and servers repeat ids and
+// models in headers that are not known, and those are needed to read the exchange.
+func (w *walker) mayRepeatKey(v payload.Value) bool {
+	switch string(v.Key()) {
+	case "model", "conversation", "prompt_cache_key":
+		return false
+	}
+	if bytes.HasSuffix(v.Key(), []byte("id")) || len(*w.secrets) == 0 {
+		return false
+	}
+	return !w.isRequest || looksRandom(v.Str())
 }
 
 func isError(v payload.Value) bool {
@@ -112,15 +153,20 @@ func isAddress(v payload.Value) bool {
 	return strings.HasSuffix(name, "url") || strings.HasSuffix(name, "uri")
 }
 
-// headers walks the HTTP headers that a request asks the server to send on, as to an MCP server.
+// headers walks the HTTP headers that a request asks the server to send on, as to an MCP server, or that a gateway
+// reports in its reply.
 func (w *walker) headers(v payload.Value) {
 	for field := range v.Children() {
-		if field.Kind() != payload.String {
+		switch {
+		case w.isRequest && field.Kind() == payload.String:
+			cleaned := w.secrets.Field(field.Name(), field.Str())
+			if cleaned != field.Str() {
+				w.replace(field, cleaned)
+			}
+		case w.isRequest || isUnknownParameter(field.Name()):
 			w.settings(field, suspected)
-			continue
-		}
-		if cleaned := w.secrets.Field(field.Name(), field.Str()); cleaned != field.Str() {
-			w.replace(field, cleaned)
+		default:
+			w.settings(field, harmless)
 		}
 	}
 }
@@ -157,6 +203,9 @@ func (w *walker) said(v payload.Value) {
 }
 
 func (w *walker) mask(v payload.Value, kind sensitivity) {
+	if w.inLabels && !looksRandom(v.Str()) { // such as an account_key, which is no reason to alter an answer
+		kind = suspected
+	}
 	if w.isRequest {
 		w.secrets.remember(v.Str(), kind)
 	}

@@ -19,14 +19,19 @@ const (
 // The endings of names, in lower case and without separators.
 var (
 	certainEndings = []string{
-		"apikey", "accesskey", "accountkey", "adminkey", "appkey", "authkey", "licensekey", "masterkey", "privatekey",
-		"secretkey", "subscriptionkey", "virtualkey",
-		"accesstoken", "adtoken", "apitoken", "authorizationtoken", "authtoken", "bearertoken", "idtoken",
+		"apikey", "accesskey", "accountkey", "adminkey", "apikeystring", "authkey", "licensekey", "masterkey",
+		"privatekey", "secretkey", "subscriptionkey", "virtualkey",
+		"accesstoken", "apitoken", "authorizationtoken", "authtoken", "bearertoken",
 		"privatetoken", "refreshtoken", "securitytoken", "sessiontoken",
 		"authorization", "clientassertion", "cookie", "credential", "credentials", "jwt",
 		"passphrase", "passwd", "password", "secret",
 	}
-	suspectedEndings = []string{"key", "keys", "token", "session", "pwd", "assertion", "auth", "authentication"}
+	// These count only as whole words, or thread_token and whatsapp_key would be certain.
+	certainWords = []string{"adtoken", "appkey", "idtoken"}
+
+	suspectedEndings = []string{
+		"key", "keys", "token", "session", "pass", "pwd", "secrets", "assertion", "auth", "authentication", "bearer",
+	}
 	// In a body these may name anything, but a header has them for one purpose.
 	certainParameterEndings = []string{"assertion", "auth", "authentication"}
 	// These only end like a credential's name. The cache keys tell conversations apart.
@@ -76,16 +81,37 @@ func sensitivityOfMember(name string) sensitivity {
 	if !tails()[tailOf(name)] {
 		return harmless
 	}
-	name = normalise(name)
+	normal := normalise(name)
 	switch {
-	case endsInAny(name, harmlessEndings):
+	case endsInAny(normal, harmlessEndings):
 		return harmless
-	case endsInAny(name, certainEndings):
+	case endsInAny(normal, certainEndings), endsInWords(name, certainWords):
 		return certain
-	case endsInAny(name, suspectedEndings):
+	case endsInAny(normal, suspectedEndings):
 		return suspected
 	}
 	return harmless
+}
+
+// endsInWords reports whether a name has one of the endings from the start of a word on.
+func endsInWords(name string, endings []string) bool {
+	for i := max(0, len(name)-longestName); i < len(name); i++ {
+		startsWord := i == 0 || !isAlphanumeric(rune(name[i-1])) || unicode.IsUpper(rune(name[i]))
+		if startsWord && slices.Contains(endings, normalise(name[i:])) {
+			return true
+		}
+	}
+	return false
+}
+
+// sensitivityOfLabel judges a name in text that is not parsed, which may be a member's or a header's.
+func sensitivityOfLabel(name string) sensitivity {
+	kind := sensitivityOfMember(name)
+	isHeader := strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "X-")
+	if isHeader && isUnknownParameter(name) {
+		return max(kind, suspected)
+	}
+	return kind
 }
 
 // sensitivityOfParameter judges the name of a header or a URL's parameter. A signature authorises a request there,

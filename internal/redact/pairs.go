@@ -40,7 +40,7 @@ func pairAround(text []byte, separator int) (pair, bool) {
 	if name == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
 		return multipartField(text, separator+1)
 	}
-	if sensitivityOfMember(name) == harmless {
+	if sensitivityOfLabel(name) == harmless {
 		return pair{}, false
 	}
 	found := valueAt(text, separator+1)
@@ -49,7 +49,8 @@ func pairAround(text []byte, separator int) (pair, bool) {
 }
 
 func nameBefore(text []byte) string {
-	text = bytes.TrimRight(text, `"'\ `)
+	text = bytes.TrimSuffix(text, []byte("%5D")) // a form nests names, as in auth[api_key]
+	text = bytes.TrimRight(text, `"'\ ]`)
 	start := len(text)
 	for start > 0 && isWordCharacter(rune(text[start-1])) {
 		start--
@@ -60,6 +61,9 @@ func nameBefore(text []byte) string {
 // valueAt finds the value that follows a separator. A quoted one that is cut ends with its line.
 func valueAt(text []byte, from int) pair {
 	rest := bytes.TrimLeft(text[from:], " \t\\")
+	if below := bytes.TrimLeft(rest, " \t\r\n"); bytes.HasPrefix(below, []byte(`"`)) {
+		rest = below
+	}
 	quoted := len(rest) > 0 && (rest[0] == '"' || rest[0] == '\'')
 	if quoted {
 		rest = rest[1:]
@@ -84,13 +88,18 @@ func valueAt(text []byte, from int) pair {
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
 func multipartField(text []byte, from int) (pair, bool) {
 	const longestHead = 1 << 10
-	head, _, hasValue := bytes.Cut(text[from:min(len(text), from+longestHead)], []byte("\r\n\r\n"))
+	head := text[from:min(len(text), from+longestHead)]
+	newline := "\n" // as in a form that was written by hand
+	if bytes.Contains(head, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	head, _, hasValue := bytes.Cut(head, []byte(newline+newline))
 	field := valueAt(head, 0)
 	name := string(head[field.start:field.end])
 	if !hasValue || sensitivityOfMember(name) == harmless {
 		return pair{}, false
 	}
-	start := from + len(head) + len("\r\n\r\n")
-	value, _, _ := bytes.Cut(text[start:], []byte("\r\n--"))
+	start := from + len(head) + 2*len(newline)
+	value, _, _ := bytes.Cut(text[start:], []byte(newline+"--"))
 	return pair{name: name, start: start, end: start + len(value), quoted: true}, true
 }

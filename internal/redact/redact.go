@@ -30,10 +30,11 @@ func (s *Secrets) remember(value string, kind sensitivity) {
 	if words := strings.Fields(value); len(words) == 2 { // such as "Bearer KEY"
 		value = words[1]
 	}
-	if !canBeKey(value) || strings.Contains(value, Mask) {
+	isTelling := canBeKey(value) || (kind == certain && isShortKey(value))
+	if !isTelling || strings.Contains(value, Mask) {
 		return
 	}
-	isCertain := kind == certain || hasKeyShape(value)
+	isCertain := canBeKey(value) && (kind == certain || hasKeyShape(value))
 	for _, spelling := range []string{value, strings.ReplaceAll(value, "/", `\/`), url.QueryEscape(value)} {
 		isKnown := slices.ContainsFunc(*s, func(known secret.Value) bool {
 			return known.Reveal() == spelling && (known.Certain || !isCertain)
@@ -41,6 +42,16 @@ func (s *Secrets) remember(value string, kind sensitivity) {
 		if !isKnown && len(*s) < mostSecrets {
 			*s = append(*s, secret.New(spelling, isCertain))
 		}
+	}
+}
+
+// Attach gives an exchange the credentials of its whole request. It also hides them in the URL and the header, which
+// were cleaned before all of them were known.
+func (s Secrets) Attach(x *stream.Exchange) {
+	x.Secrets = s
+	x.URL = s.Known(x.URL)
+	for name, value := range x.RequestHeader {
+		x.RequestHeader[name] = s.Known(value)
 	}
 }
 

@@ -40,6 +40,18 @@ func TestARequestsBodyLosesItsCredentials(t *testing.T) {
 		`{"data_sources":[{"parameters":{"authentication":{"type":"api_key","key":"SHAPELESS"}}}]}`,
 		`{"env":{"GITHUB_TOKEN":"SHAPELESS"},"api_keys":["SHAPELESS"]}`,
 		`{"messages":[{"content":[{"image_url":{"url":"https://files.example/a.png?sig=SHAPELESS"}}]}]}`,
+		`{"mcp_servers":[{"url":"https://mcp.example/?vk=SHAPELESS"}]}`,
+		`{"mcp_servers":[{"args":["--api-key","SHAPELESS"],"env":{"GITHUB_PAT":"SHAPELESS"}}]}`,
+		`{"variables":[{"name":"API_KEY","value":"SHAPELESS"}]}`,
+		`{"domain_secrets":[{"domain":"a.example","name":"A","value":"SHAPELESS"}]}`,
+		`{"connection_string":"Server=x;Password=SHAPELESS;"}`,
+		`{"apiKeyConfig":{"apiKeyString":"SHAPELESS"}}`,
+		`{"extra":"{\"api_key\":\"SHAPELESS\"}"}`,
+		`{"token":"SHAPELESS","user":"SHAPELESS"}`,
+		`{"x":1,,"headers":{"x-gw-vk":"SHAPELESS"}}`,
+		"{\"x\":1,,\"api_key\":\n  \"SHAPELESS\"}",
+		`auth[api_key]=SHAPELESS&auth%5Bpassword%5D=SHAPELESS`,
+		"--b\nContent-Disposition: form-data; name=\"api_key\"\n\nSHAPELESS\n--b--\n",
 		`{"x":1,,"api_key":"SHAPELESS"}`,
 		`{'api_key': 'SHAPELESS', 'note': 'SHAPED'}`,
 		`{"model":"m","password":"SHAPELESS`,
@@ -60,6 +72,9 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 	for _, body := range []string{
 		`{"metadata":{"issue_key":"PROJ-1234","link":"https://jira.example/?key=PROJ-1234"},"eos_token":"<|im_end|>"}`,
 		`{"metadata":{"assertion":"The sky is blue on a clear day","oauth":"google-oauth2"}}`,
+		`{"thread_token":"PROJ-1234","valid_token":"PROJ-1234","whatsapp_key":"PROJ-1234"}`,
+		`{"format":{"properties":{"secret":{"enum":["SHAPELESS"]}}}}`,
+		`{"tools":[{"parameters":{"$ref":"#/$defs/a","$defs":{"a":{"const":{"password":"Example123"}}}}}]}`,
 		`{"prompt_cache_key":"SHAPELESS","max_tokens":9,"model":"hf_model_name_or_path_of_a_model"}`,
 		`{"messages":[{"role":"user","content":"is SHAPED a key? password = hunter2hunter2"}]}`,
 		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
@@ -132,6 +147,43 @@ func TestURL(t *testing.T) {
 	}
 }
 
+func TestAPathLosesItsKeysAndKeepsItsIDs(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://host/SHAPELESS/v1/chat/completions": "https://host/REDACTED/v1/chat/completions",
+		"https://host/v1/responses/resp_SHAPELESS":   "https://host/v1/responses/resp_SHAPELESS",
+		"https://host/model/SHAPELESS/converse":      "https://host/model/SHAPELESS/converse",
+		"/tmp/SHAPELESS/reply.sse":                   "/tmp/SHAPELESS/reply.sse",
+	} {
+		got := new(redact.Secrets).URL(withKeys(address))
+		if got != withKeys(want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestAKeyOfTheBodyLeavesTheURLAndTheHeader(t *testing.T) {
+	var s redact.Secrets
+	x := &stream.Exchange{
+		RequestHeader: s.Header(map[string][]string{"X-Request-Id": {"short-key7"}}),
+		URL:           s.URL("https://host/short-key7/v1"),
+		RequestBody:   s.Body([]byte(`{"api_key":"short-key7"}`)),
+	}
+	s.Attach(x)
+	if x.URL != "https://host/REDACTED/v1" || x.RequestHeader["x-request-id"] != redact.Mask {
+		t.Errorf("got %s and %v", x.URL, x.RequestHeader)
+	}
+}
+
+func TestAWeakKeyLeavesErrorsAndAltersNoAnswer(t *testing.T) {
+	var s redact.Secrets
+	s.Field("Authorization", "Bearer sk-1234")
+	s.Body([]byte(`{"metadata":{"account_key":"ACME-2024"}}`))
+	const text = "sk-1234 ACME-2024"
+	if s.Text(text) != "REDACTED REDACTED" || s.Known(text) != text {
+		t.Errorf("an error has %q, and an answer %q", s.Text(text), s.Known(text))
+	}
+}
+
 func TestText(t *testing.T) {
 	for text, want := range map[string]string{
 		`the line "x sk-proj-0123…"`:                `the line "x REDACTED"`,
@@ -157,7 +209,8 @@ func TestAnExchangePrintsNoKey(t *testing.T) {
 }
 
 func TestVendorMembersLoseTheirCredentials(t *testing.T) {
-	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default"}`
+	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default",` +
+		`"headers":{"x-gw-vk":"SHAPELESS","x-request-id":"req_0123456789abcdef"}}`
 	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
 	redact.Secrets(nil).Members(got)
 	if string(got.JSON()) != withMasks(members) {
@@ -198,12 +251,17 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 	const indented = "{\n \"api_key\": \"short\",\n \"content\": [{\"input\": {\"password\": \"p\"}}]\n}"
 	masked := func(text string) string { return strings.Replace(withMasks(text), "short", redact.Mask, 1) }
 	answer := spoken(withKeys("password = SHAPED"), shapeless[:10], "!")
+	reasoning := withKeys(`data: {"delta":{"reasoning_text":"SHAPED"}}` + "\n\n")
+	audio := `data: {"audio":{"data":"` + strings.Repeat("QUJD", 64) + `/AKIA0123456789ABCDEFG"}}` + "\n\n"
 	for name, test := range map[string]struct {
 		x          *stream.Exchange
 		body, want string
 		hasEcho    bool
 	}{
 		"answer":   {exchange(200, ""), answer, answer, false},
+		"thought":  {exchange(200, ""), reasoning, reasoning, false},
+		"audio":    {exchange(200, ""), audio, audio, false},
+		"cut":      {exchange(401, ""), `{"error":"bad ` + shapeless[:20], `{"error":"bad REDACTED`, true},
 		"echo":     {exchange(200, ""), spoken("a " + shapeless), spoken("a REDACTED"), true},
 		"vendor":   {exchange(200, ""), withKeys(vendor), masked(vendor), false},
 		"indented": {exchange(200, ""), indented, masked(indented), false},

@@ -14,6 +14,30 @@ func canBeKey(value string) bool {
 	return len(value) >= 20 || (len(value) >= 8 && mixesLettersAndDigits(value))
 }
 
+// isShortKey reports whether a value is more than a word or a number, as sk-1234 is.
+// An error can then lose it without losing its own words.
+func isShortKey(value string) bool {
+	const shortest = 6
+	isNotLetter := func(r rune) bool { return !unicode.IsLetter(r) }
+	return len(value) >= shortest && strings.ContainsFunc(value, unicode.IsLetter) &&
+		strings.ContainsFunc(value, isNotLetter)
+}
+
+// isEncodedData reports whether a string is an image, audio or a signature in base64. Enough of that holds the start of
+// a well-known key by chance.
+func isEncodedData(text []byte) bool {
+	const shortest = 256 // longer than any key that is written in base64 alone
+	if len(text) < shortest {
+		return false
+	}
+	if bytes.HasPrefix(text, []byte("data:")) {
+		_, text, _ = bytes.Cut(text, []byte(","))
+	}
+	return !bytes.ContainsFunc(text, func(r rune) bool {
+		return !isAlphanumeric(r) && r != '+' && r != '/' && r != '='
+	})
+}
+
 func mixesLettersAndDigits(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsDigit) && strings.ContainsFunc(text, unicode.IsLetter)
 }
@@ -126,7 +150,7 @@ func findLabelledKeys(text []byte) []edit {
 		// In a sentence such as "wrong password: try again", what follows the name is only a word.
 		value := string(text[pair.start:pair.end])
 		if canBeKey(value) || (pair.quoted && len(value) >= 8) {
-			if holdsCredential(sensitivityOfMember(pair.name), value) {
+			if holdsCredential(sensitivityOfLabel(pair.name), value) {
 				edits = append(edits, masking(pair.start, pair.end))
 			}
 		}

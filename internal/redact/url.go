@@ -6,10 +6,13 @@ import (
 	"strings"
 )
 
-// URL returns a request's address without its user, password and credential parameters.
+// URL returns a request's address without its user, password, credential parameters and the keys in its path.
 // It works on the text, as a URL that does not parse still gets printed.
 func (s *Secrets) URL(address string) string {
 	edits := s.inUser(address)
+	if strings.Contains(address, "://") {
+		edits = append(edits, s.inPath(address)...)
+	}
 	for _, p := range parametersOf(address) {
 		kind := sensitivityOfParameter(p.name)
 		value := unescape(address[p.start:p.end])
@@ -30,8 +33,8 @@ func (s *Secrets) URL(address string) string {
 }
 
 // inLinks finds the credentials of the URLs in a string of a body. These are not the request's own address, so a
-// parameter such as key=PROJ-1234 is judged by its value.
-func (s *Secrets) inLinks(text []byte, withPath bool) []edit {
+// parameter such as key=PROJ-1234 is judged by its value. In the address of a server to call, any part may be a key.
+func (s *Secrets) inLinks(text []byte, isAddress bool) []edit {
 	var edits []edit
 	for from := 0; ; {
 		found := bytes.Index(text[from:], []byte("://"))
@@ -44,40 +47,54 @@ func (s *Secrets) inLinks(text []byte, withPath bool) []edit {
 			length = len(text) - start
 		}
 		from = start + length
-		edits = append(edits, shift(s.inLink(string(text[start:from]), withPath), start)...)
+		edits = append(edits, shift(s.inLink(string(text[start:from]), isAddress), start)...)
 	}
 }
 
-func (s *Secrets) inLink(link string, withPath bool) []edit {
+func (s *Secrets) inLink(link string, isAddress bool) []edit {
 	edits := s.inUser(link)
 	for _, p := range parametersOf(link) {
 		kind := sensitivityOfParameter(p.name)
 		value := unescape(link[p.start:p.end])
+		if isAddress && isUnknownParameter(p.name) {
+			kind = max(kind, suspected)
+		}
 		if holdsCredential(kind, value) {
 			s.remember(value, kind)
 			edits = append(edits, masking(p.start, p.end))
 		}
 	}
-	if withPath {
+	if isAddress {
 		edits = append(edits, s.inPath(link)...)
 	}
 	return edits
 }
 
-// inPath finds the random segments of a path, which is where hosted MCP servers and webhooks put their keys.
+// inPath finds the random segments of a path, which is where gateways, MCP servers and webhooks put their keys.
 func (s *Secrets) inPath(link string) []edit {
 	var edits []edit
 	path, _, _ := strings.Cut(link, "?")
 	start := 0
-	for i, segment := range strings.Split(path, "/") {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
 		const firstAfterHost = 3
-		if i >= firstAfterHost && looksRandom(segment) {
+		if i >= firstAfterHost && looksRandom(segment) && !holdsIDs(segments[i-1]) {
 			s.remember(segment, suspected)
 			edits = append(edits, masking(start, start+len(segment)))
 		}
 		start += len(segment) + 1
 	}
 	return edits
+}
+
+// holdsIDs reports whether a segment of a path is followed by the id of a model or of something that is stored.
+func holdsIDs(segment string) bool {
+	switch segment {
+	case "model", "models", "tunedModels", "deployments", "endpoints", "projects", "cachedContents",
+		"responses", "completions", "conversations", "threads", "runs", "messages", "batches", "files":
+		return true
+	}
+	return false
 }
 
 func (s *Secrets) inUser(address string) []edit {

@@ -15,6 +15,7 @@ func (r *Request) Curl() string {
 	secrets.Header(r.Header) // so that the URL and the body lose the headers' credentials too
 	address := secrets.URL(r.URL.String())
 	body := secrets.EncodedBody(r.Body, r.Header.Get("Content-Encoding"))
+	address = secrets.Known(address)
 
 	command := "curl -N"
 	if r.Header.Get("Accept-Encoding") == acceptEncoding {

@@ -27,3 +27,11 @@ func TestAnthropicKeysAreSentAsItsSDKsSendThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressIsShownWithoutTheKeyOfAHeader(t *testing.T) {
+	template := Template{Headers: []string{"Authorization: Bearer short-key7"}}
+	got := template.Conceal("http://127.0.0.1:1/short-key7/v1")
+	if got != "http://127.0.0.1:1/REDACTED/v1" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -34,7 +34,7 @@ func Record(path string, request *Request) (*Recorder, error) {
 	x.RequestHeader = secrets.Header(request.Header)
 	x.URL = secrets.URL(request.URL.String())
 	x.RequestBody = secrets.EncodedBody(request.Body, request.Header.Get("Content-Encoding"))
-	x.Secrets = secrets
+	secrets.Attach(x)
 	if path == "" {
 		return &Recorder{x: x, clock: startClock()}, nil
 	}

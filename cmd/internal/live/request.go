@@ -179,6 +179,15 @@ func (t Template) givenHeaders() (http.Header, error) {
 	return given, nil
 }
 
+// Conceal returns an address as it may be shown: without its own credentials, or those of the headers and the body.
+func (t Template) Conceal(address string) string {
+	var secrets redact.Secrets
+	given, _ := t.givenHeaders() // an error is reported when the request is made
+	secrets.Header(given)
+	secrets.EncodedBody(t.Body, given.Get("Content-Encoding"))
+	return secrets.URL(address)
+}
+
 // HasCredential reports whether one of the user's headers holds a credential.
 func (t Template) HasCredential() bool {
 	return slices.ContainsFunc(t.Headers, func(line string) bool {
