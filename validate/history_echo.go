@@ -27,6 +27,7 @@ func (h *historyReview) checkSentBack() {
 	if h.sameServer {
 		h.compareReasoning()
 		h.compareSignatures()
+		h.compareEncryptedReasoning()
 	}
 }
 
@@ -226,6 +227,34 @@ func (h *historyReview) compareReasoning() {
 	})
 }
 
+// compareEncryptedReasoning looks at the signature of reasoning that has an id. A server may encrypt one item anew for
+// each event that holds it, so a mere difference counts only if the refusal speaks of it.
+func (h *historyReview) compareEncryptedReasoning() {
+	byID := map[string]*stream.Part{}
+	for _, part := range h.streamedByKind[stream.PartReasoning] {
+		if part.ID != "" && part.Signature != "" {
+			byID[part.ID] = part
+		}
+	}
+	isBlamed := h.review.Error != nil && strings.Contains(h.review.Error.Message, "encrypted")
+	for _, part := range partsOf(h.sentBack(), stream.PartReasoning) {
+		origin := byID[part.ID]
+		if origin == nil || part.Signature == "" || part.Signature == origin.Signature {
+			continue
+		}
+		damage := knownDamage(origin.Signature, part.Signature)
+		if damage == "" && !isBlamed {
+			continue
+		}
+		h.raise(fault{
+			rule: reasoningChanged, severity: h.unlessAccepted(stream.SeverityWarning),
+			path: part.Path, streamed: origin,
+			message: fmt.Sprintf("%s has encrypted reasoning of %d characters that turn %d did not stream%s",
+				part.Path, len(part.Signature), h.previous.Number, damage),
+		})
+	}
+}
+
 // A signedPart is a part with a signature, and how many calls come before it.
 type signedPart struct {
 	*stream.Part
@@ -269,6 +298,7 @@ func (h *historyReview) compareSignatures() {
 			place = min(i, len(streamed)-1)
 		}
 		origin := streamed[place]
+		isRepeat := returned[place] && len(sent) > len(streamed)
 		returned[place] = true
 		found := fault{rule: reasoningChanged, severity: source.severity, path: part.Path, streamed: origin.Part}
 		switch {
@@ -279,6 +309,9 @@ func (h *historyReview) compareSignatures() {
 				part.Path, len(part.Signature), h.previous.Number, knownDamage(origin.Signature, part.Signature))
 		case signsReasoning == nil:
 			continue
+		case isRepeat && part.Text == origin.Text:
+			found.message = fmt.Sprintf("%s repeats signed %s, which turn %d streamed once",
+				part.Path, part.Type, h.previous.Number)
 		case part.Text != origin.Text:
 			found.message = fmt.Sprintf("the signed %s is changed: %s%s",
 				part.Type, h.textChange(part.Path, origin.Text, part.Text), knownDamage(origin.Text, part.Text))

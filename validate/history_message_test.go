@@ -164,7 +164,8 @@ func answerTo(messages []stream.Message, format *request.Format) stream.Message 
 				result := stream.Part{Kind: stream.PartResult, CallID: part.CallID, Name: part.Name, Text: "{}"}
 				answer.Parts = append(answer.Parts, result)
 			case stream.PartResult:
-				answer.Parts = slices.DeleteFunc(answer.Parts, func(p stream.Part) bool { return p.CallID == part.CallID })
+				isAnswered := func(result stream.Part) bool { return result.CallID == part.CallID }
+				answer.Parts = slices.DeleteFunc(answer.Parts, isAnswered)
 			}
 		}
 	}

@@ -173,6 +173,7 @@ func (p *pairing) match(result *stream.Part) {
 		return
 	}
 	p.answered[call.CallID] = result.Path
+	p.checkName(call.Part, result)
 	if call.interruption == nil {
 		return
 	}
@@ -183,6 +184,19 @@ func (p *pairing) match(result *stream.Part) {
 		message = what + " must be in the message straight after its call, with the results of the calls beside it"
 	}
 	p.raise(fault{rule: resultMisplaced, path: result.Path, message: message})
+}
+
+// checkName finds a result that only its place pairs with a call, and that names another tool.
+func (p *pairing) checkName(call, result *stream.Part) {
+	isPairedByID := call.CallID != "" && call.CallID == result.CallID
+	if isPairedByID || result.Name == "" || result.Name == call.Name {
+		return
+	}
+	p.raise(fault{
+		rule: resultUnmatched, severity: p.unlessAccepted(stream.SeverityNote), path: result.Path,
+		message: fmt.Sprintf("%s is a %s for %s, but the call in its place is of %s",
+			result.Path, resultWord(result), excerpt.Quote(result.Name), excerpt.Quote(call.Name)),
+	})
 }
 
 // resultWord returns the dialect's own word for a result, where that says what it is.

@@ -93,6 +93,8 @@ const (
 	blocks       = `[` + thinking + redacted + useA + `,` + useB + `]`
 	blockResultA = `{"type":"tool_result","tool_use_id":"toolu_aaaa","content":"x"}`
 	blockResultB = `,{"type":"tool_result","tool_use_id":"toolu_bbbb","content":"y"}`
+	searchUse    = `{"type":"server_tool_use","id":"srvtoolu_a","name":"web_search","input":{}}`
+	searchResult = `{"type":"web_search_tool_result","tool_use_id":"srvtoolu_a","content":[]}`
 	thinkingOn   = `{"model":"m","thinking":{"type":"enabled"},"messages":[`
 
 	thoughtSignature = `,"thoughtSignature":"c2ln+mF0/XJl"`
@@ -253,6 +255,34 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{responses, `"id":"fc_11111111",`, "", refused, "reasoning-missing error", "must come next"},
 		{responses, `"input"`, `"store":false,"input"`, refused, "reasoning-missing error", "encrypted_content"},
 		{responses, `,"summary":[]`, "", refused, "malformed error", "summary"},
+
+		{responses, `"output":"x"`, `"output":{"a":1}`, refused, "malformed error", "must be a string"},
+		{responses, `,"output":"x"`, "", refused, "empty error", "no output"},
+		{responses, outputItem, outputItem + `,{"role":"assistant","content":[{"type":"input_text","text":"x"}]}`,
+			refused, "malformed error", "output_text"},
+
+		{openAI, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "must be a string"},
+		{openAI, `"content":"x"`, `"content":{"a":1}`, taken, "", ""},
+		{openAI, `"content":"x"`, `"content":null`, refused, "empty error", "no content"},
+		{openAI, `"content":"x"`, `"content":""`, refused, "", ""},
+		{openAI, chatResultB, chatResultB + `,{"role":"assistant","content":null}`, refused, "empty error", "no calls"},
+		{openAI, chatResultB, chatResultB + `,{"role":"assistantassistant","content":"x"}`,
+			refused, "malformed error", "appended"},
+
+		{claude, `"name":"f"`, `"name":"f","partial_json":""`, refused, "malformed error", "partial_json"},
+		{claude, `]},{"role":"user","content":[`, ",", refused, "malformed error", "must be in a user's"},
+		{claude, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "must be a string"},
+		{claude, `"content":"x"`, `"content":"","is_error":true`, refused, "empty error", "is_error"},
+		{claude, `,"content":"x"`, "", refused, "", ""},
+		{claude, blockResultB, blockResultB + `]},{"role":"user","content":[`, refused, "empty error", "of the user"},
+		{claude, thinking, thinking + thinking, refused, "reasoning-changed error", "streamed once"},
+		{claude, useB, useB + "," + searchResult, refused, "malformed error", "srvtoolu_a"},
+		{claude, useB, useB + "," + searchUse + "," + searchResult, refused, "", ""},
+
+		{gemini3, `"role":"model"`, `"role":"assistant"`, refused, "malformed error", `"model"`},
+		{gemini3, responseB, responseB + ",{}", refused, "empty error", "empty part"},
+		{gemini3, `"name":"g","response"`, `"name":"h","response"`, refused, "result-unmatched error", `is of "g"`},
+		{gemini3, `"name":"g","response"`, `"name":"h","response"`, taken, "", ""},
 
 		{ollamaChat, "", "", taken, "", ""},
 		{ollamaChat, ollamaResult, interjected, taken, "result-missing error", `"f"`},
@@ -504,6 +534,24 @@ func TestBedrockDemands(t *testing.T) {
 		got, messages := gravity(turns[0].Findings)
 		if got != want {
 			t.Errorf("%s: got %q, want %q\n%s", history, got, want, messages)
+		}
+	}
+}
+
+func TestEncryptedReasoningMayDifferButNotBeCut(t *testing.T) {
+	const streamed = "ZW5jcnlwdGVkIG9uY2U"
+	sealed := func(text, encrypted string) string {
+		return strings.Replace(text, `"summary":[]`, `"summary":[],"encrypted_content":"`+encrypted+`"`, 1)
+	}
+	p := protocolOf(responses)
+	wantBySent := map[string]string{streamed: "", "YW5vdGhlciB3YXk": "", streamed[:9]: "reasoning-changed warning"}
+	for sent, want := range wantBySent {
+		turns := turnsOf(t,
+			captured(t, responses, p.first, sealed(p.reply, streamed)),
+			captured(t, responses, sealed(p.second, sent), p.answer))
+		got, messages := gravity(turns[1].Findings)
+		if got != want {
+			t.Errorf("%s: got %q, want %q\n%s", sent, got, want, messages)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package request
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -48,6 +49,13 @@ func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 		if message.Role == "" {
 			flaws = append(flaws, FlawAt(message.Path, Malformed, "has no role"))
 		}
+		if strings.Count(message.Role, stream.RoleAssistant) > 1 {
+			flaws = append(flaws, FlawAt(message.Path, Malformed,
+				"has the role %s, as if the role of each fragment had been appended", excerpt.Quote(message.Role)))
+		}
+		if argumentsKind == payload.String { // the dialects with objects take any message without content
+			flaws = append(flaws, contentFlaws(message)...)
+		}
 		if message.Role != stream.RoleAssistant {
 			continue
 		}
@@ -66,6 +74,32 @@ func layoutFlaws(r *stream.Request, argumentsKind payload.Kind) []Flaw {
 		}
 	}
 	return flaws
+}
+
+func contentFlaws(message stream.Message) []Flaw {
+	entry := message.Raw.Value()
+	content := entry.Get("content")
+	if entry.Get("role").Is("tool") {
+		return OutputFlaw(message.Path, "content", content)
+	}
+	hasOutput := HasAny(entry, "content", "tool_calls", "function_call", "refusal", "audio")
+	if message.Role == stream.RoleAssistant && !hasOutput {
+		return Tolerated(FlawAt(message.Path, Empty,
+			"is an empty message of the assistant, with no content and no calls"))
+	}
+	return nil
+}
+
+// OutputFlaw returns the flaw of a result whose output is neither text nor a list of blocks, if it is neither.
+func OutputFlaw(path, member string, output payload.Value) []Flaw {
+	switch {
+	case output.Kind() == payload.String, output.Kind() == payload.Array:
+		return nil
+	case !output.NonNull():
+		return Tolerated(FlawAt(path, Empty, `is a result with no %s; for a tool that returns nothing, send ""`, member))
+	}
+	return Tolerated(FlawAt(path, Malformed,
+		"has %s as its %s, which must be a string; encode the tool's result as JSON text", output.Kind(), member))
 }
 
 func callFlaws(call payload.Value, path string, argumentsKind payload.Kind) []Flaw {

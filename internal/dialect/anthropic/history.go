@@ -4,27 +4,88 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
 func historyFlaws(r *stream.Request) []request.Flaw {
 	var flaws []request.Flaw
+	serverCalls := map[string]bool{}
 	for _, message := range r.Messages {
-		if message.Role == stream.RoleTool {
-			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
-				"has the role \"tool\"; a result is a tool_result block in a user's message"))
-		}
+		flaws = append(flaws, messageFlaws(message)...)
 		for _, part := range message.Parts {
-			switch {
-			case strings.HasSuffix(part.Type, "_delta"):
-				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
-					"has the type %s, which is a piece of a stream and not a block; join the pieces into their block",
-					part.Type))
-			case part.Kind == stream.PartCall:
-				flaws = append(flaws, request.ArgumentsFlaw(part, part.Raw.Value().Get("input"), payload.Object)...)
+			flaws = append(flaws, blockFlaws(part, message.Role)...)
+
+			// The server's own tools have blocks such as server_tool_use and web_search_tool_result.
+			if strings.HasSuffix(part.Type, "_tool_use") {
+				serverCalls[part.Raw.Value().Get("id").Str()] = true
+			}
+			if !strings.HasSuffix(part.Type, "_tool_result") {
+				continue
+			}
+			id := part.Raw.Value().Get("tool_use_id").Str()
+			if !serverCalls[id] {
+				flaws = append(flaws, request.Tolerated(request.FlawAt(part.Path, request.Malformed,
+					"is a %s for %s, and the block that made that call must come back before it",
+					part.Type, excerpt.Quote(id)))...)
 			}
 		}
 	}
 	return flaws
+}
+
+func messageFlaws(message stream.Message) []request.Flaw {
+	switch {
+	case message.Role == stream.RoleTool:
+		return []request.Flaw{request.FlawAt(message.Path, request.Malformed,
+			`has the role "tool"; a result is a tool_result block in a user's message`)}
+	case message.Role == stream.RoleUser && len(message.Parts) == 0:
+		return request.Tolerated(request.FlawAt(message.Path, request.Empty, "is an empty message of the user"))
+	}
+	return nil
+}
+
+func blockFlaws(part stream.Part, role string) []request.Flaw {
+	malformed := func(format string, arguments ...any) []request.Flaw {
+		return []request.Flaw{request.FlawAt(part.Path, request.Malformed, format, arguments...)}
+	}
+	switch {
+	case strings.HasSuffix(part.Type, "_delta"):
+		return malformed("has the type %s, which is a piece of a stream and not a block; "+
+			"join the pieces into their block", part.Type)
+	case part.Kind == stream.PartCall && role == stream.RoleUser:
+		return malformed("is a tool_use block in a user's message, and must be in the assistant's")
+	case part.Kind == stream.PartResult && role == stream.RoleAssistant:
+		return malformed("is a tool_result block in the assistant's message, and must be in a user's")
+	case part.Kind == stream.PartCall:
+		return callFlaws(part)
+	case part.Kind == stream.PartResult:
+		return resultFlaws(part)
+	}
+	return nil
+}
+
+func callFlaws(call stream.Part) []request.Flaw {
+	block := call.Raw.Value()
+	flaws := request.ArgumentsFlaw(call, block.Get("input"), payload.Object)
+	leftOver := block.Get("partial_json").Or(block.Get("index"))
+	if leftOver.NonNull() {
+		flaws = append(flaws, request.Tolerated(request.FlawAt(call.Path, request.Malformed,
+			"has the member %s, which belongs to the stream's events and not to a block", leftOver.Name()))...)
+	}
+	return flaws
+}
+
+func resultFlaws(result stream.Part) []request.Flaw {
+	block := result.Raw.Value()
+	content := block.Get("content")
+	switch {
+	case block.Get("is_error").True() && content.Kind() == payload.String && !content.NonEmpty():
+		return request.Tolerated(request.FlawAt(result.Path, request.Empty,
+			"has is_error with empty content, and must say what went wrong"))
+	case content.NonNull():
+		return request.OutputFlaw(result.Path, "content", content)
+	}
+	return nil
 }

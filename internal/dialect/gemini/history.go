@@ -12,8 +12,17 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 		if len(message.Parts) == 0 && message.Role != stream.RoleSystem {
 			flaws = append(flaws, request.FlawAt(message.Path, request.Empty, "is empty: it has no parts"))
 		}
+		if message.Role == stream.RoleAssistant && message.Raw.Value().Get("role").Is("assistant") {
+			flaws = append(flaws, request.Tolerated(request.FlawAt(message.Path, request.Malformed,
+				`has the role "assistant", which this dialect calls "model"`))...)
+		}
 		for _, part := range message.Parts {
 			switch part.Kind {
+			case stream.PartOther:
+				if !part.Raw.Value().NonEmpty() {
+					empty := request.FlawAt(part.Path, request.Empty, "is an empty part")
+					flaws = append(flaws, request.Tolerated(empty)...)
+				}
 			case stream.PartCall:
 				if arguments := part.Raw.Value().Get(part.Type).Get("args"); arguments.NonNull() {
 					flaws = append(flaws, request.ArgumentsFlaw(part, arguments, payload.Object)...)

@@ -20,6 +20,11 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 			flaws = append(flaws, reasoningItemFlaws(r, item, r.Messages[i+1:])...)
 		case item.Type == "function_call":
 			flaws = append(flaws, callItemFlaws(item)...)
+		case item.Kind == stream.PartResult:
+			flaws = append(flaws, request.OutputFlaw(item.Path, "output", item.Raw.Value().Get("output"))...)
+		case item.Type == "input_text" && message.Role == stream.RoleAssistant:
+			flaws = append(flaws, request.Tolerated(request.FlawAt(item.Path, request.Malformed,
+				"has the type input_text, and the assistant's text is output_text"))...)
 		case item.Type == "item_reference" && r.NoStore:
 			flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
 				"refers to the stored item %s, but with store: false none is kept", excerpt.Quote(item.ID)))
