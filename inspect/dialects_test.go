@@ -124,7 +124,7 @@ func TestOddStreams(t *testing.T) {
 		"a log's own data":             {logged("INFO %[2]s", plain)(role + `user data: {"name":"x"}` + "\n" + hi + stop), `text "Hi", stop`, ""},
 		"a log line in a clean stream": {role + `WARN retry {"attempt":2}` + "\n" + hi + stop, `text "Hi", stop`, "sse-unknown-field@3"},
 		"a cut line of a request":      {logged("rid=1 %[2]s", plain)(role + hi[len(hi)-60:] + stop), "stop, incomplete", "capture-line-unread@3"},
-		"a cut line of no request":     {"rid=1 " + role + "INFO " + hi[len(hi)-60:] + logged("rid=1 %[2]s", plain)(stop), "stop", "capture-line-unread@3"},
+		"a cut line of no request":     {"rid=1 " + role + "INFO " + hi[len(hi)-60:] + logged("rid=1 %[2]s", plain)(stop), "stop, incomplete", "capture-line-unread@3"},
 		"a blocked prompt":             {events(`{"promptFeedback":{"blockReason":"SAFETY"}}`), "SAFETY", ""},
 		"no known dialect":             {"event: tick\ndata: 1\n\ndata: {\"n\":2}\n\n", "", "dialect-unknown@2"},
 	} {

@@ -65,6 +65,9 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 	}
 	isObject := len(l.Text) > 0 && l.Text[0] == '{'
 	if !isObject {
+		if !first && !f.Loose && closesMore(l.Text) {
+			f.ReportLoss(InvalidJSON.At(l.Position, "the line closes more than it opens, as if it had lost its start"))
+		}
 		if bytes.HasPrefix(bytes.TrimLeft(l.Text, ` ,"[`), []byte("DONE]")) {
 			f.single = Frame{}
 			f.single.setLine(l, stream.Bare)
@@ -91,6 +94,11 @@ func (f *Framer) beginBare(l *Line, first bool) bool {
 	b.beginRow(l)
 	f.inBare = !isWholeLine
 	return f.inBare
+}
+
+// closesMore reports whether what follows an object is the rest of one that it stood in.
+func closesMore(rest []byte) bool {
+	return bytes.HasSuffix(rest, []byte("}")) && bytes.IndexByte(rest, '{') < 0
 }
 
 // skipToValue drops the commas and brackets before a value and, after the first, a logger's words.

@@ -35,8 +35,7 @@ func (t *text) dialectLine(l *frame.Line, start int) bool {
 
 // unreadDialectLine reports a line that begins like those of its stream, with a code and a colon, and is damaged.
 func (t *text) unreadDialectLine(l *frame.Line, start int) bool {
-	isAlike := t.codeSize > 0 && bytes.IndexByte(l.Text[start:], ':') == t.codeSize
-	if !isAlike {
+	if !t.hasCodeIn(l.Text[start:]) {
 		return false
 	}
 	target := cmp.Or(t.log.keyed[requestKey(l.Text[:start])], t)
@@ -45,6 +44,16 @@ func (t *text) unreadDialectLine(l *frame.Line, start int) bool {
 	}
 	target.unread(l)
 	return true
+}
+
+// beginsDialectLine reports whether a piece begins with a code and a colon, as those before it in the log did.
+func (t *text) beginsDialectLine(piece []byte) bool {
+	inner := t.log.inner[""]
+	return inner != nil && inner.hasCodeIn(piece)
+}
+
+func (t *text) hasCodeIn(line []byte) bool {
+	return t.codeSize > 0 && bytes.IndexByte(line, ':') == t.codeSize
 }
 
 func linePayload(line []byte) []byte {

@@ -28,6 +28,8 @@ type echoFilter struct {
 
 	pairing  pairing
 	latestAt time.Duration
+
+	batches batchFilter
 }
 
 // pairing says how far a stream has had each of its chunks twice under one label.
@@ -48,10 +50,17 @@ const (
 )
 
 // mayDrop reports whether the next payload has to be parsed, to see if it is a copy.
-func (e *echoFilter) mayDrop() bool { return e.label != e.source || e.pairing != unpaired }
+func (e *echoFilter) mayDrop() bool {
+	return e.label != e.source || e.pairing != unpaired || len(e.batches.copiers) > 0
+}
 
 // remember records a payload that was passed on.
-func (e *echoFilter) remember(data []byte) {
+func (t *text) remember(f *frame.Frame) {
+	e := &t.echoes
+	data := f.Data
+	if e.batches.remember(data, e.label) {
+		t.noteStartAgain(f)
+	}
 	e.source = e.label
 	e.echoedBy = e.echoedBy[:0]
 	e.latest = e.latest[:0]
@@ -66,6 +75,8 @@ func (t *text) isEcho(f *frame.Frame) bool {
 	var isCopy bool
 	switch {
 	case f.Broken || e.label == "":
+	case t.isCopyInBatch(f):
+		isCopy = true
 	case e.label == e.source:
 		isCopy = t.isSecondOfPair(f)
 	case !slices.Contains(e.echoedBy, e.label):
@@ -74,17 +85,27 @@ func (t *text) isEcho(f *frame.Frame) bool {
 	if isCopy {
 		return true
 	}
-	if e.label != "" && e.pairing == unpaired && !t.link.conn.MidStream() && opensStream(f.JSON) {
-		e.pairing = openingOnce
+	if !t.link.conn.MidStream() {
+		e.noteOpening(f)
 	}
 	e.latestAt = f.At
-	e.remember(f.Data)
+	t.remember(f)
 	return false
 }
 
-func opensStream(v payload.Value) bool {
-	d := dialect.Of(v)
-	return d != nil && d.Place(v) == assemble.Opens
+// noteOpening takes a payload that came while no stream was running.
+func (e *echoFilter) noteOpening(f *frame.Frame) {
+	d := dialect.Of(f.JSON)
+	if d == nil {
+		return
+	}
+	place := d.Place(f.JSON)
+	if place == assemble.Opens && e.label != "" && e.pairing == unpaired {
+		e.pairing = openingOnce
+	}
+	if place == assemble.Opens || place == assemble.MayOpen {
+		e.batches.begin(f.Data, e.label)
+	}
 }
 
 func (t *text) isSecondOfPair(f *frame.Frame) bool {
@@ -153,10 +174,19 @@ func quoteLabel(label string) string { return excerpt.Quote(strings.TrimSpace(la
 
 // noteEcho reports a copy in place of its event.
 func (t *text) noteEcho(f *frame.Frame, severity stream.Severity, message string) {
-	t.link.conn.Add(&frame.Frame{
-		Event:  stream.Event{Position: f.Position, Form: stream.Blank},
-		Faults: []stream.Finding{frame.Echoed(f.Position, severity, message)},
-	})
+	t.addFault(frame.Echoed(f.Position, severity, message))
+}
+
+// addFault gives the current stream a finding. After an error, the stream cannot be complete.
+func (t *text) addFault(fault stream.Finding) {
+	f := &frame.Frame{
+		Event:  stream.Event{Position: fault.Position, Form: stream.Blank},
+		Faults: []stream.Finding{fault},
+	}
+	if fault.Severity == stream.SeverityError {
+		f.Lacks = stream.HasAllEvents
+	}
+	t.link.conn.Add(f)
 }
 
 // A gist is what two printings of one chunk share, even if they are of different classes.

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"unicode/utf8"
 
@@ -34,6 +35,10 @@ type printedObject struct {
 	// isLaidOut says that the printer broke its lines. It may then have wrapped its strings too, and at spaces.
 	isLaidOut bool
 	guessed   stream.Position // of a line break that could not be undone exactly
+	// doubted is the break after the widest row of a long string that does not end as a line of text would.
+	doubted      stream.Position
+	doubtedWidth int
+	longWidth    int // of the widest row that ended inside a long string
 }
 
 func (p *printedObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
@@ -172,11 +177,8 @@ func (t *text) addPrintedRow(l *frame.Line) bool {
 
 // join undoes the break between the latest row and the next.
 func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
-	if p.scanner.InLongString() && (len(next.Text) == 0 || !wrap.Fills(p.row)) {
-		if p.seemsWrapped(next.Text) && p.guessed.Line == 0 {
-			p.guessed = next.Position
-		}
-		p.text = append(p.text, '\n')
+	if p.scanner.InLongString() {
+		p.joinLongString(next, wrap)
 		return
 	}
 	last := p.text[len(p.text)-1]
@@ -201,17 +203,39 @@ func (p *printedObject) join(next *frame.Line, wrap *frame.Wrap) {
 	}
 }
 
-// seemsWrapped reports whether a line of a long string, whose line ends are its own, is more likely to have been
-// broken by a terminal: it is as wide as one, no line of the object is wider, and it stops in mid-sentence.
-func (p *printedObject) seemsWrapped(next []byte) bool {
-	const narrowestTerminal = 72
+// joinLongString undoes a break in a string whose line ends are its own. After a row that is as wide as a terminal,
+// nothing shows whether the text had a newline there.
+func (p *printedObject) joinLongString(next *frame.Line, wrap *frame.Wrap) {
+	const narrowestTerminal = 60
 	width := p.row.Skipped + utf8.RuneCount(p.row.Text)
-	if width < narrowestTerminal || width < p.widest || len(next) == 0 || len(p.row.Text) == 0 {
-		return false
+	isFull := wrap.Fills(p.row)
+	lacksOne := wrap.Fills(frame.Row{Text: p.row.Text, Skipped: p.row.Skipped + 1})
+	switch {
+	case len(next.Text) == 0:
+		isFull = false
+	case isFull || lacksOne:
+		p.guessed = cmp.Or(p.guessed, next.Position)
+	case width < narrowestTerminal || width < p.doubtedWidth:
+	case width == p.longWidth || !endsLineOfText(p.row.Text, next.Text):
+		p.doubted = next.Position
+		p.doubtedWidth = width
 	}
-	last := p.row.Text[len(p.row.Text)-1]
-	goesOn := ('a' <= next[0] && next[0] <= 'z') || (next[0] == ' ' && len(next) > 1 && isLetter(next[1]))
-	return goesOn && last != '.'
+	p.longWidth = max(p.longWidth, width)
+	if !isFull {
+		p.text = append(p.text, '\n')
+	}
+}
+
+// endsLineOfText reports whether a break stands where prose, a list or code would have one.
+func endsLineOfText(row, next []byte) bool {
+	marker, _, isWord := bytes.Cut(next, []byte{' '})
+	isNumber := len(marker) > 1 && string(bytes.TrimLeft(marker, "0123456789")) == "."
+	isBullet := string(marker) == "*" || string(marker) == "-" || startsWith(marker, "#")
+	if (isWord && (isNumber || isBullet)) || startsWith(next, "  ") {
+		return true
+	}
+	endsSentence := bytes.ContainsAny(row[max(len(row)-1, 0):], ".:!?")
+	return endsSentence && (startsWith(next, `"""`) || ('A' <= next[0] && next[0] <= 'Z'))
 }
 
 // endPrinted reads the object that is being gathered as it stands, since no more of it will come.
@@ -235,13 +259,18 @@ func (t *text) finishPrinted(object literal.Object, err error) {
 	if t.log.wrap.Unproven() {
 		p.guessed = p.from.Position
 	}
+	if p.guessed.Line == 0 && p.doubtedWidth >= p.widest-1 { // A terminal may have trimmed a space.
+		p.guessed = p.doubted
+	}
 	switch {
 	case errors.Is(err, literal.ErrDeep):
 		t.printedPastLimit(p.from.Position, p.text, err)
 	case err != nil && t.isDamagedChunk(p.text, p.from):
 		t.unreadPrinted(p.from, p.text)
 	case err != nil:
-		t.noteUnread(&frame.Line{Text: p.text})
+		line := &frame.Line{Position: p.from.Position, Text: p.text}
+		t.noteUnread(line)
+		t.keyedText(p.from.context.key).passOverBroken(line)
 	default:
 		if p.guessed.Line > 0 && hasPrintedMark(p.text) {
 			t.keyedText(p.from.context.key).framer.ReportLoss(frame.WrapGuessed(p.guessed))

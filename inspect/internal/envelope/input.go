@@ -35,6 +35,7 @@ type Input struct {
 	// parsers has one for each depth, because a value stays in use while the text inside it is read.
 	parsers    [limit.WrapperDepth + 1]payload.Parser
 	taken      int // payloads
+	unreadLine int // the latest that has been reported as a lost chunk
 	containers containerState
 	contexts   contextCache
 	clock      dayClock
@@ -101,9 +102,10 @@ func (in *Input) fail(err error) {
 
 // A link is the connection that one or more texts feed. A new HTTP head replaces it.
 type link struct {
-	conn *route.Connection
+	conn     *route.Connection
+	fragment *fragment // waits for the next payload
 }
 
 func (in *Input) newLink(evidence stream.Evidence) *link {
-	return &link{in.router.Connect(new(stream.Exchange), evidence, route.Many)}
+	return &link{conn: in.router.Connect(new(stream.Exchange), evidence, route.Many)}
 }

@@ -56,10 +56,17 @@ func (t *text) logLine(l *frame.Line) {
 	switch {
 	case t.framer.Loose && isPlainLogLine(l.Text, brace):
 		target = t.prefixedPayload(l, brace)
-	case t.dialectLine(l, lastWordBeforeValue(l.Text)), t.printedLine(l):
+	case t.dialectLine(l, lastWordBeforeValue(l.Text)):
+		return
+	case t.printedLine(l):
+		if t.in.taken == taken && t.printed == nil {
+			t.passOver(&whole, "")
+		}
 		return
 	case t.quotedLine(l, brace), t.escapedLine(l, brace):
 		return
+	case isQuotedObject(l.Text[brace:]) && !t.insideCleanStream(): // It shows nothing of a chunk, and is not JSON.
+		t.stray(l)
 	case brace < len(l.Text):
 		target = t.prefixedPayload(l, brace)
 	case t.prefixedField(l):
@@ -67,11 +74,16 @@ func (t *text) logLine(l *frame.Line) {
 	default:
 		t.stray(l)
 	}
-	isUnread := t.in.taken == taken && !target.framer.Pending() && t.framer.Loose && looksLikeChunkEnd(whole.Text)
-	if isUnread {
+	switch {
+	case t.in.taken > taken || target.framer.Pending():
+	case t.framer.Loose && looksLikeChunkEnd(whole.Text):
 		cmp.Or(t.log.keyed[requestKey(whole.Text)], target).unread(&whole)
+	default:
+		t.passOver(&whole, "")
 	}
 }
+
+func isQuotedObject(text []byte) bool { return startsWith(text, `{\`) }
 
 // isOnlyPrefix reports whether a line is a blank one behind its prefix, which may have lost its last space.
 func (s *logState) isOnlyPrefix(line []byte) bool {

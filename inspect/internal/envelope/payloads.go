@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
@@ -19,9 +20,13 @@ const keptOfStart = 16
 // frame takes what the framer made.
 func (t *text) frame(f *frame.Frame) {
 	var belongs bool
-	if f.Form == stream.Bare {
+	switch f.Form {
+	case stream.Bare:
 		belongs = t.readBare(f)
-	} else {
+	case stream.Comment, stream.Field: // What is left of a line that lost its start may read as either.
+		t.passOver(&frame.Line{Position: f.Position, Text: slices.Concat([]byte(f.Name+":"), f.Data)}, "")
+		belongs = true
+	default:
 		belongs = !t.framer.Loose || !t.isNoise(f)
 	}
 	if belongs {
@@ -35,6 +40,9 @@ func (t *text) deliver(f *frame.Frame) {
 		t.in.taken++
 		if t.framer.Loose && t.isEcho(f) {
 			return
+		}
+		if t.hasFragment() {
+			t.judgeFragments(f)
 		}
 	}
 	t.link.conn.Add(f)
@@ -72,7 +80,11 @@ func (t *text) readBare(f *frame.Frame) (isPayload bool) {
 		t.log.start = append(t.log.start[:0], f.Data[:min(len(f.Data), keptOfStart)]...)
 		return true
 	case t.isBody:
-		return conn.MidStream() || dialectIsGiven || (f.Broken && hasChunkMark(f.Data))
+		isPayload = conn.MidStream() || dialectIsGiven || (f.Broken && hasChunkMark(f.Data))
+		if !isPayload && f.Broken {
+			t.passOverBroken(&frame.Line{Position: f.Position, Text: f.Data})
+		}
+		return isPayload
 	case t.readRecording(f):
 		return false
 	case f.Broken:
@@ -120,6 +132,7 @@ func (t *text) isBrokenPayload(f *frame.Frame) bool {
 		return true
 	default:
 		t.noteUnread(line)
+		t.passOverBroken(line)
 	}
 	return false
 }

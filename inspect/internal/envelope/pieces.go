@@ -102,7 +102,7 @@ func (t *text) expectsPiece(piece []byte, slot string) bool {
 		return true
 	}
 	mayBeCutChunk := t.log.printer.firstMember != "" && literal.Find(piece) >= 0
-	return p.reads || isOpen || mayBeCutChunk || stream.IsDone(piece)
+	return p.reads || isOpen || mayBeCutChunk || t.hasCodeIn(piece) || stream.IsDone(piece)
 }
 
 func holdsStream(piece []byte) bool {
@@ -121,7 +121,7 @@ func beginsLine(piece, begun []byte) bool {
 	}
 	if startsWith(piece, `{"`) {
 		awaitsPayload := begun[0] == '{' || bytes.Contains(begun, []byte("data:"))
-		return !awaitsPayload || frame.BeginAlike(begun, piece)
+		return !awaitsPayload || string(begun) == "{" || frame.BeginAlike(begun, piece)
 	}
 	inPayload := firstObject(begun) < len(begun)
 	field := frame.DataFieldIn(piece)

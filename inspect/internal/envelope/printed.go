@@ -52,6 +52,9 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 		switch {
 		case errors.Is(err, literal.ErrDeep) || l.TooLong:
 			return t.printedPastLimit(l.Position, l.Text[start:], err)
+		case hasNoBrackets && !took && !holdsJSON && isRestOfObject(l.Text, start):
+			t.skipRestOfObject(l, from)
+			return true
 		case errors.Is(err, literal.ErrCut) || mayGoOn:
 			t.beginPrinted(l, start)
 			if took {
@@ -63,6 +66,9 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 			return true
 		case err != nil:
 			afterError = true
+			if !holdsJSON && !hasNoBrackets {
+				t.keyedText(from.context.key).passOverBroken(&frame.Line{Position: l.Position, Text: l.Text[start:]})
+			}
 		default:
 			found := t.readPrinted(object, from, afterError)
 			if !found && !holdsJSON {
@@ -80,6 +86,22 @@ func (t *text) printedLine(l *frame.Line) (took bool) {
 		}
 	}
 	return took
+}
+
+// isRestOfObject reports whether members are followed by a bracket that nothing before them has opened.
+func isRestOfObject(line []byte, start int) bool {
+	var scanner literal.Scanner
+	scanner.Feed(line[start:])
+	return scanner.Overclosed() && !bytes.ContainsAny(line[:start], "([{")
+}
+
+func (t *text) skipRestOfObject(l *frame.Line, from carrier) {
+	if hasPrintedMark(l.Text) && t.isMidStream(from) {
+		t.unreadPrinted(from, l.Text)
+		return
+	}
+	t.stray(l)
+	t.passOver(l, from.context.key)
 }
 
 // isDamagedChunk reports whether an object that is cut, or valid only so far, was meant as a chunk.

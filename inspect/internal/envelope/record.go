@@ -30,7 +30,7 @@ func (t *text) isCutRecord(f *frame.Frame) bool {
 		return false
 	}
 	_, piece, _ := bytes.Cut(f.Data, payload.Quote(slot))
-	return bytes.Contains(piece, []byte("data: {")) || literal.Find(piece) >= 0
+	return bytes.Contains(piece, []byte("data: {")) || t.beginsDialectLine(bytes.TrimLeft(piece, `: "`)) || literal.Find(piece) >= 0
 }
 
 // record looks for payloads in the members of a record.
@@ -165,6 +165,8 @@ func (t *text) carryString(member payload.Value, from carrier) bool {
 	if took {
 		t.log.pieceSlot = from.slot
 		t.log.carried++
+	} else if isKnownSlot || t.log.pieceSlot == "" {
+		t.passOver(&frame.Line{Position: from.Position, Text: t.log.scratch}, from.context.key)
 	}
 	return took
 }
@@ -172,7 +174,7 @@ func (t *text) carryString(member payload.Value, from carrier) bool {
 // mayHoldStream is a quick test of a JSON string, which a record's time, level and ids do not pass.
 func mayHoldStream(raw []byte) bool {
 	for _, c := range raw {
-		if c == '{' || c == '[' || c == '\\' || c == '=' || c == ' ' {
+		if c == '{' || c == '(' || c == '[' || c == '\\' || c == '=' || c == ' ' {
 			return true
 		}
 	}

@@ -60,7 +60,7 @@ func (in *Input) newText(to *link, depth int) *text {
 
 func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope route.Scope, depth int) *text {
 	in.noteExchange(x)
-	t := in.newText(&link{in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
+	t := in.newText(&link{conn: in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
 	t.isBody = true
 	t.lines.Emit = t.bodyLine
 	t.framer.Verbatim = true
@@ -72,10 +72,10 @@ func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope rou
 
 // repeat offers a payload that has not been parsed to the stream whose latest event it may repeat.
 func (t *text) repeat(f *frame.Frame) bool {
-	if t.recording != nil || t.echoes.mayDrop() || !t.link.conn.RepeatFrame(f) {
+	if t.recording != nil || t.echoes.mayDrop() || t.hasFragment() || !t.link.conn.RepeatFrame(f) {
 		return false
 	}
-	t.echoes.remember(f.Data)
+	t.remember(f)
 	t.in.taken++
 	return true
 }
@@ -209,11 +209,23 @@ func (t *text) sort(l *frame.Line) {
 		t.framer.Line(l)
 	case startsWith(line, "data:"):
 		t.dataLine(l)
-	case isField(line) || beginsJSON(line):
+	case isField(line):
 		t.framer.Line(l)
+	case beginsJSON(line):
+		t.jsonLine(l)
 	case t.beginYAML(l):
 	default:
 		t.logLine(l)
+	}
+}
+
+// jsonLine reads a line that begins with an object, which may be one from the middle of a chunk.
+func (t *text) jsonLine(l *frame.Line) {
+	whole := frame.Line{Position: l.Position, Text: l.Text}
+	taken := t.in.taken
+	t.framer.Line(l)
+	if t.in.taken == taken && !t.framer.Pending() {
+		t.passOver(&whole, "")
 	}
 }
 
@@ -225,6 +237,9 @@ func (t *text) dataLine(l *frame.Line) {
 	}
 	if t.framer.Loose {
 		isProse := !isPayload && !t.framer.Pending() && !t.link.conn.MidStream()
+		if isProse {
+			t.passOver(l, "")
+		}
 		if isProse || t.escapedLine(l, firstObject(l.Text)) {
 			return
 		}
@@ -277,9 +292,13 @@ func (t *text) pasted() {
 // stray takes a line that holds no stream. Inside a clean stream it is the server's; elsewhere it is prose.
 func (t *text) stray(l *frame.Line) {
 	t.noteUnread(l)
-	if t.insideCleanStream() {
+	isInDialectLines := t.codeSize > 0 && !t.framer.Loose && t.link.conn.MidStream()
+	switch {
+	case t.insideCleanStream():
 		t.framer.Line(l)
-	} else {
+	case isInDialectLines && bytes.HasSuffix(l.Text, []byte(`"`)):
+		t.unread(l)
+	default:
 		t.pasted()
 	}
 }

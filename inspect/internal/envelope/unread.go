@@ -16,7 +16,7 @@ import (
 // chunkMarks are names that chunks have and requests do not.
 var chunkMarks = [...]string{
 	"choices", "delta", "finish_reason", "candidates", "content_block", "chat.completion",
-	"sequence_number", "usageMetadata", "message_start",
+	"sequence_number", "usageMetadata", "message_start", "is_finished",
 }
 
 // printedMarks are further names that only printed chunks have, or only their parts.
@@ -91,13 +91,22 @@ func looksLikeChunkEnd(line []byte) bool {
 	return endsObject && bytes.Count(line, []byte(`":`)) > 1 && hasChunkMark(line)
 }
 
-// unread reports a line that may have held a chunk. Outside a stream it is only a warning.
+// unread reports a line that may have held a chunk. Outside a stream it is a warning, unless the next
+// payload shows that it was the first of one.
 func (t *text) unread(l *frame.Line) {
 	t.in.hints.capture = true
-	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
-	fault.Excerpt = excerpt.Around(l.Text, 0)
-	if !t.link.conn.MidStream() {
+	fault := unreadFault(l)
+	if t.link.conn.MidStream() {
+		t.in.unreadLine = l.Line
+	} else {
 		fault.Severity = stream.SeverityWarning
+		t.passOverBroken(l)
 	}
 	t.framer.Note(fault)
+}
+
+func unreadFault(l *frame.Line) stream.Finding {
+	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
+	fault.Excerpt = excerpt.Around(l.Text, 0)
+	return fault
 }

@@ -139,6 +139,9 @@ func (s *Scanner) Feed(line []byte) (closed bool) {
 // Balanced reports whether no bracket or string is open.
 func (s *Scanner) Balanced() bool { return s.depth <= 0 && s.quote == 0 && !s.triple }
 
+// Overclosed reports whether more brackets have been closed than opened.
+func (s *Scanner) Overclosed() bool { return s.depth < 0 }
+
 // InString reports whether a string is open that cannot span lines, so that its line must have been wrapped.
 func (s *Scanner) InString() bool { return s.quote != 0 }
 

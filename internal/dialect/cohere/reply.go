@@ -77,7 +77,9 @@ func (d *decoder) Decode(event payload.Value) {
 		d.readEnd(event.Get("delta"))
 		d.Terminate(kind)
 	case "debug":
-		d.Vendor.AddItem("debug", event)
+		if !d.Event().Broken {
+			d.Vendor.AddItem("debug", event)
+		}
 	default:
 		d.otherEvent(event)
 	}
