@@ -8,6 +8,8 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
 // counting has the payloads of a stream that says "one two three" in each of several dialects. The first
@@ -152,6 +154,46 @@ func TestAWrappedLongStringIsRightOrNotComplete(t *testing.T) {
 		s := readOne(t, wrapped(printed, width, ""))
 		if s.Complete && s.Choices[0].Content.String() != text {
 			t.Errorf("at %d it gives %s", width, said(s))
+		}
+	}
+}
+
+func TestAPasteThatSaysItLeftLinesOutIsNotComplete(t *testing.T) {
+	const complete, incomplete = stream.StatusComplete, stream.StatusIncomplete
+	const want = `text "Hi", stop`
+	start, end := printedRole+printedText("Hi"), printedStop
+	sse := strings.Replace(streamtest.Chat("c", "Hi"), "\n\n", "\n\n[... 3 chunks ...]\n\n", 1)
+	checkPastes(t, []pasteCase{
+		{"dots", start + "...\n" + end, want, incomplete, "capture-shortened@3"},
+		{"a comment", start + "# 40 more chunks\n" + end, want, incomplete, "capture-shortened@3"},
+		{"syslog", start + "Mar 1 10:00:00 host last message repeated 2 times\n" + end, want, incomplete,
+			"capture-shortened@3"},
+		{"among events", sse, want, incomplete, "capture-shortened@3"},
+		{"around the stream", "...\n" + start + end + "...\n", want, complete, ""},
+		{"other dots", start + "Waiting...\n[warn] tool: output truncated\n" + end, want, complete, ""},
+	})
+}
+
+func TestFurtherLayoutsOfARecording(t *testing.T) {
+	const request = `{"model":"m","messages":[{"role":"user","content":"Count"}]}`
+	const sent = `{"method":"POST","url":{"raw":"http://localhost/v1/chat/completions"}}`
+	chunks := counting()["chat"]
+	sse := streamtest.Chat("c", "one", " two three")
+	yaml := "request:\n  model: m\n  messages:\n  - {role: user, content: Count}\nresponse:\n  chunks:\n"
+	for _, chunk := range chunks {
+		choices := payload.JSON(chunk).Value().Get("choices").Raw()
+		yaml += "  - object: chat.completion.chunk\n    choices: " + string(choices) + "\n"
+	}
+	for name, input := range map[string]string{
+		"saved examples": `{"item":[{"request":` + sent + `,"response":[{"code":200,"body":` + quote(sse) + `}]}]}`,
+		"timed pieces": `{"request":` + sent + `,"response":{"status":200,"body":[[0.1,` + quote(sse[:50]) + `],[0.2,` +
+			quote(sse[50:]) + `]]}}`,
+		"a trace":       `{"input":` + request + `,"output":[` + strings.Join(chunks, ",") + `]}`,
+		"parsed chunks": yaml,
+	} {
+		s := readOne(t, input)
+		if !s.Complete || !isWholeCount(s) {
+			t.Errorf("%s: got %s; %s", name, said(s), faults(s))
 		}
 	}
 }

@@ -21,8 +21,6 @@ type Visitor struct {
 	// KeepRefusal makes an input that holds only an HTTP error a stream, not an error.
 	// KeepRecordedRefusal does the same, except for a request that is sent now.
 	KeepRefusal, KeepRecordedRefusal bool
-	// KeepMissing does the same for an input that records only a request which got no stream.
-	KeepMissing bool
 
 	Numbering *Numbering
 	// NumbersLater lets streams come before their numbers are known, so that the input need not wait for

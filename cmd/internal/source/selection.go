@@ -40,7 +40,7 @@ func (in *Input) newSelection(v Visitor) *selection {
 		wanted:       in.config.Stream,
 		numbered:     map[*stream.Stream]bool{},
 		holdsRefusal: isNamed && !keepsRefusal,
-		holdsMissing: isNamed && !v.KeepMissing,
+		holdsMissing: isNamed,
 	}
 }
 

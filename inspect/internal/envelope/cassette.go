@@ -101,7 +101,8 @@ func (c *cassette) accepts(line []byte) bool {
 	}
 	key, value, isKey := yamlKey(line)
 	c.hasSide = c.hasSide || isSide(key) || key == "status"
-	c.hasField = c.hasField || isHTTPField(key)
+	opensParsedBody := c.hasSide && len(value) == 0 && (key == "chunks" || key == "choices" || key == "events")
+	c.hasField = c.hasField || isHTTPField(key) || opensParsedBody
 	text := bytes.TrimSpace(line)
 	switch {
 	case c.lines == 0, c.hasField:
@@ -109,7 +110,7 @@ func (c *cassette) accepts(line []byte) bool {
 	case c.lines >= longestTrial:
 		return false
 	case isKey:
-		return key != "data" && !hasChunkMark(value)
+		return key != "data" && !(bytes.ContainsAny(value, "{(=") && hasChunkMark(value))
 	}
 	return len(text) == 0 || text[0] == '#' || text[0] == '-'
 }

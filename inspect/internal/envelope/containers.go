@@ -174,7 +174,8 @@ func (t *text) readRequest(f *frame.Frame) bool {
 	if dialect.OfRequest("", body) == nil {
 		body, address = f.JSON.Get("body"), f.JSON.Get("url").Str() // a line of a batch
 	}
-	if !body.Exists() || dialect.OfRequest("", body) == nil || isRecord(f.JSON) || f.JSON.Get("response").Exists() {
+	hasReply := f.JSON.Get("response").Exists() || f.JSON.Get("output").NonEmpty()
+	if !body.Exists() || dialect.OfRequest("", body) == nil || isRecord(f.JSON) || hasReply {
 		return false
 	}
 	if t.transcript.takeRequestBody(body.Raw(), f.Line) {

@@ -25,6 +25,7 @@ type fragment struct {
 	hasStart   bool
 	isNested   bool // it ends as data does, and not as a call in a traceback
 	isRequest  bool
+	isGap      bool // it is no part of an object, but says that lines were left out
 	lastLine   int
 }
 
@@ -67,6 +68,7 @@ func (t *text) newFragment(l *frame.Line) *fragment {
 func (to *link) keep(g *fragment) {
 	earlier := to.fragment
 	switch {
+	case earlier != nil && earlier.isGap:
 	case earlier != nil && earlier.hasStart && !g.hasStart && g.lastLine == earlier.lastLine+1:
 		// It is the rest of that object, which is judged by its start.
 		earlier.isRequest = earlier.isRequest || g.isRequest
@@ -164,11 +166,15 @@ func (t *text) judgeFragments(next *frame.Frame) {
 		from.fragment = nil
 		if g != nil && g.wasChunkBefore(next, t.link.conn.MidStream()) {
 			next.Faults = slices.Concat([]stream.Finding{g.fault}, next.Faults)
+			next.Lacks |= stream.HasAllEvents
 		}
 	}
 }
 
 func (g *fragment) wasChunkBefore(next *frame.Frame, isMidStream bool) bool {
+	if g.isGap {
+		return isMidStream
+	}
 	if g.isRequest || g.fault.Line == next.Line {
 		return false
 	}

@@ -88,6 +88,10 @@ func findExchanges(v payload.Value, depth int, yield func(exchangeLayout) bool) 
 		return true
 	}
 	if v.Kind() == payload.Object {
+		request, examples := member(v, requestNames...), member(v, "response", "responses")
+		if request.Kind() == payload.Object && isListOfResponses(examples) {
+			return pairWithEach(request, examples, yield)
+		}
 		if layout, found := layoutOf(v); found {
 			return yield(layout)
 		}
@@ -111,6 +115,21 @@ func isModelRequest(v payload.Value) bool { return dialect.OfRequest("", v) != n
 func areParallel(requests, responses payload.Value) bool {
 	return requests.Kind() == payload.Array && responses.Kind() == payload.Array &&
 		member(requests.First(), urlNames...).Exists()
+}
+
+func isListOfResponses(v payload.Value) bool {
+	first := v.First()
+	return v.Kind() == payload.Array && statusMember(first, "").Exists() && !isPayload(first)
+}
+
+// pairWithEach reads a request that has several saved responses, as in a Postman collection.
+func pairWithEach(request, responses payload.Value, yield func(exchangeLayout) bool) bool {
+	for response := range responses.Children() {
+		if !yield(nestedLayout(request, response)) {
+			return false
+		}
+	}
+	return true
 }
 
 // pairLists reads one list of requests and one of responses, as LangChain's cassettes have.
@@ -272,12 +291,12 @@ func statusIn(v payload.Value) int {
 	return status
 }
 
-// textOf returns a string, or the first of a list of them, or the value of a matcher, as Hoverfly writes a path.
+// textOf returns a string, or the first of a list of them, or the one in Hoverfly's matcher or Postman's URL.
 func textOf(v payload.Value) string {
 	if v.Kind() == payload.Array {
 		v = v.First()
 	}
-	return v.Get("value").Or(v).Str()
+	return v.Get("value").Or(v.Get("raw")).Or(v).Str()
 }
 
 // headerFields yields the fields of a header that is an object, a list of names with values, or a list in which

@@ -121,6 +121,8 @@ func (b *storedBody) addList(list payload.Value) {
 			b.addString(piece)
 		case piece.Kind() == payload.Object:
 			b.addJSON(piece)
+		case textOfPair(piece).Exists():
+			b.addString(textOfPair(piece))
 		case piece.First().Kind() == payload.Number:
 			b.addBytes(piece)
 		}
@@ -131,6 +133,18 @@ func (b *storedBody) addList(list payload.Value) {
 		}
 		b.lacks |= stream.HasFraming
 	}
+}
+
+// textOfPair returns the text of a piece that is kept with its delay, as [0.5, "data: …"], in either order.
+func textOfPair(pair payload.Value) payload.Value {
+	if pair.Kind() == payload.Array && pair.Len() == 2 {
+		for element := range pair.Children() {
+			if element.Kind() == payload.String {
+				return element
+			}
+		}
+	}
+	return payload.Value{}
 }
 
 // addBytes adds a list of numbers, which is how Node writes a Buffer.

@@ -292,6 +292,11 @@ func (t *text) pasted() {
 // stray takes a line that holds no stream. Inside a clean stream it is the server's; elsewhere it is prose.
 func (t *text) stray(l *frame.Line) {
 	t.noteUnread(l)
+	if marksGap(l.Text) {
+		t.framer.Flush()
+		t.pasted()
+		t.keyedText(requestKey(l.Text)).link.fragment = newGap(l)
+	}
 	isInDialectLines := t.codeSize > 0 && !t.framer.Loose && t.link.conn.MidStream()
 	switch {
 	case t.insideCleanStream():
