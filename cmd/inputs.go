@@ -34,10 +34,11 @@ func (f *inputFlags) define(c *cobra.Command) {
 	options := &f.config.Options
 	options.Handling = inspect.Auto
 	group(c, readingFlags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&f.config.Stream, "stream", "", "read only the stream with this `N|ID`")
+		flags.StringVar(&f.config.Stream, "stream", "",
+			"read only the stream with this `N|ID`: its number, its id, or a request id")
 		choiceFlag(c, &options.Dialect, "dialect", "skip detection: %s", inspect.Dialects()...)
 		choiceFlag(c, &options.Handling, "input",
-			"wire: the bytes are the server's; paste: a person or logger handled them",
+			"wire if the bytes are exactly the server's, or paste if a person or a logger handled them",
 			inspect.Auto, inspect.Wire, inspect.Paste)
 		choiceFlag(c, &options.Provider, "provider",
 			"skip detection of the provider, such as xai or perplexity", provider.Names()...)
@@ -49,7 +50,7 @@ func (f *inputFlags) define(c *cobra.Command) {
 		f.body.define(flags)
 		flags.StringVarP(&f.config.Template.Method, "method", "X", "", "the `METHOD`; with a body it is POST")
 		f.connection.define(flags)
-		flags.BoolVarP(&f.showsHeads.both, "verbose", "v", false, "show the HTTP heads on stderr")
+		flags.BoolVarP(&f.showsHeads.both, "verbose", "v", false, "show the HTTP headers on stderr")
 		flags.StringVar(&f.config.Save, "save", "", "record the exchange in a new `FILE`")
 		flags.BoolVar(&f.dryRun, "dry-run", false, "print each request as a curl command, and send nothing")
 		f.defineCurlHabits(flags)

@@ -36,7 +36,7 @@ func (f *bodyFlags) define(flags *pflag.FlagSet) {
 		})
 		flags.Lookup(name).Hidden = help == ""
 	}
-	data("data", "d", "the `BODY`, or @FILE, @sample:NAME or @- for stdin")
+	data("data", "d", "send this `BODY`, or that in @FILE, @sample:NAME or @- for stdin")
 	data("json", "", "as -d, and accept JSON: a `BODY` or @FILE")
 	data("data-raw", "", "")
 	data("data-binary", "", "")

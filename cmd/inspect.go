@@ -200,7 +200,14 @@ func writeMessages(r *run) error {
 }
 
 func writeCompletions(r *run) error {
-	return showStreams(r, statusRemark, func(t target) stream.Observer {
+	remark := func(s *stream.Stream) string {
+		if len(s.Choices) > 0 && len(dialect.Completion(s)) == 0 {
+			lack := "the dialect " + string(s.Dialect) + " has no whole reply; try --format message"
+			return words.Join("; ", statusRemark(s), lack)
+		}
+		return statusRemark(s)
+	}
+	return showStreams(r, remark, func(t target) stream.Observer {
 		return stream.Observer{Stream: func(s *stream.Stream) {
 			completion := dialect.Completion(s)
 			if s.Error != nil { // A failed reply holds its error, which may quote a key.

@@ -53,7 +53,7 @@ input cannot be read.`,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&s.rule, "rule", "", "keep the finding of the rule with this `ID`")
-		flags.BoolVar(&s.keepText, "keep-text", false, "leave out events, but scrub nothing")
+		flags.BoolVar(&s.keepText, "keep-text", false, "leave out events, but scrub only credentials")
 	})
 	c.RegisterFlagCompletionFunc("rule", completeRule)
 	s.formats().define(c, &s.output)
@@ -138,8 +138,8 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.end(writer.write(r.screen, result)); err != nil {
-		return err
+	if err := errors.Join(writer.write(r.screen, result), r.screen.Flush()); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	stderr := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, s.output.colour))
 	return errors.Join(terminal.Draw(stderr, view.Of(result.Summary()...)), stderr.Flush())

@@ -36,10 +36,9 @@ type Baseline struct {
 	options Options
 	stored  map[key]Entry
 
-	mu       sync.Mutex
-	names    map[string]string // from each input of the run to its name in the file
-	found    map[key]Entry     // what this run has accepted
-	accepted int
+	mu    sync.Mutex
+	names map[string]string // from each input of the run to its name in the file
+	found map[key]Entry     // what this run has accepted
 }
 
 type key struct {
@@ -117,7 +116,6 @@ func (b *Baseline) count(k key, severity stream.Severity) {
 		e.Severity = severity.String()
 	}
 	b.found[k] = e
-	b.accepted++
 }
 
 // nameOf returns an input's name in the file. A path is made relative to the baseline's folder,
@@ -150,13 +148,6 @@ func (b *Baseline) relative(path string) string {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-// Accepted returns how many findings Filter has held back.
-func (b *Baseline) Accepted() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.accepted
 }
 
 // Stale returns, once the run is over, the entries that accept more than now occurs.

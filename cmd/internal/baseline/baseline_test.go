@@ -95,8 +95,8 @@ func TestVersion1AcceptsWhatItListsAndNoMore(t *testing.T) {
 			t.Errorf("%s: accepted is %t", step.why, got)
 		}
 	}
-	if b.Accepted() != 4 || len(b.Stale()) != 0 {
-		t.Errorf("%d are accepted, and these are stale: %v", b.Accepted(), b.Stale())
+	if len(b.Stale()) != 0 {
+		t.Errorf("these are stale: %v", b.Stale())
 	}
 }
 

@@ -102,7 +102,7 @@ func (c Comparison) profiles() []*diff.Profile {
 	}
 	profiles := make([]*diff.Profile, len(c.sides))
 	for i, s := range c.sides {
-		profiles[i] = &diff.Profile{Name: s.heading()}
+		profiles[i] = &diff.Profile{Name: s.heading(c.sides)}
 		profiles[i].Add(s.track)
 	}
 	return profiles

@@ -51,22 +51,46 @@ func (c Comparison) section(o Options) view.Section {
 
 // legend says which stream each letter stands for.
 func (c Comparison) legend() view.Block {
-	table := view.Table{Columns: view.Columns("", "", "")}
+	var lines []legendLine
 	for _, s := range c.present() {
 		about := words.Join(", ", excerpt.Shorten(s.track.Model, 60), words.Kind(s.track.Stream))
 		if s.track.Replies() > 1 {
 			about += ", joined from the " + term.Number(s.track.Replies()) + " replies of a tool loop"
 		}
-		letter := view.Words(s.Letter + " =").In(view.Strong)
-		title := view.Data(words.Title(s.track.Stream)).In(view.Strong)
-		table.Rows = append(table.Rows, view.Cells(letter, title, view.Words(about).In(view.Faint)))
+		lines = append(lines, legendLine{letter: s.Letter, name: words.Title(s.track.Stream), about: about})
 	}
+	return legendOf(lines)
+}
+
+type legendLine struct {
+	letter, name, about string
+}
+
+// legendOf keeps each name on one line where it can, so that a path can be copied.
+func legendOf(lines []legendLine) view.Table {
+	const longestWhole = 60
+	table := view.Table{Columns: view.Columns("", "", "")}
+	longest := 0
+	for _, line := range lines {
+		letter := view.Words(line.letter + " =").In(view.Strong)
+		name := view.Data(line.name).In(view.Strong)
+		table.Rows = append(table.Rows, view.Cells(letter, name, view.Words(line.about).In(view.Faint)))
+		longest = max(longest, term.Width(line.name))
+	}
+	table.Columns[1].Whole = longest <= longestWhole
 	return table
 }
 
 // heading names a side above a column: by its letter, and its provider, model or dialect.
-func (s side) heading() string {
+// Sides with one model are all named by that, unless the provider of each is known.
+func (s side) heading(all []side) string {
 	model := excerpt.Shorten(s.track.Model, 24)
+	isUnnamedTwin := func(other side) bool {
+		return other.track.Provider == "" && other.track.Model == s.track.Model
+	}
+	if model != "" && slices.ContainsFunc(all, isUnnamedTwin) {
+		return s.Letter + " " + model
+	}
 	return words.Join(" ", s.Letter, cmp.Or(s.track.Provider, model, string(s.track.Dialect)))
 }
 

@@ -42,7 +42,7 @@ func habitBlocks(profiles []*diff.Profile, habits []diff.Habit, o Options) []vie
 		blocks = append(blocks, view.Paragraph{Text: view.Words(key).In(view.Faint)})
 	}
 	if len(members.Rows) > 0 {
-		summary := view.Words("They also differ in " + term.Count(len(members.Rows), "JSON member"))
+		summary := view.Words("Their chunks also differ in " + term.Count(len(members.Rows), "JSON member"))
 		blocks = append(blocks, view.Fold{Summary: summary, Hint: "--shape lists them", Blocks: []view.Block{members}})
 	}
 	if len(blocks) == 0 {

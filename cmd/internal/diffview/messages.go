@@ -34,7 +34,7 @@ type sideTable struct {
 func newSideTable(title string, sides []side, o Options) *sideTable {
 	heads := []string{title}
 	for _, s := range sides {
-		heads = append(heads, s.heading())
+		heads = append(heads, s.heading(sides))
 	}
 	return &sideTable{Table: view.Table{Columns: view.Columns(heads...)}, sides: sides, options: o}
 }

@@ -111,17 +111,16 @@ func (s *Survey) verdict(column int, breaking []string, o Options) view.Verdict 
 }
 
 func (s *Survey) legend() view.Block {
-	table := view.Table{Columns: view.Columns("", "", "")}
+	var lines []legendLine
 	for i, input := range s.inputs {
 		models := term.Count(len(s.models[i]), "model")
 		if len(s.models[i]) == 1 {
 			models = s.models[i].Ranked()[0]
 		}
-		about := view.Words(term.Count(s.profiles[i].Streams, "stream") + " of " + models).In(view.Faint)
-		letter := view.Words(input.Letter + " =").In(view.Strong)
-		table.Rows = append(table.Rows, view.Cells(letter, view.Data(input.Name).In(view.Strong), about))
+		about := term.Count(s.profiles[i].Streams, "stream") + " of " + models
+		lines = append(lines, legendLine{letter: input.Letter, name: input.Name, about: about})
 	}
-	return table
+	return legendOf(lines)
 }
 
 // findingShares says how many streams of each input break one rule.

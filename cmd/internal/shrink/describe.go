@@ -16,7 +16,11 @@ import (
 func (r *Result) Summary() []view.Block {
 	var rows view.Rows
 	rows.Add("finding", view.Words(r.Finding.Rule.ID+": "+r.Finding.Message))
-	rows.Add("shrunk", view.Words(r.sizes()))
+	sizes := r.sizes()
+	if r.After == r.Before && !r.GaveUp {
+		sizes += "; nothing could be left out"
+	}
+	rows.Add("shrunk", view.Words(sizes))
 	if r.GaveUp {
 		rows.Add("", view.Words("The search reached its limit, so a smaller result may exist."))
 	}

@@ -96,7 +96,7 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 		stayed = s.scrub()
 	}
 	text, err := s.written()
-	if err = errors.Join(err, s.err); err != nil {
+	if err := errors.Join(err, s.err); err != nil {
 		return nil, err
 	}
 	if !s.verdict.isShown {

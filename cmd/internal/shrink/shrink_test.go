@@ -284,7 +284,8 @@ func TestARequestKeepsOnlyTheToolAtFault(t *testing.T) {
 			`"zanzibar":{"enum":["舟"]}}}}}`, i))
 	}
 	request := fmt.Sprintf(`{"model":"m","stream":true,"user":"Quillfeather",`+
-		`"messages":[{"role":"user","content":%q}],"tools":[%s]}`, strings.Join(pieces(300), ""), strings.Join(tools, ","))
+		`"messages":[{"role":"user","content":%q}],"tools":[%s]}`,
+		strings.Join(pieces(300), ""), strings.Join(tools, ","))
 	events := answer(pieces(50), callChunk("call_1", "quill_17", `{"feather":"Zanzibar"}`))
 
 	text := captureOf(t, recording(request, time.Millisecond, events...))

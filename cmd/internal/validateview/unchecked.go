@@ -23,15 +23,13 @@ type lack struct {
 // lacks returns what some stream lacked. A rule that lacks several things is put under the first.
 func (s *Summary) lacks() []*lack {
 	const record = "Record with ssescope proxy or --save to check "
+	const trust = "If nothing has edited this body, add --input wire."
 	all := []*lack{
 		{name: "request", evidence: stream.HasRequest | stream.HasTools, remedy: "Add --request FILE to check it."},
 		{name: "headers", evidence: stream.HasHead, remedy: record + "them."},
 		{name: "timing", evidence: stream.HasTimes | stream.HasSendTime, remedy: record + "it."},
-		{
-			name:     "framing",
-			evidence: stream.HasFraming | stream.HasExactBytes,
-			remedy:   "If nothing has edited this body, add --input wire.",
-		},
+		{name: "framing", evidence: stream.HasFraming, remedy: trust},
+		{name: "exact bytes", evidence: stream.HasExactBytes, remedy: trust},
 		{name: "what this copy leaves out", evidence: ^stream.Evidence(0), remedy: record + "it."},
 	}
 	for _, l := range all {

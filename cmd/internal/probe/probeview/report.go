@@ -1,17 +1,11 @@
 package probeview
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/diffview"
 	"github.com/ssescope/ssescope/cmd/internal/probe"
-	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
-	"github.com/ssescope/ssescope/cmd/internal/view/words"
-	"github.com/ssescope/ssescope/diff"
 )
 
 // Report describes a whole run: the grid, each problem once, what could not be tested, and the verdict.
@@ -145,143 +139,6 @@ func appendNew(list []string, item string) []string {
 		return list
 	}
 	return append(list, item)
-}
-
-// comparison says what the second of two servers changes, and how the streams of several providers differ.
-func comparison(r *probe.Report) []view.Block {
-	providers := 0
-	for _, target := range r.Targets {
-		if target.Provider != "" {
-			providers++
-		}
-	}
-	var blocks []view.Block
-	if len(r.Targets) == 2 && len(r.UntestedTargets()) == 0 && shareDialect(r) {
-		a := r.Targets[0]
-		b := r.Targets[1]
-		blocks = spaced(
-			changes("Problems that b brings in: a does not show them", r.OnlyIn(b, a)),
-			changes("Problems that b hides or mends: only a shows them", r.OnlyIn(a, b)),
-		)
-	}
-	if providers > 1 {
-		blocks = spaced(blocks, habits(r))
-	}
-	return blocks
-}
-
-// habits gives the table of how the streams of the targets differ on the wire.
-func habits(r *probe.Report) []view.Block {
-	var profiles []*diff.Profile
-	for _, column := range r.Columns {
-		if column.Habits.Streams > 0 {
-			profile := column.Habits
-			profile.Name = letterOf(r, column.Target) + " " + cmp.Or(column.Target.Provider, shortName(column.Dialect))
-			profiles = append(profiles, &profile)
-		}
-	}
-	if len(profiles) < 2 {
-		return nil
-	}
-	table := diffview.Habits(profiles)
-	if len(table) == 0 {
-		table = []view.Block{view.Paragraph{Text: view.Words("They have the same habits.")}}
-	}
-	return append([]view.Block{view.Heading{Text: view.Words("How the providers' streams differ")}}, table...)
-}
-
-// shareDialect reports whether two targets have both been tested in some dialect.
-func shareDialect(r *probe.Report) bool {
-	for _, a := range r.ColumnsOf(r.Targets[0]) {
-		for _, b := range r.ColumnsOf(r.Targets[1]) {
-			if a.Dialect == b.Dialect && a.Answered() && b.Answered() {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func changes(heading string, list []probe.Change) []view.Block {
-	var rows view.Rows
-	for len(list) > 0 {
-		rule := list[0].Rule
-		var dialects []string
-		for len(list) > 0 && list[0].Rule == rule {
-			dialects = append(dialects, shortName(list[0].Dialect))
-			list = list[1:]
-		}
-		summary := withWhere(rule.Summary, strings.Join(dialects, ", "))
-		summary[0].Section = rule.ID
-		rows.Add(rule.ID, summary)
-	}
-	if len(rows.Rows) == 0 {
-		none := view.Indented{view.Paragraph{Text: view.Words("none")}}
-		return []view.Block{view.Heading{Text: view.Words(heading)}, none}
-	}
-	return titled(heading, rows)
-}
-
-// verdict concludes. It has a tick only if every scenario that the server supports has passed.
-func verdict(r *probe.Report) view.Verdict {
-	counts := map[probe.Outcome]int{}
-	var spent probe.Cost
-	for _, column := range r.Columns {
-		spent.Requests += column.Spent.Requests
-		spent.Tokens += column.Spent.Tokens
-		isNotServed := isSilent(column) && column.Results[0].Outcome == probe.Unsupported
-		for _, result := range column.Results {
-			if !isNotServed {
-				counts[result.Outcome]++
-			}
-		}
-	}
-	requests := term.Count(spent.Requests, "request")
-	cost := fmt.Sprintf("sent %s, for at most %s", requests, term.Count(spent.Tokens, "output token"))
-	untested := r.UntestedTargets()
-	if len(untested) == len(r.Targets) {
-		return view.Verdict{Tone: view.Bad, Text: view.Words("nothing could be tested")}
-	}
-
-	parts := []string{tally(counts)}
-	for _, target := range untested {
-		parts = append(parts, "nothing could be tested of "+letterOf(r, target))
-	}
-	if r.Interrupted {
-		parts = append(parts, "interrupted")
-	}
-	text := view.Words(words.Join("; ", append(parts, cost)...))
-	switch {
-	case counts[probe.Fault] > 0 || len(untested) > 0:
-		return view.Verdict{Tone: view.Bad, Text: text}
-	case counts[probe.Ignored] > 0:
-		return view.Verdict{Tone: view.Warning, Text: text}
-	case counts[probe.Untested] > 0 || counts[probe.Model] > 0:
-		return view.Verdict{Tone: view.Plain, Text: text}
-	default:
-		return view.Verdict{Tone: view.Good, Text: text}
-	}
-}
-
-// tally counts the results by outcome, such as "20 tests: 2 with a fault, 18 passed".
-func tally(counts map[probe.Outcome]int) string {
-	phrases := map[probe.Outcome]string{
-		probe.Fault:       "with a fault",
-		probe.Ignored:     "with an ignored option",
-		probe.Model:       "failed by the model",
-		probe.Untested:    "untested",
-		probe.Unsupported: "unsupported",
-		probe.Pass:        "passed",
-	}
-	total := 0
-	var parts []string
-	for _, outcome := range probe.Outcomes() {
-		total += counts[outcome]
-		if counts[outcome] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], phrases[outcome]))
-		}
-	}
-	return term.Count(total, "test") + ": " + strings.Join(parts, ", ")
 }
 
 // List explains scenarios.

@@ -49,7 +49,7 @@ func Status(s *stream.Stream) view.Verdict {
 	return view.Verdict{Tone: StatusTone(s), Text: view.Words(text)}
 }
 
-// cause says why a stream is not complete.
+// cause says why a stream, or the answer in it, is not complete.
 func cause(s *stream.Stream) string {
 	switch {
 	case nostream.Is(s):
@@ -58,9 +58,26 @@ func cause(s *stream.Stream) string {
 		return s.Cause.Message + " (" + words.Place(s.Cause.Position) + ")"
 	case s.Status == stream.StatusUnknown && s.Dialect != stream.SSE && s.Events > 0:
 		return "this input cannot show whether the stream reached its end"
+	case s.Status == stream.StatusComplete:
+		return shortfall(s)
 	default:
 		return ""
 	}
+}
+
+// shortfall says that a whole stream holds only part of an answer, which "complete" alone would hide.
+func shortfall(s *stream.Stream) string {
+	for _, choice := range s.Choices {
+		switch choice.Outcome {
+		case stream.HitLimit:
+			return "the stream is whole, but a limit cut the answer short"
+		case stream.Filtered:
+			return "the stream is whole, but the server stopped the answer"
+		case stream.Unclear:
+			return "the stream is whole, but its finish reason does not say that the answer is"
+		}
+	}
+	return ""
 }
 
 func repairs(s *stream.Stream) string {

@@ -21,3 +21,15 @@ func TestAStatusSaysWhatWasLost(t *testing.T) {
 		t.Errorf("the status is %s %s", status.Mark(), status.Text)
 	}
 }
+
+func TestAWholeStreamWithHalfAnAnswerSaysSo(t *testing.T) {
+	cut := strings.Replace(streamtest.Chat("c", "The answer is"), `"stop"`, `"length"`, 1)
+	streams, err := inspect.ReadAll(strings.NewReader(cut), inspect.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	status := describe.Status(streams[0])
+	if !strings.HasPrefix(status.Text.String(), "complete: the stream is whole, but a limit cut the answer") {
+		t.Errorf("the status is %s", status.Text)
+	}
+}

@@ -147,7 +147,7 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 }
 
 // unknownDialect says what can be done with a stream that is not rebuilt.
-const unknownDialect = "ssescope does not know this dialect, so it rebuilt no message. " +
+const unknownDialect = "This was read as plain SSE, in no known dialect, so no message was rebuilt. " +
 	"--events lists the events, and --text-path joins their text."
 
 func (o Options) timingRow(s *stream.Stream) view.Row {

@@ -14,7 +14,7 @@ func Evidence(set stream.Evidence) string {
 		{stream.HasEnd, "the stream's end"},
 		{stream.HasTerminator, "its terminator"},
 		{stream.HasAllEvents, "every event"},
-		{stream.HasHead, "the HTTP head"},
+		{stream.HasHead, "the HTTP status and headers"},
 		{stream.HasRequest, "the request"},
 		{stream.HasTools, "the declared tools"},
 		{stream.HasTimes, "arrival times"},
