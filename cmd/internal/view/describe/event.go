@@ -118,13 +118,13 @@ func remark(s *stream.Stream, e *stream.Event) view.Text {
 
 // Summary says what the event added to a stream.
 func (e *Event) Summary(s *stream.Stream) view.Text {
-	var texts []view.Text
+	texts := make([]view.Text, 0, 4) // so small a slice stays on the stack
 	if len(s.Choices) > 1 && len(e.Additions) > 0 && e.Additions[0].Kind <= stream.Finish {
 		texts = append(texts, view.Data(fmt.Sprintf("choice %d", e.Additions[0].Choice)).In(view.Faint))
 	}
 	for _, added := range e.Additions {
 		text := words.Added(added.Kind, added.Call(), cmp.Or(added.usage, added.Text))
-		texts = append(texts, view.Data(text).In(view.DeltaTone(added.Kind)))
+		texts = append(texts, view.Text{{Text: text, Data: true, Tone: view.DeltaTone(added.Kind)}})
 	}
 	return view.Join("  ", append(texts, e.remark)...)
 }

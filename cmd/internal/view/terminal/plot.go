@@ -33,7 +33,7 @@ func (p pen) plot(plot view.Plot) {
 		if nameWidth == 0 {
 			p.paragraph(text)
 		} else {
-			p.hang(view.Words(series.Name).In(view.Strong), nameWidth, text, 0)
+			p.hang(view.Span{Text: series.Name, Tone: view.Strong}, nameWidth, text, 0)
 		}
 	}
 }

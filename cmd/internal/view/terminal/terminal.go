@@ -89,7 +89,7 @@ func (p pen) block(block view.Block) {
 	case view.Indented:
 		p.indented(gutter).blocks(block)
 	case view.Verdict:
-		p.hang(view.Words(block.Mark()).In(block.Tone), 2, block.Text.In(block.Tone), 0)
+		p.hang(view.Span{Text: block.Mark(), Tone: block.Tone}, 2, block.Text.In(block.Tone), 0)
 	case view.Rows:
 		p.rows(block)
 	case view.Table:
@@ -139,7 +139,7 @@ func (p pen) paragraph(text view.Text) {
 }
 
 // hang writes text after a label, and wraps it clear of the label.
-func (p pen) hang(label view.Text, labelWidth int, text view.Text, maxLines int) {
+func (p pen) hang(label view.Span, labelWidth int, text view.Text, maxLines int) {
 	body := p.indented(labelWidth)
 	var lines []line
 	if maxLines > 0 {
@@ -153,7 +153,8 @@ func (p pen) hang(label view.Text, labelWidth int, text view.Text, maxLines int)
 		lines = lines[:len(lines)-1]
 	}
 
-	lead := wrap(label, 0)[0]
+	label.Text = label.Visible()
+	lead := line{label}
 	first := lead.paint(p.screen.Display)
 	labelFits := lead.width() < labelWidth
 	if labelFits && len(lines[0]) > 0 {
@@ -181,7 +182,7 @@ func (p pen) rows(rows view.Rows) {
 		labelWidth = min(labelWidth, p.boundedWidth()/2)
 	}
 	for _, row := range rows.Rows {
-		p.hang(view.Words(row.Label).In(labelTone), labelWidth, row.Text, row.MaxLines)
+		p.hang(view.Span{Text: row.Label, Tone: labelTone}, labelWidth, row.Text, row.MaxLines)
 		p.indented(labelWidth).blocks(row.Blocks)
 	}
 }

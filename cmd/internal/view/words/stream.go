@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -57,9 +58,9 @@ func Finish(c *stream.Choice) string {
 func Added(kind stream.DeltaKind, call int, text string) string {
 	switch kind {
 	case stream.CallOpen:
-		return fmt.Sprintf("call %d %s", call+1, text)
+		return "call " + strconv.Itoa(call+1) + " " + text
 	case stream.CallFragment:
-		return fmt.Sprintf("args %d %s", call+1, Quoted(text))
+		return "args " + strconv.Itoa(call+1) + " " + Quoted(text)
 	case stream.Content:
 		return "text " + Quoted(text)
 	case stream.Reasoning, stream.Refusal:
