@@ -16,6 +16,11 @@ import (
 // MarshalJSON gives the object that ssescope inspect --format json prints. It holds no credential.
 func (s Stream) MarshalJSON() ([]byte, error) { return marshalLeniently(s.object()) }
 
+// MarshalJSONTo is [Stream.MarshalJSON] for version 2 of the JSON package, which then need not check the result again.
+func (s Stream) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return json.MarshalEncode(encoder, s.object(), json.Deterministic(true))
+}
+
 // MarshalJSON gives the choice as it stands in the JSON of a stream.
 func (c Choice) MarshalJSON() ([]byte, error) { return marshalLeniently(c.object()) }
 

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -102,7 +103,8 @@ func findKeyShapes(text []byte) []edit {
 func endOfKey(text []byte, start, end int) int {
 	const ellipsis = "…"
 	const shortestBody, shortestCutBody = 16, 4
-	if end-start < len("ya29") {
+	isPlainWord := !slices.ContainsFunc(text[start:end], func(c byte) bool { return c < 'a' }) // No prefix is.
+	if end-start < len("ya29") || isPlainWord {
 		return 0
 	}
 	for _, prefix := range keyPrefixes {
