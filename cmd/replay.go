@@ -114,7 +114,9 @@ func (p *replayCommand) serve(r *run, library *replay.Library) error {
 	log := startLog(r.screen)
 	server := &replay.Server{Library: library, Speed: p.speed}
 	server.Served = func(request *http.Request, i int) {
-		asked := request.Method + " " + new(redact.Secrets).URL(request.URL.Path)
+		var secrets redact.Secrets
+		secrets.Header(request.Header) // the path may repeat a header's key
+		asked := request.Method + " " + secrets.URL(request.URL.Path)
 		line := fmt.Sprintf("%s  %d of %d  %s", asked, i+1, library.Len(), library.Source(i))
 		log.print(term.Line(line))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A Target is a model on a server.
@@ -80,7 +79,7 @@ func assignModels(urls []*Target, models []string) error {
 }
 
 func parseTarget(argument string, flags TargetFlags) (*Target, error) {
-	target := &Target{Name: new(redact.Secrets).URL(argument), template: flags.Template}
+	target := &Target{Name: flags.Template.Conceal(argument), template: flags.Template}
 	scheme, rest, _ := strings.Cut(argument, ":")
 	if strings.HasPrefix(rest, "//") {
 		base, err := live.ParseURL(argument)

@@ -140,13 +140,13 @@ func (c *Config) resolve(argument string) ([]*Input, error) {
 	case scheme == "sample":
 		in.sample, err = samples.Read(rest)
 	case strings.HasPrefix(rest, "//"):
-		in.Name = new(redact.Secrets).URL(argument)
+		in.Name = c.Template.Conceal(argument)
 		in.Request, err = c.Template.ToURL(argument)
 	case isProvider && rest != "":
 		in.provider = known.Name
 		in.Request, err = c.Template.ToProvider(*known, rest)
 	default:
-		in.Name = new(redact.Secrets).URL(argument)
+		in.Name = redact.Secrets(nil).Text(c.Template.Conceal(argument)) // it may be a header that lacks its -H
 		in.err = explainMissing(argument, withoutPath(statErr))
 	}
 	return []*Input{in}, err
