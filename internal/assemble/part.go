@@ -110,7 +110,9 @@ func (p *Part) SentText() []byte {
 
 // SetRaw keeps v as the part's raw form, unless the reader has no use for it.
 func (p *Part) SetRaw(v payload.Value) {
-	if !p.choice.reply.lean {
+	r := p.choice.reply
+	isBroken := r.event != nil && r.event.Broken && v == r.event.JSON // Its text is not JSON.
+	if !r.lean && !isBroken {
 		p.Raw = v.Copy()
 	}
 }

@@ -140,7 +140,7 @@ func TestTheNextPayloadConfirmsATentativeDialect(t *testing.T) {
 		t.Error("it is known before the next payload has come")
 	}
 	for next, isKept := range map[string]bool{`{"type":"token"}`: false, `{"error":"no"}`: true, done: true} {
-		d, isKnown := c.confirm(&tentative, first, []queued{{Frame: eventOf(next)}})
+		d, isKnown := c.confirm(&tentative, first, []queued{{Frame: eventOf(next)}, {Frame: eventOf(done)}})
 		if !isKnown || (d != nil) != isKept {
 			t.Errorf("before %s, known is %t and kept is %t", next, isKnown, d != nil)
 		}

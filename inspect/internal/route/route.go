@@ -2,7 +2,6 @@ package route
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -58,22 +57,31 @@ func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
 	return true
 }
 
-// confirm returns the dialect that a payload seems to be of, or nil if the next payload shows a private protocol
+// confirm returns the dialect that a payload seems to be of, or nil if the next payloads show a private protocol
 // that only begins in the same way, as many do with {"type":"start"}. It reports false until that can be known.
 func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued) (*assemble.Dialect, bool) {
 	isSpoken := c.current != nil && c.current.Speaks() == d
 	if d == nil || d.Tentative == nil || isSpoken || !d.Tentative(f.JSON) {
 		return d, true
 	}
-	i := slices.IndexFunc(ahead, func(next queued) bool { return next.HasPayload() })
-	if i < 0 {
-		return d, c.seenEnough(ahead)
+	const mostForeign = 4 // A server of the dialect may send a few events of its own first.
+	foreign := 0
+	for _, next := range ahead {
+		isPlainObject := next.JSON.Kind() == payload.Object && !wire.IsError(next.JSON)
+		switch {
+		case !next.HasPayload():
+		case !isPlainObject && foreign == 0, dialect.Of(next.JSON) == d:
+			return d, true
+		case !isPlainObject, foreign == mostForeign:
+			return nil, true
+		default:
+			foreign++
+		}
 	}
-	next := ahead[i].JSON
-	if next.Kind() == payload.Object && !wire.IsError(next) && dialect.Of(next) != d {
-		return nil, true
+	if foreign > 0 {
+		return nil, c.seenEnough(ahead)
 	}
-	return d, true
+	return d, c.seenEnough(ahead)
 }
 
 // runningStreamNamedBy is the common case, and spares an event the detection of its dialect. It may return nil.

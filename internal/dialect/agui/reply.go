@@ -74,6 +74,7 @@ func (d *decoder) checkFraming(e *stream.Event) {
 
 func (d *decoder) readUnknown(eventType string, event payload.Value) {
 	switch {
+	case d.Event().Broken: // That has been reported, and its text cannot be kept as JSON.
 	case wire.IsError(event):
 		f := d.Finding(eventInvalid, event, "an error is sent in another form than RUN_ERROR")
 		if eventType != "" {

@@ -103,6 +103,9 @@ func (d *decoder) checkShape(eventType string, event payload.Value) bool {
 }
 
 func (d *decoder) readUnknown(eventType string, event payload.Value) {
+	if d.Event().Broken { // That has been reported, and its text cannot be kept as JSON.
+		return
+	}
 	if event.Get("error").NonEmpty() {
 		d.Fail(event)
 		return
