@@ -22,6 +22,7 @@ archives:
         formats: [zip]
     files:
       - README.md
+      - CHANGELOG.md
       - docs/*
       - { src: .release/man/*, dst: man }
       - { src: .release/completions/*, dst: completions }

@@ -172,37 +172,3 @@ func TestNoFindingQuotesAKey(t *testing.T) {
 		t.Errorf("the key is masked in %v, not %s", masked, want)
 	}
 }
-
-func BenchmarkLog(b *testing.B) {
-	checker, err := validate.New(validate.Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	observer := stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }}
-	for _, each := range []struct {
-		name string
-		streamtest.Log
-	}{
-		{"chat", streamtest.Log{}},
-		{"interleaved", streamtest.Log{Open: 16}},
-		{"prefixed", streamtest.Log{Prefix: true}},
-		{"anthropic", streamtest.Log{Anthropic: true}},
-		{"one-stream", streamtest.Log{OneStream: true}},
-	} {
-		for _, megabytes := range []int{10, 100} {
-			b.Run(fmt.Sprintf("%s/%dMB", each.name, megabytes), func(b *testing.B) {
-				var text bytes.Buffer
-				each.Bytes = megabytes * 1e6
-				if err := each.Write(&text); err != nil {
-					b.Fatal(err)
-				}
-				b.SetBytes(int64(text.Len()))
-				for b.Loop() {
-					if err := inspect.Read(bytes.NewReader(text.Bytes()), inspect.Options{}, observer); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
-	}
-}

@@ -37,8 +37,9 @@ const Done = "data: [DONE]\n\n"
 
 // Chunk returns a chat event with the members of a delta, and a finish reason unless that is "".
 func Chunk(id, delta, finish string) string {
-	return fmt.Sprintf(`data: {"id":%q,"object":"chat.completion.chunk","model":"m","choices":[{"index":0,"delta":{%s},"finish_reason":%s}]}`+"\n\n",
-		id, delta, payload.QuoteOrNull(finish))
+	const event = `data: {"id":%q,"object":"chat.completion.chunk","model":"m",` +
+		`"choices":[{"index":0,"delta":{%s},"finish_reason":%s}]}` + "\n\n"
+	return fmt.Sprintf(event, id, delta, payload.QuoteOrNull(finish))
 }
 
 // Role returns the event that opens a chat stream.
@@ -66,8 +67,11 @@ type Message struct {
 }
 
 // words are chosen to be mistaken for framing, wrappers or resent text.
-var words = []string{"a", "ha", " the", "0", "1", "上海", "😀", "é", "\n", "\n\n", `"`, `\`, "'", "{", "}", "data: ", "data: [DONE]",
-	`data: {"choices":[]}`, "```", "\t", "event: error", "HTTP/1.1 200 OK", "2026-01-02 03:04:05.678 INFO ", "b'", "curl: (18) ", "\r"}
+var words = []string{
+	"a", "ha", " the", "0", "1", "上海", "😀", "é", "\n", "\n\n", `"`, `\`, "'", "{", "}", "data: ", "data: [DONE]",
+	`data: {"choices":[]}`, "```", "\t", "event: error", "HTTP/1.1 200 OK", "2026-01-02 03:04:05.678 INFO ", "b'",
+	"curl: (18) ", "\r",
+}
 
 // AnyMessage draws a message.
 func AnyMessage(t *rapid.T) Message {
@@ -85,14 +89,19 @@ func AnyMessage(t *rapid.T) Message {
 func Pieces(t *rapid.T, text string) (pieces []string) {
 	for rest := []rune(text); len(rest) > 0; {
 		n := rapid.IntRange(1, min(len(rest), 9)).Draw(t, "piece")
-		pieces, rest = append(pieces, string(rest[:n])), rest[n:]
+		pieces = append(pieces, string(rest[:n]))
+		rest = rest[n:]
 	}
 	return pieces
 }
 
 // Stream draws a legal chat stream that carries the message.
 func (m Message) Stream(t *rapid.T, id string) string {
-	events, finish := Role(id), "stop"
+	const opening = `"tool_calls":[{"index":%d,"id":"call_%[1]d","type":"function",` +
+		`"function":{"name":"f%[1]d","arguments":""}}]`
+	const fragment = `"tool_calls":[{"index":%d,"id":"","function":{"arguments":%s}}]`
+	events := Role(id)
+	finish := "stop"
 	for _, piece := range Pieces(t, m.Reasoning) {
 		events += Chunk(id, `"reasoning_content":`+string(payload.Quote(piece)), "")
 	}
@@ -101,9 +110,9 @@ func (m Message) Stream(t *rapid.T, id string) string {
 	}
 	for i, arguments := range m.Arguments {
 		finish = "tool_calls"
-		events += Chunk(id, fmt.Sprintf(`"tool_calls":[{"index":%d,"id":"call_%[1]d","type":"function","function":{"name":"f%[1]d","arguments":""}}]`, i), "")
+		events += Chunk(id, fmt.Sprintf(opening, i), "")
 		for _, piece := range Pieces(t, arguments) {
-			events += Chunk(id, fmt.Sprintf(`"tool_calls":[{"index":%d,"id":"","function":{"arguments":%s}}]`, i, payload.Quote(piece)), "")
+			events += Chunk(id, fmt.Sprintf(fragment, i, payload.Quote(piece)), "")
 		}
 	}
 	return events + Chunk(id, "", finish) + Done

@@ -17,18 +17,25 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	texts, out := map[string][]byte{}, json.NewEncoder(os.Stdout)
-	for lines := bufio.NewScanner(file); lines.Scan(); {
+	texts := map[string][]byte{}
+	out := json.NewEncoder(os.Stdout)
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 64<<20)
+	for lines.Scan() {
 		var chunk openai.ChatCompletionStreamResponse
 		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
 		if !isData || json.Unmarshal(data, &chunk) != nil {
 			continue
 		}
 		for _, choice := range chunk.Choices {
-			if texts[chunk.ID] = append(texts[chunk.ID], choice.Delta.Content...); choice.FinishReason != "" {
+			texts[chunk.ID] = append(texts[chunk.ID], choice.Delta.Content...)
+			if choice.FinishReason != "" {
 				out.Encode(string(texts[chunk.ID]))
 				delete(texts, chunk.ID)
 			}
 		}
+	}
+	if err := lines.Err(); err != nil {
+		log.Fatal(err)
 	}
 }
