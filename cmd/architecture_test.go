@@ -108,7 +108,8 @@ func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
 	}
 	eachSourceFile(t, func(name string, file *ast.File) {
 		pkg := path.Dir(name)
-		if path.Dir(pkg) == "internal/dialect" || pkg == "internal/provider" {
+		isForTests := pkg == "internal/streamtest"
+		if path.Dir(pkg) == "internal/dialect" || pkg == "internal/provider" || isForTests {
 			return
 		}
 		for node := range ast.Preorder(file) {

@@ -68,26 +68,40 @@ func complain(text string) {
 // New returns the root command.
 func New() *cobra.Command {
 	root := newInspect()
-	root.Use, root.Version = "ssescope [INPUT...]", version()
+	root.Use = "ssescope [INPUT...]"
+	root.Version = version()
 	root.Short = "Inspect, validate and compare streamed LLM responses"
-	root.Long = "ssescope inspects, validates and compares streamed LLM responses.\nWith no command it is ssescope inspect.\n\n" + aboutInputs
+	root.Long = "ssescope inspects, validates and compares streamed LLM responses.\n" +
+		"With no command it is ssescope inspect.\n\n" + aboutInputs
 	root.Example = `  curl -N https://… -d @request.json | ssescope
   ssescope validate capture.sse
   ssescope diff sample:qwen-tool-calls sample:openai-tool-calls`
-	root.SilenceErrors, root.SilenceUsage, root.SuggestionsMinimumDistance = true, true, 2
-	root.Args = func(c *cobra.Command, arguments []string) error {
-		if len(arguments) == 0 {
-			return nil
-		}
-		if _, err := os.Stat(arguments[0]); err != nil && len(arguments[0]) > 2 && len(c.SuggestionsFor(arguments[0])) > 0 {
-			return fmt.Errorf("there is no file or command %q; did you mean ssescope %s?", arguments[0], c.SuggestionsFor(arguments[0])[0])
-		}
-		return nil
-	}
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.SuggestionsMinimumDistance = 2
+	root.Args = refuseMisspeltCommand
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.SetUsageFunc(usage)
-	root.AddCommand(newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(), newProxy(), newReplay(), newShrink(), newSamples(), newRules())
+	root.AddCommand(
+		newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(),
+		newProxy(), newReplay(), newShrink(), newSamples(), newRules(),
+	)
 	return root
+}
+
+// refuseMisspeltCommand is needed because a word that is no command is taken for an input.
+func refuseMisspeltCommand(root *cobra.Command, arguments []string) error {
+	if len(arguments) == 0 {
+		return nil
+	}
+	word := arguments[0]
+	_, err := os.Stat(word)
+	isFile := err == nil
+	suggestions := root.SuggestionsFor(word)
+	if isFile || len(word) <= 2 || len(suggestions) == 0 {
+		return nil
+	}
+	return fmt.Errorf("there is no file or command %q; did you mean ssescope %s?", word, suggestions[0])
 }
 
 func version() string {
