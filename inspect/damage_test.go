@@ -197,3 +197,27 @@ func TestFurtherLayoutsOfARecording(t *testing.T) {
 		}
 	}
 }
+
+func TestAFullRowMayHaveLostASpaceWhereOthersEndEarly(t *testing.T) {
+	paste := `data: {"id":"chatcmpl-` + "\n" +
+		`1234","choices":[{"index":0,"delta":{"ro` + "\n" +
+		`le":"assistant","content":"The theory of` + "\n" +
+		`relativity"},"finish_reason":"stop"}]}` + "\n\n" + streamtest.Done
+	if s := readOne(t, paste); s.Complete || faults(s) != "capture-wrapped@4" {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
+
+func TestWrappedObjectsOfOneClassBehindAnIndentAndATime(t *testing.T) {
+	var lines []string
+	for _, p := range counting()["gemini"] {
+		lines = append(lines, asObject.print(strings.Replace(p, "one", "12345678", 1)))
+	}
+	log := logged("%s got %s", plain)(strings.Join(lines, "\n"))
+	for width := 41; width < 100; width++ {
+		s := readOne(t, wrapped(log, width, "    "))
+		if s.Complete && said(s) != `text "12345678 two three", STOP` {
+			t.Errorf("at %d it gives %s", width, said(s))
+		}
+	}
+}

@@ -69,10 +69,14 @@ func (w *Wrap) breaksAnywhere() bool {
 	return w.narrowest[InToken] > 0 && w.narrowest[InToken] < w.width
 }
 
-func (w *Wrap) breaksAtSpaces() bool {
+func (w *Wrap) breaksAtSpaces() bool { return w.prefersSpaces() && w.narrowest[InToken] == 0 }
+
+// prefersSpaces reports whether rows end early at a space or a hyphen, though a long word may still be split.
+// A full row may then have lost a space too.
+func (w *Wrap) prefersSpaces() bool {
 	// A row that is one short has only lost the space at its end.
 	hasShortRow := w.narrowest[BetweenTokens] > 0 && w.narrowest[BetweenTokens] < w.width-1
-	return hasShortRow && w.narrowest[InToken] == 0
+	return hasShortRow && !w.breaksAnywhere()
 }
 
 // Fills reports whether a row is as wide as lines are known to be wrapped, so that its line must go on.
@@ -138,7 +142,8 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	fit := w.learnWidth(row, next, at)
 	endsInSpace := bytes.HasSuffix(row.Text, []byte(" "))
 	w.keepsSpaces = w.keepsSpaces || (at == InText && endsInSpace && fit == short)
-	if w.trustedWidth > 0 && (w.trustedWidth < w.width || w.keepsSpaces) && !w.breaksAnywhere() {
+	mayDropSpaces := w.trustedWidth < w.width || w.keepsSpaces || w.prefersSpaces()
+	if w.trustedWidth > 0 && mayDropSpaces && !w.breaksAnywhere() {
 		seam.Guess = true // An earlier row may have lost a space after all.
 		w.trustedWidth = 0
 	}
@@ -152,6 +157,8 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 		seam.Space = !bytes.HasSuffix(row.Text, []byte("-"))
 		seam.Guess = true
 	case fit == fullInBytes && lacksOne && !w.countsBytes: // It may as well have lost a space.
+		seam.Guess = true
+	case fit != short && w.prefersSpaces():
 		seam.Guess = true
 	case fit != short:
 		if endsInProse(row.Text) {

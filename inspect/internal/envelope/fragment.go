@@ -65,18 +65,22 @@ func (t *text) newFragment(l *frame.Line) *fragment {
 	return g
 }
 
+// keep adds a fragment to those that wait for the link's next payload.
 func (to *link) keep(g *fragment) {
-	earlier := to.fragment
-	switch {
-	case earlier != nil && earlier.isGap:
-	case earlier != nil && earlier.hasStart && !g.hasStart && g.lastLine == earlier.lastLine+1:
-		// It is the rest of that object, which is judged by its start.
-		earlier.isRequest = earlier.isRequest || g.isRequest
-		earlier.lastLine = g.lastLine
-	case earlier != nil && earlier.lastLine == g.lastLine && earlier.hasStart && g.hasStart: // It has been seen.
-	default:
-		to.fragment = g
+	const mostFragments = 16
+	if len(to.fragments) > 0 {
+		latest := to.fragments[len(to.fragments)-1]
+		isItsRest := latest.hasStart && !g.hasStart && !g.isGap && g.fault.Line == latest.lastLine+1
+		if isItsRest { // That object is judged by its start.
+			latest.isRequest = latest.isRequest || g.isRequest
+			latest.lastLine = g.lastLine
+			return
+		}
 	}
+	if len(to.fragments) == mostFragments {
+		to.fragments = slices.Delete(to.fragments, 0, 1)
+	}
+	to.fragments = append(to.fragments, g)
 }
 
 // unclosedBrackets is negative for text that closes more than it opens. Parentheses count only where no braces do.
@@ -154,20 +158,23 @@ func lastMemberOf(text []byte) string {
 }
 
 // hasFragment reports whether a fragment waits for the text's next payload. One that names no request waits for any.
-func (t *text) hasFragment() bool { return t.link.fragment != nil || t.in.top.link.fragment != nil }
+func (t *text) hasFragment() bool { return len(t.link.fragments)+len(t.in.top.link.fragments) > 0 }
 
-// judgeFragments gives a payload the finding for a fragment before it that was of its stream.
+// judgeFragments gives a payload the findings for the fragments before it that were of its stream.
 func (t *text) judgeFragments(next *frame.Frame) {
 	if next.JSON.Kind() != payload.Object || next.JSON.Get("type").Is("ping") {
 		return
 	}
+	reported := 0 // Two readers may have passed over one line.
 	for _, from := range [...]*link{t.link, t.in.top.link} {
-		g := from.fragment
-		from.fragment = nil
-		if g != nil && g.wasChunkBefore(next, t.link.conn.MidStream()) {
-			next.Faults = slices.Concat([]stream.Finding{g.fault}, next.Faults)
-			next.Lacks |= stream.HasAllEvents
+		for _, g := range from.fragments {
+			if g.fault.Line != reported && g.wasChunkBefore(next, t.link.conn.MidStream()) {
+				reported = g.fault.Line
+				next.Faults = slices.Concat(next.Faults, []stream.Finding{g.fault})
+				next.Lacks |= stream.HasAllEvents
+			}
 		}
+		from.fragments = nil
 	}
 }
 
@@ -187,7 +194,7 @@ func (g *fragment) wasChunkBefore(next *frame.Frame, isMidStream bool) bool {
 
 	// Gemini and Ollama have no opening event, so nothing else would show that their first chunk is missing.
 	d := dialect.Of(next.JSON)
-	if d == nil || d.Place(next.JSON) != assemble.MayOpen {
+	if d == nil || !mayLackStart(d, next.JSON) {
 		return false
 	}
 	const nextEvent, shortestName = 2, 2 // A blank line may come between. Further off, code is likelier than a chunk.
@@ -198,6 +205,12 @@ func (g *fragment) wasChunkBefore(next *frame.Frame, isMidStream bool) bool {
 		return g.beginsLike(next.JSON, 0)
 	}
 	return g.beginsLike(next.JSON, shortestName)
+}
+
+// mayLackStart reports whether a stream that begins with a payload could have lost an earlier one unnoticed.
+func mayLackStart(d *assemble.Dialect, first payload.Value) bool {
+	place := d.Place(first)
+	return place == assemble.MayOpen || (d.Terminator == "" && place != assemble.Opens)
 }
 
 func (g *fragment) beginsLike(chunk payload.Value, shortestName int) bool {

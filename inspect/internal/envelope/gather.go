@@ -117,12 +117,14 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 	isWide := p.row.Skipped+len(p.row.Text) >= narrowestRow
 	before := bytes.TrimRight(p.row.Text, " ")
 	endsOpen := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], "([{,:=")
+	mayNest := isWide && !p.scanner.Balanced() && bytes.HasSuffix(p.opening, []byte("(")) &&
+		bytes.HasPrefix(line, p.opening)
 	switch {
 	case len(text) == 0:
 		return len(line) > 0 && (isFull || !p.isInString()) && !p.scanner.Balanced()
 	case line[0] != ' ' && holdsWholeChunk(line): // The object was cut.
 		return false
-	case endsOpen && line[0] == ' ' && !p.scanner.InString():
+	case endsOpen && !p.scanner.InString() && (line[0] == ' ' || mayNest):
 		return true
 	case p.beginsAgain(line) && (!isFull || p.scanner.Balanced()):
 		return false
@@ -141,7 +143,11 @@ func (p *printedObject) isContinuedBy(line []byte, wrap *frame.Wrap) bool {
 func (p *printedObject) beginsAgain(line []byte) bool {
 	if bytes.HasSuffix(p.opening, []byte("(")) {
 		at := bytes.Index(line, p.opening)
-		return at == 0 || (at > 0 && !isLetter(line[at-1]) && bytes.IndexByte(line[:at], ')') < 0)
+		if at <= 0 {
+			return at == 0
+		}
+		isNested := line[at-1] == '=' || line[at-1] == '[' // All of a SimpleNamespace is of one class.
+		return !isNested && !isLetter(line[at-1]) && bytes.IndexByte(line[:at], ')') < 0
 	}
 	return len(p.opening) > 0 && bytes.HasPrefix(line, p.opening)
 }

@@ -102,8 +102,8 @@ func (in *Input) fail(err error) {
 
 // A link is the connection that one or more texts feed. A new HTTP head replaces it.
 type link struct {
-	conn     *route.Connection
-	fragment *fragment // waits for the next payload
+	conn      *route.Connection
+	fragments []*fragment // that wait for the next payload
 }
 
 func (in *Input) newLink(evidence stream.Evidence) *link {

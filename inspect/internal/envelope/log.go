@@ -244,7 +244,8 @@ func (s *logState) marginOf(line []byte) int {
 		return shared
 	}
 	margin := line[:bytes.LastIndexAny(line[:shared], " \t")+1]
-	if (isIndent && len(margin) > 1) || bytes.ContainsAny(margin, "|>]:") {
+	isWideIndent := len(margin) > 1 && len(bytes.TrimSpace(margin)) == 0 && !s.bareRows
+	if isWideIndent || bytes.ContainsAny(margin, "|>]:") {
 		return len(margin)
 	}
 	return 0

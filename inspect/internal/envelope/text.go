@@ -295,7 +295,7 @@ func (t *text) stray(l *frame.Line) {
 	if marksGap(l.Text) {
 		t.framer.Flush()
 		t.pasted()
-		t.keyedText(requestKey(l.Text)).link.fragment = newGap(l)
+		t.keyedText(requestKey(l.Text)).link.keep(newGap(l))
 	}
 	isInDialectLines := t.codeSize > 0 && !t.framer.Loose && t.link.conn.MidStream()
 	switch {

@@ -53,7 +53,8 @@ func isClass(name []byte) bool {
 // beginsKeywords reports whether text begins with name=, or is the end of a line that may go on with it.
 func beginsKeywords(text []byte) bool {
 	size := nameLength(text)
-	return len(bytes.TrimLeft(text, " ")) == 0 || (size > 0 && size < len(text) && text[size] == '=')
+	endsLine := size == len(text) || len(bytes.TrimLeft(text, " ")) == 0
+	return endsLine || (size > 0 && text[size] == '=')
 }
 
 // beginsPrintedValue tells the value of a printed member from that of a logger's key=value.
