@@ -221,3 +221,28 @@ func TestWrappedObjectsOfOneClassBehindAnIndentAndATime(t *testing.T) {
 		}
 	}
 }
+
+func TestCopiesUnderOneLabelAreNamedWhereNoEventOpensTheStream(t *testing.T) {
+	for _, name := range []string{"gemini", "ollama"} {
+		for size := 1; size <= 3; size++ {
+			var lines []string
+			payloads := counting()[name]
+			for batch := range slices.Chunk(payloads[:3], size) {
+				lines = slices.Concat(lines, batch, batch)
+			}
+			s := readOne(t, logged("%s got %s", plain)(strings.Join(append(lines, payloads[3]), "\n")))
+			if s.Complete || !strings.Contains(faults(s), "capture-echoed") {
+				t.Errorf("%s in batches of %d: got %s; %s", name, size, said(s), faults(s))
+			}
+		}
+	}
+}
+
+func TestALineThatLostItsStartInARecordedBodyIsNamed(t *testing.T) {
+	lines := counting()["gemini"]
+	body := "data: " + lines[0] + "\n\n" + lines[1][20:] + "\n\ndata: " + lines[3] + "\n\n"
+	s := readOne(t, `{"request":{"url":"http://localhost/"},"response":{"status":200,"body":`+quote(body)+`}}`)
+	if s.Complete || !strings.Contains(faults(s), "capture-line-unread") {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}

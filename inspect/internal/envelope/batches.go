@@ -18,7 +18,8 @@ import (
 type batchFilter struct {
 	first, second []byte // the stream's first two different payloads
 	label         string // of the first
-	followsFirst  bool   // the latest payload was the first again
+	hasFirst      bool   // the first has been passed on
+	followsFirst  bool   // the latest payload was the first again, so that the second would be a copy too
 
 	// sizes has the length of each payload that was passed on, which shows whether a copier keeps in step.
 	sizes   []int32
@@ -39,6 +40,7 @@ func (b *batchFilter) begin(data []byte, label string) {
 	b.first = append(b.first[:0], data[:min(len(data), longestEcho)]...)
 	b.second = b.second[:0]
 	b.label = label
+	b.hasFirst = false
 	b.followsFirst = false
 	for _, c := range b.copiers {
 		if c.lags && c.next < len(b.sizes) { // It has yet to finish the stream before.
@@ -64,7 +66,11 @@ func (b *batchFilter) remember(data []byte, label string) (startsAgain bool) {
 
 	isFirst := bytes.Equal(data, b.first)
 	if len(b.second) == 0 {
-		if !isFirst && len(data) <= longestEcho {
+		switch {
+		case isFirst: // Where every chunk comes twice, the second follows its own first printing.
+			b.followsFirst = b.hasFirst
+			b.hasFirst = true
+		case len(data) <= longestEcho:
 			b.second = append(b.second, data...)
 		}
 		return false
@@ -88,7 +94,11 @@ func (b *batchFilter) forgetCopied() {
 func (b *batchFilter) hasDistinctStart() bool {
 	second := payload.JSON(b.second).Value()
 	d := dialect.Of(second)
-	return d != nil && (d.Place(second) == assemble.Continues || d.Terminator == "")
+	if d == nil {
+		return false
+	}
+	mayBeBareTokens := d.Terminator == assemble.DoneMarker || d.Application
+	return d.Place(second) == assemble.Continues || !mayBeBareTokens
 }
 
 // isCopyInBatch reports whether a payload is the next that a copier had to print.

@@ -182,7 +182,7 @@ func (g *fragment) wasChunkBefore(next *frame.Frame, isMidStream bool) bool {
 	if g.isGap {
 		return isMidStream
 	}
-	if g.isRequest || g.fault.Line == next.Line {
+	if g.isRequest {
 		return false
 	}
 	if isMidStream && g.hasStart {
@@ -210,7 +210,7 @@ func (g *fragment) wasChunkBefore(next *frame.Frame, isMidStream bool) bool {
 // mayLackStart reports whether a stream that begins with a payload could have lost an earlier one unnoticed.
 func mayLackStart(d *assemble.Dialect, first payload.Value) bool {
 	place := d.Place(first)
-	return place == assemble.MayOpen || (d.Terminator == "" && place != assemble.Opens)
+	return place == assemble.MayOpen || place == assemble.Trails
 }
 
 func (g *fragment) beginsLike(chunk payload.Value, shortestName int) bool {
