@@ -14,7 +14,7 @@ import (
 
 // This file finds lost chunks that show too little of themselves to be known alone, such as `{"id":"chatc`.
 // Text that was passed over, and is a part of some object, waits for the next chunk and is compared with it.
-// Only brackets and the names of members are looked at, since they are the same in every notation and under any quoting.
+// Only brackets and the names of members are looked at, since no notation or quoting changes them.
 
 // A fragment is what is left of an object that was cut or damaged.
 type fragment struct {

@@ -19,7 +19,7 @@ func marksGap(line []byte) bool {
 	for _, ellipsis := range [...]string{"...", "…", "⋮", ". . ."} {
 		rest, found := bytes.CutPrefix(text, []byte(ellipsis))
 		rest = bytes.TrimLeft(rest, ".…")
-		if found && (len(rest) == 0 || !isLetter(rest[0]) || rest[0] >= 'a') { // A test runner prints "...F".
+		if found && (len(rest) == 0 || rest[0] < 'A' || rest[0] > 'Z') { // A test runner prints "...F".
 			return true
 		}
 	}

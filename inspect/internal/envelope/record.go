@@ -30,7 +30,8 @@ func (t *text) isCutRecord(f *frame.Frame) bool {
 		return false
 	}
 	_, piece, _ := bytes.Cut(f.Data, payload.Quote(slot))
-	return bytes.Contains(piece, []byte("data: {")) || t.beginsDialectLine(bytes.TrimLeft(piece, `: "`)) || literal.Find(piece) >= 0
+	isDialectLine := t.beginsDialectLine(bytes.TrimLeft(piece, `: "`))
+	return isDialectLine || bytes.Contains(piece, []byte("data: {")) || literal.Find(piece) >= 0
 }
 
 // record looks for payloads in the members of a record.
