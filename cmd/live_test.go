@@ -84,7 +84,9 @@ func TestKeysGoOnlyWhereTheyBelong(t *testing.T) {
 		t.Error("a plain URL got a key from the environment")
 	}
 	require(t, 0, "Hello", url+"/moved?key="+key+"&to="+elsewhere, "-d", "{}", "-H", "X-Tenant-Pass: "+key)
-	if first, second := <-seen, <-seenElsewhere; !strings.Contains(first, key) || strings.Contains(second, key) {
+	first := <-seen
+	second := <-seenElsewhere
+	if !strings.Contains(first, key) || strings.Contains(second, key) {
 		t.Errorf("a redirect took the key: %s", second)
 	}
 
@@ -164,7 +166,8 @@ func TestOutputThatCannotBeWritten(t *testing.T) {
 	for out, want := range map[*os.File]string{full: "ssescope: cannot write the output", pipe: ""} {
 		var said strings.Builder
 		command := exec.Command("ssescope", "sample:openai-text", "sample:llmeu-text")
-		command.Stdout, command.Stderr = out, &said
+		command.Stdout = out
+		command.Stderr = &said
 		command.Run()
 		isRight := said.Len() == 0
 		if want != "" {

@@ -26,7 +26,8 @@ func TestScripts(t *testing.T) {
 
 // exits N ARGUMENT... runs ssescope, and requires that exit status.
 func exits(script *testscript.TestScript, _ bool, arguments []string) {
-	status, err := 0, script.Exec("ssescope", arguments[1:]...)
+	err := script.Exec("ssescope", arguments[1:]...)
+	status := 0
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status = exit.ExitCode()
 	} else {

@@ -20,7 +20,9 @@ func FuzzEnvelopes(f *testing.F) {
 	}
 	f.Add(streamtest.Sample(f, "slow-capture")[:900], uint8(1))
 	f.Fuzz(func(t *testing.T, input string, size uint8) {
-		if fast, slow := readAtOnce(input), readSlowly(input, int(size)+1); fast != slow {
+		fast := readAtOnce(input)
+		slow := readSlowly(input, int(size)+1)
+		if fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
 	})
@@ -36,7 +38,8 @@ func FuzzDecoders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string, request []byte) {
 		streams, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{Request: request})
 		for _, s := range streams {
-			if found := checker.Check(s); !s.Complete && len(found) == 0 {
+			found := checker.Check(s)
+			if !s.Complete && len(found) == 0 {
 				t.Errorf("the stream is incomplete, and no finding says why")
 			}
 			if dialect.Named(s.Dialect) == nil {
@@ -47,7 +50,8 @@ func FuzzDecoders(f *testing.F) {
 				written = append(written, dialect.Message(s, c))
 			}
 			for _, text := range written {
-				if _, syntax := payload.Parse(text); text != nil && syntax != nil && !syntax.Limit {
+				_, syntax := payload.Parse(text)
+				if text != nil && syntax != nil && !syntax.Limit {
 					t.Errorf("%s: %v", text, syntax)
 				}
 			}
@@ -58,15 +62,19 @@ func FuzzDecoders(f *testing.F) {
 // whatwg is the standard's algorithm, written out plainly.
 func whatwg(input string) (events []string) {
 	var data, name, id string
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(input, "\ufeff")), "\n")
+	input = strings.TrimPrefix(input, "\ufeff")
+	input = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(input)
+	lines := strings.Split(input, "\n")
 	for _, line := range lines[:len(lines)-1] {
 		field, value, _ := strings.Cut(line, ":")
-		switch value = strings.TrimPrefix(value, " "); {
+		value = strings.TrimPrefix(value, " ")
+		switch {
 		case line == "":
 			if data != "" {
 				events = append(events, name+"|"+id+"|"+strings.TrimSuffix(data, "\n"))
 			}
-			data, name = "", ""
+			data = ""
+			name = ""
 		case field == "data":
 			data += value + "\n"
 		case field == "event":
@@ -80,8 +88,14 @@ func whatwg(input string) (events []string) {
 
 // FuzzFramer holds the strict framer against the standard.
 func FuzzFramer(f *testing.F) {
-	for _, seed := range []string{"data\n\ndata\ndata\n\ndata:", "\ufeffdata:1\r\r\ufeffdata:2\r\n\r\n", "id: 1\n\nevent: a\ndata:  x\n:c\nid\x00\n\n",
-		"event: a\n\ndata: {}\ndata: {}\nevent: b\nid: 2\n\n", "Data: 1\n data: 2\n \ndata:3\n\n"} {
+	seeds := []string{
+		"data\n\ndata\ndata\n\ndata:",
+		"\ufeffdata:1\r\r\ufeffdata:2\r\n\r\n",
+		"id: 1\n\nevent: a\ndata:  x\n:c\nid\x00\n\n",
+		"event: a\n\ndata: {}\ndata: {}\nevent: b\nid: 2\n\n",
+		"Data: 1\n data: 2\n \ndata:3\n\n",
+	}
+	for _, seed := range seeds {
 		f.Add(seed, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, input string, size uint8) {
@@ -89,13 +103,17 @@ func FuzzFramer(f *testing.F) {
 			t.Skip("compressed")
 		}
 		var got []string
-		inspect.Read(&cutReader{text: input, sizes: []int{int(size) + 1}}, inspect.Options{Dialect: stream.SSE, Handling: inspect.Wire},
-			stream.Observer{Event: func(_ *stream.Stream, e *stream.Event) {
-				if e.HasPayload() {
-					got = append(got, e.Name+"|"+e.LastID+"|"+string(e.Data))
-				}
-			}})
-		if want := whatwg(input); strings.Join(got, "\r") != strings.Join(want, "\r") {
+		collect := func(_ *stream.Stream, e *stream.Event) {
+			if e.HasPayload() {
+				got = append(got, e.Name+"|"+e.LastID+"|"+string(e.Data))
+			}
+		}
+		pieces := &cutReader{text: input, sizes: []int{int(size) + 1}}
+		options := inspect.Options{Dialect: stream.SSE, Handling: inspect.Wire}
+		// An input with no events is an error to the reader, and an empty list to the standard.
+		_ = inspect.Read(pieces, options, stream.Observer{Event: collect})
+		want := whatwg(input)
+		if strings.Join(got, "\r") != strings.Join(want, "\r") {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})

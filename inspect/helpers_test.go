@@ -42,11 +42,11 @@ func readOne(t failer, input string) *stream.Stream {
 func said(s *stream.Stream) string {
 	var parts []string
 	for _, c := range s.Choices {
-		for _, text := range [...][2]string{{"reasoning", c.Reasoning.String()}, {"text", c.Content.String()}, {"refusal", c.Refusal.String()}} {
-			if text[1] != "" {
-				parts = append(parts, fmt.Sprintf("%s %q", text[0], text[1]))
-			}
-		}
+		parts = append(parts,
+			labelled("reasoning", c.Reasoning),
+			labelled("text", c.Content),
+			labelled("refusal", c.Refusal),
+		)
 		for _, call := range c.Calls {
 			parts = append(parts, fmt.Sprintf("%s=%s(%s)", call.ID, call.Name, call.Arguments.String()))
 		}
@@ -59,6 +59,14 @@ func said(s *stream.Stream) string {
 		parts = append(parts, "incomplete")
 	}
 	return joinFilled(parts)
+}
+
+// labelled quotes a text after its label, and gives "" for an empty one.
+func labelled(label string, text stream.Text) string {
+	if text.Len() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s %q", label, text.String())
 }
 
 func joinFilled(parts []string) string {
@@ -80,13 +88,14 @@ func faults(s *stream.Stream) string {
 func everything(streams []*stream.Stream, err error) string {
 	text := fmt.Sprintln(err)
 	for _, s := range streams {
-		text += fmt.Sprintln(s.Number, s.Line, s.LastLine, s.Events, s.Dialect, s.ID, s.Model, s.Provider, s.Evidence, said(s), s.Timing)
+		text += fmt.Sprintln(s.Number, s.Line, s.LastLine, s.Events, s.Dialect, s.ID, s.Model, s.Provider)
+		text += fmt.Sprintln(" ", s.Evidence, said(s), s.Timing)
 		for _, f := range s.Findings {
 			text += fmt.Sprintln(" ", f.Rule.ID, f.Position, f.Count, f.Message, f.Repair, f.Excerpt)
 		}
 		for _, c := range s.Choices {
-			for _, lane := range []*stream.Text{&c.Content, &c.Reasoning} {
-				for p := range lane.Pieces() {
+			for _, joined := range []*stream.Text{&c.Content, &c.Reasoning} {
+				for p := range joined.Pieces() {
 					text += fmt.Sprint(p)
 				}
 			}
@@ -109,8 +118,10 @@ func (r *cutReader) Read(buffer []byte) (int, error) {
 	if r.text == "" {
 		return 0, io.EOF
 	}
-	n := copy(buffer, r.text[:min(len(r.text), r.sizes[r.turn%len(r.sizes)])])
-	r.text, r.turn = r.text[n:], r.turn+1
+	size := min(len(r.text), r.sizes[r.turn%len(r.sizes)])
+	n := copy(buffer, r.text[:size])
+	r.text = r.text[n:]
+	r.turn++
 	return n, nil
 }
 

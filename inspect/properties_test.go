@@ -22,11 +22,13 @@ func anyInput(t *rapid.T) string {
 		data, _ := samples.Read(rapid.SampledFrom(samples.List()).Draw(t, "sample").Name)
 		input = string(data)
 	}
-	input = forms[rapid.SampledFrom(slices.Sorted(maps.Keys(forms))).Draw(t, "form")](input)
+	form := rapid.SampledFrom(slices.Sorted(maps.Keys(forms))).Draw(t, "form")
+	input = forms[form](input)
 	for range rapid.IntRange(0, 2).Draw(t, "damage") {
 		from := rapid.IntRange(0, len(input)).Draw(t, "from")
 		to := min(len(input), from+rapid.IntRange(0, 300).Draw(t, "length"))
-		input = input[:from] + strings.Repeat(input[from:to], rapid.SampledFrom([]int{0, 2, 3}).Draw(t, "times")) + input[to:]
+		times := rapid.SampledFrom([]int{0, 2, 3}).Draw(t, "times")
+		input = input[:from] + strings.Repeat(input[from:to], times) + input[to:]
 	}
 	return input
 }
@@ -35,7 +37,9 @@ func TestNeitherReadsNorTheFastPathChangeTheResult(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		input := anyInput(t)
 		sizes := rapid.SliceOfN(rapid.IntRange(1, 200), 1, 5).Draw(t, "sizes")
-		if fast, slow := readAtOnce(input), readSlowly(input, sizes...); fast != slow {
+		fast := readAtOnce(input)
+		slow := readSlowly(input, sizes...)
+		if fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
 	})
@@ -70,7 +74,9 @@ func TestAnyChunkingOfALegalStreamGivesItsMessage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := streamtest.AnyMessage(t)
 		s := readOne(t, want.Stream(t, "c"))
-		if got := messageOf(s); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) || !s.Complete || faults(s) != "" {
+		got := messageOf(s)
+		isSame := fmt.Sprintf("%q", got) == fmt.Sprintf("%q", want)
+		if !isSame || !s.Complete || faults(s) != "" {
 			t.Fatalf("got %q with %s, want %q", got, faults(s), want)
 		}
 	})
@@ -78,10 +84,12 @@ func TestAnyChunkingOfALegalStreamGivesItsMessage(t *testing.T) {
 
 func TestWithoutARepairTheResultIsTheNaiveOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"1", "10", "100", "0", "a", "ab", "abc", "abcabcabcabc"})).Draw(t, "pieces")
+		anyPiece := rapid.SampledFrom([]string{"1", "10", "100", "0", "a", "ab", "abc", "abcabcabcabc"})
+		pieces := rapid.SliceOf(anyPiece).Draw(t, "pieces")
 		s := readOne(t, streamtest.Chat("c", pieces...))
 		repaired := slices.ContainsFunc(s.Findings, func(f stream.Finding) bool { return f.Repair != "" })
-		if naive := s.Choices[0].Content.String() == strings.Join(pieces, ""); naive == repaired {
+		isNaive := s.Choices[0].Content.String() == strings.Join(pieces, "")
+		if isNaive == repaired {
 			t.Fatalf("repaired is %t, and the text is %q", repaired, s.Choices[0].Content.String())
 		}
 	})
@@ -89,17 +97,20 @@ func TestWithoutARepairTheResultIsTheNaiveOne(t *testing.T) {
 
 func TestInterleavedStreamsAreKeptApart(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want, queues := map[string]string{}, [][]string{}
+		want := map[string]string{}
+		var queues [][]string
 		for i := range rapid.IntRange(2, 4).Draw(t, "streams") {
 			id := fmt.Sprint("c", i)
 			sse := streamtest.AnyMessage(t).Stream(t, id)
-			want[id], queues = said(readOne(t, sse)), append(queues, strings.SplitAfter(strings.TrimSpace(sse), "\n\n"))
+			want[id] = said(readOne(t, sse))
+			queues = append(queues, strings.SplitAfter(strings.TrimSpace(sse), "\n\n"))
 		}
 		var log strings.Builder
 		for len(queues) > 0 {
 			i := rapid.IntRange(0, len(queues)-1).Draw(t, "turn")
 			log.WriteString("DEBUG " + queues[i][0] + "\n")
-			if queues[i] = queues[i][1:]; len(queues[i]) == 0 {
+			queues[i] = queues[i][1:]
+			if len(queues[i]) == 0 {
 				queues = slices.Delete(queues, i, i+1)
 			}
 		}

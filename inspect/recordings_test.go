@@ -1,7 +1,6 @@
 package inspect_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -9,20 +8,28 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // expected is the file beside a recording. What it leaves out is not checked.
 type expected struct {
-	Choices []struct {
-		Content, Reasoning, Refusal *string
-		Finish                      *string                                 `json:"finish_reason"`
-		Calls                       *[]struct{ ID, Name, Arguments string } `json:"tool_calls"`
-	}
-	Usage *struct {
-		Input  *float64 `json:"input_tokens"`
-		Output *float64 `json:"output_tokens"`
-	}
+	Choices []expectedChoice
+	Usage   *expectedUsage
+}
+
+type expectedChoice struct {
+	Content, Reasoning, Refusal *string
+
+	Finish *string         `json:"finish_reason"`
+	Calls  *[]expectedCall `json:"tool_calls"`
+}
+
+type expectedCall struct{ ID, Name, Arguments string }
+
+type expectedUsage struct {
+	Input  *float64 `json:"input_tokens"`
+	Output *float64 `json:"output_tokens"`
 }
 
 // TestRecordings reads DIALECT/PROVIDER/NAME.sse or .jsonl, each beside its NAME.expected.json.
@@ -47,39 +54,66 @@ func TestRecordings(t *testing.T) {
 }
 
 func checkRecording(t *testing.T, path string) {
-	var want expected
-	labels, _ := os.ReadFile(strings.TrimSuffix(path, filepath.Ext(path)) + ".expected.json")
-	body, _ := os.ReadFile(path)
-	if err := json.NewDecoder(bytes.NewReader(labels)).Decode(&want); err != nil {
+	body, err := os.ReadFile(path)
+	if err != nil {
 		t.Fatal(err)
 	}
+	labels, err := os.ReadFile(strings.TrimSuffix(path, filepath.Ext(path)) + ".expected.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want expected
+	if err := json.Unmarshal(labels, &want); err != nil {
+		t.Fatal(err)
+	}
+
 	s := readOne(t, string(body))
 	if len(s.Choices) != len(want.Choices) {
 		t.Fatalf("there are %d choices, not %d", len(s.Choices), len(want.Choices))
 	}
-	for i, w := range want.Choices {
-		c := s.Choices[i]
-		for _, pair := range []struct {
-			want *string
-			got  string
-		}{{w.Content, c.Content.String()}, {w.Reasoning, c.Reasoning.String()}, {w.Refusal, c.Refusal.String()}, {w.Finish, c.Finish}} {
-			if pair.want != nil && *pair.want != pair.got {
-				t.Errorf("got %q, want %q", pair.got, *pair.want)
-			}
-		}
-		if w.Calls != nil && len(*w.Calls) != len(c.Calls) {
-			t.Fatalf("there are %d calls, not %d", len(c.Calls), len(*w.Calls))
-		}
-		for j := 0; w.Calls != nil && j < len(c.Calls); j++ {
-			if got, want := c.Calls[j], (*w.Calls)[j]; got.ID != want.ID || got.Name != want.Name || !payload.Equal(got.Arguments.Bytes(), payload.JSON(want.Arguments)) {
-				t.Errorf("got %s, want %v", said(s), want)
-			}
-		}
+	for i, choice := range want.Choices {
+		choice.check(t, s.Choices[i])
 	}
-	if u := want.Usage; u != nil && (s.Usage == nil || u.Input != nil && *u.Input != s.Usage.Input.Value || u.Output != nil && *u.Output != s.Usage.Output.Value) {
-		t.Errorf("the usage is wrong in %s", said(s))
+	if want.Usage != nil {
+		want.Usage.check(t, s.Usage)
 	}
 	if readAtOnce(string(body)) != readSlowly(string(body), 1, 500, 37) {
 		t.Error("reading in pieces, without the fast path, gives another result")
+	}
+}
+
+func (want expectedChoice) check(t *testing.T, got *stream.Choice) {
+	checkIfLabelled(t, "content", got.Content.String(), want.Content)
+	checkIfLabelled(t, "reasoning", got.Reasoning.String(), want.Reasoning)
+	checkIfLabelled(t, "refusal", got.Refusal.String(), want.Refusal)
+	checkIfLabelled(t, "finish reason", got.Finish, want.Finish)
+	if want.Calls == nil {
+		return
+	}
+	if len(got.Calls) != len(*want.Calls) {
+		t.Fatalf("there are %d calls, not %d", len(got.Calls), len(*want.Calls))
+	}
+	for i, wantCall := range *want.Calls {
+		call := got.Calls[i]
+		sameArguments := payload.Equal(call.Arguments.Bytes(), payload.JSON(wantCall.Arguments))
+		if call.ID != wantCall.ID || call.Name != wantCall.Name || !sameArguments {
+			t.Errorf("got the call %s %s, want %v", call.ID, call, wantCall)
+		}
+	}
+}
+
+func (want expectedUsage) check(t *testing.T, got *stream.Usage) {
+	if got == nil {
+		t.Error("there is no usage")
+		return
+	}
+	checkIfLabelled(t, "input tokens", got.Input.Value, want.Input)
+	checkIfLabelled(t, "output tokens", got.Output.Value, want.Output)
+}
+
+func checkIfLabelled[T comparable](t *testing.T, name string, got T, want *T) {
+	t.Helper()
+	if want != nil && got != *want {
+		t.Errorf("%s: got %#v, want %#v", name, got, *want)
 	}
 }

@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,11 @@ func anthropic(middle ...string) string {
 
 func textBlock(index int, start, delta string) []string {
 	return []string{
-		fmt.Sprintf(`{"type":"content_block_start","index":%d,"content_block":{"type":"text","text":%q}}`, index, start),
+		fmt.Sprintf(
+			`{"type":"content_block_start","index":%d,"content_block":{"type":"text","text":%q}}`,
+			index,
+			start,
+		),
 		fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%q}}`, index, delta),
 		fmt.Sprintf(`{"type":"content_block_stop","index":%d}`, index),
 	}
@@ -83,7 +88,11 @@ func TestNothingThatAStreamCarriedIsDropped(t *testing.T) {
 		"a vendor's text that each chunk has whole": {
 			chat("stop", `"plan":"a"`, `"plan":"a b"`, `"plan":"a b c"`), message + "plan", `"a b c"`},
 		"text and lists in a vendor's object": {
-			chat("stop", `"x":{"text":"a","level":"low","refs":[{"n":1}]}`, `"x":{"text":"b","level":"high","refs":[{"n":2}]}`),
+			chat(
+				"stop",
+				`"x":{"text":"a","level":"low","refs":[{"n":1}]}`,
+				`"x":{"text":"b","level":"high","refs":[{"n":2}]}`,
+			),
 			message + "x", `{"text":"ab","level":"high","refs":[{"n":1},{"n":2}]}`},
 		"an empty array with a space in it": {
 			chat("stop", `"annotations":[ ]`, `"annotations":[{"n":1}]`), message + "annotations", `[{"n":1}]`},
@@ -107,8 +116,10 @@ func TestNothingThatAStreamCarriedIsDropped(t *testing.T) {
 			events(`{"request_id":"r","output":{"choices":[{"message":{"content":[{"text":"a"},{"image":"u"}]},"finish_reason":"stop"}]}}`),
 			"output.choices[0].message.content", `[{"text":"a"},{"image":"u"}]`},
 		"DashScope's usage for each choice": {
-			events(`{"request_id":"r","output":{"choices":[{"index":0,"message":{}}]},"usage":{"input_tokens":5,"output_tokens":3,"total_tokens":8}}`,
-				`{"request_id":"r","output":{"choices":[{"index":1,"message":{}}]},"usage":{"input_tokens":5,"output_tokens":4,"total_tokens":9}}`),
+			events(
+				`{"request_id":"r","output":{"choices":[{"index":0,"message":{}}]},"usage":{"input_tokens":5,"output_tokens":3,"total_tokens":8}}`,
+				`{"request_id":"r","output":{"choices":[{"index":1,"message":{}}]},"usage":{"input_tokens":5,"output_tokens":4,"total_tokens":9}}`,
+			),
 			"usage", `{"input_tokens":5,"output_tokens":7,"total_tokens":12}`},
 		"the name of a key in an answer": {
 			responses(0, "created", `"response":{"id":"r","output":[]}`, "completed",
@@ -122,42 +133,68 @@ func TestNothingThatAStreamCarriedIsDropped(t *testing.T) {
 	}
 }
 
-func TestLegalShapesAndTheirFaultyNeighbours(t *testing.T) {
+func TestLegalGeminiShapesAndTheirFaultyNeighbours(t *testing.T) {
+	code := geminiParts(`{"executableCode":{"code":"1"}}`)
+	checkOddStreams(t, map[string]oddStream{
+		"Gemini in snake case": {
+			`{"candidates":[{"content":{"parts":[{"function_call":{"name":"f","args":{}}}]},"finish_reason":"STOP"}],` +
+				`"usage_metadata":{"prompt_token_count":5,"candidates_token_count":4,"total_token_count":9}}`,
+			"=f({}), STOP, 5+4=9", ""},
+		"Gemini's numbered reasons": {
+			gemini(geminiParts(`{"text":"a"}`)+`,"finishReason":0`, `"index":0,"finishReason":2`),
+			`text "a", MAX_TOKENS`,
+			"",
+		},
+		"Vertex numbers them in its own way": {
+			events(`{"createTime":"2026","candidates":[{"finishReason":9}]}`),
+			"MALFORMED_FUNCTION_CALL, incomplete",
+			"",
+		},
+		"Gemini's paths with quotes": {
+			gemini(geminiParts(`{"functionCall":{"name":"f","partialArgs":[{"jsonPath":"$['a]b']['it\\'s']","numberValue":1}]}}`) +
+				`,"finishReason":"STOP"`),
+			`=f({"a]b":{"it's":1}}), STOP`, ""},
+		"STOP between rounds of code": {
+			gemini(code+`,"finishReason":"STOP"`, geminiParts(`{"text":"a"}`)+`,"finishReason":"STOP"`),
+			`text "a", STOP`,
+			"",
+		},
+		"text after STOP with no code": {
+			gemini(geminiParts(`{"text":"a"}`)+`,"finishReason":"STOP"`, geminiParts(`{"text":"b"}`)),
+			`text "ab", STOP`, "output-after-finish@3"},
+	})
+}
+
+func TestLegalAnthropicShapesAndTheirFaultyNeighbours(t *testing.T) {
+	withdrawn := []string{
+		`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"t","name":"delete","input":{}}}`,
+		`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{\"pa"}}`,
+		`{"type":"content_block_stop","index":0,"incomplete":true}`,
+	}
+	checkOddStreams(t, map[string]oddStream{
+		"a withdrawn call": {
+			anthropic(append(withdrawn, textBlock(0, "", "a")...)...),
+			`text "a", end_turn, 1+2=null`,
+			"",
+		},
+		"a block that opens with the start of its text": {
+			anthropic(textBlock(0, "At ", "six")...), `text "At six", end_turn, 1+2=null`, ""},
+		"a block that opens with all its text": {
+			anthropic(textBlock(0, "At six", "At six")...),
+			`text "At six", end_turn, 1+2=null`,
+			"text-start-repeated@8",
+		},
+	})
+}
+
+func TestLegalResponsesShapesAndTheirFaultyNeighbours(t *testing.T) {
 	const (
 		created   = `"response":{"id":"r","output":[]}`
 		reasoning = `{"type":"reasoning","id":"i","content":[{"type":"reasoning_text","text":"ab"}]}`
 		completed = `"response":{"id":"r","status":"completed","output":[` + reasoning + `]}`
 		inItem    = `"item_id":"i","output_index":0,`
 	)
-	code := geminiParts(`{"executableCode":{"code":"1"}}`)
-	withdrawn := []string{
-		`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"t","name":"delete","input":{}}}`,
-		`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{\"pa"}}`,
-		`{"type":"content_block_stop","index":0,"incomplete":true}`,
-	}
-	tests := map[string]struct{ input, says, faults string }{
-		"Gemini in snake case": {
-			`{"candidates":[{"content":{"parts":[{"function_call":{"name":"f","args":{}}}]},"finish_reason":"STOP"}],` +
-				`"usage_metadata":{"prompt_token_count":5,"candidates_token_count":4,"total_token_count":9}}`,
-			"=f({}), STOP, 5+4=9", ""},
-		"Gemini's numbered reasons": {
-			gemini(geminiParts(`{"text":"a"}`)+`,"finishReason":0`, `"index":0,"finishReason":2`), `text "a", MAX_TOKENS`, ""},
-		"Vertex numbers them in its own way": {
-			events(`{"createTime":"2026","candidates":[{"finishReason":9}]}`), "MALFORMED_FUNCTION_CALL, incomplete", ""},
-		"Gemini's paths with quotes": {
-			gemini(geminiParts(`{"functionCall":{"name":"f","partialArgs":[{"jsonPath":"$['a]b']['it\\'s']","numberValue":1}]}}`) +
-				`,"finishReason":"STOP"`),
-			`=f({"a]b":{"it's":1}}), STOP`, ""},
-		"STOP between rounds of code": {
-			gemini(code+`,"finishReason":"STOP"`, geminiParts(`{"text":"a"}`)+`,"finishReason":"STOP"`), `text "a", STOP`, ""},
-		"text after STOP with no code": {
-			gemini(geminiParts(`{"text":"a"}`)+`,"finishReason":"STOP"`, geminiParts(`{"text":"b"}`)),
-			`text "ab", STOP`, "output-after-finish@3"},
-		"a withdrawn call": {anthropic(append(withdrawn, textBlock(0, "", "a")...)...), `text "a", end_turn, 1+2=null`, ""},
-		"a block that opens with the start of its text": {
-			anthropic(textBlock(0, "At ", "six")...), `text "At six", end_turn, 1+2=null`, ""},
-		"a block that opens with all its text": {
-			anthropic(textBlock(0, "At six", "At six")...), `text "At six", end_turn, 1+2=null`, "text-start-repeated@8"},
+	checkOddStreams(t, map[string]oddStream{
 		"a resumed stream": {
 			responses(7, "reasoning_text.delta", inItem+`"content_index":0,"delta":"b"`, "completed", completed),
 			`reasoning "ab", completed`, ""},
@@ -170,8 +207,16 @@ func TestLegalShapesAndTheirFaultyNeighbours(t *testing.T) {
 				"output_item.done", `"output_index":0,"item":`+reasoning,
 				"completed", completed),
 			`reasoning "ab", completed`, "responses-not-added@7"},
+	})
+}
+
+func TestLegalChatShapesAndTheirFaultyNeighbours(t *testing.T) {
+	checkOddStreams(t, map[string]oddStream{
 		"one call with no array around it": {
-			chat("tool_calls", `"tool_calls":{"index":0,"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}`),
+			chat(
+				"tool_calls",
+				`"tool_calls":{"index":0,"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}`,
+			),
 			"a=f({}), tool_calls", "member-type@3"},
 		"the role again, and then new text": {
 			chat("stop", `"content":"The ferry leaves"`, `"role":"assistant"`, `"content":" at six"`),
@@ -182,13 +227,7 @@ func TestLegalShapesAndTheirFaultyNeighbours(t *testing.T) {
 		"Perplexity's whole reply": {
 			`{"object":"chat.completion","choices":[{"message":{"content":"a"},"delta":{"content":""},"finish_reason":"stop"}]}`,
 			`text "a", stop`, ""},
-	}
-	for name, test := range tests {
-		s := readOne(t, test.input)
-		if said(s) != test.says || faults(s) != test.faults {
-			t.Errorf("%s: got %s; %s\nwant %s; %s", name, said(s), faults(s), test.says, test.faults)
-		}
-	}
+	})
 }
 
 func TestPartsAreInTheOrderSent(t *testing.T) {
@@ -198,8 +237,14 @@ func TestPartsAreInTheOrderSent(t *testing.T) {
 		`{"type":"content_block_stop","index":1}`,
 	}
 	inputs := map[string]string{
-		"reasoning r, text a, call {}, text b": chat("tool_calls", `"reasoning":"r"`, `"content":"a"`, call, `"content":"b"`),
-		"text a, other , text b":               anthropic(append(append(textBlock(0, "", "a"), search...), textBlock(2, "", "b")...)...),
+		"reasoning r, text a, call {}, text b": chat(
+			"tool_calls",
+			`"reasoning":"r"`,
+			`"content":"a"`,
+			call,
+			`"content":"b"`,
+		),
+		"text a, other , text b": anthropic(slices.Concat(textBlock(0, "", "a"), search, textBlock(2, "", "b"))...),
 		"text a, other , text bc": gemini(geminiParts(`{"text":"a"},{"inlineData":{"data":"AA=="}},{"text":"b"}`),
 			geminiParts(`{"text":"c"}`)+`,"finishReason":"STOP"`),
 	}
@@ -223,12 +268,18 @@ func TestEveryInputEndsInAStatus(t *testing.T) {
 		input string
 		want  stream.Status
 	}{
-		"whole":                  {streamtest.Chat("c", "a"), stream.StatusComplete},
-		"cut":                    {streamtest.Role("c"), stream.StatusIncomplete},
-		"an event lost":          {streamtest.Role("c") + "data: {\"id\n\n" + streamtest.Stop("c"), stream.StatusIncomplete},
-		"an error":               {streamtest.Role("c") + events(`{"error":{"message":"no"}}`), stream.StatusFailed},
-		"an aborted generation":  {chat("error", `"content":"a"`), stream.StatusFailed},
-		"a refusal":              {"HTTP/1.1 400 Bad Request\n\n{\"error\":{\"message\":\"no\"}}\n", stream.StatusRefused},
+		"whole": {streamtest.Chat("c", "a"), stream.StatusComplete},
+		"cut":   {streamtest.Role("c"), stream.StatusIncomplete},
+		"an event lost": {
+			streamtest.Role("c") + "data: {\"id\n\n" + streamtest.Stop("c"),
+			stream.StatusIncomplete,
+		},
+		"an error":              {streamtest.Role("c") + events(`{"error":{"message":"no"}}`), stream.StatusFailed},
+		"an aborted generation": {chat("error", `"content":"a"`), stream.StatusFailed},
+		"a refusal": {
+			"HTTP/1.1 400 Bad Request\n\n{\"error\":{\"message\":\"no\"}}\n",
+			stream.StatusRefused,
+		},
 		"an unknown dialect":     {events(`{"event":"message"}`, `{"event":"error"}`), stream.StatusUnknown},
 		"a response in progress": {`{"object":"response","status":"in_progress","output":[]}`, stream.StatusUnknown},
 	}
@@ -269,7 +320,11 @@ func TestClaimsThatDependOnTheCase(t *testing.T) {
 		want        string
 	}{
 		"no object": {
-			events(`{"id":"c","choices":[{"index":0,"delta":{"role":"assistant"}}]}`), "object-name", stream.Python, "skips the chunk"},
+			events(`{"id":"c","choices":[{"index":0,"delta":{"role":"assistant"}}]}`),
+			"object-name",
+			stream.Python,
+			"skips the chunk",
+		},
 		"an error of Groq's": {
 			streamtest.Role("c") + events(`{"id":"c","choices":[],"x_groq":{"error":"busy"}}`),
 			"stream-error", stream.Python, "never sees the error"},

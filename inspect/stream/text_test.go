@@ -18,7 +18,8 @@ func TestTextKeepsEachPiece(t *testing.T) {
 		var want []stream.Piece
 		var p stream.Piece
 		for range rapid.IntRange(1, 300).Draw(t, "pieces") {
-			p.Start, p.End = p.End, p.End+rapid.IntRange(1, 200).Draw(t, "length")
+			p.Start = p.End
+			p.End += rapid.IntRange(1, 200).Draw(t, "length")
 			p.Line += rapid.SampledFrom([]int{2, 2, 2, 0, -1, 1 << 30}).Draw(t, "lines")
 			p.Column = rapid.SampledFrom([]int{90, 90, 90, 1, 70_000}).Draw(t, "column")
 			p.EventIndex++
@@ -34,8 +35,11 @@ func TestTextKeepsEachPiece(t *testing.T) {
 			}
 			i++
 		}
-		if i != len(want) || text.Count() != i || text.Holding(text.Len()) != p {
-			t.Fatalf("%d pieces listed and %d counted, ending in %+v; want %d, ending in %+v", i, text.Count(), text.Holding(text.Len()), len(want), p)
+		if i != len(want) || text.Count() != len(want) {
+			t.Fatalf("%d pieces are listed and %d counted, want %d", i, text.Count(), len(want))
+		}
+		if last := text.Holding(text.Len()); last != p {
+			t.Fatalf("the last piece is %+v, want %+v", last, p)
 		}
 	})
 }

@@ -3,7 +3,6 @@ package integration
 import (
 	"bytes"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -171,7 +170,10 @@ func TestChoosingText(t *testing.T) {
 	if *screenshot != "" {
 		page.do(chromedp.EmulateViewport(1280, 930))
 		image, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
-		if err = errors.Join(err, os.WriteFile(*screenshot, image, 0o644)); err != nil {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(*screenshot, image, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(folder)
 	binary = filepath.Join(folder, "ssescope")
-	if text, err := exec.Command("go", "build", "-C", "../..", "-o", binary, "./cmd/ssescope").CombinedOutput(); err != nil {
+	text, err := exec.Command("go", "build", "-C", "../..", "-o", binary, "./cmd/ssescope").CombinedOutput()
+	if err != nil {
 		log.Fatalf("%v\n%s", err, text)
 	}
 	m.Run()
@@ -66,12 +67,23 @@ func freeAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
+func answersOK(url string) bool {
+	response, err := http.Get(url)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
 func waitFor(t *testing.T, url string, patience time.Duration) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if response, err := http.Get(url); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+	deadline := time.Now().Add(patience)
+	for time.Now().Before(deadline) {
+		if answersOK(url) {
 			return
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 	t.Fatalf("%s does not answer", url)
 }

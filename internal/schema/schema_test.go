@@ -18,27 +18,55 @@ func TestMisfits(t *testing.T) {
 	cases := []struct{ schema, value, want string }{
 		{`{"required":["a","n","n"]}`, `{"a":1}`, `the top level lacks "n"`},
 		{`{"required":[],"properties":{}}`, `{}`, ``},
-		{`{"properties":{"a":{"items":{"type":"integer"}}}}`, `{"a":[1,"2"]}`, `a[1] is "2", and must be of type integer`},
-		{`{"additionalProperties":false}`, `{"b":1,"a":2}`, `the top level has "a", "b", which the schema does not allow`},
+		{
+			`{"properties":{"a":{"items":{"type":"integer"}}}}`,
+			`{"a":[1,"2"]}`,
+			`a[1] is "2", and must be of type integer`,
+		},
+		{
+			`{"additionalProperties":false}`,
+			`{"b":1,"a":2}`,
+			`the top level has "a", "b", which the schema does not allow`,
+		},
 		{`{"multipleOf":0.01}`, `19.99`, ``},
 		{`{"multipleOf":0.01}`, `19.999`, `the top level is 19.999, and must be a multiple of 0.01`},
-		{`{"maximum":9007199254740992}`, `9007199254740993`, `the top level is 9007199254740993, and must be at most 9007199254740992`},
+		{
+			`{"maximum":9007199254740992}`,
+			`9007199254740993`,
+			`the top level is 9007199254740993, and must be at most 9007199254740992`,
+		},
 		{`{"maximum":5}`, `1e999999999`, `the top level is 1e999999999, and must be at most 5`},
 		{`{"type":"STRING","enum":["a"],"nullable":true}`, `null`, ``},
 		{`{"type":"string","nullable":true}`, `1`, `the top level is 1, and must be of type string or null`},
 		{`{"enum":["a"],"nullable":true}`, `"b"`, `the top level is "b", and must be "a"`},
 		{`{"const":{"type":"OBJECT"}}`, `{"type":"OBJECT"}`, ``},
-		{`{"properties":{"nullable":{"enum":[1,null]}}}`, `{"nullable":2}`, `nullable is 2, and must be one of [1, null]`},
+		{
+			`{"properties":{"nullable":{"enum":[1,null]}}}`,
+			`{"nullable":2}`,
+			`nullable is 2, and must be one of [1, null]`,
+		},
 		{`{"minimum":0,"exclusiveMinimum":true}`, `0`, `the top level is 0, and must be above 0`},
 		{`{"minimum":0,"exclusiveMinimum":false}`, `0`, ``},
-		{`{"items":[{"type":"string"}],"additionalItems":false}`, `["a",1]`, `[1] is 1, which the schema does not allow`},
+		{
+			`{"items":[{"type":"string"}],"additionalItems":false}`,
+			`["a",1]`,
+			`[1] is 1, which the schema does not allow`,
+		},
 		{`{"dependencies":{"a":["b"]}}`, `{"a":1}`, `the top level has "a", and so needs "b"`},
 		{`{"pattern":"^(?!\\.)[a-z.]+$"}`, `".a"`, `the top level is ".a", and must match ^(?!\.)[a-z.]+$`},
 		{`{"pattern":"^\\p{L}\\s\\p{L}$"}`, `"é\u00a0ü"`, ``},
 		{`{"format":"email","description":null,"items":null}`, `"x"`, ``},
 		{`{"properties":{"c":{"$ref":"#"}},"required":["n"]}`, `{"n":1,"c":{}}`, `c lacks "n"`},
-		{`{"$ref":"#/definitions/a~1b","definitions":{"a/b":{"type":"null"}}}`, `1`, `the top level is 1, and must be of type null`},
-		{`{"$ref":"#x","$defs":{"a":{"$anchor":"x","maxLength":1}}}`, `"ab"`, `the top level has a length of 2, and maxLength is 1`},
+		{
+			`{"$ref":"#/definitions/a~1b","definitions":{"a/b":{"type":"null"}}}`,
+			`1`,
+			`the top level is 1, and must be of type null`,
+		},
+		{
+			`{"$ref":"#x","$defs":{"a":{"$anchor":"x","maxLength":1}}}`,
+			`"ab"`,
+			`the top level has a length of 2, and maxLength is 1`,
+		},
 	}
 	for _, c := range cases {
 		if got := check(c.schema, c.value); got != (Result{Misfit: c.want}) {

@@ -98,8 +98,11 @@ func (t rowTable) chooseRows(rows []diff.Row) []bool {
 		if !isNotable(rows[i]) {
 			continue
 		}
-		for next = max(next, i-context); next <= min(i+context, len(rows)-1) && room > 0; next++ {
+		next = max(next, i-context)
+		last := min(i+context, len(rows)-1)
+		for next <= last && room > 0 {
 			shown[next] = true
+			next++
 			room--
 		}
 	}

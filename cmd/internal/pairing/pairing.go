@@ -75,7 +75,8 @@ func (in *Input) All() iter.Seq[*diff.Track] {
 
 func (in *Input) read(maxStreams, maxChunks int) {
 	start := len(in.waiting)
-	for streams, chunks := 0, 0; streams < maxStreams && (chunks < maxChunks || streams < minBatch); streams++ {
+	chunks := 0
+	for streams := 0; streams < maxStreams && (chunks < maxChunks || streams < minBatch); streams++ {
 		track, ok := <-in.source
 		if !ok {
 			in.ended = true

@@ -51,9 +51,9 @@ func (p *Problem) add(f *Finding) {
 // compareGravity is negative if a is the graver.
 func compareGravity(a, b *Finding) int {
 	switch {
-	case a.Outcome.IsGraverThan(b.Outcome):
+	case a.Outcome.isGraverThan(b.Outcome):
 		return -1
-	case b.Outcome.IsGraverThan(a.Outcome):
+	case b.Outcome.isGraverThan(a.Outcome):
 		return 1
 	default:
 		return int(b.Severity) - int(a.Severity)

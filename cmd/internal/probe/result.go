@@ -49,8 +49,8 @@ func (o Outcome) WasTested() bool {
 	return o != Untested && o != Unsupported
 }
 
-// IsGraverThan reports whether o comes before other in [Outcomes]. No outcome at all is the least grave.
-func (o Outcome) IsGraverThan(other Outcome) bool {
+// isGraverThan reports whether o comes before other in [Outcomes]. No outcome at all is the least grave.
+func (o Outcome) isGraverThan(other Outcome) bool {
 	if o == "" || other == "" {
 		return o != ""
 	}

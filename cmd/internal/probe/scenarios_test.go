@@ -160,12 +160,19 @@ func textFaults() []planted {
 
 		{"no-usage", "usage comes unasked", inRequest(func(r *chatRequest) { r.StreamOptions = new(struct{}) }),
 			probe.Fault, "choices-empty"},
+	}
+}
 
+func optionFaults() []planted {
+	return []planted{
 		{"limit", "it is reported as stop", inBothForms(hideLimit), probe.Fault, "probe-limit-unreported"},
 		{"limit", "its new name is ignored", inRequest(func(r *chatRequest) { r.MaxCompletion = 0 }),
 			probe.Ignored, "probe-limit-ignored"},
 		{"limit", "it is ignored, with no usage to show it",
-			inRequest(func(r *chatRequest) { r.MaxTokens, r.StreamOptions = 0, nil }),
+			inRequest(func(r *chatRequest) {
+				r.MaxTokens = 0
+				r.StreamOptions = nil
+			}),
 			probe.Ignored, "probe-limit-ignored"},
 		{"limit", "the least is 16, which is no fault",
 			refusing(400, func(r *chatRequest) bool { return r.MaxTokens+r.MaxCompletion < 16 }), probe.Pass, ""},
@@ -208,19 +215,15 @@ func textFaults() []planted {
 	}
 }
 
+func dropCalls(a *answer) {
+	if len(a.calls) > 0 {
+		a.calls = nil
+		a.text = []string{"No."}
+		a.finish = "stop"
+	}
+}
+
 func toolFaults() []planted {
-	dropCalls := func(a *answer) {
-		if len(a.calls) > 0 {
-			a.calls, a.text, a.finish = nil, []string{"No."}, "stop"
-		}
-	}
-	inAuto := func(change func(*answer)) *server {
-		return &server{onAnswer: func(r *chatRequest, a *answer) {
-			if r.ToolChoice == nil {
-				change(a)
-			}
-		}}
-	}
 	return []planted{
 		{"call", "no id", inCallFragments(func(f object) { delete(f, "id") }), probe.Fault, "tool-id-missing"},
 		{"call", "the first fragment is lost", inStream(replaceInArguments(`{"c`, "")),
@@ -258,7 +261,18 @@ func toolFaults() []planted {
 			probe.Model, ""},
 
 		{"cut-call", "it ends in tool_calls", inBothForms(hideLimit), probe.Fault, "probe-limit-unreported"},
+	}
+}
 
+func toolChoiceFaults() []planted {
+	inAuto := func(change func(*answer)) *server {
+		return &server{onAnswer: func(r *chatRequest, a *answer) {
+			if r.ToolChoice == nil {
+				change(a)
+			}
+		}}
+	}
+	return []planted{
 		{"choice", "none is ignored", inRequest(func(r *chatRequest) {
 			if r.ToolChoice == "none" {
 				r.ToolChoice = nil
@@ -273,11 +287,16 @@ func toolFaults() []planted {
 			probe.Ignored, "request-parallel-calls"},
 
 		{"auto", "the call is in the text", inAuto(func(a *answer) {
-			a.calls, a.finish = nil, "stop"
+			a.calls = nil
+			a.finish = "stop"
 			a.text = tokenize(`<tool_call>{"name": "get_weather", "arguments": {}}</tool_call>`)
 		}), probe.Fault, "leak-tool-markup"},
 		{"auto", "the model does not call", inAuto(dropCalls), probe.Model, ""},
+	}
+}
 
+func historyFaults() []planted {
+	return []planted{
 		{"round-trip", "a result is refused", refusing(400, (*chatRequest).isSecondTurn),
 			probe.Fault, "probe-history-refused"},
 		{"round-trip", "the call is too broken to send back", inStream(replaceInArguments("{", "")),
@@ -312,7 +331,8 @@ func errorFaults() []planted {
 			probe.Fault, "probe-error-status"},
 		{"refusal", "the request is answered", inRequest(func(r *chatRequest) {
 			if r.isInvalid {
-				r.isInvalid, r.Messages = false, r.Messages[1:]
+				r.isInvalid = false
+				r.Messages = r.Messages[1:]
 			}
 		}), probe.Fault, "probe-invalid-accepted"},
 		{"refusal", "the body is a web page", &server{intercept: func(w http.ResponseWriter, r *chatRequest) bool {
@@ -323,7 +343,8 @@ func errorFaults() []planted {
 		}}, probe.Fault, "probe-error-shape"},
 		{"refusal", "an error in mid-stream becomes a normal end", inRequest(func(r *chatRequest) {
 			if r.Stream && r.LogitBias != nil {
-				r.LogitBias, r.MaxTokens = nil, 0
+				r.LogitBias = nil
+				r.MaxTokens = 0
 			}
 		}), probe.Fault, "probe-error-hidden"},
 
@@ -386,7 +407,11 @@ func transportFaults() []planted {
 
 func TestEachScenarioFindsItsFaults(t *testing.T) {
 	caught := map[string]bool{}
-	for _, p := range slices.Concat(textFaults(), toolFaults(), errorFaults(), transportFaults()) {
+	faults := slices.Concat(
+		textFaults(), optionFaults(), toolFaults(), toolChoiceFaults(),
+		historyFaults(), errorFaults(), transportFaults(),
+	)
+	for _, p := range faults {
 		caught[p.scenario] = caught[p.scenario] || p.rule != ""
 		t.Run(p.scenario+": "+p.fault, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -25,7 +25,7 @@ type trial struct {
 func (t *trial) conclude(outcome Outcome, format string, arguments ...any) {
 	t.guard.Lock()
 	defer t.guard.Unlock()
-	if outcome.IsGraverThan(t.outcome) {
+	if outcome.isGraverThan(t.outcome) {
 		t.outcome = outcome
 		t.summary = fmt.Sprintf(format, arguments...)
 	}
@@ -134,7 +134,7 @@ func (t *trial) flag(outcome Outcome, reply *Reply, f stream.Finding) {
 	switch {
 	case i < 0:
 		t.findings = append(t.findings, found)
-	case outcome.IsGraverThan(t.findings[i].Outcome):
+	case outcome.isGraverThan(t.findings[i].Outcome):
 		t.findings[i] = found
 	}
 }
@@ -170,7 +170,7 @@ func (t *trial) result() *Result {
 			continue
 		}
 		result.Findings = append(result.Findings, f)
-		if f.Outcome.IsGraverThan(result.Outcome) {
+		if f.Outcome.isGraverThan(result.Outcome) {
 			result.Outcome = f.Outcome
 		}
 	}

@@ -148,9 +148,11 @@ func (v *vocabulary) rewrite(text []byte) []byte {
 
 func (v *vocabulary) placeholder(word string) string {
 	digits := strconv.Itoa(v.numbers[word])
-	prefix, padding := "x", "x"
+	prefix := "x"
+	padding := "x"
 	if isDigit(rune(word[0])) { // it may be a number in a call's arguments
-		prefix, padding = "", "0"
+		prefix = ""
+		padding = "0"
 	}
 	if v.disguises[word] == short {
 		return prefix + digits

@@ -193,7 +193,8 @@ func (s *shrinker) written() ([]byte, error) {
 	}
 	pasted := slices.Concat(bytes.TrimRight(text, "\n"), []byte("\n"))
 	isPlain := utf8.Valid(text) && !bytes.ContainsFunc(text, isHardToPaste)
-	if v := s.judgeText(s.best, pasted); isPlain && noNoisier(s.verdict)(v) {
+	v := s.judgeText(s.best, pasted)
+	if isPlain && noNoisier(s.verdict)(v) {
 		s.verdict = v
 		return pasted, nil
 	}
