@@ -24,7 +24,7 @@ func (s *Secrets) EncodedBody(body []byte, contentEncoding string) []byte {
 	}
 	var edits []edit
 	if v := payload.JSON(body).Value(); v.Exists() {
-		w := walker{secrets: s, isRequest: true}
+		w := walker{secrets: s, isRequest: true, inGrant: v.Get("grant_type").Exists()}
 		w.settings(v, harmless)
 		edits = w.edits
 	} else {
@@ -45,10 +45,19 @@ func decoded(body []byte, contentEncoding string) []byte {
 // inUnparsed finds the credentials of a body that is not JSON.
 func (s *Secrets) inUnparsed(body []byte) []edit {
 	var edits []edit
-	for p := range pairsIn(body) {
-		kind := sensitivityOfLabel(p.name)
+	isGrant := bytes.Contains(body, []byte("grant_type"))
+	judge := func(name string) sensitivity {
+		switch {
+		case !isGrantSecret(name):
+			return sensitivityOfLabel(name)
+		case isGrant:
+			return certain
+		}
+		return suspected
+	}
+	for p := range pairsIn(body, judge) {
 		value := string(body[p.start:p.end])
-		if holdsCredential(kind, value) {
+		if holdsCredential(p.kind, value) {
 			// The pair may be part of a prompt, so it is no reason to alter the answer.
 			s.remember(unescape(value), suspected)
 			edits = append(edits, masking(p.start, p.end))

@@ -20,11 +20,12 @@ type Read struct {
 }
 
 // A Filter removes the credentials from a response's body as it arrives, however reads or events split them.
-// It keeps the reads apart, with their times. A read is held back until its last line is whole, and for as long as it
-// may hold the start of a credential.
+// It keeps the reads apart, with their times. A read is held back until its last line and its last object are
+// whole, and for as long as it may hold the start of a credential.
 type Filter struct {
 	secrets Secrets
 	isError bool
+	isForm  bool // as the reply of a server that issues tokens may be
 	isText  bool
 
 	// Offsets count from the start of the body.
@@ -36,6 +37,11 @@ type Filter struct {
 	echoes   []int // the offsets of the certain credentials among the edits
 
 	spellings map[string]*spelling
+
+	firstByte   byte // of the body, white space aside
+	afterCR     bool // the last line ended in a carriage return
+	open        *openObject
+	afterDamage bool // the last object was cut or broken, and no blank line has come since
 }
 
 type heldRead struct {
@@ -59,10 +65,12 @@ const shortestCutKey = 12
 func NewFilter(x *stream.Exchange) *Filter {
 	mediaType := x.Header["content-type"]
 	isText := mediaType == "" || strings.HasPrefix(mediaType, "text/") || strings.Contains(mediaType, "json")
+	isForm := strings.Contains(mediaType, "x-www-form-urlencoded")
 	return &Filter{
+		isForm:    isForm,
 		secrets:   x.Secrets,
 		isError:   x.Status >= 400,
-		isText:    isText || x.Status >= 400,
+		isText:    isText || isForm || x.Status >= 400,
 		spellings: map[string]*spelling{},
 	}
 }
@@ -73,16 +81,19 @@ func (f *Filter) Write(at time.Duration, data []byte) []Read {
 	f.text = append(f.text, data...)
 	f.held = append(f.held, heldRead{at, f.end()})
 
+	lastBreak := bytes.LastIndexAny(data, "\r\n")
 	switch {
 	case !f.isText || f.end()-f.searched > limit.EventBytes:
+		f.closeObject()
 		f.searchBytes()
-	case !f.isIndentedObject():
-		if last := bytes.LastIndexAny(data, "\r\n"); last >= 0 {
-			f.searchLines(before + last + 1)
-		}
+	case lastBreak >= 0:
+		f.searchLines(before + lastBreak + 1)
 	}
 
 	safe := f.searched
+	if f.open != nil {
+		safe = f.open.start
+	}
 	for _, s := range f.spellings {
 		if len(s.text) >= shortestHeldSpelling {
 			safe = min(safe, s.offsets[0])
@@ -99,22 +110,14 @@ func (f *Filter) Close() []Read {
 	if mayBeCut && begun >= shortestCutKey {
 		f.addEchoes([]edit{masking(f.end()-begun, f.end())})
 	}
-	switch {
-	case !f.isText:
-	case f.isIndentedObject() && payload.JSON(f.text).Value().Exists():
-		f.searchLine(f.text, 0)
-	default:
+	if f.isText {
 		f.searchLines(f.end())
+		f.closeObject()
 	}
 	return f.release(f.end())
 }
 
 func (f *Filter) end() int { return f.start + len(f.text) }
-
-// isIndentedObject reports whether the body is a whole reply over many lines, which makes sense only as one.
-func (f *Filter) isIndentedObject() bool {
-	return f.searched == 0 && (bytes.HasPrefix(f.text, []byte("{\n")) || bytes.HasPrefix(f.text, []byte("{\r")))
-}
 
 // searchBytes searches a body that has no lines, for the request's credentials alone.
 func (f *Filter) searchBytes() {
@@ -137,21 +140,43 @@ func (f *Filter) searchLines(end int) {
 func (f *Filter) searchLine(line []byte, offset int) {
 	f.addEchoes(shift(f.secrets.find(line, certain), offset))
 
-	data, isData := bytes.CutPrefix(line, []byte("data:"))
-	dataOffset := offset + len(line) - len(data)
-	v := payload.JSON(data).Value()
-	isObject := v.Kind() >= payload.Array
-	if isObject {
-		spoken := func(piece payload.Value) { f.spell(piece, dataOffset) }
-		f.edits = append(f.edits, shift(f.secrets.inReply(v, spoken), dataOffset)...)
+	if rest, hasMark := bytes.CutPrefix(line, []byte("\ufeff")); hasMark {
+		offset += len(line) - len(rest)
+		line = rest
+	}
+	endsLastLine := f.afterCR && string(line) == "\n"
+	f.afterCR = bytes.HasSuffix(line, []byte("\r"))
+	content := bytes.TrimSpace(line)
+	if len(content) == 0 {
+		if !endsLastLine {
+			f.endEvent()
+		}
+		return
+	}
+	if f.firstByte == 0 {
+		f.firstByte = content[0]
 	}
 
-	// Plain data may be the answer itself, and so may a line of indented JSON.
-	isBrokenJSON := !isObject && bytes.HasPrefix(bytes.TrimSpace(data), []byte(`{"`))
-	isAside := !isData && (bytes.HasPrefix(line, []byte(":")) || bytes.HasPrefix(line, []byte("error:")))
-	if f.isError || isBrokenJSON || isAside {
+	isAside := beginsWithAny(line, ":", "error:")
+	if f.isError || f.isForm || isAside {
 		f.edits = append(f.edits, shift(f.secrets.inText(line), offset)...)
 	}
+	if !isAside && !beginsWithAny(line, "event:", "id:", "retry:") {
+		data, isData := bytes.CutPrefix(line, []byte("data:"))
+		f.searchObjects(data, offset+len(line)-len(data), isData)
+	}
+}
+
+// endEvent takes a blank line, which means nothing inside an object that is not in an event.
+func (f *Filter) endEvent() {
+	if f.open != nil && f.open.inEvent {
+		f.closeObject()
+	}
+	f.afterDamage = false
+}
+
+func beginsWithAny(line []byte, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) })
 }
 
 // spell joins a string of the output to the earlier ones of its name, and finds a credential that spans them.

@@ -10,30 +10,20 @@ import (
 // A walker finds the credentials in the JSON of a request or an event. It tells three regions apart: the conversation,
 // which people and the model wrote; schemas; and the settings around them, which is where credentials go.
 type walker struct {
-	secrets   *Secrets
-	isRequest bool
-	inError   bool
-	inLabels  bool // in metadata, which a server stores and does not act on
+	secrets    *Secrets
+	isRequest  bool
+	inError    bool
+	inLabels   bool // in metadata, which a server stores and does not act on
+	inVendor   bool // in a member that does not lead to the conversation
+	inNamesake bool // in a vendor's member with a name such as input, which may be a copy of the prompt
+	inGrant    bool // in a request for an OAuth token
+
+	event  payload.Value // the whole event, unless only its vendor members are walked
+	parent payload.Value // of the setting that is being walked
 	// spoken, if set, is given each string of the conversation.
 	spoken func(payload.Value)
 
 	edits []edit
-}
-
-// isConversation reports whether a member holds what was said to the model or by it.
-func isConversation(v payload.Value) bool {
-	switch string(v.Key()) {
-	case "messages", "input", "contents", "prompt", "system", "instructions", "systemInstruction", "system_instruction",
-		"content", "text", "parts", "refusal", "answer", "completion", "generated_text", "transcript", "summary",
-		"reasoning_content", "reasoning_text", "reasoning_details", "thinking", "thinking_blocks", "tool_plan",
-		"logprobs", "arguments", "args", "partial_json", "inputTextDelta", "action", "operation", "failed_generation",
-		"annotation", "annotations", "citation", "citations", "search_results", "groundingMetadata",
-		"documents", "prediction", "input_examples":
-		return true
-	case "delta", "response", "output", "reasoning", "code", "result":
-		return v.Kind() == payload.String
-	}
-	return false
 }
 
 // isSchema reports whether a value is a JSON schema, whose names and examples only describe credentials.
@@ -61,8 +51,23 @@ func (w *walker) settings(v payload.Value, inherited sensitivity) {
 	case v.Kind() < payload.String || isSchema(v):
 	case w.isForCommand(v) && v.Kind() != payload.String:
 		w.members(v, suspected)
-	case isConversation(v) && (!w.inError || string(v.Key()) == "failed_generation"):
+	case w.inGrant && v.Kind() == payload.String && isGrantSecret(v.Name()):
+		w.setting(v, certain)
+	case !isConversation(v) || (w.inError && string(v.Key()) != "failed_generation"):
+		w.byKind(v, inherited)
+	case w.isNamesake(v):
+		wasInNamesake := w.inNamesake
+		w.inNamesake = true
+		w.byKind(v, inherited)
+		w.inNamesake = wasInNamesake
+	default:
 		w.conversation(v)
+	}
+}
+
+// byKind walks a string, headers or other members that are known to be settings.
+func (w *walker) byKind(v payload.Value, inherited sensitivity) {
+	switch {
 	case v.Kind() == payload.String:
 		w.setting(v, inherited)
 	case bytes.HasSuffix(v.Key(), []byte("eaders")):
@@ -77,9 +82,12 @@ func (w *walker) settings(v payload.Value, inherited sensitivity) {
 func (w *walker) members(v payload.Value, kind sensitivity) {
 	wasInError := w.inError
 	wasInLabels := w.inLabels
+	wasInVendor := w.inVendor
+	w.inVendor = w.inVendor || !leadsToConversation(v)
 	w.inError = w.inError || (!w.isRequest && isError(v))
 	w.inLabels = w.inLabels || string(v.Key()) == "metadata"
 	for child := range v.Children() {
+		w.parent = v
 		if string(child.Key()) == "value" { // as in {"name": "API_KEY", "value": …}
 			w.settings(child, max(kind, min(sensitivityOfLabel(v.Get("name").Str()), suspected)))
 		} else {
@@ -88,6 +96,7 @@ func (w *walker) members(v payload.Value, kind sensitivity) {
 	}
 	w.inError = wasInError
 	w.inLabels = wasInLabels
+	w.inVendor = wasInVendor
 }
 
 func (w *walker) setting(v payload.Value, inherited sensitivity) {
@@ -103,12 +112,12 @@ func (w *walker) setting(v payload.Value, inherited sensitivity) {
 	case isEncodedData(text):
 		return
 	}
-	isProse := string(v.Key()) == "description"
+	isProse := string(v.Key()) == "description" || w.inNamesake
 	edits := findKeyShapes(text)
 	if w.isRequest && !isProse { // a string may hold settings of its own, as a connection string does
 		edits = append(edits, findLabelledKeys(text)...)
 	}
-	if w.isRequest {
+	if w.isRequest && !w.inNamesake { // a key in a prompt is no reason to alter the answer
 		for _, e := range edits {
 			w.secrets.remember(string(text[e.start:e.end]), suspected)
 		}

@@ -78,6 +78,10 @@ func tailOf(name string) string {
 
 // sensitivityOfMember judges the name of a JSON member or a form's field.
 func sensitivityOfMember(name string) sensitivity {
+	switch name {
+	case "code_verifier", "codeVerifier", "device_code", "deviceCode", "auth_code", "authorization_code":
+		return certain // as endings, they would keep tails from ruling out service_tier and status_code
+	}
 	if !tails()[tailOf(name)] {
 		return harmless
 	}
@@ -91,6 +95,15 @@ func sensitivityOfMember(name string) sensitivity {
 		return suspected
 	}
 	return harmless
+}
+
+// isGrantSecret reports whether a name is that of a credential, in a request for an OAuth token.
+func isGrantSecret(name string) bool {
+	switch name {
+	case "code", "assertion", "subject_token", "actor_token", "auth_req_id", "otp":
+		return true
+	}
+	return false
 }
 
 // endsInWords reports whether a name has one of the endings from the start of a word on.

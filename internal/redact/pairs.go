@@ -10,20 +10,21 @@ type pair struct {
 	name       string
 	start, end int
 	quoted     bool
+	kind       sensitivity // what its name says
 }
 
 const longestName = 64
 
 // pairsIn yields what is written as name=value or name: value, with or without quotes, and the fields of a multipart
 // form. It asks nothing of the text around them, so it serves for forms, broken JSON and messages alike. Only names
-// that may be those of credentials are yielded.
-func pairsIn(text []byte) iter.Seq[pair] {
+// that judge takes for those of credentials are yielded.
+func pairsIn(text []byte, judge func(name string) sensitivity) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
 		for at := 0; at < len(text); at++ {
 			if text[at] != '=' && text[at] != ':' {
 				continue
 			}
-			found, ok := pairAround(text, at)
+			found, ok := pairAround(text, at, judge)
 			if !ok {
 				continue
 			}
@@ -35,16 +36,17 @@ func pairsIn(text []byte) iter.Seq[pair] {
 	}
 }
 
-func pairAround(text []byte, separator int) (pair, bool) {
+func pairAround(text []byte, separator int, judge func(string) sensitivity) (pair, bool) {
 	name := nameBefore(text[max(0, separator-longestName):separator])
 	if name == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
-		return multipartField(text, separator+1)
+		return multipartField(text, separator+1, judge)
 	}
-	if sensitivityOfLabel(name) == harmless {
+	kind := judge(name)
+	if kind == harmless {
 		return pair{}, false
 	}
 	found := valueAt(text, separator+1)
-	found.name = name
+	found.kind = kind
 	return found, found.end > found.start
 }
 
@@ -86,7 +88,7 @@ func valueAt(text []byte, from int) pair {
 }
 
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
-func multipartField(text []byte, from int) (pair, bool) {
+func multipartField(text []byte, from int, judge func(string) sensitivity) (pair, bool) {
 	const longestHead = 1 << 10
 	head := text[from:min(len(text), from+longestHead)]
 	newline := "\n" // as in a form that was written by hand
@@ -95,11 +97,11 @@ func multipartField(text []byte, from int) (pair, bool) {
 	}
 	head, _, hasValue := bytes.Cut(head, []byte(newline+newline))
 	field := valueAt(head, 0)
-	name := string(head[field.start:field.end])
-	if !hasValue || sensitivityOfMember(name) == harmless {
+	kind := judge(string(head[field.start:field.end]))
+	if !hasValue || kind == harmless {
 		return pair{}, false
 	}
 	start := from + len(head) + 2*len(newline)
 	value, _, _ := bytes.Cut(text[start:], []byte(newline+"--"))
-	return pair{name: name, start: start, end: start + len(value), quoted: true}, true
+	return pair{kind: kind, start: start, end: start + len(value), quoted: true}, true
 }

@@ -55,6 +55,12 @@ func TestARequestsBodyLosesItsCredentials(t *testing.T) {
 		`{"x":1,,"api_key":"SHAPELESS"}`,
 		`{'api_key': 'SHAPELESS', 'note': 'SHAPED'}`,
 		`{"model":"m","password":"SHAPELESS`,
+		`grant_type=authorization_code&code=SHAPELESS&code_verifier=SHAPELESS&client_id=app`,
+		`client_id=app&code=SHAPELESS`,
+		`device_code=SHAPELESS`,
+		`{"grant_type":"authorization_code","code":"SHAPELESS"}`,
+		"--b\r\nContent-Disposition: form-data; name=\"code\"\r\n\r\nSHAPELESS\r\n--b--\r\n",
+		`{"metadata":{"input":"use SHAPED"},"extra":{"content":{"api_key":"SHAPELESS"}}}`,
 		`grant_type=x&client_secret=SHAPELESS&scope=y`,
 		"--b\r\nContent-Disposition: form-data; name=\"api_key\"\r\n\r\nSHAPELESS\r\n--b--\r\n",
 	} {
@@ -80,6 +86,9 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
 		`{"messages":[{"content":[{"type":"thinking","signature":"SHAPELESS"}]}]}`,
 		`{"tools":[{"function":{"parameters":{"type":"object","properties":{"password":{"default":"SHAPED"}}}}}]}`,
+		`language=go&code=main`,
+		`{"code":"SHAPELESS"}`,
+		`{"wrapped":{"messages":[{"role":"user","content":"is SHAPED a key?"}]}}`,
 		`{"text":{"format":{"schema":{"examples":[{"api_key":"example"}]}}}}`,
 	} {
 		var s redact.Secrets
@@ -209,12 +218,20 @@ func TestAnExchangePrintsNoKey(t *testing.T) {
 }
 
 func TestVendorMembersLoseTheirCredentials(t *testing.T) {
-	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default",` +
+	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default","input":"SHAPED",` +
 		`"headers":{"x-gw-vk":"SHAPELESS","x-request-id":"req_0123456789abcdef"}}`
 	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
 	redact.Secrets(nil).Members(got)
 	if string(got.JSON()) != withMasks(members) {
 		t.Errorf("got %s", got.JSON())
+	}
+}
+
+func TestAPartLosesOnlyTheKeysOfItsVendorMembers(t *testing.T) {
+	const call = `{"functionCall":{"name":"f","args":{"password":"` + shaped + `"}},"debug":"SHAPED"}`
+	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)))
+	if string(got) != withMasks(call) {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -279,6 +296,80 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 				t.Fatalf("%s in reads of %d: got %v and\n%s", name, size, hasEcho, got)
 			}
 		}
+	}
+}
+
+func TestAShortCodeLeavesAGrant(t *testing.T) {
+	got := new(redact.Secrets).Body([]byte("grant_type=authorization_code&code=a1b2&client_id=app"))
+	if string(got) != "grant_type=authorization_code&code=REDACTED&client_id=app" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAKeyInACopyOfThePromptAltersNoAnswer(t *testing.T) {
+	var s redact.Secrets
+	got := s.Body([]byte(withKeys(`{"input":"SHAPED","metadata":{"input":"SHAPED"}}`)))
+	if string(got) != `{"input":"`+shaped+`","metadata":{"input":"REDACTED"}}` || s.In([]byte(shaped)) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestATokenInAFormIsNotSaved(t *testing.T) {
+	const body = "access_token=SHAPELESS&scope=repo"
+	x := &stream.Exchange{Status: 200, Header: stream.Header{"content-type": "application/x-www-form-urlencoded"}}
+	if got, _ := filtered(x, withKeys(body), 5); got != withMasks(body) {
+		t.Errorf("got %s", got)
+	}
+}
+
+// In each body, SHAPED and SHAPELESS must go. SAID is a key that the model wrote, which must stay.
+func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
+	const said = "sk-proj-said1234567890abcdefGHIJ"
+	const members = ` "api_key":` + "\n" + ` "SHAPELESS",` + "\n" + ` "candidates": [{"content": {"parts": [` + "\n" +
+		`{"text": "} \" SAID"},` + "\n" + `{"functionCall": {"args":` + "\n" + `{"password": "SAID"}` + "\n}}]}}]\n"
+	const object = "{\n" + members + "}"
+	asData := "data: " + strings.ReplaceAll(object, "\n", "\ndata: ") + "\n\n"
+	for _, body := range []string{
+		"[" + object + "\n,\r\n" + object + "\n]",
+		"[\n  " + object + ", " + object + "]",
+		object + "\n" + object,
+		`[{"debug":"SHAPED"},` + "\n" + `{"debug":"SHAPED"}]`,
+		asData + asData,
+		"\ufeff" + asData,
+		strings.ReplaceAll(asData, "\n", "\r\n"),
+		strings.Replace(asData, "\n", "\n: ping\nid: 1\n", 1),
+		"data: " + object + "\n\n",
+		"[{\n" + members,
+		"[{\n" + `"text": "SAID",` + "\n" + `"debug": "SHAPED`,
+		"{\n" + `"a": NaN,` + "\n" + `"api_key": "SHAPELESS"` + "\n}",
+		`data: {"debug":"a` + "\n" + `data: b","api_key":"SHAPELESS"}` + "\n\ndata: SAID\n\n",
+		`{"a":[` + "\n" + `{"text":"SAID"}` + "\n" + `{"text":"SAID","debug":"SHAPED"}` + "\n",
+		"Try this:\n{\n" + `"api_key": "SAID"` + "\n}\n",
+
+		`data: {"choices":[{"delta":{"content":"SAID"}}],"input":"SHAPED","debug":{"text":"SHAPED"}}`,
+		`data: {"choices":[{"delta":{"tool_calls":[{"custom":{"input":"SAID"}}],"x":{"input":["SHAPED"]}}}]}`,
+		`data: {"type":"content_block_start","content_block":{"name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
+		`data: {"type":"response.custom_tool_call_input.done","input":"SAID","x":{"output":"SHAPED"}}`,
+		`data: {"contentBlockIndex":0,"delta":{"toolUse":{"input":"SAID"}}}`,
+		`data: {"unheard_of":{"text":"SAID"}}`,
+	} {
+		body = strings.ReplaceAll(body, "SAID", said)
+		for size := 1; size <= len(body); size++ {
+			got, _ := filtered(new(stream.Exchange), withKeys(body), size)
+			if got != withMasks(body) {
+				t.Errorf("in reads of %d, got\n%s\nfrom\n%s", size, got, body)
+				break
+			}
+		}
+	}
+}
+
+func TestFilterPassesOnEachElementOfAnArrayAsItEnds(t *testing.T) {
+	f := redact.NewFilter(new(stream.Exchange))
+	early := f.Write(0, []byte("[{\n \"a\": 1\n"))
+	whole := f.Write(0, []byte("}\n"))
+	if len(early) != 0 || len(whole) != 2 {
+		t.Errorf("got %d reads, and then %d", len(early), len(whole))
 	}
 }
 

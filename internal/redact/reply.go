@@ -37,15 +37,27 @@ func Data(s *stream.Stream, e *stream.Event) string {
 
 // Members removes the credentials from the vendor members of a reply.
 func (s Secrets) Members(members *payload.Members) {
+	s = slices.Clip(s)
 	for name, value := range members.All() {
 		if bytes.IndexByte(value, '"') < 0 {
 			continue
 		}
 		alone := new(payload.Members).Set(name, value).JSON()
-		if edits := s.inReply(alone.Value(), nil); len(edits) > 0 {
-			members.Set(name, payload.JSON(apply(alone, edits)).Value().First().Copy())
+		w := walker{secrets: &s}
+		w.settings(alone.Value(), harmless)
+		if len(w.edits) > 0 {
+			members.Set(name, payload.JSON(apply(alone, w.edits)).Value().First().Copy())
 		}
 	}
+}
+
+// Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its members.
+func (s Secrets) Object(object payload.JSON) payload.JSON {
+	hasString := bytes.Contains(object, []byte(`:"`)) || bytes.Contains(object, []byte(`: "`))
+	if !hasString {
+		return object
+	}
+	return apply(object, s.inReply(object.Value(), nil))
 }
 
 // LogField returns the value of a log's field, or Mask for a credential.
@@ -61,7 +73,7 @@ func LogField(name, value string) string {
 // inReply finds the credentials in the JSON of an event or a whole reply. It remembers none of them.
 func (s Secrets) inReply(v payload.Value, spoken func(payload.Value)) []edit {
 	s = slices.Clip(s)
-	w := walker{secrets: &s, spoken: spoken}
+	w := walker{secrets: &s, event: v, spoken: spoken}
 	w.settings(v, harmless)
 	return w.edits
 }

@@ -148,11 +148,11 @@ func findLabelledKeys(text []byte) []edit {
 			edits = append(edits, masking(found[0], found[1]))
 		}
 	}
-	for pair := range pairsIn(text) {
+	for pair := range pairsIn(text, sensitivityOfLabel) {
 		// In a sentence such as "wrong password: try again", what follows the name is only a word.
 		value := string(text[pair.start:pair.end])
 		if canBeKey(value) || (pair.quoted && len(value) >= 8) {
-			if holdsCredential(sensitivityOfLabel(pair.name), value) {
+			if holdsCredential(pair.kind, value) {
 				edits = append(edits, masking(pair.start, pair.end))
 			}
 		}
