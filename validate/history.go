@@ -108,6 +108,7 @@ func (r *review) checkHistory() {
 	h.checkPairs()
 	h.checkCallIDs()
 	h.checkArguments()
+	h.checkEmptyList()
 	h.checkEmptyParts()
 	h.checkRepeatedItems()
 	h.checkReasoningDemands()
@@ -265,6 +266,7 @@ func (h *historyReview) checkFlaws() {
 		request.BadArguments:      argumentsIllegal,
 		request.BadCallID:         callIDIllegal,
 		request.ReasoningUnusable: reasoningMissing,
+		request.ResultDropped:     resultMissing,
 	}
 	for _, flaw := range h.format.Flaws(h.request) {
 		severity := h.unlessAccepted(stream.SeverityWarning)

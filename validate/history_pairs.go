@@ -82,7 +82,7 @@ type pairing struct {
 
 func (h *historyReview) checkPairs() {
 	p := pairing{historyReview: h, idsOptional: h.callIDsOptional(), answered: map[string]string{}}
-	reply := []stream.Message{{Parts: h.streamed}}
+	reply := []stream.Message{{Parts: h.streamedWithCallIDs()}}
 	p.calledFor = p.withKind(reply, stream.PartCall)
 	p.addStoredCalls(p.withKind(reply, stream.PartResult))
 	for i := range h.messages {
@@ -105,6 +105,20 @@ func (h *historyReview) checkPairs() {
 	}
 	p.interrupt(nil)
 	p.report()
+}
+
+// streamedWithCallIDs returns the previous reply, with an id of a call on each part that is answered by its own id.
+func (h *historyReview) streamedWithCallIDs() []stream.Part {
+	if h.format.AnsweredByID == "" {
+		return h.streamed
+	}
+	parts := slices.Clone(h.streamed)
+	for i := range parts {
+		if parts[i].Type == h.format.AnsweredByID {
+			parts[i].CallID = parts[i].ID
+		}
+	}
+	return parts
 }
 
 // withKind is [partsOf] with the calls and results of built-in tools.
@@ -302,12 +316,15 @@ func (p *pairing) isNew(result *stream.Part) bool {
 func (p *pairing) reportMissing(missing []*stream.Part) {
 	for i, call := range missing {
 		found := fault{rule: resultMissing, path: call.Path}
-		label := request.CallLabel(*call)
+		label := "call " + request.CallLabel(*call)
+		if call.Kind != stream.PartCall {
+			label = call.Type + " " + request.CallLabel(*call)
+		}
 		if call.Path == "" { // it is in the stored reply
-			found.message = fmt.Sprintf("the call %s, which turn %d streamed, has no result", label, p.previous.Number)
+			found.message = fmt.Sprintf("the %s, which turn %d streamed, has no result", label, p.previous.Number)
 			found.streamed = call
 		} else {
-			found.message = fmt.Sprintf("%s is the call %s, which has no result", call.Path, label)
+			found.message = fmt.Sprintf("%s is the %s, which has no result", call.Path, label)
 		}
 		if others := missing[i+1:]; len(others) > 0 {
 			found.message += "; nor is there one for " + listCalls(others)

@@ -23,6 +23,7 @@ func (h *historyReview) checkCallIDs() {
 	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueCallIDs })
 	limited := h.demand(func(d *provider.Demands) bool { return d.LongestCallID > 0 })
 	plain := h.demand(func(d *provider.Demands) bool { return d.PlainCallIDs })
+	fixed := h.demand(func(d *provider.Demands) bool { return d.CallIDLength > 0 })
 
 	type use struct {
 		path    string
@@ -53,9 +54,26 @@ func (h *historyReview) checkCallIDs() {
 					len(id), limited.Maker, limited.LongestCallID, h.damageTo(call, callIDOf)))
 			case plain != nil && strings.ContainsFunc(id, isNotWordCharacter):
 				raise(plain.severity, fmt.Sprintf(", and %s allows only letters, digits, _ and -", plain.Maker))
+			case fixed != nil && !isAlphanumeric(id, fixed.CallIDLength) && !h.wasGiven(call):
+				severity := fixed.severity
+				if h.answer != rejected { // some models take any id, and their names do not say which
+					severity = min(severity, stream.SeverityWarning)
+				}
+				raise(severity, fmt.Sprintf(", and for many models %s allows only %d letters and digits%s",
+					fixed.Maker, fixed.CallIDLength, h.damageTo(call, callIDOf)))
 			}
 		}
 	}
+}
+
+// wasGiven reports whether a call has the id that this server streamed, and has not now refused.
+func (h *historyReview) wasGiven(call *stream.Part) bool {
+	streamed := h.streamedCalls()[call]
+	return h.sameServer && h.answer != rejected && streamed != nil && streamed.CallID == call.CallID
+}
+
+func isAlphanumeric(id string, length int) bool {
+	return len(id) == length && !strings.ContainsFunc(id, isNotWordCharacter) && !strings.ContainsAny(id, "_-")
 }
 
 func isNotWordCharacter(c rune) bool { return c > 0x7f || !excerpt.IsWordByte(byte(c)) }
@@ -82,6 +100,20 @@ func (h *historyReview) checkArguments() {
 			excerpt:  excerpt.Around([]byte(call.Text), syntax.Offset),
 			streamed: h.streamedCalls()[call],
 		})
+	}
+}
+
+// checkEmptyList finds a request with nothing to answer, as is left when a history is shortened too far.
+func (h *historyReview) checkEmptyList() {
+	name := h.format.MessageList
+	hasMessage := slices.ContainsFunc(h.messages, func(m stream.Message) bool { return m.Role != stream.RoleSystem })
+	if name == "" || hasMessage || h.request.StoredHistory || h.answer == accepted {
+		return
+	}
+	list := payload.JSON(h.review.Exchange.RequestBody).Value().Get(name)
+	if list.Kind() == payload.Array && !list.NonEmpty() {
+		text := name + " is an empty list, and needs at least one message"
+		h.raise(fault{rule: historyEmpty, path: name, message: text})
 	}
 }
 

@@ -15,6 +15,7 @@ type Demands struct {
 	Models []string
 
 	LongestCallID  int
+	CallIDLength   int  // an id has just so many characters, all letters and digits
 	PlainCallIDs   bool // an id has only letters, digits, _ and -
 	UniqueCallIDs  bool // no two calls of a request share an id, even in different turns
 	JSONArguments  bool // a call's arguments parse as JSON
@@ -53,9 +54,10 @@ var (
 		ReasoningMember: "reasoning_content", UniqueCallIDs: true,
 		ReasoningModels: []string{"deepseek-reasoner", "deepseek-v4"},
 	}
-	qwenDemands      = Demands{Maker: "Qwen", Models: []string{"qwen"}, JSONArguments: true}
-	groqDemands      = Demands{Maker: "Groq", RefusedMember: "reasoning_content"}
-	mistralDemands   = Demands{Maker: "Mistral", NoEmptyMessage: true}
+	qwenDemands = Demands{Maker: "Qwen", Models: []string{"qwen"}, JSONArguments: true}
+	groqDemands = Demands{Maker: "Groq", RefusedMember: "reasoning_content"}
+	// Mistral's validator, in mistral-common, wants this of an id for the tokenizers before version 13.
+	mistralDemands   = Demands{Maker: "Mistral", CallIDLength: 9, NoEmptyMessage: true}
 	anthropicDemands = Demands{
 		Maker:        "Anthropic",
 		PlainCallIDs: true, UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true, SignedReasoning: true,
@@ -113,6 +115,9 @@ func DemandsInError(message string) Demands {
 	}
 	if says("maximum length 40") {
 		demands.LongestCallID = openAIDemands.LongestCallID
+	}
+	if says("with a length of 9") {
+		demands.CallIDLength = mistralDemands.CallIDLength
 	}
 	if says("thought_signature", "thought signature") {
 		demands.SignedCallsFrom = everyModel()

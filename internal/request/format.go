@@ -50,6 +50,10 @@ type Format struct {
 	ObjectArguments bool
 	// BuiltIns gives, by their types, the calls and results of the tools that the provider defines and the client runs.
 	BuiltIns map[string]stream.PartKind
+	// AnsweredByID is the type of a built-in call that has no id of a call, and whose result names its own id.
+	AnsweredByID string
+	// MessageList names the member that lists the messages, if the dialect refuses an empty one.
+	MessageList string
 }
 
 // KindOf returns a part's kind, counting a built-in tool's call as a call and its output as a result.
@@ -82,6 +86,8 @@ const (
 	BadCallID
 	// ReasoningUnusable is reasoning that the server cannot make use of in the way that it came back.
 	ReasoningUnusable
+	// ResultDropped is a call that the server ran, sent back without the result that it gave.
+	ResultDropped
 )
 
 // A ResultPlace says where a dialect wants the results of a message's calls.

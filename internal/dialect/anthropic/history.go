@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -32,6 +33,39 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 			}
 		}
 	}
+	return append(flaws, droppedResults(r.Messages)...)
+}
+
+// droppedResults finds the calls of the server's own tools that have come back without their results. A result may
+// still be to come while the turn is paused, or waits for the client's tools. It is not once someone has spoken again.
+func droppedResults(messages []stream.Message) []request.Flaw {
+	var flaws []request.Flaw
+	answered := map[string]bool{}
+	userSpeaksLater := false
+	for _, message := range slices.Backward(messages) {
+		hasTextLater := false
+		hasResult := false
+		for _, part := range slices.Backward(message.Parts) {
+			switch {
+			case part.Kind == stream.PartText:
+				hasTextLater = true
+			case part.Kind == stream.PartResult:
+				hasResult = true
+			case strings.HasSuffix(part.Type, "_tool_result"):
+				answered[part.Raw.Value().Get("tool_use_id").Str()] = true
+			case strings.HasSuffix(part.Type, "_tool_use"):
+				id := part.Raw.Value().Get("id").Str()
+				if !answered[id] && (hasTextLater || userSpeaksLater) {
+					flaws = append(flaws, request.FlawAt(part.Path, request.ResultDropped,
+						"is the %s %s, and the block with its result must come back too", part.Type, excerpt.Quote(id)))
+				}
+			}
+		}
+		if message.Role == stream.RoleUser && !hasResult {
+			userSpeaksLater = true
+		}
+	}
+	slices.Reverse(flaws)
 	return flaws
 }
 

@@ -29,6 +29,7 @@ var requests = &request.Format{
 	KeyHeader:       "x-api-key",
 	Compatible:      true,
 	DefinedBy:       "anthropic",
+	MessageList:     "messages",
 	Flaws:           historyFlaws,
 	Results:         request.FirstInNextTurn,
 	ObjectArguments: true,

@@ -20,6 +20,7 @@ var requests = &request.Format{
 	AskForUsage:     askForUsage,
 	TokenLimitNames: []string{"max_tokens", "max_completion_tokens"},
 	Compatible:      true,
+	MessageList:     "messages",
 	Flaws:           request.LayoutFlaws,
 	Results:         request.InToolMessages,
 }

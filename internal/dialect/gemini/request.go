@@ -22,6 +22,7 @@ var requests = &request.Format{
 	Address:         addressRequest,
 	KeyHeader:       "x-goog-api-key",
 	DefinedBy:       "gemini",
+	MessageList:     "contents",
 	Flaws:           historyFlaws,
 	Results:         request.InOneMessage,
 	ObjectArguments: true,

@@ -22,6 +22,8 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 			flaws = append(flaws, callItemFlaws(item)...)
 		case item.Kind == stream.PartResult:
 			flaws = append(flaws, request.OutputFlaw(item.Path, "output", item.Raw.Value().Get("output"))...)
+		case item.Type == "mcp_approval_response":
+			flaws = append(flaws, approvalFlaws(item)...)
 		case item.Type == "input_text" && message.Role == stream.RoleAssistant:
 			flaws = append(flaws, request.Tolerated(request.FlawAt(item.Path, request.Malformed,
 				"has the type input_text, and the assistant's text is output_text"))...)
@@ -67,6 +69,19 @@ func isFollowed(rest []stream.Message, isStored bool) bool {
 		return false
 	}
 	return !isStored || rest[0].Raw.Value().Get("id").NonEmpty()
+}
+
+func approvalFlaws(item stream.Part) []request.Flaw {
+	var flaws []request.Flaw
+	if item.CallID == "" {
+		flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
+			"is an mcp_approval_response with no approval_request_id"))
+	}
+	if item.Raw.Value().Get("approve").Kind() != payload.Bool {
+		flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
+			"is an mcp_approval_response, and needs approve as true or false"))
+	}
+	return flaws
 }
 
 func callItemFlaws(item stream.Part) []request.Flaw {

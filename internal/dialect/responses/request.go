@@ -12,24 +12,27 @@ import (
 )
 
 var requests = &request.Format{
-	ServesPath: request.PathEndsIn("/responses"),
-	Detect:     isRequest,
-	Distinct:   isRequest,
-	Read:       readRequest,
-	ReadURL:    readRequestURL,
-	Write:      writeRequest,
-	Address:    addressRequest,
-	Compatible: true,
-	DefinedBy:  "openai-responses",
-	Flaws:      historyFlaws,
-	Results:    request.AnywhereLater,
+	ServesPath:  request.PathEndsIn("/responses"),
+	Detect:      isRequest,
+	Distinct:    isRequest,
+	Read:        readRequest,
+	ReadURL:     readRequestURL,
+	Write:       writeRequest,
+	Address:     addressRequest,
+	Compatible:  true,
+	DefinedBy:   "openai-responses",
+	MessageList: "input",
+	Flaws:       historyFlaws,
+	Results:     request.AnywhereLater,
 	BuiltIns: map[string]stream.PartKind{
 		"computer_call": stream.PartCall, "computer_call_output": stream.PartResult,
 		"shell_call": stream.PartCall, "shell_call_output": stream.PartResult,
 		"local_shell_call": stream.PartCall, "local_shell_call_output": stream.PartResult,
 		"apply_patch_call": stream.PartCall, "apply_patch_call_output": stream.PartResult,
 		"tool_search_call": stream.PartCall, "tool_search_output": stream.PartResult,
+		"mcp_approval_request": stream.PartCall, "mcp_approval_response": stream.PartResult,
 	},
+	AnsweredByID: "mcp_approval_request",
 }
 
 // isRequest takes care to leave out embeddings and speech, which also have a model and an input.
@@ -134,7 +137,12 @@ func readInputItem(item payload.Value, path string) stream.Message {
 	case part.Type == "local_shell_call_output":
 		message.Role = stream.RoleTool
 		part.CallID = cmp.Or(part.CallID, part.ID) // the SDKs' type for it has only an id
-	case strings.HasSuffix(part.Type, "_output"), part.Type == "mcp_approval_response":
+	case part.Type == "mcp_approval_request":
+		part.CallID = part.ID
+	case part.Type == "mcp_approval_response":
+		message.Role = stream.RoleTool
+		part.CallID = item.Get("approval_request_id").Str()
+	case strings.HasSuffix(part.Type, "_output"):
 		message.Role = stream.RoleTool
 	}
 	message.Parts = []stream.Part{part}
