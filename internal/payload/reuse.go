@@ -3,28 +3,24 @@ package payload
 import "math/bits"
 
 // Consecutive chunks share nearly all their bytes, so a chunk is compared with
-// recently parsed ones, and only the strings and numbers that changed are scanned.
+// the one before, and only the strings and numbers that changed are scanned.
 // Anything else takes the full parse.
 
 const (
-	recentShapes  = 4
-	maxShapeBytes = 2 << 10
-	mostEdits     = 16
-	// After this many misses in a row, the comparison is tried only now and then.
-	missesBeforeBackOff = 32
-	retryEvery          = 8
+	longestCompared = 2 << 10
+	mostEdits       = 16
 )
 
 // A Parser gives the results of [Parse], faster on a run of similar documents.
 // The zero Parser is ready to use.
 type Parser struct {
-	recent  []*document // most recently used first; each owns its bytes
-	scratch document    // for a document that is not remembered
-	edits   []edit
-	misses  int
+	last        document // owns its bytes
+	lastIsValid bool
+	scratch     document // for a document that is not remembered
+	edits       []edit
 }
 
-// An edit is a string or number that differs from the one in a recent document.
+// An edit is a string or number that differs from the one in the last document.
 type edit struct {
 	node    int32
 	growth  int32
@@ -34,48 +30,17 @@ type edit struct {
 // Parse is like the function [Parse]. The result is valid until the next call.
 func (p *Parser) Parse(data []byte) (Value, *SyntaxError) {
 	isObject := len(data) > 1 && data[0] == '{' && data[len(data)-1] == '}'
-	isWorthTrying := p.misses < missesBeforeBackOff || p.misses%retryEvery == 0
-	if !isObject || len(data) > maxShapeBytes {
+	if !isObject || len(data) > longestCompared {
 		return p.scratch.parse(data)
 	}
-	if !isWorthTrying {
-		p.misses++
-		return p.scratch.parse(data)
+	doc := &p.last
+	if p.lastIsValid && p.compare(doc, data) {
+		p.apply(doc, data)
+		return doc.value(0), nil
 	}
-	for i, doc := range p.recent {
-		if p.compare(doc, data) {
-			p.apply(doc, data)
-			p.promote(i)
-			p.misses = 0
-			return doc.value(0), nil
-		}
-	}
-	p.misses++
-	return p.parseAndRemember(data)
-}
-
-// parseAndRemember parses data in place of the document that was used longest ago.
-func (p *Parser) parseAndRemember(data []byte) (Value, *SyntaxError) {
-	if len(p.recent) < recentShapes {
-		p.recent = append(p.recent, new(document))
-	}
-	last := len(p.recent) - 1
-	doc := p.recent[last]
 	v, err := doc.parse(append(doc.data[:0], data...))
-	if err == nil && doc.validUTF8 {
-		p.promote(last)
-	} else {
-		p.recent = p.recent[:last]
-	}
+	p.lastIsValid = err == nil && doc.validUTF8
 	return v, err
-}
-
-func (p *Parser) promote(i int) {
-	doc := p.recent[i]
-	for ; i > 0; i-- {
-		p.recent[i] = p.recent[i-1]
-	}
-	p.recent[0] = doc
 }
 
 // compare reports whether data is doc with other strings and numbers, and lists them in p.edits.

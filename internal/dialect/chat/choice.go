@@ -108,7 +108,6 @@ func (d *decoder) readChoice(entry payload.Value) {
 		}
 	}
 
-	isFilterResult := entry.Get("content_filter_results").Exists() // Azure sends these late, with no delta.
 	switch {
 	case d.Whole && message.Kind() == payload.Object:
 		d.readDelta(c, message)
@@ -124,11 +123,16 @@ func (d *decoder) readChoice(entry payload.Value) {
 	case text.Kind() == payload.String:
 		d.legacy = true
 		c.AddText(stream.PartText, "text", text)
-	case !delta.NonNull() && !d.legacy && !isFilterResult:
+	case entry.Get("content_filter_results").Exists(): // Azure sends these late, with no delta.
+	case !delta.NonNull() && !d.legacy:
 		d.flagDeltaMissing(entry, finish)
 	}
 	d.readFinish(c, finish)
+	if message.Exists() { // It is held against the text so far.
+		d.changedState = true
+	}
 	if usage.NonEmpty() {
+		d.changedState = true
 		d.Mark("choices[].usage")
 		d.readUsageElsewhere(usage, "the choice")
 	}
@@ -143,7 +147,7 @@ func (d *decoder) flagDeltaMissing(entry, finish payload.Value) {
 }
 
 func (d *decoder) readFinish(c *choice, v payload.Value) {
-	standsForNull := v.Is("") || v.Is("null") || v.Is("None")
+	standsForNull := v.Kind() == payload.String && (v.Is("") || v.Is("null") || v.Is("None"))
 	if v.NonEmpty() && !standsForNull {
 		c.SetFinish(v, Outcomes)
 		c.finishErasedAt = stream.Position{}

@@ -8,9 +8,7 @@ import (
 // mayRun reports whether the decoder keeps no state that another chunk like this one would change.
 func (d *decoder) mayRun(c *chunk) bool {
 	sawUsage := c.usage.NonEmpty() || d.usage.reports > 0
-	choice := c.choices.First()
-	isWatched := choice.Get("message").Exists() || choice.Get("usage").NonEmpty()
-	return c.choices.Len() == 1 && !sawUsage && !isWatched && !d.changedState && d.routingAt.Line == 0
+	return !sawUsage && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
 }
 
 // offerRun tells the builder of a chunk whose one choice adds nothing but a string.

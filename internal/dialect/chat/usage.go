@@ -25,16 +25,43 @@ type usageHistory struct {
 }
 
 func usageFrom(v payload.Value) stream.Usage {
-	input := v.Get("prompt_tokens_details")
-	output := v.Get("completion_tokens_details")
-	cached := input.Get("cached_tokens").Or(v.Get("cached_tokens")).Or(v.Get("prompt_cache_hit_tokens"))
-	return stream.Usage{
-		Input:      wire.Count(v.Get("prompt_tokens").Or(v.Get("input_tokens"))),
-		Output:     wire.Count(v.Get("completion_tokens").Or(v.Get("output_tokens"))),
-		Total:      wire.Count(v.Get("total_tokens")),
-		Cached:     wire.Count(cached),
-		CacheWrite: wire.Count(input.Get("cache_write_tokens")),
-		Reasoning:  wire.Count(output.Get("reasoning_tokens").Or(v.Get("reasoning_tokens"))),
+	var u stream.Usage
+	var input, output, cached, reasoning payload.Value // under the vendors' own names
+	for m := range v.Children() {
+		switch string(m.Key()) {
+		case "prompt_tokens":
+			u.Input = wire.Count(m)
+		case "completion_tokens":
+			u.Output = wire.Count(m)
+		case "total_tokens":
+			u.Total = wire.Count(m)
+		case "prompt_tokens_details":
+			u.Cached = wire.Count(m.Get("cached_tokens"))
+			u.CacheWrite = wire.Count(m.Get("cache_write_tokens"))
+		case "completion_tokens_details":
+			u.Reasoning = wire.Count(m.Get("reasoning_tokens"))
+		case "input_tokens":
+			input = m
+		case "output_tokens":
+			output = m
+		case "cached_tokens":
+			cached = m.Or(cached)
+		case "prompt_cache_hit_tokens":
+			cached = cached.Or(m)
+		case "reasoning_tokens":
+			reasoning = m
+		}
+	}
+	fillIn(&u.Input, input)
+	fillIn(&u.Output, output)
+	fillIn(&u.Cached, cached)
+	fillIn(&u.Reasoning, reasoning)
+	return u
+}
+
+func fillIn(count *stream.Count, v payload.Value) {
+	if !count.Sent && v.Exists() {
+		*count = wire.Count(v)
 	}
 }
 

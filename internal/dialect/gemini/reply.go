@@ -25,7 +25,7 @@ type candidate struct {
 }
 
 func (d *decoder) Decode(response payload.Value) {
-	var candidates, feedback payload.Value
+	var candidates, feedback, usage, failure payload.Value
 	for m := range response.Children() {
 		switch string(m.Key()) {
 		case "responseId", "response_id":
@@ -36,7 +36,10 @@ func (d *decoder) Decode(response payload.Value) {
 			d.SetCreated(m)
 		case "candidates":
 			candidates = m
-		case "usageMetadata", "usage_metadata", "error":
+		case "usageMetadata", "usage_metadata":
+			usage = m
+		case "error":
+			failure = m
 		case "promptFeedback", "prompt_feedback":
 			feedback = m
 			d.Vendor.Add(m, assemble.AsLatest)
@@ -47,12 +50,13 @@ func (d *decoder) Decode(response payload.Value) {
 	for entry := range candidates.Children() {
 		d.readCandidate(entry)
 	}
-	usage := either(response, "usageMetadata", "usage_metadata")
 	d.SetUsage(usageFrom(usage), usage)
-	if failure := response.Get("error"); failure.NonEmpty() {
+	if failure.NonEmpty() {
 		d.Fail(failure)
 	}
-	d.readBlock(either(feedback, "blockReason", "block_reason"))
+	if feedback.Exists() {
+		d.readBlock(either(feedback, "blockReason", "block_reason"))
+	}
 }
 
 // readBlock reads why a prompt was blocked. Such a reply is complete, and has no candidate.
@@ -132,10 +136,11 @@ func (d *decoder) readCandidate(entry payload.Value) {
 // watchRounds allows for the STOP that Gemini sends between the rounds of a reply in which it runs code.
 func (c *candidate) watchRounds(parts payload.Value) {
 	for part := range parts.Children() {
-		code := either(part, "executableCode", "executable_code")
-		result := either(part, "codeExecutionResult", "code_execution_result")
-		if code.NonNull() || result.NonNull() {
-			c.runsCode = true
+		for m := range part.Children() {
+			switch string(m.Key()) {
+			case "executableCode", "executable_code", "codeExecutionResult", "code_execution_result":
+				c.runsCode = c.runsCode || m.NonNull()
+			}
 		}
 	}
 	if c.runsCode && c.Outcome == stream.Stopped && parts.NonEmpty() {
