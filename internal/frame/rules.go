@@ -92,10 +92,10 @@ var PastLimit = &stream.Rule{
 // Shortened is the rule for a payload of which a part was left out.
 var Shortened = &stream.Rule{
 	ID: "capture-shortened", Severity: stream.SeverityError, Blame: stream.Capture,
-	Summary: "A payload was shortened by a person or a logger",
+	Summary: "A payload or a stream was shortened by a person or a logger",
 	Advice: "The server did not send this, but what was left out cannot be rebuilt. Capture the stream again, " +
 		"with --save or curl -N.",
-	Basis: "An ellipsis stands where the JSON stops being valid",
+	Basis: "An ellipsis stands where the JSON stops being valid, or on a line between two chunks",
 }
 
 var wrapGuessed = &stream.Rule{
@@ -121,8 +121,9 @@ var echoed = &stream.Rule{
 	ID: "capture-echoed", Severity: stream.SeverityNote, Blame: stream.Capture,
 	Summary: "A log prints each chunk more than once",
 	Advice: "The text is read once. This is a warning where the copies differ, or where nothing shows that the " +
-		"logger made them and not the server. Filter the log with grep to read one set of lines alone.",
-	Basis: "A chunk comes again at once under other words, or every chunk comes twice",
+		"logger made them and not the server. It is an error where the copies cannot be told from true repeats. " +
+		"Filter the log with grep to read one set of lines alone.",
+	Basis: "Chunks come again under other words, or every chunk comes twice, or the stream's first two come again",
 }
 
 // BlankLineMissing is the rule for events with no blank line between them.

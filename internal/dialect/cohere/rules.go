@@ -33,7 +33,7 @@ var blockNotOpen = &stream.Rule{
 
 var textDiffers = &stream.Rule{
 	ID:       "cohere-text-differs",
-	Severity: stream.SeverityWarning,
+	Severity: stream.SeverityError,
 	Blame:    stream.ServerOrCapture,
 	Needs:    whole,
 	Summary:  "The last event has another text than the one that was streamed",
