@@ -1,6 +1,8 @@
 package assemble_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -44,5 +46,27 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != 6 {
 			t.Errorf("%s: got %q with %d chunks unparsed, want all but the first two", name, text, unparsed)
 		}
+	}
+}
+
+func TestARunStopsWhereItsSequenceNumbersSkip(t *testing.T) {
+	const delta = `{"type":"response.output_text.delta","sequence_number":%d,"item_id":"m","output_index":0,` +
+		`"content_index":0,"delta":"x"}`
+	payloads := []string{
+		`{"type":"response.output_item.added","sequence_number":0,"output_index":0,` +
+			`"item":{"id":"m","type":"message","role":"assistant","content":[]}}`,
+		`{"type":"response.content_part.added","sequence_number":1,"item_id":"m","output_index":0,` +
+			`"content_index":0,"part":{"type":"output_text","text":""}}`,
+	}
+	for _, number := range []int{2, 3, 4, 5, 7} {
+		payloads = append(payloads, fmt.Sprintf(delta, number))
+	}
+	s, unparsed := feed(payloads...)
+	if text := s.Choices[0].Content.String(); text != "xxxxx" || unparsed != 2 {
+		t.Errorf("got %q with %d chunks unparsed, want those numbered 4 and 5", text, unparsed)
+	}
+	isSkip := func(f stream.Finding) bool { return f.Rule.ID == "responses-sequence" && f.Line == len(payloads) }
+	if !slices.ContainsFunc(s.Findings, isSkip) {
+		t.Errorf("the skipped number is not among %v", s.Findings)
 	}
 }
