@@ -13,13 +13,14 @@ type Options struct {
 	Exact bool
 	// Shape makes only habits count.
 	Shape bool
-	// View overrides the choice of view.
+	// View says which question to answer. If it is "", [Compare] chooses one from the two streams.
 	View View
 	// Names are what summaries call the two sides. The default is "a" and "b".
 	Names [2]string
 }
 
-// Fields lists the names that the field of a [Difference] is made of, besides those of vendors, requests and rules.
+// Fields lists the words that [Options.Ignore] knows, which are the parts of [Difference.Field].
+// The names of vendors' members, of request members and of rules are not listed.
 func Fields() []string {
 	return []string{
 		"complete", "error", "http_status", "findings", "repairs", "request", "id", "model", "chunks", "habits",
@@ -43,7 +44,8 @@ func (o Options) ignores(field string) bool {
 	})
 }
 
-// IgnoresHabit reports whether [Options.Ignore] has a word of the habit's name.
+// IgnoresHabit reports whether the habit's name contains an entry of [Options.Ignore].
+// Use it to filter what [Habits] returns in the way that [Compare] does.
 func (o Options) IgnoresHabit(h Habit) bool {
 	return slices.ContainsFunc(o.Ignore, func(word string) bool { return strings.Contains(h.Name, word) })
 }

@@ -23,9 +23,9 @@ type Profile struct {
 
 // An Example is the place of a chunk. Where no one chunk shows something, it is the place of a stream.
 type Example struct {
-	Source  string
+	Source  string // the input's name
 	Line    int
-	Payload string // the start of it; "" for a stream
+	Payload string // the start of the chunk's data; "" for a stream
 }
 
 // A FindingCount says how many streams break a rule.

@@ -72,7 +72,7 @@ func (d Difference) String() string { return d.Field + ": " + d.Summary }
 type Detail struct {
 	Where         string // the chunks that carry a text, or the path of a member
 	Before, After string // unchanged text around the place
-	A, B          string
+	A, B          string // what each side has there
 }
 
 // String marks the two sides as a word diff does.

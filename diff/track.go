@@ -73,8 +73,8 @@ type Chunk struct {
 type Delta struct {
 	Kind   stream.DeltaKind
 	digest uint32 // of other output, whose Text only names it
-	Choice int
-	Call   int // position among the choice's calls
+	Choice int    // the choice's index
+	Call   int    // position among the choice's calls
 	Text   string
 }
 
