@@ -60,6 +60,8 @@ func (w *walker) settings(v payload.Value, inherited sensitivity) {
 		w.inNamesake = true
 		w.byKind(v, inherited)
 		w.inNamesake = wasInNamesake
+	case !w.isRequest && holdsParts(v) && hasKnownLayout(w.event):
+		w.parts(v)
 	default:
 		w.conversation(v)
 	}

@@ -351,6 +351,8 @@ func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
 		`data: {"type":"content_block_start","content_block":{"name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
 		`data: {"type":"response.custom_tool_call_input.done","input":"SAID","x":{"output":"SHAPED"}}`,
 		`data: {"contentBlockIndex":0,"delta":{"toolUse":{"input":"SAID"}}}`,
+		`data: {"candidates":[{"content":{"parts":[{"text":"SAID","x":"SHAPED"},{"executableCode":{"code":"SAID"}}]}}]}`,
+		`{"type":"message","role":"assistant","content":[{"type":"tool_use","input":{"a":"SAID"},"x":"SHAPED"}]}`,
 		`data: {"unheard_of":{"text":"SAID"}}`,
 	} {
 		body = strings.ReplaceAll(body, "SAID", said)

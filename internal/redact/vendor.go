@@ -91,3 +91,27 @@ func (w *walker) isNamesake(v payload.Value) bool {
 	}
 	return false
 }
+
+// holdsParts reports whether a value is the content of a reply, or the list of its parts.
+func holdsParts(v payload.Value) bool {
+	return v.Kind() >= payload.Array && (string(v.Key()) == "content" || string(v.Key()) == "parts")
+}
+
+// parts walks the content of a reply. What stands beside a part's text or call is a vendor's member.
+// Any other part, such as the result of a server's tool, is all output.
+func (w *walker) parts(v payload.Value) {
+	isTextOrCall := v.Get("text").Kind() == payload.String || v.Get("functionCall").Exists() ||
+		v.Get("type").Is("tool_use")
+	for child := range v.Children() {
+		isElement := v.Kind() == payload.Array && child.Kind() == payload.Object
+		switch {
+		case isElement || holdsParts(child):
+			w.parts(child)
+		case isTextOrCall && string(child.Key()) != "functionCall":
+			w.parent = v
+			w.settings(child, harmless)
+		default:
+			w.conversation(child)
+		}
+	}
+}
