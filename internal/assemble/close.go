@@ -136,9 +136,22 @@ func (b *Builder) hideCredentials() {
 	secrets := secretsOf(b.Stream)
 	secrets.Members(&b.Extensions)
 	secrets.Members(&b.Raw)
+	if b.Usage != nil {
+		b.Usage.Raw = secrets.Object(b.Usage.Raw)
+	}
 	for _, c := range b.Choices {
 		secrets.Members(&c.Extensions)
 		secrets.Members(&c.Raw)
+		for _, call := range c.Calls {
+			secrets.Members(&call.Extensions)
+		}
+		for i := range c.Parts {
+			part := &c.Parts[i]
+			isAllOutput := part.Kind == stream.PartOther || part.Kind == stream.PartResult
+			if !isAllOutput {
+				part.Raw = secrets.Object(part.Raw)
+			}
+		}
 	}
 	if line := b.Exchange.KeyEchoLine; line > 0 {
 		f := keyEchoed.At(stream.Position{Line: line, Column: 1}, "the response repeats a credential of the request")
