@@ -161,7 +161,8 @@ func TestAWrappedLongStringIsRightOrNotComplete(t *testing.T) {
 func TestAPasteThatSaysItLeftLinesOutIsNotComplete(t *testing.T) {
 	const complete, incomplete = stream.StatusComplete, stream.StatusIncomplete
 	const want = `text "Hi", stop`
-	start, end := printedRole+printedText("Hi"), printedStop
+	start := printedRole + printedText("Hi")
+	end := printedStop
 	sse := strings.Replace(streamtest.Chat("c", "Hi"), "\n\n", "\n\n[... 3 chunks ...]\n\n", 1)
 	checkPastes(t, []pasteCase{
 		{"dots", start + "...\n" + end, want, incomplete, "capture-shortened@3"},

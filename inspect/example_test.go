@@ -24,6 +24,22 @@ func ExampleReadAll() {
 	// get_time {"zone": "Asia/Shanghai"}
 }
 
+func ExampleRequest() {
+	capture, _ := samples.Read("kimi-conversation")
+	streams, err := inspect.ReadAll(bytes.NewReader(capture), inspect.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, message := range inspect.Request(streams[1]).Messages {
+		fmt.Println(message.Path, message.Role)
+	}
+	// Output:
+	// messages[0] system
+	// messages[1] user
+	// messages[2] assistant
+	// messages[3] user
+}
+
 func ExampleRead() {
 	capture, _ := samples.Read("llmeu-text")
 	err := inspect.Read(bytes.NewReader(capture), inspect.Options{}, stream.Observer{

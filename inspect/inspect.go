@@ -69,7 +69,7 @@ func Read(r io.Reader, options Options, observer stream.Observer) error {
 
 // A NoStreamError says that an input holds no stream, and what it seems to hold instead.
 type NoStreamError struct {
-	Hint string
+	Hint string // what the input seems to be, in words for a person
 	// LooksLikeCapture says that the input records a request to a model, or holds chunks that cannot be read.
 	LooksLikeCapture bool
 }

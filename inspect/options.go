@@ -15,34 +15,34 @@ import (
 
 // Options say what is known of an input. The zero value detects everything.
 type Options struct {
-	Source   string         // the input's name
-	Dialect  stream.Dialect // one of [Dialects]
-	Handling Handling
-	Provider string // overrides detection
-	Request  []byte // the request's body, for streams that come without one
+	Source   string         // the input's name, which its streams and findings carry
+	Dialect  stream.Dialect // one of [Dialects], or "" to detect it
+	Handling Handling       // whether the framing can be blamed on the server
+	Provider string         // a provider's name, such as "openai", or "" to detect it
+	Request  []byte         // the request's body, for streams that come without one
 	// TextPath is for a stream of no known dialect: the JSON path of the text in each payload, such as $.answer.
 	TextPath string
 
-	// Exchange says that the input is the body of this response. Its ending may be set until the input ends.
+	// Exchange says that the input is the body of this response. Its Ending may still be set during reading.
 	Exchange *stream.Exchange
 	// Clock returns when the bytes that were last read arrived, or 0 if that is unknown.
 	Clock func() time.Duration
 
 	// KeepWire fills [stream.Event.Wire].
 	KeepWire bool
-	// Lean leaves out bulk that no rule looks at, such as logprobs, audio and raw forms, so that memory follows
-	// the text. There are then no extensions, and [Message] and [Completion] are not whole.
+	// Lean saves memory by dropping what no rule looks at, such as logprobs, audio and each part's raw JSON.
+	// Streams then have no extensions, and [Message] and [Completion] lack what was dropped.
 	Lean bool
 }
 
-// Handling says who has had the bytes since the server sent them.
+// Handling says whether the bytes may have been changed since the server sent them.
 type Handling string
 
 // The kinds of handling. The zero value is the same as Auto.
 const (
-	Auto  Handling = "auto"  // bare "data:" lines count as the wire, and prose or prefixes make a paste
-	Wire  Handling = "wire"  // nobody: they are the body, so its framing is the server's doing
-	Paste Handling = "paste" // a person or a logger, so framing proves nothing
+	Auto  Handling = "auto"  // guess: bare "data:" lines are Wire, and prose or log prefixes mean Paste
+	Wire  Handling = "wire"  // the bytes are as the server sent them, so faults of framing are reported
+	Paste Handling = "paste" // a person or a logger copied them, so their framing proves nothing
 )
 
 // Dialects lists the dialects that can be named in [Options].

@@ -14,7 +14,10 @@ import (
 )
 
 func TestWhichEventsMakeAStream(t *testing.T) {
-	role, text, stop, whole := streamtest.Role, streamtest.Text, streamtest.Stop, streamtest.Chat
+	role := streamtest.Role
+	text := streamtest.Text
+	stop := streamtest.Stop
+	whole := streamtest.Chat
 	withRole := func(id, text string) string {
 		return streamtest.Chunk(id, `"role":"assistant","content":`+quote(text), "")
 	}

@@ -15,9 +15,12 @@ import (
 var files embed.FS
 
 // A Sample is an embedded file.
-type Sample struct{ Name, About string }
+type Sample struct {
+	Name  string // what [Read] takes, such as "openai-text"
+	About string // one line on what it shows
+}
 
-// List returns the samples, in the order of index.txt.
+// List returns every sample, in the order in which "ssescope samples" prints them.
 func List() []Sample {
 	index, _ := files.ReadFile("index.txt")
 	var all []Sample
@@ -28,7 +31,7 @@ func List() []Sample {
 	return all
 }
 
-// Read returns the bytes of a sample.
+// Read returns the bytes of the sample with a name, or an error if there is none.
 func Read(name string) ([]byte, error) {
 	entries, _ := fs.ReadDir(files, ".")
 	for _, entry := range entries {

@@ -19,7 +19,7 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A Position is a place in the user's file. Both numbers count from 1, and
+// A Position is a place in the user's file. Lines and columns count from 1, and
 // columns count bytes.
 type Position struct {
 	Line, Column int
@@ -59,7 +59,7 @@ type Event struct {
 	Name     string // the SSE event type; "" stands for "message"
 	LastID   string // the SSE last event id
 	Data     []byte
-	JSON     payload.Value // absent unless Data is JSON; of a Broken event, the whole members
+	JSON     payload.Value // Data parsed, if it is JSON; if Broken, the members before the fault
 	Broken   bool          // Data was meant as JSON and is not
 	At       time.Duration // arrival, on the clock of its exchange; 0 if unknown
 	Deltas   []Delta       // what it added to the stream
@@ -80,7 +80,7 @@ func (e *Event) Adds(kind DeltaKind) bool {
 // IsDone reports whether the event is the [DONE] marker. Like OpenAI's SDKs, it looks only at the start.
 func (e *Event) IsDone() bool { return IsDone(e.Data) && e.HasPayload() }
 
-// IsDone reports whether a payload is the [DONE] marker.
+// IsDone reports whether a payload begins with the [DONE] marker.
 func IsDone(data []byte) bool { return len(data) >= 6 && string(data[:6]) == "[DONE]" }
 
 // Locate returns the position of an offset in Data.
@@ -143,10 +143,10 @@ func (k DeltaKind) IsCall() bool { return k == CallOpen || k == CallFragment }
 // A Delta is one thing that an event added, as it was sent: before any repair.
 type Delta struct {
 	Kind   DeltaKind
-	Choice int // the wire's index
+	Choice int // the choice's index, as it was sent
 	Call   int // position among the choice's calls
 	Text   []byte
-	Part   *Part         // that it added to, as far as it is known; nil unless the delta is output or a step
+	Part   *Part         // the part that it added to, so far; nil unless the delta is output or a step
 	Source payload.Value // the JSON that carried it
 }
 

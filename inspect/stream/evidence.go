@@ -7,7 +7,7 @@ type Evidence uint16
 // The kinds of evidence.
 const (
 	HasFraming    Evidence = 1 << iota // lines and blank lines are as the server sent them
-	HasExactBytes                      // not even an editor has touched it
+	HasExactBytes                      // the bytes are unchanged, even by an editor
 	HasStart                           // the capture began before the stream did
 	HasEnd                             // the capture went on until the stream stopped
 	HasTerminator                      // a [DONE] marker would have been kept

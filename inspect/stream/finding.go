@@ -14,7 +14,7 @@ type Finding struct {
 	Severity Severity
 	Blame    Blame
 	Message  string
-	Repair   string // how the reader went on, if not by the plain reading
+	Repair   string // what the reader changed in order to go on; "" if nothing
 	Breaks   Breaks
 	Count    int // repeats in one stream fold into one finding
 	Excerpt  Excerpt
@@ -27,7 +27,7 @@ type Origin struct {
 	Source    string // the input's name
 	Stream    int    // the stream's number
 	ID, Model string
-	Fields    map[string]string // of its log lines
+	Fields    map[string]string // as in [Stream.Fields]
 }
 
 // An Excerpt is a short window of text around a fault, which is at the start of After.

@@ -47,7 +47,7 @@ type Request struct {
 
 // A Message is one entry of a request's history.
 type Message struct {
-	Role  string // one of the roles below, whatever the dialect calls it
+	Role  string // a constant such as [RoleUser], whatever the dialect calls it
 	Parts []Part
 	Path  string // where the request holds it, such as messages[3]
 

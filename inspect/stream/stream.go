@@ -38,11 +38,11 @@ type Stream struct {
 	Number   int    // from 1, in order of first appearance in the input
 	Line     int    // of its first event
 	LastLine int
-	Events   int // those with a payload
+	Events   int // how many of its events have a payload
 
 	Dialect      Dialect // "" if the server refused the request
-	Provider     string  // "" unless the stream shows it
-	ProviderSign string  // what shows it
+	Provider     string  // "" unless something in the input identifies it
+	ProviderSign string  // what identified the provider
 	ID, Model    string
 	Created      payload.JSON // the time of the first event that gives one, as sent
 	Framed       bool         // it came as SSE, not as bare JSON

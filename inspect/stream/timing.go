@@ -13,9 +13,9 @@ type Timing struct {
 	// FromRequest says that times count from the request. Otherwise they count
 	// from the first event, and the waits before it are unknown.
 	FromRequest bool
-	Headers     time.Duration
-	Total       time.Duration
-	Ticks       []Tick // one for each event with a payload
+	Headers     time.Duration // the wait for the response's headers, or [Unknown]
+	Total       time.Duration // the time until the stream ended
+	Ticks       []Tick        // one for each event with a payload
 	// EndsInSilence says that the stream was given up or dropped after its last event, so the wait for the
 	// next one lasted until Total.
 	EndsInSilence bool
@@ -28,7 +28,7 @@ type Timing struct {
 type Tick struct {
 	Position
 	At   time.Duration
-	Kind DeltaKind // of its output, if it has any, else 0
+	Kind DeltaKind // the kind of the event's output, or 0 if it has none
 }
 
 // A Gap is the wait before an event. Its position is zero if that event never came.

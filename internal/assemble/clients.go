@@ -39,9 +39,9 @@ func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
 	return nil
 }
 
-// NameBrokenClients makes each finding of a final stream name the clients of its own dialect, which may be nil.
+// nameBrokenClients makes each finding of a final stream name the clients of its own dialect, which may be nil.
 // The clients are readers of streams, so a reply that was not streamed names none.
-func (d *Dialect) NameBrokenClients(s *stream.Stream) {
+func (d *Dialect) nameBrokenClients(s *stream.Stream) {
 	for i := range s.Findings {
 		f := &s.Findings[i]
 		if s.Whole {

@@ -179,7 +179,7 @@ func (b *Builder) settleFindings() {
 	}
 	b.Findings = kept
 
-	b.dialect.NameBrokenClients(b.Stream)
+	b.dialect.nameBrokenClients(b.Stream)
 	if !b.Evidence.Has(stream.HasWireJSON) { // A client has read the stream already, and printed it.
 		for i := range b.Findings {
 			b.Findings[i].Breaks = nil

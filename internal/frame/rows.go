@@ -131,7 +131,7 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 		l.Skip(seam.Indent)
 	}
 
-	if f.wrap.Evident() && !f.Verbatim {
+	if f.wrap.isEvident() && !f.Verbatim {
 		f.lacks |= stream.HasFraming
 	}
 	if seam.Guess {
@@ -151,7 +151,7 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 
 // blamesPaste reports whether a break in a payload is put down to wrapping. Otherwise it may be the server's.
 func (f *Framer) blamesPaste(v *openValue) bool {
-	return !f.Verbatim && (f.wrap.Evident() || f.Loose || v.Form == stream.Bare)
+	return !f.Verbatim && (f.wrap.isEvident() || f.Loose || v.Form == stream.Bare)
 }
 
 // reportGuess records that joining rows may have changed a payload's text. In a body, the break is the server's.

@@ -57,8 +57,8 @@ type Wrap struct {
 	trustedWidth int
 }
 
-// Evident reports whether the breaks so far show that lines were wrapped after the server sent them.
-func (w *Wrap) Evident() bool { return w.hasFixedWidth() || w.breaksAtSpaces() }
+// isEvident reports whether the breaks so far show that lines were wrapped after the server sent them.
+func (w *Wrap) isEvident() bool { return w.hasFixedWidth() || w.breaksAtSpaces() }
 
 func (w *Wrap) hasFixedWidth() bool {
 	brokeOutsideText := w.narrowest[BetweenTokens] > 0 || w.narrowest[InToken] > 0

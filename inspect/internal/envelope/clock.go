@@ -137,8 +137,10 @@ func epochStamp(text []byte) stamp {
 	const secondsDigits, millisecondsDigits = 10, 13
 	s := stamp{start: len(text) - len(bytes.TrimLeft(text, `[" `))}
 	var count time.Duration
-	for s.end = s.start; s.end < len(text) && isDigit(text[s.end]); s.end++ {
+	s.end = s.start
+	for s.end < len(text) && isDigit(text[s.end]) {
 		count = count*10 + time.Duration(text[s.end]-'0')
+		s.end++
 	}
 	switch s.end - s.start {
 	case secondsDigits:

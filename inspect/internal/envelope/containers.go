@@ -170,9 +170,11 @@ func hasBinaryFraming(body []byte) bool {
 
 // readRequest takes bare JSON if it is a request to a model, or the record of one with no response.
 func (t *text) readRequest(f *frame.Frame) bool {
-	body, address := f.JSON, ""
+	body := f.JSON
+	address := ""
 	if dialect.OfRequest("", body) == nil {
-		body, address = f.JSON.Get("body"), f.JSON.Get("url").Str() // a line of a batch
+		body = f.JSON.Get("body") // a line of a batch
+		address = f.JSON.Get("url").Str()
 	}
 	hasReply := f.JSON.Get("response").Exists() || f.JSON.Get("output").NonEmpty()
 	if !body.Exists() || dialect.OfRequest("", body) == nil || isRecord(f.JSON) || hasReply {

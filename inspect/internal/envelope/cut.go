@@ -27,7 +27,8 @@ func (t *text) readCutContainer(f *frame.Frame) bool {
 	if found == 0 && (!namesList || hasChunkMark(start)) {
 		return false
 	}
-	line, problem := f.Line, "it is not JSON"
+	line := f.Line
+	problem := "it is not JSON"
 	if len(f.Faults) > 0 {
 		fault := f.Faults[len(f.Faults)-1]
 		line = fault.Line
@@ -42,7 +43,8 @@ func (t *text) readCutContainer(f *frame.Frame) bool {
 func closeAfterWholeElements(text []byte) []byte {
 	decoder := jsontext.NewDecoder(bytes.NewReader(text),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	end, objects := 0, 0
+	end := 0
+	objects := 0
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {

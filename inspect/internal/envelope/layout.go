@@ -88,7 +88,8 @@ func findExchanges(v payload.Value, depth int, yield func(exchangeLayout) bool) 
 		return true
 	}
 	if v.Kind() == payload.Object {
-		request, examples := member(v, requestNames...), member(v, "response", "responses")
+		request := member(v, requestNames...)
+		examples := member(v, "response", "responses")
 		if request.Kind() == payload.Object && isListOfResponses(examples) {
 			return pairWithEach(request, examples, yield)
 		}
@@ -225,7 +226,8 @@ func member(object payload.Value, names ...string) payload.Value {
 	for child := range object.Children() {
 		rank := slices.Index(names, string(plainName(buffer[:0], child)))
 		if rank >= 0 && child.NonNull() {
-			best, names = child, names[:rank]
+			best = child
+			names = names[:rank]
 		}
 	}
 	return best
@@ -259,7 +261,8 @@ func bodyMember(object payload.Value, prefix string) payload.Value {
 		switch {
 		case rank < 0 || name == "statustext":
 		case child.NonEmpty():
-			best, words = child, words[:rank]
+			best = child
+			words = words[:rank]
 		case !best.Exists():
 			best = child
 		}

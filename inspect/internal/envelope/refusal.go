@@ -58,7 +58,8 @@ func (t *text) refusalTakes(l *frame.Line) bool {
 }
 
 func (t *text) endRefusal() {
-	r, conn := t.refusal, t.link.conn
+	r := t.refusal
+	conn := t.link.conn
 	if r == nil {
 		return
 	}

@@ -141,7 +141,8 @@ func headerField(line []byte) (name, value string, ok bool) {
 }
 
 func (t *text) endHead() {
-	h, conn := &t.transcript, t.link.conn
+	h := &t.transcript
+	conn := t.link.conn
 	isAnswer := h.state == inResponse && conn.Exchange.Status/100 == 2 && h.request.Method == ""
 	h.state = outside
 	if !isAnswer {

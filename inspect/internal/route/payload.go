@@ -117,7 +117,8 @@ func (c *Connection) arrivalOf(d *assemble.Dialect, f *frame.Frame) arrival {
 
 // streamOf returns the open stream that a payload belongs to, or nil, and why.
 func (c *Connection) streamOf(a *arrival, ahead []queued) (*entry, routing) {
-	current, named := c.current, c.byID[a.id]
+	current := c.current
+	named := c.byID[a.id]
 	switch {
 	case current == nil && named == nil:
 		return nil, nothingOpen

@@ -111,9 +111,11 @@ func editPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
 // encodeEvent returns the frame of an event in the form {"name": payload}.
 func encodeEvent(data []byte) []byte {
 	event := payload.JSON(data).Value().First()
-	kind, nameHeader := "event", eventType
+	kind := "event"
+	nameHeader := eventType
 	if isException(event.Name()) {
-		kind, nameHeader = "exception", exceptionType
+		kind = "exception"
+		nameHeader = exceptionType
 	}
 	message := eventstream.Message{Payload: event.Raw()}
 	message.Headers.Set(nameHeader, eventstream.StringValue(event.Name()))

@@ -201,7 +201,8 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 	}
 }
 
-// checkOpening holds the first delta against text that the part was announced with. The SDKs append the one to the other.
+// checkOpening holds the first delta against text that the part was announced with.
+// The SDKs append the one to the other.
 func (d *decoder) checkOpening(t *text, delta payload.Value) {
 	opening := t.opening
 	t.opening = nil

@@ -45,6 +45,7 @@ func (d *decoder) Decode(v payload.Value) {
 
 func (d *decoder) Close() {
 	if !d.matched && d.Error == nil {
-		d.FlagAt(assemble.DialectUnknown, stream.Position{Line: d.Line, Column: 1}, "no payload has a string at the path "+d.path)
+		start := stream.Position{Line: d.Line, Column: 1}
+		d.FlagAt(assemble.DialectUnknown, start, "no payload has a string at the path "+d.path)
 	}
 }
