@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/andybalholm/brotli v1.3.0
-	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.2
+	github.com/aws/smithy-go v1.32.0
 	github.com/charmbracelet/x/ansi v0.12.0
 	github.com/dlclark/regexp2 v1.12.0
 	github.com/fatih/color v1.19.0
@@ -26,7 +26,6 @@ require (
 )
 
 require (
-	github.com/aws/smithy-go v1.32.0 // indirect
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/cpuguy83/go-md2man/v2 v2.0.6 // indirect

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // Which payloads will be shown is not known until both streams have ended, and a pipe cannot be read again. So all are
@@ -38,7 +38,7 @@ func (w *workspace) newStore() *payloadStore {
 
 // compress returns a slice of exactly the size needed, as Encode wants room for the worst case.
 func (w *workspace) compress(plain []byte) []byte {
-	w.encoded = s2.Encode(w.encoded[:cap(w.encoded)], plain)
+	w.encoded = snappy.Encode(w.encoded[:cap(w.encoded)], plain)
 	return bytes.Clone(w.encoded)
 }
 
@@ -93,7 +93,7 @@ func (e storedEvent) bytes() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.cached != e.block {
-		plain, err := s2.Decode(nil, e.block.compressed)
+		plain, err := snappy.Decode(nil, e.block.compressed)
 		if err != nil {
 			panic("diff: a block that was just compressed is corrupt: " + err.Error())
 		}
