@@ -78,10 +78,10 @@ func (e *Event) Adds(kind DeltaKind) bool {
 }
 
 // IsDone reports whether the event is the [DONE] marker. Like OpenAI's SDKs, it looks only at the start.
-func (e *Event) IsDone() bool { return IsDone(e.Data) && e.HasPayload() }
-
-// IsDone reports whether a payload begins with the [DONE] marker.
-func IsDone(data []byte) bool { return len(data) >= 6 && string(data[:6]) == "[DONE]" }
+func (e *Event) IsDone() bool {
+	const done = "[DONE]"
+	return len(e.Data) >= len(done) && string(e.Data[:len(done)]) == done && e.HasPayload()
+}
 
 // Locate returns the position of an offset in Data.
 func (e *Event) Locate(offset int) Position {

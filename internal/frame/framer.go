@@ -12,6 +12,9 @@ import (
 
 const done = "[DONE]"
 
+// IsDone reports whether text begins with the terminator [DONE], which is all that SDKs ask.
+func IsDone(text []byte) bool { return hasPrefix(text, done) }
+
 // A Framer frames the lines of one connection.
 type Framer struct {
 	// Emit takes each frame, which is valid until it returns.

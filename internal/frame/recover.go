@@ -20,11 +20,11 @@ func (f *Framer) beginsAnother(value []byte) bool {
 	switch {
 	case len(bytes.TrimSpace(value)) == 0 || len(held) == 0:
 		return false
-	case stream.IsDone(held):
+	case IsDone(held):
 		return true
 	case held[0] != '{':
 		return false
-	case !f.InsideJSON() || b.nesting.inString || stream.IsDone(value):
+	case !f.InsideJSON() || b.nesting.inString || IsDone(value):
 		return true
 	}
 	return BeginAlike(b.Data, value) || !f.Continues(value)
@@ -82,7 +82,7 @@ func (f *Framer) recoverLine(l *Line, name []byte) bool {
 // recoverPayloads emits what an event holds that is not one JSON value.
 func (f *Framer) recoverPayloads(event Frame) {
 	f.dropDoubledPrefixes(&event)
-	if !hasPrefix(bytes.TrimSpace(event.Data), "{") && !stream.IsDone(event.Data) {
+	if !hasPrefix(bytes.TrimSpace(event.Data), "{") && !IsDone(event.Data) {
 		f.emit(&event)
 		return
 	}
@@ -114,7 +114,7 @@ func (f *Frame) advance(n int) {
 func (f *Framer) dropDoubledPrefixes(event *Frame) {
 	for hasPrefix(event.Data, "data:") {
 		rest := bytes.TrimLeft(event.Data[len("data:"):], " ")
-		if !hasPrefix(rest, "{") && !hasPrefix(rest, "data:") && !stream.IsDone(rest) {
+		if !hasPrefix(rest, "{") && !hasPrefix(rest, "data:") && !IsDone(rest) {
 			return
 		}
 		const message = `the payload begins with a second "data:"`
@@ -126,7 +126,7 @@ func (f *Framer) dropDoubledPrefixes(event *Frame) {
 // firstPayload finds where the first payload of data ends. If another follows, it also
 // returns where that begins, and its event name.
 func firstPayload(data []byte) (end, next int, name string) {
-	if stream.IsDone(data) {
+	if IsDone(data) {
 		end = len(done)
 	}
 	var n nesting
@@ -146,7 +146,7 @@ func firstPayload(data []byte) (end, next int, name string) {
 	}
 
 	rest := bytes.TrimLeft(data[end:], " \t\n")
-	if hasPrefix(rest, `{"`) || stream.IsDone(rest) {
+	if hasPrefix(rest, `{"`) || IsDone(rest) {
 		return end, len(data) - len(rest), ""
 	}
 	gap := DataFieldIn(data[end:])
@@ -182,7 +182,7 @@ func PayloadAfterField(text []byte) int {
 		return 0
 	}
 	rest := bytes.TrimPrefix(text[len("data:"):], []byte{' '})
-	if !hasPrefix(rest, `{"`) && !stream.IsDone(rest) {
+	if !hasPrefix(rest, `{"`) && !IsDone(rest) {
 		return 0
 	}
 	return len(text) - len(rest)
@@ -206,7 +206,7 @@ func DataFieldIn(line []byte) int {
 // It is overrun if the next event begins inside it.
 func (f *Framer) emitParsed(event *Frame, overrun bool) {
 	var syntax *payload.SyntaxError
-	if !stream.IsDone(event.Data) {
+	if !IsDone(event.Data) {
 		event.JSON, syntax = f.Parser.Parse(event.Data)
 	}
 	event.Broken = syntax != nil

@@ -100,7 +100,7 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 				last.At = s.Timing.Ticks[payloads].At
 			}
 			payloads++
-			isTerminated = isTerminated || stream.IsDone(e.data)
+			isTerminated = isTerminated || frame.IsDone(e.data)
 		}
 		last.Data = e.wire
 		if !keepsWire {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 
 	"github.com/ssescope/ssescope/inspect/internal/literal"
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
 )
 
@@ -102,7 +101,7 @@ func (t *text) expectsPiece(piece []byte, slot string) bool {
 		return true
 	}
 	mayBeCutChunk := t.log.printer.firstMember != "" && literal.Find(piece) >= 0
-	return p.reads || isOpen || mayBeCutChunk || t.hasCodeIn(piece) || stream.IsDone(piece)
+	return p.reads || isOpen || mayBeCutChunk || t.hasCodeIn(piece) || frame.IsDone(piece)
 }
 
 func holdsStream(piece []byte) bool {

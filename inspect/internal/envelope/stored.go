@@ -187,7 +187,7 @@ func (b *storedBody) isListOfLines() bool {
 	for _, piece := range b.pieces {
 		line := piece.data
 		isWholeJSON := len(line) > 0 && frame.ValueEnd(line) == len(line)
-		isLine := isField(line) || isWholeJSON || stream.IsDone(line) || bytes.HasPrefix(line, []byte("data:"))
+		isLine := isField(line) || isWholeJSON || frame.IsDone(line) || bytes.HasPrefix(line, []byte("data:"))
 		if !isLine || bytes.HasSuffix(line, []byte("\n")) {
 			return false
 		}

@@ -252,7 +252,7 @@ func (t *text) dataLine(l *frame.Line) {
 
 func beginsPayload(value []byte) bool {
 	value = bytes.TrimLeft(value, " ")
-	return startsWith(value, "{") || stream.IsDone(value) || frame.PayloadAfterField(value) > 0
+	return startsWith(value, "{") || frame.IsDone(value) || frame.PayloadAfterField(value) > 0
 }
 
 // isField reports whether a line is blank, a comment, or an SSE field other than data.
