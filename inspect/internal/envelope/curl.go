@@ -158,10 +158,10 @@ func withoutTraceTime(line []byte) []byte {
 
 // cutCurlError reads "curl: (18) …", which may follow half a payload, and reports whether it was there.
 func (t *text) cutCurlError(l *frame.Line) bool {
-	at := bytes.LastIndex(l.Text, []byte(curlErrorStart))
-	if at < 0 {
+	if !bytes.Contains(l.Text, []byte(curlErrorStart)) { // Many times faster than a search from the end.
 		return false
 	}
+	at := bytes.LastIndex(l.Text, []byte(curlErrorStart))
 	isInsidePayload := at > 0 && bytes.ContainsAny(l.Text[at:], `"}`)
 	if isInsidePayload {
 		return false
