@@ -111,6 +111,46 @@ func (f *Framer) Line(l *Line) {
 	}
 }
 
+// Block takes a line that ends its event if it is all of that event's data, and is one JSON object or [DONE].
+// It reports whether it did. Nearly every event is of this kind, and is then read where it stands, with no copy.
+func (f *Framer) Block(l *Line) bool {
+	const field = "data: "
+	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !hasPrefix(l.Text, field) {
+		return false
+	}
+	data := l.Text[len(field):]
+	isObject := hasPrefix(data, `{"`) && data[len(data)-1] == '}'
+	if !isObject && string(data) != done {
+		return false
+	}
+
+	event := &f.single
+	*event = Frame{}
+	event.setLine(l, stream.Data)
+	event.Data = data
+	if !l.Pinned {
+		event.Column += len(field)
+	}
+	event.OneLine = true
+	event.CRLF = l.End == "\r\n"
+	event.Name = f.block.Name
+	event.LastID = f.lastID
+	followsFields := f.block.Range.End > 0
+	if followsFields {
+		event.Range.Start = f.block.Range.Start
+	}
+
+	if !isObject {
+		f.emit(event)
+	} else if !f.emitIfWhole(event) {
+		return false
+	}
+	if followsFields || f.block.hasFields {
+		f.resetBlock()
+	}
+	return true
+}
+
 // hasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix

@@ -63,6 +63,9 @@ const keptOfLongLine = 1024
 // A Splitter cuts bytes into lines at CRLF, LF or CR, however they are split into writes.
 type Splitter struct {
 	Emit func(*Line)
+	// EmitBlock, if set, is first offered a line that a blank one follows, as most lines of SSE are. The line's range
+	// then covers both. It reports whether it took them, and if it did not, it must leave the line as it was.
+	EmitBlock func(*Line) bool
 
 	line    Line
 	partial []byte // the start of a line that has not ended
@@ -103,16 +106,40 @@ func (s *Splitter) Write(p []byte, from Origin) {
 		}
 
 		s.begin(&from)
-		switch {
-		case lf >= 0 && endsInCR:
-			s.finish(text, "\r\n")
-		case lf >= 0:
-			s.finish(text, "\n")
-		default:
+		if lf < 0 {
 			s.hold(text)
 			s.heldCR = endsInCR
+			return
+		}
+		end := "\n"
+		blankFollows := hasPrefix(p, "\n")
+		if endsInCR {
+			end = "\r\n"
+			blankFollows = hasPrefix(p, "\r\n")
+		}
+		s.complete(text, end)
+		if blankFollows && s.offerBlock() {
+			p = p[len(end):]
+		} else {
+			s.Emit(&s.line)
 		}
 	}
+}
+
+// offerBlock offers the complete line together with the blank one after it, and reports whether they were taken.
+func (s *Splitter) offerBlock() bool {
+	if s.EmitBlock == nil || !s.countRange {
+		return false
+	}
+	blank := int64(len(s.line.End))
+	s.line.Range.End += blank
+	if !s.EmitBlock(&s.line) {
+		s.line.Range.End -= blank
+		return false
+	}
+	s.bytesTaken += blank
+	s.linesEnded++
+	return true
 }
 
 // splitAtCR emits the lines that a CR ends in the middle of text, and returns the rest without its last CR.
@@ -180,6 +207,12 @@ func (s *Splitter) hold(text []byte) {
 }
 
 func (s *Splitter) finish(text []byte, end string) {
+	s.complete(text, end)
+	s.Emit(&s.line)
+}
+
+// complete gives the open line the rest of its text, and its end.
+func (s *Splitter) complete(text []byte, end string) {
 	if len(s.partial) > 0 || len(text) > limit.EventBytes {
 		s.hold(text)
 		text = s.partial
@@ -203,7 +236,6 @@ func (s *Splitter) finish(text []byte, end string) {
 	s.line.End = end
 	s.inLine = false
 	s.heldCR = false
-	s.Emit(&s.line)
 }
 
 // appendDoubling grows faster than append, whose many copies of a huge event would be the peak of memory.

@@ -48,6 +48,7 @@ type container interface {
 func (in *Input) newText(to *link, depth int) *text {
 	t := &text{in: in, link: to, depth: depth}
 	t.lines.Emit = t.line
+	t.lines.EmitBlock = t.block
 	t.framer.Emit = t.frame
 	t.framer.Parser = &in.parsers[depth]
 	t.framer.Strict = in.router.Plain
@@ -63,6 +64,7 @@ func (in *Input) newBody(x *stream.Exchange, evidence stream.Evidence, scope rou
 	t := in.newText(&link{conn: in.router.Connect(x, evidence, scope)}, min(depth, limit.WrapperDepth))
 	t.isBody = true
 	t.lines.Emit = t.bodyLine
+	t.lines.EmitBlock = nil
 	t.framer.Verbatim = true
 	if x.Status >= 300 {
 		t.refusal = new(refusal)
@@ -116,6 +118,13 @@ func (t *text) line(l *frame.Line) {
 	default:
 		t.cleanLine(l)
 	}
+}
+
+// block gives the framer an event of a clean body in one step, and reports whether it took it.
+func (t *text) block(l *frame.Line) bool {
+	hasSecrets := len(t.link.conn.Exchange.Secrets) > 0
+	isClean := t.in.err == nil && !t.curl.active && !t.framer.Loose && !hasSecrets
+	return isClean && t.isInPlainBody() && t.framer.Block(l)
 }
 
 // isInPlainBody reports whether no form has a claim on the next line.
