@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"iter"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -61,6 +62,27 @@ func (j JSON) Value() Value {
 		return Value{}
 	}
 	return v
+}
+
+// Strings yields each string of the text as it is written, without its quotes, and whether it is a member's name.
+// It spares a parse where only those matter. The text must be valid.
+func (j JSON) Strings() iter.Seq2[[]byte, bool] {
+	return func(yield func(text []byte, isName bool) bool) {
+		for at := 0; at < len(j); at++ {
+			if j[at] != '"' {
+				continue
+			}
+			length, _, _ := scanString(j[at:])
+			if length == 0 {
+				return
+			}
+			text := j[at+1 : at+length-1]
+			at = skipSpace(j, at+length)
+			if !yield(text, at < len(j) && j[at] == ':') {
+				return
+			}
+		}
+	}
 }
 
 // NonEmpty reports, without parsing, whether the text is a value other than null, "", [] and {}.

@@ -39,7 +39,9 @@ func Overlay(under, over Value) JSON {
 		if len(merged) > 1 {
 			merged = append(merged, ',')
 		}
-		merged = append(merged, v.doc.data[v.node.start-v.node.keyBack-1:v.node.end]...)
+		merged, _ = jsontext.AppendQuote(merged, v.Key()) // A name is valid UTF-8, so there is no error.
+		merged = append(merged, ':')
+		merged = append(merged, v.Raw()...)
 	}
 	overlaid := over.byName()
 	for v := range under.Children() {

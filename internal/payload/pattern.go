@@ -62,6 +62,7 @@ func (p *Pattern) Match(data []byte) Value {
 		return Value{}
 	}
 	p.match.data = data
+	p.match.names = data
 	p.match.nodes = p.text[:]
 	return Value{&p.match, &p.text[0]}
 }

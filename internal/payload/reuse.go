@@ -4,7 +4,7 @@ import "math/bits"
 
 // Consecutive chunks share nearly all their bytes, so a chunk is compared with
 // the one before, and only the strings and numbers that changed are scanned.
-// Anything else takes the full parse.
+// If more than those has changed, the parse begins at the first member that differs.
 
 const (
 	longestCompared = 2 << 10
@@ -28,28 +28,52 @@ type edit struct {
 }
 
 // Parse is like the function [Parse]. The result is valid until the next call.
-func (p *Parser) Parse(data []byte) (Value, *SyntaxError) {
+func (p *Parser) Parse(data []byte) (v Value, err *SyntaxError) {
 	isObject := len(data) > 1 && data[0] == '{' && data[len(data)-1] == '}'
 	if !isObject || len(data) > longestCompared {
 		return p.scratch.parse(data)
 	}
 	doc := &p.last
-	if p.lastIsValid && p.compare(doc, data) {
-		p.apply(doc, data)
-		return doc.value(0), nil
+	var firstChanged *node
+	if p.lastIsValid {
+		same := commonPrefix(unpadded(doc.data), unpadded(data))
+		if p.compare(doc, data, same) {
+			p.apply(doc, data)
+			return doc.value(0), nil
+		}
+		firstChanged = doc.lastMemberBegunIn(same)
 	}
-	v, err := doc.parse(append(doc.data[:0], data...))
-	p.lastIsValid = err == nil && doc.validUTF8
+	own := append(doc.data[:0], data...)
+	if firstChanged != nil {
+		v, err = doc.parseFrom(firstChanged, own)
+	} else {
+		v, err = doc.parse(own)
+	}
+	p.lastIsValid = err == nil && doc.validUTF8 && !doc.hasEscapedNames()
 	return v, err
 }
 
+// lastMemberBegunIn returns the last outermost member whose opening quote is among the first bytes, or nil.
+func (doc *document) lastMemberBegunIn(bytes int) *node {
+	var last *node
+	for i := 1; i < len(doc.nodes); i = int(doc.nodes[i].next) {
+		member := &doc.nodes[i]
+		if int(member.start-member.keyBack) > bytes {
+			break
+		}
+		last = member
+	}
+	return last
+}
+
 // compare reports whether data is doc with other strings and numbers, and lists them in p.edits.
-func (p *Parser) compare(doc *document, data []byte) bool {
+// The first bytes of the two are known to be the same.
+func (p *Parser) compare(doc *document, data []byte, same int) bool {
 	old := unpadded(doc.data)
 	data = unpadded(data)
 	nodes := doc.nodes
 	p.edits = p.edits[:0]
-	at := 0    // in old
+	at := same // in old
 	shift := 0 // from an offset in old to the same place in data
 	for i := 1; ; i++ {
 		at += commonPrefix(old[at:], data[at+shift:])
@@ -94,6 +118,7 @@ func (p *Parser) apply(doc *document, data []byte) {
 	}
 	nodes[0].end = int32(len(data))
 	doc.data = append(doc.data[:0], data...)
+	doc.names = doc.data
 }
 
 // unpadded drops the closing brace, and the spaces that Anthropic puts before it.

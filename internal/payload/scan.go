@@ -3,7 +3,10 @@ package payload
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A scanner checks the syntax of a document and notes where each value is, in one pass.
@@ -79,10 +82,17 @@ func (s *scanner) container(at int, index int32, closer byte) int {
 		return failed
 	}
 	s.depth++
-	doc := s.doc
-	data := doc.data
-	at = skipSpace(data, at+1)
-	for more := at >= len(data) || data[at] != closer; more; {
+	at = skipSpace(s.doc.data, at+1)
+	if at < len(s.doc.data) && s.doc.data[at] == closer {
+		return s.close(at, index)
+	}
+	return s.children(at, index, closer)
+}
+
+// children reads the rest of a container, from where one of its members or elements begins.
+func (s *scanner) children(at int, index int32, closer byte) int {
+	data := s.doc.data
+	for {
 		var key name
 		if closer == '}' {
 			key, at = s.name(at)
@@ -104,14 +114,19 @@ func (s *scanner) container(at int, index int32, closer byte) int {
 		case data[at] == ',':
 			at = skipSpace(data, at+1)
 		case data[at] == closer:
-			more = false
+			return s.close(at, index)
 		default:
 			return failed
 		}
 	}
+}
+
+// close ends a container at its closing bracket.
+func (s *scanner) close(at int, index int32) int {
 	s.depth--
-	doc.nodes[index].end = int32(at + 1)
-	doc.nodes[index].next = int32(len(doc.nodes))
+	n := &s.doc.nodes[index]
+	n.end = int32(at + 1)
+	n.next = int32(len(s.doc.nodes))
 	return at + 1
 }
 
@@ -134,10 +149,21 @@ func (s *scanner) name(at int) (name, int) {
 	if length == 0 || colon == len(data) || data[colon] != ':' {
 		return name{}, failed
 	}
+	key := name{start: int32(at + 1), length: int32(length - 2)}
 	if escaped {
-		s.doc.escapedNames = true
+		key = s.doc.addName(data[at : at+length])
 	}
-	return name{start: int32(at + 1), length: int32(length - 2)}, skipSpace(data, colon+1)
+	return key, skipSpace(data, colon+1)
+}
+
+// addName undoes the escapes of a quoted name, and keeps it among the document's names.
+func (doc *document) addName(quoted []byte) name {
+	if !doc.hasEscapedNames() {
+		doc.names = slices.Clip(doc.names) // The next append must copy the data.
+	}
+	start := len(doc.names)
+	doc.names, _ = jsontext.AppendUnquote(doc.names, quoted) // Broken characters become U+FFFD.
+	return name{start: int32(start), length: int32(len(doc.names) - start)}
 }
 
 // string measures a string, and reports whether it must be unquoted before use.

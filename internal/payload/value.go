@@ -39,19 +39,22 @@ type node struct {
 	start, end int32 // offsets in the data
 	at, next   int32 // indexes of this node, and of the first after its children
 	parent     int32
-	keyBack    int32 // from the member name's first byte to start
+	keyBack    int32 // from the member name's first byte, in names, to start
 	keyLen     int32
 	kind       Kind
 	escaped    bool // a string that cannot be used without unquoting
 }
 
 type document struct {
-	data      []byte
+	data []byte
+	// names is what the nodes' names are read from. That is data itself, unless some name holds an escape.
+	// Then it is a copy of data, followed by those names without their escapes.
+	names     []byte
 	nodes     []node
 	validUTF8 bool
-	// escapedNames says that some member's name holds an escape, so that names cannot be compared as they stand.
-	escapedNames bool
 }
+
+func (doc *document) hasEscapedNames() bool { return len(doc.names) > len(doc.data) }
 
 // A Value is a place in a parsed document. The zero Value is absent, and every
 // method accepts it, so lookups chain without checks.
@@ -115,18 +118,10 @@ func (v Value) Key() []byte {
 	if v.doc == nil {
 		return nil
 	}
-	if v.doc.escapedNames {
-		return v.unescapedKey()
-	}
 	return v.doc.key(v.node)
 }
 
-func (doc *document) key(n *node) []byte { return doc.data[n.start-n.keyBack:][:n.keyLen] }
-
-func (v Value) unescapedKey() []byte {
-	key, _ := jsontext.AppendUnquote(nil, `"`+string(v.doc.key(v.node))+`"`) // Broken characters become U+FFFD.
-	return key
-}
+func (doc *document) key(n *node) []byte { return doc.names[n.start-n.keyBack:][:n.keyLen] }
 
 // Name is like Key, as a string.
 func (v Value) Name() string { return string(v.Key()) }
@@ -167,9 +162,6 @@ func (v Value) Get(name string) Value {
 	if v.Kind() != Object {
 		return Value{}
 	}
-	if v.doc.escapedNames {
-		return v.getUnescaped(name)
-	}
 	nodes := v.doc.nodes
 	for i := v.node.at + 1; i < v.node.next; {
 		n := &nodes[i]
@@ -177,15 +169,6 @@ func (v Value) Get(name string) Value {
 			return Value{v.doc, n}
 		}
 		i = n.next
-	}
-	return Value{}
-}
-
-func (v Value) getUnescaped(name string) Value {
-	for child := range v.Children() {
-		if child.Name() == name {
-			return child
-		}
 	}
 	return Value{}
 }
@@ -298,7 +281,8 @@ func (v Value) Clone() Value {
 		return v
 	}
 	clone := *v.doc
-	clone.data = bytes.Clone(clone.data)
+	clone.names = bytes.Clone(clone.names)
+	clone.data = clone.names[:len(clone.data)]
 	clone.nodes = slices.Clone(clone.nodes)
 	return clone.value(v.node.at)
 }

@@ -3,7 +3,6 @@ package redact
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -61,28 +60,13 @@ func endsInAny(name string, endings []string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// tails holds the last letters of the endings. Every member of every event is judged, and this rules out nearly all.
-var tails = sync.OnceValue(func() map[string]bool {
-	set := map[string]bool{}
-	for _, ending := range slices.Concat(certainEndings, suspectedEndings) {
-		set[tailOf(ending)] = true
-	}
-	return set
-})
-
-func tailOf(name string) string {
-	const length = 3
-	name = strings.TrimRight(name, "_")
-	return strings.ToLower(name[max(len(name)-length, 0):])
-}
-
 // sensitivityOfMember judges the name of a JSON member or a form's field.
 func sensitivityOfMember(name string) sensitivity {
 	switch name {
 	case "code_verifier", "codeVerifier", "device_code", "deviceCode", "auth_code", "authorization_code":
-		return certain // as endings, they would keep tails from ruling out service_tier and status_code
+		return certain // as endings, they would keep nameEnds from ruling out service_tier and status_code
 	}
-	if !tails()[tailOf(name)] {
+	if !mayEndLikeCredential(name) {
 		return harmless
 	}
 	normal := normalise(name)

@@ -37,27 +37,47 @@ func Data(s *stream.Stream, e *stream.Event) string {
 
 // Members removes the credentials from the vendor members of a reply.
 func (s Secrets) Members(members *payload.Members) {
-	s = slices.Clip(s)
 	for name, value := range members.All() {
-		if bytes.IndexByte(value, '"') < 0 {
-			continue
-		}
-		alone := new(payload.Members).Set(name, value).JSON()
-		w := walker{secrets: &s}
-		w.settings(alone.Value(), harmless)
-		if len(w.edits) > 0 {
-			members.Set(name, payload.JSON(apply(alone, w.edits)).Value().First().Copy())
+		if bytes.IndexByte(value, '"') >= 0 {
+			members.Set(name, s.member(name, value))
 		}
 	}
 }
 
+func (s Secrets) member(name string, value payload.JSON) payload.JSON {
+	s = slices.Clip(s)
+	alone := new(payload.Members).Set(name, value).JSON()
+	w := walker{secrets: &s}
+	w.settings(alone.Value(), harmless)
+	if len(w.edits) == 0 {
+		return value
+	}
+	return payload.JSON(apply(alone, w.edits)).Value().First().Copy()
+}
+
 // Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its members.
 func (s Secrets) Object(object payload.JSON) payload.JSON {
-	hasString := bytes.Contains(object, []byte(`:"`)) || bytes.Contains(object, []byte(`: "`))
-	if !hasString {
+	if len(s) == 0 && holdsOnlyWords(object) {
 		return object
 	}
 	return apply(object, s.inReply(object.Value(), nil))
+}
+
+// holdsOnlyWords reports whether each string in an object is a plain word under an ordinary name, as the strings in a
+// report of usage are. Such an object need not be parsed, as it has nothing that could be taken for a credential.
+func holdsOnlyWords(object payload.JSON) bool {
+	var name []byte
+	for text, isName := range object.Strings() {
+		if isName {
+			name = text
+			continue
+		}
+		isOrdinaryName := bytes.IndexByte(name, '\\') < 0 && sensitivityOfMember(string(name)) == harmless
+		if !isOrdinaryName || !isShortWord(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // LogField returns the value of a log's field, or Mask for a credential.

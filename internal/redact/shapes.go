@@ -3,11 +3,13 @@ package redact
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
 )
+
+// shortestKey is the least length of a value that is taken for a key by its look alone.
+const shortestKey = 16
 
 // canBeKey keeps the dummy key of a local server, such as "anything" or "12345678", from blanking a word or a number
 // in a reply.
@@ -22,6 +24,11 @@ func isShortKey(value string) bool {
 	isNotLetter := func(r rune) bool { return !unicode.IsLetter(r) }
 	return len(value) >= shortest && strings.ContainsFunc(value, unicode.IsLetter) &&
 		strings.ContainsFunc(value, isNotLetter)
+}
+
+// isShortWord reports whether text is too short and too plain to be a key or a link, as ON_DEMAND is.
+func isShortWord(text []byte) bool {
+	return len(text) < shortestKey && endOfWord(text, 0) == len(text)
 }
 
 // isEncodedData reports whether a string is an image, audio or a signature in base64. Enough of that holds the start of
@@ -46,7 +53,7 @@ func mixesLettersAndDigits(text string) bool {
 // looksRandom reports whether a value was made by a generator, as keys are, and not by a person, as PROJ-1234 and
 // <|im_end|> are.
 func looksRandom(value string) bool {
-	const shortestKey, shortestRun, shortestRunOfLetters = 16, 12, 20
+	const shortestRun, shortestRunOfLetters = 12, 20
 	value = strings.TrimPrefix(value, "Bearer ")
 	if len(value) < shortestKey || strings.ContainsFunc(value, func(r rune) bool { return !isKeyCharacter(r) }) {
 		return false
@@ -86,29 +93,32 @@ func hasKeyShape(value string) bool {
 func findKeyShapes(text []byte) []edit {
 	var edits []edit
 	for start := 0; start < len(text); {
-		end := start
-		for end < len(text) && isWordCharacter(rune(text[end])) {
-			end++
-		}
-		if keyEnd := endOfKey(text, start, end); keyEnd > 0 {
-			edits = append(edits, masking(start, keyEnd))
-			end = keyEnd
+		end := endOfWord(text, start)
+		if end-start >= len("ya29") && keyStarts.has(text[start], text[start+1], text[start+2]) {
+			if keyEnd := endOfKey(text, start, end); keyEnd > 0 {
+				edits = append(edits, masking(start, keyEnd))
+				end = keyEnd
+			}
 		}
 		start = end + 1
 	}
 	return edits
 }
 
+func endOfWord(text []byte, start int) int {
+	end := start
+	for end < len(text) && wordBytes[text[end]] {
+		end++
+	}
+	return end
+}
+
 // endOfKey returns where the key ends that begins with the word from start to end, or 0 if that word begins none.
 func endOfKey(text []byte, start, end int) int {
 	const ellipsis = "…"
 	const shortestBody, shortestCutBody = 16, 4
-	isPlainWord := !slices.ContainsFunc(text[start:end], func(c byte) bool { return c < 'a' }) // No prefix is.
-	if end-start < len("ya29") || isPlainWord {
-		return 0
-	}
 	for _, prefix := range keyPrefixes {
-		if text[start] != prefix[0] || !bytes.HasPrefix(text[start:], []byte(prefix)) {
+		if !bytes.HasPrefix(text[start:], []byte(prefix)) {
 			continue
 		}
 		for end < len(text) && continuesKey(text[end:]) {

@@ -1,0 +1,39 @@
+package redact
+
+import "slices"
+
+// Every finding and every vendor's member is searched for credentials, and nearly none has one.
+// The tables in this file rule out most words and names at a glance.
+
+// A sieve is a set of three-letter strings. It ignores case, and may also hold a few strings that were never added.
+type sieve [32][32]uint32
+
+func (s *sieve) add(letters string) { s[letters[0]%32][letters[1]%32] |= 1 << (letters[2] % 32) }
+
+func (s *sieve) has(a, b, c byte) bool { return s[a%32][b%32]&(1<<(c%32)) != 0 }
+
+var (
+	keyStarts sieve // the first letters of well-known keys
+	nameEnds  sieve // the last letters of the names of credentials
+	wordBytes [256]bool
+)
+
+func init() {
+	for _, prefix := range keyPrefixes {
+		keyStarts.add(prefix)
+	}
+	for _, ending := range slices.Concat(certainEndings, suspectedEndings) {
+		nameEnds.add(ending[len(ending)-3:])
+	}
+	for c := range wordBytes {
+		wordBytes[c] = isWordCharacter(rune(c))
+	}
+}
+
+func mayEndLikeCredential(name string) bool {
+	end := len(name)
+	for end > 0 && name[end-1] == '_' {
+		end--
+	}
+	return end >= 3 && nameEnds.has(name[end-3], name[end-2], name[end-1])
+}
