@@ -16,7 +16,7 @@ type arrivals struct {
 	spoiled bool
 }
 
-func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
+func (a *arrivals) add(e *stream.Event, output stream.DeltaKind) {
 	if a.spoiled {
 		return
 	}
@@ -25,13 +25,18 @@ func (a *arrivals) add(e *stream.Event, deltas []stream.Delta) {
 		a.spoiled = true
 		return
 	}
-	tick := stream.Tick{At: e.At, Position: e.Position}
-	for _, d := range deltas {
-		if d.Kind.IsOutput() && tick.Kind != stream.Content {
-			tick.Kind = d.Kind
+	a.ticks = append(a.ticks, stream.Tick{At: e.At, Position: e.Position, Kind: output})
+}
+
+// outputIn returns the kind of output that an event counts as, or 0 if it has none. Content comes before any other.
+func outputIn(deltas []stream.Delta) stream.DeltaKind {
+	var output stream.DeltaKind
+	for i := range deltas {
+		if kind := deltas[i].Kind; kind.IsOutput() && output != stream.Content {
+			output = kind
 		}
 	}
-	a.ticks = append(a.ticks, tick)
+	return output
 }
 
 // timing returns the times counted from the request or, if its time is not known, from the first event.

@@ -150,11 +150,7 @@ func (b *Builder) addPayload(f *frame.Frame) {
 	if wasTerminated && !decoderJudgesTrail {
 		b.checkAfter(b.terminatorAt)
 	}
-	b.endEvent(e)
-}
-
-func (b *Builder) endEvent(e *stream.Event) {
-	b.times.add(e, b.deltas)
+	b.times.add(e, outputIn(b.deltas))
 	b.Events++
 }
 

@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -90,7 +89,8 @@ func (b *Builder) detectProvider() {
 		b.Provider, b.ProviderSign = provider.OfFields(b.Dialect, b.Fields)
 	}
 	if b.Provider == "" {
-		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.shows)
+		b.markMembers()
+		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.marks)
 	}
 	b.KnownProvider, _ = provider.Named(b.Provider)
 	// The same provider may count in another way in another dialect, as xAI does.
@@ -99,23 +99,30 @@ func (b *Builder) detectProvider() {
 	}
 }
 
-// shows reports whether the stream has a sign of a provider.
-func (b *Builder) shows(m provider.Mark) bool {
-	if slices.Contains(b.marks, m) {
-		return true
+// markMembers records the members of the stream that are signs of a provider.
+func (b *Builder) markMembers() {
+	known := provider.MemberMarksOf(b.Dialect)
+	if known == nil {
+		return
 	}
-	if name, inChoice := strings.CutPrefix(string(m), "choices[]."); inChoice {
-		return len(b.choices) > 0 && b.choices[0].Vendor.has(name)
+	mark := func(m provider.Mark) {
+		if m != "" {
+			b.Mark(m)
+		}
 	}
-	if name, inUsage := strings.CutPrefix(string(m), "usage."); inUsage {
-		return b.Usage != nil && hasMemberNamed(b.Usage.Raw, name)
+	for _, kept := range b.Vendor.members {
+		mark(known.Chunk[kept.name])
 	}
-	return b.Vendor.has(string(m))
-}
-
-// hasMemberNamed looks for a name in the text of an object, which spares parsing it for every stream.
-func hasMemberNamed(object []byte, name string) bool {
-	return bytes.Contains(object, []byte(`"`+name+`"`))
+	if len(b.choices) > 0 {
+		for _, kept := range b.choices[0].Vendor.members {
+			mark(known.Choice[kept.name])
+		}
+	}
+	if b.Usage != nil {
+		for name := range b.Usage.Raw.Strings() {
+			mark(known.Usage[string(name)])
+		}
+	}
 }
 
 func (b *Builder) closeChoice(c *Choice) {

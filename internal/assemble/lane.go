@@ -41,12 +41,14 @@ type span struct {
 }
 
 // add takes a piece that is not empty, and returns a copy of it that lasts for the current event.
-func (l *lane) add(piece []byte, from origin) []byte {
+func (l *lane) add(piece []byte, from *origin) []byte {
 	l.sent += len(piece)
-	if l.isCumulative() && bytes.HasPrefix(piece, l.longest) {
-		return l.hold(piece, from)
+	if len(l.held) > 0 {
+		if l.isCumulative() && bytes.HasPrefix(piece, l.longest) {
+			return l.hold(piece, from)
+		}
+		l.release()
 	}
-	l.release()
 	if l.mayBeSentAgain(piece) {
 		return l.hold(piece, from)
 	}
@@ -71,13 +73,13 @@ func (l *lane) isResent() bool { return len(l.held) > 0 && l.text.Count() > 1 }
 
 func (l *lane) pieces() int { return l.text.Count() + len(l.held) }
 
-func (l *lane) hold(piece []byte, from origin) []byte {
+func (l *lane) hold(piece []byte, from *origin) []byte {
 	l.longest = append(l.longest, piece[len(l.longest):]...)
-	l.held = append(l.held, heldPiece{origin: from, length: len(piece)})
+	l.held = append(l.held, heldPiece{origin: *from, length: len(piece)})
 	return l.longest
 }
 
-func (l *lane) commit(piece []byte, from origin) {
+func (l *lane) commit(piece []byte, from *origin) {
 	if len(piece) == 0 {
 		return
 	}
@@ -90,7 +92,7 @@ func (l *lane) commit(piece []byte, from origin) {
 // release appends the held pieces as they were sent.
 func (l *lane) release() {
 	for _, piece := range l.held {
-		l.commit(l.longest[:piece.length], piece.origin)
+		l.commit(l.longest[:piece.length], &piece.origin)
 	}
 	l.dropHeld()
 }
@@ -98,7 +100,7 @@ func (l *lane) release() {
 // keepAdditions appends only what each held piece adds to the one before.
 func (l *lane) keepAdditions() {
 	for _, piece := range l.held {
-		l.commit(l.longest[l.text.Len():piece.length], piece.origin)
+		l.commit(l.longest[l.text.Len():piece.length], &piece.origin)
 	}
 	l.dropHeld()
 }
@@ -119,7 +121,7 @@ func (l *lane) rewrite(edit func(piece stream.Piece, text []byte, part *Part) []
 			spans = spans[1:]
 		}
 		part := spans[0].part
-		l.commit(edit(piece, text, part), origin{part: part, at: piece.Position, event: piece.EventIndex})
+		l.commit(edit(piece, text, part), &origin{part: part, at: piece.Position, event: piece.EventIndex})
 	}
 }
 

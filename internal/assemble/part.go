@@ -66,11 +66,7 @@ func brokenByWrongType(kind stream.PartKind, v payload.Value) stream.Breaks {
 
 // AppendBytes is like AppendFrom, for text that the decoder took from v.
 func (p *Part) AppendBytes(text []byte, v, source payload.Value) {
-	r := p.choice.reply
-	if len(text) > 0 {
-		text = p.lane.add(text, origin{part: p, at: r.Locate(v), event: r.Events})
-		p.sent += len(text)
-	}
+	text = p.add(text, v)
 	switch {
 	case p.Kind == stream.PartOther || p.Kind == stream.PartResult:
 		p.Touch(source)
@@ -79,10 +75,21 @@ func (p *Part) AppendBytes(text []byte, v, source payload.Value) {
 	}
 }
 
+// add appends text that was taken from v, and returns a copy of it that lasts for the current event.
+func (p *Part) add(text []byte, v payload.Value) []byte {
+	if len(text) == 0 {
+		return nil
+	}
+	r := p.choice.reply
+	text = p.lane.add(text, &origin{part: p, at: r.Locate(v), event: r.Events})
+	p.sent += len(text)
+	return text
+}
+
 // AppendLate adds text while the stream closes, when no event is current.
 func (p *Part) AppendLate(text []byte, at stream.Position) {
 	if len(text) > 0 {
-		p.lane.add(text, origin{part: p, at: at, event: max(0, p.choice.reply.Events-1)})
+		p.lane.add(text, &origin{part: p, at: at, event: max(0, p.choice.reply.Events-1)})
 		p.sent += len(text)
 	}
 }

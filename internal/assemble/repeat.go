@@ -1,14 +1,18 @@
 package assemble
 
 import (
+	"slices"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // This file is the fast path. Nearly every event is the one before with other
-// text. Once the decoder has taken two such events in a row, and the second drew
-// no new finding, the rest of the run is appended without being parsed or decoded.
-// No rule can tell, as each would have seen the same bytes again.
+// text. Once it is known what such an event does, the rest of the run is appended
+// without being parsed or decoded. No rule can tell, as each would have seen the same bytes again.
+//
+// One event is enough to know that, if it holds nothing but its text and draws no finding. Otherwise it takes two,
+// of which the second draws no new finding, and so shows what each further one adds to the counts.
 
 const longestRepeat = 4 << 10
 
@@ -21,6 +25,8 @@ type Run struct {
 	// of the number that comes next.
 	Counter payload.Value
 	Due     *int
+	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
+	Plain bool
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
@@ -31,10 +37,11 @@ type repeater struct {
 	name    string
 	form    stream.Form
 	part    *Part
+	kind    stream.DeltaKind
 	due     *int
 
 	begun  bool  // the last event could begin a run
-	proven bool  // it was also the second of one
+	proven bool  // it is also known what the next of that run would do
 	counts []int // how much it added to each finding's count
 }
 
@@ -49,10 +56,8 @@ func (b *Builder) decode(e *stream.Event) {
 	follows := r.begun && e.Name == r.name && r.pattern.Match(e.Data).Exists()
 	r.stop()
 	r.counts = r.counts[:0]
-	if follows {
-		for i := range b.Findings {
-			r.counts = append(r.counts, b.Findings[i].Count)
-		}
+	for i := range b.Findings {
+		r.counts = append(r.counts, b.Findings[i].Count)
 	}
 
 	b.run = Run{}
@@ -61,7 +66,11 @@ func (b *Builder) decode(e *stream.Event) {
 		return
 	}
 	r.begun = true
-	r.proven = follows && r.part == b.lastPart && b.drewNothingNew()
+	if b.drewNothingNew() {
+		drewNothing := !slices.ContainsFunc(r.counts, func(added int) bool { return added > 0 })
+		r.proven = (b.run.Plain && drewNothing) || (follows && r.part == b.lastPart)
+	}
+	r.kind = b.deltas[0].Kind
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
@@ -119,7 +128,12 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	for i, added := range r.counts {
 		b.Findings[i].Count += added
 	}
-	r.part.Append(text)
-	b.endEvent(e)
+	kind := r.kind
+	added := r.part.add(b.unquote(r.part, text), text)
+	if len(added) == 0 && r.part.Call == nil { // It was only half of a character.
+		kind = 0
+	}
+	b.times.add(e, kind)
+	b.Events++
 	return true
 }

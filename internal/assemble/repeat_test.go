@@ -43,8 +43,8 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 			payloads = append([]string{`{"type":"content_block_start","index":0,"content_block":{"type":"text"}}`}, payloads...)
 		}
 		s, unparsed := feed(payloads...)
-		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != 6 {
-			t.Errorf("%s: got %q with %d chunks unparsed, want all but the first two", name, text, unparsed)
+		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != 7 {
+			t.Errorf("%s: got %q with %d chunks unparsed, want all but the first", name, text, unparsed)
 		}
 	}
 }

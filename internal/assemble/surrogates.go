@@ -99,7 +99,7 @@ func (c *Choice) endHalfCharacters() {
 		if l.half == nil {
 			continue
 		}
-		l.add([]byte("\ufffd"), l.half.origin)
+		l.add([]byte("\ufffd"), &l.half.origin)
 		if c.reply.Complete { // Otherwise the cut explains it.
 			message := string(l.half.escape) + " is half of a character, and its other half never comes"
 			c.reply.FlagAt(SurrogateLone, l.half.at, message)

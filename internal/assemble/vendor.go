@@ -198,14 +198,6 @@ func (v *Vendor) CopyNonEmpty(to *payload.Members) {
 	}
 }
 
-// has reports whether a member of this name has come, even an empty one.
-func (v *Vendor) has(name string) bool {
-	if v.byName != nil {
-		return v.byName[name] != nil
-	}
-	return slices.ContainsFunc(v.members, func(kept *vendorMember) bool { return kept.name == name })
-}
-
 // A vendorText is a string that has come more than once.
 type vendorText struct {
 	joined    []byte

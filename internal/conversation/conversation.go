@@ -150,7 +150,7 @@ func Provider(s *stream.Stream, request *stream.Request) string {
 	if s.Provider != "" || request == nil {
 		return s.Provider
 	}
-	name, _ := provider.Detect(request.Dialect, s.Exchange, func(provider.Mark) bool { return false })
+	name, _ := provider.Detect(request.Dialect, s.Exchange, nil)
 	return name
 }
 

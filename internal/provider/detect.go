@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -19,6 +20,38 @@ const (
 	OpenRouterComment Mark = "the comment OPENROUTER PROCESSING"
 )
 
+// MemberMarks holds the marks of a dialect's providers that are members, by their names: those of a chunk,
+// of its first choice, and of its usage.
+type MemberMarks struct {
+	Chunk, Choice, Usage map[string]Mark
+}
+
+// MemberMarksOf returns nil for a dialect whose providers have no marks.
+func MemberMarksOf(dialect stream.Dialect) *MemberMarks { return memberMarks()[dialect] }
+
+var memberMarks = sync.OnceValue(func() map[stream.Dialect]*MemberMarks {
+	byDialect := map[stream.Dialect]*MemberMarks{}
+	for _, p := range table {
+		for _, mark := range p.Marks {
+			if byDialect[p.Dialect] == nil {
+				byDialect[p.Dialect] = &MemberMarks{map[string]Mark{}, map[string]Mark{}, map[string]Mark{}}
+			}
+			byDialect[p.Dialect].add(mark)
+		}
+	}
+	return byDialect
+})
+
+func (m *MemberMarks) add(mark Mark) {
+	if name, inChoice := strings.CutPrefix(string(mark), "choices[]."); inChoice {
+		m.Choice[name] = mark
+	} else if name, inUsage := strings.CutPrefix(string(mark), "usage."); inUsage {
+		m.Usage[name] = mark
+	} else {
+		m.Chunk[string(mark)] = mark
+	}
+}
+
 func (m Mark) describe() string {
 	if strings.Contains(string(m), " ") {
 		return string(m)
@@ -28,10 +61,13 @@ func (m Mark) describe() string {
 
 // Detect names the provider of a stream, and the sign that shows it. The host is the best evidence, then headers,
 // then marks. A model's name is none: it does not say who serves the model.
-func Detect(dialect stream.Dialect, x *stream.Exchange, has func(Mark) bool) (name, sign string) {
+func Detect(dialect stream.Dialect, x *stream.Exchange, marks []Mark) (name, sign string) {
 	host := hostOf(x.URL)
 	if p := ofHost(host, dialect); p != nil {
 		return p.Name, "the host " + host
+	}
+	if len(x.Header) == 0 && len(marks) == 0 {
+		return "", ""
 	}
 	for i := range table {
 		for _, header := range table[i].Headers {
@@ -45,7 +81,7 @@ func Detect(dialect stream.Dialect, x *stream.Exchange, has func(Mark) bool) (na
 			continue
 		}
 		for _, mark := range table[i].Marks {
-			if has(mark) {
+			if slices.Contains(marks, mark) {
 				return table[i].Name, mark.describe()
 			}
 		}

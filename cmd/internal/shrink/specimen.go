@@ -70,7 +70,7 @@ func exchangeOf(s *stream.Stream, kept []wirebody.Event) exchange {
 		e.header = stream.Header{"content-type": wirebody.ContentType(s, kept), "cache-control": "no-cache"}
 	}
 	if e.provider == "" { // as it is for a refusal
-		e.provider, _ = provider.Detect(s.Dialect, x, func(provider.Mark) bool { return false })
+		e.provider, _ = provider.Detect(s.Dialect, x, nil)
 	}
 	if s.Refused() {
 		e.status = cmp.Or(x.Status, s.Error.Status, http.StatusBadRequest)

@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"bytes"
+
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -14,24 +16,37 @@ func (d *decoder) mayRun(c *chunk) bool {
 // offerRun tells the builder of a chunk whose one choice adds nothing but a string.
 func (d *decoder) offerRun(c *chunk) {
 	var text, copyOfText payload.Value
+	plain := true
 	for m := range c.choices.First().Get("delta").Children() {
+		if !m.NonEmpty() {
+			continue
+		}
 		switch name := string(m.Key()); {
-		case !m.NonEmpty() || name == "role":
-		case d.Lean() && name == "channel": // Groq's label, which is not kept.
-		case d.Lean() && name == "reasoning_details" && isOnlyText(m):
+		case name == "role":
+			plain = false
+		case name == "channel" && d.Lean(): // Groq's label, which is not kept.
+		case name == "reasoning_details" && d.Lean() && isOnlyText(m):
 			copyOfText = textOfDetail(m.First())
+			plain = false
 		case text.Exists():
 			return
-		case name == "content" || name == "reasoning_content" || name == "reasoning":
+		case name == "content" || name == "reasoning_content" || name == "reasoning" || name == "refusal":
 			text = m
-		case name == "tool_calls" && m.Len() == 1 && !m.First().Dig("function.name").NonEmpty():
-			text = m.First().Dig("function.arguments")
+		case name == "tool_calls" && m.Len() == 1:
+			entry := m.First()
+			function := entry.Get("function")
+			if function.Get("name").NonEmpty() {
+				return
+			}
+			text = function.Get("arguments")
+			hasOnlyIndexBeside := entry.Len() == 2 && entry.Get("index").Exists()
+			plain = plain && hasOnlyIndexBeside
 		default:
 			return
 		}
 	}
-	run := assemble.Run{Text: text, Free: [...]payload.Value{c.padding, copyOfText, {}}}
-	if d.Created != nil { // Only the first is kept.
+	run := assemble.Run{Text: text, Free: [...]payload.Value{c.padding, copyOfText, {}}, Plain: plain}
+	if d.Created != nil && !bytes.Equal(d.Created, c.created.Raw()) { // It follows the clock, and the first is kept.
 		run.Free[2] = c.created
 	}
 	d.Offer(run)
