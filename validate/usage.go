@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -88,12 +89,17 @@ var outputUnseen = &stream.Rule{
 	ExplainedBy: []*stream.Rule{callsAbsent},
 }
 
+// usageParsers lets one report be compared with the one before, which in a log differs in little but its numbers.
+var usageParsers = sync.Pool{New: func() any { return new(payload.Parser) }}
+
 func (r *review) checkUsage() {
 	u := r.Usage
 	if u == nil {
 		return
 	}
-	report := u.Raw.Value()
+	parser := usageParsers.Get().(*payload.Parser)
+	defer usageParsers.Put(parser)
+	report, _ := parser.Parse(u.Raw) // It was cut from a payload that has been parsed.
 	if invalid := invalidCount(report); invalid.Exists() {
 		r.flag(countInvalid, u.Position, invalid.Path()+" is "+excerpt.Shorten(invalid.Raw(), 40))
 		return

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -56,8 +57,11 @@ func (t Text) Holding(offset int) Piece {
 // Locate returns where the byte at an offset was sent.
 func (t Text) Locate(offset int) Position { return t.Holding(offset).Position }
 
-// firstCapacity spares a text the many small copies of its first pieces.
-const firstCapacity = 128
+// These spare a text the many small copies that append would make of it.
+const (
+	firstCapacity = 128
+	doublesUpTo   = 64 << 10
+)
 
 // Append adds a piece that an event sent at a position.
 func (t *Text) Append(text []byte, at Position, event int) {
@@ -68,6 +72,9 @@ func (t *Text) Append(text []byte, at Position, event int) {
 		t.pieces = new(pieceList)
 		t.pieces.packed = t.pieces.first[:0]
 		t.data = make([]byte, 0, max(len(text), firstCapacity))
+	}
+	if isFull := len(t.data)+len(text) > cap(t.data); isFull && len(t.data) < doublesUpTo {
+		t.data = slices.Grow(t.data, len(t.data)+len(text))
 	}
 	t.data = append(t.data, text...)
 	t.pieces.add(len(text), at, event)

@@ -30,9 +30,15 @@ func feed(payloads ...string) (s *stream.Stream, unparsed int) {
 }
 
 func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
-	shapes := map[string]struct{ before, after string }{
-		"chat":      {`{"id":"c","choices":[{"index":0,"delta":{"content":"`, `"}}]}`},
-		"anthropic": {`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"`, `"}}`},
+	const chunk = `{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{`
+	shapes := map[string]struct {
+		before, after string
+		parsed        int
+	}{
+		"chat":      {chunk + `"content":"`, `"}}]}`, 1},
+		"anthropic": {`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"`, `"}}`, 1},
+
+		"a finding on each chunk": {`{"id":"c","choices":[{"index":0,"delta":{"content":"`, `"}}]}`, 2},
 	}
 	for name, shape := range shapes {
 		var payloads []string
@@ -43,8 +49,8 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 			payloads = append([]string{`{"type":"content_block_start","index":0,"content_block":{"type":"text"}}`}, payloads...)
 		}
 		s, unparsed := feed(payloads...)
-		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != 7 {
-			t.Errorf("%s: got %q with %d chunks unparsed, want all but the first", name, text, unparsed)
+		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != len(text)-shape.parsed {
+			t.Errorf("%s: got %q with %d chunks unparsed, want all but %d", name, text, unparsed, shape.parsed)
 		}
 	}
 }

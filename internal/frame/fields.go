@@ -9,8 +9,23 @@ import (
 
 // A LogLine is what a log wrote around an event.
 type LogLine struct {
-	Fields *Fields   // nil if there are none
-	Time   time.Time // zero unless the line gives a date and a time
+	Fields *Fields // nil if there are none
+	Time   LogTime // zero unless the line gives a date and a time
+}
+
+// A LogTime is a date and a time as a line gives them. Only that of a stream's first line is ever worked out.
+type LogTime struct {
+	Year       int16
+	Month, Day int8
+	Since      time.Duration // the start of that day in UTC
+}
+
+// UTC returns the time, which is zero for the zero LogTime.
+func (t LogTime) UTC() time.Time {
+	if t.Year == 0 {
+		return time.Time{}
+	}
+	return time.Date(int(t.Year), time.Month(t.Month), int(t.Day), 0, 0, 0, 0, time.UTC).Add(t.Since)
 }
 
 // A Field is a member of a log record, or a key=value pair of a log line.

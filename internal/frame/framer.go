@@ -98,6 +98,7 @@ func (f *Framer) Line(l *Line) {
 		f.endBlock(l)
 	case f.block.dataLines > 0 && !f.Strict && f.Continues(text):
 		f.continueEvent(l)
+	case f.Loose && f.Block(l):
 	case hasPrefix(text, "data:"):
 		f.data(l, len("data:"))
 	case hasPrefix(text, "event: "):

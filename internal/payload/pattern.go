@@ -63,6 +63,7 @@ func (p *Pattern) Match(data []byte) Value {
 	}
 	p.match.data = data
 	p.match.names = data
+	p.match.validUTF8 = true
 	p.match.nodes = p.text[:]
 	return Value{&p.match, &p.text[0]}
 }

@@ -205,10 +205,11 @@ func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
 // stopsIn sets the high bit of the first byte of a word that is a quote, a backslash or a control character.
 // Later bytes may have theirs set too.
 func stopsIn(w uint64) uint64 {
-	quotes := (w ^ ('"' * lowBits)) - lowBits
+	// Flipping one bit swaps the quote with the space, so that it comes right after the control characters.
+	const flip = '"' ^ ' '
+	quotesAndControls := (w ^ (flip * lowBits)) - (' '+1)*lowBits
 	backslashes := (w ^ ('\\' * lowBits)) - lowBits
-	controls := w - ' '*lowBits
-	return (quotes | backslashes | controls) &^ w & highBits
+	return (quotesAndControls | backslashes) &^ w & highBits
 }
 
 // scanString measures the string that text begins with, quotes and all. The length is 0 if it is not valid JSON.
@@ -216,7 +217,7 @@ func scanString(text []byte) (length int, escaped, validUTF8 bool) {
 	var seen uint64 // the bytes so far, or-ed together, which shows whether all are ASCII
 	for i := 1; i < len(text); {
 		if i+8 <= len(text) {
-			w := word(text[i:])
+			w := word(text[i : i+8])
 			stops := stopsIn(w)
 			if stops == 0 {
 				seen |= w

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind is the JSON type of a value.
@@ -201,14 +199,7 @@ func (v Value) Bytes() []byte {
 	if !v.node.escaped {
 		return raw[1 : len(raw)-1]
 	}
-	text, _ := jsontext.AppendUnquote(nil, raw) // broken characters become U+FFFD
-	return text
-}
-
-// AppendText appends a string's text to dst.
-func (v Value) AppendText(dst []byte) []byte {
-	dst, _ = jsontext.AppendUnquote(dst, v.Raw())
-	return dst
+	return v.AppendText(make([]byte, 0, len(raw)))
 }
 
 // Str returns a string's text. Other kinds give "".

@@ -46,7 +46,8 @@ func decoded(body []byte, contentEncoding string) []byte {
 func (s *Secrets) inUnparsed(body []byte) []edit {
 	var edits []edit
 	isGrant := bytes.Contains(body, []byte("grant_type"))
-	judge := func(name string) sensitivity {
+	judge := func(label []byte) sensitivity {
+		name := string(label)
 		switch {
 		case !isGrantSecret(name):
 			return sensitivityOfLabel(name)

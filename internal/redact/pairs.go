@@ -18,7 +18,7 @@ const longestName = 64
 // pairsIn yields what is written as name=value or name: value, with or without quotes, and the fields of a multipart
 // form. It asks nothing of the text around them, so it serves for forms, broken JSON and messages alike. Only names
 // that judge takes for those of credentials are yielded.
-func pairsIn(text []byte, judge func(name string) sensitivity) iter.Seq[pair] {
+func pairsIn(text []byte, judge func(name []byte) sensitivity) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
 		for at := 0; at < len(text); at++ {
 			if text[at] != '=' && text[at] != ':' {
@@ -36,9 +36,9 @@ func pairsIn(text []byte, judge func(name string) sensitivity) iter.Seq[pair] {
 	}
 }
 
-func pairAround(text []byte, separator int, judge func(string) sensitivity) (pair, bool) {
+func pairAround(text []byte, separator int, judge func([]byte) sensitivity) (pair, bool) {
 	name := nameBefore(text[max(0, separator-longestName):separator])
-	if name == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
+	if string(name) == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
 		return multipartField(text, separator+1, judge)
 	}
 	kind := judge(name)
@@ -50,15 +50,20 @@ func pairAround(text []byte, separator int, judge func(string) sensitivity) (pai
 	return found, found.end > found.start
 }
 
-func nameBefore(text []byte) string {
+func nameBefore(text []byte) []byte {
 	text = bytes.TrimSuffix(text, []byte("%5D")) // a form nests names, as in auth[api_key]
-	text = bytes.TrimRight(text, `"'\ ]`)
-	start := len(text)
-	for start > 0 && isWordCharacter(rune(text[start-1])) {
+	end := len(text)
+	for end > 0 && mayFollowName(text[end-1]) {
+		end--
+	}
+	start := end
+	for start > 0 && wordBytes[text[start-1]] {
 		start--
 	}
-	return string(text[start:])
+	return text[start:end]
 }
+
+func mayFollowName(c byte) bool { return c == '"' || c == '\'' || c == '\\' || c == ' ' || c == ']' }
 
 // valueAt finds the value that follows a separator. A quoted one that is cut ends with its line.
 func valueAt(text []byte, from int) pair {
@@ -88,7 +93,7 @@ func valueAt(text []byte, from int) pair {
 }
 
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
-func multipartField(text []byte, from int, judge func(string) sensitivity) (pair, bool) {
+func multipartField(text []byte, from int, judge func([]byte) sensitivity) (pair, bool) {
 	const longestHead = 1 << 10
 	head := text[from:min(len(text), from+longestHead)]
 	newline := "\n" // as in a form that was written by hand
@@ -97,7 +102,7 @@ func multipartField(text []byte, from int, judge func(string) sensitivity) (pair
 	}
 	head, _, hasValue := bytes.Cut(head, []byte(newline+newline))
 	field := valueAt(head, 0)
-	kind := judge(string(head[field.start:field.end]))
+	kind := judge(head[field.start:field.end])
 	if !hasValue || kind == harmless {
 		return pair{}, false
 	}

@@ -70,6 +70,9 @@ func (s Secrets) In(text []byte) bool { return len(s.find(text, certain)) > 0 }
 // Text hides all that may be a credential: those already seen, what has the shape of a well-known key, and what is
 // labelled as one. It is for errors and the like, and never for an answer.
 func (s Secrets) Text(text string) string {
+	if text == "" {
+		return ""
+	}
 	data := []byte(text)
 	edits := s.inText(data)
 	if len(edits) == 0 {
@@ -79,7 +82,8 @@ func (s Secrets) Text(text string) string {
 }
 
 func (s Secrets) inText(text []byte) []edit {
-	return slices.Concat(s.find(text, suspected), findKeyShapes(text), findLabelledKeys(text))
+	edits := append(s.find(text, suspected), findKeyShapes(text)...)
+	return append(edits, findLabelledKeys(text)...)
 }
 
 // Failure hides credentials, as [Secrets.Text] does, in what a server says went wrong.

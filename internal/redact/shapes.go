@@ -158,7 +158,8 @@ func findLabelledKeys(text []byte) []edit {
 			edits = append(edits, masking(found[0], found[1]))
 		}
 	}
-	for pair := range pairsIn(text, sensitivityOfLabel) {
+	judge := func(name []byte) sensitivity { return sensitivityOfLabel(string(name)) }
+	for pair := range pairsIn(text, judge) {
 		// In a sentence such as "wrong password: try again", what follows the name is only a word.
 		value := string(text[pair.start:pair.end])
 		if canBeKey(value) || (pair.quoted && len(value) >= 8) {

@@ -3,6 +3,8 @@ package envelope
 import (
 	"bytes"
 	"time"
+
+	"github.com/ssescope/ssescope/internal/frame"
 )
 
 const day = 24 * time.Hour
@@ -12,7 +14,7 @@ type stamp struct {
 	start, end int           // where it stands in its text
 	ofDay      time.Duration // since midnight
 	isFine     bool          // it gives at least milliseconds
-	logged     time.Time     // zero unless it gives the date too
+	logged     frame.LogTime // zero unless it gives the date too
 }
 
 // A dayClock turns a log's times into arrival times. Only differences matter, so it
@@ -75,10 +77,11 @@ func stampAt(text []byte, start int) stamp {
 
 	const dateSize = len("yyyy-mm-ddT")
 	if start >= dateSize {
-		midnight, isDate := dateAt(text[start-dateSize:])
+		date, isDate := dateAt(text[start-dateSize:])
 		if isDate {
 			s.start -= dateSize
-			s.logged = midnight.Add(s.ofDay - zoneAt(text[s.end:]))
+			s.logged = date
+			s.logged.Since = s.ofDay - zoneAt(text[s.end:])
 		}
 	}
 	return s
@@ -103,15 +106,15 @@ func (s *stamp) readFraction(text []byte) {
 }
 
 // dateAt reads yyyy-mm-dd, with any separator. A time with no zone is taken for UTC.
-func dateAt(text []byte) (midnight time.Time, isDate bool) {
+func dateAt(text []byte) (date frame.LogTime, isDate bool) {
 	century := twoDigits(text)
 	year := twoDigits(text[len("yy"):])
 	month := twoDigits(text[len("yyyy-"):])
 	dayOfMonth := twoDigits(text[len("yyyy-mm-"):])
 	if century < 19 || year < 0 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
-		return time.Time{}, false
+		return frame.LogTime{}, false
 	}
-	return time.Date(century*100+year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC), true
+	return frame.LogTime{Year: int16(century*100 + year), Month: int8(month), Day: int8(dayOfMonth)}, true
 }
 
 // zoneAt reads an offset from UTC such as +08:00 or -0500, and returns 0 if there is none.
@@ -152,7 +155,7 @@ func epochStamp(text []byte) stamp {
 	default:
 		return stamp{}
 	}
-	s.logged = time.Unix(0, 0).UTC().Add(s.ofDay)
+	s.logged = frame.LogTime{Year: 1970, Month: 1, Day: 1, Since: s.ofDay}
 	s.ofDay %= day
 	return s
 }

@@ -30,7 +30,7 @@ func (c *lineContext) withoutLabel() *lineContext {
 type stampedContext struct {
 	*lineContext
 	at     time.Duration // 0 unless it is as fine as a millisecond
-	logged time.Time
+	logged frame.LogTime
 }
 
 const (

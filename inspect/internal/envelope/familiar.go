@@ -3,7 +3,6 @@ package envelope
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -21,7 +20,8 @@ func (t *text) familiarLine(l *frame.Line) bool {
 	if start == 0 || start >= len(l.Text) || !startsWith(l.Text[start:], "data:") || t.framer.Pending() {
 		return false
 	}
-	if !isPlainSSE(l.Text[start:]) || !sameShape(t.log.prefix, l.Text[:start]) {
+	isWhole := isPlainSSE(l.Text[start:]) || string(l.Text[start:]) == "data: [DONE]"
+	if !isWhole || !sameShape(t.log.prefix, l.Text[:start]) {
 		return false
 	}
 	t.behindPrefix(l, start)
@@ -31,7 +31,23 @@ func (t *text) familiarLine(l *frame.Line) bool {
 // familiarRecords is what a text remembers of the records that have held chunks.
 type familiarRecords struct {
 	opening []byte // the name of the member that holds the chunks, up to the quote of its value
+	offset  int    // where that stood in the latest line
 	isRaw   bool   // that member holds raw bytes
+}
+
+// pieceIn returns where the text of the member that holds the chunks begins in a line, or -1.
+func (r *familiarRecords) pieceIn(line []byte) int {
+	if len(r.opening) == 0 {
+		return -1
+	}
+	if r.offset >= len(line) || !bytes.HasPrefix(line[r.offset:], r.opening) {
+		offset := bytes.Index(line[:min(len(line), longestContext)], r.opening)
+		if offset < 0 {
+			return -1
+		}
+		r.offset = offset
+	}
+	return r.offset + len(r.opening)
 }
 
 // learnRecord remembers a record whose only piece was in a member.
@@ -44,7 +60,7 @@ func (t *text) learnRecord(f *frame.Frame, member payload.Value, from carrier) {
 	}
 	opening := f.Data[name:start]
 	written, isShort := t.in.contexts.setRecord(f.Data[:start], f.Data[end:])
-	if isShort && written.logged.Equal(from.context.logged) && written.isFine == (from.context.at != 0) {
+	if isShort && written.logged == from.context.logged && written.isFine == (from.context.at != 0) {
 		t.log.familiar.opening = append(t.log.familiar.opening[:0], opening...)
 		t.log.familiar.isRaw = from.certain
 		t.in.contexts.keep(from.context.lineContext)
@@ -53,16 +69,11 @@ func (t *text) learnRecord(f *frame.Frame, member payload.Value, from carrier) {
 
 // familiarRecord reads a line if it is like a record that has been learnt, and reports whether it did.
 func (t *text) familiarRecord(l *frame.Line) bool {
-	opening := t.log.familiar.opening
-	if len(opening) == 0 || t.framer.Pending() {
+	start := t.log.familiar.pieceIn(l.Text)
+	if start < 0 || t.framer.Pending() {
 		return false
 	}
-	start := bytes.Index(l.Text[:min(len(l.Text), longestContext)], opening)
-	if start < 0 {
-		return false
-	}
-	start += len(opening)
-	piece, size := appendPlainString(t.log.scratch[:0], l.Text[start:])
+	piece, size := payload.AppendPlainString(t.log.scratch[:0], l.Text[start:])
 	t.log.scratch = piece
 	if size == 0 || !isPlainSSE(bytes.TrimSuffix(piece, []byte("\n"))) {
 		return false
@@ -91,35 +102,4 @@ func (c *contextCache) setRecord(before, after []byte) (written stamp, isShort b
 	written = findStamp(c.text)
 	c.text = append(c.text[:written.start], c.text[written.end:]...)
 	return written, true
-}
-
-// appendPlainString appends the text of a JSON string whose opening quote came before text, and returns how many
-// bytes it had up to and with its closing one. That is 0 if it is cut, or has a rare escape or a control character.
-func appendPlainString(dst, text []byte) (result []byte, size int) {
-	end := len(dst)
-	dst = slices.Grow(dst, len(text))[:end+len(text)]
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		switch {
-		case c > '"' && c != '\\':
-		case c == '"':
-			return dst[:end], i + 1
-		case c < ' ':
-			return dst, 0
-		case c != '\\':
-		case i+1 == len(text):
-			return dst, 0
-		case text[i+1] == '"' || text[i+1] == '\\':
-			i++
-			c = text[i]
-		case text[i+1] == 'n':
-			i++
-			c = '\n'
-		default:
-			return dst, 0
-		}
-		dst[end] = c
-		end++
-	}
-	return dst, 0
 }

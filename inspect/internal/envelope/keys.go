@@ -16,7 +16,16 @@ func (t *text) keyedText(key string) *text {
 	if key == "" {
 		return t
 	}
-	return cmp.Or(t.child(&t.log.keyed, key, key), t)
+	latest := &t.log.latest
+	if latest.key != key {
+		*latest = keyed{key, cmp.Or(t.child(&t.log.keyed, key, key), t)}
+	}
+	return latest.text
+}
+
+type keyed struct {
+	key  string
+	text *text
 }
 
 // innerText returns the text that is wrapped in this one under a name, or nil past the limit of depth.
@@ -56,6 +65,7 @@ func (s *logState) link(in *Input, key string) *link {
 
 // dropIdle forgets the requests that have nothing open, so that memory does not follow the log.
 func (s *logState) dropIdle() {
+	s.latest = keyed{}
 	busy := map[*link]bool{}
 	for _, children := range [...]map[string]*text{s.keyed, s.inner} {
 		for name, child := range children {

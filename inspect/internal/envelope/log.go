@@ -23,7 +23,9 @@ type logState struct {
 	keyed map[string]*text // for lines that name their request
 	inner map[string]*text // for text that is wrapped in quotes or records
 	links map[string]*link
-	sweep int // the size of links at which idle ones are dropped
+	// latest is the keyed text that was last asked for, which spares most lines a search.
+	latest keyed
+	sweep  int // the size of links at which idle ones are dropped
 
 	slot      string // where the latest piece or payload stood in its line
 	pieceSlot string // the member of a record that held the latest piece
@@ -170,7 +172,7 @@ func skipLoggersObject(line []byte, brace int) int {
 // behindPrefix frames what follows a line's prefix, and returns the text that took it.
 func (t *text) behindPrefix(l *frame.Line, start int) *text {
 	var suffix []byte
-	if l.Text[len(l.Text)-1] != '}' {
+	if l.Text[len(l.Text)-1] != '}' && string(l.Text[start:]) != "data: [DONE]" {
 		suffix = l.Text[max(start, bytes.LastIndexByte(l.Text, '}')+1):]
 	}
 	if bytes.Contains(suffix, []byte(`":`)) { // It is more of the payload.
@@ -256,8 +258,14 @@ func sameShape(a, b []byte) bool {
 	if len(a) != len(b) {
 		return false
 	}
-	for i, c := range a {
-		if !sameByte(c, b[i]) {
+	const stride = 8 // Few bytes differ at all, so most can be passed over several at a time.
+	for i := 0; i < len(a); {
+		switch {
+		case i+stride <= len(a) && [stride]byte(a[i:]) == [stride]byte(b[i:]):
+			i += stride
+		case sameByte(a[i], b[i]):
+			i++
+		default:
 			return false
 		}
 	}

@@ -31,8 +31,8 @@ func TestARunOfLikeChunksTakesTheShortcut(t *testing.T) {
 			if _, err := in.Close(); err != nil {
 				t.Fatal(err)
 			}
-			if got != text || *unparsed != len(text)-2 {
-				t.Errorf("got %q with %d chunks unparsed, want all but the first two", got, *unparsed)
+			if got != text || *unparsed != len(text)-1 {
+				t.Errorf("got %q with %d chunks unparsed, want all but the first", got, *unparsed)
 			}
 		})
 	}

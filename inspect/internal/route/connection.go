@@ -282,7 +282,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 		e.lastAt = f.At
 		e.fields.Add(f.Log.Fields)
 		if e.Events == 0 {
-			e.LoggedAt = f.Log.Time
+			e.LoggedAt = f.Log.Time.UTC()
 			e.Fields = e.fields.Map()
 		}
 	}
