@@ -258,14 +258,8 @@ func sameShape(a, b []byte) bool {
 	if len(a) != len(b) {
 		return false
 	}
-	const stride = 8 // Few bytes differ at all, so most can be passed over several at a time.
-	for i := 0; i < len(a); {
-		switch {
-		case i+stride <= len(a) && [stride]byte(a[i:]) == [stride]byte(b[i:]):
-			i += stride
-		case sameByte(a[i], b[i]):
-			i++
-		default:
+	for i, c := range a {
+		if !sameByte(c, b[i]) {
 			return false
 		}
 	}
