@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestAbsentNullAndEmptyDiffer(t *testing.T) {
@@ -78,6 +80,9 @@ func checkShortcuts(t *testing.T, documents ...[]byte) {
 		if !sameError || (want.Exists() && !slices.Equal(got.doc.nodes, want.doc.nodes)) {
 			t.Fatalf("%q: the parser gives %v, and the full parse %v", data, gotErr, wantErr)
 		}
+		if isValid {
+			checkStrings(t, got)
+		}
 		isClean := isValid && want.ValidUTF8()
 		text := pattern.Match(data)
 		if text.Exists() && (!isClean || text.Str() != want.Get("t").Str()) {
@@ -89,12 +94,43 @@ func checkShortcuts(t *testing.T, documents ...[]byte) {
 	}
 }
 
+// checkStrings holds the names and strings of a document, as each shortcut reads them, against the library.
+func checkStrings(t *testing.T, document Value) {
+	var parsed, scanned []string
+	var walk func(v Value)
+	walk = func(v Value) {
+		if v.Kind() == String {
+			parsed = append(parsed, "text "+v.Str())
+		}
+		for child := range v.Children() {
+			if v.Kind() == Object {
+				parsed = append(parsed, "name "+child.Name())
+			}
+			walk(child)
+		}
+	}
+	walk(document)
+
+	for written, isName := range JSON(document.Raw()).Strings() {
+		label := "text "
+		if isName {
+			label = "name "
+		}
+		unquoted, _ := jsontext.AppendUnquote([]byte(label), `"`+string(written)+`"`)
+		scanned = append(scanned, string(unquoted))
+	}
+	if !slices.Equal(parsed, scanned) {
+		t.Fatalf("%q has %q when parsed, and %q when scanned", document.Raw(), parsed, scanned)
+	}
+}
+
 func TestShortcutsEqualTheFullParse(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	values := []string{
 		`""`, `"a"`, `"a longer piece of text"`, `"上海 and 上海"`, `"\n"`, `"12345678\""`, `"\ud83d"`,
 		`"\x"`, "\"\xff\"", "\"1234567\t\"", `"a","z":"b"`, `"open`,
 		"0", "12", "-1.5e3", "01", "1.", "null", "true", "[]", `[1,"a"]`, `{"t":"x"}`,
+		`"a\\b\tc and \"d\" \/ e"`, `{"\u006e":"x"}`, `1,"\u007a" : "a:b"`,
 	}
 	// The first values, which are legal strings, are picked most often, so that runs of like documents occur.
 	pick := func() string { return values[random.IntN(1+random.IntN(len(values)))] }

@@ -235,6 +235,21 @@ func TestAPartLosesOnlyTheKeysOfItsVendorMembers(t *testing.T) {
 	}
 }
 
+func TestUsageLosesItsCredentials(t *testing.T) {
+	for _, usage := range []string{
+		`{"total_tokens":3,"tier":"ON_DEMAND","details":[{"modality":"TEXT"}]}`,
+		`{"total_tokens":3,"api_key":"SHORT"}`,
+		`{"total_tokens":3,"api_\u006bey" : "SHORT"}`,
+		`{"tier":"ON_DEMAND","billed_to":["SHAPED"]}`,
+		`{"api_keys":[{"tier":"a"},"SHAPELESS"]}`,
+	} {
+		got := redact.Secrets(nil).Object(payload.JSON(strings.ReplaceAll(withKeys(usage), "SHORT", "abc")))
+		if want := strings.ReplaceAll(withMasks(usage), "SHORT", redact.Mask); string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 // exchange returns one whose request used the shapeless key.
 func exchange(status int, mediaType string) *stream.Exchange {
 	var s redact.Secrets

@@ -23,6 +23,7 @@ func (t *text) keyedText(key string) *text {
 	return latest.text
 }
 
+// keyed is a request's key, and the text that frames its lines.
 type keyed struct {
 	key  string
 	text *text
