@@ -11,9 +11,9 @@ import (
 // A Vendor joins the members that a dialect does not define, as chunk after chunk sends them. No schema says how,
 // so the decoder says where a member stood, and the values say the rest. The zero value is empty.
 type Vendor struct {
-	members []*vendorMember
-	byName  map[string]*vendorMember // made once a linear search would be slow
-	lean    bool                     // only the names are kept, which may show the provider
+	members []vendorMember
+	byName  map[string]int // made once a linear search would be slow
+	lean    bool           // only the names are kept, which may show the provider
 }
 
 // Joining says how the values of one member add up. Under each, an empty value never replaces a full one,
@@ -42,7 +42,10 @@ type vendorMember struct {
 	object *Vendor
 }
 
-const vendorIndexFrom = 16
+const (
+	usualVendorMembers = 2
+	vendorIndexFrom    = 16
+)
 
 // Add joins the member m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
@@ -78,27 +81,30 @@ func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	}
 }
 
+// member returns the member of a name, which it adds if need be. The result is valid until the next call.
 func (v *Vendor) member(name []byte) *vendorMember {
-	if kept := v.byName[string(name)]; kept != nil {
-		return kept
-	}
 	if v.byName == nil {
-		for _, kept := range v.members {
-			if kept.name == string(name) {
-				return kept
+		for i := range v.members {
+			if v.members[i].name == string(name) {
+				return &v.members[i]
 			}
 		}
+	} else if i, isKnown := v.byName[string(name)]; isKnown {
+		return &v.members[i]
 	}
-	added := &vendorMember{name: string(name)}
-	v.members = append(v.members, added)
+
+	if v.members == nil {
+		v.members = make([]vendorMember, 0, usualVendorMembers)
+	}
+	v.members = append(v.members, vendorMember{name: string(name)})
 	if len(v.members) == vendorIndexFrom {
-		v.byName = map[string]*vendorMember{}
+		v.byName = map[string]int{}
 	}
 	for v.byName != nil && len(v.byName) < len(v.members) {
-		next := v.members[len(v.byName)]
-		v.byName[next.name] = next
+		next := len(v.byName)
+		v.byName[v.members[next].name] = next
 	}
-	return added
+	return &v.members[len(v.members)-1]
 }
 
 // join takes a value that is not empty, after another such.

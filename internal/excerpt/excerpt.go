@@ -29,17 +29,17 @@ func Around(text []byte, offset int) stream.Excerpt {
 		to--
 	}
 
-	window := stream.Excerpt{
-		Before: string(bytes.TrimLeft(text[from:offset], " ")),
-		After:  string(text[offset:to]),
-	}
+	var opening, closing string
 	if from > 0 {
-		window.Before = "…" + window.Before
+		opening = "…"
 	}
 	if to < len(text) {
-		window.After += "…"
+		closing = "…"
 	}
-	return window
+	before := bytes.TrimLeft(text[from:offset], " ")
+	window := opening + string(before) + string(text[offset:to]) + closing
+	fault := len(opening) + len(before)
+	return stream.Excerpt{Before: window[:fault], After: window[fault:]}
 }
 
 // beginsWord reports whether text can be cut before i without splitting a character or a word.

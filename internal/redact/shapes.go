@@ -92,15 +92,19 @@ func hasKeyShape(value string) bool {
 // findKeyShapes returns the places of the words that begin as a well-known key does.
 func findKeyShapes(text []byte) []edit {
 	var edits []edit
-	for start := 0; start < len(text); {
+	for start := 0; start+len("ya29") <= len(text); start++ {
+		if !keyStarts.has(text[start], text[start+1], text[start+2]) {
+			continue
+		}
 		end := endOfWord(text, start)
-		if end-start >= len("ya29") && keyStarts.has(text[start], text[start+1], text[start+2]) {
+		beginsWord := start == 0 || !wordBytes[text[start-1]]
+		if beginsWord {
 			if keyEnd := endOfKey(text, start, end); keyEnd > 0 {
 				edits = append(edits, masking(start, keyEnd))
 				end = keyEnd
 			}
 		}
-		start = end + 1
+		start = end
 	}
 	return edits
 }

@@ -1,7 +1,6 @@
 package route
 
 import (
-	"container/list"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -34,8 +33,8 @@ type Connection struct {
 
 	router  *Router
 	scope   Scope
-	streams int       // that it has begun
-	open    list.List // of entries in order of activity, the least recent first
+	streams int // that it has begun
+	open    queue
 	byID    map[string]*entry
 	current *entry // had the latest event; nil if it has been closed
 
@@ -58,12 +57,12 @@ func (c *Connection) MidStream() bool {
 
 // Awaiting reports whether a stream may yet get its terminator.
 func (c *Connection) Awaiting() bool {
-	return c.lookAhead.waiting() || c.open.Len() > 1 || (c.current != nil && !c.current.ended())
+	return c.lookAhead.waiting() || c.open.length > 1 || (c.current != nil && !c.current.ended())
 }
 
 // Idle reports whether the connection holds nothing that has yet to be reported.
 func (c *Connection) Idle() bool {
-	return c.open.Len() == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
+	return c.open.length == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
 }
 
 // Framed reports whether the current stream came as SSE.
@@ -102,7 +101,7 @@ func (c *Connection) RepeatFrame(f *frame.Frame) bool {
 	if !c.interleaved {
 		return false
 	}
-	for e := range recentFirst(&c.open) {
+	for e := range c.open.recentFirst() {
 		switch {
 		case e == c.current:
 		case e.id == "" || e.Speaks().Anonymous:
@@ -144,7 +143,7 @@ func (c *Connection) Close() {
 	if c.current != nil {
 		c.release(c.current)
 	}
-	for e := range oldestFirst(&c.open) {
+	for e := range c.open.oldestFirst() {
 		c.router.close(e)
 	}
 }
@@ -168,9 +167,10 @@ func (c *Connection) nextExchange() *stream.Exchange {
 func (c *Connection) begin() *entry {
 	r := c.router
 	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange()), r.settings()), conn: c, firstSeen: r.events}
-	e.list = &r.running
-	e.inRouter = e.list.PushBack(e)
-	e.inConnection = c.open.PushBack(e)
+	e.inRouter.entry = e
+	e.inConnection.entry = e
+	r.running.moveToEnd(&e.inRouter)
+	c.open.moveToEnd(&e.inConnection)
 	if r.Dialect != nil {
 		e.Adopt(r.Dialect)
 	}
@@ -189,7 +189,7 @@ func (c *Connection) switchTo(e *entry) {
 		c.router.close(last)
 	}
 	c.current = e
-	c.open.MoveToBack(e.inConnection)
+	c.open.moveToEnd(&e.inConnection)
 }
 
 // closeStoppedBefore closes the streams that stopped with no terminator, and were followed by one that has ended.
@@ -197,8 +197,8 @@ func (c *Connection) closeStoppedBefore(last, keep *entry) {
 	if c.interleaved {
 		return
 	}
-	for older := range oldestFirst(&c.open) {
-		if older == last || c.router.stopped.Len()+c.router.ended.Len() <= 1 {
+	for older := range c.open.oldestFirst() {
+		if older == last || c.router.stopped.length+c.router.ended.length <= 1 {
 			return
 		}
 		terminatorMayCome := older.Framed && !c.onWire() // a log may hold it back
@@ -222,7 +222,7 @@ func (c *Connection) name(e *entry, id string) {
 
 // forget removes a stream that is being closed.
 func (c *Connection) forget(e *entry) {
-	c.open.Remove(e.inConnection)
+	e.inConnection.remove()
 	for _, id := range append(e.choiceIDs, e.id) {
 		if c.byID[id] == e {
 			delete(c.byID, id)

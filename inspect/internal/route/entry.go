@@ -1,8 +1,6 @@
 package route
 
 import (
-	"container/list"
-	"iter"
 	"slices"
 	"time"
 
@@ -31,8 +29,8 @@ type entry struct {
 	ambiguousAt int    // the line from which its events may be another stream's
 	retry       *retry // set if it began while the stream before it was running
 
-	list                   *list.List // the router's list for its state
-	inRouter, inConnection *list.Element
+	inRouter     link // in the router's queue for its state
+	inConnection link
 }
 
 // modelStopped reports whether the stream is no longer running.
@@ -63,33 +61,4 @@ func (e *entry) hasID(id string) bool { return id == e.id || slices.Contains(e.c
 
 func (e *entry) hasChoice(index int) bool {
 	return slices.ContainsFunc(e.Choices, func(c *stream.Choice) bool { return c.Index == index })
-}
-
-// oldestFirst yields the entries of a list. The one that is yielded may be closed.
-func oldestFirst(entries *list.List) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		for element := entries.Front(); element != nil; {
-			next := element.Next()
-			if !yield(element.Value.(*entry)) {
-				return
-			}
-			element = next
-		}
-	}
-}
-
-// mostRecent bounds a search among the open streams, so that an event costs the same however many there are.
-const mostRecent = 64
-
-// recentFirst yields the last entries of a list, the latest first.
-func recentFirst(entries *list.List) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		element := entries.Back()
-		for range mostRecent {
-			if element == nil || !yield(element.Value.(*entry)) {
-				return
-			}
-			element = element.Prev()
-		}
-	}
 }

@@ -108,7 +108,12 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 }
 
 func (c *Connection) arrivalOf(d *assemble.Dialect, f *frame.Frame) arrival {
-	a := arrival{Frame: f, dialect: d, id: string(d.ID(f.JSON)), place: d.Place(f.JSON)}
+	a := arrival{Frame: f, dialect: d, place: d.Place(f.JSON)}
+	if id := d.ID(f.JSON); c.current != nil && c.current.id == string(id) {
+		a.id = c.current.id // This spares a copy.
+	} else {
+		a.id = string(id)
+	}
 	if a.place == assemble.Alone && f.Form == stream.Data && c.onWire() {
 		a.place = assemble.MayOpen // a server that sends a whole reply as an event is still streaming
 	}
@@ -161,7 +166,7 @@ func (c *Connection) latestOf(a *arrival) *entry {
 	// With no ids at all, an event that is not an opening is likelier to be of any stream that has not ended.
 	skipsEnded := a.dialect.Anonymous && a.place != assemble.Opens
 	var latestEnded *entry
-	for e := range recentFirst(&c.open) {
+	for e := range c.open.recentFirst() {
 		switch {
 		case e.Speaks() != a.dialect:
 		case !e.ended() || !skipsEnded:
@@ -213,8 +218,8 @@ func (e *entry) isFollowedBy(a *arrival) bool {
 
 // markAmbiguous records that the open streams of a dialect overlap, and that their events cannot be told apart.
 func (c *Connection) markAmbiguous(d *assemble.Dialect) {
-	for element := c.open.Back(); element != nil; element = element.Prev() {
-		e := element.Value.(*entry)
+	for l := c.open.latest; l != nil; l = l.earlier {
+		e := l.entry
 		if e.Speaks() != d {
 			continue
 		}

@@ -128,10 +128,10 @@ func (c *Connection) routeComment(f *frame.Frame) {
 		c.deliver(e, f)
 		return
 	}
-	latest := cmp.Or(c.router.running.Back(), c.router.stopped.Back(), c.router.ended.Back())
+	latest := cmp.Or(c.router.running.latest, c.router.stopped.latest, c.router.ended.latest)
 	isOnlyFault := f.Form == stream.Blank && len(f.Faults) > 0
 	if isOnlyFault && latest != nil {
-		latest.Value.(*entry).Add(f) // its line names no connection, and must not pass in silence
+		latest.entry.Add(f) // its line names no connection, and must not pass in silence
 		return
 	}
 	c.hold(f)
@@ -161,7 +161,7 @@ func (c *Connection) terminatedBy(f *frame.Frame) *entry {
 		return c.current // Cohere sends one after its own terminator, and gateways add one to any dialect
 	}
 	var best *entry
-	for e := range recentFirst(&c.open) {
+	for e := range c.open.recentFirst() {
 		if !e.ended() && e.awaitsDoneMarker() && (best == nil || e.isReadierToEnd(best, f.At)) {
 			best = e
 		}

@@ -6,7 +6,6 @@
 package route
 
 import (
-	"container/list"
 	"slices"
 	"time"
 
@@ -41,8 +40,8 @@ type Router struct {
 
 	streams int
 	events  int // so far, which is the router's measure of time
-	// Each list holds entries, the least recently active first.
-	running, stopped, ended list.List
+
+	running, stopped, ended queue
 	ticks                   []tick
 }
 
@@ -57,7 +56,7 @@ func (r *Router) Streams() int { return r.streams }
 
 // Settle reports the streams that have ended, without waiting to see whether anything trails them.
 func (r *Router) Settle() {
-	for e := range oldestFirst(&r.ended) {
+	for e := range r.ended.oldestFirst() {
 		if e.ended() && e.conn.scope != Exact {
 			r.close(e)
 		}
@@ -75,9 +74,9 @@ func (r *Router) Expire(now, idle time.Duration) {
 		silentSince = r.ticks[0].events
 		r.ticks = r.ticks[1:]
 	}
-	open := slices.Collect(oldestFirst(&r.ended))
-	open = slices.AppendSeq(open, oldestFirst(&r.stopped))
-	open = slices.AppendSeq(open, oldestFirst(&r.running))
+	open := slices.Collect(r.ended.oldestFirst())
+	open = slices.AppendSeq(open, r.stopped.oldestFirst())
+	open = slices.AppendSeq(open, r.running.oldestFirst())
 	for _, e := range open {
 		if e.lastSeen > silentSince {
 			continue
@@ -102,7 +101,7 @@ func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
 }
 
-func (r *Router) listFor(e *entry) *list.List {
+func (r *Router) queueFor(e *entry) *queue {
 	switch {
 	case !e.stopped:
 		return &r.running
@@ -117,13 +116,7 @@ func (r *Router) touch(e *entry) {
 	r.events++
 	e.lastSeen = r.events
 	e.stopped = e.modelStopped()
-	if e.list == r.listFor(e) {
-		e.list.MoveToBack(e.inRouter)
-	} else {
-		e.list.Remove(e.inRouter)
-		e.list = r.listFor(e)
-		e.inRouter = e.list.PushBack(e)
-	}
+	r.queueFor(e).moveToEnd(&e.inRouter)
 	if e.Events == 1 || r.events%evictEvery == 0 {
 		r.evict(e)
 	}
@@ -133,8 +126,8 @@ func (r *Router) touch(e *entry) {
 func (r *Router) evict(keep *entry) {
 	r.closeAfter(lingerEvents, &r.stopped)
 	r.closeAfter(lingerAfterEnd, &r.ended)
-	for e := range oldestFirst(&r.running) {
-		tooMany := r.running.Len() > limit.OpenStreams
+	for e := range r.running.oldestFirst() {
+		tooMany := r.running.length > limit.OpenStreams
 		tooIdle := r.events-e.lastSeen >= limit.IdleEvents
 		if e == keep || !(tooMany || tooIdle) {
 			break
@@ -144,9 +137,9 @@ func (r *Router) evict(keep *entry) {
 	}
 }
 
-// closeAfter closes the streams of a list that have waited for so many events of others.
-func (r *Router) closeAfter(events int, entries *list.List) {
-	for e := range oldestFirst(entries) {
+// closeAfter closes the streams of a queue that have waited for so many events of others.
+func (r *Router) closeAfter(events int, entries *queue) {
+	for e := range entries.oldestFirst() {
 		if r.events-e.lastSeen < events {
 			return
 		}
@@ -156,7 +149,7 @@ func (r *Router) closeAfter(events int, entries *list.List) {
 
 func (r *Router) close(e *entry) {
 	e.closed = true
-	e.list.Remove(e.inRouter)
+	e.inRouter.remove()
 	e.conn.forget(e)
 
 	e.Fields = e.fields.Map()

@@ -17,16 +17,17 @@ type Calls struct {
 	// Snapshots says that an event may repeat every call so far, each at its place in the list.
 	Snapshots bool
 
-	list    []*call
+	list          []*call
+	first, latest *call
+	// These are made for a second call, which most choices never have.
 	byIndex map[int]*call
 	byID    map[string]*call
-	latest  *call
 
 	irregular bool // an index was missing or reused, so indexes say nothing of order
 	legacy    bool // the one call came as function_call
 	// indexFault is the finding for the first missing or reused index. What it breaks depends on the fragments
 	// that follow, so it is added when the stream closes.
-	indexFault stream.Finding
+	indexFault *stream.Finding
 	// outOfOrderAt is the first call that opens with a lower index than the one before.
 	outOfOrderAt stream.Position
 }
@@ -110,9 +111,30 @@ func (t *Calls) addFragment(r *assemble.Reply, c *assemble.Choice, entry payload
 	return true
 }
 
+// file makes a call the one that its index and its id are looked up to.
+func (t *Calls) file(c *call) {
+	if t.first == nil {
+		t.first = c
+		return
+	}
+	if t.byIndex == nil {
+		t.byIndex = map[int]*call{t.first.index: t.first}
+		t.byID = map[string]*call{t.first.Call.ID: t.first}
+	}
+	t.byIndex[c.index] = c
+	t.byID[c.Call.ID] = c
+}
+
+func (t *Calls) withIndex(index int) *call {
+	if t.byIndex == nil && t.first != nil && t.first.index == index {
+		return t.first
+	}
+	return t.byIndex[index]
+}
+
 // find returns the call that a fragment belongs to, or nil if it begins one.
 func (t *Calls) find(r *assemble.Reply, f *fragment) *call {
-	pointedAt := t.byIndex[f.index]
+	pointedAt := t.withIndex(f.index)
 	if !f.hasIndex {
 		pointedAt = t.latest
 		where := f.entry.Get("index").Or(f.entry)
@@ -151,10 +173,10 @@ func (t *Calls) noteIndexFault(f stream.Finding, r *assemble.Reply) {
 	if f.Rule == indexMissing {
 		f.Repair = "told the calls apart by id and name"
 	}
-	switch t.indexFault.Rule {
-	case nil:
-		t.indexFault = f
-	case f.Rule:
+	switch {
+	case t.indexFault == nil:
+		t.indexFault = new(f)
+	case t.indexFault.Rule == f.Rule:
 		t.indexFault.Count++
 	default:
 		r.Report(f)
@@ -229,7 +251,7 @@ func (t *Calls) Close(r *assemble.Reply, c *assemble.Choice) {
 // ReportIndexFault adds the finding for a missing or reused index, if there is one. [Calls.Close] does so too.
 func (t *Calls) ReportIndexFault(r *assemble.Reply) {
 	if t.irregular {
-		r.Report(t.indexFault)
+		r.Report(*t.indexFault)
 	}
 }
 

@@ -35,13 +35,8 @@ func (t *Calls) open(r *assemble.Reply, c *assemble.Choice, f *fragment) *call {
 		t.outOfOrderAt = opened.Position
 	}
 
-	if t.byIndex == nil {
-		t.byIndex = map[int]*call{}
-		t.byID = map[string]*call{}
-	}
 	t.list = append(t.list, opened)
-	t.byIndex[opened.index] = opened
-	t.byID[opened.Call.ID] = opened
+	t.file(opened)
 
 	opened.keepExtensions(r, f.entry)
 	if f.arguments.NonEmpty() || f.arguments.Kind() == payload.Object {
@@ -77,7 +72,9 @@ func (t *Calls) readLaterID(r *assemble.Reply, c *call, id payload.Value) {
 		r.Mark(provider.EmptyCallID)
 	case c.Call.ID == "":
 		c.Call.ID = id.Str()
-		t.byID[c.Call.ID] = c
+		if t.byID != nil {
+			t.byID[c.Call.ID] = c
+		}
 		f := c.lateFinding(r, id, "id")
 		if c.Call.Name != "" { // The AI SDK waits only for the name.
 			f.Breaks = stream.Breaks{stream.AISDK: "invents another id"}
