@@ -27,6 +27,8 @@ type hole struct {
 // each of the values that are free to differ.
 func (p *Pattern) Set(text, counter Value, free []Value) {
 	p.data = append(p.data[:0], unpadded(text.doc.data)...)
+	p.text[0] = node{next: 1, kind: String}
+	p.match = document{nodes: p.text[:], validUTF8: true}
 	p.holes = append(p.holes[:0], hole{start: text.node.start, end: text.node.end, kind: String, isText: true})
 	if counter.Kind() == Number {
 		p.holes = append(p.holes, hole{start: counter.node.start, end: counter.node.end, kind: Number, isCounter: true})
@@ -63,8 +65,6 @@ func (p *Pattern) Match(data []byte) Value {
 	}
 	p.match.data = data
 	p.match.names = data
-	p.match.validUTF8 = true
-	p.match.nodes = p.text[:]
 	return Value{&p.match, &p.text[0]}
 }
 
@@ -72,7 +72,9 @@ func (p *Pattern) Match(data []byte) Value {
 func (p *Pattern) take(h *hole, data []byte, at, length int, escaped bool) bool {
 	switch {
 	case h.isText:
-		p.text[0] = node{start: int32(at), end: int32(at + length), next: 1, kind: String, escaped: escaped}
+		p.text[0].start = int32(at)
+		p.text[0].end = int32(at + length)
+		p.text[0].escaped = escaped
 		return length > len(`""`)
 	case h.isCounter:
 		counter, isWhole := smallWholeNumber(data[at : at+length])

@@ -37,9 +37,14 @@ func (s *scanner) value(at int, parent int32, key name) int {
 		return failed
 	}
 	index := int32(len(doc.nodes))
-	doc.nodes = append(doc.nodes,
-		node{start: int32(at), at: index, next: index + 1, parent: parent, keyLen: key.length})
+	// The fields are set in place, because copying a node that has just been built stalls the processor.
+	doc.nodes = append(doc.nodes, node{})
 	n := &doc.nodes[index]
+	n.start = int32(at)
+	n.at = index
+	n.next = index + 1
+	n.parent = parent
+	n.keyLen = key.length
 	if key.start > 0 {
 		n.keyBack = int32(at) - key.start
 	}

@@ -119,7 +119,10 @@ func (v Value) Key() []byte {
 	return v.doc.key(v.node)
 }
 
-func (doc *document) key(n *node) []byte { return doc.names[n.start-n.keyBack:][:n.keyLen] }
+func (doc *document) key(n *node) []byte {
+	start := n.start - n.keyBack
+	return doc.names[start : start+n.keyLen]
+}
 
 // Name is like Key, as a string.
 func (v Value) Name() string { return string(v.Key()) }
