@@ -111,16 +111,16 @@ func (b *Builder) markMembers() {
 		}
 	}
 	for _, kept := range b.Vendor.members {
-		mark(known.Chunk[kept.name])
+		mark(known.Chunk.Of(kept.name))
 	}
 	if len(b.choices) > 0 {
 		for _, kept := range b.choices[0].Vendor.members {
-			mark(known.Choice[kept.name])
+			mark(known.Choice.Of(kept.name))
 		}
 	}
 	if b.Usage != nil {
 		for name := range b.Usage.Raw.Strings() {
-			mark(known.Usage[string(name)])
+			mark(known.Usage.Of(string(name)))
 		}
 	}
 }

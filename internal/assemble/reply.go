@@ -91,7 +91,10 @@ func (r *Reply) Restart(v payload.Value, sign string) {
 
 // SetID records the stream's id. The first is kept.
 func (r *Reply) SetID(v payload.Value) {
-	if r.ChangesID(v) {
+	if v.Is(r.latestID) {
+		return
+	}
+	if r.ChangesID(v) && !r.CountsAgain(IDChanged) {
 		r.Flag(IDChanged, v, "the id changes from "+excerpt.Quote(r.latestID)+" to "+excerpt.Quote(v.Bytes()))
 	}
 	r.AcceptID(v)

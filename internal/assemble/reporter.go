@@ -38,19 +38,26 @@ func (r *Reporter) Flag(rule *stream.Rule, v payload.Value, message string) {
 
 // FlagRepaired reports a fault at a value, and how reading went on.
 func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, repair string) {
-	if r.event.Broken {
-		return
-	}
-	// Some notes come with every chunk, so a repeat must cost next to nothing.
-	first := r.findings.Of(rule)
-	addsNothing := first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks)
-	if addsNothing {
-		first.Count++
+	if r.CountsAgain(rule) {
 		return
 	}
 	f := r.Finding(rule, v, message)
 	f.Repair = repair
 	r.Report(f)
+}
+
+// CountsAgain counts a repeat of a rule's finding, and reports whether that is all that [Reporter.Flag] would do.
+// Some faults come with every chunk, so a repeat must cost next to nothing. Ask this before building a long message.
+func (r *Reporter) CountsAgain(rule *stream.Rule) bool {
+	if r.event.Broken {
+		return true
+	}
+	first := r.findings.Of(rule)
+	addsNothing := first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks)
+	if addsNothing {
+		first.Count++
+	}
+	return addsNothing
 }
 
 // FlagConflict reports a fault at a value that conflicts with what came at an earlier place.

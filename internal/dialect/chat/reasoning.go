@@ -110,6 +110,12 @@ func thoughtSignature(extra payload.Value) payload.Value {
 	return extra.First().Get("thought_signature")
 }
 
+// LangChain knows only the name reasoning_content, and the AI SDK also knows reasoning.
+var (
+	brokenByReasoning = reasoningField.Breaks.With(stream.LangChain, "drops it")
+	brokenByOtherName = brokenByReasoning.With(stream.AISDK, "drops it")
+)
+
 func (d *decoder) checkReasoningField(c *choice) {
 	r := &c.reasoning
 	if r.firstField == "" || d.Whole {
@@ -117,11 +123,12 @@ func (d *decoder) checkReasoningField(c *choice) {
 	}
 	message := "reasoning is in the member " + excerpt.Quote(r.firstField) + ", which OpenAI does not define"
 	f := reasoningField.At(r.firstAt, message)
-	if !r.sentAsReasoningContent {
-		f.Breaks = f.Breaks.With(stream.LangChain, "drops it")
-	}
-	if !r.sentAsReasoningContent && !r.sentAsReasoning {
-		f.Breaks = f.Breaks.With(stream.AISDK, "drops it")
+	switch {
+	case r.sentAsReasoningContent:
+	case r.sentAsReasoning:
+		f.Breaks = brokenByReasoning
+	default:
+		f.Breaks = brokenByOtherName
 	}
 	d.Report(f)
 }

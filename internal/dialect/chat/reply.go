@@ -125,7 +125,9 @@ func (d *decoder) checkObject(c *chunk) {
 		d.legacy = true
 	case d.Whole:
 	case name != "":
-		d.Flag(objectName, c.object, "object is "+excerpt.Quote(c.object.Bytes())+", not "+wanted)
+		if !d.CountsAgain(objectName) {
+			d.Flag(objectName, c.object, "object is "+excerpt.Quote(c.object.Bytes())+", not "+wanted)
+		}
 	case !c.choices.First().Get("delta").NonNull(): // Azure's filter results have no object, and add nothing.
 	case c.object.Exists():
 		d.Flag(objectName, c.object, "object is "+excerpt.Shorten(c.object.Raw(), 20)+", not "+wanted)
