@@ -44,9 +44,9 @@ type Builder struct {
 // New begins a stream.
 func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
-	b := &Builder{settings: settings}
+	b := spareBuilders.Get().(*Builder)
+	b.settings = settings
 	b.Stream = s
-	b.buffers = spareBuffers.Get().(*buffers)
 	b.findings = &s.Findings
 	b.lean = settings.Lean
 	b.Vendor.lean = settings.Lean

@@ -22,14 +22,17 @@ type Choice struct {
 	content, reasoning, refusal lane
 	withdrawn                   int // parts at the start of the list that a restart has withdrawn
 	reopening                   reopening
-
-	final stream.Choice // what Choice points at
 }
 
 func newChoice(r *Reply, index int) *Choice {
-	c := &Choice{reply: r, Vendor: Vendor{lean: r.lean}}
-	c.final.Index = index
-	c.Choice = &c.final
+	c := r.spareChoice
+	r.spareChoice = nil
+	if c == nil {
+		c = new(Choice)
+	}
+	c.Choice = &stream.Choice{Index: index}
+	c.reply = r
+	c.Vendor.lean = r.lean
 	c.content.text = &c.Content
 	c.reasoning.text = &c.Reasoning
 	c.refusal.text = &c.Refusal

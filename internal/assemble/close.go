@@ -10,7 +10,7 @@ import (
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-// Close makes the stream final, given what survived of its connection.
+// Close makes the stream final, given what survived of its connection. The builder must not be used again.
 func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.event = nil
 	b.Timing = b.times.timing(b.Exchange, evidence.Has(stream.HasFraming))
@@ -36,9 +36,10 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.hideCredentials()
 	b.settleFindings()
 	b.Cause = b.cause()
-	b.buffers.release()
-	b.buffers = nil
-	return b.Stream
+
+	s := b.Stream
+	b.recycle()
+	return s
 }
 
 // cameAsOneDocument reports whether HTTP shows a reply that was not streamed, in a dialect whose chunks look the same.

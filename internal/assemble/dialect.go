@@ -105,6 +105,7 @@ type Decoder interface {
 	// Decode takes a JSON object.
 	Decode(payload.Value)
 	// Close is called once, when the stream's evidence and status are known, unless it had no events.
+	// The decoder is not used again.
 	Close()
 }
 

@@ -27,7 +27,7 @@ type Reply struct {
 	byIndex  map[int]*Choice // made for a second choice
 	run      Run             // that the decoder has offered for the current event
 	lastPart *Part           // that had output last
-	*buffers                 // nil once the stream is closed
+	buffers
 
 	latestID string
 	lean     bool

@@ -155,6 +155,7 @@ func (r *Router) close(e *entry) {
 	e.Fields = e.fields.Map()
 	e.reportRetry()
 	s := e.Close(e.conn.Evidence)
+	e.Builder = nil // It is now another stream's.
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)
 	}

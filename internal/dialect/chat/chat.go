@@ -20,7 +20,7 @@ var Dialect = &assemble.Dialect{
 	ID:          func(v payload.Value) []byte { return v.Get("id").Bytes() },
 	ChoiceIndex: firstChoiceIndex,
 
-	New:        func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} },
+	New:        newDecoder,
 	Message:    message,
 	Completion: completion,
 	ErrorEvent: errorEvent,

@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"sync"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -20,6 +22,15 @@ type decoder struct {
 	routingAt stream.Position
 	// changedState says that the current chunk did more than append text, so the fast path must not skip its like.
 	changedState bool
+}
+
+// spareDecoders holds those whose streams have closed. A decoder is larger than many a stream's text.
+var spareDecoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func newDecoder(r *assemble.Reply) assemble.Decoder {
+	d := spareDecoders.Get().(*decoder)
+	d.Reply = r
+	return d
 }
 
 // A chunk is the members of one payload that must be read in a fixed order.
@@ -176,4 +187,6 @@ func (d *decoder) Close() {
 	if !d.Lean() {
 		d.Vendor.CopyAll(&d.Raw)
 	}
+	*d = decoder{}
+	spareDecoders.Put(d)
 }
