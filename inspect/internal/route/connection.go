@@ -84,6 +84,7 @@ func (c *Connection) onWire() bool { return c.Evidence.Has(stream.HasFraming) }
 
 // Add takes the next event.
 func (c *Connection) Add(f *frame.Frame) {
+	c.router.drainSilent()
 	if c.lookAhead.waiting() || !c.route(f, nil) {
 		c.enqueue(f)
 	}

@@ -13,6 +13,7 @@ const (
 type lookAhead struct {
 	queue    []queued
 	decisive bool // the queue holds enough to decide
+	lastSeen int  // when the queue last grew, in the router's count of events
 }
 
 type queued struct {
@@ -28,8 +29,29 @@ func (c *Connection) enqueue(f *frame.Frame) {
 		next.id = string(c.current.Speaks().ID(f.JSON))
 	}
 	c.lookAhead.queue = append(c.lookAhead.queue, next)
+	c.lookAhead.lastSeen = c.router.events
+	c.router.waits = append(c.router.waits, wait{c, c.router.events})
 	earlierIDReturns := c.byID[next.id] != nil
 	c.routeQueue(earlierIDReturns || (f.IsDone() && c.onWire()))
+}
+
+// A wait records that a connection has queued an event.
+type wait struct {
+	conn  *Connection
+	since int // in the router's count of events
+}
+
+// drainSilent ends the look ahead of the connections that have fallen silent while others went on.
+// A request in a log has a connection to itself, and is often over long before its queue is full.
+func (r *Router) drainSilent() {
+	for len(r.waits) > 0 && r.events-r.waits[0].since >= lingerEvents {
+		oldest := r.waits[0]
+		r.waits[0] = wait{}
+		r.waits = r.waits[1:]
+		if oldest.conn.lookAhead.lastSeen == oldest.since {
+			oldest.conn.Drain()
+		}
+	}
 }
 
 // Drain routes the events that wait for a look ahead, by what is known now.

@@ -168,3 +168,17 @@ func TestSilentStreamsExpire(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALookAheadEndsWhenItsRequestFallsSilent(t *testing.T) {
+	var reported []*stream.Stream
+	r := &Router{Observer: stream.Observer{Stream: func(s *stream.Stream) { reported = append(reported, s) }}}
+	changesID := r.Connect(new(stream.Exchange), inLog, Many)
+	feed(changesID, role("a"), text("b"), text("b"), stop("b"), done)
+	other := r.Connect(new(stream.Exchange), inLog, Many)
+	for range 2 * lingerEvents {
+		feed(other, text("c"))
+	}
+	if len(reported) != 1 || !reported[0].Complete || reported[0].Choices[0].Content.String() != "aa" {
+		t.Errorf("got %v before the log's end, want the whole of the first stream", reported)
+	}
+}

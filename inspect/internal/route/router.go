@@ -42,6 +42,7 @@ type Router struct {
 	events  int // so far, which is the router's measure of time
 
 	running, stopped, ended queue
+	waits                   []wait // the earliest first
 	ticks                   []tick
 }
 
