@@ -351,6 +351,17 @@ func TestEveryFormOfEveryDialect(t *testing.T) {
 	}
 }
 
+func TestAnHTTPChunkMayBeginWithWhatLooksLikeCurlsError(t *testing.T) {
+	const answer = "curl: (18) is what it prints"
+	sse := streamtest.Chat("c", answer)
+	at := strings.Index(sse, answer)
+	raw := fmt.Sprintf("%x\r\n%s\r\n%x\r\n%s\r\n0\r\n\r\n", at, sse[:at], len(sse)-at, sse[at:])
+	s := readOne(t, raw)
+	if !s.Complete || s.Choices[0].Content.String() != answer {
+		t.Errorf("got %v with %s", s, faults(s))
+	}
+}
+
 func TestUnwrappingLeavesTextThatLooksLikeAWrapper(t *testing.T) {
 	names := slices.Sorted(maps.Keys(forms))
 	rapid.Check(t, func(t *rapid.T) {

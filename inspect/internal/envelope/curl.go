@@ -162,7 +162,8 @@ func (t *text) cutCurlError(l *frame.Line) bool {
 		return false
 	}
 	at := bytes.LastIndex(l.Text, []byte(curlErrorStart))
-	isInsidePayload := at > 0 && bytes.ContainsAny(l.Text[at:], `"}`)
+	followsPayload := at > 0 || t.chunks != nil // An HTTP chunk may begin anywhere in a payload.
+	isInsidePayload := followsPayload && bytes.ContainsAny(l.Text[at:], `"}`)
 	if isInsidePayload {
 		return false
 	}
