@@ -112,16 +112,16 @@ func (b *Builder) markMembers() {
 		}
 	}
 	for _, kept := range b.Vendor.members {
-		mark(known.Chunk.Of(kept.name))
+		mark(known.Chunk[kept.name])
 	}
 	if len(b.choices) > 0 {
 		for _, kept := range b.choices[0].Vendor.members {
-			mark(known.Choice.Of(kept.name))
+			mark(known.Choice[kept.name])
 		}
 	}
 	if b.Usage != nil {
 		for name := range b.Usage.Raw.Strings() {
-			mark(known.Usage.Of(string(name)))
+			mark(known.Usage[string(name)])
 		}
 	}
 }

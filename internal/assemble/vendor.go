@@ -42,10 +42,7 @@ type vendorMember struct {
 	object *Vendor
 }
 
-const (
-	usualVendorMembers = 2
-	vendorIndexFrom    = 16
-)
+const vendorIndexFrom = 16
 
 // Add joins the member m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
@@ -93,9 +90,6 @@ func (v *Vendor) member(name []byte) *vendorMember {
 		return &v.members[i]
 	}
 
-	if v.members == nil {
-		v.members = make([]vendorMember, 0, usualVendorMembers)
-	}
 	v.members = append(v.members, vendorMember{name: string(name)})
 	if len(v.members) == vendorIndexFrom {
 		v.byName = map[string]int{}

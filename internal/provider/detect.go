@@ -23,25 +23,7 @@ const (
 // MemberMarks holds the marks of a dialect's providers that are members, by their names: those of a chunk,
 // of its first choice, and of its usage.
 type MemberMarks struct {
-	Chunk, Choice, Usage MarksByName
-}
-
-// MarksByName is a list, because it is short, and comparing a few lengths is quicker than hashing a name.
-type MarksByName []namedMark
-
-type namedMark struct {
-	name string
-	mark Mark
-}
-
-// Of returns the mark that a member is, or "".
-func (list MarksByName) Of(name string) Mark {
-	for i := range list {
-		if list[i].name == name {
-			return list[i].mark
-		}
-	}
-	return ""
+	Chunk, Choice, Usage map[string]Mark
 }
 
 // MemberMarksOf returns nil for a dialect whose providers have no marks.
@@ -52,7 +34,7 @@ var memberMarks = sync.OnceValue(func() map[stream.Dialect]*MemberMarks {
 	for _, p := range table {
 		for _, mark := range p.Marks {
 			if byDialect[p.Dialect] == nil {
-				byDialect[p.Dialect] = new(MemberMarks)
+				byDialect[p.Dialect] = &MemberMarks{map[string]Mark{}, map[string]Mark{}, map[string]Mark{}}
 			}
 			byDialect[p.Dialect].add(mark)
 		}
@@ -62,11 +44,11 @@ var memberMarks = sync.OnceValue(func() map[stream.Dialect]*MemberMarks {
 
 func (m *MemberMarks) add(mark Mark) {
 	if name, inChoice := strings.CutPrefix(string(mark), "choices[]."); inChoice {
-		m.Choice = append(m.Choice, namedMark{name, mark})
+		m.Choice[name] = mark
 	} else if name, inUsage := strings.CutPrefix(string(mark), "usage."); inUsage {
-		m.Usage = append(m.Usage, namedMark{name, mark})
+		m.Usage[name] = mark
 	} else {
-		m.Chunk = append(m.Chunk, namedMark{string(mark), mark})
+		m.Chunk[string(mark)] = mark
 	}
 }
 

@@ -108,12 +108,7 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 }
 
 func (c *Connection) arrivalOf(d *assemble.Dialect, f *frame.Frame) arrival {
-	a := arrival{Frame: f, dialect: d, place: d.Place(f.JSON)}
-	if id := d.ID(f.JSON); c.current != nil && c.current.id == string(id) {
-		a.id = c.current.id // This spares a copy.
-	} else {
-		a.id = string(id)
-	}
+	a := arrival{Frame: f, dialect: d, id: string(d.ID(f.JSON)), place: d.Place(f.JSON)}
 	if a.place == assemble.Alone && f.Form == stream.Data && c.onWire() {
 		a.place = assemble.MayOpen // a server that sends a whole reply as an event is still streaming
 	}

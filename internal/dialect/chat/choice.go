@@ -32,7 +32,7 @@ type choice struct {
 	firstAt   stream.Position
 	calls     Calls
 	reasoning reasoning
-	audio     *assemble.Audio
+	audio     assemble.Audio
 
 	// inDelta holds the vendors' members of the deltas. Those of the choice itself are in its Vendor.
 	inDelta assemble.Vendor

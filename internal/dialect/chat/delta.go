@@ -140,9 +140,6 @@ func (d *decoder) readAudio(c *choice, v payload.Value) {
 	if d.Lean() {
 		return
 	}
-	if c.audio == nil {
-		c.audio = new(assemble.Audio)
-	}
 	for m := range v.Children() {
 		switch name := string(m.Key()); {
 		case name == "transcript":
