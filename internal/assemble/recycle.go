@@ -66,8 +66,8 @@ func (c *Choice) empty() {
 
 // emptied clears a list, as it points into a stream that would otherwise stay in memory. A long one is let go.
 func emptied[Element any](list []Element) []Element {
-	const mostKept = 16
-	if cap(list) > mostKept {
+	const longestKept = 16
+	if cap(list) > longestKept {
 		return nil
 	}
 	clear(list[:cap(list)])

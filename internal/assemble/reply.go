@@ -94,8 +94,10 @@ func (r *Reply) SetID(v payload.Value) {
 	if v.Is(r.latestID) {
 		return
 	}
-	if r.ChangesID(v) && !r.CountsAgain(IDChanged) {
-		r.Flag(IDChanged, v, "the id changes from "+excerpt.Quote(r.latestID)+" to "+excerpt.Quote(v.Bytes()))
+	if r.ChangesID(v) {
+		r.FlagOften(IDChanged, v, func() string {
+			return "the id changes from " + excerpt.Quote(r.latestID) + " to " + excerpt.Quote(v.Bytes())
+		})
 	}
 	r.AcceptID(v)
 }

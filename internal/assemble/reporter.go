@@ -36,28 +36,30 @@ func (r *Reporter) Flag(rule *stream.Rule, v payload.Value, message string) {
 	r.FlagRepaired(rule, v, message, "")
 }
 
-// FlagRepaired reports a fault at a value, and how reading went on.
-func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, repair string) {
-	if r.CountsAgain(rule) {
-		return
-	}
-	f := r.Finding(rule, v, message)
-	f.Repair = repair
-	r.Report(f)
+// FlagOften is like Flag, for a fault that may come with every chunk. It builds the message only if that is kept.
+func (r *Reporter) FlagOften(rule *stream.Rule, v payload.Value, message func() string) {
+	r.flag(rule, v, message, "")
 }
 
-// CountsAgain counts a repeat of a rule's finding, and reports whether that is all that [Reporter.Flag] would do.
-// Some faults come with every chunk, so a repeat must cost next to nothing. Ask this before building a long message.
-func (r *Reporter) CountsAgain(rule *stream.Rule) bool {
+// FlagRepaired reports a fault at a value, and how reading went on.
+func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, repair string) {
+	r.flag(rule, v, func() string { return message }, repair)
+}
+
+func (r *Reporter) flag(rule *stream.Rule, v payload.Value, message func() string, repair string) {
 	if r.event.Broken {
-		return true
+		return
 	}
+	// Some notes come with every chunk, so a repeat must cost next to nothing.
 	first := r.findings.Of(rule)
 	addsNothing := first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks)
 	if addsNothing {
 		first.Count++
+		return
 	}
-	return addsNothing
+	f := r.Finding(rule, v, message())
+	f.Repair = repair
+	r.Report(f)
 }
 
 // FlagConflict reports a fault at a value that conflicts with what came at an earlier place.

@@ -92,19 +92,18 @@ func hasKeyShape(value string) bool {
 // findKeyShapes returns the places of the words that begin as a well-known key does.
 func findKeyShapes(text []byte) []edit {
 	var edits []edit
-	for start := 0; start+len("ya29") <= len(text); start++ {
+	for start := 0; start+3 < len(text); start++ { // The sieve takes three letters, and a key has more.
 		if !keyStarts.has(text[start], text[start+1], text[start+2]) {
 			continue
 		}
-		end := endOfWord(text, start)
-		beginsWord := start == 0 || !wordBytes[text[start-1]]
-		if beginsWord {
-			if keyEnd := endOfKey(text, start, end); keyEnd > 0 {
-				edits = append(edits, masking(start, keyEnd))
-				end = keyEnd
-			}
+		isInsideWord := start > 0 && wordBytes[text[start-1]]
+		if isInsideWord {
+			continue
 		}
-		start = end
+		if end := endOfKey(text, start, endOfWord(text, start)); end > 0 {
+			edits = append(edits, masking(start, end))
+			start = end
+		}
 	}
 	return edits
 }

@@ -162,8 +162,8 @@ func (t *text) cutCurlError(l *frame.Line) bool {
 		return false
 	}
 	at := bytes.LastIndex(l.Text, []byte(curlErrorStart))
-	followsPayload := at > 0 || t.chunks != nil // An HTTP chunk may begin anywhere in a payload.
-	isInsidePayload := followsPayload && bytes.ContainsAny(l.Text[at:], `"}`)
+	mayFollowPayload := at > 0 || t.chunks != nil // An HTTP chunk may begin anywhere in a payload.
+	isInsidePayload := mayFollowPayload && bytes.ContainsAny(l.Text[at:], `"}`)
 	if isInsidePayload {
 		return false
 	}

@@ -34,7 +34,7 @@ type Connection struct {
 	router  *Router
 	scope   Scope
 	streams int // that it has begun
-	open    queue
+	open    entryList
 	byID    map[string]*entry
 	current *entry // had the latest event; nil if it has been closed
 

@@ -11,7 +11,8 @@ import (
 
 // An entry is an open stream.
 type entry struct {
-	*assemble.Builder
+	*assemble.Builder // nil once the stream is closed
+
 	conn   *Connection
 	fields frame.SharedFields
 
@@ -23,15 +24,16 @@ type entry struct {
 	firstSeen, lastSeen int           // in the router's count of events
 	lastAt              time.Duration // the time of its latest event, if the input gives one
 
-	stopped     bool // modelStopped, as of its latest event
-	endedEarly  bool // its only terminator so far came before anything else
-	closed      bool
+	stopped     bool   // modelStopped, as of its latest event
+	endedEarly  bool   // its only terminator so far came before anything else
 	ambiguousAt int    // the line from which its events may be another stream's
 	retry       *retry // set if it began while the stream before it was running
 
-	inRouter     link // in the router's queue for its state
+	inRouter     link // in the router's list for its state
 	inConnection link
 }
+
+func (e *entry) closed() bool { return e.Builder == nil }
 
 // modelStopped reports whether the stream is no longer running.
 func (e *entry) modelStopped() bool { return e.Whole || (e.ModelStopped() && !e.endedEarly) }

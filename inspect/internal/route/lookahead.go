@@ -30,7 +30,7 @@ func (c *Connection) enqueue(f *frame.Frame) {
 	}
 	c.lookAhead.queue = append(c.lookAhead.queue, next)
 	c.lookAhead.lastSeen = c.router.events
-	c.router.waits = append(c.router.waits, wait{c, c.router.events})
+	c.router.waits = append(c.router.waits, wait{conn: c, since: c.router.events})
 	earlierIDReturns := c.byID[next.id] != nil
 	c.routeQueue(earlierIDReturns || (f.IsDone() && c.onWire()))
 }
@@ -48,7 +48,8 @@ func (r *Router) drainSilent() {
 		oldest := r.waits[0]
 		r.waits[0] = wait{}
 		r.waits = r.waits[1:]
-		if oldest.conn.lookAhead.lastSeen == oldest.since {
+		nothingCameSince := oldest.conn.lookAhead.lastSeen == oldest.since
+		if nothingCameSince {
 			oldest.conn.Drain()
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 const (
 	// lingerEvents is how long a stopped stream waits, in events of others, for its usage and terminator.
+	// A look ahead waits as long for its next event.
 	lingerEvents = 4000
 	// lingerAfterEnd is how long one that has had those waits for anything more, such as a gateway's error.
 	lingerAfterEnd = 256
@@ -41,7 +42,7 @@ type Router struct {
 	streams int
 	events  int // so far, which is the router's measure of time
 
-	running, stopped, ended queue
+	running, stopped, ended entryList
 	waits                   []wait // the earliest first
 	ticks                   []tick
 }
@@ -84,7 +85,7 @@ func (r *Router) Expire(now, idle time.Duration) {
 		}
 		e.conn.Drain() // what waits for a look ahead may be its
 		isBareBody := e == e.conn.current && e.conn.onWire()
-		if e.closed || e.lastSeen > silentSince || isBareBody {
+		if e.closed() || e.lastSeen > silentSince || isBareBody {
 			continue
 		}
 		if !e.stopped {
@@ -102,7 +103,7 @@ func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
 }
 
-func (r *Router) queueFor(e *entry) *queue {
+func (r *Router) listFor(e *entry) *entryList {
 	switch {
 	case !e.stopped:
 		return &r.running
@@ -117,7 +118,7 @@ func (r *Router) touch(e *entry) {
 	r.events++
 	e.lastSeen = r.events
 	e.stopped = e.modelStopped()
-	r.queueFor(e).moveToEnd(&e.inRouter)
+	r.listFor(e).moveToEnd(&e.inRouter)
 	if e.Events == 1 || r.events%evictEvery == 0 {
 		r.evict(e)
 	}
@@ -138,8 +139,8 @@ func (r *Router) evict(keep *entry) {
 	}
 }
 
-// closeAfter closes the streams of a queue that have waited for so many events of others.
-func (r *Router) closeAfter(events int, entries *queue) {
+// closeAfter closes the streams of a list that have waited for so many events of others.
+func (r *Router) closeAfter(events int, entries *entryList) {
 	for e := range entries.oldestFirst() {
 		if r.events-e.lastSeen < events {
 			return
@@ -149,7 +150,6 @@ func (r *Router) closeAfter(events int, entries *queue) {
 }
 
 func (r *Router) close(e *entry) {
-	e.closed = true
 	e.inRouter.remove()
 	e.conn.forget(e)
 

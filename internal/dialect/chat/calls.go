@@ -111,7 +111,7 @@ func (t *Calls) addFragment(r *assemble.Reply, c *assemble.Choice, entry payload
 	return true
 }
 
-// file makes a call the one that its index and its id are looked up to.
+// file records a new call, so that later fragments find it by its index or its id.
 func (t *Calls) file(c *call) {
 	if t.first == nil {
 		t.first = c

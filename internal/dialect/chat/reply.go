@@ -136,9 +136,9 @@ func (d *decoder) checkObject(c *chunk) {
 		d.legacy = true
 	case d.Whole:
 	case name != "":
-		if !d.CountsAgain(objectName) {
-			d.Flag(objectName, c.object, "object is "+excerpt.Quote(c.object.Bytes())+", not "+wanted)
-		}
+		d.FlagOften(objectName, c.object, func() string {
+			return "object is " + excerpt.Quote(c.object.Bytes()) + ", not " + wanted
+		})
 	case !c.choices.First().Get("delta").NonNull(): // Azure's filter results have no object, and add nothing.
 	case c.object.Exists():
 		d.Flag(objectName, c.object, "object is "+excerpt.Shorten(c.object.Raw(), 20)+", not "+wanted)
