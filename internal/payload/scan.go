@@ -149,6 +149,10 @@ func (s *scanner) name(at int) (name, int) {
 	if at >= len(data) || data[at] != '"' {
 		return name{}, failed
 	}
+	// Nearly every name is plain, and has its colon right after it.
+	if end := endOfPlain(data, at+1); end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
+		return name{start: int32(at + 1), length: int32(end - at - 1)}, skipSpace(data, end+len(`":`))
+	}
 	length, escaped := s.string(data[at:])
 	colon := skipSpace(data, at+length)
 	if length == 0 || colon == len(data) || data[colon] != ':' {
@@ -217,45 +221,49 @@ func stopsIn(w uint64) uint64 {
 	return (quotesAndControls | backslashes) &^ w & highBits
 }
 
+// endOfPlain returns the end of the ASCII characters at an offset that stand for themselves in a string.
+func endOfPlain(text []byte, at int) int {
+	for ; at <= len(text)-8; at += 8 {
+		w := word(text[at : at+8])
+		if stops := stopsIn(w) | w&highBits; stops != 0 {
+			return at + bits.TrailingZeros64(stops)/8
+		}
+	}
+	for at < len(text) && ' ' <= text[at] && text[at] < utf8.RuneSelf && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
+}
+
 // scanString measures the string that text begins with, quotes and all. The length is 0 if it is not valid JSON.
 func scanString(text []byte) (length int, escaped, validUTF8 bool) {
-	var seen uint64 // the bytes so far, or-ed together, which shows whether all are ASCII
-	for i := 1; i < len(text); {
-		if i+8 <= len(text) {
-			w := word(text[i : i+8])
-			stops := stopsIn(w)
-			if stops == 0 {
-				seen |= w
-				i += 8
-				continue
-			}
-			seen |= w & (stops&-stops - 1)
-			i += bits.TrailingZeros64(stops) / 8
-		}
-		switch c := text[i]; {
+	validUTF8 = true
+	for at := endOfPlain(text, 1); at < len(text); at = endOfPlain(text, at) {
+		switch c := text[at]; {
 		case c == '"':
-			return i + 1, escaped, seen&highBits == 0 || utf8.Valid(text[:i])
-		case c == '\\':
-			n := escapeLength(text[i:])
+			return at + 1, escaped, validUTF8
+		case c >= utf8.RuneSelf:
+			start := at
+			for at < len(text) && text[at] >= utf8.RuneSelf {
+				at++
+			}
+			validUTF8 = validUTF8 && utf8.Valid(text[start:at])
+		default:
+			n := escapeLength(text[at:])
 			if n == 0 {
 				return 0, false, true
 			}
 			escaped = true
-			i += n
-		case c < ' ':
-			return 0, false, true
-		default:
-			seen |= uint64(c)
-			i++
+			at += n
 		}
 	}
 	return 0, false, true
 }
 
-// escapeLength measures the escape that text begins with. It is 0 for one that is not valid.
+// escapeLength measures the escape that text begins with. It is 0 if there is no valid one.
 func escapeLength(text []byte) int {
 	const unicodeLength = len(`\u0000`)
-	if len(text) < 2 {
+	if len(text) < 2 || text[0] != '\\' {
 		return 0
 	}
 	switch text[1] {
