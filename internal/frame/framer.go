@@ -10,7 +10,10 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-const done = "[DONE]"
+const (
+	done      = "[DONE]"
+	dataField = "data: " // as nearly every server writes it
+)
 
 // IsDone reports whether text begins with the terminator [DONE], which is all that SDKs ask.
 func IsDone(text []byte) bool { return hasPrefix(text, done) }
@@ -45,6 +48,7 @@ type Framer struct {
 	wire   []byte
 
 	single Frame // for an event that is all on one line
+	inRun  bool  // Repeat took the latest event that Block did
 }
 
 // A block is the lines of an SSE event. Its Data holds the data lines, joined.
@@ -115,11 +119,10 @@ func (f *Framer) Line(l *Line) {
 // Block takes a line that ends its event if it is all of that event's data, and is one JSON object or [DONE].
 // It reports whether it did. Nearly every event is of this kind, and is then read where it stands, with no copy.
 func (f *Framer) Block(l *Line) bool {
-	const field = "data: "
-	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !hasPrefix(l.Text, field) {
+	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !hasPrefix(l.Text, dataField) {
 		return false
 	}
-	data := l.Text[len(field):]
+	data := l.Text[len(dataField):]
 	isObject := hasPrefix(data, `{"`) && data[len(data)-1] == '}'
 	if !isObject && string(data) != done {
 		return false
@@ -130,7 +133,7 @@ func (f *Framer) Block(l *Line) bool {
 	event.setLine(l, stream.Data)
 	event.Data = data
 	if !l.Pinned {
-		event.Column += len(field)
+		event.Column += len(dataField)
 	}
 	event.OneLine = true
 	event.CRLF = l.End == "\r\n"
@@ -141,15 +144,43 @@ func (f *Framer) Block(l *Line) bool {
 		event.Range.Start = f.block.Range.Start
 	}
 
-	if !isObject {
+	f.inRun = isObject && f.offerRepeat(event)
+	switch {
+	case f.inRun:
+	case !isObject:
 		f.emit(event)
-	} else if !f.emitIfWhole(event) {
+	case !f.emitIfJSON(event):
 		return false
 	}
 	if followsFields || f.block.hasFields {
 		f.resetBlock()
 	}
 	return true
+}
+
+// Run is given the text after an event that Block took, if its lines end in LF. If that event was a repeat, Run goes
+// on to offer those after it, which are nearly always repeats too. It returns how many lines and bytes were taken.
+func (f *Framer) Run(text []byte) (lines, size int) {
+	const ending = "\n\n"
+	event := &f.single
+	event.Name = ""
+	for f.inRun && !event.Pinned && hasPrefix(text[size:], dataField) {
+		rest := text[size:]
+		end := bytes.IndexByte(rest, '\n')
+		if end < 0 || end > limit.EventBytes || !hasPrefix(rest[end:], ending) {
+			break
+		}
+		length := end + len(ending)
+		event.Data = rest[len(dataField):end]
+		event.Line += len(ending)
+		event.Range = stream.Range{Start: event.Range.End, End: event.Range.End + int64(length)}
+		if !f.Repeat(event) {
+			break
+		}
+		lines += len(ending)
+		size += length
+	}
+	return lines, size
 }
 
 // hasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.
@@ -380,13 +411,14 @@ func (f *Framer) dispatch() {
 }
 
 // emitIfWhole emits an event whose data is one JSON value, and reports whether it is.
-func (f *Framer) emitIfWhole(event *Frame) bool {
-	if f.Repeat != nil && len(f.faults) == 0 && f.lacks == 0 {
-		event.Log = f.Log
-		if f.Repeat(event) {
-			return true
-		}
-	}
+func (f *Framer) emitIfWhole(event *Frame) bool { return f.offerRepeat(event) || f.emitIfJSON(event) }
+
+func (f *Framer) offerRepeat(event *Frame) bool {
+	event.Log = f.Log
+	return f.Repeat != nil && len(f.faults) == 0 && f.lacks == 0 && f.Repeat(event)
+}
+
+func (f *Framer) emitIfJSON(event *Frame) bool {
 	value, syntax := f.Parser.Parse(event.Data)
 	if syntax != nil {
 		return false

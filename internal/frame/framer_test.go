@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
@@ -15,8 +16,14 @@ import (
 
 func TestMain(m *testing.M) { streamtest.Main(m) }
 
-// framesOf describes each frame of a text, and counts the events that were read where they stood.
-func framesOf(text string, offerBlocks bool) (frames []string, blocks int) {
+// repeated is the payload that the tests take for a repeat.
+const repeated = `{"a":1}`
+
+// shortcuts counts the events that were read where they stood: one at a time, and in a run.
+type shortcuts struct{ blocks, inRuns int }
+
+// framesOf describes each frame of a text.
+func framesOf(text string, offerBlocks bool) (frames []string, taken shortcuts) {
 	framer := frame.Framer{Parser: new(payload.Parser)}
 	framer.Emit = func(f *frame.Frame) {
 		where := fmt.Sprint(f.Position, f.Range, f.OneLine, f.CRLF)
@@ -24,24 +31,43 @@ func framesOf(text string, offerBlocks bool) (frames []string, blocks int) {
 	}
 	lines := frame.Splitter{Emit: framer.Line}
 	if offerBlocks {
+		framer.Repeat = func(f *frame.Frame) bool {
+			isRepeat := f.Form == stream.Data && string(f.Data) == repeated
+			if isRepeat {
+				framer.Emit(&frame.Frame{Event: f.Event})
+			}
+			return isRepeat
+		}
 		lines.EmitBlock = func(l *frame.Line) bool {
 			wasTaken := framer.Block(l)
 			if wasTaken {
-				blocks++
+				taken.blocks++
 			}
 			return wasTaken
+		}
+		lines.EmitRun = func(text []byte) (lines, size int) {
+			lines, size = framer.Run(text)
+			taken.inRuns += lines / 2
+			return lines, size
 		}
 	}
 	lines.Write([]byte(text), frame.Origin{})
 	lines.Flush()
 	framer.Close()
-	return frames, blocks
+	return frames, taken
 }
 
 func TestAnEventOfOneLineIsReadWhereItStands(t *testing.T) {
 	const text = ": hello\n\ndata: {\"a\":1}\n\nevent: e\r\ndata: {\"a\":2}\r\n\r\ndata: [DONE]\n\n"
-	if _, blocks := framesOf(text, true); blocks != 3 {
-		t.Errorf("%d events were read in place, want 3", blocks)
+	if _, taken := framesOf(text, true); taken.blocks != 3 {
+		t.Errorf("%d events were read in place, want 3", taken.blocks)
+	}
+}
+
+func TestTheRepeatsAfterTheFirstAreTakenInOneStep(t *testing.T) {
+	text := ": hello\n\n" + strings.Repeat("data: "+repeated+"\n\n", 5) + "data: [DONE]\n\n"
+	if _, taken := framesOf(text, true); taken != (shortcuts{blocks: 2, inRuns: 4}) {
+		t.Errorf("got %+v, want 2 blocks and 4 events in a run", taken)
 	}
 }
 
@@ -55,6 +81,7 @@ func TestReadingInPlaceGivesTheSameFrames(t *testing.T) {
 		var text strings.Builder
 		for _, line := range rapid.SliceOfN(anyLine, 1, 12).Draw(t, "lines") {
 			text.WriteString(line + anyEnd.Draw(t, "end"))
+			text.WriteString(strings.Repeat("data: "+repeated+"\n\n", rapid.IntRange(0, 2).Draw(t, "repeats")))
 		}
 		got, _ := framesOf(text.String(), true)
 		want, _ := framesOf(text.String(), false)

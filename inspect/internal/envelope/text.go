@@ -49,6 +49,7 @@ func (in *Input) newText(to *link, depth int) *text {
 	t := &text{in: in, link: to, depth: depth}
 	t.lines.Emit = t.line
 	t.lines.EmitBlock = t.block
+	t.lines.EmitRun = t.framer.Run
 	t.framer.Emit = t.frame
 	t.framer.Parser = &in.parsers[depth]
 	t.framer.Strict = in.router.Plain
