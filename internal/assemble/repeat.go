@@ -21,24 +21,31 @@ type Run struct {
 	Text payload.Value
 	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
 	Free [3]payload.Value
-	// Counter is a number that must go up by one with each event, if there is one. Due is the decoder's own record
-	// of the number that comes next.
-	Counter payload.Value
-	Due     *int
+	// Counters are whole numbers that change with each event, such as its place in a sequence or the tokens so far.
+	// The Follower is told of them. Each may be absent.
+	Counters [payload.MaxCounters]payload.Value
+	Follower Follower
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
 	Plain bool
+}
+
+// A Follower is a decoder that follows the counters of a run.
+type Follower interface {
+	// Follow takes the counters of an event that has matched, and reports true. If they need a closer look,
+	// it changes nothing and reports false, and the event is decoded in full.
+	Follow(*stream.Event, *payload.Pattern) bool
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
 func (r *Reply) Offer(run Run) { r.run = run }
 
 type repeater struct {
-	pattern payload.Pattern
-	name    string
-	form    stream.Form
-	part    *Part
-	kind    stream.DeltaKind
-	due     *int
+	pattern  payload.Pattern
+	name     string
+	form     stream.Form
+	part     *Part
+	kind     stream.DeltaKind
+	follower Follower
 
 	begun  bool  // the last event could begin a run
 	proven bool  // it is also known what the next of that run would do
@@ -74,12 +81,13 @@ func (b *Builder) decode(e *stream.Event) {
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.due = b.run.Due
-	r.pattern.Set(b.run.Text, b.run.Counter, b.run.Free[:])
+	r.follower = b.run.Follower
+	r.pattern.Set(b.run.Text, b.run.Counters, b.run.Free[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
-	if b.run.Text.Kind() != payload.String || len(b.deltas) != 1 {
+	followsUsage := b.run.Follower != nil && len(b.deltas) == 2 && b.deltas[1].Kind == stream.UsageReport
+	if b.run.Text.Kind() != payload.String || (len(b.deltas) != 1 && !followsUsage) {
 		return false
 	}
 	kind := b.deltas[0].Kind
@@ -98,8 +106,8 @@ func (b *Builder) drewNothingNew() bool {
 	for i := range counts {
 		f := &b.Findings[i]
 		counts[i] = f.Count - counts[i]
-		dependsOnText := f.Rule == surrogateSplit || f.Rule == SurrogateLone
-		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnText) {
+		dependsOnValues := f.Rule == surrogateSplit || f.Rule == SurrogateLone || f.Rule == usageFalls
+		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnValues) {
 			return false
 		}
 	}
@@ -116,11 +124,8 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	if !text.Exists() {
 		return false
 	}
-	if r.due != nil {
-		if r.pattern.Counter() != *r.due {
-			return false
-		}
-		*r.due++
+	if r.follower != nil && !r.follower.Follow(e, &r.pattern) {
+		return false
 	}
 	b.beginEvent(e)
 	b.last = e.Position

@@ -3,6 +3,7 @@ package assemble_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -55,7 +56,8 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 	}
 }
 
-func TestARunStopsWhereItsSequenceNumbersSkip(t *testing.T) {
+// numberedDeltas returns the start of a response, and a delta with each of the sequence numbers.
+func numberedDeltas(numbers ...int) []string {
 	const delta = `{"type":"response.output_text.delta","sequence_number":%d,"item_id":"m","output_index":0,` +
 		`"content_index":0,"delta":"x"}`
 	payloads := []string{
@@ -64,15 +66,70 @@ func TestARunStopsWhereItsSequenceNumbersSkip(t *testing.T) {
 		`{"type":"response.content_part.added","sequence_number":1,"item_id":"m","output_index":0,` +
 			`"content_index":0,"part":{"type":"output_text","text":""}}`,
 	}
-	for _, number := range []int{2, 3, 4, 5, 7} {
+	for _, number := range numbers {
 		payloads = append(payloads, fmt.Sprintf(delta, number))
 	}
+	return payloads
+}
+
+func findingOf(t *testing.T, s *stream.Stream, rule string) stream.Finding {
+	t.Helper()
+	i := slices.IndexFunc(s.Findings, func(f stream.Finding) bool { return f.Rule.ID == rule })
+	if i < 0 {
+		t.Fatalf("%s is not among %v", rule, s.Findings)
+	}
+	return s.Findings[i]
+}
+
+func TestARunStopsWhereItsSequenceNumbersSkip(t *testing.T) {
+	payloads := numberedDeltas(2, 3, 4, 5, 7)
 	s, unparsed := feed(payloads...)
 	if text := s.Choices[0].Content.String(); text != "xxxxx" || unparsed != 2 {
 		t.Errorf("got %q with %d chunks unparsed, want those numbered 4 and 5", text, unparsed)
 	}
-	isSkip := func(f stream.Finding) bool { return f.Rule.ID == "responses-sequence" && f.Line == len(payloads) }
-	if !slices.ContainsFunc(s.Findings, isSkip) {
-		t.Errorf("the skipped number is not among %v", s.Findings)
+	if f := findingOf(t, s, "responses-sequence"); f.Line != len(payloads) {
+		t.Errorf("the skipped number is reported on line %d", f.Line)
+	}
+}
+
+func TestSoundNumbersAfterTwoSkipsAreNoFurtherFault(t *testing.T) {
+	s, _ := feed(numberedDeltas(2, 4, 6, 7, 8, 9, 10)...)
+	if f := findingOf(t, s, "responses-sequence"); f.Count != 2 {
+		t.Errorf("%d skips are counted, want 2", f.Count)
+	}
+}
+
+// withRunningUsage returns a chunk for each count of output tokens. Each has a longer text than the one before.
+func withRunningUsage(outputs ...int) []string {
+	const chunk = `{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":"%s"}}],` +
+		`"usage":{"prompt_tokens":5,"completion_tokens":%d,"total_tokens":%d}}`
+	var payloads []string
+	for i, output := range outputs {
+		text := strings.Repeat(string(rune('a'+i)), i+1)
+		payloads = append(payloads, fmt.Sprintf(chunk, text, output, 5+output))
+	}
+	return payloads
+}
+
+func TestARunFollowsItsUsage(t *testing.T) {
+	payloads := withRunningUsage(1, 2, 4, 4, 100)
+	s, unparsed := feed(payloads...)
+	if unparsed != 3 || s.Usage.String() != "5 in, 100 out, 105 total" {
+		t.Errorf("got %v with %d chunks unparsed, want the last report and 3", s.Usage, unparsed)
+	}
+	last := payload.JSON(payloads[4]).Value().Get("usage")
+	where := stream.Position{Line: 5, Column: 7 + last.Offset()}
+	if string(s.Usage.Raw) != string(last.Raw()) || s.Usage.Position != where {
+		t.Errorf("got %s at %v, want %s at %v", s.Usage.Raw, s.Usage.Position, last.Raw(), where)
+	}
+	if f := findingOf(t, s, "usage-repeated"); f.Message != "usage comes 5 times" {
+		t.Errorf("got %q", f.Message)
+	}
+}
+
+func TestUsageThatFallsInARunIsCountedEachTimeItFalls(t *testing.T) {
+	s, _ := feed(withRunningUsage(7, 8, 9, 6, 5, 6, 7, 8, 9)...)
+	if f := findingOf(t, s, "usage-falls"); f.Line != 4 || f.Count != 2 {
+		t.Errorf("got %d falls from line %d, want 2 from line 4", f.Count, f.Line)
 	}
 }

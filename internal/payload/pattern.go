@@ -6,57 +6,77 @@ import (
 )
 
 // A Pattern recognises, without parsing them, the documents that differ from one only in a few strings and numbers.
-// One of those is its text, and another may be a counter.
+// One of those is its text, and some may be counters.
 type Pattern struct {
 	data  []byte
 	holes []hole // in the order of the document
 
-	match   document // holds the text that Match returns
-	text    [1]node
-	counter int
+	// These are of the document that last matched.
+	match    document
+	text     [1]node
+	counters [MaxCounters]int
 }
+
+const (
+	// MaxCounters is how many counters a pattern may have.
+	MaxCounters = 3
+	// NoCounter stands for a counter that was absent, or was not a number.
+	NoCounter = -1
+)
 
 // A hole is a value of the pattern's document that may differ.
 type hole struct {
-	start, end        int32
-	kind              Kind
-	isText, isCounter bool
+	start, end int
+	kind       Kind
+	isText     bool
+	counter    *int // where its number goes, if it is a counter
+	shift      int  // how much later it ends in the document that last matched
 }
 
-// Set makes the pattern from the document of text, which must be an object. The counter may be absent, and so may
-// each of the values that are free to differ.
-func (p *Pattern) Set(text, counter Value, free []Value) {
+// Set makes the pattern from the document of text, which must be an object. Each of the counters may be absent,
+// and so may each of the values that are free to differ.
+func (p *Pattern) Set(text Value, counters [MaxCounters]Value, free []Value) {
 	p.data = append(p.data[:0], unpadded(text.doc.data)...)
 	p.text[0] = node{next: 1, kind: String}
 	p.match = document{nodes: p.text[:], validUTF8: true}
-	p.holes = append(p.holes[:0], hole{start: text.node.start, end: text.node.end, kind: String, isText: true})
-	if counter.Kind() == Number {
-		p.holes = append(p.holes, hole{start: counter.node.start, end: counter.node.end, kind: Number, isCounter: true})
+	p.holes = p.holes[:0]
+	p.addHole(text).isText = true
+	for i, v := range counters {
+		p.counters[i] = NoCounter
+		if v.Kind() == Number {
+			p.addHole(v).counter = &p.counters[i]
+		}
 	}
 	for _, v := range free {
 		if v.Kind() == String || v.Kind() == Number {
-			p.holes = append(p.holes, hole{start: v.node.start, end: v.node.end, kind: v.Kind()})
+			p.addHole(v)
 		}
 	}
-	slices.SortFunc(p.holes, func(a, b hole) int { return int(a.start - b.start) })
+	slices.SortFunc(p.holes, func(a, b hole) int { return a.start - b.start })
+}
+
+func (p *Pattern) addHole(v Value) *hole {
+	p.holes = append(p.holes, hole{start: int(v.node.start), end: int(v.node.end), kind: v.Kind()})
+	return &p.holes[len(p.holes)-1]
 }
 
 // Match returns the text of data, which is absent unless data fits and has some. It is valid until the next call.
 func (p *Pattern) Match(data []byte) Value {
 	at := 0
-	from := int32(0) // in the pattern's own data
+	from := 0 // in the pattern's own data
 	for i := range p.holes {
 		h := &p.holes[i]
 		if !bytes.HasPrefix(data[at:], p.data[from:h.start]) {
 			return Value{}
 		}
-		at += int(h.start - from)
+		at += h.start - from
 		length, escaped := scanLeaf(h.kind, data[at:])
 		if !p.take(h, data, at, length, escaped) {
 			return Value{}
 		}
 		at += length
 		from = h.end
+		h.shift = at - from
 	}
 	rest, fits := bytes.CutPrefix(data[at:], p.data[from:])
 	isClosingBrace := len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
@@ -76,13 +96,24 @@ func (p *Pattern) take(h *hole, data []byte, at, length int, escaped bool) bool 
 		p.text[0].end = int32(at + length)
 		p.text[0].escaped = escaped
 		return length > len(`""`)
-	case h.isCounter:
-		counter, isWhole := smallWholeNumber(data[at : at+length])
-		p.counter = counter
+	case h.counter != nil:
+		number, isWhole := smallWholeNumber(data[at : at+length])
+		*h.counter = number
 		return isWhole && length > 0
 	}
 	return length > 0
 }
 
-// Counter returns the counter of the document that last matched.
-func (p *Pattern) Counter() int { return p.counter }
+// Counters returns the counters of the document that last matched, in the order in which they were set.
+func (p *Pattern) Counters() [MaxCounters]int { return p.counters }
+
+// Moved returns where an offset of the pattern's own document is in the one that last matched.
+func (p *Pattern) Moved(offset int) int {
+	shift := 0
+	for i := range p.holes {
+		if h := &p.holes[i]; h.end <= offset {
+			shift = h.shift
+		}
+	}
+	return offset + shift
+}

@@ -38,6 +38,7 @@ type chunk struct {
 	whole, id, object, choices, usage, failure payload.Value
 	groq                                       payload.Value // where Groq puts its usage and its errors
 	created, padding                           payload.Value
+	report                                     report // of usage
 }
 
 func (d *decoder) Decode(v payload.Value) {

@@ -3,14 +3,16 @@ package chat
 import (
 	"bytes"
 
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// mayRun reports whether the decoder keeps no state that another chunk like this one would change.
+// mayRun reports whether another chunk like this one would change no state of the decoder, but for running usage.
 func (d *decoder) mayRun(c *chunk) bool {
-	sawUsage := c.usage.NonEmpty() || d.usage.reports > 0
-	return !sawUsage && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
+	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
+	_, hasRunningUsage := c.report.output.Int()
+	return (hasNoUsage || hasRunningUsage) && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
 }
 
 // offerRun tells the builder of a chunk whose one choice adds nothing but a string.
@@ -49,7 +51,33 @@ func (d *decoder) offerRun(c *chunk) {
 	if d.Created != nil && !bytes.Equal(d.Created, c.created.Raw()) { // It follows the clock, and the first is kept.
 		run.Free[2] = c.created
 	}
+	if c.usage.NonEmpty() {
+		run.Counters = [...]payload.Value{c.report.output, c.report.total, c.report.reasoning}
+		run.Follower = d
+		run.Plain = false
+		d.usage.start = c.usage.Offset()
+		d.usage.end = c.usage.Offset() + len(c.usage.Raw())
+	}
 	d.Offer(run)
+}
+
+// Follow takes the usage that runs with a chunk's text, as vLLM and others send it on request.
+func (d *decoder) Follow(e *stream.Event, match *payload.Pattern) bool {
+	u := d.Usage
+	counters := match.Counters()
+	if float64(counters[0]) < u.Output.Value {
+		return false
+	}
+	for i, count := range [...]*stream.Count{&u.Output, &u.Total, &u.Reasoning} {
+		if counters[i] != payload.NoCounter {
+			*count = stream.Count{Value: float64(counters[i]), Sent: true}
+		}
+	}
+	start := match.Moved(d.usage.start)
+	u.Position = e.Locate(start)
+	u.Raw = append(u.Raw[:0], e.Data[start:match.Moved(d.usage.end)]...)
+	d.usage.count(u)
+	return true
 }
 
 // isOnlyText reports whether OpenRouter's reasoning_details hold one piece of text, and no signature.

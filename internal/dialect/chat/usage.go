@@ -17,6 +17,9 @@ type usageHistory struct {
 	secondAt stream.Position
 	earlyAt  stream.Position // a chunk of its own, while a choice was open
 
+	// start and end are the offsets of the report in the chunk that began the latest run.
+	start, end int
+
 	// These are chunks after the last report: one with "usage": null, and one with no such member.
 	nullAt, absentAt stream.Position
 
@@ -24,22 +27,33 @@ type usageHistory struct {
 	elsewhereAt stream.Position
 }
 
-func usageFrom(v payload.Value) stream.Usage {
-	var u stream.Usage
+func (h *usageHistory) count(u *stream.Usage) {
+	h.reports++
+	h.sum += u.Input.Value + u.Output.Value
+}
+
+// A report is the members of a chunk's usage that hold its counts.
+type report struct {
+	input, output, total          payload.Value
+	cached, cacheWrite, reasoning payload.Value
+}
+
+func reportOf(v payload.Value) report {
+	var r report
 	var input, output, cached, reasoning payload.Value // under the vendors' own names
 	for m := range v.Children() {
 		switch string(m.Key()) {
 		case "prompt_tokens":
-			u.Input = wire.Count(m)
+			r.input = m
 		case "completion_tokens":
-			u.Output = wire.Count(m)
+			r.output = m
 		case "total_tokens":
-			u.Total = wire.Count(m)
+			r.total = m
 		case "prompt_tokens_details":
-			u.Cached = wire.Count(m.Get("cached_tokens"))
-			u.CacheWrite = wire.Count(m.Get("cache_write_tokens"))
+			r.cached = m.Get("cached_tokens")
+			r.cacheWrite = m.Get("cache_write_tokens")
 		case "completion_tokens_details":
-			u.Reasoning = wire.Count(m.Get("reasoning_tokens"))
+			r.reasoning = m.Get("reasoning_tokens")
 		case "input_tokens":
 			input = m
 		case "output_tokens":
@@ -52,16 +66,27 @@ func usageFrom(v payload.Value) stream.Usage {
 			reasoning = m
 		}
 	}
-	fillIn(&u.Input, input)
-	fillIn(&u.Output, output)
-	fillIn(&u.Cached, cached)
-	fillIn(&u.Reasoning, reasoning)
-	return u
+	fillIn(&r.input, input)
+	fillIn(&r.output, output)
+	fillIn(&r.cached, cached)
+	fillIn(&r.reasoning, reasoning)
+	return r
 }
 
-func fillIn(count *stream.Count, v payload.Value) {
-	if !count.Sent && v.Exists() {
-		*count = wire.Count(v)
+func fillIn(count *payload.Value, other payload.Value) {
+	if other.Exists() && !wire.Count(*count).Sent {
+		*count = other
+	}
+}
+
+func (r *report) usage() stream.Usage {
+	return stream.Usage{
+		Input:      wire.Count(r.input),
+		Output:     wire.Count(r.output),
+		Total:      wire.Count(r.total),
+		Cached:     wire.Count(r.cached),
+		CacheWrite: wire.Count(r.cacheWrite),
+		Reasoning:  wire.Count(r.reasoning),
 	}
 }
 
@@ -73,15 +98,15 @@ func (d *decoder) readUsage(c *chunk) {
 		d.watchErasure(c)
 		return
 	}
-	u := usageFrom(c.usage)
+	c.report = reportOf(c.usage)
+	u := c.report.usage()
 	d.SetUsage(u, c.usage)
 	if d.Terminated() { // No client sees it.
 		return
 	}
 
 	h := &d.usage
-	h.reports++
-	h.sum += u.Input.Value + u.Output.Value
+	h.count(&u)
 	h.nullAt = stream.Position{}
 	h.absentAt = stream.Position{}
 	if h.reports == 2 {
@@ -113,7 +138,8 @@ func (d *decoder) readUsageElsewhere(v payload.Value, where string) {
 	if d.usage.reports == 0 {
 		d.usage.elsewhere = where
 		d.usage.elsewhereAt = d.Locate(v)
-		d.SetUsage(usageFrom(v), v)
+		r := reportOf(v)
+		d.SetUsage(r.usage(), v)
 	}
 }
 

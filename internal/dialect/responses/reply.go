@@ -32,6 +32,7 @@ type decoder struct {
 
 	sequence int // the number that is due
 	numbered bool
+	wasStray bool // the latest number was not the one that was due
 
 	// lacking names the required members that some event lacked. They make one finding, which is added at the end.
 	lacking        []string
@@ -110,7 +111,8 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 	if opens && d.HasOutput() { // A second attempt counts from its own start.
 		d.numbered = false
 	}
-	if isNumber && d.numbered && number != d.sequence {
+	d.wasStray = isNumber && d.numbered && number != d.sequence
+	if d.wasStray {
 		d.Flag(sequenceBroken, v,
 			"sequence_number is "+strconv.Itoa(number)+", where "+strconv.Itoa(d.sequence)+" is due")
 	}
@@ -120,6 +122,15 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 		d.sequence = number + 1
 		d.numbered = true
 	}
+}
+
+// Follow takes the sequence number of a delta in a run, if it is the one that is due.
+func (d *decoder) Follow(_ *stream.Event, match *payload.Pattern) bool {
+	isDue := match.Counters()[0] == d.sequence
+	if isDue {
+		d.sequence++
+	}
+	return isDue
 }
 
 // watchResumption looks at the first event of a stream with no opening. The URL says whether a client asked to go on
