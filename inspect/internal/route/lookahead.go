@@ -64,7 +64,9 @@ func (c *Connection) routeQueue(decisive bool) {
 	for l.waiting() {
 		queue := l.queue
 		l.queue = nil // so that the first is routed as if nothing waited
-		if !c.route(queue[0].Frame, queue[1:]) {
+		first := queue[0].Frame
+		isRouted := c.repeatQueued(first) || c.route(first, queue[1:])
+		if !isRouted {
 			l.queue = queue
 			break
 		}
@@ -72,6 +74,12 @@ func (c *Connection) routeQueue(decisive bool) {
 		l.queue = queue[1:]
 	}
 	l.decisive = false
+}
+
+// repeatQueued gives an event that has waited the fast path that it could not take when it came.
+func (c *Connection) repeatQueued(f *frame.Frame) bool {
+	isSound := f.JSON.Exists() && len(f.Faults) == 0 && f.Lacks == 0
+	return isSound && c.router.Observer.Event == nil && c.RepeatFrame(f)
 }
 
 // seenEnough reports whether it is time to decide on the first event of the queue.
