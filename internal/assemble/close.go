@@ -185,7 +185,8 @@ func (b *Builder) settleFindings() {
 		}
 		kept = append(kept, secrets.Finding(f))
 	}
-	b.Findings = kept
+	b.spareFindings = b.Findings
+	b.Findings = append(stream.Findings(nil), kept...)
 
 	b.dialect.nameBrokenClients(b.Stream)
 	if !b.Evidence.Has(stream.HasWireJSON) { // A client has read the stream already, and printed it.

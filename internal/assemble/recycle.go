@@ -14,11 +14,12 @@ var spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
 
 // buffers are what a builder keeps from one stream to the next.
 type buffers struct {
-	deltas   []stream.Delta // of the current event
-	unquoted []byte
-	marks    []provider.Mark
-	repeat   repeater
-	times    arrivals
+	deltas        []stream.Delta  // of the current event
+	spareFindings stream.Findings // the room in which an open stream collects them
+	unquoted      []byte
+	marks         []provider.Mark
+	repeat        repeater
+	times         arrivals
 
 	spareChoice *Choice
 }
@@ -30,11 +31,12 @@ func (b *Builder) recycle() {
 		return
 	}
 	kept := buffers{
-		deltas:   emptied(b.deltas),
-		unquoted: b.unquoted[:0],
-		marks:    emptied(b.marks),
-		repeat:   repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
-		times:    arrivals{ticks: b.times.ticks[:0]},
+		deltas:        emptied(b.deltas),
+		unquoted:      b.unquoted[:0],
+		spareFindings: emptied(b.spareFindings),
+		marks:         emptied(b.marks),
+		repeat:        repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
+		times:         arrivals{ticks: b.times.ticks[:0]},
 	}
 	if len(b.choices) > 0 {
 		kept.spareChoice = b.choices[0]
