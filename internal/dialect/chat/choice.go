@@ -43,7 +43,20 @@ type choice struct {
 
 	textAfterCallAt stream.Position
 	finishErasedAt  stream.Position // a null finish reason after the real one
-	shadowedAt      stream.Position // a message beside the delta that is not the answer before it
+	shadow          shadow
+}
+
+// A shadow is the latest message beside a delta. openai-node takes it for the answer so far, and then appends the
+// delta to it, so it gets the right answer only if the last such message holds just what came before its delta.
+type shadow struct {
+	at         stream.Position
+	content    payload.JSON // as sent, because only the last is worth unquoting
+	textBefore int          // how many bytes had come in deltas
+	sameCalls  bool
+}
+
+func (s *shadow) isWrong() bool {
+	return s.at.Line > 0 && (!s.sameCalls || len(s.content.Value().Bytes()) != s.textBefore)
 }
 
 func (d *decoder) choiceOf(c *assemble.Choice) *choice {
@@ -161,17 +174,15 @@ func (d *decoder) readFinish(c *choice, v payload.Value) {
 	}
 }
 
-// watchMessage follows a message beside the delta. openai-node takes it for the answer so far, and then appends the
-// delta to it, so it gets the right answer only if the last such message holds just what came before its delta.
 func (d *decoder) watchMessage(c *choice, message payload.Value) {
 	if !message.NonNull() {
 		return
 	}
-	sameText := len(message.Get("content").Bytes()) == c.SentLen(stream.PartText)
-	sameCalls := message.Get("tool_calls").Len() == len(c.calls.list)
-	c.shadowedAt = stream.Position{}
-	if !sameText || !sameCalls {
-		c.shadowedAt = d.Locate(message)
+	c.shadow = shadow{
+		at:         d.Locate(message),
+		content:    append(c.shadow.content[:0], message.Get("content").Raw()...),
+		textBefore: c.SentLen(stream.PartText),
+		sameCalls:  message.Get("tool_calls").Len() == len(c.calls.list),
 	}
 }
 
@@ -214,8 +225,8 @@ func (d *decoder) checkChoice(c *choice, position int) {
 		f.Related = []stream.Related{assemble.Earlier(c.FinishAt, "the finish reason")}
 		d.Report(f)
 	}
-	if c.shadowedAt.Line > 0 {
-		d.FlagAt(messageBesideDelta, c.shadowedAt, "a message beside the delta is not the answer up to that delta")
+	if c.shadow.isWrong() {
+		d.FlagAt(messageBesideDelta, c.shadow.at, "a message beside the delta is not the answer up to that delta")
 	}
 	if c.textAfterCallAt.Line > 0 {
 		call := c.calls.list[0].Position
