@@ -102,9 +102,12 @@ func (e *Event) Locate(offset int) Position {
 // Clone returns a copy that is safe to keep, without its deltas.
 func (e *Event) Clone() *Event {
 	kept := *e
-	kept.Data = bytes.Clone(e.Data)
-	kept.Wire = bytes.Clone(e.Wire)
 	kept.JSON = e.JSON.Clone()
+	kept.Data = slices.Clip(kept.JSON.Raw()) // One copy nearly always serves both.
+	if !bytes.Equal(kept.Data, e.Data) {
+		kept.Data = bytes.Clone(e.Data)
+	}
+	kept.Wire = bytes.Clone(e.Wire)
 	kept.Deltas = nil
 	return &kept
 }
