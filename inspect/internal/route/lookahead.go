@@ -13,6 +13,7 @@ const (
 type lookAhead struct {
 	queue    []queued
 	decisive bool // the queue holds enough to decide
+	needsAll bool // only a full queue, or one that is decisive, can decide on the first
 	lastSeen int  // when the queue last grew, in the router's count of events
 }
 
@@ -32,7 +33,11 @@ func (c *Connection) enqueue(f *frame.Frame) {
 	c.lookAhead.lastSeen = c.router.events
 	c.router.waits = append(c.router.waits, wait{conn: c, since: c.router.events})
 	earlierIDReturns := c.byID[next.id] != nil
-	c.routeQueue(earlierIDReturns || (f.IsDone() && c.onWire()))
+	decisive := earlierIDReturns || (f.IsDone() && c.onWire())
+	mustWait := c.lookAhead.needsAll && c.current != nil && !c.seenEnough(c.lookAhead.queue[1:])
+	if decisive || !mustWait {
+		c.routeQueue(decisive)
+	}
 }
 
 // A wait records that a connection has queued an event.
@@ -63,6 +68,7 @@ func (c *Connection) routeQueue(decisive bool) {
 	l.decisive = decisive
 	for l.waiting() {
 		queue := l.queue
+		l.needsAll = false
 		l.queue = nil // so that the first is routed as if nothing waited
 		first := queue[0].Frame
 		isRouted := c.repeatQueued(first) || c.route(first, queue[1:])
