@@ -8,8 +8,9 @@ import (
 // A Pattern recognises, without parsing them, the documents that differ from one only in a few strings and numbers.
 // One of those is its text, and some may be counters.
 type Pattern struct {
-	data  []byte
-	holes []hole // in the order of the document
+	data   []byte
+	holes  []hole // in the order of the document
+	ending []byte // what follows the last hole, up to the closing brace
 
 	// These are of the document that last matched.
 	match    document
@@ -27,6 +28,7 @@ const (
 // A hole is a value of the pattern's document that may differ.
 type hole struct {
 	start, end int
+	before     []byte // what stands between it and the hole before
 	kind       Kind
 	isText     bool
 	counter    *int // where its number goes, if it is a counter
@@ -53,6 +55,14 @@ func (p *Pattern) Set(text Value, counters [MaxCounters]Value, free []Value) {
 		}
 	}
 	slices.SortFunc(p.holes, func(a, b hole) int { return a.start - b.start })
+
+	from := 0
+	for i := range p.holes {
+		h := &p.holes[i]
+		h.before = p.data[from:h.start]
+		from = h.end
+	}
+	p.ending = p.data[from:]
 }
 
 func (p *Pattern) addHole(v Value) *hole {
@@ -63,22 +73,20 @@ func (p *Pattern) addHole(v Value) *hole {
 // Match returns the text of data, which is absent unless data fits and has some. It is valid until the next call.
 func (p *Pattern) Match(data []byte) Value {
 	at := 0
-	from := 0 // in the pattern's own data
 	for i := range p.holes {
 		h := &p.holes[i]
-		if !bytes.HasPrefix(data[at:], p.data[from:h.start]) {
+		if !bytes.HasPrefix(data[at:], h.before) {
 			return Value{}
 		}
-		at += h.start - from
+		at += len(h.before)
 		length, escaped := scanLeaf(h.kind, data[at:])
 		if !p.take(h, data, at, length, escaped) {
 			return Value{}
 		}
 		at += length
-		from = h.end
-		h.shift = at - from
+		h.shift = at - h.end
 	}
-	rest, fits := bytes.CutPrefix(data[at:], p.data[from:])
+	rest, fits := bytes.CutPrefix(data[at:], p.ending)
 	isClosingBrace := len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
 	if !fits || !isClosingBrace || len(p.holes) == 0 {
 		return Value{}

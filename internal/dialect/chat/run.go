@@ -12,7 +12,7 @@ import (
 func (d *decoder) mayRun(c *chunk) bool {
 	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
 	_, hasRunningUsage := c.report.output.Int()
-	return (hasNoUsage || hasRunningUsage) && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
+	return !d.ModelStopped() && (hasNoUsage || hasRunningUsage) && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
 }
 
 // offerRun tells the builder of a chunk whose one choice adds nothing but a string.
