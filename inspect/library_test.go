@@ -92,7 +92,7 @@ func TestATextPathJoinsAnUnknownDialect(t *testing.T) {
 	}
 }
 
-func TestLeanReadingChangesNoMessageOrFinding(t *testing.T) {
+func TestLeanReadingChangesNoTextOrFinding(t *testing.T) {
 	inputs := []string{chatWithMembers(`"logprobs":{"content":[1]}`, `"logprobs":{"content":[2]}`)}
 	for _, sample := range samples.List() {
 		inputs = append(inputs, streamtest.Sample(t, sample.Name))
@@ -109,5 +109,19 @@ func TestLeanReadingChangesNoMessageOrFinding(t *testing.T) {
 	lean, _ := inspect.ReadAll(strings.NewReader(inputs[0]), inspect.Options{Lean: true})
 	if kept := lean[0].Choices[0].Extensions.String(); strings.Contains(kept, "2") {
 		t.Errorf("the logprobs were kept: %s", kept)
+	}
+}
+
+func TestLeanReadingKeepsThePartsOfAReplyToARequest(t *testing.T) {
+	options := inspect.Options{Lean: true, Request: []byte(`{"model":"m","messages":[]}`)}
+	streams, _ := inspect.ReadAll(strings.NewReader(streamtest.Chat("a", "x", "y")+streamtest.Chat("b", "z")), options)
+	var texts []string
+	for _, s := range streams {
+		for _, part := range s.Choices[0].Parts {
+			texts = append(texts, part.Text)
+		}
+	}
+	if got := strings.Join(texts, " "); got != "xy z" {
+		t.Errorf("the parts hold %q", got)
 	}
 }

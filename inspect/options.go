@@ -30,8 +30,9 @@ type Options struct {
 
 	// KeepWire fills [stream.Event.Wire].
 	KeepWire bool
-	// Lean saves memory by dropping what no rule looks at, such as logprobs, audio and each part's raw JSON.
-	// Streams then have no extensions, and [Message] and [Completion] lack what was dropped.
+	// Lean is for a caller that only checks or counts streams, or wants their texts and calls. It saves time and
+	// memory by dropping what no rule looks at: logprobs, audio, extensions, raw JSON and, where a stream has
+	// no request, its list of parts. [Message] and [Completion] need those, so do not use them with it.
 	Lean bool
 }
 

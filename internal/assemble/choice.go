@@ -108,7 +108,8 @@ func (c *Choice) Resume() {
 
 // Open begins a part at v. The type is the dialect's own word for it. Use [Choice.OpenCall] for a call.
 func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *Part {
-	p := &Part{choice: c}
+	p := c.reply.newPart()
+	p.choice = c
 	p.Kind = kind
 	p.Type = wireType
 	p.Position = c.reply.Locate(v)
@@ -252,12 +253,11 @@ func (c *Choice) settle() {
 
 // publish fills in what the final choice says of its parts.
 func (c *Choice) publish() {
-	for l := range c.lanes() {
-		l.giveTextToParts()
+	// The only rules that look at parts are those that hold a reply against the next request.
+	if !c.reply.lean || len(c.reply.Exchange.RequestBody) > 0 {
+		c.publishParts()
 	}
-	c.Parts = make([]stream.Part, len(c.parts))
-	for i, p := range c.parts {
-		c.Parts[i] = p.final()
+	for _, p := range c.parts {
 		if p.Signature != "" {
 			c.Signatures = append(c.Signatures, p.Signature)
 		}
@@ -268,4 +268,14 @@ func (c *Choice) publish() {
 	c.Signatures = slices.Compact(c.Signatures)
 	c.Others = slices.Compact(c.Others)
 	c.Vendor.CopyNonEmpty(&c.Extensions)
+}
+
+func (c *Choice) publishParts() {
+	for l := range c.lanes() {
+		l.giveTextToParts()
+	}
+	c.Parts = make([]stream.Part, len(c.parts))
+	for i, p := range c.parts {
+		c.Parts[i] = p.final()
+	}
 }

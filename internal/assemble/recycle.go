@@ -12,6 +12,9 @@ import (
 
 var spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
 
+// longestKept bounds each list that is kept.
+const longestKept = 16
+
 // buffers are what a builder keeps from one stream to the next.
 type buffers struct {
 	deltas        []stream.Delta  // of the current event
@@ -22,6 +25,7 @@ type buffers struct {
 	times         arrivals
 
 	spareChoice *Choice
+	spareParts  []*Part
 }
 
 // recycle empties a builder whose stream has closed, and gives it to another unless a huge one has grown it.
@@ -38,7 +42,11 @@ func (b *Builder) recycle() {
 		repeat:        repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
 		times:         arrivals{ticks: b.times.ticks[:0]},
 	}
+	kept.spareParts = b.spareParts
 	if len(b.choices) > 0 {
+		if b.lean { // A view may still hold a part that a delta showed it.
+			kept.keepParts(b.choices[0].parts)
+		}
 		kept.spareChoice = b.choices[0]
 		kept.spareChoice.empty()
 	}
@@ -50,6 +58,24 @@ func (b *Builder) recycle() {
 	b.choices = choices
 	b.Vendor.members = members
 	spareBuilders.Put(b)
+}
+
+func (b *buffers) keepParts(parts []*Part) {
+	room := longestKept - len(b.spareParts)
+	for _, p := range parts[:min(len(parts), room)] {
+		*p = Part{}
+		b.spareParts = append(b.spareParts, p)
+	}
+}
+
+func (b *buffers) newPart() *Part {
+	last := len(b.spareParts) - 1
+	if last < 0 {
+		return new(Part)
+	}
+	p := b.spareParts[last]
+	b.spareParts = b.spareParts[:last]
+	return p
 }
 
 // empty makes a choice as new, and keeps only the room in its lists.
@@ -68,7 +94,6 @@ func (c *Choice) empty() {
 
 // emptied clears a list, as it points into a stream that would otherwise stay in memory. A long one is let go.
 func emptied[Element any](list []Element) []Element {
-	const longestKept = 16
 	if cap(list) > longestKept {
 		return nil
 	}
