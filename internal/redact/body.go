@@ -45,18 +45,11 @@ func decoded(body []byte, contentEncoding string) []byte {
 // inUnparsed finds the credentials of a body that is not JSON.
 func (s *Secrets) inUnparsed(body []byte) []edit {
 	var edits []edit
-	isGrant := bytes.Contains(body, []byte("grant_type"))
-	judge := func(label []byte) sensitivity {
-		name := string(label)
-		switch {
-		case !isGrantSecret(name):
-			return sensitivityOfLabel(name)
-		case isGrant:
-			return certain
-		}
-		return suspected
+	where := inRequest
+	if bytes.Contains(body, []byte("grant_type")) {
+		where = inGrant
 	}
-	for p := range pairsIn(body, judge) {
+	for p := range pairsIn(body, where) {
 		value := string(body[p.start:p.end])
 		if holdsCredential(p.kind, value) {
 			// The pair may be part of a prompt, so it is no reason to alter the answer.

@@ -15,16 +15,36 @@ type pair struct {
 
 const longestName = 64
 
+// A setting is the kind of text that a pair stands in, which decides what a name such as "code" says.
+type setting uint8
+
+const (
+	inMessage setting = iota
+	inRequest
+	inGrant // a request for an OAuth token
+)
+
+func (s setting) judge(label []byte) sensitivity {
+	name := string(label)
+	switch {
+	case s == inMessage || !isGrantSecret(name):
+		return sensitivityOfLabel(name)
+	case s == inGrant:
+		return certain
+	}
+	return suspected
+}
+
 // pairsIn yields what is written as name=value or name: value, with or without quotes, and the fields of a multipart
 // form. It asks nothing of the text around them, so it serves for forms, broken JSON and messages alike. Only names
-// that judge takes for those of credentials are yielded.
-func pairsIn(text []byte, judge func(name []byte) sensitivity) iter.Seq[pair] {
+// that may be those of credentials are yielded.
+func pairsIn(text []byte, where setting) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
 		for at := 0; at < len(text); at++ {
 			if text[at] != '=' && text[at] != ':' {
 				continue
 			}
-			found, ok := pairAround(text, at, judge)
+			found, ok := pairAround(text, at, where)
 			if !ok {
 				continue
 			}
@@ -36,12 +56,12 @@ func pairsIn(text []byte, judge func(name []byte) sensitivity) iter.Seq[pair] {
 	}
 }
 
-func pairAround(text []byte, separator int, judge func([]byte) sensitivity) (pair, bool) {
+func pairAround(text []byte, separator int, where setting) (pair, bool) {
 	name := nameBefore(text[max(0, separator-longestName):separator])
 	if string(name) == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
-		return multipartField(text, separator+1, judge)
+		return multipartField(text, separator+1, where)
 	}
-	kind := judge(name)
+	kind := where.judge(name)
 	if kind == harmless {
 		return pair{}, false
 	}
@@ -93,7 +113,7 @@ func valueAt(text []byte, from int) pair {
 }
 
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
-func multipartField(text []byte, from int, judge func([]byte) sensitivity) (pair, bool) {
+func multipartField(text []byte, from int, where setting) (pair, bool) {
 	const longestHead = 1 << 10
 	head := text[from:min(len(text), from+longestHead)]
 	newline := "\n" // as in a form that was written by hand
@@ -102,7 +122,7 @@ func multipartField(text []byte, from int, judge func([]byte) sensitivity) (pair
 	}
 	head, _, hasValue := bytes.Cut(head, []byte(newline+newline))
 	field := valueAt(head, 0)
-	kind := judge(head[field.start:field.end])
+	kind := where.judge(head[field.start:field.end])
 	if !hasValue || kind == harmless {
 		return pair{}, false
 	}

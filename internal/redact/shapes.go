@@ -157,12 +157,12 @@ var bearerToken = sync.OnceValue(func() *regexp.Regexp {
 func findLabelledKeys(text []byte) []edit {
 	var edits []edit
 	if bytes.Contains(text, []byte("earer ")) {
-		for _, found := range bearerToken().FindAllIndex(text, -1) {
+		// The regexp is given a copy here, or the compiler would make one of every text that is searched.
+		for _, found := range bearerToken().FindAllStringIndex(string(text), -1) {
 			edits = append(edits, masking(found[0], found[1]))
 		}
 	}
-	judge := func(name []byte) sensitivity { return sensitivityOfLabel(string(name)) }
-	for pair := range pairsIn(text, judge) {
+	for pair := range pairsIn(text, inMessage) {
 		// In a sentence such as "wrong password: try again", what follows the name is only a word.
 		value := string(text[pair.start:pair.end])
 		if canBeKey(value) || (pair.quoted && len(value) >= 8) {
