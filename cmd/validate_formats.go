@@ -80,7 +80,7 @@ func (v *validation) writeJSON() error {
 func (v *validation) writeGitHub() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		return listener{from: v.leastPrinted(), checked: func(c validateview.Checked) {
-			for _, f := range v.printed(c) {
+			for f := range v.printed(c) {
 				ci.GitHub(screen, f)
 			}
 		}}
@@ -111,7 +111,7 @@ func (v *validation) writeJUnit() error {
 func (v *validation) junitCase(c validateview.Checked) ci.Case {
 	s := c.Stream
 	test := ci.Case{Suite: s.Source, Name: words.Join(" ", fmt.Sprintf("stream %d", s.Number), s.ID), Line: s.Line}
-	test.AddFindings(v.printed(c))
+	test.AddFindings(slices.Collect(v.printed(c)))
 	switch {
 	case test.Failure != "":
 	case c.Fails():
@@ -135,7 +135,7 @@ func (v *validation) writeSARIF() error {
 		return listener{
 			from: v.leastPrinted(),
 			checked: func(c validateview.Checked) {
-				for _, f := range v.printed(c) {
+				for f := range v.printed(c) {
 					own[f.Rule] = true
 					ci.SARIFResult(screen, f)
 				}

@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"iter"
+
 	"github.com/ssescope/ssescope/cmd/internal/baseline"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -105,13 +107,13 @@ func (v *validation) leastPrinted() stream.Severity {
 	return stream.SeverityWarning
 }
 
-// printed returns the findings to print, which are without the notes unless those are asked for.
-func (v *validation) printed(c validateview.Checked) stream.Findings {
-	var printed stream.Findings
-	for _, f := range c.Findings {
-		if f.Severity >= v.leastPrinted() {
-			printed = append(printed, f)
+// printed yields the findings to print, which are without the notes unless those are asked for.
+func (v *validation) printed(c validateview.Checked) iter.Seq[stream.Finding] {
+	return func(yield func(stream.Finding) bool) {
+		for _, f := range c.Findings {
+			if f.Severity >= v.leastPrinted() && !yield(f) {
+				return
+			}
 		}
 	}
-	return printed
 }

@@ -3,6 +3,7 @@ package validateview
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -28,12 +29,12 @@ type kind struct {
 }
 
 // Add returns the blocks for the findings of one stream.
-func (l *List) Add(findings stream.Findings) []view.Block {
+func (l *List) Add(findings iter.Seq[stream.Finding]) []view.Block {
 	if l.seen == nil {
 		l.seen = map[kind]int{}
 	}
 	var blocks []view.Block
-	for _, f := range findings {
+	for f := range findings {
 		k := kind{f.Rule, f.Severity}
 		l.seen[k]++
 		switch {
