@@ -73,7 +73,8 @@ func (s Secrets) Text(text string) string {
 	if text == "" {
 		return ""
 	}
-	data := []byte(text)
+	var room [128]byte // enough for most messages and any excerpt
+	data := append(room[:0], text...)
 	edits := s.inText(data)
 	if len(edits) == 0 {
 		return text

@@ -157,7 +157,7 @@ var bearerToken = sync.OnceValue(func() *regexp.Regexp {
 func findLabelledKeys(text []byte) []edit {
 	var edits []edit
 	if bytes.Contains(text, []byte("earer ")) {
-		// The regexp is given a copy here, or the compiler would make one of every text that is searched.
+		// The regexp is given a copy, so that the many texts with no such word can stay on the stack.
 		for _, found := range bearerToken().FindAllStringIndex(string(text), -1) {
 			edits = append(edits, masking(found[0], found[1]))
 		}
