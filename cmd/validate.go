@@ -70,7 +70,8 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	v.inputs.config.Options.Lean = v.output.format != "html" // Only a page shows the reply.
+	showsReplies := v.output.format == "html"
+	v.inputs.config.Options.Lean = !showsReplies
 	r, err := begin(c, arguments, &v.inputs, &v.output)
 	if r == nil {
 		return err
@@ -81,6 +82,7 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	validation.notes = v.notes || len(v.options.Select) > 0
 	validation.narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
 	validation.baseline = known
+	validation.releases = !showsReplies
 	err = validateFormats().chosen(&v.output)(validation)
 	r.faulty = validation.summary.Failed()
 

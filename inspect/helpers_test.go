@@ -90,6 +90,9 @@ func everything(streams []*stream.Stream, err error) string {
 	for _, s := range streams {
 		text += fmt.Sprintln(s.Number, s.Line, s.LastLine, s.Events, s.Dialect, s.ID, s.Model, s.Provider)
 		text += fmt.Sprintln(" ", s.Evidence, said(s), s.Timing)
+		if u := s.Usage; u != nil {
+			text += fmt.Sprintln(" ", u.Position, u.Reasoning, u.Raw)
+		}
 		for _, f := range s.Findings {
 			text += fmt.Sprintln(" ", f.Rule.ID, f.Position, f.Count, f.Message, f.Repair, f.Excerpt)
 		}

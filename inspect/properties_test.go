@@ -9,7 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
@@ -41,6 +43,55 @@ func TestNeitherReadsNorTheFastPathChangeTheResult(t *testing.T) {
 		slow := readSlowly(input, sizes...)
 		if fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
+		}
+	})
+}
+
+// Counts and ids are what a run must follow, or wait for a look ahead on, and the samples seldom vary them.
+func TestTheFastPathFollowsCountsAndIDs(t *testing.T) {
+	chunks := map[string]string{
+		"chat": `data: {"id":%q,"object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":%q}}],` +
+			`"usage":{"prompt_tokens":5,"completion_tokens":%[3]v,"total_tokens":%[4]v,` +
+			`"completion_tokens_details":{"reasoning_tokens":%[3]v}}}`,
+		"responses": `data: {"type":"response.output_text.delta","item_id":%q,"delta":%q,"sequence_number":%[3]v,` +
+			`"output_index":0,"content_index":0,"logprobs":[],"obfuscation":"%[4]v"}`,
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		chunk := chunks[rapid.SampledFrom(slices.Sorted(maps.Keys(chunks))).Draw(t, "dialect")]
+		var input strings.Builder
+		id := "a"
+		count := 8
+		for range rapid.IntRange(1, 60).Draw(t, "chunks") {
+			id = rapid.SampledFrom(append(slices.Repeat([]string{id}, 30), "a", "b")).Draw(t, "id")
+			text := rapid.SampledFrom([]string{"x", "some words", "\n", "上海"}).Draw(t, "text")
+			count += rapid.SampledFrom([]int{1, 1, 1, 1, 1, 0, 90, -2}).Draw(t, "step")
+			total := rapid.SampledFrom(append(slices.Repeat([]string{fmt.Sprint(count + 5)}, 9), "1e999", "null"))
+			fmt.Fprintf(&input, chunk+"\n\n", id, text, count, total.Draw(t, "total"))
+		}
+		fast := readAtOnce(input.String())
+		slow := readSlowly(input.String(), 1000)
+		if fast != slow {
+			t.Fatalf("at once:\n%s\nevent by event:\n%s", fast, slow)
+		}
+	})
+}
+
+func TestAReleasedStreamLeavesNothingInTheNext(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		input := anyInput(t) + anyInput(t) + anyInput(t)
+		options := inspect.Options{Lean: rapid.Bool().Draw(t, "lean")}
+		describeEach := func(then func(*stream.Stream)) string {
+			var all strings.Builder
+			observe := func(s *stream.Stream) {
+				all.WriteString(everything([]*stream.Stream{s}, nil))
+				then(s)
+			}
+			err := inspect.Read(strings.NewReader(input), options, stream.Observer{Stream: observe})
+			return fmt.Sprint(all.String(), err)
+		}
+		kept := describeEach(func(*stream.Stream) {})
+		if released := describeEach(assemble.Release); released != kept {
+			t.Fatalf("released:\n%s\nkept:\n%s", released, kept)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -49,7 +50,11 @@ func checkLog(b *testing.B, write func(io.Writer) error) {
 	if err := write(&log); err != nil {
 		b.Fatal(err)
 	}
-	observer := stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }}
+	check := func(s *stream.Stream) {
+		checker.Check(s)
+		assemble.Release(s)
+	}
+	observer := stream.Observer{Stream: check}
 	b.SetBytes(int64(log.Len()))
 	b.ReportAllocs()
 	for b.Loop() {

@@ -47,7 +47,6 @@ func New(s *stream.Stream, settings Settings) *Builder {
 	b := spareBuilders.Get().(*Builder)
 	b.settings = settings
 	b.Stream = s
-	s.Findings = b.spareFindings
 	b.findings = &s.Findings
 	b.lean = settings.Lean
 	b.Vendor.lean = settings.Lean

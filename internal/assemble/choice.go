@@ -30,7 +30,8 @@ func newChoice(r *Reply, index int) *Choice {
 	if c == nil {
 		c = new(Choice)
 	}
-	c.Choice = &stream.Choice{Index: index}
+	c.Choice = spareChoices.Get().(*stream.Choice)
+	c.Index = index
 	c.reply = r
 	c.Vendor.lean = r.lean
 	c.content.text = &c.Content

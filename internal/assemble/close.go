@@ -185,8 +185,7 @@ func (b *Builder) settleFindings() {
 		}
 		kept = append(kept, secrets.Finding(f))
 	}
-	b.spareFindings = b.Findings
-	b.Findings = append(stream.Findings(nil), kept...)
+	b.Findings = kept
 
 	b.dialect.nameBrokenClients(b.Stream)
 	if !b.Evidence.Has(stream.HasWireJSON) { // A client has read the stream already, and printed it.

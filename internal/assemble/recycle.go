@@ -12,37 +12,36 @@ import (
 
 var spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
 
-// longestKept bounds each list that is kept.
-const longestKept = 16
+// These bound what is kept. Otherwise each of many open streams would in time have the room of the largest.
+const (
+	longestKept   = 16 // of a list that holds pointers
+	mostBytesKept = 4 << 10
+	mostTicksKept = 1 << 10
+)
 
 // buffers are what a builder keeps from one stream to the next.
 type buffers struct {
-	deltas        []stream.Delta  // of the current event
-	spareFindings stream.Findings // the room in which an open stream collects them
-	unquoted      []byte
-	marks         []provider.Mark
-	repeat        repeater
-	times         arrivals
+	deltas   []stream.Delta // of the current event
+	unquoted []byte
+	marks    []provider.Mark
+	repeat   repeater
+	times    arrivals
 
 	spareChoice *Choice
 	spareParts  []*Part
 }
 
-// recycle empties a builder whose stream has closed, and gives it to another unless a huge one has grown it.
+// recycle empties a builder whose stream has closed, and gives it to another.
 func (b *Builder) recycle() {
-	const mostKept = 1 << 14
-	if max(cap(b.unquoted), cap(b.times.ticks)) > mostKept {
-		return
-	}
 	kept := buffers{
-		deltas:        emptied(b.deltas),
-		unquoted:      b.unquoted[:0],
-		spareFindings: emptied(b.spareFindings),
-		marks:         emptied(b.marks),
-		repeat:        repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
-		times:         arrivals{ticks: b.times.ticks[:0]},
+		deltas:   emptied(b.deltas),
+		unquoted: truncated(b.unquoted, mostBytesKept),
+		marks:    emptied(b.marks),
+		repeat:   repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
+		times:    arrivals{ticks: truncated(b.times.ticks, mostTicksKept)},
+
+		spareParts: b.spareParts,
 	}
-	kept.spareParts = b.spareParts
 	if len(b.choices) > 0 {
 		if b.lean { // A view may still hold a part that a delta showed it.
 			kept.keepParts(b.choices[0].parts)
@@ -99,4 +98,12 @@ func emptied[Element any](list []Element) []Element {
 	}
 	clear(list[:cap(list)])
 	return list[:0]
+}
+
+// truncated empties a buffer that holds no pointers, and lets go of one that has more room than most.
+func truncated[Element any](buffer []Element, most int) []Element {
+	if cap(buffer) > most {
+		return nil
+	}
+	return buffer[:0]
 }

@@ -100,7 +100,11 @@ func (r *Router) Expire(now, idle time.Duration) {
 
 func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	r.streams++
-	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
+	s := assemble.NewStream()
+	s.Source = r.Source
+	s.Number = r.streams
+	s.Exchange = x
+	return s
 }
 
 func (r *Router) listFor(e *entry) *entryList {
