@@ -43,7 +43,7 @@ func (b *Builder) recycle() {
 		spareParts: b.spareParts,
 	}
 	if len(b.choices) > 0 {
-		if b.lean { // A view may still hold a part that a delta showed it.
+		if b.lean { // Otherwise a view may still hold a part that a delta showed it.
 			kept.keepParts(b.choices[0].parts)
 		}
 		kept.spareChoice = b.choices[0]

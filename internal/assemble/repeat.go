@@ -16,13 +16,14 @@ import (
 
 const longestRepeat = 4 << 10
 
-// A Run is what a decoder says of an event that does nothing but append one string to a part.
+// A Run is what a decoder says of an event that does nothing but append one string to a part, and move its counters on.
 type Run struct {
 	Text payload.Value
 	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
 	Free [3]payload.Value
 	// Counters are whole numbers that change with each event, such as its place in a sequence or the tokens so far.
-	// The Follower is told of them. Each may be absent.
+	// The Follower is told of them. Each may be absent. An event whose counters drew a finding of the dialect's
+	// own must not be offered, as each further one would count as another.
 	Counters [payload.MaxCounters]payload.Value
 	Follower Follower
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
@@ -87,7 +88,8 @@ func (b *Builder) decode(e *stream.Event) {
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
 	followsUsage := b.run.Follower != nil && len(b.deltas) == 2 && b.deltas[1].Kind == stream.UsageReport
-	if b.run.Text.Kind() != payload.String || (len(b.deltas) != 1 && !followsUsage) {
+	addedOneThing := len(b.deltas) == 1 || followsUsage
+	if b.run.Text.Kind() != payload.String || !addedOneThing {
 		return false
 	}
 	kind := b.deltas[0].Kind

@@ -10,10 +10,7 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-const (
-	done      = "[DONE]"
-	dataField = "data: " // as nearly every server writes it
-)
+const done = "[DONE]"
 
 // IsDone reports whether text begins with the terminator [DONE], which is all that SDKs ask.
 func IsDone(text []byte) bool { return hasPrefix(text, done) }
@@ -114,73 +111,6 @@ func (f *Framer) Line(l *Line) {
 	default:
 		f.field(l)
 	}
-}
-
-// Block takes a line that ends its event if it is all of that event's data, and is one JSON object or [DONE].
-// It reports whether it did. Nearly every event is of this kind, and is then read where it stands, with no copy.
-func (f *Framer) Block(l *Line) bool {
-	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !hasPrefix(l.Text, dataField) {
-		return false
-	}
-	data := l.Text[len(dataField):]
-	isObject := hasPrefix(data, `{"`) && data[len(data)-1] == '}'
-	if !isObject && string(data) != done {
-		return false
-	}
-
-	event := &f.single
-	*event = Frame{}
-	event.setLine(l, stream.Data)
-	event.Data = data
-	if !l.Pinned {
-		event.Column += len(dataField)
-	}
-	event.OneLine = true
-	event.CRLF = l.End == "\r\n"
-	event.Name = f.block.Name
-	event.LastID = f.lastID
-	followsFields := f.block.Range.End > 0
-	if followsFields {
-		event.Range.Start = f.block.Range.Start
-	}
-
-	f.inRun = isObject && f.offerRepeat(event)
-	switch {
-	case f.inRun:
-	case !isObject:
-		f.emit(event)
-	case !f.emitIfJSON(event):
-		return false
-	}
-	if followsFields || f.block.hasFields {
-		f.resetBlock()
-	}
-	return true
-}
-
-// Run is given the text after an event that Block took, if its lines end in LF. If that event was a repeat, Run goes
-// on to offer those after it, which are nearly always repeats too. It returns how many lines and bytes were taken.
-func (f *Framer) Run(text []byte) (lines, size int) {
-	const ending = "\n\n"
-	event := &f.single
-	event.Name = ""
-	for f.inRun && !event.Pinned && hasPrefix(text[size:], dataField) {
-		rest := text[size:]
-		end := bytes.IndexByte(rest, '\n')
-		if end < 0 || end > limit.EventBytes || !hasPrefix(rest[end:], ending) {
-			break
-		}
-		length := end + len(ending)
-		event.Data = rest[len(dataField):end]
-		event.Line += len(ending)
-		event.Range = stream.Range{Start: event.Range.End, End: event.Range.End + int64(length)}
-		if !f.Repeat(event) {
-			break
-		}
-		lines += len(ending)
-		size += length
-	}
-	return lines, size
 }
 
 // hasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.

@@ -150,7 +150,8 @@ func (s *scanner) name(at int) (name, int) {
 		return name{}, failed
 	}
 	// Nearly every name is plain, and has its colon right after it.
-	if end := endOfPlain(data, at+1); end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
+	end := endOfPlain(data, at+1)
+	if end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
 		return name{start: int32(at + 1), length: int32(end - at - 1)}, skipSpace(data, end+len(`":`))
 	}
 	length, escaped := s.string(data[at:])
@@ -229,11 +230,13 @@ func endOfPlain(text []byte, at int) int {
 			return at + bits.TrailingZeros64(stops)/8
 		}
 	}
-	for at < len(text) && ' ' <= text[at] && text[at] < utf8.RuneSelf && text[at] != '"' && text[at] != '\\' {
+	for at < len(text) && isPlain(text[at]) {
 		at++
 	}
 	return at
 }
+
+func isPlain(c byte) bool { return ' ' <= c && c < utf8.RuneSelf && c != '"' && c != '\\' }
 
 // scanString measures the string that text begins with, quotes and all. The length is 0 if it is not valid JSON.
 func scanString(text []byte) (length int, escaped, validUTF8 bool) {

@@ -24,7 +24,6 @@ func (c *Connection) judgeNewID(a *arrival, ahead []queued) routing {
 	case e.isCutOffBy(a), c.beginsBurst(a, ahead):
 		return nextStream
 	case !c.seenEnough(ahead):
-		c.lookAhead.needsAll = len(ahead) > 0 // The cases above ask only for the next event.
 		return undecided
 	}
 	return c.judgeByWhatFollows(a, ahead)

@@ -77,6 +77,7 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 	e, why := c.streamOf(&a, ahead)
 	switch {
 	case why == undecided:
+		c.lookAhead.needsAll = len(ahead) > 0 // Only the very next event can decide on a new id any sooner.
 		return false
 	case why.beginsStream():
 		e = c.beginWith(&a, why)

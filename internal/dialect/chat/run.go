@@ -12,7 +12,8 @@ import (
 func (d *decoder) mayRun(c *chunk) bool {
 	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
 	_, hasRunningUsage := c.report.output.Int()
-	return !d.ModelStopped() && (hasNoUsage || hasRunningUsage) && !d.changedState && d.routingAt.Line == 0 && c.choices.Len() == 1
+	isSteady := !d.changedState && d.routingAt.Line == 0 && (hasNoUsage || hasRunningUsage)
+	return isSteady && !d.ModelStopped() && c.choices.Len() == 1
 }
 
 // offerRun tells the builder of a chunk whose one choice adds nothing but a string.
@@ -61,11 +62,12 @@ func (d *decoder) offerRun(c *chunk) {
 	d.Offer(run)
 }
 
-// Follow takes the usage that runs with a chunk's text, as vLLM and others send it on request.
+// Follow takes the usage that runs with a chunk's text, as some servers send it.
 func (d *decoder) Follow(e *stream.Event, match *payload.Pattern) bool {
 	u := d.Usage
-	counters := match.Counters()
-	if float64(counters[0]) < u.Output.Value {
+	counters := match.Counters() // in the order in which offerRun gave them
+	outputFalls := float64(counters[0]) < u.Output.Value
+	if outputFalls {
 		return false
 	}
 	for i, count := range [...]*stream.Count{&u.Output, &u.Total, &u.Reasoning} {
