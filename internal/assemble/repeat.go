@@ -22,8 +22,7 @@ type Run struct {
 	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
 	Free [3]payload.Value
 	// Counters are whole numbers that change with each event, such as its place in a sequence or the tokens so far.
-	// The Follower is told of them. Each may be absent. An event whose counters drew a finding of the dialect's
-	// own must not be offered, as each further one would count as another.
+	// The Follower is told of them. Each may be absent.
 	Counters [payload.MaxCounters]payload.Value
 	Follower Follower
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
@@ -32,9 +31,10 @@ type Run struct {
 
 // A Follower is a decoder that follows the counters of a run.
 type Follower interface {
-	// Follow takes the counters of an event that has matched, and reports true. If they need a closer look,
-	// it changes nothing and reports false, and the event is decoded in full.
-	Follow(*stream.Event, *payload.Pattern) bool
+	// Expects reports whether the counters of the next event would draw no finding.
+	Expects(counters [payload.MaxCounters]int) bool
+	// Follow takes an event that has matched, and whose counters it expects.
+	Follow(*stream.Event, *payload.Pattern)
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
@@ -58,10 +58,22 @@ func (r *repeater) stop() {
 	r.proven = false
 }
 
+// match returns the text of an event that goes on with the run, and is absent for any other.
+func (r *repeater) match(e *stream.Event) payload.Value {
+	if e.Name != r.name {
+		return payload.Value{}
+	}
+	text := r.pattern.Match(e.Data)
+	if text.Exists() && r.follower != nil && !r.follower.Expects(r.pattern.Counters()) {
+		return payload.Value{}
+	}
+	return text
+}
+
 // decode decodes an event in full, and watches for a run.
 func (b *Builder) decode(e *stream.Event) {
 	r := &b.repeat
-	follows := r.begun && e.Name == r.name && r.pattern.Match(e.Data).Exists()
+	follows := r.begun && r.match(e).Exists()
 	r.stop()
 	r.counts = r.counts[:0]
 	for i := range b.Findings {
@@ -108,8 +120,8 @@ func (b *Builder) drewNothingNew() bool {
 	for i := range counts {
 		f := &b.Findings[i]
 		counts[i] = f.Count - counts[i]
-		dependsOnValues := f.Rule == surrogateSplit || f.Rule == SurrogateLone || f.Rule == usageFalls
-		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnValues) {
+		dependsOnText := f.Rule == surrogateSplit || f.Rule == SurrogateLone
+		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnText) {
 			return false
 		}
 	}
@@ -119,15 +131,15 @@ func (b *Builder) drewNothingNew() bool {
 // Repeat adds an event that has not been parsed, if it goes on with the stream's run, and reports whether it did.
 func (b *Builder) Repeat(e *stream.Event) bool {
 	r := &b.repeat
-	if !r.proven || e.Name != r.name || e.Form != r.form {
+	if !r.proven || e.Form != r.form {
 		return false
 	}
-	text := r.pattern.Match(e.Data)
+	text := r.match(e)
 	if !text.Exists() {
 		return false
 	}
-	if r.follower != nil && !r.follower.Follow(e, &r.pattern) {
-		return false
+	if r.follower != nil {
+		r.follower.Follow(e, &r.pattern)
 	}
 	b.beginEvent(e)
 	b.last = e.Position

@@ -62,24 +62,25 @@ func (d *decoder) offerRun(c *chunk) {
 	d.Offer(run)
 }
 
+// Expects reports whether the count of output tokens, which is a run's first counter, has not fallen.
+func (d *decoder) Expects(counters [payload.MaxCounters]int) bool {
+	return float64(counters[0]) >= d.Usage.Output.Value
+}
+
 // Follow takes the usage that runs with a chunk's text, as some servers send it.
-func (d *decoder) Follow(e *stream.Event, match *payload.Pattern) bool {
+func (d *decoder) Follow(e *stream.Event, match *payload.Pattern) {
 	u := d.Usage
 	counters := match.Counters() // in the order in which offerRun gave them
-	outputFalls := float64(counters[0]) < u.Output.Value
-	if outputFalls {
-		return false
-	}
 	for i, count := range [...]*stream.Count{&u.Output, &u.Total, &u.Reasoning} {
 		if counters[i] != payload.NoCounter {
 			*count = stream.Count{Value: float64(counters[i]), Sent: true}
 		}
 	}
 	start := match.Moved(d.usage.start)
+	end := match.Moved(d.usage.end)
 	u.Position = e.Locate(start)
-	u.Raw = append(u.Raw[:0], e.Data[start:match.Moved(d.usage.end)]...)
+	u.Raw = append(u.Raw[:0], e.Data[start:end]...)
 	d.usage.count(u)
-	return true
 }
 
 // isOnlyText reports whether OpenRouter's reasoning_details hold one piece of text, and no signature.

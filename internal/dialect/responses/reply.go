@@ -32,7 +32,6 @@ type decoder struct {
 
 	sequence int // the number that is due
 	numbered bool
-	wasStray bool // the latest number was not the one that was due
 
 	// lacking names the required members that some event lacked. They make one finding, which is added at the end.
 	lacking        []string
@@ -111,8 +110,7 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 	if opens && d.HasOutput() { // A second attempt counts from its own start.
 		d.numbered = false
 	}
-	d.wasStray = isNumber && d.numbered && number != d.sequence
-	if d.wasStray {
+	if isNumber && d.numbered && number != d.sequence {
 		d.Flag(sequenceBroken, v,
 			"sequence_number is "+strconv.Itoa(number)+", where "+strconv.Itoa(d.sequence)+" is due")
 	}
@@ -124,14 +122,11 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 	}
 }
 
-// Follow takes the sequence number of a delta in a run, if it is the one that is due.
-func (d *decoder) Follow(_ *stream.Event, match *payload.Pattern) bool {
-	isDue := match.Counters()[0] == d.sequence
-	if isDue {
-		d.sequence++
-	}
-	return isDue
-}
+// Expects reports whether a delta in a run has the sequence number that is due.
+func (d *decoder) Expects(counters [payload.MaxCounters]int) bool { return counters[0] == d.sequence }
+
+// Follow counts a delta of a run.
+func (d *decoder) Follow(*stream.Event, *payload.Pattern) { d.sequence++ }
 
 // watchResumption looks at the first event of a stream with no opening. The URL says whether a client asked to go on
 // from an earlier stream. With no URL, a number past the usual opening events is the only sign.

@@ -191,8 +191,7 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 	d.Choice(0).Vendor.Add(logprobs, assemble.AsTokens)
 
 	// What an event lacks is counted here and not in a finding, so the fast path would miss it.
-	isSound := len(d.lacking) == 0 && !d.wasStray
-	if isSound && (d.Lean() || !logprobs.NonEmpty()) {
+	if len(d.lacking) == 0 && (d.Lean() || !logprobs.NonEmpty()) {
 		d.Offer(assemble.Run{
 			Text:     delta,
 			Free:     [3]payload.Value{event.Get("obfuscation")},
