@@ -30,7 +30,7 @@ func newChoice(r *Reply, index int) *Choice {
 	if c == nil {
 		c = new(Choice)
 	}
-	c.Choice = spareChoices.Get().(*stream.Choice)
+	c.Choice = releasedChoices.Get().(*stream.Choice)
 	c.Index = index
 	c.reply = r
 	c.Vendor.lean = r.lean
@@ -109,7 +109,7 @@ func (c *Choice) Resume() {
 
 // Open begins a part at v. The type is the dialect's own word for it. Use [Choice.OpenCall] for a call.
 func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *Part {
-	p := c.reply.newPart()
+	p := spareParts.Get().(*Part)
 	p.choice = c
 	p.Kind = kind
 	p.Type = wireType

@@ -10,7 +10,10 @@ import (
 // Most streams are so short that allocating a builder for each, and growing its buffers, would be much of their cost.
 // So a stream that closes leaves them to the next. Nothing that a final stream holds points into a builder.
 
-var spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
+var (
+	spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
+	spareParts    = sync.Pool{New: func() any { return new(Part) }}
+)
 
 // These bound what is kept. Otherwise each of many open streams would in time have the room of the largest.
 const (
@@ -28,7 +31,6 @@ type buffers struct {
 	times    arrivals
 
 	spareChoice *Choice
-	spareParts  []*Part
 }
 
 // recycle empties a builder whose stream has closed, and gives it to another.
@@ -39,12 +41,10 @@ func (b *Builder) recycle() {
 		marks:    emptied(b.marks),
 		repeat:   repeater{pattern: b.repeat.pattern, counts: b.repeat.counts[:0]},
 		times:    arrivals{ticks: truncated(b.times.ticks, mostTicksKept)},
-
-		spareParts: b.spareParts,
 	}
 	if len(b.choices) > 0 {
 		if b.lean { // Otherwise a view may still hold a part that a delta showed it.
-			kept.keepParts(b.choices[0].parts)
+			recycleParts(b.choices[0].parts)
 		}
 		kept.spareChoice = b.choices[0]
 		kept.spareChoice.empty()
@@ -59,22 +59,11 @@ func (b *Builder) recycle() {
 	spareBuilders.Put(b)
 }
 
-func (b *buffers) keepParts(parts []*Part) {
-	room := longestKept - len(b.spareParts)
-	for _, p := range parts[:min(len(parts), room)] {
+func recycleParts(parts []*Part) {
+	for _, p := range parts {
 		*p = Part{}
-		b.spareParts = append(b.spareParts, p)
+		spareParts.Put(p)
 	}
-}
-
-func (b *buffers) newPart() *Part {
-	last := len(b.spareParts) - 1
-	if last < 0 {
-		return new(Part)
-	}
-	p := b.spareParts[last]
-	b.spareParts = b.spareParts[:last]
-	return p
 }
 
 // empty makes a choice as new, and keeps only the room in its lists.
@@ -100,9 +89,9 @@ func emptied[Element any](list []Element) []Element {
 	return list[:0]
 }
 
-// truncated empties a buffer that holds no pointers, and lets go of one that has more room than most.
-func truncated[Element any](buffer []Element, most int) []Element {
-	if cap(buffer) > most {
+// truncated empties a buffer that holds no pointers, and lets go of one whose capacity is past a limit.
+func truncated[Element any](buffer []Element, limit int) []Element {
+	if cap(buffer) > limit {
 		return nil
 	}
 	return buffer[:0]

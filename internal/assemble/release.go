@@ -10,27 +10,27 @@ import (
 // which spares a long log nearly half of all that it would allocate.
 
 var (
-	spareStreams = sync.Pool{New: func() any { return new(stream.Stream) }}
-	spareChoices = sync.Pool{New: func() any { return new(stream.Choice) }}
-	spareUsages  = sync.Pool{New: func() any { return new(stream.Usage) }}
+	releasedStreams = sync.Pool{New: func() any { return new(stream.Stream) }}
+	releasedChoices = sync.Pool{New: func() any { return new(stream.Choice) }}
+	releasedUsages  = sync.Pool{New: func() any { return new(stream.Usage) }}
 )
 
 // NewStream returns an empty stream.
-func NewStream() *stream.Stream { return spareStreams.Get().(*stream.Stream) }
+func NewStream() *stream.Stream { return releasedStreams.Get().(*stream.Stream) }
 
 // Release empties a final stream, and leaves its room to later ones.
 // Nothing may still hold the stream, its choices, its usage, its list of findings or the bytes of its texts.
 func Release(s *stream.Stream) {
 	for _, c := range s.Choices {
 		*c = stream.Choice{Content: emptiedText(c.Content), Reasoning: emptiedText(c.Reasoning)}
-		spareChoices.Put(c)
+		releasedChoices.Put(c)
 	}
 	if u := s.Usage; u != nil {
 		*u = stream.Usage{Raw: truncated(u.Raw, mostBytesKept)}
-		spareUsages.Put(u)
+		releasedUsages.Put(u)
 	}
 	*s = stream.Stream{Choices: emptied(s.Choices), Findings: emptied(s.Findings)}
-	spareStreams.Put(s)
+	releasedStreams.Put(s)
 }
 
 func emptiedText(text stream.Text) stream.Text {

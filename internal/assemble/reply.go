@@ -145,7 +145,7 @@ func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 		return
 	}
 	if r.Usage == nil {
-		r.Usage = spareUsages.Get().(*stream.Usage)
+		r.Usage = releasedUsages.Get().(*stream.Usage)
 	} else if r.outputFalls(u) {
 		was := r.Usage
 		message := "output tokens fall from " + was.Output.String() + OnLine(was.Position) + " to " + u.Output.String()
