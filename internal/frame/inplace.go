@@ -41,12 +41,13 @@ func (f *Framer) Block(l *Line) bool {
 	}
 
 	f.inRun = isObject && f.offerRepeat(event)
-	switch {
-	case f.inRun:
-	case !isObject:
+	if !isObject {
 		f.emit(event)
-	case !f.emitIfJSON(event):
-		return false
+	} else if !f.inRun {
+		wasEmitted := f.emitIfJSON(event)
+		if !wasEmitted {
+			return false
+		}
 	}
 	if followsFields || f.block.hasFields {
 		f.resetBlock()
@@ -71,7 +72,8 @@ func (f *Framer) Run(text []byte) (lines, size int) {
 		event.Data = data
 		event.Line += linesOfEvent
 		event.Range = stream.Range{Start: event.Range.End, End: event.Range.End + int64(length)}
-		if !f.Repeat(event) {
+		wasTaken := f.Repeat(event)
+		if !wasTaken {
 			return lines, size
 		}
 		lines += linesOfEvent

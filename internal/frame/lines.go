@@ -121,7 +121,8 @@ func (s *Splitter) Write(p []byte, from Origin) {
 			blankFollows = hasPrefix(p, "\r\n")
 		}
 		s.complete(text, end)
-		if !blankFollows || !s.offerBlock() {
+		wasTaken := blankFollows && s.offerBlock()
+		if !wasTaken {
 			s.Emit(&s.line)
 			continue
 		}

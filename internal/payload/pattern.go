@@ -41,17 +41,20 @@ func (p *Pattern) Set(text Value, counters [MaxCounters]Value, free []Value) {
 	p.data = append(p.data[:0], unpadded(text.doc.data)...)
 	p.text[0] = node{next: 1, kind: String}
 	p.match = document{nodes: p.text[:], validUTF8: true}
-	p.holes = p.holes[:0]
-	p.addHole(text).isText = true
+	textHole := holeAt(text)
+	textHole.isText = true
+	p.holes = append(p.holes[:0], textHole)
 	for i, v := range counters {
 		p.counters[i] = NoCounter
 		if v.Kind() == Number {
-			p.addHole(v).counter = &p.counters[i]
+			counterHole := holeAt(v)
+			counterHole.counter = &p.counters[i]
+			p.holes = append(p.holes, counterHole)
 		}
 	}
 	for _, v := range free {
 		if v.Kind() == String || v.Kind() == Number {
-			p.addHole(v)
+			p.holes = append(p.holes, holeAt(v))
 		}
 	}
 	slices.SortFunc(p.holes, func(a, b hole) int { return a.start - b.start })
@@ -65,9 +68,8 @@ func (p *Pattern) Set(text Value, counters [MaxCounters]Value, free []Value) {
 	p.ending = p.data[from:]
 }
 
-func (p *Pattern) addHole(v Value) *hole {
-	p.holes = append(p.holes, hole{start: int(v.node.start), end: int(v.node.end), kind: v.Kind()})
-	return &p.holes[len(p.holes)-1]
+func holeAt(v Value) hole {
+	return hole{start: int(v.node.start), end: int(v.node.end), kind: v.Kind()}
 }
 
 // Match returns the text of data, which is absent unless data fits and has some. It is valid until the next call.

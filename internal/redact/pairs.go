@@ -15,21 +15,21 @@ type pair struct {
 
 const longestName = 64
 
-// A setting is the kind of text that a pair stands in, which decides what a name such as "code" says.
-type setting uint8
+// A textKind is the kind of text that a pair stands in, which decides what a name such as "code" says.
+type textKind uint8
 
 const (
-	inMessage setting = iota
+	inMessage textKind = iota
 	inRequest
 	inGrant // a request for an OAuth token
 )
 
-func (s setting) judge(label []byte) sensitivity {
+func (where textKind) judge(label []byte) sensitivity {
 	name := string(label)
 	switch {
-	case s == inMessage || !isGrantSecret(name):
+	case where == inMessage || !isGrantSecret(name):
 		return sensitivityOfLabel(name)
-	case s == inGrant:
+	case where == inGrant:
 		return certain
 	}
 	return suspected
@@ -38,7 +38,7 @@ func (s setting) judge(label []byte) sensitivity {
 // pairsIn yields what is written as name=value or name: value, with or without quotes, and the fields of a multipart
 // form. It asks nothing of the text around them, so it serves for forms, broken JSON and messages alike. Only names
 // that may be those of credentials are yielded.
-func pairsIn(text []byte, where setting) iter.Seq[pair] {
+func pairsIn(text []byte, where textKind) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
 		for at := 0; at < len(text); at++ {
 			if text[at] != '=' && text[at] != ':' {
@@ -56,7 +56,7 @@ func pairsIn(text []byte, where setting) iter.Seq[pair] {
 	}
 }
 
-func pairAround(text []byte, separator int, where setting) (pair, bool) {
+func pairAround(text []byte, separator int, where textKind) (pair, bool) {
 	name := nameBefore(text[max(0, separator-longestName):separator])
 	if string(name) == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
 		return multipartField(text, separator+1, where)
@@ -113,7 +113,7 @@ func valueAt(text []byte, from int) pair {
 }
 
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
-func multipartField(text []byte, from int, where setting) (pair, bool) {
+func multipartField(text []byte, from int, where textKind) (pair, bool) {
 	const longestHead = 1 << 10
 	head := text[from:min(len(text), from+longestHead)]
 	newline := "\n" // as in a form that was written by hand

@@ -34,10 +34,15 @@ func (c *Connection) enqueue(f *frame.Frame) {
 	c.router.waits = append(c.router.waits, wait{conn: c, since: c.router.events})
 	earlierIDReturns := c.byID[next.id] != nil
 	decisive := earlierIDReturns || (f.IsDone() && c.onWire())
-	mustWait := c.lookAhead.needsAll && c.current != nil && !c.seenEnough(c.lookAhead.queue[1:])
-	if decisive || !mustWait {
+	if decisive || c.mayDecideNow() {
 		c.routeQueue(decisive)
 	}
+}
+
+// mayDecideNow reports whether it is worth trying again to route the first event of the queue.
+func (c *Connection) mayDecideNow() bool {
+	streamWasClosed := c.current == nil
+	return !c.lookAhead.needsAll || streamWasClosed || c.seenEnough(c.lookAhead.queue[1:])
 }
 
 // A wait records that a connection has queued an event.
