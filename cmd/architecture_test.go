@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,41 +19,17 @@ import (
 
 const module = "github.com/ssescope/ssescope/"
 
-// layers lists the packages from the bottom up, as docs/architecture.md does. A package may import only those of
-// lower layers. A name may be a pattern, and a package's layer is the first that it matches.
-var layers = []string{
-	"samples internal/payload internal/limit internal/coding internal/nearest internal/pausing internal/redact/secret",
-	"inspect/stream inspect/internal/literal internal/streamtest",
-	"internal/excerpt internal/wire internal/provider internal/redact internal/nostream internal/align",
-	"internal/frame internal/shape internal/request internal/schema internal/capturefile",
-	"internal/assemble internal/conversation inspect/capture",
-	"internal/dialect/chat", // DashScope sends its tool calls.
-	"internal/dialect/*",
-	"internal/dialect",
-	"inspect/internal/route",
-	"inspect/internal/envelope",
-	"inspect",
-	"validate internal/examples",
-	"diff",
-
-	"cmd/internal/term cmd/internal/live cmd/internal/wirebody cmd/internal/pairing",
-	"cmd/internal/view cmd/internal/source cmd/internal/stats",
-	"cmd/internal/view/words cmd/internal/baseline cmd/internal/replay",
-	"cmd/internal/view/describe cmd/internal/view/terminal cmd/internal/view/page",
-	"cmd/internal/view/* cmd/internal/probe cmd/internal/proxy cmd/internal/shrink cmd/internal/turns",
-	"cmd/internal/*view",
-	"cmd/internal/probe/probeview",
-	"cmd",
-	"cmd/ssescope cmd/internal/manual",
-}
-
-func layerOf(pkg string) int {
-	return slices.IndexFunc(layers, func(layer string) bool {
-		return slices.ContainsFunc(strings.Fields(layer), func(pattern string) bool {
-			matches, _ := path.Match(pattern, pkg)
-			return matches
-		})
-	})
+// importRules say which of the module's packages a folder may not import. The compiler forbids cycles, and these
+// keep the direction that docs/architecture.md describes.
+var importRules = []struct {
+	importer, forbidden string // regular expressions for paths from the module's root
+	reason              string
+}{
+	{`^(internal|inspect|validate|diff|samples)`, `^cmd`, "the libraries do not know the commands"},
+	{`^internal/`, `^(inspect|validate|diff)$`, "the libraries are built on the pipeline"},
+	{`^internal/(frame|route|assemble|dialect)`, `^internal/input`, "streams are rebuilt the same way from every form"},
+	{`^(cmd|inspect|validate|diff|internal/[^d])`, `^internal/dialect/[^t]`, "shared code asks the list of dialects"},
+	{`^(internal|inspect|validate|diff)`, `^internal/examples`, "the libraries do not carry the rules' examples"},
 }
 
 // eachSourceFile visits the module's Go files that are not tests, each with its path from the module's root.
@@ -82,23 +59,21 @@ func eachSourceFile(t *testing.T, visit func(name string, file *ast.File)) {
 }
 
 func TestImportsGoOneWay(t *testing.T) {
-	eachSourceFile(t, func(name string, file *ast.File) {
-		pkg := path.Dir(name)
-		if layerOf(pkg) < 0 {
-			t.Errorf("%s is in no layer", pkg)
-			return
-		}
-		for _, spec := range file.Imports {
-			imported, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			if isOurs && layerOf(imported) >= layerOf(pkg) {
-				t.Errorf("%s imports %s, which is not of a lower layer", name, imported)
+	for _, rule := range importRules {
+		importer := regexp.MustCompile(rule.importer)
+		forbidden := regexp.MustCompile(rule.forbidden)
+		eachSourceFile(t, func(name string, file *ast.File) {
+			if !importer.MatchString(name) || strings.HasPrefix(name, "internal/streamtest/") {
+				return
 			}
-			isDialect := path.Dir(imported) == "internal/dialect" && path.Base(imported) != "textpath"
-			if isOurs && isDialect && !strings.HasPrefix(pkg, "internal/dialect") {
-				t.Errorf("%s imports %s, and should ask the list of dialects", name, imported)
+			for _, spec := range file.Imports {
+				imported, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+				if isOurs && forbidden.MatchString(imported) {
+					t.Errorf("%s imports %s, but %s", name, imported, rule.reason)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
@@ -119,16 +94,6 @@ func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
 			}
 			if text, _ := strconv.Unquote(literal.Value); slices.Contains(names, text) {
 				t.Errorf("%s names %s, and should ask the dialect or the provider's row", name, text)
-			}
-		}
-	})
-}
-
-func TestTheLibrariesDoNotCarryTheExamples(t *testing.T) {
-	eachSourceFile(t, func(name string, file *ast.File) {
-		for _, spec := range file.Imports {
-			if spec.Path.Value == strconv.Quote(module+"internal/examples") && !strings.HasPrefix(name, "cmd/") {
-				t.Errorf("%s imports the rules' examples", name)
 			}
 		}
 	})

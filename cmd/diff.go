@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/cmd/internal/diffview"
+	"github.com/ssescope/ssescope/cmd/internal/diffcmd"
 	"github.com/ssescope/ssescope/cmd/internal/pairing"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -24,7 +24,7 @@ import (
 type diffCommand struct {
 	inputs  inputFlags
 	output  output
-	options diffview.Options
+	options diffcmd.Options
 }
 
 func newDiff() *cobra.Command {
@@ -71,17 +71,17 @@ read.`,
 	return c
 }
 
-func (d *diffCommand) formats() formats[func(*run) diffview.Writer] {
-	drawnBy := func(draw view.Draw) func(*run) diffview.Writer {
-		return func(r *run) diffview.Writer { return diffview.NewTextWriter(r.screen, draw, d.options) }
+func (d *diffCommand) formats() formats[func(*run) diffcmd.Writer] {
+	drawnBy := func(draw view.Draw) func(*run) diffcmd.Writer {
+		return func(r *run) diffcmd.Writer { return diffcmd.NewTextWriter(r.screen, draw, d.options) }
 	}
-	return formats[func(*run) diffview.Writer]{
+	return formats[func(*run) diffcmd.Writer]{
 		{"text", drawnBy(terminal.Draw)},
-		{"json", func(r *run) diffview.Writer { return diffview.NewJSONWriter(r.screen, d.options) }},
+		{"json", func(r *run) diffcmd.Writer { return diffcmd.NewJSONWriter(r.screen, d.options) }},
 		{"markdown", drawnBy(markdown.Draw)},
-		{"html", func(r *run) diffview.Writer {
+		{"html", func(r *run) diffcmd.Writer {
 			document := view.Document{Title: r.title("diff"), Version: version()}
-			return diffview.NewPageWriter(r.screen, document, d.options)
+			return diffcmd.NewPageWriter(r.screen, document, d.options)
 		}},
 	}
 }
@@ -108,7 +108,7 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 
 	usualGrowth := debug.SetGCPercent(onePairGrowth)
 	sides, wait := readSides(r)
-	var inputs []diffview.Input
+	var inputs []diffcmd.Input
 	var streams []*pairing.Input
 	var empty []string
 	for i, name := range r.names() {
@@ -117,7 +117,7 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 			empty = append(empty, name)
 			continue
 		}
-		inputs = append(inputs, diffview.Input{Letter: diffview.Letter(i), Name: name})
+		inputs = append(inputs, diffcmd.Input{Letter: diffcmd.Letter(i), Name: name})
 		streams = append(streams, in)
 	}
 	if slices.ContainsFunc(streams, (*pairing.Input).HasSeveral) {
@@ -173,7 +173,7 @@ func readSides(r *run) (sides []chan *diff.Track, wait func()) {
 }
 
 // compare compares the inputs that have streams, and writes the result.
-func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input, w diffview.Writer) (bool, error) {
+func (d *diffCommand) compare(inputs []diffcmd.Input, streams []*pairing.Input, w diffcmd.Writer) (bool, error) {
 	switch len(inputs) {
 	case 0:
 		return false, nil
@@ -191,7 +191,7 @@ func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input,
 	}
 	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
 	if hasSeveral && (asksForHabits || (!mustPair && !pairing.AreRelated(streams))) {
-		survey := &diffview.Survey{Unrelated: !asksForHabits}
+		survey := &diffcmd.Survey{Unrelated: !asksForHabits}
 		for i, input := range inputs {
 			survey.Add(input, streams[i].All())
 		}
@@ -199,9 +199,9 @@ func (d *diffCommand) compare(inputs []diffview.Input, streams []*pairing.Input,
 	}
 
 	differs := false
-	comparisons := func(yield func(diffview.Comparison) bool) {
+	comparisons := func(yield func(diffcmd.Comparison) bool) {
 		for group := range pairing.Groups(streams) {
-			comparison := diffview.Compare(inputs, group, d.options.Options)
+			comparison := diffcmd.Compare(inputs, group, d.options.Options)
 			differs = differs || comparison.Differs()
 			if !yield(comparison) {
 				return

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ssescope/ssescope/cmd/internal/inspectview"
+	"github.com/ssescope/ssescope/cmd/internal/inspectcmd"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -141,7 +141,7 @@ func statusRemark(s *stream.Stream) string {
 
 func (i *inspectCommand) writeEvents(r *run, asJSON bool) error {
 	return showStreams(r, nil, func(t target) stream.Observer {
-		events := &inspectview.Events{Screen: t.screen, AsJSON: asJSON, Raw: i.raw, Live: t.isLive, Follows: t.follows}
+		events := &inspectcmd.Events{Screen: t.screen, AsJSON: asJSON, Raw: i.raw, Live: t.isLive, Follows: t.follows}
 		return stream.Observer{Event: events.Event, Stream: events.Stream}
 	})
 }
@@ -151,7 +151,7 @@ func (i *inspectCommand) writeText(r *run) error {
 		return i.writeEvents(r, false)
 	}
 	return showStreams(r, nil, func(t target) stream.Observer {
-		message := &inspectview.Message{Screen: t.screen, Options: i.options, Follows: t.follows}
+		message := &inspectcmd.Message{Screen: t.screen, Options: i.options, Follows: t.follows}
 		return stream.Observer{Event: t.whileLive(message.Event), Stream: message.Stream}
 	})
 }
@@ -175,7 +175,7 @@ func (i *inspectCommand) writeMarkdown(r *run) error {
 
 func writeContent(r *run) error {
 	return showStreams(r, statusRemark, func(t target) stream.Observer {
-		content := &inspectview.Content{Screen: t.screen, Follows: t.follows}
+		content := &inspectcmd.Content{Screen: t.screen, Follows: t.follows}
 		return stream.Observer{Event: t.whileLive(content.Event), Stream: content.Stream}
 	})
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/cmd/internal/validateview"
+	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/page"
@@ -23,7 +23,7 @@ const (
 
 // A pageStream is a stream that may get a section.
 type pageStream struct {
-	validateview.Checked
+	validatecmd.Checked
 	recording *describe.Recording
 }
 
@@ -35,7 +35,7 @@ func (v *validation) writePage() error {
 		var own page.Selection[pageStream]
 		return listener{
 			event:   recorder.Event,
-			checked: func(c validateview.Checked) { own.Add(pageStream{c, recorder.Take(c.Stream)}, c.Tone()) },
+			checked: func(c validatecmd.Checked) { own.Add(pageStream{c, recorder.Take(c.Stream)}, c.Tone()) },
 			finish:  func() { chosen.Merge(&own) },
 		}
 	})

@@ -3,7 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ssescope/ssescope/cmd/internal/rulesview"
+	"github.com/ssescope/ssescope/cmd/internal/rulescmd"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
@@ -59,21 +59,21 @@ func (r *rulesCommand) run(_ *cobra.Command, arguments []string) error {
 
 func writeRulesText(screen *term.Screen, rules []*stream.Rule) error {
 	if len(rules) == 1 {
-		return terminal.Draw(screen, view.Of(rulesview.Explain(rules[0])))
+		return terminal.Draw(screen, view.Of(rulescmd.Explain(rules[0])))
 	}
-	return terminal.Draw(screen, view.Of(rulesview.List(rules)...))
+	return terminal.Draw(screen, view.Of(rulescmd.List(rules)...))
 }
 
 func writeRulesJSON(screen *term.Screen, rules []*stream.Rule) error {
 	for _, rule := range rules {
-		rulesview.JSON(screen, rule)
+		rulescmd.JSON(screen, rule)
 	}
 	return nil
 }
 
 func writeRulesManual(screen *term.Screen, rules []*stream.Rule) error {
-	screen.WriteString(rulesview.ManualStart)
-	return markdown.Draw(screen, view.Of(rulesview.Manual(rules)...))
+	screen.WriteString(rulescmd.ManualStart)
+	return markdown.Draw(screen, view.Of(rulescmd.Manual(rules)...))
 }
 
 func completeRule(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/cmd/internal/validateview"
+	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/ci"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
@@ -32,10 +32,10 @@ func validateFormats() formats[func(*validation) error] {
 // drawFindings writes each input's findings as they come.
 func (v *validation) drawFindings(draw view.Draw) error {
 	return v.each(func(in *source.Input, screen *term.Screen) listener {
-		var list validateview.List
+		var list validatecmd.List
 		return listener{
 			from:    v.leastPrinted(),
-			checked: func(c validateview.Checked) { screen.Fail(draw(screen, view.Of(list.Add(v.printed(c))...))) },
+			checked: func(c validatecmd.Checked) { screen.Fail(draw(screen, view.Of(list.Add(v.printed(c))...))) },
 			last:    func() { screen.Fail(draw(screen, view.Of(list.Rest(in.Name)...))) },
 		}
 	})
@@ -69,7 +69,7 @@ func (v *validation) writeMarkdown() error {
 
 func (v *validation) writeJSON() error {
 	return v.each(func(_ *source.Input, screen *term.Screen) listener {
-		return listener{from: stream.SeverityNote, checked: func(c validateview.Checked) {
+		return listener{from: stream.SeverityNote, checked: func(c validatecmd.Checked) {
 			for i := range c.Findings {
 				view.JSON(screen, &c.Findings[i])
 			}
@@ -79,7 +79,7 @@ func (v *validation) writeJSON() error {
 
 func (v *validation) writeGitHub() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
-		return listener{from: v.leastPrinted(), checked: func(c validateview.Checked) {
+		return listener{from: v.leastPrinted(), checked: func(c validatecmd.Checked) {
 			for f := range v.printed(c) {
 				ci.GitHub(screen, f)
 			}
@@ -100,7 +100,7 @@ func (v *validation) writeJUnit() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		suites := ci.NewJUnit(screen)
 		return listener{
-			checked: func(c validateview.Checked) { suites.Add(v.junitCase(c)) },
+			checked: func(c validatecmd.Checked) { suites.Add(v.junitCase(c)) },
 			last:    suites.Flush,
 		}
 	})
@@ -108,7 +108,7 @@ func (v *validation) writeJUnit() error {
 	return err
 }
 
-func (v *validation) junitCase(c validateview.Checked) ci.Case {
+func (v *validation) junitCase(c validatecmd.Checked) ci.Case {
 	s := c.Stream
 	test := ci.Case{Suite: s.Source, Name: words.Join(" ", fmt.Sprintf("stream %d", s.Number), s.ID), Line: s.Line}
 	test.AddFindings(slices.Collect(v.printed(c)))
@@ -134,7 +134,7 @@ func (v *validation) writeSARIF() error {
 		own := map[*stream.Rule]bool{}
 		return listener{
 			from: v.leastPrinted(),
-			checked: func(c validateview.Checked) {
+			checked: func(c validatecmd.Checked) {
 				for f := range v.printed(c) {
 					own[f.Rule] = true
 					ci.SARIFResult(screen, f)

@@ -6,7 +6,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/baseline"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/cmd/internal/validateview"
+	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -19,7 +19,7 @@ type validation struct {
 	command  string
 	checker  *validate.Checker
 	history  *validate.History
-	summary  *validateview.Summary
+	summary  *validatecmd.Summary
 	baseline *baseline.Baseline // may be nil
 	notes    bool               // notes are printed
 	narrowed bool               // some rules are switched off
@@ -35,7 +35,7 @@ func newValidation(r *run, command string, checker *validate.Checker) *validatio
 		command: command,
 		checker: checker,
 		history: checker.NewHistory(),
-		summary: validateview.NewSummary(checker),
+		summary: validatecmd.NewSummary(checker),
 	}
 }
 
@@ -45,7 +45,7 @@ type listener struct {
 	// is not called for a stream with no such finding, which most in a log are.
 	from    stream.Severity
 	event   func(*stream.Stream, *stream.Event)
-	checked func(validateview.Checked)
+	checked func(validatecmd.Checked)
 	last    func()
 	finish  func()
 }
@@ -53,7 +53,7 @@ type listener struct {
 func (v *validation) each(listen func(*source.Input, *term.Screen) listener) error {
 	return v.run.each(func(_ int, in *source.Input, screen *term.Screen) job {
 		l := listen(in, screen)
-		own := validateview.NewSummary(v.checker)
+		own := validatecmd.NewSummary(v.checker)
 		readingFault := false
 
 		check := func(s *stream.Stream) {
@@ -87,8 +87,8 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 	})
 }
 
-func (v *validation) check(in *source.Input, s *stream.Stream) validateview.Checked {
-	checked := validateview.Checked{Stream: s, Narrowed: v.narrowed}
+func (v *validation) check(in *source.Input, s *stream.Stream) validatecmd.Checked {
+	checked := validatecmd.Checked{Stream: s, Narrowed: v.narrowed}
 	if len(s.Exchange.RequestBody) == 0 {
 		checked.Findings = v.checker.Check(s)
 	} else {
@@ -121,7 +121,7 @@ func (v *validation) leastPrinted() stream.Severity {
 }
 
 // printed yields the findings to print, which are without the notes unless those are asked for.
-func (v *validation) printed(c validateview.Checked) iter.Seq[stream.Finding] {
+func (v *validation) printed(c validatecmd.Checked) iter.Seq[stream.Finding] {
 	return func(yield func(stream.Finding) bool) {
 		for _, f := range c.Findings {
 			if f.Severity >= v.leastPrinted() && !yield(f) {

@@ -133,7 +133,7 @@ func (c *comparison) fittingView() View {
 	sameModel := strings.Contains(c.A.Model, c.B.Model) || strings.Contains(c.B.Model, c.A.Model)
 	sameAnswerFromOneProvider := c.Similarity == 1 && c.A.Provider == c.B.Provider
 	switch {
-	case c.A.Whole, c.B.Whole, c.A.Refused(), c.B.Refused():
+	case c.A.NonStreaming, c.B.NonStreaming, c.A.Refused(), c.B.Refused():
 		return ViewMeaning
 	case !c.sameDialect && (c.oneReply || isSimilar):
 		return ViewMeaning

@@ -50,7 +50,7 @@ func (c *comparison) reportFindingsOf(owner, other *Track) {
 		case !wasChecked:
 		case f.Severity == stream.SeverityWarning && f.Rule.Blame == stream.Proxy:
 			// Such as buffering, which leaves every payload as it was. A whole reply cannot be buffered.
-			c.report(d, !other.Whole)
+			c.report(d, !other.NonStreaming)
 		case c.View == ViewChunks:
 			breaksClients := len(f.Breaks) > 0
 			c.report(d, breaksClients && f.Severity == stream.SeverityWarning)

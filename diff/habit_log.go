@@ -210,7 +210,7 @@ func placeOfUsage(e *stream.Event, usage payload.Value, phase stream.DeltaKind) 
 
 // finish notes the habits that only the whole of a stream shows.
 func (l *habitLog) finish(s *stream.Stream) {
-	if s.Whole || s.Refused() {
+	if s.NonStreaming || s.Refused() {
 		l.sightings = nil
 		return
 	}

@@ -28,7 +28,7 @@ func (c *comparison) compareMessages() {
 	if c.oneReply && c.application == nil && !c.options.Exact {
 		c.note(changed("model", quoteOrNull(a.Model), quoteOrNull(b.Model)))
 	}
-	if c.oneReply && c.sameDialect && a.Whole == b.Whole && len(c.Differences) == 0 && !c.hasIgnored {
+	if c.oneReply && c.sameDialect && a.NonStreaming == b.NonStreaming && len(c.Differences) == 0 && !c.hasIgnored {
 		c.compareCompletions()
 	}
 }
@@ -97,7 +97,7 @@ func (c *comparison) compareSignatures(field string, a, b []string) {
 	isOneSided := (len(a) == 0) != (len(b) == 0)
 	// Signatures are new for each reply, so only two copies of one reply must have the same.
 	// A server may even encrypt the same reasoning afresh for the whole form of a reply.
-	isAltered := c.oneReply && c.sameDialect && c.A.Whole == c.B.Whole && !slices.Equal(a, b)
+	isAltered := c.oneReply && c.sameDialect && c.A.NonStreaming == c.B.NonStreaming && !slices.Equal(a, b)
 	if !isOneSided && !isAltered {
 		return
 	}
@@ -111,7 +111,7 @@ func (c *comparison) compareSignatures(field string, a, b []string) {
 
 // compareOrder reports two copies of one reply whose parts come in another order, such as text before a call or after.
 func (c *comparison) compareOrder(field string, a, b *stream.Choice) {
-	if !c.oneReply || !c.sameDialect || c.A.Whole != c.B.Whole {
+	if !c.oneReply || !c.sameDialect || c.A.NonStreaming != c.B.NonStreaming {
 		return
 	}
 	orderA := kindsInOrder(a)

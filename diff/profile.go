@@ -53,7 +53,7 @@ func (p *Profile) Add(t *Track) {
 		}
 		p.habits[seen.habit].add(p.Streams, seen.value, t, seen.chunk)
 	}
-	if !t.Whole && !t.Refused() {
+	if !t.NonStreaming && !t.Refused() {
 		p.addMembers(t)
 	}
 	for _, f := range t.findings {

@@ -57,7 +57,7 @@ func (c *comparison) compareUnreadRequests(a, b payload.JSON) {
 func (c *comparison) compareSettings(a, b *payload.Members) {
 	for _, name := range namesInEither(a, b) {
 		// A reply and its whole twin cannot be asked for in the same words.
-		isAboutStreaming := strings.HasPrefix(name, "stream") && c.A.Whole != c.B.Whole
+		isAboutStreaming := strings.HasPrefix(name, "stream") && c.A.NonStreaming != c.B.NonStreaming
 		if name == "model" || isAboutStreaming {
 			continue
 		}

@@ -8,17 +8,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/ssescope/ssescope/inspect/internal/envelope"
-	"github.com/ssescope/ssescope/inspect/internal/route"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/internal/input"
+	"github.com/ssescope/ssescope/internal/route"
 )
 
 // A reader pushes the bytes of one input through the pipeline.
 type reader struct {
 	options Options
 	router  *route.Router
-	input   *envelope.Input
+	input   *input.Input
 }
 
 func newReader(options Options, observer stream.Observer) (*reader, error) {
@@ -38,7 +38,7 @@ func newReader(options Options, observer stream.Observer) (*reader, error) {
 		Lean:     options.Lean,
 		Observer: observer,
 	}
-	input := envelope.New(router, envelope.Options{
+	input := input.New(router, input.Options{
 		Wire:     options.Handling == Wire,
 		Paste:    options.Handling == Paste,
 		Exchange: options.Exchange,

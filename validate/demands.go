@@ -24,7 +24,7 @@ func (r *review) checkRequest() {
 		r.checkFormat(choice)
 		r.checkStopSequences(choice)
 	}
-	if r.request.Stream && r.Whole {
+	if r.request.Stream && r.NonStreaming {
 		r.flag(notStreamed, startOfLine(r.Line), "the request asks for a stream, but the reply is one JSON object")
 	}
 	if r.Complete && r.sent != nil && r.dialect != unknownDialect {

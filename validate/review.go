@@ -81,7 +81,7 @@ func (r *review) addBreaking(f stream.Finding, breaks stream.Breaks) {
 		f.Blame = stream.Server
 	}
 	f.Breaks = breaks
-	if r.Whole && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.
+	if r.NonStreaming && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.
 		f.Breaks = nil
 	}
 	r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))

@@ -50,20 +50,20 @@ const (
 // An Event is one unit of a stream. Its slices and its JSON belong to the
 // reader and change after the observer returns: use [Event.Clone] to keep it.
 type Event struct {
-	Position       // of the first byte of Data
-	Range    Range // of the whole event, with its framing, in the body or file that held it
-	Pinned   bool  // Data was unwrapped, so offsets in it are not columns of the file
-	OneLine  bool  // Data is known to hold no newline
-	CRLF     bool  // its data line ended in CR LF
-	Form     Form
-	Name     string // the SSE event type; "" stands for "message"
-	LastID   string // the SSE last event id
-	Data     []byte
-	JSON     payload.Value // Data parsed, if it is JSON; if Broken, the members before the fault
-	Broken   bool          // Data was meant as JSON and is not
-	At       time.Duration // arrival, on the clock of its exchange; 0 if unknown
-	Deltas   []Delta       // what it added to the stream
-	Wire     []byte        // the bytes since the last event, when the reader is asked to keep them
+	Position        // of the first byte of Data
+	Range     Range // of the whole event, with its framing, in the body or file that held it
+	NoColumns bool  // Data was unwrapped, so offsets in it are not columns of the file
+	OneLine   bool  // Data is known to hold no newline
+	CRLF      bool  // its data line ended in CR LF
+	Form      Form
+	Name      string // the SSE event type; "" stands for "message"
+	LastID    string // the SSE last event id
+	Data      []byte
+	JSON      payload.Value // Data parsed, if it is JSON; if Broken, the members before the fault
+	Broken    bool          // Data was meant as JSON and is not
+	At        time.Duration // arrival, on the clock of its exchange; 0 if unknown
+	Deltas    []Delta       // what it added to the stream
+	Wire      []byte        // the bytes since the last event, when the reader is asked to keep them
 }
 
 // String gives the event's line and its data.
@@ -86,7 +86,7 @@ func (e *Event) IsDone() bool {
 // Locate returns the position of an offset in Data.
 func (e *Event) Locate(offset int) Position {
 	at := e.Position
-	if e.Pinned {
+	if e.NoColumns {
 		return at
 	}
 	before := e.Data[:min(offset, len(e.Data))]

@@ -147,7 +147,7 @@ func (s *Stream) object() *streamJSON {
 		ID:           orNull(s.ID),
 		Model:        orNull(s.Model),
 		Created:      s.Created,
-		Streamed:     !s.Whole,
+		Streamed:     !s.NonStreaming,
 		Events:       s.Events,
 		Complete:     s.Complete,
 		Status:       s.Status,

@@ -46,7 +46,7 @@ type Stream struct {
 	ID, Model    string
 	Created      payload.JSON // the time of the first event that gives one, as sent
 	Framed       bool         // it came as SSE, not as bare JSON
-	Whole        bool         // a reply that was not streamed
+	NonStreaming bool         // a reply that was not streamed
 
 	Status   Status
 	Complete bool // Status is [StatusComplete]

@@ -91,12 +91,12 @@ func (b *Builder) beginEvent(e *stream.Event) {
 
 func (b *Builder) takeFaults(f *frame.Frame) {
 	b.lacks |= f.Lacks
-	isLost := f.Lacks.Has(stream.HasAllEvents) || (f.Broken && !f.Torn)
+	isLost := f.Lacks.Has(stream.HasAllEvents) || (f.Broken && !f.Truncated)
 	if isLost {
 		b.lacks |= stream.HasAllEvents
 	}
 	for _, fault := range f.Faults {
-		if f.Torn && fault.Rule == frame.InvalidJSON { // The cut is reported instead.
+		if f.Truncated && fault.Rule == frame.InvalidJSON { // The cut is reported instead.
 			continue
 		}
 		b.Findings.Add(fault)
@@ -131,7 +131,7 @@ func (b *Builder) addPayload(f *frame.Frame) {
 		b.Line = e.Line
 		b.Framed = e.Form == stream.Data
 	}
-	b.lastEventTorn = f.Torn
+	b.lastEventTorn = f.Truncated
 	b.checkFraming(e)
 
 	if e.JSON.Kind() == payload.Object && b.decoder != nil {
@@ -168,7 +168,7 @@ func (b *Builder) addUndecoded(e *stream.Event) {
 }
 
 func (b *Builder) checkFraming(e *stream.Event) {
-	followsColon := e.Column == len("data:")+1 && !e.Pinned && len(e.Data) > 0
+	followsColon := e.Column == len("data:")+1 && !e.NoColumns && len(e.Data) > 0
 	switch {
 	case e.Form == stream.Bare && b.Framed:
 		b.Findings.Add(frame.PrefixMissing(e.Position, `JSON stands among the events with no "data:" before it`))

@@ -44,7 +44,7 @@ func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
 func (d *Dialect) nameBrokenClients(s *stream.Stream) {
 	for i := range s.Findings {
 		f := &s.Findings[i]
-		if s.Whole {
+		if s.NonStreaming {
 			f.Breaks = nil
 		} else {
 			f.Breaks = d.BrokenClients(*f)

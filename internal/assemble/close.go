@@ -14,7 +14,7 @@ import (
 func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.event = nil
 	b.Timing = b.times.timing(b.Exchange, evidence.Has(stream.HasFraming))
-	b.Whole = b.Whole || b.cameAsOneDocument()
+	b.NonStreaming = b.NonStreaming || b.cameAsOneDocument()
 	b.Evidence = b.weigh(evidence)
 	b.sortChoices()
 	b.detectProvider()
@@ -63,7 +63,7 @@ func (b *Builder) weigh(evidence stream.Evidence) stream.Evidence {
 	if !b.Framed && b.Events > 0 {
 		evidence &^= stream.HasFraming | stream.HasTerminator
 	}
-	add(stream.HasStart, b.opened || b.Whole)
+	add(stream.HasStart, b.opened || b.NonStreaming)
 	add(stream.HasEnd, b.Terminated())
 	add(stream.HasHead, b.Exchange.Status != 0)
 	add(stream.HasRequest|stream.HasTools, len(b.Exchange.RequestBody) > 0)

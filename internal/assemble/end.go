@@ -34,7 +34,7 @@ func (r *Reply) Pending() {
 // by the given rule, unless the capture may have begun after the stream did.
 func (r *Reply) RequireOpening(rule *stream.Rule, what string) {
 	failedAtOnce := r.Error != nil && !r.hasOutput
-	if r.opened || r.Whole || failedAtOnce || !r.Evidence.Has(stream.HasRole) {
+	if r.opened || r.NonStreaming || failedAtOnce || !r.Evidence.Has(stream.HasRole) {
 		return
 	}
 	if r.Evidence.Has(stream.HasStart) {
@@ -83,7 +83,7 @@ func (b *Builder) checkEnd() stream.Status {
 // reachedEnd reports whether the stream ended as its dialect requires.
 func (b *Builder) reachedEnd() bool {
 	switch {
-	case b.Whole, b.Terminated():
+	case b.NonStreaming, b.Terminated():
 		return true
 	case b.lastEventTorn:
 		return false

@@ -52,7 +52,7 @@ func (f *Framer) scanBare(l *Line) {
 
 // offsetOr returns where the text that is left of a line begins in its file, or else the fallback.
 func (l *Line) offsetOr(fallback int64) int64 {
-	if l.Pinned {
+	if l.NoColumns {
 		return fallback
 	}
 	return l.Range.Start + int64(l.Column-1)

@@ -13,8 +13,8 @@ import (
 // A Frame is an event, with what is known of how it was written.
 type Frame struct {
 	stream.Event
-	Faults []stream.Finding
-	Torn   bool // the input ended in the middle of it
+	Faults    []stream.Finding
+	Truncated bool // the input ended in the middle of it
 	// Lacks is the evidence that the event's form cannot give, and so neither can its stream.
 	// It holds [stream.HasAllEvents] if something was lost or had to be guessed.
 	Lacks stream.Evidence

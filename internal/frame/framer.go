@@ -69,7 +69,7 @@ func (b *block) cover(l *Line) {
 func (f *Frame) setLine(l *Line, form stream.Form) {
 	f.Position = l.Position
 	f.Range = l.Range
-	f.Pinned = l.Pinned
+	f.NoColumns = l.NoColumns
 	f.Form = form
 	f.Data = l.Text
 	f.At = l.At
@@ -122,12 +122,12 @@ func hasPrefix(text []byte, prefix string) bool {
 // for that. The frame takes the faults that were waiting for one, and may be kept as long as data is.
 func (f *Framer) Convert(from Origin, data []byte, lacks stream.Evidence) *Frame {
 	event := &Frame{Event: stream.Event{
-		Position: from.Position,
-		Range:    from.Range,
-		Pinned:   true,
-		Form:     stream.Bare,
-		Data:     data,
-		At:       from.At,
+		Position:  from.Position,
+		Range:     from.Range,
+		NoColumns: true,
+		Form:      stream.Bare,
+		Data:      data,
+		At:        from.At,
 	}}
 	value, syntax := payload.Parse(data)
 	event.JSON = value
@@ -279,7 +279,7 @@ func (f *Framer) data(l *Line, skip int) {
 	b.OneLine = b.dataLines == 1
 	if b.OneLine {
 		b.Position = l.Position
-		b.Pinned = l.Pinned
+		b.NoColumns = l.NoColumns
 		b.CRLF = l.End == "\r\n"
 		b.LastID = f.lastID
 	} else {

@@ -28,7 +28,7 @@ func (f *Framer) Block(l *Line) bool {
 	*event = Frame{}
 	event.setLine(l, stream.Data)
 	event.Data = data
-	if !l.Pinned {
+	if !l.NoColumns {
 		event.Column += len(dataField)
 	}
 	event.OneLine = true
@@ -60,7 +60,7 @@ func (f *Framer) Block(l *Line) bool {
 func (f *Framer) Run(text []byte) (lines, size int) {
 	const linesOfEvent = 2
 	event := &f.single
-	if !f.inRun || event.Pinned {
+	if !f.inRun || event.NoColumns {
 		return 0, 0
 	}
 	event.Name = ""

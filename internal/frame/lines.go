@@ -11,20 +11,20 @@ import (
 // A Line is one line of some text. Whoever receives it may change it, but not keep it.
 type Line struct {
 	stream.Position
-	Range   stream.Range // of the whole line, with its end
-	Text    []byte
-	End     string // "\n", "\r\n", "\r", or "" where the text just stops
-	At      time.Duration
-	Skipped int  // how many bytes have been dropped from the start of Text
-	Pinned  bool // the text was unwrapped, so offsets in it are not columns of the file
-	TooLong bool // Text is only the start of a line past the limit
+	Range     stream.Range // of the whole line, with its end
+	Text      []byte
+	End       string // "\n", "\r\n", "\r", or "" where the text just stops
+	At        time.Duration
+	Skipped   int  // how many bytes have been dropped from the start of Text
+	NoColumns bool // the text was unwrapped, so offsets in it are not columns of the file
+	TooLong   bool // Text is only the start of a line past the limit
 }
 
 // Skip drops the first n bytes.
 func (l *Line) Skip(n int) {
 	l.Text = l.Text[n:]
 	l.Skipped += n
-	if !l.Pinned {
+	if !l.NoColumns {
 		l.Column += n
 	}
 }
@@ -32,7 +32,7 @@ func (l *Line) Skip(n int) {
 // Replace gives the line another text, in which offsets are no longer columns of the file.
 func (l *Line) Replace(text []byte) {
 	l.Text = text
-	l.Pinned = true
+	l.NoColumns = true
 }
 
 // skipField drops the n bytes of a field's name and colon, and the one space that may follow them.
@@ -191,9 +191,9 @@ func (s *Splitter) begin(from *Origin) {
 	s.inLine = true
 	l.TooLong = false
 	l.Skipped = 0
-	l.Pinned = from.Line > 0
+	l.NoColumns = from.Line > 0
 	l.Position = from.Position
-	if !l.Pinned {
+	if !l.NoColumns {
 		l.Position = stream.Position{Line: s.linesEnded + 1, Column: 1}
 	}
 	s.countRange = from.Range.End == 0

@@ -212,7 +212,7 @@ func (f *Framer) emitParsed(event *Frame, overrun bool) {
 	event.Broken = syntax != nil
 	if event.Broken {
 		fault := syntaxFault(&event.Event, syntax, overrun)
-		event.Torn = f.ending && syntax.Cut && !overrun && fault.Rule == InvalidJSON
+		event.Truncated = f.ending && syntax.Cut && !overrun && fault.Rule == InvalidJSON
 		f.Report(fault)
 	}
 	f.emit(event)

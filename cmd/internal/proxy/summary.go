@@ -134,7 +134,7 @@ func outcomeOf(saved Saved, s *stream.Stream) string {
 // timesOf returns the ways to give an exchange's times, the longest first.
 func timesOf(saved Saved, s *stream.Stream) []string {
 	total := words.Duration(saved.EndedAt)
-	if s == nil || s.Whole || s.Timing == nil || s.Timing.FirstToken() == stream.Unknown {
+	if s == nil || s.NonStreaming || s.Timing == nil || s.Timing.FirstToken() == stream.Unknown {
 		return []string{total}
 	}
 	return []string{total + ", first token " + words.Duration(s.Timing.FirstToken()), total}

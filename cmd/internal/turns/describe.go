@@ -294,7 +294,7 @@ func facts(e Exchange) view.Text {
 	}
 	if t := s.Timing; t != nil && t.FromRequest && t.Total > 0 {
 		times = words.Duration(t.Total)
-		if first := t.FirstToken(); first >= 0 && !s.Whole {
+		if first := t.FirstToken(); first >= 0 && !s.NonStreaming {
 			times += ", first token " + words.Duration(first)
 		}
 	}

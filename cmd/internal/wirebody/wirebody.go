@@ -75,7 +75,7 @@ func Carrier(s *stream.Stream, events []Event) *assemble.Dialect {
 func ContentType(s *stream.Stream, events []Event) string {
 	d := Carrier(s, events)
 	switch {
-	case s.Whole || s.Refused():
+	case s.NonStreaming || s.Refused():
 		return "application/json"
 	case d != nil && d.ContentType != "":
 		return d.ContentType
@@ -112,7 +112,7 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 			pieces = append(pieces, last)
 		}
 	}
-	if len(pieces) == 0 || !s.Complete || s.Whole || BinaryCarrierOf(pieces[0].Data) != nil {
+	if len(pieces) == 0 || !s.Complete || s.NonStreaming || BinaryCarrierOf(pieces[0].Data) != nil {
 		return pieces
 	}
 
@@ -152,7 +152,7 @@ func (e Event) framedAfresh(s *stream.Stream) []byte {
 	switch {
 	case !e.hasPayload:
 		return nil
-	case s.Whole:
+	case s.NonStreaming:
 		return e.data
 	case d != nil && d.Binary != nil:
 		return d.Binary.Encode(e.data)

@@ -64,7 +64,7 @@ func (d *decoder) checkFraming(e *stream.Event) {
 	if e.CRLF {
 		d.FlagAt(crlf, e.Position, "the line ends in CR LF")
 	}
-	followsColon := e.Form == stream.Data && !e.Pinned && e.Column == len("data:")+1
+	followsColon := e.Form == stream.Data && !e.NoColumns && e.Column == len("data:")+1
 	if followsColon && !d.hadEvents {
 		f := versionNeeded.At(e.Position, `older clients need a space after "data:"`)
 		f.Breaks = stream.Breaks{stream.AGUI0: "sees no events, and does not throw"}

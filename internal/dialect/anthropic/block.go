@@ -100,7 +100,7 @@ func (d *decoder) openPart(blockType string, v payload.Value) *assemble.Part {
 
 func (d *decoder) readStartInput(b *block, content payload.Value) {
 	input := content.Get("input")
-	if d.Whole {
+	if d.NonStreaming {
 		b.AppendBytes(input.Raw(), input, content)
 	} else {
 		b.startInput = input.Copy()

@@ -196,7 +196,7 @@ func TestEveryKindOfBlockIsSentBack(t *testing.T) {
 	whole := readOne(t, bytes.NewReader(dialect.Completion(streamed)))
 	for _, s := range []*stream.Stream{streamed, whole} {
 		if got := dialect.Message(s, s.Choices[0]); !payload.Equal(got, payload.JSON(want)) || !s.Complete {
-			t.Errorf("whole is %t: %s, %s", s.Whole, summary(s), got)
+			t.Errorf("whole is %t: %s, %s", s.NonStreaming, summary(s), got)
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (c *cutter) Close() {
 	case c.pending.Len() > 0:
 		f := c.take(c.pending.Len())
 		f.Broken = true
-		f.Torn = true
+		f.Truncated = true
 		c.emit(f)
 	}
 }
@@ -120,7 +120,7 @@ func (c *cutter) take(n int) *frame.Frame {
 		f.Position = stream.Position{Line: c.frames, Column: int(c.offset) + 1, Binary: true}
 	}
 	f.Position.Event = c.frames
-	f.Pinned = true
+	f.NoColumns = true
 	f.Range = stream.Range{Start: c.offset, End: c.offset + int64(n)}
 	f.At = c.latest.At
 	f.Wire = c.pending.Next(n)

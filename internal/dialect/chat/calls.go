@@ -74,7 +74,7 @@ func (t *Calls) Add(r *assemble.Reply, c *assemble.Choice, list payload.Value) {
 			continue
 		}
 		continued := t.addFragment(r, c, entry, place)
-		if place == 1 && !r.Whole {
+		if place == 1 && !r.NonStreaming {
 			f := r.Finding(callsBatched, entry, "one chunk holds several tool_calls entries")
 			if isFirstList && continued {
 				f.Breaks = f.Breaks.With(stream.Python, "makes two broken calls of one")
@@ -99,7 +99,7 @@ func (t *Calls) addFragment(r *assemble.Reply, c *assemble.Choice, entry payload
 		f.hasIndex = true
 	}
 	var earlier *call
-	if !r.Whole { // In a whole reply, each entry is a call.
+	if !r.NonStreaming { // In a whole reply, each entry is a call.
 		earlier = t.find(r, &f)
 	}
 	if earlier == nil {
@@ -222,7 +222,7 @@ func beginsAnother(earlier *call, f *fragment) bool {
 
 // Close checks what only all the calls can show, and puts them in the order of their indexes.
 func (t *Calls) Close(r *assemble.Reply, c *assemble.Choice) {
-	if t.legacy || r.Whole {
+	if t.legacy || r.NonStreaming {
 		return
 	}
 	for _, each := range t.list {

@@ -89,7 +89,7 @@ func (c *choice) restart() {
 
 func (d *decoder) readChoice(entry payload.Value) {
 	index, isNumber := entry.Get("index").Int()
-	if !isNumber && !d.Whole {
+	if !isNumber && !d.NonStreaming {
 		where := entry.Get("index").Or(entry)
 		d.FlagRepaired(choiceIndex, where, "a choice has no whole number for an index", "took it for choice 0")
 	}
@@ -122,7 +122,7 @@ func (d *decoder) readChoice(entry payload.Value) {
 	}
 
 	switch {
-	case d.Whole && message.Kind() == payload.Object:
+	case d.NonStreaming && message.Kind() == payload.Object:
 		d.readDelta(c, message)
 	case delta.Kind() == payload.String && delta.NonEmpty():
 		d.FlagRepaired(assemble.MemberType, delta, assemble.WrongKind(delta, payload.Object), "read it as the content")
@@ -216,7 +216,7 @@ func (d *decoder) checkChoice(c *choice, position int) {
 		message := "there is a choice " + strconv.Itoa(c.Index) + ", but no choice " + strconv.Itoa(position)
 		d.FlagAt(choiceIndex, c.firstAt, message)
 	}
-	if c.Role == "" && !d.legacy && !d.Whole && len(d.Choices) > 1 {
+	if c.Role == "" && !d.legacy && !d.NonStreaming && len(d.Choices) > 1 {
 		d.FlagAt(roleMissing, c.firstAt, "choice "+strconv.Itoa(c.Index)+" has no role")
 	}
 	if c.finishErasedAt.Line > 0 {

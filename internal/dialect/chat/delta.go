@@ -84,7 +84,7 @@ func (d *decoder) readContent(c *choice, v payload.Value) {
 		c.AddText(stream.PartText, "content", v)
 		return
 	}
-	if !d.Whole {
+	if !d.NonStreaming {
 		d.Flag(contentArray, v, "content is an array of parts, not a string")
 	}
 	for part := range v.Children() {

@@ -28,7 +28,7 @@ func (t *Calls) open(r *assemble.Reply, c *assemble.Choice, f *fragment) *call {
 		opened.Call.FreeText = true
 		r.Flag(customTool, f.entry, "the call is to a custom tool")
 	}
-	if !f.hasIndex || r.Whole {
+	if !f.hasIndex || r.NonStreaming {
 		opened.index = len(t.list)
 	}
 	if len(t.list) > 0 && opened.index < t.list[len(t.list)-1].index && t.outOfOrderAt.Line == 0 {

@@ -118,7 +118,7 @@ var (
 
 func (d *decoder) checkReasoningField(c *choice) {
 	r := &c.reasoning
-	if r.firstField == "" || d.Whole {
+	if r.firstField == "" || d.NonStreaming {
 		return
 	}
 	message := "reasoning is in the member " + excerpt.Quote(r.firstField) + ", which OpenAI does not define"

@@ -135,7 +135,7 @@ func (d *decoder) checkObject(c *chunk) {
 	case name == chunkObject, name == "error":
 	case name == legacyObject:
 		d.legacy = true
-	case d.Whole:
+	case d.NonStreaming:
 	case name != "":
 		d.FlagOften(objectName, c.object, func() string {
 			return "object is " + excerpt.Quote(c.object.Bytes()) + ", not " + wanted
@@ -178,7 +178,7 @@ func (d *decoder) Close() {
 	for position, c := range choices {
 		d.closeChoice(d.choiceOf(c), position)
 	}
-	if len(choices) > 1 && !d.Whole {
+	if len(choices) > 1 && !d.NonStreaming {
 		d.FlagAt(choicesSeveral, d.choiceOf(choices[1]).firstAt, "the stream interleaves several choices")
 	}
 	d.closeUsage()

@@ -104,7 +104,7 @@ func TestMessagesToSendBack(t *testing.T) {
 		whole := readOne(t, string(dialect.Completion(streamed)))
 		for _, s := range []*stream.Stream{streamed, whole} {
 			if got := dialect.Message(s, s.Choices[0]); !payload.Equal(got, payload.JSON(test.want)) || !s.Complete {
-				t.Errorf("%s, whole is %t: %s, %v", name, s.Whole, got, s.Findings)
+				t.Errorf("%s, whole is %t: %s, %v", name, s.NonStreaming, got, s.Findings)
 			}
 		}
 	}

@@ -237,7 +237,7 @@ func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
 func (d *decoder) checkOutput(response payload.Value) {
 	list := response.Get("output")
 	streamed := len(d.items)
-	isFromStream := !d.Whole && !d.resumed
+	isFromStream := !d.NonStreaming && !d.resumed
 	if isFromStream && list.Len() != streamed && response.Get("status").Is("completed") {
 		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) +
 			" were streamed"

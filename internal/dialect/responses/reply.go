@@ -39,7 +39,7 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(event payload.Value) {
-	if d.Whole {
+	if d.NonStreaming {
 		d.conclude(event)
 		return
 	}

@@ -265,7 +265,7 @@ func (d *decoder) settleList(it *item, list payload.Value) {
 		if s.kind != "" {
 			d.settle(d.endedText(it, s, entry), entry.Get("text").Or(entry.Get("refusal")))
 		}
-		if d.Whole {
+		if d.NonStreaming {
 			d.Choice(0).Vendor.Add(entry.Get("annotations"), assemble.AsTokens)
 			d.Choice(0).Vendor.Add(entry.Get("logprobs"), assemble.AsTokens)
 		}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/diffview"
+	"github.com/ssescope/ssescope/cmd/internal/diffcmd"
 	"github.com/ssescope/ssescope/cmd/internal/probe"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
@@ -46,7 +46,7 @@ func habits(r *probe.Report) []view.Block {
 	if len(profiles) < 2 {
 		return nil
 	}
-	table := diffview.Habits(profiles)
+	table := diffcmd.Habits(profiles)
 	if len(table) == 0 {
 		table = []view.Block{view.Paragraph{Text: view.Words("They have the same habits.")}}
 	}

@@ -57,7 +57,7 @@ type recordedEvent struct {
 }
 
 func (r *Recording) add(s *stream.Stream, e *stream.Event) {
-	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), pinned: e.Pinned}
+	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), pinned: e.NoColumns}
 	r.events = append(r.events, event)
 	if e.HasPayload() {
 		r.payloads = append(r.payloads, event)

@@ -33,7 +33,7 @@ func Kind(s *stream.Stream) string {
 		return "no stream"
 	case IsRequestAlone(s):
 		return "a request in " + string(s.Dialect) + ", with no reply"
-	case s.Whole:
+	case s.NonStreaming:
 		return "a whole " + string(s.Dialect) + " reply"
 	case s.Dialect == stream.SSE:
 		return term.Count(s.Events, "event") + " of no known dialect"

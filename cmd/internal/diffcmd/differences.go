@@ -1,0 +1,99 @@
+package diffcmd
+
+import (
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/internal/excerpt"
+)
+
+// How much is shown without --chunks.
+const (
+	maxDifferences = 40
+	maxDetails     = 5
+	maxDetailBytes = 120
+	// pageFactor is how many times more a page shows.
+	pageFactor = 5
+)
+
+// limit returns how many of n things to show, given the usual most.
+func (o Options) limit(n, most int) int {
+	switch {
+	case o.Unfold:
+		return n
+	case o.Page:
+		return min(n, pageFactor*most)
+	}
+	return min(n, most)
+}
+
+func moreToShow(n int) view.Text {
+	return view.Words("and " + term.Number(n) + " more; --chunks shows all").In(view.Faint)
+}
+
+// differenceBlocks lists what decided the verdict, and then what did not.
+func differenceBlocks(r *diff.Result, o Options) []view.Block {
+	blocks := []view.Block{differenceList(r, r.Differences, o)}
+	if len(r.Notes) > 0 {
+		title := view.Paragraph{Text: view.Words("Also different, but not counted:").In(view.Faint)}
+		blocks = append(blocks, title, differenceList(r, r.Notes, o))
+	}
+	return blocks
+}
+
+func differenceList(r *diff.Result, differences []diff.Difference, o Options) view.Block {
+	if len(differences) == 0 {
+		return view.Indented{}
+	}
+	var rows view.Rows
+	shown := o.limit(len(differences), maxDifferences)
+	for _, d := range differences[:shown] {
+		row := view.Row{Label: fieldName(r, d.Field), Text: view.Words(d.Summary), Blocks: detailBlocks(d.Details, o)}
+		rows.Rows = append(rows.Rows, row)
+	}
+	if shown < len(differences) {
+		rows.Add("", moreToShow(len(differences)-shown))
+	}
+	return view.Indented{rows}
+}
+
+// fieldName shortens a field for people, as most replies have one choice.
+func fieldName(r *diff.Result, field string) string {
+	if r.A != nil && len(r.A.Choices) <= 1 {
+		field = strings.TrimPrefix(field, "choices[0].")
+	}
+	return excerpt.Shorten(field, 80)
+}
+
+func detailBlocks(details []diff.Detail, o Options) []view.Block {
+	var blocks []view.Block
+	shown := o.limit(len(details), maxDetails)
+	for _, d := range details[:shown] {
+		where := view.Words(excerpt.Shorten(d.Where, maxDetailBytes)).In(view.Faint)
+		blocks = append(blocks, view.Paragraph{Text: view.Join("  ", where, describeEdit(d, o))})
+	}
+	if shown < len(details) {
+		blocks = append(blocks, view.Paragraph{Text: moreToShow(len(details) - shown)})
+	}
+	return blocks
+}
+
+// describeEdit shows a value that was replaced with an arrow, and a change inside a text as a word diff does.
+// Neither needs colour.
+func describeEdit(d diff.Detail, o Options) view.Text {
+	a := excerpt.Shorten(d.A, o.limit(len(d.A), maxDetailBytes))
+	b := excerpt.Shorten(d.B, o.limit(len(d.B), maxDetailBytes))
+	if a != "" && b != "" && d.Before == "" && d.After == "" {
+		return view.Join(" → ", view.Data(a).In(view.Removed), view.Data(b).In(view.Added))
+	}
+	edit := view.Data(d.Before)
+	if a != "" {
+		edit = view.Concat(edit, view.Data("[-"+a+"-]").In(view.Removed))
+	}
+	if b != "" {
+		edit = view.Concat(edit, view.Data("{+"+b+"+}").In(view.Added))
+	}
+	return view.Concat(edit, view.Data(d.After))
+}

@@ -1,0 +1,123 @@
+package diffcmd
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/stats"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// How much is shown without --chunks.
+const (
+	maxMembersInRow     = 4
+	maxMembersInSummary = 8
+)
+
+// memberChanges counts the JSON members that differ between chunks with the same output.
+type memberChanges struct {
+	options  Options
+	rows     stats.Tally // by the member's path
+	sameRows int
+	// isTranslated says that the sides are of different dialects, or one is a whole reply, so all members differ.
+	isTranslated bool
+	// idsMatter says that an id is among the differences.
+	idsMatter bool
+}
+
+func countMemberChanges(r *diff.Result, o Options) *memberChanges {
+	m := &memberChanges{options: o, rows: stats.Tally{}}
+	m.isTranslated = r.A.Dialect != r.B.Dialect || r.A.NonStreaming != r.B.NonStreaming
+	isOfID := func(d diff.Difference) bool { return strings.HasSuffix(d.Field, ".id") }
+	m.idsMatter = slices.ContainsFunc(r.Differences, isOfID)
+	for _, row := range r.Rows {
+		if row.Kind != diff.Same {
+			continue
+		}
+		m.sameRows++
+		for _, change := range m.changesIn(row) {
+			m.rows.Add(change.Path, 1)
+		}
+	}
+	return m
+}
+
+// changesIn lists the members in which the two chunks of a row differ.
+func (m *memberChanges) changesIn(row diff.Row) []payload.Change {
+	if m.isTranslated || len(row.A) != 1 || len(row.B) != 1 {
+		return nil
+	}
+	a := row.A[0].Payload()
+	b := row.B[0].Payload()
+	if a == b {
+		return nil
+	}
+	changes := payload.Changes(payload.JSON(a).Value(), payload.JSON(b).Value())
+	if m.options.Exact {
+		return changes
+	}
+	return slices.DeleteFunc(changes, func(change payload.Change) bool {
+		isOnlyNull := !change.A.NonNull() && !change.B.NonNull()
+		return isOnlyNull || m.isNoise(change.Path)
+	})
+}
+
+// isNoise reports whether a member is an id, a time or padding, which differs between any two runs.
+func (m *memberChanges) isNoise(path string) bool {
+	switch path[strings.LastIndexByte(path, '.')+1:] {
+	case "id", "call_id":
+		return !m.idsMatter
+	case "created", "created_at", "createTime", "responseId", "request_id", "item_id", "obfuscation", "p":
+		return true
+	}
+	return false
+}
+
+// rareChangesIn lists the members that differ in a row, but for those that differ in most rows.
+func (m *memberChanges) rareChangesIn(row diff.Row) []payload.Change {
+	return slices.DeleteFunc(m.changesIn(row), func(change payload.Change) bool {
+		return m.rows[change.Path] > 1 && 2*m.rows[change.Path] >= m.sameRows
+	})
+}
+
+func (m *memberChanges) describe(row diff.Row) view.Text {
+	changes := m.rareChangesIn(row)
+	var lines []view.Text
+	shown := m.options.limit(len(changes), maxMembersInRow)
+	for _, change := range changes[:shown] {
+		text := shortValue(change.A) + " → " + shortValue(change.B)
+		if change.Path != "" {
+			text = change.Path + ": " + text
+		}
+		lines = append(lines, view.Data(text))
+	}
+	if shown < len(changes) {
+		lines = append(lines, moreToShow(len(changes)-shown))
+	}
+	return view.Join("\n", lines...)
+}
+
+func shortValue(v payload.Value) string { return cmp.Or(excerpt.Shorten(v.Raw(), 60), "absent") }
+
+// summary names the members that differ where the output does not.
+func (m *memberChanges) summary() []view.Block {
+	if len(m.rows) == 0 {
+		return nil
+	}
+	paths := m.rows.Ranked()
+	shown := m.options.limit(len(paths), maxMembersInSummary)
+	var items []view.Text
+	for _, path := range paths[:shown] {
+		items = append(items, view.Concat(view.Data(path), view.Words(" in "+term.Count(m.rows[path], "chunk"))))
+	}
+	if shown < len(paths) {
+		items = append(items, moreToShow(len(paths)-shown))
+	}
+	text := view.Concat(view.Words("In the rows marked same, these JSON members differ: "), view.Join(", ", items...))
+	return []view.Block{view.Gap{}, view.Paragraph{Text: text.In(view.Faint)}}
+}

@@ -1,0 +1,110 @@
+package diffcmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// providerBlocks shows all sides in one table. Two models always differ in what they say,
+// so it ends with what matters to someone who moves from one to another: the habits that break a client.
+func (c Comparison) providerBlocks(o Options) []view.Block {
+	var blocks []view.Block
+	if !o.Shape {
+		blocks = append(blocks, view.Gap{}, messageTable(c.sides, o))
+		blocks = append(blocks, timingBlocks(c.sides, o)...)
+	}
+	profiles := c.profiles()
+	habits := habitsOf(profiles, o)
+	blocks = append(blocks, habitBlocks(profiles, habits, o)...)
+	if !o.Shape {
+		for _, s := range c.compared() {
+			blocks = append(blocks, c.providerDifferences(s, o)...)
+		}
+	}
+	blocks = append(blocks, view.Gap{})
+	for column := 1; column < len(c.sides); column++ {
+		blocks = append(blocks, c.providerVerdict(c.sides[column], breakingHabits(habits, column), o))
+	}
+	return blocks
+}
+
+// providerDifferences shows the differences that the table of messages cannot, and folds the rest.
+func (c Comparison) providerDifferences(s side, o Options) []view.Block {
+	var faults, others []diff.Difference
+	for _, d := range s.result.Differences {
+		if isFinding(d) || strings.HasPrefix(d.Field, "request") {
+			faults = append(faults, d)
+		} else {
+			others = append(others, d)
+		}
+	}
+	against := s.Letter + " against " + c.sides[0].Letter
+	var blocks []view.Block
+	if len(faults) > 0 {
+		heading := view.Heading{Text: view.Words(against)}
+		blocks = append(blocks, view.Gap{}, heading, differenceList(s.result, faults, o))
+	}
+	if len(others) > 0 {
+		blocks = append(blocks, view.Fold{
+			Summary: view.Words(against + ": " + term.Count(len(others), "difference") + " in the answer"),
+			Blocks:  []view.Block{differenceList(s.result, others, o)},
+		})
+	}
+	return blocks
+}
+
+func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.Verdict {
+	first := c.sides[0]
+	var outcome string
+	switch {
+	case o.Shape && s.result.Verdict == diff.Different:
+		habits := term.Count(len(s.result.Differences), "habit")
+		outcome = fmt.Sprintf("%s differs from %s in %s", s.Letter, first.Letter, habits)
+	case o.Shape:
+		outcome = fmt.Sprintf("%s has the same habits as %s", s.Letter, first.Letter)
+	case s.result.Verdict == diff.Different:
+		fields := strings.Join(topFields(s.result.Differences), ", ")
+		outcome = fmt.Sprintf("%s differs from %s in %s", s.Letter, first.Letter, fields)
+	default:
+		outcome = fmt.Sprintf("%s against %s, %s", s.Letter, first.Letter, describeVerdict(s.result))
+	}
+
+	if !showsHabits(first.track) || !showsHabits(s.track) {
+		if o.Shape && s.result.Verdict != diff.Different {
+			return view.Verdict{Tone: view.Warning, Text: view.Words(habitsNotCompared)}
+		}
+		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". " + habitsNotCompared)}
+	}
+	tone := toneOf(s.result)
+	hasFault := slices.ContainsFunc(s.result.Differences, isFinding)
+	switch {
+	case tone == view.Good && len(breaking) > 0:
+		tone = view.Warning
+	case tone == view.Bad && len(breaking) == 0 && !hasFault && !o.Shape:
+		tone = view.Warning // only the answers differ, as those of two models do
+	}
+	return view.Verdict{Tone: tone, Text: view.Words(outcome + ". " + describeBreaking(breaking, first.Letter))}
+}
+
+const habitsNotCompared = "Habits were not compared: only a streamed reply in a known dialect shows them."
+
+func showsHabits(t *diff.Track) bool {
+	return !t.NonStreaming && !t.Refused() && t.Dialect != stream.SSE
+}
+
+// describeBreaking says which habits break a client that was written for the first input.
+func describeBreaking(habits []string, first string) string {
+	switch len(habits) {
+	case 0:
+		return "No habit seen here breaks a client written for " + first + "."
+	case 1:
+		return "1 habit breaks a client written for " + first + ": " + habits[0] + "."
+	}
+	return fmt.Sprintf("%d habits break a client written for %s: %s.", len(habits), first, strings.Join(habits, "; "))
+}

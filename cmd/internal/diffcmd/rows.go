@@ -1,0 +1,237 @@
+package diffcmd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/stats"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/align"
+	"github.com/ssescope/ssescope/internal/excerpt"
+)
+
+// How much is shown without --chunks.
+const (
+	maxRows        = 60
+	maxChunksInRow = 5 // of one side
+	maxDeltaBytes  = 160
+)
+
+// A rowTable describes the aligned chunks of a pair.
+type rowTable struct {
+	a, b    side
+	options Options
+	members *memberChanges
+}
+
+func rowBlocks(a, b side, o Options) []view.Block {
+	rows := b.result.Rows
+	if len(rows) == 0 {
+		return nil
+	}
+	t := rowTable{a: a, b: b, options: o, members: countMemberChanges(b.result, o)}
+	table := view.Table{Columns: view.Columns("chunks", placesHeading(a), placesHeading(b))}
+	shown := t.chooseRows(rows)
+	if !slices.Contains(shown, true) {
+		return t.members.summary()
+	}
+	for start := 0; start < len(rows); {
+		end := start + 1
+		if shown[start] {
+			table.Rows = append(table.Rows, t.row(rows[start]))
+		} else {
+			for end < len(rows) && !shown[end] {
+				end++
+			}
+			table.Rows = append(table.Rows, view.TableRow{Note: view.Words("⋯ " + t.describeFolded(rows[start:end]))})
+		}
+		start = end
+	}
+	return append([]view.Block{view.Gap{}, table}, t.members.summary()...)
+}
+
+// placesHeading says what the numbers in a side's column are.
+func placesHeading(s side) string {
+	if len(s.track.Chunks) == 0 {
+		return s.Letter
+	}
+	switch {
+	case s.track.Replies() > 1:
+		return s.Letter + " (reply.event)"
+	case strings.HasPrefix(s.track.Place(s.track.Chunks[0]), "#"):
+		return s.Letter + " (event numbers)"
+	}
+	return s.Letter + " (line numbers)"
+}
+
+// notability returns the test for the rows that are worth showing: those whose output differs. If there are none, the
+// difference may lie in another member, such as a call's id. If not, it is the rows that are cut differently.
+func (t rowTable) notability(rows []diff.Row) func(diff.Row) bool {
+	if slices.ContainsFunc(rows, diff.Row.Differs) {
+		return diff.Row.Differs
+	}
+	hasRareChange := func(row diff.Row) bool { return len(t.members.rareChangesIn(row)) > 0 }
+	if t.b.result.Verdict == diff.Different && slices.ContainsFunc(rows, hasRareChange) {
+		return hasRareChange
+	}
+	return func(row diff.Row) bool { return row.Kind != diff.Same }
+}
+
+// chooseRows marks the rows to show: the notable ones, each with its context.
+func (t rowTable) chooseRows(rows []diff.Row) []bool {
+	o := t.options
+	room := o.limit(len(rows), maxRows)
+	if o.Unfold || (o.Page && room == len(rows)) {
+		return slices.Repeat([]bool{true}, len(rows))
+	}
+	isNotable := t.notability(rows)
+	shown := make([]bool, len(rows))
+	context := min(max(0, o.Context), len(rows))
+	next := 0 // the first row after those that are shown already
+	for i := 0; i < len(rows) && room > 0; i++ {
+		if !isNotable(rows[i]) {
+			continue
+		}
+		next = max(next, i-context)
+		last := min(i+context, len(rows)-1)
+		for next <= last && room > 0 {
+			shown[next] = true
+			next++
+			room--
+		}
+	}
+	return shown
+}
+
+func (t rowTable) kindName(kind diff.RowKind) string {
+	switch kind {
+	case diff.OnlyA:
+		return "only in " + t.a.Letter
+	case diff.OnlyB:
+		return "only in " + t.b.Letter
+	}
+	return string(kind)
+}
+
+// describeFolded says what a run of rows that is not shown holds.
+func (t rowTable) describeFolded(rows []diff.Row) string {
+	const same = "the same"
+	kinds := stats.Tally{}
+	for _, row := range rows {
+		switch row.Kind {
+		case diff.Same:
+			kinds.Add(same, 1)
+		case diff.Split, diff.Merged, diff.Recut:
+			kinds.Add("with the same output in other chunks", 1)
+		default:
+			kinds.Add(t.kindName(row.Kind), 1)
+		}
+	}
+	if kinds[same] == len(rows) {
+		return term.Count(len(rows), "row") + " " + same
+	}
+	return term.Count(len(rows), "row") + ": " + kinds.Describe(len(kinds))
+}
+
+func (t rowTable) row(row diff.Row) view.TableRow {
+	kind := view.Cell{Text: view.Words(t.kindName(row.Kind)), Tone: view.Faint}
+	a := view.Cell{Text: t.chunkList(t.a.track, row.A)}
+	b := view.Cell{Text: t.chunkList(t.b.track, row.B)}
+	if row.Kind == diff.Changed && len(row.A) == 1 && len(row.B) == 1 {
+		markedA, markedB := markEdits(describeChunk(row.A[0]), describeChunk(row.B[0]))
+		a.Text = chunkLine(t.a.track, row.A[0], markedA, t.options)
+		b.Text = chunkLine(t.b.track, row.B[0], markedB, t.options)
+	}
+	if row.Differs() {
+		kind.Tone = view.Warning
+		a.Tone = toneIfAny(row.A, view.Removed)
+		b.Tone = toneIfAny(row.B, view.Added)
+	}
+	return view.TableRow{Cells: []view.Cell{kind, a, b}, Note: t.members.describe(row)}
+}
+
+func toneIfAny(chunks []*diff.Chunk, tone view.Tone) view.Tone {
+	if len(chunks) == 0 {
+		return view.Plain
+	}
+	return tone
+}
+
+func (t rowTable) chunkList(track *diff.Track, chunks []*diff.Chunk) view.Text {
+	var lines []view.Text
+	shown := t.options.limit(len(chunks), maxChunksInRow)
+	for _, chunk := range chunks[:shown] {
+		lines = append(lines, chunkLine(track, chunk, view.Data(describeChunk(chunk)), t.options))
+	}
+	if shown < len(chunks) {
+		last := placeName(track, chunks[len(chunks)-1])
+		more := fmt.Sprintf("and %s more, to %s", term.Number(len(chunks)-shown), last)
+		lines = append(lines, view.Words(more).In(view.Faint))
+	}
+	return view.Join("\n", lines...)
+}
+
+// chunkLine puts a chunk's place before its description. On a page it leads to the payload.
+func chunkLine(track *diff.Track, chunk *diff.Chunk, description view.Text, o Options) view.Text {
+	place := view.Wordsf("%3s ", track.Place(chunk)).In(view.Faint)
+	return view.Concat(place, description).From(panelChunk(track, chunk, o))
+}
+
+// panelChunk returns what a page's panel shows of a chunk. It is nil for other formats, which need no payload.
+func panelChunk(track *diff.Track, chunk *diff.Chunk, o Options) *view.Chunk {
+	if !o.Page {
+		return nil
+	}
+	const maxPayloadBytes = 8 << 10
+	return &view.Chunk{
+		Place:   track.Source + ", " + placeName(track, chunk),
+		Summary: describeChunk(chunk),
+		Data:    excerpt.Shorten(chunk.Payload(), maxPayloadBytes),
+	}
+}
+
+// placeName writes "line 27" or "event 14".
+func placeName(track *diff.Track, chunk *diff.Chunk) string {
+	place, isEvent := strings.CutPrefix(track.Place(chunk), "#")
+	if isEvent {
+		return "event " + place
+	}
+	return "line " + place
+}
+
+// describeChunk says what a chunk added.
+func describeChunk(c *diff.Chunk) string {
+	if c.Opaque {
+		return excerpt.Shorten(words.Join(" ", c.Name(), c.Payload()), maxDeltaBytes)
+	}
+	const maxDeltas = 8
+	var added []string
+	for _, delta := range c.Deltas {
+		isRunningCount := delta.Kind == stream.UsageReport && c.Phase().IsOutput()
+		if len(added) == maxDeltas {
+			return strings.Join(added, "  ") + "  …"
+		}
+		if !isRunningCount {
+			added = append(added, words.Added(delta.Kind, delta.Call, excerpt.Shorten(delta.Text, maxDeltaBytes)))
+		}
+	}
+	return cmp.Or(strings.Join(added, "  "), excerpt.Shorten(c.Name(), 80), "nothing new")
+}
+
+// markEdits highlights the characters in which two texts differ.
+func markEdits(a, b string) (markedA, markedB view.Text) {
+	var doneA, doneB int
+	for _, edit := range align.Edits([]byte(a), []byte(b)) {
+		markedA = view.Concat(markedA, view.Data(a[doneA:edit.FromA]), view.Data(a[edit.FromA:edit.ToA]).Mark())
+		markedB = view.Concat(markedB, view.Data(b[doneB:edit.FromB]), view.Data(b[edit.FromB:edit.ToB]).Mark())
+		doneA = edit.ToA
+		doneB = edit.ToB
+	}
+	return view.Concat(markedA, view.Data(a[doneA:])), view.Concat(markedB, view.Data(b[doneB:]))
+}

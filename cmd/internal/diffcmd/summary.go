@@ -1,0 +1,90 @@
+package diffcmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ssescope/ssescope/cmd/internal/stats"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+)
+
+// A summary counts many comparisons. The zero value is ready to use.
+type summary struct {
+	streams, different int
+	shown              int // of those that differ
+	withCaveats        int
+	fields             stats.Tally // how many comparisons differ in each
+	methods            stats.Tally
+}
+
+func (s *summary) add(c Comparison) {
+	if s.streams == 0 {
+		s.fields = stats.Tally{}
+		s.methods = stats.Tally{}
+	}
+	s.streams++
+	switch c.tone() {
+	case view.Bad:
+		s.different++
+	case view.Warning:
+		s.withCaveats++
+	}
+	for _, field := range c.differingFields() {
+		s.fields.Add(field, 1)
+	}
+	if c.method != "" {
+		s.methods.Add(string(c.method), 1)
+	}
+}
+
+func (s *summary) blocks() []view.Block {
+	verdict := view.Verdict{Tone: view.Good}
+	if s.different > 0 {
+		verdict.Tone = view.Bad
+	} else if s.withCaveats > 0 {
+		verdict.Tone = view.Warning
+	}
+	verdict.Text = view.Wordsf("%s: %s the same, %s different; %s", term.Count(s.streams, "stream"),
+		term.Number(s.streams-s.different), term.Number(s.different), s.describePairing())
+
+	var details view.Rows
+	details.Add("differ in", view.Words(s.describeFields()))
+	if s.withCaveats > 0 {
+		text := "the same, but broken on both sides or not wholly understood: " + term.Count(s.withCaveats, "stream") +
+			". validate says what is wrong"
+		details.Add("note", view.Words(text))
+	}
+	if s.shown < s.different {
+		text := term.Number(s.different-s.shown) + " that differ; --stream ID shows one, and --format json all"
+		details.Add("not shown", view.Words(text))
+	}
+	if len(details.Rows) == 0 {
+		return []view.Block{verdict}
+	}
+	return []view.Block{verdict, view.Indented{details}}
+}
+
+func (s *summary) describePairing() string {
+	if len(s.methods) == 1 {
+		return "paired " + s.methods.Ranked()[0]
+	}
+	return "paired: " + s.methods.Describe(len(s.methods))
+}
+
+func (s *summary) describeFields() string {
+	const maxFields = 12
+	var items []string
+	for i, field := range s.fields.Ranked() {
+		if i == maxFields {
+			items = append(items, fmt.Sprintf("and %d more", len(s.fields)-maxFields))
+			break
+		}
+		name := field
+		if field == "stream" {
+			name = "having no partner"
+		}
+		items = append(items, name+" ("+term.Number(s.fields[field])+")")
+	}
+	return strings.Join(items, ", ")
+}

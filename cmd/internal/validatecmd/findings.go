@@ -1,0 +1,64 @@
+// Package validatecmd describes what validate found: the findings of each input, and the summary of a run.
+package validatecmd
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// mostOfRule is how many findings of one rule and severity are listed for an input. The rest are counted.
+const mostOfRule = 10
+
+// A List describes the findings of one input. It explains each rule the first time, and after a while
+// only counts it, which keeps a large log cheap to print and short to read. The zero value is ready to use.
+type List struct {
+	seen map[kind]int
+}
+
+// A kind includes the severity, so that many warnings of a rule do not push its first error off the list.
+type kind struct {
+	rule     *stream.Rule
+	severity stream.Severity
+}
+
+// Add returns the blocks for the findings of one stream.
+func (l *List) Add(findings iter.Seq[stream.Finding]) []view.Block {
+	if l.seen == nil {
+		l.seen = map[kind]int{}
+	}
+	var blocks []view.Block
+	for f := range findings {
+		k := kind{f.Rule, f.Severity}
+		l.seen[k]++
+		switch {
+		case l.seen[k] == 1:
+			blocks = append(blocks, describe.Finding(f))
+		case l.seen[k] <= mostOfRule:
+			blocks = append(blocks, describe.BriefFinding(f))
+		}
+	}
+	return blocks
+}
+
+// Rest says how many findings were only counted.
+func (l *List) Rest(source string) []view.Block {
+	commonestFirst := func(a, b kind) int {
+		return cmp.Or(l.seen[b]-l.seen[a], cmp.Compare(a.rule.ID, b.rule.ID), cmp.Compare(b.severity, a.severity))
+	}
+	var blocks []view.Block
+	for _, k := range slices.SortedFunc(maps.Keys(l.seen), commonestFirst) {
+		if more := l.seen[k] - mostOfRule; more > 0 {
+			streams := term.Count(more, "more stream")
+			text := view.Wordsf("%s: %s in %s; --format json lists them", source, k.rule.ID, streams)
+			blocks = append(blocks, view.Paragraph{Text: text.In(view.Faint)})
+		}
+	}
+	return blocks
+}
