@@ -26,7 +26,7 @@ var importRules = []struct {
 	reason              string
 }{
 	{`^(internal|inspect|validate|diff|samples)`, `^cmd`, "the libraries do not know the commands"},
-	{`^internal/`, `^(inspect|validate|diff)$`, "the libraries are built on the pipeline"},
+	{`^internal/[^e]`, `^(inspect|validate|diff)$`, "the libraries are built on the pipeline"},
 	{`^internal/(frame|route|assemble|dialect)`, `^internal/input`, "streams are rebuilt the same way from every form"},
 	{`^(cmd|inspect|validate|diff|internal/[^d])`, `^internal/dialect/[^t]`, "shared code asks the list of dialects"},
 	{`^(internal|inspect|validate|diff)`, `^internal/examples`, "the libraries do not carry the rules' examples"},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/samples"
 )
@@ -32,14 +33,14 @@ type inputFlags struct {
 
 func (f *inputFlags) define(c *cobra.Command) {
 	options := &f.config.Options
-	options.Handling = inspect.Auto
+	options.Handling = input.Auto
 	group(c, readingFlags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&f.config.Stream, "stream", "",
 			"read only the stream with this `N|ID`: its number, its id, or a request id")
 		choiceFlag(c, &options.Dialect, "dialect", "skip detection: %s", inspect.Dialects()...)
 		choiceFlag(c, &options.Handling, "input",
 			"wire if the bytes are exactly the server's, or paste if a person or a logger handled them",
-			inspect.Auto, inspect.Wire, inspect.Paste)
+			input.Auto, input.Wire, input.Paste)
 		choiceFlag(c, &options.Provider, "provider",
 			"skip detection of the provider, such as xai or perplexity", provider.Names()...)
 		flags.StringVar(&f.requestFile, "request", "", "the request's body as a `FILE`, for the rules that need it")

@@ -18,8 +18,8 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/coding"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -120,7 +120,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	}
 
 	name, isFound := collector.Source()
-	wantsMissing := rule == nil || rule == nostream.Rule
+	wantsMissing := rule == nil || rule == assemble.StreamMissing
 	if missing := collector.Missing(); !isFound && missing != "" && wantsMissing {
 		return fmt.Errorf("%s holds no stream, so there is nothing to shrink\n"+
 			"validate says what it holds instead; report that", missing)

@@ -82,7 +82,6 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	validation.notes = v.notes || len(v.options.Select) > 0
 	validation.narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
 	validation.baseline = known
-	validation.releases = !showsReplies
 	err = validateFormats().chosen(&v.output)(validation)
 	r.faulty = validation.summary.Failed()
 

@@ -9,7 +9,6 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -23,8 +22,6 @@ type validation struct {
 	baseline *baseline.Baseline // may be nil
 	notes    bool               // notes are printed
 	narrowed bool               // some rules are switched off
-	// releases says that the format keeps no stream, so that each can be released once it has been printed.
-	releases bool
 	// readingFault says that a stream was faulty in inspect's sense, which needs no checker.
 	readingFault bool
 }
@@ -61,13 +58,11 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 			own.Add(checked)
 			readingFault = readingFault || describe.IsFaulty(s)
 			if checked.Gravest() < l.from {
-				v.release(s)
 				return
 			}
 			in.WhenNumbered(s, func() {
 				checked.Findings.SetOrigin(s)
 				l.checked(checked)
-				v.release(s)
 			})
 		}
 		finish := func() {
@@ -103,13 +98,6 @@ func (v *validation) check(in *source.Input, s *stream.Stream) validatecmd.Check
 		checked.Narrowed = checked.Narrowed || checked.Accepted > 0
 	}
 	return checked
-}
-
-func (v *validation) release(s *stream.Stream) {
-	isInHistory := len(s.Exchange.RequestBody) > 0
-	if v.releases && !isInHistory {
-		assemble.Release(s)
-	}
 }
 
 // leastPrinted returns the least severity that is printed for people.

@@ -147,7 +147,7 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 			if !payload.Equal(x.RequestBody, payload.JSON(chatRequest)) || x.RequestLine == 0 {
 				t.Errorf("the request, on line %d, is %s", x.RequestLine, x.RequestBody)
 			}
-			if strings.Contains(layout, "$KEY") && !redact.Secrets(x.Secrets).In([]byte(key)) {
+			if strings.Contains(layout, "$KEY") && !redact.SecretsOf(x).In([]byte(key)) {
 				t.Error("the key is not known as a credential")
 			}
 		})

@@ -16,7 +16,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/pausing"
+	"github.com/ssescope/ssescope/internal/input"
 )
 
 // Streams yields each stream of r once it is final. An error comes last, with a nil stream.
@@ -57,24 +57,12 @@ func ReadAll(r io.Reader, options Options) ([]*stream.Stream, error) {
 
 // Read reads r to its end, and tells the observer what it finds. After an error, what was read has been reported.
 func Read(r io.Reader, options Options, observer stream.Observer) error {
-	reading, err := newReader(options, observer)
-	if err != nil {
-		return err
-	}
-	if source, mayPause := r.(pausing.Source); mayPause {
-		source.ReadBy(reading)
-	}
-	return reading.read(r)
+	return input.Read(r, options.internal(), observer)
 }
 
-// A NoStreamError says that an input holds no stream, and what it seems to hold instead.
-type NoStreamError struct {
-	Hint string // what the input seems to be, in words for a person
-	// LooksLikeCapture says that the input records a request to a model, or holds chunks that cannot be read.
-	LooksLikeCapture bool
-}
-
-func (e *NoStreamError) Error() string { return "no stream found: " + e.Hint }
+// A NoStreamError says that an input holds no stream. Its Hint says what the input seems to be instead, and
+// LooksLikeCapture says that it records a request to a model, or holds chunks that cannot be read.
+type NoStreamError = input.NoStreamError
 
 // Message returns, as JSON, what to append to the next request for one choice of a final stream, with the
 // reasoning and signatures that the provider wants back. It is nil if there is nothing that could be sent.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
 )
@@ -92,6 +93,13 @@ func TestATextPathJoinsAnUnknownDialect(t *testing.T) {
 	}
 }
 
+func readLean(text string, request []byte) []*stream.Stream {
+	var streams []*stream.Stream
+	keep := func(s *stream.Stream) { streams = append(streams, s) }
+	input.Read(strings.NewReader(text), input.Options{Lean: true, Request: request}, stream.Observer{Stream: keep})
+	return streams
+}
+
 func TestLeanReadingChangesNoTextOrFinding(t *testing.T) {
 	inputs := []string{chatWithMembers(`"logprobs":{"content":[1]}`, `"logprobs":{"content":[2]}`)}
 	for _, sample := range samples.List() {
@@ -99,22 +107,21 @@ func TestLeanReadingChangesNoTextOrFinding(t *testing.T) {
 	}
 	for _, input := range inputs {
 		full, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
-		lean, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{Lean: true})
+		lean := readLean(input, nil)
 		for i, s := range full {
 			if said(s) != said(lean[i]) || faults(s) != faults(lean[i]) || s.Provider != lean[i].Provider {
 				t.Errorf("in full: %s %s\nlean: %s %s", said(s), faults(s), said(lean[i]), faults(lean[i]))
 			}
 		}
 	}
-	lean, _ := inspect.ReadAll(strings.NewReader(inputs[0]), inspect.Options{Lean: true})
+	lean := readLean(inputs[0], nil)
 	if kept := lean[0].Choices[0].Extensions.String(); strings.Contains(kept, "2") {
 		t.Errorf("the logprobs were kept: %s", kept)
 	}
 }
 
 func TestLeanReadingKeepsThePartsOfAReplyToARequest(t *testing.T) {
-	options := inspect.Options{Lean: true, Request: []byte(`{"model":"m","messages":[]}`)}
-	streams, _ := inspect.ReadAll(strings.NewReader(streamtest.Chat("a", "x", "y")+streamtest.Chat("b", "z")), options)
+	streams := readLean(streamtest.Chat("a", "x", "y")+streamtest.Chat("b", "z"), []byte(`{"model":"m","messages":[]}`))
 	var texts []string
 	for _, s := range streams {
 		for _, part := range s.Choices[0].Parts {

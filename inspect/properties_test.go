@@ -9,9 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
@@ -72,26 +70,6 @@ func TestTheFastPathFollowsCountsAndIDs(t *testing.T) {
 		slow := readSlowly(input.String(), 1000)
 		if fast != slow {
 			t.Fatalf("at once:\n%s\nevent by event:\n%s", fast, slow)
-		}
-	})
-}
-
-func TestAReleasedStreamLeavesNothingInTheNext(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		input := anyInput(t) + anyInput(t) + anyInput(t)
-		options := inspect.Options{Lean: rapid.Bool().Draw(t, "lean")}
-		describeEach := func(then func(*stream.Stream)) string {
-			var all strings.Builder
-			observe := func(s *stream.Stream) {
-				all.WriteString(everything([]*stream.Stream{s}, nil))
-				then(s)
-			}
-			err := inspect.Read(strings.NewReader(input), options, stream.Observer{Stream: observe})
-			return fmt.Sprint(all.String(), err)
-		}
-		kept := describeEach(func(*stream.Stream) {})
-		if released := describeEach(assemble.Release); released != kept {
-			t.Fatalf("released:\n%s\nkept:\n%s", released, kept)
 		}
 	})
 }

@@ -6,9 +6,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -50,15 +49,11 @@ func checkLog(b *testing.B, write func(io.Writer) error) {
 	if err := write(&log); err != nil {
 		b.Fatal(err)
 	}
-	check := func(s *stream.Stream) {
-		checker.Check(s)
-		assemble.Release(s)
-	}
-	observer := stream.Observer{Stream: check}
+	observer := stream.Observer{Stream: func(s *stream.Stream) { checker.Check(s) }}
 	b.SetBytes(int64(log.Len()))
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := inspect.Read(bytes.NewReader(log.Bytes()), inspect.Options{Lean: true}, observer); err != nil {
+		if err := input.Read(bytes.NewReader(log.Bytes()), input.Options{Lean: true}, observer); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -35,7 +34,7 @@ func newReview(c *Checker, s *stream.Stream) review {
 func (r *review) run() stream.Findings {
 	r.readRequest()
 	r.checkHistory()
-	if r.Status == stream.StatusRefused || nostream.Is(r.Stream) {
+	if r.Status == stream.StatusRefused || assemble.IsMissing(r.Stream) {
 		return r.conclude()
 	}
 	for _, choice := range r.Choices {
@@ -84,7 +83,7 @@ func (r *review) addBreaking(f stream.Finding, breaks stream.Breaks) {
 	if r.NonStreaming && f.Rule != notStreamed { // The clients read streams, and this one did not ask for a stream.
 		f.Breaks = nil
 	}
-	r.found.Add(redact.Secrets(r.Exchange.Secrets).Finding(f))
+	r.found.Add(redact.SecretsOf(r.Exchange).Finding(f))
 }
 
 // end returns the stream's last line.

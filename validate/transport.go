@@ -7,9 +7,9 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -97,7 +97,7 @@ func (t *transport) check(x *stream.Exchange, got recording) {
 	streams, err := inspect.ReadAll(body, options)
 	if len(streams) == 0 && err != nil {
 		standIn := &stream.Stream{Source: x.URL, Number: 1, Exchange: x}
-		nostream.Fill(standIn, 1, strings.TrimPrefix(err.Error(), "no stream found: "))
+		assemble.MarkMissing(standIn, 1, strings.TrimPrefix(err.Error(), "no stream found: "))
 		streams = append(streams, standIn)
 	}
 
@@ -108,7 +108,7 @@ func (t *transport) check(x *stream.Exchange, got recording) {
 		}
 		found[i] = t.checker.Check(s)
 	}
-	x.Secrets = nil // They were kept to be masked in the findings.
+	redact.SetSecrets(x, nil) // They were kept to be masked in the findings.
 	for i, s := range streams {
 		t.report(s, found[i])
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -89,17 +88,12 @@ var outputUnseen = &stream.Rule{
 	ExplainedBy: []*stream.Rule{callsAbsent},
 }
 
-// usageParsers lets one report be compared with the one before, which in a log differs in little but its numbers.
-var usageParsers = sync.Pool{New: func() any { return new(payload.Parser) }}
-
 func (r *review) checkUsage() {
 	u := r.Usage
 	if u == nil {
 		return
 	}
-	parser := usageParsers.Get().(*payload.Parser)
-	defer usageParsers.Put(parser)
-	report, _ := parser.Parse(u.Raw) // It was cut from a payload that has been parsed.
+	report := u.Raw.Value()
 	if invalid := invalidCount(report); invalid.Exists() {
 		r.flag(countInvalid, u.Position, invalid.Path()+" is "+excerpt.Shorten(invalid.Raw(), 40))
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Version is the newest version of the format that this package reads, and the one that it writes.
@@ -98,8 +99,8 @@ func (r *Recording) add(record payload.Value, line int) error {
 	if err != nil {
 		return fmt.Errorf("line %d: %w", line, err)
 	}
-	if read.Echo && r.KeyEchoLine == 0 {
-		r.KeyEchoLine = line
+	if read.Echo {
+		redact.NoteEcho(r.Exchange, line)
 	}
 	if len(read.Data) > 0 {
 		r.Reads = append(r.Reads, Read{At: read.At, Data: read.Data})

@@ -53,7 +53,6 @@ type Event struct {
 	Position        // of the first byte of Data
 	Range     Range // of the whole event, with its framing, in the body or file that held it
 	NoColumns bool  // Data was unwrapped, so offsets in it are not columns of the file
-	OneLine   bool  // Data is known to hold no newline
 	CRLF      bool  // its data line ended in CR LF
 	Form      Form
 	Name      string // the SSE event type; "" stands for "message"
@@ -90,7 +89,7 @@ func (e *Event) Locate(offset int) Position {
 		return at
 	}
 	before := e.Data[:min(offset, len(e.Data))]
-	if e.OneLine || bytes.IndexByte(before, '\n') < 0 {
+	if bytes.IndexByte(before, '\n') < 0 {
 		at.Column += offset
 		return at
 	}

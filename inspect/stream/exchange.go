@@ -26,11 +26,11 @@ type Exchange struct {
 	EndingDetail string
 	EndedAt      time.Duration
 
-	// Secrets lets the reader recognise the request's credentials in the response. It cannot be printed or encoded.
-	Secrets []secret.Value `json:"-"`
-	// KeyEchoLine is the first line on which the response repeated a credential, which now reads REDACTED; or 0.
-	KeyEchoLine int
+	// The reader needs the request's credentials to recognise them in the response. They cannot be printed or encoded.
+	secrets
 }
+
+type secrets = secret.Holder
 
 // A Header holds HTTP header fields by their names in lower case. Repeated fields are joined by commas.
 type Header map[string]string

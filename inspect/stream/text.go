@@ -79,11 +79,3 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	t.data = append(t.data, text...)
 	t.pieces.add(len(text), at, event)
 }
-
-// Reset empties the text, and keeps its room for what is appended next.
-func (t *Text) Reset() {
-	t.data = t.data[:0]
-	if l := t.pieces; l != nil {
-		*l = pieceList{packed: l.packed[:0], marks: l.marks[:0]}
-	}
-}

@@ -15,11 +15,6 @@ func TestMain(m *testing.M) { streamtest.Main(m) }
 func TestTextKeepsEachPiece(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var text stream.Text
-		for line := range rapid.SampledFrom([]int{0, 1, 100}).Draw(t, "pieces before a reset") {
-			text.Append([]byte("old"), stream.Position{Line: line}, line)
-		}
-		text.Reset()
-
 		var want []stream.Piece
 		var p stream.Piece
 		for range rapid.IntRange(1, 300).Draw(t, "pieces") {

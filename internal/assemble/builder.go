@@ -44,8 +44,7 @@ type Builder struct {
 // New begins a stream.
 func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
-	b := spareBuilders.Get().(*Builder)
-	b.settings = settings
+	b := &Builder{settings: settings}
 	b.Stream = s
 	b.findings = &s.Findings
 	b.lean = settings.Lean

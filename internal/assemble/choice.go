@@ -25,13 +25,7 @@ type Choice struct {
 }
 
 func newChoice(r *Reply, index int) *Choice {
-	c := r.spareChoice
-	r.spareChoice = nil
-	if c == nil {
-		c = new(Choice)
-	}
-	c.Choice = releasedChoices.Get().(*stream.Choice)
-	c.Index = index
+	c := &Choice{Choice: &stream.Choice{Index: index}}
 	c.reply = r
 	c.Vendor.lean = r.lean
 	c.content.text = &c.Content
@@ -109,8 +103,7 @@ func (c *Choice) Resume() {
 
 // Open begins a part at v. The type is the dialect's own word for it. Use [Choice.OpenCall] for a call.
 func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *Part {
-	p := spareParts.Get().(*Part)
-	p.choice = c
+	p := &Part{choice: c}
 	p.Kind = kind
 	p.Type = wireType
 	p.Position = c.reply.Locate(v)

@@ -36,10 +36,7 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.hideCredentials()
 	b.settleFindings()
 	b.Cause = b.cause()
-
-	s := b.Stream
-	b.recycle()
-	return s
+	return b.Stream
 }
 
 // cameAsOneDocument reports whether HTTP shows a reply that was not streamed, in a dialect whose chunks look the same.
@@ -161,7 +158,7 @@ func (b *Builder) hideCredentials() {
 			}
 		}
 	}
-	if line := b.Exchange.KeyEchoLine; line > 0 {
+	if line := redact.EchoLine(b.Exchange); line > 0 {
 		f := keyEchoed.At(stream.Position{Line: line, Column: 1}, "the response repeats a credential of the request")
 		f.Repair = "replaced it by " + redact.Mask
 		b.Report(f)

@@ -87,4 +87,4 @@ func Withhold(s *stream.Stream, line int) {
 	s.Findings.SetOrigin(s)
 }
 
-func secretsOf(s *stream.Stream) redact.Secrets { return redact.Secrets(s.Exchange.Secrets) }
+func secretsOf(s *stream.Stream) redact.Secrets { return redact.SecretsOf(s.Exchange) }

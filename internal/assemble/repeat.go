@@ -16,37 +16,29 @@ import (
 
 const longestRepeat = 4 << 10
 
-// A Run is what a decoder says of an event that does nothing but append one string to a part, and move its counters on.
+// A Run is what a decoder says of an event that does nothing but append one string to a part.
 type Run struct {
 	Text payload.Value
 	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
 	Free [3]payload.Value
-	// Counters are whole numbers that change with each event, such as its place in a sequence or the tokens so far.
-	// The Follower is told of them. Each may be absent.
-	Counters [payload.MaxCounters]payload.Value
-	Follower Follower
+	// Sequence is the event's number, in a dialect that numbers its events. Due then points to the number that the
+	// decoder expects next, which the fast path checks and counts on.
+	Sequence payload.Value
+	Due      *int
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
 	Plain bool
-}
-
-// A Follower is a decoder that follows the counters of a run.
-type Follower interface {
-	// Expects reports whether the counters of the next event would draw no finding.
-	Expects(counters [payload.MaxCounters]int) bool
-	// Follow takes an event that has matched, and whose counters it expects.
-	Follow(*stream.Event, *payload.Pattern)
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
 func (r *Reply) Offer(run Run) { r.run = run }
 
 type repeater struct {
-	pattern  payload.Pattern
-	name     string
-	form     stream.Form
-	part     *Part
-	kind     stream.DeltaKind
-	follower Follower
+	pattern payload.Pattern
+	name    string
+	form    stream.Form
+	part    *Part
+	kind    stream.DeltaKind
+	due     *int
 
 	begun  bool  // the last event could begin a run
 	proven bool  // it is also known what the next of that run would do
@@ -64,7 +56,7 @@ func (r *repeater) match(e *stream.Event) payload.Value {
 		return payload.Value{}
 	}
 	text := r.pattern.Match(e.Data)
-	if text.Exists() && r.follower != nil && !r.follower.Expects(r.pattern.Counters()) {
+	if text.Exists() && r.due != nil && r.pattern.Counter() != *r.due {
 		return payload.Value{}
 	}
 	return text
@@ -94,14 +86,12 @@ func (b *Builder) decode(e *stream.Event) {
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.follower = b.run.Follower
-	r.pattern.Set(b.run.Text, b.run.Counters, b.run.Free[:])
+	r.due = b.run.Due
+	r.pattern.Set(b.run.Text, b.run.Sequence, b.run.Free[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
-	followsUsage := b.run.Follower != nil && len(b.deltas) == 2 && b.deltas[1].Kind == stream.UsageReport
-	addedOneThing := len(b.deltas) == 1 || followsUsage
-	if b.run.Text.Kind() != payload.String || !addedOneThing {
+	if b.run.Text.Kind() != payload.String || len(b.deltas) != 1 {
 		return false
 	}
 	kind := b.deltas[0].Kind
@@ -138,8 +128,8 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	if !text.Exists() {
 		return false
 	}
-	if r.follower != nil {
-		r.follower.Follow(e, &r.pattern)
+	if r.due != nil {
+		*r.due++
 	}
 	b.beginEvent(e)
 	b.last = e.Position

@@ -111,22 +111,6 @@ func withRunningUsage(outputs ...int) []string {
 	return payloads
 }
 
-func TestARunFollowsItsUsage(t *testing.T) {
-	payloads := withRunningUsage(1, 2, 4, 4, 100)
-	s, unparsed := feed(payloads...)
-	if unparsed != 3 || s.Usage.String() != "5 in, 100 out, 105 total" {
-		t.Errorf("got %v with %d chunks unparsed, want the last report and 3", s.Usage, unparsed)
-	}
-	last := payload.JSON(payloads[4]).Value().Get("usage")
-	where := stream.Position{Line: 5, Column: 7 + last.Offset()}
-	if string(s.Usage.Raw) != string(last.Raw()) || s.Usage.Position != where {
-		t.Errorf("got %s at %v, want %s at %v", s.Usage.Raw, s.Usage.Position, last.Raw(), where)
-	}
-	if f := findingOf(t, s, "usage-repeated"); f.Message != "usage comes 5 times" {
-		t.Errorf("got %q", f.Message)
-	}
-}
-
 func TestUsageThatFallsInARunIsCountedEachTimeItFalls(t *testing.T) {
 	s, _ := feed(withRunningUsage(7, 8, 9, 6, 5, 6, 7, 8, 9)...)
 	if f := findingOf(t, s, "usage-falls"); f.Line != 4 || f.Count != 2 {

@@ -27,7 +27,12 @@ type Reply struct {
 	byIndex  map[int]*Choice // made for a second choice
 	run      Run             // that the decoder has offered for the current event
 	lastPart *Part           // that had output last
-	buffers
+
+	deltas   []stream.Delta // of the current event
+	unquoted []byte
+	marks    []provider.Mark
+	repeat   repeater
+	times    arrivals
 
 	latestID string
 	lean     bool
@@ -145,7 +150,7 @@ func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 		return
 	}
 	if r.Usage == nil {
-		r.Usage = releasedUsages.Get().(*stream.Usage)
+		r.Usage = new(stream.Usage)
 	} else if r.outputFalls(u) {
 		was := r.Usage
 		message := "output tokens fall from " + was.Output.String() + OnLine(was.Position) + " to " + u.Output.String()

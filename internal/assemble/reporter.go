@@ -97,7 +97,7 @@ func (r *Reporter) Has(rule *stream.Rule) bool { return r.findings.Of(rule) != n
 func (r *Reporter) Locate(v payload.Value) stream.Position {
 	e := r.event
 	offset := v.Offset()
-	if e.OneLine || e.NoColumns || offset < r.locatedOffset {
+	if e.NoColumns || offset < r.locatedOffset {
 		return e.Locate(offset)
 	}
 	rest := stream.Event{Position: r.locatedAt, Data: e.Data[r.locatedOffset:]}

@@ -69,7 +69,7 @@ func Apply(x *stream.Exchange, record payload.Value) (Read, error) {
 		return Read{}, errors.New("the record has no at_ms")
 	}
 	at := Epoch + time.Duration(milliseconds*float64(time.Millisecond))
-	secrets := redact.Secrets(x.Secrets)
+	secrets := redact.SecretsOf(x)
 
 	if status, isHead := record.Get("status").Int(); isHead {
 		x.Status = status

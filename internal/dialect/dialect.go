@@ -36,6 +36,15 @@ var all = [...]*assemble.Dialect{
 // All returns the dialects in the order of detection.
 func All() []*assemble.Dialect { return all[:] }
 
+// Names lists the dialects that a user can ask for.
+func Names() []stream.Dialect {
+	var names []stream.Dialect
+	for _, d := range all {
+		names = append(names, d.Name)
+	}
+	return append(names, stream.SSE)
+}
+
 // Named returns a dialect by its name, or nil.
 func Named(name stream.Dialect) *assemble.Dialect {
 	for _, d := range all {

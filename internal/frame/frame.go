@@ -14,6 +14,7 @@ import (
 type Frame struct {
 	stream.Event
 	Faults    []stream.Finding
+	OneLine   bool // Data is known to hold no newline
 	Truncated bool // the input ended in the middle of it
 	// Lacks is the evidence that the event's form cannot give, and so neither can its stream.
 	// It holds [stream.HasAllEvents] if something was lost or had to be guessed.

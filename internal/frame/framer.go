@@ -45,7 +45,6 @@ type Framer struct {
 	wire   []byte
 
 	single Frame // for an event that is all on one line
-	inRun  bool  // Repeat took the latest event that Block did
 }
 
 // A block is the lines of an SSE event. Its Data holds the data lines, joined.

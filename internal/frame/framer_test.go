@@ -19,11 +19,8 @@ func TestMain(m *testing.M) { streamtest.Main(m) }
 // repeated is the payload that the tests take for a repeat.
 const repeated = `{"a":1}`
 
-// shortcuts counts the events that were read where they stood: one at a time, and in a run.
-type shortcuts struct{ blocks, inRuns int }
-
-// framesOf describes each frame of a text.
-func framesOf(text string, offerBlocks bool) (frames []string, taken shortcuts) {
+// framesOf describes each frame of a text, and counts those that were read in place.
+func framesOf(text string, offerBlocks bool) (frames []string, taken int) {
 	framer := frame.Framer{Parser: new(payload.Parser)}
 	framer.Emit = func(f *frame.Frame) {
 		where := fmt.Sprint(f.Position, f.Range, f.OneLine, f.CRLF)
@@ -34,21 +31,16 @@ func framesOf(text string, offerBlocks bool) (frames []string, taken shortcuts) 
 		framer.Repeat = func(f *frame.Frame) bool {
 			isRepeat := f.Form == stream.Data && string(f.Data) == repeated
 			if isRepeat {
-				framer.Emit(&frame.Frame{Event: f.Event})
+				framer.Emit(&frame.Frame{Event: f.Event, OneLine: f.OneLine})
 			}
 			return isRepeat
 		}
 		lines.EmitBlock = func(l *frame.Line) bool {
 			wasTaken := framer.Block(l)
 			if wasTaken {
-				taken.blocks++
+				taken++
 			}
 			return wasTaken
-		}
-		lines.EmitRun = func(text []byte) (lines, size int) {
-			lines, size = framer.Run(text)
-			taken.inRuns += lines / 2
-			return lines, size
 		}
 	}
 	lines.Write([]byte(text), frame.Origin{})
@@ -59,15 +51,8 @@ func framesOf(text string, offerBlocks bool) (frames []string, taken shortcuts) 
 
 func TestAnEventOfOneLineIsReadWhereItStands(t *testing.T) {
 	const text = ": hello\n\ndata: {\"a\":1}\n\nevent: e\r\ndata: {\"a\":2}\r\n\r\ndata: [DONE]\n\n"
-	if _, taken := framesOf(text, true); taken.blocks != 3 {
-		t.Errorf("%d events were read in place, want 3", taken.blocks)
-	}
-}
-
-func TestTheRepeatsAfterTheFirstAreTakenInOneStep(t *testing.T) {
-	text := ": hello\n\n" + strings.Repeat("data: "+repeated+"\n\n", 5) + "data: [DONE]\n\n"
-	if _, taken := framesOf(text, true); taken != (shortcuts{blocks: 2, inRuns: 4}) {
-		t.Errorf("got %+v, want 2 blocks and 4 events in a run", taken)
+	if _, taken := framesOf(text, true); taken != 3 {
+		t.Errorf("%d events were read in place, want 3", taken)
 	}
 }
 

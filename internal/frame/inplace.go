@@ -1,10 +1,7 @@
 package frame
 
 import (
-	"bytes"
-
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/limit"
 )
 
 // This file reads the usual event, which has one line of data, where it stands in the input.
@@ -40,10 +37,10 @@ func (f *Framer) Block(l *Line) bool {
 		event.Range.Start = f.block.Range.Start
 	}
 
-	f.inRun = isObject && f.offerRepeat(event)
+	isRepeat := isObject && f.offerRepeat(event)
 	if !isObject {
 		f.emit(event)
-	} else if !f.inRun {
+	} else if !isRepeat {
 		wasEmitted := f.emitIfJSON(event)
 		if !wasEmitted {
 			return false
@@ -53,44 +50,4 @@ func (f *Framer) Block(l *Line) bool {
 		f.resetBlock()
 	}
 	return true
-}
-
-// Run is given the text after an event that Block took, if its lines end in LF. If that event was a repeat, Run goes
-// on to offer those after it, which are nearly always repeats too. It returns how many lines and bytes were taken.
-func (f *Framer) Run(text []byte) (lines, size int) {
-	const linesOfEvent = 2
-	event := &f.single
-	if !f.inRun || event.NoColumns {
-		return 0, 0
-	}
-	event.Name = ""
-	for {
-		data, length := firstEvent(text[size:])
-		if length == 0 {
-			return lines, size
-		}
-		event.Data = data
-		event.Line += linesOfEvent
-		event.Range = stream.Range{Start: event.Range.End, End: event.Range.End + int64(length)}
-		wasTaken := f.Repeat(event)
-		if !wasTaken {
-			return lines, size
-		}
-		lines += linesOfEvent
-		size += length
-	}
-}
-
-// firstEvent returns the data of the event that text begins with, and its whole length.
-// That is 0 unless it is one line of data and a blank one.
-func firstEvent(text []byte) (data []byte, length int) {
-	const ending = "\n\n"
-	if !hasPrefix(text, dataField) {
-		return nil, 0
-	}
-	end := bytes.IndexByte(text, '\n')
-	if end < 0 || end > limit.EventBytes || !hasPrefix(text[end:], ending) {
-		return nil, 0
-	}
-	return text[len(dataField):end], end + len(ending)
 }

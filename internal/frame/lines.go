@@ -66,9 +66,6 @@ type Splitter struct {
 	// EmitBlock, if set, is first offered a line that a blank one follows, as most lines of SSE are. The line's range
 	// then covers both. It reports whether it took them, and if it did not, it must leave the line as it was.
 	EmitBlock func(*Line) bool
-	// EmitRun, if set, is offered the text after what EmitBlock took, unless that has a CR. It returns how many
-	// whole lines it took, and their size.
-	EmitRun func(text []byte) (lines, size int)
 
 	line    Line
 	partial []byte // the start of a line that has not ended
@@ -127,12 +124,6 @@ func (s *Splitter) Write(p []byte, from Origin) {
 			continue
 		}
 		p = p[len(end):]
-		if s.EmitRun != nil && !hasCR {
-			lines, size := s.EmitRun(p)
-			s.linesEnded += lines
-			s.bytesTaken += int64(size)
-			p = p[size:]
-		}
 	}
 }
 

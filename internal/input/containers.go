@@ -110,7 +110,7 @@ func (in *Input) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	if mediaType := textOf(layout.mediaType); mediaType != "" && x.Header["content-type"] == "" {
 		secrets.Add(x.Header, "content-type", mediaType)
 	}
-	x.Secrets = secrets
+	redact.SetSecrets(x, secrets)
 	return x
 }
 
@@ -208,7 +208,7 @@ func (in *Input) holdRequest(address string, body []byte, line int) {
 	}
 	var secrets redact.Secrets
 	x := &stream.Exchange{URL: secrets.URL(address), RequestBody: secrets.Body(body), RequestLine: line}
-	x.Secrets = secrets
+	redact.SetSecrets(x, secrets)
 	state.requests = append(state.requests, x)
 }
 

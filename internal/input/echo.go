@@ -49,19 +49,6 @@ const (
 	longestEcho = 1 << 20
 )
 
-// emptied returns a new filter that has the room of this one, unless a huge chunk or stream has grown that.
-func (e *echoFilter) emptied() echoFilter {
-	const mostKept = 8 << 10
-	b := &e.batches
-	if cap(e.latest)+cap(b.first)+cap(b.second)+cap(b.sizes) > mostKept {
-		return echoFilter{}
-	}
-	return echoFilter{
-		latest:  e.latest[:0],
-		batches: batchFilter{first: b.first[:0], second: b.second[:0], sizes: b.sizes[:0]},
-	}
-}
-
 // mayDrop reports whether the next payload has to be parsed, to see if it is a copy.
 func (e *echoFilter) mayDrop() bool {
 	return e.label != e.source || e.pairing != unpaired || len(e.batches.copiers) > 0

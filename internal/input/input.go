@@ -20,13 +20,6 @@ const (
 	ofWire  = ofFile | stream.HasExactBytes
 )
 
-// Options say what is known of an input.
-type Options struct {
-	Wire, Paste bool
-	Exchange    *stream.Exchange // the input is the body of this response
-	KeepWire    bool
-}
-
 // An Input unwraps one file or body.
 type Input struct {
 	router  *route.Router
@@ -51,11 +44,11 @@ func New(router *route.Router, options Options) *Input {
 		in.top = in.newBody(options.Exchange, ofWire, route.Exact, 0)
 	case router.Plain:
 		in.top = in.newBody(new(stream.Exchange), ofFile, route.Exact, 0)
-	case options.Wire:
+	case options.Handling == Wire:
 		in.top = in.newBody(new(stream.Exchange), ofWire, route.UntilEnd, 0)
 	default:
 		in.top = in.newText(in.newLink(ofFile), 0)
-		if options.Paste {
+		if options.Handling == Paste {
 			in.top.pasted()
 		}
 	}

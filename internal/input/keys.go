@@ -50,10 +50,6 @@ func (t *text) child(children *map[string]*text, name, key string) *text {
 	}
 	child := t.in.newText(to, t.depth+1)
 	child.pasted()
-	if last := len(t.log.spareFilters) - 1; last >= 0 {
-		child.echoes = t.log.spareFilters[last]
-		t.log.spareFilters = t.log.spareFilters[:last]
-	}
 	(*children)[name] = child
 	return child
 }
@@ -76,8 +72,6 @@ func (s *logState) dropIdle() {
 		for name, child := range children {
 			if child.isIdle() {
 				delete(children, name)
-				s.spareFilters = append(s.spareFilters, child.echoes.emptied())
-				child.echoes = echoFilter{}
 			} else {
 				busy[child.link] = true
 			}

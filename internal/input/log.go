@@ -26,8 +26,6 @@ type logState struct {
 	// latest is the keyed text that was last asked for, which spares most lines a search.
 	latest keyed
 	sweep  int // the size of links at which idle ones are dropped
-	// spareFilters are those of the texts that were dropped. Growing new ones would be much of a request's cost.
-	spareFilters []echoFilter
 
 	slot      string // where the latest piece or payload stood in its line
 	pieceSlot string // the member of a record that held the latest piece

@@ -5,6 +5,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A recording is an exchange in ssescope's own capture format, being read.
@@ -48,8 +49,8 @@ func (t *text) continueRecording(f *frame.Frame) {
 		next, err = capturefile.Apply(r.exchange, f.JSON)
 		isDamaged = err != nil
 	}
-	if next.Echo && r.exchange.KeyEchoLine == 0 {
-		r.exchange.KeyEchoLine = f.Line
+	if next.Echo {
+		redact.NoteEcho(r.exchange, f.Line)
 	}
 	responseHasBegun := r.exchange.Status != 0 || len(next.Data) > 0
 	if r.body == nil && responseHasBegun {

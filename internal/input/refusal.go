@@ -94,7 +94,7 @@ func errorIn(body []byte) stream.Error {
 // describeBody says what a response holds in place of a reply. It returns "" for an event stream
 // that has not got as far as an event, which is reported as a cut stream.
 func describeBody(body []byte, x *stream.Exchange) string {
-	text := strings.TrimSpace(redact.Secrets(x.Secrets).Text(string(body)))
+	text := strings.TrimSpace(redact.SecretsOf(x).Text(string(body)))
 	promisesEvents := strings.Contains(x.Header["content-type"], "event-stream")
 	firstLine, _, _ := strings.Cut(text, "\n")
 	switch title := pageTitle([]byte(text)); {

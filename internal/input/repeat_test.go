@@ -15,7 +15,7 @@ func TestARunOfLikeChunksTakesTheShortcut(t *testing.T) {
 	const text = "abcdefgh"
 	inputs := map[string]Options{
 		"a file":            {},
-		"wire bytes":        {Wire: true},
+		"wire bytes":        {Handling: Wire},
 		"a response's body": {Exchange: &stream.Exchange{Status: 200}},
 	}
 	for name, options := range inputs {

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
@@ -49,7 +48,6 @@ func (in *Input) newText(to *link, depth int) *text {
 	t := &text{in: in, link: to, depth: depth}
 	t.lines.Emit = t.line
 	t.lines.EmitBlock = t.block
-	t.lines.EmitRun = t.framer.Run
 	t.framer.Emit = t.frame
 	t.framer.Parser = &in.parsers[depth]
 	t.framer.Strict = in.router.Plain
@@ -87,10 +85,10 @@ func (t *text) repeat(f *frame.Frame) bool {
 // so that nothing later can quote them, whole or in part.
 func (t *text) hideKeys(l *frame.Line) {
 	x := t.link.conn.Exchange
-	secrets := redact.Secrets(x.Secrets)
+	secrets := redact.SecretsOf(x)
 	if len(secrets) > 0 && secrets.In(l.Text) {
 		l.Replace([]byte(secrets.Known(string(l.Text))))
-		x.KeyEchoLine = cmp.Or(x.KeyEchoLine, l.Line)
+		redact.NoteEcho(x, l.Line)
 	}
 }
 
@@ -123,7 +121,7 @@ func (t *text) line(l *frame.Line) {
 
 // block gives the framer an event of a clean body in one step, and reports whether it took it.
 func (t *text) block(l *frame.Line) bool {
-	hasSecrets := len(t.link.conn.Exchange.Secrets) > 0
+	hasSecrets := len(redact.SecretsOf(t.link.conn.Exchange)) > 0
 	isClean := t.in.err == nil && !t.curl.active && !t.framer.Loose && !hasSecrets
 	return isClean && t.isInPlainBody() && t.framer.Block(l)
 }
@@ -136,7 +134,7 @@ func (t *text) isInPlainBody() bool {
 
 // isInPlainLog reports whether the text is a log in which each payload has had a line to itself.
 func (t *text) isInPlainLog() bool {
-	hasSecrets := len(t.link.conn.Exchange.Secrets) > 0
+	hasSecrets := len(redact.SecretsOf(t.link.conn.Exchange)) > 0
 	return t.framer.Loose && t.isInPlainBody() && t.log.open == nil && t.recording == nil && !hasSecrets
 }
 

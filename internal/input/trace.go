@@ -205,7 +205,7 @@ func (e *tracedExchange) exchange() *stream.Exchange {
 		}
 	}
 	x.RequestBody = secrets.EncodedBody(e.requestBody, x.RequestHeader["content-encoding"])
-	x.Secrets = secrets
+	redact.SetSecrets(x, secrets)
 	return x
 }
 

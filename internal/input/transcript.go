@@ -92,7 +92,7 @@ func (t *text) beginResponse(status int, statusLine []byte, number int) {
 	x.Status = status
 	x.HeadLine = number
 	x.Header = stream.Header{}
-	x.Secrets = h.secrets
+	redact.SetSecrets(&x, h.secrets)
 	t.reconnect(&x, route.UntilEnd)
 	h.state = inResponse
 
@@ -173,7 +173,7 @@ func (h *transcript) unanswered() *stream.Exchange {
 		return nil
 	}
 	x := h.request
-	x.Secrets = h.secrets
+	redact.SetSecrets(&x, h.secrets)
 	h.request = stream.Exchange{}
 	h.secrets = nil
 	return &x

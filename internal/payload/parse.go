@@ -44,25 +44,17 @@ func Parse(data []byte) (Value, *SyntaxError) {
 	return doc.parse(data)
 }
 
+// A Parser parses one document after another into the same memory. The zero Parser is ready to use.
+type Parser struct{ doc document }
+
+// Parse is like the function [Parse]. The result is valid until the next call.
+func (p *Parser) Parse(data []byte) (Value, *SyntaxError) { return p.doc.parse(data) }
+
 // parse makes doc the document of data, and reuses its nodes.
 func (doc *document) parse(data []byte) (Value, *SyntaxError) {
 	*doc = document{data: data, names: data, nodes: doc.nodes[:0], validUTF8: true}
 	s := scanner{doc: doc}
-	return s.result(s.value(skipSpace(data, 0), -1, name{}))
-}
-
-// parseFrom is like parse, for an object that is the same as doc up to the name of one of its outermost members.
-func (doc *document) parseFrom(member *node, data []byte) (Value, *SyntaxError) {
-	quote := int(member.start-member.keyBack) - len(`"`)
-	*doc = document{data: data, names: data, nodes: doc.nodes[:member.at], validUTF8: true}
-	s := scanner{doc: doc, depth: 1, wholeNodes: len(doc.nodes)}
-	return s.result(s.children(quote, 0, '}'))
-}
-
-// result returns what was parsed, given where the outermost value ended.
-func (s *scanner) result(end int) (Value, *SyntaxError) {
-	doc := s.doc
-	data := doc.data
+	end := s.value(skipSpace(data, 0), -1, name{})
 	if end == failed {
 		return s.salvage(), s.describeError()
 	}

@@ -6,24 +6,20 @@ import (
 )
 
 // A Pattern recognises, without parsing them, the documents that differ from one only in a few strings and numbers.
-// One of those is its text, and some may be counters.
+// One of those is its text, and one may be a counter.
 type Pattern struct {
 	data   []byte
 	holes  []hole // in the order of the document
 	ending []byte // what follows the last hole, up to the closing brace
 
 	// These are of the document that last matched.
-	match    document
-	text     [1]node
-	counters [MaxCounters]int
+	match   document
+	text    [1]node
+	counter int
 }
 
-const (
-	// MaxCounters is how many counters a pattern may have.
-	MaxCounters = 3
-	// NoCounter stands for a counter that was absent, or was not a number.
-	NoCounter = -1
-)
+// noCounter stands for a counter that was absent, or was not a number.
+const noCounter = -1
 
 // A hole is a value of the pattern's document that may differ.
 type hole struct {
@@ -31,26 +27,23 @@ type hole struct {
 	before     []byte // what stands between it and the hole before
 	kind       Kind
 	isText     bool
-	counter    *int // where its number goes, if it is a counter
-	shift      int  // how much later it ends in the document that last matched
+	isCounter  bool
 }
 
-// Set makes the pattern from the document of text, which must be an object. Each of the counters may be absent,
+// Set makes the pattern from the document of text, which must be an object. The counter may be absent,
 // and so may each of the values that are free to differ.
-func (p *Pattern) Set(text Value, counters [MaxCounters]Value, free []Value) {
+func (p *Pattern) Set(text, counter Value, free []Value) {
 	p.data = append(p.data[:0], unpadded(text.doc.data)...)
 	p.text[0] = node{next: 1, kind: String}
 	p.match = document{nodes: p.text[:], validUTF8: true}
 	textHole := holeAt(text)
 	textHole.isText = true
 	p.holes = append(p.holes[:0], textHole)
-	for i, v := range counters {
-		p.counters[i] = NoCounter
-		if v.Kind() == Number {
-			counterHole := holeAt(v)
-			counterHole.counter = &p.counters[i]
-			p.holes = append(p.holes, counterHole)
-		}
+	p.counter = noCounter
+	if counter.Kind() == Number {
+		counterHole := holeAt(counter)
+		counterHole.isCounter = true
+		p.holes = append(p.holes, counterHole)
 	}
 	for _, v := range free {
 		if v.Kind() == String || v.Kind() == Number {
@@ -86,7 +79,6 @@ func (p *Pattern) Match(data []byte) Value {
 			return Value{}
 		}
 		at += length
-		h.shift = at - h.end
 	}
 	rest, fits := bytes.CutPrefix(data[at:], p.ending)
 	isClosingBrace := len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
@@ -106,24 +98,38 @@ func (p *Pattern) take(h *hole, data []byte, at, length int, escaped bool) bool 
 		p.text[0].end = int32(at + length)
 		p.text[0].escaped = escaped
 		return length > len(`""`)
-	case h.counter != nil:
+	case h.isCounter:
 		number, isWhole := smallWholeNumber(data[at : at+length])
-		*h.counter = number
+		p.counter = number
 		return isWhole && length > 0
 	}
 	return length > 0
 }
 
-// Counters returns the counters of the document that last matched, in the order in which they were set.
-func (p *Pattern) Counters() [MaxCounters]int { return p.counters }
+// Counter returns the counter of the document that last matched, or -1 if it has none.
+func (p *Pattern) Counter() int { return p.counter }
 
-// Moved returns where an offset of the pattern's own document is in the one that last matched.
-func (p *Pattern) Moved(offset int) int {
-	shift := 0
-	for i := range p.holes {
-		if h := &p.holes[i]; h.end <= offset {
-			shift = h.shift
-		}
+// unpadded drops the closing brace, and the spaces that Anthropic puts before it.
+func unpadded(object []byte) []byte {
+	end := len(object) - 1
+	for end > 0 && object[end-1] == ' ' {
+		end--
 	}
-	return offset + shift
+	return object[:end]
+}
+
+// scanLeaf measures the string or number that text begins with. The length is 0 unless there is a valid one
+// of the given kind, in valid UTF-8.
+func scanLeaf(kind Kind, text []byte) (length int, escaped bool) {
+	if kind == Number {
+		return numberLength(text), false
+	}
+	if kind != String || len(text) == 0 || text[0] != '"' {
+		return 0, false
+	}
+	length, escaped, validUTF8 := scanString(text)
+	if !validUTF8 {
+		return 0, false
+	}
+	return length, escaped
 }

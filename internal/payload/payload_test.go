@@ -68,7 +68,6 @@ func TestChanges(t *testing.T) {
 func checkShortcuts(t *testing.T, documents ...[]byte) {
 	var parser Parser
 	var pattern Pattern
-	listAt := 0 // in the pattern's document
 	for _, data := range documents {
 		want, wantErr := Parse(data)
 		isValid := wantErr == nil
@@ -89,13 +88,8 @@ func checkShortcuts(t *testing.T, documents ...[]byte) {
 		if text.Exists() && (!isClean || text.Str() != want.Get("t").Str()) {
 			t.Fatalf("%q: the pattern %q takes %q from it", data, pattern.data, text.Str())
 		}
-		if moved := pattern.Moved(listAt); text.Exists() && moved != want.Get("in").Offset() {
-			t.Fatalf("%q: the pattern %q puts the list at %d", data, pattern.data, moved)
-		}
 		if isClean && want.Get("t").Kind() == String && data[len(data)-1] == '}' {
-			counters := [MaxCounters]Value{want.Get("in").First().Get("n")}
-			pattern.Set(want.Get("t"), counters, []Value{want.Get("p")})
-			listAt = want.Get("in").Offset()
+			pattern.Set(want.Get("t"), want.Get("in").First().Get("n"), []Value{want.Get("p")})
 		}
 	}
 }

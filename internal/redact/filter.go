@@ -68,7 +68,7 @@ func NewFilter(x *stream.Exchange) *Filter {
 	isForm := strings.Contains(mediaType, "x-www-form-urlencoded")
 	return &Filter{
 		isForm:    isForm,
-		secrets:   x.Secrets,
+		secrets:   SecretsOf(x),
 		isError:   x.Status >= 400,
 		isText:    isText || isForm || x.Status >= 400,
 		spellings: map[string]*spelling{},

@@ -25,6 +25,21 @@ const mostSecrets = 256
 // Secrets removes credentials and remembers them, so that it can hide them again where a server quotes them back.
 type Secrets []secret.Value
 
+// SecretsOf returns the credentials that were removed from an exchange's request.
+func SecretsOf(x *stream.Exchange) Secrets { return secret.Of(x).Values }
+
+// SetSecrets makes s the credentials of an exchange.
+func SetSecrets(x *stream.Exchange, s Secrets) { secret.Of(x).Values = s }
+
+// NoteEcho records that a line of the response repeated a credential. The first such line is kept.
+func NoteEcho(x *stream.Exchange, line int) {
+	record := secret.Of(x)
+	record.EchoLine = cmp.Or(record.EchoLine, line)
+}
+
+// EchoLine returns the first line on which the response repeated a credential, or 0.
+func EchoLine(x *stream.Exchange) int { return secret.Of(x).EchoLine }
+
 // remember keeps a credential, also as JSON and URLs would spell it.
 func (s *Secrets) remember(value string, kind sensitivity) {
 	if words := strings.Fields(value); len(words) == 2 { // such as "Bearer KEY"
@@ -48,7 +63,7 @@ func (s *Secrets) remember(value string, kind sensitivity) {
 // Attach gives an exchange the credentials of its whole request. It also hides them in the URL and the header, which
 // were cleaned before all of them were known.
 func (s Secrets) Attach(x *stream.Exchange) {
-	x.Secrets = s
+	SetSecrets(x, s)
 	x.URL = s.Known(x.URL)
 	for name, value := range x.RequestHeader {
 		x.RequestHeader[name] = s.Known(value)

@@ -212,7 +212,7 @@ func TestAnExchangePrintsNoKey(t *testing.T) {
 	x := exchange(200, "")
 	encoded, err := json.Marshal(x)
 	text := fmt.Sprintf("%s %v %+v %#v", encoded, x, x, x)
-	if err != nil || len(x.Secrets) == 0 || strings.Contains(text, shapeless) {
+	if err != nil || len(redact.SecretsOf(x)) == 0 || strings.Contains(text, shapeless) {
 		t.Errorf("got %v and %s", err, text)
 	}
 }
@@ -254,7 +254,9 @@ func TestUsageLosesItsCredentials(t *testing.T) {
 func exchange(status int, mediaType string) *stream.Exchange {
 	var s redact.Secrets
 	s.Field("Authorization", "Bearer "+shapeless)
-	return &stream.Exchange{Status: status, Header: stream.Header{"content-type": mediaType}, Secrets: s}
+	x := &stream.Exchange{Status: status, Header: stream.Header{"content-type": mediaType}}
+	redact.SetSecrets(x, s)
+	return x
 }
 
 func filtered(x *stream.Exchange, body string, size int) (text string, hasEcho bool) {

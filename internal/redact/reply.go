@@ -9,19 +9,19 @@ import (
 )
 
 // Of returns text of a stream's output without the request's certain credentials.
-func Of(s *stream.Stream, text string) string { return Secrets(s.Exchange.Secrets).Known(text) }
+func Of(s *stream.Stream, text string) string { return SecretsOf(s.Exchange).Known(text) }
 
 // Delta returns a delta's text. That of an error loses anything like a key, as errors often quote one.
 func Delta(s *stream.Stream, d stream.Delta) string {
 	if d.Kind == stream.Failure {
-		return Secrets(s.Exchange.Secrets).Text(string(d.Text))
+		return SecretsOf(s.Exchange).Text(string(d.Text))
 	}
 	return Of(s, string(d.Text))
 }
 
 // Data returns an event's data without the credentials in its errors and vendor members. Its output is left as it is.
 func Data(s *stream.Stream, e *stream.Event) string {
-	secrets := Secrets(s.Exchange.Secrets)
+	secrets := SecretsOf(s.Exchange)
 	switch {
 	case e.JSON.Exists() && !e.Broken:
 		edits := secrets.inReply(e.JSON, nil)

@@ -9,8 +9,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // AsksModel reports whether an exchange asks a model for a reply. Neither the path nor the body is
@@ -41,7 +41,7 @@ func (r *Router) supplyRequest(x *stream.Exchange) {
 		r.requestIsClean = true
 	}
 	x.RequestBody = r.Request
-	x.Secrets = slices.Concat(x.Secrets, r.requestSecrets)
+	redact.SetSecrets(x, slices.Concat(redact.SecretsOf(x), r.requestSecrets))
 }
 
 // ReportRequest reports a request that was saved without its response, as a stream with no events.
@@ -70,7 +70,7 @@ func (c *Connection) accountForSilence() {
 		c.begin()
 	case c.insteadOfReply != "" && AsksModel(x):
 		s := c.router.newStream(c.nextExchange())
-		nostream.Fill(s, max(x.HeadLine, x.RequestLine), c.insteadOfReply)
+		assemble.MarkMissing(s, max(x.HeadLine, x.RequestLine), c.insteadOfReply)
 		c.router.report(s)
 	}
 }

@@ -100,11 +100,7 @@ func (r *Router) Expire(now, idle time.Duration) {
 
 func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	r.streams++
-	s := assemble.NewStream()
-	s.Source = r.Source
-	s.Number = r.streams
-	s.Exchange = x
-	return s
+	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
 }
 
 func (r *Router) listFor(e *entry) *entryList {

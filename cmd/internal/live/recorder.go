@@ -66,7 +66,7 @@ func (r *Recorder) Exchange() *stream.Exchange { return r.x }
 func (r *Recorder) Head(response *http.Response) {
 	r.x.HeadAt = r.clock.now()
 	r.x.Status = response.StatusCode
-	r.x.Header = redact.Secrets(r.x.Secrets).ResponseHeader(response.Header)
+	r.x.Header = redact.SecretsOf(r.x).ResponseHeader(response.Header)
 	if r.saved != nil {
 		r.head <- *r.x
 	}
@@ -91,7 +91,7 @@ func (r *Recorder) SetEnding(how stream.Ending, detail string) {
 
 func (r *Recorder) setEnding(e ending) {
 	r.x.Ending = e.how
-	r.x.EndingDetail = redact.Secrets(r.x.Secrets).Text(e.detail)
+	r.x.EndingDetail = redact.SecretsOf(r.x).Text(e.detail)
 	r.x.EndedAt = e.at
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 const key = "3fa9c81d77e04b6aa1c25d90be6f4e18"
@@ -97,7 +98,7 @@ func TestAnEchoedKeyIsNotSavedInAnyCoding(t *testing.T) {
 		for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
 			for _, size := range []int{1, 7, 40, 1000} {
 				got, recording := saved(t, status, encoding, body, size)
-				if got != want || recording.KeyEchoLine == 0 || recording.Status != status {
+				if got != want || redact.EchoLine(recording.Exchange) == 0 || recording.Status != status {
 					t.Errorf("status %d, %q in reads of %d: got %q", status, encoding, size, got)
 				}
 			}
@@ -140,7 +141,7 @@ func TestABodyThatCannotBeSearchedIsNotSaved(t *testing.T) {
 func TestOtherBodiesKeepTheirBytesAndReads(t *testing.T) {
 	nearMiss := "3" + key[:31] + "\n" + key[:20]
 	got, recording := saved(t, http.StatusOK, "", nearMiss, 1)
-	if got != nearMiss || len(recording.Reads) != len(nearMiss) || recording.KeyEchoLine != 0 {
+	if got != nearMiss || len(recording.Reads) != len(nearMiss) || redact.EchoLine(recording.Exchange) != 0 {
 		t.Errorf("got %q in %d reads", got, len(recording.Reads))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // An ending is how and when a body stopped.
@@ -67,8 +68,8 @@ func (r *Response) nextClean() stampedRead {
 		r.recorder.setEnding(r.ending)
 		return stampedRead{err: err}
 	}
-	if read.Echo && r.Exchange.KeyEchoLine == 0 {
-		r.Exchange.KeyEchoLine = r.lines + 1
+	if read.Echo {
+		redact.NoteEcho(r.Exchange, r.lines+1)
 	}
 	r.lines += bytes.Count(read.Data, []byte{'\n'})
 	return stampedRead{data: read.Data, at: read.At}

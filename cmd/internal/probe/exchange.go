@@ -14,7 +14,7 @@ import (
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -103,7 +103,7 @@ func (t *trial) read(reply *Reply, response *live.Response, mostBytes int64) err
 		reply.Track = tracks[0]
 	case isEmpty:
 		missing := &stream.Stream{Source: options.Source, Number: 1, Exchange: response.Exchange}
-		nostream.Fill(missing, 1, empty.Hint)
+		assemble.MarkMissing(missing, 1, empty.Hint)
 		reply.Track = &diff.Track{Stream: missing}
 	default:
 		return fmt.Errorf("the response cannot be read: %w", readErr)

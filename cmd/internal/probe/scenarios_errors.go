@@ -75,7 +75,7 @@ func checkErrorShape(t *trial, reply *Reply) {
 	if value.Kind() == payload.Array { // as Google wraps it
 		value = value.First()
 	}
-	quoted := excerpt.Quote(redact.Secrets(reply.Exchange.Secrets).Text(string(body)))
+	quoted := excerpt.Quote(redact.SecretsOf(reply.Exchange).Text(string(body)))
 	message := fmt.Sprintf("the status is %d, and the body is %s", reply.Exchange.Status, quoted)
 	finding := errorShape.At(reply.start(), message)
 	if value.Kind() != payload.Object {

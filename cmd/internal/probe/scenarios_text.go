@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
@@ -39,7 +39,7 @@ func runText(t *trial, steps []step) {
 		t.halt(stop{outcome: t.outcome, reason: t.summary})
 		return
 	}
-	if sent.Refused() || nostream.Is(sent.Stream) {
+	if sent.Refused() || assemble.IsMissing(sent.Stream) {
 		t.halt(stopForControl(sent))
 		t.isStopped()
 		return

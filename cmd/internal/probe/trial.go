@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -46,7 +46,7 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 		t.examineRefusal(reply)
 		return nil
 	}
-	isMissing := nostream.Is(reply.Stream)
+	isMissing := assemble.IsMissing(reply.Stream)
 	if !isMissing && reply.Error == nil && reply.Dialect != t.column.Dialect {
 		message := fmt.Sprintf("the request is in %s, and the reply is in %s", t.column.Dialect, reply.Dialect)
 		t.flag(Fault, reply, wrongDialect.At(reply.start(), message))
@@ -126,7 +126,7 @@ func (t *trial) flag(outcome Outcome, reply *Reply, f stream.Finding) {
 	} else {
 		f.Severity = min(f.Severity, stream.SeverityWarning)
 	}
-	f = redact.Secrets(reply.Exchange.Secrets).Finding(f)
+	f = redact.SecretsOf(reply.Exchange).Finding(f)
 	f.Origin = stream.Origin{Source: reply.Source, Stream: reply.Number, ID: reply.ID, Model: reply.Model}
 	found := &Finding{Finding: f, Outcome: outcome, Reply: reply, Column: t.column, Scenario: t.scenario}
 

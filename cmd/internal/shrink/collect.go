@@ -6,7 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/wirebody"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -63,7 +63,7 @@ func (c *Collector) Observer() stream.Observer {
 func (c *Collector) add(s *stream.Stream) {
 	events := c.open[s]
 	delete(c.open, s)
-	if nostream.Is(s) { // It has no event to keep, and alone it would not be read as a stream.
+	if assemble.IsMissing(s) { // It has no event to keep, and alone it would not be read as a stream.
 		c.missing = cmp.Or(c.missing, s.Source)
 		return
 	}

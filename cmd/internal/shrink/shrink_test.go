@@ -13,8 +13,8 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/examples"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -91,7 +91,7 @@ func TestEveryRulesExampleShrinks(t *testing.T) {
 	for _, rule := range validate.Rules() {
 		example := examples.Of(rule).Bytes()
 		reading := inspect.Options{Request: example.Request, Handling: example.Handling}
-		if rule == nostream.Rule {
+		if rule == assemble.StreamMissing {
 			continue // it has no stream to shrink
 		}
 		if findingsOf(t, example.Failing, reading).Of(rule) == nil {

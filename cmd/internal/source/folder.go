@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/input"
 )
 
 // A SkippedError says that a file in a folder was left out, which does not fail the run.
@@ -100,7 +100,7 @@ func fileInFolder(folder, path string, isHidden bool) *Input {
 // endWithoutStream says how a file in a folder ends if reading it found no stream.
 // One that was plainly meant to hold a stream is reported as a broken one. Any other is skipped.
 func (in *Input) endWithoutStream(err error, streams *selection) error {
-	empty, isEmpty := errors.AsType[*inspect.NoStreamError](err)
+	empty, isEmpty := errors.AsType[*input.NoStreamError](err)
 	switch {
 	case !isEmpty || in.Folder == "":
 		return err

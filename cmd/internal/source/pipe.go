@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
-	"github.com/ssescope/ssescope/internal/pausing"
+	"github.com/ssescope/ssescope/internal/input"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 // A pipe is an input whose bytes arrive over time. The reader has no clock, so the pipe tells it when time passes.
 type pipe struct {
 	*live.Pump
-	reader pausing.Reader // that reads from the pipe
-	idle   time.Duration  // the silence after which a stream has died; 0 for never
+	reader input.Reader  // that reads from the pipe
+	idle   time.Duration // the silence after which a stream has died; 0 for never
 
 	lastBytes time.Duration // when bytes were last handed on
 	lastTick  time.Duration
@@ -38,7 +38,7 @@ func openPipe(ctx context.Context, from io.Reader, idle time.Duration) *pipe {
 	return p
 }
 
-func (p *pipe) ReadBy(reader pausing.Reader) { p.reader = reader }
+func (p *pipe) ReadBy(reader input.Reader) { p.reader = reader }
 
 // Read also keeps time, because a busy log is never quiet, and one of its streams can still die.
 // It goes by when the bytes arrived, and not by when they are read: if our own output has been

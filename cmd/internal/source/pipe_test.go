@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/input"
 )
 
 const idle = 10 * time.Second
@@ -54,7 +54,7 @@ func follow(t *testing.T, prefix string, blocked time.Duration, write func(write
 			}
 		}
 		streams := in.newSelection(Visitor{Observer: stream.Observer{Stream: report}})
-		err := in.readBytes(t.Context(), from, true, inspect.Options{}, streams)
+		err := in.readBytes(t.Context(), from, true, input.Options{}, streams)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,9 +9,8 @@ import (
 	"os"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/pausing"
+	"github.com/ssescope/ssescope/internal/input"
 )
 
 // A Visitor is told what an input holds. Any field but Stream may be left out.
@@ -88,7 +87,7 @@ func (in *Input) Read(ctx context.Context, v Visitor) error {
 	return errors.Join(streams.failure(), err, requestErr)
 }
 
-func (in *Input) readResponse(ctx context.Context, options inspect.Options, streams *selection) error {
+func (in *Input) readResponse(ctx context.Context, options input.Options, streams *selection) error {
 	response, err := live.Send(ctx, in.Request, in.config.Settings, in.savePath)
 	if err != nil {
 		return err
@@ -96,11 +95,11 @@ func (in *Input) readResponse(ctx context.Context, options inspect.Options, stre
 	response.OnWait = streams.visitor.Wait
 	options.Exchange = response.Exchange
 	options.Clock = response.Arrival
-	err = inspect.Read(response, options, streams.observer())
+	err = input.Read(response, options, streams.observer())
 	return errors.Join(err, response.Close())
 }
 
-func (in *Input) readFile(ctx context.Context, options inspect.Options, streams *selection) error {
+func (in *Input) readFile(ctx context.Context, options input.Options, streams *selection) error {
 	file, err := in.Open()
 	if err != nil {
 		return err
@@ -110,7 +109,7 @@ func (in *Input) readFile(ctx context.Context, options inspect.Options, streams 
 }
 
 func (in *Input) readBytes(
-	ctx context.Context, from io.Reader, isLive bool, options inspect.Options, streams *selection,
+	ctx context.Context, from io.Reader, isLive bool, options input.Options, streams *selection,
 ) error {
 	source := &stoppableReader{ctx: ctx, from: from, isLive: isLive, streams: streams}
 	if isLive {
@@ -120,7 +119,7 @@ func (in *Input) readBytes(
 		options.Clock = p.Arrival
 		source.from = p
 	}
-	err := inspect.Read(source, options, streams.observer())
+	err := input.Read(source, options, streams.observer())
 	if streams.satisfied || ctx.Err() != nil {
 		return nil // the input was left half-way on purpose, which a decompressor takes for damage
 	}
@@ -133,12 +132,12 @@ type stoppableReader struct {
 	from    io.Reader
 	isLive  bool
 	streams *selection
-	reader  pausing.Reader // that reads from this one
+	reader  input.Reader // that reads from this one
 }
 
-func (r *stoppableReader) ReadBy(reader pausing.Reader) {
+func (r *stoppableReader) ReadBy(reader input.Reader) {
 	r.reader = reader
-	if from, mayPause := r.from.(pausing.Source); mayPause {
+	if from, mayPause := r.from.(input.PausingSource); mayPause {
 		from.ReadBy(reader)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
-	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/samples"
@@ -20,7 +20,7 @@ import (
 
 // Config is what the flags say of every input.
 type Config struct {
-	Options  inspect.Options
+	Options  input.Options
 	Stream   string // the value of --stream, which picks the streams to read
 	Template live.Template
 	Settings live.Settings

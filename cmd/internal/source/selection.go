@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 )
 
 // A selection stands between the reader of one input and its visitor.
@@ -84,7 +84,7 @@ func (p *selection) onStream(s *stream.Stream) {
 		p.visitor.Stream(p.held)
 		p.held = nil
 	}
-	if (p.holdsRefusal && s.Refused()) || (p.holdsMissing && nostream.Is(s)) {
+	if (p.holdsRefusal && s.Refused()) || (p.holdsMissing && assemble.IsMissing(s)) {
 		p.held = s
 	} else {
 		p.visitor.Stream(s)
@@ -96,7 +96,7 @@ func (p *selection) onStream(s *stream.Stream) {
 // addMissing reports that the input should have held a stream, and holds what the hint says instead.
 func (p *selection) addMissing(source, hint string) {
 	s := &stream.Stream{Source: source, Number: 1, Exchange: new(stream.Exchange)}
-	nostream.Fill(s, 1, hint)
+	assemble.MarkMissing(s, 1, hint)
 	p.onStream(s)
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -100,7 +100,7 @@ func (s *Summary) Add(c Checked) {
 	for _, f := range c.Findings {
 		s.findings[f.Severity]++
 	}
-	hasReply := !isRequest && c.Stream.Status != stream.StatusRefused && !nostream.Is(c.Stream)
+	hasReply := !isRequest && c.Stream.Status != stream.StatusRefused && !assemble.IsMissing(c.Stream)
 	if hasReply {
 		s.known[knowledge{c.Stream.Dialect, s.checker.Evidence(c.Stream)}] = true
 	}

@@ -1,8 +1,6 @@
 package chat
 
 import (
-	"sync"
-
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -24,21 +22,13 @@ type decoder struct {
 	changedState bool
 }
 
-// spareDecoders holds those whose streams have closed. A decoder is larger than many a stream's text.
-var spareDecoders = sync.Pool{New: func() any { return new(decoder) }}
-
-func newDecoder(r *assemble.Reply) assemble.Decoder {
-	d := spareDecoders.Get().(*decoder)
-	d.Reply = r
-	return d
-}
+func newDecoder(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} }
 
 // A chunk is the members of one payload that must be read in a fixed order.
 type chunk struct {
 	whole, id, object, choices, usage, failure payload.Value
 	groq                                       payload.Value // where Groq puts its usage and its errors
 	created, padding                           payload.Value
-	report                                     report // of usage
 }
 
 func (d *decoder) Decode(v payload.Value) {
@@ -188,6 +178,4 @@ func (d *decoder) Close() {
 	if !d.Lean() {
 		d.Vendor.CopyAll(&d.Raw)
 	}
-	*d = decoder{}
-	spareDecoders.Put(d)
 }

@@ -3,16 +3,14 @@ package chat
 import (
 	"bytes"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// mayRun reports whether another chunk like this one would change no state of the decoder, but for running usage.
+// mayRun reports whether another chunk like this one would change no state of the decoder.
 func (d *decoder) mayRun(c *chunk) bool {
 	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
-	_, hasRunningUsage := c.report.output.Int()
-	isSteady := !d.changedState && d.routingAt.Line == 0 && (hasNoUsage || hasRunningUsage)
+	isSteady := !d.changedState && d.routingAt.Line == 0 && hasNoUsage
 	return isSteady && !d.ModelStopped() && c.choices.Len() == 1
 }
 
@@ -52,35 +50,7 @@ func (d *decoder) offerRun(c *chunk) {
 	if d.Created != nil && !bytes.Equal(d.Created, c.created.Raw()) { // It follows the clock, and the first is kept.
 		run.Free[2] = c.created
 	}
-	if c.usage.NonEmpty() {
-		run.Counters = [...]payload.Value{c.report.output, c.report.total, c.report.reasoning}
-		run.Follower = d
-		run.Plain = false
-		d.usage.start = c.usage.Offset()
-		d.usage.end = c.usage.Offset() + len(c.usage.Raw())
-	}
 	d.Offer(run)
-}
-
-// Expects reports whether the count of output tokens, which is a run's first counter, has not fallen.
-func (d *decoder) Expects(counters [payload.MaxCounters]int) bool {
-	return float64(counters[0]) >= d.Usage.Output.Value
-}
-
-// Follow takes the usage that runs with a chunk's text, as some servers send it.
-func (d *decoder) Follow(e *stream.Event, match *payload.Pattern) {
-	u := d.Usage
-	counters := match.Counters() // in the order in which offerRun gave them
-	for i, count := range [...]*stream.Count{&u.Output, &u.Total, &u.Reasoning} {
-		if counters[i] != payload.NoCounter {
-			*count = stream.Count{Value: float64(counters[i]), Sent: true}
-		}
-	}
-	start := match.Moved(d.usage.start)
-	end := match.Moved(d.usage.end)
-	u.Position = e.Locate(start)
-	u.Raw = append(u.Raw[:0], e.Data[start:end]...)
-	d.usage.count(u)
 }
 
 // isOnlyText reports whether OpenRouter's reasoning_details hold one piece of text, and no signature.

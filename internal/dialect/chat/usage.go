@@ -17,9 +17,6 @@ type usageHistory struct {
 	secondAt stream.Position
 	earlyAt  stream.Position // a chunk of its own, while a choice was open
 
-	// start and end are the offsets of the report in the chunk that began the latest run.
-	start, end int
-
 	// These are chunks after the last report: one with "usage": null, and one with no such member.
 	nullAt, absentAt stream.Position
 
@@ -98,8 +95,8 @@ func (d *decoder) readUsage(c *chunk) {
 		d.watchErasure(c)
 		return
 	}
-	c.report = reportOf(c.usage)
-	u := c.report.usage()
+	report := reportOf(c.usage)
+	u := report.usage()
 	d.SetUsage(u, c.usage)
 	if d.Terminated() { // No client sees it.
 		return

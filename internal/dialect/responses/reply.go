@@ -122,12 +122,6 @@ func (d *decoder) checkSequence(event payload.Value, name []byte) {
 	}
 }
 
-// Expects reports whether a delta in a run has the sequence number that is due.
-func (d *decoder) Expects(counters [payload.MaxCounters]int) bool { return counters[0] == d.sequence }
-
-// Follow counts a delta of a run.
-func (d *decoder) Follow(*stream.Event, *payload.Pattern) { d.sequence++ }
-
 // watchResumption looks at the first event of a stream with no opening. The URL says whether a client asked to go on
 // from an earlier stream. With no URL, a number past the usual opening events is the only sign.
 func (d *decoder) watchResumption(v payload.Value, number int) {

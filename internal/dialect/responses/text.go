@@ -195,8 +195,8 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 		d.Offer(assemble.Run{
 			Text:     delta,
 			Free:     [3]payload.Value{event.Get("obfuscation")},
-			Counters: [3]payload.Value{event.Get("sequence_number")},
-			Follower: d,
+			Sequence: event.Get("sequence_number"),
+			Due:      &d.sequence,
 		})
 	}
 }

@@ -34,7 +34,7 @@ func framingOf(e *stream.Event) framing {
 
 // framed returns the event's lines as they were sent, or "" if they are not known.
 func (e *recordedEvent) framed(s *stream.Stream) string {
-	secrets := redact.Secrets(s.Exchange.Secrets)
+	secrets := redact.SecretsOf(s.Exchange)
 	if !e.framing.aroundData {
 		return secrets.Text(e.framing.before)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 )
 
 // StatusTone judges how a stream ended. It is the one place that decides whether a stream has earned a tick.
@@ -42,7 +42,7 @@ func neededRepair(s *stream.Stream) bool {
 // Status says how a stream ended, why, and what was repaired.
 func Status(s *stream.Stream) view.Verdict {
 	kind := words.Kind(s)
-	if s.Status == stream.StatusRefused || nostream.Is(s) {
+	if s.Status == stream.StatusRefused || assemble.IsMissing(s) {
 		kind = "" // The cause says as much.
 	}
 	text := string(s.Status) + ": " + words.Join("; ", cause(s), kind, repairs(s))
@@ -52,8 +52,8 @@ func Status(s *stream.Stream) view.Verdict {
 // cause says why a stream, or the answer in it, is not complete.
 func cause(s *stream.Stream) string {
 	switch {
-	case nostream.Is(s):
-		return s.Findings.Of(nostream.Rule).Message
+	case assemble.IsMissing(s):
+		return s.Findings.Of(assemble.StreamMissing).Message
 	case s.Cause.Message != "":
 		return s.Cause.Message + " (" + words.Place(s.Cause.Position) + ")"
 	case s.Status == stream.StatusUnknown && s.Dialect != stream.SSE && s.Events > 0:

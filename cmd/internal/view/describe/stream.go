@@ -9,8 +9,8 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/nostream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -126,7 +126,7 @@ func (o Options) ChoiceFacts(choice *stream.Choice) []view.Row {
 func (o Options) Facts(s *stream.Stream) []view.Row {
 	var rows view.Rows
 	switch {
-	case nostream.Is(s), s.Status == stream.StatusRefused:
+	case assemble.IsMissing(s), s.Status == stream.StatusRefused:
 	case words.IsRequestAlone(s):
 		rows.Add("request", view.Words("ssescope turns shows its messages, and ssescope validate checks them"))
 	case s.Dialect == stream.SSE && len(s.Choices) == 0:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nostream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/wire"
 )
 
@@ -29,7 +29,7 @@ func IsRequestAlone(s *stream.Stream) bool {
 // Kind says what a stream is: "13 events of openai-chat".
 func Kind(s *stream.Stream) string {
 	switch {
-	case s.Status == stream.StatusRefused, nostream.Is(s):
+	case s.Status == stream.StatusRefused, assemble.IsMissing(s):
 		return "no stream"
 	case IsRequestAlone(s):
 		return "a request in " + string(s.Dialect) + ", with no reply"

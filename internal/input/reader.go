@@ -1,4 +1,4 @@
-package inspect
+package input
 
 import (
 	"errors"
@@ -10,15 +10,52 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
-	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/route"
 )
+
+// Read reads r to its end, and tells the observer what it finds. After an error, what was read has been reported.
+func Read(r io.Reader, options Options, observer stream.Observer) error {
+	reader, err := newReader(options, observer)
+	if err != nil {
+		return err
+	}
+	if source, mayPause := r.(PausingSource); mayPause {
+		source.ReadBy(reader)
+	}
+	return reader.read(r)
+}
+
+// A NoStreamError says that an input holds no stream, and what it seems to hold instead.
+type NoStreamError struct {
+	Hint string // what the input seems to be, in words for a person
+	// LooksLikeCapture says that the input records a request to a model, or holds chunks that cannot be read.
+	LooksLikeCapture bool
+}
+
+func (e *NoStreamError) Error() string { return "no stream found: " + e.Hint }
+
+// A PausingSource is an input that may pause, such as a pipe. The reader has no clock and no goroutine, so it
+// cannot notice a pause by itself. The source is given the reader before the first read, and tells it.
+type PausingSource interface {
+	io.Reader
+	ReadBy(Reader)
+}
+
+// A Reader is what a [PausingSource] can ask of its reader. It may do so only from inside its own Read method.
+type Reader interface {
+	// Settle reports the streams that have ended, without waiting to see whether anything trails them.
+	Settle()
+	// Expire reports the streams that have had no event for the idle time. It must be called often.
+	Expire(now, idle time.Duration)
+	// Interrupt records that the input is about to end because the user gave up.
+	Interrupt()
+}
 
 // A reader pushes the bytes of one input through the pipeline.
 type reader struct {
 	options Options
 	router  *route.Router
-	input   *input.Input
+	input   *Input
 }
 
 func newReader(options Options, observer stream.Observer) (*reader, error) {
@@ -38,16 +75,8 @@ func newReader(options Options, observer stream.Observer) (*reader, error) {
 		Lean:     options.Lean,
 		Observer: observer,
 	}
-	input := input.New(router, input.Options{
-		Wire:     options.Handling == Wire,
-		Paste:    options.Handling == Paste,
-		Exchange: options.Exchange,
-		KeepWire: options.KeepWire,
-	})
-	return &reader{options: options, router: router, input: input}, nil
+	return &reader{options: options, router: router, input: New(router, options)}, nil
 }
-
-// Settle, Expire and Interrupt serve a source that may pause.
 
 func (r *reader) Settle() { r.input.Settle() }
 

@@ -1,0 +1,72 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/dialect/textpath"
+	"github.com/ssescope/ssescope/internal/provider"
+)
+
+// Options say what is known of an input. Package inspect has the public ones, and documents them.
+type Options struct {
+	Source   string
+	Dialect  stream.Dialect
+	Handling Handling
+	Provider string
+	Request  []byte
+	TextPath string
+	Exchange *stream.Exchange
+	Clock    func() time.Duration
+	KeepWire bool
+
+	// Lean is for a command that only checks or counts streams, or wants their texts and calls. It saves time and
+	// memory by dropping what no rule looks at: logprobs, audio, extensions, raw JSON and, where a stream has
+	// no request, its list of parts. A message cannot be written from such a stream.
+	Lean bool
+}
+
+// Handling says whether the bytes may have been changed since the server sent them.
+type Handling string
+
+// The kinds of handling, as package inspect documents them.
+const (
+	Auto  Handling = "auto"
+	Wire  Handling = "wire"
+	Paste Handling = "paste"
+)
+
+// check says which option is wrong, if one is.
+func (o *Options) check() error {
+	if o.Dialect != "" && !slices.Contains(dialect.Names(), o.Dialect) {
+		return fmt.Errorf("there is no dialect %q; the dialects are %s", o.Dialect, dialect.Names())
+	}
+	if !slices.Contains([]Handling{"", Auto, Wire, Paste}, o.Handling) {
+		return fmt.Errorf("there is no handling %q; it must be %s, %s or %s", o.Handling, Auto, Wire, Paste)
+	}
+	if _, known := provider.Named(o.Provider); o.Provider != "" && !known {
+		return fmt.Errorf("there is no provider %q; the providers are %s", o.Provider, provider.Names())
+	}
+	if o.TextPath != "" && o.Dialect != "" && o.Dialect != stream.SSE {
+		return errors.New("a text path is for a stream of no known dialect, so it cannot go with the dialect " +
+			string(o.Dialect))
+	}
+	return nil
+}
+
+// fixedDialect returns the dialect that every stream is read in, or nil if there is none.
+func (o *Options) fixedDialect() (*assemble.Dialect, error) {
+	if o.TextPath == "" {
+		return dialect.Named(o.Dialect), nil
+	}
+	d, err := textpath.New(o.TextPath)
+	if err != nil {
+		return nil, fmt.Errorf("the text path %q cannot be read: %w", o.TextPath, err)
+	}
+	return d, nil
+}
