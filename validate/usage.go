@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 var usageRules = []*stream.Rule{
@@ -206,7 +206,7 @@ func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIs
 
 func (r *review) checkParts(details payload.Value, side string, whole stream.Count, reasoningIsApart bool) {
 	for part := range details.Children() {
-		count := wire.Count(part)
+		count := assemble.Count(part)
 		if count.Value <= whole.Value {
 			continue
 		}
@@ -233,7 +233,7 @@ func (r *review) checkInputParts(u *stream.Usage, report payload.Value) {
 	}
 	sum := 0.0
 	for _, name := range known.InputParts {
-		part := wire.Count(report.Get(name))
+		part := assemble.Count(report.Get(name))
 		if !part.Sent {
 			return
 		}
@@ -290,7 +290,7 @@ func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, stream
 	// Audio, images and rejected predictions are billed as output too.
 	for detail := range report.Get("completion_tokens_details").Or(report.Get("output_tokens_details")).Children() {
 		isText := detail.Name() == "reasoning_tokens" || detail.Name() == "text_tokens"
-		if !isText && wire.Count(detail).Value > 0 {
+		if !isText && assemble.Count(detail).Value > 0 {
 			return
 		}
 	}

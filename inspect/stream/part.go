@@ -27,6 +27,8 @@ type Part struct {
 	ID string
 	// CallID and Name are those of a call, or of the call that a result answers.
 	CallID, Name string
+	// Async marks a call whose result may come in any later request, or a result that leaves its call open.
+	Async bool
 	// Signature is an opaque token that the next request must return, such as encrypted reasoning.
 	Signature string
 

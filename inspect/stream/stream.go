@@ -141,6 +141,7 @@ const (
 type Call struct {
 	Position
 	ID, Name   string
+	Namespace  string // the group of tools that the call names, if any
 	Type       string // as sent; "" if it was not
 	Arguments  Text
 	FreeText   bool // a custom tool, whose input need not be JSON
@@ -155,6 +156,8 @@ type Error struct {
 	Line                int
 	Status              int // of the HTTP response, where that is the error
 	Message, Type, Code string
+	Param               string // the place in the request that the error names, if it has a field for that
+	Upstream            string // the provider behind a gateway, if the gateway names it
 }
 
 // String gives the message with its type and code.

@@ -15,7 +15,6 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // Settings are what the user has said of every stream of an input.
@@ -159,7 +158,7 @@ func (b *Builder) addUndecoded(e *stream.Event) {
 	case e.IsDone():
 		b.addDoneMarker()
 	case e.Broken:
-	case e.Name == "error" || wire.IsError(e.JSON):
+	case e.Name == "error" || provider.IsError(e.JSON):
 		b.failWithData()
 	case b.Dialect != stream.SSE:
 		b.flagNotObject(e)

@@ -8,8 +8,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // These lengths, in bytes, bound what a finding quotes of a server's error.
@@ -19,7 +19,7 @@ const (
 )
 
 // Fail records an error that the server sent in v. The first one is the cause.
-func (r *Reply) Fail(v payload.Value) { r.FailWith(wire.Error(v), v, StreamError.Breaks) }
+func (r *Reply) Fail(v payload.Value) { r.FailWith(provider.ReadError(v), v, StreamError.Breaks) }
 
 // FailWith is like Fail, for an error that the decoder has read itself, or that clients treat in another way.
 func (r *Reply) FailWith(failure stream.Error, v payload.Value, breaks stream.Breaks) {
@@ -40,7 +40,7 @@ func (r *Reply) FailWith(failure stream.Error, v payload.Value, breaks stream.Br
 func (r *Reply) failWithData() {
 	failure := stream.Error{Message: string(bytes.TrimSpace(r.event.Data))}
 	if v := payload.JSON(r.event.Data).Value(); v.Exists() {
-		failure = wire.Error(v)
+		failure = provider.ReadError(v)
 	}
 	breaks := StreamError.Breaks
 	if !r.event.HasPayload() { // No client sees it, which the framing's own finding says.

@@ -144,6 +144,18 @@ func (r *Reply) SetCreated(v payload.Value) {
 	}
 }
 
+// Count reads a number of tokens. A number in quotes is taken for that number.
+func Count(v payload.Value) stream.Count {
+	if v.Kind() == payload.String {
+		v = payload.JSON(v.Bytes()).Value()
+	}
+	value, isNumber := v.Float()
+	if !isNumber {
+		return stream.Count{}
+	}
+	return stream.Count{Value: value, Sent: true}
+}
+
 // SetUsage records a report of usage that was read from v. It replaces any earlier one.
 func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 	if !u.Input.Sent && !u.Output.Sent && !u.Total.Sent {

@@ -9,7 +9,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // This file decides which of the framer's events belong to a stream.
@@ -60,7 +60,7 @@ func (t *text) isNoise(f *frame.Frame) bool {
 		return false
 	}
 	mayBePayload := v.Get("choices").Exists() || v.Get("type").Exists() || v.Get("usage").Exists()
-	return !mayBePayload && dialect.Of(v) == nil && !wire.IsError(v)
+	return !mayBePayload && dialect.Of(v) == nil && !provider.IsError(v)
 }
 
 // readBare reports whether bare JSON is a payload. It may instead be a container, a request,
@@ -114,7 +114,7 @@ func isMinorEvent(v payload.Value) bool {
 
 func isErrorBody(v payload.Value) bool {
 	const mostMembers = 6
-	return wire.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
+	return provider.IsError(v) && v.Len() <= mostMembers && !isRecord(v)
 }
 
 // isBrokenPayload reports whether JSON that does not parse was meant as a chunk.

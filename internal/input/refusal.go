@@ -10,8 +10,8 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // longestRefusal is enough of an error's body to hold its message.
@@ -85,7 +85,7 @@ func errorIn(body []byte) stream.Error {
 	if start := bytes.IndexByte(body, '{'); start >= 0 {
 		object := body[start:]
 		if v := payload.JSON(object[:frame.ValueEnd(object)]).Value(); v.NonEmpty() {
-			return wire.Error(v)
+			return provider.ReadError(v)
 		}
 	}
 	return stream.Error{Message: excerpt.Shorten(onOneLine(string(body)), 400)}

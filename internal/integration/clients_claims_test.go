@@ -17,10 +17,10 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -204,8 +204,8 @@ type gistStyle struct {
 // gist writes out the parts of a completion that a program acts on.
 func (style gistStyle) gist(completion payload.JSON) string {
 	v := completion.Value()
-	text := fmt.Sprint(wire.Count(v.Dig("usage.prompt_tokens")).Value,
-		wire.Count(v.Dig("usage.completion_tokens")).Value)
+	text := fmt.Sprint(assemble.Count(v.Dig("usage.prompt_tokens")).Value,
+		assemble.Count(v.Dig("usage.completion_tokens")).Value)
 	for choice := range v.Get("choices").Children() {
 		m := choice.Get("message")
 		reasoning := m.Get("reasoning_content").Or(m.Get("reasoning"))

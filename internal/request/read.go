@@ -8,7 +8,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // Elements yields each element of an array with its path, given the path of the array.
@@ -78,7 +77,10 @@ func Strings(v payload.Value) []string {
 // Count reads a number of tokens or choices. What is absent, negative or too large to be a limit gives 0.
 func Count(v payload.Value) int {
 	const largest = 1 << 30
-	count := wire.Count(v).Value
+	if v.Kind() == payload.String {
+		v = payload.JSON(v.Bytes()).Value()
+	}
+	count, _ := v.Float()
 	if count < 0 || count > largest {
 		return 0
 	}

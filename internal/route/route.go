@@ -9,7 +9,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // longestTrail is how long after a stream's latest event one with no id may still be taken for its last.
@@ -37,7 +37,7 @@ func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
 		return true
 	}
 	if c.isRefusal(f) {
-		failure := wire.Error(f.JSON)
+		failure := provider.ReadError(f.JSON)
 		failure.Line = f.Line
 		c.Refuse(failure)
 		return true
@@ -67,7 +67,7 @@ func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued
 	const mostForeign = 4 // A server of the dialect may send a few events of its own first.
 	foreign := 0
 	for _, next := range ahead {
-		isPlainObject := next.JSON.Kind() == payload.Object && !wire.IsError(next.JSON)
+		isPlainObject := next.JSON.Kind() == payload.Object && !provider.IsError(next.JSON)
 		switch {
 		case !next.HasPayload():
 		case !isPlainObject && foreign == 0, dialect.Of(next.JSON) == d:
@@ -107,7 +107,7 @@ func (c *Connection) isRefusal(f *frame.Frame) bool {
 		return false
 	}
 	v := f.JSON
-	if !wire.IsError(v) && !wire.IsCodedError(v) {
+	if !provider.IsError(v) && !provider.IsCodedError(v) {
 		return false
 	}
 	isPartOfReply := v.Get("choices").NonEmpty() || v.Get("sequence_number").Exists() || v.Get("output").Exists()
@@ -188,7 +188,7 @@ func (e *entry) isLongSilent(now time.Duration) bool {
 
 // routeUnknown takes a payload that shows no dialect: a ping, an error, or something broken.
 func (c *Connection) routeUnknown(f *frame.Frame) {
-	isError := wire.IsError(f.JSON) || f.Name == "error"
+	isError := provider.IsError(f.JSON) || f.Name == "error"
 	e := c.current
 	if e == nil || (c.scope != Exact && c.unknownBeginsStream(f, isError)) {
 		e = c.begin()

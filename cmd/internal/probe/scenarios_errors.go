@@ -11,9 +11,9 @@ import (
 	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/request"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 func refusalScenario(control *Scenario) *Scenario {
@@ -83,7 +83,7 @@ func checkErrorShape(t *trial, reply *Reply) {
 		return
 	}
 	// SDKs show any JSON body in their exception, so another shape, such as FastAPI's, only loses the type and code.
-	if !wire.IsError(value) && value.Get("message").Kind() != payload.String {
+	if !provider.IsError(value) && value.Get("message").Kind() != payload.String {
 		finding.Severity = stream.SeverityWarning
 		t.flag("", reply, finding)
 	}

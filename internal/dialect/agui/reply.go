@@ -8,8 +8,8 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/shape"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 type decoder struct {
@@ -75,7 +75,7 @@ func (d *decoder) checkFraming(e *stream.Event) {
 func (d *decoder) readUnknown(eventType string, event payload.Value) {
 	switch {
 	case d.Event().Broken: // That has been reported, and its text cannot be kept as JSON.
-	case wire.IsError(event):
+	case provider.IsError(event):
 		f := d.Finding(eventInvalid, event, "an error is sent in another form than RUN_ERROR")
 		if eventType != "" {
 			f.Breaks = f.Breaks.With(stream.AGUI1, "skips it")
@@ -143,7 +143,7 @@ func (d *decoder) finishRun(event payload.Value) {
 func (d *decoder) failRun(event payload.Value) {
 	failure := stream.Error{Message: event.Get("message").Str(), Code: event.Get("code").Str()}
 	if failure.Message == "" {
-		failure = wire.Error(event)
+		failure = provider.ReadError(event)
 	}
 	d.FailWith(failure, event, nil)
 	d.readUsage(event.Get("usage"))
@@ -154,7 +154,7 @@ func (d *decoder) failRun(event payload.Value) {
 func (d *decoder) readUsage(reports payload.Value) {
 	sum := func(name string) (total stream.Count) {
 		for report := range reports.Children() {
-			count := wire.Count(report.Get(name))
+			count := assemble.Count(report.Get(name))
 			total = stream.Count{Value: total.Value + count.Value, Sent: total.Sent || count.Sent}
 		}
 		return total

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // Before version 5, each line of the stream was a code, a colon and JSON, such as 0:"Hello".
@@ -110,7 +110,7 @@ var otherTypes = map[string]string{
 
 func (d *decoder) readDataStreamUsage(usage payload.Value) {
 	d.SetUsage(stream.Usage{
-		Input:  wire.Count(usage.Get("promptTokens")),
-		Output: wire.Count(usage.Get("completionTokens")),
+		Input:  assemble.Count(usage.Get("promptTokens")),
+		Output: assemble.Count(usage.Get("completionTokens")),
 	}, usage)
 }

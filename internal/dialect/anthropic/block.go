@@ -9,7 +9,6 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // The types of block that the neutral model knows. Any other is kept whole.
@@ -39,7 +38,7 @@ func (d *decoder) blockStart(event payload.Value) {
 	index, isNumber := indexValue.Int()
 	due := len(d.blocks)
 	if !isNumber || index != due {
-		message := "a block starts with index " + wire.Count(indexValue).String() + ", where " + strconv.Itoa(due) +
+		message := "a block starts with index " + assemble.Count(indexValue).String() + ", where " + strconv.Itoa(due) +
 			" is due"
 		d.Flag(blockIndex, indexValue, message)
 	} else if last := d.lastBlock(); last != nil && last.stopAt.Line == 0 {

@@ -5,7 +5,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -31,7 +31,7 @@ type decoder struct {
 func (d *decoder) Decode(event payload.Value) {
 	kind := event.Get("type")
 	name := kind.Bytes()
-	if !kind.NonNull() && d.Event().Name != "" && !wire.IsError(event) {
+	if !kind.NonNull() && d.Event().Name != "" && !provider.IsError(event) {
 		name = []byte(d.Event().Name)
 		d.FlagRepaired(assemble.TypeMissing, event, "the payload has no type", "went by the event's name")
 	} else {
@@ -60,7 +60,7 @@ func (d *decoder) Decode(event payload.Value) {
 }
 
 func (d *decoder) otherEvent(event payload.Value) {
-	if wire.IsError(event) {
+	if provider.IsError(event) {
 		d.Fail(event)
 		return
 	}
@@ -147,15 +147,15 @@ func (d *decoder) addUsage(v payload.Value) {
 		}
 		switch string(m.Key()) {
 		case "input_tokens":
-			u.Input = wire.Count(m)
+			u.Input = assemble.Count(m)
 		case "output_tokens":
-			u.Output = wire.Count(m)
+			u.Output = assemble.Count(m)
 		case "cache_read_input_tokens":
-			u.Cached = wire.Count(m)
+			u.Cached = assemble.Count(m)
 		case "cache_creation_input_tokens":
-			u.CacheWrite = wire.Count(m)
+			u.CacheWrite = assemble.Count(m)
 		case "output_tokens_details":
-			u.Reasoning = wire.Count(m.Get("thinking_tokens"))
+			u.Reasoning = assemble.Count(m.Get("thinking_tokens"))
 		}
 	}
 	d.SetUsage(u, v)

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -54,7 +54,7 @@ func (d *decoder) Decode(v payload.Value) {
 	case isException(name):
 		d.FailWith(stream.Error{Type: name, Message: exceptionText(event.Raw())}, event, nil)
 		return
-	case wire.IsError(v):
+	case provider.IsError(v):
 		d.Fail(v)
 		return
 	default:
@@ -109,11 +109,11 @@ func (d *decoder) readMembers(v payload.Value) {
 
 func readUsage(v payload.Value) stream.Usage {
 	return stream.Usage{
-		Input:             wire.Count(v.Get("inputTokens")),
-		Output:            wire.Count(v.Get("outputTokens")),
-		Total:             wire.Count(v.Get("totalTokens")),
-		Cached:            wire.Count(v.Get("cacheReadInputTokens")),
-		CacheWrite:        wire.Count(v.Get("cacheWriteInputTokens")),
+		Input:             assemble.Count(v.Get("inputTokens")),
+		Output:            assemble.Count(v.Get("outputTokens")),
+		Total:             assemble.Count(v.Get("totalTokens")),
+		Cached:            assemble.Count(v.Get("cacheReadInputTokens")),
+		CacheWrite:        assemble.Count(v.Get("cacheWriteInputTokens")),
 		CacheOutsideInput: true,
 	}
 }

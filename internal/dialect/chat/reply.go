@@ -6,7 +6,6 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 type decoder struct {
@@ -144,9 +143,9 @@ func (d *decoder) checkChunk(c *chunk) {
 	case c.failure.NonEmpty():
 		d.Fail(c.failure)
 	case c.object.Is("error"): // Older versions of vLLM.
-		d.FailWith(wire.Error(c.whole), c.whole, unseenError)
+		d.FailWith(provider.ReadError(c.whole), c.whole, unseenError)
 	case c.groq.Get("error").NonEmpty():
-		d.FailWith(wire.Error(c.groq.Get("error")), c.groq.Get("error"), unseenError)
+		d.FailWith(provider.ReadError(c.groq.Get("error")), c.groq.Get("error"), unseenError)
 	case c.failure.Exists():
 		d.Flag(errorNull, c.failure, `a good chunk has "error": `+string(c.failure.Raw()))
 	case c.choices.Kind() == payload.Array:

@@ -6,7 +6,6 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // usageHistory is where and how often usage came, which decides what each client makes of it.
@@ -71,19 +70,19 @@ func reportOf(v payload.Value) report {
 }
 
 func fillIn(count *payload.Value, other payload.Value) {
-	if other.Exists() && !wire.Count(*count).Sent {
+	if other.Exists() && !assemble.Count(*count).Sent {
 		*count = other
 	}
 }
 
 func (r *report) usage() stream.Usage {
 	return stream.Usage{
-		Input:      wire.Count(r.input),
-		Output:     wire.Count(r.output),
-		Total:      wire.Count(r.total),
-		Cached:     wire.Count(r.cached),
-		CacheWrite: wire.Count(r.cacheWrite),
-		Reasoning:  wire.Count(r.reasoning),
+		Input:      assemble.Count(r.input),
+		Output:     assemble.Count(r.output),
+		Total:      assemble.Count(r.total),
+		Cached:     assemble.Count(r.cached),
+		CacheWrite: assemble.Count(r.cacheWrite),
+		Reasoning:  assemble.Count(r.reasoning),
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // outcomes has the finish reasons of both versions.
@@ -86,7 +86,7 @@ func (d *decoder) Decode(event payload.Value) {
 }
 
 func (d *decoder) otherEvent(event payload.Value) {
-	if wire.IsError(event) {
+	if provider.IsError(event) {
 		d.Fail(event)
 		return
 	}
@@ -139,7 +139,7 @@ func (d *decoder) readEnd(v payload.Value) {
 			d.SetUsage(readUsage(m), m)
 		case "error":
 			if m.NonEmpty() {
-				d.FailWith(wire.Error(m), m, nil)
+				d.FailWith(provider.ReadError(m), m, nil)
 			}
 		default:
 			d.Vendor.Add(m, assemble.AsState)
@@ -151,10 +151,10 @@ func (d *decoder) readEnd(v payload.Value) {
 func readUsage(v payload.Value) stream.Usage {
 	tokens := v.Get("tokens").Or(v.Get("billed_units"))
 	return stream.Usage{
-		Input:     wire.Count(tokens.Get("input_tokens")),
-		Output:    wire.Count(tokens.Get("output_tokens")),
-		Reasoning: wire.Count(tokens.Get("reasoning_tokens")),
-		Cached:    wire.Count(v.Get("cached_tokens")),
+		Input:     assemble.Count(tokens.Get("input_tokens")),
+		Output:    assemble.Count(tokens.Get("output_tokens")),
+		Reasoning: assemble.Count(tokens.Get("reasoning_tokens")),
+		Cached:    assemble.Count(v.Get("cached_tokens")),
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // Dialect is dashscope.
@@ -37,7 +37,7 @@ func detect(v payload.Value) bool {
 	case output.Get("text").Exists():
 		return hasID || output.Get("finish_reason").Exists()
 	}
-	return hasID && wire.IsCodedError(v) && v.Len() <= mostErrorMembers
+	return hasID && provider.IsCodedError(v) && v.Len() <= mostErrorMembers
 }
 
 func errorEvent(message string) []byte {

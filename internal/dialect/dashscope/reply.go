@@ -5,7 +5,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect/chat"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // The types of a text part, which say in which form the reply has it.
@@ -29,7 +29,7 @@ func newDecoder(r *assemble.Reply) assemble.Decoder {
 
 func (d *decoder) Decode(event payload.Value) {
 	d.SetID(event.Get("request_id"))
-	if wire.IsCodedError(event) || wire.IsError(event) {
+	if provider.IsCodedError(event) || provider.IsError(event) {
 		d.Fail(event)
 		return
 	}
@@ -108,11 +108,11 @@ func setFinish(c *assemble.Choice, v payload.Value) {
 // readUsage reads a report. With several choices each event counts only its own, and DashScope's SDK adds them up.
 func (d *decoder) readUsage(v, choices payload.Value) {
 	u := stream.Usage{
-		Input:     wire.Count(v.Get("input_tokens")),
-		Output:    wire.Count(v.Get("output_tokens")),
-		Total:     wire.Count(v.Get("total_tokens")),
-		Cached:    wire.Count(v.Dig("prompt_tokens_details.cached_tokens")),
-		Reasoning: wire.Count(v.Dig("output_tokens_details.reasoning_tokens")),
+		Input:     assemble.Count(v.Get("input_tokens")),
+		Output:    assemble.Count(v.Get("output_tokens")),
+		Total:     assemble.Count(v.Get("total_tokens")),
+		Cached:    assemble.Count(v.Dig("prompt_tokens_details.cached_tokens")),
+		Reasoning: assemble.Count(v.Dig("output_tokens_details.reasoning_tokens")),
 	}
 	if choices.Len() == 1 && u.Output.Sent {
 		index := indexOf(choices.First(), 0)

@@ -7,7 +7,6 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 type decoder struct {
@@ -73,17 +72,17 @@ func usageFrom(v payload.Value) stream.Usage {
 	for m := range v.Children() {
 		switch string(m.Key()) {
 		case "promptTokenCount", "prompt_token_count":
-			u.Input = wire.Count(m)
+			u.Input = assemble.Count(m)
 		case "candidatesTokenCount", "candidates_token_count":
-			u.Output = wire.Count(m)
+			u.Output = assemble.Count(m)
 		case "totalTokenCount", "total_token_count":
-			u.Total = wire.Count(m)
+			u.Total = assemble.Count(m)
 		case "cachedContentTokenCount", "cached_content_token_count":
-			u.Cached = wire.Count(m)
+			u.Cached = assemble.Count(m)
 		case "thoughtsTokenCount", "thoughts_token_count":
-			u.Reasoning = wire.Count(m)
+			u.Reasoning = assemble.Count(m)
 		case "toolUsePromptTokenCount", "tool_use_prompt_token_count":
-			u.ToolInput = wire.Count(m)
+			u.ToolInput = assemble.Count(m)
 		}
 	}
 	return u

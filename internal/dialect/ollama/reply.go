@@ -4,7 +4,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -20,7 +20,7 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(line payload.Value) {
-	if wire.IsError(line) {
+	if provider.IsError(line) {
 		d.Fail(line)
 		return
 	}
@@ -84,7 +84,7 @@ func (d *decoder) readUsage(line payload.Value) {
 		return
 	}
 	raw := new(payload.Members).Set("prompt_eval_count", input.Copy()).Set("eval_count", output.Copy())
-	d.SetUsage(stream.Usage{Input: wire.Count(input), Output: wire.Count(output), Raw: raw.JSON()}, output.Or(input))
+	d.SetUsage(stream.Usage{Input: assemble.Count(input), Output: assemble.Count(output), Raw: raw.JSON()}, output.Or(input))
 }
 
 func (d *decoder) Close() {

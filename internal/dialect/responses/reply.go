@@ -11,7 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -43,7 +43,7 @@ func (d *decoder) Decode(event payload.Value) {
 		d.conclude(event)
 		return
 	}
-	if wire.IsError(event) && !event.Get("object").Is("response") {
+	if provider.IsError(event) && !event.Get("object").Is("response") {
 		d.Fail(event)
 		d.sequence++
 		return
@@ -219,12 +219,12 @@ func (d *decoder) conclude(response payload.Value) {
 	usage := response.Get("usage")
 	input := usage.Get("input_tokens_details")
 	d.SetUsage(stream.Usage{
-		Input:      wire.Count(usage.Get("input_tokens")),
-		Output:     wire.Count(usage.Get("output_tokens")),
-		Total:      wire.Count(usage.Get("total_tokens")),
-		Cached:     wire.Count(input.Get("cached_tokens")),
-		CacheWrite: wire.Count(input.Get("cache_write_tokens")),
-		Reasoning:  wire.Count(usage.Dig("output_tokens_details.reasoning_tokens")),
+		Input:      assemble.Count(usage.Get("input_tokens")),
+		Output:     assemble.Count(usage.Get("output_tokens")),
+		Total:      assemble.Count(usage.Get("total_tokens")),
+		Cached:     assemble.Count(input.Get("cached_tokens")),
+		CacheWrite: assemble.Count(input.Get("cache_write_tokens")),
+		Reasoning:  assemble.Count(usage.Dig("output_tokens_details.reasoning_tokens")),
 	}, usage)
 	if failure := response.Get("error"); failure.NonEmpty() {
 		d.Fail(failure)

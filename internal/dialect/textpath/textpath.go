@@ -6,7 +6,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/wire"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // New returns a dialect in which a JSON path, such as $.answer or data.text, leads to the next piece of text.
@@ -33,7 +33,7 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(v payload.Value) {
-	if wire.IsError(v) {
+	if provider.IsError(v) {
 		d.Fail(v)
 		return
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/wire"
 )
 
 // Title names a stream by where it is.
@@ -118,7 +117,7 @@ func otherDetails(u *stream.Usage, objects ...string) []string {
 			name := strings.TrimSuffix(member.Name(), "_tokens")
 			hasField := strings.HasPrefix(name, "cache") || name == "reasoning" || name == "thinking"
 			if !hasField && name != "text" {
-				details = append(details, tokens(wire.Count(member), strings.ReplaceAll(name, "_", " ")))
+				details = append(details, tokens(assemble.Count(member), strings.ReplaceAll(name, "_", " ")))
 			}
 		}
 	}

@@ -1,5 +1,4 @@
-// Package wire reads the values that every dialect writes in much the same way: token counts and errors.
-package wire
+package provider
 
 import (
 	"strings"
@@ -7,18 +6,6 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
-
-// Count reads a number of tokens. A number in quotes is taken for that number.
-func Count(v payload.Value) stream.Count {
-	if v.Kind() == payload.String {
-		v = payload.JSON(v.Bytes()).Value()
-	}
-	value, isNumber := v.Float()
-	if !isNumber {
-		return stream.Count{}
-	}
-	return stream.Count{Value: value, Sent: true}
-}
 
 // IsError reports whether a payload of no particular dialect is an error.
 func IsError(v payload.Value) bool {
@@ -30,8 +17,8 @@ func IsCodedError(v payload.Value) bool {
 	return v.Get("code").NonEmpty() && v.Get("message").Kind() == payload.String
 }
 
-// Error reads an error in any of the shapes that servers use.
-func Error(v payload.Value) stream.Error {
+// ReadError reads an error in any of the shapes that servers use.
+func ReadError(v payload.Value) stream.Error {
 	if v.Kind() == payload.Array { // Google wraps it so when the request lacks alt=sse.
 		v = v.First()
 	}
