@@ -5,9 +5,7 @@
 // A [Stream] is one reply. It has a [Choice] for each answer, whose output is a list of [Part] values, and
 // [Findings] for what is wrong with it. A [Request] is read into the same parts.
 //
-// JSON that has no neutral place is kept in three types of an internal package, which are used through their methods.
-// A payload.JSON is the bytes of one value. A payload.Members is an object, with Get, Len and All. A payload.Value
-// is a place in a parsed event, with Get, Children, Str and Raw. The first two print and marshal as JSON.
+// JSON that has no neutral place is kept as [JSON], [Members] or a [Value].
 package stream
 
 import (
@@ -15,8 +13,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Position is a place in the user's file. Lines and columns count from 1, and
@@ -56,13 +52,16 @@ type Event struct {
 	CRLF      bool  // its data line ended in CR LF
 	Form      Form
 	Name      string // the SSE event type; "" stands for "message"
+	Type      string // the dialect's own name for the event, such as "content_block_start tool_use"
 	LastID    string // the SSE last event id
 	Data      []byte
-	JSON      payload.Value // Data parsed, if it is JSON; if Broken, the members before the fault
+	JSON      Value         // Data parsed, if it is JSON; if Broken, the members before the fault
 	Broken    bool          // Data was meant as JSON and is not
 	At        time.Duration // arrival, on the clock of its exchange; 0 if unknown
 	Deltas    []Delta       // what it added to the stream
-	Wire      []byte        // the bytes since the last event, when the reader is asked to keep them
+	// ConvertedFrom says what Data was made from, such as "a binary frame". It is "" if Data is as it was sent.
+	ConvertedFrom string
+	Wire          []byte // the bytes since the last event, when the reader is asked to keep them
 }
 
 // String gives the event's line and its data.
@@ -148,8 +147,8 @@ type Delta struct {
 	Choice int // the choice's index, as it was sent
 	Call   int // position among the choice's calls
 	Text   []byte
-	Part   *Part         // the part that it added to, so far; nil unless the delta is output or a step
-	Source payload.Value // the JSON that carried it
+	Part   *Part // the part that it added to, so far; nil unless the delta is output or a step
+	Source Value // the JSON that carried it
 }
 
 // String gives the kind and the text, such as: content "Hi".

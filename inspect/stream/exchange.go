@@ -19,6 +19,8 @@ type Exchange struct {
 	Header   Header
 	HeadLine int
 
+	// Started is when the request was sent. It is zero if that is unknown.
+	Started time.Time
 	// Sent and HeadAt are on the clock of the events' arrival times; 0 if unknown.
 	Sent, HeadAt time.Duration
 

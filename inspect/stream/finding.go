@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -20,6 +21,15 @@ type Finding struct {
 	Excerpt  Excerpt
 	Related  []Related // other places that the message speaks of
 	Origin   Origin
+
+	// Comparison is set where a request sends an earlier reply back changed.
+	Comparison *Comparison
+}
+
+// A Comparison is a value of an earlier reply, and what a request sent back in its place.
+type Comparison struct {
+	Streamed, SentBack string
+	Path               string // where the request holds it
 }
 
 // An Origin names the stream that a finding is about. It is zero until the stream is final.
@@ -49,7 +59,7 @@ func (r *Rule) At(where Position, message string) Finding {
 		Rule:     r,
 		Severity: r.Severity,
 		Blame:    r.Blame,
-		Breaks:   r.Breaks,
+		Breaks:   maps.Clone(r.Breaks),
 		Count:    1,
 		Message:  message,
 	}

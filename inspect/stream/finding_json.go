@@ -16,6 +16,7 @@ type findingJSON struct {
 	Rule     string            `json:"rule"`
 	Severity Severity          `json:"severity"`
 	Message  string            `json:"message"`
+	Advice   string            `json:"advice"`
 	Count    int               `json:"count"`
 	Repair   textOrNull        `json:"repair"`
 	Breaks   []Client          `json:"breaks"`
@@ -59,6 +60,9 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 		Breaks:   f.Breaks.Clients(),
 		Effects:  textOrNull(f.Breaks.String()),
 		Blame:    f.Blame,
+	}
+	if f.Rule != nil {
+		object.Advice = f.Rule.Advice
 	}
 	for _, place := range f.Related {
 		source := place.Source

@@ -7,8 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // This file is the JSON of ssescope inspect. docs/inspect.md lists its members, which programs rely on.
@@ -51,7 +49,7 @@ type streamJSON struct {
 	ProviderSign string            `json:"provider_sign,omitempty"`
 	ID           *string           `json:"id"`
 	Model        *string           `json:"model"`
-	Created      payload.JSON      `json:"created"`
+	Created      JSON              `json:"created"`
 	Streamed     bool              `json:"streamed"`
 	Events       int               `json:"events"`
 	Complete     bool              `json:"complete"`
@@ -59,51 +57,52 @@ type streamJSON struct {
 	Choices      []choiceJSON      `json:"choices"`
 	Usage        *usageJSON        `json:"usage"`
 	Error        *errorJSON        `json:"error"`
-	Extensions   payload.Members   `json:"extensions"`
+	Extensions   Members           `json:"extensions"`
 	Fields       map[string]string `json:"fields"`
 	Timing       *timingJSON       `json:"timing"`
 	Repairs      []repairJSON      `json:"repairs"`
 }
 
 type choiceJSON struct {
-	Index      int             `json:"index"`
-	Content    string          `json:"content"`
-	Reasoning  string          `json:"reasoning"`
-	Refusal    string          `json:"refusal"`
-	Finish     *string         `json:"finish_reason"`
-	Calls      []callJSON      `json:"tool_calls"`
-	Signatures []string        `json:"signatures,omitempty"`
-	Others     []string        `json:"other_output,omitempty"`
-	Parts      []partJSON      `json:"parts,omitempty"`
-	Extensions payload.Members `json:"extensions,omitzero"`
+	Index      int        `json:"index"`
+	Content    string     `json:"content"`
+	Reasoning  string     `json:"reasoning"`
+	Refusal    string     `json:"refusal"`
+	Finish     *string    `json:"finish_reason"`
+	Calls      []callJSON `json:"tool_calls"`
+	Signatures []string   `json:"signatures,omitempty"`
+	Others     []string   `json:"other_output,omitempty"`
+	Parts      []partJSON `json:"parts,omitempty"`
+	Extensions Members    `json:"extensions,omitzero"`
 }
 
 type callJSON struct {
-	ID         string          `json:"id"`
-	Name       string          `json:"name"`
-	Arguments  string          `json:"arguments"`
-	Type       string          `json:"type,omitempty"`
-	Extensions payload.Members `json:"extensions,omitzero"`
+	ID         string  `json:"id"`
+	Name       string  `json:"name"`
+	Namespace  string  `json:"namespace,omitempty"`
+	Arguments  string  `json:"arguments"`
+	Type       string  `json:"type,omitempty"`
+	Extensions Members `json:"extensions,omitzero"`
 }
 
 type partJSON struct {
-	Kind   PartKind     `json:"kind"`
-	Type   string       `json:"type,omitempty"`
-	ID     string       `json:"id,omitempty"`
-	CallID string       `json:"call_id,omitempty"`
-	Name   string       `json:"name,omitempty"`
-	Text   string       `json:"text,omitempty"`
-	Raw    payload.JSON `json:"raw,omitzero"`
+	Kind   PartKind `json:"kind"`
+	Type   string   `json:"type,omitempty"`
+	ID     string   `json:"id,omitempty"`
+	CallID string   `json:"call_id,omitempty"`
+	Name   string   `json:"name,omitempty"`
+	Text   string   `json:"text,omitempty"`
+	Raw    JSON     `json:"raw,omitzero"`
 }
 
 type usageJSON struct {
-	Input      Count        `json:"input_tokens"`
-	Output     Count        `json:"output_tokens"`
-	Total      Count        `json:"total_tokens"`
-	Cached     Count        `json:"cached_tokens"`
-	CacheWrite Count        `json:"cache_write_tokens"`
-	Reasoning  Count        `json:"reasoning_tokens"`
-	Raw        payload.JSON `json:"raw"`
+	Input      Count `json:"input_tokens"`
+	Output     Count `json:"output_tokens"`
+	Total      Count `json:"total_tokens"`
+	Cached     Count `json:"cached_tokens"`
+	CacheWrite Count `json:"cache_write_tokens"`
+	Reasoning  Count `json:"reasoning_tokens"`
+	Raw        JSON  `json:"raw"`
 }
 
 type errorJSON struct {
@@ -220,7 +219,14 @@ func (c *Choice) hasUsualOrder() bool {
 }
 
 func (c *Call) object() callJSON {
-	return callJSON{ID: c.ID, Name: c.Name, Arguments: c.Arguments.String(), Type: c.Type, Extensions: c.Extensions}
+	return callJSON{
+		ID:         c.ID,
+		Name:       c.Name,
+		Namespace:  c.Namespace,
+		Arguments:  c.Arguments.String(),
+		Type:       c.Type,
+		Extensions: c.Extensions,
+	}
 }
 
 func (p *Part) object() partJSON {

@@ -1,7 +1,5 @@
 package stream
 
-import "github.com/ssescope/ssescope/internal/payload"
-
 // PartKind says what a [Part] is.
 type PartKind string
 
@@ -29,11 +27,13 @@ type Part struct {
 	CallID, Name string
 	// Async marks a call whose result may come in any later request, or a result that leaves its call open.
 	Async bool
+	// Depth is how many of an application's steps are open around the part.
+	Depth int
 	// Signature is an opaque token that the next request must return, such as encrypted reasoning.
 	Signature string
 
 	// Raw is the part in its dialect's own form. Where Text came in pieces, Raw may lack it.
-	Raw payload.JSON
+	Raw JSON
 
 	Position        // where a reply's part began
 	Path     string // where a request holds it, such as messages[3].tool_calls[0]

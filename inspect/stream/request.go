@@ -1,7 +1,5 @@
 package stream
 
-import "github.com/ssescope/ssescope/internal/payload"
-
 // A Request is what a client asked for, the same in every dialect. What it does not set is zero.
 type Request struct {
 	Dialect  Dialect
@@ -38,11 +36,11 @@ type Request struct {
 	TokenLimitName string
 	Stop           []string
 	WantsJSON      bool
-	Schema         payload.JSON // the JSON Schema that the answer must fit
+	Schema         JSON // the JSON Schema that the answer must fit
 
 	// Settings holds the members of the body other than its messages and tools, as they were sent.
 	// When a request is written, they are added to the body last.
-	Settings payload.Members
+	Settings Members
 }
 
 // A Message is one entry of a request's history.
@@ -53,7 +51,7 @@ type Message struct {
 
 	// Raw is the message as it was sent. If it is set, it is written in place of Parts, and an
 	// array is written as several messages.
-	Raw payload.JSON
+	Raw JSON
 }
 
 // The roles of a [Message]. Some dialects put the results of tools in a user's message.
@@ -68,11 +66,11 @@ const (
 type Tool struct {
 	Name        string // "" for a tool that has only a type, such as a server's own search
 	Description string
-	Namespace   string       // the group that holds it, if any
-	Schema      payload.JSON // the JSON Schema of its arguments, if it has one
-	Strict      bool         // the server is asked to enforce the schema
-	Path        string       // where the request holds it, such as tools[2]
-	Raw         payload.JSON // as it was sent
+	Namespace   string // the group that holds it, if any
+	Schema      JSON   // the JSON Schema of its arguments, if it has one
+	Strict      bool   // the server is asked to enforce the schema
+	Path        string // where the request holds it, such as tools[2]
+	Raw         JSON   // as it was sent
 }
 
 // ToolChoice says whether a request leaves it to the model to call a tool.

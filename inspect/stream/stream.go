@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Dialect is a way of putting a reply into events, such as "openai-chat" or "anthropic".
@@ -44,9 +42,9 @@ type Stream struct {
 	Provider     string  // "" unless something in the input identifies it
 	ProviderSign string  // what identified the provider
 	ID, Model    string
-	Created      payload.JSON // the time of the first event that gives one, as sent
-	Framed       bool         // it came as SSE, not as bare JSON
-	NonStreaming bool         // a reply that was not streamed
+	Created      JSON // the time of the first event that gives one, as sent
+	Framed       bool // it came as SSE, not as bare JSON
+	NonStreaming bool // a reply that was not streamed
 
 	Status   Status
 	Complete bool // Status is [StatusComplete]
@@ -56,9 +54,9 @@ type Stream struct {
 	Choices    []*Choice // by index, once the stream is final
 	Usage      *Usage    // the last report, or nil
 	Error      *Error
-	Extensions payload.Members // top-level members that the dialect does not define
+	Extensions Members // top-level members that the dialect does not define
 	// Raw holds the other members that it takes to write the reply in its own dialect.
-	Raw payload.Members
+	Raw Members
 
 	// Fields are the members or key=value pairs that all of the stream's log lines share, without credentials.
 	Fields map[string]string
@@ -105,11 +103,11 @@ type Choice struct {
 	Outcome  Outcome
 	FinishAt Position
 
-	Signatures []string        // those of the parts
-	Others     []string        // the types of the parts that are none of the above, such as "audio"
-	Extensions payload.Members // members with no neutral place
+	Signatures []string // those of the parts
+	Others     []string // the types of the parts that are none of the above, such as "audio"
+	Extensions Members  // members with no neutral place
 	// Raw holds the other members that it takes to write the message in its own dialect.
-	Raw payload.Members
+	Raw Members
 }
 
 // String gives the choice's text, its calls and its finish reason.
@@ -145,7 +143,7 @@ type Call struct {
 	Type       string // as sent; "" if it was not
 	Arguments  Text
 	FreeText   bool // a custom tool, whose input need not be JSON
-	Extensions payload.Members
+	Extensions Members
 }
 
 // String gives the call as name(arguments).

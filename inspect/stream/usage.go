@@ -2,8 +2,6 @@ package stream
 
 import (
 	"strconv"
-
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Count is a number of tokens as it was sent, even if negative or fractional.
@@ -30,11 +28,20 @@ type Usage struct {
 	Position
 	Input, Output, Total          Count
 	Cached, CacheWrite, Reasoning Count
-	ToolInput                     Count        // what Gemini's own tools fed the model, which only the total holds
-	Raw                           payload.JSON // the report, with every detail
+	ToolInput                     Count    // what Gemini's own tools fed the model, which only the total holds
+	CacheWriteHour                Count    // the part of CacheWrite that is kept for an hour, which costs more
+	Cost                          Count    // in US dollars, where the provider reports it
+	InputDetails, OutputDetails   []Detail // the counts that have no field of their own, such as audio
+	Raw                           JSON     // the report, with every detail
 
 	CacheOutsideInput      bool // as Anthropic counts
 	ReasoningOutsideOutput bool // as Gemini and xAI count
+}
+
+// A Detail is a named part of the input or output tokens.
+type Detail struct {
+	Name  string
+	Count Count
 }
 
 // String gives the main counts, such as: 12 in, 5 out, 17 total.
