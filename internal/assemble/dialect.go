@@ -5,6 +5,7 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A Dialect tells the router and the builder what they need to know of one way of streaming.
@@ -18,6 +19,10 @@ type Dialect struct {
 	StopCoversCalls bool
 	// FinishOptional says that a stream may reach its terminator with no finish reason.
 	FinishOptional bool
+	// Fields declares the dialect's events, its non-streaming responses and its errors.
+	Fields *shape.Declaration
+	// Headers declares the headers of a binary frame, as if they were the fields of an object. It is nil for text.
+	Headers *shape.Declaration
 	// Detect reports whether a payload is of this dialect.
 	Detect func(payload.Value) bool
 	// Tentative, if set, reports whether a payload that Detect claims is one that private protocols send too,

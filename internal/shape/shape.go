@@ -1,124 +1,183 @@
-// Package shape checks the members of an event, for the protocols whose clients reject one that does not fit.
+// Package shape holds what a protocol declares of its JSON: each field's place, type, values and role.
+// The checks of types, shrink, the removal of credentials and the input reader all ask the same declaration.
+//
+// A declaration is a table in a text file. A line at the margin names a type, and the indented lines are its fields:
+//
+//	event
+//	  id         string          identifier
+//	  reason     string|null     structure   required = stop length
+//	  usage      object
+//	    tokens   integer         structure
+//	  when type = text thinking
+//	    content  string|[]part   content
+//
+// A field has a name, a type, a role, any flags, and perhaps values.
+//
+//   - The name * stands for every field that is not listed.
+//   - The type is string, integer, number, boolean, null, object, array, any or the name of a type, with [] before it
+//     for an array of those, and | between alternatives. The fields of an object may be indented below it.
+//   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
+//   - The flags are required, distinctive (see [Declaration.Distinguishes]), unique (no two events have the same
+//     value) and alias=NAME (producers send it under that name by mistake).
+//   - Values follow "=" if others are legal too, and "only" if they are not.
+//
+// "when FIELD = VALUES" gives the fields that an object has if its FIELD is one of the values. A value may end in *,
+// and "(none)" stands for an object without that field. Several such lines may name one value, and they may nest.
+// "use TYPE" takes in the fields of another type. A field that is listed again replaces the first.
+// An optional field may be null, unless its type has the line "no-nulls". A line that ends in a backslash goes on in
+// the next, and # begins a comment.
 package shape
 
 import (
+	"maps"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A Shape lists the members that one type of event has. Others are allowed.
-type Shape []Member
+// A Role says what a value is to the protocol.
+type Role uint8
 
-// A Member says what one member of an event must be.
-type Member struct {
-	Name     string
-	Kind     payload.Kind // Any for any JSON
-	Optional bool         // it may be absent, which null is not
-	OneOf    []string     // the only strings that it may be, if there is such a list
-	// Aliases are other names under which producers send it by mistake, besides its name in snake case.
-	Aliases []string
+// The roles.
+const (
+	// Other is the role of all that is not declared, and of free text that is not part of the conversation,
+	// such as an error's message. It may hold anything, a credential too.
+	Other Role = iota
+	// Structure is the protocol's own: a type, an index, a finish reason, a count of tokens.
+	Structure
+	// Identifier names something: an id, a tool, the model.
+	Identifier
+	// Content is said to the model or by it: text, arguments, a result, a schema. So is all that is below it.
+	Content
+)
+
+// A Declaration describes one kind of document, such as a dialect's events or its requests.
+// Its text is parsed on first use, so that a program pays only for the dialects that it meets.
+// A nil Declaration declares nothing.
+type Declaration struct {
+	table func() *table
 }
 
-// Any is the kind of a member that may hold any JSON.
-const Any = payload.Absent
-
-// String returns a required string member.
-func String(name string, oneOf ...string) Member {
-	return Member{Name: name, Kind: payload.String, OneOf: oneOf}
+// Declare returns the declaration of the type named root. The texts may refer to each other's types.
+// They are part of the program, so a mistake in them is a panic, on first use.
+func Declare(root string, texts ...string) *Declaration {
+	return &Declaration{table: sync.OnceValue(func() *table { return parse(root, texts) })}
 }
 
-// Of returns a required member of a kind.
-func Of(kind payload.Kind, name string) Member { return Member{Name: name, Kind: kind} }
-
-// Optional returns m as a member that may be absent.
-func Optional(m Member) Member {
-	m.Optional = true
-	return m
+// A table is a parsed declaration.
+type table struct {
+	root        *field
+	names       map[string]bool // of every field that can be reached from the root
+	distinctive map[string]bool
+	variants    map[string]bool // the values that select a variant, at any depth
 }
 
-// A Misfit is a member that is not as its shape says.
-type Misfit struct {
-	Member  string
-	Value   payload.Value // what was sent; absent if nothing was
-	Message string
-	Repair  string // how the member can still be read, if it was only misnamed
+// A field is a field of an object, or the element of an array.
+type field struct {
+	name    string
+	role    Role
+	kinds   kindSet
+	integer bool    // a number must be whole
+	object  *object // nil unless the fields of an object here are declared
+	element *field  // nil unless the elements of an array here are declared
+
+	values     []string
+	onlyValues bool
+	aliases    []string
+
+	required, distinctive, unique bool
 }
 
-// Misfits returns the members of an event that do not fit. The event's type is for the messages.
-func (s Shape) Misfits(eventType string, event payload.Value) []Misfit {
-	var misfits []Misfit
-	for _, m := range s {
-		misfit := m.check(eventType, event)
-		if misfit.Message != "" {
-			misfit.Member = m.Name
-			misfits = append(misfits, misfit)
+// An object is the fields of an object type, or of one of its variants.
+type object struct {
+	fields   []*field
+	rest     *field // stands for the fields that are not listed, and may be nil
+	required int    // how many of the fields are
+	noNulls  bool
+
+	tag      string // the field that selects a variant, or ""
+	variants map[string]*object
+	prefixes []string // of the variants whose values end in *
+}
+
+// A kindSet has a bit for each [payload.Kind].
+type kindSet uint8
+
+const anyKind = ^kindSet(0)
+
+func (s kindSet) has(kind payload.Kind) bool { return s&(1<<kind) != 0 }
+
+// noTag is the value under which an object's variant is kept for when the tag is absent.
+const noTag = "(none)"
+
+// field returns a listed field, or nil.
+func (o *object) field(name []byte) *field {
+	for _, f := range o.fields {
+		if f.name == string(name) {
+			return f
 		}
 	}
-	return misfits
+	return nil
 }
 
-func (m Member) check(eventType string, event payload.Value) Misfit {
-	v := event.Get(m.Name)
-	switch {
-	case !v.Exists() && m.Optional:
-		return Misfit{}
-	case !v.Exists():
-		misnamed := m.misnamed(event)
-		if !misnamed.Exists() {
-			return Misfit{Message: eventType + " has no " + m.Name}
-		}
-		message := eventType + " has " + misnamed.Name() + ", where the protocol has " + m.Name
-		return Misfit{Value: misnamed, Message: message, Repair: "read it under that name"}
-	case m.Kind == Any:
-		return Misfit{}
-	case v.Kind() == payload.Null && m.Optional:
-		return Misfit{Value: v, Message: "the " + m.Name + " of " + eventType + " is null; it must be left out instead"}
-	case v.Kind() != m.Kind:
-		message := "the " + m.Name + " of " + eventType + " is " + v.Kind().String() + ", not " + m.Kind.String()
-		return Misfit{Value: v, Message: message}
-	case len(m.OneOf) > 0 && !slices.Contains(m.OneOf, v.Str()):
-		message := m.Name + " is " + excerpt.Quote(v.Bytes()) + ", which is not one of " + strings.Join(m.OneOf, ", ")
-		return Misfit{Value: v, Message: message}
+// variant returns the variant for a value of the tag, or nil.
+func (o *object) variant(value []byte) *object {
+	if found := o.variants[string(value)]; found != nil {
+		return found
 	}
-	return Misfit{}
-}
-
-func (m Member) misnamed(event payload.Value) payload.Value {
-	found := Get(event, m.Name)
-	for _, alias := range m.Aliases {
-		found = found.Or(event.Get(alias))
-	}
-	return found
-}
-
-// Get returns the member with a name in camel case or, as Python's models write it by default, in snake case.
-func Get(event payload.Value, name string) payload.Value {
-	v := event.Get(name)
-	if v.Exists() {
-		return v
-	}
-	var snake strings.Builder
-	for _, r := range name {
-		if unicode.IsUpper(r) {
-			snake.WriteByte('_')
-		}
-		snake.WriteRune(unicode.ToLower(r))
-	}
-	return event.Get(snake.String())
-}
-
-// Describes reports whether an event has no member but its type and those of the shape.
-func (s Shape) Describes(event payload.Value) bool {
-	for member := range event.Children() {
-		name := member.Name()
-		isListed := slices.ContainsFunc(s, func(m Member) bool { return m.Name == name })
-		if name != "type" && !isListed {
-			return false
+	for _, prefix := range o.prefixes {
+		if strings.HasPrefix(string(value), prefix) {
+			return o.variants[prefix+"*"]
 		}
 	}
-	return true
+	return nil
+}
+
+// variantOf returns the variant that v is of, or the nearest that is declared. The result has a tag only then.
+func (o *object) variantOf(v payload.Value) *object {
+	for o.tag != "" {
+		next := o.variants[noTag]
+		if tag := v.Get(o.tag); tag.NonNull() {
+			next = o.variant(tag.Bytes())
+		}
+		if next == nil {
+			break
+		}
+		o = next
+	}
+	return o
+}
+
+// Declares reports whether a field of this name is declared anywhere in the document.
+func (d *Declaration) Declares(name string) bool { return d != nil && d.table().names[name] }
+
+// Names returns the names of all fields, sorted.
+func (d *Declaration) Names() []string {
+	if d == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(d.table().names))
+}
+
+// Distinguishes reports whether a field of this name is flagged as distinctive: it shows that the JSON around it is of
+// this protocol. In a protocol that does not declare the name, such a field has strayed in.
+func (d *Declaration) Distinguishes(name string) bool { return d != nil && d.table().distinctive[name] }
+
+// HasVariant reports whether a value, such as that of a field "type", selects a variant anywhere in the document.
+func (d *Declaration) HasVariant(value string) bool { return d != nil && d.table().variants[value] }
+
+// Resembles reports whether a payload has a distinctive field of the protocol, in its place and of its type.
+// The field that selects a variant counts if its value is declared. The payload may be what was left of broken JSON.
+func (d *Declaration) Resembles(v payload.Value) bool {
+	for c, value := range d.Walk(v) {
+		if c.Distinctive() && c.field.kinds.has(value.Kind()) {
+			isUnknownValue := len(c.field.values) > 0 && !c.HasValue(value.Str())
+			if !isUnknownValue {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 // Dialect is ag-ui.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 // A chunk event is shorthand: the first with an id starts a span, and nearly any other event ends it.

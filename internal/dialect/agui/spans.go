@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 // A span is anything that one event of a run starts and another ends. Spans may overlap.

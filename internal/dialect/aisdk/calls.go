@@ -8,7 +8,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 // readTool takes an event whose type is "tool-" and the action.

@@ -6,7 +6,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 // These follow uiMessageChunkSchema in the package ai, versions 5.0.299, 6.0.347 and 7.1.5.

@@ -9,7 +9,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/shape/old"
 )
 
 type decoder struct {

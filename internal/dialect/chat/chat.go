@@ -2,11 +2,18 @@
 package chat
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration, whose types other dialects and the request use too.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is openai-chat.
 var Dialect = &assemble.Dialect{
@@ -14,6 +21,7 @@ var Dialect = &assemble.Dialect{
 	Terminator: assemble.DoneMarker,
 	Usage:      assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
 
+	Fields:      shape.Declare("chunk", ReplyFields),
 	Detect:      detect,
 	OwnsError:   ownsError,
 	Place:       place,
