@@ -73,7 +73,9 @@ read.`,
 
 func (d *diffCommand) formats() formats[func(*run) diffcmd.Writer] {
 	drawnBy := func(draw view.Draw) func(*run) diffcmd.Writer {
-		return func(r *run) diffcmd.Writer { return diffcmd.NewTextWriter(r.screen, draw, d.options) }
+		return func(r *run) diffcmd.Writer {
+			return diffcmd.NewTextWriter(r.screen, r.drawVerdicts(draw), d.options)
+		}
 	}
 	return formats[func(*run) diffcmd.Writer]{
 		{"text", drawnBy(terminal.Draw)},
@@ -81,7 +83,7 @@ func (d *diffCommand) formats() formats[func(*run) diffcmd.Writer] {
 		{"markdown", drawnBy(markdown.Draw)},
 		{"html", func(r *run) diffcmd.Writer {
 			document := view.Document{Title: r.title("diff"), Version: version()}
-			return diffcmd.NewPageWriter(r.screen, document, d.options)
+			return diffcmd.NewPageWriter(r.screen, r.drawPage, document, d.options)
 		}},
 	}
 }
@@ -110,11 +112,10 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 	sides, wait := readSides(r)
 	var inputs []diffcmd.Input
 	var streams []*pairing.Input
-	var empty []string
 	for i, name := range r.names() {
 		in := pairing.NewInput(sides[i])
 		if in.IsEmpty() {
-			empty = append(empty, name)
+			r.reportEmpty(i)
 			continue
 		}
 		inputs = append(inputs, diffcmd.Input{Letter: diffcmd.Letter(i), Name: name})
@@ -127,10 +128,6 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 	wait()
 
 	r.faulty = differs
-	if len(empty) > 0 && !r.unreadable && r.streams > 0 {
-		complain(strings.Join(empty, ", ") + ": there is no stream to compare")
-		r.unreadable = true
-	}
 	return r.end(err)
 }
 

@@ -60,7 +60,7 @@ func (v *validation) writePage() error {
 			len(streams), term.Number(chosen.Omitted()))
 		document.Blocks = append(document.Blocks, view.Paragraph{Text: text.In(view.Faint)})
 	}
-	return page.Draw(v.screen, document)
+	return v.drawPage(v.screen, document)
 }
 
 // title names a page after its command and inputs.

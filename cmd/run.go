@@ -22,6 +22,7 @@ type run struct {
 	ctx    context.Context
 	groups [][]*source.Input // of each argument
 	wanted string            // the value of --stream
+	format string
 	screen *term.Screen
 	// wrapOutput, if it is set, stands between the jobs' output, which is in order, and stdout.
 	wrapOutput func(stdout io.Writer) io.Writer
@@ -32,10 +33,15 @@ type run struct {
 	// for another.
 	numbersEachInput bool
 
-	streams    int
-	skipped    int  // files in folders that held no stream
-	unreadable bool // an input could not be read
-	faulty     bool // the command found what exit status 1 stands for
+	// printsBytes says that the text format is a stream's own bytes, to which nothing may be added.
+	printsBytes bool
+
+	counting sync.Mutex // guards the counts while arguments are read side by side
+	streams  int
+	skipped  int              // files in folders that held no stream
+	unread   []stream.Finding // one for each input that could not be read
+	faulty   bool             // the command found what exit status 1 stands for
+	drewPage bool
 }
 
 // begin resolves a command's inputs. It returns nil if there is nothing more to do.
@@ -47,7 +53,13 @@ func begin(c *cobra.Command, arguments []string, flags *inputFlags, out *output)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{ctx: c.Context(), groups: groups, wanted: flags.config.Stream, screen: out.screen()}
+	r := &run{
+		ctx:    c.Context(),
+		groups: groups,
+		wanted: flags.config.Stream,
+		format: out.format,
+		screen: out.screen(),
+	}
 	if flags.dryRun {
 		return nil, r.printRequests()
 	}
@@ -131,14 +143,13 @@ func (r *run) eachArgument(observe func(argument int, in *source.Input) stream.O
 	bar := newProgress(slices.Concat(r.groups...))
 	defer bar.clear()
 
-	var counting sync.Mutex
 	read := func(argument int, in *source.Input) {
 		observer := observe(argument, in)
 		streams := 0
 		err := in.Read(r.ctx, r.visitor(observer, bar, &streams))
 
-		counting.Lock()
-		defer counting.Unlock()
+		r.counting.Lock()
+		defer r.counting.Unlock()
 		r.streams += streams
 		if err != nil {
 			bar.clear()
@@ -192,15 +203,31 @@ func (r *run) reportUnread(in *source.Input, err error) {
 	if isSkipped {
 		r.skipped++
 	} else {
-		r.unreadable = true
+		r.unread = append(r.unread, in.Failure(err))
 	}
 	if !isSkipped || skipped.MayBeCapture {
 		complain(in.Name + ": " + err.Error())
 	}
 }
 
+// reportEmpty records that an argument which must have a stream has none, unless an error already says why.
+func (r *run) reportEmpty(argument int) {
+	r.counting.Lock()
+	defer r.counting.Unlock()
+	inputs := r.groups[argument]
+	hasFailed := func(in *source.Input) bool {
+		return slices.ContainsFunc(r.unread, func(f stream.Finding) bool { return f.Origin.Source == in.Name })
+	}
+	if r.ctx.Err() == nil && !slices.ContainsFunc(inputs, hasFailed) {
+		r.reportUnread(&source.Input{Name: r.names()[argument]}, errors.New("there is no stream to compare"))
+	}
+}
+
 // end writes what is left, and gives the exit status. Its argument is the error in writing so far, if any.
 func (r *run) end(writeErr error) error {
+	if writeErr == nil {
+		writeErr = r.writeUnread()
+	}
 	if writeErr == nil {
 		writeErr = r.screen.Flush()
 	}
@@ -212,7 +239,7 @@ func (r *run) end(writeErr error) error {
 	}
 	foundFault := r.streams > 0 && r.faulty
 	switch {
-	case r.unreadable:
+	case len(r.unread) > 0:
 		return exitCannotRun
 	case foundFault:
 		return exitFault

@@ -102,6 +102,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 		return err
 	}
 	r.keepsRefusals = true
+	r.printsBytes = true
 	observer := collector.Observer()
 	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
 		return job{keepWire: true, Observer: stream.Observer{

@@ -163,7 +163,7 @@ func (t *turnsCommand) draw(r *run, draw view.Draw) (turns.Tally, error) {
 	if tally.Turns == 0 {
 		return tally, err
 	}
-	return tally, cmp.Or(err, draw(r.screen, view.Of(tally.Verdict(t.options.Notes))))
+	return tally, cmp.Or(err, r.drawVerdicts(draw)(r.screen, view.Of(tally.Verdict(t.options.Notes))))
 }
 
 func (t *turnsCommand) writePage(r *run) (turns.Tally, error) {
@@ -181,5 +181,5 @@ func (t *turnsCommand) writePage(r *run) (turns.Tally, error) {
 		verdict.Text = view.Join("; ", verdict.Text, view.Words(omitted+" with the least wrong left off this page"))
 	}
 	document := view.Document{Title: r.title("turns"), Version: version(), Blocks: append(sections.Items(), verdict)}
-	return tally, page.Draw(r.screen, document)
+	return tally, r.drawPage(r.screen, document)
 }

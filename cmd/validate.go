@@ -122,7 +122,7 @@ func (v *validateCommand) openBaseline(checker *validate.Checker) (*baseline.Bas
 
 // closeBaseline saves the baseline, or names its entries that no longer occur. Both need a run that read everything.
 func (v *validateCommand) closeBaseline(r *run, known *baseline.Baseline) error {
-	readEverything := !r.unreadable && r.ctx.Err() == nil && r.wanted == "" && r.streams > 0
+	readEverything := len(r.unread) == 0 && r.ctx.Err() == nil && r.wanted == "" && r.streams > 0
 	switch {
 	case v.updateBaseline && readEverything:
 		return known.Save()

@@ -1,7 +1,9 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -50,7 +52,7 @@ func (v *validation) drawSummary(draw view.Draw, more ...view.Block) error {
 		notesHint = ""
 	}
 	verdict := []view.Block{v.summary.Verdict(notesHint)}
-	return draw(v.screen, view.Of(slices.Concat(verdict, v.summary.Unchecked(v.notes), more)...))
+	return v.drawVerdicts(draw)(v.screen, view.Of(slices.Concat(verdict, v.summary.Unchecked(v.notes), more)...))
 }
 
 func (v *validation) writeText() error {
@@ -104,6 +106,13 @@ func (v *validation) writeJUnit() error {
 			last:    suites.Flush,
 		}
 	})
+	suites := ci.NewJUnit(v.screen)
+	for _, f := range v.unread {
+		test := ci.Case{Suite: f.Origin.Source, Name: "reading"}
+		test.AddFindings(stream.Findings{f})
+		suites.Add(test)
+	}
+	suites.Flush()
 	ci.EndJUnit(v.screen)
 	return err
 }
@@ -128,7 +137,11 @@ func (v *validation) writeSARIF() error {
 	if err := v.screen.Flush(); err != nil {
 		return err
 	}
-	v.wrapOutput = ci.SARIFResults
+	var results io.Writer
+	v.wrapOutput = func(stdout io.Writer) io.Writer {
+		results = ci.SARIFResults(stdout)
+		return results
+	}
 	rules := map[*stream.Rule]bool{}
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		own := map[*stream.Rule]bool{}
@@ -143,6 +156,12 @@ func (v *validation) writeSARIF() error {
 			finish: func() { maps.Copy(rules, own) },
 		}
 	})
+	unread := term.NewScreen(results, v.screen.Display)
+	for _, f := range v.unread {
+		rules[f.Rule] = true
+		ci.SARIFResult(unread, f)
+	}
+	err = cmp.Or(err, unread.Flush())
 	ci.EndSARIF(v.screen, rules, version())
 	return err
 }

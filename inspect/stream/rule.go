@@ -27,6 +27,7 @@ const (
 	Caller          Blame = "client"
 	Capture         Blame = "capture"
 	ServerOrCapture Blame = "server or capture"
+	ServerOrModel   Blame = "server or model"
 )
 
 // A Rule is one kind of fault. Rules are never changed once declared.

@@ -60,7 +60,7 @@ func NewTextWriter(screen *term.Screen, draw view.Draw, o Options) Writer {
 }
 
 // NewPageWriter returns a writer of one HTML page, which has the document's title.
-func NewPageWriter(screen *term.Screen, document view.Document, o Options) Writer {
+func NewPageWriter(screen *term.Screen, draw view.Draw, document view.Document, o Options) Writer {
 	o.Page = true
 	return &blockWriter{
 		options:     o,
@@ -69,7 +69,7 @@ func NewPageWriter(screen *term.Screen, document view.Document, o Options) Write
 			document.Blocks = append(document.Blocks, blocks...)
 			return nil
 		},
-		finish: func() error { return page.Draw(screen, document) },
+		finish: func() error { return draw(screen, document) },
 	}
 }
 

@@ -65,6 +65,8 @@ func Blame(blame stream.Blame) string {
 	switch blame {
 	case "":
 		return ""
+	case stream.ServerOrModel:
+		return "the model, or the server that passed its output on"
 	case stream.ServerOrCapture:
 		return "the server, unless this copy was cut or edited when it was saved"
 	case stream.Capture:
