@@ -153,7 +153,7 @@ func (o *object) check(v payload.Value, report func(Misfit)) {
 
 func (o *object) reportMissing(v payload.Value, report func(Misfit)) {
 	for _, f := range o.fields {
-		if !f.required || v.Get(f.name).Exists() {
+		if !f.required || v.Get(f.name).Exists() || (f.snake != "" && v.Get(f.snake).Exists()) {
 			continue
 		}
 		misnamed := Get(v, f.name)
@@ -170,6 +170,10 @@ func Get(object payload.Value, name string) payload.Value {
 	if v.Exists() {
 		return v
 	}
+	return object.Get(snakeCase(name))
+}
+
+func snakeCase(name string) string {
 	var snake strings.Builder
 	for _, r := range name {
 		if unicode.IsUpper(r) {
@@ -177,5 +181,5 @@ func Get(object payload.Value, name string) payload.Value {
 		}
 		snake.WriteRune(unicode.ToLower(r))
 	}
-	return object.Get(snake.String())
+	return snake.String()
 }

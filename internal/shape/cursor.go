@@ -56,19 +56,23 @@ func (c Cursor) Declared() bool { return c.named }
 // Distinctive reports whether the place is a field that shows which protocol the document is of.
 func (c Cursor) Distinctive() bool { return c.field != nil && c.field.distinctive }
 
+// Varies reports whether the value is new in each run of the same request, as an id, a time or a signature is.
+func (c Cursor) Varies() bool { return c.field != nil && (c.field.varies || c.field.unique) }
+
 // HasValue reports whether a string is one of the values that are declared for this place.
 func (c Cursor) HasValue(text string) bool {
 	return c.field != nil && slices.Contains(c.field.values, text)
 }
 
-// Field returns the place of a field of the object at c. A field of a variant is found only once that is selected,
-// but until then the object is taken to have no tag.
+// Field returns the place of a field of the object at c. Until a variant is selected, it looks in them all.
 func (c Cursor) Field(name string) Cursor {
 	if c.object == nil {
 		return c.below()
 	}
-	if untagged := c.object.variants[noTag]; untagged != nil && name != c.object.tag {
-		c.object = untagged
+	if c.object.field([]byte(name)) == nil {
+		if f := c.object.fieldOfVariants([]byte(name)); f != nil {
+			return Cursor{field: f, object: f.object, named: true}
+		}
 	}
 	return c.fieldNamed([]byte(name))
 }

@@ -44,6 +44,8 @@ type parser struct {
 	types   map[string]*row
 	objects map[string]*object // the named types that have been begun, so that a type can hold itself
 	fields  map[*row]*field    // a row is read once, however many variants have it
+
+	snakeCase bool
 }
 
 func parse(root string, texts []string) *table {
@@ -94,6 +96,8 @@ func (p *parser) fill(o *object, rows []*row) {
 		switch r.words[0] {
 		case "no-nulls":
 			o.noNulls = true
+		case "snake-case":
+			p.snakeCase = true
 		case "when":
 			whens = append(whens, r)
 		case "*":
@@ -177,6 +181,10 @@ func (p *parser) field(r *row) *field {
 	}
 	f := &field{name: r.words[0]}
 	p.fields[r] = f
+	if p.snakeCase {
+		f.snake = snakeCase(f.name)
+		p.names[f.snake] = true
+	}
 	hasRole := f.setAttributes(r)
 	p.setType(f, r.words[1], r)
 	if !hasRole && !f.holdsOnlyDeclaredObjects() {
@@ -204,6 +212,8 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			f.required = true
 		case word == "distinctive":
 			f.distinctive = true
+		case word == "varies":
+			f.varies = true
 		case word == "unique":
 			f.unique = true
 		case word == "=", word == "only":

@@ -17,15 +17,16 @@
 //   - The type is string, integer, number, boolean, null, object, array, any or the name of a type, with [] before it
 //     for an array of those, and | between alternatives. The fields of an object may be indented below it.
 //   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
-//   - The flags are required, distinctive (see [Declaration.Distinguishes]), unique (no two events have the same
-//     value) and alias=NAME (producers send it under that name by mistake).
+//   - The flags are required, distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique
+//     (it varies, and no two events have the same value) and alias=NAME (producers misname it so).
 //   - Values follow "=" if others are legal too, and "only" if they are not.
 //
 // "when FIELD = VALUES" gives the fields that an object has if its FIELD is one of the values. A value may end in *,
 // and "(none)" stands for an object without that field. Several such lines may name one value, and they may nest.
 // "use TYPE" takes in the fields of another type. A field that is listed again replaces the first.
-// An optional field may be null, unless its type has the line "no-nulls". A line that ends in a backslash goes on in
-// the next, and # begins a comment.
+// An optional field may be null, unless its type has the line "no-nulls". If the root begins with the line
+// "snake-case", every name may be written in snake case too. A line that ends in a backslash goes on in the next,
+// and # begins a comment.
 package shape
 
 import (
@@ -77,6 +78,7 @@ type table struct {
 // A field is a field of an object, or the element of an array.
 type field struct {
 	name    string
+	snake   string // the name in snake case, if the protocol takes that too
 	role    Role
 	kinds   kindSet
 	integer bool    // a number must be whole
@@ -87,7 +89,7 @@ type field struct {
 	onlyValues bool
 	aliases    []string
 
-	required, distinctive, unique bool
+	required, distinctive, varies, unique bool
 }
 
 // An object is the fields of an object type, or of one of its variants.
@@ -115,11 +117,27 @@ const noTag = "(none)"
 // field returns a listed field, or nil.
 func (o *object) field(name []byte) *field {
 	for _, f := range o.fields {
-		if f.name == string(name) {
+		if f.name == string(name) || (f.snake != "" && f.snake == string(name)) {
 			return f
 		}
 	}
 	return nil
+}
+
+// fieldOfVariants returns the field of that name in the object's variants, or nil unless they agree on its role.
+func (o *object) fieldOfVariants(name []byte) *field {
+	var found *field
+	for _, value := range slices.Sorted(maps.Keys(o.variants)) {
+		f := o.variants[value].field(name)
+		switch {
+		case f == nil:
+		case found == nil:
+			found = f
+		case f.role != found.role:
+			return nil
+		}
+	}
+	return found
 }
 
 // variant returns the variant for a value of the tag, or nil.
