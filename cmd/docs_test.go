@@ -275,7 +275,7 @@ func TestReadmeListsEveryPage(t *testing.T) {
 func TestExamplesAreValidCommands(t *testing.T) {
 	examples := []string{cmd.New().Example}
 	for _, c := range cmd.New().Commands() {
-		if c.Example == "" {
+		if c.Example == "" && c.Runnable() {
 			t.Errorf("%s has no examples", c.Name())
 		}
 		examples = append(examples, c.Example)

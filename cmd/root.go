@@ -84,7 +84,7 @@ func New() *cobra.Command {
 	root.SetUsageFunc(usage)
 	root.AddCommand(
 		newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(),
-		newProxy(), newReplay(), newShrink(), newSamples(), newRules(),
+		newProxy(), newReplay(), newShrink(), newSamples(), newRules(), newInputFlagsTopic(),
 	)
 	return root
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/validate"
+	"github.com/ssescope/ssescope/internal/nearest"
 )
 
 type rulesCommand struct {
@@ -21,9 +21,8 @@ func newRules() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "rules [ID]",
 		Short: "List the rules, or explain one",
-		Long: `List the rules that validate checks, family by family. Given a rule's id,
-explain it, with a failing and a fixed example. Given a pattern, list the rules
-that it matches.`,
+		Long: `List the rules by topic. Given a rule's id, explain it, with a failing and a
+fixed example. Given a pattern, list the rules that it matches.`,
 		Example: `  ssescope rules
   ssescope rules 'usage-*'
   ssescope rules tool-index-reused`,
@@ -48,7 +47,7 @@ func (r *rulesCommand) run(_ *cobra.Command, arguments []string) error {
 	if len(arguments) == 1 {
 		pattern = arguments[0]
 	}
-	rules, err := validate.Match(pattern)
+	rules, err := nearest.Rules(pattern, rulescmd.All())
 	if err != nil {
 		return err
 	}
@@ -72,13 +71,16 @@ func writeRulesJSON(screen *term.Screen, rules []*stream.Rule) error {
 }
 
 func writeRulesManual(screen *term.Screen, rules []*stream.Rule) error {
+	if len(rules) == 1 {
+		return markdown.Draw(screen, view.Of(rulescmd.Explain(rules[0])))
+	}
 	screen.WriteString(rulescmd.ManualStart)
 	return markdown.Draw(screen, view.Of(rulescmd.Manual(rules)...))
 }
 
 func completeRule(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var ids []cobra.Completion
-	for _, rule := range validate.Rules() {
+	for _, rule := range rulescmd.All() {
 		ids = append(ids, cobra.CompletionWithDesc(rule.ID, rule.Summary))
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp

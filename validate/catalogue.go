@@ -2,8 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -28,22 +26,7 @@ func rulesOf(name stream.Dialect) []*stream.Rule {
 // Match returns the rule with an id, or those that a pattern such as "tool-*" matches.
 // If there is none, the error suggests the nearest id.
 func Match(pattern string) ([]*stream.Rule, error) {
-	var matched []*stream.Rule
-	var ids []string
-	for _, rule := range Rules() {
-		matches, err := path.Match(pattern, rule.ID)
-		if err != nil {
-			return nil, fmt.Errorf("%q is not a rule's id or a pattern such as \"tool-*\"", pattern)
-		}
-		if matches {
-			matched = append(matched, rule)
-		}
-		ids = append(ids, rule.ID)
-	}
-	if len(matched) == 0 {
-		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", pattern, nearest.Name(pattern, ids))
-	}
-	return matched, nil
+	return nearest.Rules(pattern, Rules())
 }
 
 func matchAll(patterns []string) ([]*stream.Rule, error) {

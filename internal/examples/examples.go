@@ -1,4 +1,4 @@
-// Package examples holds an example of each rule, which is its test, its help and its docs.
+// Package examples holds an example of each rule, which is its test and its help.
 // They are kept out of package validate so that they do not end up in a user's binary.
 package examples
 
@@ -35,7 +35,7 @@ var signs = strings.NewReplacer(
 
 // Of returns a rule's example as it is shown, with signs such as ␍ for what cannot be seen.
 func Of(rule *stream.Rule) Example {
-	text, _ := files.ReadFile("rules/" + rule.ID + ".txtar") // A test holds that every rule has one.
+	text, _ := files.ReadFile("rules/" + rule.ID + ".txtar") // Only a command's own rules have none.
 	archive := txtar.Parse(text)
 	example := Example{Handling: inspect.Handling(strings.TrimSpace(string(archive.Comment)))}
 	for _, file := range archive.Files {

@@ -1,4 +1,4 @@
-// Package nearest guesses which name a mistyped one means.
+// Package nearest finds what a user named, and suggests the nearest name for a mistyped one.
 package nearest
 
 import (
