@@ -65,12 +65,32 @@ func Read(r io.Reader, options Options, observer stream.Observer) error {
 type NoStreamError = input.NoStreamError
 
 // Message returns, as JSON, what to append to the next request for one choice of a final stream, with the
-// reasoning and signatures that the provider wants back. It is nil if there is nothing that could be sent.
-func Message(s *stream.Stream, c *stream.Choice) []byte { return dialect.Message(s, c) }
+// reasoning and signatures that the provider wants back. It is nil if there is nothing that could be sent,
+// or the stream is not one that this package has read.
+func Message(s *stream.Stream, c *stream.Choice) []byte {
+	if !wasRead(s) || c == nil {
+		return nil
+	}
+	return dialect.Message(s, c)
+}
 
-// Completion returns, as JSON, what the server would have sent with streaming off.
-// It is nil if nothing was rebuilt, or the dialect has no such form.
-func Completion(s *stream.Stream) []byte { return dialect.Completion(s) }
+// Completion returns, as JSON, what the server would have sent with streaming off. It is nil if nothing was
+// rebuilt, the dialect has no such form, or the stream is not one that this package has read.
+func Completion(s *stream.Stream) []byte {
+	if !wasRead(s) {
+		return nil
+	}
+	return dialect.Completion(s)
+}
+
+// wasRead reports whether a stream has the lines of an input. One that was made by hand or from JSON lacks the raw
+// parts and signatures, so a message written from it would be wrong.
+func wasRead(s *stream.Stream) bool { return s != nil && s.LastLine > 0 }
 
 // Request returns the request that a stream answers, or nil if that is not known.
-func Request(s *stream.Stream) *stream.Request { return dialect.Request(s) }
+func Request(s *stream.Stream) *stream.Request {
+	if s == nil {
+		return nil
+	}
+	return dialect.Request(s)
+}

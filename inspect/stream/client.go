@@ -2,6 +2,7 @@ package stream
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -69,6 +70,28 @@ func (b Breaks) String() string {
 		groups = append(groups, strings.Join(clientsByEffect[effect], ", ")+": "+effect)
 	}
 	return strings.Join(groups, "; ")
+}
+
+// parseBreaks reads what [Breaks.String] writes.
+func parseBreaks(text string) Breaks {
+	b := Breaks{}
+	var clients []string
+	for group := range strings.SplitSeq(text, "; ") {
+		names, effect, _ := strings.Cut(group, ": ")
+		first, _, _ := strings.Cut(names, ", ")
+		namesClients := slices.Contains(Clients(), Client(first))
+		if namesClients {
+			clients = strings.Split(names, ", ")
+		}
+		for _, client := range clients {
+			if namesClients {
+				b[Client(client)] = effect
+			} else { // The effect has a semicolon of its own.
+				b[Client(client)] += "; " + group
+			}
+		}
+	}
+	return b
 }
 
 // With returns a copy in which one more client goes wrong or, if the effect is "", does not.

@@ -87,7 +87,7 @@ func (e *Event) Locate(offset int) Position {
 	if e.NoColumns {
 		return at
 	}
-	before := e.Data[:min(offset, len(e.Data))]
+	before := e.Data[:max(0, min(offset, len(e.Data)))]
 	if bytes.IndexByte(before, '\n') < 0 {
 		at.Column += offset
 		return at
@@ -131,8 +131,12 @@ const (
 
 // String gives the kind's name.
 func (k DeltaKind) String() string {
-	return [...]string{"", "role", "reasoning", "content", "refusal", "call", "arguments", "other",
-		"finish", "usage", "error", "end", "step"}[k]
+	names := [...]string{"", "role", "reasoning", "content", "refusal", "call", "arguments", "other",
+		"finish", "usage", "error", "end", "step"}
+	if int(k) >= len(names) {
+		return ""
+	}
+	return names[k]
 }
 
 // IsOutput reports whether the kind is something that the model generated.

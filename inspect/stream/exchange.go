@@ -28,6 +28,9 @@ type Exchange struct {
 	EndingDetail string
 	EndedAt      time.Duration
 
+	// Omitted says what the recorder left out, such as a request that was too large. It is "" if nothing was.
+	Omitted string
+
 	// The reader needs the request's credentials to recognise them in the response. They cannot be printed or encoded.
 	secrets
 }

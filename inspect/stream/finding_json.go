@@ -75,3 +75,26 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 	// A message may quote bytes of the stream that are not UTF-8. They are written as U+FFFD.
 	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 }
+
+// UnmarshalJSON reads what [Finding.MarshalJSON] writes. The finding gets a rule of its own, with the id and the
+// advice, so compare rules by their ids.
+func (f *Finding) UnmarshalJSON(text []byte) error { return readBack(text, f, (*findingJSON).value) }
+
+func (o *findingJSON) value() *Finding {
+	f := &Finding{
+		Position: Position{Line: o.Line, Column: o.Column},
+		Rule:     &Rule{ID: o.Rule, Severity: o.Severity, Blame: o.Blame, Advice: o.Advice},
+		Severity: o.Severity,
+		Blame:    o.Blame,
+		Message:  o.Message,
+		Repair:   string(o.Repair),
+		Breaks:   parseBreaks(string(o.Effects)),
+		Count:    o.Count,
+		Origin:   Origin{Source: o.Source, Stream: o.Stream, ID: string(o.ID), Model: string(o.Model), Fields: o.Fields},
+	}
+	for _, place := range o.Related {
+		at := Position{Line: place.Line, Column: place.Column}
+		f.Related = append(f.Related, Related{Position: at, Source: place.Source, Message: place.Message})
+	}
+	return f
+}

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// This file is the JSON of ssescope inspect. docs/inspect.md lists its members, which programs rely on.
+// This file is the JSON of ssescope inspect. docs/inspect.md lists its fields, which programs rely on.
 
 // MarshalJSON gives the object that ssescope inspect --format json prints. It holds no credential.
 func (s Stream) MarshalJSON() ([]byte, error) { return marshalLeniently(s.object()) }
@@ -69,6 +69,7 @@ type choiceJSON struct {
 	Reasoning  string     `json:"reasoning"`
 	Refusal    string     `json:"refusal"`
 	Finish     *string    `json:"finish_reason"`
+	Outcome    Outcome    `json:"outcome,omitempty"`
 	Calls      []callJSON `json:"tool_calls"`
 	Signatures []string   `json:"signatures,omitempty"`
 	Others     []string   `json:"other_output,omitempty"`
@@ -82,6 +83,7 @@ type callJSON struct {
 	Namespace  string  `json:"namespace,omitempty"`
 	Arguments  string  `json:"arguments"`
 	Type       string  `json:"type,omitempty"`
+	FreeText   bool    `json:"free_text,omitzero"`
 	Extensions Members `json:"extensions,omitzero"`
 }
 
@@ -102,7 +104,11 @@ type usageJSON struct {
 	Cached     Count `json:"cached_tokens"`
 	CacheWrite Count `json:"cache_write_tokens"`
 	Reasoning  Count `json:"reasoning_tokens"`
+	Cost       Count `json:"cost,omitzero"`
 	Raw        JSON  `json:"raw"`
+
+	CacheOutsideInput      bool `json:"cache_outside_input,omitzero"`
+	ReasoningOutsideOutput bool `json:"reasoning_outside_output,omitzero"`
 }
 
 type errorJSON struct {
@@ -155,7 +161,9 @@ func (s *Stream) object() *streamJSON {
 		Timing:       s.Timing.object(),
 	}
 	for _, c := range s.Choices {
-		object.Choices = append(object.Choices, c.object())
+		if c != nil {
+			object.Choices = append(object.Choices, c.object())
+		}
 	}
 	if s.Usage != nil {
 		object.Usage = s.Usage.object()
@@ -166,7 +174,7 @@ func (s *Stream) object() *streamJSON {
 	for _, f := range s.Findings {
 		if f.Repair != "" {
 			object.Repairs = append(object.Repairs,
-				repairJSON{f.Line, f.Rule.ID, f.Severity, f.Message, f.Repair, f.Count})
+				repairJSON{f.Line, f.Rule.String(), f.Severity, f.Message, f.Repair, f.Count})
 		}
 	}
 	return object
@@ -179,12 +187,15 @@ func (c *Choice) object() choiceJSON {
 		Reasoning:  c.Reasoning.String(),
 		Refusal:    c.Refusal.String(),
 		Finish:     orNull(c.Finish),
+		Outcome:    c.Outcome,
 		Signatures: c.Signatures,
 		Others:     c.Others,
 		Extensions: c.Extensions,
 	}
 	for _, call := range c.Calls {
-		object.Calls = append(object.Calls, call.object())
+		if call != nil {
+			object.Calls = append(object.Calls, call.object())
+		}
 	}
 	if c.hasUsualOrder() {
 		return object
@@ -225,6 +236,7 @@ func (c *Call) object() callJSON {
 		Namespace:  c.Namespace,
 		Arguments:  c.Arguments.String(),
 		Type:       c.Type,
+		FreeText:   c.FreeText,
 		Extensions: c.Extensions,
 	}
 }
@@ -238,7 +250,18 @@ func (p *Part) object() partJSON {
 }
 
 func (u *Usage) object() *usageJSON {
-	return &usageJSON{u.Input, u.Output, u.Total, u.Cached, u.CacheWrite, u.Reasoning, u.Raw}
+	return &usageJSON{
+		Input:                  u.Input,
+		Output:                 u.Output,
+		Total:                  u.Total,
+		Cached:                 u.Cached,
+		CacheWrite:             u.CacheWrite,
+		Reasoning:              u.Reasoning,
+		Cost:                   u.Cost,
+		Raw:                    u.Raw,
+		CacheOutsideInput:      u.CacheOutsideInput,
+		ReasoningOutsideOutput: u.ReasoningOutsideOutput,
+	}
 }
 
 func (t *Timing) object() *timingJSON {

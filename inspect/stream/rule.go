@@ -1,5 +1,10 @@
 package stream
 
+import (
+	"fmt"
+	"slices"
+)
+
 // Severity says how much a finding matters.
 type Severity uint8
 
@@ -10,11 +15,28 @@ const (
 	SeverityError                       // the answer is incomplete, or a conforming client throws or gets wrong data
 )
 
-// String gives "note", "warning" or "error".
-func (s Severity) String() string { return [...]string{"", "note", "warning", "error"}[s] }
+var severityNames = [...]string{"", "note", "warning", "error"}
+
+// String gives "note", "warning" or "error", and "" for any other value.
+func (s Severity) String() string {
+	if s > SeverityError {
+		return ""
+	}
+	return severityNames[s]
+}
 
 // MarshalText gives the severity's name.
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name.
+func (s *Severity) UnmarshalText(name []byte) error {
+	i := slices.Index(severityNames[:], string(name))
+	if i < 0 {
+		return fmt.Errorf("there is no severity %q", name)
+	}
+	*s = Severity(i)
+	return nil
+}
 
 // Blame says whose fault a finding is.
 type Blame string

@@ -77,7 +77,7 @@ func (s Stream) String() string {
 	summary := strings.TrimSpace(string(s.Status)+" "+string(s.Dialect)) + " stream"
 	var details []string
 	for _, c := range s.Choices {
-		details = append(details, c.String())
+		details = append(details, fmt.Sprint(c))
 	}
 	if s.Error != nil {
 		details = append(details, "error "+s.Error.String())
@@ -114,7 +114,7 @@ type Choice struct {
 func (c Choice) String() string {
 	words := []string{fmt.Sprintf("%q", c.Content)}
 	for _, call := range c.Calls {
-		words = append(words, call.String())
+		words = append(words, fmt.Sprint(call))
 	}
 	if c.Finish != "" {
 		words = append(words, "finish "+c.Finish)

@@ -19,6 +19,20 @@ func (t Text) String() string { return string(t.data) }
 // MarshalJSON gives the text as a JSON string.
 func (t Text) MarshalJSON() ([]byte, error) { return payload.Quote(t.data), nil }
 
+// UnmarshalJSON reads a JSON string as a text of one piece, which has no position.
+func (t *Text) UnmarshalJSON(quoted []byte) error {
+	var text string
+	err := unmarshalLeniently(quoted, &text)
+	*t = textOf(text)
+	return err
+}
+
+func textOf(text string) Text {
+	var t Text
+	t.Append([]byte(text), Position{}, 0)
+	return t
+}
+
 // Bytes returns the text, which the caller must not change.
 func (t Text) Bytes() []byte { return t.data }
 

@@ -22,6 +22,9 @@ type Timing struct {
 	// TokensPerSecond is the reported output tokens over the time from the first output to the last.
 	// It is 0 if that could not be measured.
 	TokensPerSecond float64
+
+	// stored holds the figures of a timing that was read from JSON, which has no ticks to compute them from.
+	stored *timingJSON
 }
 
 // A Tick is the arrival of one event.
@@ -38,10 +41,18 @@ type Gap struct {
 }
 
 // FirstToken returns the wait for any output: reasoning and tool calls count, a role does not.
-func (t *Timing) FirstToken() time.Duration { return t.first(DeltaKind.IsOutput) }
+func (t *Timing) FirstToken() time.Duration {
+	if t.stored != nil {
+		return duration(t.stored.FirstToken)
+	}
+	return t.first(DeltaKind.IsOutput)
+}
 
 // FirstText returns the wait for the answer's text.
 func (t *Timing) FirstText() time.Duration {
+	if t.stored != nil {
+		return duration(t.stored.FirstText)
+	}
 	return t.first(func(k DeltaKind) bool { return k == Content })
 }
 
@@ -55,6 +66,9 @@ func (t *Timing) first(wanted func(DeltaKind) bool) time.Duration {
 
 // LongestGap returns the longest wait after an event.
 func (t *Timing) LongestGap() Gap {
+	if t.stored != nil {
+		return Gap{Position: Position{Line: t.stored.GapLongestLine}, Wait: duration(t.stored.GapLongest)}
+	}
 	longest := Gap{Wait: Unknown}
 	for i, tick := range t.Ticks {
 		var gap Gap
@@ -75,6 +89,9 @@ func (t *Timing) LongestGap() Gap {
 
 // GapPercentiles returns the median and the 95th percentile of the waits between events, by nearest rank.
 func (t *Timing) GapPercentiles() (p50, p95 time.Duration) {
+	if t.stored != nil {
+		return duration(t.stored.GapMedian), duration(t.stored.GapHigh)
+	}
 	if len(t.Ticks) < 2 {
 		return Unknown, Unknown
 	}

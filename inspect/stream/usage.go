@@ -2,6 +2,8 @@ package stream
 
 import (
 	"strconv"
+
+	"github.com/go-json-experiment/json"
 )
 
 // A Count is a number of tokens as it was sent, even if negative or fractional.
@@ -20,6 +22,12 @@ func (c Count) String() string {
 
 // MarshalJSON gives the number, or null if none was sent.
 func (c Count) MarshalJSON() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalJSON reads a number, or null.
+func (c *Count) UnmarshalJSON(text []byte) error {
+	*c = Count{Sent: string(text) != "null"}
+	return json.Unmarshal(text, &c.Value)
+}
 
 func (c Count) plus(other Count) Count { return Count{c.Value + other.Value, c.Sent || other.Sent} }
 

@@ -31,7 +31,11 @@ var signs = strings.NewReplacer(
 	"⟨BOM⟩", "\ufeff",
 	"⟨FF⟩", "\xff",
 	"⟨1001 [⟩", strings.Repeat("[", 1001),
+	"⟨100 empty deltas⟩\n", strings.Repeat(emptyDelta, 100),
 )
+
+const emptyDelta = `data: {"id":"c1","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":""}}]}` +
+	"\n\n"
 
 // Of returns a rule's example as it is shown, with signs such as ␍ for what cannot be seen.
 func Of(rule *stream.Rule) Example {

@@ -5,6 +5,8 @@ package limit
 const (
 	// EventBytes bounds one line, one event, or a HAR file.
 	EventBytes = 64 << 20
+	// SavedRequestBytes bounds the body of a request that is recorded, so that its record fits a line.
+	SavedRequestBytes = EventBytes / 2
 	// CassetteBytes bounds a YAML cassette or a curl trace, which are read whole.
 	CassetteBytes = 64 << 20
 	// BodyBytes bounds what the bodies inside one container may expand to.

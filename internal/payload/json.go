@@ -106,3 +106,12 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 	}
 	return j, nil
 }
+
+// UnmarshalJSON keeps a copy of the text, or nothing for null.
+func (j *JSON) UnmarshalJSON(text []byte) error {
+	*j = nil
+	if string(text) != "null" {
+		*j = bytes.Clone(text)
+	}
+	return nil
+}

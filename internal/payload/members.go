@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -197,6 +198,16 @@ func (m Members) String() string { return string(m.JSON()) }
 
 // MarshalJSON returns the object's text.
 func (m Members) MarshalJSON() ([]byte, error) { return m.JSON(), nil }
+
+// UnmarshalJSON keeps the members of an object. Null gives an empty one.
+func (m *Members) UnmarshalJSON(text []byte) error {
+	object := JSON(text).Value()
+	if object.Kind() != Object && object.Kind() != Null {
+		return errors.New("the value is not a JSON object")
+	}
+	*m = *MembersOf(object)
+	return nil
+}
 
 // IsZero reports whether there are no members, for the omitzero option of a JSON encoder.
 func (m Members) IsZero() bool { return len(m.list) == 0 }
