@@ -17,20 +17,20 @@ import (
 const longestRepeat = 4 << 10
 
 // A Run is what a decoder says of an event that does nothing but append one string to a part.
-type Run struct {
+type Template struct {
 	Text payload.Value
 	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
-	Free [3]payload.Value
+	Varying [3]payload.Value
 	// Sequence is the event's number, in a dialect that numbers its events. Due then points to the number that the
 	// decoder expects next, which the fast path checks and counts on.
-	Sequence payload.Value
-	Due      *int
+	Sequence     payload.Value
+	NextSequence *int
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
 	Plain bool
 }
 
 // Offer says that the current event does nothing but append a string, however often it comes.
-func (r *Reply) Offer(run Run) { r.run = run }
+func (r *Reply) SetTemplate(run Template) { r.run = run }
 
 type repeater struct {
 	pattern payload.Pattern
@@ -72,7 +72,7 @@ func (b *Builder) decode(e *stream.Event) {
 		r.counts = append(r.counts, b.Findings[i].Count)
 	}
 
-	b.run = Run{}
+	b.run = Template{}
 	b.decoder.Decode(e.JSON)
 	if !b.canBeginRun(e) {
 		return
@@ -86,8 +86,8 @@ func (b *Builder) decode(e *stream.Event) {
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.due = b.run.Due
-	r.pattern.Set(b.run.Text, b.run.Sequence, b.run.Free[:])
+	r.due = b.run.NextSequence
+	r.pattern.Set(b.run.Text, b.run.Sequence, b.run.Varying[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {

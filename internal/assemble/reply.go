@@ -25,7 +25,7 @@ type Reply struct {
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice
 	byIndex  map[int]*Choice // made for a second choice
-	run      Run             // that the decoder has offered for the current event
+	run      Template        // that the decoder has offered for the current event
 	lastPart *Part           // that had output last
 
 	deltas   []stream.Delta // of the current event

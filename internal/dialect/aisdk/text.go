@@ -31,7 +31,7 @@ func (d *decoder) readText(key textKey, action string, event payload.Value) {
 		text := event.Get("delta").Or(event.Get("text")).Or(event.Get("textDelta"))
 		if text.Kind() == payload.String {
 			p.Append(text)
-			d.Offer(assemble.Run{Text: text})
+			d.SetTemplate(assemble.Template{Text: text})
 		}
 	case p == nil:
 		return

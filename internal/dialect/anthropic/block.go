@@ -259,13 +259,13 @@ func (d *decoder) appendText(b *block, text payload.Value) {
 		b.firstDeltaAt = d.Locate(text)
 	}
 	b.Append(text)
-	d.Offer(assemble.Run{Text: text, Plain: true})
+	d.SetTemplate(assemble.Template{Text: text, Plain: true})
 }
 
 func (d *decoder) appendInput(b *block, delta payload.Value) {
 	input := delta.Get("partial_json")
 	b.AppendFrom(input, delta)
-	d.Offer(assemble.Run{Text: input, Plain: true})
+	d.SetTemplate(assemble.Template{Text: input, Plain: true})
 }
 
 func (d *decoder) cite(b *block, citation payload.Value) {

@@ -46,11 +46,11 @@ func (d *decoder) offerRun(c *chunk) {
 			return
 		}
 	}
-	run := assemble.Run{Text: text, Free: [...]payload.Value{c.padding, copyOfText, {}}, Plain: plain}
+	run := assemble.Template{Text: text, Varying: [...]payload.Value{c.padding, copyOfText, {}}, Plain: plain}
 	if d.Created != nil && !bytes.Equal(d.Created, c.created.Raw()) { // It follows the clock, and the first is kept.
-		run.Free[2] = c.created
+		run.Varying[2] = c.created
 	}
-	d.Offer(run)
+	d.SetTemplate(run)
 }
 
 // isOnlyText reports whether OpenRouter's reasoning_details hold one piece of text, and no signature.

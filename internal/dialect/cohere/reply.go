@@ -187,7 +187,7 @@ func (d *decoder) contentDelta(event, content payload.Value) {
 	default:
 		b.Append(text)
 		if !logprobs.Exists() {
-			d.Offer(assemble.Run{Text: text})
+			d.SetTemplate(assemble.Template{Text: text})
 		}
 	}
 }

@@ -192,11 +192,11 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 
 	// What an event lacks is counted here and not in a finding, so the fast path would miss it.
 	if len(d.lacking) == 0 && (d.Lean() || !logprobs.NonEmpty()) {
-		d.Offer(assemble.Run{
-			Text:     delta,
-			Free:     [3]payload.Value{event.Get("obfuscation")},
-			Sequence: event.Get("sequence_number"),
-			Due:      &d.sequence,
+		d.SetTemplate(assemble.Template{
+			Text:         delta,
+			Varying:      [3]payload.Value{event.Get("obfuscation")},
+			Sequence:     event.Get("sequence_number"),
+			NextSequence: &d.sequence,
 		})
 	}
 }
