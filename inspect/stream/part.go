@@ -27,8 +27,8 @@ type Part struct {
 	CallID, Name string
 	// Async marks a call whose result may come in any later request, or a result that leaves its call open.
 	Async bool
-	// Depth is how many of an application's steps are open around the part.
-	Depth int
+	// End is where a step ended. It is zero if it has not, and for any other part.
+	End Position
 	// Signature is an opaque token that the next request must return, such as encrypted reasoning.
 	Signature string
 
