@@ -25,11 +25,15 @@ var importRules = []struct {
 	importer, forbidden string // regular expressions for paths from the module's root
 	reason              string
 }{
-	{`^(internal|inspect|validate|diff|samples)`, `^cmd`, "the libraries do not know the commands"},
-	{`^internal/[^e]`, `^(inspect|validate|diff)$`, "the libraries are built on the pipeline"},
-	{`^internal/(frame|route|assemble|dialect)`, `^internal/input`, "streams are rebuilt the same way from every form"},
-	{`^(cmd|inspect|validate|diff|internal/[^d])`, `^internal/dialect/[^t]`, "shared code asks the list of dialects"},
-	{`^(internal|inspect|validate|diff)`, `^internal/examples`, "the libraries do not carry the rules' examples"},
+	{`^(internal|inspect|validate|diff|samples)/`, `^cmd`, "the libraries do not know the commands"},
+	{`^internal/`, `^(inspect|validate|diff)$`, "the libraries are built on the pipeline"},
+	{`^internal/(frame|route|assemble|dialect)/`, `^internal/input`, "streams are rebuilt the same way from every form"},
+	{`^(inspect|validate|diff)/`, `^internal/examples`, "the libraries do not carry the rules' examples"},
+}
+
+// isForTests reports whether a file only serves the tests and the help, and so may use anything.
+func isForTests(name string) bool {
+	return strings.HasPrefix(name, "internal/streamtest/") || strings.HasPrefix(name, "internal/examples/")
 }
 
 // eachSourceFile visits the module's Go files that are not tests, each with its path from the module's root.
@@ -63,7 +67,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		importer := regexp.MustCompile(rule.importer)
 		forbidden := regexp.MustCompile(rule.forbidden)
 		eachSourceFile(t, func(name string, file *ast.File) {
-			if !importer.MatchString(name) || strings.HasPrefix(name, "internal/streamtest/") {
+			if !importer.MatchString(name) || isForTests(name) {
 				return
 			}
 			for _, spec := range file.Imports {
@@ -76,6 +80,19 @@ func TestImportsGoOneWay(t *testing.T) {
 	}
 }
 
+func TestSharedCodeAsksTheListOfDialects(t *testing.T) {
+	// These hold no protocol of their own: one reads any SSE by a path, and one the parts of a chunk that SDKs print.
+	adapters := []string{"textpath", "partial"}
+	eachSourceFile(t, func(name string, file *ast.File) {
+		for _, spec := range file.Imports {
+			folder, isDialect := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module+"internal/dialect/")
+			if isDialect && !slices.Contains(adapters, folder) && !strings.HasPrefix(name, "internal/dialect/") {
+				t.Errorf("%s imports the dialect %s", name, folder)
+			}
+		}
+	})
+}
+
 func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
 	names := provider.Names()
 	for _, d := range dialect.All() {
@@ -83,8 +100,7 @@ func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
 	}
 	eachSourceFile(t, func(name string, file *ast.File) {
 		pkg := path.Dir(name)
-		isForTests := pkg == "internal/streamtest"
-		if path.Dir(pkg) == "internal/dialect" || pkg == "internal/provider" || isForTests {
+		if path.Dir(pkg) == "internal/dialect" || pkg == "internal/provider" || isForTests(name) {
 			return
 		}
 		for node := range ast.Preorder(file) {
