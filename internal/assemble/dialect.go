@@ -54,6 +54,10 @@ type Dialect struct {
 	EventName func(payload.Value) string
 	// ThinksInText says that its models write <thinking> tags in their text by design, so these are no leak.
 	ThinksInText bool
+	// ThinkingModels holds words in the names of the models that do so, whichever dialect carries their replies.
+	ThinkingModels []string
+	// WholeCalls says that a call's arguments come in one piece by design.
+	WholeCalls bool
 	// Application says that the dialect runs between an application's server and its client.
 	// One stream may then hold several replies of a model, with the results of tools between them.
 	Application bool

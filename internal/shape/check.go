@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,6 +30,8 @@ type Misfit struct {
 	Value payload.Value
 	// Parent is the object or the array that holds the value, or should.
 	Parent payload.Value
+	// Minor says that the field, or one around it, is declared as minor: the output can be rebuilt without it.
+	Minor bool
 
 	field *field
 }
@@ -93,41 +94,48 @@ func (f *field) wanted() string {
 // is not declared, nor at the other fields of an unknown variant.
 func (d *Declaration) Check(v payload.Value, report func(Misfit)) {
 	if d != nil {
-		d.table().root.check(payload.Value{}, v, report)
+		checker{report: report}.value(d.table().root, payload.Value{}, v)
 	}
 }
 
-func (f *field) check(parent, v payload.Value, report func(Misfit)) {
-	var problem Problem
+type checker struct {
+	report func(Misfit)
+	minor  bool // the value is in a minor field
+}
+
+func (c checker) misfit(problem Problem, f *field, parent, v payload.Value) {
+	c.report(Misfit{Problem: problem, Value: v, Parent: parent, Minor: c.minor, field: f})
+}
+
+func (c checker) value(f *field, parent, v payload.Value) {
+	c.minor = c.minor || f.minor
 	switch kind := v.Kind(); {
-	case !f.kinds.has(kind) && kind == payload.Null:
-		problem = Null
-	case !f.kinds.has(kind):
-		problem = WrongType
-	case kind == payload.Number && f.integer && !isInteger(v.Raw()):
-		problem = NotInteger
-	case kind == payload.String && f.onlyValues && !slices.ContainsFunc(f.values, v.Is):
-		problem = WrongValue
 	case kind == payload.Object && f.object != nil:
-		f.object.variantOf(v).check(v, report)
-		return
+		c.object(f.object.variantOf(v), v)
 	case kind == payload.Array && f.element != nil:
 		for element := range v.Children() {
-			f.element.check(v, element, report)
+			c.value(f.element, v, element)
 		}
-		return
-	default:
-		return
+	case f.unchecked:
+	case !f.kinds.has(kind) && kind == payload.Null:
+		c.misfit(Null, f, parent, v)
+	case !f.kinds.has(kind):
+		c.misfit(WrongType, f, parent, v)
+	case kind == payload.Number && f.integer && !isInteger(v.Raw()):
+		c.misfit(NotInteger, f, parent, v)
+	case kind == payload.String && f.onlyValues && !slices.Contains(f.values, v.Str()):
+		c.misfit(WrongValue, f, parent, v)
 	}
-	report(Misfit{Problem: problem, Value: v, Parent: parent, field: f})
 }
 
-func isInteger(number []byte) bool { return !bytes.ContainsAny(number, ".eE") }
+func isInteger(number []byte) bool {
+	return !slices.ContainsFunc(number, func(c byte) bool { return c == '.' || c == 'e' || c == 'E' })
+}
 
-func (o *object) check(v payload.Value, report func(Misfit)) {
+func (c checker) object(o *object, v payload.Value) {
 	isUnknownVariant := o.tag != "" && v.Get(o.tag).Kind() == payload.String
 	if isUnknownVariant {
-		report(Misfit{Problem: UnknownVariant, Value: v.Get(o.tag), Parent: v, field: o.field([]byte(o.tag))})
+		c.misfit(UnknownVariant, o.field([]byte(o.tag)), v, v.Get(o.tag))
 		return
 	}
 	required := 0
@@ -138,29 +146,30 @@ func (o *object) check(v payload.Value, report func(Misfit)) {
 		}
 		switch {
 		case f == nil:
-			report(Misfit{Problem: Undeclared, Value: child, Parent: v})
+			c.misfit(Undeclared, nil, v, child)
 		case f.required:
 			required++
-			f.check(v, child, report)
+			c.value(f, v, child)
 		case child.NonNull() || o.noNulls:
-			f.check(v, child, report)
+			c.value(f, v, child)
 		}
 	}
 	if required != o.required {
-		o.reportMissing(v, report)
+		c.findMissing(o, v)
 	}
 }
 
-func (o *object) reportMissing(v payload.Value, report func(Misfit)) {
+func (c checker) findMissing(o *object, v payload.Value) {
 	for _, f := range o.fields {
-		if !f.required || v.Get(f.name).Exists() || (f.snake != "" && v.Get(f.snake).Exists()) {
+		isThere := v.Get(f.name).Exists() || (f.snake != "" && v.Get(f.snake).Exists())
+		if isThere || !f.required {
 			continue
 		}
 		misnamed := Get(v, f.name)
 		for _, alias := range f.aliases {
 			misnamed = misnamed.Or(v.Get(alias))
 		}
-		report(Misfit{Problem: Missing, Value: misnamed, Parent: v, field: f})
+		c.misfit(Missing, f, v, misnamed)
 	}
 }
 

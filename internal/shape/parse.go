@@ -214,6 +214,10 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			f.distinctive = true
 		case word == "varies":
 			f.varies = true
+		case word == "minor":
+			f.minor = true
+		case word == "unchecked":
+			f.unchecked = true
 		case word == "unique":
 			f.unique = true
 		case word == "=", word == "only":

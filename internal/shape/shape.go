@@ -18,7 +18,8 @@
 //     for an array of those, and | between alternatives. The fields of an object may be indented below it.
 //   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
 //   - The flags are required, distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique
-//     (it varies, and no two events have the same value) and alias=NAME (producers misname it so).
+//     (it varies, and no two events have the same value), minor (see [Misfit]), unchecked (a rule of its own judges
+//     its type, so it is never a misfit itself) and alias=NAME (producers misname it so).
 //   - Values follow "=" if others are legal too, and "only" if they are not.
 //
 // "when FIELD = VALUES" gives the fields that an object has if its FIELD is one of the values. A value may end in *,
@@ -89,7 +90,7 @@ type field struct {
 	onlyValues bool
 	aliases    []string
 
-	required, distinctive, varies, unique bool
+	required, distinctive, varies, unique, minor, unchecked bool
 }
 
 // An object is the fields of an object type, or of one of its variants.

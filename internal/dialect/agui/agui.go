@@ -2,13 +2,19 @@
 package agui
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is ag-ui.
 var Dialect = &assemble.Dialect{
@@ -19,6 +25,7 @@ var Dialect = &assemble.Dialect{
 	FinishOptional:  true,
 	StopCoversCalls: true,
 
+	Fields: shape.Declare("event", ReplyFields),
 	Detect: detect,
 	Place:  place,
 	ID:     runID,

@@ -3,12 +3,19 @@
 package aisdk
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is ai-sdk-ui.
 var Dialect = &assemble.Dialect{
@@ -19,6 +26,7 @@ var Dialect = &assemble.Dialect{
 	FinishOptional:  true,
 	StopCoversCalls: true,
 
+	Fields:      shape.Declare("event", ReplyFields),
 	Detect:      detect,
 	Tentative:   isBareStart,
 	Place:       place,

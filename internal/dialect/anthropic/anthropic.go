@@ -2,19 +2,27 @@
 package anthropic
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is anthropic.
 var Dialect = &assemble.Dialect{
-	Name:         "anthropic",
-	Terminator:   "message_stop",
-	Anonymous:    true,
-	ThinksInText: true,
+	Name:           "anthropic",
+	Terminator:     "message_stop",
+	Anonymous:      true,
+	ThinksInText:   true,
+	ThinkingModels: []string{"claude"},
 	Usage: assemble.UsageTraits{
 		RequiresCounts:     true,
 		FirstIsProvisional: true,
@@ -22,6 +30,7 @@ var Dialect = &assemble.Dialect{
 	},
 	LosesCallIdentity: []*stream.Rule{blockNotOpen},
 
+	Fields: shape.Declare("event", ReplyFields),
 	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
 	OwnsError: func(v payload.Value) bool {
 		return v.Get("type").Is("error") && v.Get("error").Kind() == payload.Object

@@ -2,10 +2,17 @@
 package bedrock
 
 import (
+	_ "embed"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is bedrock.
 var Dialect = &assemble.Dialect{
@@ -13,12 +20,15 @@ var Dialect = &assemble.Dialect{
 	Terminator:        "metadata",
 	Anonymous:         true,
 	ThinksInText:      true, // Nova does when it has tools
+	ThinkingModels:    []string{"nova"},
 	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
 	LosesCallIdentity: []*stream.Rule{callNotOpen},
 
-	Detect: detect,
-	Place:  place,
-	ID:     func(payload.Value) []byte { return nil },
+	Fields:  shape.Declare("event", ReplyFields),
+	Headers: shape.Declare("headers", ReplyFields),
+	Detect:  detect,
+	Place:   place,
+	ID:      func(payload.Value) []byte { return nil },
 
 	Binary:      framing,
 	ContentType: "application/vnd.amazon.eventstream",

@@ -2,12 +2,19 @@
 package cohere
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is cohere, which is version 2.
 var Dialect = &assemble.Dialect{
@@ -16,6 +23,7 @@ var Dialect = &assemble.Dialect{
 	Anonymous:         true,
 	LosesCallIdentity: []*stream.Rule{blockNotOpen},
 
+	Fields: shape.Declare("event", ReplyFields),
 	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
 	Place:  place,
 	ID:     func(v payload.Value) []byte { return v.Get("id").Bytes() },

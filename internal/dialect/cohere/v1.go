@@ -9,6 +9,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // V1 is cohere-v1. It ends in another event than version 2, its calls have no ids, and its requests are not read.
@@ -18,8 +19,10 @@ var V1 = &assemble.Dialect{
 	Anonymous:       true,
 	StopCoversCalls: true,
 	CallIDsOptional: true,
+	WholeCalls:      true,
 	ContentType:     "application/stream+json",
 
+	Fields: shape.Declare("v1_event", ReplyFields),
 	Detect: func(v payload.Value) bool { return placeInV1(v) != assemble.Trails },
 	Place:  placeInV1,
 	ID:     func(v payload.Value) []byte { return v.Get("generation_id").Bytes() },

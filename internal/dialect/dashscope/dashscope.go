@@ -2,18 +2,27 @@
 package dashscope
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/chat"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is dashscope.
 var Dialect = &assemble.Dialect{
 	Name: "dashscope",
 
+	Fields: shape.Declare("dashscope_event", ReplyFields, chat.ReplyFields),
 	Detect: detect,
 	Place:  func(payload.Value) assemble.Place { return assemble.MayOpen },
 	ID:     func(v payload.Value) []byte { return v.Get("request_id").Bytes() },

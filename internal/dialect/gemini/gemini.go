@@ -5,20 +5,29 @@
 package gemini
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is gemini.
 var Dialect = &assemble.Dialect{
 	Name:            "gemini",
 	StopCoversCalls: true,
 	CallIDsOptional: true,
+	WholeCalls:      true,
 	Usage:           assemble.UsageTraits{TotalHoldsReasoning: true, MayStartAgain: true},
 
+	Fields: shape.Declare("response", ReplyFields),
 	Detect: detect,
 	Place:  place,
 	ID:     func(v payload.Value) []byte { return either(v, "responseId", "response_id").Bytes() },

@@ -2,12 +2,19 @@
 package ollama
 
 import (
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is ollama.
 var Dialect = &assemble.Dialect{
@@ -17,7 +24,9 @@ var Dialect = &assemble.Dialect{
 	FinishOptional:  true,
 	StopCoversCalls: true,
 	CallIDsOptional: true,
+	WholeCalls:      true,
 
+	Fields: shape.Declare("line", ReplyFields),
 	Detect: detect,
 	Place:  place,
 	ID:     func(payload.Value) []byte { return nil },

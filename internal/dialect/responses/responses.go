@@ -3,12 +3,19 @@ package responses
 
 import (
 	"bytes"
+	_ "embed"
 	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+// ReplyFields is the text of the declaration of replies.
+//
+//go:embed reply.fields
+var ReplyFields string
 
 // Dialect is openai-responses.
 var Dialect = &assemble.Dialect{
@@ -19,6 +26,7 @@ var Dialect = &assemble.Dialect{
 	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
 	LosesCallIdentity: []*stream.Rule{notAdded},
 
+	Fields: shape.Declare("event", ReplyFields),
 	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
 	Place:  place,
 	ID:     func(v payload.Value) []byte { return v.Get("response").Or(v).Get("id").Bytes() },
