@@ -93,7 +93,7 @@ func (t target) whileLive(event func(*stream.Stream, *stream.Event)) func(*strea
 	return nil
 }
 
-const mostRemarks = 20
+const maxRemarks = 20
 
 // showStreams shows each stream, and records whether any is faulty.
 // Remark returns what stderr must say of a stream, where the format has no place for it. It may be nil.
@@ -121,9 +121,9 @@ func showStreams(r *run, remark func(*stream.Stream) string, newView func(target
 
 func addRemark(remarks []string, s *stream.Stream, remark string) []string {
 	switch {
-	case remark == "", len(remarks) > mostRemarks:
+	case remark == "", len(remarks) > maxRemarks:
 		return remarks
-	case len(remarks) == mostRemarks:
+	case len(remarks) == maxRemarks:
 		return append(remarks, s.Source+": more streams are like these; the text format shows them all")
 	default:
 		return append(remarks, words.Title(s)+": "+remark)

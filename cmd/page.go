@@ -16,9 +16,9 @@ import (
 
 // A page lists so many events: in all, of one stream at most, and of one stream at least.
 const (
-	mostPageEvents     = 40_000
-	mostStreamEvents   = 10_000
-	fewestStreamEvents = 100
+	maxPageEvents   = 40_000
+	maxStreamEvents = 10_000
+	minStreamEvents = 100
 )
 
 // A pageStream is a stream that may get a section.
@@ -46,9 +46,9 @@ func (v *validation) writePage() error {
 	streams := chosen.Items()
 	slices.SortStableFunc(streams, func(a, b pageStream) int { return a.Stream.Number - b.Stream.Number })
 	document := view.Document{Title: v.title(v.command), Version: version()}
-	eventsLeft := mostPageEvents
+	eventsLeft := maxPageEvents
 	for i, s := range streams {
-		share := min(mostStreamEvents, max(fewestStreamEvents, eventsLeft/(len(streams)-i)))
+		share := min(maxStreamEvents, max(minStreamEvents, eventsLeft/(len(streams)-i)))
 		eventsLeft -= min(share, s.Stream.Events)
 		document.Blocks = append(document.Blocks, describe.Page(s.Stream, s.Findings, s.recording, share, v.notes))
 	}

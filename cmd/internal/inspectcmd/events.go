@@ -13,8 +13,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// mostHeld bounds the events that wait for a call's final number.
-const mostHeld = 10_000
+// maxHeld bounds the events that wait for a call's final number.
+const maxHeld = 10_000
 
 // Events lists each event with its place and what it added.
 //
@@ -113,7 +113,7 @@ func (v *Events) release() {
 	for len(v.held) > 0 {
 		first := v.held[0]
 		isUncertain := first.Event != nil && first.stream.Status == "" && first.TouchesCall()
-		if isUncertain && !v.Live && len(v.held) < mostHeld {
+		if isUncertain && !v.Live && len(v.held) < maxHeld {
 			return
 		}
 		if len(v.held) == 1 {

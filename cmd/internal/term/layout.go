@@ -7,8 +7,8 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-// mostBytesInColumn is the size of a joined emoji. It bounds how much of a long text needs measuring.
-const mostBytesInColumn = 32
+// maxBytesInColumn is the size of a joined emoji. It bounds how much of a long text needs measuring.
+const maxBytesInColumn = 32
 
 // Width returns the columns that unstyled text takes.
 func Width(text string) int {
@@ -25,7 +25,7 @@ func Fit(text string, width int) string {
 
 // enoughFor returns a start of text that fills so many columns, if the whole text does.
 func enoughFor(text string, columns int) string {
-	end := min(len(text), mostBytesInColumn*columns)
+	end := min(len(text), maxBytesInColumn*columns)
 	for end < len(text) && !utf8.RuneStart(text[end]) {
 		end++
 	}

@@ -23,21 +23,21 @@ type Display struct {
 
 // DisplayOf looks at a file. Mode is "auto", "always" or "never".
 func DisplayOf(file *os.File, mode string) Display {
-	const narrowest = 40
+	const minWidth = 40
 	d := Display{Terminal: IsTerminal(file)}
 	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	d.Colour = mode == "always" || (mode == "auto" && d.Terminal && wantsColour)
 	if d.Terminal {
 		width, _, err := term.GetSize(int(file.Fd()))
 		if err == nil && width > 0 {
-			d.Width = max(width, narrowest)
+			d.Width = max(width, minWidth)
 		}
 		return d
 	}
 	// As with ls and man, the variable gives a width to a pipe.
 	width, err := strconv.Atoi(os.Getenv("COLUMNS"))
 	if err == nil && width > 0 {
-		d.Width = max(width, narrowest)
+		d.Width = max(width, minWidth)
 	}
 	return d
 }

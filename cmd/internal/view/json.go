@@ -27,7 +27,7 @@ func JSON[Value any](screen *term.Screen, value Value) {
 	screen.Println()
 }
 
-// JSONOptions let a value hold whatever a broken stream sent, and keep its members in a fixed order.
+// JSONOptions let a value hold whatever a broken stream sent, and keep its fields in a fixed order.
 func JSONOptions() json.Options {
 	return json.JoinOptions(
 		jsontext.AllowInvalidUTF8(true),

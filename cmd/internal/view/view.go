@@ -213,13 +213,13 @@ type Chunk struct {
 	Faults  []Fault
 }
 
-// Severity returns that of the chunk's gravest fault, or 0.
+// Severity returns that of the chunk's worst fault, or 0.
 func (c *Chunk) Severity() stream.Severity {
-	var gravest stream.Severity
+	var worst stream.Severity
 	for _, fault := range c.Faults {
-		gravest = max(gravest, fault.Severity)
+		worst = max(worst, fault.Severity)
 	}
-	return gravest
+	return worst
 }
 
 // A Fault is the bytes of a chunk's data that a finding is about. It is empty where they are not known.

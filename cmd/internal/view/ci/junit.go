@@ -9,9 +9,9 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// mostInSuite bounds the cases that are held. A suite states its totals before
+// maxInSuite bounds the cases that are held. A suite states its totals before
 // its cases, so a longer one is written as several of the same name.
-const mostInSuite = 1000
+const maxInSuite = 1000
 
 // A Case is one test of a JUnit report. Its texts are not escaped.
 type Case struct {
@@ -78,7 +78,7 @@ func NewJUnit(screen *term.Screen) *JUnit { return &JUnit{screen: screen} }
 // Add adds a case to its suite.
 func (j *JUnit) Add(c Case) {
 	suiteName := term.Line(c.Suite)
-	if suiteName != j.suite.Name || j.suite.Tests == mostInSuite {
+	if suiteName != j.suite.Name || j.suite.Tests == maxInSuite {
 		j.Flush()
 		j.suite.Name = suiteName
 	}

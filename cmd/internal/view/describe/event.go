@@ -13,7 +13,7 @@ import (
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-const longestEventText = 200
+const maxEventText = 200
 
 // An Event is what the views keep of a [stream.Event], without credentials.
 type Event struct {
@@ -90,7 +90,7 @@ func Data(s *stream.Stream, e *stream.Event) string {
 func FieldName(e *stream.Event) string { return redact.Secrets(nil).Text(e.Name) }
 
 func remark(s *stream.Stream, e *stream.Event) view.Text {
-	short := func(text string) string { return excerpt.Shorten(text, longestEventText) }
+	short := func(text string) string { return excerpt.Shorten(text, maxEventText) }
 	switch {
 	case e.Broken && len(e.Data) == 0:
 		return view.Data("cannot be read").In(view.Bad)

@@ -14,8 +14,8 @@ import (
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-// longestFramed bounds the lines that are kept of an event in case its framing is at fault.
-const longestFramed = 4 << 10
+// maxFraming bounds the lines that are kept of an event in case its framing is at fault.
+const maxFraming = 4 << 10
 
 // framing is the bytes that came before and after an event's data.
 type framing struct {
@@ -26,7 +26,7 @@ type framing struct {
 func framingOf(e *stream.Event) framing {
 	before, after, found := bytes.Cut(e.Wire, e.Data)
 	isText := utf8.Valid(before) && utf8.Valid(after)
-	if !isText || len(before)+len(after) > longestFramed {
+	if !isText || len(before)+len(after) > maxFraming {
 		return framing{}
 	}
 	return framing{string(before), string(after), found && len(e.Wire) > 0}
@@ -38,7 +38,7 @@ func (e *recordedEvent) framed(s *stream.Stream) string {
 	if !e.framing.aroundData {
 		return secrets.Text(e.framing.before)
 	}
-	return secrets.Text(e.framing.before) + excerpt.Shorten(e.data, longestEventText) + secrets.Text(e.framing.after)
+	return secrets.Text(e.framing.before) + excerpt.Shorten(e.data, maxEventText) + secrets.Text(e.framing.after)
 }
 
 // locate finds the bytes of the event that a finding is about.
@@ -51,7 +51,7 @@ func (e *recordedEvent) locate(s *stream.Stream, f stream.Finding) view.Fault {
 	start, found := e.offsetOf(f)
 	aboutWholeEvent := start == 0 && f.Excerpt.After == ""
 	if found && !aboutWholeEvent {
-		fault.Start, fault.End = memberAt(e.data, start)
+		fault.Start, fault.End = fieldAt(e.data, start)
 	}
 	return fault
 }
@@ -63,7 +63,7 @@ func (e *recordedEvent) offsetOf(f stream.Finding) (offset int, found bool) {
 	after := strings.TrimSuffix(f.Excerpt.After, "…")
 
 	offset = f.Column - e.Column
-	inData := !e.pinned && f.Line == e.Line && offset >= 0 && offset <= len(e.data)
+	inData := !e.noColumns && f.Line == e.Line && offset >= 0 && offset <= len(e.data)
 	if inData && strings.HasSuffix(e.data[:offset], before) && strings.HasPrefix(e.data[offset:], after) {
 		return offset, true
 	}
@@ -73,14 +73,14 @@ func (e *recordedEvent) offsetOf(f stream.Finding) (offset int, found bool) {
 	return offset, inData // The excerpt may be of the rebuilt text, and not of this event.
 }
 
-// memberName matches the name that comes right before a value.
-var memberName = regexp.MustCompile(`"[^"\\]*"\s*:\s*$`)
+// fieldName matches the name that comes right before a value.
+var fieldName = regexp.MustCompile(`"[^"\\]*"\s*:\s*$`)
 
-const longestMemberName = 100
+const maxFieldName = 100
 
-// memberAt returns the extent of the JSON value that starts at an offset, with its name if it has one.
+// fieldAt returns the extent of the JSON value that starts at an offset, with its name if it has one.
 // Where no value starts, as in broken JSON, it is one character: the one at the offset, or else the last.
-func memberAt(data string, offset int) (start, end int) {
+func fieldAt(data string, offset int) (start, end int) {
 	if offset == len(data) {
 		_, size := utf8.DecodeLastRuneInString(data)
 		return offset - size, offset
@@ -90,6 +90,6 @@ func memberAt(data string, offset int) (start, end int) {
 		_, size := utf8.DecodeRuneInString(data[offset:])
 		return offset, offset + size
 	}
-	name := memberName.FindString(data[max(0, offset-longestMemberName):offset])
+	name := fieldName.FindString(data[max(0, offset-maxFieldName):offset])
 	return offset - len(name), offset + int(decoder.InputOffset())
 }

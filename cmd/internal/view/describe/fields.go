@@ -12,14 +12,14 @@ import (
 
 // Fields describes the log fields of a stream. Ids come first, as they lead back to the request.
 func Fields(fields map[string]string) view.Text {
-	const mostShown, longestValue = 6, 80
+	const maxShown, maxValue = 6, 80
 	if len(fields) == 0 {
 		return nil
 	}
 
 	var ids, others []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		pair := excerpt.Shorten(name, longestValue) + "=" + excerpt.Shorten(fields[name], longestValue)
+		pair := excerpt.Shorten(name, maxValue) + "=" + excerpt.Shorten(fields[name], maxValue)
 		if strings.HasSuffix(strings.ToLower(name), "id") {
 			ids = append(ids, pair)
 		} else {
@@ -27,9 +27,9 @@ func Fields(fields map[string]string) view.Text {
 		}
 	}
 	pairs := append(ids, others...)
-	if len(pairs) <= mostShown {
+	if len(pairs) <= maxShown {
 		return view.Data(strings.Join(pairs, " "))
 	}
-	more := fmt.Sprintf(" and %d more in --format json", len(pairs)-mostShown)
-	return view.Concat(view.Data(strings.Join(pairs[:mostShown], " ")), view.Words(more).In(view.Faint))
+	more := fmt.Sprintf(" and %d more in --format json", len(pairs)-maxShown)
+	return view.Concat(view.Data(strings.Join(pairs[:maxShown], " ")), view.Words(more).In(view.Faint))
 }

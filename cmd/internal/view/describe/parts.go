@@ -14,8 +14,8 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// mostPageText is how many bytes of one text a page shows.
-const mostPageText = 1 << 20
+// maxPageText is how many bytes of one text a page shows.
+const maxPageText = 1 << 20
 
 // A PartRow is the row of one part of a reply, or of several texts of one kind in a row.
 type PartRow struct {
@@ -118,15 +118,15 @@ func (o Options) Other(part stream.Part) view.Row {
 	case o.Full:
 		detail = string(part.Raw)
 	default:
-		detail = gist(part)
+		detail = briefJSON(part)
 	}
 	return o.valueRow(label, head, detail, 2)
 }
 
-// gist returns a part's raw form without the members that say nothing new: its type, names and ids, and empty ones.
-func gist(part stream.Part) string {
+// briefJSON returns a part's raw form without the fields that say nothing new: its type, names and ids, and empty ones.
+func briefJSON(part stream.Part) string {
 	raw := part.Raw.Value()
-	raw = raw.Get(part.Type).Or(raw) // Some dialects wrap a part in a member named after its type.
+	raw = raw.Get(part.Type).Or(raw) // Some dialects wrap a part in a field named after its type.
 	if raw.Kind() != payload.Object {
 		return string(raw.Raw())
 	}
@@ -170,11 +170,11 @@ func (l *linker) next(text string, began stream.Position) view.Text {
 	}
 	start := l.offset
 	l.offset += len(text)
-	shown := excerpt.Shorten(text, mostPageText)
+	shown := excerpt.Shorten(text, maxPageText)
 	inOrder := l.offset <= len(l.whole) && string(l.whole[start:l.offset]) == text
 	if len(shown) != len(text) || !inOrder {
 		// The part is too long, or its pieces came interleaved with those of another.
-		return view.Concat(view.Lines(shown).From(l.recording.chunkAt(began)), leftOut(len(text)-mostPageText))
+		return view.Concat(view.Lines(shown).From(l.recording.chunkAt(began)), leftOut(len(text)-maxPageText))
 	}
 
 	var spans view.Text

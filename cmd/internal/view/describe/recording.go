@@ -49,15 +49,15 @@ type Recording struct {
 
 type recordedEvent struct {
 	*Event
-	data    string
-	framing framing
-	pinned  bool // columns of the file are not offsets in data
-	faults  []view.Fault
-	chunk   *view.Chunk // nil if it is not shown
+	data      string
+	framing   framing
+	noColumns bool // columns of the file are not offsets in data
+	faults    []view.Fault
+	chunk     *view.Chunk // nil if it is not shown
 }
 
 func (r *Recording) add(s *stream.Stream, e *stream.Event) {
-	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), pinned: e.NoColumns}
+	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), noColumns: e.NoColumns}
 	r.events = append(r.events, event)
 	if e.HasPayload() {
 		r.payloads = append(r.payloads, event)
@@ -109,14 +109,14 @@ func (r *Recording) chunkOf(piece stream.Piece) *view.Chunk {
 }
 
 // prepare makes the chunks that a page shows: the stream's start, its end, and each event with a finding.
-func (r *Recording) prepare(s *stream.Stream, findings stream.Findings, mostEvents int) {
+func (r *Recording) prepare(s *stream.Stream, findings stream.Findings, maxEvents int) {
 	for _, f := range findings {
 		if event := r.at(f.Position); event != nil {
 			event.faults = append(event.faults, event.locate(s, f))
 		}
 	}
-	startEnds := mostEvents * 9 / 10
-	endStarts := len(r.events) - mostEvents/10
+	startEnds := maxEvents * 9 / 10
+	endStarts := len(r.events) - maxEvents/10
 	for i, event := range r.events {
 		if i < startEnds || i >= endStarts || len(event.faults) > 0 {
 			event.chunk = &view.Chunk{
@@ -167,7 +167,7 @@ func (r *Recording) eventRow(s *stream.Stream, event *recordedEvent) view.TableR
 		arrival = words.Duration(r.sinceStart(s, event))
 	}
 	_, tone := event.output()
-	summary := view.Data(excerpt.Shorten(event.chunk.Summary, 2*longestEventText)).In(tone).From(event.chunk)
+	summary := view.Data(excerpt.Shorten(event.chunk.Summary, 2*maxEventText)).In(tone).From(event.chunk)
 
 	row := view.Cells(view.Words(event.chunk.Place).In(view.Faint), view.Words(arrival).In(view.Faint), summary)
 	if severity := event.chunk.Severity(); severity > stream.SeverityNote {

@@ -18,10 +18,10 @@ import (
 const LabelWidth = 11
 
 const (
-	longestName  = 80       // of a model or an id
-	longestValue = 400      // of a vendor's member or other output, unless all is asked for
-	longestFold  = 64 << 10 // of the same, in a page's fold
-	mostMembers  = 12
+	maxName         = 80       // of a model or an id
+	maxValue        = 400      // of a vendor's field or other output, unless all is asked for
+	maxFold         = 64 << 10 // of the same, in a page's fold
+	maxVendorFields = 12
 )
 
 // Options say how much of a stream is described. The zero value gives what inspect prints.
@@ -34,8 +34,8 @@ type Options struct {
 
 // Header returns a stream's section, with no blocks.
 func Header(s *stream.Stream) view.Section {
-	model := view.Data(excerpt.Shorten(s.Model, longestName))
-	id := view.Data(excerpt.Shorten(s.ID, longestName))
+	model := view.Data(excerpt.Shorten(s.Model, maxName))
+	id := view.Data(excerpt.Shorten(s.ID, maxName))
 	return view.Section{
 		Title: view.Data(words.Title(s)),
 		About: view.Join("  ", model, id),
@@ -56,8 +56,8 @@ func (o Options) Stream(s *stream.Stream) view.Section {
 
 // Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
 // Notes are folded, unless they are asked for.
-func Page(s *stream.Stream, findings stream.Findings, recording *Recording, mostEvents int, notes bool) view.Section {
-	recording.prepare(s, findings, mostEvents)
+func Page(s *stream.Stream, findings stream.Findings, recording *Recording, maxEvents int, notes bool) view.Section {
+	recording.prepare(s, findings, maxEvents)
 
 	section := Header(s)
 	section.Blocks = []view.Block{Status(s)}
@@ -174,19 +174,19 @@ func measured(measures []words.Measure) view.Text {
 	return view.Join(", ", known...)
 }
 
-// vendorRows describes the members that a dialect does not define: a row for each object or array,
+// vendorRows describes the fields that a dialect does not define: a row for each object or array,
 // and one for all the plain values.
 func (o Options) vendorRows(members *payload.Members) []view.Row {
 	var rows view.Rows
 	var plain []view.Text
 	shown := 0
 	for name, value := range members.All() {
-		if shown == mostMembers && !o.Full {
+		if shown == maxVendorFields && !o.Full {
 			plain = append(plain, view.Words(fmt.Sprintf("and %d more; --full shows all", members.Len()-shown)))
 			break
 		}
 		shown++
-		isPlain := value[0] != '{' && value[0] != '[' && len(value) <= longestName
+		isPlain := value[0] != '{' && value[0] != '[' && len(value) <= maxName
 		if isPlain {
 			plain = append(plain, view.Data(name+": "+string(value)))
 		} else {
@@ -203,15 +203,15 @@ func (o Options) valueRow(label string, head view.Text, value string, maxLines i
 		return view.Row{Label: label, Text: head, Blocks: []view.Block{code(value)}}
 	}
 
-	start := excerpt.Shorten(value, 4*longestValue)
+	start := excerpt.Shorten(value, 4*maxValue)
 	if value != "" && (value[0] == '{' || value[0] == '[') {
 		start = string(pretty.Ugly([]byte(start)))
 	}
-	text := view.Join(" ", head, view.Data(excerpt.Shorten(start, longestValue)).In(view.Faint))
+	text := view.Join(" ", head, view.Data(excerpt.Shorten(start, maxValue)).In(view.Faint))
 	row := view.Row{Label: label, Text: text, MaxLines: maxLines}
-	if o.Recording != nil && len(value) > longestValue {
-		whole := []view.Block{code(excerpt.Shorten(value, longestFold))}
-		if more := leftOut(len(value) - longestFold); more != nil {
+	if o.Recording != nil && len(value) > maxValue {
+		whole := []view.Block{code(excerpt.Shorten(value, maxFold))}
+		if more := leftOut(len(value) - maxFold); more != nil {
 			whole = append(whole, view.Paragraph{Text: more})
 		}
 		row.Blocks = []view.Block{view.Fold{Summary: view.Words(term.Count(len(value), "byte")), Blocks: whole}}

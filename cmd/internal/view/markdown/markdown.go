@@ -16,32 +16,32 @@ import (
 
 // Draw writes a document. An error in writing stays with the screen.
 func Draw(screen *term.Screen, document view.Document) error {
-	pen{screen: screen, level: 2}.blocks(document.Blocks)
+	printer{screen: screen, level: 2}.blocks(document.Blocks)
 	return nil
 }
 
-// A pen writes blocks. Each ends with an empty line.
-type pen struct {
+// A printer writes blocks. Each ends with an empty line.
+type printer struct {
 	screen *term.Screen
 	level  int // of the next section's heading
 }
 
-func (p pen) paragraph(parts ...string) {
+func (p printer) paragraph(parts ...string) {
 	p.screen.Println(parts...)
 	p.screen.Println()
 }
 
-func (p pen) heading(level int, text string) {
+func (p printer) heading(level int, text string) {
 	p.paragraph(strings.Repeat("#", min(level, 6)), " ", text)
 }
 
-func (p pen) blocks(blocks []view.Block) {
+func (p printer) blocks(blocks []view.Block) {
 	for _, block := range blocks {
 		p.block(block)
 	}
 }
 
-func (p pen) block(block view.Block) {
+func (p printer) block(block view.Block) {
 	switch block := block.(type) {
 	case view.Section:
 		p.section(block)
@@ -71,7 +71,7 @@ func (p pen) block(block view.Block) {
 	}
 }
 
-func (p pen) section(section view.Section) {
+func (p printer) section(section view.Section) {
 	if !section.Title.IsEmpty() {
 		p.heading(p.level, inline(section.Title))
 	}
@@ -83,7 +83,7 @@ func (p pen) section(section view.Section) {
 }
 
 // rows writes a list. Text of several lines, and a row's blocks, follow their item unindented.
-func (p pen) rows(rows []view.Row) {
+func (p printer) rows(rows []view.Row) {
 	for i, row := range rows {
 		label := ""
 		if row.Label != "" {
@@ -110,7 +110,7 @@ func hasLinesOfData(text view.Text) bool {
 	})
 }
 
-func (p pen) table(table view.Table) {
+func (p printer) table(table view.Table) {
 	if len(table.Columns) == 0 {
 		return
 	}
@@ -143,14 +143,14 @@ func (p pen) table(table view.Table) {
 	p.screen.Println()
 }
 
-func (p pen) tableRow(cells []string) {
+func (p printer) tableRow(cells []string) {
 	for _, cell := range cells {
 		p.screen.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
 	}
 	p.screen.Println("|")
 }
 
-func (p pen) code(code view.Code) {
+func (p printer) code(code view.Code) {
 	if code.JSON {
 		p.fence("json", term.Display{}.IndentJSON([]byte(code.Text)))
 	} else {
@@ -159,12 +159,12 @@ func (p pen) code(code view.Code) {
 }
 
 // fence writes a code block. Its text has had its control characters spelled out.
-func (p pen) fence(language, text string) {
+func (p printer) fence(language, text string) {
 	ticks := ticksAround(text, "```")
 	p.paragraph(ticks, language, "\n", strings.TrimRight(text, "\n"), "\n", ticks)
 }
 
-func (p pen) finding(f view.Finding) {
+func (p printer) finding(f view.Finding) {
 	p.heading(max(p.level, 3), f.Severity.String()+": "+prose(f.Summary)+" ("+code(f.Rule)+")")
 
 	text := visible(view.Join(": ", view.Words(f.Place), view.Words(f.Message)))
@@ -181,7 +181,7 @@ func (p pen) finding(f view.Finding) {
 }
 
 // plot writes the terminal's timeline as code.
-func (p pen) plot(plot view.Plot) {
+func (p printer) plot(plot view.Plot) {
 	var drawn bytes.Buffer
 	screen := term.NewScreen(&drawn, term.Display{})
 	p.screen.Fail(terminal.Draw(screen, view.Of(plot)))

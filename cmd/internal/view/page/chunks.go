@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	mostChunks = 50_000 // past it, only chunks with a fault are kept
+	maxChunks = 50_000 // past it, only chunks with a fault are kept
 	// Of a chunk's data, the page keeps the start, each fault, and some context around it.
 	bytesAtStart     = 4 << 10
 	bytesOfFault     = 1 << 10
 	bytesAroundFault = 256
-	longestSummary   = 400
+	maxSummary       = 400
 )
 
 // refer returns the number by which the page's script finds a chunk, or "" if the page does not hold it.
@@ -30,7 +30,7 @@ func (w *writer) refer(chunk *view.Chunk) string {
 	}
 	number, known := w.numbers[chunk]
 	if !known {
-		if len(w.chunks) >= mostChunks && len(chunk.Faults) == 0 {
+		if len(w.chunks) >= maxChunks && len(chunk.Faults) == 0 {
 			return ""
 		}
 		number = len(w.chunks)
@@ -66,7 +66,7 @@ func (w *writer) chunkData() error {
 	for i, chunk := range w.chunks {
 		chunks[i] = panelChunk{
 			Place:   term.Line(chunk.Place),
-			Summary: term.Line(excerpt.Shorten(chunk.Summary, longestSummary)),
+			Summary: term.Line(excerpt.Shorten(chunk.Summary, maxSummary)),
 			Data:    piecesOf(chunk),
 		}
 		for _, fault := range chunk.Faults {

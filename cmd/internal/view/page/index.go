@@ -23,8 +23,8 @@ func anchorsOf(sections []view.Section) map[string]string {
 	return anchors
 }
 
-// gravity orders tones by how much they need the reader's attention.
-func gravity(tone view.Tone) int {
+// severityRank orders tones by how much they need the reader's attention.
+func severityRank(tone view.Tone) int {
 	switch tone {
 	case view.Bad:
 		return 3
@@ -71,7 +71,7 @@ func badgeOf(section view.Section) (text string, tone view.Tone) {
 	}
 	for _, severity := range []stream.Severity{stream.SeverityError, stream.SeverityWarning} {
 		tone = view.SeverityTone(severity)
-		if counts[severity] > 0 && gravity(tone) > gravity(section.Tone) {
+		if counts[severity] > 0 && severityRank(tone) > severityRank(section.Tone) {
 			return words.Join(", ", section.Badge, term.Count(counts[severity], severity.String())), tone
 		}
 	}
@@ -91,7 +91,7 @@ const indexStart = `<nav class="card" id="index" aria-label="Index"><header><h2>
 <small id="shown" aria-live="polite"></small></header><div class="table stacks"><table>
 `
 
-// index lists the sections, gravest first.
+// index lists the sections, worst first.
 func (w *writer) index(sections []view.Section) {
 	type entry struct {
 		view.Section
@@ -103,7 +103,7 @@ func (w *writer) index(sections []view.Section) {
 		_, tone := badgeOf(section)
 		entries[i] = entry{section, anchor(i + 1), tone}
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return gravity(b.tone) - gravity(a.tone) })
+	slices.SortStableFunc(entries, func(a, b entry) int { return severityRank(b.tone) - severityRank(a.tone) })
 
 	w.markup(indexStart)
 	for _, entry := range entries {

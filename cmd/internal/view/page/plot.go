@@ -17,8 +17,8 @@ const (
 	// A wait is marked if it lasts a second, and takes a tenth of the chart's width.
 	notableWait  = time.Second
 	notableShare = 0.1
-	// smallestStep, in percent, thins out the points of a long stream.
-	smallestStep = 0.1
+	// minStep, in percent, thins out the points of a long stream.
+	minStep      = 0.1
 	dashPatterns = 3
 )
 
@@ -155,7 +155,7 @@ func (c chart) strokes(series view.Series) []stroke {
 		nextX := c.x(c.along(i, point))
 		isLast := i == len(series.Points)-1
 		changesTone := len(strokes) == 0 || strokes[len(strokes)-1].tone != point.Tone
-		if nextX < x+smallestStep && !isLast {
+		if nextX < x+minStep && !isLast {
 			continue
 		}
 		if changesTone {

@@ -10,7 +10,7 @@ import (
 const MostSections = 200
 
 // A Selection keeps the items that get a section, out of any number. Past
-// [MostSections], a graver item takes the place of the last of the least grave.
+// [MostSections], a worse item takes the place of the last of the least severe.
 // The zero value is ready to use.
 type Selection[Item any] struct {
 	items   []Item
@@ -18,7 +18,7 @@ type Selection[Item any] struct {
 	omitted int
 }
 
-// Add offers an item, with the tone of its outcome or its gravest finding.
+// Add offers an item, with the tone of its outcome or its worst finding.
 func (s *Selection[Item]) Add(item Item, tone view.Tone) {
 	s.items = append(s.items, item)
 	s.tones = append(s.tones, tone)
@@ -27,7 +27,7 @@ func (s *Selection[Item]) Add(item Item, tone view.Tone) {
 	}
 	least := 0
 	for i, tone := range s.tones {
-		if gravity(tone) <= gravity(s.tones[least]) {
+		if severityRank(tone) <= severityRank(s.tones[least]) {
 			least = i
 		}
 	}

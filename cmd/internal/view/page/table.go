@@ -51,11 +51,11 @@ type layout struct {
 
 func layoutsOf(table view.Table) []layout {
 	// A browser breaks even the shortest cells to make room for long ones, unless it is told not to.
-	const longestShort = 14
+	const maxShort = 14
 	layouts := make([]layout, len(table.Columns))
 	for i, column := range table.Columns {
 		isLong := func(row view.TableRow) bool {
-			return i < len(row.Cells) && len(row.Cells[i].Text.String()) > longestShort
+			return i < len(row.Cells) && len(row.Cells[i].Text.String()) > maxShort
 		}
 		switch {
 		case column.Numeric:

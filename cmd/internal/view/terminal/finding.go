@@ -6,7 +6,7 @@ import (
 )
 
 // finding writes a finding as a compiler does, so that editors can follow its place.
-func (p pen) finding(f view.Finding) {
+func (p printer) finding(f view.Finding) {
 	const detailIndent, detailLabelWidth = 4, 8
 	p.headline(f)
 	details := p.indented(detailIndent)
@@ -14,7 +14,7 @@ func (p pen) finding(f view.Finding) {
 	details.rows(view.Rows{Rows: f.Details, LabelWidth: detailLabelWidth, FaintLabels: true})
 }
 
-func (p pen) headline(f view.Finding) {
+func (p printer) headline(f view.Finding) {
 	var place, which view.Text
 	if f.Place != "" {
 		place = view.Words(f.Place + ":").In(view.Strong)
@@ -39,15 +39,15 @@ func (p pen) headline(f view.Finding) {
 }
 
 // excerpt writes the text around a fault, with a caret below it.
-func (p pen) excerpt(f view.Finding) {
-	const leastAfter = 8
+func (p printer) excerpt(f view.Finding) {
+	const minAfter = 8
 	before := term.Line(f.Excerpt.Before)
 	after := term.Line(f.Excerpt.After)
 	if before == "" && after == "" {
 		return
 	}
 	if p.width() > 0 {
-		after = term.Fit(after, max(leastAfter, p.width()-term.Width(before)))
+		after = term.Fit(after, max(minAfter, p.width()-term.Width(before)))
 	}
 	caret := p.screen.Paint(Style(view.SeverityTone(f.Severity)), "^")
 	p.println(p.screen.Paint(term.Dim, before) + after)

@@ -128,8 +128,8 @@ func wrap(text view.Text, width int) []line {
 // clip is like wrap, but stops after some lines, and marks the cut.
 func clip(text view.Text, width, maxLines int) []line {
 	// The text can be megabytes long, and only its start will be seen.
-	const mostBytesInColumn = 32
-	start := firstBytes(text, mostBytesInColumn*width*(maxLines+1))
+	const maxBytesInColumn = 32
+	start := firstBytes(text, maxBytesInColumn*width*(maxLines+1))
 
 	lines := wrap(start, width)
 	if len(lines) <= maxLines {

@@ -18,7 +18,7 @@ type LiveRow struct {
 func OpenRow(screen *term.Screen, label string, labelWidth int, tone view.Tone) *LiveRow {
 	row := &LiveRow{screen: screen, indent: labelWidth, style: Style(tone), lineOpen: true}
 	row.flow = term.Flow{
-		Width: pen{screen: screen, indent: labelWidth}.width(),
+		Width: printer{screen: screen, indent: labelWidth}.width(),
 		Text:  row.continueLine,
 		Break: row.endLine,
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 )
 
-const widestTimeline = 60
+const maxTimelineWidth = 60
 
 // plot writes a timeline for each series, all to one scale.
-func (p pen) plot(plot view.Plot) {
+func (p printer) plot(plot view.Plot) {
 	if !plot.Timed {
 		return
 	}
@@ -23,7 +23,7 @@ func (p pen) plot(plot view.Plot) {
 			nameWidth = max(nameWidth, len(series.Name)+gutter)
 		}
 	}
-	width := min(widestTimeline, p.boundedWidth()-nameWidth-len(" 000.00 s"))
+	width := min(maxTimelineWidth, p.boundedWidth()-nameWidth-len(" 000.00 s"))
 	width = max(width, 1)
 
 	for _, series := range plot.Series {

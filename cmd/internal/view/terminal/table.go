@@ -6,10 +6,10 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 )
 
-// narrowestColumn is the least width to which a column is squeezed. Below it, rows are stacked.
-const narrowestColumn = 12
+// minColumnWidth is the least width to which a column is squeezed. Below it, rows are stacked.
+const minColumnWidth = 12
 
-func (p pen) table(table view.Table) {
+func (p printer) table(table view.Table) {
 	if len(table.Columns) == 0 {
 		return
 	}
@@ -35,11 +35,11 @@ func (p pen) table(table view.Table) {
 
 // columnWidths gives each column the width of its longest line, and then narrows the widest until all fit.
 func columnWidths(rows []view.TableRow, columns []view.Column, room int) (widths []int, fits bool) {
-	const mostBytesMeasured = 4 << 10
+	const maxBytesMeasured = 4 << 10
 	widths = make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row.Cells {
-			for _, line := range wrap(firstBytes(cell.Text, mostBytesMeasured), 0) {
+			for _, line := range wrap(firstBytes(cell.Text, maxBytesMeasured), 0) {
 				widths[i] = max(widths[i], min(line.width(), room))
 			}
 		}
@@ -52,7 +52,7 @@ func columnWidths(rows []view.TableRow, columns []view.Column, room int) (widths
 	for ; total > room; total-- {
 		widest := -1
 		for i, width := range widths {
-			canNarrow := width > narrowestColumn && !columns[i].Whole
+			canNarrow := width > minColumnWidth && !columns[i].Whole
 			if canNarrow && (widest < 0 || width > widths[widest]) {
 				widest = i
 			}
@@ -81,7 +81,7 @@ func cellLines(cell view.Cell, column view.Column, width int) []line {
 	}
 }
 
-func (p pen) tableRow(row view.TableRow, columns []view.Column, widths []int) {
+func (p printer) tableRow(row view.TableRow, columns []view.Column, widths []int) {
 	cells := make([][]line, len(row.Cells))
 	height := 0
 	for i, cell := range row.Cells {
@@ -109,7 +109,7 @@ func (p pen) tableRow(row view.TableRow, columns []view.Column, widths []int) {
 	}
 }
 
-func (p pen) note(row view.TableRow) {
+func (p printer) note(row view.TableRow) {
 	if row.Note.IsEmpty() {
 		return
 	}
@@ -120,7 +120,7 @@ func (p pen) note(row view.TableRow) {
 }
 
 // stackedTable writes each row as its first cell, with the other cells below it, labelled by their columns.
-func (p pen) stackedTable(table view.Table) {
+func (p printer) stackedTable(table view.Table) {
 	if !table.Columns[0].Head.IsEmpty() {
 		p.paragraph(table.Columns[0].Head.In(view.Strong))
 	}

@@ -12,29 +12,29 @@ const (
 	gutter = 2 // the spaces between two columns
 	// pipeWidth bounds tables and cut text in a pipe, where nothing else is wrapped.
 	pipeWidth = 120
-	// narrowestText is the least room that text gets, however deep it is indented.
-	narrowestText = 20
+	// minTextWidth is the least room that text gets, however deep it is indented.
+	minTextWidth = 20
 )
 
 // Draw writes a document. An error in writing stays with the screen.
 func Draw(screen *term.Screen, document view.Document) error {
-	pen{screen: screen}.blocks(document.Blocks)
+	printer{screen: screen}.blocks(document.Blocks)
 	return nil
 }
 
-// A pen writes blocks at an indentation.
-type pen struct {
+// A printer writes blocks at an indentation.
+type printer struct {
 	screen *term.Screen
 	indent int
 }
 
-func (p pen) indented(columns int) pen {
+func (p printer) indented(columns int) printer {
 	p.indent += columns
 	return p
 }
 
 // width returns the columns left for text, or 0 if text is not to be wrapped.
-func (p pen) width() int {
+func (p printer) width() int {
 	if p.screen.Width == 0 {
 		return 0
 	}
@@ -42,17 +42,17 @@ func (p pen) width() int {
 }
 
 // boundedWidth is like width, for what must be fitted even in a pipe.
-func (p pen) boundedWidth() int {
+func (p printer) boundedWidth() int {
 	if p.screen.Width == 0 {
-		return max(narrowestText, pipeWidth-p.indent)
+		return max(minTextWidth, pipeWidth-p.indent)
 	}
-	return max(narrowestText, p.screen.Width-p.indent)
+	return max(minTextWidth, p.screen.Width-p.indent)
 }
 
 func spaces(n int) string { return strings.Repeat(" ", max(0, n)) }
 
 // println writes one line that is escaped and painted already.
-func (p pen) println(painted string) {
+func (p printer) println(painted string) {
 	if painted == "" {
 		p.screen.Println()
 		return
@@ -60,7 +60,7 @@ func (p pen) println(painted string) {
 	p.screen.Println(spaces(p.indent), painted)
 }
 
-func (p pen) blocks(blocks []view.Block) {
+func (p printer) blocks(blocks []view.Block) {
 	for i, block := range blocks {
 		_, isSection := block.(view.Section)
 		if isSection && i > 0 && !isGap(blocks[i-1]) {
@@ -75,7 +75,7 @@ func isGap(block view.Block) bool {
 	return is
 }
 
-func (p pen) block(block view.Block) {
+func (p printer) block(block view.Block) {
 	switch block := block.(type) {
 	case view.Section:
 		p.title(block)
@@ -109,7 +109,7 @@ func (p pen) block(block view.Block) {
 }
 
 // title writes a section's title, and what it is about on the same line if there is room.
-func (p pen) title(section view.Section) {
+func (p printer) title(section view.Section) {
 	title := section.Title.In(view.Strong)
 	about := section.About.In(view.Faint)
 	both := view.Join("  ", title, about)
@@ -126,20 +126,20 @@ func (p pen) title(section view.Section) {
 }
 
 // unwrapped leaves it to the terminal to fold a long line, so that a path in it can be clicked or copied.
-func (p pen) unwrapped(text view.Text) {
+func (p printer) unwrapped(text view.Text) {
 	for _, line := range wrap(text, 0) {
 		p.println(line.paint(p.screen.Display))
 	}
 }
 
-func (p pen) paragraph(text view.Text) {
+func (p printer) paragraph(text view.Text) {
 	for _, line := range wrap(text, p.width()) {
 		p.println(line.paint(p.screen.Display))
 	}
 }
 
 // hang writes text after a label, and wraps it clear of the label.
-func (p pen) hang(label view.Span, labelWidth int, text view.Text, maxLines int) {
+func (p printer) hang(label view.Span, labelWidth int, text view.Text, maxLines int) {
 	body := p.indented(labelWidth)
 	var lines []line
 	if maxLines > 0 {
@@ -169,7 +169,7 @@ func (p pen) hang(label view.Span, labelWidth int, text view.Text, maxLines int)
 	}
 }
 
-func (p pen) rows(rows view.Rows) {
+func (p printer) rows(rows view.Rows) {
 	labelTone := view.Strong
 	if rows.FaintLabels {
 		labelTone = view.Faint
@@ -187,7 +187,7 @@ func (p pen) rows(rows view.Rows) {
 	}
 }
 
-func (p pen) code(code view.Code) {
+func (p printer) code(code view.Code) {
 	var text string
 	if code.JSON {
 		text = p.screen.IndentJSON([]byte(code.Text))
