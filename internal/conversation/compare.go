@@ -20,10 +20,12 @@ type Departure struct {
 	Path    string
 	Change  string // a whole clause, such as "messages[1] has other text"
 	Excerpt stream.Excerpt
+	// Shortened says that the request leaves out earlier messages, as it does when a history is compacted.
+	Shortened bool
 }
 
 // compare says how a request differs from that of the turn which it continues, in what it does not
-// add. Its first new message is at start.
+// add. Its first new message is at start. Changes of the prompt come first, since they matter most.
 func compare(previous *Memory, r *stream.Request, start int) (changes []string, first *Departure) {
 	before := previous.request
 	if before == nil {
@@ -35,7 +37,6 @@ func compare(previous *Memory, r *stream.Request, start int) (changes []string, 
 			fmt.Sprintf("model %s → %s", before.Model, r.Model),
 		}, nil
 	}
-	changes = settingChanges(before, r)
 	note := func(departure *Departure) {
 		if departure != nil {
 			changes = append(changes, departure.Change)
@@ -48,50 +49,14 @@ func compare(previous *Memory, r *stream.Request, start int) (changes []string, 
 	old, kept := before.Messages, r.Messages[:start]
 	oldSystem, keptSystem := countSystem(old), countSystem(kept)
 	note(messageDeparture(old[:oldSystem], kept[:keptSystem]))
-	if r.PreviousID == "" && r.ThreadID == "" {
+	isResent := r.PreviousID == "" && r.ThreadID == ""
+	if isResent {
 		note(messageDeparture(old[oldSystem:], kept[keptSystem:]))
 	}
-	return changes, first
-}
-
-func settingChanges(before, after *stream.Request) []string {
-	show := func(v payload.Value) string {
-		if !v.Exists() {
-			return "unset"
-		}
-		return excerpt.Shorten(compact(v.Raw()), 60)
+	if first != nil {
+		first.Shortened = isResent && len(kept)-keptSystem < len(old)-oldSystem
 	}
-	var changes []string
-	if before.Model != after.Model && after.Settings.Get("model") == nil { // it is in the URL
-		changes = append(changes, fmt.Sprintf("model %q → %q", before.Model, after.Model))
-	}
-	all := payload.Changes(before.Settings.JSON().Value(), after.Settings.JSON().Value())
-	inSetting := map[string]int{}
-	for _, change := range all {
-		inSetting[settingOf(change)]++
-	}
-	const mostInOneSetting = 3 // another schema for the answer may differ in any number of places
-	for _, change := range all {
-		setting := settingOf(change)
-		isTheLink := after.PreviousID != "" && change.B.Is(after.PreviousID)
-		switch count := inSetting[setting]; {
-		case isTheLink, count == 0:
-		case count > mostInOneSetting:
-			changes = append(changes, fmt.Sprintf("%s differs in %d places", setting, count))
-			inSetting[setting] = 0
-		default:
-			changes = append(changes, change.Path+" "+show(change.A)+" → "+show(change.B))
-		}
-	}
-	return changes
-}
-
-// settingOf returns the member of the body that a change is in.
-func settingOf(change payload.Change) string {
-	if end := strings.IndexAny(change.Path, ".["); end > 0 {
-		return change.Path[:end]
-	}
-	return change.Path
+	return append(changes, settingChanges(before, r, previous.conversation.changedIDs)...), first
 }
 
 // toolDeparture says which tools came, went or changed or, failing that, that their order did.
@@ -101,11 +66,11 @@ func toolDeparture(before, after []stream.Tool) *Departure {
 	}
 	old := map[string]stream.Tool{}
 	for _, tool := range before {
-		old[toolLabel(tool)] = tool
+		old[ToolLabel(tool)] = tool
 	}
 	var changes []string
 	for _, tool := range after {
-		label := toolLabel(tool)
+		label := ToolLabel(tool)
 		earlier, known := old[label]
 		delete(old, label)
 		switch {
@@ -118,18 +83,24 @@ func toolDeparture(before, after []stream.Tool) *Departure {
 			changes = append(changes, label+" is changed")
 		}
 	}
+	var removed []string
 	for _, tool := range before {
-		if _, gone := old[toolLabel(tool)]; gone {
-			changes = append(changes, toolLabel(tool)+" is removed")
+		if _, gone := old[ToolLabel(tool)]; gone {
+			removed = append(removed, ToolLabel(tool)+" is removed")
 		}
 	}
+	changes = append(removed, changes...)
 	if len(changes) == 0 {
 		return &Departure{Path: "tools", Change: "the tools are in another order"}
+	}
+	if len(after) == 0 && len(before) > 1 {
+		return &Departure{Path: "tools", Change: fmt.Sprintf("all %d tools are removed", len(before))}
 	}
 	return &Departure{Path: "tools", Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
 }
 
-func toolLabel(tool stream.Tool) string {
+// ToolLabel names a tool. One that the provider defines may have only a type.
+func ToolLabel(tool stream.Tool) string {
 	if tool.Name == "" {
 		definition := tool.Raw.Value()
 		return cmp.Or(definition.Get("type").Str(), definition.First().Name())
@@ -142,7 +113,7 @@ func sameTool(a, b stream.Tool) bool {
 	if bytes.Equal(a.Raw, b.Raw) {
 		return true
 	}
-	return toolLabel(a) == toolLabel(b) && a.Description == b.Description && compact(a.Schema) == compact(b.Schema)
+	return ToolLabel(a) == ToolLabel(b) && a.Description == b.Description && compact(a.Schema) == compact(b.Schema)
 }
 
 // compact returns JSON with no spaces and one spelling of each string, and its keys in their order.
@@ -201,7 +172,7 @@ func isOnlyReasoning(message stream.Message) bool {
 	return len(message.Parts) == 1 && isReasoning(message.Parts[0])
 }
 
-// partDeparture compares two forms of a message. Reasoning that is left out does not count, as most
+// partDeparture compares two forms of a message. Reasoning that is left out does not count, as best
 // servers drop that of earlier turns themselves.
 func partDeparture(before, after stream.Message) *Departure {
 	old := before.Parts

@@ -1,8 +1,8 @@
 // Package conversation links exchanges into conversations, and says what each request changed.
 //
-// Nothing on the wire names a conversation, so a request is linked to the latest earlier turn that its
-// history shows: by the messages that it repeats, and by the reply that it sends back. The time is
-// linear in the bytes of the requests, and the memory is bounded.
+// A request is linked to the latest earlier turn that its history shows: by the messages that it repeats,
+// and by the reply that it sends back. Where the client names its conversation in a header, that decides
+// which turns belong together. The time is linear in the bytes of the requests, and the memory is bounded.
 package conversation
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
@@ -38,7 +39,7 @@ type Memory struct {
 	Model    string
 	Provider string
 	Usage    *stream.Usage
-	Complete bool // the reply is whole
+	Complete bool // the reply reached its end
 	Refused  bool
 	Reasoned bool // this reply, or one that it follows, had reasoning
 
@@ -48,9 +49,10 @@ type Memory struct {
 
 	conversation *conversation
 	request      *stream.Request // nil once it has been dropped
-	requestSize  int
-	choices      []outline // of its reply
-	signs        signs
+	body         []byte          // of the request, and dropped with it
+	session      string          // what the client's headers call the conversation, or ""
+	choices      []outline       // of its reply
+	hashes       hashes
 	keys         []key // under which the linker finds it
 	continued    bool  // a later turn follows it
 }
@@ -59,6 +61,8 @@ type conversation struct {
 	number     int
 	turns      int
 	remembered int // how many of its turns are still in memory
+	// changedIDs holds the paths of the settings in which one id has replaced another.
+	changedIDs map[string]bool
 }
 
 // A Linker links exchanges, which it must be given in the order in which they were sent.
@@ -67,30 +71,30 @@ type Linker struct {
 	index         map[key][]*Memory // the latest last
 	conversations int
 
-	turns      shelf
-	openEnds   shelf // the requests of turns that nothing follows yet
-	superseded shelf // the requests of other turns, which only a retry or a branch will need
+	turns          fifoCache
+	latestRequests fifoCache // the requests of turns that nothing follows yet
+	olderRequests  fifoCache // the requests of other turns, which only a retry or a branch will need
 }
 
 // The limits on memory. A turn that has been dropped can no longer be linked to. One whose request
 // has been dropped can, but the two requests are not compared.
 const (
-	turnBytes       = 64 << 20 // of replies
-	bytesPerTurn    = 4 << 10  // counted besides the text of a reply
-	bytesPerPart    = 512
-	openEndBytes    = 64 << 20
-	supersededBytes = 8 << 20
-	turnsPerKey     = 64 // a load test may send one prompt, and get one reply, any number of times
+	turnBytes    = 64 << 20 // of replies
+	bytesPerTurn = 4 << 10  // counted besides the text of a reply
+	bytesPerPart = 512
+	latestBytes  = 64 << 20
+	olderBytes   = 8 << 20
+	turnsPerKey  = 64 // a load test may send one prompt, and get one reply, any number of times
 )
 
 // NewLinker returns a linker that has seen no exchange.
 func NewLinker() *Linker {
 	return &Linker{
-		seed:       maphash.MakeSeed(),
-		index:      map[key][]*Memory{},
-		turns:      shelf{limit: turnBytes},
-		openEnds:   shelf{limit: openEndBytes},
-		superseded: shelf{limit: supersededBytes},
+		seed:           maphash.MakeSeed(),
+		index:          map[key][]*Memory{},
+		turns:          fifoCache{limit: turnBytes},
+		latestRequests: fifoCache{limit: latestBytes},
+		olderRequests:  fifoCache{limit: olderBytes},
 	}
 }
 
@@ -102,10 +106,10 @@ func (l *Linker) Add(s *stream.Stream, request *stream.Request) *Turn {
 	if request != nil {
 		t.Added = request.Messages
 		prefixes = l.prefixes(request.Messages)
-		t.Memory.signs = l.signsOf(s.Exchange, request, prefixes)
+		t.Memory.hashes = l.hashesOf(request, prefixes)
 	}
 
-	found := l.findLink(request, prefixes)
+	found := l.findLink(t.Memory, prefixes)
 	if found.turn != nil {
 		t.follow(found)
 	}
@@ -116,17 +120,18 @@ func (l *Linker) Add(s *stream.Stream, request *stream.Request) *Turn {
 
 func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 	m := &Memory{
-		Source:      s.Source,
-		Line:        RequestLine(s),
-		Dialect:     s.Dialect,
-		URL:         s.Exchange.URL,
-		Model:       s.Model,
-		Provider:    Provider(s, request),
-		Usage:       s.Usage,
-		Complete:    s.Complete,
-		Refused:     s.Status == stream.StatusRefused,
-		request:     request,
-		requestSize: len(s.Exchange.RequestBody),
+		Source:   s.Source,
+		Line:     RequestLine(s),
+		Dialect:  s.Dialect,
+		URL:      s.Exchange.URL,
+		Model:    s.Model,
+		Provider: Provider(s, request),
+		Usage:    s.Usage,
+		Complete: s.Complete,
+		Refused:  s.Status == stream.StatusRefused,
+		request:  request,
+		body:     s.Exchange.RequestBody,
+		session:  sessionOf(s.Exchange.RequestHeader),
 	}
 	if request != nil {
 		m.Dialect = request.Dialect
@@ -187,23 +192,28 @@ func (t *Turn) follow(found link) {
 	t.Memory.Reasoned = t.Memory.Reasoned || (sameServer && previous.Reasoned)
 }
 
-// join puts a turn in the conversation of the turn that it follows or retries, or in a new one.
+// join puts a turn in the conversation of the turn that it follows or retries, in the one that its
+// headers name, or else in a new one.
 func (l *Linker) join(t *Turn, followed *Memory) {
 	m := t.Memory
 	var alike *Memory // the latest turn with the same messages
 	if t.Request != nil {
-		alike = l.latest(key{byMessages, m.signs.messages})
+		alike = l.latest(key{byMessages, m.hashes.messages})
 	}
+	named := l.latest(l.key(bySession, m.session))
 	switch {
 	case followed != nil:
 		m.conversation = followed.conversation
-	case alike != nil && !alike.Complete && !alike.continued:
+	case named != nil:
+		m.conversation = named.conversation
+	case alike != nil && !alike.Complete && !alike.continued && m.mayShareSession(alike):
 		m.conversation = alike.conversation
 	default:
 		l.conversations++
-		m.conversation = &conversation{number: l.conversations}
+		m.conversation = &conversation{number: l.conversations, changedIDs: map[string]bool{}}
 	}
-	if alike != nil && alike.conversation == m.conversation && alike.signs.body == m.signs.body {
+	inSameConversation := alike != nil && alike.conversation == m.conversation
+	if inSameConversation && alike.URL == m.URL && payload.Equal(alike.body, m.body) {
 		t.Repeats = alike.Number
 	}
 	m.conversation.turns++
@@ -233,10 +243,10 @@ func (l *Linker) remember(t *Turn, replyID string, followed *Memory) {
 	var unneeded []*Memory
 	if followed != nil && !followed.continued {
 		followed.continued = true
-		l.openEnds.remove(followed)
-		unneeded = l.superseded.put(followed, followed.requestSize)
+		l.latestRequests.remove(followed)
+		unneeded = l.olderRequests.put(followed, len(followed.body))
 	}
-	for _, old := range append(unneeded, l.openEnds.put(m, m.requestSize)...) {
+	for _, old := range append(unneeded, l.latestRequests.put(m, len(m.body))...) {
 		old.dropRequest()
 	}
 	for _, old := range l.turns.put(m, m.replySize()) {
@@ -254,14 +264,14 @@ func (l *Linker) forget(m *Memory) {
 			delete(l.index, k)
 		}
 	}
-	l.openEnds.remove(m)
-	l.superseded.remove(m)
+	l.latestRequests.remove(m)
+	l.olderRequests.remove(m)
 	m.conversation.remembered--
 }
 
 func (m *Memory) dropRequest() {
 	m.request = nil
-	m.requestSize = 0
+	m.body = nil
 	m.Faults = nil
 }
 

@@ -20,14 +20,15 @@ type keyKind uint8
 const (
 	byMessages keyKind = iota // all the messages of the request, but for the system's
 	byReplyID
-	byThread // the server's own id of the conversation
-	byToken  // an id or signature in the reply
-	byOutput // the reply's text, or a call's name and arguments
+	byThread  // the server's own id of the conversation
+	bySession // the client's id of the conversation
+	byToken   // an id or signature in the reply
+	byOutput  // the reply's text, or a call's name and arguments
 )
 
-// signs are the hashes of a request that linking needs, which outlive the request itself.
-type signs struct {
-	body, messages, lastMessage, system uint64
+// hashes are what linking needs of a request. They outlive the request itself.
+type hashes struct {
+	messages, lastMessage, system, toolNames uint64
 }
 
 func (l *Linker) key(kind keyKind, text string) key { return key{kind, maphash.String(l.seed, text)} }
@@ -62,9 +63,13 @@ func (l *Linker) prefixes(messages []stream.Message) []uint64 {
 	return hashes
 }
 
-func (l *Linker) signsOf(exchange *stream.Exchange, r *stream.Request, prefixes []uint64) signs {
-	return signs{
-		body:        l.combine(maphash.String(l.seed, exchange.URL), maphash.Bytes(l.seed, exchange.RequestBody)),
+func (l *Linker) hashesOf(r *stream.Request, prefixes []uint64) hashes {
+	var toolNames uint64
+	for _, tool := range r.Tools {
+		toolNames += maphash.String(l.seed, tool.Name) // a sum, so that their order does not count
+	}
+	return hashes{
+		toolNames:   toolNames,
 		messages:    prefixes[len(r.Messages)],
 		lastMessage: l.hashLast(r.Messages),
 		system:      l.hashSystem(r.Messages),
@@ -87,8 +92,11 @@ func (l *Linker) hashSystem(messages []stream.Message) uint64 {
 
 func (l *Linker) keysOfTurn(m *Memory, replyID string) []key {
 	var keys []key
-	if m.signs.messages != 0 {
-		keys = append(keys, key{byMessages, m.signs.messages})
+	if m.hashes.messages != 0 {
+		keys = append(keys, key{byMessages, m.hashes.messages})
+	}
+	if m.session != "" {
+		keys = append(keys, l.key(bySession, m.session))
 	}
 	if replyID != "" {
 		keys = append(keys, l.key(byReplyID, replyID))
@@ -104,15 +112,15 @@ func (l *Linker) keysOfTurn(m *Memory, replyID string) []key {
 
 // keysOfReply gives the same keys for a reply as it was streamed and as it is sent back.
 func (l *Linker) keysOfReply(reply outline) []key {
-	const mostOfAKind = 16 // a few are enough to find a turn
+	const maxOfAKind = 16 // a few are enough to find a turn
 	var keys []key
 	if reply.text != "" {
 		keys = append(keys, l.key(byOutput, reply.text))
 	}
-	for _, call := range reply.calls[:min(len(reply.calls), mostOfAKind)] {
+	for _, call := range reply.calls[:min(len(reply.calls), maxOfAKind)] {
 		keys = append(keys, l.key(byOutput, call))
 	}
-	for _, part := range reply.parts[:min(len(reply.parts), mostOfAKind)] {
+	for _, part := range reply.parts[:min(len(reply.parts), maxOfAKind)] {
 		for _, token := range tokensOf(&part) {
 			if token != "" {
 				keys = append(keys, l.key(byToken, token))
@@ -139,9 +147,9 @@ func NameAndArguments(call *stream.Part) string {
 // isUnique reports whether a token looks random. Some servers count instead, as in call_0 or
 // functions.search:1, and so give the same id in every conversation.
 func isUnique(token string) bool {
-	const shortest, longestCounter = 8, 3
+	const shortest, maxCounter = 8, 3
 	stem := strings.TrimRight(token, "0123456789")
 	digits := len(token) - len(stem)
-	isCounted := digits > 0 && digits <= longestCounter && strings.TrimRight(stem, ":_-") != stem
+	isCounted := digits > 0 && digits <= maxCounter && strings.TrimRight(stem, ":_-") != stem
 	return len(token) >= shortest && !isCounted
 }

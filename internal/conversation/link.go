@@ -18,32 +18,33 @@ type link struct {
 	comparable bool // the reply can be held against what was sent back
 }
 
-// A likeness says how much a streamed reply resembles what a request sends back.
-type likeness int
+// A similarity says how much a streamed reply resembles what a request sends back.
+type similarity int
 
-// The values are weights, which add up with those of a candidate's other signs.
+// The values are weights, which add up with those of a candidate's other evidence.
 const (
-	unlike      likeness = 0
-	similar     likeness = 1 // the same tool, or text that overlaps
-	sameButIDs  likeness = 2
-	identical   likeness = 4
-	sharesToken likeness = 16 // a unique id or signature
+	unlike      similarity = 0
+	similar     similarity = 1 // the same tool, or text that overlaps
+	sameButIDs  similarity = 2
+	identical   similarity = 4
+	sharesToken similarity = 16 // a unique id or signature
 )
 
 // A candidate is an earlier turn that a request may continue at some message.
 type candidate struct {
 	turn         *Memory
 	choice       []stream.Part
-	likeness     likeness
+	similarity   similarity
 	sameMessages bool // the messages before that one are the turn's request
 	sameLast     bool // at least the last of them is the last of the turn's request
 	sameModel    bool
 	sameSystem   bool
+	sameTools    bool
 }
 
 // rank orders candidates. The system prompt, and then being free of a follower, only break ties.
 func (c candidate) rank() int {
-	evidence := int(c.likeness)
+	evidence := int(c.similarity)
 	if c.sameMessages {
 		evidence += 3
 	} else if c.sameLast {
@@ -63,7 +64,8 @@ func (c candidate) rank() int {
 }
 
 // findLink searches from the end of the history, since the latest turn that it shows is the one continued.
-func (l *Linker) findLink(r *stream.Request, prefixes []uint64) link {
+func (l *Linker) findLink(m *Memory, prefixes []uint64) link {
+	r := m.request
 	switch {
 	case r == nil:
 		return link{}
@@ -72,9 +74,8 @@ func (l *Linker) findLink(r *stream.Request, prefixes []uint64) link {
 	case r.ThreadID != "":
 		return storedLink(l.latest(l.key(byThread, r.ThreadID)), r, "the id of the conversation")
 	}
-	system := l.hashSystem(r.Messages)
 	for start := len(r.Messages) - 1; start >= 0; start-- {
-		found := l.linkAt(r, prefixes, start, system)
+		found := l.linkAt(m, prefixes, start)
 		if found.turn != nil {
 			return found
 		}
@@ -95,8 +96,8 @@ func storedLink(turn *Memory, r *stream.Request, reason string) link {
 }
 
 // linkAt looks for a turn whose reply would stand at messages[start].
-func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system uint64) link {
-	messages := r.Messages
+func (l *Linker) linkAt(m *Memory, prefixes []uint64, start int) link {
+	messages := m.request.Messages
 	turns := slices.Clone(l.index[key{byMessages, prefixes[start]}])
 	startsReply := startsReply(messages, start)
 	if len(turns) == 0 && !startsReply {
@@ -110,23 +111,24 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 	}
 
 	last := l.hashLast(messages[:start])
-	var best, rival candidate
+	var best, runnerUp candidate
 	seen := map[*Memory]bool{}
 	for _, turn := range turns {
-		if seen[turn] {
+		if seen[turn] || !m.mayShareSession(turn) {
 			continue
 		}
 		seen[turn] = true
 		c := candidate{
 			turn:         turn,
-			sameMessages: turn.signs.messages == prefixes[start] && prefixes[start] != 0,
-			sameLast:     turn.signs.lastMessage == last,
-			sameModel:    turn.Model == r.Model,
-			sameSystem:   turn.signs.system == system,
+			sameMessages: turn.hashes.messages == prefixes[start] && prefixes[start] != 0,
+			sameLast:     turn.hashes.lastMessage == last,
+			sameModel:    turn.Model == m.Model,
+			sameSystem:   turn.hashes.system == m.hashes.system,
+			sameTools:    turn.hashes.toolNames == m.hashes.toolNames,
 		}
-		c.choice, c.likeness = sent.closest(turn.choices)
+		c.choice, c.similarity = sent.closest(turn.choices)
 		if best.turn == nil || c.rank() >= best.rank() {
-			rival = best
+			runnerUp = best
 			best = c
 		}
 	}
@@ -138,31 +140,32 @@ func (l *Linker) linkAt(r *stream.Request, prefixes []uint64, start int, system 
 	if !best.sameMessages {
 		found.start = startOfSplitReply(messages, prefixes, start, best.turn)
 	}
-	if found.turn != nil && rival.turn != nil && rival.rank() == best.rank() {
+	if found.turn != nil && runnerUp.turn != nil && runnerUp.rank() == best.rank() {
 		found.guessed = true
-		found.comparable = found.comparable && best.likeness >= identical
+		found.comparable = found.comparable && best.similarity >= identical
 		found.reason = fmt.Sprintf("turn %d of conversation %d fits as well",
-			rival.turn.Number, rival.turn.conversation.number)
+			runnerUp.turn.Number, runnerUp.turn.conversation.number)
 	}
 	return found
 }
 
 // judge says whether a candidate is a link, and how sure a one.
 func (c candidate) judge(sent outline) link {
-	const shortestTelling = 12 // bytes of output; "OK" or "Done." could be anyone's
+	const minDistinctive = 12 // bytes of output; "OK" or "Done." could be anyone's
 	found := link{turn: c.turn, choice: c.choice, comparable: true}
 	switch {
-	case c.sameMessages && (c.likeness > unlike || len(c.turn.choices) == 0):
+	case c.sameMessages && (c.similarity > unlike || len(c.turn.choices) == 0):
 		found.reason = "the messages that it repeats"
-	case c.likeness == sharesToken:
+	case c.similarity == sharesToken && (c.sameLast || c.sameTools):
+		// A mock server gives one id to everyone, so the id does not outweigh another question with other tools.
 		found.reason = "an id or signature of its reply"
-	case c.sameLast && c.likeness >= sameButIDs:
+	case c.sameLast && c.similarity >= sameButIDs:
 		found.reason = "its last message and its reply"
 	case c.sameMessages:
 		found.reason = "its request is repeated, but not its reply"
 		found.guessed = true
 		found.comparable = false
-	case c.likeness == identical && sent.size >= shortestTelling:
+	case c.similarity == identical && sent.size >= minDistinctive:
 		found.reason = "its reply is repeated, but not its request"
 		found.guessed = true
 	default:
@@ -207,7 +210,7 @@ func endOfReply(messages []stream.Message, start int) int {
 // startOfSplitReply goes back to where a turn's reply begins, if the output of a server's own tool splits it.
 func startOfSplitReply(messages []stream.Message, prefixes []uint64, start int, turn *Memory) int {
 	for i := start - 1; i >= 0 && mayBeInReply(messages[i]); i-- {
-		if prefixes[i] == turn.signs.messages {
+		if prefixes[i] == turn.hashes.messages {
 			return i
 		}
 	}

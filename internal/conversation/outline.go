@@ -38,18 +38,18 @@ func outlineOf(parts []stream.Part) outline {
 }
 
 // closest returns the choice of a reply that is most like the outline.
-func (o outline) closest(choices []outline) (closest []stream.Part, most likeness) {
+func (o outline) closest(choices []outline) (closest []stream.Part, best similarity) {
 	for _, choice := range choices {
-		likeness := o.likenessTo(choice)
-		if closest == nil || likeness > most {
+		similarity := o.similarityTo(choice)
+		if closest == nil || similarity > best {
 			closest = choice.parts
-			most = likeness
+			best = similarity
 		}
 	}
-	return closest, most
+	return closest, best
 }
 
-func (o outline) likenessTo(streamed outline) likeness {
+func (o outline) similarityTo(streamed outline) similarity {
 	sharesCountedID := false
 	for token := range streamed.tokens {
 		if o.tokens[token] && isUnique(token) {
