@@ -1,0 +1,125 @@
+// Package usage adds up the tokens of replies, and says what they cost. It ships no prices.
+package usage
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// Tokens are counts that mean the same for every provider. One that was not reported is null in JSON.
+type Tokens struct {
+	Input        stream.Count `json:"input"`  // with the cached and the written tokens
+	Output       stream.Count `json:"output"` // with the reasoning
+	Cached       stream.Count `json:"cached"`
+	CacheWritten stream.Count `json:"cache_written"`
+	Reasoning    stream.Count `json:"reasoning"`
+}
+
+// TokensOf returns the counts of a report, which may be nil.
+func TokensOf(u *stream.Usage) Tokens {
+	if u == nil {
+		return Tokens{}
+	}
+	t := Tokens{
+		Input:        plausible(u.AllInput()),
+		Output:       plausible(u.AllOutput()),
+		Cached:       plausible(u.Cached),
+		CacheWritten: plausible(u.CacheWrite),
+		Reasoning:    plausible(u.Reasoning),
+	}
+	// A provider that reports reads of its cache, and no writes, has no such class of token.
+	t.CacheWritten.Sent = t.CacheWritten.Sent || t.Cached.Sent
+	return t
+}
+
+// plausible drops a count that no server can have meant. Package validate reports it.
+func plausible(count stream.Count) stream.Count {
+	const maxCount = 1e12
+	if count.Value < 0 || count.Value > maxCount {
+		return stream.Count{}
+	}
+	return count
+}
+
+func sum(a, b stream.Count) stream.Count {
+	return stream.Count{Value: a.Value + b.Value, Sent: a.Sent || b.Sent}
+}
+
+// A Bill is what one reply used, and what that cost.
+type Bill struct {
+	Tokens Tokens
+	Cost   stream.Count // in US dollars
+	// Reported says that the cost is the provider's own figure.
+	Reported bool
+	// Unpriced says why tokens have no cost though there is a file of prices, or is "".
+	Unpriced string
+	// Missing says that the server took the request, and did not report both input and output.
+	Missing bool
+	// MissPenalty is how much more a token of input cost than if it had been read from the cache.
+	MissPenalty stream.Count
+}
+
+// BillOf returns the bill of a final stream. The model that the request named may be "", and the prices nil.
+func BillOf(s *stream.Stream, requestedModel string, prices *Prices) Bill {
+	bill := Bill{Tokens: TokensOf(s.Usage)}
+	hasCounts := bill.Tokens.Input.Sent && bill.Tokens.Output.Sent
+	bill.Missing = !hasCounts && s.Status != stream.StatusRefused
+	if hasCounts && prices != nil {
+		prices.charge(&bill, s, requestedModel)
+	}
+	if s.Usage != nil && plausible(s.Usage.Cost).Sent {
+		bill.Cost = s.Usage.Cost
+		bill.Reported = true
+		bill.Unpriced = ""
+	}
+	return bill
+}
+
+// Totals add up bills. The zero value is ready to use.
+type Totals struct {
+	Tokens
+	// WithoutUsage counts the replies that reported too little, so that the totals are a lower bound.
+	WithoutUsage int
+	// Unpriced is the first reason why a reply has no cost.
+	Unpriced string
+
+	cost        stream.Count
+	costIsShort bool // a reply has tokens, and no cost
+}
+
+// Add counts one reply.
+func (t *Totals) Add(bill Bill) {
+	one := Totals{Tokens: bill.Tokens, Unpriced: bill.Unpriced, cost: bill.Cost}
+	if bill.Missing {
+		one.WithoutUsage = 1
+	} else {
+		one.costIsShort = bill.Tokens.Input.Sent && !bill.Cost.Sent
+	}
+	t.Merge(one)
+}
+
+// Merge adds other totals.
+func (t *Totals) Merge(other Totals) {
+	t.Input = sum(t.Input, other.Input)
+	t.Output = sum(t.Output, other.Output)
+	t.Cached = sum(t.Cached, other.Cached)
+	t.CacheWritten = sum(t.CacheWritten, other.CacheWritten)
+	t.Reasoning = sum(t.Reasoning, other.Reasoning)
+	t.WithoutUsage += other.WithoutUsage
+	t.Unpriced = cmp.Or(t.Unpriced, other.Unpriced)
+	t.cost = sum(t.cost, other.cost)
+	t.costIsShort = t.costIsShort || other.costIsShort
+}
+
+// Cost returns the dollars that the counted tokens cost. It is unknown unless all of them have a price.
+func (t *Totals) Cost() stream.Count {
+	if t.costIsShort {
+		return stream.Count{}
+	}
+	return stream.Count{Value: round(t.cost.Value), Sent: t.cost.Sent}
+}
+
+// round takes the noise of floating point off an amount of dollars.
+func round(dollars float64) float64 { return math.Round(dollars*1e10) / 1e10 }
