@@ -46,23 +46,26 @@ var aborted = &stream.Rule{
 }
 
 var tokenLimit = &stream.Rule{
-	ID:          "answer-token-limit",
-	Severity:    stream.SeverityWarning,
-	Blame:       stream.Caller,
-	Breaks:      stream.Breaks{stream.Python: "throws"},
-	Summary:     "The token limit cut the answer short",
-	Advice:      "Raise the request's token limit. Reasoning counts against it, and can use it all.",
-	Basis:       "The finish reason",
-	ExplainedBy: []*stream.Rule{assemble.FinishConflict, assemble.ArgumentsCut, repetition},
+	ID:       "answer-token-limit",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Caller,
+	Breaks:   stream.Breaks{stream.Python: "throws"},
+	Summary:  "The token limit cut the answer short",
+	Advice: "Raise the request's token limit. Reasoning counts against it, and can use it all. " +
+		"If the output is well under that limit, the server's own limit or the context window ended it.",
+	Basis: "The finish reason",
+	ExplainedBy: []*stream.Rule{
+		assemble.FinishConflict, assemble.ArgumentsCut, assemble.EmptyDeltas, repetition, whitespaceFlood,
+	},
 }
 
 var filtered = &stream.Rule{
 	ID:       "answer-filtered",
 	Severity: stream.SeverityWarning,
-	Blame:    stream.Model,
+	Blame:    stream.ServerOrModel,
 	Breaks:   stream.Breaks{stream.Python: "throws"},
 	Summary:  "A content filter stopped the answer",
-	Advice: "Run ssescope inspect on the stream: the provider's extra members often say which filter it was. " +
+	Advice: "Run ssescope inspect on the stream: the provider's extra fields often say which filter it was. " +
 		"The rest of the answer was withheld.",
 	Basis:       "The finish reason",
 	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
@@ -71,7 +74,7 @@ var filtered = &stream.Rule{
 var answerEmpty = &stream.Rule{
 	ID:       "answer-empty",
 	Severity: stream.SeverityWarning,
-	Blame:    stream.Model,
+	Blame:    stream.ServerOrModel,
 	Needs:    wholeCapture,
 	Summary:  "The answer is empty",
 	Advice: "Read the reasoning, if there is any: the answer may be inside it, or a stop sequence matched there. " +
@@ -130,5 +133,9 @@ func (r *review) checkStopAfterCalls(c *stream.Choice) {
 
 func (r *review) flagCutShort(rule *stream.Rule, c *stream.Choice, what string) {
 	f := rule.At(c.FinishAt, what+": "+finishReason(c))
+	if rule == tokenLimit && r.sent != nil && r.sent.TokenLimit == 0 {
+		f.Message += "; the request sets no limit, so it is the server's own or the context window"
+		f.Blame = stream.Server
+	}
 	r.addBreaking(f, r.dialect.Clients.CutShort[c.Finish])
 }

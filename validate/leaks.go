@@ -3,10 +3,13 @@ package validate
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -87,12 +90,20 @@ func (r *review) isWanted(tag mark) bool {
 	if !tag.ordinary || tag.kind != thinkMark {
 		return false
 	}
-	if r.dialect.ThinksInText {
+	if r.dialect.ThinksInText || thinksInText(r.Model) {
 		return true
 	}
 	name := strings.Trim(tag.text, "</>")
 	request := r.Exchange.RequestBody
 	return bytes.Contains(request, []byte(name+">")) || bytes.Contains(request, []byte(name+`\u003e`))
+}
+
+// thinksInText reports whether a model writes tags around its reasoning by design, whatever gateway it is behind.
+func thinksInText(model string) bool {
+	isNamed := func(family string) bool { return strings.Contains(strings.ToLower(model), family) }
+	return slices.ContainsFunc(dialect.All(), func(d *assemble.Dialect) bool {
+		return slices.ContainsFunc(d.ThinkingModels, isNamed)
+	})
 }
 
 // checkCallMarkup looks for what a server's parser has left in a call, by cutting it in the wrong place.
@@ -124,7 +135,7 @@ func markInName(name string) string {
 		return bareChannelName([]byte(name)).text
 	}
 	for at := range name {
-		found := markAt([]byte(name[at:min(len(name), at+longestMark)]))
+		found := markAt([]byte(name[at:min(len(name), at+maxMarkBytes)]))
 		if found.kind != noMark || strings.HasPrefix(found.text, "<|") {
 			return found.text
 		}
@@ -159,20 +170,20 @@ func isBareCall(text []byte) bool {
 	if call.Kind() == payload.Array {
 		call = call.First()
 	}
-	const mostMembers = 3 // the name, the arguments, and a type or an id
+	const maxFields = 3 // the name, the arguments, and a type or an id
 	arguments := call.Get("arguments").Or(call.Get("parameters"))
-	return call.Len() <= mostMembers && call.Get("name").Kind() == payload.String && arguments.Kind() == payload.Object
+	return call.Len() <= maxFields && call.Get("name").Kind() == payload.String && arguments.Kind() == payload.Object
 }
 
-// leastCopied is how many bytes reasoning must have before an answer that begins with it is no coincidence.
-const leastCopied = 20
+// minCopied is how many bytes reasoning must have before an answer that begins with it is no coincidence.
+const minCopied = 20
 
 func (r *review) checkReasoningInContent(c *stream.Choice) {
 	if c.Reasoning.Len() == 0 || c.Content.Len() == 0 {
 		return
 	}
 	reasoning := bytes.TrimSpace(c.Reasoning.Bytes())
-	if len(reasoning) >= leastCopied && bytes.HasPrefix(bytes.TrimSpace(c.Content.Bytes()), reasoning) {
+	if len(reasoning) >= minCopied && bytes.HasPrefix(bytes.TrimSpace(c.Content.Bytes()), reasoning) {
 		r.flagText(reasoningInContent, &c.Content, 0, "the content begins with a copy of the reasoning")
 		return
 	}
@@ -217,7 +228,7 @@ var (
 	})
 )
 
-const longestError = 1000
+const maxErrorBytes = 1000
 
 func (r *review) checkErrorAsContent(c *stream.Choice) {
 	if c.Content.Len() == 0 || r.Error != nil {
@@ -226,7 +237,7 @@ func (r *review) checkErrorAsContent(c *stream.Choice) {
 	last := c.Content.Holding(c.Content.Len())
 	text := c.Content.Bytes()[last.Start:]
 	mentionsError := bytes.Contains(text, []byte("rror")) || bytes.Contains(text, []byte("RROR"))
-	if !mentionsError || len(text) > longestError {
+	if !mentionsError || len(text) > maxErrorBytes {
 		return
 	}
 	isError := bracketedError().Match(text) || labelledError().Match(text) || isErrorObject(text)

@@ -27,11 +27,12 @@ type mark struct {
 	ordinary bool
 }
 
-// longestMark bounds the search for a mark's closing bracket.
-const longestMark = 48
+// maxMarkBytes bounds the search for a mark's closing bracket.
+const maxMarkBytes = 48
 
 // tokenKind classifies a special token, such as <|im_end|>, by the name between its bars.
-// Not every such name is a template's: prompts ask for citations such as <|file-12|>.
+// Not every such name is a leak: prompts ask for citations such as <|file-12|>, and GLM marks its final answer with
+// <|begin_of_box|> by design.
 func tokenKind(name string) markKind {
 	name = strings.ToLower(strings.ReplaceAll(name, "▁", "_"))
 	switch name {
@@ -39,14 +40,14 @@ func tokenKind(name string) markKind {
 		"endoftext", "end_of_text", "begin_of_text", "startoftext", "end_of_sentence", "begin_of_sentence",
 		"eot", "eot_id", "eom", "eom_id", "eos", "end", "return", "start_header_id", "end_header_id",
 		"header_start", "header_end", "turn", "end_of_turn", "endofturn", "end_of_turn_token", "start_of_turn_token",
-		"chatbot_token", "role_end", "user", "assistant", "system", "observation":
+		"chatbot_token", "role_end", "user", "assistant", "system", "observation",
+		"start_response", "end_response", "start_text", "end_text":
 		return stopMark
 	case "think", "thinking", "start_thinking", "end_thinking", "begin_of_thought", "end_of_thought",
 		"end_of_thinking", "begin_of_solution", "end_of_solution", "inner_prefix", "inner_suffix":
 		return thinkMark
 	case "channel", "message", "constrain", "call", "start", "recipient", "python_tag", "python_start", "python_end",
-		"action_start", "action_end", "plugin", "start_action", "end_action", "start_response", "end_response",
-		"start_text", "end_text", "begin_of_box", "end_of_box", "dsml", `"`:
+		"action_start", "action_end", "plugin", "start_action", "end_action", "dsml", `"`:
 		return callMark
 	}
 	if strings.HasPrefix(name, "tool_") || strings.HasPrefix(name, "tools_") || strings.HasPrefix(name, "function_") {
@@ -95,7 +96,7 @@ var fixedMarks = [...]mark{
 
 // markAt returns the mark that text begins with, if there is one.
 func markAt(text []byte) mark {
-	text = text[:min(len(text), longestMark)]
+	text = text[:min(len(text), maxMarkBytes)]
 	closing := bytes.IndexByte(text, '>')
 	for _, fixed := range fixedMarks {
 		if !bytes.HasPrefix(text, []byte(fixed.text)) {

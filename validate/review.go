@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -23,6 +24,7 @@ type review struct {
 var unknownDialect = &assemble.Dialect{}
 
 func newReview(c *Checker, s *stream.Stream) review {
+	s = usable(s)
 	d := dialect.Named(s.Dialect)
 	if d == nil {
 		d = unknownDialect
@@ -32,6 +34,7 @@ func newReview(c *Checker, s *stream.Stream) review {
 
 // run makes every check, and returns the findings that the user is to see.
 func (r *review) run() stream.Findings {
+	r.checkStatus()
 	r.readRequest()
 	r.checkHistory()
 	if r.Status == stream.StatusRefused || assemble.IsMissing(r.Stream) {
@@ -105,9 +108,11 @@ func (r *review) conclude() stream.Findings {
 		}
 	}
 
-	// Strict comes after this, so that it changes how grave the findings are and not which there are.
+	// Strict comes after this, so that it changes how severe the findings are and not which there are.
 	shown := r.withoutExplained(chosen)
 	for i := range shown {
+		shown[i].Breaks = maps.Clone(shown[i].Breaks) // The caller may change it, and it may be a dialect's own.
+		shown[i].Related = slices.Clone(shown[i].Related)
 		if options.Strict && shown[i].Severity == stream.SeverityWarning {
 			shown[i].Severity = stream.SeverityError
 		}
@@ -117,7 +122,7 @@ func (r *review) conclude() stream.Findings {
 	return shown
 }
 
-// withoutExplained leaves out each finding that only follows from another which is at least as grave.
+// withoutExplained leaves out each finding that only follows from another which is at least as severe.
 // The clients that it breaks are then named by that other.
 func (r *review) withoutExplained(findings stream.Findings) stream.Findings {
 	var explained []*stream.Rule

@@ -3,22 +3,21 @@ package validate
 import (
 	"bytes"
 	"fmt"
-	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
-var textRules = []*stream.Rule{replacementCharacter, mojibake, repetition}
+var textRules = []*stream.Rule{replacementCharacter, mojibake, repetition, whitespaceFlood, argumentsAtOnce}
 
 var replacementCharacter = &stream.Rule{
 	ID:       "text-broken-character",
 	Severity: stream.SeverityWarning,
-	Blame:    stream.Server,
+	Blame:    stream.ServerOrModel,
 	Summary:  "A character of the text was lost and replaced by U+FFFD",
 	Advice: "When a token or a network read ends inside a character, keep its bytes for the next one. " +
-		"Decoding each piece by itself is the usual cause.",
+		"Decoding each piece by itself is the usual cause, though a model can also write U+FFFD or copy it.",
 	Basis:       "Decoders put U+FFFD for bytes that are not UTF-8",
 	ExplainedBy: []*stream.Rule{assemble.SurrogateLone, assemble.InvalidUTF8, mojibake},
 }
@@ -33,14 +32,15 @@ var mojibake = &stream.Rule{
 	Basis: "The characters, written back as single bytes, are valid UTF-8. Text in code or in quotes is not counted",
 }
 
-var repetition = &stream.Rule{
-	ID:       "text-loop",
-	Severity: stream.SeverityWarning,
-	Blame:    stream.Model,
-	Summary:  "The model repeats itself",
-	Advice: "Check the sampling settings, such as the temperature and the repetition penalty, and the chat template. " +
-		"The stream is well formed, but its tokens are wasted.",
-	Basis: "One piece of text 8 times over at the token limit or a cut, or for 1,000 bytes anywhere",
+var argumentsAtOnce = &stream.Rule{
+	ID:       "tool-arguments-at-once",
+	Severity: stream.SeverityNote,
+	Blame:    stream.Server,
+	Needs:    stream.HasAllEvents,
+	Summary:  "A call's long arguments come in one event",
+	Advice: "Use a tool-call parser that streams, if the server has one. This is legal, but the stream is silent " +
+		"while the model writes the call, so users see no progress and idle timeouts may fire.",
+	Basis: "One fragment of 1,000 bytes or more holds nine tenths of the arguments",
 }
 
 // checkText checks what the model wrote in one choice: its reasoning, its content and its calls.
@@ -53,6 +53,8 @@ func (r *review) checkText(c *stream.Choice) {
 	for _, call := range c.Calls {
 		r.checkCallMarkup(call)
 		r.checkCharacters(c, "arguments", &call.Arguments)
+		r.checkWhitespace(c, "arguments", &call.Arguments)
+		r.checkArgumentsStreamed(call)
 		if c.Outcome == stream.HitLimit { // Whole arguments may well be repetitive data.
 			r.checkLoop(c, "arguments", &call.Arguments)
 		}
@@ -65,6 +67,7 @@ func (r *review) checkProse(c *stream.Choice, name string, text *stream.Text) {
 	}
 	r.checkMarkup(name, text)
 	r.checkCharacters(c, name, text)
+	r.checkWhitespace(c, name, text)
 	r.checkLoop(c, name, text)
 }
 
@@ -84,78 +87,18 @@ func (r *review) checkCharacters(c *stream.Choice, name string, text *stream.Tex
 	}
 }
 
-// wasCut reports whether anything but the model ended a choice.
-func (r *review) wasCut(c *stream.Choice) bool {
-	if c.Outcome == "" {
-		return !r.Complete
-	}
-	return c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools
-}
+// minArgumentsAtOnce is the size in bytes from which a user notices the wait for a call.
+const minArgumentsAtOnce = 1000
 
-// What counts as a loop. Lengths are in bytes.
-const (
-	longestLoopUnit = 400
-	leastRepeats    = 8
-	leastLoopAtCut  = 120  // at the end of a text that the model did not end by itself
-	leastLoopInside = 1000 // anywhere else
-	longestCounted  = 1 << 16
-)
-
-// A loop is text[start:end], which repeats its first unit bytes.
-type loop struct {
-	start, end, unit int
-}
-
-func (r *review) checkLoop(c *stream.Choice, name string, text *stream.Text) {
-	wasCut := r.wasCut(c)
-	l, found := lastLoop(text.Bytes(), wasCut)
-	if !found {
+func (r *review) checkArgumentsStreamed(call *stream.Call) {
+	size := call.Arguments.Len()
+	if size < minArgumentsAtOnce || r.NonStreaming || r.dialect.WholeCalls || r.dialect.Application {
 		return
 	}
-	unit := excerpt.Quote(text.Bytes()[l.start : l.start+l.unit])
-	message := fmt.Sprintf("the %s repeats %s at least %d times", name, unit, (l.end-l.start)/l.unit)
-	r.flagText(repetition, text, l.start+l.unit, message)
-}
-
-// lastLoop looks for a loop at the end of text, and then at every leastLoopInside bytes before it.
-func lastLoop(text []byte, wasCut bool) (loop, bool) {
-	if wasCut {
-		if l, found := loopEnding(text, leastLoopAtCut); found {
-			return l, true
-		}
+	middle := call.Arguments.Holding(size / 2)
+	length := middle.End - middle.Start
+	if length >= minArgumentsAtOnce && 10*length >= 9*size {
+		message := fmt.Sprintf("%d bytes of the arguments of %s come in one event", length, excerpt.Quote(call.Name))
+		r.flag(argumentsAtOnce, middle.Position, message)
 	}
-	for end := len(text); end >= leastLoopInside; end -= leastLoopInside {
-		l, found := loopEnding(text[:end], leastLoopInside)
-		// A ruled line, a table or a row of zeros is no loop.
-		if found && bytes.ContainsFunc(text[l.start:l.start+l.unit], unicode.IsLetter) {
-			return l, true
-		}
-		if found {
-			end = l.start + leastLoopInside // Go on from before it.
-		}
-	}
-	return loop{}, false
-}
-
-// loopEnding finds the shortest unit that the end of text repeats for at least the given length.
-func loopEnding(text []byte, least int) (loop, bool) {
-	if len(text) < least {
-		return loop{}, false
-	}
-	// If the last few bytes have not come shortly before, nothing repeats.
-	const probe = 16
-	recent := text[max(0, len(text)-probe-longestLoopUnit) : len(text)-1]
-	if !bytes.Contains(recent, text[len(text)-probe:]) {
-		return loop{}, false
-	}
-	for unit := 1; unit <= min(longestLoopUnit, len(text)/leastRepeats); unit++ {
-		start := len(text) - unit
-		for start > 0 && text[start-1] == text[start-1+unit] && len(text)-start < longestCounted {
-			start--
-		}
-		if len(text)-start >= max(least, leastRepeats*unit) {
-			return loop{start: start, end: len(text), unit: unit}, true
-		}
-	}
-	return loop{}, false
 }

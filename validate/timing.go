@@ -29,22 +29,23 @@ var buffered = &stream.Rule{
 	Needs:    stream.HasTimes | stream.HasSendTime,
 	Summary:  "The events arrive in bursts, not as they are made",
 	Advice: "Turn off buffering and compression in the proxy between you and the server. " +
-		"In nginx, turn off gzip and proxy_buffering for this route, or have the server send X-Accel-Buffering: no.",
+		"In nginx, turn off gzip and proxy_buffering for this route, or have the server send X-Accel-Buffering: no. " +
+		"If there is no proxy, the server makes the whole answer before it sends any of it.",
 	Basis: "20 or more events, 90% of the gaps under 1 ms, and the last half a second or more after the request",
 }
 
 // What counts as a stall.
 const (
-	leastStall      = 5 * time.Second
+	minStall        = 5 * time.Second
 	stallOverMedian = 10
 )
 
 // What counts as buffering.
 const (
-	leastBurstEvents = 20
-	burstGap         = time.Millisecond
-	burstPercent     = 90
-	leastHeld        = 500 * time.Millisecond
+	minBurstEvents = 20
+	burstGap       = time.Millisecond
+	burstPercent   = 90
+	minHeld        = 500 * time.Millisecond
 )
 
 func (r *review) checkTiming() {
@@ -58,7 +59,7 @@ func (r *review) checkTiming() {
 
 func (r *review) checkBuffering() {
 	ticks := r.Timing.Ticks
-	if !r.Timing.FromRequest || len(ticks) < leastBurstEvents {
+	if !r.Timing.FromRequest || len(ticks) < minBurstEvents {
 		return
 	}
 	gaps := len(ticks) - 1
@@ -69,7 +70,7 @@ func (r *review) checkBuffering() {
 		}
 	}
 	last := ticks[gaps].At
-	if 100*shortGaps < burstPercent*gaps || last < leastHeld {
+	if 100*shortGaps < burstPercent*gaps || last < minHeld {
 		return
 	}
 	message := fmt.Sprintf("%d of %d gaps are under 1 ms, yet the last event came %s after the request",
@@ -92,7 +93,7 @@ func (r *review) checkLongestGap() {
 			longest = stream.Gap{Position: ticks[i].Position, Wait: wait}
 		}
 	}
-	if longest.Wait >= leastStall && r.isUnusualWait(longest.Wait) {
+	if longest.Wait >= minStall && r.isUnusualWait(longest.Wait) {
 		r.flag(stall, longest.Position, "no event came for "+roundedWait(longest.Wait)+" before this one")
 	}
 }
@@ -106,7 +107,7 @@ func (r *review) checkLastSilence() {
 	last := ticks[len(ticks)-1]
 	silence := r.Timing.Total - last.At
 	timedOut := r.Exchange.Ending == stream.TimedOut
-	if silence <= 0 || (silence < leastStall && !timedOut) || !r.isUnusualWait(silence) {
+	if silence <= 0 || (silence < minStall && !timedOut) || !r.isUnusualWait(silence) {
 		return
 	}
 	ending := "the connection closed"

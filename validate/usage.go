@@ -270,7 +270,7 @@ func (r *review) streamedOutput() (streamed streamedOutput) {
 // A template's own tokens are billed and not streamed, so a small excess is normal.
 const (
 	unseenFactor = 4
-	leastUnseen  = 500
+	minUnseen    = 500
 )
 
 func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, streamed streamedOutput, apart bool) {
@@ -279,7 +279,7 @@ func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, stream
 		tokens -= u.Reasoning.Value
 	}
 	shown := float64(streamed.text)
-	if tokens < unseenFactor*shown || tokens < shown+leastUnseen || streamed.other {
+	if tokens < unseenFactor*shown || tokens < shown+minUnseen || streamed.other {
 		return
 	}
 	// Without a count of reasoning, what was shown of it may be a summary of any length.

@@ -27,6 +27,8 @@ func TestUsage(t *testing.T) {
 		{"reasoning apart, by the sum", "", apart, ""},
 		{"reasoning nowhere", "", small + details + `{"reasoning_tokens":30}`, "usage-detail"},
 		{"unreported thinking", "gemini-openai", `"completion_tokens":2,"total_tokens":99`, ""},
+		{"a total one too small", "", `"completion_tokens":2,"total_tokens":11`, "usage-total-small"},
+		{"a total one too large", "", `"completion_tokens":2,"total_tokens":13`, "usage-total-large"},
 		{"an unexplained excess", "", `"completion_tokens":2,"total_tokens":99`, "usage-total-large"},
 		{"hits and misses", "", small + `,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":6`, ""},
 		{"too many misses", "", small + `,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":10`, "usage-detail"},

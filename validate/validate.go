@@ -20,7 +20,7 @@ type Options struct {
 	Tools          []byte        // a JSON array of the tools that were declared
 }
 
-// A Checker checks streams. It is safe for concurrent use.
+// A Checker checks streams. It is safe for concurrent use. The zero Checker runs every rule.
 type Checker struct {
 	options  Options
 	disabled map[*stream.Rule]bool
@@ -73,10 +73,14 @@ func (c *Checker) Check(s *stream.Stream) stream.Findings {
 
 // Evidence returns what the checker knows of a stream: what survived capture, and the tools that it was given.
 func (c *Checker) Evidence(s *stream.Stream) stream.Evidence {
-	if c.tools != nil {
-		return s.Evidence | stream.HasTools
+	var evidence stream.Evidence
+	if s != nil {
+		evidence = s.Evidence
 	}
-	return s.Evidence
+	if c.tools != nil {
+		evidence |= stream.HasTools
+	}
+	return evidence
 }
 
 // Skipped lists the chosen rules that cannot be checked on a stream of a dialect with the given evidence.

@@ -104,6 +104,7 @@ func TestAFindingMarshalsToTheCommandsJSON(t *testing.T) {
 	got, err := json.Marshal(found)
 	want := `[{"source":"a.sse","line":5,"column":107,"stream":1,"id":"c","model":"m","fields":{},` +
 		`"rule":"tool-id-duplicate","severity":"error","message":"the id \"a\" is also that of the call on line 3",` +
+		`"advice":"` + found[0].Rule.Advice + `",` +
 		`"count":1,"repair":null,"breaks":["ai-sdk"],"effects":"ai-sdk: invents another id for the second",` +
 		`"blame":"server",` +
 		`"related":[{"source":"a.sse","line":3,"column":107,"message":"the first call with this id"}]}]`

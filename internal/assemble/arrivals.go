@@ -7,22 +7,22 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// leastPipeSpan tells a stream that arrived through a pipe from a file that was poured into one.
-const leastPipeSpan = 50 * time.Millisecond
+// minPipeSpan tells a stream that arrived through a pipe from a file that was poured into one.
+const minPipeSpan = 50 * time.Millisecond
 
-// arrivals collects the times of a stream's events. One that is missing or out of order spoils them all.
+// arrivals collects the times of a stream's events. If one is missing or out of order, none is used.
 type arrivals struct {
-	ticks   []stream.Tick
-	spoiled bool
+	ticks    []stream.Tick
+	unusable bool
 }
 
 func (a *arrivals) add(e *stream.Event, output stream.DeltaKind) {
-	if a.spoiled {
+	if a.unusable {
 		return
 	}
 	outOfOrder := len(a.ticks) > 0 && e.At < a.ticks[len(a.ticks)-1].At
 	if e.At == 0 || outOfOrder {
-		a.spoiled = true
+		a.unusable = true
 		return
 	}
 	a.ticks = append(a.ticks, stream.Tick{At: e.At, Position: e.Position, Kind: output})
@@ -42,7 +42,7 @@ func outputIn(deltas []stream.Delta) stream.DeltaKind {
 // timing returns the times counted from the request or, if its time is not known, from the first event.
 func (a *arrivals) timing(x *stream.Exchange, mayBePiped bool) *stream.Timing {
 	fromRequest := x.Sent > 0
-	if a.spoiled || (len(a.ticks) == 0 && !fromRequest) {
+	if a.unusable || (len(a.ticks) == 0 && !fromRequest) {
 		return nil
 	}
 	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: slices.Clone(a.ticks)}
@@ -58,15 +58,15 @@ func (a *arrivals) timing(x *stream.Exchange, mayBePiped bool) *stream.Timing {
 	}
 	t.Total = max(t.Total, x.EndedAt-start)
 
-	cameAtOnce := t.Total == 0 || (mayBePiped && t.Total < leastPipeSpan)
+	cameAtOnce := t.Total == 0 || (mayBePiped && t.Total < minPipeSpan)
 	if cameAtOnce && !fromRequest {
 		return nil
 	}
 	return t
 }
 
-// leastRateSpan is the least time over which a rate means anything.
-const leastRateSpan = 10 * time.Millisecond
+// minRateSpan is the least time over which a rate means anything.
+const minRateSpan = 10 * time.Millisecond
 
 // tokensPerSecond is 0 if it cannot be measured. Reasoning that was counted but not streamed
 // took place before the first output, and is left out.
@@ -92,7 +92,7 @@ func tokensPerSecond(ticks []stream.Tick, usage *stream.Usage) float64 {
 	if !streamedReasoning {
 		tokens -= usage.Reasoning.Value
 	}
-	if last-first < leastRateSpan || tokens <= 0 {
+	if last-first < minRateSpan || tokens <= 0 {
 		return 0
 	}
 	return tokens / (last - first).Seconds()

@@ -28,16 +28,22 @@ type Settings struct {
 type Builder struct {
 	Reply
 
+	// LoggedRequest says that the time of the request is that of a log's first line about it.
+	LoggedRequest bool
+
 	settings Settings
 	decoder  Decoder // nil until a payload shows the dialect
 
-	lacks         stream.Evidence // what the form of some event could not give
-	lostTo        *stream.Rule    // of the first finding that says an event was lost
-	lastEventTorn bool
-	sawDoneMarker bool
-	earlyDoneAt   stream.Position // of a [DONE] in a dialect that has another terminator
-	sawComment    bool
-	givenUp       string // why the stream is closed early, if it is
+	lacks              stream.Evidence // what the form of some event could not give
+	lostTo             *stream.Rule    // of the first finding that says an event was lost
+	lastEventTruncated bool
+	sawDoneMarker      bool
+	earlyDoneAt        stream.Position // of a [DONE] in a dialect that has another terminator
+	sawComment         bool
+	latestEmpty        emptyRun
+	longEmpty          emptyRun // the latest that was long enough to report
+	givenUp            string   // why the stream is closed early, if it is
+	cutSign            string   // how a log shows that no more was going to come, if it does
 }
 
 // New begins a stream.
@@ -45,6 +51,7 @@ func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
 	b := &Builder{settings: settings}
 	b.Stream = s
+	b.byIndex = map[int]*Choice{}
 	b.findings = &s.Findings
 	b.lean = settings.Lean
 	b.Vendor.lean = settings.Lean
@@ -58,8 +65,8 @@ func (b *Builder) Adopt(d *Dialect) {
 	b.decoder = d.New(&b.Reply)
 }
 
-// Speaks returns the stream's dialect, or nil.
-func (b *Builder) Speaks() *Dialect { return b.dialect }
+// Protocol returns the stream's dialect, or nil until a payload has shown it.
+func (b *Builder) Protocol() *Dialect { return b.dialect }
 
 // Add takes the next event, and sets its deltas.
 func (b *Builder) Add(f *frame.Frame) {
@@ -73,7 +80,7 @@ func (b *Builder) Add(f *frame.Frame) {
 		b.addComment(e)
 	case e.Form == stream.Field && e.Name == "error":
 		b.failWithData()
-		b.repeat.stop()
+		b.fastPath.stop()
 	}
 	e.Deltas = b.deltas
 }
@@ -129,13 +136,14 @@ func (b *Builder) addPayload(f *frame.Frame) {
 		b.Line = e.Line
 		b.Framed = e.Form == stream.Data
 	}
-	b.lastEventTorn = f.Truncated
+	b.lastEventTruncated = f.Truncated
 	b.checkFraming(e)
 
 	if e.JSON.Kind() == payload.Object && b.decoder != nil {
 		b.decode(e)
+		b.trackEmptyRun(e)
 	} else {
-		b.repeat.stop()
+		b.fastPath.stop()
 		b.addUndecoded(e)
 	}
 	if e.Name == "error" && b.Error == nil && !e.Broken {

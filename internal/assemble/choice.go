@@ -14,12 +14,12 @@ import (
 type Choice struct {
 	*stream.Choice
 
-	// Vendor holds the members with no neutral place. They become the choice's extensions.
+	// Vendor holds the fields with no neutral place. They become the choice's extensions.
 	Vendor Vendor
 
 	reply                       *Reply
 	parts                       []*Part
-	content, reasoning, refusal lane
+	content, reasoning, refusal textBuffer
 	withdrawn                   int // parts at the start of the list that a restart has withdrawn
 	reopening                   reopening
 }
@@ -109,16 +109,16 @@ func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *P
 	p.Position = c.reply.Locate(v)
 	switch kind {
 	case stream.PartText:
-		p.lane = &c.content
+		p.buffer = &c.content
 	case stream.PartReasoning:
-		p.lane = &c.reasoning
+		p.buffer = &c.reasoning
 	case stream.PartRefusal:
-		p.lane = &c.refusal
+		p.buffer = &c.refusal
 	case stream.PartStep:
 		c.reply.emit(stream.Delta{Kind: stream.Step, Choice: c.Index, Part: &p.Part, Source: v})
 	}
-	if p.lane != nil {
-		p.firstSpan = len(p.lane.spans)
+	if p.buffer != nil {
+		p.firstSpan = len(p.buffer.spans)
 	}
 	c.parts = append(c.parts, p)
 	return p
@@ -128,7 +128,7 @@ func (c *Choice) Open(kind stream.PartKind, wireType string, v payload.Value) *P
 func (c *Choice) OpenCall(wireType string, v payload.Value, id, name string) *Part {
 	p := c.Open(stream.PartCall, wireType, v)
 	p.Call = &stream.Call{Position: p.Position, ID: id, Name: name}
-	p.lane = &lane{text: &p.Call.Arguments}
+	p.buffer = &textBuffer{text: &p.Call.Arguments}
 	p.callNumber = len(c.Calls)
 	c.Calls = append(c.Calls, p.Call)
 	p.emitOutput(stream.CallOpen, []byte(name), v)
@@ -193,7 +193,7 @@ func (c *Choice) SortCalls(compare func(a, b *Part) int) {
 	}
 }
 
-// WithdrawAll takes back the output so far, for a decoder that is about to read it again from a whole reply.
+// WithdrawAll takes back the output so far, for a decoder that is about to read it again from a non-streaming response.
 func (c *Choice) WithdrawAll() { c.withdrawBefore(len(c.parts)) }
 
 // withdrawAttempt takes back the parts before an index, and keeps their text among the extensions.
@@ -213,14 +213,14 @@ func (c *Choice) withdrawBefore(end int) {
 	}
 }
 
-// lanes yields the choice's texts, with the arguments of each call.
-func (c *Choice) lanes() iter.Seq[*lane] {
-	return func(yield func(*lane) bool) {
+// buffers yields the choice's texts, with the arguments of each call.
+func (c *Choice) buffers() iter.Seq[*textBuffer] {
+	return func(yield func(*textBuffer) bool) {
 		if !yield(&c.reasoning) || !yield(&c.content) || !yield(&c.refusal) {
 			return
 		}
 		for _, p := range c.parts {
-			if p.Call != nil && !yield(p.lane) {
+			if p.Call != nil && !yield(p.buffer) {
 				return
 			}
 		}
@@ -229,11 +229,11 @@ func (c *Choice) lanes() iter.Seq[*lane] {
 
 // settle makes the texts and the list of calls final, but for repairs of arguments.
 func (c *Choice) settle() {
-	someWithdrawn := slices.ContainsFunc(c.parts, func(p *Part) bool { return p.withdrawn || p.dropsFirst })
-	for l := range c.lanes() {
-		l.release()
-		if someWithdrawn {
-			l.dropWithdrawn()
+	hasWithdrawn := slices.ContainsFunc(c.parts, func(p *Part) bool { return p.withdrawn || p.dropsFirst })
+	for t := range c.buffers() {
+		t.release()
+		if hasWithdrawn {
+			t.dropWithdrawn()
 		}
 	}
 	c.parts = slices.DeleteFunc(c.parts, func(p *Part) bool { return p.withdrawn })
@@ -265,8 +265,8 @@ func (c *Choice) publish() {
 }
 
 func (c *Choice) publishParts() {
-	for l := range c.lanes() {
-		l.giveTextToParts()
+	for t := range c.buffers() {
+		t.giveTextToParts()
 	}
 	c.Parts = make([]stream.Part, len(c.parts))
 	for i, p := range c.parts {

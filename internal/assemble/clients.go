@@ -24,17 +24,17 @@ type Clients struct {
 	CutShort map[string]stream.Breaks
 }
 
-// BrokenClients returns the dialect's clients that a finding breaks. The dialect may be nil.
+// BrokenClients returns, in a new map, the dialect's clients that a finding breaks. The dialect may be nil.
 func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
 	if d == nil || f.Blame == stream.Capture {
 		return nil
 	}
 	breaks, listed := d.Clients.Effects[f.Rule]
 	if listed {
-		return breaks
+		return maps.Clone(breaks)
 	}
 	if d.Clients.Default || slices.Contains(d.Rules, f.Rule) {
-		return f.Breaks
+		return maps.Clone(f.Breaks)
 	}
 	return nil
 }

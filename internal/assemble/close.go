@@ -14,8 +14,8 @@ import (
 func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.event = nil
 	b.Timing = b.times.timing(b.Exchange, evidence.Has(stream.HasFraming))
-	b.NonStreaming = b.NonStreaming || b.cameAsOneDocument()
-	b.Evidence = b.weigh(evidence)
+	b.NonStreaming = b.NonStreaming || b.isNonStreamingByHTTP()
+	b.Evidence = b.completeEvidence(evidence)
 	b.sortChoices()
 	b.detectProvider()
 	if b.Timing != nil {
@@ -32,6 +32,8 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	for _, c := range b.choices {
 		b.closeChoice(c)
 	}
+	b.checkEmptyRun()
+	b.excuseFallingCount()
 	b.Vendor.CopyNonEmpty(&b.Extensions)
 	b.hideCredentials()
 	b.settleFindings()
@@ -39,8 +41,8 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	return b.Stream
 }
 
-// cameAsOneDocument reports whether HTTP shows a reply that was not streamed, in a dialect whose chunks look the same.
-func (b *Builder) cameAsOneDocument() bool {
+// isNonStreamingByHTTP reports whether HTTP shows a non-streaming response, in a dialect whose chunks look the same.
+func (b *Builder) isNonStreamingByHTTP() bool {
 	if b.Events != 1 || b.Framed || !b.ModelStopped() {
 		return false
 	}
@@ -50,8 +52,8 @@ func (b *Builder) cameAsOneDocument() bool {
 	return isJSON && !strings.Contains(method, "stream")
 }
 
-// weigh adds what the stream itself shows to the evidence of its connection.
-func (b *Builder) weigh(evidence stream.Evidence) stream.Evidence {
+// completeEvidence adds what the stream itself shows to the evidence of its connection.
+func (b *Builder) completeEvidence(evidence stream.Evidence) stream.Evidence {
 	add := func(kind stream.Evidence, has bool) {
 		if has {
 			evidence |= kind
@@ -65,7 +67,8 @@ func (b *Builder) weigh(evidence stream.Evidence) stream.Evidence {
 	add(stream.HasHead, b.Exchange.Status != 0)
 	add(stream.HasRequest|stream.HasTools, len(b.Exchange.RequestBody) > 0)
 	add(stream.HasTimes, b.Timing != nil)
-	add(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest)
+	// A log's times show the first token, but not whether events came in bursts: its writer may be what held them back.
+	add(stream.HasSendTime, b.Timing != nil && b.Timing.FromRequest && !b.LoggedRequest)
 
 	const unlessLacking = stream.HasAllEvents | stream.HasWireJSON | stream.HasMetadata | stream.HasFinish |
 		stream.HasRole
@@ -87,7 +90,7 @@ func (b *Builder) detectProvider() {
 		b.Provider, b.ProviderSign = provider.OfFields(b.Dialect, b.Fields)
 	}
 	if b.Provider == "" {
-		b.markMembers()
+		b.markFields()
 		b.Provider, b.ProviderSign = provider.Detect(b.Dialect, b.Exchange, b.marks)
 	}
 	b.KnownProvider, _ = provider.Named(b.Provider)
@@ -97,8 +100,8 @@ func (b *Builder) detectProvider() {
 	}
 }
 
-// markMembers records the members of the stream that are signs of a provider.
-func (b *Builder) markMembers() {
+// markFields records the fields of the stream that are signs of a provider.
+func (b *Builder) markFields() {
 	known := provider.MemberMarksOf(b.Dialect)
 	if known == nil {
 		return
@@ -108,11 +111,11 @@ func (b *Builder) markMembers() {
 			b.Mark(m)
 		}
 	}
-	for _, kept := range b.Vendor.members {
+	for _, kept := range b.Vendor.fields {
 		mark(known.Chunk[kept.name])
 	}
 	if len(b.choices) > 0 {
-		for _, kept := range b.choices[0].Vendor.members {
+		for _, kept := range b.choices[0].Vendor.fields {
 			mark(known.Choice[kept.name])
 		}
 	}
@@ -136,7 +139,7 @@ func (b *Builder) closeChoice(c *Choice) {
 	c.publish()
 }
 
-// hideCredentials masks keys in the vendors' members, and says where the response repeated one of the request.
+// hideCredentials masks keys in the vendors' fields, and says where the response repeated one of the request.
 func (b *Builder) hideCredentials() {
 	secrets := secretsOf(b.Stream)
 	secrets.Members(&b.Extensions)
@@ -165,7 +168,7 @@ func (b *Builder) hideCredentials() {
 	}
 }
 
-// settleFindings drops what the evidence does not support, and completes the rest.
+// settleFindings drops the findings whose rules lack their evidence, and completes the rest.
 func (b *Builder) settleFindings() {
 	secrets := secretsOf(b.Stream)
 	kept := b.Findings[:0]
@@ -194,7 +197,7 @@ func (b *Builder) settleFindings() {
 	b.Findings.Sort()
 }
 
-// concernsNoClient reports whether a finding is legal SSE that only a hand-written loop of another dialect trips on.
+// concernsNoClient reports whether a finding is about legal SSE that breaks no known client of the stream's dialect.
 func (b *Builder) concernsNoClient(f stream.Finding) bool {
 	if f.Rule != comment && f.Rule != noSpace {
 		return false

@@ -18,6 +18,20 @@ func (b *Builder) GiveUp(tooMany bool) {
 	}
 }
 
+// CutInLog records that the log which holds the stream would show more of it, had more come. The sign says why.
+func (b *Builder) CutInLog(sign string) {
+	b.cutSign = sign + "; a client that left would look the same"
+}
+
+// IsPartial reports whether a final stream is incomplete only because its log or paste begins late or ends early.
+// Nothing shows that such a stream failed.
+func IsPartial(s *stream.Stream) bool {
+	has := func(rule *stream.Rule) bool { return s.Findings.Of(rule) != nil }
+	wasCut := has(StreamCut) || has(Abandoned) || has(TerminatorMissing)
+	lostNothing := s.Evidence.Has(stream.HasAllEvents)
+	return s.Status == stream.StatusIncomplete && (has(startsLate) || has(EndsEarly)) && !wasCut && lostNothing
+}
+
 func (r *Reply) setStatus(status stream.Status) {
 	r.Status = status
 	r.Complete = status == stream.StatusComplete
@@ -85,7 +99,7 @@ func (b *Builder) reachedEnd() bool {
 	switch {
 	case b.NonStreaming, b.Terminated():
 		return true
-	case b.lastEventTorn:
+	case b.lastEventTruncated:
 		return false
 	}
 	return b.ModelStopped() && b.awaitedTerminator() == ""
@@ -94,7 +108,7 @@ func (b *Builder) reachedEnd() bool {
 // cannotShowEnd reports whether nothing could tell if the stream is whole, and nothing says that it was cut.
 func (b *Builder) cannotShowEnd() bool {
 	ending := b.Exchange.Ending
-	seemsWhole := b.Events > 0 && !b.lastEventTorn && (ending == "" || ending == stream.Closed)
+	seemsWhole := b.Events > 0 && !b.lastEventTruncated && (ending == "" || ending == stream.Closed)
 	return seemsWhole && (b.Dialect == stream.SSE || !b.Evidence.Has(stream.HasFinish))
 }
 
@@ -111,6 +125,9 @@ func (b *Builder) awaitedTerminator() string {
 
 func (b *Builder) checkFinishReasons() {
 	if b.Dialect == stream.SSE || !b.Evidence.Has(stream.HasFinish) {
+		return
+	}
+	if !b.Evidence.Has(stream.HasStart) && !b.hasOutput { // The finish reason may have come before the capture began.
 		return
 	}
 	if len(b.Choices) == 0 {
@@ -138,11 +155,11 @@ func (b *Builder) flagCut() {
 		at = stream.Position{Line: max(1, b.LastLine, x.HeadLine), Column: 1}
 	}
 	how := b.describeCut()
-	if detail := cmp.Or(b.givenUp, x.EndingDetail); detail != "" {
+	if detail := cmp.Or(x.EndingDetail, b.cutSign, b.givenUp); detail != "" {
 		how += " (" + detail + ")"
 	}
 
-	endIsUnknown := x.Ending == "" && !b.Evidence.Has(stream.HasEnd)
+	endIsUnknown := x.Ending == "" && !b.Evidence.Has(stream.HasEnd) && b.cutSign == ""
 	switch {
 	case x.Ending == stream.ClientHangUp:
 		b.FlagAt(Abandoned, at, "the client hung up "+how)
@@ -150,15 +167,27 @@ func (b *Builder) flagCut() {
 		b.FlagAt(Abandoned, at, "reading was interrupted "+how)
 	case x.Ending == stream.Unrecorded, endIsUnknown:
 		b.FlagAt(EndsEarly, at, "the capture is partial: it stops "+how)
+	case x.Ending == stream.TimedOut && b.wasFlowing():
+		b.FlagAt(Abandoned, at, "the client's time limit ran out while events were still coming: the stream stops "+how)
 	case x.Ending == stream.TimedOut:
 		b.flagServerCut(at, "the stream timed out "+how)
 	case x.Ending == stream.ServerHangUp:
 		b.flagServerCut(at, "the server hung up "+how)
-	case b.ModelStopped() && !b.lastEventTorn:
+	case b.ModelStopped() && !b.lastEventTruncated:
 		b.FlagAt(TerminatorMissing, at, "the stream ends "+how)
 	default:
 		b.flagServerCut(at, "the stream ends "+how)
 	}
+}
+
+// wasFlowing reports whether the wait after the last event was no longer than the stream's pace explains.
+func (b *Builder) wasFlowing() bool {
+	if b.Timing == nil || b.Exchange.EndedAt == 0 || len(b.Timing.Ticks) < 2 {
+		return false
+	}
+	lastWait := b.Timing.Total - b.Timing.Ticks[len(b.Timing.Ticks)-1].At
+	_, slowGap := b.Timing.GapPercentiles()
+	return lastWait <= 2*slowGap
 }
 
 // describeCut says where in the stream the cut came.
@@ -167,7 +196,7 @@ func (b *Builder) describeCut() string {
 	switch {
 	case b.Events == 0:
 		return "before any event"
-	case b.lastEventTorn:
+	case b.lastEventTruncated:
 		return "in the middle of an event"
 	case b.Dialect == stream.SSE:
 		return "after an event"
@@ -183,7 +212,7 @@ func (b *Builder) describeCut() string {
 
 func (b *Builder) flagServerCut(at stream.Position, message string) {
 	f := StreamCut.At(at, message)
-	if b.Exchange.Ending != "" { // The recording saw the end, so the capture did not cut it.
+	if b.Exchange.Ending != "" || b.cutSign != "" { // The recording saw the end, so the capture did not cut it.
 		f.Blame = stream.Server
 	}
 	b.Evidence |= stream.HasEnd

@@ -14,8 +14,8 @@ import (
 
 // These lengths, in bytes, bound what a finding quotes of a server's error.
 const (
-	longestStreamError = 400
-	longestRefusal     = 600
+	maxStreamErrorBytes = 400
+	maxRefusalBytes     = 600
 )
 
 // Fail records an error that the server sent in v. The first one is the cause.
@@ -29,7 +29,7 @@ func (r *Reply) FailWith(failure stream.Error, v payload.Value, breaks stream.Br
 		r.Error = &failure
 		r.failed = true
 		f := StreamError.At(r.Locate(v),
-			"the server sent an error: "+excerpt.Shorten(failure.String(), longestStreamError))
+			"the server sent an error: "+excerpt.Shorten(failure.String(), maxStreamErrorBytes))
 		f.Breaks = breaks
 		r.Report(f)
 	}
@@ -64,7 +64,7 @@ func Refuse(s *stream.Stream, failure stream.Error) {
 	if failure.Status != 0 {
 		answer = "status " + strconv.Itoa(failure.Status)
 	}
-	message := "the server answered with " + answer + ": " + excerpt.Shorten(failure.String(), longestRefusal)
+	message := "the server answered with " + answer + ": " + excerpt.Shorten(failure.String(), maxRefusalBytes)
 	f := Refused.At(stream.Position{Line: failure.Line, Column: 1}, message)
 	if failure.Status >= http.StatusBadRequest && failure.Status < http.StatusInternalServerError {
 		f.Blame = stream.Caller

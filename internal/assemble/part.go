@@ -12,10 +12,9 @@ type Part struct {
 	Call *stream.Call // nil unless it is a call
 
 	choice     *Choice
-	lane       *lane  // where its text goes; nil for a result or other output
-	sent       int    // bytes of text
-	firstSpan  int    // of lane, from which on to look for its text
-	typeName   []byte // the text of its deltas, if it is a result or other output
+	buffer     *textBuffer // where its text goes; nil for a result or other output
+	sent       int         // bytes of text
+	firstSpan  int         // the first of its buffer's spans that can hold its text
 	callNumber int
 	withdrawn  bool
 	dropsFirst bool // its first piece was sent again in those after it
@@ -25,11 +24,11 @@ type Part struct {
 // What is appended to a result or other output is for the decoder to collect, with [Part.SentText].
 func (p *Part) Append(v payload.Value) { p.AppendFrom(v, v) }
 
-// AppendFrom is like Append, where v is only one member of the JSON that the delta should be known by.
+// AppendFrom is like Append, where v is only one field of the JSON that the delta should be known by.
 func (p *Part) AppendFrom(v, source payload.Value) {
 	r := p.choice.reply
-	if p.lane == nil {
-		p.lane = &lane{text: new(stream.Text)}
+	if p.buffer == nil {
+		p.buffer = &textBuffer{text: new(stream.Text)}
 	}
 	var text []byte
 	switch {
@@ -81,7 +80,7 @@ func (p *Part) add(text []byte, v payload.Value) []byte {
 		return nil
 	}
 	r := p.choice.reply
-	text = p.lane.add(text, &origin{part: p, at: r.Locate(v), event: r.Events})
+	text = p.buffer.add(text, &origin{part: p, at: r.Locate(v), event: r.Events})
 	p.sent += len(text)
 	return text
 }
@@ -89,7 +88,7 @@ func (p *Part) add(text []byte, v payload.Value) []byte {
 // AppendLate adds text while the stream closes, when no event is current.
 func (p *Part) AppendLate(text []byte, at stream.Position) {
 	if len(text) > 0 {
-		p.lane.add(text, &origin{part: p, at: at, event: max(0, p.choice.reply.Events-1)})
+		p.buffer.add(text, &origin{part: p, at: at, event: max(0, p.choice.reply.Events-1)})
 		p.sent += len(text)
 	}
 }
@@ -97,11 +96,8 @@ func (p *Part) AppendLate(text []byte, at stream.Position) {
 // Touch records that v carried more of a result or of other output.
 func (p *Part) Touch(v payload.Value) {
 	c := p.choice
-	if string(p.typeName) != p.Type {
-		p.typeName = []byte(p.Type)
-	}
 	c.reply.lastPart = p
-	c.reply.emit(stream.Delta{Kind: stream.Other, Choice: c.Index, Text: p.typeName, Part: &p.Part, Source: v})
+	c.reply.emit(stream.Delta{Kind: stream.Other, Choice: c.Index, Text: []byte(p.Type), Part: &p.Part, Source: v})
 }
 
 // SentLen returns how many bytes of text have been appended.
@@ -109,10 +105,10 @@ func (p *Part) SentLen() int { return p.sent }
 
 // SentText returns the text that has been appended, before any repair. It is valid until the next append.
 func (p *Part) SentText() []byte {
-	if p.lane == nil {
+	if p.buffer == nil {
 		return nil
 	}
-	return p.lane.textOf(p)
+	return p.buffer.textOf(p)
 }
 
 // SetRaw keeps v as the part's raw form, unless the reader has no use for it.

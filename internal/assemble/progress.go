@@ -14,6 +14,8 @@ type Progress struct {
 	failed      bool
 	hasOutput   bool
 	repeatsRole bool
+
+	hasOtherOutput bool // such as the work of a tool that the server runs
 }
 
 // ModelStopped reports whether generation is over, though usage and a terminator may follow.
@@ -24,6 +26,9 @@ func (p *Progress) ModelStopped() bool {
 
 // Terminated reports whether the event that ends a stream of the dialect has come.
 func (p *Progress) Terminated() bool { return p.terminatorAt.Line > 0 }
+
+// Opened reports whether the event that a stream of the dialect begins with has come.
+func (p *Progress) Opened() bool { return p.opened }
 
 // HasOutput reports whether the model has generated anything.
 func (p *Progress) HasOutput() bool { return p.hasOutput }

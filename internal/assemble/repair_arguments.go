@@ -19,7 +19,7 @@ func (p *Part) checkArguments() {
 	if p.Call.FreeText || p.repairCumulative() {
 		return
 	}
-	p.lane.release()
+	p.buffer.release()
 	arguments := p.Call.Arguments
 	if arguments.Len() == 0 {
 		if r.Complete && p.choice.Outcome != stream.HitLimit {
@@ -52,25 +52,25 @@ func (p *Part) reportRepair(rule *stream.Rule, where stream.Position, message, r
 
 // repairCumulative handles fragments that each hold all the arguments so far, and reports whether they did.
 func (p *Part) repairCumulative() bool {
-	l := p.lane
-	if !l.isCumulative() || !isObject(l.longest) {
+	t := p.buffer
+	if !t.isCumulative() || !isObject(t.longest) {
 		return false
 	}
-	isOneCopy := len(l.held) == 1 && l.timesGrown() == 0
-	isPadding := len(bytes.TrimSpace(l.text.Bytes())) == 0 // Only then can the fragments be JSON when they are joined.
+	isOneCopy := len(t.held) == 1 && t.timesGrown() == 0
+	isPadding := len(bytes.TrimSpace(t.text.Bytes())) == 0 // Only then can the fragments be JSON when they are joined.
 	if isOneCopy || isPadding {
 		return false
 	}
 	message := "each fragment of " + p.argumentsName() + " repeats all the text before it"
-	p.reportRepair(ArgumentsCumulative, l.held[0].at, message, "kept only what each fragment adds")
-	l.keepAdditions()
+	p.reportRepair(ArgumentsCumulative, t.held[0].at, message, "kept only what each fragment adds")
+	t.keepAdditions()
 	return true
 }
 
 func (p *Part) decodeOnce(quoted payload.Value) {
 	message := p.argumentsName() + " are a JSON string that holds the object"
 	p.reportRepair(argumentsEncodedTwice, p.Call.Arguments.Locate(0), message, "decoded them once")
-	p.lane.rewrite(func(piece stream.Piece, _ []byte, _ *Part) []byte {
+	p.buffer.rewrite(func(piece stream.Piece, _ []byte, _ *Part) []byte {
 		if piece.Start > 0 {
 			return nil
 		}
@@ -105,7 +105,7 @@ func (p *Part) dropStrayPiece() bool {
 	default:
 		return false
 	}
-	p.lane.rewrite(func(piece stream.Piece, text []byte, _ *Part) []byte {
+	p.buffer.rewrite(func(piece stream.Piece, text []byte, _ *Part) []byte {
 		if piece == stray {
 			return nil
 		}
@@ -122,6 +122,9 @@ func (p *Part) flagSyntax(syntax *payload.SyntaxError) {
 	case syntax.Limit:
 		rule = frame.PastLimit
 		message = p.argumentsName() + " were not checked: " + syntax.Error()
+	case lacksStart(p.Call.Arguments.Bytes()):
+		message = p.argumentsName() + " lack their start, as if their first fragment was lost"
+		syntax.Offset = 0
 	case !syntax.Cut:
 	case c.Outcome == stream.HitLimit:
 		rule = ArgumentsCut
@@ -135,6 +138,16 @@ func (p *Part) flagSyntax(syntax *payload.SyntaxError) {
 	f := rule.At(arguments.Locate(syntax.Offset), message)
 	f.Excerpt = excerpt.Around(arguments.Bytes(), syntax.Offset)
 	c.reply.Report(f)
+}
+
+// lacksStart reports whether arguments that are not JSON are the end of an object.
+func lacksStart(arguments []byte) bool {
+	for _, start := range []string{`{`, `{"`, `{"key`, `{"key":`, `{"key":"`} {
+		if isObject(append([]byte(start), arguments...)) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasEnded reports whether the server has said that a choice of a closing stream is over.

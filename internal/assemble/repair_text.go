@@ -12,42 +12,56 @@ import (
 
 // A text is taken for sent again only if it is too long to be a model repeating itself by chance.
 const (
-	leastSnapshots   = 3
-	leastResentBytes = 12
+	minSnapshots   = 3
+	minResentBytes = 12
 )
 
 const keptLastAttempt = "kept only the last attempt"
 
 // RepairText undoes content or reasoning that was sent more than once. A decoder calls it when the stream closes.
 func (c *Choice) RepairText() {
-	c.repairLane(&c.reasoning, "reasoning")
-	c.repairLane(&c.content, "content")
+	c.repairBuffer(&c.reasoning, "reasoning")
+	c.repairBuffer(&c.content, "content")
 	c.repairReopening()
 }
 
-func (c *Choice) repairLane(l *lane, name string) {
-	if len(l.held) == 0 || isPeriodic(l.longest, l.text.Holding(0).End) {
+func (c *Choice) repairBuffer(t *textBuffer, name string) {
+	if len(t.held) == 0 || isPeriodic(t.longest, t.text.Holding(0).End) {
 		return
 	}
+	keepsGrowing := t.isCumulative() && t.timesGrown() >= minSnapshots-1
 	switch {
-	case l.isCumulative() && l.timesGrown() >= leastSnapshots-1:
-		f := TextCumulative.At(l.held[0].at, "each "+name+" delta repeats all the text before it")
+	case keepsGrowing && mayBeOneToken(t.longest):
+		f := TextCumulative.At(t.held[0].at, "each "+name+" delta begins with the one before, but they are short "+
+			"enough to be tokens, so they were joined as sent")
+		f.Severity = stream.SeverityNote
+		f.Breaks = nil
+		c.reply.Report(f)
+	case keepsGrowing:
+		f := TextCumulative.At(t.held[0].at, "each "+name+" delta repeats all the text before it")
 		f.Repair = "kept only what each delta adds"
 		c.reply.Report(f)
-		l.keepAdditions()
-	case l.isResent() && l.text.Count() >= leastSnapshots && len(l.longest) >= leastResentBytes:
-		f := TextResent.At(l.held[0].at, "the last "+name+" delta is the whole text again")
+		t.keepAdditions()
+	case t.isResent() && t.text.Count() >= minSnapshots && len(t.longest) >= minResentBytes:
+		f := TextResent.At(t.held[0].at, "the last "+name+" delta is the whole text again")
 		f.Repair = "dropped the copy"
 		c.reply.Report(f)
-		l.dropHeld()
+		t.dropHeld()
 	}
 }
 
+// mayBeOneToken reports whether a piece is one short word. Such pieces may extend each other by chance,
+// as "1", "10" and "100" do.
+func mayBeOneToken(piece []byte) bool {
+	word := bytes.TrimSpace(piece)
+	return len(word) < minResentBytes && !bytes.ContainsAny(word, " \n")
+}
+
 // timesGrown counts the held pieces that are longer than the one before.
-func (l *lane) timesGrown() int {
+func (t *textBuffer) timesGrown() int {
 	times := 0
-	before := l.text.Len()
-	for _, piece := range l.held {
+	before := t.text.Len()
+	for _, piece := range t.held {
 		if piece.length > before {
 			times++
 		}
@@ -83,7 +97,7 @@ func (c *Choice) MarkReopening(v payload.Value) {
 
 func (c *Choice) repairReopening() {
 	before := c.reopening
-	if before.content+before.reasoning < leastResentBytes {
+	if before.content+before.reasoning < minResentBytes {
 		return
 	}
 	if c.content.startsAgainAt(before.content) && c.reasoning.startsAgainAt(before.reasoning) {
@@ -95,9 +109,9 @@ func (c *Choice) repairReopening() {
 }
 
 // startsAgainAt reports whether the text from an offset on begins with all the text before it.
-func (l *lane) startsAgainAt(offset int) bool {
-	l.release()
-	text := l.text.Bytes()
+func (t *textBuffer) startsAgainAt(offset int) bool {
+	t.release()
+	text := t.text.Bytes()
 	return offset <= len(text) && bytes.HasPrefix(text[offset:], text[:offset])
 }
 
@@ -111,20 +125,20 @@ type Snapshots struct {
 	Convincing bool
 }
 
-// Snapshots weighs the choice's texts and arguments, for a dialect that may send them either way.
+// Snapshots examines the choice's texts and arguments, for a dialect that may send them either way.
 func (c *Choice) Snapshots() Snapshots {
 	var evidence Snapshots
-	for l := range c.lanes() {
-		if l.pieces() < 2 {
+	for t := range c.buffers() {
+		if t.pieces() < 2 {
 			continue
 		}
-		if !l.isCumulative() {
-			return Snapshots{Against: l.text.Locate(l.text.Holding(0).End)}
+		if !t.isCumulative() {
+			return Snapshots{Against: t.text.Locate(t.text.Holding(0).End)}
 		}
-		inLastEvent := l.held[len(l.held)-1].event == c.reply.Events-1
-		convincing := l.timesGrown() > 0 || inLastEvent
+		inLastEvent := t.held[len(t.held)-1].event == c.reply.Events-1
+		convincing := t.timesGrown() > 0 || inLastEvent
 		if evidence.For.Line == 0 || (convincing && !evidence.Convincing) {
-			evidence = Snapshots{For: l.held[0].at, Convincing: convincing}
+			evidence = Snapshots{For: t.held[0].at, Convincing: convincing}
 		}
 	}
 	return evidence
@@ -132,9 +146,9 @@ func (c *Choice) Snapshots() Snapshots {
 
 // KeepAdditions cuts each piece of the choice's cumulative texts down to what it adds.
 func (c *Choice) KeepAdditions() {
-	for l := range c.lanes() {
-		if l.isCumulative() {
-			l.keepAdditions()
+	for t := range c.buffers() {
+		if t.isCumulative() {
+			t.keepAdditions()
 		}
 	}
 }

@@ -7,56 +7,57 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// This file is the fast path. Nearly every event is the one before with other
-// text. Once it is known what such an event does, the rest of the run is appended
-// without being parsed or decoded. No rule can tell, as each would have seen the same bytes again.
+// This file is the fast path. Nearly every event is a copy of the one before with other text. Once it is known what
+// such an event does, the rest of the run is appended without being parsed or decoded. The findings are the same,
+// as each rule would have seen the same bytes again.
 //
-// One event is enough to know that, if it holds nothing but its text and draws no finding. Otherwise it takes two,
-// of which the second draws no new finding, and so shows what each further one adds to the counts.
+// One event is enough to know that, if it holds nothing but its text and raises no finding. Otherwise it takes two:
+// the second must raise no new finding, and shows what each further event adds to the counts of the old ones.
 
-const longestRepeat = 4 << 10
+const maxTemplateBytes = 4 << 10
 
-// A Run is what a decoder says of an event that does nothing but append one string to a part.
+// A Template describes an event that does nothing but append one string to a part.
 type Template struct {
 	Text payload.Value
-	// Free holds the strings and numbers that may differ and change nothing, such as random padding.
+	// Varying holds the strings and numbers that may differ and change nothing, such as random padding.
 	Varying [3]payload.Value
-	// Sequence is the event's number, in a dialect that numbers its events. Due then points to the number that the
-	// decoder expects next, which the fast path checks and counts on.
+	// Sequence is the event's number, in a dialect that numbers its events. NextSequence then points to the number
+	// that the decoder expects next, which the fast path checks and increments.
 	Sequence     payload.Value
 	NextSequence *int
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
 	Plain bool
 }
 
-// Offer says that the current event does nothing but append a string, however often it comes.
-func (r *Reply) SetTemplate(run Template) { r.run = run }
+// SetTemplate says that the current event does nothing but append a string, however often it comes.
+func (r *Reply) SetTemplate(t Template) { r.template = t }
 
-type repeater struct {
-	pattern payload.Pattern
-	name    string
-	form    stream.Form
-	part    *Part
-	kind    stream.DeltaKind
-	due     *int
+// A fastPath holds the template of the latest event that was decoded.
+type fastPath struct {
+	pattern      payload.Pattern
+	name         string
+	form         stream.Form
+	part         *Part
+	kind         stream.DeltaKind
+	nextSequence *int
 
 	begun  bool  // the last event could begin a run
 	proven bool  // it is also known what the next of that run would do
 	counts []int // how much it added to each finding's count
 }
 
-func (r *repeater) stop() {
+func (r *fastPath) stop() {
 	r.begun = false
 	r.proven = false
 }
 
 // match returns the text of an event that goes on with the run, and is absent for any other.
-func (r *repeater) match(e *stream.Event) payload.Value {
+func (r *fastPath) match(e *stream.Event) payload.Value {
 	if e.Name != r.name {
 		return payload.Value{}
 	}
 	text := r.pattern.Match(e.Data)
-	if text.Exists() && r.due != nil && r.pattern.Counter() != *r.due {
+	if text.Exists() && r.nextSequence != nil && r.pattern.Counter() != *r.nextSequence {
 		return payload.Value{}
 	}
 	return text
@@ -64,7 +65,7 @@ func (r *repeater) match(e *stream.Event) payload.Value {
 
 // decode decodes an event in full, and watches for a run.
 func (b *Builder) decode(e *stream.Event) {
-	r := &b.repeat
+	r := &b.fastPath
 	follows := r.begun && r.match(e).Exists()
 	r.stop()
 	r.counts = r.counts[:0]
@@ -72,38 +73,38 @@ func (b *Builder) decode(e *stream.Event) {
 		r.counts = append(r.counts, b.Findings[i].Count)
 	}
 
-	b.run = Template{}
+	b.template = Template{}
 	b.decoder.Decode(e.JSON)
 	if !b.canBeginRun(e) {
 		return
 	}
 	r.begun = true
-	if b.drewNothingNew() {
-		drewNothing := !slices.ContainsFunc(r.counts, func(added int) bool { return added > 0 })
-		r.proven = (b.run.Plain && drewNothing) || (follows && r.part == b.lastPart)
+	if b.raisedNothingNew() {
+		raisedNothing := !slices.ContainsFunc(r.counts, func(added int) bool { return added > 0 })
+		r.proven = (b.template.Plain && raisedNothing) || (follows && r.part == b.lastPart)
 	}
 	r.kind = b.deltas[0].Kind
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.due = b.run.NextSequence
-	r.pattern.Set(b.run.Text, b.run.Sequence, b.run.Varying[:])
+	r.nextSequence = b.template.NextSequence
+	r.pattern.Set(b.template.Text, b.template.Sequence, b.template.Varying[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
-	if b.run.Text.Kind() != payload.String || len(b.deltas) != 1 {
+	if b.template.Text.Kind() != payload.String || len(b.deltas) != 1 {
 		return false
 	}
 	kind := b.deltas[0].Kind
 	appendedText := kind.IsOutput() && kind != stream.CallOpen
-	isPlain := !e.Broken && e.JSON.ValidUTF8() && len(e.Data) <= longestRepeat && e.Data[len(e.Data)-1] == '}'
+	isPlain := !e.Broken && e.JSON.ValidUTF8() && len(e.Data) <= maxTemplateBytes && e.Data[len(e.Data)-1] == '}'
 	return appendedText && isPlain && b.lastPart.choice.Finish == "" && !b.ModelStopped()
 }
 
-// drewNothingNew turns the counts from before the event into what it added to each.
-// It reports whether those were all findings that any event of the same shape would draw again.
-func (b *Builder) drewNothingNew() bool {
-	counts := b.repeat.counts
+// raisedNothingNew turns the counts from before the event into what it added to each.
+// It reports whether those were all findings that any event of the same shape would raise again.
+func (b *Builder) raisedNothingNew() bool {
+	counts := b.fastPath.counts
 	if len(counts) != len(b.Findings) {
 		return false
 	}
@@ -120,7 +121,7 @@ func (b *Builder) drewNothingNew() bool {
 
 // Repeat adds an event that has not been parsed, if it goes on with the stream's run, and reports whether it did.
 func (b *Builder) Repeat(e *stream.Event) bool {
-	r := &b.repeat
+	r := &b.fastPath
 	if !r.proven || e.Form != r.form {
 		return false
 	}
@@ -128,8 +129,8 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	if !text.Exists() {
 		return false
 	}
-	if r.due != nil {
-		*r.due++
+	if r.nextSequence != nil {
+		*r.nextSequence++
 	}
 	b.beginEvent(e)
 	b.last = e.Position

@@ -16,7 +16,7 @@ type Reply struct {
 	Reporter
 	Progress
 
-	// Vendor holds the top-level members that the dialect does not define. They become the stream's extensions.
+	// Vendor holds the top-level fields that the dialect does not define. They become the stream's extensions.
 	Vendor Vendor
 
 	// KnownProvider is the row of the provider, and is empty if none is recognised. It is set when the stream closes.
@@ -24,44 +24,36 @@ type Reply struct {
 
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice
-	byIndex  map[int]*Choice // made for a second choice
-	run      Template        // that the decoder has offered for the current event
-	lastPart *Part           // that had output last
+	byIndex  map[int]*Choice
+	template Template // that the decoder has set for the current event
+	lastPart *Part    // that had output last
 
 	deltas   []stream.Delta // of the current event
-	unquoted []byte
 	marks    []provider.Mark
-	repeat   repeater
+	fastPath fastPath
 	times    arrivals
 
-	latestID string
-	lean     bool
+	latestID    string
+	inputAtFall stream.Count // of the report after which the count of output last fell
+	lean        bool
 }
 
 // Lean reports whether the reader has no use for bulk such as logprobs and audio, or for raw forms.
 func (r *Reply) Lean() bool { return r.lean }
 
-// NewVendor returns a place for members that the decoder must keep apart from those in Vendor.
+// NewVendor returns a place for fields that the decoder must keep apart from those in Vendor.
 func (r *Reply) NewVendor() Vendor { return Vendor{lean: r.lean} }
 
 // Choice returns the choice with a wire index, which is a key and never a size.
 func (r *Reply) Choice(index int) *Choice {
-	if len(r.choices) > 0 && r.choices[0].Index == index {
-		return r.choices[0]
-	}
-	if c := r.byIndex[index]; c != nil {
-		return c
-	}
-	c := newChoice(r, index)
-	r.choices = append(r.choices, c)
-	r.Choices = append(r.Choices, c.Choice)
-	r.Progress.choices++
-	r.unfinished++
-	if len(r.choices) > 1 {
-		if r.byIndex == nil {
-			r.byIndex = map[int]*Choice{}
-		}
+	c := r.byIndex[index]
+	if c == nil {
+		c = newChoice(r, index)
 		r.byIndex[index] = c
+		r.choices = append(r.choices, c)
+		r.Choices = append(r.Choices, c.Choice)
+		r.Progress.choices++
+		r.unfinished++
 	}
 	return c
 }
@@ -144,49 +136,6 @@ func (r *Reply) SetCreated(v payload.Value) {
 	}
 }
 
-// Count reads a number of tokens. A number in quotes is taken for that number.
-func Count(v payload.Value) stream.Count {
-	if v.Kind() == payload.String {
-		v = payload.JSON(v.Bytes()).Value()
-	}
-	value, isNumber := v.Float()
-	if !isNumber {
-		return stream.Count{}
-	}
-	return stream.Count{Value: value, Sent: true}
-}
-
-// SetUsage records a report of usage that was read from v. It replaces any earlier one.
-func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
-	if !u.Input.Sent && !u.Output.Sent && !u.Total.Sent {
-		return
-	}
-	if r.Usage == nil {
-		r.Usage = new(stream.Usage)
-	} else if r.outputFalls(u) {
-		was := r.Usage
-		message := "output tokens fall from " + was.Output.String() + OnLine(was.Position) + " to " + u.Output.String()
-		r.FlagConflict(usageFalls, v, message, Earlier(was.Position, "the earlier usage"))
-	}
-	u.Position = r.Locate(v)
-	if u.Raw == nil {
-		u.Raw = append(r.Usage.Raw[:0], v.Raw()...)
-	}
-	*r.Usage = u
-	r.emit(stream.Delta{Kind: stream.UsageReport, Source: v})
-}
-
-// outputFalls reports whether a report counts fewer output tokens than the one before, where it must not.
-func (r *Reply) outputFalls(next stream.Usage) bool {
-	if !next.Output.Sent || next.Output.Value >= r.Usage.Output.Value {
-		return false
-	}
-	traits := r.dialect.Usage
-	mayBeOneChoices := len(r.choices) > 1
-	wasProvisional := traits.FirstIsProvisional && r.Usage.Line <= r.first.Line
-	return !mayBeOneChoices && !wasProvisional && !traits.MayStartAgain
-}
-
 // Mark records a sign of the provider that is not kept as an extension.
 func (r *Reply) Mark(m provider.Mark) {
 	if !slices.Contains(r.marks, m) {
@@ -207,5 +156,8 @@ func (r *Reply) emit(d stream.Delta) {
 	r.deltas = append(r.deltas, d)
 	if d.Kind.IsOutput() {
 		r.hasOutput = true
+	}
+	if d.Kind == stream.Other {
+		r.hasOtherOutput = true
 	}
 }

@@ -13,17 +13,13 @@ func Rules() []*stream.Rule {
 		terminatorRepeated, DataAfterEnd, EventAfterEnd, FinishMissing, finishRepeated, FinishConflict,
 		FinishUnknown, OutputAfterFinish, usageFalls, TextCumulative, TextResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice,
-		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder,
+		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder, EmptyDeltas,
 	}
 }
 
 // Libraries says that every client library goes wrong in the same way.
 func Libraries(how string) stream.Breaks {
-	breaks := stream.Breaks{}
-	for _, library := range []stream.Client{stream.Python, stream.Node, stream.Go, stream.AISDK, stream.LangChain} {
-		breaks[library] = how
-	}
-	return breaks
+	return Each(how, stream.Python, stream.Node, stream.Go, stream.AISDK, stream.LangChain)
 }
 
 var comment = &stream.Rule{
@@ -78,12 +74,12 @@ var NotObject = &stream.Rule{
 	Basis: "Every dialect puts one JSON object in an event",
 }
 
-// MemberType is the rule for a member of the wrong JSON type.
+// MemberType is the rule for a field of the wrong JSON type.
 var MemberType = &stream.Rule{
 	ID:       "member-type",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Summary:  "A member has the wrong JSON type",
+	Summary:  "A field has the wrong JSON type",
 	Advice: "Send the type that the schema gives. Typed clients reject the event, and untyped ones build " +
 		"something else from it.",
 	Basis: "The dialect's schema",
@@ -151,7 +147,7 @@ var TypeMissing = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Summary:  `A payload has no type, and only its "event:" line says what it is`,
-	Advice:   `Send "type" in every payload. Clients act on that member, so they skip or reject the event.`,
+	Advice:   `Send "type" in every payload. Clients act on that field, so they skip or reject the event.`,
 	Basis:    "The dialect's schema",
 }
 

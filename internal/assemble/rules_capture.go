@@ -10,7 +10,7 @@ var Unread = &stream.Rule{
 	Summary:  "A line looks like part of a stream, but cannot be read",
 	Advice: "Capture the stream again, or raise the line limit of the logger. It has probably cut this line, so " +
 		"a chunk may be missing from the result. Outside a stream this is a warning.",
-	Basis: "The line holds member names that chunks have, or begins or ends as the chunks beside it do",
+	Basis: "The line holds field names that chunks have, or begins or ends as the chunks beside it do",
 }
 
 // Lossy is the rule for a form of capture that does not keep every byte.

@@ -24,7 +24,7 @@ var StreamError = &stream.Rule{
 	Summary: "The server sent an error inside the stream",
 	Advice: "Treat the answer as partial. The status was 200 and [DONE] may still follow, so a client must look " +
 		"for an error in every event.",
-	Basis: "OpenAI's SDKs raise on a top-level error member",
+	Basis: "OpenAI's SDKs raise on a top-level error field",
 }
 
 // StreamCut is the rule for a stream that stops before its end.
@@ -160,8 +160,8 @@ var usageFalls = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Summary:  "A running count of output tokens goes down",
-	Advice: "Send totals, not the tokens of each chunk. Each report replaces the one before, so the last is too " +
-		"small.",
+	Advice: "Check whether the answer starts again at this place, as after a gateway's retry. If not, the server " +
+		"may be counting each chunk by itself: send totals, as each report replaces the one before.",
 	Basis: "Not seen in 2,050 healthy recorded streams",
 }
 

@@ -12,7 +12,7 @@ var TextCumulative = &stream.Rule{
 	Breaks:   Libraries("shows the text many times over"),
 	Summary:  "Each delta holds all the text so far",
 	Advice: "Send only what is new. In front of DashScope, set incremental_output. The repair needs three or " +
-		"more deltas that each extend the one before.",
+		"more deltas that each extend the one before. If they make only one short word, this is a note.",
 	Basis: deltasAppend,
 }
 
@@ -58,14 +58,14 @@ var surrogateSplit = &stream.Rule{
 var ArgumentsInvalid = &stream.Rule{
 	ID:       "tool-arguments-invalid",
 	Severity: stream.SeverityError,
-	Blame:    stream.Model,
+	Blame:    stream.ServerOrModel,
 	Needs:    stream.HasAllEvents | stream.HasStart,
 	Breaks: stream.Breaks{
 		stream.LangChain: "runs the tool on the part that parses, or reports an invalid call",
 	},
 	Summary: "A call's arguments are not a JSON object",
-	Advice: "Do not run the tool. If the arguments stop short, the token limit may have cut them under a wrong " +
-		"finish reason.",
+	Advice: "Do not run the tool. Send the request with streaming off, or straight to the model's server: " +
+		"if the arguments are then sound, a tool-call parser or a gateway lost or changed a fragment.",
 	Basis: "Function arguments are JSON text, though OpenAI's schema does not promise that the model gets them right",
 }
 

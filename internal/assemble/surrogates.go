@@ -15,38 +15,19 @@ type halfCharacter struct {
 
 const escapeLen = len(`\ud83d`)
 
-// unquote returns the text of the string v, which is valid until the next call.
-// It joins a character whose two escapes are in consecutive pieces of a part's lane.
+// unquote returns the text of the string v.
+// It joins a character whose two escapes are in consecutive pieces of a part's text.
 func (r *Reply) unquote(p *Part, v payload.Value) []byte {
-	waits := p.lane.half != nil
-	if !v.NonEmpty() || (!waits && !v.Escaped()) {
-		return v.Bytes()
-	}
-	raw := v.Raw()
-	if waits || mayHoldSurrogate(raw) {
+	mayHoldHalf := v.Escaped() && (bytes.Contains(v.Raw(), []byte(`\ud`)) || bytes.Contains(v.Raw(), []byte(`\uD`)))
+	if v.NonEmpty() && (p.buffer.half != nil || mayHoldHalf) {
 		return r.unquoteSurrogates(p, v)
 	}
-	r.unquoted = v.AppendText(r.unquoted[:0])
-	return r.unquoted
-}
-
-func mayHoldSurrogate(raw []byte) bool {
-	for {
-		at := bytes.IndexByte(raw, '\\')
-		if at < 0 {
-			return false
-		}
-		isSurrogate := raw[at+1] == 'u' && (raw[at+2] == 'd' || raw[at+2] == 'D')
-		if isSurrogate {
-			return true
-		}
-		raw = raw[at+len(`\n`):]
-	}
+	return v.Bytes()
 }
 
 func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {
-	waiting := p.lane.half
-	p.lane.half = nil
+	waiting := p.buffer.half
+	p.buffer.half = nil
 	var text []byte
 	if waiting != nil {
 		text = waiting.escape
@@ -69,7 +50,7 @@ func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {
 			i += 2 * escapeLen
 		case isHighSurrogate(unit) && i+escapeLen == len(text):
 			from := origin{part: p, at: r.Locate(v), event: r.Events}
-			p.lane.half = &halfCharacter{origin: from, escape: bytes.Clone(text[i:])}
+			p.buffer.half = &halfCharacter{origin: from, escape: bytes.Clone(text[i:])}
 			text = text[:i]
 		default:
 			r.Flag(SurrogateLone, v,
@@ -95,15 +76,15 @@ func codeUnit(text []byte) rune {
 
 // endHalfCharacters ends each text that still waits for half of a character with U+FFFD.
 func (c *Choice) endHalfCharacters() {
-	for l := range c.lanes() {
-		if l.half == nil {
+	for t := range c.buffers() {
+		if t.half == nil {
 			continue
 		}
-		l.add([]byte("\ufffd"), &l.half.origin)
+		t.add([]byte("\ufffd"), &t.half.origin)
 		if c.reply.Complete { // Otherwise the cut explains it.
-			message := string(l.half.escape) + " is half of a character, and its other half never comes"
-			c.reply.FlagAt(SurrogateLone, l.half.at, message)
+			message := string(t.half.escape) + " is half of a character, and its other half never comes"
+			c.reply.FlagAt(SurrogateLone, t.half.at, message)
 		}
-		l.half = nil
+		t.half = nil
 	}
 }

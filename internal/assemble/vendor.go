@@ -8,31 +8,31 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A Vendor joins the members that a dialect does not define, as chunk after chunk sends them. No schema says how,
-// so the decoder says where a member stood, and the values say the rest. The zero value is empty.
+// A Vendor joins the fields that a dialect does not define, as chunk after chunk sends them. No schema says how,
+// so the decoder says where a field stood, and the values say the rest. The zero value is empty.
 type Vendor struct {
-	members []vendorMember
-	byName  map[string]int // made once a linear search would be slow
-	lean    bool           // only the names are kept, which may show the provider
+	fields []vendorField
+	byName map[string]int // made once a linear search would be slow
+	lean   bool           // only the names are kept, which may show the provider
 }
 
-// Joining says how the values of one member add up. Under each, an empty value never replaces a full one,
-// objects are joined member by member, and of numbers and booleans the last is kept.
+// Joining says how the values of one field add up. Under each, an empty value never replaces a full one,
+// objects are joined field by field, and of numbers and booleans the last is kept.
 type Joining uint8
 
 const (
-	// AsState is for a member that describes the whole reply. A string replaces the one before,
+	// AsState is for a field that describes the whole reply. A string replaces the one before,
 	// and an array adds the elements that have not come yet.
 	AsState Joining = iota
-	// AsPieces is for a member of a delta. A string is appended unless it is a label, and so is an array of numbers.
+	// AsPieces is for a field of a delta. A string is appended unless it is a label, and so is an array of numbers.
 	AsPieces
-	// AsTokens is for a member with an entry for each token, such as logprobs. Every array is appended.
+	// AsTokens is for a field with an entry for each token, such as logprobs. Every array is appended.
 	AsTokens
-	// AsLatest is for a member that is sent whole each time. It replaces the one before.
+	// AsLatest is for a field that is sent whole each time. It replaces the one before.
 	AsLatest
 )
 
-type vendorMember struct {
+type vendorField struct {
 	name   string
 	latest payload.JSON // the last value that was not empty, or else the first
 
@@ -44,7 +44,7 @@ type vendorMember struct {
 
 const vendorIndexFrom = 16
 
-// Add joins the member m, unless it is absent, to those of its name.
+// Add joins the field m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
 	if m.Exists() {
 		v.add(m, how, false)
@@ -56,16 +56,16 @@ func (v *Vendor) AddItem(name string, item payload.Value) {
 	if v.lean {
 		return
 	}
-	kept := v.member([]byte(name))
+	kept := v.field([]byte(name))
 	if !kept.latest.NonEmpty() || kept.latest[0] != '[' {
-		*kept = vendorMember{name: name, latest: payload.List(item.Raw())}
+		*kept = vendorField{name: name, latest: payload.List(item.Raw())}
 	} else {
 		kept.asList().append(item.Raw())
 	}
 }
 
 func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
-	kept := v.member(m.Key())
+	kept := v.field(m.Key())
 	switch {
 	case v.lean:
 	case kept.latest == nil:
@@ -78,36 +78,36 @@ func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	}
 }
 
-// member returns the member of a name, which it adds if need be. The result is valid until the next call.
-func (v *Vendor) member(name []byte) *vendorMember {
+// field returns the field of a name, which it adds if need be. The result is valid until the next call.
+func (v *Vendor) field(name []byte) *vendorField {
 	if v.byName == nil {
-		for i := range v.members {
-			if v.members[i].name == string(name) {
-				return &v.members[i]
+		for i := range v.fields {
+			if v.fields[i].name == string(name) {
+				return &v.fields[i]
 			}
 		}
 	} else if i, isKnown := v.byName[string(name)]; isKnown {
-		return &v.members[i]
+		return &v.fields[i]
 	}
 
-	v.members = append(v.members, vendorMember{name: string(name)})
-	if len(v.members) == vendorIndexFrom {
+	v.fields = append(v.fields, vendorField{name: string(name)})
+	if len(v.fields) == vendorIndexFrom {
 		v.byName = map[string]int{}
 	}
-	for v.byName != nil && len(v.byName) < len(v.members) {
+	for v.byName != nil && len(v.byName) < len(v.fields) {
 		next := len(v.byName)
-		v.byName[v.members[next].name] = next
+		v.byName[v.fields[next].name] = next
 	}
-	return &v.members[len(v.members)-1]
+	return &v.fields[len(v.fields)-1]
 }
 
 // join takes a value that is not empty, after another such.
-func (k *vendorMember) join(m payload.Value, how Joining, nested bool) {
+func (k *vendorField) join(m payload.Value, how Joining, nested bool) {
 	sameKind := m.Raw()[0] == k.latest[0]
 	repeated := bytes.Equal(m.Raw(), k.latest)
 	switch {
 	case !sameKind || how == AsLatest:
-		*k = vendorMember{name: k.name, latest: k.latest}
+		*k = vendorField{name: k.name, latest: k.latest}
 	case m.Kind() == payload.String && how != AsState && mayBePieces(k.name, nested):
 		k.asText().add(m.Bytes())
 	case m.Kind() == payload.Array:
@@ -126,7 +126,7 @@ func (k *vendorMember) join(m payload.Value, how Joining, nested bool) {
 	}
 }
 
-// The last word of a member's name often says whether its string is streamed text or a label.
+// The last word of a field's name often says whether its string is streamed text or a label.
 var (
 	textWords  = []string{"text", "content", "thinking", "reasoning", "transcript", "arguments"}
 	labelWords = []string{"id", "type", "name", "status", "reason", "signature", "channel", "phase"}
@@ -142,7 +142,7 @@ func mayBePieces(name string, nested bool) bool {
 	return !slices.ContainsFunc(labelWords, endsIn)
 }
 
-func (k *vendorMember) asText() *vendorText {
+func (k *vendorField) asText() *vendorText {
 	if k.text == nil {
 		k.text = new(vendorText)
 		k.text.add(k.latest.Value().Bytes())
@@ -150,7 +150,7 @@ func (k *vendorMember) asText() *vendorText {
 	return k.text
 }
 
-func (k *vendorMember) asList() *vendorList {
+func (k *vendorField) asList() *vendorList {
 	if k.list == nil {
 		k.list = new(vendorList)
 		k.list.add(k.latest.Value(), true)
@@ -158,7 +158,7 @@ func (k *vendorMember) asList() *vendorList {
 	return k.list
 }
 
-func (k *vendorMember) asObject() *Vendor {
+func (k *vendorField) asObject() *Vendor {
 	if k.object == nil {
 		k.object = new(Vendor)
 		for inner := range payload.JSON(bytes.Clone(k.latest)).Value().Children() {
@@ -168,7 +168,7 @@ func (k *vendorMember) asObject() *Vendor {
 	return k.object
 }
 
-func (k *vendorMember) json() payload.JSON {
+func (k *vendorField) json() payload.JSON {
 	switch {
 	case k.text != nil && k.text.isStreamed():
 		return payload.Quote(k.text.joined)
@@ -182,16 +182,16 @@ func (k *vendorMember) json() payload.JSON {
 	return k.latest
 }
 
-// CopyAll sets each member in another object. It is for the end of the stream, as the two then share bytes.
+// CopyAll sets each field in another object. It is for the end of the stream, as the two then share bytes.
 func (v *Vendor) CopyAll(to *payload.Members) {
-	for _, kept := range v.members {
+	for _, kept := range v.fields {
 		to.Set(kept.name, kept.json())
 	}
 }
 
 // CopyNonEmpty is like CopyAll, but leaves out what is null, "", [] or {}.
 func (v *Vendor) CopyNonEmpty(to *payload.Members) {
-	for _, kept := range v.members {
+	for _, kept := range v.fields {
 		if kept.latest.NonEmpty() {
 			to.Set(kept.name, kept.json())
 		}

@@ -14,7 +14,7 @@ type Change struct {
 	A, B Value
 }
 
-// Changes lists where a and b differ as JSON: order of members, spacing and
+// Changes lists where a and b differ as JSON: order of fields, spacing and
 // the spelling of strings and numbers do not count.
 func Changes(a, b Value) []Change { return changes(nil, "", a, b) }
 

@@ -64,7 +64,7 @@ func (j JSON) Value() Value {
 	return v
 }
 
-// Strings yields each string of the text as it is written, without its quotes, and whether it is a member's name.
+// Strings yields each string of the text as it is written, without its quotes, and whether it is a field's name.
 // It spares a parse where only those matter. The text must be valid.
 func (j JSON) Strings() iter.Seq2[[]byte, bool] {
 	return func(yield func(text []byte, isName bool) bool) {

@@ -37,10 +37,10 @@ var (
 )
 
 // Parse parses data, which the result refers to. On an error the result holds
-// the members that were whole, if the text began an object.
+// the fields that were whole, if the text began an object.
 func Parse(data []byte) (Value, *SyntaxError) {
-	const usualBytesPerValue, mostNodesAtFirst = 16, 256
-	doc := &document{nodes: make([]node, 0, min(len(data)/usualBytesPerValue+2, mostNodesAtFirst))}
+	const usualBytesPerValue, maxInitialNodes = 16, 256
+	doc := &document{nodes: make([]node, 0, min(len(data)/usualBytesPerValue+2, maxInitialNodes))}
 	return doc.parse(data)
 }
 
@@ -67,7 +67,7 @@ func (doc *document) parse(data []byte) (Value, *SyntaxError) {
 	return doc.value(0), nil
 }
 
-// salvage keeps the whole members of a broken object. A member that was cut is
+// salvage keeps the whole fields of a broken object. A field that was cut is
 // dropped entirely: half a tool call would be a guess.
 func (s *scanner) salvage() Value {
 	doc := s.doc

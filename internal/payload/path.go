@@ -8,7 +8,7 @@ import (
 
 // A Step leads from a value to one of its children.
 type Step struct {
-	Name    string // of an object's member
+	Name    string // of an object's field
 	Index   int    // of an array's element
 	IsIndex bool
 }

@@ -17,13 +17,13 @@ import (
 type scanner struct {
 	doc        *document
 	depth      int
-	wholeNodes int          // up to the last member of the outermost object that is known to be whole
+	wholeNodes int          // up to the last field of the outermost object that is known to be whole
 	pastLimit  *SyntaxError // set if that is why it failed
 }
 
 const failed = -1
 
-// A name is where a member's name is, without its quotes. It is zero for an element of an array.
+// A name is where a field's name is, without its quotes. It is zero for an element of an array.
 type name struct{ start, length int32 }
 
 func (s *scanner) value(at int, parent int32, key name) int {
@@ -94,7 +94,7 @@ func (s *scanner) container(at int, index int32, closer byte) int {
 	return s.children(at, index, closer)
 }
 
-// children reads the rest of a container, from where one of its members or elements begins.
+// children reads the rest of a container, from where one of its fields or elements begins.
 func (s *scanner) children(at int, index int32, closer byte) int {
 	data := s.doc.data
 	for {
@@ -135,7 +135,7 @@ func (s *scanner) close(at int, index int32) int {
 	return at + 1
 }
 
-// noteWhole records that a member of the outermost value has ended, unless it is a number that the text may have cut.
+// noteWhole records that a field of the outermost value has ended, unless it is a number that the text may have cut.
 func (s *scanner) noteWhole(end int) {
 	data := s.doc.data
 	if end < len(data) || !isDigit(data[end-1]) {
@@ -143,7 +143,7 @@ func (s *scanner) noteWhole(end int) {
 	}
 }
 
-// name reads a member's name and its colon, and returns where its value begins.
+// name reads a field's name and its colon, and returns where its value begins.
 func (s *scanner) name(at int) (name, int) {
 	data := s.doc.data
 	if at >= len(data) || data[at] != '"' {

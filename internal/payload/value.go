@@ -37,7 +37,7 @@ type node struct {
 	start, end int32 // offsets in the data
 	at, next   int32 // indexes of this node, and of the first after its children
 	parent     int32
-	keyBack    int32 // from the member name's first byte, in names, to start
+	keyBack    int32 // from the field name's first byte, in names, to start
 	keyLen     int32
 	kind       Kind
 	escaped    bool // a string that cannot be used without unquoting
@@ -111,7 +111,7 @@ func (v Value) Offset() int {
 // ValidUTF8 reports whether the whole document is valid UTF-8.
 func (v Value) ValidUTF8() bool { return v.doc == nil || v.doc.validUTF8 }
 
-// Key returns the member name that holds the value, which may belong to the document.
+// Key returns the field name that holds the value, which may belong to the document.
 func (v Value) Key() []byte {
 	if v.doc == nil {
 		return nil
@@ -127,7 +127,7 @@ func (doc *document) key(n *node) []byte {
 // Name is like Key, as a string.
 func (v Value) Name() string { return string(v.Key()) }
 
-// Children yields the members of an object or the elements of an array.
+// Children yields the fields of an object or the elements of an array.
 func (v Value) Children() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		if v.doc == nil {
@@ -158,7 +158,7 @@ func (v Value) First() Value {
 	return v.doc.value(v.node.at + 1)
 }
 
-// Get returns the first member with the given name.
+// Get returns the first field with the given name.
 func (v Value) Get(name string) Value {
 	if v.Kind() != Object {
 		return Value{}
@@ -174,7 +174,7 @@ func (v Value) Get(name string) Value {
 	return Value{}
 }
 
-// Dig follows member names separated by dots.
+// Dig follows field names separated by dots.
 func (v Value) Dig(path string) Value {
 	for name := range strings.SplitSeq(path, ".") {
 		v = v.Get(name)
@@ -232,10 +232,10 @@ func (v Value) Int() (int, bool) {
 
 // smallWholeNumber reads the digits of an index or a count, which nearly every event has, in less time than strconv.
 func smallWholeNumber(digits []byte) (int, bool) {
-	const mostDigits = 9
+	const maxDigits = 9
 	n := 0
 	for _, c := range digits {
-		if !isDigit(c) || len(digits) > mostDigits {
+		if !isDigit(c) || len(digits) > maxDigits {
 			return 0, false
 		}
 		n = 10*n + int(c-'0')

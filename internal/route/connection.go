@@ -1,6 +1,7 @@
 package route
 
 import (
+	"container/list"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -18,8 +19,8 @@ const (
 	Exact                 // one response
 )
 
-// mostHeld bounds the events that wait for a stream to begin.
-const mostHeld = 1000
+// maxHeld bounds the events that wait for a stream to begin.
+const maxHeld = 1000
 
 // A Connection is a run of events that are known to belong together: one
 // response, the lines of one request id, or a whole file.
@@ -30,11 +31,15 @@ type Connection struct {
 	NumberEvents bool
 	// Lacks is evidence that the form of its events cannot give, whatever they show.
 	Lacks stream.Evidence
+	// Request is the key by which a log names the connection's request, or "".
+	Request string
+	// Next is a request that has had no reply yet, or nil. The next stream or refusal takes it.
+	Next *stream.Exchange
 
 	router  *Router
 	scope   Scope
 	streams int // that it has begun
-	open    entryList
+	open    list.List
 	byID    map[string]*entry
 	current *entry // had the latest event; nil if it has been closed
 
@@ -57,19 +62,19 @@ func (c *Connection) MidStream() bool {
 
 // Awaiting reports whether a stream may yet get its terminator.
 func (c *Connection) Awaiting() bool {
-	return c.lookAhead.waiting() || c.open.length > 1 || (c.current != nil && !c.current.ended())
+	return c.lookAhead.waiting() || c.open.Len() > 1 || (c.current != nil && !c.current.ended())
 }
 
 // Idle reports whether the connection holds nothing that has yet to be reported.
 func (c *Connection) Idle() bool {
-	return c.open.length == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
+	return c.open.Len() == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
 }
 
 // Framed reports whether the current stream came as SSE.
 func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed }
 
 // Understood reports whether the current stream is of a known dialect.
-func (c *Connection) Understood() bool { return c.current != nil && c.current.Speaks() != nil }
+func (c *Connection) Understood() bool { return c.current != nil && c.current.Protocol() != nil }
 
 // LastActive orders connections by their latest event.
 func (c *Connection) LastActive() int {
@@ -102,10 +107,10 @@ func (c *Connection) RepeatFrame(f *frame.Frame) bool {
 	if !c.interleaved {
 		return false
 	}
-	for e := range c.open.recentFirst() {
+	for e := range recentFirst(&c.open, maxSearched) {
 		switch {
 		case e == c.current:
-		case e.id == "" || e.Speaks().Anonymous:
+		case e.id == "" || e.Protocol().Anonymous:
 			return false
 		case c.repeatIn(e, f):
 			return true
@@ -121,16 +126,22 @@ func (c *Connection) repeatIn(e *entry, f *frame.Frame) bool {
 	if !e.Repeat(&f.Event) {
 		return false
 	}
-	e.fields.Add(f.Log.Fields)
-	e.lastAt = f.At
+	e.recordEvent(f)
 	c.switchTo(e)
 	c.router.touch(e)
 	return true
 }
 
 // Refuse reports that the response is an error.
-func (c *Connection) Refuse(failure stream.Error) {
+func (c *Connection) Refuse(failure stream.Error) { c.RefuseLogged(failure, frame.LogLine{}) }
+
+// RefuseLogged is like Refuse, for an error that stands on a line of a log.
+func (c *Connection) RefuseLogged(failure stream.Error, line frame.LogLine) {
 	s := c.router.newStream(c.nextExchange())
+	var fields frame.SharedFields
+	fields.Add(line.Fields)
+	s.Fields = fields.Map()
+	s.LoggedAt = line.Time.UTC()
 	assemble.Refuse(s, failure)
 	c.router.report(s)
 }
@@ -139,12 +150,12 @@ func (c *Connection) Refuse(failure stream.Error) {
 func (c *Connection) Close() {
 	c.Drain()
 	if c.streams == 0 {
-		c.accountForSilence()
+		c.reportMissingStream()
 	}
 	if c.current != nil {
 		c.release(c.current)
 	}
-	for e := range c.open.oldestFirst() {
+	for e := range oldestFirst(&c.open) {
 		c.router.close(e)
 	}
 }
@@ -152,11 +163,16 @@ func (c *Connection) Close() {
 // nextExchange counts another stream, and returns what is known of the request and response around it.
 func (c *Connection) nextExchange() *stream.Exchange {
 	c.streams++
+	if x := c.Next; x != nil {
+		c.Next = nil
+		c.router.supplyRequest(x)
+		return x
+	}
 	if c.streams == 1 || c.scope == Exact {
 		return c.Exchange
 	}
 	c.scope = Many
-	if c.Exchange.Status != 0 { // the head was the first stream's
+	if c.Exchange.Status != 0 || c.Exchange.RequestLine != 0 { // The head and the request were the first stream's.
 		x := new(stream.Exchange)
 		c.router.supplyRequest(x)
 		return x
@@ -168,10 +184,10 @@ func (c *Connection) nextExchange() *stream.Exchange {
 func (c *Connection) begin() *entry {
 	r := c.router
 	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange()), r.settings()), conn: c, firstSeen: r.events}
-	e.inRouter.entry = e
-	e.inConnection.entry = e
-	r.running.moveToEnd(&e.inRouter)
-	c.open.moveToEnd(&e.inConnection)
+	e.state = &r.running
+	e.inRouter = r.running.PushBack(e)
+	e.inConnection = c.open.PushBack(e)
+	e.joinRequest()
 	if r.Dialect != nil {
 		e.Adopt(r.Dialect)
 	}
@@ -179,7 +195,7 @@ func (c *Connection) begin() *entry {
 	return e
 }
 
-// switchTo makes e the current stream. If the last one has ended, it has had its chance of trailing events.
+// switchTo makes e the current stream. The one before is closed if it has ended, as nothing more can trail it.
 func (c *Connection) switchTo(e *entry) {
 	last := c.current
 	if e == last {
@@ -190,7 +206,7 @@ func (c *Connection) switchTo(e *entry) {
 		c.router.close(last)
 	}
 	c.current = e
-	c.open.moveToEnd(&e.inConnection)
+	c.open.MoveToBack(e.inConnection)
 }
 
 // closeStoppedBefore closes the streams that stopped with no terminator, and were followed by one that has ended.
@@ -198,8 +214,8 @@ func (c *Connection) closeStoppedBefore(last, keep *entry) {
 	if c.interleaved {
 		return
 	}
-	for older := range c.open.oldestFirst() {
-		if older == last || c.router.stopped.length+c.router.ended.length <= 1 {
+	for older := range oldestFirst(&c.open) {
+		if older == last || c.router.stopped.Len()+c.router.ended.Len() <= 1 {
 			return
 		}
 		terminatorMayCome := older.Framed && !c.onWire() // a log may hold it back
@@ -223,7 +239,7 @@ func (c *Connection) name(e *entry, id string) {
 
 // forget removes a stream that is being closed.
 func (c *Connection) forget(e *entry) {
-	e.inConnection.remove()
+	c.open.Remove(e.inConnection)
 	for _, id := range append(e.choiceIDs, e.id) {
 		if c.byID[id] == e {
 			delete(c.byID, id)
@@ -244,7 +260,7 @@ func (c *Connection) deliver(e *entry, f *frame.Frame) {
 }
 
 func (c *Connection) hold(f *frame.Frame) {
-	if len(c.held) < mostHeld {
+	if len(c.held) < maxHeld {
 		c.held = append(c.held, f.Clone())
 	}
 }
@@ -280,8 +296,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 		}
 	}
 	if f.HasPayload() {
-		e.lastAt = f.At
-		e.fields.Add(f.Log.Fields)
+		e.recordEvent(f)
 		if e.Events == 0 {
 			e.LoggedAt = f.Log.Time.UTC()
 			e.Fields = e.fields.Map()

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"container/list"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 
 // An entry is an open stream.
 type entry struct {
-	*assemble.Builder // nil once the stream is closed
+	*assemble.Builder
 
 	conn   *Connection
 	fields frame.SharedFields
@@ -29,11 +30,16 @@ type entry struct {
 	ambiguousAt int    // the line from which its events may be another stream's
 	retry       *retry // set if it began while the stream before it was running
 
-	inRouter     link // in the router's list for its state
-	inConnection link
+	inLog       bool           // its lines have a log's fields or times
+	request     *loggedRequest // nil unless a log names it
+	requestedAt time.Duration  // when the log first named its request; 0 if unknown
+
+	state        *list.List // the router's list that it is in; nil once it is closed
+	inRouter     *list.Element
+	inConnection *list.Element
 }
 
-func (e *entry) closed() bool { return e.Builder == nil }
+func (e *entry) closed() bool { return e.state == nil }
 
 // modelStopped reports whether the stream is no longer running.
 func (e *entry) modelStopped() bool { return e.NonStreaming || (e.ModelStopped() && !e.endedEarly) }
@@ -45,16 +51,16 @@ func (e *entry) ended() bool { return e.NonStreaming || (e.Terminated() && !e.en
 // usage. Where streams may overlap that is not enough to go by: Gemini also stops between rounds of running code.
 func (e *entry) endsWithoutTerminator() bool {
 	followOneAnother := e.conn.onWire() && !e.conn.interleaved
-	return followOneAnother && e.Usage != nil && e.Speaks().Terminator == ""
+	return followOneAnother && e.Usage != nil && e.Protocol().Terminator == ""
 }
 
 // awaitsDoneMarker reports whether [DONE] is the terminator of the stream's dialect, or may be.
 func (e *entry) awaitsDoneMarker() bool {
-	return e.Speaks() == nil || e.Speaks().Terminator == assemble.DoneMarker
+	return e.Protocol() == nil || e.Protocol().Terminator == assemble.DoneMarker
 }
 
-// barelyBegun reports whether the stream has had no more than its opening, which Azure sends in two chunks.
-func (e *entry) barelyBegun() bool { return !e.HasOutput() && e.Events <= 2 }
+// hasOnlyOpening reports whether the stream has had no more than its opening, which Azure sends in two chunks.
+func (e *entry) hasOnlyOpening() bool { return !e.HasOutput() && e.Events <= 2 }
 
 // alwaysOpens reports whether every event so far could have been the first, as when each chunk has the role.
 func (e *entry) alwaysOpens() bool { return e.openings == e.Events }

@@ -16,7 +16,8 @@ import (
 // AsksModel reports whether an exchange asks a model for a reply. Neither the path nor the body is
 // enough alone: other services have a path such as /responses, and counting tokens takes a chat's body.
 func AsksModel(x *stream.Exchange) bool {
-	if x.Method != "" && x.Method != http.MethodPost {
+	isWebSocketMessage := x.Status == http.StatusSwitchingProtocols && len(x.RequestBody) > 0
+	if x.Method != "" && x.Method != http.MethodPost && !isWebSocketMessage {
 		return false
 	}
 	body := payload.JSON(x.RequestBody).Value()
@@ -60,13 +61,14 @@ func (r *Router) ReportRequest(x *stream.Exchange, d *assemble.Dialect) {
 // The hint says what came instead. The first that is given is kept.
 func (c *Connection) ExpectReply(hint string) { c.insteadOfReply = cmp.Or(c.insteadOfReply, hint) }
 
-// accountForSilence is called for a connection that closes with no stream. If one was due, it makes one to say so.
-func (c *Connection) accountForSilence() {
+// reportMissingStream is called for a connection that closes with no stream. If one was due, it makes one to say so.
+func (c *Connection) reportMissingStream() {
 	x := c.Exchange
 	promisedEvents := x.Status/100 == 2 && strings.Contains(x.Header["content-type"], "event-stream")
 	brokeOff := x.Method != "" && x.Ending != "" && x.Ending != stream.Closed
+	isLoneTerminator := c.holdsTerminator() && c.Request == "" // In a log, it ends a stream that came before the log.
 	switch {
-	case c.router.Plain, c.holdsTerminator(), brokeOff, promisedEvents && c.insteadOfReply == "":
+	case c.router.Plain, isLoneTerminator, brokeOff, promisedEvents && c.insteadOfReply == "":
 		c.begin()
 	case c.insteadOfReply != "" && AsksModel(x):
 		s := c.router.newStream(c.nextExchange())

@@ -27,7 +27,7 @@ func (l *lookAhead) waiting() bool { return len(l.queue) > 0 }
 func (c *Connection) enqueue(f *frame.Frame) {
 	next := queued{Frame: f.Clone()}
 	if c.Understood() {
-		next.id = string(c.current.Speaks().ID(f.JSON))
+		next.id = string(c.current.Protocol().ID(f.JSON))
 	}
 	c.lookAhead.queue = append(c.lookAhead.queue, next)
 	c.lookAhead.lastSeen = c.router.events
@@ -95,9 +95,9 @@ func (c *Connection) repeatQueued(f *frame.Frame) bool {
 
 // seenEnough reports whether it is time to decide on the first event of the queue.
 func (c *Connection) seenEnough(ahead []queued) bool {
-	most := lookAheadInLog
+	enough := lookAheadInLog
 	if c.onWire() {
-		most = lookAheadOnWire
+		enough = lookAheadOnWire
 	}
-	return c.lookAhead.decisive || len(ahead) >= most
+	return c.lookAhead.decisive || len(ahead) >= enough
 }

@@ -32,7 +32,7 @@ func (c *Connection) judgeNewID(a *arrival, ahead []queued) routing {
 // judgeRewrittenID is for a dialect in which only the first and the last events name the stream.
 func (c *Connection) judgeRewrittenID(a *arrival) routing {
 	e := c.current
-	repeatsOpening := e.barelyBegun() && c.onWire()
+	repeatsOpening := e.hasOnlyOpening() && c.onWire()
 	if !e.stopped && (!a.mayOpen() || repeatsOpening) {
 		return idRewritten
 	}
@@ -41,9 +41,9 @@ func (c *Connection) judgeRewrittenID(a *arrival) routing {
 
 // lacksChoiceOf reports whether a payload is for a choice that the stream could have, and has not had.
 func (e *entry) lacksChoiceOf(a *arrival) bool {
-	const mostChoices = 128 // as OpenAI allows
+	const maxChoices = 128 // as OpenAI allows
 	mayGetMore := !e.stopped || (e.Framed && !e.ended())
-	if a.dialect.ChoiceIndex == nil || !mayGetMore || len(e.Choices) == 0 || len(e.Choices) >= mostChoices {
+	if a.dialect.ChoiceIndex == nil || !mayGetMore || len(e.Choices) == 0 || len(e.Choices) >= maxChoices {
 		return false
 	}
 	return a.place != assemble.Trails && !e.hasChoice(a.dialect.ChoiceIndex(a.JSON))
@@ -62,7 +62,7 @@ func (e *entry) judgeAfterStop(a *arrival) routing {
 
 // isCutOffBy reports whether a payload is an opening that comes when the stream is well under way.
 func (e *entry) isCutOffBy(a *arrival) bool {
-	if e.barelyBegun() {
+	if e.hasOnlyOpening() {
 		return false
 	}
 	return a.place == assemble.Opens || (a.place == assemble.MayOpen && e.Events > 1)
@@ -79,7 +79,7 @@ func (c *Connection) judgeByWhatFollows(a *arrival, ahead []queued) routing {
 	switch {
 	case ids.earlierReturns:
 		return concurrentStream
-	case ids.repeats > 0 && c.current.barelyBegun(): // an opening that is never continued is not a stream
+	case ids.repeats > 0 && c.current.hasOnlyOpening(): // an opening that is never continued is not a stream
 		return openingUnderOwnID
 	case !a.mayOpen():
 		return idOnEveryChunk

@@ -24,8 +24,8 @@ type routing string
 const (
 	// nothingOpen is the first payload of a connection, or the first since its streams were closed.
 	nothingOpen routing = "nothing is open"
-	// wholeReply is a reply that was not streamed, in a log of several.
-	wholeReply routing = "a whole reply"
+	// nonStreaming is a reply that was not streamed, in a log of several.
+	nonStreaming routing = "a non-streaming response"
 	// nextRun is another run in one body, which AG-UI allows.
 	nextRun routing = "the next run"
 	// nextStream is the usual case: an opening or a new id, after a stream that stopped or was cut.
@@ -63,7 +63,7 @@ const (
 const undecided routing = "undecided"
 
 func (r routing) beginsStream() bool {
-	return r == nothingOpen || r == wholeReply || r == nextRun || r == nextStream || r == concurrentStream
+	return r == nothingOpen || r == nonStreaming || r == nextRun || r == nextStream || r == concurrentStream
 }
 
 func (r routing) changesID() bool {
@@ -85,14 +85,14 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 		e.choiceIDs = append(e.choiceIDs, e.id)
 	case why.changesID():
 		e.changesID = true
-	case e != c.current && c.current != nil && e.Speaks() == c.current.Speaks():
+	case e != c.current && c.current != nil && e.Protocol() == c.current.Protocol():
 		c.interleaved = true
 		if d.Anonymous {
 			c.markAmbiguous(d)
 		}
 	}
 
-	if e.Speaks() == nil {
+	if e.Protocol() == nil {
 		e.Adopt(d)
 	}
 	if a.place == assemble.Alone && e.Events == 0 {
@@ -101,7 +101,7 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 	if a.mayOpen() {
 		e.openings++
 	}
-	if a.id != "" && !e.hasID(a.id) && e.Speaks() == d {
+	if a.id != "" && !e.hasID(a.id) && e.Protocol() == d {
 		c.name(e, a.id)
 	}
 	c.deliver(e, f)
@@ -111,7 +111,7 @@ func (c *Connection) routePayload(d *assemble.Dialect, f *frame.Frame, ahead []q
 func (c *Connection) arrivalOf(d *assemble.Dialect, f *frame.Frame) arrival {
 	a := arrival{Frame: f, dialect: d, id: string(d.ID(f.JSON)), place: d.Place(f.JSON)}
 	if a.place == assemble.Alone && f.Form == stream.Data && c.onWire() {
-		a.place = assemble.MayOpen // a server that sends a whole reply as an event is still streaming
+		a.place = assemble.MayOpen // a server that sends a non-streaming response as an event is still streaming
 	}
 	return a
 }
@@ -125,17 +125,17 @@ func (c *Connection) streamOf(a *arrival, ahead []queued) (*entry, routing) {
 		return nil, nothingOpen
 	case current == nil:
 		return named, sameID
-	case current.Speaks() == nil && !current.ended():
+	case current.Protocol() == nil && !current.ended():
 		return current, afterPreamble
 	case a.dialect.Application && a.place == assemble.Opens && (current.ended() || current.Error != nil):
 		return nil, nextRun
 	case c.scope == Exact, c.scope == UntilEnd && !current.stopped:
 		return current, sameResponse
 	case a.place == assemble.Alone:
-		return nil, wholeReply
+		return nil, nonStreaming
 	case named != nil:
 		return unlessFollowed(named, a, sameID)
-	case a.id == "" || current.id == "" || current.Speaks() != a.dialect:
+	case a.id == "" || current.id == "" || current.Protocol() != a.dialect:
 		return unlessFollowed(c.latestOf(a), a, noID)
 	}
 	why := c.judgeNewID(a, ahead)
@@ -162,9 +162,9 @@ func (c *Connection) latestOf(a *arrival) *entry {
 	// With no ids at all, an event that is not an opening is likelier to be of any stream that has not ended.
 	skipsEnded := a.dialect.Anonymous && a.place != assemble.Opens
 	var latestEnded *entry
-	for e := range c.open.recentFirst() {
+	for e := range recentFirst(&c.open, maxSearched) {
 		switch {
-		case e.Speaks() != a.dialect:
+		case e.Protocol() != a.dialect:
 		case !e.ended() || !skipsEnded:
 			return e
 		case latestEnded == nil:
@@ -200,7 +200,7 @@ func (e *entry) isFollowedBy(a *arrival) bool {
 		return true
 	case a.place == assemble.MayOpen:
 		// Nothing but the finish reason ends a stream of Ollama's, or of Gemini's where it has no id.
-		endsAtFinish := e.Speaks().Terminator == "" && a.id == ""
+		endsAtFinish := e.Protocol().Terminator == "" && a.id == ""
 		return e.stopped && (e.Error != nil || endsAtFinish)
 	case e.Error != nil:
 		return true
@@ -214,9 +214,8 @@ func (e *entry) isFollowedBy(a *arrival) bool {
 
 // markAmbiguous records that the open streams of a dialect overlap, and that their events cannot be told apart.
 func (c *Connection) markAmbiguous(d *assemble.Dialect) {
-	for l := c.open.latest; l != nil; l = l.earlier {
-		e := l.entry
-		if e.Speaks() != d {
+	for e := range recentFirst(&c.open, c.open.Len()) {
+		if e.Protocol() != d {
 			continue
 		}
 		if e.ambiguousAt > 0 && e != c.current {

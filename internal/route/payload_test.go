@@ -59,7 +59,7 @@ func TestEachRouting(t *testing.T) {
 		scope  Scope
 	}{
 		{want: nothingOpen, next: role("a")},
-		{want: wholeReply, before: events{role("a")}, next: whole, log: true},
+		{want: nonStreaming, before: events{role("a")}, next: whole, log: true},
 		{want: nextStream, before: events{role("a"), stop("a"), done}, next: role("a")},
 		{want: nextStream, before: events{role("a"), stop("a")}, next: text("b")},
 		{want: nextStream, before: events{role("a"), text("a")}, next: role("b")},
@@ -126,6 +126,22 @@ func TestWhoseTerminatorItIs(t *testing.T) {
 		feed(c, test.before...)
 		if got := c.terminatedBy(eventOf(done)).id; got != test.want {
 			t.Errorf("%s: it ends %s", name, got)
+		}
+	}
+}
+
+func TestAStreamThatHasLongBeenSilentGetsNoTerminator(t *testing.T) {
+	for wait, want := range map[time.Duration]string{maxTrailingWait: "a", maxTrailingWait + 1: "b"} {
+		c := new(Router).Connect(new(stream.Exchange), inLog, Many)
+		for _, data := range []string{role("a"), stop("a"), role("b")} {
+			f := eventOf(data)
+			f.At = time.Second
+			c.Add(f)
+		}
+		terminator := eventOf(done)
+		terminator.At = time.Second + wait
+		if got := c.terminatedBy(terminator).id; got != want {
+			t.Errorf("after %v, it ends %s", wait, got)
 		}
 	}
 }

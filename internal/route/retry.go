@@ -18,15 +18,15 @@ type retry struct {
 }
 
 // The start of a text that shows a retry is no shorter and no longer than this.
-const shortestRetried, longestRetried = 8, 256
+const minRetriedBytes, maxRetriedBytes = 8, 256
 
 // suspectRetry is called when a stream opens while the current one is running. It may return nil.
 func suspectRetry(first *entry, at stream.Position) *retry {
 	text := firstText(first.Stream)
-	if len(text) < shortestRetried {
+	if len(text) < minRetriedBytes {
 		return nil
 	}
-	return &retry{at: at, firstLine: first.Line, start: bytes.Clone(text[:min(len(text), longestRetried)])}
+	return &retry{at: at, firstLine: first.Line, start: bytes.Clone(text[:min(len(text), maxRetriedBytes)])}
 }
 
 // reportRetry raises the error if the stream has repeated the one before it and gone further.

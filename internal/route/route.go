@@ -12,8 +12,8 @@ import (
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
-// longestTrail is how long after a stream's latest event one with no id may still be taken for its last.
-const longestTrail = 10 * time.Second
+// maxTrailingWait is how long after a stream's latest event one with no id may still be taken for its last.
+const maxTrailingWait = 10 * time.Second
 
 // route delivers an event and reports true, unless it must first see more of the events that follow it.
 func (c *Connection) route(f *frame.Frame, ahead []queued) bool {
@@ -39,7 +39,7 @@ func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
 	if c.isRefusal(f) {
 		failure := provider.ReadError(f.JSON)
 		failure.Line = f.Line
-		c.Refuse(failure)
+		c.RefuseLogged(failure, f.Log)
 		return true
 	}
 	d := c.router.Dialect
@@ -60,11 +60,11 @@ func (c *Connection) routeData(f *frame.Frame, ahead []queued) bool {
 // confirm returns the dialect that a payload seems to be of, or nil if the next payloads show a private protocol
 // that only begins in the same way, as many do with {"type":"start"}. It reports false until that can be known.
 func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued) (*assemble.Dialect, bool) {
-	isSpoken := c.current != nil && c.current.Speaks() == d
-	if d == nil || d.Tentative == nil || isSpoken || !d.Tentative(f.JSON) {
+	isCurrent := c.current != nil && c.current.Protocol() == d
+	if d == nil || d.Tentative == nil || isCurrent || !d.Tentative(f.JSON) {
 		return d, true
 	}
-	const mostForeign = 4 // A server of the dialect may send a few events of its own first.
+	const maxForeign = 4 // A server of the dialect may send a few events of its own first.
 	foreign := 0
 	for _, next := range ahead {
 		isPlainObject := next.JSON.Kind() == payload.Object && !provider.IsError(next.JSON)
@@ -72,7 +72,7 @@ func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued
 		case !next.HasPayload():
 		case !isPlainObject && foreign == 0, dialect.Of(next.JSON) == d:
 			return d, true
-		case !isPlainObject, foreign == mostForeign:
+		case !isPlainObject, foreign == maxForeign:
 			return nil, true
 		default:
 			foreign++
@@ -86,11 +86,11 @@ func (c *Connection) confirm(d *assemble.Dialect, f *frame.Frame, ahead []queued
 
 // runningStreamNamedBy is the common case, and spares an event the detection of its dialect. It may return nil.
 func (c *Connection) runningStreamNamedBy(f *frame.Frame) *entry {
-	if !c.Understood() || c.current.Speaks().Anonymous {
+	if !c.Understood() || c.current.Protocol().Anonymous {
 		return nil
 	}
 	e := c.current
-	id := e.Speaks().ID(f.JSON)
+	id := e.Protocol().ID(f.JSON)
 	if e.id != string(id) {
 		e = c.byID[string(id)]
 	}
@@ -128,10 +128,10 @@ func (c *Connection) routeComment(f *frame.Frame) {
 		c.deliver(e, f)
 		return
 	}
-	latest := cmp.Or(c.router.running.latest, c.router.stopped.latest, c.router.ended.latest)
+	latest := cmp.Or(c.router.running.Back(), c.router.stopped.Back(), c.router.ended.Back())
 	isOnlyFault := f.Form == stream.Blank && len(f.Faults) > 0
 	if isOnlyFault && latest != nil {
-		latest.entry.Add(f) // its line names no connection, and must not pass in silence
+		latest.Value.(*entry).Add(f) // its line names no connection, and must not pass in silence
 		return
 	}
 	c.hold(f)
@@ -151,7 +151,7 @@ func (c *Connection) routeTerminator(f *frame.Frame) {
 	c.deliver(e, f)
 }
 
-// terminatedBy returns the stream that a [DONE] ends, or nil if none is open. It is the stream before it, unless
+// terminatedBy returns the stream that a [DONE] ends, or nil if that is not known. It is the stream before it, unless
 // a log has let another stream's event come between.
 func (c *Connection) terminatedBy(f *frame.Frame) *entry {
 	if c.onWire() && !c.interleaved {
@@ -161,16 +161,24 @@ func (c *Connection) terminatedBy(f *frame.Frame) *entry {
 		return c.current // Cohere sends one after its own terminator, and gateways add one to any dialect
 	}
 	var best *entry
-	for e := range c.open.recentFirst() {
-		if !e.ended() && e.awaitsDoneMarker() && (best == nil || e.isReadierToEnd(best, f.At)) {
+	candidates := 0
+	for e := range recentFirst(&c.open, maxSearched) {
+		if e.ended() || !e.awaitsDoneMarker() {
+			continue
+		}
+		candidates++
+		if best == nil || e.isLikelierToEnd(best, f.At) {
 			best = e
 		}
+	}
+	if c.interleaved && candidates > 1 && !best.stopped {
+		return nil // Nothing shows whose it is. Its stream may have finished before the log began.
 	}
 	return cmp.Or(best, c.current)
 }
 
-// isReadierToEnd reports whether a terminator is likelier to be e's than that of a stream with a later event.
-func (e *entry) isReadierToEnd(later *entry, now time.Duration) bool {
+// isLikelierToEnd reports whether a terminator is likelier to be e's than that of a stream with a later event.
+func (e *entry) isLikelierToEnd(later *entry, now time.Duration) bool {
 	switch {
 	case !e.stopped || e.isLongSilent(now):
 		return false
@@ -183,7 +191,7 @@ func (e *entry) isReadierToEnd(later *entry, now time.Duration) bool {
 }
 
 func (e *entry) isLongSilent(now time.Duration) bool {
-	return e.lastAt > 0 && now-e.lastAt > longestTrail
+	return e.lastAt > 0 && now-e.lastAt > maxTrailingWait
 }
 
 // routeUnknown takes a payload that shows no dialect: a ping, an error, or something broken.
@@ -193,7 +201,7 @@ func (c *Connection) routeUnknown(f *frame.Frame) {
 	if e == nil || (c.scope != Exact && c.unknownBeginsStream(f, isError)) {
 		e = c.begin()
 	}
-	if isError && e.Speaks() == nil && e.Events == 0 {
+	if isError && e.Protocol() == nil && e.Events == 0 {
 		// An error is all that this stream may ever show of its dialect.
 		if d := dialect.OfError(f.JSON); d != nil {
 			e.Adopt(d)
@@ -212,7 +220,7 @@ func (c *Connection) unknownBeginsStream(f *frame.Frame, isError bool) bool {
 		return true
 	case !e.ended():
 		return false
-	case e.Speaks() == nil:
+	case e.Protocol() == nil:
 		return true
 	}
 	// Gateways send an error after the end when their own bookkeeping fails. In a busy log it is anyone's.

@@ -6,6 +6,7 @@
 package route
 
 import (
+	"container/list"
 	"slices"
 	"time"
 
@@ -42,9 +43,10 @@ type Router struct {
 	streams int
 	events  int // so far, which is the router's measure of time
 
-	running, stopped, ended entryList
+	running, stopped, ended list.List
 	waits                   []wait // the earliest first
 	ticks                   []tick
+	log                     logHistory
 }
 
 // A tick relates the count of events to the clock of the caller of [Router.Expire].
@@ -58,7 +60,7 @@ func (r *Router) Streams() int { return r.streams }
 
 // Settle reports the streams that have ended, without waiting to see whether anything trails them.
 func (r *Router) Settle() {
-	for e := range r.ended.oldestFirst() {
+	for e := range oldestFirst(&r.ended) {
 		if e.ended() && e.conn.scope != Exact {
 			r.close(e)
 		}
@@ -76,9 +78,9 @@ func (r *Router) Expire(now, idle time.Duration) {
 		silentSince = r.ticks[0].events
 		r.ticks = r.ticks[1:]
 	}
-	open := slices.Collect(r.ended.oldestFirst())
-	open = slices.AppendSeq(open, r.stopped.oldestFirst())
-	open = slices.AppendSeq(open, r.running.oldestFirst())
+	open := slices.Collect(oldestFirst(&r.ended))
+	open = slices.AppendSeq(open, oldestFirst(&r.stopped))
+	open = slices.AppendSeq(open, oldestFirst(&r.running))
 	for _, e := range open {
 		if e.lastSeen > silentSince {
 			continue
@@ -103,7 +105,7 @@ func (r *Router) newStream(x *stream.Exchange) *stream.Stream {
 	return &stream.Stream{Source: r.Source, Number: r.streams, Exchange: x}
 }
 
-func (r *Router) listFor(e *entry) *entryList {
+func (r *Router) listFor(e *entry) *list.List {
 	switch {
 	case !e.stopped:
 		return &r.running
@@ -118,7 +120,14 @@ func (r *Router) touch(e *entry) {
 	r.events++
 	e.lastSeen = r.events
 	e.stopped = e.modelStopped()
-	r.listFor(e).moveToEnd(&e.inRouter)
+	state := r.listFor(e)
+	if state == e.state {
+		state.MoveToBack(e.inRouter)
+	} else {
+		e.state.Remove(e.inRouter)
+		e.state = state
+		e.inRouter = state.PushBack(e)
+	}
 	if e.Events == 1 || r.events%evictEvery == 0 {
 		r.evict(e)
 	}
@@ -128,8 +137,8 @@ func (r *Router) touch(e *entry) {
 func (r *Router) evict(keep *entry) {
 	r.closeAfter(lingerEvents, &r.stopped)
 	r.closeAfter(lingerAfterEnd, &r.ended)
-	for e := range r.running.oldestFirst() {
-		tooMany := r.running.length > limit.OpenStreams
+	for e := range oldestFirst(&r.running) {
+		tooMany := r.running.Len() > limit.OpenStreams
 		tooIdle := r.events-e.lastSeen >= limit.IdleEvents
 		if e == keep || !(tooMany || tooIdle) {
 			break
@@ -140,8 +149,8 @@ func (r *Router) evict(keep *entry) {
 }
 
 // closeAfter closes the streams of a list that have waited for so many events of others.
-func (r *Router) closeAfter(events int, entries *entryList) {
-	for e := range entries.oldestFirst() {
+func (r *Router) closeAfter(events int, entries *list.List) {
+	for e := range oldestFirst(entries) {
 		if r.events-e.lastSeen < events {
 			return
 		}
@@ -150,13 +159,14 @@ func (r *Router) closeAfter(events int, entries *entryList) {
 }
 
 func (r *Router) close(e *entry) {
-	e.inRouter.remove()
+	e.state.Remove(e.inRouter)
+	e.state = nil
 	e.conn.forget(e)
 
 	e.Fields = e.fields.Map()
+	e.applyLog()
 	e.reportRetry()
 	s := e.Close(e.conn.Evidence)
-	e.Builder = nil // It is now another stream's.
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)
 	}

@@ -2,8 +2,10 @@
 package streamtest
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"strings"
 	"testing"
@@ -14,9 +16,13 @@ import (
 	"github.com/ssescope/ssescope/samples"
 )
 
-// Main runs a package's tests with a fixed seed for properties, unless a flag gives another.
+// Main runs a package's tests. Properties take their seed from SSESCOPE_SEED, and have a fixed one without it.
 func Main(m *testing.M) {
-	flag.Set("rapid.seed", "1")
+	seed := cmp.Or(os.Getenv("SSESCOPE_SEED"), "1")
+	err := flag.Set("rapid.seed", seed)
+	if err != nil {
+		log.Fatalf("SSESCOPE_SEED must be a whole number from 1 up, not %q", seed)
+	}
 	flag.Set("rapid.nofailfile", "true")
 	flag.Set("rapid.shrinktime", "3s")
 	os.Exit(m.Run())
