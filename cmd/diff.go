@@ -3,7 +3,6 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/diffcmd"
-	"github.com/ssescope/ssescope/cmd/internal/pairing"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
@@ -32,14 +30,14 @@ func newDiff() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "diff INPUT INPUT [INPUT...]",
 		Short: "Compare streams: what a gateway changed, or how providers differ",
-		Long: `Compare the two sides of a gateway, several providers, or a stream and a whole
-reply. Each further input is compared with the first: its message, how it ended,
-its errors, and its request. Ids, times, padding and chunk boundaries do not
-count, unless --exact is given.
+		Long: `Compare the two sides of a gateway, several providers, or a stream and a
+non-streaming response. Each further input is compared with the first: its
+message, how it ended, its errors, and its request. Ids, times, padding and
+chunk boundaries do not count, unless --exact is given.
 
 Inputs with many streams are compared pair by pair. If few of their streams
 pair, you get one table of each input's habits instead: how its server forms a
-stream, such as where it puts the usage.
+stream, such as where it puts the usage, and which clients it breaks.
 
 ` + aboutInputs + `
 
@@ -54,10 +52,9 @@ read.`,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		o := &d.options
-		views := []diff.View{diff.ViewChunks, diff.ViewProviders, diff.ViewMeaning}
 		const about = "show what a gateway changed (chunks), how providers differ (providers), " +
 			"or whether the answer is the same (meaning)"
-		choiceFlag(c, &o.View, "view", about, views...)
+		choiceFlag(c, &o.View, "view", about, diff.Views()...)
 		flags.IntVarP(&o.Context, "context", "C", 2, "show `N` unchanged rows around each change")
 		flags.BoolVar(&o.Unfold, "chunks", false, "show every chunk, and fold nothing")
 		flags.StringSliceVar(&o.Ignore, "ignore", nil, "do not count these `FIELDS`, such as usage or request")
@@ -88,10 +85,6 @@ func (d *diffCommand) formats() formats[func(*run) diffcmd.Writer] {
 	}
 }
 
-// onePairGrowth is by how many percent the heap may grow between collections, until an input shows a second stream.
-// All of a single pair stays in memory to the end, so letting the heap double would only raise the peak.
-const onePairGrowth = 30
-
 func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 	tooFew := usageError{errors.New("diff needs two inputs or more; write - for stdin")}
 	if len(arguments) < 2 {
@@ -108,32 +101,15 @@ func (d *diffCommand) run(c *cobra.Command, arguments []string) error {
 		return tooFew
 	}
 
-	usualGrowth := debug.SetGCPercent(onePairGrowth)
 	sides, wait := readSides(r)
-	var inputs []diffcmd.Input
-	var streams []*pairing.Input
-	for i, name := range r.names() {
-		in := pairing.NewInput(sides[i])
-		if in.IsEmpty() {
-			r.reportEmpty(i)
-			continue
-		}
-		inputs = append(inputs, diffcmd.Input{Letter: diffcmd.Letter(i), Name: name})
-		streams = append(streams, in)
-	}
-	if slices.ContainsFunc(streams, (*pairing.Input).HasSeveral) {
-		debug.SetGCPercent(usualGrowth)
-	}
-	differs, err := d.compare(inputs, streams, d.formats().chosen(&d.output)(r))
+	r.faulty, err = diffcmd.Run(r.names(), sides, r.reportEmpty, d.options, d.formats().chosen(&d.output)(r))
 	wait()
-
-	r.faulty = differs
 	return r.end(err)
 }
 
 // checkIgnored refuses a misspelt field, which would otherwise be counted in silence.
 func (d *diffCommand) checkIgnored() error {
-	if d.options.Exact || d.options.Shape { // these can name any member, or any word of a habit
+	if d.options.Exact || d.options.Shape { // these can name any field, or any word of a habit
 		return nil
 	}
 	for _, field := range d.options.Ignore {
@@ -167,44 +143,4 @@ func readSides(r *run) (sides []chan *diff.Track, wait func()) {
 		}
 		<-done
 	}
-}
-
-// compare compares the inputs that have streams, and writes the result.
-func (d *diffCommand) compare(inputs []diffcmd.Input, streams []*pairing.Input, w diffcmd.Writer) (bool, error) {
-	switch len(inputs) {
-	case 0:
-		return false, nil
-	case 1: // one provider's failure does not lose the other's answer
-		return false, w.Lone(streams[0].All())
-	}
-
-	asksForHabits := d.options.Shape || d.options.View == diff.ViewProviders
-	mustPair := d.options.Exact || d.options.View != ""
-	if !asksForHabits && pairing.CrossApplication(streams) {
-		mustPair = true
-		for _, in := range streams {
-			in.JoinToolLoops()
-		}
-	}
-	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
-	if hasSeveral && (asksForHabits || (!mustPair && !pairing.AreRelated(streams))) {
-		survey := &diffcmd.Survey{Unrelated: !asksForHabits}
-		for i, input := range inputs {
-			survey.Add(input, streams[i].All())
-		}
-		return survey.Differs(d.options), w.Survey(survey)
-	}
-
-	differs := false
-	comparisons := func(yield func(diffcmd.Comparison) bool) {
-		for group := range pairing.Groups(streams) {
-			comparison := diffcmd.Compare(inputs, group, d.options.Options)
-			differs = differs || comparison.Differs()
-			if !yield(comparison) {
-				return
-			}
-		}
-	}
-	err := w.Pairs(comparisons, hasSeveral)
-	return differs, err
 }

@@ -26,7 +26,7 @@ func (c *comparison) compareCallLists(field string, a, b []*stream.Call) {
 	if isReordered(matches) {
 		d := Difference{Field: field + ".order", A: namesOf(a), B: namesOf(b)}
 		d.Summary = c.nameB + " has the calls in another order"
-		c.report(d, c.oneReply)
+		c.report(d, c.sameReply)
 	}
 }
 
@@ -73,7 +73,7 @@ func (c *comparison) compareCalls(prefix string, a, b *stream.Call) {
 
 	// Ids are random, and some dialects have none. But a result that is sent back under a rewritten id answers no call.
 	isLost := c.sameDialect && (a.ID == "") != (b.ID == "")
-	mustBeKept := c.oneReply && a.ID != "" && b.ID != ""
+	mustBeKept := c.sameReply && a.ID != "" && b.ID != ""
 	if isLost || mustBeKept || c.options.Exact {
 		c.add(changed(prefix+"id", quote(a.ID), quote(b.ID)))
 	}

@@ -17,9 +17,9 @@ const (
 	separator  = 0xff
 )
 
-// untangle returns a track's chunks with interleaved choices and calls taken one after another,
+// deinterleave returns a track's chunks with interleaved choices and calls taken one after another,
 // because two servers need not interleave them alike.
-func untangle(t *Track) []*Chunk {
+func deinterleave(t *Track) []*Chunk {
 	chunks := slices.Clone(t.Chunks)
 	if len(t.Choices) > 1 {
 		slices.SortStableFunc(chunks, func(x, y *Chunk) int { return cmp.Compare(choiceOf(x), choiceOf(y)) })
@@ -92,8 +92,8 @@ func sizeHint(chunks []*Chunk) int {
 			size += len(delta.Text)
 		}
 	}
-	const roomForMarkers = 64
-	return size + size/16 + roomForMarkers
+	const markerBytes = 64
+	return size + size/16 + markerBytes
 }
 
 // isRunningUsage reports whether a delta is a count so far, which depends on where the chunks are cut.

@@ -14,19 +14,31 @@ import (
 
 // Compare compares a pair of streams: their messages, how they ended, what is wrong with them, and their requests.
 func Compare(pair Pair, options Options) *Result {
-	c := newComparison(pair, options)
-	if pair.A == nil || pair.B == nil {
+	c := newComparison(Pair{A: pair.A.normalized(), B: pair.B.normalized()}, options)
+	switch {
+	case c.A == nil && c.B == nil:
+		c.Verdict = NotCompared
+		c.Caveats = []string{"neither side has a stream"}
+	case c.A == nil || c.B == nil:
 		c.reportUnpaired()
-		return c.Result
+	default:
+		c.compareTracks()
 	}
+	c.Pair = pair
+	return c.Result
+}
+
+func (c *comparison) compareTracks() {
 	c.Rows = alignChunks(c.A, c.B)
 	c.compareEndings()
-	identical := slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
+	havePayloads := c.A.isRecorded() && c.B.isRecorded()
+	identical := havePayloads && slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
+	c.compareMessages()
 	if !identical {
-		c.compareMessages()
+		c.compareCompletions()
 	}
 	c.Similarity = 1 - float64(c.editedBytes)/float64(max(1, c.outputBytes))
-	c.View = cmp.Or(options.View, c.fittingView())
+	c.View = cmp.Or(c.options.View, c.fittingView())
 	c.compareFindings()
 	if c.View != ViewProviders {
 		c.compareRequests()
@@ -34,10 +46,11 @@ func Compare(pair Pair, options Options) *Result {
 
 	// Where a stream was not wholly understood, equal messages prove nothing, and the payloads are all there is.
 	isUnproven := len(c.Differences) == 0 && !(isUnderstood(c.A) && isUnderstood(c.B))
+	needsPayloads := c.options.Shape || c.options.Exact || isUnproven
 	switch {
-	case options.Shape:
+	case c.options.Shape:
 		c.compareOnlyHabits()
-	case !identical && (options.Exact || isUnproven):
+	case needsPayloads && havePayloads && !identical:
 		c.compareBytes()
 	}
 
@@ -45,24 +58,34 @@ func Compare(pair Pair, options Options) *Result {
 	case len(c.Differences) > 0:
 		c.Verdict = Different
 		c.Caveats = nil
+	case needsPayloads && !havePayloads:
+		c.concludeWithoutPayloads()
 	case identical:
 		c.Verdict = Identical
 	default:
 		c.Verdict = SameMessage
 	}
-	return c.Result
 }
 
-// A comparison is a result in the making.
+// concludeWithoutPayloads gives the verdict where no difference was found, and only the payloads could have shown one.
+func (c *comparison) concludeWithoutPayloads() {
+	c.Caveats = append(c.Caveats, "the payloads were not compared: only a track from Read or Record has them")
+	c.Verdict = NotCompared
+	if !c.options.Shape && !c.options.Exact && hasMessage(c.A) && hasMessage(c.B) {
+		c.Verdict = SameMessage
+	}
+}
+
+// A comparison holds the state of one call of [Compare].
 type comparison struct {
 	*Result
 	options      Options
 	nameA, nameB string
 
 	sameDialect bool
-	// oneReply says that the sides are two copies of one reply, so that even what is random must agree.
+	// sameReply says that the sides are two copies of one reply, so that even what is random must agree.
 	// Otherwise they are two runs.
-	oneReply bool
+	sameReply bool
 	// application is the side that an application made of the other, a model's reply. It is usually nil.
 	application *Track
 
@@ -71,6 +94,9 @@ type comparison struct {
 }
 
 func newComparison(pair Pair, options Options) *comparison {
+	if !slices.Contains(Views(), options.View) {
+		options.View = ""
+	}
 	c := &comparison{
 		Result:  &Result{Pair: pair},
 		options: options,
@@ -88,7 +114,7 @@ func newComparison(pair Pair, options Options) *comparison {
 	}
 	c.sameDialect = pair.A.Dialect == pair.B.Dialect
 	areRequests := isRequestOnly(pair.A) && isRequestOnly(pair.B)
-	c.oneReply = haveOneIdentity(pair.A, pair.B) || areRequests || c.application != nil
+	c.sameReply = haveOneIdentity(pair.A, pair.B) || areRequests || c.application != nil
 	return c
 }
 
@@ -113,9 +139,10 @@ func isUnderstood(t *Track) bool {
 	if t.Refused() || isRequestOnly(t) {
 		return true
 	}
-	wasRebuilt := len(t.Choices) > 0 || t.Error != nil
-	return wasRebuilt && t.Evidence.Has(stream.HasAllEvents)
+	return hasMessage(t) && t.Evidence.Has(stream.HasAllEvents)
 }
+
+func hasMessage(t *Track) bool { return len(t.Choices) > 0 || t.Error != nil }
 
 func (c *comparison) nameOf(t *Track) string {
 	if t == c.A {
@@ -135,11 +162,11 @@ func (c *comparison) fittingView() View {
 	switch {
 	case c.A.NonStreaming, c.B.NonStreaming, c.A.Refused(), c.B.Refused():
 		return ViewMeaning
-	case !c.sameDialect && (c.oneReply || isSimilar):
+	case !c.sameDialect && (c.sameReply || isSimilar):
 		return ViewMeaning
 	case !c.sameDialect:
 		return ViewProviders
-	case c.oneReply, sameModel && isSimilar, sameAnswerFromOneProvider:
+	case c.sameReply, sameModel && isSimilar, sameAnswerFromOneProvider:
 		return ViewChunks
 	}
 	return ViewProviders
@@ -195,7 +222,7 @@ func (c *comparison) compareBytes() {
 	c.add(Difference{Field: "chunks", A: fmt.Sprint(len(c.A.Chunks)), B: fmt.Sprint(len(c.B.Chunks)), Summary: summary})
 }
 
-// differInBytes reports whether two chunks differ other than in the members that are ignored.
+// differInBytes reports whether two chunks differ other than in the fields that are ignored.
 func (c *comparison) differInBytes(x, y *Chunk) bool {
 	a := payload.JSON(x.event.payload())
 	b := payload.JSON(y.event.payload())

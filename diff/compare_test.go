@@ -194,3 +194,57 @@ func TestALongArgumentShowsOnlyThePlaceThatDiffers(t *testing.T) {
 		t.Errorf("got %v", details)
 	}
 }
+
+func TestTheOrderOfPartsCountsInOneReply(t *testing.T) {
+	weather := call(0, "call_a", "weather", "{}")
+	textFirst := reply("c", "tool_calls", `"content":"One moment."`, weather)
+	callFirst := reply("c", "tool_calls", weather, `"content":"One moment."`)
+	runVerdictTests(t, []verdictTest{
+		{name: "one reply", a: textFirst, b: callFirst, options: ignoring("findings"), want: "different order"},
+		{"two runs", textFirst, edit(t, callFirst, `"c"`, `"d"`), ignoring("findings"), "same-message"},
+	})
+}
+
+func TestAVendorsIDsAndTimesDoNotCount(t *testing.T) {
+	with := func(field string) string {
+		return edit(t, streamtest.Chat("c", "Hi"), `"choices"`, field+`,"choices"`)
+	}
+	nested := with(`"x_vendor":{"id":"req_1","queued_at":5,"region":"eu"}`)
+	flat := with(`"request_id":"req_1"`)
+	cited := with(`"sources":[{"id":"req_1"}]`)
+	other := func(text string) string { return edit(t, text, "req_1", "req_2") }
+	runVerdictTests(t, []verdictTest{
+		{name: "in an object", a: nested, b: other(nested), want: "same-message (extensions.x_vendor)"},
+		{name: "at the top", a: flat, b: other(flat), want: "same-message (extensions.request_id)"},
+		{name: "a time", a: nested, b: edit(t, nested, ":5,", ":6,"), want: "same-message (extensions.x_vendor)"},
+		{name: "a region", a: nested, b: edit(t, other(nested), "eu", "us"), want: "different extensions.x_vendor"},
+		{name: "in a list of output", a: cited, b: other(cited), want: "different extensions.sources"},
+		{"exact", nested, other(nested), diff.Options{Exact: true}, "different extensions.x_vendor chunks"},
+	})
+}
+
+func TestEdgesOfTheComparison(t *testing.T) {
+	text := streamtest.Sample(t, "openai-text")
+	claude := streamtest.Sample(t, "anthropic-tool-calls")
+	calls := reply("c", "tool_calls", call(0, "call_a", "weather", "{}"))
+	secondChoice := edit(t, streamtest.Chunk("c", `"role":"assistant","content":"No"`, "stop"), `"index":0`, `"index":1`)
+	oneChoice := streamtest.Chat("c", "Yes")
+	runVerdictTests(t, []verdictTest{
+		{
+			name: "a total that is one off, in two runs", options: ignoring("findings"),
+			a:    text, b: edit(t, text, "chatcmpl-", "chatcmpl-2", "1234", "1235"), want: "different usage.total_tokens",
+		},
+		{
+			name: "a new signature in a second run",
+			a:    claude, b: edit(t, claude, `"msg_`, `"msg_2`, "d3JpdHRlbiBzYW1wbGU=", "b3RoZXI="), want: "same-message",
+		},
+		{
+			name: "a lost call id in a second run", options: ignoring("findings"),
+			a: calls, b: edit(t, calls, `"c"`, `"d"`, "call_a", ""), want: "different tool_calls[0].id",
+		},
+		{
+			name: "one choice more", options: ignoring("findings"),
+			a:    oneChoice, b: edit(t, oneChoice, streamtest.Done, secondChoice+streamtest.Done), want: "different choices",
+		},
+	})
+}

@@ -49,7 +49,7 @@ func (c *comparison) reportFindingsOf(owner, other *Track) {
 			c.Caveats = append(c.Caveats, fmt.Sprintf("%s has an error, %s", c.nameOf(owner), f.Rule.ID))
 		case !wasChecked:
 		case f.Severity == stream.SeverityWarning && f.Rule.Blame == stream.Proxy:
-			// Such as buffering, which leaves every payload as it was. A whole reply cannot be buffered.
+			// Such as buffering, which leaves every payload as it was. A non-streaming response cannot be buffered.
 			c.report(d, !other.NonStreaming)
 		case c.View == ViewChunks:
 			breaksClients := len(f.Breaks) > 0
@@ -60,8 +60,8 @@ func (c *comparison) reportFindingsOf(owner, other *Track) {
 
 // isMatchedIn reports whether a track breaks a finding's rule too, and with an error if the finding is one.
 func isMatchedIn(t *Track, f stream.Finding) bool {
-	twin := t.findings.Of(f.Rule)
-	return twin != nil && (twin.Severity == stream.SeverityError || f.Severity != stream.SeverityError)
+	partner := t.findings.Of(f.Rule)
+	return partner != nil && (partner.Severity == stream.SeverityError || f.Severity != stream.SeverityError)
 }
 
 // ignoresFinding reports whether a finding is about something that is ignored, as usage-zero is about usage.

@@ -13,10 +13,10 @@ import (
 // A habitLog is what one stream shows of its habits. They are worked out from where each delta sits in its payload,
 // with no code for any provider.
 type habitLog struct {
-	sightings   []sighting
-	layouts     map[uint64]layoutSighting // by hash
-	phases      phaseSet
-	hasComments bool
+	observations []observation
+	layouts      map[uint64]layoutUse // by hash
+	phases       phaseSet
+	hasComments  bool
 
 	rolePath string // where the first role sat, so that repeats can be counted: they make no delta
 	callPath string // where the first call was opened
@@ -31,14 +31,14 @@ func (s *phaseSet) add(phase stream.DeltaKind) { *s |= 1 << phase }
 
 func (s *phaseSet) has(phase stream.DeltaKind) bool { return *s&(1<<phase) != 0 }
 
-// A sighting is a value of a habit, and the first chunk that shows it, if one chunk can.
-type sighting struct {
+// An observation is a value of a habit, and the first chunk that shows it, if one chunk can.
+type observation struct {
 	habit *habitKind
 	value string
 	chunk *Chunk
 }
 
-type layoutSighting struct {
+type layoutUse struct {
 	*layout
 	chunk *Chunk
 }
@@ -64,17 +64,17 @@ func (o *occurrences) perChoice(choices int) string {
 	return "repeated"
 }
 
-// maxSightings bounds the values of all of one stream's habits together.
-const maxSightings = 64
+// maxObservations bounds the values of all of one stream's habits together.
+const maxObservations = 64
 
 func (l *habitLog) note(habit *habitKind, value string, chunk *Chunk) {
-	if !l.has(habit, value) && len(l.sightings) < maxSightings {
-		l.sightings = append(l.sightings, sighting{habit: habit, value: value, chunk: chunk})
+	if !l.has(habit, value) && len(l.observations) < maxObservations {
+		l.observations = append(l.observations, observation{habit: habit, value: value, chunk: chunk})
 	}
 }
 
 func (l *habitLog) has(habit *habitKind, value string) bool {
-	return slices.ContainsFunc(l.sightings, func(s sighting) bool { return s.habit == habit && s.value == value })
+	return slices.ContainsFunc(l.observations, func(s observation) bool { return s.habit == habit && s.value == value })
 }
 
 func (l *habitLog) add(e *stream.Event, chunk *Chunk, cache layoutCache) {
@@ -88,9 +88,9 @@ func (l *habitLog) add(e *stream.Event, chunk *Chunk, cache layoutCache) {
 		return
 	}
 	if l.layouts == nil {
-		l.layouts = map[uint64]layoutSighting{}
+		l.layouts = map[uint64]layoutUse{}
 	}
-	l.layouts[hash] = layoutSighting{layout: cache.layoutOf(e.JSON, phase, hash), chunk: chunk}
+	l.layouts[hash] = layoutUse{layout: cache.layoutOf(e.JSON, phase, hash), chunk: chunk}
 
 	var previous stream.Delta
 	for _, delta := range e.Deltas {
@@ -144,7 +144,7 @@ func (l *habitLog) addCall(e *stream.Event, delta, previous stream.Delta, chunk 
 		l.addOpeningEntry(e, entry, chunk)
 		return
 	}
-	// Only where a later fragment has the form of the first can it repeat the first's members.
+	// Only where a later fragment has the form of the first can it repeat the first's fields.
 	isLaterEntry := previous.Kind != stream.CallOpen && l.callPath != "" && entry.Path() == l.callPath
 	if !isLaterEntry {
 		return
@@ -171,7 +171,7 @@ func (l *habitLog) addOpeningEntry(e *stream.Event, entry payload.Value, chunk *
 	l.note(contentBesideCalls, stateOf(follow(e.JSON, message).Get("content"), "text"), chunk)
 }
 
-// stateOf says whether a member is absent, or null or empty and how. Otherwise it returns the given word.
+// stateOf says whether a field is absent, or null or empty and how. Otherwise it returns the given word.
 func stateOf(v payload.Value, ifNonEmpty string) string {
 	switch {
 	case v.NonEmpty():
@@ -211,12 +211,12 @@ func placeOfUsage(e *stream.Event, usage payload.Value, phase stream.DeltaKind) 
 // finish notes the habits that only the whole of a stream shows.
 func (l *habitLog) finish(s *stream.Stream) {
 	if s.NonStreaming || s.Refused() {
-		l.sightings = nil
+		l.observations = nil
 		return
 	}
 	l.note(dialectUsed, string(s.Dialect), nil)
 	if l.has(callsPerChunk, "several") {
-		l.sightings = slices.DeleteFunc(l.sightings, func(s sighting) bool {
+		l.observations = slices.DeleteFunc(l.observations, func(s observation) bool {
 			return s.habit == callsPerChunk && s.value == "one"
 		})
 	}

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,13 +13,13 @@ type Habit struct {
 	Columns []HabitColumn // one for each profile
 	// Breaks says what goes wrong in a client that was written against the first profile, if anything does.
 	Breaks string
-	// Member says that the habit is only whether a JSON member is there, which few clients notice.
+	// Member says that the habit is only whether a JSON field is there, which few clients notice.
 	Member bool
 }
 
 // A HabitColumn is what one profile shows of a habit.
 type HabitColumn struct {
-	Streams int          // that had occasion to show the habit
+	Streams int          // that could show the habit
 	Values  []HabitValue // commonest first; one stream may show several
 }
 
@@ -42,7 +43,7 @@ func (h Habit) String() string {
 	return h.Name + ": " + strings.Join(columns, " | ")
 }
 
-// String lists the values in alphabetical order. It gives "-" where no stream had occasion to show the habit.
+// String lists the values in alphabetical order. It gives "-" where no stream could show the habit.
 func (c HabitColumn) String() string {
 	if len(c.Values) == 0 {
 		return "-"
@@ -68,10 +69,14 @@ func (c HabitColumn) share(text string) float64 {
 func (c HabitColumn) has(text string) bool { return c.share(text) > 0 }
 
 // Habits returns the habits in which profiles differ.
-// Those that break a client written against the first profile come first, and mere members last.
+// Those that break a client written against the first profile come first, and mere fields last.
 func Habits(profiles ...*Profile) []Habit {
 	if len(profiles) < 2 {
 		return nil
+	}
+	profiles = slices.Clone(profiles)
+	for i, p := range profiles {
+		profiles[i] = cmp.Or(p, new(Profile))
 	}
 	var breaking, harmless []Habit
 	for _, kind := range habitKinds {
@@ -84,7 +89,7 @@ func Habits(profiles ...*Profile) []Habit {
 			harmless = append(harmless, habit)
 		}
 	}
-	return slices.Concat(breaking, harmless, memberHabits(profiles))
+	return slices.Concat(breaking, harmless, fieldHabits(profiles))
 }
 
 func habitOf(kind *habitKind, profiles []*Profile) Habit {
@@ -144,19 +149,19 @@ func (c HabitColumn) standsOutFrom(other HabitColumn) bool {
 	})
 }
 
-// memberHabits compares which members the profiles of one dialect send. Of a member that differs, it leaves out those
+// fieldHabits compares which fields the profiles of one dialect send. Of a field that differs, it leaves out those
 // inside it.
-func memberHabits(profiles []*Profile) []Habit {
+func fieldHabits(profiles []*Profile) []Habit {
 	if slices.ContainsFunc(profiles, func(p *Profile) bool { return !shareDialect(profiles[0], p) }) {
 		return nil
 	}
 	differing := map[string]Habit{}
 	for _, p := range profiles {
-		for path, counts := range p.members {
-			if !allHadOccasion(profiles, counts) {
+		for path, counts := range p.fields {
+			if !isInSharedPhase(profiles, counts) {
 				continue
 			}
-			if habit := memberHabit(path, profiles); habit.differs() {
+			if habit := fieldHabit(path, profiles); habit.differs() {
 				differing[path] = habit
 			}
 		}
@@ -170,9 +175,9 @@ func memberHabits(profiles []*Profile) []Habit {
 	return habits
 }
 
-// allHadOccasion reports whether a member came in a phase that every profile has. A stream with no tool call says
-// nothing of the members that come with one.
-func allHadOccasion(profiles []*Profile, counts *memberTally) bool {
+// isInSharedPhase reports whether a field came in a phase that every profile has. A stream with no tool call says
+// nothing of the fields that come with one.
+func isInSharedPhase(profiles []*Profile, counts *fieldTally) bool {
 	shared := counts.phases
 	for _, p := range profiles {
 		shared &= p.phases
@@ -180,12 +185,12 @@ func allHadOccasion(profiles []*Profile, counts *memberTally) bool {
 	return shared != 0
 }
 
-func memberHabit(path string, profiles []*Profile) Habit {
+func fieldHabit(path string, profiles []*Profile) Habit {
 	habit := Habit{Name: "member " + path, Member: true}
 	for _, p := range profiles {
 		streamed := p.habits[dialectUsed].streams
 		column := HabitColumn{Values: []HabitValue{{Text: "absent", Streams: streamed}}}
-		if counts := p.members[path]; counts != nil {
+		if counts := p.fields[path]; counts != nil {
 			column = counts.column()
 		}
 		column.Streams = streamed

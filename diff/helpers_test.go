@@ -63,7 +63,7 @@ func edit(t tester, text string, oldNew ...string) string {
 	return strings.NewReplacer(oldNew...).Replace(text)
 }
 
-// reply returns a chat stream with the given members of each delta.
+// reply returns a chat stream with the given fields of each delta.
 func reply(id, finish string, deltas ...string) string {
 	events := streamtest.Role(id)
 	for _, delta := range deltas {

@@ -7,9 +7,17 @@ import (
 )
 
 // Join returns the replies of one tool loop as one track, as an application passes them on to its client.
-// It joins the first choice of each, and keeps no times. There must be a track.
-func Join(tracks ...*Track) *Track {
-	if len(tracks) == 1 {
+// It joins the first choice of each, and keeps no times. It returns nil if no track has a stream.
+func Join(replies ...*Track) *Track {
+	var tracks []*Track
+	for _, reply := range replies {
+		tracks = append(tracks, reply.normalized())
+	}
+	tracks = withoutNil(tracks)
+	switch len(tracks) {
+	case 0:
+		return nil
+	case 1:
 		return tracks[0]
 	}
 	whole := *tracks[0].Stream
@@ -18,10 +26,14 @@ func Join(tracks ...*Track) *Track {
 	whole.Usage = totalUsage(tracks)
 	whole.Choices = []*stream.Choice{new(stream.Choice)}
 
-	joined := &Track{Stream: &whole, habits: tracks[0].habits}
+	joined := &Track{Stream: &whole, recorded: &whole, habits: tracks[0].habits}
 	for _, t := range tracks {
 		joined.appendReply(t)
+		if !t.isRecorded() {
+			joined.recorded = nil
+		}
 	}
+	joined.recordedChunks = len(joined.Chunks)
 	return joined
 }
 

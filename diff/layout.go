@@ -7,24 +7,24 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A layout is the members of a payload, without their values. Most events of a stream, and most streams of a log,
+// A layout is the fields of a payload, without their values. Most events of a stream, and most streams of a log,
 // share a few layouts, so each is worked out once.
 type layout struct {
-	phase   stream.DeltaKind
-	members []member
+	phase  stream.DeltaKind
+	fields []jsonField
 }
 
-// A member is the path of a JSON member, such as choices[].delta.role.
-type member struct {
+// A jsonField is the path of a JSON field, such as choices[].delta.role.
+type jsonField struct {
 	path   string
 	isNull bool
 }
 
-// These limits keep a stream whose members have ever new names from taking memory without end.
+// These limits keep a stream whose fields have ever new names from taking memory without end.
 const (
-	maxMemberDepth = 5
-	maxMembers     = 2000
-	maxLayouts     = 2000
+	maxFieldDepth = 5
+	maxFields     = 2000
+	maxLayouts    = 2000
 )
 
 // A layoutCache holds layouts by their hash.
@@ -36,28 +36,28 @@ func (cache layoutCache) layoutOf(v payload.Value, phase stream.DeltaKind, hash 
 			clear(cache)
 		}
 		cache[hash] = &layout{phase: phase}
-		cache[hash].addMembers(v, "", 0)
+		cache[hash].addFields(v, "", 0)
 	}
 	return cache[hash]
 }
 
-func (l *layout) addMembers(v payload.Value, path string, depth int) {
+func (l *layout) addFields(v payload.Value, path string, depth int) {
 	for child := range v.Children() {
-		if len(l.members) == maxMembers {
+		if len(l.fields) == maxFields {
 			return
 		}
 		childPath := path + "[]"
 		if v.Kind() == payload.Object {
 			childPath = strings.TrimPrefix(path+"."+child.Name(), ".")
-			l.members = append(l.members, member{path: childPath, isNull: child.Kind() == payload.Null})
+			l.fields = append(l.fields, jsonField{path: childPath, isNull: child.Kind() == payload.Null})
 		}
-		if depth < maxMemberDepth && !holdsCallersData(child) {
-			l.addMembers(child, childPath, depth+1)
+		if depth < maxFieldDepth && !holdsCallersData(child) {
+			l.addFields(child, childPath, depth+1)
 		}
 	}
 }
 
-// holdsCallersData reports whether the members inside a value are named by a tool or a request, and not by the server.
+// holdsCallersData reports whether the fields inside a value are named by a tool or a request, and not by the server.
 func holdsCallersData(v payload.Value) bool {
 	switch string(v.Key()) {
 	case "args", "arguments", "input", "response":
@@ -66,8 +66,8 @@ func holdsCallersData(v payload.Value) bool {
 	return false
 }
 
-// hashLayout hashes the names, kinds and emptiness of a payload's members, with FNV-1a.
-// It looks a little deeper than a layout does, as far as the members of a tool call.
+// hashLayout hashes the names, kinds and emptiness of a payload's fields, with FNV-1a.
+// It looks a little deeper than a layout does, as far as the fields of a tool call.
 func hashLayout(v payload.Value, hash uint64, depth int) uint64 {
 	const prime = 1099511628211
 	for child := range v.Children() {
@@ -78,7 +78,7 @@ func hashLayout(v payload.Value, hash uint64, depth int) uint64 {
 		if child.NonEmpty() {
 			hash++
 		}
-		if child.Kind() >= payload.Array && depth < maxMemberDepth+2 {
+		if child.Kind() >= payload.Array && depth < maxFieldDepth+2 {
 			hash = hashLayout(child, hash, depth+1)
 		}
 	}

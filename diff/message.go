@@ -25,29 +25,34 @@ func (c *comparison) compareMessages() {
 	}
 	c.compareUsage(a.Usage, b.Usage)
 	c.compareReplyExtensions()
-	if c.oneReply && c.application == nil && !c.options.Exact {
+	if c.sameReply && c.application == nil && !c.options.Exact {
 		c.note(changed("model", quoteOrNull(a.Model), quoteOrNull(b.Model)))
-	}
-	if c.oneReply && c.sameDialect && a.NonStreaming == b.NonStreaming && len(c.Differences) == 0 && !c.hasIgnored {
-		c.compareCompletions()
 	}
 }
 
 // compareCompletions is the last look at two copies of one reply in which nothing else differs. It compares them in
 // their dialect's own form, which holds what has no neutral place, such as the id and the phase of an item.
 func (c *comparison) compareCompletions() {
+	if !c.areCopiesInOneForm() || len(c.Differences) > 0 || c.hasIgnored {
+		return
+	}
 	a := dialect.Completion(c.A.Stream)
 	b := dialect.Completion(c.B.Stream)
 	changes := slices.DeleteFunc(valueChanges(a, b), func(change payload.Change) bool {
 		top, _, _ := strings.Cut(change.Path, ".")
-		isAboutServer := !strings.ContainsAny(change.Path, ".[")
+		isAboutServer := !strings.ContainsAny(change.Path, ".[") || c.A.Extensions.Get(top) != nil
 		isUsage := strings.HasPrefix(top, "usage")
 		isSpacing := change.A.Kind() == payload.String && payload.Equal(change.A.Bytes(), change.B.Bytes())
 		return isAboutServer || isUsage || isSpacing || c.options.ignores(change.Path)
 	})
 	if len(changes) > 0 {
-		c.add(c.memberDifference("completion", a, b, changes))
+		c.add(c.fieldDifference("completion", a, b, changes))
 	}
+}
+
+// areCopiesInOneForm reports whether the sides are one reply in one dialect, and both or neither are streamed.
+func (c *comparison) areCopiesInOneForm() bool {
+	return c.sameReply && c.sameDialect && c.A.NonStreaming == c.B.NonStreaming
 }
 
 // choiceAt returns a choice of a track, or an empty one.
@@ -96,8 +101,8 @@ func endsNormally(choice *stream.Choice) bool {
 func (c *comparison) compareSignatures(field string, a, b []string) {
 	isOneSided := (len(a) == 0) != (len(b) == 0)
 	// Signatures are new for each reply, so only two copies of one reply must have the same.
-	// A server may even encrypt the same reasoning afresh for the whole form of a reply.
-	isAltered := c.oneReply && c.sameDialect && c.A.NonStreaming == c.B.NonStreaming && !slices.Equal(a, b)
+	// A server may even encrypt the same reasoning afresh for the non-streaming form of a reply.
+	isAltered := c.areCopiesInOneForm() && !slices.Equal(a, b)
 	if !isOneSided && !isAltered {
 		return
 	}
@@ -111,7 +116,7 @@ func (c *comparison) compareSignatures(field string, a, b []string) {
 
 // compareOrder reports two copies of one reply whose parts come in another order, such as text before a call or after.
 func (c *comparison) compareOrder(field string, a, b *stream.Choice) {
-	if !c.oneReply || !c.sameDialect || c.A.NonStreaming != c.B.NonStreaming {
+	if !c.areCopiesInOneForm() {
 		return
 	}
 	orderA := kindsInOrder(a)

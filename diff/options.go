@@ -13,14 +13,14 @@ type Options struct {
 	Exact bool
 	// Shape makes only habits count.
 	Shape bool
-	// View says which question to answer. If it is "", [Compare] chooses one from the two streams.
+	// View says which question to answer. If it is not one of [Views], [Compare] chooses one from the two streams.
 	View View
 	// Names are what summaries call the two sides. The default is "a" and "b".
 	Names [2]string
 }
 
 // Fields lists the words that [Options.Ignore] knows, which are the parts of [Difference.Field].
-// The names of vendors' members, of request members and of rules are not listed.
+// The names of vendors' fields, of request fields and of rules are not listed.
 func Fields() []string {
 	return []string{
 		"complete", "error", "http_status", "findings", "repairs", "request", "id", "model", "chunks", "habits",

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,7 +114,7 @@ func otherTypes(choice, partner *stream.Choice) []string {
 	return types
 }
 
-// hasCitations reports whether a choice has a member that cites sources.
+// hasCitations reports whether a choice has a field that cites sources.
 func hasCitations(choice *stream.Choice) bool {
 	for name := range choice.Extensions.All() {
 		if name == "annotations" || strings.HasPrefix(name, "citation") || strings.HasPrefix(name, "grounding") {
@@ -144,7 +145,7 @@ func extensionsBesideParts(choice *stream.Choice) *payload.Members {
 	return extensions
 }
 
-// compareExtensions compares the vendor's members of two choices or calls, which are part of the answer.
+// compareExtensions compares the vendor's fields of two choices or calls, which are part of the answer.
 func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
 	if !c.sameDialect {
 		return
@@ -153,16 +154,16 @@ func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
 		valueA := a.Get(name)
 		valueB := b.Get(name)
 		changes := c.contentChanges(valueA, valueB)
-		if len(changes) == 0 || (!c.oneReply && namesRandomValue(name)) {
+		if len(changes) == 0 || (!c.sameReply && namesRandomValue(name)) {
 			continue
 		}
 		// A flag or a label that only one of two runs has says how its server works, and not what the model said.
 		isLabel := (valueA == nil || valueB == nil) && !isBlock(valueA) && !isBlock(valueB)
-		c.report(c.memberDifference(prefix+name, valueA, valueB, changes), c.oneReply || !isLabel)
+		c.report(c.fieldDifference(prefix+name, valueA, valueB, changes), c.sameReply || !isLabel)
 	}
 }
 
-// compareReplyExtensions compares the vendor's members at the top of a reply. Arrays there hold output, such as
+// compareReplyExtensions compares the vendor's fields at the top of a reply. Arrays there hold output, such as
 // citations. The rest describes the server, and differs between any two runs.
 func (c *comparison) compareReplyExtensions() {
 	if !c.sameDialect {
@@ -173,15 +174,31 @@ func (c *comparison) compareReplyExtensions() {
 		b := c.B.Extensions.Get(name)
 		isOneSided := a == nil || b == nil
 		isLabel := !isBlock(a) && !isBlock(b)
-		describesRun := !c.oneReply && (isLabel || (!isOneSided && a[0] == '{'))
+		describesRun := !c.sameReply && (isLabel || (!isOneSided && a[0] == '{'))
 		if describesRun {
 			continue
 		}
-		if changes := c.contentChanges(a, b); len(changes) > 0 {
-			// Gateways leave out labels such as a fingerprint, which no client needs.
-			c.report(c.memberDifference("extensions."+name, a, b, changes), !isLabel || !isOneSided)
+		changes := c.contentChanges(a, b)
+		if len(changes) == 0 {
+			continue
+		}
+		// Gateways leave out labels such as a fingerprint, which no client needs.
+		isLostLabel := isLabel && isOneSided
+		decides := !isLostLabel && (c.options.Exact || !areOnlyIDsAndTimes(name, changes))
+		c.report(c.fieldDifference("extensions."+name, a, b, changes), decides)
+	}
+}
+
+// areOnlyIDsAndTimes reports whether all that differs in a vendor's field is ids and times, which each server on the
+// way may set afresh. Those in an array do count, as they belong to output such as citations.
+func areOnlyIDsAndTimes(field string, changes []payload.Change) bool {
+	for _, change := range changes {
+		name := cmp.Or(change.A.Name(), change.B.Name(), field)
+		if strings.Contains(change.Path, "[") || !namesRandomValue(name) {
+			return false
 		}
 	}
+	return true
 }
 
 // isBlock reports whether a value is an object or an array.

@@ -15,29 +15,29 @@ const blockBytes = 256 << 10
 
 // A payloadStore holds the events of one track. Once it is closed, it is safe for concurrent use.
 type payloadStore struct {
-	open *block // the block that is being filled
-	tail []byte // its bytes so far
-	room *workspace
+	open    *block // the block that is being filled
+	tail    []byte // its bytes so far
+	buffers *sharedBuffers
 
 	mutex  sync.Mutex
 	cached *block // the block that was read last, since chunks are mostly read in order
 	plain  []byte // its bytes
 }
 
-// A workspace holds the buffers that the stores of one input use in turn, so that each stream need not make its own.
-type workspace struct {
+// sharedBuffers holds the buffers that the stores of one input use in turn, so that each stream need not make its own.
+type sharedBuffers struct {
 	spareTail []byte
 	encoded   []byte
 }
 
-func (w *workspace) newStore() *payloadStore {
-	s := &payloadStore{tail: w.spareTail, room: w}
+func (w *sharedBuffers) newStore() *payloadStore {
+	s := &payloadStore{tail: w.spareTail, buffers: w}
 	w.spareTail = nil
 	return s
 }
 
 // compress returns a slice of exactly the size needed, as Encode wants room for the worst case.
-func (w *workspace) compress(plain []byte) []byte {
+func (w *sharedBuffers) compress(plain []byte) []byte {
 	w.encoded = snappy.Encode(w.encoded[:cap(w.encoded)], plain)
 	return bytes.Clone(w.encoded)
 }
@@ -69,7 +69,7 @@ func (s *payloadStore) add(name, payload string) storedEvent {
 }
 
 func (s *payloadStore) compressTail() {
-	s.open.compressed = s.room.compress(s.tail)
+	s.open.compressed = s.buffers.compress(s.tail)
 	s.open = nil
 	s.tail = s.tail[:0]
 }
@@ -79,9 +79,9 @@ func (s *payloadStore) close() {
 	if s.open != nil {
 		s.compressTail()
 	}
-	s.room.spareTail = s.tail
+	s.buffers.spareTail = s.tail
 	s.tail = nil
-	s.room = nil
+	s.buffers = nil
 }
 
 // bytes returns the name and the payload as they are stored. The caller must not change them.

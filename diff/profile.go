@@ -16,9 +16,10 @@ type Profile struct {
 	Streams int
 
 	habits   map[*habitKind]*tally
-	members  map[string]*memberTally // by path
+	fields   map[string]*fieldTally // by path
 	phases   phaseSet
-	findings map[*stream.Rule]*FindingCount
+	findings findingCounts
+	clients  map[stream.Client]*clientTally
 }
 
 // An Example is the place of a chunk. Where no one chunk shows something, it is the place of a stream.
@@ -31,7 +32,7 @@ type Example struct {
 // A FindingCount says how many streams break a rule.
 type FindingCount struct {
 	Rule     *stream.Rule
-	Severity stream.Severity // the gravest
+	Severity stream.Severity // the most severe
 	Streams  int
 	Example  Example
 }
@@ -39,34 +40,44 @@ type FindingCount struct {
 // String gives the profile's name and size.
 func (p *Profile) String() string { return p.Name + ": " + counted(p.Streams, "stream") }
 
-// Add counts a track.
+// Add counts a track, unless it has no stream.
 func (p *Profile) Add(t *Track) {
+	t = t.normalized()
+	if t == nil {
+		return
+	}
 	if p.habits == nil {
 		p.habits = map[*habitKind]*tally{}
-		p.members = map[string]*memberTally{}
-		p.findings = map[*stream.Rule]*FindingCount{}
+		p.fields = map[string]*fieldTally{}
+		p.findings = findingCounts{}
+		p.clients = map[stream.Client]*clientTally{}
 	}
 	p.Streams++
-	for _, seen := range t.habits.sightings {
+	p.addClients(t)
+	for _, seen := range t.habits.observations {
 		if p.habits[seen.habit] == nil {
 			p.habits[seen.habit] = new(tally)
 		}
 		p.habits[seen.habit].add(p.Streams, seen.value, t, seen.chunk)
 	}
 	if !t.NonStreaming && !t.Refused() {
-		p.addMembers(t)
+		p.addFields(t)
 	}
 	for _, f := range t.findings {
 		if f.Severity > stream.SeverityNote {
-			p.addFinding(t, f)
+			p.findings.add(t, f)
 		}
 	}
 }
 
 // Findings lists the errors and warnings, commonest first.
-func (p *Profile) Findings() []FindingCount {
+func (p *Profile) Findings() []FindingCount { return p.findings.sorted() }
+
+type findingCounts map[*stream.Rule]*FindingCount
+
+func (byRule findingCounts) sorted() []FindingCount {
 	var counts []FindingCount
-	for _, count := range p.findings {
+	for _, count := range byRule {
 		counts = append(counts, *count)
 	}
 	slices.SortFunc(counts, func(a, b FindingCount) int {
@@ -75,12 +86,12 @@ func (p *Profile) Findings() []FindingCount {
 	return counts
 }
 
-func (p *Profile) addFinding(t *Track, f stream.Finding) {
-	count := p.findings[f.Rule]
+func (byRule findingCounts) add(t *Track, f stream.Finding) {
+	count := byRule[f.Rule]
 	if count == nil {
 		count = &FindingCount{Rule: f.Rule, Example: exampleOf(t, chunkOnLine(t, f.Line))}
 		count.Example.Line = f.Line
-		p.findings[f.Rule] = count
+		byRule[f.Rule] = count
 	}
 	count.Streams++
 	count.Severity = max(count.Severity, f.Severity)
@@ -152,37 +163,37 @@ func (t *tally) column() HabitColumn {
 	return column
 }
 
-// A memberTally counts the streams in which a JSON member is sent, or is only ever null.
-type memberTally struct {
+// A fieldTally counts the streams in which a JSON field is sent, or is only ever null.
+type fieldTally struct {
 	tally
 	phases phaseSet // in which it came
 }
 
-func (p *Profile) addMembers(t *Track) {
-	layouts := slices.SortedFunc(maps.Values(t.habits.layouts), func(a, b layoutSighting) int {
+func (p *Profile) addFields(t *Track) {
+	layouts := slices.SortedFunc(maps.Values(t.habits.layouts), func(a, b layoutUse) int {
 		return cmp.Compare(a.chunk.Number, b.chunk.Number)
 	})
-	// Values come before nulls, because a member that ever has a value counts as sent.
+	// Values come before nulls, because a field that ever has a value counts as sent.
 	for _, isNull := range []bool{false, true} {
 		for _, seen := range layouts {
 			p.phases.add(seen.phase)
-			for _, m := range seen.members {
+			for _, m := range seen.fields {
 				if m.isNull == isNull {
-					p.addMember(t, m, seen)
+					p.addField(t, m, seen)
 				}
 			}
 		}
 	}
 }
 
-func (p *Profile) addMember(t *Track, m member, seen layoutSighting) {
-	counts := p.members[m.path]
+func (p *Profile) addField(t *Track, m jsonField, seen layoutUse) {
+	counts := p.fields[m.path]
 	if counts == nil {
-		if len(p.members) == maxMembers {
+		if len(p.fields) == maxFields {
 			return
 		}
-		counts = new(memberTally)
-		p.members[m.path] = counts
+		counts = new(fieldTally)
+		p.fields[m.path] = counts
 	}
 	counts.phases.add(seen.phase)
 	switch {

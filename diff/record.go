@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -24,29 +25,35 @@ func Read(r io.Reader, options inspect.Options) ([]*Track, error) {
 
 // Record returns an observer for one input. It calls done with the track of each stream, as soon as that is final.
 func Record(done func(*Track)) stream.Observer {
-	checker, err := validate.New(validate.Options{})
-	if err != nil {
-		panic("diff: the default checker was refused: " + err.Error())
+	if done == nil {
+		return stream.Observer{}
 	}
-	r := &recorder{checker: checker, open: map[*stream.Stream]*recording{}, layouts: layoutCache{}}
+	r := &recorder{open: map[*stream.Stream]*recording{}, layouts: layoutCache{}}
 	return stream.Observer{
 		Event:  r.addEvent,
 		Stream: func(s *stream.Stream) { done(r.finish(s)) },
 	}
 }
 
+var defaultChecker = sync.OnceValue(func() *validate.Checker {
+	checker, err := validate.New(validate.Options{})
+	if err != nil {
+		panic("diff: the default checker was refused: " + err.Error())
+	}
+	return checker
+})
+
 type recorder struct {
-	checker *validate.Checker
 	open    map[*stream.Stream]*recording
 	layouts layoutCache
-	room    workspace
+	buffers sharedBuffers
 }
 
 // A recording is a track whose stream is still open.
 type recording struct {
 	track    *Track
 	payloads *payloadStore
-	texts    map[textKey]*growingText
+	texts    map[textKey]*cumulativeText
 	calls    map[callKey]*stream.Call
 }
 
@@ -54,8 +61,8 @@ func (r *recorder) recordingOf(s *stream.Stream) *recording {
 	if r.open[s] == nil {
 		r.open[s] = &recording{
 			track:    &Track{Stream: s},
-			payloads: r.room.newStore(),
-			texts:    map[textKey]*growingText{},
+			payloads: r.buffers.newStore(),
+			texts:    map[textKey]*cumulativeText{},
 			calls:    map[callKey]*stream.Call{},
 		}
 	}
@@ -103,7 +110,7 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 	case isText(delta.Kind) && len(delta.Text) > 0:
 		key := textKey{kind: delta.Kind, choice: delta.Choice, call: delta.Call}
 		if r.texts[key] == nil {
-			r.texts[key] = new(growingText)
+			r.texts[key] = new(cumulativeText)
 		}
 		r.texts[key].add(kept, delta.Text)
 	default:
@@ -114,7 +121,7 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 // digestOf sums up the strings in a value, but for ids and the like.
 func digestOf(v payload.Value, digest uint32) uint32 {
 	if v.Kind() == payload.String && !namesRandomValue(v.Name()) {
-		// The order of members must not matter.
+		// The order of fields must not matter.
 		return digest + crc32.ChecksumIEEE(v.Bytes())
 	}
 	for child := range v.Children() {
@@ -142,7 +149,9 @@ func (r *recorder) finish(s *stream.Stream) *Track {
 	}
 	open.renumberCalls()
 	open.track.habits.finish(s)
-	open.track.findings = r.checker.Check(s)
+	open.track.findings = defaultChecker().Check(s)
+	open.track.recorded = s
+	open.track.recordedChunks = len(open.track.Chunks)
 	return open.track
 }
 

@@ -22,6 +22,9 @@ func (c *comparison) compareRequests() {
 	if c.application != nil || len(bodyA) == 0 || len(bodyB) == 0 {
 		return
 	}
+	if bytes.Equal(bodyA, bodyB) && c.A.Exchange.URL == c.B.Exchange.URL {
+		return
+	}
 	a := dialect.Request(c.A.Stream)
 	b := dialect.Request(c.B.Stream)
 	if a == nil || b == nil {
@@ -30,7 +33,7 @@ func (c *comparison) compareRequests() {
 	}
 	// Whoever compares two runs or two providers may mean the models to differ.
 	areTwoProviders := c.A.Provider != "" && c.B.Provider != "" && c.A.Provider != c.B.Provider
-	c.report(changed("request.model", quoteOrNull(a.Model), quoteOrNull(b.Model)), c.oneReply && !areTwoProviders)
+	c.report(changed("request.model", quoteOrNull(a.Model), quoteOrNull(b.Model)), c.sameReply && !areTwoProviders)
 	if a.Dialect == b.Dialect {
 		c.compareItems("request.messages", messagesAsSent(a), messagesAsSent(b))
 		c.compareItems("request.tools", toolsAsSent(a), toolsAsSent(b))
@@ -47,7 +50,7 @@ func (c *comparison) compareUnreadRequests(a, b payload.JSON) {
 	switch {
 	case payload.Equal(a, b):
 	case a.Value().Exists() && b.Value().Exists():
-		c.add(c.memberDifference("request", a, b, payload.Changes(a.Value(), b.Value())))
+		c.add(c.fieldDifference("request", a, b, payload.Changes(a.Value(), b.Value())))
 	default:
 		details := detailsOfEdits("", a, b, align.Edits(a, b))
 		c.add(Difference{Field: "request", A: quote(a), B: quote(b), Summary: "the bodies differ", Details: details})
@@ -56,13 +59,13 @@ func (c *comparison) compareUnreadRequests(a, b payload.JSON) {
 
 func (c *comparison) compareSettings(a, b *payload.Members) {
 	for _, name := range namesInEither(a, b) {
-		// A reply and its whole twin cannot be asked for in the same words.
+		// A streamed and a non-streaming request must differ in these.
 		isAboutStreaming := strings.HasPrefix(name, "stream") && c.A.NonStreaming != c.B.NonStreaming
 		if name == "model" || isAboutStreaming {
 			continue
 		}
 		if changes := valueChanges(a.Get(name), b.Get(name)); len(changes) > 0 {
-			c.add(c.memberDifference("request."+name, a.Get(name), b.Get(name), changes))
+			c.add(c.fieldDifference("request."+name, a.Get(name), b.Get(name), changes))
 		}
 	}
 }

@@ -13,6 +13,9 @@ const (
 	Identical   Verdict = "identical"    // every payload is the same, byte for byte, and nothing else differs
 	SameMessage Verdict = "same-message" // only what does not count differs, such as ids, times or chunk boundaries
 	Different   Verdict = "different"
+	// NotCompared says that the tracks lack what the question needs, and the caveats say what. Two tracks from [Read]
+	// or [Record] never get it.
+	NotCompared Verdict = "not-compared"
 )
 
 // A View is the question that a comparison answers, and so the way to show it.
@@ -24,6 +27,9 @@ const (
 	ViewProviders View = "providers" // how do providers differ?
 	ViewMeaning   View = "meaning"   // is it the same answer, streamed or not, in any dialect?
 )
+
+// Views lists the views.
+func Views() []View { return []View{ViewChunks, ViewProviders, ViewMeaning} }
 
 // A Pair is two tracks to compare. One may be nil, for a stream that has no partner.
 type Pair struct {
@@ -49,7 +55,7 @@ type Result struct {
 }
 
 // String gives the verdict, and a line for each difference and caveat.
-func (r *Result) String() string {
+func (r Result) String() string {
 	lines := []string{string(r.Verdict)}
 	for _, d := range r.Differences {
 		lines = append(lines, d.String())
@@ -59,7 +65,7 @@ func (r *Result) String() string {
 
 // A Difference is a field whose two values differ.
 type Difference struct {
-	Field   string // named as in the JSON of a stream; or findings.RULE, request.MEMBER, habits.NAME
+	Field   string // named as in the JSON of a stream; or findings.RULE, request.FIELD, habits.NAME
 	A, B    string // the values as JSON; null where a side has none
 	Summary string
 	Details []Detail
@@ -70,7 +76,7 @@ func (d Difference) String() string { return d.Field + ": " + d.Summary }
 
 // A Detail is one place inside a difference.
 type Detail struct {
-	Where         string // the chunks that carry a text, or the path of a member
+	Where         string // the chunks that carry a text, or the path of a field
 	Before, After string // unchanged text around the place
 	A, B          string // what each side has there
 }

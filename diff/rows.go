@@ -33,7 +33,7 @@ func (r Row) Differs() bool {
 	case Changed:
 		return true
 	case OnlyA, OnlyB:
-		hasOutput := func(c *Chunk) bool { return len(outputOf(c)) > 0 }
+		hasOutput := func(c *Chunk) bool { return c != nil && len(outputOf(c)) > 0 }
 		return slices.ContainsFunc(r.A, hasOutput) || slices.ContainsFunc(r.B, hasOutput)
 	}
 	return false
@@ -45,7 +45,7 @@ func (r Row) Differs() bool {
 // have a boundary. Short rows that still differ are then refined chunk by chunk.
 func alignChunks(a, b *Track) []Row {
 	var rows rowList
-	rows.addTrimmed(untangle(a), untangle(b), rows.addByText)
+	rows.addTrimmed(deinterleave(a), deinterleave(b), rows.addByText)
 	return rows
 }
 

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,25 +12,76 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// A Track is a final stream with all its chunks.
+// A Track is a final stream with all its chunks, as [Read] and [Record] give it.
+//
+// A track that is made by hand, as Track{Stream: s}, has no payloads. It is compared by its message, its findings and
+// its request, so it is never [Identical] to another, and it shows no habits. One with no stream is the same as nil.
 type Track struct {
 	*stream.Stream
 	Chunks []*Chunk
 
-	findings      stream.Findings // of all rules, while the stream holds only those made in reading
-	habits        habitLog
-	placedByEvent bool  // lines do not tell its events apart
-	replyStarts   []int // of a joined track: how many events come before each reply
+	recorded       *stream.Stream  // the stream that the fields below were made from
+	findings       stream.Findings // of all rules, while the stream holds only those made in reading
+	habits         habitLog
+	placedByEvent  bool // lines do not tell its events apart
+	recordedChunks int
+	replyStarts    []int // of a joined track: how many events come before each reply
+}
+
+func (t *Track) isRecorded() bool {
+	return t.recorded == t.Stream && len(t.Chunks) == t.recordedChunks && !slices.Contains(t.Chunks, nil)
+}
+
+// normalized returns a recorded track as it is, and nil for one with no stream. For one that was made by hand it
+// returns a copy that has its findings, and no nil where a recorded track has none.
+func (t *Track) normalized() *Track {
+	switch {
+	case t == nil || t.Stream == nil:
+		return nil
+	case t.isRecorded():
+		return t
+	}
+	s := *t.Stream
+	s.Exchange = cmp.Or(s.Exchange, new(stream.Exchange))
+	s.Findings = slices.DeleteFunc(slices.Clone(s.Findings), func(f stream.Finding) bool { return f.Rule == nil })
+	s.Choices = nil
+	for _, choice := range withoutNil(t.Choices) {
+		copied := *choice
+		copied.Calls = withoutNil(choice.Calls)
+		s.Choices = append(s.Choices, &copied)
+	}
+	return &Track{Stream: &s, Chunks: withoutNil(t.Chunks), findings: defaultChecker().Check(&s)}
+}
+
+func withoutNil[Item any](items []*Item) []*Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item *Item) bool { return item == nil })
+}
+
+// MarshalJSON gives the JSON of the track's stream. The chunks are left out.
+func (t Track) MarshalJSON() ([]byte, error) { return json.Marshal(t.Stream) }
+
+// UnmarshalJSON reads the JSON of a stream, and gives a track like one that is made by hand.
+func (t *Track) UnmarshalJSON(data []byte) error {
+	*t = Track{}
+	return json.Unmarshal(data, &t.Stream)
 }
 
 // String names the track by its place.
-func (t *Track) String() string {
+func (t Track) String() string {
+	if t.Stream == nil {
+		return "no stream"
+	}
 	return fmt.Sprintf("%s:%d, %s", t.Source, t.Line, counted(len(t.Chunks), "chunk"))
 }
 
 // Place says where a chunk is: its line, such as "27". Where a line may hold several events, as in a capture,
 // it gives the event's number instead, such as "#14". In a track that [Join] made, "#2.14" is event 14 of reply 2.
-func (t *Track) Place(c *Chunk) string { return t.place(c.Line, c.Number) }
+func (t *Track) Place(c *Chunk) string {
+	if t == nil || c == nil {
+		return ""
+	}
+	return t.place(c.Line, c.Number)
+}
 
 func (t *Track) place(line, eventNumber int) string {
 	if len(t.replyStarts) > 0 {
@@ -51,7 +104,8 @@ func describePosition(at stream.Position) string {
 
 // Arrival returns when a chunk arrived, as in the stream's timing, or [stream.Unknown].
 func (t *Track) Arrival(c *Chunk) time.Duration {
-	if t.Timing == nil || c.Number < 1 || c.Number > len(t.Timing.Ticks) {
+	hasTimes := t != nil && t.Stream != nil && t.Timing != nil
+	if !hasTimes || c == nil || c.Number < 1 || c.Number > len(t.Timing.Ticks) {
 		return stream.Unknown
 	}
 	return t.Timing.Ticks[c.Number-1].At

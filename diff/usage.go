@@ -28,7 +28,7 @@ func (c *comparison) compareCounts(a, b *stream.Usage) {
 		}
 	}
 	// Dialects differ in what they count as input and output, and a cache moves tokens out of some dialects' input.
-	if c.sameDialect && c.oneReply {
+	if c.sameDialect && c.sameReply {
 		compare("input_tokens", a.Input, b.Input, true)
 	} else {
 		compare("input_tokens", a.AllInput(), b.AllInput(), true)
@@ -46,12 +46,12 @@ func (c *comparison) compareCounts(a, b *stream.Usage) {
 	}
 	// The second of two runs finds in the cache what the first put there.
 	if c.application == nil {
-		compare("cached_tokens", a.Cached, b.Cached, c.oneReply)
+		compare("cached_tokens", a.Cached, b.Cached, c.sameReply)
 	}
 	if c.sameDialect {
-		compare("cache_write_tokens", a.CacheWrite, b.CacheWrite, c.oneReply)
+		compare("cache_write_tokens", a.CacheWrite, b.CacheWrite, c.sameReply)
 	}
-	if allAgree && c.sameDialect && c.oneReply {
+	if allAgree && c.sameDialect && c.sameReply {
 		c.compareUsageDetails(a.Raw, b.Raw)
 	}
 }

@@ -1,10 +1,9 @@
-// Package diffcmd describes the results of package diff, as blocks of package view and as JSON.
 package diffcmd
 
 import (
 	"slices"
 
-	"github.com/ssescope/ssescope/cmd/internal/pairing"
+	"github.com/ssescope/ssescope/cmd/internal/diffcmd/pairing"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
 )
@@ -15,14 +14,14 @@ type Input struct {
 	Name   string
 }
 
-// Letter names the argument at an index: a to z, then aa, ab and so on.
-func Letter(index int) string {
+// letter names the argument at an index: a to z, then aa, ab and so on.
+func letter(index int) string {
 	const letters = 26
 	last := string(rune('a' + index%letters))
 	if index < letters {
 		return last
 	}
-	return Letter(index/letters-1) + last
+	return letter(index/letters-1) + last
 }
 
 // A Comparison is one stream of the first input against its partner in each further input.

@@ -68,7 +68,7 @@ type legendLine struct {
 
 // legendOf keeps each name on one line where it can, so that a path can be copied.
 func legendOf(lines []legendLine) view.Table {
-	const longestWhole = 60
+	const maxUnbrokenWidth = 60
 	table := view.Table{Columns: view.Columns("", "", "")}
 	longest := 0
 	for _, line := range lines {
@@ -77,21 +77,34 @@ func legendOf(lines []legendLine) view.Table {
 		table.Rows = append(table.Rows, view.Cells(letter, name, view.Words(line.about).In(view.Faint)))
 		longest = max(longest, term.Width(line.name))
 	}
-	table.Columns[1].Whole = longest <= longestWhole
+	table.Columns[1].Whole = longest <= maxUnbrokenWidth
 	return table
 }
 
-// heading names a side above a column: by its letter, and its provider, model or dialect.
+// heading names a side above a column.
+func (s side) heading(all []side) string { return words.Join(" ", s.Letter, s.server(all)) }
+
+// name names a side in a sentence. It has the letter only where another side's server has the same name.
+func (s side) name(all []side) string {
+	server := s.server(all)
+	hasSameServer := func(other side) bool { return other.Letter != s.Letter && other.server(all) == server }
+	if server == "" || slices.ContainsFunc(all, hasSameServer) {
+		return s.heading(all)
+	}
+	return server
+}
+
+// server returns a side's provider, model or dialect.
 // Sides with one model are all named by that, unless the provider of each is known.
-func (s side) heading(all []side) string {
+func (s side) server(all []side) string {
 	model := excerpt.Shorten(s.track.Model, 24)
-	isUnnamedTwin := func(other side) bool {
+	sharesModelWithoutProvider := func(other side) bool {
 		return other.track.Provider == "" && other.track.Model == s.track.Model
 	}
-	if model != "" && slices.ContainsFunc(all, isUnnamedTwin) {
-		return s.Letter + " " + model
+	if model != "" && slices.ContainsFunc(all, sharesModelWithoutProvider) {
+		return model
 	}
-	return words.Join(" ", s.Letter, cmp.Or(s.track.Provider, model, string(s.track.Dialect)))
+	return cmp.Or(s.track.Provider, model, string(s.track.Dialect))
 }
 
 // pairBlocks describes one side against the first.

@@ -18,15 +18,15 @@ const (
 	pageFactor = 5
 )
 
-// limit returns how many of n things to show, given the usual most.
-func (o Options) limit(n, most int) int {
+// limit returns how many of n things to show, given the usual maximum.
+func (o Options) limit(n, usual int) int {
 	switch {
 	case o.Unfold:
 		return n
 	case o.Page:
-		return min(n, pageFactor*most)
+		return min(n, pageFactor*usual)
 	}
-	return min(n, most)
+	return min(n, usual)
 }
 
 func moreToShow(n int) view.Text {

@@ -3,6 +3,7 @@ package diffcmd
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -24,10 +25,10 @@ func habitsOf(profiles []*diff.Profile, o Options) []diff.Habit {
 func habitBlocks(profiles []*diff.Profile, habits []diff.Habit, o Options) []view.Block {
 	showsShares := slices.ContainsFunc(profiles, func(p *diff.Profile) bool { return p.Streams > 1 })
 	named := view.Table{Columns: profileColumns("habits that differ", profiles)}
-	members := view.Table{Columns: profileColumns("JSON members", profiles)}
+	fields := view.Table{Columns: profileColumns("JSON fields", profiles)}
 	for _, habit := range habits {
 		if habit.Member && !o.Unfold && !o.Shape {
-			members.Rows = append(members.Rows, habitRow(habit, showsShares))
+			fields.Rows = append(fields.Rows, habitRow(habit, showsShares))
 		} else {
 			named.Rows = append(named.Rows, habitRow(habit, showsShares))
 		}
@@ -41,9 +42,9 @@ func habitBlocks(profiles []*diff.Profile, habits []diff.Habit, o Options) []vie
 		const key = "! marks what breaks a client that was written for the first column."
 		blocks = append(blocks, view.Paragraph{Text: view.Words(key).In(view.Faint)})
 	}
-	if len(members.Rows) > 0 {
-		summary := view.Words("Their chunks also differ in " + term.Count(len(members.Rows), "JSON member"))
-		blocks = append(blocks, view.Fold{Summary: summary, Hint: "--shape lists them", Blocks: []view.Block{members}})
+	if len(fields.Rows) > 0 {
+		summary := view.Words("Their chunks also differ in " + term.Count(len(fields.Rows), "JSON field"))
+		blocks = append(blocks, view.Fold{Summary: summary, Hint: "--shape lists them", Blocks: []view.Block{fields}})
 	}
 	if len(blocks) == 0 {
 		return nil
@@ -60,7 +61,8 @@ func profileColumns(title string, profiles []*diff.Profile) []view.Column {
 }
 
 func habitRow(habit diff.Habit, showsShares bool) view.TableRow {
-	row := view.TableRow{Cells: []view.Cell{{Text: view.Words(habit.Name)}}, Note: view.Words(habit.Breaks)}
+	name := strings.TrimPrefix(habit.Name, "member ") // a field's path needs no label
+	row := view.TableRow{Cells: []view.Cell{{Text: view.Words(name)}}, Note: view.Words(habit.Breaks)}
 	for _, column := range habit.Columns {
 		row.Cells = append(row.Cells, habitCell(habit, column, showsShares))
 	}

@@ -19,6 +19,7 @@ type pairJSON struct {
 	Notes       []differenceJSON `json:"notes"`
 	Caveats     []string         `json:"caveats"`
 	Habits      []habitJSON      `json:"habits"`
+	Clients     []clientJSON     `json:"clients"`
 	Rows        []rowJSON        `json:"rows"`
 }
 
@@ -57,7 +58,9 @@ type rowJSON struct {
 
 // writeJSON writes an object for each pair of the comparison.
 func (c Comparison) writeJSON(screen *term.Screen) {
-	habits := habitsJSON(diff.Habits(c.profiles()...))
+	profiles := c.profiles()
+	habits := habitsJSON(diff.Habits(profiles...))
+	clients := clientsJSON(profiles)
 	for _, s := range c.compared() {
 		object := pairJSON{
 			Input:       s.Name,
@@ -69,6 +72,7 @@ func (c Comparison) writeJSON(screen *term.Screen) {
 			Notes:       differencesJSON(s.result.Notes),
 			Caveats:     s.result.Caveats,
 			Habits:      habits,
+			Clients:     clients,
 			Rows:        make([]rowJSON, len(s.result.Rows)),
 		}
 		for i, row := range s.result.Rows {
@@ -132,12 +136,35 @@ func habitsJSON(habits []diff.Habit) []habitJSON {
 	return objects
 }
 
+// clientJSON has an element for each input in each list.
+type clientJSON struct {
+	Client  stream.Client `json:"client"`
+	Checked []int         `json:"checked"`
+	Failed  []int         `json:"failed"`
+	Rules   [][]string    `json:"rules"`
+}
+
+func clientsJSON(profiles []*diff.Profile) []clientJSON {
+	var objects []clientJSON
+	for _, row := range clientRows(profiles) {
+		object := clientJSON{Client: row.client}
+		for _, result := range row.results {
+			object.Checked = append(object.Checked, result.Checked)
+			object.Failed = append(object.Failed, result.Failed)
+			object.Rules = append(object.Rules, ruleIDs(result))
+		}
+		objects = append(objects, object)
+	}
+	return objects
+}
+
 type surveyJSON struct {
 	Inputs   []inputJSON   `json:"inputs"`
 	Verdict  string        `json:"verdict"`
 	View     diff.View     `json:"view"`
 	Habits   []habitJSON   `json:"habits"`
 	Findings []findingJSON `json:"findings"`
+	Clients  []clientJSON  `json:"clients"`
 }
 
 type inputJSON struct {
@@ -155,6 +182,7 @@ type findingJSON struct {
 // writeJSON writes the survey as one object.
 func (s *Survey) writeJSON(screen *term.Screen, o Options) {
 	object := surveyJSON{Verdict: "same-habits", View: diff.ViewProviders, Habits: habitsJSON(habitsOf(s.profiles, o))}
+	object.Clients = clientsJSON(s.profiles)
 	if s.Differs(o) {
 		object.Verdict = string(diff.Different)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // providerBlocks shows all sides in one table. Two models always differ in what they say,
-// so it ends with what matters to someone who moves from one to another: the habits that break a client.
+// so it ends with what matters to someone who moves from one to another: the clients that break.
 func (c Comparison) providerBlocks(o Options) []view.Block {
 	var blocks []view.Block
 	if !o.Shape {
@@ -22,14 +22,17 @@ func (c Comparison) providerBlocks(o Options) []view.Block {
 	profiles := c.profiles()
 	habits := habitsOf(profiles, o)
 	blocks = append(blocks, habitBlocks(profiles, habits, o)...)
+	var clients []clientRow
 	if !o.Shape {
+		clients = clientRows(profiles)
+		blocks = append(blocks, clientBlocks(profiles, clients)...)
 		for _, s := range c.compared() {
 			blocks = append(blocks, c.providerDifferences(s, o)...)
 		}
 	}
 	blocks = append(blocks, view.Gap{})
 	for column := 1; column < len(c.sides); column++ {
-		blocks = append(blocks, c.providerVerdict(c.sides[column], breakingHabits(habits, column), o))
+		blocks = append(blocks, c.providerVerdict(c.sides[column], breakageOf(column, clients, habits), o))
 	}
 	return blocks
 }
@@ -44,7 +47,7 @@ func (c Comparison) providerDifferences(s side, o Options) []view.Block {
 			others = append(others, d)
 		}
 	}
-	against := s.Letter + " against " + c.sides[0].Letter
+	against := s.name(c.sides) + " against " + c.sides[0].name(c.sides)
 	var blocks []view.Block
 	if len(faults) > 0 {
 		heading := view.Heading{Text: view.Words(against)}
@@ -59,20 +62,22 @@ func (c Comparison) providerDifferences(s side, o Options) []view.Block {
 	return blocks
 }
 
-func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.Verdict {
+func (c Comparison) providerVerdict(s side, broken breakage, o Options) view.Verdict {
 	first := c.sides[0]
+	name := s.name(c.sides)
+	firstName := first.name(c.sides)
 	var outcome string
 	switch {
 	case o.Shape && s.result.Verdict == diff.Different:
 		habits := term.Count(len(s.result.Differences), "habit")
-		outcome = fmt.Sprintf("%s differs from %s in %s", s.Letter, first.Letter, habits)
+		outcome = fmt.Sprintf("%s differs from %s in %s", name, firstName, habits)
 	case o.Shape:
-		outcome = fmt.Sprintf("%s has the same habits as %s", s.Letter, first.Letter)
+		outcome = fmt.Sprintf("%s has the same habits as %s", name, firstName)
 	case s.result.Verdict == diff.Different:
 		fields := strings.Join(topFields(s.result.Differences), ", ")
-		outcome = fmt.Sprintf("%s differs from %s in %s", s.Letter, first.Letter, fields)
+		outcome = fmt.Sprintf("%s differs from %s in %s", name, firstName, fields)
 	default:
-		outcome = fmt.Sprintf("%s against %s, %s", s.Letter, first.Letter, describeVerdict(s.result))
+		outcome = fmt.Sprintf("%s against %s, %s", name, firstName, describeVerdict(s.result))
 	}
 
 	if !showsHabits(first.track) || !showsHabits(s.track) {
@@ -84,27 +89,16 @@ func (c Comparison) providerVerdict(s side, breaking []string, o Options) view.V
 	tone := toneOf(s.result)
 	hasFault := slices.ContainsFunc(s.result.Differences, isFinding)
 	switch {
-	case tone == view.Good && len(breaking) > 0:
+	case tone == view.Good && !broken.isEmpty():
 		tone = view.Warning
-	case tone == view.Bad && len(breaking) == 0 && !hasFault && !o.Shape:
+	case tone == view.Bad && broken.isEmpty() && !hasFault && !o.Shape:
 		tone = view.Warning // only the answers differ, as those of two models do
 	}
-	return view.Verdict{Tone: tone, Text: view.Words(outcome + ". " + describeBreaking(breaking, first.Letter))}
+	return view.Verdict{Tone: tone, Text: view.Words(outcome + ". " + broken.describe(firstName))}
 }
 
 const habitsNotCompared = "Habits were not compared: only a streamed reply in a known dialect shows them."
 
 func showsHabits(t *diff.Track) bool {
 	return !t.NonStreaming && !t.Refused() && t.Dialect != stream.SSE
-}
-
-// describeBreaking says which habits break a client that was written for the first input.
-func describeBreaking(habits []string, first string) string {
-	switch len(habits) {
-	case 0:
-		return "No habit seen here breaks a client written for " + first + "."
-	case 1:
-		return "1 habit breaks a client written for " + first + ": " + habits[0] + "."
-	}
-	return fmt.Sprintf("%d habits break a client written for %s: %s.", len(habits), first, strings.Join(habits, "; "))
 }

@@ -27,7 +27,7 @@ const (
 type rowTable struct {
 	a, b    side
 	options Options
-	members *memberChanges
+	fields  *fieldChanges
 }
 
 func rowBlocks(a, b side, o Options) []view.Block {
@@ -35,11 +35,11 @@ func rowBlocks(a, b side, o Options) []view.Block {
 	if len(rows) == 0 {
 		return nil
 	}
-	t := rowTable{a: a, b: b, options: o, members: countMemberChanges(b.result, o)}
+	t := rowTable{a: a, b: b, options: o, fields: countFieldChanges(b.result, o)}
 	table := view.Table{Columns: view.Columns("chunks", placesHeading(a), placesHeading(b))}
 	shown := t.chooseRows(rows)
 	if !slices.Contains(shown, true) {
-		return t.members.summary()
+		return t.fields.summary()
 	}
 	for start := 0; start < len(rows); {
 		end := start + 1
@@ -53,7 +53,7 @@ func rowBlocks(a, b side, o Options) []view.Block {
 		}
 		start = end
 	}
-	return append([]view.Block{view.Gap{}, table}, t.members.summary()...)
+	return append([]view.Block{view.Gap{}, table}, t.fields.summary()...)
 }
 
 // placesHeading says what the numbers in a side's column are.
@@ -71,12 +71,12 @@ func placesHeading(s side) string {
 }
 
 // notability returns the test for the rows that are worth showing: those whose output differs. If there are none, the
-// difference may lie in another member, such as a call's id. If not, it is the rows that are cut differently.
+// difference may lie in another field, such as a call's id. If not, it is the rows that are cut differently.
 func (t rowTable) notability(rows []diff.Row) func(diff.Row) bool {
 	if slices.ContainsFunc(rows, diff.Row.Differs) {
 		return diff.Row.Differs
 	}
-	hasRareChange := func(row diff.Row) bool { return len(t.members.rareChangesIn(row)) > 0 }
+	hasRareChange := func(row diff.Row) bool { return len(t.fields.rareChangesIn(row)) > 0 }
 	if t.b.result.Verdict == diff.Different && slices.ContainsFunc(rows, hasRareChange) {
 		return hasRareChange
 	}
@@ -86,24 +86,24 @@ func (t rowTable) notability(rows []diff.Row) func(diff.Row) bool {
 // chooseRows marks the rows to show: the notable ones, each with its context.
 func (t rowTable) chooseRows(rows []diff.Row) []bool {
 	o := t.options
-	room := o.limit(len(rows), maxRows)
-	if o.Unfold || (o.Page && room == len(rows)) {
+	remaining := o.limit(len(rows), maxRows)
+	if o.Unfold || (o.Page && remaining == len(rows)) {
 		return slices.Repeat([]bool{true}, len(rows))
 	}
 	isNotable := t.notability(rows)
 	shown := make([]bool, len(rows))
 	context := min(max(0, o.Context), len(rows))
 	next := 0 // the first row after those that are shown already
-	for i := 0; i < len(rows) && room > 0; i++ {
+	for i := 0; i < len(rows) && remaining > 0; i++ {
 		if !isNotable(rows[i]) {
 			continue
 		}
 		next = max(next, i-context)
 		last := min(i+context, len(rows)-1)
-		for next <= last && room > 0 {
+		for next <= last && remaining > 0 {
 			shown[next] = true
 			next++
-			room--
+			remaining--
 		}
 	}
 	return shown
@@ -153,7 +153,7 @@ func (t rowTable) row(row diff.Row) view.TableRow {
 		a.Tone = toneIfAny(row.A, view.Removed)
 		b.Tone = toneIfAny(row.B, view.Added)
 	}
-	return view.TableRow{Cells: []view.Cell{kind, a, b}, Note: t.members.describe(row)}
+	return view.TableRow{Cells: []view.Cell{kind, a, b}, Note: t.fields.describe(row)}
 }
 
 func toneIfAny(chunks []*diff.Chunk, tone view.Tone) view.Tone {

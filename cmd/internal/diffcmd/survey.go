@@ -21,6 +21,7 @@ type Survey struct {
 	Unrelated bool
 
 	inputs   []Input
+	servers  []string // the provider of each input, or else its file's name
 	profiles []*diff.Profile
 	models   []stats.Tally
 	// unseen lists the inputs none of whose streams shows any habit.
@@ -48,6 +49,7 @@ func (s *Survey) Add(input Input, tracks iter.Seq[*diff.Track]) {
 		s.unseen = append(s.unseen, input.Letter)
 	}
 	s.inputs = append(s.inputs, input)
+	s.servers = append(s.servers, name)
 	s.profiles = append(s.profiles, profile)
 	s.models = append(s.models, models)
 }
@@ -57,7 +59,11 @@ func (s *Survey) Differs(o Options) bool {
 	if s.Unrelated || len(habitsOf(s.profiles, o)) > 0 {
 		return true
 	}
-	return !o.Shape && slices.ContainsFunc(s.findings(), findingShares.isErrorOfSome)
+	if o.Shape {
+		return false
+	}
+	return slices.ContainsFunc(s.findings(), findingShares.isErrorOfSome) ||
+		slices.ContainsFunc(clientRows(s.profiles), clientRow.differs)
 }
 
 // blocks describes the survey.
@@ -73,6 +79,11 @@ func (s *Survey) blocks(o Options) []view.Block {
 	if findings := s.findings(); len(findings) > 0 && !o.Shape {
 		blocks = append(blocks, view.Gap{}, s.findingTable(findings))
 	}
+	var clients []clientRow
+	if !o.Shape {
+		clients = clientRows(s.profiles)
+		blocks = append(blocks, clientBlocks(s.profiles, clients)...)
+	}
 
 	blocks = append(blocks, view.Gap{})
 	if len(s.unseen) == 0 && !s.Differs(o) {
@@ -80,16 +91,16 @@ func (s *Survey) blocks(o Options) []view.Block {
 		return append(blocks, view.Verdict{Tone: view.Good, Text: text})
 	}
 	for column := 1; column < len(s.profiles); column++ {
-		blocks = append(blocks, s.verdict(column, breakingHabits(habits, column), o))
+		blocks = append(blocks, s.verdict(column, breakageOf(column, clients, habits), o))
 	}
 	return blocks
 }
 
 // verdict judges one input against the first.
-func (s *Survey) verdict(column int, breaking []string, o Options) view.Verdict {
-	first := s.inputs[0].Letter
-	text := describeBreaking(breaking, first)
-	if slices.Contains(s.unseen, first) || slices.Contains(s.unseen, s.inputs[column].Letter) {
+func (s *Survey) verdict(column int, broken breakage, o Options) view.Verdict {
+	first := s.name(0)
+	text := broken.describe(first)
+	if slices.Contains(s.unseen, s.inputs[0].Letter) || slices.Contains(s.unseen, s.inputs[column].Letter) {
 		text = habitsNotCompared
 	}
 	var newErrors []string
@@ -103,11 +114,20 @@ func (s *Survey) verdict(column int, breaking []string, o Options) view.Verdict 
 		text += " It has errors that " + first + " has not: " + strings.Join(newErrors, ", ") + "."
 	}
 
-	verdict := view.Verdict{Tone: view.Warning, Text: view.Words(s.profiles[column].Name + ": " + text)}
-	if len(breaking) > 0 || len(newErrors) > 0 {
+	verdict := view.Verdict{Tone: view.Warning, Text: view.Words(s.name(column) + ": " + text)}
+	if !broken.isEmpty() || len(newErrors) > 0 {
 		verdict.Tone = view.Bad
 	}
 	return verdict
+}
+
+// name names an input in a sentence. It has the letter only where another input's server has the same name.
+func (s *Survey) name(column int) string {
+	server := s.servers[column]
+	if slices.Contains(s.servers[:column], server) || slices.Contains(s.servers[column+1:], server) {
+		return s.profiles[column].Name
+	}
+	return server
 }
 
 func (s *Survey) legend() view.Block {

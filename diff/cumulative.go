@@ -14,15 +14,15 @@ type textKey struct {
 	choice, call int
 }
 
-// A growingText watches for a text whose every piece repeats the one before, as in a cumulative stream. Keeping such
+// A cumulativeText watches for a text whose every piece repeats the one before, as in a cumulative stream. Keeping such
 // pieces whole would take memory quadratic in the answer, so their deltas hold only what is new.
-type growingText struct {
+type cumulativeText struct {
 	last       []byte   // the latest piece
 	shortened  []*Delta // the deltas that hold only what they add to the piece before
 	isOrdinary bool     // some piece did not repeat the one before
 }
 
-func (g *growingText) add(kept *Delta, piece []byte) {
+func (g *cumulativeText) add(kept *Delta, piece []byte) {
 	if !g.isOrdinary && !bytes.HasPrefix(piece, g.last) {
 		g.restore()
 	}
@@ -37,14 +37,14 @@ func (g *growingText) add(kept *Delta, piece []byte) {
 }
 
 // restore gives the shortened deltas their whole text back, as they repeated each other only by chance.
-func (g *growingText) restore() {
+func (g *cumulativeText) restore() {
 	whole := string(g.last)
 	length := 0
 	for _, delta := range g.shortened {
 		length += len(delta.Text)
 		delta.Text = whole[:length]
 	}
-	*g = growingText{isOrdinary: true}
+	*g = cumulativeText{isOrdinary: true}
 }
 
 // rebuiltText returns a text as the final stream has it, or nil if it has not.

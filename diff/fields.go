@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -40,20 +41,23 @@ func detailsOfEdits(where string, a, b []byte, edits []align.Edit) []Detail {
 
 // valueChanges lists where two JSON values differ, taking null, an empty value and an absent one for the same.
 func valueChanges(a, b payload.JSON) []payload.Change {
+	if bytes.Equal(a, b) {
+		return nil
+	}
 	return slices.DeleteFunc(payload.Changes(a.Value(), b.Value()), func(change payload.Change) bool {
 		return !change.A.NonEmpty() && !change.B.NonEmpty()
 	})
 }
 
-// contentChanges is [valueChanges] without the members that are expected to differ between the two sides.
+// contentChanges is [valueChanges] without the fields that are expected to differ between the two sides.
 func (c *comparison) contentChanges(a, b payload.JSON) []payload.Change {
 	return slices.DeleteFunc(valueChanges(a, b), func(change payload.Change) bool {
 		isOnBothSides := change.A.NonEmpty() && change.B.NonEmpty()
-		return isOnBothSides && !c.oneReply && variesBetweenRuns(change)
+		return isOnBothSides && !c.sameReply && variesBetweenRuns(change)
 	})
 }
 
-// variesBetweenRuns reports whether a member is of a kind that two runs with the same answer do not share:
+// variesBetweenRuns reports whether a field is of a kind that two runs with the same answer do not share:
 // an id, a time, an encrypted blob, or a number such as a score or a duration.
 func variesBetweenRuns(change payload.Change) bool {
 	if change.A.Kind() == payload.Number && change.B.Kind() == payload.Number {
@@ -71,7 +75,7 @@ func namesRandomValue(name string) bool {
 	return name == "id" || name == "created" || strings.HasPrefix(name, "encrypted")
 }
 
-// namesInEither lists the members of a, and then those that only b has.
+// namesInEither lists the fields of a, and then those that only b has.
 func namesInEither(a, b *payload.Members) []string {
 	var names []string
 	for name := range a.All() {
@@ -87,8 +91,8 @@ func namesInEither(a, b *payload.Members) []string {
 
 func orNull(value payload.JSON) string { return cmp.Or(string(value), null) }
 
-// memberDifference describes a member that differs: by its two values if they are short, or else by the places inside.
-func (c *comparison) memberDifference(field string, a, b payload.JSON, changes []payload.Change) Difference {
+// fieldDifference describes a field that differs: by its two values if they are short, or else by the places inside.
+func (c *comparison) fieldDifference(field string, a, b payload.JSON, changes []payload.Change) Difference {
 	switch {
 	case max(len(a), len(b)) <= summaryBytes:
 		return changed(field, orNull(a), orNull(b))

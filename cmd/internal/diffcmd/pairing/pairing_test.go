@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ssescope/ssescope/cmd/internal/pairing"
+	"github.com/ssescope/ssescope/cmd/internal/diffcmd/pairing"
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect/stream"
 )

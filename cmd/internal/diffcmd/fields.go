@@ -15,23 +15,23 @@ import (
 
 // How much is shown without --chunks.
 const (
-	maxMembersInRow     = 4
-	maxMembersInSummary = 8
+	maxFieldsInRow     = 4
+	maxFieldsInSummary = 8
 )
 
-// memberChanges counts the JSON members that differ between chunks with the same output.
-type memberChanges struct {
+// fieldChanges counts the JSON fields that differ between chunks with the same output.
+type fieldChanges struct {
 	options  Options
-	rows     stats.Tally // by the member's path
+	rows     stats.Tally // by the field's path
 	sameRows int
-	// isTranslated says that the sides are of different dialects, or one is a whole reply, so all members differ.
+	// isTranslated says that the sides are of different dialects, or one is a non-streaming response, so all fields differ.
 	isTranslated bool
 	// idsMatter says that an id is among the differences.
 	idsMatter bool
 }
 
-func countMemberChanges(r *diff.Result, o Options) *memberChanges {
-	m := &memberChanges{options: o, rows: stats.Tally{}}
+func countFieldChanges(r *diff.Result, o Options) *fieldChanges {
+	m := &fieldChanges{options: o, rows: stats.Tally{}}
 	m.isTranslated = r.A.Dialect != r.B.Dialect || r.A.NonStreaming != r.B.NonStreaming
 	isOfID := func(d diff.Difference) bool { return strings.HasSuffix(d.Field, ".id") }
 	m.idsMatter = slices.ContainsFunc(r.Differences, isOfID)
@@ -47,8 +47,8 @@ func countMemberChanges(r *diff.Result, o Options) *memberChanges {
 	return m
 }
 
-// changesIn lists the members in which the two chunks of a row differ.
-func (m *memberChanges) changesIn(row diff.Row) []payload.Change {
+// changesIn lists the fields in which the two chunks of a row differ.
+func (m *fieldChanges) changesIn(row diff.Row) []payload.Change {
 	if m.isTranslated || len(row.A) != 1 || len(row.B) != 1 {
 		return nil
 	}
@@ -67,8 +67,8 @@ func (m *memberChanges) changesIn(row diff.Row) []payload.Change {
 	})
 }
 
-// isNoise reports whether a member is an id, a time or padding, which differs between any two runs.
-func (m *memberChanges) isNoise(path string) bool {
+// isNoise reports whether a field is an id, a time or padding, which differs between any two runs.
+func (m *fieldChanges) isNoise(path string) bool {
 	switch path[strings.LastIndexByte(path, '.')+1:] {
 	case "id", "call_id":
 		return !m.idsMatter
@@ -78,17 +78,17 @@ func (m *memberChanges) isNoise(path string) bool {
 	return false
 }
 
-// rareChangesIn lists the members that differ in a row, but for those that differ in most rows.
-func (m *memberChanges) rareChangesIn(row diff.Row) []payload.Change {
+// rareChangesIn lists the fields that differ in a row, but for those that differ in most rows.
+func (m *fieldChanges) rareChangesIn(row diff.Row) []payload.Change {
 	return slices.DeleteFunc(m.changesIn(row), func(change payload.Change) bool {
 		return m.rows[change.Path] > 1 && 2*m.rows[change.Path] >= m.sameRows
 	})
 }
 
-func (m *memberChanges) describe(row diff.Row) view.Text {
+func (m *fieldChanges) describe(row diff.Row) view.Text {
 	changes := m.rareChangesIn(row)
 	var lines []view.Text
-	shown := m.options.limit(len(changes), maxMembersInRow)
+	shown := m.options.limit(len(changes), maxFieldsInRow)
 	for _, change := range changes[:shown] {
 		text := shortValue(change.A) + " → " + shortValue(change.B)
 		if change.Path != "" {
@@ -104,13 +104,13 @@ func (m *memberChanges) describe(row diff.Row) view.Text {
 
 func shortValue(v payload.Value) string { return cmp.Or(excerpt.Shorten(v.Raw(), 60), "absent") }
 
-// summary names the members that differ where the output does not.
-func (m *memberChanges) summary() []view.Block {
+// summary names the fields that differ where the output does not.
+func (m *fieldChanges) summary() []view.Block {
 	if len(m.rows) == 0 {
 		return nil
 	}
 	paths := m.rows.Ranked()
-	shown := m.options.limit(len(paths), maxMembersInSummary)
+	shown := m.options.limit(len(paths), maxFieldsInSummary)
 	var items []view.Text
 	for _, path := range paths[:shown] {
 		items = append(items, view.Concat(view.Data(path), view.Words(" in "+term.Count(m.rows[path], "chunk"))))
@@ -118,6 +118,6 @@ func (m *memberChanges) summary() []view.Block {
 	if shown < len(paths) {
 		items = append(items, moreToShow(len(paths)-shown))
 	}
-	text := view.Concat(view.Words("In the rows marked same, these JSON members differ: "), view.Join(", ", items...))
+	text := view.Concat(view.Words("In the rows marked same, these JSON fields differ: "), view.Join(", ", items...))
 	return []view.Block{view.Gap{}, view.Paragraph{Text: text.In(view.Faint)}}
 }
