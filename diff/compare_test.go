@@ -232,7 +232,7 @@ func TestEdgesOfTheComparison(t *testing.T) {
 	runVerdictTests(t, []verdictTest{
 		{
 			name: "a total that is one off, in two runs", options: ignoring("findings"),
-			a:    text, b: edit(t, text, "chatcmpl-", "chatcmpl-2", "1234", "1235"), want: "different usage.total_tokens",
+			a: text, b: edit(t, text, "chatcmpl-", "chatcmpl-2", "1234", "1235"), want: "different usage.total_tokens",
 		},
 		{
 			name: "a new signature in a second run",
@@ -244,7 +244,7 @@ func TestEdgesOfTheComparison(t *testing.T) {
 		},
 		{
 			name: "one choice more", options: ignoring("findings"),
-			a:    oneChoice, b: edit(t, oneChoice, streamtest.Done, secondChoice+streamtest.Done), want: "different choices",
+			a: oneChoice, b: edit(t, oneChoice, streamtest.Done, secondChoice+streamtest.Done), want: "different choices",
 		},
 	})
 }

@@ -118,7 +118,8 @@ func (b breakage) describe(first string) string {
 	}
 	var sentences []string
 	if len(b.clients) > 0 {
-		sentences = append(sentences, "It breaks "+strings.Join(b.clients, ", ")+".")
+		clients := strings.Join(b.clients, ", ")
+		sentences = append(sentences, fmt.Sprintf("Clients that fail on it and not on %s: %s.", first, clients))
 	}
 	if len(b.habits) > 0 {
 		habits := strings.Join(b.habits, "; ")
