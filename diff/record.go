@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
@@ -83,7 +84,7 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		Number: s.Events,
 		Deltas: make([]Delta, len(e.Deltas)),
 		Opaque: len(e.Deltas) == 0 && (e.Broken || s.Dialect == stream.SSE),
-		event:  open.payloads.add(e.Name, redact.Data(s, e)),
+		event:  open.payloads.add(e.Name, redact.Data(s, e, dialect.Protocols)),
 	}
 	for i, delta := range e.Deltas {
 		open.keepDelta(&chunk.Deltas[i], delta)

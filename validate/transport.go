@@ -64,7 +64,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	header := response.Header.Clone()
 	response.Body = newTimedBody(request.Context(), response.Body, started, func(got recording) {
-		x.RequestBody = secrets.EncodedBody(sent.bytes(), x.RequestHeader["content-encoding"])
+		x.RequestBody = secrets.Body(sent.bytes(), x.RequestHeader["content-encoding"], dialect.Protocols)
 		secrets.Attach(x)
 		x.Header = secrets.ResponseHeader(header)
 		x.Ending = got.ending

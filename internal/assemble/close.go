@@ -8,6 +8,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // Close makes the stream final, given what survived of its connection. The builder must not be used again.
@@ -141,23 +142,27 @@ func (b *Builder) closeChoice(c *Choice) {
 
 // hideCredentials masks keys in the vendors' fields, and says where the response repeated one of the request.
 func (b *Builder) hideCredentials() {
+	var fields *shape.Declaration
+	if b.dialect != nil {
+		fields = b.dialect.Fields
+	}
 	secrets := secretsOf(b.Stream)
-	secrets.Members(&b.Extensions)
-	secrets.Members(&b.Raw)
+	secrets.ReplyFields(&b.Extensions, fields)
+	secrets.ReplyFields(&b.Raw, fields)
 	if b.Usage != nil {
-		b.Usage.Raw = secrets.Object(b.Usage.Raw)
+		b.Usage.Raw = secrets.Object(b.Usage.Raw, fields)
 	}
 	for _, c := range b.Choices {
-		secrets.Members(&c.Extensions)
-		secrets.Members(&c.Raw)
+		secrets.ChoiceFields(&c.Extensions, fields)
+		secrets.ChoiceFields(&c.Raw, fields)
 		for _, call := range c.Calls {
-			secrets.Members(&call.Extensions)
+			secrets.ChoiceFields(&call.Extensions, fields)
 		}
 		for i := range c.Parts {
 			part := &c.Parts[i]
 			isAllOutput := part.Kind == stream.PartOther || part.Kind == stream.PartResult
 			if !isAllOutput {
-				part.Raw = secrets.Object(part.Raw)
+				part.Raw = secrets.Object(part.Raw, fields)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -48,7 +49,7 @@ func Request(record payload.Value) (*stream.Exchange, error) {
 	x := &stream.Exchange{Method: record.Get("method").Str(), Sent: Epoch, Ending: stream.Unrecorded}
 	x.RequestHeader = secrets.Header(fieldsOf(record))
 	x.URL = secrets.URL(record.Get("url").Str())
-	x.RequestBody = secrets.EncodedBody(body, x.RequestHeader["content-encoding"])
+	x.RequestBody = secrets.Body(body, x.RequestHeader["content-encoding"], dialect.Protocols)
 	secrets.Attach(x)
 	return x, err
 }

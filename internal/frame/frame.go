@@ -39,9 +39,10 @@ type Binary struct {
 	New func(emit func(*Frame)) Cutter
 	// Encode returns the frame of an event that was read in another form.
 	Encode func(payload []byte) []byte
-	// Rewrite returns the bytes of a frame, as [stream.Event.Wire] has them, with its payload edited.
+	// Rewrite returns the bytes of a frame, as [stream.Event.Wire] has them, with its headers and its payload edited.
+	// The headers are edited as a JSON object, and one that is not text is left out.
 	// A damaged frame stays damaged in the same way, and loses its payload.
-	Rewrite func(wire []byte, edit func(payload []byte) []byte) []byte
+	Rewrite func(wire []byte, editHeaders, editPayload func([]byte) []byte) []byte
 }
 
 // SniffBytes is how much of the start of a body decides its framing.

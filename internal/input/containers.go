@@ -102,7 +102,7 @@ func (in *Input) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	// A request that cannot be decompressed is left out, as its reply can still be read.
 	sent, damage := in.decompress(storedBodyOf(layout.requestBody).joined(), x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
-		x.RequestBody = secrets.Body(joinReads(sent))
+		x.RequestBody = secrets.Body(joinReads(sent), "", dialect.Protocols)
 	}
 	for name, value := range headerFields(layout.responseHeaders) {
 		secrets.Add(x.Header, name, value)
@@ -207,7 +207,7 @@ func (in *Input) holdRequest(address string, body []byte, line int) {
 		return
 	}
 	var secrets redact.Secrets
-	x := &stream.Exchange{URL: secrets.URL(address), RequestBody: secrets.Body(body), RequestLine: line}
+	x := &stream.Exchange{URL: secrets.URL(address), RequestBody: secrets.Body(body, "", dialect.Protocols), RequestLine: line}
 	redact.SetSecrets(x, secrets)
 	state.requests = append(state.requests, x)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -85,9 +86,9 @@ func (t *text) repeat(f *frame.Frame) bool {
 // so that nothing later can quote them, whole or in part.
 func (t *text) hideKeys(l *frame.Line) {
 	x := t.link.conn.Exchange
-	secrets := redact.SecretsOf(x)
-	if len(secrets) > 0 && secrets.In(l.Text) {
-		l.Replace([]byte(secrets.Known(string(l.Text))))
+	cleaned := redact.Line(x, l.Text, dialect.Protocols)
+	if cleaned != nil {
+		l.Replace(cleaned)
 		redact.NoteEcho(x, l.Line)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -204,7 +205,7 @@ func (e *tracedExchange) exchange() *stream.Exchange {
 			x.Header = secrets.Add(x.Header, name, value)
 		}
 	}
-	x.RequestBody = secrets.EncodedBody(e.requestBody, x.RequestHeader["content-encoding"])
+	x.RequestBody = secrets.Body(e.requestBody, x.RequestHeader["content-encoding"], dialect.Protocols)
 	redact.SetSecrets(x, secrets)
 	return x
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/route"
@@ -162,7 +163,7 @@ func (h *transcript) takeRequestBody(body []byte, line int) bool {
 	if h.request.Method == "" {
 		return false
 	}
-	h.request.RequestBody = h.secrets.Body(body)
+	h.request.RequestBody = h.secrets.Body(body, "", dialect.Protocols)
 	h.request.RequestLine = line
 	return true
 }

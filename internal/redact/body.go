@@ -13,11 +13,8 @@ import (
 // Body returns a request's body without its credentials. It may be JSON, broken JSON, a form or a multipart form.
 // Messages and schemas are the user's own text, and lose only the certain credentials and those in links to files.
 // A body that needs no change is returned as it is.
-func (s *Secrets) Body(body []byte) []byte { return s.EncodedBody(body, "") }
-
-// EncodedBody is like [Secrets.Body], for a body that was sent with a Content-Encoding. It returns the body decoded,
-// and leaves out what cannot be decoded, as that cannot be searched.
-func (s *Secrets) EncodedBody(body []byte, contentEncoding string) []byte {
+// It returns the body decoded, and leaves out what cannot be decoded, as that cannot be searched.
+func (s *Secrets) Body(body []byte, contentEncoding string, protocols Protocols) []byte {
 	// Recorders often keep the header of a body that they have decoded.
 	if coding.HasMagic(body) || (contentEncoding != "" && !utf8.Valid(body)) {
 		body = decoded(body, contentEncoding)

@@ -62,7 +62,7 @@ const shortestHeldSpelling = 4
 const shortestCutKey = 12
 
 // NewFilter returns a filter for the decoded body of an exchange whose head has come.
-func NewFilter(x *stream.Exchange) *Filter {
+func NewFilter(x *stream.Exchange, protocols Protocols) *Filter {
 	mediaType := x.Header["content-type"]
 	isText := mediaType == "" || strings.HasPrefix(mediaType, "text/") || strings.Contains(mediaType, "json")
 	isForm := strings.Contains(mediaType, "x-www-form-urlencoded")

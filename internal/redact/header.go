@@ -21,7 +21,7 @@ func (s *Secrets) Field(name, value string) string {
 		s.rememberField(name, value, kind)
 		return Mask
 	case strings.HasPrefix(value, "{"): // a gateway's settings
-		return string(s.Body([]byte(value)))
+		return string(s.Body([]byte(value), "", nil))
 	case isUnknownParameter(name) && mayHoldKey(value):
 		for _, word := range wordsOf(value) {
 			s.remember(word, suspected)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -65,7 +66,7 @@ func TestARequestsBodyLosesItsCredentials(t *testing.T) {
 		"--b\r\nContent-Disposition: form-data; name=\"api_key\"\r\n\r\nSHAPELESS\r\n--b--\r\n",
 	} {
 		var s redact.Secrets
-		if got := string(s.Body([]byte(withKeys(body)))); got != withMasks(body) {
+		if got := string(s.Body([]byte(withKeys(body)), "", dialect.Protocols)); got != withMasks(body) {
 			t.Errorf("got  %s\nfrom %s", got, body)
 		}
 		if strings.Contains(body, "SHAPELESS") && strings.Contains(s.Text("bad "+shapeless), shapeless) {
@@ -93,7 +94,7 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 	} {
 		var s redact.Secrets
 		body = withKeys(body)
-		if got := string(s.Body([]byte(body))); got != body || len(s) > 0 {
+		if got := string(s.Body([]byte(body), "", dialect.Protocols)); got != body || len(s) > 0 {
 			t.Errorf("got  %s\nfrom %s", got, body)
 		}
 	}
@@ -104,7 +105,7 @@ func TestACompressedBodyIsDecoded(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	fmt.Fprintf(w, `{"api_key":%q}`, shapeless)
 	w.Close()
-	if got := new(redact.Secrets).Body(packed.Bytes()); string(got) != `{"api_key":"REDACTED"}` {
+	if got := new(redact.Secrets).Body(packed.Bytes(), "", dialect.Protocols); string(got) != `{"api_key":"REDACTED"}` {
 		t.Errorf("got %q", got)
 	}
 }
@@ -175,7 +176,7 @@ func TestAKeyOfTheBodyLeavesTheURLAndTheHeader(t *testing.T) {
 	x := &stream.Exchange{
 		RequestHeader: s.Header(map[string][]string{"X-Request-Id": {"short-key7"}}),
 		URL:           s.URL("https://host/short-key7/v1"),
-		RequestBody:   s.Body([]byte(`{"api_key":"short-key7"}`)),
+		RequestBody:   s.Body([]byte(`{"api_key":"short-key7"}`), "", dialect.Protocols),
 	}
 	s.Attach(x)
 	if x.URL != "https://host/REDACTED/v1" || x.RequestHeader["x-request-id"] != redact.Mask {
@@ -186,7 +187,7 @@ func TestAKeyOfTheBodyLeavesTheURLAndTheHeader(t *testing.T) {
 func TestAWeakKeyLeavesErrorsAndAltersNoAnswer(t *testing.T) {
 	var s redact.Secrets
 	s.Field("Authorization", "Bearer sk-1234")
-	s.Body([]byte(`{"metadata":{"account_key":"ACME-2024"}}`))
+	s.Body([]byte(`{"metadata":{"account_key":"ACME-2024"}}`), "", dialect.Protocols)
 	const text = "sk-1234 ACME-2024"
 	if s.Text(text) != "REDACTED REDACTED" || s.Known(text) != text {
 		t.Errorf("an error has %q, and an answer %q", s.Text(text), s.Known(text))
@@ -221,7 +222,7 @@ func TestVendorMembersLoseTheirCredentials(t *testing.T) {
 	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default","input":"SHAPED",` +
 		`"headers":{"x-gw-vk":"SHAPELESS","x-request-id":"req_0123456789abcdef"}}`
 	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
-	redact.Secrets(nil).Members(got)
+	redact.Secrets(nil).ReplyFields(got, nil)
 	if string(got.JSON()) != withMasks(members) {
 		t.Errorf("got %s", got.JSON())
 	}
@@ -229,7 +230,7 @@ func TestVendorMembersLoseTheirCredentials(t *testing.T) {
 
 func TestAPartLosesOnlyTheKeysOfItsVendorMembers(t *testing.T) {
 	const call = `{"functionCall":{"name":"f","args":{"password":"` + shaped + `"}},"debug":"SHAPED"}`
-	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)))
+	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)), nil)
 	if string(got) != withMasks(call) {
 		t.Errorf("got %s", got)
 	}
@@ -243,7 +244,7 @@ func TestUsageLosesItsCredentials(t *testing.T) {
 		`{"tier":"ON_DEMAND","billed_to":["SHAPED"]}`,
 		`{"api_keys":[{"tier":"a"},"SHAPELESS"]}`,
 	} {
-		got := redact.Secrets(nil).Object(payload.JSON(strings.ReplaceAll(withKeys(usage), "SHORT", "abc")))
+		got := redact.Secrets(nil).Object(payload.JSON(strings.ReplaceAll(withKeys(usage), "SHORT", "abc")), nil)
 		if want := strings.ReplaceAll(withMasks(usage), "SHORT", redact.Mask); string(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -260,7 +261,7 @@ func exchange(status int, mediaType string) *stream.Exchange {
 }
 
 func filtered(x *stream.Exchange, body string, size int) (text string, hasEcho bool) {
-	f := redact.NewFilter(x)
+	f := redact.NewFilter(x, dialect.Protocols)
 	var reads []redact.Read
 	for data := range slices.Chunk([]byte(body), size) {
 		reads = append(reads, f.Write(time.Second, data)...)
@@ -317,7 +318,7 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 }
 
 func TestAShortCodeLeavesAGrant(t *testing.T) {
-	got := new(redact.Secrets).Body([]byte("grant_type=authorization_code&code=a1b2&client_id=app"))
+	got := new(redact.Secrets).Body([]byte("grant_type=authorization_code&code=a1b2&client_id=app"), "", dialect.Protocols)
 	if string(got) != "grant_type=authorization_code&code=REDACTED&client_id=app" {
 		t.Errorf("got %s", got)
 	}
@@ -325,7 +326,7 @@ func TestAShortCodeLeavesAGrant(t *testing.T) {
 
 func TestAKeyInACopyOfThePromptAltersNoAnswer(t *testing.T) {
 	var s redact.Secrets
-	got := s.Body([]byte(withKeys(`{"input":"SHAPED","metadata":{"input":"SHAPED"}}`)))
+	got := s.Body([]byte(withKeys(`{"input":"SHAPED","metadata":{"input":"SHAPED"}}`)), "", dialect.Protocols)
 	if string(got) != `{"input":"`+shaped+`","metadata":{"input":"REDACTED"}}` || s.In([]byte(shaped)) {
 		t.Errorf("got %s", got)
 	}
@@ -384,7 +385,7 @@ func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
 }
 
 func TestFilterPassesOnEachElementOfAnArrayAsItEnds(t *testing.T) {
-	f := redact.NewFilter(new(stream.Exchange))
+	f := redact.NewFilter(new(stream.Exchange), dialect.Protocols)
 	early := f.Write(0, []byte("[{\n \"a\": 1\n"))
 	whole := f.Write(0, []byte("}\n"))
 	if len(early) != 0 || len(whole) != 2 {
@@ -399,7 +400,7 @@ func FuzzRedact(f *testing.F) {
 		var s redact.Secrets
 		s.URL(text)
 		s.Field("x-unknown", text)
-		if body := s.Body([]byte(text)); json.Valid([]byte(text)) && !json.Valid(body) && !s.In([]byte(text)) {
+		if body := s.Body([]byte(text), "", dialect.Protocols); json.Valid([]byte(text)) && !json.Valid(body) && !s.In([]byte(text)) {
 			t.Errorf("%s is no longer JSON", body)
 		}
 		if got, _ := filtered(exchange(200, ""), text, 1+size&63); strings.Contains(got, shapeless) {

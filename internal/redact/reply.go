@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // Of returns text of a stream's output without the request's certain credentials.
@@ -20,7 +21,7 @@ func Delta(s *stream.Stream, d stream.Delta) string {
 }
 
 // Data returns an event's data without the credentials in its errors and vendor members. Its output is left as it is.
-func Data(s *stream.Stream, e *stream.Event) string {
+func Data(s *stream.Stream, e *stream.Event, protocols Protocols) string {
 	secrets := SecretsOf(s.Exchange)
 	switch {
 	case e.JSON.Exists() && !e.Broken:
@@ -35,8 +36,22 @@ func Data(s *stream.Stream, e *stream.Event) string {
 	return secrets.Text(string(e.Data))
 }
 
-// Members removes the credentials from the vendor members of a reply.
-func (s Secrets) Members(members *payload.Members) {
+// Line returns a line of a response without the request's credentials, or nil if it has none.
+func Line(x *stream.Exchange, line []byte, protocols Protocols) []byte {
+	secrets := SecretsOf(x)
+	if len(secrets) == 0 || !secrets.In(line) {
+		return nil
+	}
+	return []byte(secrets.Known(string(line)))
+}
+
+// ChoiceFields removes the credentials from the vendor fields of a choice or a call.
+func (s Secrets) ChoiceFields(members *payload.Members, fields *shape.Declaration) {
+	s.ReplyFields(members, fields)
+}
+
+// ReplyFields removes the credentials from the vendor members of a reply.
+func (s Secrets) ReplyFields(members *payload.Members, fields *shape.Declaration) {
 	for name, value := range members.All() {
 		if bytes.IndexByte(value, '"') >= 0 {
 			members.Set(name, s.member(name, value))
@@ -56,7 +71,7 @@ func (s Secrets) member(name string, value payload.JSON) payload.JSON {
 }
 
 // Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its members.
-func (s Secrets) Object(object payload.JSON) payload.JSON {
+func (s Secrets) Object(object payload.JSON, fields *shape.Declaration) payload.JSON {
 	if len(s) == 0 && holdsOnlyWords(object) {
 		return object
 	}

@@ -38,7 +38,7 @@ func (r *Router) supplyRequest(x *stream.Exchange) {
 		return
 	}
 	if !r.requestIsClean {
-		r.Request = r.requestSecrets.Body(r.Request)
+		r.Request = r.requestSecrets.Body(r.Request, "", dialect.Protocols)
 		r.requestIsClean = true
 	}
 	x.RequestBody = r.Request

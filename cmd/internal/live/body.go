@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -28,7 +29,7 @@ func newCleanBody(raw *timedReader, x *stream.Exchange) *cleanBody {
 	return &cleanBody{
 		raw:      raw,
 		encoding: x.Header["content-encoding"],
-		filter:   redact.NewFilter(x),
+		filter:   redact.NewFilter(x, dialect.Protocols),
 		buffer:   make([]byte, backlogRead),
 	}
 }

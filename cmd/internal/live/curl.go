@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -14,7 +15,7 @@ func (r *Request) Curl() string {
 	var secrets redact.Secrets
 	secrets.Header(r.Header) // so that the URL and the body lose the headers' credentials too
 	address := secrets.URL(r.URL.String())
-	body := secrets.EncodedBody(r.Body, r.Header.Get("Content-Encoding"))
+	body := secrets.Body(r.Body, r.Header.Get("Content-Encoding"), dialect.Protocols)
 	address = secrets.Known(address)
 
 	command := "curl -N"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/capturefile"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -33,7 +34,7 @@ func Record(path string, request *Request) (*Recorder, error) {
 	x := &stream.Exchange{Method: request.Method, Sent: capturefile.Epoch}
 	x.RequestHeader = secrets.Header(request.Header)
 	x.URL = secrets.URL(request.URL.String())
-	x.RequestBody = secrets.EncodedBody(request.Body, request.Header.Get("Content-Encoding"))
+	x.RequestBody = secrets.Body(request.Body, request.Header.Get("Content-Encoding"), dialect.Protocols)
 	secrets.Attach(x)
 	if path == "" {
 		return &Recorder{x: x, clock: startClock()}, nil

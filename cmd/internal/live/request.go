@@ -184,7 +184,7 @@ func (t Template) Conceal(address string) string {
 	var secrets redact.Secrets
 	given, _ := t.givenHeaders() // an error is reported when the request is made
 	secrets.Header(given)
-	secrets.EncodedBody(t.Body, given.Get("Content-Encoding"))
+	secrets.Body(t.Body, given.Get("Content-Encoding"), dialect.Protocols)
 	return secrets.URL(address)
 }
 

@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"bytes"
 	"maps"
 	"net/http"
 	"net/url"
@@ -102,7 +103,7 @@ func (e exchange) withPublicHead() exchange {
 // changePayload returns an event with a change made to its text. A binary frame gets new lengths and checksums.
 func (e exchange) changePayload(wire []byte, change func([]byte) []byte) []byte {
 	if e.isBinary {
-		return e.carrier.Binary.Rewrite(wire, change)
+		return e.carrier.Binary.Rewrite(wire, bytes.Clone, change)
 	}
 	return change(wire)
 }

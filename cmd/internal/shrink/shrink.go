@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -209,7 +210,7 @@ func (s *shrinker) written() ([]byte, error) {
 
 // withoutKeys removes the credentials in an event's errors and vendor members, as a capture's recorder does.
 func withoutKeys(text []byte) []byte {
-	filter := redact.NewFilter(new(stream.Exchange))
+	filter := redact.NewFilter(new(stream.Exchange), dialect.Protocols)
 	var cleaned []byte
 	for _, read := range append(filter.Write(0, text), filter.Close()...) {
 		cleaned = append(cleaned, read.Data...)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/samples"
@@ -56,7 +57,7 @@ func ReadRequest(name string) ([]byte, error) {
 	if value.Kind() != payload.Object {
 		return nil, fmt.Errorf("%s is not a JSON object; for an array of tools, use validate --tools", name)
 	}
-	return new(redact.Secrets).Body(body), nil
+	return new(redact.Secrets).Body(body, "", dialect.Protocols), nil
 }
 
 // requestFileOf returns the path of the request that lies beside a file, or "".

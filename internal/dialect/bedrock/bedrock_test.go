@@ -243,7 +243,7 @@ func TestARewrittenFrameKeepsItsDamage(t *testing.T) {
 		secret[:len(secret)-2] + "??": `bedrock incomplete "" bedrock-frame-damaged@2 stream-cut@2`,
 		"?" + secret[1:]:              `bedrock incomplete "" bedrock-frame-damaged@2 stream-cut@2`,
 	} {
-		rewritten := string(bedrock.Dialect.Binary.Rewrite([]byte(wire), hide))
+		rewritten := string(bedrock.Dialect.Binary.Rewrite([]byte(wire), hide, hide))
 		got := summary(readOne(t, strings.NewReader(start()+rewritten)))
 		if got != want || strings.Contains(rewritten, "secret") {
 			t.Errorf("%q gives %s, not %s", rewritten, got, want)

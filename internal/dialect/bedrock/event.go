@@ -1,9 +1,12 @@
 package bedrock
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/aws/smithy-go/eventstream"
 
@@ -91,21 +94,39 @@ func (c *cutter) setFailure(f *frame.Frame, name, text string) {
 	f.Data = named(name, named("message", payload.Quote(text)))
 }
 
-// editPayload edits what [cutter.readEvent] would make of a message, and returns the payload for that.
-func editPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
-	name := header(message, eventType)
+// editedPayload edits what [cutter.readEvent] would make of a message, and returns the payload for that.
+func editedPayload(message eventstream.Message, edit func([]byte) []byte) []byte {
+	name := cmp.Or(header(message, eventType), header(message, exceptionType))
 	if name == "" {
 		return edit(message.Payload)
 	}
 	if name != modelChunk {
-		edited := payload.JSON(edit(named(name, message.Payload)))
-		return edited.Value().First().Raw()
+		// The payload may not be JSON, so it is put in and taken out as text.
+		edited := edit(slices.Concat([]byte("{"), payload.Quote(name), []byte(":"), message.Payload, []byte("}")))
+		_, inner, _ := bytes.Cut(edited, []byte(`":`))
+		return bytes.TrimSuffix(inner, []byte("}"))
 	}
 	inner, err := modelEvent(message.Payload)
 	if err != nil {
 		return []byte("{}")
 	}
 	return new(payload.Members).SetText("bytes", base64.StdEncoding.EncodeToString(edit(inner))).JSON()
+}
+
+// editedHeaders edits the headers that are text as one JSON object, and leaves out the others.
+func editedHeaders(headers eventstream.Headers, edit func([]byte) []byte) eventstream.Headers {
+	object := new(payload.Members)
+	for _, h := range headers {
+		text, isText := h.Value.(eventstream.StringValue)
+		if isText {
+			object.SetText(h.Name, string(text))
+		}
+	}
+	var edited eventstream.Headers
+	for field := range payload.JSON(edit(object.JSON())).Value().Children() {
+		edited.Set(field.Name(), eventstream.StringValue(field.Str()))
+	}
+	return edited
 }
 
 // encodeEvent returns the frame of an event in the form {"name": payload}.

@@ -174,12 +174,13 @@ func (c *cutter) emitDamaged(f *frame.Frame, rule *stream.Rule, problem string) 
 	c.emit(f)
 }
 
-// rewrite returns a frame with its payload edited. One that cannot be read is replaced by an empty one that is
+// rewrite returns a frame with its headers and payload edited. One that cannot be read is replaced by an empty one that is
 // damaged in the same way, as nothing in it could be edited.
-func rewrite(wire []byte, edit func(payload []byte) []byte) []byte {
+func rewrite(wire []byte, editHeaders, editPayload func([]byte) []byte) []byte {
 	message, err := eventstream.NewDecoder().Decode(bytes.NewReader(wire), nil)
 	if err == nil {
-		message.Payload = editPayload(message, edit)
+		message.Payload = editedPayload(message, editPayload)
+		message.Headers = editedHeaders(message.Headers, editHeaders)
 		return encode(message)
 	}
 	empty := encode(eventstream.Message{})

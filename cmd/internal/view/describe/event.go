@@ -9,6 +9,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -79,7 +80,7 @@ func findCall(s *stream.Stream, delta stream.Delta) (*stream.Choice, *stream.Cal
 
 // Data returns an event's data without credentials. A line that is no payload may be a header of a transcript.
 func Data(s *stream.Stream, e *stream.Event) string {
-	data := redact.Data(s, e)
+	data := redact.Data(s, e, dialect.Protocols)
 	if !e.HasPayload() {
 		return new(redact.Secrets).Field(e.Name, data)
 	}
