@@ -52,7 +52,7 @@ func (r *review) wasCut(c *stream.Choice) bool {
 	return c.Outcome != stream.Stopped && c.Outcome != stream.CalledTools
 }
 
-func (r *review) checkWhitespace(c *stream.Choice, name string, text *stream.Text) {
+func (r *review) checkWhitespace(c *stream.Choice, kind stream.DeltaKind, text *stream.Text) {
 	all := text.Bytes()
 	// Any run that is long enough holds one of the offsets that are tried.
 	for at := len(all); at > 0; at -= minRunInside {
@@ -64,7 +64,7 @@ func (r *review) checkWhitespace(c *stream.Choice, name string, text *stream.Tex
 		length := utf8.RuneCount(all[start:end])
 		runsToCut := end == len(all) && r.wasCut(c)
 		if length >= minRunInside || (runsToCut && length >= minRunAtCut) {
-			message := fmt.Sprintf("%d characters of white space come in a row in the %s", length, name)
+			message := fmt.Sprintf("%d characters of white space come in a row in the %s", length, kind)
 			r.flag(whitespaceFlood, text.Locate(start), message)
 			return
 		}
@@ -81,13 +81,13 @@ type loop struct {
 	start, end, unit int
 }
 
-func (r *review) checkLoop(c *stream.Choice, name string, text *stream.Text) {
+func (r *review) checkLoop(c *stream.Choice, kind stream.DeltaKind, text *stream.Text) {
 	l, found := lastLoop(text.Bytes(), r.wasCut(c))
 	if !found {
 		return
 	}
 	unit := excerpt.Quote(text.Bytes()[l.start : l.start+l.unit])
-	message := fmt.Sprintf("the %s repeats %s at least %d times", name, unit, (l.end-l.start)/l.unit)
+	message := fmt.Sprintf("the %s repeats %s at least %d times", kind, unit, (l.end-l.start)/l.unit)
 	r.flagText(repetition, text, l.start+l.unit, message)
 }
 

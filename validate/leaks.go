@@ -12,6 +12,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var leakRules = []*stream.Rule{toolMarkup, thinkTags, stopToken, reasoningInContent, errorAsContent}
@@ -71,7 +72,7 @@ var errorAsContent = &stream.Rule{
 }
 
 // checkMarkup looks for a chat template's marks in the reasoning or the content.
-func (r *review) checkMarkup(name string, text *stream.Text) {
+func (r *review) checkMarkup(kind stream.DeltaKind, text *stream.Text) {
 	marks := firstMarks(text.Bytes())
 	channel := bareChannelName(text.Bytes())
 	if marks[channel.kind].kind == noMark {
@@ -80,7 +81,7 @@ func (r *review) checkMarkup(name string, text *stream.Text) {
 	rules := [markKinds]*stream.Rule{callMark: toolMarkup, thinkMark: thinkTags, stopMark: stopToken}
 	for _, found := range marks {
 		if found.kind != noMark && !r.isWanted(found) {
-			r.flagText(rules[found.kind], text, found.offset, "the "+name+" holds the markup "+found.text)
+			r.flagText(rules[found.kind], text, found.offset, "the "+kind.String()+" holds the markup "+found.text)
 		}
 	}
 }
@@ -250,6 +251,10 @@ func (r *review) checkErrorAsContent(c *stream.Choice) {
 // isErrorObject reports whether text is an API's error. A model that is asked for JSON
 // may answer {"error": "not found"}, but it does not add a type or a code.
 func isErrorObject(text []byte) bool {
-	failure := payload.JSON(bytes.TrimSpace(text)).Value().Get("error")
-	return failure.Get("message").NonEmpty() && failure.Get("type").Or(failure.Get("code")).NonNull()
+	v := payload.JSON(bytes.TrimSpace(text)).Value()
+	if !provider.IsError(v) {
+		return false
+	}
+	failure := provider.ReadError(v)
+	return failure.Type != "" || failure.Code != ""
 }

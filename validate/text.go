@@ -45,44 +45,44 @@ var argumentsAtOnce = &stream.Rule{
 
 // checkText checks what the model wrote in one choice: its reasoning, its content and its calls.
 func (r *review) checkText(c *stream.Choice) {
-	r.checkProse(c, "reasoning", &c.Reasoning)
-	r.checkProse(c, "content", &c.Content)
+	r.checkProse(c, stream.Reasoning, &c.Reasoning)
+	r.checkProse(c, stream.Content, &c.Content)
 	r.checkBareCall(c)
 	r.checkReasoningInContent(c)
 	r.checkErrorAsContent(c)
 	for _, call := range c.Calls {
 		r.checkCallMarkup(call)
-		r.checkCharacters(c, "arguments", &call.Arguments)
-		r.checkWhitespace(c, "arguments", &call.Arguments)
+		r.checkCharacters(c, stream.CallFragment, &call.Arguments)
+		r.checkWhitespace(c, stream.CallFragment, &call.Arguments)
 		r.checkArgumentsStreamed(call)
 		if c.Outcome == stream.HitLimit { // Whole arguments may well be repetitive data.
-			r.checkLoop(c, "arguments", &call.Arguments)
+			r.checkLoop(c, stream.CallFragment, &call.Arguments)
 		}
 	}
 }
 
-func (r *review) checkProse(c *stream.Choice, name string, text *stream.Text) {
+func (r *review) checkProse(c *stream.Choice, kind stream.DeltaKind, text *stream.Text) {
 	if text.Len() == 0 {
 		return
 	}
-	r.checkMarkup(name, text)
-	r.checkCharacters(c, name, text)
-	r.checkWhitespace(c, name, text)
-	r.checkLoop(c, name, text)
+	r.checkMarkup(kind, text)
+	r.checkCharacters(c, kind, text)
+	r.checkWhitespace(c, kind, text)
+	r.checkLoop(c, kind, text)
 }
 
-func (r *review) checkCharacters(c *stream.Choice, name string, text *stream.Text) {
+func (r *review) checkCharacters(c *stream.Choice, kind stream.DeltaKind, text *stream.Text) {
 	const replacement = "\ufffd"
 	at := bytes.Index(text.Bytes(), []byte(replacement))
 	cutByLimit := at+len(replacement) == text.Len() && r.wasCut(c)
 	if at >= 0 && !cutByLimit {
-		r.flagText(replacementCharacter, text, at, "a character of the "+name+" has been replaced by U+FFFD")
+		r.flagText(replacementCharacter, text, at, "a character of the "+kind.String()+" has been replaced by U+FFFD")
 	}
 
 	garbled, found := firstGarbled(text.Bytes())
 	if found {
 		shown := excerpt.Quote(text.Bytes()[garbled.start:garbled.end])
-		message := fmt.Sprintf("the %s holds %s, which is %q read in the wrong encoding", name, shown, garbled.meant)
+		message := fmt.Sprintf("the %s holds %s, which is %q read in the wrong encoding", kind, shown, garbled.meant)
 		r.flagText(mojibake, text, garbled.start, message)
 	}
 }

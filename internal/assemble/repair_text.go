@@ -20,8 +20,8 @@ const keptLastAttempt = "kept only the last attempt"
 
 // RepairText undoes content or reasoning that was sent more than once. A decoder calls it when the stream closes.
 func (c *Choice) RepairText() {
-	c.repairBuffer(&c.reasoning, "reasoning")
-	c.repairBuffer(&c.content, "content")
+	c.repairBuffer(&c.reasoning, stream.Reasoning.String())
+	c.repairBuffer(&c.content, stream.Content.String())
 	c.repairReopening()
 }
 

@@ -25,11 +25,16 @@ func AsksModel(x *stream.Exchange) bool {
 	if x.URL == "" {
 		return hasShape
 	}
-	if dialect.OfRequest(x.URL, payload.Value{}) == nil {
-		return hasShape && body.Get("stream").True()
+	isModelPath := dialect.OfRequest(x.URL, payload.Value{}) != nil
+	if isModelPath == hasShape {
+		return hasShape
 	}
-	isMalformed := body.Kind() != payload.Object || body.Get("model").Exists()
-	return hasShape || isMalformed
+	request := dialect.ReadRequest(x.URL, x.RequestBody, "")
+	if hasShape {
+		return request != nil && request.Stream
+	}
+	isMalformed := request == nil || request.Model != ""
+	return isMalformed
 }
 
 // supplyRequest gives an exchange that has no request the router's, without its credentials.

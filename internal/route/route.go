@@ -110,8 +110,22 @@ func (c *Connection) isRefusal(f *frame.Frame) bool {
 	if !provider.IsError(v) && !provider.IsCodedError(v) {
 		return false
 	}
-	isPartOfReply := v.Get("choices").NonEmpty() || v.Get("sequence_number").Exists() || v.Get("output").Exists()
-	return !isPartOfReply && !v.Get("jsonrpc").Exists()
+	return !isPartOfReply(v) && !v.Get("jsonrpc").Exists()
+}
+
+// isPartOfReply reports whether a payload that holds an error is a failed response or an event of a stream.
+// A string such as its type does not show that, since the bodies of HTTP errors have those too.
+func isPartOfReply(v payload.Value) bool {
+	d := dialect.Of(v)
+	if d == nil {
+		return false
+	}
+	for place, field := range d.Fields.Walk(v) {
+		if place.Distinctive() && field.NonEmpty() && field.Kind() != payload.String {
+			return true
+		}
+	}
+	return d.Place(v) == assemble.Alone && !provider.IsCodedError(v)
 }
 
 func (c *Connection) currentOrNew() *entry {
@@ -218,6 +232,8 @@ func (c *Connection) unknownBeginsStream(f *frame.Frame, isError bool) bool {
 		return true
 	case isError && e.Error != nil: // a stream fails once
 		return true
+	case isError && c.interleaved && c.open.Len() > 1:
+		return true // It has no id, and to give it to the latest of several streams would be a guess.
 	case !e.ended():
 		return false
 	case e.Protocol() == nil:

@@ -140,6 +140,9 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 	check("a terminator whose stream finished before the log",
 		inLog(text("a", "1")+text("b", "2")+text("a", "3")+done+text("b", "4")+stop("b")+stop("a")),
 		`text "24", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
+	check("an error with no id among concurrent streams",
+		inLog(role("a")+role("b")+text("a", "1")+event(`{"error":{"message":"no"}}`)+stop("a")),
+		`text "1", stop`, "incomplete capture-ends-early@3", "incomplete stream-error@7")
 	check("an id that later streams share",
 		inLog(role("a")+withRole("b", "1")+stop("b")+role("c")+text("d", "2")+stop("stub")+role("e")+stop("stub")),
 		`text "1", stop id-changed@3`, `text "2", stop id-changed@11`, `stop id-changed@19`)
