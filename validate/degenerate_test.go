@@ -135,3 +135,52 @@ func TestGeminisCountFallsOnlyAfterItsOwnTool(t *testing.T) {
 		}
 	}
 }
+
+func TestACauseNamesTheClientsOfWhatItHides(t *testing.T) {
+	found := findingsOf(t, chatOf("length", `"content":"`+strings.Repeat("Let me see. ", 20)+`"`))
+	if graded(found) != "warning text-loop" || found[0].Breaks[stream.Python] != "throws" {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestTheLimitMayCutACharacter(t *testing.T) {
+	for finish, want := range map[string]string{"length": "answer-token-limit", "stop": "text-broken-character"} {
+		if got := verdict(t, chatOf(finish, `"content":"a\ufffd"`), inspect.Options{}); got != want {
+			t.Errorf("%s: got %q, want %q", finish, got, want)
+		}
+	}
+}
+
+func TestEmptyDeltasInOtherDialects(t *testing.T) {
+	// Each is the events before the text, an event with a piece of text, and the events that end the stream.
+	for dialect, events := range map[string][3]string{
+		"anthropic": {
+			`{"type":"message_start","message":{"id":"m"}}` + "\n" +
+				`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
+			`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":%q}}`,
+			`{"type":"content_block_stop","index":0}` + "\n" +
+				`{"type":"message_delta","delta":{"stop_reason":"max_tokens"}}` + "\n" + `{"type":"message_stop"}`,
+		},
+		"responses": {
+			`{"type":"response.created","response":{"id":"r"}}`,
+			`{"type":"response.output_text.delta","item_id":"m","output_index":0,"content_index":0,"delta":%q}`,
+			`{"type":"response.incomplete","response":{"id":"r","status":"incomplete",` +
+				`"incomplete_details":{"reason":"max_output_tokens"}}}`,
+		},
+		"gemini": {
+			"", `{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]}}]}`,
+			`{"candidates":[{"finishReason":"MAX_TOKENS"}]}`,
+		},
+		"ollama": {
+			"", `{"model":"m","message":{"role":"assistant","content":%q},"done":false}`,
+			`{"model":"m","message":{"role":"assistant","content":""},"done":true,"done_reason":"length"}`,
+		},
+	} {
+		piece := func(text string) string { return fmt.Sprintf(events[1], text) + "\n" }
+		input := events[0] + "\n" + piece("Six.") + strings.Repeat(piece(""), 200) + events[2] + "\n"
+		options := validate.Options{Select: []string{"text-*", "answer-*"}}
+		if got := graded(check(t, []byte(input), inspect.Options{}, options)); got != "warning text-empty-deltas" {
+			t.Errorf("%s: got %q", dialect, got)
+		}
+	}
+}

@@ -46,3 +46,16 @@ func TestStallsAndBursts(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortSilenceIsAStallOnlyIfItEndsInATimeout(t *testing.T) {
+	for ending, want := range map[stream.Ending]string{stream.TimedOut: "warning timing-stall", stream.ServerHangUp: ""} {
+		s := timed(slices.Repeat([]time.Duration{time.Millisecond}, 5))
+		s.Complete = false
+		s.Exchange = &stream.Exchange{Ending: ending}
+		s.Timing.EndsInSilence = true
+		s.Timing.Total += time.Second
+		if got := graded(new(validate.Checker).Check(s)); got != want {
+			t.Errorf("%s: got %q, want %q", ending, got, want)
+		}
+	}
+}

@@ -30,6 +30,8 @@ func TestUsage(t *testing.T) {
 		{"a total one too small", "", `"completion_tokens":2,"total_tokens":11`, "usage-total-small"},
 		{"a total one too large", "", `"completion_tokens":2,"total_tokens":13`, "usage-total-large"},
 		{"an unexplained excess", "", `"completion_tokens":2,"total_tokens":99`, "usage-total-large"},
+		{"all of it reasoning", "", small + details + `{"reasoning_tokens":2}`, ""},
+		{"all of it cached", "", small + `,"prompt_tokens_details":{"cached_tokens":10}`, ""},
 		{"hits and misses", "", small + `,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":6`, ""},
 		{"too many misses", "", small + `,"prompt_cache_hit_tokens":4,"prompt_cache_miss_tokens":10`, "usage-detail"},
 		{"a fraction", "", `"completion_tokens":2.5,"total_tokens":12.5`, "usage-count-invalid"},

@@ -8,6 +8,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -196,5 +197,16 @@ func TestALookAheadEndsWhenItsRequestFallsSilent(t *testing.T) {
 	}
 	if len(reported) != 1 || !reported[0].Complete || reported[0].Choices[0].Content.String() != "aa" {
 		t.Errorf("got %v before the log's end, want the whole of the first stream", reported)
+	}
+}
+
+func TestAStreamIsGivenUpOnlyPastTheLimitOfOpenStreams(t *testing.T) {
+	givenUp := 0
+	r := &Router{Observer: stream.Observer{Stream: func(*stream.Stream) { givenUp++ }}}
+	for open := 1; open <= limit.OpenStreams+1; open++ {
+		feed(r.Connect(new(stream.Exchange), inLog, Many), role("a"))
+		if want := max(0, open-limit.OpenStreams); givenUp != want {
+			t.Fatalf("%d of %d streams were given up", givenUp, open)
+		}
 	}
 }

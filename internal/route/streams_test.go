@@ -105,6 +105,8 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "High water", incomplete stream-cut@3`, `text "Low water at six", stop`)
 	check("a retry", role("a")+text("a", "High water")+whole("b", "High water at six"),
 		`text "High water", incomplete stream-cut@3`, `text "High water at six", stop stream-restarted@5`)
+	check("the same short answer twice", role("a")+text("a", "High water")+whole("b", "High water"),
+		`text "High water", incomplete stream-cut@3`, `text "High water", stop`)
 
 	check("an id on every chunk", role("a")+text("b", "1")+text("c", "2")+stop("d"),
 		`text "12", stop id-changed@3`)
@@ -142,7 +144,7 @@ func TestWhichEventsMakeAStream(t *testing.T) {
 		`text "24", stop, incomplete capture-starts-late@3`, `text "13", stop, incomplete capture-starts-late@1`)
 	check("an error with no id among concurrent streams",
 		inLog(role("a")+role("b")+text("a", "1")+event(`{"error":{"message":"no"}}`)+stop("a")),
-		`text "1", stop`, "incomplete capture-ends-early@3", "incomplete stream-error@7")
+		"incomplete capture-ends-early@3", "incomplete stream-error@7", `text "1", stop`)
 	check("an id that later streams share",
 		inLog(role("a")+withRole("b", "1")+stop("b")+role("c")+text("d", "2")+stop("stub")+role("e")+stop("stub")),
 		`text "1", stop id-changed@3`, `text "2", stop id-changed@11`, `stop id-changed@19`)
