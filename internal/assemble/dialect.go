@@ -6,6 +6,7 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/socket"
 )
 
 // A Dialect tells the router and the builder what they need to know of one way of streaming.
@@ -47,6 +48,8 @@ type Dialect struct {
 	ChoiceIndex func(payload.Value) int
 	// Binary is the dialect's framing, if its bodies are not text.
 	Binary *frame.Binary
+	// Socket says how the dialect is spoken over a WebSocket. It is nil if it is not.
+	Socket *socket.Protocol
 	// LinePayload, if set, returns as a JSON object what a line in the dialect's own line format says,
 	// or nil for any other line.
 	LinePayload func(line []byte) []byte

@@ -78,6 +78,23 @@ func OfError(v payload.Value) *assemble.Dialect {
 	return nil
 }
 
+// EventType returns an event's type, and that of the block, item or delta that it wraps, as in
+// "content_block_start tool_use". It is "" in a dialect whose events have no types.
+func EventType(name stream.Dialect, event payload.Value) string {
+	d := Named(name)
+	if d == nil {
+		return ""
+	}
+	root := d.Fields.Root().Of(event)
+	eventType := root.Tag(event).Str()
+	for field := range event.Children() {
+		if inner := root.Child(event, field).Tag(field); inner.NonEmpty() && eventType != "" {
+			return eventType + " " + inner.Str()
+		}
+	}
+	return eventType
+}
+
 // Message returns what to append to the next request for one choice of a final stream.
 // It is nil if the choice holds nothing that could be sent back, or the dialect is not known.
 func Message(s *stream.Stream, c *stream.Choice) payload.JSON {

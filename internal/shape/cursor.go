@@ -53,11 +53,22 @@ func (c Cursor) Role(kind payload.Kind) Role {
 // Declared reports whether the place is a field whose name is the protocol's own.
 func (c Cursor) Declared() bool { return c.named }
 
+// Required reports whether the place is a field that its object must have.
+func (c Cursor) Required() bool { return c.field != nil && c.field.required }
+
+// Tag returns the field that selected the variant of the object v, which stands at c. It is absent if none did.
+func (c Cursor) Tag(v payload.Value) payload.Value {
+	if c.field == nil || c.field.object == nil || c.field.object.tag == "" {
+		return payload.Value{}
+	}
+	return v.Get(c.field.object.tag)
+}
+
 // Distinctive reports whether the place is a field that shows which protocol the document is of.
 func (c Cursor) Distinctive() bool { return c.field != nil && c.field.distinctive }
 
 // Varies reports whether the value is new in each run of the same request, as an id, a time or a signature is.
-func (c Cursor) Varies() bool { return c.field != nil && (c.field.varies || c.field.unique) }
+func (c Cursor) Varies() bool { return c.field != nil && c.field.varies }
 
 // HasValue reports whether a string is one of the values that are declared for this place.
 func (c Cursor) HasValue(text string) bool {

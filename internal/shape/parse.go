@@ -50,7 +50,7 @@ type parser struct {
 
 func parse(root string, texts []string) *table {
 	p := parser{
-		table:   &table{names: map[string]bool{}, distinctive: map[string]bool{}, variants: map[string]bool{}},
+		table:   &table{variants: map[string]bool{}},
 		types:   map[string]*row{},
 		objects: map[string]*object{},
 		fields:  map[*row]*field{},
@@ -109,12 +109,6 @@ func (p *parser) fill(o *object, rows []*row) {
 	if len(whens) > 0 {
 		p.addVariants(o, whens)
 	}
-	for _, f := range o.fields {
-		// A field with values, such as "type", is distinctive by those and not by its name.
-		if f.distinctive && len(f.values) == 0 {
-			p.distinctive[f.name] = true
-		}
-	}
 }
 
 func (o *object) set(f *field) {
@@ -152,7 +146,6 @@ func (p *parser) addVariants(o *object, whens []*row) {
 		tag.values = slices.Clone(listed.values)
 	}
 	o.set(&tag)
-	p.names[o.tag] = true
 
 	o.variants = map[string]*object{}
 	for _, value := range values {
@@ -183,15 +176,11 @@ func (p *parser) field(r *row) *field {
 	p.fields[r] = f
 	if p.snakeCase {
 		f.snake = snakeCase(f.name)
-		p.names[f.snake] = true
 	}
 	hasRole := f.setAttributes(r)
 	p.setType(f, r.words[1], r)
 	if !hasRole && !f.holdsOnlyDeclaredObjects() {
 		r.fail("the field needs a role")
-	}
-	if f.name != "*" {
-		p.names[f.name] = true
 	}
 	return f
 }
@@ -220,6 +209,7 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			f.unchecked = true
 		case word == "unique":
 			f.unique = true
+			f.varies = true
 		case word == "=", word == "only":
 			f.onlyValues = word == "only"
 			f.values = attributes[i+1:]

@@ -60,20 +60,21 @@ const (
 // A nil Declaration declares nothing.
 type Declaration struct {
 	table func() *table
+	index func() index
 }
 
 // Declare returns the declaration of the type named root. The texts may refer to each other's types.
 // They are part of the program, so a mistake in them is a panic, on first use.
 func Declare(root string, texts ...string) *Declaration {
-	return &Declaration{table: sync.OnceValue(func() *table { return parse(root, texts) })}
+	d := &Declaration{table: sync.OnceValue(func() *table { return parse(root, texts) })}
+	d.index = sync.OnceValue(func() index { return indexFields(d.table().root) })
+	return d
 }
 
 // A table is a parsed declaration.
 type table struct {
-	root        *field
-	names       map[string]bool // of every field that can be reached from the root
-	distinctive map[string]bool
-	variants    map[string]bool // the values that select a variant, at any depth
+	root     *field
+	variants map[string]bool // the values that select a variant, at any depth
 }
 
 // A field is a field of an object, or the element of an array.
@@ -168,24 +169,6 @@ func (o *object) variantOf(v payload.Value) *object {
 	}
 	return o
 }
-
-// Declares reports whether a field of this name is declared anywhere in the document.
-func (d *Declaration) Declares(name string) bool { return d != nil && d.table().names[name] }
-
-// Names returns the names of all fields, sorted.
-func (d *Declaration) Names() []string {
-	if d == nil {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(d.table().names))
-}
-
-// Distinguishes reports whether a field of this name is flagged as distinctive: it shows that the JSON around it is of
-// this protocol. In a protocol that does not declare the name, such a field has strayed in.
-func (d *Declaration) Distinguishes(name string) bool { return d != nil && d.table().distinctive[name] }
-
-// HasVariant reports whether a value, such as that of a field "type", selects a variant anywhere in the document.
-func (d *Declaration) HasVariant(value string) bool { return d != nil && d.table().variants[value] }
 
 // Resembles reports whether a payload has a distinctive field of the protocol, in its place and of its type.
 // The field that selects a variant counts if its value is declared. The payload may be what was left of broken JSON.

@@ -175,6 +175,9 @@ func (d *decoder) end(key spanKey, id, event payload.Value) {
 	s := d.spans[key]
 	if d.checkOpen(s, key, id, event) {
 		s.endedAt = d.Event().Position
+		if key.kind == stepSpan {
+			s.part.End = s.endedAt
+		}
 	}
 }
 

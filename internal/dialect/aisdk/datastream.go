@@ -89,7 +89,7 @@ func (d *decoder) readDataStream(code string, value payload.Value) {
 		d.AcceptID(value.Get("messageId"))
 		d.startStep(value)
 	case "e":
-		d.step++
+		d.finishStep()
 	case "d":
 		d.readDataStreamUsage(value.Get("usage"))
 		d.finish(value, value.Get("finishReason"))

@@ -22,6 +22,7 @@ type decoder struct {
 	open  int     // how many of them have not ended
 
 	step        int              // counts the steps that have finished
+	stepPart    *assemble.Part   // of the step that is open, or nil
 	stepOutput  []*assemble.Part // what reset-step would take back
 	endedAt     stream.Related   // the finish event or [DONE], until more output comes
 	beganInPart bool             // the first event continues a part, so the start may have been left out
@@ -76,7 +77,7 @@ func (d *decoder) Decode(event payload.Value) {
 	case "start-step":
 		d.startStep(event)
 	case "finish-step":
-		d.step++
+		d.finishStep()
 	case "reset-step":
 		d.resetStep()
 	default:
@@ -147,8 +148,16 @@ func (d *decoder) addOther(wireType string, v payload.Value) {
 }
 
 func (d *decoder) startStep(event payload.Value) {
-	d.choice.Open(stream.PartStep, "step-start", event)
+	d.stepPart = d.choice.Open(stream.PartStep, "step-start", event)
 	d.stepOutput = nil
+}
+
+func (d *decoder) finishStep() {
+	d.step++
+	if d.stepPart != nil {
+		d.stepPart.End = d.Event().Position
+		d.stepPart = nil
+	}
 }
 
 func (d *decoder) resetStep() {

@@ -154,6 +154,8 @@ func (d *decoder) addUsage(v payload.Value) {
 			u.Cached = assemble.Count(m)
 		case "cache_creation_input_tokens":
 			u.CacheWrite = assemble.Count(m)
+		case "cache_creation":
+			u.CacheWriteHour = assemble.Count(m.Get("ephemeral_1h_input_tokens"))
 		case "output_tokens_details":
 			u.Reasoning = assemble.Count(m.Get("thinking_tokens"))
 		}

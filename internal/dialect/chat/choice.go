@@ -5,6 +5,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/openai"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -32,7 +33,7 @@ type choice struct {
 	firstAt   stream.Position
 	calls     Calls
 	reasoning reasoning
-	audio     assemble.Audio
+	audio     openai.Audio
 
 	// inDelta holds the vendors' members of the deltas. Those of the choice itself are in its Vendor.
 	inDelta assemble.Vendor

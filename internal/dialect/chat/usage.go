@@ -1,10 +1,12 @@
 package chat
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/openai"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -23,67 +25,38 @@ type usageHistory struct {
 	elsewhereAt stream.Position
 }
 
-func (h *usageHistory) count(u *stream.Usage) {
-	h.reports++
-	h.sum += u.Input.Value + u.Output.Value
-}
-
-// A report is the members of a chunk's usage that hold its counts.
-type report struct {
-	input, output, total          payload.Value
-	cached, cacheWrite, reasoning payload.Value
-}
-
-func reportOf(v payload.Value) report {
-	var r report
-	var input, output, cached, reasoning payload.Value // under the vendors' own names
-	for m := range v.Children() {
+func usageOf(report payload.Value) stream.Usage {
+	u := stream.Usage{Cost: openai.Cost(report)}
+	var vendor stream.Usage // the counts under a vendor's own names
+	for m := range report.Children() {
 		switch string(m.Key()) {
 		case "prompt_tokens":
-			r.input = m
+			u.Input = assemble.Count(m)
 		case "completion_tokens":
-			r.output = m
+			u.Output = assemble.Count(m)
 		case "total_tokens":
-			r.total = m
-		case "prompt_tokens_details":
-			r.cached = m.Get("cached_tokens")
-			r.cacheWrite = m.Get("cache_write_tokens")
-		case "completion_tokens_details":
-			r.reasoning = m.Get("reasoning_tokens")
+			u.Total = assemble.Count(m)
+		case "prompt_tokens_details", "input_tokens_details":
+			openai.SetInputDetails(&u, m)
+		case "completion_tokens_details", "output_tokens_details":
+			openai.SetOutputDetails(&u, m)
 		case "input_tokens":
-			input = m
+			vendor.Input = assemble.Count(m)
 		case "output_tokens":
-			output = m
+			vendor.Output = assemble.Count(m)
 		case "cached_tokens":
-			cached = m.Or(cached)
+			vendor.Cached = cmp.Or(assemble.Count(m), vendor.Cached)
 		case "prompt_cache_hit_tokens":
-			cached = cached.Or(m)
+			vendor.Cached = cmp.Or(vendor.Cached, assemble.Count(m))
 		case "reasoning_tokens":
-			reasoning = m
+			vendor.Reasoning = assemble.Count(m)
 		}
 	}
-	fillIn(&r.input, input)
-	fillIn(&r.output, output)
-	fillIn(&r.cached, cached)
-	fillIn(&r.reasoning, reasoning)
-	return r
-}
-
-func fillIn(count *payload.Value, other payload.Value) {
-	if other.Exists() && !assemble.Count(*count).Sent {
-		*count = other
-	}
-}
-
-func (r *report) usage() stream.Usage {
-	return stream.Usage{
-		Input:      assemble.Count(r.input),
-		Output:     assemble.Count(r.output),
-		Total:      assemble.Count(r.total),
-		Cached:     assemble.Count(r.cached),
-		CacheWrite: assemble.Count(r.cacheWrite),
-		Reasoning:  assemble.Count(r.reasoning),
-	}
+	u.Input = cmp.Or(u.Input, vendor.Input)
+	u.Output = cmp.Or(u.Output, vendor.Output)
+	u.Cached = cmp.Or(u.Cached, vendor.Cached)
+	u.Reasoning = cmp.Or(u.Reasoning, vendor.Reasoning)
+	return u
 }
 
 func (d *decoder) readUsage(c *chunk) {
@@ -94,15 +67,15 @@ func (d *decoder) readUsage(c *chunk) {
 		d.watchErasure(c)
 		return
 	}
-	report := reportOf(c.usage)
-	u := report.usage()
+	u := usageOf(c.usage)
 	d.SetUsage(u, c.usage)
 	if d.Terminated() { // No client sees it.
 		return
 	}
 
 	h := &d.usage
-	h.count(&u)
+	h.reports++
+	h.sum += u.Input.Value + u.Output.Value
 	h.nullAt = stream.Position{}
 	h.absentAt = stream.Position{}
 	if h.reports == 2 {
@@ -134,8 +107,7 @@ func (d *decoder) readUsageElsewhere(v payload.Value, where string) {
 	if d.usage.reports == 0 {
 		d.usage.elsewhere = where
 		d.usage.elsewhereAt = d.Locate(v)
-		r := reportOf(v)
-		d.SetUsage(r.usage(), v)
+		d.SetUsage(usageOf(v), v)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect/chat"
+	"github.com/ssescope/ssescope/internal/dialect/openai"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 )
@@ -107,13 +108,7 @@ func setFinish(c *assemble.Choice, v payload.Value) {
 
 // readUsage reads a report. With several choices each event counts only its own, and DashScope's SDK adds them up.
 func (d *decoder) readUsage(v, choices payload.Value) {
-	u := stream.Usage{
-		Input:     assemble.Count(v.Get("input_tokens")),
-		Output:    assemble.Count(v.Get("output_tokens")),
-		Total:     assemble.Count(v.Get("total_tokens")),
-		Cached:    assemble.Count(v.Dig("prompt_tokens_details.cached_tokens")),
-		Reasoning: assemble.Count(v.Dig("output_tokens_details.reasoning_tokens")),
-	}
+	u := usageOf(v)
 	if choices.Len() == 1 && u.Output.Sent {
 		index := indexOf(choices.First(), 0)
 		d.outputSum += u.Output.Value - d.outputTokens[index]
@@ -123,6 +118,22 @@ func (d *decoder) readUsage(v, choices payload.Value) {
 		}
 	}
 	d.SetUsage(u, v)
+}
+
+func usageOf(report payload.Value) stream.Usage {
+	u := stream.Usage{
+		Input:  assemble.Count(report.Get("input_tokens")),
+		Output: assemble.Count(report.Get("output_tokens")),
+		Total:  assemble.Count(report.Get("total_tokens")),
+	}
+	openai.SetInputDetails(&u, report.Get("input_tokens_details"))
+	openai.SetInputDetails(&u, report.Get("prompt_tokens_details"))
+	openai.SetOutputDetails(&u, report.Get("output_tokens_details"))
+	if models := report.Get("models"); !u.Input.Sent && !u.Output.Sent { // An application counts for each model.
+		u.Input = openai.Sum(models, "input_tokens")
+		u.Output = openai.Sum(models, "output_tokens")
+	}
+	return u
 }
 
 func withOutput(u stream.Usage, output float64, report payload.Value) stream.Usage {

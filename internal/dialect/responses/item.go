@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/openai"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -26,7 +27,7 @@ type output struct {
 	latest  *item // the one that the last event named
 
 	audioPart *assemble.Part
-	audio     assemble.Audio
+	audio     openai.Audio
 }
 
 // An item is one entry of the response's output. It has one part, or one for each of its texts.
@@ -84,10 +85,15 @@ func (d *decoder) openPart(kind string, v payload.Value) *assemble.Part {
 	case functionItem, customItem:
 		part := c.OpenCall(kind, v, v.Get("call_id").Str(), v.Get("name").Str())
 		part.Call.FreeText = kind == customItem
+		part.Call.Namespace = v.Get("namespace").Str()
+		part.Async = v.Get("async").True()
 		return part
 	}
 	part := c.Open(stream.PartOther, kind, v)
-	part.CallID = v.Get("call_id").Str()
+	if !v.Get("execution").Is("server") { // No result of the client's answers the server's own call.
+		part.CallID = v.Get("call_id").Str()
+	}
+	part.Async = v.Get("async").True()
 	part.Name = v.Get("name").Str()
 	part.Touch(v)
 	return part
@@ -205,6 +211,8 @@ func (d *decoder) settleItem(it *item, v payload.Value) {
 	case functionItem, customItem:
 		d.settleIdentity(it, &it.first.Call.ID, v.Get("call_id"))
 		d.settleIdentity(it, &it.first.Call.Name, v.Get("name"))
+		it.first.Call.Namespace = cmp.Or(it.first.Call.Namespace, v.Get("namespace").Str())
+		it.first.Async = it.first.Async || v.Get("async").True()
 		d.settle(d.textAt(it, slot{kind: stream.PartCall}, v), v.Get("arguments").Or(v.Get("input")))
 	case messageItem, reasoningItem:
 		d.settleList(it, v.Get("summary"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/openai"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
@@ -217,18 +218,22 @@ func (d *decoder) conclude(response payload.Value) {
 	d.readStatus(response)
 
 	usage := response.Get("usage")
-	input := usage.Get("input_tokens_details")
-	d.SetUsage(stream.Usage{
-		Input:      assemble.Count(usage.Get("input_tokens")),
-		Output:     assemble.Count(usage.Get("output_tokens")),
-		Total:      assemble.Count(usage.Get("total_tokens")),
-		Cached:     assemble.Count(input.Get("cached_tokens")),
-		CacheWrite: assemble.Count(input.Get("cache_write_tokens")),
-		Reasoning:  assemble.Count(usage.Dig("output_tokens_details.reasoning_tokens")),
-	}, usage)
+	d.SetUsage(usageOf(usage), usage)
 	if failure := response.Get("error"); failure.NonEmpty() {
 		d.Fail(failure)
 	}
+}
+
+func usageOf(report payload.Value) stream.Usage {
+	u := stream.Usage{
+		Input:  assemble.Count(report.Get("input_tokens")),
+		Output: assemble.Count(report.Get("output_tokens")),
+		Total:  assemble.Count(report.Get("total_tokens")),
+		Cost:   openai.Cost(report),
+	}
+	openai.SetInputDetails(&u, report.Get("input_tokens_details"))
+	openai.SetOutputDetails(&u, report.Get("output_tokens_details"))
+	return u
 }
 
 func (d *decoder) readStatus(response payload.Value) {

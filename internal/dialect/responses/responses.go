@@ -36,6 +36,7 @@ var Dialect = &assemble.Dialect{
 	Completion: completion,
 	EventName:  func(v payload.Value) string { return v.Get("type").Str() },
 	ErrorEvent: errorEvent,
+	Socket:     socketProtocol,
 	Requests:   requests,
 	Rules:      rules,
 	Clients:    clients,

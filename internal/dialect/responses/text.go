@@ -126,6 +126,7 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 	case string(group) == "audio":
 		d.audioEvent(string(step), event)
 	case isServerTool, string(group) == "compaction": // These report progress, and the item then comes whole.
+	case string(group) == "steer": // It answers a message that the client sent on the WebSocket.
 	default:
 		d.unknownEvent(event)
 	}
