@@ -52,7 +52,6 @@ type Event struct {
 	CRLF      bool  // its data line ended in CR LF
 	Form      Form
 	Name      string // the SSE event type; "" stands for "message"
-	Type      string // the dialect's own name for the event, such as "content_block_start tool_use"
 	LastID    string // the SSE last event id
 	Data      []byte
 	JSON      Value         // Data parsed, if it is JSON; if Broken, the members before the fault
