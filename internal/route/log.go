@@ -146,7 +146,7 @@ func (e *entry) signOfCut() string {
 	r := e.conn.router
 	h := &r.log
 	if e.request != nil && e.request.last.Line > e.LastLine && !h.midStream[e.request.last.Statement] {
-		return "the log ends its request on line " + strconv.Itoa(e.request.last.Line)
+		return "the log's last line about its request is line " + strconv.Itoa(e.request.last.Line)
 	}
 
 	if e.lastAt == 0 {
