@@ -108,7 +108,7 @@ func TestMarkupThatModelsWriteByDesign(t *testing.T) {
 		{"claude-3-opus", "<think>Hm.</think>Six.", "leak-think-tags"},
 		{"glm-4.5v", "At <|begin_of_box|>six<|end_of_box|>.", ""},
 	} {
-		input := strings.ReplaceAll(streamtest.Chat("c", test.text), `"model":"m"`, fmt.Sprintf(`"model":%q`, test.model))
+		input := strings.ReplaceAll(streamtest.Chat("c", test.text), `"m"`, `"`+test.model+`"`)
 		if got := verdict(t, input, inspect.Options{}); got != test.want {
 			t.Errorf("%s from %s: got %q, want %q", test.text, test.model, got, test.want)
 		}

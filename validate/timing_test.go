@@ -48,7 +48,9 @@ func TestStallsAndBursts(t *testing.T) {
 }
 
 func TestAShortSilenceIsAStallOnlyIfItEndsInATimeout(t *testing.T) {
-	for ending, want := range map[stream.Ending]string{stream.TimedOut: "warning timing-stall", stream.ServerHangUp: ""} {
+	for ending, want := range map[stream.Ending]string{
+		stream.TimedOut: "warning timing-stall", stream.ServerHangUp: "",
+	} {
 		s := timed(slices.Repeat([]time.Duration{time.Millisecond}, 5))
 		s.Complete = false
 		s.Exchange = &stream.Exchange{Ending: ending}

@@ -111,9 +111,9 @@ func (r *review) checkUsage() {
 	}
 	r.checkCountsPresent(u)
 	reasoningIsApart := r.checkTotal(u)
-	r.checkDetails(u, report, reasoningIsApart)
+	r.checkDetails(u, reasoningIsApart)
 	r.checkInputParts(u, report)
-	r.checkUnseenOutput(u, report, streamed, reasoningIsApart)
+	r.checkUnseenOutput(u, streamed, reasoningIsApart)
 }
 
 func isZero(count stream.Count) bool {
@@ -122,20 +122,20 @@ func isZero(count stream.Count) bool {
 
 // invalidCount returns the first count in a report that is not a whole number from zero up.
 func invalidCount(report payload.Value) payload.Value {
-	for member := range report.Children() {
-		name := member.Key()
-		if member.Kind() == payload.Object && !bytes.Contains(name, []byte("cost")) {
-			if invalid := invalidCount(member); invalid.Exists() {
+	for field := range report.Children() {
+		name := field.Key()
+		if field.Kind() == payload.Object && !bytes.Contains(name, []byte("cost")) {
+			if invalid := invalidCount(field); invalid.Exists() {
 				return invalid
 			}
 			continue
 		}
-		if !member.NonNull() || !namesCount(name) {
+		if !field.NonNull() || !namesCount(name) {
 			continue
 		}
-		n, isNumber := member.Float()
+		n, isNumber := field.Float()
 		if !isNumber || n < 0 || n != math.Trunc(n) {
-			return member
+			return field
 		}
 	}
 	return payload.Value{}
@@ -190,37 +190,24 @@ func (r *review) checkTotal(u *stream.Usage) (reasoningIsApart bool) {
 	return restIsReported || u.ReasoningOutsideOutput
 }
 
-func (r *review) checkDetails(u *stream.Usage, report payload.Value, reasoningIsApart bool) {
-	for details := range report.Children() {
-		switch string(details.Key()) {
-		case "prompt_tokens_details", "input_tokens_details":
-			r.checkParts(details, "input", u.Input, reasoningIsApart)
-		case "completion_tokens_details", "output_tokens_details":
-			r.checkParts(details, "output", u.Output, reasoningIsApart)
-		}
+func (r *review) checkDetails(u *stream.Usage, reasoningIsApart bool) {
+	if !u.CacheOutsideInput {
+		r.checkPart("the cached count", u.Cached, u.Input, "tokens of input")
 	}
-	if !u.CacheOutsideInput && r.found.Of(detailExceeds) == nil { // The loop has usually seen this count.
-		r.checkPart("the cached count", u.Cached, "input", u.Input)
+	if !reasoningIsApart {
+		r.checkPart("the count of reasoning", u.Reasoning, u.Output, "tokens of output")
 	}
-}
-
-func (r *review) checkParts(details payload.Value, side string, whole stream.Count, reasoningIsApart bool) {
-	for part := range details.Children() {
-		count := assemble.Count(part)
-		if count.Value <= whole.Value {
-			continue
-		}
-		name := part.Name()
-		isOutside := name == "cache_write_tokens" || (name == "reasoning_tokens" && reasoningIsApart)
-		if !isOutside {
-			r.checkPart(name, count, side, whole)
-		}
+	for _, detail := range u.InputDetails {
+		r.checkPart(detail.Name, detail.Count, u.Input, "tokens of input")
+	}
+	for _, detail := range u.OutputDetails {
+		r.checkPart(detail.Name, detail.Count, u.Output, "tokens of output")
 	}
 }
 
-func (r *review) checkPart(name string, part stream.Count, side string, whole stream.Count) {
+func (r *review) checkPart(name string, part, whole stream.Count, unit string) {
 	if whole.Sent && part.Value > whole.Value {
-		message := fmt.Sprintf("%s is %s, more than the %s tokens of %s", name, part, whole, side)
+		message := fmt.Sprintf("%s is %s, more than the %s %s", name, part, whole, unit)
 		r.flag(detailExceeds, r.Usage.Position, message)
 	}
 }
@@ -273,7 +260,7 @@ const (
 	minUnseen    = 500
 )
 
-func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, streamed streamedOutput, apart bool) {
+func (r *review) checkUnseenOutput(u *stream.Usage, streamed streamedOutput, apart bool) {
 	tokens := u.Output.Value
 	if !apart {
 		tokens -= u.Reasoning.Value
@@ -287,10 +274,9 @@ func (r *review) checkUnseenOutput(u *stream.Usage, report payload.Value, stream
 	if u.Reasoning.Value == 0 && mayHaveReasoned {
 		return
 	}
-	// Audio, images and rejected predictions are billed as output too.
-	for detail := range report.Get("completion_tokens_details").Or(report.Get("output_tokens_details")).Children() {
-		isText := detail.Name() == "reasoning_tokens" || detail.Name() == "text_tokens"
-		if !isText && assemble.Count(detail).Value > 0 {
+	// Audio, images and rejected predictions are billed as output too. The count of the text alone would be all of it.
+	for _, detail := range u.OutputDetails {
+		if detail.Count.Value < tokens {
 			return
 		}
 	}

@@ -37,6 +37,7 @@ func TestUsage(t *testing.T) {
 		{"a fraction", "", `"completion_tokens":2.5,"total_tokens":12.5`, "usage-count-invalid"},
 		{"a string", "", `"completion_tokens":"2","total_tokens":12`, "usage-count-invalid"},
 		{"unseen output", "", large + details + `{"reasoning_tokens":40}`, "usage-output-unseen"},
+		{"unseen text", "", large + details + `{"text_tokens":3000}`, "usage-output-unseen"},
 		{"private reasoning", "", large + details + `{"reasoning_tokens":2990}`, ""},
 		{"a rejected prediction", "", large + details + `{"rejected_prediction_tokens":2990}`, ""},
 	} {

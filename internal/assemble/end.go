@@ -168,7 +168,7 @@ func (b *Builder) flagCut() {
 	case x.Ending == stream.Unrecorded, endIsUnknown:
 		b.FlagAt(EndsEarly, at, "the capture is partial: it stops "+how)
 	case x.Ending == stream.TimedOut && b.wasFlowing():
-		b.FlagAt(Abandoned, at, "the client's time limit ran out while events were still coming: the stream stops "+how)
+		b.FlagAt(Abandoned, at, "events were still coming when the client's time limit ended the stream "+how)
 	case x.Ending == stream.TimedOut:
 		b.flagServerCut(at, "the stream timed out "+how)
 	case x.Ending == stream.ServerHangUp:

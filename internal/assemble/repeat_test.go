@@ -47,7 +47,8 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 			payloads = append(payloads, shape.before+string(letter)+shape.after)
 		}
 		if name == "anthropic" {
-			payloads = append([]string{`{"type":"content_block_start","index":0,"content_block":{"type":"text"}}`}, payloads...)
+			const start = `{"type":"content_block_start","index":0,"content_block":{"type":"text"}}`
+			payloads = append([]string{start}, payloads...)
 		}
 		s, unparsed := feed(payloads...)
 		if text := s.Choices[0].Content.String(); text != "abcdefgh" || unparsed != len(text)-shape.parsed {

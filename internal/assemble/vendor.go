@@ -11,9 +11,9 @@ import (
 // A Vendor joins the fields that a dialect does not define, as chunk after chunk sends them. No schema says how,
 // so the decoder says where a field stood, and the values say the rest. The zero value is empty.
 type Vendor struct {
-	fields []vendorField
-	byName map[string]int // made once a linear search would be slow
-	lean   bool           // only the names are kept, which may show the provider
+	fields []*vendorField // in the order in which they first came
+	byName map[string]*vendorField
+	lean   bool // only the names are kept, which may show the provider
 }
 
 // Joining says how the values of one field add up. Under each, an empty value never replaces a full one,
@@ -41,8 +41,6 @@ type vendorField struct {
 	list   *vendorList
 	object *Vendor
 }
-
-const vendorIndexFrom = 16
 
 // Add joins the field m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
@@ -78,27 +76,19 @@ func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	}
 }
 
-// field returns the field of a name, which it adds if need be. The result is valid until the next call.
+// field returns the field of a name, which it adds if need be.
 func (v *Vendor) field(name []byte) *vendorField {
+	kept := v.byName[string(name)]
+	if kept != nil {
+		return kept
+	}
 	if v.byName == nil {
-		for i := range v.fields {
-			if v.fields[i].name == string(name) {
-				return &v.fields[i]
-			}
-		}
-	} else if i, isKnown := v.byName[string(name)]; isKnown {
-		return &v.fields[i]
+		v.byName = map[string]*vendorField{}
 	}
-
-	v.fields = append(v.fields, vendorField{name: string(name)})
-	if len(v.fields) == vendorIndexFrom {
-		v.byName = map[string]int{}
-	}
-	for v.byName != nil && len(v.byName) < len(v.fields) {
-		next := len(v.byName)
-		v.byName[v.fields[next].name] = next
-	}
-	return &v.fields[len(v.fields)-1]
+	kept = &vendorField{name: string(name)}
+	v.byName[kept.name] = kept
+	v.fields = append(v.fields, kept)
+	return kept
 }
 
 // join takes a value that is not empty, after another such.

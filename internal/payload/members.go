@@ -35,41 +35,13 @@ func MembersOf(object Value) *Members {
 
 // Overlay returns the text of an object with the members of another laid over it. An empty value replaces none.
 func Overlay(under, over Value) JSON {
-	merged := append(make(JSON, 0, len(under.Raw())+len(over.Raw())), '{')
-	add := func(v Value) {
-		if len(merged) > 1 {
-			merged = append(merged, ',')
-		}
-		merged, _ = jsontext.AppendQuote(merged, v.Key()) // A name is valid UTF-8, so there is no error.
-		merged = append(merged, ':')
-		merged = append(merged, v.Raw()...)
-	}
-	overlaid := over.byName()
-	for v := range under.Children() {
-		if newer := overlaid(v.Key()); newer.NonEmpty() {
-			v = newer
-		}
-		add(v)
-	}
-	underlying := under.byName()
+	merged := MembersOf(under)
 	for v := range over.Children() {
-		if !underlying(v.Key()).Exists() {
-			add(v)
+		if v.NonEmpty() || merged.Get(v.Name()) == nil {
+			merged.Keep(v)
 		}
 	}
-	return append(merged, '}')
-}
-
-// byName returns a function that finds an object's members, at a cost that does not grow with a huge object.
-func (v Value) byName() func(name []byte) Value {
-	if v.Len() < indexFrom {
-		return func(name []byte) Value { return v.Get(string(name)) }
-	}
-	index := map[string]Value{}
-	for child := range v.Children() {
-		index[child.Name()] = child
-	}
-	return func(name []byte) Value { return index[string(name)] }
+	return merged.JSON()
 }
 
 func (m *Members) find(name string) *member {

@@ -129,9 +129,8 @@ func (n Nesting) Complete(text []byte) JSON {
 	if n.inString {
 		text = append(text, '"')
 	}
-	for range n.depth {
-		text = append(text, "}]"[n.arrays&1])
-		n.arrays >>= 1
+	for level := range n.depth {
+		text = append(text, "}]"[n.arrays>>level&1])
 	}
 	return text
 }
