@@ -224,7 +224,8 @@ func (b *Builder) cause() stream.Related {
 	if b.Complete || b.Status == stream.StatusUnknown {
 		return stream.Related{}
 	}
-	for _, rule := range [...]*stream.Rule{StreamError, StreamCut, Abandoned, EndsEarly, TerminatorMissing, startsLate} {
+	causes := []*stream.Rule{StreamError, StreamCut, Abandoned, EndsEarly, TerminatorMissing, startsLate}
+	for _, rule := range causes {
 		if f := b.Findings.Of(rule); f != nil {
 			return causeOf(*f)
 		}

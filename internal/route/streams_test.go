@@ -193,12 +193,13 @@ func TestStreamsAreReportedWhileReading(t *testing.T) {
 		}
 		input := strings.NewReader(log.String())
 		var all, early int
-		err := inspect.Read(struct{ io.Reader }{input}, inspect.Options{}, stream.Observer{Stream: func(*stream.Stream) {
+		onStream := func(*stream.Stream) {
 			all++
 			if input.Len() > 0 {
 				early++
 			}
-		}})
+		}
+		err := inspect.Read(struct{ io.Reader }{input}, inspect.Options{}, stream.Observer{Stream: onStream})
 		if err != nil || all != count || early < 500 {
 			t.Errorf("%s: %d of %d streams, %d of them early; %v", name, all, count, early, err)
 		}
