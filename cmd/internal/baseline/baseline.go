@@ -1,4 +1,4 @@
-// Package baseline keeps the findings that a project has accepted, so that validate fails only on new ones.
+// Package baseline keeps the findings that a project has accepted, so that validate and probe fail only on new ones.
 //
 // Findings are known by their input and their rule, and not by their line, so that editing a capture
 // does not make its findings new. docs/validate.md describes the file.
@@ -27,6 +27,8 @@ type Options struct {
 	Strict bool
 	// Rules are those that the run checks. The entries of others are left alone.
 	Rules []*stream.Rule
+	// AllRules are those that exist, so that the entry of one which is gone is dropped. If nil, they are validate's.
+	AllRules []*stream.Rule
 }
 
 // A Baseline holds the findings of one run against those of a file. It is safe for concurrent use.
@@ -50,6 +52,9 @@ func Open(path string, options Options) (*Baseline, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
+	}
+	if options.AllRules == nil {
+		options.AllRules = validate.Rules()
 	}
 	b := &Baseline{
 		path:    path,
@@ -103,8 +108,8 @@ func (b *Baseline) accepts(k key, severity stream.Severity) bool {
 		return true
 	}
 	allowed := b.stored[k]
-	isGraver := severity == stream.SeverityError && !allowed.acceptsErrors() && !b.options.Strict
-	return b.found[k].Streams < allowed.Streams && !isGraver
+	isMoreSevere := severity == stream.SeverityError && !allowed.acceptsErrors() && !b.options.Strict
+	return b.found[k].Streams < allowed.Streams && !isMoreSevere
 }
 
 func (b *Baseline) count(k key, severity stream.Severity) {
@@ -204,10 +209,10 @@ func (b *Baseline) wasDecided(k key, inRun map[string]bool) bool {
 	if !inRun[k.source] {
 		return b.isDeletedFile(k.source)
 	}
-	return slices.ContainsFunc(b.options.Rules, isRule) || !slices.ContainsFunc(validate.Rules(), isRule)
+	return slices.ContainsFunc(b.options.Rules, isRule) || !slices.ContainsFunc(b.options.AllRules, isRule)
 }
 
 func (b *Baseline) isDeletedFile(name string) bool {
-	isPath := name != source.StdinName && !strings.Contains(name, ":") // unlike a URL, a sample or a provider's model
+	isPath := name != source.StdinName && !strings.Contains(name, ":") // unlike a URL, a sample, a model or a scenario
 	return isPath && !isFile(filepath.Join(b.folder, filepath.FromSlash(name)))
 }

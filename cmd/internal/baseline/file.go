@@ -26,7 +26,7 @@ type Entry struct {
 	// Source is a file's path from the baseline's folder, with forward slashes, or the name of any other input.
 	Source   string `json:"source"`
 	Rule     string `json:"rule"`
-	Severity string `json:"severity"` // the gravest that is accepted: "warning" or "error"
+	Severity string `json:"severity"` // the most severe that is accepted: "warning" or "error"
 	Streams  int    `json:"streams"`  // how many of the input's streams may have the finding
 }
 

@@ -11,7 +11,6 @@ import (
 	"testing/synctest"
 
 	"github.com/ssescope/ssescope/cmd/internal/probe"
-	"github.com/ssescope/ssescope/cmd/internal/probe/probeview"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
@@ -64,13 +63,13 @@ func drawn(t *testing.T, draw view.Draw, blocks []view.Block) string {
 func TestEveryFormatForPeopleTellsTheWholeResult(t *testing.T) {
 	report := gatewayReport(t)
 	for format, text := range map[string]string{
-		"text":     drawn(t, terminal.Draw, probeview.Report(report)),
-		"markdown": drawn(t, markdown.Draw, probeview.Report(report)),
-		"html":     drawn(t, page.Draw, probeview.Page(report)),
+		"text":     drawn(t, terminal.Draw, report.Describe(probe.Full)),
+		"markdown": drawn(t, markdown.Draw, report.Describe(probe.Brief)),
+		"html":     drawn(t, page.Draw, report.Describe(probe.Page)),
 	} {
 		for _, want := range []string{
 			"FAULT", "Two calls have the same index", "merges the calls into one", "curl -N", "line ",
-			"A stop sequence has no effect", "Problems that b brings in", "streams differ",
+			"A stop sequence has no effect", "What b brings in", "streams differ",
 			"8 tests: 2 with a fault, 1 with an ignored option, 5 passed",
 		} {
 			if !strings.Contains(text, want) {
@@ -91,7 +90,7 @@ func TestOnlyARunWithoutGapsEarnsATick(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			config := withTargets(t, configure(t, s, "text", "reasoning"), oneModel(), "http://a.test/v1")
-			text := drawn(t, terminal.Draw, probeview.Report(run(t, config)))
+			text := drawn(t, terminal.Draw, run(t, config).Describe(probe.Brief))
 			if !strings.Contains(text, "\n"+mark) {
 				t.Errorf("no line begins %q in\n%s", mark, text)
 			}
@@ -102,7 +101,7 @@ func TestOnlyARunWithoutGapsEarnsATick(t *testing.T) {
 func TestJSONHasAnObjectForEachResult(t *testing.T) {
 	report := gatewayReport(t)
 	text := written(t, func(screen *term.Screen) error {
-		probeview.JSON(screen, report)
+		report.JSON(screen)
 		return nil
 	})
 	lines := strings.Split(strings.TrimSpace(text), "\n")
@@ -130,7 +129,7 @@ func TestJSONHasAnObjectForEachResult(t *testing.T) {
 func TestJUnitFailsOnlyFaults(t *testing.T) {
 	report := gatewayReport(t)
 	text := written(t, func(screen *term.Screen) error {
-		probeview.JUnit(screen, report)
+		report.JUnit(screen)
 		return nil
 	})
 	type suite struct {

@@ -1,27 +1,30 @@
-// Package probe sends a server a fixed set of hard requests, and judges how it streams.
+// Package probe sends a server a fixed set of hard requests, judges how it streams, and describes the results.
 //
 // A [Scenario] is written once, as neutral requests, and each dialect writes them in its own form.
-// Every stream goes through all the rules of package validate. Some are also compared with their
-// twin, the reply to the same request with streaming off. The package returns data and prints nothing.
+// Every stream goes through all the rules of package validate. Some are also compared with the
+// response to the same request with streaming off.
+//
+// A [Report] does not depend on how its results were got, so the probe of a client fills one in too.
 package probe
 
 import (
 	"context"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 	"github.com/ssescope/ssescope/validate"
 )
 
 // Config says what to test, and what it may cost.
 type Config struct {
+	Policy
 	Targets   []*Target
 	Scenarios []*Scenario // those to report. What they need is run too
-	Budget    Cost        // for each dialect of each target
-	Strict    bool        // an ignored option is a fault
-	Ignore    []string    // ids or patterns of the rules whose findings are accepted
+	Budget    spend.Cost  // for each dialect of each target
 	Dir       string      // where to keep the captures; "" for nowhere
 
 	Settings     live.Settings
@@ -30,11 +33,8 @@ type Config struct {
 	OnProgress func(*Report)
 }
 
-// A Cost is a number of requests and of output tokens.
-type Cost struct{ Requests, Tokens int }
-
 // DefaultBudget leaves room to repeat requests, and to raise limits for a model that reasons.
-func DefaultBudget() Cost { return Cost{Requests: 90, Tokens: 18_000} }
+func DefaultBudget() spend.Cost { return spend.Cost{Requests: 90, Tokens: 18_000} }
 
 // A prober is one run.
 type prober struct {
@@ -52,10 +52,12 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &prober{Config: config, checker: checker, report: newReport(config)}
-	err = p.makeFolders()
-	if err != nil {
-		return nil, err
+	p := &prober{Config: config, checker: checker, report: config.newReport()}
+	for _, column := range p.report.Columns {
+		err = MakeFolder(p.folderOf(column))
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	var targets sync.WaitGroup
@@ -64,20 +66,43 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 	}
 	targets.Wait()
 	p.report.Interrupted = ctx.Err() != nil
+	p.report.markIntroduced()
 	return p.report, nil
+}
+
+func (c *Config) newReport() *Report {
+	r := &Report{Targets: c.Targets, Scenarios: c.Scenarios, Meanings: Meanings()}
+	for _, target := range c.Targets {
+		for _, d := range target.dialects {
+			r.Columns = append(r.Columns, &Column{Target: target, Dialect: d.Name, dialect: d})
+		}
+	}
+	return r
+}
+
+// folderOf returns the folder of a column's captures, or "" if they are not kept.
+func (p *prober) folderOf(column *Column) string {
+	switch {
+	case p.Dir == "":
+		return ""
+	case len(p.Targets) > 1:
+		return filepath.Join(p.Dir, p.report.letterOf(column.Target), string(column.Dialect))
+	default:
+		return filepath.Join(p.Dir, string(column.Dialect))
+	}
 }
 
 func (p *prober) probeTarget(ctx context.Context, target *Target) {
 	var targetStop *stop
 	answered := false
-	for _, column := range p.report.ColumnsOf(target) {
+	for _, column := range p.report.columnsOf(target) {
 		s := &session{prober: p, ctx: ctx, column: column, stop: targetStop}
 		s.run()
 		// A key that has worked in one dialect is good, though another dialect may want it in another header.
 		if s.stop != nil && s.stop.endsTarget && !answered {
 			targetStop = s.stop
 		}
-		answered = answered || column.Answered()
+		answered = answered || column.answered()
 	}
 }
 

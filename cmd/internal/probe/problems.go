@@ -1,103 +1,72 @@
 package probe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// A Problem is everything that one rule has found in a run, so that it can be reported once.
-type Problem struct {
-	*Finding // the first of the gravest
-	Places   []Place
-}
+// A problem is findings of one rule that are reported together, in the order of their columns and scenarios.
+type problem []*Finding
 
-// A Place is a column in which a problem showed.
-type Place struct {
-	Column   *Column
-	Findings []*Finding // one for each scenario that showed it
-}
+// example returns the finding that stands for the others.
+func (p problem) example() *Finding { return slices.MinFunc(p, compareUrgency) }
 
-// Problems returns a problem for each rule that has a finding, gravest first.
-func (r *Report) Problems() []*Problem {
-	var problems []*Problem
-	byRule := map[*stream.Rule]*Problem{}
-	for _, column := range r.Columns {
-		for _, result := range column.Results {
-			for _, f := range result.Findings {
-				if byRule[f.Rule] == nil {
-					byRule[f.Rule] = &Problem{Finding: f}
-					problems = append(problems, byRule[f.Rule])
-				}
-				byRule[f.Rule].add(f)
-			}
+// groupBy gathers findings into a problem for each key, the most urgent first.
+func groupBy[Key comparable](findings []*Finding, keyOf func(*Finding) Key) []problem {
+	var problems []problem
+	for _, f := range findings {
+		i := slices.IndexFunc(problems, func(p problem) bool { return keyOf(p[0]) == keyOf(f) })
+		if i < 0 {
+			problems = append(problems, problem{f})
+		} else {
+			problems[i] = append(problems[i], f)
 		}
 	}
-	slices.SortStableFunc(problems, func(a, b *Problem) int { return compareGravity(a.Finding, b.Finding) })
+	slices.SortStableFunc(problems, func(a, b problem) int { return compareUrgency(a.example(), b.example()) })
 	return problems
 }
 
-func (p *Problem) add(f *Finding) {
-	if compareGravity(f, p.Finding) < 0 {
-		p.Finding = f
-	}
-	if len(p.Places) == 0 || p.Places[len(p.Places)-1].Column != f.Column {
-		p.Places = append(p.Places, Place{Column: f.Column})
-	}
-	place := &p.Places[len(p.Places)-1]
-	place.Findings = append(place.Findings, f)
-}
+func byRule(f *Finding) *stream.Rule { return f.Rule }
 
-// compareGravity is negative if a is the graver.
-func compareGravity(a, b *Finding) int {
-	switch {
-	case a.Outcome.isGraverThan(b.Outcome):
-		return -1
-	case b.Outcome.isGraverThan(a.Outcome):
-		return 1
-	default:
-		return int(b.Severity) - int(a.Severity)
-	}
-}
-
-// A Change is a fault or an ignored option that one target shows in a dialect, and another does not.
-type Change struct {
-	Rule    *stream.Rule
-	Dialect stream.Dialect
-}
-
-// OnlyIn returns what one target shows and the other does not. A problem counts only where
-// the other has run one of its scenarios in that dialect, so that it had the chance to show.
-func (r *Report) OnlyIn(one, other *Target) []Change {
-	var changes []Change
-	for _, problem := range r.Problems() {
-		if problem.Outcome != Fault && problem.Outcome != Ignored {
-			continue
-		}
-		for _, place := range problem.Places {
-			counterpart := r.column(other, place.Column.Dialect)
-			if place.Column.Target == one && counterpart != nil && problem.isAbsentFrom(counterpart, place.Findings) {
-				changes = append(changes, Change{problem.Rule, place.Column.Dialect})
-			}
+// compareUrgency is negative if a should be read before b: what is new comes first, and then what is severe.
+func compareUrgency(a, b *Finding) int {
+	novelty := func(f *Finding) int {
+		switch {
+		case f.isAccepted:
+			return 0
+		case f.isIntroduced:
+			return 2
+		default:
+			return 1
 		}
 	}
-	return changes
+	return cmp.Or(novelty(b)-novelty(a), b.Outcome.rank()-a.Outcome.rank(), int(b.Severity)-int(a.Severity))
 }
 
-func (p *Problem) isAbsentFrom(column *Column, elsewhere []*Finding) bool {
-	isThere := slices.ContainsFunc(p.Places, func(place Place) bool { return place.Column == column })
-	wasTested := slices.ContainsFunc(elsewhere, func(f *Finding) bool {
-		return column.ResultOf(f.Scenario).Outcome.WasTested()
+// markIntroduced marks each problem of a later target that the first does not have in the same dialect and scenario.
+func (r *Report) markIntroduced() {
+	for _, f := range r.findings(isProblem) {
+		f.isIntroduced = !r.resultAt(r.Targets[0], f.column.Dialect, f.scenario).shows(f)
+	}
+}
+
+func isProblem(f *Finding) bool { return f.Outcome.isProblem() }
+
+// resultAt returns a target's result in a dialect and scenario. In a dialect that was not tried, it is unsupported.
+func (r *Report) resultAt(target *Target, dialect stream.Dialect, scenario *Scenario) *Result {
+	for _, column := range r.columnsOf(target) {
+		if column.Dialect == dialect {
+			return column.ResultOf(scenario)
+		}
+	}
+	return &Result{Scenario: scenario, Outcome: Unsupported}
+}
+
+// shows reports whether a result has a finding of the same rule that counts for as much.
+func (r *Result) shows(f *Finding) bool {
+	return slices.ContainsFunc(r.Findings, func(own *Finding) bool {
+		return own.Rule == f.Rule && own.Outcome.rank() >= f.Outcome.rank()
 	})
-	return wasTested && !isThere
-}
-
-// column returns the column of a target in a dialect, or nil.
-func (r *Report) column(target *Target, name stream.Dialect) *Column {
-	for _, column := range r.ColumnsOf(target) {
-		if column.Dialect == name {
-			return column
-		}
-	}
-	return nil
 }

@@ -3,25 +3,32 @@ package probe
 import (
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
-// A Reply is a response that was read to its end: a stream, a whole reply or a refusal.
+// A Reply is a response to a step.
 type Reply struct {
-	*diff.Track
-	Request *live.Request
-	Body    []byte              // as it came, so it may be compressed and may repeat a credential
-	Events  *describe.Recording // for a page to show
-	Capture string              // the file that holds the exchange, if it was kept
-
+	*spend.Response
 	sent     step
+	request  *live.Request
 	findings stream.Findings // of all the rules
+
+	track       *diff.Track         // for the table of habits
+	events      *describe.Recording // for a page to show
+	nonStreamed *Reply              // that it was compared with, if any
+}
+
+func (r *Reply) evidence() Evidence {
+	e := Evidence{Command: curlOf(r.request), Capture: r.Capture, Stream: r.Stream, Events: r.events}
+	if r.nonStreamed != nil {
+		e.NonStreamedCapture = r.nonStreamed.Capture
+	}
+	return e
 }
 
 // choice returns the first choice, which is empty if there is none.
@@ -63,7 +70,7 @@ func (r *Reply) outputTokens() (tokens int, isKnown bool) {
 	if r.Usage == nil {
 		return 0, false
 	}
-	return wholeNumber(r.Usage.AllOutput())
+	return spend.Tokens(r.Usage.AllOutput()), r.Usage.AllOutput().Sent
 }
 
 // inputTokens returns the reported input, with cached tokens.
@@ -71,7 +78,7 @@ func (r *Reply) inputTokens() (tokens int, isKnown bool) {
 	if r.Usage == nil {
 		return 0, false
 	}
-	return wholeNumber(r.Usage.AllInput())
+	return spend.Tokens(r.Usage.AllInput()), r.Usage.AllInput().Sent
 }
 
 // reasoningTokens returns the part of the output that is reported as reasoning.
@@ -79,24 +86,17 @@ func (r *Reply) reasoningTokens() int {
 	if r.Usage == nil {
 		return 0
 	}
-	tokens, _ := wholeNumber(r.Usage.Reasoning)
-	return tokens
+	return spend.Tokens(r.Usage.Reasoning)
 }
 
-// wholeNumber keeps an absurd count from overflowing the arithmetic that is done with it.
-func wholeNumber(count stream.Count) (int, bool) {
-	const most = 1 << 30
-	return int(min(max(count.Value, 0), most)), count.Sent
+// reasonedToTheLimit reports whether the limit cut a reply in which the model reasoned, openly or not.
+func (r *Reply) reasonedToTheLimit() bool {
+	return r.hitLimit() && (r.showsReasoning() || r.reasoningTokens() > 0 || !r.hasAnswer())
 }
 
 // has reports whether a rule of package validate has a finding.
 func (r *Reply) has(rule ruleID) bool {
-	for _, f := range r.findings {
-		if f.Rule.ID == string(rule) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.findings, func(f stream.Finding) bool { return f.Rule.ID == string(rule) })
 }
 
 // breaksProtocol reports whether the rules blame the server for an error, other than an ignored option.
@@ -113,16 +113,25 @@ func (r *Reply) isRejected() bool {
 	return http.StatusBadRequest <= r.Exchange.Status && r.Exchange.Status < http.StatusInternalServerError
 }
 
-// failure gives the status and the server's own words.
-func (r *Reply) failure() string {
-	words := "no message"
-	if r.Error != nil {
-		words = excerpt.Shorten(r.Error.String(), 300)
+// isBadRequest reports whether the server objects to what the request holds.
+func (r *Reply) isBadRequest() bool {
+	return r.Exchange.Status == http.StatusBadRequest || r.Exchange.Status == http.StatusUnprocessableEntity
+}
+
+// failedByChance reports whether a reply failed in a way that a healthy server does now and then.
+func (r *Reply) failedByChance() bool {
+	status := r.Exchange.Status
+	isServerError := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	wasCutOff := !r.Complete && r.Exchange.Ending == stream.ServerHangUp
+	return isServerError || wasCutOff || (r.Error != nil && !r.Refused())
+}
+
+// trouble says what a reply failed with.
+func (r *Reply) trouble() string {
+	if r.Error == nil {
+		return "a lost connection"
 	}
-	if r.Exchange.Status < http.StatusBadRequest {
-		return words
-	}
-	return "status " + strconv.Itoa(r.Exchange.Status) + ": " + words
+	return r.Failure()
 }
 
 // start returns the place of the first event.

@@ -1,13 +1,10 @@
 package probe
 
 import (
-	"fmt"
 	"path"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/nearest"
-	"github.com/ssescope/ssescope/validate"
 )
 
 // A ruleID names a rule of package validate, which does not export its values. A test holds that each exists.
@@ -16,6 +13,7 @@ type ruleID string
 // The rules that a scenario weighs in its own way.
 const (
 	answerEmpty      ruleID = "answer-empty"
+	argumentsBlank   ruleID = "tool-arguments-empty"
 	argumentsInvalid ruleID = "tool-arguments-invalid"
 	argumentsMisfit  ruleID = "request-tool-schema"
 	choicesEmpty     ruleID = "choices-empty"
@@ -42,29 +40,67 @@ func unmetDemands() []ruleID {
 	return []ruleID{choiceCount, formatUnmet, parallelUnmet, toolChoiceUnmet}
 }
 
-// Rules lists the checks that only a probe can make, because they need a request of its choosing or several replies.
-func Rules() []*stream.Rule {
-	return []*stream.Rule{
-		textDiffers, reasoningDiffers, callsDiffer, finishDiffers, usageDiffers,
-		limitIgnored, limitUnreported, stopIgnored, stopLeaked, stopUnreported, outputHeld, usageNotSum,
-		markerLost, argumentsEmpty, noneIgnored, namedIgnored, schemaIgnored, historyRefused, historyDropped,
-		wrongDialect, serverError, invalidAccepted, errorStatus, errorShape, errorHidden, promptCut,
-		streamsMixed, idShared, keepAliveBroken, chunkedForOldHTTP, charsetMissing,
+// A ruleGroup is some of the probe's own rules, with a scenario that can raise them.
+type ruleGroup struct {
+	scenario string
+	rules    []*stream.Rule
+}
+
+func ruleGroups() []ruleGroup {
+	group := func(scenario string, rules ...*stream.Rule) ruleGroup { return ruleGroup{scenario, rules} }
+	return []ruleGroup{
+		group("text", textDiffers, finishDiffers, usageDiffers, wrongDialect, charsetMissing),
+		group("limit", limitIgnored, limitUnreported),
+		group("stop", stopIgnored, stopLeaked, stopUnreported),
+		group("pace", outputHeld),
+		group("call", callsDiffer, serverError),
+		group("marker", markerLost),
+		group("no-arguments", argumentsEmpty),
+		group("choice", noneIgnored, namedIgnored),
+		group("round-trip", historyRefused, historyDropped),
+		group("reasoning", reasoningDiffers),
+		group("json", schemaIgnored),
+		group("choices", usageNotSum),
+		group("refusal", invalidAccepted, errorStatus, errorShape, errorHidden),
+		group("reuse", keepAliveBroken, chunkedForOldHTTP),
+		group("crowd", streamsMixed, idShared),
+		group("overflow", promptCut),
 	}
 }
 
-// CheckRules refuses a pattern that matches no rule.
-func CheckRules(patterns []string) error {
-	var ids []string
-	for _, rule := range slices.Concat(Rules(), validate.Rules()) {
-		ids = append(ids, rule.ID)
+// Rules lists the checks that only a probe can make, because they need a request of its choosing or several replies.
+func Rules() []*stream.Rule {
+	var rules []*stream.Rule
+	for _, group := range ruleGroups() {
+		rules = append(rules, group.rules...)
 	}
-	for _, pattern := range patterns {
-		if !slices.ContainsFunc(ids, func(id string) bool { return matchesAny([]string{pattern}, id) }) {
-			return fmt.Errorf("there is no rule %q; did you mean %s?", pattern, nearest.Name(pattern, ids))
+	return rules
+}
+
+// CommandFor returns a command that checks one of the probe's own rules, or "" for any other rule.
+func CommandFor(rule *stream.Rule) string {
+	for _, group := range ruleGroups() {
+		if slices.Contains(group.rules, rule) {
+			return "ssescope probe TARGET --only " + group.scenario
 		}
 	}
-	return nil
+	return ""
+}
+
+// CounterpartOf returns the id of the rule of package validate that shows the same fault as one of the probe's own
+// in a single saved exchange, or "" if there is none.
+func CounterpartOf(rule *stream.Rule) string {
+	return string(map[*stream.Rule]ruleID{
+		limitIgnored:    limitExceeded,
+		limitUnreported: limitSuspected,
+		stopIgnored:     stopInText,
+		stopLeaked:      stopInText,
+		outputHeld:      timingBuffered,
+		argumentsEmpty:  argumentsBlank,
+		noneIgnored:     toolChoiceUnmet,
+		namedIgnored:    toolChoiceUnmet,
+		schemaIgnored:   formatUnmet,
+	}[rule])
 }
 
 func matchesAny(patterns []string, id string) bool {
@@ -86,27 +122,27 @@ func newRule(id string, severity stream.Severity, summary, required, advice stri
 }
 
 var textDiffers = newRule("probe-text-differs", stream.SeverityError,
-	"The streamed text is not that of the whole reply",
+	"The streamed text differs from the non-streaming response",
 	"The pieces of text join up to what the server sends with streaming off",
 	"Every client shows the wrong text. Look at the code that cuts the output into chunks, or that rewrites them.")
 
 var reasoningDiffers = newRule("probe-reasoning-differs", stream.SeverityError,
-	"The streamed reasoning is not that of the whole reply",
-	"A stream carries the same reasoning and signatures as the whole reply",
+	"The streamed reasoning differs from the non-streaming response",
+	"A stream carries the same reasoning and signatures as the non-streaming response",
 	"Clients lose reasoning that the next turn may need. Look at the streaming half of the reasoning parser.")
 
 var callsDiffer = newRule("probe-calls-differ", stream.SeverityError,
-	"The streamed tool calls are not those of the whole reply",
+	"The streamed tool calls differ from the non-streaming response",
 	"The fragments join up to the calls that the server sends with streaming off",
 	"Every client runs the wrong call, or none. Look at the streaming half of the tool parser, and at any gateway.")
 
 var finishDiffers = newRule("probe-finish-differs", stream.SeverityError,
-	"The streamed finish reason is not that of the whole reply",
+	"The streamed finish reason differs from the non-streaming response",
 	"The same output has the same finish reason, streamed or not",
 	"An agent decides by the finish reason whether to run tools or to go on. Send the same one in both forms.")
 
 var usageDiffers = newRule("probe-usage-differs", stream.SeverityError,
-	"The streamed usage is not that of the whole reply",
+	"The streamed usage differs from the non-streaming response",
 	"The same request and output count the same tokens, streamed or not",
 	"Bills and context budgets go wrong. A gateway should pass on the server's counts, and not estimate its own.")
 
@@ -116,7 +152,7 @@ var limitIgnored = newRule("probe-limit-ignored", stream.SeverityWarning,
 	"A client cannot bound its cost or its wait. Apply the limit, or refuse the option.")
 
 var limitUnreported = newRule("probe-limit-unreported", stream.SeverityError,
-	"A reply that the token limit cut ends as if it were whole",
+	"A reply that the token limit truncated ends as if it were complete",
 	"The finish reason says that the token limit was reached",
 	"Every client takes half an answer for all of it, and may run half a call. Report the limit.")
 

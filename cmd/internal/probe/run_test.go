@@ -14,6 +14,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/probe"
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 )
 
 func requireAll(t *testing.T, results []*probe.Result, outcome probe.Outcome, words string) {
@@ -47,7 +48,7 @@ func TestARefusedKeyStopsTheTargetAtOnce(t *testing.T) {
 		for _, column := range report.Columns {
 			requireAll(t, column.Results, probe.Untested, "status 401: not accepted")
 		}
-		if len(report.Columns) != 3 || s.requests.Load() != 1 || len(report.UntestedTargets()) != 1 {
+		if len(report.Columns) != 3 || s.requests.Load() != 1 || len(report.Shortfalls()) != 1 {
 			t.Errorf("%d requests were sent for %d dialects", s.requests.Load(), len(report.Columns))
 		}
 	})
@@ -61,33 +62,6 @@ func TestADeadTargetStopsNoOther(t *testing.T) {
 		requireAll(t, report.Columns[3].Results, probe.Pass, "")
 		requireAll(t, report.Columns[4].Results, probe.Unsupported, "no such route")
 	})
-}
-
-func TestRetryAfterIsHonouredABoundedNumberOfTimes(t *testing.T) {
-	for _, test := range []struct {
-		header   string
-		refusals int32
-		outcome  probe.Outcome
-		waited   time.Duration
-	}{
-		{"7", 2, probe.Pass, 14 * time.Second},
-		{"Sat, 01 Jan 2000 00:00:09 GMT", 1, probe.Pass, 9 * time.Second},
-		{"", 100, probe.Untested, (2 + 4 + 8) * time.Second},
-		{"3600", 100, probe.Untested, 0},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			s := new(server)
-			s.intercept = func(w http.ResponseWriter, _ *chatRequest) bool {
-				w.Header().Set("Retry-After", test.header)
-				return s.requests.Load() <= test.refusals && refuse(w, http.StatusTooManyRequests, "slow down")
-			}
-			start := time.Now()
-			requireAll(t, run(t, configure(t, s, "text")).Columns[0].Results, test.outcome, "")
-			if waited := time.Since(start).Truncate(time.Second); waited != test.waited {
-				t.Errorf("with Retry-After %q the run took %s", test.header, waited)
-			}
-		})
-	}
 }
 
 func TestRefusedOptionsAreDroppedOnceAndReported(t *testing.T) {
@@ -138,13 +112,13 @@ func TestLimitsAreRaisedWhenReasoningUsesThemUp(t *testing.T) {
 }
 
 func TestTheBudgetIsNeverExceeded(t *testing.T) {
-	for _, budget := range []probe.Cost{{Requests: 7, Tokens: 100_000}, {Requests: 100, Tokens: 400}} {
+	for _, budget := range []spend.Cost{{Requests: 7, Tokens: 100_000}, {Requests: 100, Tokens: 400}} {
 		synctest.Test(t, func(t *testing.T) {
 			s := new(server)
 			config := configure(t, s)
 			config.Budget = budget
 			column := run(t, config).Columns[0]
-			sent := probe.Cost{Requests: int(s.requests.Load()), Tokens: int(s.tokens.Load())}
+			sent := spend.Cost{Requests: int(s.requests.Load()), Tokens: int(s.tokens.Load())}
 			isOver := sent.Requests > budget.Requests || sent.Tokens > budget.Tokens
 			if isOver || sent.Requests != column.Spent.Requests {
 				t.Errorf("the budget is %v, the server saw %v, and the probe counted %v", budget, sent, column.Spent)
@@ -158,8 +132,79 @@ func TestTheBudgetIsNeverExceeded(t *testing.T) {
 func TestAReplyWithoutEndIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := inStream(func(a *answer) { a.text = slices.Repeat([]string{strings.Repeat("la ", 1000)}, 1000) })
-		requireAll(t, run(t, configure(t, s, "text")).Columns[0].Results, probe.Untested, "far past its token limit")
+		config := configure(t, s, "text")
+		requireAll(t, run(t, config).Columns[0].Results, probe.Untested, "budget of output tokens")
+		config.Budget.Tokens = 1e7
+		requireAll(t, run(t, config).Columns[0].Results, probe.Untested, "far past its token limit")
 	})
+}
+
+func TestTheUsersTimeLimitIsNoFault(t *testing.T) {
+	for name, slowEvent := range map[string]int{"before the head": 0, "in the stream": 3} {
+		synctest.Test(t, func(t *testing.T) {
+			s := new(server)
+			s.wait = func(event, _ int) time.Duration {
+				if event == slowEvent && s.requests.Load() == 3 {
+					return time.Minute
+				}
+				return time.Millisecond
+			}
+			config := configure(t, s, "text", "no-usage", "limit")
+			config.Settings.MaxTime = time.Second
+			results := run(t, config).Columns[0].Results
+			requireAll(t, results[1:2], probe.Untested, "--max-time of 1s ran out")
+			requireAll(t, results[2:], probe.Pass, "")
+			if len(results[1].Findings) > 0 {
+				t.Errorf("%s, the findings are %v", name, rulesOf(results[1]))
+			}
+		})
+	}
+}
+
+func TestAServerThatAlwaysRunsOutOfTimeIsGivenUp(t *testing.T) {
+	for answered, wantSent := range map[int32]int32{0: 1, 2: 5} {
+		synctest.Test(t, func(t *testing.T) {
+			s := new(server)
+			s.onRequest = func(*chatRequest) {
+				if s.requests.Load() > answered {
+					time.Sleep(time.Minute)
+				}
+			}
+			config := configure(t, s)
+			config.Settings.MaxTime = 5 * time.Second
+			report := run(t, config)
+			if s.requests.Load() != wantSent || report.Fails() || len(report.Shortfalls()) != 1 {
+				t.Errorf("%d requests were sent, with the shortfalls %q", s.requests.Load(), report.Shortfalls())
+			}
+		})
+	}
+}
+
+func TestADifferenceIsBlamedOnlyAfterThreeRounds(t *testing.T) {
+	// The requests take turns: a stream, two non-streaming ones, a stream, a non-streaming one, and a stream.
+	for _, test := range []struct {
+		name    string
+		departs []int32
+		outcome probe.Outcome
+	}{
+		{"every stream departs", []int32{1, 4, 6}, probe.Fault},
+		{"the third stream agrees", []int32{1, 4}, probe.Pass},
+		{"the second stream agrees", []int32{1, 6}, probe.Pass},
+		{"the third non-streaming response departs too", []int32{1, 4, 5, 6}, probe.Pass},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := new(server)
+			s.onAnswer = func(_ *chatRequest, a *answer) {
+				if slices.Contains(test.departs, s.requests.Load()) {
+					a.text[0] = "Hul"
+				}
+			}
+			result := run(t, configure(t, s, "text")).Columns[0].Results[0]
+			if result.Outcome != test.outcome || strings.Contains(result.Summary, "as with streaming off") {
+				t.Errorf("if %s, the outcome is %s: %s", test.name, result.Outcome, result.Summary)
+			}
+		})
+	}
 }
 
 func TestAnInterruptKeepsWhatWasFound(t *testing.T) {
@@ -191,26 +236,6 @@ func TestStrictAndIgnore(t *testing.T) {
 	})
 }
 
-func TestTwoTargetsAreCompared(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		config := configure(t, new(server), "limit", "parallel")
-		config = withTargets(t, config, oneModel(), "http://a.test/v1", "http://b.test/v1")
-		config.NewTransport = transportTo(t, map[string]*server{
-			"a.test": inBothForms(hideLimit),
-			"b.test": inCallFragments(func(f object) { f["index"] = 0 }),
-		})
-		report := run(t, config)
-		brought := report.OnlyIn(report.Targets[1], report.Targets[0])
-		if len(brought) != 1 || brought[0].Rule.ID != "tool-index-reused" {
-			t.Errorf("the second brings in %v", brought)
-		}
-		hidden := report.OnlyIn(report.Targets[0], report.Targets[1])
-		if len(hidden) != 1 || hidden[0].Rule.ID != "probe-limit-unreported" {
-			t.Errorf("the second hides %v", hidden)
-		}
-	})
-}
-
 func TestKeysGoOnlyToTheirOwnProviderAndIntoNoCapture(t *testing.T) {
 	keys := map[string]string{
 		"a.test": "sk-first-0123456789abcdef",
@@ -239,11 +264,11 @@ func TestKeysGoOnlyToTheirOwnProviderAndIntoNoCapture(t *testing.T) {
 		config.Dir = dir
 		for _, column := range run(t, config).Columns {
 			f := column.Results[0].Decider()
-			capture, err := os.ReadFile(f.Reply.Capture)
+			capture, err := os.ReadFile(f.Capture)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if shown := f.Message + f.Reply.Request.Curl() + string(capture); strings.Contains(shown, "0123456789") {
+			if shown := f.Message + f.Command + string(capture); strings.Contains(shown, "0123456789") {
 				t.Errorf("a key is in %s", shown)
 			}
 		}

@@ -7,14 +7,16 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/nearest"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-// A Scenario is one test of a server: some requests, and what their replies must show.
+// A Scenario is one test. That of a server has some requests, and says what their replies must show.
 type Scenario struct {
 	Name     string
 	Sends    string // what it asks for
-	Requires string // what a right server does
+	Requires string // what a right target does
 	Costly   bool   // it runs only if it is asked for
 
 	// needs is the scenario whose reply this one builds on. Only the control has none.
@@ -27,6 +29,8 @@ type Scenario struct {
 	weights map[ruleID]Outcome
 	// testsFormat says that the wire format itself is under test, so a warning that breaks a client is a fault.
 	testsFormat bool
+	// toolsAreOptional says that it tests something without the call that it builds on.
+	toolsAreOptional bool
 }
 
 // expected is the weight of a finding that the scenario causes on purpose, and that is not listed.
@@ -35,15 +39,21 @@ const expected Outcome = "expected"
 // isControl reports whether the scenario is the plain request that shows whether a dialect is served at all.
 func (s *Scenario) isControl() bool { return s.needs == nil }
 
+// testsTools reports whether the scenario says nothing unless a tool call comes.
+func (s *Scenario) testsTools() bool {
+	return s != nil && !s.toolsAreOptional && (s.Name == callName || s.needs.testsTools())
+}
+
 // A step is one request, and how it is to be sent.
 type step struct {
 	stream.Request
 
-	twin         bool // it is also sent with streaming off, and the two replies are compared
-	whole        bool // streaming is off
-	exactLimit   bool // the token limit is under test, so it is never raised
-	expectsError bool // an error is no reason to change the request or to send it again
-	once         bool // a lost connection is no reason to send it again
+	isCompared     bool // it is also sent with streaming off, and the two replies are compared
+	reasons        bool // it is to be sent with reasoning on
+	exactLimit     bool // the token limit is under test, so it is never raised
+	expectsError   bool // an error is no reason to change the request or to send it again
+	once           bool // a lost connection is no reason to send it again
+	ignoresRefusal bool // not even a refused key or a rate limit counts
 
 	varies    string            // the part of the request that an earlier reply decides
 	option    *stream.Rule      // to raise if the option that the step tests has no effect
@@ -58,17 +68,23 @@ func ask(prompt string) step {
 	st := step{Request: *request.Prompt(prompt)}
 	st.Temperature = new(0.0)
 	st.TokenLimit = usualLimit
+	st.Stream = true
 	st.WantsUsage = true
 	return st
 }
 
-func (st step) withTwin() step {
-	st.twin = true
+func (st step) compared() step {
+	st.isCompared = true
 	return st
 }
 
-func (st step) asWhole() step {
-	st.whole = true
+func (st step) nonStreamed() step {
+	st.Stream = false
+	return st
+}
+
+func (st step) with(setting provider.Setting) step {
+	st.Settings = *new(payload.Members).SetAll(&st.Settings).Set(setting.Name, setting.Value)
 	return st
 }
 

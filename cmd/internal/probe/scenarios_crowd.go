@@ -30,6 +30,8 @@ func crowdScenario(call *Scenario) *Scenario {
 		needs:    call,
 		steps:    fixed(steps...),
 		run:      runCrowd,
+
+		toolsAreOptional: true,
 		// A wrong call matters here only if it is right when the request is alone.
 		weights: map[ruleID]Outcome{
 			argumentsMisfit:  expected,
@@ -58,16 +60,16 @@ func runCrowd(t *trial, steps []step) {
 		t.flag(Fault, replies[0], idShared.At(replies[0].start(), message))
 	}
 
-	spoilt := firstWithoutNonce(replies)
-	if spoilt < 0 {
+	damaged := firstWithoutNonce(replies)
+	if damaged < 0 {
 		t.conclude(Pass, "each of four streams has its own word, and no other")
 		return
 	}
-	alone := t.stream(steps[spoilt])
+	alone := t.stream(steps[damaged])
 	if alone == nil {
 		return
 	}
-	if !holdsNonce(alone, nonces()[spoilt]) {
+	if !holdsNonce(alone, nonces()[damaged]) {
 		t.conclude(Untested, "the model does not repeat its word even alone, so mixing would not show")
 		return
 	}
@@ -78,8 +80,8 @@ func runCrowd(t *trial, steps []step) {
 		t.conclude(Pass, "each of four streams has its own word, at the second try")
 	default:
 		message := fmt.Sprintf("alone, the request gives %q; beside three others it gives %s",
-			nonces()[spoilt], excerpt.Quote(outputOf(replies[spoilt])))
-		t.flag(Fault, replies[spoilt], streamsMixed.At(replies[spoilt].start(), message))
+			nonces()[damaged], excerpt.Quote(outputOf(replies[damaged])))
+		t.flag(Fault, replies[damaged], streamsMixed.At(replies[damaged].start(), message))
 	}
 }
 

@@ -1,14 +1,11 @@
 package probe
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
@@ -21,18 +18,16 @@ func refusalScenario(control *Scenario) *Scenario {
 	invalid.Messages = append([]stream.Message{{Raw: payload.JSON("42")}}, invalid.Messages...)
 	invalid.expectsError = true
 
-	// In most vocabularies token 255 is a byte that cannot begin a UTF-8 character, and many servers
-	// fail when the model writes it. That is the one way to make a generation fail from outside.
-	doomed := askForGreeting().withExactLimit(smallLimit).asWhole()
-	doomed.Settings.Set("logit_bias", payload.JSON(`{"255":100}`))
-	doomed.expectsError = true
+	// Bytes that are not UTF-8 are the one way to make a generation fail from outside.
+	failing := askForGreeting().withExactLimit(smallLimit).nonStreamed().with(provider.SettingBadBytes)
+	failing.expectsError = true
 
 	return &Scenario{
 		Name:     "refusal",
 		Sends:    "A number in place of a message, and a request that makes the model write bytes that are not UTF-8.",
 		Requires: "The first is refused with a 4xx and an error object. If the second fails, its stream says so.",
 		needs:    control,
-		steps:    fixed(invalid, doomed),
+		steps:    fixed(invalid, failing),
 		run: func(t *trial, steps []step) {
 			checkRefusal(t, steps[0])
 			checkFailureIsReported(t, steps[1])
@@ -50,7 +45,7 @@ func checkRefusal(t *trial, st step) {
 	case reply.isRejected():
 		checkErrorShape(t, reply)
 	case status > http.StatusBadGateway:
-		t.conclude(Untested, "the server answered with %s", reply.failure())
+		t.conclude(Untested, "the server answered with %s", reply.Failure())
 	case reply.Error != nil:
 		message := fmt.Sprintf("the status is %d, and the error is %s", status, excerpt.Quote(reply.Error.Message))
 		t.flag(Fault, reply, errorStatus.At(reply.start(), message))
@@ -61,21 +56,11 @@ func checkRefusal(t *trial, st step) {
 }
 
 func checkErrorShape(t *trial, reply *Reply) {
-	decoded, err := coding.Decode(bytes.NewReader(reply.Body), reply.Exchange.Header["content-encoding"])
-	var body []byte
-	if err == nil {
-		body, err = io.ReadAll(io.LimitReader(decoded, bodyAllowance))
-	}
-	if err != nil {
-		t.conclude(Untested, "the body of the refusal cannot be read: %s", err)
-		return
-	}
-
-	value := payload.JSON(body).Value()
+	value := payload.JSON(reply.Body).Value()
 	if value.Kind() == payload.Array { // as Google wraps it
 		value = value.First()
 	}
-	quoted := excerpt.Quote(redact.SecretsOf(reply.Exchange).Text(string(body)))
+	quoted := excerpt.Quote(redact.SecretsOf(reply.Exchange).Text(string(reply.Body)))
 	message := fmt.Sprintf("the status is %d, and the body is %s", reply.Exchange.Status, quoted)
 	finding := errorShape.At(reply.start(), message)
 	if value.Kind() != payload.Object {
@@ -83,7 +68,7 @@ func checkErrorShape(t *trial, reply *Reply) {
 		return
 	}
 	// SDKs show any JSON body in their exception, so another shape, such as FastAPI's, only loses the type and code.
-	if !provider.IsError(value) && value.Get("message").Kind() != payload.String {
+	if !provider.HasErrorMessage(value) {
 		finding.Severity = stream.SeverityWarning
 		t.flag("", reply, finding)
 	}
@@ -92,16 +77,16 @@ func checkErrorShape(t *trial, reply *Reply) {
 
 // checkFailureIsReported sends a request that may fail while it is generated. If it does with streaming off,
 // before and after, then its stream must not end as if all were well.
-func checkFailureIsReported(t *trial, whole step) {
+func checkFailureIsReported(t *trial, st step) {
 	fails := func(reply *Reply) bool {
 		return reply != nil && reply.Exchange.Status == http.StatusInternalServerError
 	}
-	failed := t.send(whole)
+	failed := t.send(st)
 	if !fails(failed) {
 		return
 	}
-	streamed := whole
-	streamed.whole = false
+	streamed := st
+	streamed.Stream = true
 	reply := t.send(streamed)
 	if reply == nil || reply.Error != nil {
 		return
@@ -109,10 +94,10 @@ func checkFailureIsReported(t *trial, whole step) {
 	// A stream that reaches its limit has got past the bad bytes, and a client notices a broken connection.
 	outcome := reply.choice().Outcome
 	looksNormal := (outcome == stream.Stopped || outcome == "") && reply.Exchange.Ending == stream.Closed
-	if !looksNormal || !fails(t.send(whole)) {
+	if !looksNormal || !fails(t.send(st)) {
 		return
 	}
-	message := "the stream ends with no error; with streaming off, the same request fails with " + failed.failure()
+	message := "the stream ends with no error; with streaming off, the same request fails with " + failed.Failure()
 	t.flag(Fault, reply, errorHidden.At(reply.finish(), message))
 }
 
@@ -147,9 +132,9 @@ func runOverflow(t *trial, st step, words int) {
 	counted, isCounted := reply.inputTokens()
 	switch {
 	case reply.Exchange.Status > http.StatusInternalServerError:
-		t.conclude(Untested, "the server answered with %s", reply.failure())
+		t.conclude(Untested, "the server answered with %s", reply.Failure())
 	case reply.Error != nil:
-		t.conclude(Pass, "the prompt was refused: %s", reply.failure())
+		t.conclude(Pass, "the prompt was refused: %s", reply.Failure())
 	case !reply.Complete:
 		t.examine(st, reply)
 	case !isCounted || counted == 0:

@@ -1,13 +1,14 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 func roundTripScenario(call *Scenario) *Scenario {
@@ -43,7 +44,7 @@ func sendBack(t *trial, st step, first *Reply, summary string) {
 
 	reply := t.send(st)
 	if reply != nil && reply.isRejected() && reply.Exchange.Status != http.StatusRequestTimeout {
-		t.flag(Fault, reply, historyRefused.At(reply.start(), "the server answered with "+reply.failure()))
+		t.flag(Fault, reply, historyRefused.At(reply.start(), "the server answered with "+reply.Failure()))
 		return
 	}
 	switch {
@@ -73,21 +74,39 @@ func (t *trial) countsSameInput(first, second *Reply) bool {
 const reasoningLimit = 1024
 
 func withReasoning(st step) step {
-	st.Reasoning = stream.ReasoningOn
+	st.reasons = true
 	st.Temperature = nil // most models that reason refuse it
 	st.TokenLimit = reasoningLimit
 	return st
 }
 
-// withTemplateSwitch turns reasoning on as vLLM, SGLang and llama.cpp do, through the chat template.
-func withTemplateSwitch(st step) step {
-	st.Reasoning = ""
-	st.Settings = *new(payload.Members).Set("chat_template_kwargs", payload.JSON(`{"enable_thinking":true}`))
-	return st
+// A reasoningWay is one way to make a model reason. Servers differ in which they take.
+type reasoningWay struct {
+	apply func(step) step
+	note  string // to give if it works; "" for the way that the server documents
+}
+
+// reasoningWays lists the ways to try, the likeliest first.
+func reasoningWays(dialect stream.Dialect, providerName string) []reasoningWay {
+	ways := []reasoningWay{{apply: func(st step) step {
+		st.Reasoning = stream.ReasoningOn
+		return st
+	}}}
+	for _, s := range provider.ReasoningSwitches(dialect) {
+		way := reasoningWay{apply: func(st step) step { return st.with(s.On) }}
+		if slices.Contains(s.Providers, providerName) {
+			return []reasoningWay{way}
+		}
+		way.note = "turned reasoning on with " + s.On.Name + ", as the dialect's own option did not"
+		ways = append(ways, way)
+	}
+	return ways
 }
 
 func reasoningScenario(call *Scenario) *Scenario {
-	question := withReasoning(ask("What is 17 times 3? Think briefly, then answer with the number.")).withTwin()
+	// A model that decides for itself whether to reason does not do so for a question that is too easy.
+	const prompt = "How many primes lie between 100 and 130? Think it through briefly, then answer with the number."
+	question := withReasoning(ask(prompt)).compared()
 	thenCall := withReasoning(askForCalls(weatherCall()))
 	secondTurn := thenCall.forcedBy(byAsking)
 	secondTurn.varies = "the call, with its reasoning and its result, follows the prompt"
@@ -120,6 +139,7 @@ func runReasoning(t *trial, steps []step) {
 	case !t.hasCall():
 		return
 	}
+	t.wasCompared = false // the rest is not
 
 	// Several APIs do not let a call be forced while the model reasons.
 	st := turnOn(steps[1]).forcedBy(t.forcing)
@@ -137,36 +157,36 @@ func runReasoning(t *trial, steps []step) {
 	}
 }
 
-// streamReasoning tries the dialect's own option, and then the chat template's. It returns the reply
-// that counts, and the function that makes another step reason in the same way.
+// streamReasoning tries each way to turn reasoning on. It returns the reply that counts, and the function
+// that makes another step reason in the same way.
 func streamReasoning(t *trial, st step) (*Reply, func(step) step) {
-	unchanged := func(st step) step { return st }
-	reasoned := func(r *Reply) bool { return r.showsReasoning() || r.reasoningTokens() > 0 || r.has(leakedThinking) }
-
-	first := t.send(st)
-	if first == nil {
-		return nil, nil
+	ways := reasoningWays(t.column.Dialect, t.column.Target.Provider)
+	if t.control != nil && t.control.showsReasoning() { // a model that always reasons may refuse every option
+		ways = slices.Insert(ways, 1, reasoningWay{apply: func(st step) step { return st }})
 	}
-	if !first.isRejected() && (t.examine(st, first) == nil || t.hasFaultOf(reasoningDiffers)) {
-		return nil, nil
-	}
-	if !first.isRejected() && reasoned(first) {
-		return first, unchanged
-	}
-
-	switched := withTemplateSwitch(st)
-	second := t.send(switched)
-	switch {
-	case second != nil && !second.Refused():
-		reply := t.examine(switched, second)
-		if reply != nil && reasoned(reply) {
-			t.note("turned reasoning on with chat_template_kwargs, as the dialect's own option did not")
+	var refusal, answered *Reply
+	for i, way := range ways {
+		sent := t.send(way.apply(st))
+		switch {
+		case sent == nil:
+			return nil, nil
+		case sent.isRejected() || (sent.Refused() && i > 0): // a server may fail on a switch that it does not know
+			refusal = cmp.Or(refusal, sent)
+			continue
 		}
-		return reply, withTemplateSwitch
-	case first.isRejected():
-		t.examineRefusal(first)
-		return nil, nil
-	default:
-		return first, unchanged
+		answered = t.examine(way.apply(st), sent)
+		if answered == nil || t.hasFault(reasoningDiffers) {
+			return nil, nil
+		}
+		if answered.showsReasoning() || answered.reasoningTokens() > 0 || answered.has(leakedThinking) {
+			if way.note != "" {
+				t.note(way.note)
+			}
+			return answered, way.apply
+		}
 	}
+	if answered == nil {
+		t.examineRefusal(refusal)
+	}
+	return answered, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/request"
@@ -15,8 +16,6 @@ const (
 	tinyLimit = 3
 	// smallLimit is the least that OpenAI's Responses API takes.
 	smallLimit = 16
-	// A token of the greeting is taken to be no longer than this, where no usage says how many there were.
-	mostBytesInToken = 8
 )
 
 func limitScenario(control *Scenario) *Scenario {
@@ -81,7 +80,7 @@ func judgeLimit(t *trial, reply *Reply) {
 	limit := reply.sent.TokenLimit
 	tokens, isCounted := reply.outputTokens()
 	isShortened := reply.outputSize() < t.control.outputSize()
-	isOver := reply.outputSize() > limit*mostBytesInToken && !isShortened
+	isOver := reply.outputSize() > limit*spend.MaxBytesPerToken && !isShortened
 	if isCounted {
 		// Some providers do not count reasoning against the limit, and say so.
 		isOver = isOver || tokens-reply.reasoningTokens() > limit+1
@@ -118,12 +117,12 @@ func flagLimitUnreported(t *trial, reply *Reply, what string) {
 	}
 	message := fmt.Sprintf("the limit of %d tokens cut %s, yet the finish reason is %q",
 		reply.sent.TokenLimit, what, reply.choice().Finish)
-	t.acquitModel(reply)
+	t.retract(reply)
 	t.flag(Fault, reply, limitUnreported.At(reply.finish(), message))
 }
 
 func stopScenario(control *Scenario) *Scenario {
-	st := askForGreeting().withTwin()
+	st := askForGreeting().compared()
 	st.Stop = []string{"ich an"}
 	st.varies = "the stop sequence is cut from the reply to text"
 	return &Scenario{

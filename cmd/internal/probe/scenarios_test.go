@@ -71,8 +71,8 @@ func TestARightServerPassesEveryScenario(t *testing.T) {
 			t.Fatal(err)
 		}
 		// This server fails on bad bytes, so that request is streamed too.
-		if sent := int(s.requests.Load()); sent != len(plan)+1 {
-			t.Errorf("%d requests were planned, and %d sent", len(plan), sent)
+		if sent := int(s.requests.Load()); sent != len(plan.Requests)+1 {
+			t.Errorf("%d requests were planned, and %d sent", len(plan.Requests), sent)
 		}
 	})
 }
@@ -144,6 +144,8 @@ func textFaults() []planted {
 	return []planted{
 		{"text", "a chunk is lost", inStream(func(a *answer) { a.text = slices.Delete(a.text, 2, 3) }),
 			probe.Fault, "probe-text-differs"},
+		{"text", "only the stream has a space at its end, which is no fault",
+			inStream(func(a *answer) { a.text = append(a.text, " ") }), probe.Pass, ""},
 		{"text", "no role", inChoices(func(_, delta object) { delete(delta, "role") }), probe.Fault, "role-missing"},
 		{"text", "usage is estimated", inStream(func(a *answer) { a.input++ }), probe.Fault, "probe-usage-differs"},
 		{"text", "output is miscounted", inStream(func(a *answer) { a.output-- }), probe.Fault, "probe-usage-differs"},
@@ -155,7 +157,7 @@ func textFaults() []planted {
 			probe.Model, ""},
 		{"text", "the model varies, which is no fault",
 			inBothForms(func(a *answer) { a.text = append(a.text, fmt.Sprint(replies.Add(1)%3)) }), probe.Pass, ""},
-		{"text", "the whole reply is refused", refusing(400, func(r *chatRequest) bool { return !r.Stream }),
+		{"text", "the non-streaming request fails", refusing(500, func(r *chatRequest) bool { return !r.Stream }),
 			probe.Untested, ""},
 
 		{"no-usage", "usage comes unasked", inRequest(func(r *chatRequest) { r.StreamOptions = new(struct{}) }),
@@ -236,6 +238,16 @@ func toolFaults() []planted {
 			probe.Unsupported, ""},
 		{"call", "a call cannot be forced, which is no fault",
 			refusing(400, func(r *chatRequest) bool { return r.ToolChoice != nil }), probe.Pass, ""},
+
+		{"call", "the stream has another name", inStream(func(a *answer) {
+			for i := range a.calls {
+				a.calls[i].name = "get"
+			}
+		}), probe.Fault, "probe-calls-differ"},
+		{"call", "the stream spaces its JSON otherwise, which is no fault", inStream(replaceInArguments(",", ", ")),
+			probe.Pass, ""},
+		{"call", "only tools are refused with streaming off",
+			refusing(400, func(r *chatRequest) bool { return r.Tools != nil && !r.Stream }), probe.Untested, ""},
 
 		{"values", "spaces are trimmed", inStream(replaceInArguments("  a b  ", "a b")),
 			probe.Fault, "probe-calls-differ"},

@@ -26,7 +26,7 @@ func textScenario() *Scenario {
 		Name:        "text",
 		Sends:       "A short answer with Chinese and an emoji.",
 		Requires:    "Right framing, a finish reason and usage, and the same reply as with streaming off.",
-		steps:       fixed(askForGreeting().withTwin()),
+		steps:       fixed(askForGreeting().compared()),
 		run:         runText,
 		weights:     map[ruleID]Outcome{usageMissing: Ignored},
 		testsFormat: true,
@@ -56,7 +56,7 @@ func runText(t *trial, steps []step) {
 	case isASCII(reply.text()):
 		t.conclude(Model, "the model left out the Chinese and the emoji: %s", excerpt.Quote(reply.text()))
 	default:
-		t.conclude(Pass, "the text came whole, and agrees with the whole reply")
+		t.conclude(Pass, "the text came intact")
 	}
 }
 
@@ -65,7 +65,7 @@ func stopForControl(reply *Reply) stop {
 	if !reply.Refused() {
 		return stop{outcome: Untested, reason: reply.Stream.Findings[0].Message}
 	}
-	reason := "the server answered with " + reply.failure()
+	reason := "the server answered with " + reply.Failure()
 	switch reply.Exchange.Status {
 	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
 		return stop{outcome: Unsupported, reason: reason}
@@ -120,7 +120,7 @@ func runNoUsage(t *trial, steps []step) {
 		return
 	}
 	if t.stream(steps[0]) != nil {
-		t.conclude(Pass, "every chunk has a choice")
+		t.conclude(Pass, "no usage chunk without choices came")
 	}
 }
 
@@ -153,8 +153,8 @@ func runJSON(t *trial, steps []step) {
 		switch {
 		case reply == nil:
 		case reply.has(formatUnmet):
-			// The server may have damaged the JSON on its way, which only the twin can show.
-			t.compareWithTwin(st, reply)
+			// The server may have damaged the JSON on its way, which only a non-streaming response can show.
+			t.compare(st, reply)
 		case reply.text() == "" || reply.choice().Outcome != stream.Stopped:
 			t.conclude(Untested, "no finished answer came")
 		default:

@@ -9,13 +9,16 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
+// callName is the name of the scenario that gets the first call.
+const callName = "call"
+
 func callScenario(control *Scenario) *Scenario {
 	return &Scenario{
-		Name:        "call",
+		Name:        callName,
 		Sends:       "One forced tool call.",
 		Requires:    "It has an id, a name, all its arguments and its finish reason, as with streaming off.",
 		needs:       control,
-		steps:       fixed(askForCalls(weatherCall()).withTwin()),
+		steps:       fixed(askForCalls(weatherCall()).compared()),
 		run:         runCall,
 		weights:     map[ruleID]Outcome{leakedMarkup: Fault},
 		testsFormat: true,
@@ -44,7 +47,7 @@ func runCall(t *trial, steps []step) {
 			t.forcing = way
 			break
 		}
-		if t.hasFault() {
+		if t.hasFault(nil) {
 			break
 		}
 	}
@@ -60,7 +63,7 @@ func runCall(t *trial, steps []step) {
 	if t.forcing == byAsking {
 		t.note("only asked for calls, as forcing one did not work")
 	}
-	t.concludeCall(reply, weatherCall(), "the call came whole, and agrees with the whole reply")
+	t.concludeCall(reply, weatherCall(), "the call came intact")
 }
 
 func valuesScenario(call *Scenario) *Scenario {
@@ -71,7 +74,7 @@ func valuesScenario(call *Scenario) *Scenario {
 		Sends:    `A call whose arguments hold quotes, a backslash, a newline, edge spaces, "007", 7 and true.`,
 		Requires: "Every value comes exactly, with its type.",
 		needs:    call,
-		steps:    fixed(askForCalls(pinned).withTwin()),
+		steps:    fixed(askForCalls(pinned).compared()),
 		run: func(t *trial, steps []step) {
 			t.concludeCall(t.streamCall(steps[0]), pinned, "every value came exactly")
 		},
@@ -94,7 +97,7 @@ func markerScenario(call *Scenario) *Scenario {
 		Sends:    "A call with " + markers + " inside an argument.",
 		Requires: "The server's parser leaves it there, as data.",
 		needs:    call,
-		steps:    fixed(askForCalls(markerCall()).withTwin()),
+		steps:    fixed(askForCalls(markerCall()).compared()),
 		run:      runMarker,
 		// The prompt holds the markers, so the model may repeat them in its text.
 		weights: map[ruleID]Outcome{leakedMarkup: expected, leakedThinking: expected},
@@ -107,13 +110,13 @@ func runMarker(t *trial, steps []step) {
 		t.concludeCall(reply, markerCall(), "the markers stayed in the argument")
 		return
 	}
-	// A parser that trips on the markers does so with streaming off too, so the twin cannot show it.
+	// A parser that trips on the markers does so with streaming off too, so comparing the two cannot show it.
 	where, damage := markerDamage(reply)
 	if damage == "" {
 		t.concludeCall(reply, markerCall(), "")
 		return
 	}
-	t.acquitModel(reply)
+	t.retract(reply)
 	t.flag(Fault, reply, markerLost.At(where, damage))
 }
 
@@ -145,7 +148,7 @@ func noArgumentsScenario(call *Scenario) *Scenario {
 		Sends:    "A call of a tool that takes no arguments.",
 		Requires: "The arguments are {}.",
 		needs:    call,
-		steps:    fixed(askForCalls(emptyCall()).withTwin()),
+		steps:    fixed(askForCalls(emptyCall()).compared()),
 		run:      runNoArguments,
 	}
 }
@@ -182,7 +185,7 @@ func parallelScenario(call *Scenario) *Scenario {
 		Sends:       "Calls of two tools in one turn.",
 		Requires:    "Each has its own index and id, and its own arguments.",
 		needs:       call,
-		steps:       fixed(askForTwoCalls().withTwin()),
+		steps:       fixed(askForTwoCalls().compared()),
 		run:         runParallel,
 		weights:     map[ruleID]Outcome{leakedMarkup: Fault},
 		testsFormat: true,
@@ -200,7 +203,7 @@ func runParallel(t *trial, steps []step) {
 	if len(reply.calls()) == 1 && !reply.hitLimit() {
 		t.conclude(Model, "the model made only one of the two calls")
 	}
-	t.concludeCall(reply, weatherCall(), "both calls came whole, and apart")
+	t.concludeCall(reply, weatherCall(), "both calls came intact, and apart")
 	t.concludeCall(reply, timeCall(), "")
 }
 
@@ -313,12 +316,12 @@ func autoScenario(call *Scenario) *Scenario {
 		Sends:    "A call that is asked for and not forced, which many servers parse with other code.",
 		Requires: "It comes as a call, and none of the model's markup is in the text.",
 		needs:    call,
-		steps:    fixed(askForCalls(weatherCall()).forcedBy(byAsking).withTwin()),
+		steps:    fixed(askForCalls(weatherCall()).forcedBy(byAsking).compared()),
 		run:      runAuto,
 		weights:  map[ruleID]Outcome{leakedMarkup: Fault},
 	}
 }
 
 func runAuto(t *trial, steps []step) {
-	t.concludeCall(t.stream(steps[0]), weatherCall(), "the call came whole, and agrees with the whole reply")
+	t.concludeCall(t.stream(steps[0]), weatherCall(), "the call came intact")
 }

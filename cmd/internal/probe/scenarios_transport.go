@@ -5,15 +5,15 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 const (
 	paceTokens = 200
-	// leastPaceBytes is enough output for its arrival to say something.
-	leastPaceBytes = 200
-	// leastHold is how much later than a short answer a long one must begin, to have been held back.
-	leastHold = 50 * time.Millisecond
+	// minPaceBytes is enough output for its arrival to say something.
+	minPaceBytes = 200
+	// minHold is how much later than a short answer a long one must begin, to have been held back.
+	minHold = 50 * time.Millisecond
 )
 
 func paceScenario(control *Scenario) *Scenario {
@@ -38,23 +38,23 @@ func paceScenario(control *Scenario) *Scenario {
 
 func runPace(t *trial, steps []step) {
 	st := steps[0]
-	st.TokenLimit += t.concessions.extraTokens
+	st.TokenLimit += t.adjustments.extraTokens
 	reply := t.stream(st)
 	if reply == nil {
 		return
 	}
-	if reply.outputSize() < leastPaceBytes {
+	if reply.outputSize() < minPaceBytes {
 		if reply.reasonedToTheLimit() {
 			st.TokenLimit += someExtraTokens
-		} else { // vLLM, SGLang and llama.cpp can be told to go on where the model would stop
-			st.Settings = *new(payload.Members).Set("ignore_eos", payload.JSON("true"))
+		} else {
+			st = st.with(provider.SettingNoStop)
 		}
 		longer := t.send(st)
 		if longer != nil && longer.Error == nil && t.examine(st, longer) != nil {
 			reply = longer
 		}
 	}
-	if reply.outputSize() < leastPaceBytes {
+	if reply.outputSize() < minPaceBytes {
 		t.conclude(Untested, "the model wrote only %d bytes, which is too little to time", reply.outputSize())
 		return
 	}
@@ -70,9 +70,10 @@ func runPace(t *trial, steps []step) {
 	case again == nil:
 	case !arrivalOf(again).isBurst():
 		t.conclude(Pass, "%s", arrivalOf(again))
-	case first.chunks > 1 && min(first.wait, arrivalOf(again).wait)-t.quickestWait < leastHold:
+	case first.chunks > 1 && min(first.wait, arrivalOf(again).wait)-t.quickestWait < minHold:
 		t.conclude(Untested, "the server is too fast to time: %s", first)
 	default:
+		t.conclude(Untested, "the output is held back: %s", first) // which stands if that is by design
 		t.flag(Fault, reply, outputHeld.At(reply.start(), first.String()))
 	}
 }
@@ -160,7 +161,7 @@ func checkKeepAlive(t *trial, first, second step) {
 	connections := watcher.connections.Load()
 	next := t.stream(second)
 	switch {
-	case t.lost != nil || watcher.connections.Load() > connections:
+	case t.wasLost || (next != nil && watcher.connections.Load() > connections):
 		message := "the response promised to keep its connection open, and the next request found it closed"
 		t.flag(Ignored, reply, keepAliveBroken.At(reply.finish(), message))
 	case next != nil:
@@ -170,12 +171,12 @@ func checkKeepAlive(t *trial, first, second step) {
 
 // checkOldHTTP looks only at a server that is reached directly and without TLS, as one behind a reverse proxy is.
 func checkOldHTTP(t *trial, st step) {
-	if t.control == nil || t.control.Request.URL.Scheme != "http" {
+	if t.control == nil || t.control.request.URL.Scheme != "http" {
 		return
 	}
 	transport := t.NewTransport()
 	if transport.Proxy != nil {
-		proxy, err := transport.Proxy(&http.Request{URL: t.control.Request.URL})
+		proxy, err := transport.Proxy(&http.Request{URL: t.control.request.URL})
 		if proxy != nil || err != nil {
 			return
 		}
@@ -183,7 +184,8 @@ func checkOldHTTP(t *trial, st step) {
 	old := &oldHTTPTransport{dial: transport.DialContext}
 	st.transport = old
 	// A server need not speak HTTP/1.0 at all, so no failure of this request counts.
-	reply, err := t.exchange(t.concessions.apply(st))
+	st.ignoresRefusal = true
+	reply, err := t.exchange(t.adjustments.apply(st))
 	if err == nil && old.wasChunked {
 		message := "the request was HTTP/1.0, and the response has Transfer-Encoding: chunked"
 		t.flag("", reply, chunkedForOldHTTP.At(reply.start(), message))

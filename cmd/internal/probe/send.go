@@ -3,117 +3,125 @@ package probe
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"strconv"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/spend"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
+	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 const (
-	mostWaits   = 3           // for a rate limit, in one request
-	longestWait = time.Minute // a longer Retry-After is not waited for
-	firstWait   = 2 * time.Second
-
-	mostRateLimits = 2 // requests in a row that are given up before the target is
-
 	// A model that reasons gets the first of these added to its limits, and then the second.
 	someExtraTokens = 1024
-	mostExtraTokens = 3072
+	maxExtraTokens  = 3072
+
+	// A body is given up once it is far longer than its token limit explains, so that one runaway
+	// does not take the whole budget.
+	bodyAllowance = 128 << 10
+	bodyPerToken  = 1 << 10
+
+	maxTimeouts = 3 // in a row, before the dialect is given up
 )
 
-// send gets the server's considered answer to a step: it waits out rate limits, drops refused
-// options, and raises a limit that reasoning has used up. The reply may be a refusal.
-// If none can be had, send says why in the trial's outcome, and returns nil.
+// send gets the server's final answer to a step: it drops refused options, and raises a limit that reasoning
+// has used up. The reply may be a refusal. If none can be had, send says why in the trial's outcome, and returns nil.
 func (t *trial) send(st step) *Reply {
-	t.guard.Lock()
-	tried := t.concessions
-	t.guard.Unlock()
+	t.mutex.Lock()
+	tried := t.adjustments
+	t.mutex.Unlock()
 	var notes []string
+	var refused *Reply
+	var last *fallback
 
 	for {
-		reply := t.sendPatiently(tried.apply(st))
-		if reply == nil {
+		reply := t.sendWithRetry(tried.apply(st))
+		switch {
+		case reply == nil:
 			return nil
-		}
-		if reply.isRejected() && !st.expectsError {
-			available := tried.available(reply.sent, t.column.dialect.Requests)
-			mayGuess := t.scenario.isControl() && !st.whole && isBadRequest(reply.Exchange.Status)
-			concession, found := chooseConcession(available, reply.failure(), mayGuess)
-			if found {
-				concession.make(&tried)
-				notes = append(notes, concession.note)
-				continue
+		case reply.isRejected() && last != nil && reply.refuses(last, refused):
+			return refused
+		case reply.isRejected() && !st.expectsError:
+			refused = reply
+			last = t.chooseFallback(reply)
+			if last == nil {
+				return reply
 			}
+			tried.fallbacks = append(slices.Clip(tried.fallbacks), last)
+			notes = append(notes, t.noteOf(last))
+		case reply.Refused():
+			return reply // the fallbacks did not help, so they are not kept
+		case !st.exactLimit && reply.reasonedToTheLimit() && tried.extraTokens < maxExtraTokens:
+			tried.extraTokens = min(someExtraTokens+2*tried.extraTokens, maxExtraTokens)
+			notes = append(notes, fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens))
+		default:
+			t.keep(tried, notes)
+			return reply
 		}
-		if reply.Refused() {
-			return reply // the concessions did not help, so they are not kept
-		}
-		if !st.exactLimit && reply.reasonedToTheLimit() && tried.extraTokens < mostExtraTokens {
-			tried.extraTokens = min(someExtraTokens+2*tried.extraTokens, mostExtraTokens)
-			note := fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens)
-			notes = append(notes, note)
-			continue
-		}
-		t.keep(tried, notes)
-		return reply
 	}
 }
 
-// keep makes concessions that have worked hold for the rest of the session.
-func (t *trial) keep(tried concessions, notes []string) {
+// refuses reports whether a reply objects to the very fallback that an earlier refusal asked for.
+// The earlier one then says more, as it is about the request that was meant.
+func (r *Reply) refuses(f *fallback, earlier *Reply) bool {
+	return f.option.IsNamedIn(earlier.Failure()) && f.option.IsNamedIn(r.Failure())
+}
+
+func (t *trial) noteOf(f *fallback) string {
+	if f.isForOneSchema && t.takesStrictTools() {
+		return f.note + " in the scenario " + t.scenario.Name + " alone"
+	}
+	return f.note
+}
+
+// keep makes adjustments that have worked hold for the rest of the session.
+func (t *trial) keep(tried adjustments, notes []string) {
 	if len(notes) == 0 {
 		return
 	}
-	t.guard.Lock()
-	t.concessions = tried
-	t.guard.Unlock()
+	t.mutex.Lock()
+	t.adjustments = tried
+	t.mutex.Unlock()
 	for _, note := range notes {
 		t.note(note)
 	}
 }
 
-// reasonedToTheLimit reports whether the limit cut a reply in which the model reasoned, openly or not.
-func (r *Reply) reasonedToTheLimit() bool {
-	return r.hitLimit() && (r.showsReasoning() || r.reasoningTokens() > 0 || !r.hasAnswer())
-}
-
-func isBadRequest(status int) bool {
-	return status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
-}
-
-// sendPatiently repeats a request while the trouble may pass, and stops the session if it will not.
-func (t *trial) sendPatiently(st step) *Reply {
-	waits := 0
+// sendWithRetry repeats a request once if it fails as a healthy server does now and then, and stops the session
+// if the trouble will not pass.
+func (t *trial) sendWithRetry(st step) *Reply {
 	mayRetry := !st.once
 	var failed *Reply
 	for !t.isStopped() {
 		reply, err := t.exchange(st)
-		_, isLost := errors.AsType[lostError](err)
+		lost, isLost := errors.AsType[*spend.LostError](err)
 		switch {
-		case t.ctx.Err() != nil:
-			continue // which stops
+		case t.ctx.Err() != nil: // the loop's condition says so in the outcome
+		case t.account.Stopped() != nil:
+			t.halt(stop{outcome: Untested, reason: t.account.Stopped().Error(), endsTarget: true})
+		case isLost && lost.TimedOut:
+			t.timeOut(err.Error())
+			return nil
 		case isLost && st.once:
-			t.lost = err
+			t.wasLost = true
 			return nil
 		case isLost && mayRetry && !t.scenario.isControl():
 			mayRetry = false
 		case isLost:
 			t.halt(stop{outcome: Untested, reason: err.Error(), endsTarget: true})
 		case errors.Is(err, errors.ErrUnsupported):
-			t.conclude(Unsupported, "%s", withoutUnsupported(err))
+			t.conclude(Unsupported, "%s", strings.TrimPrefix(err.Error(), errors.ErrUnsupported.Error()+": "))
 			return nil
 		case err != nil:
 			t.conclude(Untested, "%s", err)
 			return nil
-		case t.refusesKey(reply):
-			t.halt(stop{outcome: Untested, reason: "the server answered with " + reply.failure(), endsTarget: true})
-		case asksToWait(reply):
-			waits++
-			if !t.waitToRetry(reply, waits) {
-				return nil
-			}
+		case reply.Exchange.Ending == stream.TimedOut && !reply.Complete:
+			t.timeOut("the response was not over: " + reply.Exchange.EndingDetail)
+			return nil
 		case mayRetry && !st.expectsError && reply.failedByChance():
 			mayRetry = false
 			failed = reply
@@ -121,107 +129,92 @@ func (t *trial) sendPatiently(st step) *Reply {
 			if failed != nil && !reply.failedByChance() {
 				t.note("repeated a request of " + t.scenario.Name + ", which at first failed with " + failed.trouble())
 			}
-			t.countRateLimit(false)
+			t.timeouts.Store(0)
 			return reply
 		}
 	}
 	return nil
 }
 
-// isStopped reports whether no more may be sent, and if so says why in the trial's outcome.
-func (t *trial) isStopped() bool {
-	if t.ctx.Err() != nil {
-		t.halt(stop{outcome: Untested, reason: "interrupted"})
+// timeOut concludes that the user's own time limit ended a request, which says nothing about the server.
+func (t *trial) timeOut(reason string) {
+	t.conclude(Untested, "%s", reason)
+	isFirstRequest := t.account.Spent().Requests == 1
+	if t.timeouts.Add(1) >= maxTimeouts || isFirstRequest {
+		t.halt(stop{outcome: Untested, reason: reason, endsTarget: true})
 	}
-	t.guard.Lock()
-	reason := t.stop
-	t.guard.Unlock()
-	if reason != nil {
-		t.conclude(reason.outcome, "%s", reason.reason)
+}
+
+// exchange sends one request, and reads its response.
+func (t *trial) exchange(st step) (*Reply, error) {
+	request, err := t.column.request(st)
+	if err != nil {
+		return nil, err
 	}
-	return reason != nil
+	// A dialect may have no strict tools, and may raise the limit to make room for reasoning.
+	written := step{Request: *t.column.dialect.Requests.Read(payload.JSON(request.Body).Value())}
+	if !written.hasStrictTools() {
+		st = st.withoutStrict()
+	}
+	tokens := max(st.TokenLimit, written.TokenLimit) * max(1, st.Choices)
+	reply := &Reply{request: request, sent: st}
+	call := spend.Call{
+		Request:    request,
+		Settings:   t.Settings,
+		TokenLimit: tokens,
+		MaxBody:    bodyAllowance + int64(tokens)*bodyPerToken,
+		Options: inspect.Options{
+			Source:   string(t.column.Dialect) + "/" + t.scenario.Name,
+			KeepWire: true,
+			Provider: t.column.Target.Provider,
+		},
+		Capture: t.capturePath,
+		Observe: reply.record,
+	}
+	call.Settings.Transport = st.transport
+	if st.transport == nil {
+		// Each request has its own connection, so that a fault in keep-alive shows in one scenario only.
+		transport := t.NewTransport()
+		defer transport.CloseIdleConnections()
+		call.Settings.Transport = transport
+	}
+
+	send := t.account.Send
+	if st.ignoresRefusal {
+		send = t.account.SendOnce
+	}
+	reply.Response, err = send(t.ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	reply.findings = t.checker.Check(reply.Stream)
+	return reply, nil
 }
 
-// refusesKey reports whether the account is turned away. Once the control has passed,
-// a 403 is more likely a filter's answer to one prompt.
-func (t *trial) refusesKey(reply *Reply) bool {
-	status := reply.Exchange.Status
-	isForbidden := status == http.StatusForbidden && t.scenario.isControl()
-	return isForbidden || status == http.StatusUnauthorized || status == http.StatusPaymentRequired
-}
-
-func asksToWait(reply *Reply) bool {
-	hasRetryAfter := reply.Refused() && reply.Exchange.Header["retry-after"] != ""
-	return hasRetryAfter || reply.Exchange.Status == http.StatusTooManyRequests
-}
-
-// waitToRetry waits as long as the server asks, and reports whether to try again.
-func (t *trial) waitToRetry(reply *Reply, waits int) bool {
-	wait := retryAfter(reply.Exchange.Header["retry-after"], waits)
-	if waits > mostWaits || wait > longestWait {
-		reason := "the server keeps answering with " + reply.failure()
-		if wait > longestWait {
-			reason = fmt.Sprintf("the server asks for a wait of %s, with %s", wait.Round(time.Second), reply.failure())
+// record returns an observer that keeps what the reports need of a response's first stream.
+func (r *Reply) record() stream.Observer {
+	var events describe.Recorder
+	r.track = nil
+	r.events = nil
+	tracker := diff.Record(func(track *diff.Track) {
+		if r.track == nil {
+			r.track = track
+			r.events = events.Take(track.Stream)
 		}
-		inARow := t.countRateLimit(true)
-		if inARow >= mostRateLimits || wait > longestWait || t.scenario.isControl() {
-			t.halt(stop{outcome: Untested, reason: reason, endsTarget: true})
-		}
-		t.conclude(Untested, "%s", reason)
-		return false
+	})
+	return stream.Observer{
+		Event: func(s *stream.Stream, e *stream.Event) {
+			tracker.Event(s, e)
+			events.Event(s, e)
+		},
+		Stream: tracker.Stream,
 	}
-
-	t.setActivity(fmt.Sprintf("waiting %s after status %d", wait.Round(time.Second), reply.Exchange.Status))
-	defer t.setActivity(t.scenario.Name)
-	select {
-	case <-time.After(wait):
-	case <-t.ctx.Done():
-	}
-	return true
 }
 
-// countRateLimit returns how many requests in a row have been given up for a rate limit.
-func (t *trial) countRateLimit(givenUp bool) int {
-	t.guard.Lock()
-	defer t.guard.Unlock()
-	t.rateLimits++
-	if !givenUp {
-		t.rateLimits = 0
+// capturePath names the capture of a session's request by its number and scenario, or returns "".
+func (t *trial) capturePath(number int) string {
+	if t.Dir == "" {
+		return ""
 	}
-	return t.rateLimits
-}
-
-// retryAfter reads the header, which is seconds or a date. Without one, the wait doubles each time.
-func retryAfter(header string, waits int) time.Duration {
-	const day = 24 * 60 * 60
-	seconds, err := strconv.ParseFloat(header, 64)
-	if err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, day) * float64(time.Second))
-	}
-	date, err := http.ParseTime(header)
-	if err == nil {
-		return max(0, time.Until(date))
-	}
-	return firstWait << (waits - 1)
-}
-
-// failedByChance reports whether a reply failed in a way that a healthy server does now and then.
-func (r *Reply) failedByChance() bool {
-	status := r.Exchange.Status
-	isServerError := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
-	wasCutOff := !r.Complete && r.Exchange.Ending == stream.ServerHangUp
-	return isServerError || wasCutOff || (r.Error != nil && !r.Refused())
-}
-
-// trouble says what a reply failed with.
-func (r *Reply) trouble() string {
-	if r.Error == nil {
-		return "a lost connection"
-	}
-	return r.failure()
-}
-
-// withoutUnsupported returns what a dialect says that it cannot do, without Go's words before it.
-func withoutUnsupported(err error) string {
-	return strings.TrimPrefix(err.Error(), errors.ErrUnsupported.Error()+": ")
+	return filepath.Join(t.folderOf(t.column), fmt.Sprintf("%02d-%s.jsonl", number, t.scenario.Name))
 }

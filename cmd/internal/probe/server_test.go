@@ -21,6 +21,8 @@ type server struct {
 	// intercept may answer a request itself, and then returns true.
 	intercept func(http.ResponseWriter, *chatRequest) bool
 	onRequest func(*chatRequest)
+	// otherDialect, if set, answers every request.
+	otherDialect http.HandlerFunc
 	// onAnswer changes the answer in both forms, and onStream only in a stream.
 	onAnswer func(*chatRequest, *answer)
 	onStream func(*chatRequest, *answer)
@@ -65,6 +67,7 @@ type chatRequest struct {
 	Stop          []string
 	Effort        string         `json:"reasoning_effort"`
 	Template      map[string]any `json:"chat_template_kwargs"`
+	Thinking      *bool          `json:"enable_thinking"`
 	LogitBias     map[string]int `json:"logit_bias"`
 
 	isInvalid bool
@@ -124,6 +127,10 @@ func refuse(w http.ResponseWriter, status int, message string) bool {
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	number := s.requests.Add(1)
+	if s.otherDialect != nil {
+		s.otherDialect(w, r)
+		return
+	}
 	request := &chatRequest{http: r}
 	request.isInvalid = json.NewDecoder(r.Body).Decode(request) != nil
 	if s.onRequest != nil {
@@ -158,7 +165,7 @@ func (s *server) answer(w http.ResponseWriter, request *chatRequest, number int3
 	}
 	if !request.Stream {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, encode(a.whole()))
+		fmt.Fprint(w, encode(a.nonStreamed()))
 		return
 	}
 	if s.onStream != nil {
@@ -187,7 +194,7 @@ func (s *server) answer(w http.ResponseWriter, request *chatRequest, number int3
 func generate(request *chatRequest) *answer {
 	a := &answer{finish: "stop", calls: chooseCalls(request)}
 	a.input = len(request.prompt())/4 + 30*len(request.Tools) + 5*len(request.Messages)
-	if request.Effort != "" {
+	if request.Effort != "" && request.Effort != "none" {
 		a.reasoning = tokenize("The user wants it done.")
 	}
 	_, line, _ := strings.Cut(request.prompt(), "nothing else:")
@@ -270,7 +277,7 @@ func (a *answer) callOpening(i int, arguments string) object {
 	return object{"index": i, "id": fmt.Sprint("call_", a.id, i), "type": "function", "function": function}
 }
 
-func (a *answer) whole() object {
+func (a *answer) nonStreamed() object {
 	message := object{"role": "assistant", "content": strings.Join(a.text, "")}
 	if a.reasoning != nil {
 		message["reasoning_content"] = strings.Join(a.reasoning, "")
@@ -280,9 +287,9 @@ func (a *answer) whole() object {
 		calls = append(calls, a.callOpening(i, strings.Join(c.arguments, "")))
 		message["tool_calls"] = calls
 	}
-	whole := a.envelope("chat.completion", object{"index": 0, "message": message, "finish_reason": a.finish})
-	whole["usage"] = a.usage()
-	return whole
+	response := a.envelope("chat.completion", object{"index": 0, "message": message, "finish_reason": a.finish})
+	response["usage"] = a.usage()
+	return response
 }
 
 func (a *answer) events(request *chatRequest) []object {

@@ -2,10 +2,13 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -13,23 +16,24 @@ import (
 // and later ones use what earlier ones have learnt.
 type session struct {
 	*prober
-	ctx    context.Context
-	column *Column
+	ctx     context.Context
+	column  *Column
+	account spend.Account
 
-	// The scenario crowd sends from several goroutines, so these are guarded.
-	guard       sync.Mutex
+	// The scenario crowd sends from several goroutines, so the mutex guards these.
+	mutex       sync.Mutex
 	stop        *stop
-	spent       Cost
-	concessions concessions
-	rateLimits  int // requests in a row that were given up for a rate limit
+	adjustments adjustments
+	timeouts    atomic.Int32 // in a row
 
 	control      *Reply        // of the scenario text
 	call         *Reply        // of the scenario call, if a call came
 	parallel     *Reply        // of the scenario parallel, if a call came
+	forcing      forcing       // the way in which the call came
 	quickestWait time.Duration // for the first output of any stream so far; 0 before there is one
-	forcing      forcing       // the way in which it came
 	refusesTools bool
-	blamedBefore map[*stream.Rule]bool // the differences from a twin that repeats have confirmed
+	onlyStreams  bool                  // the server refuses even the control with streaming off
+	blamedBefore map[*stream.Rule]bool // the differences from a non-streaming response that repeats have confirmed
 }
 
 // A stop is the reason why no more requests are sent.
@@ -41,13 +45,21 @@ type stop struct {
 
 func (s *session) run() {
 	s.blamedBefore = map[*stream.Rule]bool{}
+	s.account.Budget = s.Budget
+	s.account.OnWait = func(wait time.Duration, status int) {
+		s.setActivity(fmt.Sprintf("waiting %s after status %d", wait.Round(time.Second), status))
+	}
+	whyNoCall := ""
 	for _, scenario := range s.toRun() {
 		s.setActivity(scenario.Name)
 		result := s.runScenario(scenario)
+		if scenario.Name == callName && s.call == nil {
+			whyNoCall = result.Summary
+		}
 		s.update(func() {
-			s.column.Spent = s.spent
+			s.column.Spent = s.account.Spent()
 			if slices.Contains(s.Scenarios, scenario) {
-				s.column.Results = append(s.column.Results, result)
+				s.column.Add(result, s.Policy)
 			}
 		})
 	}
@@ -56,21 +68,46 @@ func (s *session) run() {
 		if s.stop != nil {
 			s.column.Stopped = s.stop.reason
 		}
+		if s.call == nil && s.control != nil && slices.ContainsFunc(s.Scenarios, (*Scenario).testsTools) {
+			s.column.Shortfall = s.toolShortfall(whyNoCall)
+		}
 	})
 }
 
+func (s *session) toolShortfall(reason string) string {
+	text := "tools could not be tested"
+	if reason != "" {
+		text += ": " + reason
+	}
+	other := s.column.Target.inOtherDialect()
+	if s.refusesTools && other != "" {
+		text += "; try " + other
+	}
+	return text
+}
+
 func (s *session) runScenario(scenario *Scenario) *Result {
+	if s.takesStrictTools() {
+		isForOneSchema := func(f *fallback) bool { return f.isForOneSchema }
+		s.adjustments.fallbacks = slices.DeleteFunc(s.adjustments.fallbacks, isForOneSchema)
+	}
 	t := &trial{session: s, scenario: scenario}
 	if !t.isStopped() {
 		scenario.run(t, scenario.steps(s.column.dialect.Requests))
 	}
-	return t.result()
+	result := &Result{Scenario: scenario, Outcome: t.outcome, Summary: t.summary, Findings: t.findings}
+	if t.outcome == Pass && t.wasCompared {
+		result.Summary += ", as with streaming off"
+	}
+	return result
 }
+
+func (s *session) takesStrictTools() bool { return s.call != nil && s.call.sent.hasStrictTools() }
 
 // halt stops the session. The first reason stands.
 func (s *session) halt(reason stop) {
-	s.guard.Lock()
-	defer s.guard.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if s.stop == nil {
 		s.stop = &reason
 	}
@@ -82,34 +119,5 @@ func (s *session) setActivity(activity string) {
 
 // note tells the user, once, how the requests were changed.
 func (s *session) note(text string) {
-	s.update(func() {
-		if !slices.Contains(s.column.Notes, text) {
-			s.column.Notes = append(s.column.Notes, text)
-		}
-	})
-}
-
-// reserve takes one request and its most output tokens from the budget, if they are left.
-func (s *session) reserve(tokens int) (number int, ok bool) {
-	s.guard.Lock()
-	defer s.guard.Unlock()
-	if s.spent.Requests >= s.Budget.Requests || s.spent.Tokens+tokens > s.Budget.Tokens {
-		return 0, false
-	}
-	s.spent.Requests++
-	s.spent.Tokens += tokens
-	return s.spent.Requests, true
-}
-
-// settle replaces the tokens that were reserved for a reply with those that it used, where that is known.
-func (s *session) settle(reserved int, reply *Reply) {
-	s.guard.Lock()
-	defer s.guard.Unlock()
-	used, isKnown := reply.outputTokens()
-	switch {
-	case reply.Refused():
-		s.spent.Tokens -= reserved
-	case isKnown && used > 0:
-		s.spent.Tokens += used - reserved
-	}
+	s.update(func() { s.column.Notes = appendNew(s.column.Notes, text) })
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
-// A Target is a model on a server.
+// A Target is what is tested: a model on a server, or a client, which has only a name.
 type Target struct {
 	Name     string // as the user wrote it, without credentials
 	Model    string
@@ -131,20 +131,40 @@ func dialectsAt(base *url.URL, chosen stream.Dialect) []*assemble.Dialect {
 	}
 }
 
-// request writes a neutral request in a dialect, and addresses it to the target.
+// modelOfURL returns the model, unless the target's name already has it.
+func (t *Target) modelOfURL() string {
+	if t.Provider != "" {
+		return ""
+	}
+	return t.Model
+}
+
+// inOtherDialect names a provider's model as the target that speaks its other dialect at the same address, or is "".
+func (t *Target) inOtherDialect() string {
+	own, isProvider := provider.Named(t.Provider)
+	for _, name := range provider.Names() {
+		other, _ := provider.Named(name)
+		if isProvider && own.BaseURL != "" && other.BaseURL == own.BaseURL && other.Dialect != own.Dialect {
+			return name + ":" + t.Model
+		}
+	}
+	return ""
+}
+
+// request writes a step in the column's dialect, and addresses it to its target.
 // If the dialect cannot say something in it, the error is [errors.ErrUnsupported].
-func (t *Target) request(d *assemble.Dialect, r stream.Request, streamed bool) (*live.Request, error) {
-	r.Model = t.Model
-	r.Stream = streamed
-	body, err := d.Requests.Write(&r)
+func (c *Column) request(st step) (*live.Request, error) {
+	t := c.Target
+	st.Model = t.Model
+	body, err := c.dialect.Requests.Write(&st.Request)
 	if err != nil {
 		return nil, err
 	}
 	template := t.template
 	template.Body = body.JSON()
 	if t.base != nil {
-		return template.ToBase(t.base, d, t.Model, streamed)
+		return template.ToBase(t.base, c.dialect, t.Model, st.Stream)
 	}
 	known, _ := provider.Named(t.Provider)
-	return template.ToProviderAs(*known, t.Model, streamed)
+	return template.ToProviderAs(*known, t.Model, st.Stream)
 }

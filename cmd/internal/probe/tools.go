@@ -100,12 +100,12 @@ func (st step) hasStrictTools() bool {
 	return slices.ContainsFunc(st.Tools, func(tool stream.Tool) bool { return tool.Strict })
 }
 
-func withoutStrict(tools []stream.Tool) []stream.Tool {
-	tools = slices.Clone(tools)
-	for i := range tools {
-		tools[i].Strict = false
+func (st step) withoutStrict() step {
+	st.Tools = slices.Clone(st.Tools)
+	for i := range st.Tools {
+		st.Tools[i].Strict = false
 	}
-	return tools
+	return st
 }
 
 // streamCall sends a step for a call in the way that the scenario call has found to work.

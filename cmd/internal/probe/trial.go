@@ -7,32 +7,48 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
-// A trial is one run of one scenario. It gathers findings and conclusions, and the gravest decides.
+// A trial is one run of one scenario. It gathers findings and conclusions, and the most severe decides.
 type trial struct {
 	*session
 	scenario *Scenario
 
-	outcome  Outcome // the gravest conclusion so far
-	summary  string
-	findings []*Finding
-	lost     error // why a request that was sent only once got no response
+	outcome     Outcome // the most severe conclusion so far
+	summary     string
+	findings    []*Finding
+	wasLost     bool // a request that was sent only once got no response
+	wasCompared bool // a stream had the same output as its non-streaming response
 }
 
-// conclude says how a part of the scenario ended. Of equally grave conclusions the first stands.
+// conclude says how a part of the scenario ended. Of equally severe conclusions the first stands.
 func (t *trial) conclude(outcome Outcome, format string, arguments ...any) {
-	t.guard.Lock()
-	defer t.guard.Unlock()
-	if outcome.isGraverThan(t.outcome) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if outcome.rank() > t.outcome.rank() {
 		t.outcome = outcome
 		t.summary = fmt.Sprintf(format, arguments...)
 	}
 }
 
-// stream sends a step, puts the reply through all the rules, and compares it with its twin if it has one.
-// It returns nil if there is no output to look at, and the trial's outcome then says why.
+// isStopped reports whether no more may be sent, and if so says why in the trial's outcome.
+func (t *trial) isStopped() bool {
+	if t.ctx.Err() != nil {
+		t.halt(stop{outcome: Untested, reason: "interrupted"})
+	}
+	t.mutex.Lock()
+	reason := t.stop
+	t.mutex.Unlock()
+	if reason != nil {
+		t.conclude(reason.outcome, "%s", reason.reason)
+	}
+	return reason != nil
+}
+
+// stream sends a step, puts the reply through all the rules, and compares it with a non-streaming one if the step
+// asks for that. It returns nil if there is no output to look at, and the trial's outcome then says why.
 func (t *trial) stream(st step) *Reply {
 	return t.examine(st, t.send(st))
 }
@@ -48,7 +64,7 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 	}
 	isMissing := assemble.IsMissing(reply.Stream)
 	if !isMissing && reply.Error == nil && reply.Dialect != t.column.Dialect {
-		message := fmt.Sprintf("the request is in %s, and the reply is in %s", t.column.Dialect, reply.Dialect)
+		message := fmt.Sprintf("the request is in %s, and the response is in %s", t.column.Dialect, reply.Dialect)
 		t.flag(Fault, reply, wrongDialect.At(reply.start(), message))
 		return nil
 	}
@@ -57,18 +73,18 @@ func (t *trial) examine(st step, reply *Reply) *Reply {
 	}
 	// Wrong arguments are not the model's doing where the server is known to spoil calls.
 	if t.blamedBefore[callsDiffer] || reply.breaksProtocol() {
-		t.acquitArguments(reply)
+		t.retract(reply, argumentsInvalid, argumentsMisfit)
 	}
 	if isMissing || reply.Error != nil {
 		return nil
 	}
 	// A stream without usage is the probe's own doing, and no habit of the server.
 	if reply.Complete && st.WantsUsage {
-		t.update(func() { t.column.Habits.Add(reply.Track) })
+		t.update(func() { t.column.habits.Add(reply.track) })
 		t.recordWait(reply)
 	}
-	if reply.Complete && st.twin {
-		t.compareWithTwin(st, reply)
+	if reply.Complete && st.isCompared {
+		t.compare(st, reply)
 	}
 	return reply
 }
@@ -79,11 +95,11 @@ func (t *trial) examineRefusal(reply *Reply) {
 	saysNothingOfTheRequest := status == http.StatusForbidden || status == http.StatusRequestTimeout
 	switch {
 	case saysNothingOfTheRequest, status > http.StatusNotImplemented:
-		t.conclude(Untested, "the server answered with %s", reply.failure())
+		t.conclude(Untested, "the server answered with %s", reply.Failure())
 	case reply.isRejected(), status == http.StatusNotImplemented:
-		t.conclude(Unsupported, "the server answered with %s", reply.failure())
+		t.conclude(Unsupported, "the server answered with %s", reply.Failure())
 	default:
-		t.flag(Fault, reply, serverError.At(reply.start(), "the server answered with "+reply.failure()))
+		t.flag(Fault, reply, serverError.At(reply.start(), "the server answered with "+reply.Failure()))
 	}
 }
 
@@ -120,72 +136,45 @@ func (t *trial) weigh(reply *Reply, f stream.Finding) {
 
 // flag records a finding with the outcome that it stands for, or with none if it is only to be listed.
 func (t *trial) flag(outcome Outcome, reply *Reply, f stream.Finding) {
-	// Only what fails the run is an error.
-	if outcome == Fault {
-		f.Severity = stream.SeverityError
-	} else {
-		f.Severity = min(f.Severity, stream.SeverityWarning)
-	}
 	f = redact.SecretsOf(reply.Exchange).Finding(f)
 	f.Origin = stream.Origin{Source: reply.Source, Stream: reply.Number, ID: reply.ID, Model: reply.Model}
-	found := &Finding{Finding: f, Outcome: outcome, Reply: reply, Column: t.column, Scenario: t.scenario}
+	found := &Finding{Finding: f, Outcome: outcome, Evidence: reply.evidence()}
+	if t.isByDesign(reply, f.Rule) {
+		found.Outcome = ""
+		found.byDesignOf = reply.Provider
+	}
 
 	i := slices.IndexFunc(t.findings, func(earlier *Finding) bool { return earlier.Rule == f.Rule })
 	switch {
 	case i < 0:
 		t.findings = append(t.findings, found)
-	case outcome.isGraverThan(t.findings[i].Outcome):
+	case found.Outcome.rank() > t.findings[i].Outcome.rank():
 		t.findings[i] = found
 	}
 }
 
-// acquitModel withdraws what the rules blamed on the model in a reply, once the server is shown to have caused it.
-func (t *trial) acquitModel(reply *Reply) {
+// isByDesign reports whether a reply's provider is made to break a rule. A chunk without choices may also be
+// one with usage, which is not the provider's design.
+func (t *trial) isByDesign(reply *Reply, rule *stream.Rule) bool {
+	mayBeUsage := ruleID(rule.ID) == choicesEmpty && reply.Usage != nil
+	return provider.ByDesign(reply.Provider, rule.ID) && !mayBeUsage && !t.Strict
+}
+
+// retract withdraws what some rules, or all if none is given, blamed on the model in a reply,
+// once the server is shown to have caused it.
+func (t *trial) retract(reply *Reply, rules ...ruleID) {
 	t.findings = slices.DeleteFunc(t.findings, func(f *Finding) bool {
-		return f.Reply == reply && (f.Outcome == Model || f.Outcome == Ignored)
+		isBlamed := f.Outcome == Model || f.Outcome == Ignored
+		if len(rules) > 0 {
+			isBlamed = f.Outcome != Fault && slices.Contains(rules, ruleID(f.Rule.ID))
+		}
+		return f.Stream == reply.Stream && isBlamed
 	})
 }
 
-// acquitArguments is [trial.acquitModel] for the findings about arguments alone.
-func (t *trial) acquitArguments(reply *Reply) {
-	t.findings = slices.DeleteFunc(t.findings, func(f *Finding) bool {
-		id := ruleID(f.Rule.ID)
-		return f.Reply == reply && (id == argumentsInvalid || id == argumentsMisfit) && f.Outcome != Fault
+// hasFault reports whether a fault has been found by a rule, or by any if it is nil.
+func (t *trial) hasFault(rule *stream.Rule) bool {
+	return slices.ContainsFunc(t.findings, func(f *Finding) bool {
+		return f.Outcome == Fault && (rule == nil || f.Rule == rule)
 	})
-}
-
-// hasFault reports whether a fault has been found.
-func (t *trial) hasFault() bool {
-	return slices.ContainsFunc(t.findings, func(f *Finding) bool { return f.Outcome == Fault })
-}
-
-func (t *trial) result() *Result {
-	result := &Result{Scenario: t.scenario, Outcome: t.outcome, Summary: t.summary}
-	for _, f := range t.findings {
-		if f.Outcome == Ignored && t.Strict {
-			f.Outcome = Fault
-			f.Severity = stream.SeverityError
-		}
-		if matchesAny(t.Ignore, f.Rule.ID) {
-			continue
-		}
-		result.Findings = append(result.Findings, f)
-		if f.Outcome.isGraverThan(result.Outcome) {
-			result.Outcome = f.Outcome
-		}
-	}
-	if result.Outcome == "" { // the scenario ended at a finding that the user accepts
-		result.Outcome = Untested
-		result.Summary = "it stopped at a finding that --ignore accepts"
-	}
-	decider := result.Decider()
-	if decider != nil {
-		result.Summary = decider.Message
-	}
-	return result
-}
-
-// hasFaultOf reports whether a rule has found a fault.
-func (t *trial) hasFaultOf(rule *stream.Rule) bool {
-	return slices.ContainsFunc(t.findings, func(f *Finding) bool { return f.Outcome == Fault && f.Rule == rule })
 }
