@@ -4,6 +4,7 @@ package rulescmd
 import (
 	"slices"
 
+	"github.com/ssescope/ssescope/cmd/internal/probe"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
@@ -60,6 +61,7 @@ func explanation(rule *stream.Rule) view.Section {
 	facts.Add("breaks", view.Words(rule.Breaks.String()))
 	facts.Add("basis", view.Words(rule.Basis))
 	facts.Add("needs", view.Words(words.Evidence(rule.Needs)))
+	facts.Add("tested by", view.Data(probe.CommandFor(rule)))
 	about := view.Paragraph{Text: view.Words(rule.Summary + ". " + rule.Advice)}
 	return view.Section{Title: view.Words(rule.ID), Blocks: []view.Block{view.Gap{}, about, view.Gap{}, facts}}
 }
