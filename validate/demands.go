@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -18,7 +19,9 @@ func (r *review) checkRequest() {
 	}
 	for _, choice := range r.Choices {
 		for _, call := range choice.Calls {
-			r.checkAgainstTools(call)
+			if !isCutBeforeArguments(choice, call) {
+				r.checkAgainstTools(call)
+			}
 		}
 		r.checkToolChoice(choice)
 		r.checkFormat(choice)
@@ -50,6 +53,11 @@ func (r *review) checkTokenLimit() {
 	if usage == nil || limit == 0 {
 		return
 	}
+	// The limit bounds each call of the model, and a server that runs a tool makes several.
+	hasOther := slices.ContainsFunc(r.Choices, func(c *stream.Choice) bool { return len(c.Others) > 0 })
+	if hasOther || usage.ToolInput.Value > 0 || r.dialect.Application {
+		return
+	}
 	answerTokens := usage.AllOutput().Value - usage.Reasoning.Value
 	if answerTokens > float64(limit*max(1, len(r.Choices))) {
 		message := fmt.Sprintf("the output is %s tokens, and the request's limit is %d", usage.Output, limit)
@@ -67,15 +75,66 @@ func (r *review) checkTokenLimit() {
 	}
 }
 
+// isCutBeforeArguments reports whether the reply was stopped between a call's name and its arguments.
+func isCutBeforeArguments(choice *stream.Choice, call *stream.Call) bool {
+	wasStopped := choice.Outcome == stream.HitLimit || choice.Outcome == stream.Filtered || choice.Outcome == stream.Aborted
+	isEmpty := call.Arguments.Len() == 0 || string(call.Arguments.Bytes()) == "{}"
+	return wasStopped && isEmpty && call == choice.Calls[len(choice.Calls)-1]
+}
+
 // toolsNamed returns the tools that a call may mean. Several namespaces may each have one of that name.
 func toolsNamed(request *stream.Request, name string) []stream.Tool {
 	var tools []stream.Tool
 	for _, tool := range request.Tools {
-		if tool.Name == name || (tool.Namespace != "" && tool.Namespace+"."+tool.Name == name) {
+		if tool.Name == name || isFlattened(name, tool) {
 			tools = append(tools, tool)
 		}
 	}
 	return tools
+}
+
+// isFlattened reports whether a name joins a tool's namespace and its own name, as in "files.read" or "files__read".
+func isFlattened(name string, tool stream.Tool) bool {
+	rest, hasNamespace := strings.CutPrefix(name, tool.Namespace)
+	separator, hasName := strings.CutSuffix(rest, tool.Name)
+	return tool.Namespace != "" && hasNamespace && hasName && strings.Trim(separator, "._-:/") == ""
+}
+
+// checkCallKind finds a call that a client cannot route to any of the tools with its name.
+func (r *review) checkCallKind(call *stream.Call, tools []stream.Tool) {
+	var complaint string
+	for _, tool := range tools {
+		complaint = r.kindComplaint(call, tool)
+		if complaint == "" {
+			return
+		}
+	}
+	r.flag(callKind, call.Position, complaint)
+}
+
+// defaultNamespace holds the tools that a call need not give a namespace for.
+const defaultNamespace = "functions"
+
+func (r *review) kindComplaint(call *stream.Call, tool stream.Tool) string {
+	format := r.dialect.Requests
+	needsNamespace := format != nil && format.Namespaces && tool.Namespace != "" && tool.Namespace != defaultNamespace
+	name := excerpt.Quote(call.Name)
+	namespace := excerpt.Quote(tool.Namespace)
+	switch {
+	case needsNamespace && call.Name != tool.Name:
+		return fmt.Sprintf("the name %s has the namespace in it; the call needs the name %s and the namespace %s",
+			name, excerpt.Quote(tool.Name), namespace)
+	case needsNamespace && call.Namespace == "":
+		return fmt.Sprintf("the call of %s has no namespace, and the tool is declared only in %s", name, namespace)
+	case needsNamespace && call.Namespace != tool.Namespace:
+		return fmt.Sprintf("the call of %s has the namespace %s, and the tool is declared in %s",
+			name, excerpt.Quote(call.Namespace), namespace)
+	case tool.FreeText && !call.FreeText:
+		return name + " is declared as a custom tool, and is called as a function"
+	case call.FreeText && tool.Schema != nil:
+		return name + " is declared as a function, and is called as a custom tool"
+	}
+	return ""
 }
 
 func (r *review) checkAgainstTools(call *stream.Call) {
@@ -87,6 +146,7 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 		r.flagUndeclared(call)
 		return
 	}
+	r.checkCallKind(call, tools)
 	arguments := payload.JSON(call.Arguments.Bytes()).Value()
 	what := "the arguments of " + excerpt.Quote(call.Name)
 	if call.Arguments.Len() == 0 && r.Complete {
@@ -97,16 +157,18 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 		return
 	}
 	tool := tools[0]
-	for _, namesake := range tools[1:] {
-		if namesake.Schema == nil || r.checker.schemas.Check(namesake.Schema, arguments).Misfit == "" {
-			tool = namesake
+	for _, other := range tools[1:] {
+		if other.Schema == nil || r.checker.schemas.Check(other.Schema, arguments).Misfit == "" {
+			tool = other
 		}
 	}
 	r.checkSchema(argumentsSchema, tool.Schema, arguments, call.Position, what)
 }
 
 func (r *review) flagUndeclared(call *stream.Call) {
-	if r.request.OpenTools || !r.Complete { // in a stream that was cut, so may the name be
+	// The server may have stored tools of earlier turns.
+	mayBeStored := r.request.StoredHistory && (len(r.request.Tools) == 0 || r.stored == nil || r.stored.mayAddTools)
+	if r.request.OpenTools || mayBeStored || !r.Complete { // a truncated stream may hold half a name
 		return
 	}
 	name := excerpt.Quote(call.Name)

@@ -21,22 +21,31 @@ import (
 type History struct {
 	checker *Checker
 	linker  *conversation.Linker
+	stored  map[int]*storedConversation // by the number of the conversation
 }
 
 // NewHistory returns a history with no exchanges yet.
 func (c *Checker) NewHistory() *History {
-	return &History{checker: c, linker: conversation.NewLinker()}
+	return &History{checker: c}
 }
 
 // Check is [Checker.Check] for the next exchange, in the order of sending, and also gives its place in
 // a conversation. A stream with no recorded request is in none, and has the conversation 0.
 func (h *History) Check(s *stream.Stream) stream.Turn {
+	s = usable(s)
+	if h.linker == nil {
+		h.checker = cmp.Or(h.checker, new(Checker))
+		h.linker = conversation.NewLinker()
+		h.stored = map[int]*storedConversation{}
+	}
 	if len(s.Exchange.RequestBody) == 0 {
 		return stream.Turn{Findings: h.checker.Check(s)}
 	}
 	r := newReview(h.checker, s)
 	r.turn = h.linker.Add(s, dialect.Request(s))
+	r.stored = h.storedBefore(r.turn)
 	r.turn.Findings = r.run()
+	r.stored.add(r.turn.Request, s)
 	return r.turn.Turn
 }
 
@@ -45,8 +54,11 @@ type historyReview struct {
 	review   *review
 	request  *stream.Request
 	format   *request.Format
+	body     payload.Value
 	messages []stream.Message
 
+	server  string            // the provider's name, or ""
+	refusal *provider.Refusal // what the server's error stands for, or nil
 	answer  answer
 	sources []demandSource // the surest first
 
@@ -72,7 +84,11 @@ const (
 )
 
 func answerOf(s *stream.Stream) answer {
-	switch s.Exchange.Status {
+	status := s.Exchange.Status
+	if s.Error != nil && status < http.StatusBadRequest { // the error came in a stream, or was pasted
+		status = s.Error.Status
+	}
+	switch status {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity:
 		return rejected
 	}
@@ -80,31 +96,50 @@ func answerOf(s *stream.Stream) answer {
 	if hasOutput || (s.Events > 0 && s.Error == nil) {
 		return accepted
 	}
+	if s.Error != nil && provider.IsKnownRefusal(s.Error.Message) { // a template's refusal has the status 500
+		return rejected
+	}
 	return unanswered
 }
 
+// checkHistory checks the request, and what the server's error says of it.
 func (r *review) checkHistory() {
 	if r.sent == nil {
 		r.checkUnreadableRequest()
-		return
+	} else {
+		r.newHistoryReview().run()
 	}
+	r.checkRefusal()
+}
+
+func (r *review) newHistoryReview() *historyReview {
 	h := &historyReview{
 		review:   r,
 		request:  r.sent,
 		format:   dialect.Named(r.sent.Dialect).Requests,
+		body:     payload.JSON(r.Exchange.RequestBody).Value(),
 		messages: r.sent.Messages,
+		server:   conversation.Provider(r.Stream, r.sent),
 		answer:   answerOf(r.Stream),
 		faults:   map[string]bool{},
 	}
-	server := conversation.Provider(r.Stream, r.sent)
 	if turn := r.turn; turn != nil {
 		turn.Memory.Faults = h.faults
-		server = turn.Memory.Provider
+		h.server = turn.Memory.Provider
 		h.follow(turn)
 	}
-	h.sources = h.demandSources(server)
+	if r.Error != nil && h.answer != accepted {
+		h.refusal = provider.RefusalIn(r.Error.Message)
+	}
+	h.sources = h.demandSources()
+	return h
+}
 
+func (h *historyReview) run() {
 	h.checkFlaws()
+	h.checkFields()
+	h.checkDefinitions()
+	h.checkOrder()
 	h.checkPairs()
 	h.checkCallIDs()
 	h.checkArguments()
@@ -171,7 +206,8 @@ type fault struct {
 	path     string
 	message  string
 	excerpt  stream.Excerpt
-	streamed *stream.Part // the part of the earlier reply that the message speaks of
+	streamed *stream.Part              // the part of the earlier reply that the message speaks of
+	valueOf  func(*stream.Part) string // the value of that part which is at fault, if it is not the text
 }
 
 // raise reports a fault, unless it is an old one that the server has now taken twice. A long
@@ -187,9 +223,27 @@ func (h *historyReview) raise(found fault) {
 	f.Severity = cmp.Or(found.severity, f.Severity)
 	f.Excerpt = found.excerpt
 	if found.streamed != nil {
+		f.Comparison = h.comparison(found)
 		f.Related = h.inPrevious(found.streamed.Position, "turn %d streamed it here")
 	}
 	h.review.add(f)
+}
+
+// comparison sets the value at fault as it was streamed beside that in the request.
+func (h *historyReview) comparison(found fault) *stream.Comparison {
+	valueOf := found.valueOf
+	if valueOf == nil {
+		valueOf = textOf
+	}
+	comparison := &stream.Comparison{Streamed: valueOf(found.streamed), Path: found.path}
+	message, part := locate(h.request, found.path)
+	switch {
+	case part != nil && (part.Kind == found.streamed.Kind || found.valueOf != nil):
+		comparison.SentBack = valueOf(part)
+	case part == nil && message != nil && found.streamed.Kind != stream.PartCall:
+		comparison.SentBack = request.TextOf(message.Parts, found.streamed.Kind)
+	}
+	return comparison
 }
 
 // inPrevious returns a place in the previous turn. The format takes that turn's number.
@@ -199,60 +253,6 @@ func (h *historyReview) inPrevious(where stream.Position, format string) []strea
 		related.Source = h.previous.Source
 	}
 	return []stream.Related{related}
-}
-
-// A demandSource is a set of demands that may hold for a request, and how grave it is to break one.
-type demandSource struct {
-	provider.Demands
-	severity  stream.Severity
-	isOfModel bool // they are those of the model's maker, and another may be serving it
-}
-
-// demandSources lists the demands of the server, those that its refusal shows, and those that are
-// presumed from the dialect or the model if the server's own are not known.
-func (h *historyReview) demandSources(server string) []demandSource {
-	var sources []demandSource
-	row, _ := provider.Named(server)
-	isKnown := row.History.Maker != "" && row.Dialect == h.request.Dialect
-	if isKnown {
-		severity := h.unlessAccepted(stream.SeverityWarning)
-		sources = append(sources, demandSource{Demands: row.History, severity: severity})
-	}
-	if h.answer != accepted && h.review.Error != nil {
-		shown := provider.DemandsInError(h.review.Error.Message)
-		sources = append(sources, demandSource{Demands: shown, severity: stream.SeverityError})
-	}
-	if isKnown {
-		return sources
-	}
-	presumed := demandSource{severity: h.unlessAccepted(stream.SeverityNote)}
-	if h.format.DefinedBy != "" {
-		definer, _ := provider.Named(h.format.DefinedBy)
-		presumed.Demands = definer.History
-	} else {
-		presumed.Demands = provider.DemandsOfModel(h.request.Model)
-		presumed.severity = min(presumed.severity, stream.SeverityWarning)
-		presumed.isOfModel = true
-	}
-	return append(sources, presumed)
-}
-
-// unlessAccepted returns the severity of a fault that is an error, unless the server took the request.
-func (h *historyReview) unlessAccepted(otherwise stream.Severity) stream.Severity {
-	if h.answer == accepted {
-		return otherwise
-	}
-	return stream.SeverityError
-}
-
-// demand returns the surest source that makes a demand, or nil.
-func (h *historyReview) demand(makes func(*provider.Demands) bool) *demandSource {
-	for i := range h.sources {
-		if makes(&h.sources[i].Demands) {
-			return &h.sources[i]
-		}
-	}
-	return nil
 }
 
 // checkFlaws reports what the dialect itself finds wrong.
@@ -265,15 +265,18 @@ func (h *historyReview) checkFlaws() {
 		request.Empty:             historyEmpty,
 		request.BadArguments:      argumentsIllegal,
 		request.BadCallID:         callIDIllegal,
+		request.BadItemID:         itemIDIllegal,
 		request.ReasoningUnusable: reasoningMissing,
+		request.ReasoningSplit:    reasoningChanged,
+		request.Unsigned:          signatureMissing,
+		request.SchemaRefused:     schemaUnsupported,
 		request.ResultDropped:     resultMissing,
 	}
 	for _, flaw := range h.format.Flaws(h.request) {
-		severity := h.unlessAccepted(stream.SeverityWarning)
-		if flaw.Tolerated {
-			severity = h.unlessAccepted(stream.SeverityNote)
+		if flaw.Kind == request.BadItemID && (h.answer == accepted || h.isOtherProvider()) { // they may be its own ids
+			continue
 		}
-		h.raise(fault{rule: rules[flaw.Kind], severity: severity, path: flaw.Path, message: flaw.Message})
+		h.raise(fault{rule: rules[flaw.Kind], severity: h.severityOf(flaw), path: flaw.Path, message: flaw.Message})
 	}
 }
 

@@ -67,7 +67,7 @@ func TestApprovalsArePaired(t *testing.T) {
 		{stored + question, "result-missing error", "turn 1 streamed"},
 		{whole + approved, "result-unmatched error", "mcpr_1111"},
 		{stored + strings.Replace(approved, "1111", "2222", 1), "result-unmatched error", "mcpr_1111"},
-		{stored + strings.Replace(approved, "true", `"yes"`, 1), "malformed error", "true or false"},
+		{stored + strings.Replace(approved, "true", `"yes"`, 1), "malformed error", "not a boolean"},
 	} {
 		turns := turnsOf(t, first, captured(t, responses, c.request+"]}", badRequest))
 		got, messages := gravity(turns[1].Findings)

@@ -24,6 +24,7 @@ func (h *historyReview) checkSentBack() {
 	}
 	h.compareCalls()
 	h.compareText()
+	h.checkSplitTurn()
 	if h.sameServer {
 		h.compareReasoning()
 		h.compareSignatures()
@@ -66,7 +67,9 @@ func callIDOf(call *stream.Part) string { return call.CallID }
 
 func nameOf(call *stream.Part) string { return call.Name }
 
-func argumentsOf(call *stream.Part) string { return call.Text }
+func textOf(part *stream.Part) string { return part.Text }
+
+func signatureOf(part *stream.Part) string { return part.Signature }
 
 // damageTo says how a value of a call differs from what was streamed, as a clause to append. It is ""
 // if the two are the same, or if the streamed call is not known.
@@ -114,16 +117,19 @@ func (h *historyReview) compareCalls() {
 		keepsID := h.sameServer && origin.CallID != "" && timesUsed[origin.CallID] == 1 &&
 			(call.CallID != "" || !h.callIDsOptional())
 		var change string
+		valueOf := callIDOf
 		switch {
 		case keepsID && call.CallID == "":
 			change = "has no id" + h.damageTo(call, callIDOf) + ", which only a call's first fragment holds"
 		case keepsID && call.CallID != origin.CallID:
 			change = "has the id " + excerpt.Quote(call.CallID) + h.damageTo(call, callIDOf)
 		case call.Name != origin.Name:
+			valueOf = nameOf
 			change = "calls " + excerpt.Quote(call.Name) + h.damageTo(call, nameOf)
 		case argumentsDiffer(origin.Text, call.Text):
+			valueOf = textOf
 			change = fmt.Sprintf("has the arguments %s for %s%s",
-				excerpt.Quote(call.Text), request.CallLabel(*call), h.damageTo(call, argumentsOf))
+				excerpt.Quote(call.Text), request.CallLabel(*call), h.damageTo(call, textOf))
 		case place[origin] < lastPlace:
 			change = fmt.Sprintf("is the call %s, which turn %d streamed before %s, and not after it",
 				request.CallLabel(*call), h.previous.Number, request.CallLabel(*streamed[lastPlace]))
@@ -132,7 +138,7 @@ func (h *historyReview) compareCalls() {
 		delete(place, origin)
 		if change != "" {
 			message := call.Path + " " + change
-			h.raise(fault{rule: callChanged, path: call.Path, message: message, streamed: origin})
+			h.raise(fault{rule: callChanged, path: call.Path, message: message, streamed: origin, valueOf: valueOf})
 		}
 	}
 
@@ -178,6 +184,23 @@ func (h *historyReview) compareText() {
 	h.raise(found)
 }
 
+// checkSplitTurn finds one reply that comes back as several messages, in a dialect whose reply is one message.
+func (h *historyReview) checkSplitTurn() {
+	reply := h.sentBack()
+	if h.format.Results != request.InToolMessages || len(reply) < 2 || h.previous.Dialect != h.request.Dialect {
+		return
+	}
+	message := fmt.Sprintf("the reply of turn %d is split into %d assistant messages, from %s on",
+		h.previous.Number, len(reply), reply[0].Path)
+	found := fault{rule: turnSplit, path: reply[0].Path, message: message}
+	first := request.TextOf(reply[0].Parts, stream.PartReasoning)
+	if first != "" && first == request.TextOf(reply[1].Parts, stream.PartReasoning) {
+		found.message += ", and its reasoning is sent twice"
+		found.severity = stream.SeverityWarning
+	}
+	h.raise(found)
+}
+
 // isUsualEdit recognises the changes that clients make to a text on purpose.
 func (h *historyReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
 	before, after := strings.TrimSpace(joinText(streamed)), strings.TrimSpace(sent)
@@ -209,22 +232,40 @@ func joinText(parts []*stream.Part) string {
 
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// compareReasoning compares reasoning that no signature covers. Whether it may be left out is the provider's to say.
+// compareReasoning compares the reasoning in each field that holds it, where the provider does not verify blocks one by
+// one. Whether it may be left out is the provider's to say.
 func (h *historyReview) compareReasoning() {
-	sent := partsOf(h.sentBack(), stream.PartReasoning)
 	streamed := h.streamedByKind[stream.PartReasoning]
-	if len(sent) != 1 || len(streamed) != 1 || streamed[0].Signature != "" {
+	before := joinText(streamed)
+	if before == "" || h.signedReasoningDemand() != nil {
 		return
 	}
-	before, after := streamed[0].Text, sent[0].Text
-	damage := knownDamage(before, after)
-	if damage == "" || before == "" || withoutSpace(before) == withoutSpace(after) {
-		return
+	sent := partsOf(h.sentBack(), stream.PartReasoning)
+	for len(sent) > 0 {
+		first := sent[0]
+		count := slices.IndexFunc(sent, func(part *stream.Part) bool { return part.Type != first.Type })
+		if count < 0 {
+			count = len(sent)
+		}
+		field := sent[:count]
+		sent = sent[count:]
+
+		after := joinText(field)
+		damage := knownDamage(before, after)
+		isSigned := slices.ContainsFunc(field, func(part *stream.Part) bool { return part.Signature != "" && part.ID == "" })
+		// A client may keep some of the blocks, and a split turn has a finding of its own.
+		keepsBlocks := len(streamed) > 1 && slices.ContainsFunc(streamed, func(part *stream.Part) bool {
+			return part.Text == first.Text
+		})
+		isSame := withoutSpace(before) == withoutSpace(after) || first.Text == before
+		if isSame || after == "" || keepsBlocks || (damage == "" && !isSigned) {
+			continue
+		}
+		h.raise(fault{
+			rule: reasoningChanged, severity: stream.SeverityWarning, path: first.Path, streamed: streamed[0],
+			message: h.textChange(first.Path, before, after) + damage,
+		})
 	}
-	h.raise(fault{
-		rule: reasoningChanged, severity: stream.SeverityWarning, path: sent[0].Path, streamed: streamed[0],
-		message: h.textChange(sent[0].Path, before, after) + damage,
-	})
 }
 
 // compareEncryptedReasoning looks at the signature of reasoning that has an id. A server may encrypt one item anew for
@@ -236,7 +277,7 @@ func (h *historyReview) compareEncryptedReasoning() {
 			byID[part.ID] = part
 		}
 	}
-	isBlamed := h.review.Error != nil && strings.Contains(h.review.Error.Message, "encrypted")
+	isBlamed := h.refusal != nil && h.refusal.Rule == reasoningChanged.ID
 	for _, part := range partsOf(h.sentBack(), stream.PartReasoning) {
 		origin := byID[part.ID]
 		if origin == nil || part.Signature == "" || part.Signature == origin.Signature {
@@ -248,7 +289,7 @@ func (h *historyReview) compareEncryptedReasoning() {
 		}
 		h.raise(fault{
 			rule: reasoningChanged, severity: h.unlessAccepted(stream.SeverityWarning),
-			path: part.Path, streamed: origin,
+			path: part.Path, streamed: origin, valueOf: signatureOf,
 			message: fmt.Sprintf("%s has encrypted reasoning of %d characters that turn %d did not stream%s",
 				part.Path, len(part.Signature), h.previous.Number, damage),
 		})
@@ -305,6 +346,7 @@ func (h *historyReview) compareSignatures() {
 		case signsReasoning == nil && part.Kind != stream.PartCall, isStandIn(part.Signature, source):
 			continue
 		case !isKnown:
+			found.valueOf = signatureOf
 			found.message = fmt.Sprintf("%s has a signature of %d characters that turn %d did not stream%s",
 				part.Path, len(part.Signature), h.previous.Number, knownDamage(origin.Signature, part.Signature))
 		case signsReasoning == nil:

@@ -75,13 +75,19 @@ type pairing struct {
 	due         callSet           // the calls whose results belong here
 	overdue     callSet           // those whose place has passed
 	answered    map[string]string // the path of the result that answers each id
+	running     map[string]bool   // the ids whose last result left the call open
 	unmatched   []*stream.Part
 	calledFor   []*stream.Part        // the calls of the previous turn's reply
 	newResults  map[*stream.Part]bool // made when first needed
 }
 
 func (h *historyReview) checkPairs() {
-	p := pairing{historyReview: h, idsOptional: h.callIDsOptional(), answered: map[string]string{}}
+	p := pairing{
+		historyReview: h,
+		idsOptional:   h.callIDsOptional() || h.format.ResultIDsOptional,
+		answered:      map[string]string{},
+		running:       map[string]bool{},
+	}
 	reply := []stream.Message{{Parts: h.streamedWithCallIDs()}}
 	p.calledFor = p.withKind(reply, stream.PartCall)
 	p.addStoredCalls(p.withKind(reply, stream.PartResult))
@@ -182,8 +188,12 @@ func (p *pairing) match(result *stream.Part) {
 	if call == nil {
 		call = p.overdue.take(result, p.idsOptional)
 	}
-	if call == nil {
+	wasOpen := p.isOpen(result.CallID)
+	p.running[result.CallID] = result.Async
+	if call == nil && !wasOpen {
 		p.unmatched = append(p.unmatched, result)
+	}
+	if call == nil {
 		return
 	}
 	p.answered[call.CallID] = result.Path
@@ -197,7 +207,20 @@ func (p *pairing) match(result *stream.Part) {
 	if p.format.Results == request.InOneMessage {
 		message = what + " must be in the message straight after its call, with the results of the calls beside it"
 	}
-	p.raise(fault{rule: resultMisplaced, path: result.Path, message: message})
+	found := fault{rule: resultMisplaced, path: result.Path, message: message}
+	if p.answer == accepted && !p.isMakersServer() { // the model has the result all the same
+		found.severity = stream.SeverityNote
+	}
+	p.raise(found)
+}
+
+// isOpen reports whether a call may get a result here, though the request does not show it as waiting for one.
+func (p *pairing) isOpen(id string) bool {
+	running, hasResult := p.running[id]
+	if hasResult {
+		return running
+	}
+	return p.request.StoredHistory && p.review.stored != nil && p.review.stored.openCalls[id]
 }
 
 // checkName finds a result that only its place pairs with a call, and that names another tool.
@@ -227,7 +250,7 @@ func (p *pairing) report() {
 	var missing []*stream.Part
 	for _, call := range p.overdue.all {
 		isBuiltIn := call.Kind != stream.PartCall
-		mayBeAnswered := call.answered || (isBuiltIn && mayReferToOutput)
+		mayBeAnswered := call.answered || call.Async || (isBuiltIn && mayReferToOutput)
 		if !mayBeAnswered {
 			missing = append(missing, call.Part)
 		}
@@ -235,8 +258,8 @@ func (p *pairing) report() {
 	if p.hasUnseenCalls() {
 		p.unmatched = nil
 	}
-	const mostExplained = 20 // each searches the calls
-	for _, result := range p.unmatched[max(0, len(p.unmatched)-mostExplained):] {
+	const maxExplained = 20 // each searches the calls
+	for _, result := range p.unmatched[max(0, len(p.unmatched)-maxExplained):] {
 		p.reportUnmatched(result, missing)
 	}
 	// If as many results went astray, their findings have named these calls.
@@ -262,7 +285,7 @@ func hasReference(messages []stream.Message) bool {
 }
 
 func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
-	found := fault{rule: resultUnmatched, path: result.Path}
+	found := fault{rule: resultUnmatched, path: result.Path, valueOf: callIDOf}
 	found.message = fmt.Sprintf("%s is a %s for %s, which answers no call", result.Path, resultWord(result),
 		request.CallLabel(*result))
 	if result.CallID == "" && !p.idsOptional {
@@ -334,13 +357,13 @@ func (p *pairing) reportMissing(missing []*stream.Part) {
 }
 
 func listCalls(calls []*stream.Part) string {
-	const mostListed = 4
+	const maxListed = 4
 	var labels []string
-	for _, call := range calls[:min(len(calls), mostListed)] {
+	for _, call := range calls[:min(len(calls), maxListed)] {
 		labels = append(labels, request.CallLabel(*call))
 	}
-	if len(calls) > mostListed {
-		labels = append(labels, fmt.Sprintf("%d more", len(calls)-mostListed))
+	if len(calls) > maxListed {
+		labels = append(labels, fmt.Sprintf("%d more", len(calls)-maxListed))
 	}
 	last := len(labels) - 1
 	if last == 0 {

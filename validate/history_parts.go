@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -21,7 +22,7 @@ func (h *historyReview) callIDsOptional() bool {
 
 func (h *historyReview) checkCallIDs() {
 	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueCallIDs })
-	limited := h.demand(func(d *provider.Demands) bool { return d.LongestCallID > 0 })
+	limited := h.demand(func(d *provider.Demands) bool { return d.MaxCallID > 0 })
 	plain := h.demand(func(d *provider.Demands) bool { return d.PlainCallIDs })
 	fixed := h.demand(func(d *provider.Demands) bool { return d.CallIDLength > 0 })
 
@@ -41,7 +42,7 @@ func (h *historyReview) checkCallIDs() {
 			}
 			switch {
 			case id == "":
-				if !h.callIDsOptional() && call.Type != "function_call" { // the older form of a call has no id
+				if !h.callIDsOptional() && !h.format.ResultIDsOptional && call.Type != "function_call" { // the older form of a call has no id
 					raise(h.unlessAccepted(stream.SeverityNote), ", so no result can name it")
 				}
 			case isRepeat && earlier.message == i && !h.callIDsOptional():
@@ -49,9 +50,9 @@ func (h *historyReview) checkCallIDs() {
 			case isRepeat && unique != nil:
 				raise(unique.severity, fmt.Sprintf(", as %s has, and %s wants each id once in a request",
 					earlier.path, unique.Maker))
-			case limited != nil && len(id) > limited.LongestCallID:
+			case limited != nil && len(id) > limited.MaxCallID:
 				raise(limited.severity, fmt.Sprintf(" of %d characters, and %s allows %d%s",
-					len(id), limited.Maker, limited.LongestCallID, h.damageTo(call, callIDOf)))
+					len(id), limited.Maker, limited.MaxCallID, h.damageTo(call, callIDOf)))
 			case plain != nil && strings.ContainsFunc(id, isNotWordCharacter):
 				raise(plain.severity, fmt.Sprintf(", and %s allows only letters, digits, _ and -", plain.Maker))
 			case fixed != nil && !isAlphanumeric(id, fixed.CallIDLength) && !h.wasGiven(call):
@@ -96,7 +97,7 @@ func (h *historyReview) checkArguments() {
 		h.raise(fault{
 			rule: argumentsIllegal, severity: severity, path: call.Path,
 			message: fmt.Sprintf("%s has arguments for %s that are not JSON, which %s requires%s",
-				call.Path, request.CallLabel(*call), source.Maker, h.damageTo(call, argumentsOf)),
+				call.Path, request.CallLabel(*call), source.Maker, h.damageTo(call, textOf)),
 			excerpt:  excerpt.Around([]byte(call.Text), syntax.Offset),
 			streamed: h.streamedCalls()[call],
 		})
@@ -110,7 +111,7 @@ func (h *historyReview) checkEmptyList() {
 	if name == "" || hasMessage || h.request.StoredHistory || h.answer == accepted {
 		return
 	}
-	list := payload.JSON(h.review.Exchange.RequestBody).Value().Get(name)
+	list := h.body.Get(name)
 	if list.Kind() == payload.Array && !list.NonEmpty() {
 		text := name + " is an empty list, and needs at least one message"
 		h.raise(fault{rule: historyEmpty, path: name, message: text})
@@ -183,12 +184,35 @@ func (h *historyReview) checkRepeatedItems() {
 	}
 }
 
-const (
-	// leastCachedPrompt is the fewest tokens that the large providers cache. A local server may cache fewer.
-	leastCachedPrompt = 1024
-	// leastCacheLoss is more than a cache loses anyway by keeping whole blocks.
-	leastCacheLoss = 256
-)
+// checkOrder finds a message where the provider, or the model's chat template, allows none of its role.
+func (h *historyReview) checkOrder() {
+	systemFirst := h.demand(func(d *provider.Demands) bool { return d.SystemFirst.Has(h.request.Model) })
+	noUser := h.demand(func(d *provider.Demands) bool { return d.NoUserAfterResult })
+	if h.answer == accepted {
+		return
+	}
+	for i := 1; i < len(h.messages); i++ {
+		message, before := h.messages[i], h.messages[i-1]
+		found := fault{rule: messageOrder, path: message.Path}
+		switch {
+		case systemFirst != nil && message.Role == stream.RoleSystem:
+			// The demand is the template's, and a server may rewrite the messages before it applies that.
+			found.severity = stream.SeverityWarning
+			if before.Role == stream.RoleSystem { // many servers join those at the start
+				found.severity = stream.SeverityNote
+			}
+			found.message = fmt.Sprintf("%s is a system or developer message, and the chat template of %s "+
+				"takes one only as the first message", message.Path, excerpt.Quote(h.request.Model))
+		case noUser != nil && message.Role == stream.RoleUser && before.Role == stream.RoleTool:
+			found.severity = noUser.severity
+			found.message = fmt.Sprintf("%s is the user's, and %s wants the assistant's message after a result",
+				message.Path, noUser.Maker)
+		default:
+			continue
+		}
+		h.raise(found)
+	}
+}
 
 // checkCache names the first change to the earlier prompt, if the usage shows that it cost cached tokens.
 func (h *historyReview) checkCache() {
@@ -196,23 +220,16 @@ func (h *historyReview) checkCache() {
 		return
 	}
 	departure := h.review.turn.Departure
-	before, now := h.previous.Usage, h.review.Usage
-	if departure == nil || before == nil || now == nil {
-		return
-	}
-	cacheable := before.AllInput().Value
-	if before.CacheOutsideInput { // only what the client marks is cached
-		cacheable = before.Cached.Value + before.CacheWrite.Value
-	}
-	cacheable = min(cacheable, now.AllInput().Value)
-	reportsCache := now.Cached.Sent || before.Cached.Value > 0 // one dialect leaves out a zero
-	isLongEnough := cacheable >= leastCachedPrompt || before.Cached.Value > 0
-	if !reportsCache || !isLongEnough || cacheable-now.Cached.Value < leastCacheLoss {
+	cacheable, missed := conversation.CacheMiss(h.previous.Usage, h.review.Stream)
+	if departure == nil || !missed {
 		return
 	}
 	message := fmt.Sprintf("the prompt departs from that of turn %d: %s; %.0f tokens were read from the cache, "+
-		"where %.0f could have been", h.previous.Number, departure.Change, now.Cached.Value, cacheable)
+		"where %.0f could have been", h.previous.Number, departure.Change, h.review.Usage.Cached.Value, cacheable)
 	f := cacheLost.At(h.review.requestPosition(), message)
+	if departure.Shortened { // an agent compacts its history on purpose
+		f.Severity = stream.SeverityNote
+	}
 	f.Excerpt = departure.Excerpt
 	f.Related = h.inPrevious(startOfLine(h.previous.Line), "the request of turn %d")
 	h.review.add(f)

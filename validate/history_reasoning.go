@@ -14,8 +14,8 @@ import (
 // This file checks what providers demand of the reasoning and signatures in a history.
 
 func (h *historyReview) checkReasoningDemands() {
-	h.checkReasoningMember()
-	h.checkRefusedMember()
+	h.checkReasoningField()
+	h.checkRefusedField()
 	h.checkSignedReasoning()
 	h.checkSignedCalls()
 	h.checkLinkedReasoning()
@@ -63,21 +63,24 @@ func partOfType(message stream.Message, partType string) *stream.Part {
 	return nil
 }
 
-func (h *historyReview) checkReasoningMember() {
+func (h *historyReview) checkReasoningField() {
 	hasReasoned := h.review.turn != nil && h.review.turn.Memory.Reasoned
 	source := h.demand(func(d *provider.Demands) bool {
-		reasons := hasReasoned || h.request.Reasoning != "" || provider.NameBegins(h.request.Model, d.ReasoningModels)
+		reasons := hasReasoned || h.request.Reasoning != "" || d.ReasoningModels.Has(h.request.Model)
 		return d.ReasoningMember != "" && reasons
 	})
 	if source == nil || h.request.Reasoning == stream.ReasoningOff {
 		return
 	}
-	member := source.ReasoningMember
+	field := source.ReasoningMember
+	onEveryReply := source.ReasoningOnEveryReply.Has(h.request.Model) && len(h.request.Tools) > 0 && h.answer != accepted
 	for i, message := range h.messages {
-		if !hasKind(message, stream.PartCall) {
+		hasCalls := hasKind(message, stream.PartCall)
+		isEarlierReply := message.Role == stream.RoleAssistant && i < len(h.messages)-1
+		if !hasCalls && !(onEveryReply && isEarlierReply) {
 			continue
 		}
-		sent := partOfType(message, member)
+		sent := partOfType(message, field)
 		streamed := h.streamedReasoning(i)
 		switch {
 		case sent != nil && (sent.Text != "" || streamed == nil):
@@ -90,42 +93,49 @@ func (h *historyReview) checkReasoningMember() {
 			continue
 		}
 		found := fault{rule: reasoningMissing, severity: source.severity, path: message.Path, streamed: streamed}
-		found.message = fmt.Sprintf("%s has calls but no %s, which %s requires", message.Path, member, source.Maker)
+		found.message = fmt.Sprintf("%s has calls but no %s, which %s requires", message.Path, field, source.Maker)
+		if !hasCalls {
+			found.message = fmt.Sprintf("%s has no %s, which %s requires of every reply in a request with tools",
+				message.Path, field, source.Maker)
+		}
+		if !hasCalls && h.answer == unanswered { // reports differ on whether the server insists
+			found.severity = min(found.severity, stream.SeverityWarning)
+		}
 		if sent != nil {
 			found.message = fmt.Sprintf("%s has an empty %s, and %s requires it whole",
-				message.Path, member, source.Maker)
+				message.Path, field, source.Maker)
 		}
 		if streamed != nil {
 			found.message = fmt.Sprintf("the reasoning of turn %d was not sent back: %s",
 				h.previous.Number, found.message)
 		}
-		found.message += h.strayReasoning(i, member)
+		found.message += h.strayReasoning(i, field)
 		h.raise(found)
 	}
 }
 
-// strayReasoning says where a message's reasoning has gone, if it is in another member or in the message before.
-func (h *historyReview) strayReasoning(index int, member string) string {
+// strayReasoning says where a message's reasoning has gone, if it is in another field or in the message before.
+func (h *historyReview) strayReasoning(index int, field string) string {
 	start := index
 	if index > 0 && h.messages[index-1].Role == stream.RoleAssistant {
 		start--
 	}
 	for _, part := range partsOf(h.messages[start:index+1], stream.PartReasoning) {
 		if part.Text != "" {
-			return fmt.Sprintf("; move %s to this message's %s", part.Path, member)
+			return fmt.Sprintf("; move %s to this message's %s", part.Path, field)
 		}
 	}
 	return ""
 }
 
-func (h *historyReview) checkRefusedMember() {
-	source := h.demand(func(d *provider.Demands) bool { return d.RefusedMember != "" })
+func (h *historyReview) checkRefusedField() {
+	source := h.demand(func(d *provider.Demands) bool { return d.RefusedField != "" })
 	if source == nil {
 		return
 	}
 	for _, message := range h.messages {
-		if part := partOfType(message, source.RefusedMember); part != nil {
-			text := fmt.Sprintf("%s is sent, and %s refuses that member", part.Path, source.Maker)
+		if part := partOfType(message, source.RefusedField); part != nil {
+			text := fmt.Sprintf("%s is sent, and %s refuses that field", part.Path, source.Maker)
 			h.raise(fault{rule: reasoningUnwanted, severity: source.severity, path: part.Path, message: text})
 		}
 	}
@@ -145,7 +155,7 @@ func (h *historyReview) checkSignedReasoning() {
 			if part.Signature != "" {
 				continue
 			}
-			found := fault{rule: signatureMissing, severity: source.severity, path: part.Path}
+			found := fault{rule: signatureMissing, severity: source.severity, path: part.Path, valueOf: signatureOf}
 			found.message = fmt.Sprintf("%s is %s with no signature, which %s requires",
 				part.Path, part.Type, source.Maker)
 			if streamed := h.streamedReasoning(i); streamed != nil && streamed.Signature != "" {
@@ -189,7 +199,7 @@ func (h *historyReview) checkReasoningFirst(source *demandSource) {
 }
 
 func (h *historyReview) signedCallsDemand() *demandSource {
-	return h.demand(func(d *provider.Demands) bool { return provider.NameBegins(h.request.Model, d.SignedCallsFrom) })
+	return h.demand(func(d *provider.Demands) bool { return d.SignedCalls.Has(h.request.Model) })
 }
 
 // checkSignedCalls checks the first call of each step in the current turn. Parallel calls share its signature.
@@ -212,7 +222,7 @@ func (h *historyReview) checkSignedCalls() {
 		if call.Signature != "" || h.hasSignatureBeside(message) {
 			continue
 		}
-		found := fault{rule: signatureMissing, severity: source.severity, path: call.Path}
+		found := fault{rule: signatureMissing, severity: source.severity, path: call.Path, valueOf: signatureOf}
 		found.streamed = h.streamedCalls()[call]
 		found.message = fmt.Sprintf("%s calls %s with no thought signature, "+
 			"which %s requires on the first call of a step", call.Path, excerpt.Quote(call.Name), source.Maker)

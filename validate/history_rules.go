@@ -81,7 +81,7 @@ var reasoningMissing = &stream.Rule{
 	ID: "history-reasoning-missing", Severity: stream.SeverityError, Blame: stream.Caller,
 	Needs:   stream.HasRequest,
 	Summary: "Reasoning that the provider wants back is not there",
-	Advice: "Keep the reasoning with the calls that it led to, in the member or block that it was streamed in. " +
+	Advice: "Keep the reasoning with the calls that it led to, in the field or block that it was streamed in. " +
 		"Many SDKs and gateways drop it when they rebuild a message.",
 	Basis: "Kimi, DeepSeek, Anthropic and OpenAI's Responses API refuse the request",
 }
@@ -89,8 +89,8 @@ var reasoningMissing = &stream.Rule{
 var reasoningUnwanted = &stream.Rule{
 	ID: "history-reasoning-unwanted", Severity: stream.SeverityError, Blame: stream.Caller,
 	Needs:   stream.HasRequest,
-	Summary: "Reasoning is sent back in a member that the provider refuses",
-	Advice:  "Leave the member out for this provider, though others demand it.",
+	Summary: "Reasoning is sent back in a field that the provider refuses",
+	Advice:  "Leave the field out for this provider, though others demand it.",
 	Basis:   "Groq answers 400",
 }
 
@@ -138,6 +138,33 @@ var itemRepeated = &stream.Rule{
 	Summary: "An item is sent that the server already has",
 	Advice:  "With previous_response_id, send only what is new. Without it, send each item once.",
 	Basis:   "OpenAI's Responses API answers 400",
+}
+
+var itemIDIllegal = &stream.Rule{
+	ID: "history-item-id", Severity: stream.SeverityError, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "An item has an id that the provider cannot have given it",
+	Advice: "Keep the id that was streamed. Leave out the id of an item that came from another provider, or that " +
+		"a gateway made up.",
+	Basis: "OpenAI's Responses API answers 400",
+}
+
+var messageOrder = &stream.Rule{
+	ID: "history-order", Severity: stream.SeverityWarning, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "A message stands where the model allows none of its role",
+	Advice: "Join the system messages into one at the start, and let the user and the assistant take turns. " +
+		"A later instruction can go in a user's message.",
+	Basis: "Qwen's chat template raises an error, and Mistral answers 400",
+}
+
+var turnSplit = &stream.Rule{
+	ID: "history-turn-split", Severity: stream.SeverityNote, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "One reply is sent back as several messages",
+	Advice: "Send a reply's reasoning, text and calls in one message. Otherwise the model is shown a turn that " +
+		"ends before its calls, and may learn to stop there. If the reasoning is sent twice, this is a warning.",
+	Basis: "The earlier stream",
 }
 
 var cacheLost = &stream.Rule{

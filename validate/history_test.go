@@ -201,7 +201,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{openAI, `{\"a\":1}`, `{\"a\":1}{\"b\":2}`, taken, "call-changed warning", "joined all the calls"},
 		{openAI, `{\"a\":1}`, `{\"a\":`, taken, "call-changed warning", "lost the last fragment"},
 		{qwen, `{\"a\":1}`, `{\"a\":`, refused, "arguments error", "lost the last fragment"},
-		{openAI, `"{\"a\":1}"`, `{"a":1}`, taken, "arguments warning", "must be a string"},
+		{openAI, `"{\"a\":1}"`, `{"a":1}`, taken, "arguments warning", "not a string"},
 		{openAI, chatCallA + "," + chatCallB, chatCallB + "," + chatCallA, taken, "call-changed warning", "streamed before"},
 		{openAI, "," + chatCallB + "]}" + chatResultA + chatResultB, "]}" + chatResultA, taken, "call-changed warning", "lacks"},
 		{openAI, "look it up.", "look", taken, "text-changed warning", "lost the last fragment"},
@@ -221,7 +221,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{claude, blockResultA, `{"type":"text","text":"Here:"},` + blockResultA, refused, "result-misplaced error", "content[0]"},
 		{claude, "toolu_bbbb", "toolu_aaaa", refused, "call-id error", "cannot be told apart"},
 		{claude, "toolu_bbbb", "toolu:1", refused, "call-id error", "only letters"},
-		{claude, `{"a":1}`, `"{\"a\":1}"`, refused, "arguments error", "must be an object"},
+		{claude, `{"a":1}`, `"{\"a\":1}"`, refused, "arguments error", "not an object"},
 		{claude, `{"a":1}`, `{}`, taken, "call-changed warning", "kept the {}"},
 		{claude, thinking + redacted, "", refused, "reasoning-missing error", "must start with its thinking"},
 		{claude, redacted, "", refused, "reasoning-missing error", "redacted_thinking"},
@@ -241,7 +241,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{gemini3, responseB, "", refused, "result-missing error", `"g"`},
 		{gemini3, responseB, `]},{"role":"user","parts":[` + responseB[1:], refused, "result-misplaced error", "functionResponse"},
 		{gemini3, responseB, responseB + responseB, refused, "result-unmatched error", "answers no call"},
-		{gemini3, `"response":{}`, `"response":"x"`, refused, "malformed error", "needs an object"},
+		{gemini3, `"response":{}`, `"response":"x"`, refused, "malformed error", "not an object"},
 
 		{responses, "", "", taken, "", ""},
 		{responses, history, stored, taken, "", ""},
@@ -256,12 +256,12 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		{responses, `"input"`, `"store":false,"input"`, refused, "reasoning-missing error", "encrypted_content"},
 		{responses, `,"summary":[]`, "", refused, "malformed error", "summary"},
 
-		{responses, `"output":"x"`, `"output":{"a":1}`, refused, "malformed error", "must be a string"},
+		{responses, `"output":"x"`, `"output":{"a":1}`, refused, "malformed error", "not a string"},
 		{responses, `,"output":"x"`, "", refused, "empty error", "no output"},
 		{responses, outputItem, outputItem + `,{"role":"assistant","content":[{"type":"input_text","text":"x"}]}`,
 			refused, "malformed error", "output_text"},
 
-		{openAI, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "must be a string"},
+		{openAI, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "not a string"},
 		{openAI, `"content":"x"`, `"content":{"a":1}`, taken, "", ""},
 		{openAI, `"content":"x"`, `"content":null`, refused, "empty error", "no content"},
 		{openAI, `"content":"x"`, `"content":""`, refused, "", ""},
@@ -271,7 +271,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 
 		{claude, `"name":"f"`, `"name":"f","partial_json":""`, refused, "malformed error", "partial_json"},
 		{claude, `]},{"role":"user","content":[`, ",", refused, "malformed error", "must be in a user's"},
-		{claude, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "must be a string"},
+		{claude, `"content":"x"`, `"content":{"a":1}`, refused, "malformed error", "not a string"},
 		{claude, `"content":"x"`, `"content":"","is_error":true`, refused, "empty error", "is_error"},
 		{claude, `,"content":"x"`, "", refused, "", ""},
 		{claude, blockResultB, blockResultB + `]},{"role":"user","content":[`, refused, "empty error", "of the user"},
@@ -286,7 +286,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 
 		{ollamaChat, "", "", taken, "", ""},
 		{ollamaChat, ollamaResult, interjected, taken, "result-missing error", `"f"`},
-		{ollamaChat, `{"a":1}`, `"{\"a\":1}"`, refused, "arguments error", "must be an object"},
+		{ollamaChat, `{"a":1}`, `"{\"a\":1}"`, refused, "arguments error", "not an object"},
 	}
 	for _, c := range cases {
 		p := protocolOf(c.url)
@@ -483,7 +483,7 @@ func TestBuiltInCallsArePairedWithTheirOutputs(t *testing.T) {
 		return `{"id":"resp_1","object":"response","status":"completed","output":[` + items + `]}`
 	}
 	for _, tool := range []string{"computer", "shell", "local_shell", "apply_patch", "custom_tool"} {
-		call := `{"type":"` + tool + `_call","id":"item_11111111","call_id":"call_aaaa","name":"f","input":"x"}`
+		call := `{"type":"` + tool + `_call","id":"ctc_11111111","call_id":"call_aaaa","name":"f","input":"x"}`
 		output := `{"type":"` + tool + `_call_output","call_id":"call_aaaa","output":"x"}`
 		stray := strings.Replace(output, "call_aaaa", "call_bbbb", 1)
 		cases := []struct{ streamed, sent, want string }{

@@ -15,9 +15,9 @@ var contentType = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Needs:    stream.HasHead,
-	Summary:  "The content type of an SSE body is not text/event-stream",
-	Advice: "Send Content-Type: text/event-stream. " +
-		"A browser's EventSource refuses any other type, and some proxies buffer it.",
+	Summary:  "The content type does not fit the body",
+	Advice: "Send Content-Type: text/event-stream with a stream, and application/json with an error. " +
+		"A browser's EventSource refuses a stream of any other type, and some proxies buffer it.",
 	Basis: "HTML Standard 9.2.2",
 }
 
@@ -37,7 +37,7 @@ var bodyUnfinished = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Needs:    stream.HasHead,
-	Summary:  "The stream is whole, but its HTTP body never ends",
+	Summary:  "The stream is complete, but its HTTP body never ends",
 	Advice: "End the response after the last event. " +
 		"Clients that read to the end of the body throw or hang after a good answer.",
 	Basis: "RFC 9112, section 8",

@@ -14,7 +14,7 @@ import (
 // A requestChecker is the part of a Checker that the rules about requests use.
 type requestChecker struct {
 	tools   *stream.Request // holds only the tools of Options.Tools; nil if none were given
-	schemas *schema.Cache
+	schemas *schema.Cache   // nil in a zero Checker
 }
 
 func newRequestChecker(options Options) (requestChecker, error) {
@@ -61,9 +61,10 @@ func toolNames(request *stream.Request) []string {
 
 // A requestReview is the part of a review that the rules about requests use.
 type requestReview struct {
-	request *stream.Request    // with the tools of Options.Tools; nil if neither it nor they are known
-	sent    *stream.Request    // as the client sent it; nil if it is not known
-	turn    *conversation.Turn // nil if the stream is checked on its own
+	request *stream.Request     // with the tools of Options.Tools; nil if neither it nor they are known
+	sent    *stream.Request     // as the client sent it; nil if it is not known
+	turn    *conversation.Turn  // nil if the stream is checked on its own
+	stored  *storedConversation // likewise
 }
 
 func (r *review) readRequest() {

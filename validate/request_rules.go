@@ -7,11 +7,13 @@ import (
 
 var requestRules = []*stream.Rule{
 	undeclared, argumentsSchema, schemaUnread, toolChoice, parallelCalls, choiceCount, responseFormat,
-	stopSequence, overLimit, limitUnreported, usageMissing, notStreamed,
+	stopSequence, overLimit, limitUnreported, usageMissing, notStreamed, callKind,
+
+	requestMalformed, toolDefinition, schemaInvalid, schemaUnsupported, optionRefused,
 
 	unreadableRequest, resultMissing, resultUnmatched, resultMisplaced, callIDIllegal, argumentsIllegal,
 	historyEmpty, historyMalformed, reasoningMissing, reasoningUnwanted, signatureMissing, reasoningChanged,
-	callChanged, textChanged, itemRepeated, cacheLost,
+	callChanged, textChanged, itemRepeated, itemIDIllegal, messageOrder, turnSplit, cacheLost,
 }
 
 var undeclared = &stream.Rule{
@@ -92,7 +94,7 @@ var limitUnreported = &stream.Rule{
 	ID: "request-limit-unreported", Severity: stream.SeverityWarning, Blame: stream.Server,
 	Needs:   stream.HasRequest,
 	Summary: "The output is exactly the token limit, yet the finish reason does not say so",
-	Advice: "Unless by chance, the answer was cut, and clients take it for a whole one. " +
+	Advice: "Unless by chance, the answer is truncated, and clients take it as complete. " +
 		"The Responses endpoint of llama.cpp does this.",
 	Basis: "The request's token limit",
 
@@ -109,10 +111,10 @@ var usageMissing = &stream.Rule{
 
 var notStreamed = &stream.Rule{
 	ID: "request-not-streamed", Severity: stream.SeverityError, Blame: stream.Server,
-	Needs: stream.HasRequest,
+	Needs: stream.HasRequest | stream.HasWireJSON,
 	Breaks: stream.Breaks{stream.Python: "throws", stream.Node: "throws", stream.Go: "sees no events, and no error",
 		stream.AISDK: "emits an error part", stream.LangChain: "sees no events, and no error"},
-	Summary: "The request asks for a stream, and gets a whole reply",
+	Summary: "The request asks for a stream, and gets a non-streaming response",
 	Advice:  "A client that reads SSE finds no events in it. A gateway or a cache has dropped the stream option.",
 	Basis:   "The request's stream",
 }
@@ -124,4 +126,61 @@ var stopSequence = &stream.Rule{
 	Advice: "The text must end before it. A server that looks for it in each chunk misses one that spans two, " +
 		"and must hold back any text that could be its start.",
 	Basis: "The request's stop sequences",
+}
+
+var callKind = &stream.Rule{
+	ID: "request-tool-kind", Severity: stream.SeverityError, Blame: stream.Server,
+	Needs:   stream.HasTools | wholeCapture,
+	Summary: "A call is not of the kind or namespace that its tool is declared in",
+	Advice: "A gateway that turns custom tools and namespaces into plain functions must turn the calls back. " +
+		"A client finds a tool by its kind, namespace and name, so it does not run this call.",
+	Basis: "The request's tools",
+
+	ExplainedBy: []*stream.Rule{toolMarkup},
+}
+
+// These rules are about the request itself, apart from its history.
+
+var requestMalformed = &stream.Rule{
+	ID: "request-malformed", Severity: stream.SeverityWarning, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "An option or a tool is missing, of the wrong type, or of another dialect",
+	Advice: "Write it as the dialect of this endpoint does. A server either refuses the request, or ignores " +
+		"the field without a word.",
+	Basis: "The types in the SDK of the dialect's maker",
+}
+
+var toolDefinition = &stream.Rule{
+	ID: "request-tool-definition", Severity: stream.SeverityError, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "The provider refuses a tool's name, or the number of tools",
+	Advice: "Give each tool a name of its own, of letters, digits, _ and -, and map it back when it is called. " +
+		"Tools from MCP servers often have dots in their names, or the same name twice.",
+	Basis: "OpenAI, Anthropic, Kimi and DeepSeek answer 400",
+}
+
+var schemaInvalid = &stream.Rule{
+	ID: "request-schema-invalid", Severity: stream.SeverityError, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "A schema is not valid JSON Schema, or a $ref in it leads nowhere",
+	Advice: "Mend the schema, or leave the tool out: one bad schema fails the whole request. Code that cleans " +
+		"schemas often strips $defs and keeps the references to them.",
+	Basis: "JSON Schema, from draft 4 to 2020-12",
+}
+
+var schemaUnsupported = &stream.Rule{
+	ID: "request-schema-unsupported", Severity: stream.SeverityError, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "A schema is outside the subset that the provider accepts",
+	Advice: "Rewrite the schema for this provider, or turn strict mode off for the tool. Say in a description " +
+		"what the schema can no longer enforce, and validate the arguments yourself.",
+	Basis: "The structured output guides of OpenAI and Anthropic, Kimi's validator, and Gemini's Schema type",
+}
+
+var optionRefused = &stream.Rule{
+	ID: "request-option-refused", Severity: stream.SeverityError, Blame: stream.Caller,
+	Needs:   stream.HasRequest,
+	Summary: "The model refuses an option, or two options together",
+	Advice:  "Change the option for this model, or leave it out. A framework may set it without being asked.",
+	Basis:   "OpenAI, Anthropic, Kimi and Qwen answer 400",
 }

@@ -33,7 +33,7 @@ func TestAReplyIsHeldToItsRequest(t *testing.T) {
 		{responses, `{"prompt":{"id":"p"}}`, ""},
 		{responses, `{"input":[{"type":"additional_tools","role":"developer","tools":[` + weather + `]}]}`, ""},
 		{responses, `{"tools":[{"type":"namespace","name":"a","tools":[{"name":"get_weather","parameters":` + needsTown +
-			`}]},{"type":"namespace","name":"b","tools":[` + weather + `]}]}`, ""},
+			`}]},{"type":"namespace","name":"b","tools":[` + weather + `]}]}`, "request-tool-kind"},
 		{gemini, `{` + declared + `,"toolConfig":{"functionCallingConfig":{"mode":"NONE"}}}`, "request-tool-choice"},
 		{gemini, `{` + declared + `,"tool_config":{"function_calling_config":{"mode":3}}}`, "request-tool-choice"},
 		{geminiJSON, wantsJSON + `{"type":"OBJECT","required":["a"]}}}`, "request-response-format"},

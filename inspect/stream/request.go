@@ -32,13 +32,14 @@ type Request struct {
 	Temperature *float64
 	Reasoning   ReasoningMode
 	TokenLimit  int
-	// TokenLimitName is the member that holds TokenLimit, in a dialect that has several names for it.
+	// TokenLimitName is the field that holds TokenLimit, in a dialect that has several names for it.
 	TokenLimitName string
 	Stop           []string
 	WantsJSON      bool
 	Schema         JSON // the JSON Schema that the answer must fit
+	StrictSchema   bool // the server is asked to enforce Schema
 
-	// Settings holds the members of the body other than its messages and tools, as they were sent.
+	// Settings holds the fields of the body other than its messages and tools, as they were sent.
 	// When a request is written, they are added to the body last.
 	Settings Members
 }
@@ -69,6 +70,7 @@ type Tool struct {
 	Namespace   string // the group that holds it, if any
 	Schema      JSON   // the JSON Schema of its arguments, if it has one
 	Strict      bool   // the server is asked to enforce the schema
+	FreeText    bool   // a custom tool, whose input is not JSON
 	Path        string // where the request holds it, such as tools[2]
 	Raw         JSON   // as it was sent
 }

@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -93,4 +95,51 @@ func parseAddress(address string) *url.URL {
 		return new(url.URL)
 	}
 	return parsed
+}
+
+// BodyOfMessages returns a request's body that holds a bare list of messages, or nil if the list is not one.
+func BodyOfMessages(list payload.Value) payload.JSON {
+	if list.Kind() != payload.Array || !list.NonEmpty() {
+		return nil
+	}
+	// The list is of the dialect that declares the most of it.
+	var best payload.JSON
+	bestCount := 0
+	for _, d := range All() {
+		if d.Requests == nil || d.Requests.MessageList == "" {
+			continue
+		}
+		body := new(payload.Members).Set(d.Requests.MessageList, list.Raw()).JSON()
+		parsed := body.Value()
+		if !d.Requests.Detect(parsed) || !isHistory(d.Requests.Read(parsed).Messages) {
+			continue
+		}
+		count := 0
+		for place := range d.Requests.Fields.Walk(parsed) {
+			if place.Declared() {
+				count++
+			}
+		}
+		if count > bestCount {
+			best = body
+			bestCount = count
+		}
+	}
+	return best
+}
+
+// isHistory reports whether each message has a role, and one of them holds words, a call or a result.
+func isHistory(messages []stream.Message) bool {
+	roles := []string{stream.RoleSystem, stream.RoleUser, stream.RoleAssistant, stream.RoleTool}
+	hasContent := false
+	for _, message := range messages {
+		isKnownRole := slices.ContainsFunc(roles, func(role string) bool { return strings.HasPrefix(message.Role, role) })
+		if !isKnownRole {
+			return false
+		}
+		for _, part := range message.Parts {
+			hasContent = hasContent || part.Kind != stream.PartOther
+		}
+	}
+	return hasContent
 }

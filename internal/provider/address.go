@@ -18,6 +18,12 @@ type URLVariable struct {
 	Path string
 	// Port is set if the value may be a host without a scheme, and is the port that it then has.
 	Port string
+	// Key names the variable of the key that belongs to this address, if the provider has several.
+	Key string
+	// Excludes names a variable that the SDK refuses to take together with this one.
+	Excludes string
+	// BareEndpoint is an endpoint that some SDKs call without adding Path, as they expect the variable to hold it.
+	BareEndpoint string
 }
 
 // NamesServer reports whether the variable holds a server's root, and not the base URL of its API.

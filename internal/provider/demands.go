@@ -2,136 +2,187 @@ package provider
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// Demands is what a provider demands of the earlier turns in a request, beyond the shape of its
-// dialect. Each one rests on reports of the provider's 400, and may change with the model.
+// Demands is what a provider demands of a request, beyond the shape of its dialect. Each demand rests on the
+// provider's documentation or on reports of its refusal (see refusals.go), and may change with the model.
 type Demands struct {
 	// Maker is the provider's name in a sentence. It is "" for a provider with no known demands.
 	Maker string
-	// Models lists how the names of the provider's own models begin. It serves a request whose
-	// server is not known.
-	Models []string
+	// Models are the provider's own. They serve a request whose server is not known.
+	Models Models
 
-	LongestCallID  int
+	MaxCallID      int
 	CallIDLength   int  // an id has just so many characters, all letters and digits
 	PlainCallIDs   bool // an id has only letters, digits, _ and -
 	UniqueCallIDs  bool // no two calls of a request share an id, even in different turns
 	JSONArguments  bool // a call's arguments parse as JSON
 	NoEmptyMessage bool // an assistant's message has something in it
 	NoEmptyText    bool // no block of text is empty
+	// SystemFirst holds the models whose chat template takes a system message only as the first message.
+	SystemFirst Models
+	// NoUserAfterResult says that only the assistant may speak after a result.
+	NoUserAfterResult bool
 
-	// ReasoningMember must hold the reasoning on each message with calls, if the model reasons.
+	// ReasoningMember is the field that must hold the reasoning on each message with calls, if the model reasons.
 	ReasoningMember string
-	// ReasoningModels lists how the names of the models begin that reason unless they are told not to.
-	ReasoningModels []string
-	// RefusedMember holds reasoning that must not be sent back.
-	RefusedMember string
+	// ReasoningModels reason unless they are told not to.
+	ReasoningModels Models
+	// ReasoningOnEveryReply holds the models that want it on messages without calls too, in a request with tools.
+	ReasoningOnEveryReply Models
+	// RefusedField holds reasoning that must not be sent back.
+	RefusedField string
 	// SignedReasoning says that reasoning comes back unchanged and with its signature, and that with
 	// reasoning on, the turn whose calls are being answered starts with it.
 	SignedReasoning bool
 	// LinkedReasoning says that a stored item which followed reasoning comes back only with that reasoning.
 	LinkedReasoning bool
-	// SignedCallsFrom lists how the names of the models begin that want a signature on the first
-	// call of each step in the current turn.
-	SignedCallsFrom []string
+	// SignedCalls holds the models that want a signature on the first call of each step in the current turn.
+	SignedCalls Models
 	// StandInSignatures are those that the provider documents for a call which has none.
 	StandInSignatures []string
+
+	PlainToolNames  bool // a tool's name has only letters, digits, _ and -
+	UniqueToolNames bool
+	MaxTools        int
+	// Schemas limits the schema of every tool, and StrictSchemas those that the server is asked to enforce.
+	Schemas, StrictSchemas *SchemaLimits
+	// Settings lists the options that some of its models refuse.
+	Settings []RefusedSetting
+}
+
+// A RefusedSetting is an option, or a pair of options, that a provider's own server refuses for some models.
+type RefusedSetting struct {
+	Models Models
+	IsSet  func(*stream.Request) bool
+	What   string // completes "the provider refuses …"
 }
 
 var (
-	openAIDemands = Demands{Maker: "OpenAI", Models: []string{"gpt-4", "gpt-5", "o1", "o3", "o4"}, LongestCallID: 40}
+	openAIModels  = Models{"gpt-3+", "chatgpt-", "o1", "o3", "o4"}
+	openAIDemands = Demands{
+		Maker: "OpenAI", Models: openAIModels, MaxCallID: 40,
+		PlainToolNames: true, MaxTools: 128, Schemas: &openAISchemas, StrictSchemas: &openAIStrictSchemas,
+		// Sources: openai-model-catalog.ts in @ai-sdk/openai 4.0.145; openai/openai-openapi#541.
+		Settings: []RefusedSetting{{
+			Models{"gpt-5.6+"},
+			func(r *stream.Request) bool { return len(r.Tools) > 0 && r.Reasoning != stream.ReasoningOff },
+			`function tools on Chat Completions unless reasoning_effort is "none"; the Responses API takes both`,
+		}, {
+			Models{"gpt-5.4", "gpt-5.5"},
+			func(r *stream.Request) bool { return len(r.Tools) > 0 && r.Reasoning == stream.ReasoningOn },
+			"function tools together with reasoning_effort on Chat Completions; the Responses API takes both",
+		}},
+	}
 	// The Responses API takes longer ids than chat does.
-	responsesDemands = Demands{Maker: "OpenAI", LongestCallID: 64, LinkedReasoning: true}
-	kimiDemands      = Demands{
-		Maker: "Kimi", Models: []string{"kimi-", "moonshot-"},
-		ReasoningMember: "reasoning_content", NoEmptyMessage: true,
-		ReasoningModels: []string{"kimi-k2-thinking", "kimi-k2.5", "kimi-k2.6"},
+	responsesDemands = Demands{
+		Maker: "OpenAI", Models: openAIModels, MaxCallID: 64, LinkedReasoning: true,
+		PlainToolNames: true, Schemas: &openAISchemas, StrictSchemas: &openAIStrictSchemas,
 	}
+	// Source of the models: moonshotai-model-catalog.ts in @ai-sdk/moonshotai 3.0.98.
+	kimiDemands = Demands{
+		Maker: "Kimi", Models: Models{"kimi-", "moonshot-"}, NoEmptyMessage: true,
+		ReasoningMember: "reasoning_content", ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
+		UniqueToolNames: true, Schemas: &kimiSchemas,
+		Settings: []RefusedSetting{{
+			Models{"kimi-k2.6", "kimi-k2.7"},
+			func(r *stream.Request) bool { return forcesCall(r) && r.Reasoning != stream.ReasoningOff },
+			"a tool_choice that forces a call while thinking is on",
+		}, {
+			Models{"kimi-k2.5+"},
+			func(r *stream.Request) bool { return changesTemperature(r) && r.Reasoning != stream.ReasoningOff },
+			"any temperature but 1",
+		}, {
+			Models{"kimi-k3+"},
+			func(r *stream.Request) bool { return r.Choices > 1 },
+			"n above 1",
+		}},
+	}
+	// Sources: api-docs.deepseek.com/guides/thinking_mode; deepseek-model-catalog.ts in @ai-sdk/deepseek 3.0.94.
 	deepSeekDemands = Demands{
-		Maker: "DeepSeek", Models: []string{"deepseek-"},
-		ReasoningMember: "reasoning_content", UniqueCallIDs: true,
-		ReasoningModels: []string{"deepseek-reasoner", "deepseek-v4"},
+		Maker: "DeepSeek", Models: Models{"deepseek-"}, UniqueCallIDs: true,
+		ReasoningMember:       "reasoning_content",
+		ReasoningModels:       Models{"deepseek-reasoner", "deepseek-v4+", "deepseek-flash"},
+		ReasoningOnEveryReply: Models{"deepseek-v4+", "deepseek-flash"},
+		PlainToolNames:        true, UniqueToolNames: true,
 	}
-	qwenDemands = Demands{Maker: "Qwen", Models: []string{"qwen"}, JSONArguments: true}
-	groqDemands = Demands{Maker: "Groq", RefusedMember: "reasoning_content"}
+	// Sources of SystemFirst: RunanywhereAI/wally#77; lmstudio-ai/lmstudio-bug-tracker#2298.
+	qwenDemands = Demands{Maker: "Qwen", Models: Models{"qwen"}, JSONArguments: true, SystemFirst: Models{"qwen3.5+"}}
+	groqDemands = Demands{Maker: "Groq", RefusedField: "reasoning_content"}
 	// Mistral's validator, in mistral-common, wants this of an id for the tokenizers before version 13.
-	mistralDemands   = Demands{Maker: "Mistral", CallIDLength: 9, NoEmptyMessage: true}
+	mistralDemands   = Demands{Maker: "Mistral", CallIDLength: 9, NoEmptyMessage: true, NoUserAfterResult: true}
 	anthropicDemands = Demands{
 		Maker:        "Anthropic",
 		PlainCallIDs: true, UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true, SignedReasoning: true,
+		PlainToolNames: true, UniqueToolNames: true,
+		Schemas: &anthropicSchemas, StrictSchemas: &anthropicStrictSchemas,
+		// Source: anthropic-model-catalog.ts in @ai-sdk/anthropic 4.0.129.
+		Settings: []RefusedSetting{{
+			RefusesThinkingBudget,
+			hasThinkingBudget,
+			`a thinking budget, and needs {"type":"adaptive"}`,
+		}, {
+			Models{"claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5", "claude-opus-4-1"},
+			func(r *stream.Request) bool { return r.Reasoning == stream.ReasoningAdaptive },
+			"adaptive thinking, and needs a budget",
+		}, {
+			Models{"claude-"},
+			func(r *stream.Request) bool { return hasThinkingBudget(r) && changesTemperature(r) },
+			"any temperature but 1 while thinking is on",
+		}, {
+			Models{"claude-"},
+			func(r *stream.Request) bool { return hasThinkingBudget(r) && forcesCall(r) },
+			"a tool_choice that forces a call while thinking is on",
+		}},
 	}
 	// The length is that of toolUseId in AWS's API reference, whose pages differ on its characters.
-	bedrockDemands = Demands{Maker: "Bedrock", LongestCallID: 64, NoEmptyMessage: true, NoEmptyText: true}
+	bedrockDemands = Demands{Maker: "Bedrock", MaxCallID: 64, NoEmptyMessage: true, NoEmptyText: true}
 	geminiDemands  = Demands{
-		Maker: "Gemini", Models: []string{"gemini-"},
-		SignedCallsFrom:   []string{"gemini-3"},
+		Maker: "Gemini", Models: Models{"gemini-"},
+		SignedCalls:       Models{"gemini-3+"},
 		StandInSignatures: []string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"},
 	}
 )
 
-// NameBegins reports whether a model's name begins with one of the prefixes. A gateway may put the
-// maker before the name, as in google/gemini-3-pro.
-func NameBegins(model string, prefixes []string) bool {
-	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
+func forcesCall(r *stream.Request) bool { return r.ToolChoice == stream.ToolsRequired }
+
+func changesTemperature(r *stream.Request) bool { return r.Temperature != nil && *r.Temperature != 1 }
+
+func hasThinkingBudget(r *stream.Request) bool {
+	return r.Settings.Get("thinking").Value().Get("type").Is("enabled")
 }
 
-// DemandsOfModel returns the demands of the provider that makes a model, or none.
-func DemandsOfModel(model string) Demands {
-	all := [...]*Demands{
-		&openAIDemands, &responsesDemands, &kimiDemands, &deepSeekDemands, &qwenDemands, &groqDemands,
-		&mistralDemands, &anthropicDemands, &bedrockDemands, &geminiDemands,
-	}
-	for _, demands := range all {
-		if NameBegins(model, demands.Models) {
-			return *demands
-		}
-	}
-	return Demands{}
-}
-
-// DemandsInError returns the demands that a refusal's own words show. A gateway passes on the words of
-// the provider behind it, which nothing else may name.
-func DemandsInError(message string) Demands {
-	message = strings.ToLower(message)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
-	}
-	demands := Demands{
-		Maker:           "this server",
-		PlainCallIDs:    says("should match pattern"),
-		UniqueCallIDs:   says("must be unique", "duplicate value"),
-		JSONArguments:   says("arguments") && says("json"),
-		NoEmptyMessage:  says("must not be empty", "must have non-empty content", "either content or tool_calls"),
-		NoEmptyText:     says("must be non-empty", "is blank"),
-		SignedReasoning: says("`thinking`", "thinking.signature"),
-	}
-	if says("maximum length 40") {
-		demands.LongestCallID = openAIDemands.LongestCallID
-	}
-	if says("with a length of 9") {
-		demands.CallIDLength = mistralDemands.CallIDLength
-	}
-	if says("thought_signature", "thought signature") {
-		demands.SignedCallsFrom = everyModel()
-	}
+// DemandsOfModel returns the demands of the provider that makes a model, or none. In a dialect that is not
+// the provider's own, they are only those that do not depend on the dialect.
+func DemandsOfModel(model string, dialect stream.Dialect) Demands {
+	maker := best(dialect, func(p *Provider) bool { return p.History.Models.Has(model) })
 	switch {
-	case !says("reasoning_content"):
-	case says("unsupported", "not permitted", "not allowed", "unknown", "unrecognized"):
-		demands.RefusedMember = "reasoning_content"
-	default:
-		demands.ReasoningMember = "reasoning_content"
-		demands.ReasoningModels = everyModel()
+	case maker == nil:
+		return Demands{}
+	case maker.Dialect == dialect:
+		return maker.History
 	}
-	return demands
+	return Demands{Maker: maker.History.Maker, SystemFirst: maker.History.SystemFirst, Schemas: maker.History.Schemas}
 }
 
-// everyModel returns the prefix that every name has.
-func everyModel() []string { return []string{""} }
+// Topics says in a few words each what the demands are about, for one model.
+func (d *Demands) Topics(model string) []string {
+	var topics []string
+	add := func(topic string, isDemanded bool) {
+		if isDemanded {
+			topics = append(topics, topic)
+		}
+	}
+	add("call ids", d.MaxCallID > 0 || d.CallIDLength > 0 || d.PlainCallIDs || d.UniqueCallIDs)
+	add("arguments", d.JSONArguments)
+	add("empty messages", d.NoEmptyMessage || d.NoEmptyText)
+	add("the order of messages", d.SystemFirst.Has(model) || d.NoUserAfterResult)
+	add("reasoning", d.ReasoningMember != "" || d.RefusedField != "" || d.LinkedReasoning)
+	add("signatures", d.SignedReasoning || d.SignedCalls.Has(model))
+	add("tool names", d.PlainToolNames || d.UniqueToolNames)
+	add("limits on schemas", d.Schemas != nil)
+	add("options", slices.ContainsFunc(d.Settings, func(s RefusedSetting) bool { return s.Models.Has(model) }))
+	return topics
+}

@@ -2,7 +2,10 @@
 package provider
 
 import (
+	"cmp"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -20,7 +23,9 @@ type Provider struct {
 	Keys            []Key
 	KeyOptional     bool
 	SendsEveryKey   bool // not only the first that is set
-	AskForUsage     bool // it reports usage only when it is asked to
+	// KeyHint says why a key that is right may still be refused.
+	KeyHint     string
+	AskForUsage bool // it reports usage only when it is asked to
 	// OwnsDialect says that its SDK is the one with which other servers of its dialect are called too.
 	OwnsDialect bool
 
@@ -37,9 +42,11 @@ type Provider struct {
 	ReasoningAddsToSum bool     // reasoning is in the total, but not in the output
 	ContentBeforeCalls bool     // it promises no text after a tool call begins
 	NoTransform        bool     // it promises Cache-Control: no-transform
-	InputParts         []string // members of its usage that add up to the input
+	InputParts         []string // fields of its usage that add up to the input
 
-	// History is what it demands of the earlier turns in a request.
+	// IsGateway says that it passes requests on to other providers, whose demands then hold.
+	IsGateway bool
+	// History is what it demands of a request.
 	History Demands
 }
 
@@ -53,6 +60,34 @@ type Key struct {
 // UsualKey returns the key to suggest where none is set.
 func (p Provider) UsualKey() Key {
 	return p.Keys[slices.IndexFunc(p.Keys, func(key Key) bool { return !key.Rare })]
+}
+
+// KeysToTry returns the keys in the order in which to try them. If a variable gives the address, its own key is first.
+func (p Provider) KeysToTry(getenv func(string) string) []Key {
+	_, variable, _ := p.Address(getenv)
+	own := slices.IndexFunc(p.Keys, func(key Key) bool { return key.Variable == Variable(variable).Key })
+	if own <= 0 {
+		return p.Keys
+	}
+	return slices.Concat(p.Keys[own:own+1], p.Keys[:own], p.Keys[own+1:])
+}
+
+// KeyHint returns the hint of the provider that has refused a stream's key, or "".
+func KeyHint(s *stream.Stream) string {
+	if s.Error == nil {
+		return ""
+	}
+	// Alibaba's errors have a code of their own, or link to its help, so they show the provider by themselves.
+	isAlibabas := s.Error.Code == "InvalidApiKey" || strings.Contains(s.Error.Message, "model-studio/error-code#apikey")
+	if isAlibabas {
+		return qwenKeyHint
+	}
+	if s.Error.Status != http.StatusUnauthorized {
+		return ""
+	}
+	name, _ := Detect(chat, s.Exchange, nil)
+	known, _ := Named(cmp.Or(s.Provider, name))
+	return known.KeyHint
 }
 
 // Named returns the row of a provider, or else an empty one. It must not be changed.

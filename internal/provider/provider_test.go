@@ -48,7 +48,7 @@ func TestEveryProviderCanBeCalled(t *testing.T) {
 func TestARemoteServerGetsOnlyItsOwnSDKs(t *testing.T) {
 	for address, want := range map[string]string{
 		"https://api.anthropic.com":         "ANTHROPIC_BASE_URL",
-		"https://api.moonshot.ai/v1":        "MOONSHOT_BASE_URL OPENAI_BASE_URL",
+		"https://api.moonshot.ai/v1":        "MOONSHOT_BASE_URL KIMI_BASE_URL OPENAI_BASE_URL",
 		"https://api.moonshot.ai/anthropic": "ANTHROPIC_BASE_URL",
 		"https://gateway.example/v1":        "OPENAI_BASE_URL",
 		"http://127.0.0.1:9/v1": "OPENAI_BASE_URL ANTHROPIC_BASE_URL " +

@@ -19,6 +19,7 @@ var table = []Provider{
 		BaseURL:      "https://openrouter.ai/api/v1",
 		URLVariables: urls("OPENROUTER_BASE_URL"),
 		Keys:         keys("OPENROUTER_API_KEY"),
+		IsGateway:    true,
 		Marks:        []Mark{OpenRouterComment, "provider"},
 	},
 	{
@@ -27,6 +28,7 @@ var table = []Provider{
 		BaseURL:      "http://localhost:4000/v1",
 		URLVariables: urls("LITELLM_BASE_URL"),
 		Keys:         keys("LITELLM_API_KEY"),
+		IsGateway:    true,
 		KeyOptional:  true,
 		AskForUsage:  true,
 		Headers:      []string{"x-litellm-call-id"},
@@ -37,7 +39,7 @@ var table = []Provider{
 		Dialect: chat,
 		URLVariables: []URLVariable{
 			{Name: "AZURE_OPENAI_BASE_URL"},
-			{Name: "AZURE_OPENAI_ENDPOINT", Path: "/openai/v1"},
+			{Name: "AZURE_OPENAI_ENDPOINT", Path: "/openai/v1", Excludes: "OPENAI_BASE_URL"},
 		},
 		Keys: []Key{
 			{Variable: "AZURE_OPENAI_AD_TOKEN", Rare: true},
@@ -64,11 +66,12 @@ var table = []Provider{
 		Name:               "kimi",
 		Dialect:            chat,
 		BaseURL:            "https://api.moonshot.ai/v1",
-		URLVariables:       urls("MOONSHOT_BASE_URL"),
+		URLVariables:       []URLVariable{{Name: "MOONSHOT_BASE_URL"}, {Name: "KIMI_BASE_URL", Key: "KIMI_API_KEY"}},
+		KeyHint:            kimiKeyHint,
 		Keys:               keys("MOONSHOT_API_KEY", "KIMI_API_KEY"),
 		AskForUsage:        true,
 		Aliases:            []string{"moonshot", "moonshotai"},
-		Hosts:              []string{"api.moonshot.cn"},
+		Hosts:              []string{"api.moonshot.cn", "api.kimi.com"},
 		Headers:            []string{"msh-request-id"},
 		Marks:              []Mark{"choices[].usage"},
 		ContentBeforeCalls: true,
@@ -174,7 +177,8 @@ var table = []Provider{
 		Name:         "qwen",
 		Dialect:      chat,
 		BaseURL:      "https://dashscope.aliyuncs.com/compatible-mode/v1",
-		URLVariables: urls("DASHSCOPE_BASE_URL"),
+		URLVariables: urls("DASHSCOPE_BASE_URL", "DASHSCOPE_COMPATIBLE_BASE_URL"),
+		KeyHint:      qwenKeyHint,
 		Keys:         keys("DASHSCOPE_API_KEY"),
 		AskForUsage:  true,
 		Aliases:      []string{"dashscope", "alibaba"},
@@ -217,7 +221,7 @@ var table = []Provider{
 		Name:         "anthropic",
 		Dialect:      "anthropic",
 		BaseURL:      "https://api.anthropic.com",
-		URLVariables: []URLVariable{{Name: "ANTHROPIC_BASE_URL", Path: "/v1"}},
+		URLVariables: []URLVariable{{Name: "ANTHROPIC_BASE_URL", Path: "/v1", BareEndpoint: "/messages"}},
 		Keys: []Key{
 			{Variable: "ANTHROPIC_API_KEY"},
 			{Variable: "ANTHROPIC_AUTH_TOKEN", Header: "Authorization"},
@@ -250,6 +254,7 @@ var table = []Provider{
 		Dialect:      "dashscope",
 		BaseURL:      "https://dashscope.aliyuncs.com/api/v1",
 		URLVariables: urls("DASHSCOPE_HTTP_BASE_URL"),
+		KeyHint:      qwenKeyHint,
 		Keys:         []Key{{Variable: "DASHSCOPE_HTTP_API_KEY", Rare: true}, {Variable: "DASHSCOPE_API_KEY"}},
 		Aliases:      []string{"qwen", "alibaba"},
 		Hosts:        dashScopeHosts,
@@ -276,7 +281,18 @@ var table = []Provider{
 	},
 }
 
-var dashScopeHosts = []string{"dashscope-intl.aliyuncs.com", "dashscope-us.aliyuncs.com"}
+// Alibaba recommends WORKSPACE.REGION.maas.aliyuncs.com. Source: alibabacloud.com/help/model-studio/base-url.
+var dashScopeHosts = []string{
+	"maas.aliyuncs.com", "dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com", "dashscope-us.aliyuncs.com",
+}
+
+const (
+	qwenKeyHint = "a Qwen key works only in its own region and billing plan, so check that the base URL is that " +
+		"region's, such as https://WORKSPACE.REGION.maas.aliyuncs.com/compatible-mode/v1"
+	// Source: env-vars.md in MoonshotAI/kimi-code.
+	kimiKeyHint = "check that the base URL is the key's own: a subscription uses https://api.kimi.com/coding/v1, " +
+		"and the platforms use api.moonshot.ai or api.moonshot.cn"
+)
 
 func keys(variables ...string) []Key {
 	list := make([]Key, len(variables))

@@ -1,5 +1,4 @@
-// Package request says how a dialect's requests are read, written and addressed, and holds what the
-// dialects share in that.
+// Package request says how a dialect's requests are read, written and addressed. It names no protocol's fields.
 package request
 
 import (
@@ -10,10 +9,14 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A Format is the request side of a dialect.
 type Format struct {
+	// Fields declares the fields of a body.
+	Fields *shape.Declaration
+
 	// ServesPath reports whether a URL's path is one at which the dialect asks a model for a reply.
 	ServesPath func(path string) bool
 	// Detect reports whether a body has the shape of the dialect's requests. Several dialects may share a shape.
@@ -46,13 +49,19 @@ type Format struct {
 	Flaws func(*stream.Request) []Flaw
 	// Results says where the results of a message's calls must stand.
 	Results ResultPlace
+	// ArgumentsField names the field of a call that holds its arguments.
+	ArgumentsField string
+	// ResultIDsOptional says that a result may leave out its call's id, and is then paired by name or by order.
+	ResultIDsOptional bool
+	// Namespaces says that a call names the namespace of its tool apart from the tool.
+	Namespaces bool
 	// ObjectArguments says that a call's arguments are a JSON object, where other dialects have a string.
 	ObjectArguments bool
 	// BuiltIns gives, by their types, the calls and results of the tools that the provider defines and the client runs.
 	BuiltIns map[string]stream.PartKind
 	// AnsweredByID is the type of a built-in call that has no id of a call, and whose result names its own id.
 	AnsweredByID string
-	// MessageList names the member that lists the messages, if the dialect refuses an empty one.
+	// MessageList names the field that lists the messages, if the dialect refuses an empty one.
 	MessageList string
 }
 
@@ -65,30 +74,6 @@ func (f *Format) KindOf(part *stream.Part) stream.PartKind {
 	}
 	return part.Kind
 }
-
-// A Flaw is a fault in a request's history that the neutral form does not show.
-type Flaw struct {
-	Kind    FlawKind
-	Path    string
-	Message string // a whole clause, which names the path
-	// Tolerated says that many servers take it, so it only matters where the request was not taken.
-	Tolerated bool
-}
-
-// A FlawKind says which rule a flaw breaks.
-type FlawKind uint8
-
-// The kinds of flaw.
-const (
-	Malformed FlawKind = iota
-	Empty
-	BadArguments
-	BadCallID
-	// ReasoningUnusable is reasoning that the server cannot make use of in the way that it came back.
-	ReasoningUnusable
-	// ResultDropped is a call that the server ran, sent back without the result that it gave.
-	ResultDropped
-)
 
 // A ResultPlace says where a dialect wants the results of a message's calls.
 type ResultPlace uint8

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -113,84 +112,4 @@ func TextOrJSON(v payload.Value) string {
 		return v.Str()
 	}
 	return string(v.Raw())
-}
-
-// JoinText returns the text of content, which is a string or an array of blocks. If no block has
-// text, it returns the content's JSON.
-func JoinText(content payload.Value) string {
-	if content.Kind() != payload.Array {
-		return TextOrJSON(content)
-	}
-	var text []byte
-	for block := range content.Children() {
-		text = append(text, block.Get("text").Bytes()...)
-	}
-	if len(text) == 0 && content.NonEmpty() {
-		return string(content.Raw())
-	}
-	return string(text)
-}
-
-// TextMessage reads a string as a message, such as a system prompt that has a member of its own.
-func TextMessage(role string, text payload.Value, path string) stream.Message {
-	return stream.Message{Role: role, Parts: Content(text, path, Block), Path: path, Raw: text.Raw()}
-}
-
-// Content reads a string as one part of text, and an array as a part for each block. An empty
-// string has no part.
-func Content(content payload.Value, path string, readBlock func(payload.Value) stream.Part) []stream.Part {
-	if content.Kind() == payload.String && content.NonEmpty() {
-		return []stream.Part{{Kind: stream.PartText, Text: content.Str(), Raw: content.Raw(), Path: path}}
-	}
-	var parts []stream.Part
-	for blockPath, block := range Elements(content, path) {
-		part := readBlock(block)
-		part.Path = blockPath
-		part.Raw = block.Raw()
-		parts = append(parts, part)
-	}
-	return parts
-}
-
-// Block reads the blocks of content that the dialects have in common: text, a refusal and thinking.
-func Block(block payload.Value) stream.Part {
-	part := stream.Part{Kind: stream.PartOther, Type: block.Get("type").Str()}
-	switch {
-	case block.Kind() == payload.String:
-		part.Kind = stream.PartText
-		part.Text = block.Str()
-	case part.Type == "refusal":
-		part.Kind = stream.PartRefusal
-		part.Text = block.Get("refusal").Str()
-	case part.Type == "thinking":
-		part.Kind = stream.PartReasoning
-		part.Text = JoinText(block.Get("thinking"))
-		part.Signature = block.Get("signature").Str()
-	case part.Type == "redacted_thinking":
-		part.Kind = stream.PartReasoning
-		part.Signature = block.Get("data").Str()
-	case part.Type == "text", part.Type == "input_text", part.Type == "output_text":
-		part.Kind = stream.PartText
-		part.Text = block.Get("text").Str()
-	case part.Type == "" && block.Get("text").Exists():
-		part.Kind = stream.PartText
-		part.Text = block.Get("text").Str()
-	case part.Type == "":
-		part.Type = block.First().Name() // such as {"image": …}
-	}
-	return part
-}
-
-// ReasoningSwitch reads a boolean that turns reasoning on or off, or a level of effort.
-func ReasoningSwitch(v payload.Value) stream.ReasoningMode {
-	switch {
-	case !v.NonEmpty():
-		return ""
-	case IsFalse(v), v.Is("none"), v.Is("disabled"):
-		return stream.ReasoningOff
-	case v.Is("adaptive"):
-		return stream.ReasoningAdaptive
-	default:
-		return stream.ReasoningOn
-	}
 }

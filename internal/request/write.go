@@ -9,9 +9,6 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// Typed starts an object whose first member is its type.
-func Typed(name string) *payload.Members { return new(payload.Members).SetText("type", name) }
-
 // Bool returns a JSON boolean.
 func Bool(value bool) payload.JSON { return strconv.AppendBool(nil, value) }
 
@@ -118,26 +115,13 @@ func Join(base url.URL, path string) url.URL {
 	return base
 }
 
-// SetModelAndStream sets the members model and stream of a body. An empty model sets nothing.
-func SetModelAndStream(body *payload.Members, model string, streamed bool) {
-	SetIfAny(body, "model", model)
-	body.Set("stream", Bool(streamed))
-}
-
-// Effort returns the level of effort that turns reasoning on at the least cost, or off. It is "" if
-// the request does not say.
-func Effort(reasoning stream.ReasoningMode) string {
-	switch reasoning {
-	case "":
-		return ""
-	case stream.ReasoningOff:
-		return "none"
-	default:
-		return "low"
+// ForcedTool returns the name of the one tool that a request makes the model call, or "".
+func ForcedTool(r *stream.Request) string {
+	if r.ToolChoice == stream.ToolsRequired && len(r.AllowedTools) == 1 {
+		return r.AllowedTools[0]
 	}
+	return ""
 }
 
-// NamedSchema returns the members that make a server enforce a schema on the answer.
-func NamedSchema(schema payload.JSON) *payload.Members {
-	return new(payload.Members).SetText("name", "answer").Set("strict", Bool(true)).Set("schema", schema)
-}
+// Typed starts an object whose first field is its type.
+func Typed(name string) *payload.Members { return new(payload.Members).SetText("type", name) }

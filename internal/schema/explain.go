@@ -14,8 +14,8 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// mostExplained bounds the failures that are put into words, as finding each one's place walks the value.
-const mostExplained = 100
+// maxExplained bounds the failures that are put into words, as finding each one's place walks the value.
+const maxExplained = 100
 
 // explain puts each failure into words, in a fixed order. A failure that a cycle of references
 // causes is not the value's, and is only reported as a cycle.
@@ -28,7 +28,7 @@ func explain(failure *jsonschema.ValidationError, value payload.Value) (misfits 
 		switch {
 		case holdsCycle(each):
 			hasCycle = true
-		case len(misfits) < mostExplained:
+		case len(misfits) < maxExplained:
 			path, found := locate(value, each.InstanceLocation)
 			misfits = append(misfits, path+" "+describe(each, found))
 		}

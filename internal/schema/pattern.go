@@ -9,8 +9,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// longestMatch bounds one match of a pattern that needs backtracking.
-const longestMatch = 250 * time.Millisecond
+// maxMatchTime bounds one match of a pattern that needs backtracking.
+const maxMatchTime = 250 * time.Millisecond
 
 // compilePattern prefers Go's engine, which takes linear time. A schema's patterns are ECMAScript's,
 // which also has lookaround and backreferences, and counts more characters as white space.
@@ -24,7 +24,7 @@ func compilePattern(source string, b *budget) (jsonschema.Regexp, error) {
 	if err != nil {
 		return linear, linearErr
 	}
-	backtracking.MatchTimeout = longestMatch
+	backtracking.MatchTimeout = maxMatchTime
 	return &timedPattern{Regexp: backtracking, budget: b}, nil
 }
 

@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	// mostSubschemas bounds compiling, whose time grows with the square of their number.
-	mostSubschemas = 10_000
+	// maxSubschemas bounds compiling, whose time grows with the square of their number.
+	maxSubschemas = 10_000
 	// References let a small schema ask for exponential work. One check may follow this many, and
 	// one more for each byte of the value.
-	mostReferences = 100_000
-	// longestCheck bounds a check whose steps are few but slow.
-	longestCheck = 2 * time.Second
-	// mostCached bounds the cache on a log whose every request has other tools.
-	mostCached = 256
+	maxReferences = 100_000
+	// maxCheckTime bounds a check whose steps are few but slow.
+	maxCheckTime = 2 * time.Second
+	// maxCached bounds the cache on a log whose every request has other tools.
+	maxCached = 256
 )
 
 // A Result says how a value fits a schema.
@@ -37,7 +37,7 @@ type Result struct {
 }
 
 // A Cache checks values, and compiles each schema once. The zero value is ready, and is safe for
-// concurrent use.
+// concurrent use. A nil Cache compiles a schema each time.
 type Cache struct {
 	mutex    sync.Mutex
 	compiled map[string]*compiled
@@ -49,13 +49,16 @@ func (c *Cache) Check(schema payload.JSON, value payload.Value) Result {
 }
 
 func (c *Cache) get(schema payload.JSON) *compiled {
+	if c == nil {
+		return compile(schema.Value())
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	found := c.compiled[string(schema)]
 	if found != nil {
 		return found
 	}
-	if c.compiled == nil || len(c.compiled) == mostCached {
+	if c.compiled == nil || len(c.compiled) == maxCached {
 		c.compiled = map[string]*compiled{}
 	}
 	found = compile(schema.Value())
@@ -94,8 +97,8 @@ func (b *budget) followReference(any) error {
 func compile(root payload.Value) *compiled {
 	const address = "urn:request-schema"
 	document, skipped, subschemas := translate(root)
-	if subschemas > mostSubschemas {
-		return &compiled{skipped: []string{fmt.Sprintf("it has more than %d subschemas", mostSubschemas)}}
+	if subschemas > maxSubschemas {
+		return &compiled{skipped: []string{fmt.Sprintf("it has more than %d subschemas", maxSubschemas)}}
 	}
 	c := &compiled{skipped: skipped}
 	compiler := jsonschema.NewCompiler()
@@ -118,16 +121,13 @@ func compile(root payload.Value) *compiled {
 }
 
 func (c *compiled) check(value payload.Value) Result {
-	var result Result
-	if len(c.skipped) > 0 {
-		result.Skipped = c.skipped[0] + andMore(len(c.skipped)-1)
-	}
+	result := Result{Skipped: firstOf(c.skipped)}
 	if c.schema == nil {
 		return result
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.budget = budget{references: mostReferences + len(value.Raw()), deadline: time.Now().Add(longestCheck)}
+	c.budget = budget{references: maxReferences + len(value.Raw()), deadline: time.Now().Add(maxCheckTime)}
 	failure, failed := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(decode(value)))
 	if c.budget.spent {
 		return Result{Skipped: "its references or patterns take too long to check"}
@@ -136,9 +136,7 @@ func (c *compiled) check(value payload.Value) Result {
 		return result
 	}
 	misfits, hasCycle := explain(failure, value)
-	if len(misfits) > 0 {
-		result.Misfit = misfits[0] + andMore(len(misfits)-1)
-	}
+	result.Misfit = firstOf(misfits)
 	if hasCycle {
 		result.Skipped = "a $ref leads back to itself"
 	}

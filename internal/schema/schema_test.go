@@ -111,7 +111,7 @@ func TestWorkIsBounded(t *testing.T) {
 	for _, schema := range []string{
 		doubling + `"60":true}}`,
 		`{"pattern":"^(?=a)(a+)+$"}`,
-		`{"anyOf":[` + strings.Repeat(`{},`, mostSubschemas) + `{}]}`,
+		`{"anyOf":[` + strings.Repeat(`{},`, maxSubschemas) + `{}]}`,
 	} {
 		if got := check(schema, `"`+strings.Repeat("a", 60)+`!"`); got.Misfit != "" || got.Skipped == "" {
 			t.Errorf("%.40s: %+v", schema, got)

@@ -53,7 +53,7 @@ func (t *translator) schema(v payload.Value) any {
 	if v.Kind() == payload.Bool {
 		return v.True()
 	}
-	if v.Kind() != payload.Object || t.subschemas > mostSubschemas {
+	if v.Kind() != payload.Object || t.subschemas > maxSubschemas {
 		t.skip(v, "is not a schema")
 		return true
 	}
@@ -349,9 +349,9 @@ func decode(v payload.Value) any {
 // decodeNumber keeps a number's digits, so that 19.99 is a multiple of 0.01. One with a vast
 // exponent or length is rounded, as exact arithmetic on it would not end.
 func decodeNumber(text string) json.Number {
-	const longestNumber, longestExponent = 100, len("+308")
+	const maxNumberLength, maxExponentLength = 100, len("+308")
 	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	if len(text) <= longestNumber && len(exponent) <= longestExponent {
+	if len(text) <= maxNumberLength && len(exponent) <= maxExponentLength {
 		return json.Number(text)
 	}
 	rounded, _ := strconv.ParseFloat(text, 64) // out of range gives an infinity

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
@@ -26,10 +25,10 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 				continue
 			}
 			id := part.Raw.Value().Get("tool_use_id").Str()
-			if !serverCalls[id] {
-				flaws = append(flaws, request.Tolerated(request.FlawAt(part.Path, request.Malformed,
+			if !serverCalls[id] && !r.StoredHistory {
+				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
 					"is a %s for %s, and the block that made that call must come back before it",
-					part.Type, excerpt.Quote(id)))...)
+					part.Type, excerpt.Quote(id)).Tolerate())
 			}
 		}
 	}
@@ -57,7 +56,8 @@ func droppedResults(messages []stream.Message) []request.Flaw {
 				id := part.Raw.Value().Get("id").Str()
 				if !answered[id] && (hasTextLater || userSpeaksLater) {
 					flaws = append(flaws, request.FlawAt(part.Path, request.ResultDropped,
-						"is the %s %s, and the block with its result must come back too", part.Type, excerpt.Quote(id)))
+						"is the %s %s, and the block with its result must come back too", part.Type, excerpt.Quote(id),
+					).ForMaker())
 				}
 			}
 		}
@@ -75,7 +75,7 @@ func messageFlaws(message stream.Message) []request.Flaw {
 		return []request.Flaw{request.FlawAt(message.Path, request.Malformed,
 			`has the role "tool"; a result is a tool_result block in a user's message`)}
 	case message.Role == stream.RoleUser && len(message.Parts) == 0:
-		return request.Tolerated(request.FlawAt(message.Path, request.Empty, "is an empty message of the user"))
+		return []request.Flaw{request.FlawAt(message.Path, request.Empty, "is an empty message of the user").Tolerate()}
 	}
 	return nil
 }
@@ -102,24 +102,19 @@ func blockFlaws(part stream.Part, role string) []request.Flaw {
 
 func callFlaws(call stream.Part) []request.Flaw {
 	block := call.Raw.Value()
-	flaws := request.ArgumentsFlaw(call, block.Get("input"), payload.Object)
 	leftOver := block.Get("partial_json").Or(block.Get("index"))
-	if leftOver.NonNull() {
-		flaws = append(flaws, request.Tolerated(request.FlawAt(call.Path, request.Malformed,
-			"has the member %s, which belongs to the stream's events and not to a block", leftOver.Name()))...)
+	if !leftOver.NonNull() {
+		return nil
 	}
-	return flaws
+	return []request.Flaw{request.FlawAt(call.Path, request.Malformed,
+		"has the field %s, which belongs to the stream's events and not to a block", leftOver.Name()).Tolerate()}
 }
 
 func resultFlaws(result stream.Part) []request.Flaw {
 	block := result.Raw.Value()
-	content := block.Get("content")
-	switch {
-	case block.Get("is_error").True() && content.Kind() == payload.String && !content.NonEmpty():
-		return request.Tolerated(request.FlawAt(result.Path, request.Empty,
-			"has is_error with empty content, and must say what went wrong"))
-	case content.NonNull():
-		return request.OutputFlaw(result.Path, "content", content)
+	if !block.Get("is_error").True() || !block.Get("content").Is("") {
+		return nil
 	}
-	return nil
+	return []request.Flaw{request.FlawAt(result.Path, request.Empty,
+		"has is_error with empty content, and must say what went wrong").Tolerate()}
 }

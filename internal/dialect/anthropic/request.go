@@ -2,24 +2,32 @@ package anthropic
 
 import (
 	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 const (
 	apiVersion = "2023-06-01"
 	// defaultTokenLimit is written where a request sets none, as the API demands one.
 	defaultTokenLimit = 1024
-	// leastThinkingBudget is the smallest budget_tokens that the API takes.
-	leastThinkingBudget = 1024
+	// minThinkingBudget is the smallest budget_tokens that the API takes.
+	minThinkingBudget = 1024
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
+	Fields:          shape.Declare("request", requestFields),
 	ServesPath:      request.PathEndsIn("/v1/messages", ":streamRawPredict", ":rawPredict"),
 	Detect:          func(body payload.Value) bool { return body.Get("messages").Kind() == payload.Array },
 	Distinct:        isDistinctRequest,
@@ -32,6 +40,7 @@ var requests = &request.Format{
 	MessageList:     "messages",
 	Flaws:           historyFlaws,
 	Results:         request.FirstInNextTurn,
+	ArgumentsField:  "input",
 	ObjectArguments: true,
 }
 
@@ -46,40 +55,58 @@ func isDistinctRequest(body payload.Value) bool {
 		})
 	})
 	hasOwnOption := body.Get("max_tokens").Exists() && request.HasAny(body, "system", "stop_sequences", "output_config")
-	return hasOwnTool || hasOwnBlock || hasOwnOption || request.HasAny(body, "anthropic_version")
+	return hasOwnTool || hasOwnBlock || hasOwnOption || request.HasAny(body, "anthropic_version") ||
+		body.Dig("thread.type").Exists()
 }
 
 func readRequest(body payload.Value) *stream.Request {
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
+		PreviousID:  body.Dig("thread.previous_message_id").Str(),
 		OpenTools:   body.Get("mcp_servers").NonEmpty(),
 		OneCall:     body.Dig("tool_choice.disable_parallel_tool_use").True(),
 		Stream:      body.Get("stream").True(),
 		Temperature: request.Number(body.Get("temperature")),
-		Reasoning:   request.ReasoningSwitch(body.Dig("thinking.type")),
+		Reasoning:   layout.ReasoningSwitch(body.Dig("thinking.type")),
 		TokenLimit:  request.Count(body.Get("max_tokens")),
 		Stop:        request.Strings(body.Get("stop_sequences")),
 		Settings:    request.Settings(body, "system", "messages", "tools"),
 	}
+	r.StoredHistory = r.PreviousID != ""
+	layout.AddTools(r, body.Get("tools"), "tools")
 	if system := body.Get("system"); system.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, system, "system"))
 	}
 	for path, message := range request.Elements(body.Get("messages"), "messages") {
 		r.Messages = append(r.Messages, stream.Message{
 			Role:  message.Get("role").Str(),
-			Parts: request.Content(message.Get("content"), path+".content", readRequestBlock),
+			Parts: layout.Content(message.Get("content"), path+".content", readRequestBlock),
 			Path:  path,
 			Raw:   message.Raw(),
 		})
+		readAddedTools(r, message.Get("content"), path+".content")
 	}
-	request.AddTools(r, body.Get("tools"), "tools")
-	request.ReadToolChoice(r, body.Get("tool_choice"))
-	request.ReadFormat(r, body.Dig("output_config.format").Or(body.Get("output_format")))
+	layout.ReadToolChoice(r, body.Get("tool_choice"))
+	layout.ReadFormat(r, body.Dig("output_config.format").Or(body.Get("output_format")))
+	r.StrictSchema = r.Schema != nil
 	return r
 }
 
+// readAddedTools reads the tools that blocks define in mid-conversation. A compaction block keeps those of the
+// messages that it replaces.
+func readAddedTools(r *stream.Request, blocks payload.Value, path string) {
+	for blockPath, block := range request.Elements(blocks, path) {
+		if definition := block.Dig("tool.definition"); definition.Exists() {
+			layout.AddTool(r, definition, blockPath+".tool.definition", "")
+		}
+		if changes := block.Get("tool_changes"); changes.Exists() {
+			readAddedTools(r, changes, blockPath+".tool_changes")
+		}
+	}
+}
+
 func readRequestBlock(block payload.Value) stream.Part {
-	part := request.Block(block)
+	part := layout.Block(block)
 	switch part.Type {
 	case "tool_use":
 		part.Kind = stream.PartCall
@@ -89,7 +116,8 @@ func readRequestBlock(block payload.Value) stream.Part {
 	case "tool_result":
 		part.Kind = stream.PartResult
 		part.CallID = block.Get("tool_use_id").Str()
-		part.Text = request.JoinText(block.Get("content"))
+		part.Text = layout.JoinText(block.Get("content"))
+		part.Async = block.Get("status").Is("running")
 	}
 	return part
 }
@@ -106,8 +134,12 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	limit := cmp.Or(r.TokenLimit, defaultTokenLimit)
-	if r.Reasoning == stream.ReasoningOn && limit <= leastThinkingBudget {
-		limit += leastThinkingBudget // the limit must be above the budget
+	reasoning := r.Reasoning
+	if reasoning == stream.ReasoningOn && provider.RefusesThinkingBudget.Has(r.Model) {
+		reasoning = stream.ReasoningAdaptive
+	}
+	if reasoning == stream.ReasoningOn && limit <= minThinkingBudget {
+		limit += minThinkingBudget // the limit must be above the budget
 	}
 	body.Set("max_tokens", payload.Integer(limit))
 
@@ -115,21 +147,21 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	request.SetIfAny(body, "system", system)
 	body.Set("messages", request.WriteMessages(messages, writeRequestMessage))
 	for _, tool := range r.Tools {
-		body.Add("tools", request.Declaration(tool, "input_schema").JSON())
+		body.Add("tools", layout.Declaration(tool, "input_schema").JSON())
 	}
 	body.Set("tool_choice", writeToolChoice(r))
 	body.Set("temperature", request.Float(r.Temperature))
 	body.Set("stop_sequences", request.StringList(r.Stop))
-	switch r.Reasoning {
+	switch reasoning {
 	case stream.ReasoningOn:
-		body.Set("thinking", request.Typed("enabled").Set("budget_tokens", payload.Integer(leastThinkingBudget)).JSON())
+		body.Set("thinking", layout.Typed("enabled").Set("budget_tokens", payload.Integer(minThinkingBudget)).JSON())
 	case stream.ReasoningAdaptive:
-		body.Set("thinking", request.Typed("adaptive").JSON())
+		body.Set("thinking", layout.Typed("adaptive").JSON())
 	case stream.ReasoningOff:
-		body.Set("thinking", request.Typed("disabled").JSON())
+		body.Set("thinking", layout.Typed("disabled").JSON())
 	}
 	if r.Schema != nil {
-		format := request.Typed("json_schema").Set("schema", r.Schema)
+		format := layout.Typed("json_schema").Set("schema", r.Schema)
 		body.Set("output_config", new(payload.Members).Set("format", format.JSON()).JSON())
 	}
 	if r.Stream {
@@ -142,13 +174,13 @@ func writeToolChoice(r *stream.Request) payload.JSON {
 	var choice *payload.Members
 	switch {
 	case request.ForcedTool(r) != "":
-		choice = request.Typed("tool").SetText("name", request.ForcedTool(r))
+		choice = layout.Typed("tool").SetText("name", request.ForcedTool(r))
 	case r.ToolChoice == stream.ToolsRequired:
-		choice = request.Typed("any")
+		choice = layout.Typed("any")
 	case r.ToolChoice == stream.ToolsNone:
-		return request.Typed("none").JSON()
+		return layout.Typed("none").JSON()
 	case r.ToolChoice == stream.ToolsAuto, r.OneCall:
-		choice = request.Typed("auto")
+		choice = layout.Typed("auto")
 	default:
 		return nil
 	}
@@ -177,17 +209,17 @@ func writeRequestMessage(message stream.Message) []payload.JSON {
 func writeRequestBlock(part stream.Part) payload.JSON {
 	switch part.Kind {
 	case stream.PartText:
-		return request.Typed("text").SetText("text", part.Text).JSON()
+		return layout.Typed("text").SetText("text", part.Text).JSON()
 	case stream.PartReasoning:
 		if part.Type == "redacted_thinking" {
-			return request.Typed(part.Type).SetText("data", part.Signature).JSON()
+			return layout.Typed(part.Type).SetText("data", part.Signature).JSON()
 		}
-		return request.Typed("thinking").SetText("thinking", part.Text).SetText("signature", part.Signature).JSON()
+		return layout.Typed("thinking").SetText("thinking", part.Text).SetText("signature", part.Signature).JSON()
 	case stream.PartCall:
-		block := request.Typed("tool_use").SetText("id", part.CallID).SetText("name", part.Name)
+		block := layout.Typed("tool_use").SetText("id", part.CallID).SetText("name", part.Name)
 		return block.Set("input", request.ArgumentsObject(part)).JSON()
 	case stream.PartResult:
-		return request.Typed("tool_result").SetText("tool_use_id", part.CallID).SetText("content", part.Text).JSON()
+		return layout.Typed("tool_result").SetText("tool_use_id", part.CallID).SetText("content", part.Text).JSON()
 	default:
 		return part.Raw
 	}
@@ -195,7 +227,7 @@ func writeRequestBlock(part stream.Part) payload.JSON {
 
 // addressRequest takes a base URL with or without /v1: the SDKs want none, and gateways print one.
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
-	request.SetModelAndStream(body, model, streamed)
+	layout.SetModelAndStream(body, model, streamed)
 	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/v1")
 	return request.Join(base, "/v1/messages"), http.Header{"Anthropic-Version": {apiVersion}}
 }

@@ -2,17 +2,24 @@ package bedrock
 
 import (
 	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+//go:embed request.fields
+var requestFields string
 
 // These are the requests of Converse and ConverseStream. InvokeModel's are in the model's own dialect.
 var requests = &request.Format{
+	Fields:          shape.Declare("request", requestFields),
 	ServesPath:      request.PathEndsIn("/converse-stream", "/converse"),
 	Detect:          isRequest,
 	Distinct:        isDistinctRequest,
@@ -23,6 +30,7 @@ var requests = &request.Format{
 	DefinedBy:       "bedrock",
 	Flaws:           historyFlaws,
 	Results:         request.InOneMessage,
+	ArgumentsField:  "input",
 	ObjectArguments: true,
 }
 
@@ -50,21 +58,25 @@ func readRequest(body payload.Value) *stream.Request {
 		StoredHistory: body.Get("promptVariables").Exists(),
 		OpenTools:     body.Get("promptVariables").Exists() || modelFields.Get("tools").Exists(),
 		Temperature:   request.Number(inference.Get("temperature")),
-		Reasoning:     request.ReasoningSwitch(thinking.Get("type")),
+		Reasoning:     layout.ReasoningSwitch(thinking.Get("type")),
 		TokenLimit:    request.Count(inference.Get("maxTokens")),
 		Stop:          request.Strings(inference.Get("stopSequences")),
 		Settings:      request.Settings(body, "system", "messages", "toolConfig"),
 	}
 	if system := body.Get("system"); system.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, system, "system"))
 	}
 	for path, message := range request.Elements(body.Get("messages"), "messages") {
 		r.Messages = append(r.Messages, stream.Message{
 			Role:  message.Get("role").Str(),
-			Parts: request.Content(message.Get("content"), path+".content", readBlock),
+			Parts: layout.Content(message.Get("content"), path+".content", readBlock),
 			Path:  path,
 			Raw:   message.Raw(),
 		})
+		addsTool := func(block payload.Value) bool { return block.Get("toolAddition").Exists() }
+		if request.AnyElement(message.Get("content"), addsTool) { // it may be one of an MCP server
+			r.OpenTools = true
+		}
 	}
 	readTools(r, body.Get("toolConfig"))
 	if schema := body.Dig("outputConfig.textFormat.structure.jsonSchema.schema"); schema.NonEmpty() {
@@ -85,7 +97,7 @@ func readBlock(block payload.Value) stream.Part {
 		part.Text = content.Str()
 	case part.Type == citationsContent:
 		part.Kind = stream.PartText
-		part.Text = request.JoinText(content.Get("content"))
+		part.Text = layout.JoinText(content.Get("content"))
 	case part.Type == reasoningContent && content.Get(redactedContent).Exists():
 		part.Kind = stream.PartReasoning
 		part.Type = redactedContent
@@ -102,7 +114,7 @@ func readBlock(block payload.Value) stream.Part {
 	case part.Type == toolResult && !isServersOwn:
 		part.Kind = stream.PartResult
 		part.CallID = content.Get("toolUseId").Str()
-		part.Text = request.JoinText(content.Get("content"))
+		part.Text = layout.JoinText(content.Get("content"))
 	}
 	return part
 }

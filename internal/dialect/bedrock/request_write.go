@@ -2,6 +2,7 @@ package bedrock
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
@@ -37,7 +38,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 
 	if r.Schema != nil {
 		definition := new(payload.Members).SetText("name", "answer").SetText("schema", string(r.Schema))
-		format := request.Typed("json_schema").Set("structure", named("jsonSchema", definition.JSON()))
+		format := layout.Typed("json_schema").Set("structure", named("jsonSchema", definition.JSON()))
 		body.Set("outputConfig", named("textFormat", format.JSON()))
 	}
 	return body.SetAll(&r.Settings), nil
@@ -46,7 +47,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 func writeTools(r *stream.Request) *payload.Members {
 	config := new(payload.Members)
 	for _, tool := range r.Tools {
-		declaration := request.Declaration(tool, "inputSchema")
+		declaration := layout.Declaration(tool, "inputSchema")
 		declaration.Set("inputSchema", named("json", declaration.Get("inputSchema")))
 		config.Add("tools", named("toolSpec", declaration.JSON()))
 	}

@@ -2,15 +2,22 @@ package chat
 
 import (
 	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
+	Fields:          shape.Declare("request", requestFields, layout.RequestFields),
 	ServesPath:      request.PathEndsIn("/completions"),
 	Detect:          isRequest,
 	Distinct:        isDistinctRequest,
@@ -21,8 +28,9 @@ var requests = &request.Format{
 	TokenLimitNames: []string{"max_tokens", "max_completion_tokens"},
 	Compatible:      true,
 	MessageList:     "messages",
-	Flaws:           request.LayoutFlaws,
+	Flaws:           layout.Flaws,
 	Results:         request.InToolMessages,
+	ArgumentsField:  "arguments",
 }
 
 func isRequest(body payload.Value) bool {
@@ -39,7 +47,7 @@ func readRequest(body payload.Value) *stream.Request {
 	limit := body.Get("max_completion_tokens").Or(body.Get("max_tokens"))
 	r := &stream.Request{
 		Model:          body.Get("model").Str(),
-		Messages:       request.ReadMessages(body.Get("messages"), "messages"),
+		Messages:       layout.ReadMessages(body.Get("messages"), "messages"),
 		OneCall:        request.IsFalse(body.Get("parallel_tool_calls")),
 		ManyCalls:      body.Get("parallel_tool_calls").True(),
 		Stream:         body.Get("stream").True(),
@@ -58,15 +66,15 @@ func readRequest(body payload.Value) *stream.Request {
 	if len(r.Messages) == 0 {
 		readPrompts(r, body.Get("prompt"))
 	}
-	request.AddTools(r, body.Get("tools"), "tools")
-	request.AddTools(r, body.Get("functions"), "functions")
+	layout.AddTools(r, body.Get("tools"), "tools")
+	layout.AddTools(r, body.Get("functions"), "functions")
 	for path, message := range request.Elements(body.Get("messages"), "messages") {
 		if tools := message.Get("tools"); tools.NonEmpty() { // Kimi loads tools in a system message
-			request.AddTools(r, tools, path+".tools")
+			layout.AddTools(r, tools, path+".tools")
 		}
 	}
-	request.ReadToolChoice(r, body.Get("tool_choice").Or(body.Get("function_call")))
-	request.ReadFormat(r, body.Get("response_format"))
+	layout.ReadToolChoice(r, body.Get("tool_choice").Or(body.Get("function_call")))
+	layout.ReadFormat(r, body.Get("response_format"))
 	return r
 }
 
@@ -76,19 +84,19 @@ func readPrompts(r *stream.Request, prompt payload.Value) {
 	isBatch := prompt.Kind() == payload.Array && prompt.First().Kind() != payload.Number
 	if !isBatch {
 		if prompt.NonNull() {
-			r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "prompt"))
+			r.Messages = append(r.Messages, layout.TextMessage(stream.RoleUser, prompt, "prompt"))
 		}
 		return
 	}
 	for path, each := range request.Elements(prompt, "prompt") {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, each, path))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleUser, each, path))
 	}
 	r.Choices = max(1, r.Choices) * len(r.Messages)
 }
 
 // readReasoningSwitch tries the switches of Kimi and DeepSeek, Qwen, self-hosted servers, OpenRouter and OpenAI.
 func readReasoningSwitch(body payload.Value) stream.ReasoningMode {
-	return request.ReasoningSwitch(body.Dig("thinking.type").
+	return layout.ReasoningSwitch(body.Dig("thinking.type").
 		Or(body.Get("enable_thinking")).
 		Or(body.Dig("chat_template_kwargs.enable_thinking")).
 		Or(body.Dig("chat_template_kwargs.thinking")).
@@ -100,9 +108,9 @@ func readReasoningSwitch(body payload.Value) stream.ReasoningMode {
 func writeRequest(r *stream.Request) (*payload.Members, error) {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
-	body.Set("messages", request.WriteMessages(r.Messages, request.Layout{ReasoningMember: "reasoning_content"}.Write))
-	request.WriteFunctions(body, r.Tools)
-	err := request.WriteFunctionChoice(body, r, request.FunctionReference)
+	body.Set("messages", request.WriteMessages(r.Messages, layout.Style{ReasoningField: "reasoning_content"}.Write))
+	layout.WriteFunctions(body, r.Tools)
+	err := layout.WriteFunctionChoice(body, r, layout.FunctionReference)
 	if err != nil {
 		return nil, err
 	}
@@ -110,13 +118,13 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	body.Set("temperature", request.Float(r.Temperature))
 	body.Set("n", request.Positive(r.Choices))
 	body.Set("stop", request.StringList(r.Stop))
-	request.SetIfAny(body, "reasoning_effort", request.Effort(r.Reasoning))
+	request.SetIfAny(body, "reasoning_effort", layout.Effort(r.Reasoning))
 	switch {
 	case r.Schema != nil:
-		format := request.Typed("json_schema").Set("json_schema", request.NamedSchema(r.Schema).JSON())
+		format := layout.Typed("json_schema").Set("json_schema", layout.NamedSchema(r.Schema).JSON())
 		body.Set("response_format", format.JSON())
 	case r.WantsJSON:
-		body.Set("response_format", request.Typed("json_object").JSON())
+		body.Set("response_format", layout.Typed("json_object").JSON())
 	}
 	if r.Stream {
 		body.Set("stream", request.Bool(true))
@@ -135,7 +143,7 @@ func askForUsage(body *payload.Members) {
 }
 
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
-	request.SetModelAndStream(body, model, streamed)
+	layout.SetModelAndStream(body, model, streamed)
 	if body.Get("messages") == nil && body.Get("prompt") != nil {
 		return request.Join(base, "/completions"), http.Header{}
 	}

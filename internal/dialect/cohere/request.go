@@ -1,25 +1,33 @@
 package cohere
 
 import (
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
+
+//go:embed request.fields
+var requestFields string
 
 // These are the requests of version 2. Version 1's have another layout, and are not read.
 var requests = &request.Format{
-	ServesPath: request.PathEndsIn("/v2/chat"),
-	Detect:     isRequest,
-	Distinct:   isDistinctRequest,
-	Read:       readRequest,
-	Write:      writeRequest,
-	Address:    addressRequest,
-	DefinedBy:  "cohere",
-	Results:    request.InToolMessages,
+	Fields:         shape.Declare("request", requestFields, layout.RequestFields),
+	ServesPath:     request.PathEndsIn("/v2/chat"),
+	Detect:         isRequest,
+	Distinct:       isDistinctRequest,
+	Read:           readRequest,
+	Write:          writeRequest,
+	Address:        addressRequest,
+	DefinedBy:      "cohere",
+	Results:        request.InToolMessages,
+	ArgumentsField: "arguments",
 }
 
 func isRequest(body payload.Value) bool { return body.Get("messages").Kind() == payload.Array }
@@ -35,21 +43,21 @@ func readRequest(body payload.Value) *stream.Request {
 	format := body.Get("response_format")
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
-		Messages:    request.ReadMessages(body.Get("messages"), "messages"),
+		Messages:    layout.ReadMessages(body.Get("messages"), "messages"),
 		Stream:      body.Get("stream").True(),
 		Temperature: request.Number(body.Get("temperature")),
-		Reasoning:   request.ReasoningSwitch(body.Dig("thinking.type")),
+		Reasoning:   layout.ReasoningSwitch(body.Dig("thinking.type")),
 		TokenLimit:  request.Count(body.Get("max_tokens")),
 		Stop:        request.Strings(body.Get("stop_sequences")),
 		WantsJSON:   format.Get("type").Is("json_object"),
 		Schema:      request.Object(format.Get("json_schema")),
 		Settings:    request.Settings(body, "messages", "tools"),
 	}
-	request.AddTools(r, body.Get("tools"), "tools")
+	layout.AddTools(r, body.Get("tools"), "tools")
 	for i := range r.Tools {
 		r.Tools[i].Strict = body.Get("strict_tools").True()
 	}
-	request.ReadToolChoice(r, body.Get("tool_choice"))
+	layout.ReadToolChoice(r, body.Get("tool_choice"))
 	return r
 }
 
@@ -64,19 +72,19 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	}
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
-	body.Set("messages", request.WriteMessages(r.Messages, request.Layout{ReasoningMember: toolPlan}.Write))
+	body.Set("messages", request.WriteMessages(r.Messages, layout.Style{ReasoningField: toolPlan}.Write))
 	writeTools(body, r)
 	body.Set("max_tokens", request.Positive(r.TokenLimit))
 	body.Set("temperature", request.Float(r.Temperature))
 	body.Set("stop_sequences", request.StringList(r.Stop))
 	switch r.Reasoning {
 	case stream.ReasoningOn, stream.ReasoningAdaptive:
-		body.Set("thinking", request.Typed("enabled").JSON())
+		body.Set("thinking", layout.Typed("enabled").JSON())
 	case stream.ReasoningOff:
-		body.Set("thinking", request.Typed("disabled").JSON())
+		body.Set("thinking", layout.Typed("disabled").JSON())
 	}
 	if r.WantsJSON || r.Schema != nil {
-		body.Set("response_format", request.Typed("json_object").Set("json_schema", r.Schema).JSON())
+		body.Set("response_format", layout.Typed("json_object").Set("json_schema", r.Schema).JSON())
 	}
 	if r.Stream {
 		body.Set("stream", request.Bool(true))
@@ -91,7 +99,7 @@ func writeTools(body *payload.Members, r *stream.Request) {
 			body.Set("strict_tools", request.Bool(true))
 		}
 		tool.Strict = false
-		request.WriteFunctions(body, []stream.Tool{tool})
+		layout.WriteFunctions(body, []stream.Tool{tool})
 	}
 	if r.ToolChoice == stream.ToolsRequired || r.ToolChoice == stream.ToolsNone {
 		body.SetText("tool_choice", strings.ToUpper(string(r.ToolChoice)))
@@ -100,7 +108,7 @@ func writeTools(body *payload.Members, r *stream.Request) {
 
 // addressRequest takes a base URL with or without /v2.
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
-	request.SetModelAndStream(body, model, streamed)
+	layout.SetModelAndStream(body, model, streamed)
 	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/v2")
 	return request.Join(base, "/v2/chat"), http.Header{}
 }

@@ -1,24 +1,35 @@
 package dashscope
 
 import (
+	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
-	ServesPath: request.PathEndsIn("/text-generation/generation", "/multimodal-generation/generation"),
-	Detect:     isRequest,
-	Distinct:   isRequest,
-	Read:       readRequest,
-	Write:      writeRequest,
-	Address:    addressRequest,
-	Flaws:      request.LayoutFlaws,
-	DefinedBy:  "dashscope",
-	Results:    request.InToolMessages,
+	Fields:            shape.Declare("request", requestFields, layout.RequestFields),
+	ServesPath:        request.PathEndsIn("/text-generation/generation", "/multimodal-generation/generation"),
+	Detect:            isRequest,
+	Distinct:          isRequest,
+	Read:              readRequest,
+	Write:             writeRequest,
+	Address:           addressRequest,
+	Flaws:             layout.Flaws,
+	DefinedBy:         "dashscope",
+	Results:           request.InToolMessages,
+	ArgumentsField:    "arguments",
+	ResultIDsOptional: true,
 }
 
 func isRequest(body payload.Value) bool {
@@ -30,12 +41,12 @@ func readRequest(body payload.Value) *stream.Request {
 	parameters := body.Get("parameters")
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
-		Messages:    request.ReadMessages(body.Dig("input.messages"), "input.messages"),
+		Messages:    layout.ReadMessages(body.Dig("input.messages"), "input.messages"),
 		OneCall:     request.IsFalse(parameters.Get("parallel_tool_calls")),
 		ManyCalls:   parameters.Get("parallel_tool_calls").True(),
 		Choices:     request.Count(parameters.Get("n")),
 		Temperature: request.Number(parameters.Get("temperature")),
-		Reasoning:   request.ReasoningSwitch(parameters.Get("enable_thinking")),
+		Reasoning:   layout.ReasoningSwitch(parameters.Get("enable_thinking")),
 		TokenLimit:  request.Count(parameters.Get("max_completion_tokens").Or(parameters.Get("max_tokens"))),
 		Stop:        request.Strings(parameters.Get("stop")),
 		Settings:    request.Settings(body, "input", "parameters"),
@@ -43,13 +54,13 @@ func readRequest(body payload.Value) *stream.Request {
 	others := request.Settings(parameters, "tools")
 	request.SetObject(&r.Settings, "parameters", &others)
 	if prompt := body.Dig("input.prompt"); prompt.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "input.prompt"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleUser, prompt, "input.prompt"))
 	}
 	r.ThreadID = body.Dig("input.session_id").Str()
 	r.StoredHistory = r.ThreadID != ""
-	request.AddTools(r, parameters.Get("tools"), "parameters.tools")
-	request.ReadToolChoice(r, parameters.Get("tool_choice"))
-	request.ReadFormat(r, parameters.Get("response_format"))
+	layout.AddTools(r, parameters.Get("tools"), "parameters.tools")
+	layout.ReadToolChoice(r, parameters.Get("tool_choice"))
+	layout.ReadFormat(r, parameters.Get("response_format"))
 	return r
 }
 
@@ -58,8 +69,8 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	if len(r.Tools) > 0 || r.Choices > 1 || r.Reasoning != "" {
 		parameters.SetText("result_format", "message") // the older format holds only one text
 	}
-	request.WriteFunctions(parameters, r.Tools)
-	err := request.WriteFunctionChoice(parameters, r, request.FunctionReference)
+	layout.WriteFunctions(parameters, r.Tools)
+	err := layout.WriteFunctionChoice(parameters, r, layout.FunctionReference)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +83,10 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	}
 	switch {
 	case r.Schema != nil:
-		format := request.Typed("json_schema").Set("json_schema", request.NamedSchema(r.Schema).JSON())
+		format := layout.Typed("json_schema").Set("json_schema", layout.NamedSchema(r.Schema).JSON())
 		parameters.Set("response_format", format.JSON())
 	case r.WantsJSON:
-		parameters.Set("response_format", request.Typed("json_object").JSON())
+		parameters.Set("response_format", layout.Typed("json_object").JSON())
 	}
 	if r.Stream {
 		parameters.Set("incremental_output", request.Bool(true))
@@ -83,7 +94,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
-	messages := request.WriteMessages(r.Messages, request.Layout{ReasoningMember: "reasoning_content"}.Write)
+	messages := request.WriteMessages(r.Messages, layout.Style{ReasoningField: "reasoning_content"}.Write)
 	body.Set("input", new(payload.Members).Set("messages", messages).JSON())
 	body.SetAll(&r.Settings)
 	parameters.SetAll(payload.MembersOf(r.Settings.Get("parameters").Value()))
@@ -97,5 +108,9 @@ func addressRequest(base url.URL, body *payload.Members, model string, streamed 
 	if streamed {
 		header.Set("X-DashScope-SSE", "enable")
 	}
-	return request.Join(base, "/services/aigc/text-generation/generation"), header
+	service := "text-generation"
+	if provider.IsMultimodalQwen(cmp.Or(model, body.Get("model").Value().Str())) {
+		service = "multimodal-generation"
+	}
+	return request.Join(base, "/services/aigc/"+service+"/generation"), header
 }

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
@@ -13,37 +12,20 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 			flaws = append(flaws, request.FlawAt(message.Path, request.Empty, "is empty: it has no parts"))
 		}
 		if message.Role == stream.RoleAssistant && message.Raw.Value().Get("role").Is("assistant") {
-			flaws = append(flaws, request.Tolerated(request.FlawAt(message.Path, request.Malformed,
-				`has the role "assistant", which this dialect calls "model"`))...)
+			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
+				`has the role "assistant", which this dialect calls "model"`).Tolerate())
 		}
 		for _, part := range message.Parts {
-			switch part.Kind {
-			case stream.PartOther:
-				if !part.Raw.Value().NonEmpty() {
-					empty := request.FlawAt(part.Path, request.Empty, "is an empty part")
-					flaws = append(flaws, request.Tolerated(empty)...)
-				}
-			case stream.PartCall:
-				if arguments := part.Raw.Value().Get(part.Type).Get("args"); arguments.NonNull() {
-					flaws = append(flaws, request.ArgumentsFlaw(part, arguments, payload.Object)...)
-				}
-			case stream.PartResult:
-				flaws = append(flaws, resultFlaws(part)...)
+			switch {
+			case part.Kind == stream.PartOther && !part.Raw.Value().NonEmpty():
+				flaws = append(flaws, request.FlawAt(part.Path, request.Empty, "is an empty part").Tolerate())
+			case part.Kind == stream.PartResult && part.Name == "":
+				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed, "is a %s with no name", part.Type))
 			}
 		}
 	}
-	return flaws
-}
-
-func resultFlaws(result stream.Part) []request.Flaw {
-	response := result.Raw.Value().Get(result.Type).Get("response")
-	switch {
-	case result.Name == "":
-		return []request.Flaw{request.FlawAt(result.Path, request.Malformed, "is a %s with no name", result.Type)}
-	case response.NonNull() && response.Kind() != payload.Object:
-		return []request.Flaw{request.FlawAt(result.Path, request.Malformed,
-			"has %s as the response of its %s, and needs an object", response.Kind(), result.Type)}
-	default:
-		return nil
+	for _, tool := range r.Tools {
+		flaws = append(flaws, schemaFlaws(tool.Raw.Value().Get("parameters"), tool.Path+".parameters", 0)...)
 	}
+	return flaws
 }

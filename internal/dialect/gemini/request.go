@@ -1,18 +1,24 @@
 package gemini
 
 import (
+	_ "embed"
 	"iter"
 	"net/url"
 	"path"
 	"strings"
-	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
+	Fields:          shape.Declare("request", requestFields),
 	ServesPath:      request.PathEndsIn(":streamGenerateContent", ":generateContent"),
 	Detect:          isRequest,
 	Distinct:        isRequest,
@@ -25,6 +31,7 @@ var requests = &request.Format{
 	MessageList:     "contents",
 	Flaws:           historyFlaws,
 	Results:         request.InOneMessage,
+	ArgumentsField:  "args",
 	ObjectArguments: true,
 }
 
@@ -32,21 +39,6 @@ func isRequest(body payload.Value) bool {
 	contents := body.Get("contents")
 	isEmptyList := contents.Kind() == payload.Array && !contents.NonEmpty()
 	return isEmptyList || contents.Get("parts").Exists() || contents.First().Get("parts").Exists()
-}
-
-// requestField returns a member by its name in camel case, or in snake case, which protobuf JSON also takes.
-func requestField(object payload.Value, name string) payload.Value {
-	if member := object.Get(name); member.Exists() {
-		return member
-	}
-	snake := make([]byte, 0, 32)
-	for _, letter := range name {
-		if unicode.IsUpper(letter) {
-			snake = append(snake, '_')
-		}
-		snake = append(snake, byte(unicode.ToLower(letter)))
-	}
-	return object.Get(string(snake))
 }
 
 // repeated yields the elements of a list with their paths. The API takes one object for a list of one.
@@ -67,24 +59,24 @@ func enumName(v payload.Value, names ...string) string {
 }
 
 func readRequest(body payload.Value) *stream.Request {
-	config := requestField(body, "generationConfig")
+	config := shape.Get(body, "generationConfig")
 	r := &stream.Request{
 		Model:         body.Get("model").Str(),
-		StoredHistory: requestField(body, "cachedContent").NonEmpty(),
-		Choices:       request.Count(requestField(config, "candidateCount")),
+		StoredHistory: shape.Get(body, "cachedContent").NonEmpty(),
+		Choices:       request.Count(shape.Get(config, "candidateCount")),
 		Temperature:   request.Number(config.Get("temperature")),
-		Reasoning:     readThinkingConfig(requestField(config, "thinkingConfig")),
-		TokenLimit:    request.Count(requestField(config, "maxOutputTokens")),
-		Stop:          request.Strings(requestField(config, "stopSequences")),
+		Reasoning:     readThinkingConfig(shape.Get(config, "thinkingConfig")),
+		TokenLimit:    request.Count(shape.Get(config, "maxOutputTokens")),
+		Stop:          request.Strings(shape.Get(config, "stopSequences")),
 		Settings:      request.Settings(body, "contents", "tools", "systemInstruction", "system_instruction"),
 	}
 	r.OpenTools = r.StoredHistory // cached content holds its own tools
-	r.WantsJSON = requestField(config, "responseMimeType").Is("application/json")
+	r.WantsJSON = shape.Get(config, "responseMimeType").Is("application/json")
 	if r.WantsJSON { // with text/x.enum, a schema describes bare text
 		r.Schema = readSchema(config, "response")
 	}
 
-	if system := requestField(body, "systemInstruction"); system.NonEmpty() {
+	if system := shape.Get(body, "systemInstruction"); system.NonEmpty() {
 		message := readContent(system, system.Name())
 		message.Role = stream.RoleSystem
 		r.Messages = append(r.Messages, message)
@@ -95,7 +87,7 @@ func readRequest(body payload.Value) *stream.Request {
 	for toolPath, tool := range repeated(body.Get("tools"), "tools") {
 		readTool(r, tool, toolPath)
 	}
-	readCallingConfig(r, requestField(requestField(body, "toolConfig"), "functionCallingConfig"))
+	readCallingConfig(r, shape.Get(shape.Get(body, "toolConfig"), "functionCallingConfig"))
 	return r
 }
 
@@ -108,7 +100,7 @@ func readRequestURL(r *stream.Request, address *url.URL) {
 }
 
 func readThinkingConfig(config payload.Value) stream.ReasoningMode {
-	budget, hasBudget := requestField(config, "thinkingBudget").Int()
+	budget, hasBudget := shape.Get(config, "thinkingBudget").Int()
 	switch {
 	case hasBudget && budget == 0:
 		return stream.ReasoningOff
@@ -121,7 +113,7 @@ func readThinkingConfig(config payload.Value) stream.ReasoningMode {
 
 func readContent(content payload.Value, contentPath string) stream.Message {
 	if content.Kind() == payload.String {
-		return request.TextMessage(stream.RoleUser, content, contentPath)
+		return layout.TextMessage(stream.RoleUser, content, contentPath)
 	}
 	message := stream.Message{Role: stream.RoleUser, Path: contentPath, Raw: content.Raw()}
 	if role := strings.ToLower(content.Get("role").Str()); role == "model" || role == "assistant" {
@@ -129,7 +121,7 @@ func readContent(content payload.Value, contentPath string) stream.Message {
 	}
 	for partPath, entry := range repeated(content.Get("parts"), contentPath+".parts") {
 		part := readRequestPart(entry)
-		part.Signature = requestField(entry, "thoughtSignature").Str()
+		part.Signature = shape.Get(entry, "thoughtSignature").Str()
 		part.Raw = entry.Raw()
 		part.Path = partPath
 		message.Parts = append(message.Parts, part)
@@ -144,10 +136,10 @@ func readRequestPart(entry payload.Value) stream.Part {
 		}
 		return stream.Part{Kind: stream.PartText, Type: "text", Text: text.Str()}
 	}
-	if call := requestField(entry, "functionCall"); call.NonNull() {
+	if call := shape.Get(entry, "functionCall"); call.NonNull() {
 		return functionPart(stream.PartCall, call, "args")
 	}
-	if result := requestField(entry, "functionResponse"); result.NonNull() {
+	if result := shape.Get(entry, "functionResponse"); result.NonNull() {
 		return functionPart(stream.PartResult, result, "response")
 	}
 	return stream.Part{Kind: stream.PartOther, Type: entry.First().Name()}
@@ -165,10 +157,10 @@ func functionPart(kind stream.PartKind, function payload.Value, dataMember strin
 
 func readTool(r *stream.Request, tool payload.Value, toolPath string) {
 	// These tools make function calls whose names the request does not give.
-	if requestField(tool, "computerUse").NonNull() || requestField(tool, "mcpServers").NonEmpty() {
+	if shape.Get(tool, "computerUse").NonNull() || shape.Get(tool, "mcpServers").NonEmpty() {
 		r.OpenTools = true
 	}
-	declarations := requestField(tool, "functionDeclarations")
+	declarations := shape.Get(tool, "functionDeclarations")
 	if !declarations.NonNull() {
 		r.Tools = append(r.Tools, stream.Tool{Path: toolPath, Raw: tool.Raw()})
 	}
@@ -192,5 +184,5 @@ func readCallingConfig(r *stream.Request, config payload.Value) {
 	case "NONE":
 		r.ToolChoice = stream.ToolsNone
 	}
-	r.AllowedTools = request.Strings(requestField(config, "allowedFunctionNames"))
+	r.AllowedTools = request.Strings(shape.Get(config, "allowedFunctionNames"))
 }

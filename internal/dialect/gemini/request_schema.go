@@ -1,31 +1,33 @@
 package gemini
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // readSchema returns the JSON Schema of a function's "parameters" or of the "response". A request
 // gives it either as JSON Schema or as a Schema message, which is Google's subset of OpenAPI.
 func readSchema(holder payload.Value, subject string) payload.JSON {
-	if schema := request.Object(requestField(holder, subject+"JsonSchema")); schema != nil {
+	if schema := request.Object(shape.Get(holder, subject+"JsonSchema")); schema != nil {
 		return schema
 	}
-	message := holder.Get(subject).Or(requestField(holder, subject+"Schema"))
+	message := holder.Get(subject).Or(shape.Get(holder, subject+"Schema"))
 	if message.Kind() != payload.Object {
 		return nil
 	}
 	return toJSONSchema(message, 0)
 }
 
-// deepestSchema bounds the work of converting a schema, which copies each level into the one above.
-const deepestSchema = 64
+// maxSchemaDepth bounds the work of converting a schema, which copies each level into the one above.
+const maxSchemaDepth = 64
 
 // toJSONSchema converts a Schema message. It keeps nullable, which the validator knows.
 func toJSONSchema(message payload.Value, depth int) payload.JSON {
-	if message.Kind() != payload.Object || depth > deepestSchema {
+	if message.Kind() != payload.Object || depth > maxSchemaDepth {
 		return message.Raw()
 	}
 	schema := new(payload.Members)
@@ -36,12 +38,12 @@ func toJSONSchema(message payload.Value, depth int) payload.JSON {
 	}
 
 	for _, keyword := range [...]string{"description", "nullable", "required", "pattern"} {
-		schema.Set(keyword, requestField(message, keyword).Raw())
+		schema.Set(keyword, shape.Get(message, keyword).Raw())
 	}
 	for _, keyword := range [...]string{
 		"minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties",
 	} {
-		schema.Set(keyword, unquoteScalar(requestField(message, keyword))) // protobuf writes an int64 in quotes
+		schema.Set(keyword, unquoteScalar(shape.Get(message, keyword))) // protobuf writes an int64 in quotes
 	}
 	for value := range message.Get("enum").Children() {
 		if typeName == "integer" || typeName == "number" || typeName == "boolean" {
@@ -52,9 +54,9 @@ func toJSONSchema(message payload.Value, depth int) payload.JSON {
 	}
 
 	for _, keyword := range [...]string{"items", "additionalProperties"} {
-		schema.Set(keyword, toJSONSchema(requestField(message, keyword), depth+1))
+		schema.Set(keyword, toJSONSchema(shape.Get(message, keyword), depth+1))
 	}
-	for alternative := range requestField(message, "anyOf").Children() {
+	for alternative := range shape.Get(message, "anyOf").Children() {
 		schema.Add("anyOf", toJSONSchema(alternative, depth+1))
 	}
 	request.SetObject(schema, "properties", toJSONSchemas(message.Get("properties"), depth+1))
@@ -81,4 +83,34 @@ func unquoteScalar(v payload.Value) payload.JSON {
 		return inner.Raw()
 	}
 	return v.Raw()
+}
+
+// jsonSchemaOnly lists keywords of JSON Schema that the Schema message lacks, by its type in @google/genai 2.32.0.
+// Protobuf's JSON refuses a name that it does not know.
+var jsonSchemaOnly = []string{
+	"$schema", "$id", "$comment", "const", "examples", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+	"patternProperties", "propertyNames", "uniqueItems", "additionalProperties", "$ref", "$defs", "definitions",
+}
+
+// schemaFlaws finds JSON Schema where a Schema message belongs.
+func schemaFlaws(message payload.Value, path string, depth int) []request.Flaw {
+	if message.Kind() != payload.Object || depth > maxSchemaDepth {
+		return nil
+	}
+	var flaws []request.Flaw
+	for keyword := range message.Children() {
+		isTypeList := keyword.Name() == "type" && keyword.Kind() == payload.Array
+		if isTypeList || slices.Contains(jsonSchemaOnly, keyword.Name()) {
+			flaws = append(flaws, request.FlawAt(path+"."+keyword.Name(), request.SchemaRefused,
+				"is JSON Schema, and parameters takes only Google's subset of OpenAPI; "+
+					"send the schema as parametersJsonSchema").Tolerate())
+		}
+	}
+	for property := range message.Get("properties").Children() {
+		flaws = append(flaws, schemaFlaws(property, path+".properties."+property.Name(), depth+1)...)
+	}
+	for alternativePath, alternative := range request.Elements(shape.Get(message, "anyOf"), path+".anyOf") {
+		flaws = append(flaws, schemaFlaws(alternative, alternativePath, depth+1)...)
+	}
+	return append(flaws, schemaFlaws(message.Get("items"), path+".items", depth+1)...)
 }

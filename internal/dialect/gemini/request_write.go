@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
@@ -25,7 +26,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	functions := new(payload.Members)
 	for _, tool := range r.Tools {
 		tool.Strict = false // the API refuses the member
-		functions.Add("functionDeclarations", request.Declaration(tool, "parametersJsonSchema").JSON())
+		functions.Add("functionDeclarations", layout.Declaration(tool, "parametersJsonSchema").JSON())
 	}
 	if functions.Len() > 0 {
 		body.Add("tools", functions.JSON())

@@ -1,23 +1,31 @@
 package ollama
 
 import (
+	_ "embed"
 	"net/http"
 	"net/url"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
+	Fields:          shape.Declare("request", requestFields, layout.RequestFields),
 	ServesPath:      request.PathEndsIn("/api/chat", "/api/generate"),
 	Detect:          isRequest,
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
 	Write:           writeRequest,
 	Address:         addressRequest,
-	Flaws:           request.ObjectLayoutFlaws,
+	Flaws:           layout.JoiningFlaws,
 	Results:         request.InToolMessages,
+	ArgumentsField:  "arguments",
 	ObjectArguments: true,
 }
 
@@ -37,9 +45,9 @@ func readRequest(body payload.Value) *stream.Request {
 	options := body.Get("options")
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
-		Messages:    request.ReadMessages(body.Get("messages"), "messages"),
+		Messages:    layout.ReadMessages(body.Get("messages"), "messages"),
 		Temperature: request.Number(options.Get("temperature")),
-		Reasoning:   request.ReasoningSwitch(body.Get("think")),
+		Reasoning:   layout.ReasoningSwitch(body.Get("think")),
 		TokenLimit:  request.Count(options.Get("num_predict")),
 		Stop:        request.Strings(options.Get("stop")),
 		Schema:      request.Object(body.Get("format")),
@@ -47,14 +55,14 @@ func readRequest(body payload.Value) *stream.Request {
 	}
 	r.WantsJSON = r.Schema != nil || body.Get("format").Is("json")
 	if system := body.Get("system"); system.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, system, "system"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, system, "system"))
 	}
 	if prompt := body.Get("prompt"); prompt.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, prompt, "prompt"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleUser, prompt, "prompt"))
 	}
 	// Streaming is the default, but a request with no messages only loads the model, and gets one object.
 	r.Stream = len(r.Messages) > 0 && !request.IsFalse(body.Get("stream"))
-	request.AddTools(r, body.Get("tools"), "tools")
+	layout.AddTools(r, body.Get("tools"), "tools")
 	return r
 }
 
@@ -69,9 +77,9 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	}
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
-	layout := request.Layout{ReasoningMember: "thinking", ObjectArguments: true, ResultName: "tool_name"}
-	body.Set("messages", request.WriteMessages(r.Messages, layout.Write))
-	request.WriteFunctions(body, r.Tools)
+	style := layout.Style{ReasoningField: "thinking", ObjectArguments: true, ResultName: "tool_name"}
+	body.Set("messages", request.WriteMessages(r.Messages, style.Write))
+	layout.WriteFunctions(body, r.Tools)
 
 	options := new(payload.Members)
 	options.Set("num_predict", request.Positive(r.TokenLimit))
@@ -91,7 +99,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 }
 
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
-	request.SetModelAndStream(body, model, streamed)
+	layout.SetModelAndStream(body, model, streamed)
 	if body.Get("messages") == nil && body.Get("prompt") != nil {
 		return request.Join(base, "/api/generate"), http.Header{}
 	}

@@ -2,28 +2,37 @@ package responses
 
 import (
 	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
+//go:embed request.fields
+var requestFields string
+
 var requests = &request.Format{
-	ServesPath:  request.PathEndsIn("/responses"),
-	Detect:      isRequest,
-	Distinct:    isRequest,
-	Read:        readRequest,
-	ReadURL:     readRequestURL,
-	Write:       writeRequest,
-	Address:     addressRequest,
-	Compatible:  true,
-	DefinedBy:   "openai-responses",
-	MessageList: "input",
-	Flaws:       historyFlaws,
-	Results:     request.AnywhereLater,
+	Fields:         shape.Declare("request", requestFields),
+	ServesPath:     request.PathEndsIn("/responses"),
+	Detect:         isRequest,
+	Distinct:       isRequest,
+	Read:           readRequest,
+	ReadURL:        readRequestURL,
+	Write:          writeRequest,
+	Address:        addressRequest,
+	Compatible:     true,
+	DefinedBy:      "openai-responses",
+	MessageList:    "input",
+	Flaws:          historyFlaws,
+	Results:        request.AnywhereLater,
+	ArgumentsField: "arguments",
+	Namespaces:     true,
 	BuiltIns: map[string]stream.PartKind{
 		"computer_call": stream.PartCall, "computer_call_output": stream.PartResult,
 		"shell_call": stream.PartCall, "shell_call_output": stream.PartResult,
@@ -61,9 +70,9 @@ func readRequest(body payload.Value) *stream.Request {
 		Resumes:     request.HasAny(body, "starting_after"),
 		OneCall:     request.IsFalse(body.Get("parallel_tool_calls")),
 		ManyCalls:   body.Get("parallel_tool_calls").True(),
-		Stream:      body.Get("stream").True(),
+		Stream:      body.Get("stream").True() || body.Get("type").Is("response.create"), // over a WebSocket
 		Temperature: request.Number(body.Get("temperature")),
-		Reasoning:   request.ReasoningSwitch(body.Dig("reasoning.effort")),
+		Reasoning:   layout.ReasoningSwitch(body.Dig("reasoning.effort")),
 		TokenLimit:  request.Count(body.Get("max_output_tokens")),
 		Settings:    request.Settings(body, "input", "instructions", "tools"),
 	}
@@ -71,26 +80,37 @@ func readRequest(body payload.Value) *stream.Request {
 	r.StoredHistory = r.PreviousID != "" || r.ThreadID != "" || hasStoredPrompt
 
 	if instructions := body.Get("instructions"); instructions.NonEmpty() {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleSystem, instructions, "instructions"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, instructions, "instructions"))
 	}
 	input := body.Get("input")
 	if input.Kind() == payload.String {
-		r.Messages = append(r.Messages, request.TextMessage(stream.RoleUser, input, "input"))
+		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleUser, input, "input"))
 	}
-	request.AddTools(r, body.Get("tools"), "tools")
+	layout.AddTools(r, body.Get("tools"), "tools")
 	for path, item := range request.Elements(input, "input") {
 		r.Messages = append(r.Messages, readInputItem(item, path))
-		if tools := item.Get("tools"); tools.NonEmpty() { // additional_tools and tool_search_output
-			request.AddTools(r, tools, path+".tools")
+		if tools := item.Get("tools"); tools.NonEmpty() {
+			readAddedTools(r, tools, path+".tools")
 		}
 	}
-	// A stored prompt has tools of its own, and a stored item may have declared some.
-	if hasStoredPrompt || (r.StoredHistory && len(r.Tools) == 0) {
+	if hasStoredPrompt { // it has tools of its own
 		r.OpenTools = true
 	}
-	request.ReadToolChoice(r, body.Get("tool_choice"))
-	request.ReadFormat(r, body.Dig("text.format"))
+	layout.ReadToolChoice(r, body.Get("tool_choice"))
+	layout.ReadFormat(r, body.Dig("text.format"))
 	return r
+}
+
+// readAddedTools reads the list of an additional_tools or tool_search_output item, or the changes of a
+// configuration_update.
+func readAddedTools(r *stream.Request, tools payload.Value, path string) {
+	layout.AddTools(r, tools, path)
+	added := tools.Get("add").Or(tools.Get("replace"))
+	for entryPath, entry := range request.Elements(added, path+"."+added.Name()) {
+		if definition := entry.Get("definition"); definition.Exists() {
+			layout.AddTool(r, definition, entryPath+".definition", "")
+		}
+	}
 }
 
 func readRequestURL(r *stream.Request, address *url.URL) {
@@ -108,15 +128,19 @@ func readInputItem(item payload.Value, path string) stream.Message {
 		ID:     item.Get("id").Str(),
 		CallID: item.Get("call_id").Str(),
 		Name:   item.Get("name").Str(),
+		Async:  item.Get("async").True(),
 		Raw:    item.Raw(),
 		Path:   path,
 	}
+	if item.Get("execution").Is("server") { // the client need not answer it
+		part.CallID = ""
+	}
 	if role := item.Get("role"); role.NonEmpty() {
-		message.Role = request.Role(role.Str())
+		message.Role = layout.Role(role.Str())
 	}
 	switch {
 	case part.Type == "message", part.Type == "" && item.Get("role").Exists():
-		message.Parts = request.Content(item.Get("content"), path+".content", request.Block)
+		message.Parts = layout.Content(item.Get("content"), path+".content", layout.Block)
 		for i := range message.Parts {
 			message.Parts[i].ID = part.ID
 		}
@@ -133,7 +157,7 @@ func readInputItem(item payload.Value, path string) stream.Message {
 	case part.Type == "function_call_output", part.Type == "custom_tool_call_output":
 		message.Role = stream.RoleTool
 		part.Kind = stream.PartResult
-		part.Text = request.JoinText(item.Get("output"))
+		part.Text = layout.JoinText(item.Get("output"))
 	case part.Type == "local_shell_call_output":
 		message.Role = stream.RoleTool
 		part.CallID = cmp.Or(part.CallID, part.ID) // the SDKs' type for it has only an id
@@ -171,10 +195,10 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	request.SetIfAny(body, "previous_response_id", r.PreviousID)
 	body.Set("input", writeInput(r.Messages))
 	for _, tool := range r.Tools {
-		body.Add("tools", request.Typed("function").SetAll(request.Declaration(tool, "parameters")).JSON())
+		body.Add("tools", layout.Typed("function").SetAll(layout.Declaration(tool, "parameters")).JSON())
 	}
-	err := request.WriteFunctionChoice(body, r, func(name string) payload.JSON {
-		return request.Typed("function").SetText("name", name).JSON()
+	err := layout.WriteFunctionChoice(body, r, func(name string) payload.JSON {
+		return layout.Typed("function").SetText("name", name).JSON()
 	})
 	if err != nil {
 		return nil, err
@@ -183,7 +207,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	body.Set("temperature", request.Float(r.Temperature))
 
 	reasoning := new(payload.Members)
-	request.SetIfAny(reasoning, "effort", request.Effort(r.Reasoning))
+	request.SetIfAny(reasoning, "effort", layout.Effort(r.Reasoning))
 	if r.Reasoning == stream.ReasoningOn {
 		reasoning.SetText("summary", "auto") // without it, OpenAI streams no reasoning
 	}
@@ -192,9 +216,9 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	text := new(payload.Members)
 	switch {
 	case r.Schema != nil:
-		text.Set("format", request.Typed("json_schema").SetAll(request.NamedSchema(r.Schema)).JSON())
+		text.Set("format", layout.Typed("json_schema").SetAll(layout.NamedSchema(r.Schema)).JSON())
 	case r.WantsJSON:
-		text.Set("format", request.Typed("json_object").JSON())
+		text.Set("format", layout.Typed("json_object").JSON())
 	}
 	request.SetObject(body, "text", text)
 
@@ -222,13 +246,13 @@ func writeInputItems(message stream.Message) []payload.JSON {
 	for _, part := range message.Parts {
 		switch part.Kind {
 		case stream.PartText:
-			item := request.Typed("message").SetText("role", message.Role).SetText("content", part.Text)
+			item := layout.Typed("message").SetText("role", message.Role).SetText("content", part.Text)
 			items = append(items, item.JSON())
 		case stream.PartCall:
-			item := request.Typed("function_call").SetText("call_id", part.CallID).SetText("name", part.Name)
+			item := layout.Typed("function_call").SetText("call_id", part.CallID).SetText("name", part.Name)
 			items = append(items, item.SetText("arguments", part.Text).JSON())
 		case stream.PartResult:
-			item := request.Typed("function_call_output").SetText("call_id", part.CallID)
+			item := layout.Typed("function_call_output").SetText("call_id", part.CallID)
 			items = append(items, item.SetText("output", part.Text).JSON())
 		default:
 			if part.Raw != nil {
@@ -240,6 +264,6 @@ func writeInputItems(message stream.Message) []payload.JSON {
 }
 
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {
-	request.SetModelAndStream(body, model, streamed)
+	layout.SetModelAndStream(body, model, streamed)
 	return request.Join(base, "/responses"), http.Header{}
 }

@@ -1,8 +1,11 @@
-package request
+// Package layout holds what several dialects have taken over from the layout of OpenAI's requests: messages with a
+// role, blocks with a type, and tools as functions. It is not a dialect itself, and only dialects import it.
+package layout
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
 )
 
 // This file has the layout of messages that several dialects share: {role, content, tool_calls} for
@@ -23,7 +26,7 @@ func Role(name string) string {
 // ReadMessages reads an array of messages in the shared layout.
 func ReadMessages(list payload.Value, path string) []stream.Message {
 	messages := make([]stream.Message, 0, list.Len())
-	for messagePath, entry := range Elements(list, path) {
+	for messagePath, entry := range request.Elements(list, path) {
 		message := stream.Message{Role: Role(entry.Get("role").Str()), Path: messagePath, Raw: entry.Raw()}
 		if message.Role == stream.RoleTool {
 			message.Parts = []stream.Part{readResult(entry, messagePath)}
@@ -83,7 +86,7 @@ func readParts(message payload.Value, path string) []stream.Part {
 		case "function_call":
 			part.Kind = stream.PartCall
 			part.Name = member.Get("name").Str()
-			part.Text = TextOrJSON(member.Get("arguments"))
+			part.Text = request.TextOrJSON(member.Get("arguments"))
 			calls = append(calls, part)
 		}
 	}
@@ -111,24 +114,24 @@ func readCall(call payload.Value) stream.Part {
 		Type:      function.Name(),
 		CallID:    call.Get("id").Str(),
 		Name:      function.Get("name").Str(),
-		Text:      TextOrJSON(function.Get("arguments").Or(function.Get("input"))),
+		Text:      request.TextOrJSON(function.Get("arguments").Or(function.Get("input"))),
 		Signature: signature.Str(),
 	}
 }
 
-// A Layout says how a dialect departs from the shared layout when it writes a message.
-type Layout struct {
-	ReasoningMember string
+// A Style says how a dialect departs from the shared layout when it writes a message.
+type Style struct {
+	ReasoningField  string
 	ObjectArguments bool
 	ResultName      string // the member of a result that names its tool, if there is one
 }
 
 // Write writes a message. Each result becomes a message of its own.
-func (l Layout) Write(message stream.Message) []payload.JSON {
+func (l Style) Write(message stream.Message) []payload.JSON {
 	var written []payload.JSON
 	entry := new(payload.Members).SetText("role", message.Role)
-	entry.SetText("content", TextOf(message.Parts, stream.PartText))
-	SetIfAny(entry, l.ReasoningMember, TextOf(message.Parts, stream.PartReasoning))
+	entry.SetText("content", request.TextOf(message.Parts, stream.PartText))
+	request.SetIfAny(entry, l.ReasoningField, request.TextOf(message.Parts, stream.PartReasoning))
 	for _, part := range message.Parts {
 		switch part.Kind {
 		case stream.PartCall:
@@ -144,21 +147,21 @@ func (l Layout) Write(message stream.Message) []payload.JSON {
 	return append(written, entry.JSON())
 }
 
-func (l Layout) writeCall(part stream.Part) payload.JSON {
+func (l Style) writeCall(part stream.Part) payload.JSON {
 	function := new(payload.Members).SetText("name", part.Name).SetText("arguments", part.Text)
 	if l.ObjectArguments {
-		function.Set("arguments", ArgumentsObject(part))
+		function.Set("arguments", request.ArgumentsObject(part))
 	}
 	call := new(payload.Members)
-	SetIfAny(call, "id", part.CallID)
+	request.SetIfAny(call, "id", part.CallID)
 	return call.SetText("type", "function").Set("function", function.JSON()).JSON()
 }
 
-func (l Layout) writeResult(part stream.Part) payload.JSON {
+func (l Style) writeResult(part stream.Part) payload.JSON {
 	result := new(payload.Members).SetText("role", "tool")
-	SetIfAny(result, "tool_call_id", part.CallID)
+	request.SetIfAny(result, "tool_call_id", part.CallID)
 	if l.ResultName != "" {
-		SetIfAny(result, l.ResultName, part.Name)
+		request.SetIfAny(result, l.ResultName, part.Name)
 	}
 	return result.SetText("content", part.Text).JSON()
 }

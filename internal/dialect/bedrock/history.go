@@ -2,7 +2,6 @@ package bedrock
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
@@ -15,11 +14,7 @@ func historyFlaws(r *stream.Request) []request.Flaw {
 				`has the role "tool"; a result is a toolResult block in a user's message`))
 		}
 		for _, part := range message.Parts {
-			if part.Kind != stream.PartCall {
-				continue
-			}
-			flaws = append(flaws, request.ArgumentsFlaw(part, part.Raw.Value().Dig("toolUse.input"), payload.Object)...)
-			if lacksTools {
+			if part.Kind == stream.PartCall && lacksTools {
 				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
 					"is a call, so the request must still declare its tools in toolConfig"))
 			}

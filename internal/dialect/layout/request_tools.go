@@ -1,38 +1,47 @@
-package request
+package layout
 
 import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
 )
 
 // AddTools reads a list of tools into a request. A tool is {name, parameters}, perhaps wrapped in
-// a member named function or custom, or a namespace that holds more tools.
+// a field named function or custom, or a namespace that holds more tools.
 func AddTools(r *stream.Request, list payload.Value, path string) {
-	addTools(r, list, path, "")
+	for toolPath, entry := range request.Elements(list, path) {
+		AddTool(r, entry, toolPath, "")
+	}
 }
 
-func addTools(r *stream.Request, list payload.Value, path, namespace string) {
-	for toolPath, entry := range Elements(list, path) {
-		definition := entry.Get("function").Or(entry.Get("custom")).Or(entry)
-		name := definition.Get("name").Str()
-		if nested := definition.Get("tools"); nested.Kind() == payload.Array {
-			addTools(r, nested, toolPath+".tools", name)
-			continue
+// AddTool reads one entry of such a list.
+func AddTool(r *stream.Request, entry payload.Value, path, namespace string) {
+	definition := entry
+	if !entry.Get("name").Exists() { // with a name of its own, what it wraps is ignored
+		definition = entry.Get("function").Or(entry.Get("custom")).Or(entry)
+	}
+	name := definition.Get("name").Str()
+	if nested := definition.Get("tools"); nested.Kind() == payload.Array {
+		for nestedPath, tool := range request.Elements(nested, path+".tools") {
+			AddTool(r, tool, nestedPath, name)
 		}
-		r.Tools = append(r.Tools, stream.Tool{
-			Name:        name,
-			Description: definition.Get("description").Str(),
-			Namespace:   namespace,
-			Schema:      Object(definition.Get("parameters").Or(definition.Get("input_schema"))),
-			Strict:      definition.Get("strict").True(),
-			Path:        toolPath,
-			Raw:         entry.Raw(),
-		})
-		if bringsMoreTools(entry.Get("type").Str()) {
-			r.OpenTools = true
-		}
+		return
+	}
+	schema := definition.Get("parameters").Or(definition.Get("input_schema"))
+	r.Tools = append(r.Tools, stream.Tool{
+		Name:        name,
+		Description: definition.Get("description").Str(),
+		Namespace:   namespace,
+		Schema:      request.Object(schema),
+		Strict:      definition.Get("strict").True(),
+		FreeText:    entry.Get("type").Is("custom") && !schema.Exists(),
+		Path:        path,
+		Raw:         entry.Raw(),
+	})
+	if bringsMoreTools(entry.Get("type").Str()) {
+		r.OpenTools = true
 	}
 }
 
@@ -73,16 +82,18 @@ func toolName(entry payload.Value) string {
 
 // ReadFormat reads a response format: a type that begins with json_, perhaps with a schema.
 func ReadFormat(r *stream.Request, format payload.Value) {
-	r.Schema = Object(format.Get("json_schema").Or(format).Get("schema"))
+	definition := format.Get("json_schema").Or(format)
+	r.Schema = request.Object(definition.Get("schema"))
+	r.StrictSchema = definition.Get("strict").True()
 	r.WantsJSON = r.Schema != nil || strings.HasPrefix(format.Get("type").Str(), "json_")
 }
 
 // Declaration writes a tool's name, description and schema. A tool with no schema takes no arguments.
 func Declaration(tool stream.Tool, schemaMember string) *payload.Members {
 	declaration := new(payload.Members).SetText("name", tool.Name)
-	SetIfAny(declaration, "description", tool.Description)
+	request.SetIfAny(declaration, "description", tool.Description)
 	if tool.Strict {
-		declaration.Set("strict", Bool(true))
+		declaration.Set("strict", request.Bool(true))
 	}
 	if tool.Schema == nil {
 		return declaration.Set(schemaMember, payload.JSON(`{"type":"object","properties":{}}`))
@@ -97,27 +108,19 @@ func WriteFunctions(body *payload.Members, tools []stream.Tool) {
 	}
 }
 
-// ForcedTool returns the name of the one tool that a request makes the model call, or "".
-func ForcedTool(r *stream.Request) string {
-	if r.ToolChoice == stream.ToolsRequired && len(r.AllowedTools) == 1 {
-		return r.AllowedTools[0]
-	}
-	return ""
-}
-
 // WriteFunctionChoice adds tool_choice and parallel_tool_calls to a body. The function reference
 // writes how the dialect names one tool.
 func WriteFunctionChoice(body *payload.Members, r *stream.Request, reference func(name string) payload.JSON) error {
 	switch {
-	case ForcedTool(r) != "":
-		body.Set("tool_choice", reference(ForcedTool(r)))
+	case request.ForcedTool(r) != "":
+		body.Set("tool_choice", reference(request.ForcedTool(r)))
 	case len(r.AllowedTools) > 0:
-		return Unsupported("a choice among some of the tools")
+		return request.Unsupported("a choice among some of the tools")
 	default:
-		SetIfAny(body, "tool_choice", string(r.ToolChoice))
+		request.SetIfAny(body, "tool_choice", string(r.ToolChoice))
 	}
 	if r.OneCall || r.ManyCalls {
-		body.Set("parallel_tool_calls", Bool(!r.OneCall))
+		body.Set("parallel_tool_calls", request.Bool(!r.OneCall))
 	}
 	return nil
 }

@@ -1,0 +1,76 @@
+package validate
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/provider"
+)
+
+// checkRefusal explains the server's error: the cause that its words stand for, and the place that they name.
+// It comes after the checks of the request, whose findings are more exact.
+func (r *review) checkRefusal() {
+	reported := cmp.Or(r.found.Of(assemble.Refused), r.found.Of(assemble.StreamError))
+	if r.Error == nil || reported == nil {
+		return
+	}
+	refusal := provider.RefusalIn(r.Error.Message)
+	// A program may have written down an exception of its own in the same form.
+	isOnlyWords := *r.Error == stream.Error{Line: r.Error.Line, Message: r.Error.Message}
+	switch {
+	case refusal != nil:
+		reported.Blame = stream.Caller
+	case r.Refused() && isOnlyWords && r.Exchange.Status == 0 && r.sent == nil:
+		reported.Blame = stream.ServerOrCapture
+	}
+	if place := r.namedPlace(); place != "" {
+		related := stream.Related{Position: r.requestPosition(), Message: place}
+		reported.Related = append(slices.Clip(reported.Related), related)
+	}
+	if hint := provider.KeyHint(r.Stream); hint != "" {
+		reported.Related = append(slices.Clip(reported.Related), stream.Related{Position: reported.Position, Message: hint})
+	}
+	if refusal != nil {
+		r.raiseCause(refusal, reported.Position)
+	}
+	r.checkErrorContentType()
+}
+
+// raiseCause raises the rule that a refusal's words stand for, unless the request has shown the fault itself.
+func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position) {
+	rule := requestRules[slices.IndexFunc(requestRules, func(rule *stream.Rule) bool { return rule.ID == refusal.Rule })]
+	if found := r.found.Of(rule); found != nil {
+		found.Severity = stream.SeverityError // what was presumed of the server is now known
+		return
+	}
+	isExplained := slices.ContainsFunc(r.found, func(f stream.Finding) bool {
+		return f.Severity == stream.SeverityError && f.Blame == stream.Caller && slices.Contains(requestRules, f.Rule)
+	})
+	if isExplained {
+		return
+	}
+	message := "the server's words mean that " + refusal.Cause
+	if r.sent != nil {
+		message += "; ssescope did not find the place in this request, which a gateway may have changed"
+	}
+	f := rule.At(at, message)
+	f.Severity = stream.SeverityError
+	r.found.Add(f) // the words are its evidence, so it does not need the request
+}
+
+// checkErrorContentType finds an error that is labelled as a stream.
+func (r *review) checkErrorContentType() {
+	x := r.Exchange
+	if !r.Refused() || r.Framed || !isEventStream(x.Header["content-type"]) {
+		return
+	}
+	f := contentType.At(startOfLine(x.HeadLine),
+		"the response is an error, but its content type is text/event-stream, so a client may show an empty reply")
+	if x.Status >= http.StatusBadRequest { // the official SDKs go by the status
+		f.Severity = stream.SeverityNote
+	}
+	r.found.Add(f)
+}
