@@ -3,20 +3,18 @@ package cmd
 import (
 	"context"
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/child"
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/proxy"
+	"github.com/ssescope/ssescope/cmd/internal/serve"
 	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
@@ -41,8 +39,9 @@ Point a client's base URL at the address that is printed. The client sends its
 own key; the proxy adds none, and saves none.
 
 With a COMMAND, the proxy takes a free port and runs the command with the base
-URL variables of the server's SDKs set. When the command ends, the proxy shows
-the conversation on stderr, and exits with the command's status.`,
+URL variables of the server's SDKs set, and its address in place of {url}. When
+the command ends, the proxy shows the conversation on stderr, and exits with the
+command's status.`,
 		Example: `  ssescope proxy --upstream https://api.openai.com/v1
   ssescope proxy --upstream anthropic -- python agent.py
   ssescope proxy --upstream qwen --listen 127.0.0.1:9000 --dir qwen-captures`,
@@ -77,84 +76,93 @@ func (p *proxyCommand) run(c *cobra.Command, command []string) error {
 	if len(command) > 0 && !c.Flags().Changed("listen") {
 		p.server.address = "127.0.0.1:0"
 	}
-	listener, err := p.server.listen()
+	server, err := p.server.listen()
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	if err := os.MkdirAll(p.folder, 0o700); err != nil {
+	defer server.Listener.Close()
+	err = os.MkdirAll(p.folder, 0o700)
+	if err != nil {
 		return err
 	}
 
-	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Transport: live.NewTransport(p.insecure)}
+	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Insecure: p.insecure, Done: func(proxy.Saved) {}}
 	if len(command) > 0 {
-		return p.runCommand(c.Context(), listener, forwarder, command)
+		return p.runCommand(c.Context(), server, forwarder, command)
 	}
-	return p.runAlone(c.Context(), listener, forwarder)
+	return p.runAlone(c.Context(), server, forwarder)
 }
 
 func (p *proxyCommand) upstreamURL() (*url.URL, error) {
-	if known, isNamed := provider.Named(p.upstream); isNamed {
+	known, isNamed := provider.Named(p.upstream)
+	if isNamed {
 		return live.BaseURL(*known)
 	}
 	return live.ParseURL(p.upstream)
 }
 
-// forward serves until ctx ends, and returns when every exchange has been saved.
-func (p *proxyCommand) forward(ctx context.Context, listener net.Listener, forwarder *proxy.Proxy) error {
-	defer forwarder.Wait()
-	return p.server.serve(ctx, listener, forwarder, forwarder.Stopping)
-}
-
 // runAlone serves until it is interrupted, and prints a line for each exchange.
-func (p *proxyCommand) runAlone(ctx context.Context, listener net.Listener, forwarder *proxy.Proxy) error {
+func (p *proxyCommand) runAlone(ctx context.Context, server *serve.Server, forwarder *proxy.Proxy) error {
 	checker, err := validate.New(validate.Options{})
 	if err != nil {
 		return err
 	}
 	screen := p.output.screen()
-	screen.Println("Base URL: ", screen.Paint(term.Bold, "http://"+listener.Addr().String()+forwarder.BasePath()))
+	screen.Println("Base URL: ", screen.Paint(term.Bold, server.URL()+forwarder.BasePath()))
 	screen.Println("Forwarding to ", term.Line(new(redact.Secrets).URL(forwarder.Upstream.String())))
 	screen.Println("Saving in ", term.Line(p.folder), "; a file's name ends in its number below. Ctrl-C stops.")
-	if err := screen.Flush(); err != nil {
+	err = screen.Flush()
+	if err != nil {
 		return err
 	}
 
-	log := startLog(screen)
+	log := serve.StartLog(screen)
 	history := checker.NewHistory()
-	var checking sync.Mutex
+	server.Refused = log.Refused
+	alsoDone := forwarder.Done
 	forwarder.Done = func(saved proxy.Saved) {
-		checking.Lock()
-		defer checking.Unlock()
-		log.print(summaryOf(saved, history, screen.Display))
+		alsoDone(saved)
+		log.Print(proxy.LogEntry(saved, history, screen.Display))
 		if saved.Err != nil {
 			complain(saved.Err.Error())
 		}
 	}
-	return errors.Join(p.forward(ctx, listener, forwarder), log.close())
+	return errors.Join(forwarder.Serve(ctx, server), log.Close())
 }
 
-// summaryOf reads an exchange back from its capture, and returns its lines for the log.
-func summaryOf(saved proxy.Saved, history *validate.History, display term.Display) string {
-	var s *stream.Stream
-	var findings stream.Findings
-	if file, err := os.Open(saved.File); err == nil {
-		defer file.Close()
-		streams, _ := inspect.ReadAll(file, inspect.Options{Source: saved.File}) // other traffic holds no stream
-		if len(streams) > 0 {
-			s = streams[0]
-			findings = history.Check(s).Findings
-		}
+// runCommand serves while a command runs, and then shows its turns on stderr, so that its own output can be piped.
+func (p *proxyCommand) runCommand(
+	ctx context.Context, server *serve.Server, forwarder *proxy.Proxy, command []string,
+) error {
+	named, _ := provider.Named(p.upstream)
+	settings := forwarder.Environment(server.URL(), named, p.variables)
+	run, err := forwarder.RunCommand(server, child.Command(command, server.URL(), settings))
+	if err != nil {
+		return err
 	}
-	var lines []string
-	for _, line := range proxy.Summarise(saved, s, findings) {
-		switch line.Severity {
-		case stream.SeverityError:
-			line.Text = display.Paint(term.Red, line.Text)
-		case stream.SeverityWarning:
-			line.Text = display.Paint(term.Yellow, line.Text)
-		}
-		lines = append(lines, line.Text)
+	for _, problem := range run.Problems {
+		complain(problem)
 	}
-	return strings.Join(lines, "\n")
+	if run.Exchanges == 0 {
+		var names []string
+		for _, setting := range settings {
+			name, _, _ := strings.Cut(setting, "=")
+			names = append(names, name)
+		}
+		complain("no request reached the proxy, whose address was in " + strings.Join(names, ", ") + "\n" +
+			"name another variable with --env, or write {url} in the command")
+		return exitStatus(run.Status)
+	}
+
+	screen := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, p.output.colour))
+	screen.Println()
+	if len(run.Turns) > 0 {
+		err = printTurns(context.WithoutCancel(ctx), screen, run.Turns)
+	}
+	screen.Println("Saved ", term.Count(run.Exchanges, "exchange"), " in ", term.Line(p.folder))
+	err = errors.Join(err, screen.Flush())
+	if err != nil {
+		complain(err.Error())
+	}
+	return exitStatus(run.Status)
 }

@@ -3,15 +3,17 @@ package validate
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // Transport returns a RoundTripper that sends requests through next, or [http.DefaultTransport] if that is nil,
@@ -30,8 +32,8 @@ func (c *Checker) Transport(next http.RoundTripper, report func(*stream.Stream, 
 }
 
 const (
-	mostBodyBytes = 64 << 20
-	longestPause  = 250 * time.Millisecond
+	maxBodyBytes = 64 << 20
+	maxPause     = 250 * time.Millisecond
 )
 
 type transport struct {
@@ -41,9 +43,15 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	started := time.Now()
-	sent := copyBody(request)
-	response, err := t.next.RoundTrip(sent.request)
+	recorder := record.New(request.Method, request.URL, request.Header)
+	// A RoundTripper must not change its request, so this makes a shallow copy.
+	sent := request.WithContext(recorder.Trace(request.Context()))
+	var requestBody *record.RequestBody
+	isUpload := strings.HasPrefix(request.Header.Get("Content-Type"), "multipart/")
+	if !isUpload {
+		requestBody = record.CopyBody(sent)
+	}
+	response, err := t.next.RoundTrip(sent)
 	if err != nil {
 		return response, err
 	}
@@ -52,25 +60,24 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 
-	// The caller may change the headers and the URL once this returns, so they are copied now.
-	var secrets redact.Secrets
-	x := &stream.Exchange{
-		RequestHeader: secrets.Header(request.Header),
-		Method:        request.Method,
-		URL:           secrets.URL(request.URL.String()),
-		Status:        response.StatusCode,
-		Sent:          capturefile.Epoch,
-		HeadAt:        capturefile.Epoch + time.Since(started),
+	recorder.Head(response.StatusCode, response.Header)
+	reads := recorder.Keep()
+	var hasPaused atomic.Bool
+	finish := func() {
+		if !isUpload {
+			recorder.SetCopiedBody(requestBody)
+		}
+		_ = recorder.Close() // only a file can fail
+		t.check(recorder.Exchange, timed.NewReader(reads.Next), hasPaused.Load())
 	}
-	header := response.Header.Clone()
-	response.Body = newTimedBody(request.Context(), response.Body, started, func(got recording) {
-		x.RequestBody = secrets.Body(sent.bytes(), x.RequestHeader["content-encoding"], dialect.Protocols)
-		secrets.Attach(x)
-		x.Header = secrets.ResponseHeader(header)
-		x.Ending = got.ending
-		x.EndingDetail = secrets.Text(got.endingDetail)
-		x.EndedAt = got.endedAt
-		t.check(x, got)
+	recorder.OnEnd = func() { go finish() }
+	response.Body = recorder.Watch(request.Context(), response.Body, func(away time.Duration) {
+		if away > maxPause {
+			hasPaused.Store(true)
+		}
+		if reads.Size() > maxBodyBytes {
+			recorder.End(record.Ending{How: stream.Unrecorded, Detail: "only the first 64 MiB are checked"})
+		}
 	})
 	return response, nil
 }
@@ -84,15 +91,15 @@ func mayBeReply(request *http.Request, response *http.Response) bool {
 	return request.Method == http.MethodPost || isEventStream(response.Header.Get("Content-Type"))
 }
 
-func (t *transport) check(x *stream.Exchange, got recording) {
+// check reports the streams of a body. If the caller paused, the times of its reads are not those of arrival.
+func (t *transport) check(x *stream.Exchange, body *timed.Reader, hasPaused bool) {
 	asksModel := dialect.OfRequest(x.URL, payload.JSON(x.RequestBody).Value()) != nil
 	if !asksModel && !isEventStream(x.Header["content-type"]) {
 		return
 	}
-	body := &playback{reads: got.reads}
 	options := inspect.Options{Source: x.URL, Exchange: x}
-	if !got.paused {
-		options.Clock = body.clock
+	if !hasPaused {
+		options.Clock = body.Arrival
 	}
 	streams, err := inspect.ReadAll(body, options)
 	if len(streams) == 0 && err != nil {
@@ -103,7 +110,7 @@ func (t *transport) check(x *stream.Exchange, got recording) {
 
 	found := make([]stream.Findings, len(streams))
 	for i, s := range streams {
-		if got.paused {
+		if hasPaused {
 			s.Timing = nil
 		}
 		found[i] = t.checker.Check(s)

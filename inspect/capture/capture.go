@@ -8,6 +8,8 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -18,6 +20,7 @@ import (
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // Version is the newest version of the format that this package reads, and the one that it writes.
@@ -36,7 +39,7 @@ type Read struct {
 	Data []byte
 }
 
-// ReadAll reads the exchanges of a capture. A torn last line is left out. After an error, it returns those before it.
+// ReadAll reads the exchanges of a capture. A truncated last line is left out. After an error, it returns those before it.
 func ReadAll(r io.Reader) ([]*Recording, error) {
 	var all []*Recording
 	for recording, err := range Recordings(r) {
@@ -55,20 +58,20 @@ func Recordings(r io.Reader) iter.Seq2[*Recording, error] {
 		lines.Buffer(nil, limit.EventBytes)
 		var open *Recording
 		var err error
-		tornLine := 0
+		truncatedLine := 0
 		for number := 1; err == nil && lines.Scan(); number++ {
 			record := payload.JSON(lines.Bytes()).Value()
 			switch {
 			case len(bytes.TrimSpace(lines.Bytes())) == 0:
-			case tornLine > 0:
-				err = fmt.Errorf("line %d is not a record of a capture", tornLine)
+			case truncatedLine > 0:
+				err = fmt.Errorf("line %d is not a record of a capture", truncatedLine)
 			case capturefile.IsRequest(record):
 				if open != nil && !yield(open, nil) {
 					return
 				}
 				open, err = begin(record, number)
 			case !record.Exists() || open == nil:
-				tornLine = number
+				truncatedLine = number
 			default:
 				err = open.add(record, number)
 			}
@@ -91,7 +94,7 @@ func begin(record payload.Value, line int) (*Recording, error) {
 		return nil, fmt.Errorf("line %d: %w", line, err)
 	}
 	x.RequestLine = line
-	return &Recording{Exchange: x, Started: capturefile.Started(record)}, nil
+	return &Recording{Exchange: x, Started: x.Started}, nil
 }
 
 func (r *Recording) add(record payload.Value, line int) error {
@@ -111,18 +114,21 @@ func (r *Recording) add(record payload.Value, line int) error {
 // Write writes recordings as a capture. It writes what it is given, and removes no credentials.
 func Write(w io.Writer, recordings ...*Recording) error {
 	for _, r := range recordings {
-		writer := capturefile.NewWriter(w, r.Exchange, r.Started)
+		if r == nil || r.Exchange == nil {
+			return errors.New("a recording has no exchange")
+		}
+		writer := capturefile.NewWriter(w, r.Exchange, cmp.Or(r.Started, r.Exchange.Started))
 		if r.Status != 0 {
 			writer.Head(r.Exchange)
 		}
 		for _, read := range r.Reads {
-			writer.Read(capturefile.Read{At: read.At, Data: read.Data})
+			writer.Read(timed.Read{At: read.At, Data: read.Data})
 		}
 		if r.Ending != "" && r.Ending != stream.Unrecorded {
 			writer.End(r.Exchange)
 		}
-		if err := writer.Err(); err != nil {
-			return err
+		if writer.Err() != nil {
+			return writer.Err()
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package capturefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -13,35 +14,36 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // Version is the newest version of the format that is read, and the one that is written.
 const Version = 1
 
-const versionMember = "ssescope_capture"
+const versionField = "ssescope_capture"
 
 // Epoch is the time of the request on a capture's clock, on which 0 means unknown.
-const Epoch = time.Nanosecond
+const Epoch = timed.Epoch
 
 // A Read is the bytes that one read of a response's body returned.
-type Read = redact.Read
+type Read = timed.Read
 
 // Begins reports whether text is the start of a capture.
 func Begins(text []byte) bool {
-	first, _ := payload.Parse(text) // which keeps the whole members of a record that is cut
+	first, _ := payload.Parse(text) // which keeps the complete fields of a record that is cut
 	return IsRequest(first)
 }
 
 // IsRequest reports whether a record is the first of an exchange.
-func IsRequest(record payload.Value) bool { return record.Get(versionMember).Exists() }
+func IsRequest(record payload.Value) bool { return record.Get(versionField).Exists() }
 
 // Request reads the first record of an exchange. It removes credentials, as another program may have written the file.
 func Request(record payload.Value) (*stream.Exchange, error) {
-	version, _ := record.Get(versionMember).Int()
+	version, _ := record.Get(versionField).Int()
 	if version < 1 || version > Version {
 		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; "+
 			"use a newer one",
-			excerpt.Shorten(record.Get(versionMember).Raw(), 20), Version)
+			excerpt.Shorten(record.Get(versionField).Raw(), 20), Version)
 	}
 	body, err := bytesOf(record, "body", "body_base64")
 
@@ -51,28 +53,22 @@ func Request(record payload.Value) (*stream.Exchange, error) {
 	x.URL = secrets.URL(record.Get("url").Str())
 	x.RequestBody = secrets.Body(body, x.RequestHeader["content-encoding"], dialect.Protocols)
 	secrets.Attach(x)
+	x.Omitted = secrets.Text(record.Get("omitted").Str())
+	x.Started, _ = time.Parse(time.RFC3339Nano, record.Get("started").Str()) // which is zero if it is unknown
 	return x, err
 }
 
-// Started returns the time at which the request of a first record was sent, or zero.
-func Started(record payload.Value) time.Time {
-	started, err := time.Parse(time.RFC3339Nano, record.Get("started").Str())
-	if err != nil {
-		return time.Time{}
-	}
-	return started
-}
-
 // Apply reads any later record into x. For a read it returns the bytes.
-func Apply(x *stream.Exchange, record payload.Value) (Read, error) {
+func Apply(x *stream.Exchange, record payload.Value) (timed.Read, error) {
 	milliseconds, isTimed := record.Get("at_ms").Float()
 	if !isTimed {
-		return Read{}, errors.New("the record has no at_ms")
+		return timed.Read{}, errors.New("the record has no at_ms")
 	}
 	at := Epoch + time.Duration(milliseconds*float64(time.Millisecond))
 	secrets := redact.SecretsOf(x)
 
-	if status, isHead := record.Get("status").Int(); isHead {
+	status, isHead := record.Get("status").Int()
+	if isHead {
 		x.Status = status
 		x.HeadAt = at
 		x.Header = secrets.ResponseHeader(fieldsOf(record))
@@ -81,9 +77,10 @@ func Apply(x *stream.Exchange, record payload.Value) (Read, error) {
 		x.Ending = stream.Ending(end.Str())
 		x.EndingDetail = secrets.Text(record.Get("detail").Str())
 		x.EndedAt = at
+		x.Omitted = cmp.Or(secrets.Text(record.Get("omitted").Str()), x.Omitted)
 	}
 	data, err := bytesOf(record, "data", "base64")
-	return Read{At: at, Data: data, Echo: record.Get("key_removed").True()}, err
+	return timed.Read{At: at, Data: data, Echo: record.Get("key_removed").True()}, err
 }
 
 func fieldsOf(record payload.Value) map[string][]string {

@@ -10,20 +10,23 @@ import (
 	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // A Writer records one exchange as it happens. Each record is one write, so a process that is killed loses nothing
 // that it had recorded. It writes what it is given: the caller removes credentials. After an error it writes no more.
 type Writer struct {
-	w    io.Writer
-	sent time.Duration
-	err  error
+	w       io.Writer
+	sent    time.Duration
+	omitted string // as the request's record says
+	err     error
 }
 
 // NewWriter records the request of x. A started time of zero is left out.
 func NewWriter(w io.Writer, x *stream.Exchange, started time.Time) *Writer {
-	record := new(payload.Members).Set(versionMember, payload.Integer(Version))
+	record := new(payload.Members).Set(versionField, payload.Integer(Version))
 	if !started.IsZero() {
 		record.SetText("started", started.UTC().Format(time.RFC3339Nano))
 	}
@@ -31,8 +34,11 @@ func NewWriter(w io.Writer, x *stream.Exchange, started time.Time) *Writer {
 	record.SetText("url", x.URL)
 	record.Set("headers", headerJSON(x.RequestHeader))
 	setBytes(record, "body", "body_base64", x.RequestBody)
+	if x.Omitted != "" {
+		record.SetText("omitted", x.Omitted)
+	}
 
-	writer := &Writer{w: w, sent: x.Sent}
+	writer := &Writer{w: w, sent: x.Sent, omitted: x.Omitted}
 	writer.write(record)
 	return writer
 }
@@ -46,7 +52,7 @@ func (w *Writer) Head(x *stream.Exchange) {
 }
 
 // Read records bytes of the response's body.
-func (w *Writer) Read(read Read) {
+func (w *Writer) Read(read timed.Read) {
 	record := w.recordAt(read.At)
 	setBytes(record, "data", "base64", read.Data)
 	if read.Echo {
@@ -61,6 +67,9 @@ func (w *Writer) End(x *stream.Exchange) {
 	record.SetText("end", string(x.Ending))
 	if x.EndingDetail != "" {
 		record.SetText("detail", x.EndingDetail)
+	}
+	if x.Omitted != w.omitted {
+		record.SetText("omitted", x.Omitted)
 	}
 	w.write(record)
 }
@@ -79,9 +88,12 @@ func (w *Writer) write(record *payload.Members) {
 	}
 }
 
+// setBytes writes bytes as text, unless they are not UTF-8 or their escapes would make the line too long to read.
 func setBytes(record *payload.Members, asText, asBase64 string, data []byte) {
-	if utf8.Valid(data) {
-		record.Set(asText, payload.Quote(data))
+	const maxQuotedBytes = limit.EventBytes * 7 / 8
+	quoted := payload.Quote(data)
+	if utf8.Valid(data) && len(quoted) <= maxQuotedBytes {
+		record.Set(asText, quoted)
 	} else {
 		record.SetText(asBase64, base64.StdEncoding.EncodeToString(data))
 	}

@@ -33,7 +33,7 @@ func (t Template) ToProvider(p provider.Provider, model string) (*Request, error
 	if err != nil {
 		return nil, err
 	}
-	d.Requests.Address(url.URL{}, body, model, true) // so that the members keep their usual order
+	d.Requests.Address(url.URL{}, body, model, true) // so that the fields keep their usual order
 	if p.AskForUsage && d.Requests.AskForUsage != nil {
 		d.Requests.AskForUsage(body)
 	}
@@ -42,7 +42,7 @@ func (t Template) ToProvider(p provider.Provider, model string) (*Request, error
 	return t.ToProviderAs(p, model, true)
 }
 
-// ToProviderAs is like [Template.ToProvider], but can ask for a whole reply, and does not ask for usage.
+// ToProviderAs is like [Template.ToProvider], but can ask for a non-streaming response, and does not ask for usage.
 func (t Template) ToProviderAs(p provider.Provider, model string, streamed bool) (*Request, error) {
 	base, err := BaseURL(p)
 	if err != nil {
@@ -54,7 +54,7 @@ func (t Template) ToProviderAs(p provider.Provider, model string, streamed bool)
 	}
 
 	r.fromEnvironment = map[string]string{}
-	for _, key := range p.Keys {
+	for _, key := range p.KeysToTry(os.Getenv) {
 		value := strings.TrimSpace(os.Getenv(key.Variable))
 		if value != "" && (len(r.fromEnvironment) == 0 || p.SendsEveryKey) {
 			r.setKey(keyHeader(p, key), key.Variable, value)

@@ -5,23 +5,24 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 const (
 	readSize = 64 << 10
-	// backlogRead is a size of read at which the bytes have been waiting for us.
+	// backlogRead is the size of a read from a pipe at which the bytes must have been waiting there.
 	backlogRead = 32 << 10
-	// queuedBytes is how far a source may run ahead of its reader, so that a slow terminal distorts no time.
-	queuedBytes = 8 << 20
-	freeBuffers = 32
+	// maxQueuedBytes is how far a source may run ahead of its reader, so that a slow terminal distorts no time.
+	maxQueuedBytes = 8 << 20
 
 	defaultQuiet = 2 * time.Second
 )
 
-// A Pump reads a source on its own goroutine, and stamps the bytes as they arrive.
+// A Pump reads a source on its own goroutine, and times the bytes as they arrive.
 // Its functions are called from Read.
 type Pump struct {
-	timedReader
+	*timed.Reader
 
 	// OnWait is called before a read blocks.
 	OnWait func()
@@ -32,96 +33,72 @@ type Pump struct {
 	Stop context.CancelFunc
 
 	ctx   context.Context
-	clock *clock
-	queue *queue
-	free  chan []byte
+	clock *timed.Clock
+	queue *timed.Queue
 	done  chan struct{}
 }
 
 // PumpPipe starts to read a pipe. A large read has been waiting in the pipe, so its time is 0, which is unknown.
 func PumpPipe(ctx context.Context, pipe io.Reader) *Pump {
-	clock := startClock()
-	return startPump(ctx, clock, func(buffer []byte) stampedRead {
+	clock := timed.StartClock()
+	return startPump(ctx, clock, func(buffer []byte) (timed.Read, error) {
 		n, err := pipe.Read(buffer)
-		read := stampedRead{data: buffer[:n], err: err}
+		read := timed.Read{Data: buffer[:n]}
 		if n < backlogRead {
-			read.at = clock.now()
+			read.At = clock.Now()
 		}
-		return read
+		return read, err
 	})
 }
 
 // startPump calls read on the pump's goroutine until it gives an error.
-func startPump(ctx context.Context, clock *clock, read func(buffer []byte) stampedRead) *Pump {
-	p := &Pump{
-		QuietEvery: defaultQuiet,
-		clock:      clock,
-		queue:      newQueue(),
-		free:       make(chan []byte, freeBuffers),
-		done:       make(chan struct{}),
-	}
-	p.next = p.waitForRead
+func startPump(ctx context.Context, clock *timed.Clock, read func(buffer []byte) (timed.Read, error)) *Pump {
+	p := &Pump{QuietEvery: defaultQuiet, clock: clock, queue: timed.NewQueue(), done: make(chan struct{})}
+	p.Reader = timed.NewReader(p.next)
 	p.ctx, p.Stop = context.WithCancel(ctx)
 	go p.run(read)
 	return p
 }
 
-// Now returns the time on the clock of [Pump.Arrival].
-func (p *Pump) Now() time.Duration { return p.clock.now() }
+// Now returns the time on the clock of the reads.
+func (p *Pump) Now() time.Duration { return p.clock.Now() }
 
-func (p *Pump) run(readInto func([]byte) stampedRead) {
+func (p *Pump) run(readInto func([]byte) (timed.Read, error)) {
 	defer close(p.done)
-	buffer := p.newBuffer()
+	buffer := make([]byte, readSize)
 	for p.waitForRoom() {
-		read := readInto(buffer)
-		if len(read.data) < backlogRead {
-			read.data = bytes.Clone(read.data)
-		} else {
-			read.buffer = buffer
-			buffer = p.newBuffer()
-		}
-		p.queue.add(read)
-		if read.err != nil {
+		read, err := readInto(buffer)
+		read.Data = bytes.Clone(read.Data)
+		p.queue.Add(read)
+		if err != nil {
+			p.queue.End(err)
 			return
 		}
 	}
 }
 
-func (p *Pump) newBuffer() []byte {
-	select {
-	case buffer := <-p.free:
-		return buffer
-	default:
-		return make([]byte, readSize)
-	}
-}
-
-// waitForRoom reports whether to go on reading.
+// waitForRoom reports whether to go on reading. The wait is left out of the times, so that a paused pager does not
+// look like a server that stalls.
 func (p *Pump) waitForRoom() bool {
-	for p.ctx.Err() == nil && p.queue.isHeavierThan(queuedBytes) {
+	for p.ctx.Err() == nil && p.queue.Size() > maxQueuedBytes {
 		blocked := time.Now()
 		select {
-		case <-p.queue.taken:
+		case <-p.queue.Taken:
 		case <-p.ctx.Done():
 		}
-		p.clock.skip(time.Since(blocked))
+		p.clock.Skip(time.Since(blocked))
 	}
 	return p.ctx.Err() == nil
 }
 
-func (p *Pump) waitForRead() stampedRead {
-	if p.current.buffer != nil {
-		select {
-		case p.free <- p.current.buffer:
-		default:
-		}
-	}
+func (p *Pump) next() (timed.Read, error) {
 	for {
-		if read, ok := p.queue.take(); ok {
-			return read
+		read, isReady, err := p.queue.Take()
+		if isReady {
+			return read, err
 		}
-		if err := p.ctx.Err(); err != nil {
-			return stampedRead{err: err}
+		if p.ctx.Err() != nil {
+			return timed.Read{}, p.ctx.Err()
 		}
 		if p.OnWait != nil {
 			p.OnWait()
@@ -131,7 +108,7 @@ func (p *Pump) waitForRead() stampedRead {
 			quiet = time.After(p.QuietEvery)
 		}
 		select {
-		case <-p.queue.added:
+		case <-p.queue.Added:
 		case <-p.ctx.Done():
 		case <-quiet:
 			p.OnQuiet()

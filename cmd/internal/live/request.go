@@ -76,7 +76,7 @@ func (t Template) promptTo(target *url.URL) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, header := d.Requests.Address(*target, body, "", true) // the URL is whole, and no model is named
+	_, header := d.Requests.Address(*target, body, "", true) // the URL is complete, and no model is named
 	body.DropEmpty()
 	return t.request(target, body.JSON(), header)
 }

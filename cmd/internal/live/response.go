@@ -4,89 +4,75 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/timed"
 )
-
-// An ending is how and when a body stopped.
-type ending struct {
-	how    stream.Ending
-	detail string
-	at     time.Duration
-}
 
 // A Response is a body that is being received. It is read decoded, and without credentials.
 type Response struct {
-	timedReader
+	*timed.Reader
 	// Exchange gets its ending when Read reaches the end of the body.
 	Exchange *stream.Exchange
 	// OnWait is called before Read blocks.
 	OnWait func()
 
 	raw      io.ReadCloser
-	recorder *Recorder
-	watch    *watch
+	recorder *record.Recorder
+	timeouts *timeouts
 	pump     *Pump
-	body     *cleanBody
-	lines    int    // that Read has passed on
-	ending   ending // written by the pump's goroutine before its last read
+	body     *record.CleanBody
+	lines    int // that Read has passed on
 }
 
-func newResponse(raw io.ReadCloser, recorder *Recorder, watch *watch) *Response {
-	r := &Response{Exchange: recorder.Exchange(), raw: raw, recorder: recorder, watch: watch}
-	r.next = r.nextClean
+func newResponse(raw io.ReadCloser, recorder *record.Recorder, timeouts *timeouts) *Response {
+	r := &Response{Exchange: recorder.Exchange, raw: raw, recorder: recorder, timeouts: timeouts}
+	r.Reader = timed.NewReader(r.next)
 	// An interrupt ends the request, which ends the pump after all that has arrived.
-	r.pump = startPump(context.Background(), recorder.clock, r.receive)
+	r.pump = startPump(context.Background(), recorder.Clock, r.receive)
 	r.pump.OnWait = func() {
 		if r.OnWait != nil {
 			r.OnWait()
 		}
 	}
-	r.body = newCleanBody(&r.pump.timedReader, r.Exchange)
+	r.body = record.Clean(r.pump.Reader, r.Exchange)
 	return r
 }
 
 // receive runs on the pump's goroutine, so its times are right however late the body is read.
-func (r *Response) receive(buffer []byte) stampedRead {
-	r.watch.listen()
+func (r *Response) receive(buffer []byte) (timed.Read, error) {
+	r.timeouts.startIdle()
 	n, err := r.raw.Read(buffer)
-	r.watch.heard()
-	read := stampedRead{data: buffer[:n], at: r.recorder.Read(buffer[:n])}
+	r.timeouts.stopIdle()
+	read := timed.Read{Data: buffer[:n], At: r.recorder.Read(buffer[:n])}
 	if err != nil {
-		r.ending.how, r.ending.detail = r.watch.endingOf(err)
-		r.ending.at = read.at
-		read.err = io.EOF
+		r.recorder.End(r.timeouts.endingOf(err))
+		return read, io.EOF
 	}
-	return read
+	return read, nil
 }
 
-func (r *Response) nextClean() stampedRead {
-	read, err := r.body.next()
+func (r *Response) next() (timed.Read, error) {
+	read, err := r.body.Next()
 	if err != nil {
-		r.recorder.setEnding(r.ending)
-		return stampedRead{err: err}
+		_ = r.recorder.Close() // which gives its error again to Close
+		return read, err
 	}
 	if read.Echo {
 		redact.NoteEcho(r.Exchange, r.lines+1)
 	}
 	r.lines += bytes.Count(read.Data, []byte{'\n'})
-	return stampedRead{data: read.Data, at: read.At}
+	return read, nil
 }
 
 // Close ends the exchange, and returns any error in recording it.
 func (r *Response) Close() error {
-	r.watch.cancel(nil)
+	r.timeouts.cancel(nil)
 	r.pump.Stop()
 	<-r.pump.done
-	r.watch.stop()
+	r.timeouts.stop()
 	r.raw.Close()
-	switch {
-	case r.ending.how != "":
-		r.recorder.setEnding(r.ending)
-	default:
-		r.recorder.SetEnding(stream.Interrupted, "")
-	}
 	return r.recorder.Close()
 }

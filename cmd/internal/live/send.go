@@ -7,12 +7,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/record"
 )
 
 // DefaultIdle is long enough for a reasoning model that sends nothing while it thinks.
@@ -43,53 +43,60 @@ func Send(ctx context.Context, r *Request, settings Settings, save string) (*Res
 	if r.missingKey != nil {
 		return nil, r.missingKey
 	}
-	recorder, err := Record(save, r)
-	if err != nil {
-		return nil, err
+	recorder := record.New(r.Method, r.URL, r.Header)
+	recorder.SetBody(r.Body)
+	if save != "" {
+		err := recorder.Save(save)
+		if err != nil {
+			return nil, err
+		}
 	}
-	watch := startWatch(ctx, settings)
-	response, err := do(watch.ctx, r, settings)
-	watch.heard()
+
+	timeouts := startTimeouts(ctx, settings)
+	if settings.Transport == nil {
+		own := NewTransport(settings.Insecure)
+		context.AfterFunc(timeouts.ctx, own.CloseIdleConnections)
+		settings.Transport = own
+	}
+	response, err := do(recorder.Trace(timeouts.ctx), r, settings.Transport)
+	timeouts.stopIdle()
 	if err == nil {
-		recorder.Head(response)
+		recorder.Head(response.StatusCode, response.Header)
 	}
 	if settings.OnHead != nil {
-		settings.OnHead(recorder.Exchange())
+		settings.OnHead(recorder.Exchange)
 	}
 	if err == nil {
-		return newResponse(response.Body, recorder, watch), nil
+		return newResponse(response.Body, recorder, timeouts), nil
 	}
 
-	how, detail := watch.endingOf(err)
-	if how == stream.Closed {
-		how = stream.ServerHangUp
-		detail = "the server closed the connection"
+	ending := timeouts.endingOf(err)
+	if ending.How == stream.Closed {
+		ending = record.Ending{How: stream.ServerHangUp, Detail: "the server closed the connection"}
 	}
-	watch.stop()
-	recorder.SetEnding(how, detail)
-	reason := cmp.Or(recorder.Exchange().EndingDetail, string(how))
-	return nil, errors.Join(errors.New("no response: "+reason), recorder.Close())
+	timeouts.stop()
+	recorder.End(ending)
+	saveErr := recorder.Close()
+	reason := cmp.Or(recorder.Exchange.EndingDetail, string(ending.How))
+	return nil, errors.Join(errors.New("no response: "+reason), saveErr)
 }
 
-func do(ctx context.Context, r *Request, settings Settings) (*http.Response, error) {
+func do(ctx context.Context, r *Request, transport http.RoundTripper) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL.String(), bytes.NewReader(r.Body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header = r.Header.Clone()
 	request.Host = r.Header.Get("Host")
-	client := http.Client{Transport: settings.Transport, CheckRedirect: followWithoutKeys}
-	if client.Transport == nil {
-		client.Transport = NewTransport(settings.Insecure)
-	}
+	client := http.Client{Transport: transport, CheckRedirect: followWithoutKeys}
 	return client.Do(request)
 }
 
 // followWithoutKeys sends another host only the headers that cannot be secret. A key can have any name.
 func followWithoutKeys(next *http.Request, via []*http.Request) error {
-	const mostRedirects = 10
-	if len(via) >= mostRedirects {
-		return fmt.Errorf("more than %d redirects", mostRedirects)
+	const maxRedirects = 10
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("more than %d redirects", maxRedirects)
 	}
 	next.Header.Del("Referer") // it would repeat a key in the query
 	first := via[0].URL
@@ -106,69 +113,46 @@ func followWithoutKeys(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// A timeout is the cause with which a watch ends its request.
-type timeout string
-
-func (t timeout) Error() string { return string(t) }
-
-// A watch ends a request that takes too long, or whose server is silent for too long.
-type watch struct {
+// timeouts ends a request that takes too long, or whose server is silent for too long.
+type timeouts struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	idle                 time.Duration
-	idleTimer, lastTimer *time.Timer // nil without that limit
+	idle                  time.Duration
+	idleTimer, totalTimer *time.Timer
 }
 
-func startWatch(ctx context.Context, settings Settings) *watch {
-	w := &watch{idle: settings.Idle}
-	w.ctx, w.cancel = context.WithCancelCause(ctx)
-	w.lastTimer = w.cancelAfter(settings.MaxTime, "--max-time of %s ran out")
-	w.idleTimer = w.cancelAfter(settings.Idle, "nothing came for the --idle-timeout of %s")
-	return w
+func startTimeouts(ctx context.Context, settings Settings) *timeouts {
+	const never = time.Duration(math.MaxInt64)
+	t := &timeouts{idle: cmp.Or(max(settings.Idle, 0), never)}
+	t.ctx, t.cancel = context.WithCancelCause(ctx)
+	t.totalTimer = t.cancelAfter(cmp.Or(max(settings.MaxTime, 0), never), "--max-time of %s ran out")
+	t.idleTimer = t.cancelAfter(t.idle, "nothing came for the --idle-timeout of %s")
+	return t
 }
 
-func (w *watch) cancelAfter(wait time.Duration, format string) *time.Timer {
-	if wait <= 0 {
-		return nil
-	}
-	return time.AfterFunc(wait, func() { w.cancel(timeout(fmt.Sprintf(format, wait))) })
+func (t *timeouts) cancelAfter(wait time.Duration, format string) *time.Timer {
+	return time.AfterFunc(wait, func() {
+		t.cancel(record.Ending{How: stream.TimedOut, Detail: fmt.Sprintf(format, wait)})
+	})
 }
 
-// listen and heard enclose each wait for the server. Silence counts only between them.
-func (w *watch) listen() {
-	if w.idleTimer != nil {
-		w.idleTimer.Reset(w.idle)
-	}
+// startIdle and stopIdle enclose each wait for the server. Silence counts only between them.
+func (t *timeouts) startIdle() { t.idleTimer.Reset(t.idle) }
+
+func (t *timeouts) stopIdle() { t.idleTimer.Stop() }
+
+func (t *timeouts) stop() {
+	t.stopIdle()
+	t.totalTimer.Stop()
+	t.cancel(nil)
 }
 
-func (w *watch) heard() {
-	if w.idleTimer != nil {
-		w.idleTimer.Stop()
+// endingOf says what the error of a request or a read means. The client is ssescope, which leaves only when told to.
+func (t *timeouts) endingOf(err error) record.Ending {
+	ending := record.EndingOf(t.ctx, err)
+	if ending.How == stream.ClientHangUp {
+		ending.How = stream.Interrupted
 	}
-}
-
-func (w *watch) stop() {
-	w.heard()
-	if w.lastTimer != nil {
-		w.lastTimer.Stop()
-	}
-	w.cancel(nil)
-}
-
-// endingOf says what the error of a request or a read means.
-func (w *watch) endingOf(err error) (how stream.Ending, detail string) {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok { // its text has the URL
-		err = wrapped.Err
-	}
-	waited, timedOut := errors.AsType[timeout](context.Cause(w.ctx))
-	switch {
-	case err == io.EOF:
-		return stream.Closed, ""
-	case timedOut:
-		return stream.TimedOut, waited.Error()
-	case w.ctx.Err() != nil:
-		return stream.Interrupted, ""
-	}
-	return stream.ServerHangUp, err.Error()
+	return ending
 }

@@ -1,8 +1,10 @@
 package live_test
 
 import (
+	"bufio"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -85,6 +87,31 @@ func TestAQuietPipeIsReportedAgainAndAgain(t *testing.T) {
 		pump.OnQuiet = func() { quiet++ }
 		if _, err := io.ReadAll(pump); err != nil || quiet != 3 {
 			t.Errorf("got %v after %d reports", err, quiet)
+		}
+	})
+}
+
+func TestWaitingForAConnectionIsNotTheServersTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slowDial := func(context.Context, string, string) (net.Conn, error) {
+			time.Sleep(time.Minute)
+			client, server := net.Pipe()
+			go func() {
+				http.ReadRequest(bufio.NewReader(server))
+				time.Sleep(time.Second)
+				io.WriteString(server, "HTTP/1.0 200 OK\r\n\r\n")
+				server.Close()
+			}()
+			return client, nil
+		}
+		request, _ := live.Template{}.ToURL("http://127.0.0.1/")
+		response, err := live.Send(t.Context(), request, live.Settings{Transport: &http.Transport{DialContext: slowDial}}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Close()
+		if got := response.Exchange.HeadAt - response.Exchange.Sent; got != time.Second {
+			t.Errorf("the head is timed at %v", got)
 		}
 	})
 }

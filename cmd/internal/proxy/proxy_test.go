@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -13,13 +14,17 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/cmd/internal/serve"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/validate"
 )
 
 func TestPathsAreNotDoubled(t *testing.T) {
@@ -42,18 +47,41 @@ func TestPathsAreNotDoubled(t *testing.T) {
 }
 
 func start(t testing.TB, folder string, upstream http.HandlerFunc) (proxied, direct string, done chan Saved) {
-	return startWith(t, &Proxy{Folder: folder, Transport: live.NewTransport(false)}, upstream)
-}
-
-func startWith(t testing.TB, p *Proxy, upstream http.HandlerFunc) (proxied, direct string, done chan Saved) {
 	behind := httptest.NewServer(upstream)
 	t.Cleanup(behind.Close)
+	proxied, done = startBefore(t, folder, behind.URL)
+	return proxied, behind.URL, done
+}
+
+func startBefore(t testing.TB, folder, upstream string) (proxied string, done chan Saved) {
+	server, err := serve.Listen("127.0.0.1:0", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	done = make(chan Saved, 1000)
-	p.Upstream, _ = url.Parse(behind.URL)
-	p.Done = func(saved Saved) { done <- saved }
-	front := httptest.NewServer(p)
-	t.Cleanup(front.Close)
-	return front.URL, behind.URL, done
+	p := &Proxy{Folder: folder, Done: func(saved Saved) { done <- saved }}
+	p.Upstream, _ = url.Parse(upstream)
+	served := make(chan error)
+	go func() { served <- p.Serve(t.Context(), server) }()
+	t.Cleanup(func() { <-served })
+	return server.URL(), done
+}
+
+// post returns the body of the response, which must be a 200.
+func post(t *testing.T, client *http.Client, address string, header http.Header, body io.Reader) string {
+	t.Helper()
+	request, _ := http.NewRequest(http.MethodPost, address, body)
+	maps.Copy(request.Header, header)
+	response, err := client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		t.Fatalf("got %d, %v and %s", response.StatusCode, err, text)
+	}
+	return string(text)
 }
 
 func (s Saved) stream(t testing.TB) *stream.Stream {
@@ -105,50 +133,112 @@ func TestHangUpsPassBothWays(t *testing.T) {
 	}
 }
 
-// A lateTransport makes the read that finds the end of a request's body late, as a busy machine can.
-type lateTransport struct {
-	resume chan struct{}
-	end    chan error
-	body   io.Reader
-}
-
-func (l *lateTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	l.body = r.Body
-	r.Body = io.NopCloser(io.MultiReader(io.LimitReader(r.Body, r.ContentLength), l))
-	return live.NewTransport(false).RoundTrip(r)
-}
-
-func (l *lateTransport) Read(buffer []byte) (int, error) {
-	<-l.resume
-	n, err := l.body.Read(buffer)
-	l.end <- err
-	return n, err
-}
-
-func TestAnEarlyResponseDoesNotCloseTheRequest(t *testing.T) {
-	late := &lateTransport{resume: make(chan struct{}), end: make(chan error)}
-	finish := make(chan struct{})
-	p := &Proxy{Folder: t.TempDir(), Transport: late}
-	address, _, done := startWith(t, p, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, streamtest.Role("c"))
+func TestARequestMayWaitForItsResponse(t *testing.T) {
+	address, _, done := start(t, t.TempDir(), func(w http.ResponseWriter, r *http.Request) {
+		http.NewResponseController(w).EnableFullDuplex()
 		w.(http.Flusher).Flush()
-		<-finish
-		io.WriteString(w, streamtest.Text("c", "a")+streamtest.Stop("c"))
+		io.Copy(w, r.Body)
 	})
-	response, err := http.Post(address, "", strings.NewReader("{}"))
+	body, send := io.Pipe()
+	go io.WriteString(send, "early, ")
+	response, err := http.Post(address, "", body)
 	if err != nil {
 		t.Fatal(err)
 	}
-	close(late.resume)
-	if err := <-late.end; err != io.EOF {
-		t.Errorf("the request ended with %v", err)
+	io.WriteString(send, "late")
+	send.Close()
+	echo, err := io.ReadAll(response.Body)
+	if string(echo) != "early, late" {
+		t.Errorf("the client got %v and %q", err, echo)
 	}
-	close(finish)
-	if body, err := io.ReadAll(response.Body); string(body) != streamtest.Chat("c", "a") {
-		t.Errorf("the client got %v and\n%s", err, body)
+	if saved := <-done; !strings.Contains(saved.Omitted, "had not sent all") || saved.RequestBody != nil {
+		t.Errorf("got %q and the body %q", saved.Omitted, saved.RequestBody)
 	}
-	if x := (<-done).stream(t).Exchange; x.Ending != stream.Closed {
-		t.Errorf("the ending is %s: %s", x.Ending, x.EndingDetail)
+}
+
+// The server hangs up on the second request of a connection, as one does whose idle timeout has just run out.
+func TestEachRequestIsAnsweredAndSentOnce(t *testing.T) {
+	var seen sync.Map
+	var requests atomic.Int64
+	address, _, _ := start(t, t.TempDir(), func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		_, isReused := seen.LoadOrStore(r.RemoteAddr, true)
+		if isReused {
+			panic(http.ErrAbortHandler)
+		}
+	})
+	for range 3 {
+		post(t, http.DefaultClient, address, nil, strings.NewReader("{}"))
+		post(t, http.DefaultClient, address, http.Header{"Idempotency-Key": {"1"}}, nil) // which Go would send again
+	}
+	if requests.Load() != 6 {
+		t.Errorf("the server got %d requests of 6", requests.Load())
+	}
+}
+
+func TestCleartextHTTP2ReachesEitherKindOfServer(t *testing.T) {
+	onlyHTTP2 := new(http.Protocols)
+	onlyHTTP2.SetUnencryptedHTTP2(true)
+	for want, protocols := range map[string]*http.Protocols{"HTTP/1.1 {}": nil, "HTTP/2.0 {}": onlyHTTP2} {
+		upstream := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			fmt.Fprintf(w, "%s %s", r.Proto, body)
+		}))
+		upstream.Config.Protocols = protocols
+		upstream.Start()
+		t.Cleanup(upstream.Close)
+		address, done := startBefore(t, t.TempDir(), upstream.URL)
+		client := &http.Client{Transport: &http.Transport{Protocols: onlyHTTP2}}
+		got := post(t, client, address, nil, strings.NewReader("{}"))
+		if saved := <-done; got != want || string(saved.RequestBody) != "{}" {
+			t.Errorf("got %q, want %q; saved %q", got, want, saved.RequestBody)
+		}
+	}
+}
+
+func TestARedirectAnOfferOfHTTP2AndAPasswordSurvive(t *testing.T) {
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/old" {
+			http.Redirect(w, r, "http://"+r.Host+"/v1/new", http.StatusTemporaryRedirect)
+			return
+		}
+		fmt.Fprint(w, r.URL.Path, " ", r.Header.Get("Authorization"), r.Header.Get("Upgrade"))
+	}))
+	t.Cleanup(upstream.Close)
+	address, done := startBefore(t, t.TempDir(), strings.Replace(upstream.URL, "//", "//a:b@", 1)+"/v1")
+	offer := http.Header{"Connection": {"Upgrade"}, "Upgrade": {"h2c"}}
+	if got := post(t, http.DefaultClient, address+"/v1/old", offer, nil); got != "/v1/new Basic YTpi" {
+		t.Errorf("got %q", got)
+	}
+	if first, second := <-done, <-done; first.Status+second.Status != 307+200 {
+		t.Errorf("got %d and %d", first.Status, second.Status)
+	}
+}
+
+func TestARequestThatIsNotRecordedIsForwardedAndNamed(t *testing.T) {
+	address, _, done := start(t, t.TempDir(), func(w http.ResponseWriter, r *http.Request) {
+		n, _ := io.Copy(io.Discard, r.Body)
+		io.WriteString(w, streamtest.Chat("c", fmt.Sprint(n)))
+	})
+	checker, _ := validate.New(validate.Options{})
+	large := strings.Repeat(" ", limit.SavedRequestBytes+1)
+	for _, test := range []struct {
+		body     io.Reader
+		size     int
+		encoding string
+		want     string
+	}{
+		{strings.NewReader(large), len(large), "", "over the limit of 32 MiB"},
+		{io.MultiReader(strings.NewReader(large)), len(large), "", "over the limit of 32 MiB"}, // of unknown length
+		{strings.NewReader("\xff\xfe"), 2, "compress", "cannot be decompressed"},
+	} {
+		got := post(t, http.DefaultClient, address, http.Header{"Content-Encoding": {test.encoding}}, test.body)
+		saved := <-done
+		entry := LogEntry(saved, checker.NewHistory(), term.Display{})
+		isNamed := strings.Contains(entry, test.want) && strings.Contains(saved.stream(t).Exchange.Omitted, test.want)
+		if got != streamtest.Chat("c", fmt.Sprint(test.size)) || !isNamed || strings.Contains(entry, "✓") {
+			t.Errorf("want %q, got\n%s\n%s", test.want, entry, got)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // Never turns off a fault that comes after a number of events.
@@ -19,6 +20,7 @@ const Never = -1
 // Faults are what to do wrong, to test a client.
 type Faults struct {
 	CutAfter       int // hang up
+	EndAfter       int // end the body as HTTP says, so that the client sees no error
 	ErrorAfter     int // send the dialect's error, and end
 	StallAfter     int
 	Stall          time.Duration // 0 stands for until the client leaves
@@ -27,54 +29,56 @@ type Faults struct {
 }
 
 // NoFaults serves a recording as it is.
-func NoFaults() Faults { return Faults{CutAfter: Never, ErrorAfter: Never, StallAfter: Never} }
-
-func (f Faults) countsEvents() bool {
-	return f.CutAfter != Never || f.ErrorAfter != Never || f.StallAfter != Never || f.DropTerminator
+func NoFaults() Faults {
+	return Faults{CutAfter: Never, EndAfter: Never, ErrorAfter: Never, StallAfter: Never}
 }
 
-// apply cuts a body at its events instead of its reads, and makes the faults that count events.
-// A body that holds no stream is left as it is.
-func (f Faults) apply(original script) script {
-	if !f.countsEvents() || original.status >= http.StatusMultipleChoices {
-		return original
+func (f Faults) countsEvents() bool {
+	return max(f.CutAfter, f.EndAfter, f.ErrorAfter, f.StallAfter) > Never || f.DropTerminator
+}
+
+// apply divides a body at its events instead of its reads, and makes the faults that count events. It also returns
+// the index of the write before which to stall, or Never. A body that holds no stream is left as it is.
+func (f Faults) apply(original Response) (faulty Response, stallAt int) {
+	if !f.countsEvents() || original.Status >= http.StatusMultipleChoices {
+		return original, Never
 	}
-	body := &stepReader{steps: original.steps}
-	faulty := script{head: original.head}
+	body := timed.Playback(original.Writes)
+	faulty = original
+	faulty.Writes = nil
+	stallAt = Never
 	sent := 0
 	hasStopped := false
-	hasStalled := false
 
 	addEvent := func(s *stream.Stream, e *stream.Event) {
 		if hasStopped || (f.DropTerminator && e.Adds(stream.End)) {
 			return
 		}
-		next := step{at: body.at, data: bytes.Clone(e.Wire)}
-		if sent == f.StallAfter && !hasStalled {
-			next.stallFirst = true
-			hasStalled = true
+		next := timed.Read{At: body.Arrival(), Data: bytes.Clone(e.Wire)}
+		if sent == f.StallAfter && stallAt == Never {
+			stallAt = len(faulty.Writes)
 		}
 		switch {
-		case sent == f.CutAfter:
-			next.data = nil
-			faulty.hangUp = true
+		case sent == f.CutAfter, sent == f.EndAfter:
+			next.Data = nil
+			faulty.HangUp = sent == f.CutAfter
 			hasStopped = true
 		case sent == f.ErrorAfter:
-			next.data = errorEvent(cmp.Or(wirebody.BinaryCarrierOf(e.Wire), dialect.Named(s.Dialect)))
-			faulty.hangUp = false
+			next.Data = errorEvent(cmp.Or(wirebody.BinaryCarrierOf(e.Wire), dialect.Named(s.Dialect)))
+			faulty.HangUp = false
 			hasStopped = true
 		case e.HasPayload():
 			sent++
 		}
-		faulty.steps = append(faulty.steps, next)
+		faulty.Writes = append(faulty.Writes, next)
 	}
 
-	options := inspect.Options{Exchange: &stream.Exchange{Header: original.header}, KeepWire: true}
+	options := inspect.Options{Exchange: &stream.Exchange{Header: original.Header}, KeepWire: true}
 	err := inspect.Read(body, options, stream.Observer{Event: addEvent})
-	if err != nil && len(faulty.steps) == 0 {
-		return original
+	if err != nil && len(faulty.Writes) == 0 {
+		return original, Never
 	}
-	return faulty
+	return faulty, stallAt
 }
 
 func errorEvent(d *assemble.Dialect) []byte {

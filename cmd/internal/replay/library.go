@@ -3,121 +3,178 @@ package replay
 
 import (
 	"bufio"
-	"encoding/binary"
+	"bytes"
+	"context"
+	"encoding/gob"
 	"errors"
 	"io"
-	"iter"
+	"net/http"
 	"os"
+	"slices"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/wirebody"
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/capturefile"
+	"github.com/ssescope/ssescope/internal/coding"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
-// A Library holds the responses to serve. Their bodies wait in a private temporary file, so that memory does not grow
+// A Library holds the responses to serve. They wait in a private temporary file, so that memory does not grow
 // with the input.
 type Library struct {
-	faults Faults
-	gap    time.Duration
-
-	responses []response
-	file      *os.File
-	size      int64
+	gap     time.Duration
+	entries []entry
+	file    *os.File
+	size    int64
 }
 
-// A response is all of a script but its steps, and the place of those in the file.
-type response struct {
-	head
+// An entry says where a response is from, what it answered, and where the file has it.
+type entry struct {
 	source       string
 	number       int // among the streams of its input
+	request      requestKey
 	offset, size int64
 }
 
-// A head is what is known of a response besides its body.
-type head struct {
-	status int
-	header stream.Header
-	at     time.Duration
-	hangUp bool // after the last step
-}
-
-// A step is one write.
-type step struct {
-	at         time.Duration
-	data       []byte
-	stallFirst bool
-}
-
-// stepPrefix is what stands before the data of a step in the file.
-type stepPrefix struct {
-	At         time.Duration
-	Size       uint32
-	StallFirst bool
-}
-
 // NewLibrary returns an empty library. Gap is the time between events that have none recorded.
-func NewLibrary(faults Faults, gap time.Duration) (*Library, error) {
+func NewLibrary(gap time.Duration) (*Library, error) {
 	file, err := os.CreateTemp("", "ssescope-replay-")
 	if err != nil {
 		return nil, err
 	}
 	// Where an open file can be removed, not even a kill leaves it behind. Elsewhere Close removes it.
 	_ = os.Remove(file.Name())
-	return &Library{faults: faults, gap: gap, file: file}, nil
+	return &Library{gap: gap, file: file}, nil
 }
 
 // Close removes the library's file.
 func (l *Library) Close() error {
 	closeErr := l.file.Close()
-	if err := os.Remove(l.file.Name()); !errors.Is(err, os.ErrNotExist) {
-		return errors.Join(closeErr, err)
+	removeErr := os.Remove(l.file.Name())
+	if errors.Is(removeErr, os.ErrNotExist) {
+		return closeErr
 	}
-	return closeErr
+	return errors.Join(closeErr, removeErr)
 }
 
 // Len counts the responses.
-func (l *Library) Len() int { return len(l.responses) }
+func (l *Library) Len() int { return len(l.entries) }
 
-// Source returns the name of the input that a response came from.
-func (l *Library) Source(index int) string { return l.responses[index].source }
-
-func (l *Library) store(s script, source string, number int) error {
-	s = l.faults.apply(s)
-	s.dropUndoneEncoding()
-
-	stored := response{head: s.head, source: source, number: number, offset: l.size}
-	out := bufio.NewWriter(l.file)
-	for _, next := range s.steps {
-		prefix := stepPrefix{At: next.at, Size: uint32(len(next.data)), StallFirst: next.stallFirst}
-		if err := binary.Write(out, binary.LittleEndian, prefix); err != nil {
-			return err
-		}
-		if _, err := out.Write(next.data); err != nil {
-			return err
-		}
-		stored.size += int64(binary.Size(prefix) + len(next.data))
-	}
-	l.size += stored.size
-	l.responses = append(l.responses, stored)
-	return out.Flush()
+// HasRequests reports whether any response was recorded with its request.
+func (l *Library) HasRequests() bool {
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.request.isForModel })
 }
 
-// steps yields the steps of a response. An error ends the sequence.
-func (l *Library) steps(r response) iter.Seq2[step, error] {
-	return func(yield func(step, error) bool) {
-		in := bufio.NewReader(io.NewSectionReader(l.file, r.offset, r.size))
-		for {
-			var prefix stepPrefix
-			err := binary.Read(in, binary.LittleEndian, &prefix)
-			if err == io.EOF {
-				return
-			}
-			next := step{at: prefix.At, data: make([]byte, prefix.Size), stallFirst: prefix.StallFirst}
-			if err == nil {
-				_, err = io.ReadFull(in, next.data)
-			}
-			if !yield(next, err) || err != nil {
-				return
-			}
+// Load adds the responses of an input. With a numbering, it adds those of the streams that --stream picks.
+// Otherwise a capture is taken as it is, whether or not it holds streams.
+func (l *Library) Load(ctx context.Context, in *source.Input, numbering *source.Numbering) error {
+	canReadTwice := !in.IsLive() && in.Name != source.StdinName
+	if numbering != nil || !canReadTwice {
+		return l.loadStreams(ctx, in, numbering)
+	}
+	file, err := in.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, isCapture := asCapture(file)
+	if isCapture {
+		return l.loadCapture(text, in.Name)
+	}
+	return l.loadStreams(ctx, in, nil)
+}
+
+func asCapture(file io.Reader) (io.Reader, bool) {
+	plain, err := coding.Decode(file, "")
+	if err != nil {
+		return nil, false
+	}
+	text := bufio.NewReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
+	start, _ := text.Peek(text.Size()) // a shorter file gives all that it has
+	return text, capturefile.Begins(start)
+}
+
+func (l *Library) loadCapture(text io.Reader, name string) error {
+	for r, err := range capture.Recordings(text) {
+		if err == nil {
+			err = l.addRecording(r, name)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func (l *Library) addRecording(r *capture.Recording, name string) error {
+	wasUpgraded := r.Status == http.StatusSwitchingProtocols
+	isOpening := isWebSocket(r.RequestHeader["upgrade"]) && len(r.RequestBody) == 0 && (!wasUpgraded || len(r.Reads) == 0)
+	if isOpening || isAside(r.Method, r.URL) {
+		return nil
+	}
+	response := Response{Status: r.Status, Header: r.Header, HeadAt: r.HeadAt, HangUp: endsInHangUp(r.Ending)}
+	for _, read := range r.Reads {
+		response.Writes = append(response.Writes, timed.Read{At: read.At, Data: read.Data})
+	}
+	if !wasUpgraded {
+		return l.add(response, r.Exchange, name, 0)
+	}
+
+	var err error
+	messages := timed.Playback(response.Writes)
+	options := inspect.Options{Exchange: r.Exchange, Clock: messages.Arrival, KeepWire: true}
+	_ = inspect.Read(messages, options, l.observer(name, &err)) // a WebSocket with no stream has nothing to serve
+	return err
+}
+
+func (l *Library) loadStreams(ctx context.Context, in *source.Input, numbering *source.Numbering) error {
+	first := len(l.entries)
+	var addErr error
+	observer := l.observer(in.Name, &addErr)
+	err := in.Read(ctx, source.Visitor{Observer: observer, KeepWire: true, KeepRefusal: true, Numbering: numbering})
+
+	// Streams come as they end, and are served as they began.
+	slices.SortStableFunc(l.entries[first:], func(a, b entry) int { return a.number - b.number })
+	return errors.Join(err, addErr)
+}
+
+// observer returns one that adds a response for each stream, until there is an error.
+func (l *Library) observer(name string, err *error) stream.Observer {
+	open := map[*stream.Stream][]wirebody.Event{}
+	return stream.Observer{
+		Event: func(s *stream.Stream, e *stream.Event) { open[s] = append(open[s], wirebody.Keep(e)) },
+		Stream: func(s *stream.Stream) {
+			if *err == nil {
+				*err = l.add(responseOf(s, open[s], l.gap), s.Exchange, name, s.Number)
+			}
+			delete(open, s)
+		},
+	}
+}
+
+func (l *Library) add(r Response, x *stream.Exchange, source string, number int) error {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(r)
+	if err != nil {
+		return err
+	}
+	size, err := encoded.WriteTo(l.file)
+	key := keyOf(x.URL, func(name string) string { return x.RequestHeader[name] }, x.RequestBody)
+	l.entries = append(l.entries, entry{source: source, number: number, request: key, offset: l.size, size: size})
+	l.size += size
+	return err
+}
+
+func (l *Library) response(index int) (Response, error) {
+	var r Response
+	e := l.entries[index]
+	err := gob.NewDecoder(io.NewSectionReader(l.file, e.offset, e.size)).Decode(&r)
+	return r, err
 }

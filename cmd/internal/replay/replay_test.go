@@ -14,6 +14,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode/utf8"
 
 	"github.com/ssescope/ssescope/cmd/internal/replay"
 	"github.com/ssescope/ssescope/cmd/internal/source"
@@ -25,27 +26,28 @@ import (
 
 const gap = 20 * time.Millisecond
 
-func load(t *testing.T, faults replay.Faults, arguments ...string) *replay.Library {
+// load returns a server of the inputs, at a speed of 0.
+func load(t *testing.T, faults replay.Faults, arguments ...string) *replay.Server {
 	groups, err := source.Resolve(&source.Config{Arguments: arguments})
 	if err != nil {
 		t.Fatal(err)
 	}
-	library, err := replay.NewLibrary(faults, gap)
+	library, err := replay.NewLibrary(gap)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { library.Close() })
 	for _, in := range slices.Concat(groups...) {
-		if err := library.Load(t.Context(), in); err != nil {
+		if err := library.Load(t.Context(), in, nil); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return library
+	return &replay.Server{Player: replay.Player{Faults: faults}, Library: library}
 }
 
 // serve returns a function that gets the next response, and the error with which its body ends.
 func serve(t *testing.T, faults replay.Faults, arguments ...string) func() (string, error) {
-	server := httptest.NewServer(&replay.Server{Library: load(t, faults, arguments...)})
+	server := httptest.NewServer(load(t, faults, arguments...))
 	t.Cleanup(server.Close)
 	return func() (string, error) {
 		response, err := http.Post(server.URL+"/v1/chat/completions", "", nil)
@@ -135,7 +137,8 @@ func TestFaults(t *testing.T) {
 	}{
 		"cut":           {func(f *replay.Faults) { f.CutAfter = 3 }, three, true},
 		"no terminator": {func(f *replay.Faults) { f.DropTerminator = true }, unterminated, false},
-		"split":         {func(f *replay.Faults) { f.Split = 5 }, whole, false},
+		"clean end":     {func(f *replay.Faults) { f.EndAfter = 3 }, three, false},
+		"end at once":   {func(f *replay.Faults) { f.EndAfter = 0 }, "", false},
 	} {
 		faults := replay.NoFaults()
 		test.set(&faults)
@@ -164,7 +167,7 @@ func TestAnErrorIsInTheStreamsOwnDialect(t *testing.T) {
 }
 
 func TestAPreflightUsesUpNoResponse(t *testing.T) {
-	server := &replay.Server{Library: load(t, replay.NoFaults(), "sample:openai-text", "sample:llmeu-text")}
+	server := load(t, replay.NoFaults(), "sample:openai-text", "sample:llmeu-text")
 	var last *httptest.ResponseRecorder
 	for _, method := range []string{http.MethodOptions, http.MethodHead, http.MethodPost} {
 		last = httptest.NewRecorder()
@@ -193,7 +196,8 @@ func (c *timedClient) Write(data []byte) (int, error) {
 }
 
 // play returns the writes of a response to a client that leaves after an hour, on a clock that is not real.
-func play(t *testing.T, server *replay.Server) (writes []capture.Read, took time.Duration) {
+func play(t *testing.T, server *replay.Server, speed float64) (writes []capture.Read, took time.Duration) {
+	server.Speed = speed
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
@@ -217,8 +221,7 @@ func TestEachReadIsOneWriteAtItsTime(t *testing.T) {
 	}
 	reads := recordings[0].Reads
 	for _, speed := range []time.Duration{1, 10} {
-		library := load(t, replay.NoFaults(), "sample:slow-capture")
-		writes, _ := play(t, &replay.Server{Library: library, Speed: float64(speed)})
+		writes, _ := play(t, load(t, replay.NoFaults(), "sample:slow-capture"), float64(speed))
 		if len(writes) != len(reads) {
 			t.Fatalf("got %d writes for %d reads", len(writes), len(reads))
 		}
@@ -234,7 +237,7 @@ func TestAStallDelaysAllThatFollows(t *testing.T) {
 	faults := replay.NoFaults()
 	faults.StallAfter = 3
 	faults.Stall = time.Minute
-	writes, _ := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text"), Speed: 1})
+	writes, _ := play(t, load(t, faults, "sample:openai-text"), 1)
 	for i, want := range []time.Duration{0, gap, 2 * gap, time.Minute + 3*gap, time.Minute + 4*gap} {
 		if writes[i].At != want {
 			t.Errorf("event %d came at %v, not %v", i, writes[i].At, want)
@@ -245,18 +248,33 @@ func TestAStallDelaysAllThatFollows(t *testing.T) {
 func TestAStallWithNoTimeLastsUntilTheClientLeaves(t *testing.T) {
 	faults := replay.NoFaults()
 	faults.StallAfter = 3
-	writes, took := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text")})
+	writes, took := play(t, load(t, faults, "sample:openai-text"), 0)
 	if len(writes) != 3 || took != time.Hour {
 		t.Errorf("got %d events in %v", len(writes), took)
 	}
 }
 
-func TestSplitBoundsEachWrite(t *testing.T) {
+func TestThePiecesOfASplitAreSentApart(t *testing.T) {
 	faults := replay.NoFaults()
-	faults.Split = 3
-	writes, _ := play(t, &replay.Server{Library: load(t, faults, "sample:openai-text")})
-	if len(writes) == 0 || slices.ContainsFunc(writes, func(w capture.Read) bool { return len(w.Data) > 3 }) {
-		t.Errorf("got %d writes, of which some are too long", len(writes))
+	faults.Split = 2
+	writes, _ := play(t, load(t, faults, "sample:openai-text"), 0)
+	var body []byte
+	var previous time.Duration
+	cutCharacters := 0
+	for i, write := range writes {
+		wantedPause := time.Millisecond
+		if !utf8.RuneStart(write.Data[0]) {
+			wantedPause = 50 * time.Millisecond
+			cutCharacters++
+		}
+		if len(write.Data) > 2 || write.At-previous < wantedPause {
+			t.Fatalf("write %d is %q, after a pause of %v", i, write.Data, write.At-previous)
+		}
+		body = append(body, write.Data...)
+		previous = write.At
+	}
+	if cutCharacters == 0 || string(body) != streamtest.Sample(t, "openai-text") {
+		t.Errorf("got %d cuts inside a character, and\n%s", cutCharacters, body)
 	}
 }
 

@@ -1,141 +1,124 @@
 package replay
 
 import (
-	"context"
+	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
+	"sync"
 
+	"github.com/ssescope/ssescope/cmd/internal/serve"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A Server answers each request with the next response of a library, and begins again after the last.
 type Server struct {
+	Player
 	Library *Library
-	// Speed multiplies the recorded pace. At 0 nothing waits but a stall.
-	Speed float64
-	// Served, if set, is called as each response begins, with its index.
-	Served func(r *http.Request, index int)
+	// Match answers with the response whose recorded request is most like the one that came, in place of the next.
+	Match bool
+	// Log, if set, gets a line as each response begins. The text is not escaped.
+	Log func(line string)
 
-	count atomic.Int64
+	mutex  sync.Mutex
+	count  int
+	served []int // how often each response was
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	allowOrigin(w, r)
+	if AnswerAside(w, r) {
+		return
+	}
+	body, _ := io.ReadAll(io.LimitReader(r.Body, limit.EventBytes)) // an error comes again with the rest
+	_, err := io.Copy(io.Discard, r.Body)
+	if err != nil {
+		return // the client has left
+	}
+
+	key := keyOf(r.URL.String(), r.Header.Get, body)
+	index := s.pick(key)
+	if index < 0 {
+		const reason = "no recorded request is of this kind"
+		s.log(r, reason)
+		serve.Refuse(w, http.StatusNotFound, "ssescope replay: "+reason)
+		return
+	}
+	response, err := s.Library.response(index)
+	if err != nil {
+		serve.Refuse(w, http.StatusInternalServerError, "ssescope replay: "+err.Error())
+		return
+	}
+
+	picked := s.Library.entries[index]
+	line := fmt.Sprintf("%d of %d  %s", index+1, s.Library.Len(), picked.source)
+	if s.Match && key.traits != picked.request.traits {
+		line += "  (the nearest request)"
+	}
+	s.log(r, line)
+	// A server that streamed although it was not asked to is replayed as it was.
+	if key.isNonStreaming && !picked.request.isNonStreaming {
+		response = response.nonStreaming()
+	}
+	s.Play(r.Context(), w, response)
+}
+
+// pick returns the index of the response to send, or -1.
+func (s *Server) pick(key requestKey) int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !s.Match {
+		s.count++
+		return (s.count - 1) % s.Library.Len()
+	}
+	if s.served == nil {
+		s.served = make([]int, s.Library.Len())
+	}
+	index := match(key, s.Library.entries, s.served)
+	if index >= 0 {
+		s.served[index]++
+	}
+	return index
+}
+
+func (s *Server) log(r *http.Request, outcome string) {
+	if s.Log != nil {
+		var secrets redact.Secrets
+		secrets.Header(r.Header) // the path may repeat a header's key
+		s.Log(r.Method + " " + secrets.URL(r.URL.Path) + "  " + outcome)
+	}
+}
+
+// AnswerAside answers a request that is no turn of a conversation, and reports whether it was one. It lets a page
+// read the response to any request, since [serve.Server] has refused the pages that may not.
+func AnswerAside(w http.ResponseWriter, r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin != "" {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Set("Access-Control-Allow-Credentials", "true")
+	}
 	switch {
 	case r.Method == http.MethodOptions:
 		w.Header().Set("Access-Control-Allow-Methods", r.Header.Get("Access-Control-Request-Method"))
 		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
 		w.WriteHeader(http.StatusNoContent)
-		return
+	case isWebSocket(r.Header.Get("Upgrade")): // on this status Codex goes straight to HTTP
+		serve.Refuse(w, http.StatusUpgradeRequired, "ssescope serves responses over HTTP, and not over a WebSocket")
 	case isAside(r.Method, r.URL.Path):
 		http.NotFound(w, r)
-		return
+	default:
+		return false
 	}
-	if _, err := io.Copy(io.Discard, r.Body); err != nil {
-		return // the client has left
-	}
-
-	index := int(s.count.Add(1)-1) % s.Library.Len()
-	if s.Served != nil {
-		s.Served(r, index)
-	}
-	if !s.play(r.Context(), w, s.Library.responses[index]) {
-		panic(http.ErrAbortHandler) // which is how a handler hangs up
-	}
+	return true
 }
 
-// allowOrigin lets a page read the response. The server in front of this one has refused the pages that may not.
-func allowOrigin(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); origin != "" {
-		w.Header().Set("Access-Control-Allow-Origin", origin)
-		w.Header().Set("Access-Control-Allow-Credentials", "true")
-	}
-}
+func isWebSocket(upgrade string) bool { return strings.EqualFold(upgrade, "websocket") }
 
-// isAside reports whether a request is one that clients make by themselves, and is no turn of a conversation.
+// isAside reports whether a request is one that clients make by themselves.
 func isAside(method, address string) bool {
 	path, _, _ := strings.Cut(address, "?")
 	if method == http.MethodGet {
 		return strings.HasSuffix(path, "/models") || strings.HasSuffix(path, "/favicon.ico")
 	}
 	return method == http.MethodOptions || method == http.MethodHead
-}
-
-// play sends a response, and reports whether it is to end as HTTP says it should.
-func (s *Server) play(ctx context.Context, w http.ResponseWriter, r response) bool {
-	started := time.Now()
-	waitUntil := func(at time.Duration) bool {
-		return s.Speed == 0 || sleep(ctx, time.Duration(float64(at)/s.Speed)-time.Since(started))
-	}
-	wasAnswered := http.StatusOK <= r.status && r.status <= 999
-	if !waitUntil(r.at) || !wasAnswered {
-		return false
-	}
-	writeHead(w, r.head)
-	if !s.write(w, nil) {
-		return false
-	}
-
-	stall := s.Library.faults.Stall
-	for next, err := range s.Library.steps(r) {
-		if err != nil {
-			return false
-		}
-		if next.stallFirst && stall == 0 {
-			<-ctx.Done()
-			return false
-		}
-		if next.stallFirst {
-			sleep(ctx, stall)
-			started = started.Add(stall)
-		}
-		if !waitUntil(next.at) || ctx.Err() != nil || !s.write(w, next.data) {
-			return false
-		}
-	}
-	return !r.hangUp
-}
-
-func writeHead(w http.ResponseWriter, h head) {
-	w.Header()["Content-Type"] = nil // or net/http would guess one where none was recorded
-	ofConnection := []string{"content-length", "transfer-encoding", "connection", "keep-alive"}
-	for name, value := range h.header {
-		isSet := w.Header().Get(name) != ""
-		if !slices.Contains(ofConnection, name) && !isSet && value != redact.Mask {
-			w.Header().Set(name, value)
-		}
-	}
-	w.WriteHeader(h.status)
-}
-
-// write sends data at once, and reports whether the client is still there.
-func (s *Server) write(w http.ResponseWriter, data []byte) bool {
-	out := http.NewResponseController(w)
-	size := s.Library.faults.Split
-	if size <= 0 {
-		size = max(len(data), 1)
-	}
-	for piece := range slices.Chunk(data, size) {
-		if _, err := w.Write(piece); err != nil || out.Flush() != nil {
-			return false
-		}
-	}
-	return len(data) > 0 || out.Flush() == nil
-}
-
-// sleep reports whether the wait ended before the context did.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	if wait <= 0 {
-		return true
-	}
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -166,20 +166,11 @@ func (e Event) framedAfresh(s *stream.Stream) []byte {
 		return slices.Concat(data, []byte("\n"))
 	}
 	name := e.name
-	if name == "" && namesEventsByType(d) {
-		name = payload.JSON(data).Value().Get("type").Str()
+	if name == "" && d != nil && d.EventName != nil {
+		name = d.EventName(payload.JSON(data).Value())
 	}
 	if name != "" {
 		name = "event: " + name + "\n"
 	}
 	return slices.Concat([]byte(name+"data: "), data, []byte("\n\n"))
-}
-
-// namesEventsByType reports whether a dialect sends each payload under the name of its type, as its error event shows.
-func namesEventsByType(d *assemble.Dialect) bool {
-	if d == nil || d.ErrorEvent == nil {
-		return false
-	}
-	data, isNamed := bytes.CutPrefix(d.ErrorEvent(""), []byte("event: error\ndata:"))
-	return isNamed && payload.JSON(data).Value().Get("type").Is("error")
 }

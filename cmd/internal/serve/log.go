@@ -1,8 +1,9 @@
-package cmd
+package serve
 
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/signal"
 	"sync/atomic"
 	"syscall"
@@ -11,9 +12,9 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 )
 
-// A serverLog prints a server's lines on a goroutine of its own. A reader of the log that pauses or leaves must
+// A Log prints a server's lines on a goroutine of its own. A reader of the log that pauses or leaves must
 // neither delay the clients' streams, nor keep the server from stopping.
-type serverLog struct {
+type Log struct {
 	entries chan string
 	dropped atomic.Int64
 	done    chan error
@@ -22,10 +23,11 @@ type serverLog struct {
 // endOfLog is sent in place of closing the channel, on which a late request may still print.
 const endOfLog = ""
 
-func startLog(screen *term.Screen) *serverLog {
-	const queuedEntries = 10_000
+// StartLog takes over a screen until Close.
+func StartLog(screen *term.Screen) *Log {
+	const maxQueuedEntries = 10_000
 	signal.Ignore(syscall.SIGPIPE)
-	l := &serverLog{entries: make(chan string, queuedEntries), done: make(chan error, 1)}
+	l := &Log{entries: make(chan string, maxQueuedEntries), done: make(chan error, 1)}
 	go func() {
 		var err error
 		for entry := range l.entries {
@@ -40,8 +42,8 @@ func startLog(screen *term.Screen) *serverLog {
 	return l
 }
 
-// print queues text that is escaped already.
-func (l *serverLog) print(entry string) {
+// Print queues text that is escaped already.
+func (l *Log) Print(entry string) {
 	select {
 	case l.entries <- entry:
 	default:
@@ -49,17 +51,20 @@ func (l *serverLog) print(entry string) {
 	}
 }
 
-// close waits a short time for the log to be read.
-func (l *serverLog) close() error {
-	const patience = 2 * time.Second
+// Refused logs a request that was not let in. It suits [Server.Refused].
+func (l *Log) Refused(reason string) { l.Print("refused a request: " + term.Line(reason)) }
+
+// Close waits a short time for the log to be read.
+func (l *Log) Close() error {
+	const maxWait = 2 * time.Second
 	go func() { l.entries <- endOfLog }()
 	var err error
 	select {
 	case err = <-l.done:
-	case <-time.After(patience):
+	case <-time.After(maxWait):
 	}
 	if dropped := l.dropped.Load(); dropped > 0 {
-		complain(fmt.Sprintf("%d entries of the log were left out, as nothing read it", dropped))
+		fmt.Fprintf(os.Stderr, "ssescope: %d entries of the log were left out, as nothing read it\n", dropped)
 	}
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("cannot write the log: %w", err)

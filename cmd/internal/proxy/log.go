@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +14,10 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/validate"
 )
 
 const (
@@ -23,21 +26,63 @@ const (
 	// modelWidth leaves most of a line for what happened.
 	modelWidth = 26
 	separator  = "  "
+	indent     = "     "
 )
 
-// A Line is one line of the proxy's log. Its text is escaped, and at most 80 columns wide.
-type Line struct {
-	Text     string
-	Severity stream.Severity // 0 if all is well
+// Read passes the streams of an exchange's capture to an observer. Other traffic than a model's holds none.
+func (saved Saved) Read(observer stream.Observer) {
+	file, err := os.Open(saved.File)
+	if err != nil {
+		return // Err has the reason
+	}
+	defer file.Close()
+	_ = inspect.Read(file, inspect.Options{Source: saved.File, KeepWire: observer.Event != nil}, observer)
 }
 
-// Summarise returns the line for an exchange, and one more for each of its errors and warnings.
-// The stream is nil if the exchange holds none.
-func Summarise(saved Saved, s *stream.Stream, findings stream.Findings) []Line {
+// LogEntry checks an exchange against the history, and returns a line for it, one more for each of its errors and
+// warnings, and what was not recorded. The text is escaped, and at most 80 columns wide.
+func LogEntry(saved Saved, history *validate.History, display term.Display) string {
+	var s *stream.Stream
+	var findings stream.Findings
+	saved.Read(stream.Observer{Stream: func(read *stream.Stream) {
+		if s == nil {
+			s = read
+			findings = history.Check(s).Findings
+		}
+	}})
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f stream.Finding) bool {
 		return f.Severity == stream.SeverityNote
 	})
+
+	var lines []string
+	add := func(severity stream.Severity, text string) {
+		text = term.Fit(text, lineWidth)
+		switch severity {
+		case stream.SeverityError:
+			text = display.Paint(term.Red, text)
+		case stream.SeverityWarning:
+			text = display.Paint(term.Yellow, text)
+		}
+		lines = append(lines, text)
+	}
 	mark, severity := judge(saved, s, findings)
+	add(severity, headline(saved, s, mark))
+	for _, f := range findings {
+		isServersError := s.Error != nil && strings.Contains(f.Message, s.Error.Message)
+		if !isServersError && f.Message != saved.Omitted { // which have lines of their own
+			add(f.Severity, indent+markOf(f.Severity)+" "+f.Rule.ID+": "+term.Line(f.Message))
+		}
+	}
+	for clause := range strings.SplitSeq(saved.Omitted, "; ") {
+		if clause != "" {
+			add(stream.SeverityWarning, indent+"! "+term.Line(clause))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// headline returns the first line of an entry. The stream is nil if the exchange holds none.
+func headline(saved Saved, s *stream.Stream, mark string) string {
 	status := "---"
 	if saved.Status != 0 {
 		status = strconv.Itoa(saved.Status)
@@ -46,27 +91,21 @@ func Summarise(saved Saved, s *stream.Stream, findings stream.Findings) []Line {
 	subject := term.Fit(term.Line(subjectOf(saved, s)), modelWidth)
 	text := words.Join(separator, start, subject, term.Line(outcomeOf(saved, s)))
 	for _, times := range timesOf(saved, s) {
-		if longer := text + separator + times; term.Width(longer) <= lineWidth {
-			text = longer
-			break
+		longer := text + separator + times
+		if term.Width(longer) <= lineWidth {
+			return longer
 		}
 	}
-
-	lines := []Line{{term.Fit(text, lineWidth), severity}}
-	for _, f := range findings {
-		if s.Error != nil && strings.Contains(f.Message, s.Error.Message) {
-			continue // the first line has said it
-		}
-		text := "     " + markOf(f.Severity) + " " + f.Rule.ID + ": " + term.Line(f.Message)
-		lines = append(lines, Line{term.Fit(text, lineWidth), f.Severity})
-	}
-	return lines
+	return text
 }
 
 // judge gives a tick only to a reply that was understood, and in which nothing was found.
 func judge(saved Saved, s *stream.Stream, findings stream.Findings) (mark string, worst stream.Severity) {
 	for _, f := range findings {
 		worst = max(worst, f.Severity)
+	}
+	if saved.Omitted != "" || saved.Err != nil {
+		worst = max(worst, stream.SeverityWarning)
 	}
 	hasFailed := saved.Status == 0 || saved.Status >= http.StatusBadRequest
 	if hasFailed || (s != nil && describe.IsFaulty(s)) {
@@ -93,10 +132,12 @@ func subjectOf(saved Saved, s *stream.Stream) string {
 	if s != nil && s.Model != "" {
 		return s.Model
 	}
-	if request := dialect.ReadRequest(saved.URL, saved.RequestBody, ""); request != nil && request.Model != "" {
+	request := dialect.ReadRequest(saved.URL, saved.RequestBody, "")
+	if request != nil && request.Model != "" {
 		return request.Model
 	}
-	if address, err := url.Parse(saved.URL); err == nil {
+	address, err := url.Parse(saved.URL)
+	if err == nil {
 		return saved.Method + " " + address.Path
 	}
 	return saved.Method

@@ -1,4 +1,4 @@
-package live_test
+package record_test
 
 import (
 	"bytes"
@@ -17,23 +17,24 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
 const key = "3fa9c81d77e04b6aa1c25d90be6f4e18"
 
 // startRecording returns a recorder of a request with the key, whose response has begun, and its file.
-func startRecording(t *testing.T, status int, encoding string) (*live.Recorder, string) {
+func startRecording(t *testing.T, status int, encoding string) (*record.Recorder, string) {
 	path := filepath.Join(t.TempDir(), "saved.jsonl")
 	header := http.Header{"Authorization": {"Bearer " + key}}
-	recorder, err := live.Record(path, &live.Request{Method: http.MethodPost, URL: &url.URL{}, Header: header})
+	recorder := record.New(http.MethodPost, &url.URL{}, header)
+	err := recorder.Save(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	recorder.Head(&http.Response{StatusCode: status, Header: http.Header{"Content-Encoding": {encoding}}})
+	recorder.Head(status, http.Header{"Content-Encoding": {encoding}})
 	return recorder, path
 }
 
@@ -57,7 +58,7 @@ func saved(t *testing.T, status int, encoding, body string, size int) (string, *
 		recorder.Read(read)
 		clear(read) // as a caller reuses its buffer
 	}
-	recorder.SetEnding(stream.Closed, "")
+	recorder.End(record.Ending{How: stream.Closed})
 	if err := recorder.Close(); err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +131,7 @@ func TestAKillWouldLeaveTheTextSoFarAndNoKey(t *testing.T) {
 func TestABodyThatCannotBeSearchedIsNotSaved(t *testing.T) {
 	recorder, path := startRecording(t, http.StatusOK, "compress")
 	recorder.Read([]byte("\x1f\x9d" + key))
-	recorder.SetEnding(stream.Closed, "")
+	recorder.End(record.Ending{How: stream.Closed})
 	err := recorder.Close()
 	got, recording := readBack(t, path)
 	if err == nil || got != "" || !strings.Contains(recording.EndingDetail, "compress") {
