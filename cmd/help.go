@@ -27,8 +27,8 @@ var commonFlags = map[string][]string{
 	"shrink":   {"stream", "request"},
 }
 
-// usage writes a command's help below its description.
-func usage(c *cobra.Command) error {
+// writeUsage writes a command's help below its description.
+func writeUsage(c *cobra.Command) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage:\n  %s\n", c.UseLine())
 	if c.HasExample() {

@@ -81,7 +81,7 @@ func New() *cobra.Command {
 	root.SuggestionsMinimumDistance = 2
 	root.Args = refuseMisspeltCommand
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.SetUsageFunc(usage)
+	root.SetUsageFunc(writeUsage)
 	root.AddCommand(
 		newInspect(), newValidate(), newTurns(), newProbe(), newDiff(), newStats(),
 		newProxy(), newReplay(), newShrink(), newSamples(), newRules(), newInputFlagsTopic(),
