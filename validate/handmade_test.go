@@ -41,7 +41,7 @@ func TestStreamsMadeByHand(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			checker, _ := validate.New(validate.Options{})
+			checker := new(validate.Checker)
 			checker.Evidence(test.stream)
 			if got := graded(checker.Check(test.stream)); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)

@@ -35,6 +35,9 @@ func newReview(c *Checker, s *stream.Stream) review {
 // run makes every check, and returns the findings that the user is to see.
 func (r *review) run() stream.Findings {
 	r.checkStatus()
+	if r.Exchange.Omitted != "" {
+		r.flag(assemble.Omitted, startOfLine(r.Exchange.RequestLine), r.Exchange.Omitted)
+	}
 	r.readRequest()
 	r.checkHistory()
 	if r.Status == stream.StatusRefused || assemble.IsMissing(r.Stream) {

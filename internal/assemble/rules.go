@@ -13,7 +13,7 @@ func Rules() []*stream.Rule {
 		terminatorRepeated, DataAfterEnd, EventAfterEnd, FinishMissing, finishRepeated, FinishConflict,
 		FinishUnknown, OutputAfterFinish, usageFalls, TextCumulative, TextResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice,
-		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder, EmptyDeltas,
+		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder, EmptyDeltas, Omitted,
 	}
 }
 

@@ -54,3 +54,13 @@ var ambiguous = &stream.Rule{
 		"mixture. --events still shows them all.",
 	Basis: "Anthropic and Responses deltas do not name their stream",
 }
+
+// Omitted is the rule for a capture that says that it lacks a part of the exchange.
+var Omitted = &stream.Rule{
+	ID:       "capture-omitted",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Capture,
+	Summary:  "The recorder left out part of the exchange",
+	Advice:   "Send a smaller request if you need it checked. The rules that need the missing part did not run.",
+	Basis:    "The capture says so in its field omitted",
+}
