@@ -46,7 +46,7 @@ be read only by repairing an error; 2 if an input cannot be read.`,
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&i.events, "events", false, "list each event and what it added")
 		flags.BoolVar(&i.raw, "raw", false, "list each event with its payload")
-		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor blocks, tool results and other output")
+		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor fields or tool results, and list every event on a page")
 	})
 	i.formats().define(c, &i.output)
 	i.inputs.define(c)
@@ -61,7 +61,7 @@ func (i *inspectCommand) formats() formats[func(*run) error] {
 		{"message", writeMessages},
 		{"completion", writeCompletions},
 		{"markdown", i.writeMarkdown},
-		{"html", writeInspectPage},
+		{"html", i.writePage},
 	}
 }
 
@@ -220,14 +220,14 @@ func writeCompletions(r *run) error {
 	})
 }
 
-// writeInspectPage writes the page of validate, as a report should show everything. The exit status is inspect's.
-func writeInspectPage(r *run) error {
+// writePage writes the page of validate, as a report should show everything. The exit status is inspect's.
+func (i *inspectCommand) writePage(r *run) error {
 	checker, err := validate.New(validate.Options{})
 	if err != nil {
 		return err
 	}
 	validation := newValidation(r, "inspect", checker)
-	err = validation.writePage()
+	err = validation.writePageWith(i.options)
 	r.faulty = validation.readingFault
 	return err
 }

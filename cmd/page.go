@@ -14,12 +14,8 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
-// A page lists so many events: in all, of one stream at most, and of one stream at least.
-const (
-	maxPageEvents   = 40_000
-	maxStreamEvents = 10_000
-	minStreamEvents = 100
-)
+// maxPageEvents is how many events a page lists, unless all are asked for.
+const maxPageEvents = 40_000
 
 // A pageStream is a stream that may get a section.
 type pageStream struct {
@@ -28,7 +24,9 @@ type pageStream struct {
 }
 
 // writePage writes the HTML report of inspect or validate.
-func (v *validation) writePage() error {
+func (v *validation) writePage() error { return v.writePageWith(describe.Options{}) }
+
+func (v *validation) writePageWith(options describe.Options) error {
 	var chosen page.Selection[pageStream]
 	err := v.each(func(*source.Input, *term.Screen) listener {
 		var recorder describe.Recorder
@@ -45,12 +43,11 @@ func (v *validation) writePage() error {
 
 	streams := chosen.Items()
 	slices.SortStableFunc(streams, func(a, b pageStream) int { return a.Stream.Number - b.Stream.Number })
-	document := view.Document{Title: v.title(v.command), Version: version()}
-	eventsLeft := maxPageEvents
-	for i, s := range streams {
-		share := min(maxStreamEvents, max(minStreamEvents, eventsLeft/(len(streams)-i)))
-		eventsLeft -= min(share, s.Stream.Events)
-		document.Blocks = append(document.Blocks, describe.Page(s.Stream, s.Findings, s.recording, share, v.notes))
+	document := view.Document{Title: v.title(v.command), Version: version(), Full: options.Full}
+	maxEvents := eventsOfEach(streams)
+	for _, s := range streams {
+		options.Recording = s.recording
+		document.Blocks = append(document.Blocks, options.Page(s.Stream, s.Findings, maxEvents, v.notes))
 	}
 
 	document.Blocks = append(document.Blocks, v.summary.Verdict(""))
@@ -61,6 +58,24 @@ func (v *validation) writePage() error {
 		document.Blocks = append(document.Blocks, view.Paragraph{Text: text.In(view.Faint)})
 	}
 	return v.drawPage(v.screen, document)
+}
+
+// eventsOfEach returns how many events a stream may list. What the short streams do not need goes to the long ones.
+func eventsOfEach(streams []pageStream) int {
+	lengths := make([]int, len(streams))
+	for i, s := range streams {
+		lengths[i] = s.recording.Len()
+	}
+	slices.Sort(lengths)
+	left := maxPageEvents
+	for i, length := range lengths {
+		share := left / (len(lengths) - i)
+		if length > share {
+			return share
+		}
+		left -= length
+	}
+	return maxPageEvents
 }
 
 // title names a page after its command and inputs.

@@ -77,12 +77,20 @@ type liveReply struct {
 
 	row     *terminal.LiveRow // nil between rows
 	rowKind stream.PartKind
+	partID  string // of the prose that came last. Another message begins another row
+	steps   describe.Steps
 
 	// pending are the calls and other parts that have begun. They are written when text follows them.
-	pending      []func() view.Row
+	pending      []pendingPart
 	seenParts    map[*stream.Part]bool
 	writtenProse map[stream.PartKind][]byte
 	writtenRows  map[string]int // by key
+}
+
+type pendingPart struct {
+	at       stream.Position
+	step     *stream.Part    // if it is one
+	describe func() view.Row // if it is not
 }
 
 func newLiveReply(m *Message, s *stream.Stream) *liveReply {
@@ -117,6 +125,8 @@ func (l *liveReply) add(e *stream.Event) {
 		}
 		l.begin()
 		l.writePending()
+		l.writeEarly(l.steps.EndedBefore(l.Options, e.Position)...)
+		l.separateMessages(e, prose.kind)
 		added := prose.text[len(written):]
 		l.writeProse(prose.kind, string(added))
 		l.writtenProse[prose.kind] = append(written, added...)
@@ -127,11 +137,26 @@ func (l *liveReply) add(e *stream.Event) {
 		case delta.Kind == stream.CallOpen && delta.Call < len(l.choice.Calls):
 			position := delta.Call
 			call := l.choice.Calls[position]
-			l.pending = append(l.pending, func() view.Row { return l.Options.Call(position, call) })
+			describeCall := func() view.Row { return l.Options.Call(position, call) }
+			l.pending = append(l.pending, pendingPart{at: call.Position, describe: describeCall})
 		case isOther(delta.Part) && !l.seenParts[delta.Part]:
 			part := delta.Part
 			l.seenParts[part] = true
-			l.pending = append(l.pending, func() view.Row { return l.Options.Other(*part) })
+			next := pendingPart{at: part.Position, describe: func() view.Row { return l.Options.Other(*part) }}
+			if part.Kind == stream.PartStep {
+				next = pendingPart{step: part}
+			}
+			l.pending = append(l.pending, next)
+		}
+	}
+}
+
+// separateMessages ends the row if an event's prose of one kind is in another message than the prose before it.
+func (l *liveReply) separateMessages(e *stream.Event, kind stream.PartKind) {
+	for _, delta := range e.Deltas {
+		if delta.Part != nil && delta.Part.Kind == kind && delta.Part.ID != l.partID {
+			l.partID = delta.Part.ID
+			l.closeRow()
 		}
 	}
 }
@@ -155,12 +180,23 @@ func (l *liveReply) begin() {
 }
 
 func (l *liveReply) writePending() {
-	for _, describeRow := range l.pending {
-		row := describeRow()
+	for _, part := range l.pending {
+		if part.step != nil {
+			l.writeEarly(l.steps.Begin(l.Options, part.step))
+			continue
+		}
+		l.writeEarly(l.steps.EndedBefore(l.Options, part.at)...)
+		l.writeEarly(part.describe())
+	}
+	l.pending = nil
+}
+
+// writeEarly writes rows that the final stream will have too.
+func (l *liveReply) writeEarly(rows ...view.Row) {
+	for _, row := range rows {
 		l.writeRows(row)
 		l.writtenRows[keyOf(row)]++
 	}
-	l.pending = nil
 }
 
 // keyOf returns the same string for two rows that say the same.

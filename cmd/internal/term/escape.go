@@ -17,6 +17,8 @@ func isControl(r rune) bool {
 		return true
 	case r >= 0x2066 && r <= 0x2069: // bidirectional isolates
 		return true
+	case r == 0x200e, r == 0x200f, r == 0x061c: // marks of direction, which turn "10 - 20" into "20 - 10"
+		return true
 	default:
 		return r == 0xfeff // the byte order mark
 	}

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -28,9 +29,23 @@ const (
 	Call      Tone = "call"
 	Protocol  Tone = "protocol" // a role, a finish reason, usage
 
+	Waiting Tone = "waiting" // for the first token
+
 	Removed Tone = "removed"
 	Added   Tone = "added"
+
+	// These are the parts of a request. The assistant's part is an [Answer].
+	SystemPart Tone = "system-part"
+	ToolsPart  Tone = "tools-part"
+	UserPart   Tone = "user-part"
+	OtherPart  Tone = "other-part"
 )
+
+// ResultTones is how many tools' results can be told apart by their tones.
+const ResultTones = 4
+
+// ResultTone returns one of the tones for tools' results, counted from 0.
+func ResultTone(n int) Tone { return Tone("result" + strconv.Itoa(min(n, ResultTones-1))) }
 
 // SeverityTone returns the tone of a finding.
 func SeverityTone(severity stream.Severity) Tone {
@@ -74,6 +89,11 @@ type Span struct {
 	Marked    bool   // highlighted, such as the characters that differ
 	Chunk     *Chunk // the event that a page shows when the span is chosen
 	Section   string // the title of the section that a page or Markdown links to
+	Target    Anchor // the place on a page that it links to
+	IsPlace   bool   // it names the place of Chunk, and so looks like a link
+
+	Remark string  // a page shows it before the text, and does not copy it with the text
+	Share  float64 // if set, the text is a bar of this share of a full one
 }
 
 // Words returns the program's own words. They may quote an input, and are escaped all the same.
@@ -127,6 +147,27 @@ func (t Text) Mark() Text {
 // From makes the text lead to a chunk on a page.
 func (t Text) From(chunk *Chunk) Text {
 	return t.change(func(span *Span) { span.Chunk = chunk })
+}
+
+// AsPlaceOf makes the text a link to a chunk on a page. The chunk may be nil.
+func (t Text) AsPlaceOf(chunk *Chunk) Text {
+	return t.change(func(span *Span) {
+		span.Chunk = chunk
+		span.IsPlace = true
+	})
+}
+
+// To makes the text a link to a place on a page.
+func (t Text) To(target Anchor) Text {
+	return t.change(func(span *Span) { span.Target = target })
+}
+
+// Meter returns a bar that shows a share from 0 to 1.
+func Meter(share float64, tone Tone) Text {
+	const width = 16 // columns, each of eight steps
+	steps := max(1, int(share*width*8))
+	partial := []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[steps%8]
+	return Text{{Text: strings.Repeat("█", steps/8) + partial, Tone: tone, Share: max(share, 1e-3)}}
 }
 
 func (t Text) change(edit func(*Span)) Text {

@@ -7,8 +7,6 @@
 package view
 
 import (
-	"time"
-
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -22,6 +20,8 @@ type Document struct {
 	Title   string // the command and its inputs
 	Version string // of ssescope
 	Blocks  []Block
+	Full    bool // a page leaves nothing out, however large it gets
+	Live    bool // a page fetches itself again, and shows what has changed
 }
 
 // Of returns a document with no title.
@@ -29,6 +29,12 @@ func Of(blocks ...Block) Document { return Document{Blocks: blocks} }
 
 // A Block is one of the types below.
 type Block interface{ block() }
+
+// Is reports whether a block is of one type.
+func Is[Kind Block](block Block) bool {
+	_, isKind := block.(Kind)
+	return isKind
+}
 
 // A Section holds the blocks about one thing, such as a stream, a conversation
 // or a comparison. A page with several sections begins with an index of them.
@@ -48,6 +54,9 @@ type Paragraph struct{ Text Text }
 
 // A Gap is an empty line in a terminal. The other formats space blocks themselves.
 type Gap struct{}
+
+// An Anchor is a place that [Text.To] can lead to on a page. Its name is the program's own, and is unique.
+type Anchor string
 
 // Indented blocks belong to the block before them.
 type Indented []Block
@@ -78,6 +87,8 @@ type Rows struct {
 	// LabelWidth is the column at which a terminal starts the values. If it is 0, the longest label decides.
 	LabelWidth  int
 	FaintLabels bool
+	// Tiles says that the rows are headline figures. A page sets them side by side, with their strong text large.
+	Tiles bool
 }
 
 // Add appends a row, unless its text is empty.
@@ -93,6 +104,7 @@ type Row struct {
 	Text     Text
 	MaxLines int     // a terminal cuts the text after so many lines; 0 for no limit
 	Blocks   []Block // below the text, clear of the label
+	Anchor   Anchor
 }
 
 // A Table has a cell for each column in each row. Where the columns do not
@@ -102,6 +114,8 @@ type Table struct {
 	Rows    []TableRow
 	// Grid says that the cells are single words. A narrow page then scrolls the table, and does not make lists of it.
 	Grid bool
+	// SideBySide says that the columns hold versions of one text. A page makes them equally wide.
+	SideBySide bool
 }
 
 // HasHead reports whether any column is named.
@@ -133,8 +147,9 @@ func Columns(heads ...string) []Column {
 
 // A TableRow is a row of a [Table]. One with only a note can stand for rows that are left out.
 type TableRow struct {
-	Cells []Cell
-	Note  Text // below the cells, across the table
+	Cells  []Cell
+	Note   Text // below the cells, across the table
+	Anchor Anchor
 }
 
 // Cells returns a row of plain cells.
@@ -165,6 +180,8 @@ type Fold struct {
 	Summary Text
 	Hint    string // how to see the blocks in a terminal, such as "--notes lists them"
 	Blocks  []Block
+	Open    bool // a page shows it open at first
+	Anchor  Anchor
 }
 
 // PageOnly blocks are too long or too interactive for a terminal or for Markdown.
@@ -179,55 +196,9 @@ type Finding struct {
 	Message  string
 	Stream   string // which stream and event it is in, where the place does not say
 	Excerpt  stream.Excerpt
+	Evidence []Block // what only a page has room for
 	Details  []Row
 	Chunk    *Chunk // the event at fault; may be nil
-}
-
-// A Plot shows when output arrived: as a line of bars in text, and as a chart on a page.
-type Plot struct {
-	Series []Series
-	Timed  bool // the points have times. Otherwise only a page draws them, evenly spaced
-}
-
-// A Series is the events of one stream in a [Plot].
-type Series struct {
-	Name   string // needed where there are several
-	Points []Point
-	End    time.Duration // when the response ended, which can be long after its last event
-}
-
-// A Point is the arrival of one event.
-type Point struct {
-	At     time.Duration
-	Output int // the bytes of text, reasoning or arguments that it added
-	Tone   Tone
-	Chunk  *Chunk // may be nil
-}
-
-// A Chunk is one event as it was sent. A page shows it in a panel when the
-// reader chooses a span, a point or a finding that refers to it.
-type Chunk struct {
-	Place   string // such as "line 12"
-	Summary string // what it added
-	Data    string // without credentials. A page keeps the start, and what is around each fault
-	Faults  []Fault
-}
-
-// Severity returns that of the chunk's worst fault, or 0.
-func (c *Chunk) Severity() stream.Severity {
-	var worst stream.Severity
-	for _, fault := range c.Faults {
-		worst = max(worst, fault.Severity)
-	}
-	return worst
-}
-
-// A Fault is the bytes of a chunk's data that a finding is about. It is empty where they are not known.
-type Fault struct {
-	Start, End int
-	Severity   stream.Severity
-	Message    string
-	Lines      string // the event with its framing, where that is at fault
 }
 
 func (Section) block()   {}
@@ -243,3 +214,6 @@ func (Fold) block()      {}
 func (PageOnly) block()  {}
 func (Finding) block()   {}
 func (Plot) block()      {}
+func (Anchor) block()    {}
+func (BarChart) block()  {}
+func (Timeline) block()  {}

@@ -32,11 +32,21 @@ type Addition struct {
 	Choice int
 	Text   string
 
-	usage   string // a usage report in words
-	arrival int    // the call's place in the order in which calls began
+	part    partKey // the part that it added to
+	usage   string  // a usage report in words
+	arrival int     // the call's place in the order in which calls began
 	call    *stream.Call
 	choice  *stream.Choice
 }
+
+// A partKey is the same for a part while it grows and when it is final.
+type partKey struct {
+	stream.Position
+	kind stream.PartKind
+	id   string
+}
+
+func keyOf(part *stream.Part) partKey { return partKey{part.Position, part.Kind, part.ID} }
 
 // Call returns the call's position in its choice. It can change until the
 // stream is final, because a server may begin its second call before its first.
@@ -58,6 +68,9 @@ func NewEvent(s *stream.Stream, e *stream.Event) *Event {
 	for _, delta := range e.Deltas {
 		added := Addition{Kind: delta.Kind, Choice: delta.Choice, arrival: delta.Call}
 		added.Text = redact.Delta(s, delta)
+		if delta.Part != nil {
+			added.part = keyOf(delta.Part)
+		}
 		if delta.Kind.IsCall() {
 			added.choice, added.call = findCall(s, delta)
 		}
@@ -120,10 +133,13 @@ func remark(s *stream.Stream, e *stream.Event) view.Text {
 // Summary says what the event added to a stream.
 func (e *Event) Summary(s *stream.Stream) view.Text {
 	texts := make([]view.Text, 0, 4) // so small a slice stays on the stack
-	if len(s.Choices) > 1 && len(e.Additions) > 0 && e.Additions[0].Kind <= stream.Finish {
-		texts = append(texts, view.Data(fmt.Sprintf("choice %d", e.Additions[0].Choice)).In(view.Faint))
-	}
+	choice := -1                     // the one that was named last
 	for _, added := range e.Additions {
+		needsChoice := added.Kind <= stream.Finish && (len(s.Choices) > 1 || added.Choice != 0)
+		if needsChoice && added.Choice != choice {
+			choice = added.Choice
+			texts = append(texts, view.Data(fmt.Sprintf("choice %d", choice)).In(view.Faint))
+		}
 		text := words.Added(added.Kind, added.Call(), cmp.Or(added.usage, added.Text))
 		texts = append(texts, view.Text{{Text: text, Data: true, Tone: view.DeltaTone(added.Kind)}})
 	}

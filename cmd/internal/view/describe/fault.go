@@ -20,16 +20,49 @@ const maxFraming = 4 << 10
 // framing is the bytes that came before and after an event's data.
 type framing struct {
 	before, after string
-	aroundData    bool // otherwise the data was spread over lines, and before is all of them
+	fields        string // its lines other than those of data
+	aroundData    bool   // otherwise the data was spread over lines, and before is all of them
 }
 
 func framingOf(e *stream.Event) framing {
 	before, after, found := bytes.Cut(e.Wire, e.Data)
 	isText := utf8.Valid(before) && utf8.Valid(after)
-	if !isText || len(before)+len(after) > maxFraming {
-		return framing{}
+	f := framing{fields: fieldLines(e)}
+	if isText && len(before)+len(after) <= maxFraming {
+		f.before, f.after = string(before), string(after)
+		f.aroundData = found && len(e.Wire) > 0
 	}
-	return framing{string(before), string(after), found && len(e.Wire) > 0}
+	return f
+}
+
+func fieldLines(e *stream.Event) string {
+	var lines string
+	for line := range bytes.Lines(e.Wire) {
+		if bytes.HasPrefix(line, []byte("event:")) || bytes.HasPrefix(line, []byte("id:")) {
+			lines += excerpt.Shorten(line, maxEventText)
+		}
+	}
+	if lines == "" && e.Name != "" && e.HasPayload() {
+		return "event: " + excerpt.Shorten(e.Name, maxEventText) + "\n"
+	}
+	return lines
+}
+
+// fieldOf returns the extent in an event's data of the field that carried its only output, if there is one.
+func fieldOf(e *stream.Event, data string) (start, end int) {
+	for _, delta := range e.Deltas {
+		raw := string(delta.Source.Raw())
+		if !delta.Kind.IsOutput() || len(delta.Text) == 0 || raw == "" {
+			continue
+		}
+		offset := delta.Source.Offset()
+		isThere := offset > 0 && offset < len(data) && strings.HasPrefix(data[offset:], raw)
+		if !isThere || end > 0 {
+			return 0, 0
+		}
+		start, end = offset-nameBefore(data, offset), offset+len(raw)
+	}
+	return start, end
 }
 
 // framed returns the event's lines as they were sent, or "" if they are not known.
@@ -39,6 +72,22 @@ func (e *recordedEvent) framed(s *stream.Stream) string {
 		return secrets.Text(e.framing.before)
 	}
 	return secrets.Text(e.framing.before) + excerpt.Shorten(e.data, maxEventText) + secrets.Text(e.framing.after)
+}
+
+// around returns the lines and the field name that were sent around the event's data. Where the input did not
+// keep them, or the data was spread over lines, it gives those that the event is known to have had.
+func (e *recordedEvent) around(s *stream.Stream) (before, after string) {
+	before, after = e.framing.before, e.framing.after
+	if !e.framing.aroundData {
+		before, after = e.framing.fields, ""
+	}
+	if e.convertedFrom != "" {
+		return "", ""
+	}
+	secrets := redact.SecretsOf(s.Exchange)
+	lines := strings.NewReplacer("\r\n", "\n")
+	before = strings.TrimLeft(lines.Replace(secrets.Text(before)), "\n")
+	return before, strings.TrimRight(lines.Replace(secrets.Text(after)), "\n")
 }
 
 // locate finds the bytes of the event that a finding is about.
@@ -90,6 +139,10 @@ func fieldAt(data string, offset int) (start, end int) {
 		_, size := utf8.DecodeRuneInString(data[offset:])
 		return offset, offset + size
 	}
-	name := fieldName.FindString(data[max(0, offset-maxFieldName):offset])
-	return offset - len(name), offset + int(decoder.InputOffset())
+	return offset - nameBefore(data, offset), offset + int(decoder.InputOffset())
+}
+
+// nameBefore returns the length of the name and colon before a value, or 0 if it has none.
+func nameBefore(data string, offset int) int {
+	return len(fieldName.FindString(data[max(0, offset-maxFieldName):offset]))
 }

@@ -12,8 +12,20 @@ import (
 )
 
 // Finding describes a finding in full: its place, its excerpt, the clients that it breaks, and what to do.
-func Finding(f stream.Finding) view.Finding {
-	block := BriefFinding(f)
+func Finding(f stream.Finding) view.Finding { return LinkedFinding(f, noChunk) }
+
+func noChunk(stream.Related) *view.Chunk { return nil }
+
+// LinkedFinding is [Finding] for a page, on which each other place that it names leads to its chunk, if there is one.
+func LinkedFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) view.Finding {
+	block := briefFinding(f, chunkAt)
+	if f.Comparison != nil {
+		var streamedIn *view.Chunk
+		if len(f.Related) > 0 {
+			streamedIn = chunkAt(f.Related[0])
+		}
+		block.Evidence = []view.Block{sideBySide(f.Comparison, streamedIn)}
+	}
 	details := view.Rows{Rows: block.Details}
 	details.Add("repair", view.Words(f.Repair))
 	details.Add("breaks", view.Words(f.Breaks.String()))
@@ -24,7 +36,9 @@ func Finding(f stream.Finding) view.Finding {
 }
 
 // BriefFinding describes only what is particular to a finding, for when its rule has been explained already.
-func BriefFinding(f stream.Finding) view.Finding {
+func BriefFinding(f stream.Finding) view.Finding { return briefFinding(f, noChunk) }
+
+func briefFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) view.Finding {
 	block := view.Finding{
 		Severity: f.Severity,
 		Rule:     f.Rule.ID,
@@ -47,7 +61,7 @@ func BriefFinding(f stream.Finding) view.Finding {
 	details.Add("log", Fields(f.Origin.Fields))
 	for _, related := range f.Related {
 		where := place(cmp.Or(related.Source, f.Origin.Source), related.Position)
-		details.Add("see", view.Join(": ", view.Data(where), view.Words(related.Message)))
+		details.Add("see", view.Join(": ", view.Data(where).AsPlaceOf(chunkAt(related)), view.Words(related.Message)))
 	}
 	block.Details = details.Rows
 	return block

@@ -6,21 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// maxPageText is how many bytes of one text a page shows.
-const maxPageText = 1 << 20
-
-// A PartRow is the row of one part of a reply, or of several texts of one kind in a row.
+// A PartRow is the row of one part of a reply, or of several texts in a row that are of one kind and one message.
 type PartRow struct {
 	view.Row
 	Prose stream.PartKind // set if the row is text, reasoning or a refusal
+	id    string
 }
 
 // ProseTone returns the tone of text, reasoning or a refusal.
@@ -43,25 +39,38 @@ func (o Options) Parts(choice *stream.Choice) []PartRow {
 		stream.PartRefusal:   o.newLinker(&choice.Refusal),
 	}
 	var rows []PartRow
+	var steps Steps
 	calls := 0
-	for _, part := range choice.Parts {
+	for i, part := range choice.Parts {
 		prose := texts[part.Kind]
+		isHidden := part.Kind == stream.PartReasoning && part.Signature != ""
+		if prose != nil && part.Text == "" && !isHidden {
+			continue
+		}
+		if part.Kind == stream.PartStep {
+			rows = append(rows, PartRow{Row: steps.Begin(o, &choice.Parts[i])})
+			continue
+		}
+		for _, row := range steps.EndedBefore(o, part.Position) {
+			rows = append(rows, PartRow{Row: row})
+		}
 		switch {
 		case part.Kind == stream.PartCall:
 			rows = append(rows, PartRow{Row: o.Call(calls, choice.Calls[calls])})
 			calls++
 		case prose == nil:
 			rows = append(rows, PartRow{Row: o.Other(part)})
-		case part.Text != "":
-			text := prose.next(part.Text, part.Position).In(ProseTone(part.Kind))
-			if last := len(rows) - 1; last >= 0 && rows[last].Prose == part.Kind {
-				rows[last].Text = append(rows[last].Text, text...)
-			} else {
-				rows = append(rows, PartRow{view.Row{Label: string(part.Kind), Text: text}, part.Kind})
-			}
-		case part.Kind == stream.PartReasoning && part.Signature != "":
+		case part.Text == "":
 			hidden := view.Words("(encrypted, with no text)").In(view.Faint).From(o.Recording.chunkAt(part.Position))
 			rows = append(rows, PartRow{Row: view.Row{Label: string(part.Kind), Text: hidden}})
+		default:
+			text := prose.next(&part).In(ProseTone(part.Kind))
+			last := len(rows) - 1
+			if last >= 0 && rows[last].Prose == part.Kind && rows[last].id == part.ID {
+				rows[last].Text = append(rows[last].Text, text...)
+			} else {
+				rows = append(rows, PartRow{view.Row{Label: string(part.Kind), Text: text}, part.Kind, part.ID})
+			}
 		}
 	}
 	return rows
@@ -80,7 +89,7 @@ func (o Options) Call(position int, call *stream.Call) view.Row {
 	case arguments == "":
 		row.Blocks = []view.Block{view.Paragraph{Text: view.Words("(no arguments)").In(view.Faint)}}
 	case o.Recording != nil:
-		pieces := o.newLinker(&call.Arguments).next(arguments, call.Position)
+		pieces := o.newLinker(&call.Arguments).next(&stream.Part{Text: arguments, Position: call.Position})
 		row.Blocks = []view.Block{view.Paragraph{Text: pieces.In(view.Call)}}
 	case isJSON:
 		row.Blocks = []view.Block{view.Code{Text: arguments, JSON: true}}
@@ -143,67 +152,4 @@ func briefJSON(part stream.Part) string {
 		return ""
 	}
 	return "{" + strings.Join(members, ",") + "}"
-}
-
-// A linker cuts the parts of a text into the pieces in which it came, so that each leads to its chunk.
-type linker struct {
-	recording *Recording
-	whole     []byte
-	pieces    []stream.Piece // those that are not used up
-	offset    int
-}
-
-func (o Options) newLinker(text *stream.Text) *linker {
-	l := &linker{recording: o.Recording, whole: text.Bytes()}
-	if o.Recording != nil {
-		for piece := range text.Pieces() {
-			l.pieces = append(l.pieces, piece)
-		}
-	}
-	return l
-}
-
-// next returns the text of the next part, which began at a place.
-func (l *linker) next(text string, began stream.Position) view.Text {
-	if l.recording == nil {
-		return view.Lines(text)
-	}
-	start := l.offset
-	l.offset += len(text)
-	shown := excerpt.Shorten(text, maxPageText)
-	inOrder := l.offset <= len(l.whole) && string(l.whole[start:l.offset]) == text
-	if len(shown) != len(text) || !inOrder {
-		// The part is too long, or its pieces came interleaved with those of another.
-		return view.Concat(view.Lines(shown).From(l.recording.chunkAt(began)), leftOut(len(text)-maxPageText))
-	}
-
-	var spans view.Text
-	runStart := start // of text whose chunks are not shown, which needs only one span
-	for start < l.offset {
-		for l.pieces[0].End <= start {
-			l.pieces = l.pieces[1:]
-		}
-		end := min(l.pieces[0].End, l.offset)
-		if chunk := l.recording.chunkOf(l.pieces[0]); chunk != nil {
-			spans = l.appendSpan(spans, runStart, start, nil)
-			spans = l.appendSpan(spans, start, end, chunk)
-			runStart = end
-		}
-		start = end
-	}
-	return l.appendSpan(spans, runStart, l.offset, nil)
-}
-
-func (l *linker) appendSpan(spans view.Text, start, end int, chunk *view.Chunk) view.Text {
-	if start == end {
-		return spans
-	}
-	return append(spans, view.Span{Text: string(l.whole[start:end]), Data: true, Multiline: true, Chunk: chunk})
-}
-
-func leftOut(bytes int) view.Text {
-	if bytes <= 0 {
-		return nil
-	}
-	return view.Words(" " + term.Count(bytes, "more byte") + " not shown; --format json has all").In(view.Faint)
 }

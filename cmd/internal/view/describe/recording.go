@@ -49,15 +49,27 @@ type Recording struct {
 
 type recordedEvent struct {
 	*Event
-	data      string
-	framing   framing
-	noColumns bool // columns of the file are not offsets in data
-	faults    []view.Fault
-	chunk     *view.Chunk // nil if it is not shown
+	data                 string
+	framing              framing
+	convertedFrom        string
+	fieldStart, fieldEnd int  // of the field in data that carried its output
+	noColumns            bool // columns of the file are not offsets in data
+	faults               []view.Fault
+	chunk                *view.Chunk // nil if it is not shown
 }
 
+// Len returns the number of events, with comments and ignored lines.
+func (r *Recording) Len() int { return len(r.events) }
+
 func (r *Recording) add(s *stream.Stream, e *stream.Event) {
-	event := &recordedEvent{Event: NewEvent(s, e), data: Data(s, e), framing: framingOf(e), noColumns: e.NoColumns}
+	event := &recordedEvent{
+		Event:         NewEvent(s, e),
+		data:          Data(s, e),
+		framing:       framingOf(e),
+		convertedFrom: e.ConvertedFrom,
+		noColumns:     e.NoColumns,
+	}
+	event.fieldStart, event.fieldEnd = fieldOf(e, event.data)
 	r.events = append(r.events, event)
 	if e.HasPayload() {
 		r.payloads = append(r.payloads, event)
@@ -100,6 +112,18 @@ func (r *Recording) chunkAt(place stream.Position) *view.Chunk {
 	return nil
 }
 
+// link returns the chunk that holds a place which the text names, even if the list of events leaves it out.
+func (r *Recording) link(s *stream.Stream, place stream.Position) *view.Chunk {
+	event := r.at(place)
+	if event == nil {
+		return nil
+	}
+	if event.chunk == nil {
+		event.chunk = event.newChunk(s)
+	}
+	return event.chunk
+}
+
 // chunkOf returns the chunk that carried a piece of text, or nil if it is not shown.
 func (r *Recording) chunkOf(piece stream.Piece) *view.Chunk {
 	if piece.EventIndex >= len(r.payloads) {
@@ -118,15 +142,50 @@ func (r *Recording) prepare(s *stream.Stream, findings stream.Findings, maxEvent
 	startEnds := maxEvents * 9 / 10
 	endStarts := len(r.events) - maxEvents/10
 	for i, event := range r.events {
-		if i < startEnds || i >= endStarts || len(event.faults) > 0 {
-			event.chunk = &view.Chunk{
-				Place:   event.place(),
-				Summary: event.Summary(s).String(),
-				Data:    event.data,
-				Faults:  event.faults,
+		if len(r.events) <= maxEvents || i < startEnds || i >= endStarts || len(event.faults) > 0 {
+			event.chunk = event.newChunk(s)
+		}
+	}
+}
+
+// Chunks returns the chunk at each place that a finding names, and at each place where a part of the reply began,
+// which a later finding may name. It is for a page that shows no other events of the stream.
+func (r *Recording) Chunks(s *stream.Stream, findings stream.Findings) map[stream.Position]*view.Chunk {
+	r.prepare(s, findings, 0)
+	var places []stream.Position
+	for _, f := range findings {
+		places = append(places, f.Position)
+		for _, related := range f.Related {
+			if related.Source == "" && related.Line >= s.Line {
+				places = append(places, related.Position)
 			}
 		}
 	}
+	for _, choice := range s.Choices {
+		for _, part := range choice.Parts {
+			places = append(places, part.Position)
+		}
+	}
+	chunks := map[stream.Position]*view.Chunk{}
+	for _, place := range places {
+		chunks[place] = r.link(s, place)
+	}
+	return chunks
+}
+
+func (e *recordedEvent) newChunk(s *stream.Stream) *view.Chunk {
+	chunk := &view.Chunk{
+		Stream:        words.Title(s),
+		Place:         e.place(),
+		Summary:       e.Summary(s).String(),
+		Data:          e.data,
+		ConvertedFrom: e.convertedFrom,
+		Faults:        e.faults,
+		FieldStart:    e.fieldStart,
+		FieldEnd:      e.fieldEnd,
+	}
+	chunk.Before, chunk.After = e.around(s)
+	return chunk
 }
 
 func (e *recordedEvent) place() string {
@@ -147,7 +206,7 @@ func (r *Recording) eventList(s *stream.Stream) view.Block {
 			continue
 		}
 		if leftOut > 0 {
-			note := view.Words("⋯ " + term.Count(leftOut, "event") + " not shown; inspect --events lists all")
+			note := view.Words("⋯ " + term.Count(leftOut, "event") + " not shown; inspect --full lists all")
 			table.Rows = append(table.Rows, view.TableRow{Note: note})
 			leftOut = 0
 		}

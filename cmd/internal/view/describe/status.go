@@ -1,9 +1,6 @@
 package describe
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -40,13 +37,24 @@ func neededRepair(s *stream.Stream) bool {
 }
 
 // Status says how a stream ended, why, and what was repaired.
-func Status(s *stream.Stream) view.Verdict {
+func Status(s *stream.Stream) view.Verdict { return Options{}.status(s) }
+
+func (o Options) status(s *stream.Stream) view.Verdict {
 	kind := words.Kind(s)
 	if s.Status == stream.StatusRefused || assemble.IsMissing(s) {
 		kind = "" // The cause says as much.
 	}
-	text := string(s.Status) + ": " + words.Join("; ", cause(s), kind, repairs(s))
-	return view.Verdict{Tone: StatusTone(s), Text: view.Words(text)}
+	why := view.Words(cause(s))
+	if s.Cause.Message != "" && !assemble.IsMissing(s) {
+		why = view.Concat(why, view.Words(" ("), o.place(s, s.Cause.Position), view.Words(")"))
+	}
+	text := view.Concat(view.Words(string(s.Status)+": "), view.Join("; ", why, view.Words(kind), o.repairs(s)))
+	return view.Verdict{Tone: StatusTone(s), Text: text}
+}
+
+// place names a place in a stream. On a page it is a link.
+func (o Options) place(s *stream.Stream, at stream.Position) view.Text {
+	return view.Words(words.Place(at)).AsPlaceOf(o.Recording.link(s, at))
 }
 
 // cause says why a stream, or the answer in it, is not complete.
@@ -55,7 +63,7 @@ func cause(s *stream.Stream) string {
 	case assemble.IsMissing(s):
 		return s.Findings.Of(assemble.StreamMissing).Message
 	case s.Cause.Message != "":
-		return s.Cause.Message + " (" + words.Place(s.Cause.Position) + ")"
+		return s.Cause.Message
 	case s.Status == stream.StatusUnknown && s.Dialect != stream.SSE && s.Events > 0:
 		return "this input cannot show whether the stream reached its end"
 	case s.Status == stream.StatusComplete:
@@ -80,19 +88,20 @@ func shortfall(s *stream.Stream) string {
 	return ""
 }
 
-func repairs(s *stream.Stream) string {
-	var made []string
+func (o Options) repairs(s *stream.Stream) view.Text {
+	var made []view.Text
 	for _, f := range s.Findings {
 		if f.Repair != "" {
-			made = append(made, fmt.Sprintf("%s (%s, %s)", f.Repair, f.Rule.ID, words.Place(f.Position)))
+			repair := view.Wordsf("%s (%s, ", f.Repair, f.Rule.ID)
+			made = append(made, view.Concat(repair, o.place(s, f.Position), view.Words(")")))
 		}
 	}
 	switch {
 	case len(made) > 0:
-		return "repaired: " + strings.Join(made, "; ")
+		return view.Concat(view.Words("repaired: "), view.Join("; ", made...))
 	case len(s.Choices) > 0:
-		return "nothing repaired"
+		return view.Words("nothing repaired")
 	default:
-		return ""
+		return nil
 	}
 }

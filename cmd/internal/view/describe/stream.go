@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/pretty"
 
@@ -28,7 +29,7 @@ const (
 type Options struct {
 	Full bool // vendor blocks and other output are not shortened
 
-	// Recording makes text lead to its chunks, for a page. It is set by [Page].
+	// Recording makes text lead to its chunks, for a page.
 	Recording *Recording
 }
 
@@ -54,16 +55,32 @@ func (o Options) Stream(s *stream.Stream) view.Section {
 	return section
 }
 
-// Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
-// Notes are folded, unless they are asked for.
+// Page describes a final stream for a page, with the default options.
 func Page(s *stream.Stream, findings stream.Findings, recording *Recording, maxEvents int, notes bool) view.Section {
+	return Options{Recording: recording}.Page(s, findings, maxEvents, notes)
+}
+
+// Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
+// It needs the recording. Notes are folded, unless they are asked for.
+func (o Options) Page(s *stream.Stream, findings stream.Findings, maxEvents int, notes bool) view.Section {
+	recording := o.Recording
+	if o.Full {
+		maxEvents = recording.Len()
+	}
 	recording.prepare(s, findings, maxEvents)
+	chunkAt := func(place stream.Related) *view.Chunk {
+		isElsewhere := place.Source != "" || place.Line > s.LastLine
+		if isElsewhere {
+			return nil
+		}
+		return recording.link(s, place.Position)
+	}
 
 	section := Header(s)
-	section.Blocks = []view.Block{Status(s)}
+	section.Blocks = []view.Block{o.status(s)}
 	var folded []view.Block
 	for _, f := range findings {
-		block := Finding(f)
+		block := LinkedFinding(f, chunkAt)
 		block.Chunk = recording.chunkAt(f.Position)
 		if f.Severity == stream.SeverityNote && !notes {
 			folded = append(folded, block)
@@ -76,7 +93,7 @@ func Page(s *stream.Stream, findings stream.Findings, recording *Recording, maxE
 		section.Blocks = append(section.Blocks, view.Fold{Summary: summary, Blocks: folded})
 	}
 
-	section.Blocks = append(section.Blocks, Options{Recording: recording}.Reply(s)...)
+	section.Blocks = append(section.Blocks, o.Reply(s)...)
 	if s.Timing == nil {
 		section.Blocks = append(section.Blocks, plot(s, recording))
 	}
@@ -106,7 +123,12 @@ func (o Options) Reply(s *stream.Stream) []view.Block {
 		}
 		rows = append(rows, o.ChoiceFacts(choice)...)
 	}
-	rows = append(rows, o.Facts(s)...)
+	facts := o.Facts(s)
+	if len(s.Choices) > 1 && len(facts) > 0 {
+		endRows()
+		blocks = append(blocks, view.Heading{Text: view.Words("all choices")})
+	}
+	rows = append(rows, facts...)
 	endRows()
 	return blocks
 }
@@ -151,24 +173,31 @@ const unknownDialect = "This was read as plain SSE, in no known dialect, so no m
 	"--events lists the events, and --text-path joins their text."
 
 func (o Options) timingRow(s *stream.Stream) view.Row {
-	waits := measured(words.Waits(s))
+	waits := o.measured(s, words.Waits(s))
 	if !s.Timing.FromRequest {
 		origin := view.Words("(counted from the first event, not the request)")
 		waits = view.Join(" ", waits, origin.In(view.Faint))
 	}
+	speed := []words.Measure{words.Speed(s)}
 	return view.Row{
 		Label:  "timing",
-		Text:   view.Join("\n", waits, measured(words.Gaps(s)), measured([]words.Measure{words.Speed(s)})),
+		Text:   view.Join("\n", waits, o.measured(s, words.Gaps(s)), o.measured(s, speed)),
 		Blocks: []view.Block{plot(s, o.Recording)},
 	}
 }
 
 // measured lists the figures that are known.
-func measured(measures []words.Measure) view.Text {
+func (o Options) measured(s *stream.Stream, measures []words.Measure) view.Text {
 	var known []view.Text
 	for _, measure := range measures {
 		if measure.Value != words.Unknown {
-			known = append(known, view.Words(measure.Name+" "+measure.Value))
+			text := measure.Name + " " + measure.Value
+			gap := s.Timing.LongestGap()
+			if start, namesGap := strings.CutSuffix(text, words.Place(gap.Position)); namesGap {
+				known = append(known, view.Concat(view.Words(start), o.place(s, gap.Position)))
+			} else {
+				known = append(known, view.Words(text))
+			}
 		}
 	}
 	return view.Join(", ", known...)

@@ -67,7 +67,7 @@ func (p printer) block(block view.Block) {
 		p.finding(block)
 	case view.Plot:
 		p.plot(block)
-	case view.Gap, view.PageOnly:
+	case view.Gap, view.PageOnly, view.Anchor, view.BarChart, view.Timeline:
 	}
 }
 

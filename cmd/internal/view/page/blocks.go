@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 func (w *writer) blocks(blocks []view.Block) {
@@ -42,16 +43,23 @@ func (w *writer) block(block view.Block) {
 		w.textElement("span", block.Text)
 		w.close("p")
 	case view.Rows:
-		w.rows(block.Rows)
+		if block.Tiles {
+			w.tiles(block.Rows)
+		} else {
+			w.rows(block.Rows)
+		}
 	case view.Table:
 		w.table(block)
 	case view.Code:
 		w.code(block)
 	case view.Fold:
-		w.open("details")
-		w.textElement("summary", block.Summary)
-		w.wrapped("folded", block.Blocks)
-		w.close("details")
+		w.fold(block)
+	case view.Anchor:
+		w.element("span", "", "class", "anchor", "id", string(block))
+	case view.BarChart:
+		w.barChart(block)
+	case view.Timeline:
+		w.timeline(block)
 	case view.Finding:
 		w.finding(block)
 	case view.Plot:
@@ -83,20 +91,32 @@ func (w *writer) sectionBody(section view.Section) {
 	w.level--
 }
 
+func (w *writer) fold(fold view.Fold) {
+	open := ""
+	if fold.Open {
+		open = "open"
+	}
+	w.open("details", "id", string(fold.Anchor), "open", open)
+	w.textElement("summary", fold.Summary)
+	w.wrapped("folded", fold.Blocks)
+	w.close("details")
+}
+
 // walkable returns the attributes of an element in which the arrow keys move from chunk to chunk.
-func walkable(class string) []string {
+func (w *writer) walkable(class string) []string {
+	w.hasPieces = true
 	return []string{"class", classes(class, "walk"), "tabindex", "0"}
 }
 
 func hasChunks(text view.Text) bool {
-	return slices.ContainsFunc(text, func(span view.Span) bool { return span.Chunk != nil })
+	return slices.ContainsFunc(text, func(span view.Span) bool { return span.Chunk != nil && !span.IsPlace })
 }
 
 func (w *writer) prose(text view.Text) {
 	switch {
 	case text.IsEmpty():
 	case hasChunks(text):
-		w.textElement("p", text, walkable("pieces")...)
+		w.textElement("p", text, w.walkable("pieces")...)
 	default:
 		w.textElement("p", text)
 	}
@@ -108,11 +128,22 @@ func (w *writer) rows(rows []view.Row) {
 	}
 	w.open("dl")
 	for _, row := range rows {
-		w.element("dt", row.Label)
+		w.element("dt", row.Label, "id", string(row.Anchor))
 		w.open("dd")
 		w.prose(row.Text)
 		w.blocks(row.Blocks)
 		w.close("dd")
+	}
+	w.close("dl")
+}
+
+func (w *writer) tiles(rows []view.Row) {
+	w.open("dl", "class", "tiles")
+	for _, row := range rows {
+		w.open("div")
+		w.element("dt", row.Label)
+		w.textElement("dd", row.Text)
+		w.close("div")
 	}
 	w.close("dl")
 }
@@ -122,7 +153,11 @@ func (w *writer) code(code view.Code) {
 	if code.JSON {
 		text = term.Display{}.IndentJSON([]byte(code.Text))
 	}
-	w.markup("<pre>\n" + html.EscapeString(text) + "</pre>") // a browser drops the first newline
+	escaped := html.EscapeString(text)
+	if hasRightToLeft(text) {
+		escaped = isolateStrings(escaped)
+	}
+	w.markup("<pre>\n" + escaped + "</pre>") // a browser drops the first newline
 }
 
 func (w *writer) finding(f view.Finding) {
@@ -140,12 +175,13 @@ func (w *writer) finding(f view.Finding) {
 	w.textElement("small", view.Join(", ", view.Words(f.Place), view.Words(f.Stream)))
 	w.close(tag)
 
-	if f.Excerpt.Before != "" || f.Excerpt.After != "" {
+	if f.Excerpt != (stream.Excerpt{}) && len(f.Evidence) == 0 {
 		w.open("pre")
 		w.text(view.Words(f.Excerpt.Before).In(view.Faint))
 		w.element("span", f.Excerpt.After, "class", "from-here")
 		w.close("pre")
 	}
+	w.blocks(f.Evidence)
 	w.rows(f.Details)
 	w.close("div")
 }

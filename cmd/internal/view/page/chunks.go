@@ -30,7 +30,7 @@ func (w *writer) refer(chunk *view.Chunk) string {
 	}
 	number, known := w.numbers[chunk]
 	if !known {
-		if len(w.chunks) >= maxChunks && len(chunk.Faults) == 0 {
+		if len(w.chunks) >= maxChunks && len(chunk.Faults) == 0 && !w.full {
 			return ""
 		}
 		number = len(w.chunks)
@@ -40,12 +40,21 @@ func (w *writer) refer(chunk *view.Chunk) string {
 	return strconv.Itoa(number)
 }
 
-// panelChunk is a chunk as page.js reads it.
+// panelData is what page.js reads.
+type panelData struct {
+	Streams []string     `json:"streams"`
+	Chunks  []panelChunk `json:"chunks"`
+}
+
 type panelChunk struct {
-	Place   string       `json:"place"`
-	Summary string       `json:"summary"`
-	Data    []panelPiece `json:"data"`
-	Faults  []panelFault `json:"faults,omitempty"`
+	Stream    int          `json:"stream,omitzero"` // an index in Streams
+	Place     string       `json:"place"`
+	Summary   string       `json:"summary"`
+	Converted string       `json:"converted,omitempty"`
+	Before    string       `json:"before,omitempty"`
+	Data      []panelPiece `json:"data"`
+	After     string       `json:"after,omitempty"`
+	Faults    []panelFault `json:"faults,omitempty"`
 }
 
 type panelPiece struct {
@@ -62,19 +71,33 @@ type panelFault struct {
 
 // chunkData writes every chunk that the page refers to, as JSON that no text can break out of.
 func (w *writer) chunkData() error {
-	chunks := make([]panelChunk, len(w.chunks))
-	for i, chunk := range w.chunks {
-		chunks[i] = panelChunk{
-			Place:   term.Line(chunk.Place),
-			Summary: term.Line(excerpt.Shorten(chunk.Summary, maxSummary)),
-			Data:    piecesOf(chunk),
+	data := panelData{Streams: []string{""}}
+	streams := map[string]int{"": 0}
+	for _, chunk := range w.chunks {
+		if _, known := streams[chunk.Stream]; !known {
+			streams[chunk.Stream] = len(data.Streams)
+			data.Streams = append(data.Streams, term.Line(chunk.Stream))
+		}
+		shownAtStart := bytesAtStart
+		if w.full {
+			shownAtStart = len(chunk.Data)
+		}
+		object := panelChunk{
+			Stream:    streams[chunk.Stream],
+			Place:     term.Line(chunk.Place),
+			Summary:   term.Line(excerpt.Shorten(chunk.Summary, maxSummary)),
+			Converted: term.Line(chunk.ConvertedFrom),
+			Before:    term.Block(chunk.Before),
+			Data:      piecesOf(chunk, shownAtStart),
+			After:     term.Block(chunk.After),
 		}
 		for _, fault := range chunk.Faults {
-			chunks[i].Faults = append(chunks[i].Faults, faultOf(fault))
+			object.Faults = append(object.Faults, faultOf(fault))
 		}
+		data.Chunks = append(data.Chunks, object)
 	}
 	w.open("script", "type", "application/json", "id", "chunks")
-	if err := json.MarshalWrite(w.screen, chunks, view.JSONOptions(), jsontext.EscapeForHTML(true)); err != nil {
+	if err := json.MarshalWrite(w.screen, data, view.JSONOptions(), jsontext.EscapeForHTML(true)); err != nil {
 		return err
 	}
 	w.markup("</script>\n")
@@ -90,16 +113,15 @@ func faultOf(fault view.Fault) panelFault {
 }
 
 // piecesOf cuts a chunk's data into what is shown plainly, what is marked, and what is left out.
-func piecesOf(chunk *view.Chunk) []panelPiece {
-	faults := slices.Clone(chunk.Faults)
+func piecesOf(chunk *view.Chunk, shownUntil int) []panelPiece {
+	faults := slices.DeleteFunc(slices.Clone(chunk.Faults), func(f view.Fault) bool { return f.End <= f.Start })
+	if len(faults) == 0 && chunk.FieldEnd > chunk.FieldStart {
+		faults = []view.Fault{{Start: chunk.FieldStart, End: chunk.FieldEnd}}
+	}
 	slices.SortStableFunc(faults, func(a, b view.Fault) int { return a.Start - b.Start })
 
 	cutter := cutter{data: chunk.Data}
-	shownUntil := bytesAtStart
 	for _, fault := range faults {
-		if fault.End <= fault.Start {
-			continue
-		}
 		if fault.Start-bytesAroundFault > shownUntil {
 			cutter.show(shownUntil)
 			cutter.leaveOut(fault.Start - bytesAroundFault)
@@ -141,7 +163,10 @@ func (c *cutter) show(end int) {
 func (c *cutter) mark(end int, fault view.Fault) {
 	text := c.advance(end)
 	if text != "" {
-		class := "fault " + string(view.SeverityTone(fault.Severity))
+		class := "field"
+		if fault.Severity > 0 {
+			class = "fault " + string(view.SeverityTone(fault.Severity))
+		}
 		c.pieces = append(c.pieces, panelPiece{Text: term.Block(text), Class: class, Title: term.Line(fault.Message)})
 	}
 }

@@ -16,47 +16,69 @@ var (
 	style string
 	//go:embed page.js
 	script string
+	//go:embed live.js
+	liveScript string
 	//go:embed panel.html
 	panel string
 )
 
 // Draw writes a whole page. An error in writing stays with the screen.
 func Draw(screen *term.Screen, document view.Document) error {
-	w := &writer{screen: screen, numbers: map[*view.Chunk]int{}, level: 2}
-	w.head(document.Title)
+	w := &writer{screen: screen, numbers: map[*view.Chunk]int{}, level: 2, full: document.Full}
+	w.head(document)
 
 	w.open("header", "class", "top")
 	w.element("b", "ssescope")
 	w.element("h1", document.Title)
+	footer := "Written by ssescope " + document.Version + ". This file makes no request."
+	if document.Live {
+		w.element("span", "live", "id", "live", "class", "badge good", "role", "status")
+		footer = "Served by ssescope " + document.Version + ". This page asks only for itself."
+	}
 	w.close("header")
 
 	w.open("div", "class", "page")
 	w.open("main")
 	w.main(document.Blocks)
-	w.element("footer", "Written by ssescope "+document.Version+". This file makes no request.")
+	w.element("footer", footer)
 	w.close("main")
-	if len(w.chunks) > 0 {
-		w.markup(panel)
+	// Where only findings lead to chunks, the panel takes no room until one is chosen.
+	class := "card on-demand"
+	if w.hasPieces {
+		class = "card"
 	}
+	w.open("aside", "id", "panel", "class", class, "aria-label", "The chosen event", "tabindex", "-1")
+	w.markup(panel)
+	w.close("aside")
 	w.close("div")
 
 	if err := w.chunkData(); err != nil {
 		return err
 	}
-	w.markup("<script>" + script + "</script>\n</body>\n</html>\n")
+	w.markup("<script>" + scriptOf(document) + "</script>\n</body>\n</html>\n")
 	return nil
 }
 
-// head writes a policy that allows the page's own style and script, and no request at all.
-func (w *writer) head(title string) {
-	policy := "default-src 'none'; style-src " + hashOf(style) + "; script-src " + hashOf(script) +
+func scriptOf(document view.Document) string {
+	if document.Live {
+		return script + liveScript
+	}
+	return script
+}
+
+// head writes a policy that allows the page's own style and script, and no request but a live page's for itself.
+func (w *writer) head(document view.Document) {
+	policy := "default-src 'none'; style-src " + hashOf(style) + "; script-src " + hashOf(scriptOf(document)) +
 		"; img-src data:; base-uri 'none'; form-action 'none'"
+	if document.Live {
+		policy += "; connect-src 'self'"
+	}
 
 	w.markup("<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n")
 	w.markup(`<meta http-equiv="Content-Security-Policy" content="` + policy + "\">\n")
 	w.open("meta", "name", "viewport", "content", "width=device-width, initial-scale=1")
 	w.open("link", "rel", "icon", "href", "data:,")
-	w.element("title", title)
+	w.element("title", document.Title)
 	w.markup("\n<style>" + style + "</style>\n</head>\n<body>\n")
 }
 
@@ -118,23 +140,18 @@ func flatten(blocks []view.Block) []view.Block {
 // with all that comes after it. A terminal is read from its end, but a page from its top.
 func splitConclusion(blocks []view.Block) (body, conclusion []view.Block) {
 	start := len(blocks)
-	for start > 0 && is[view.Verdict](blocks[start-1]) {
+	for start > 0 && view.Is[view.Verdict](blocks[start-1]) {
 		start--
 	}
 	for i, block := range slices.Backward(blocks) {
-		if is[view.Section](block) {
-			if i+1 < len(blocks) && is[view.Verdict](blocks[i+1]) {
+		if view.Is[view.Section](block) {
+			if i+1 < len(blocks) && view.Is[view.Verdict](blocks[i+1]) {
 				start = i + 1
 			}
 			break
 		}
 	}
 	return blocks[:start], blocks[start:]
-}
-
-func is[Kind view.Block](block view.Block) bool {
-	_, isKind := block.(Kind)
-	return isKind
 }
 
 func (w *writer) card(blocks []view.Block) {

@@ -40,7 +40,7 @@ func TestAFaultPastTheLimitIsShownWithItsContext(t *testing.T) {
 		{Text: strings.Repeat("é", bytesAroundFault/2)},
 		{Text: "1,744 bytes not shown", Class: "omitted"},
 	}
-	if difference := cmp.Diff(want, piecesOf(chunk)); difference != "" {
+	if difference := cmp.Diff(want, piecesOf(chunk, bytesAtStart)); difference != "" {
 		t.Error(difference)
 	}
 }

@@ -56,7 +56,7 @@ func (c chart) x(along float64) float64 { return 100 * along / c.length }
 
 func (c chart) y(bytes int) float64 { return 100 - 100*float64(bytes)/float64(c.height) }
 
-func percent(value float64) string { return strconv.FormatFloat(value, 'f', 1, 64) + "%" }
+func percent(value float64) string { return strconv.FormatFloat(value, 'f', 2, 64) + "%" }
 
 func (w *writer) plot(plot view.Plot) {
 	hasCourse := slices.ContainsFunc(plot.Series, func(s view.Series) bool { return len(s.Points) > 1 })
@@ -80,12 +80,11 @@ func (w *writer) plot(plot view.Plot) {
 	}
 	w.close("svg")
 
-	w.open("figcaption")
-	w.element("span", caption)
-	w.element("span", "reasoning", "class", "key reasoning")
-	w.element("span", "text", "class", "key answer")
-	w.element("span", "tool call", "class", "key call")
-	w.close("figcaption")
+	w.caption(caption, []view.Key{
+		{Name: "reasoning", Tone: view.Reasoning},
+		{Name: "text", Tone: view.Answer},
+		{Name: "tool call", Tone: view.Call},
+	})
 	w.close("figure")
 }
 

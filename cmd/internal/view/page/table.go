@@ -11,13 +11,15 @@ func (w *writer) table(table view.Table) {
 	// On a phone, a row of a wide table becomes a list, labelled by the heads.
 	class := "table"
 	switch {
+	case table.SideBySide:
+		class = "table side-by-side"
 	case table.Grid:
 		class = "table grid"
 	case table.HasHead() && len(table.Columns) > 2:
 		class = "table stacks"
 	}
 	if slices.ContainsFunc(table.Rows, rowHasChunks) {
-		w.open("div", walkable(class)...)
+		w.open("div", w.walkable(class)...)
 	} else {
 		w.open("div", "class", class)
 	}
@@ -58,6 +60,7 @@ func layoutsOf(table view.Table) []layout {
 			return i < len(row.Cells) && len(row.Cells[i].Text.String()) > maxShort
 		}
 		switch {
+		case table.SideBySide:
 		case column.Numeric:
 			layouts[i].class = "numeric"
 		case !slices.ContainsFunc(table.Rows, isLong):
@@ -72,7 +75,7 @@ func layoutsOf(table view.Table) []layout {
 
 func (w *writer) tableRow(row view.TableRow, layouts []layout) {
 	if len(row.Cells) > 0 {
-		w.open("tr")
+		w.open("tr", "id", string(row.Anchor))
 		for i, cell := range row.Cells {
 			class := classes(string(cell.Tone), layouts[i].class)
 			w.textElement("td", cell.Text, "class", class, "data-label", layouts[i].label)

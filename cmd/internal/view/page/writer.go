@@ -1,9 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -14,6 +17,9 @@ type writer struct {
 	screen  *term.Screen
 	level   int               // of the next heading
 	anchors map[string]string // of the top sections, by title
+
+	full      bool // no limit applies
+	hasPieces bool // some text or table leads to its chunks
 
 	chunks  []*view.Chunk // those that the page refers to
 	numbers map[*view.Chunk]int
@@ -50,32 +56,71 @@ func (w *writer) textElement(tag string, text view.Text, attributes ...string) {
 }
 
 func (w *writer) text(text view.Text) {
+	isolates := slices.ContainsFunc(text, func(span view.Span) bool { return span.Data && hasRightToLeft(span.Text) })
+	saidLimit := false
 	for _, span := range text {
-		escaped := html.EscapeString(span.Visible())
-		class := string(span.Tone)
-		if span.Data {
-			class = classes(class, "data")
-		}
-		if target := w.anchors[span.Section]; target != "" {
-			w.open("a", "class", class, "href", "#"+target)
-			w.markup(escaped)
-			w.close("a")
-			continue
-		}
 		chunk := w.refer(span.Chunk)
-		if escaped == "" || (class == "" && chunk == "" && !span.Marked) {
-			w.markup(escaped)
-			continue
+		if span.Chunk != nil && chunk == "" && !saidLimit {
+			span.Remark = "past this page's limit of events"
+			saidLimit = true
 		}
-
-		tag := "span"
-		if span.Marked {
-			tag = "mark"
+		escaped := html.EscapeString(span.Visible())
+		isProse := span.Multiline && (span.Tone == view.Answer || span.Tone == view.Reasoning)
+		if isolates && !isProse {
+			escaped = isolateStrings(escaped)
 		}
-		w.open(tag, "class", class, "data-chunk", chunk)
-		w.markup(escaped)
-		w.close(tag)
+		w.span(span, escaped, chunk)
 	}
+}
+
+func (w *writer) span(span view.Span, escaped, chunk string) {
+	class := string(span.Tone)
+	if span.Data {
+		class = classes(class, "data")
+	}
+	target := cmp.Or(string(span.Target), w.anchors[span.Section])
+	tag := "span"
+	var attributes []string
+	switch {
+	case span.Share > 0:
+		w.meter(span)
+		return
+	case escaped == "":
+		return
+	case target != "":
+		tag = "a"
+		attributes = []string{"href", "#" + target}
+		chunk = ""
+	case span.IsPlace && chunk != "":
+		tag = "a"
+		attributes = []string{"role", "button", "tabindex", "0"}
+	case span.Marked:
+		tag = "mark"
+	case class == "" && chunk == "" && span.Remark == "":
+		w.markup(escaped)
+		return
+	}
+	w.open(tag, append(attributes, "class", class, "data-chunk", chunk, "data-remark", span.Remark)...)
+	w.markup(escaped)
+	w.close(tag)
+}
+
+func (w *writer) meter(span view.Span) {
+	w.open("svg", "class", classes("meter", string(span.Tone)), "aria-hidden", "true")
+	w.element("rect", "", "width", percent(100*span.Share), "height", "100%", "rx", "2")
+	w.close("svg")
+}
+
+func hasRightToLeft(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool {
+		return r >= 0x590 && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
+	})
+}
+
+// isolateStrings ends right-to-left text at each quotation mark of some escaped text. A browser would otherwise
+// show ["א","ב"] with its items swapped. The style sheet does it, so that what is copied stays the same.
+func isolateStrings(escaped string) string {
+	return strings.ReplaceAll(escaped, "&#34;", `<span class="quote">&#34;</span>`)
 }
 
 func classes(names ...string) string {

@@ -62,17 +62,11 @@ func (p printer) println(painted string) {
 
 func (p printer) blocks(blocks []view.Block) {
 	for i, block := range blocks {
-		_, isSection := block.(view.Section)
-		if isSection && i > 0 && !isGap(blocks[i-1]) {
+		if view.Is[view.Section](block) && i > 0 && !view.Is[view.Gap](blocks[i-1]) {
 			p.screen.Println()
 		}
 		p.block(block)
 	}
-}
-
-func isGap(block view.Block) bool {
-	_, is := block.(view.Gap)
-	return is
 }
 
 func (p printer) block(block view.Block) {
@@ -104,7 +98,7 @@ func (p printer) block(block view.Block) {
 		p.finding(block)
 	case view.Plot:
 		p.plot(block)
-	case view.PageOnly:
+	case view.PageOnly, view.Anchor, view.BarChart, view.Timeline:
 	}
 }
 
