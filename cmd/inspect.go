@@ -202,7 +202,7 @@ func writeMessages(r *run) error {
 func writeCompletions(r *run) error {
 	remark := func(s *stream.Stream) string {
 		if len(s.Choices) > 0 && len(dialect.Completion(s)) == 0 {
-			lack := "the dialect " + string(s.Dialect) + " has no whole reply; try --format message"
+			lack := "the dialect " + string(s.Dialect) + " has no non-streaming response; try --format message"
 			return words.Join("; ", statusRemark(s), lack)
 		}
 		return statusRemark(s)

@@ -6,17 +6,18 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/turns"
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
-	"github.com/ssescope/ssescope/cmd/internal/view/page"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -26,7 +27,7 @@ type turnsCommand struct {
 	output  output
 	rules   validate.Options
 	options turns.Options
-	only    int // the number of the one turn to show, or 0
+	prices  string // the path of a file
 
 	history *validate.History
 }
@@ -35,9 +36,10 @@ func newTurns() *cobra.Command {
 	var t turnsCommand
 	c := &cobra.Command{
 		Use:   "turns [INPUT...]",
-		Short: "Show conversations, and what the client sent back wrongly",
+		Short: "Show an agent's run: its tokens, cost and time, and what it sent back wrongly",
 		Long: `Link recorded exchanges into conversations. For each turn, show what the request
-added and changed, what came back, and what the client sent back wrongly.
+added and changed, what came back, and what the client sent back wrongly. For
+each conversation, show what fills the context, what it cost and what was slow.
 
 An INPUT must hold requests as well as replies: the folder of ssescope proxy, a
 capture, a HAR file or a cassette. Inputs are read in the order given.
@@ -45,12 +47,18 @@ capture, a HAR file or a cassette. Inputs are read in the order given.
 Exit status: 0 if there are no errors; 1 if there are; 2 if an input cannot
 be read, or holds no request.`,
 		Example: `  ssescope turns sample:kimi-conversation
-  ssescope turns captures/ --turn 7
+  ssescope turns captures/ --prices prices.json
+  ssescope turns captures/ --conversation 2 --turn 7
+  ssescope turns captures/ --system --tools
   ssescope turns session.har --format html > turns.html`,
 		RunE: t.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.IntVar(&t.only, "turn", 0, "show only turn `N`, with its whole request and reply")
+		flags.StringVar(&t.prices, "prices", "", "work out the cost from this `FILE`, in the layout of LiteLLM's prices")
+		flags.IntVar(&t.options.Conversation, "conversation", 0, "show only conversation `N`")
+		flags.IntVar(&t.options.Turn, "turn", 0, "show only turn `N`, with its whole request and reply")
+		flags.BoolVar(&t.options.System, "system", false, "show only the system prompt, of the last turn or of --turn")
+		flags.BoolVar(&t.options.Tools, "tools", false, "show only the tools' definitions, likewise")
 		flags.BoolVar(&t.options.Full, "full", false, "show each turn's new messages, reply and findings in full")
 		flags.BoolVar(&t.options.Notes, "notes", false, "also print what is legal but trips some servers or clients")
 		flags.BoolVar(&t.rules.Strict, "strict", false, "treat warnings as errors")
@@ -75,11 +83,18 @@ func (t *turnsCommand) formats() formats[turnsWriter] {
 }
 
 func (t *turnsCommand) run(c *cobra.Command, arguments []string) error {
-	if c.Flags().Changed("turn") && t.only < 1 {
+	switch {
+	case c.Flags().Changed("turn") && t.options.Turn < 1:
 		return usageError{errors.New("--turn counts from 1")}
+	case c.Flags().Changed("conversation") && t.options.Conversation < 1:
+		return usageError{errors.New("--conversation counts from 1")}
 	}
-	t.options.Request = t.only > 0
-	t.options.Full = t.options.Full || t.only > 0
+	prices, err := usage.LoadPrices(t.prices)
+	if err != nil {
+		return err
+	}
+	t.options.Prices = prices
+	t.options.Full = t.options.Full || t.options.Turn > 0
 	r, err := begin(c, arguments, &t.inputs, &t.output)
 	if r == nil {
 		return err
@@ -88,12 +103,12 @@ func (t *turnsCommand) run(c *cobra.Command, arguments []string) error {
 }
 
 // printTurns prints the conversations in some captures, as ssescope turns does. Faults in them are no error.
-func printTurns(ctx context.Context, screen *term.Screen, files []string) error {
+func printTurns(ctx context.Context, screen *term.Screen, files []string, prices ...*usage.Prices) error {
 	groups, err := source.Resolve(&source.Config{Arguments: files})
 	if err != nil {
 		return err
 	}
-	var t turnsCommand
+	t := turnsCommand{options: turns.Options{Prices: cmp.Or(prices...)}}
 	err = t.write(&run{ctx: ctx, groups: groups, screen: screen}, t.writeText)
 	if errors.Is(err, exitFault) {
 		return nil
@@ -114,20 +129,23 @@ func (t *turnsCommand) write(r *run, write turnsWriter) error {
 	switch {
 	case err != nil || tally.Turns > 0:
 		return err
+	case tally.Omitted != "":
+		return errors.New(tally.Omitted)
 	case tally.WithoutRequest == r.streams:
 		return errors.New("the input has replies but not their requests; " +
 			"record both with ssescope proxy, or see the replies with ssescope inspect")
+	case t.options.Conversation == 0:
+		return fmt.Errorf("no conversation has a turn %d", t.options.Turn)
+	case t.options.Turn == 0:
+		return fmt.Errorf("there is no conversation %d", t.options.Conversation)
 	default:
-		return fmt.Errorf("no conversation has a turn %d", t.only)
+		return fmt.Errorf("there is no turn %d in a conversation %d", t.options.Turn, t.options.Conversation)
 	}
 }
 
-// gatherTurns reads the inputs in order. It keeps what keep makes of each turn that is to be shown,
-// and writes each conversation once it is over.
-func gatherTurns[Kept any](
-	t *turnsCommand, r *run, keep func(turns.Exchange) Kept, write func(*turns.Conversation[Kept]),
-) (turns.Tally, error) {
-	gatherer := &turns.Gatherer[Kept]{History: t.history, Only: t.only, Keep: keep, Write: write}
+// gather reads the inputs in order, and writes each conversation once it is over.
+func (t *turnsCommand) gather(r *run, write func(*turns.Run)) (turns.Tally, error) {
+	gatherer := &turns.Gatherer{Options: t.options, History: t.history, Write: write}
 	err := r.each(func(_ int, in *source.Input, _ *term.Screen) job {
 		return job{Observer: stream.Observer{Stream: func(s *stream.Stream) {
 			in.WaitForEarlier()
@@ -139,14 +157,11 @@ func gatherTurns[Kept any](
 }
 
 func (t *turnsCommand) writeJSON(r *run) (turns.Tally, error) {
-	keep := func(exchange turns.Exchange) jsontext.Value {
-		object, err := t.options.JSON(exchange)
-		r.screen.Fail(err)
-		return object
-	}
-	tally, err := gatherTurns(t, r, keep, func(c *turns.Conversation[jsontext.Value]) { turns.WriteJSON(r.screen, c) })
+	t.options.JSON = true
+	tally, err := t.gather(r, func(conversation *turns.Run) { conversation.WriteJSON(r.screen) })
 	if tally.Turns > 0 && tally.WithoutRequest > 0 {
-		complain("left out " + term.Count(tally.WithoutRequest, "stream") + " with no request")
+		leftOut := "left out " + term.Count(tally.WithoutRequest, "stream") + " with no request"
+		complain(term.Line(words.Join("; ", leftOut, tally.Omitted)))
 	}
 	return tally, err
 }
@@ -155,10 +170,9 @@ func (t *turnsCommand) writeText(r *run) (turns.Tally, error) { return t.draw(r,
 
 func (t *turnsCommand) writeMarkdown(r *run) (turns.Tally, error) { return t.draw(r, markdown.Draw) }
 
-// draw writes each conversation as soon as it is over.
 func (t *turnsCommand) draw(r *run, draw view.Draw) (turns.Tally, error) {
-	tally, err := gatherTurns(t, r, t.options.Row, func(c *turns.Conversation[view.Row]) {
-		r.screen.Fail(draw(r.screen, view.Of(turns.Section(c), view.Gap{})))
+	tally, err := t.gather(r, func(conversation *turns.Run) {
+		r.screen.Fail(draw(r.screen, view.Of(conversation.Section(), view.Gap{})))
 	})
 	if tally.Turns == 0 {
 		return tally, err
@@ -167,19 +181,18 @@ func (t *turnsCommand) draw(r *run, draw view.Draw) (turns.Tally, error) {
 }
 
 func (t *turnsCommand) writePage(r *run) (turns.Tally, error) {
-	t.options.Folds = true
-	var sections page.Selection[view.Block]
-	tally, err := gatherTurns(t, r, t.options.Row, func(c *turns.Conversation[view.Row]) {
-		sections.Add(turns.Section(c), c.Tally.Tone())
+	gathered := turns.NewPage(t.options, t.history)
+	err := r.each(func(_ int, in *source.Input, _ *term.Screen) job {
+		var events describe.Recorder
+		add := func(s *stream.Stream) {
+			in.WaitForEarlier()
+			gathered.Add(s, events.Take(s))
+		}
+		return job{Observer: stream.Observer{Event: events.Event, Stream: add}, keepWire: true}
 	})
+	blocks, tally := gathered.Blocks()
 	if err != nil || tally.Turns == 0 {
 		return tally, err
 	}
-	verdict := tally.Verdict(true) // a page folds the notes
-	if sections.Omitted() > 0 {
-		omitted := term.Count(sections.Omitted(), "conversation")
-		verdict.Text = view.Join("; ", verdict.Text, view.Words(omitted+" with the least wrong left off this page"))
-	}
-	document := view.Document{Title: r.title("turns"), Version: version(), Blocks: append(sections.Items(), verdict)}
-	return tally, r.drawPage(r.screen, document)
+	return tally, r.drawPage(r.screen, view.Document{Title: r.title("turns"), Version: version(), Blocks: blocks})
 }

@@ -1,184 +1,108 @@
-// Package turns gathers checked exchanges into conversations, and describes them.
+// Package turns gathers checked exchanges into conversations, works out where their tokens, money and time went,
+// and describes them.
 package turns
 
 import (
 	"cmp"
+	"hash/maphash"
 	"maps"
 	"slices"
 
-	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
-	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/validate"
 )
 
-// An Exchange is a final stream, with its place in a conversation and its findings.
-type Exchange struct {
-	stream.Turn
-	Stream *stream.Stream
+// Options say what is shown, and so what is kept of each turn.
+type Options struct {
+	Conversation, Turn int // the number of the only one to show, or 0
+	Prices             *usage.Prices
 
-	inFirstSource bool                  // it is in the input where its conversation begins
-	seenRules     map[*stream.Rule]bool // those that earlier turns of the conversation have shown
+	Notes         bool
+	Full          bool // the new messages and the reply in full
+	System, Tools bool // only the system prompt, or the tools' definitions
+	JSON          bool // the turns will be written as JSON
+	page          bool
 }
 
-// A Conversation holds what a format keeps of each of its turns.
-type Conversation[Kept any] struct {
-	Number int
-	Turns  []Kept
-	Tally  Tally
+// A Conversation holds what is needed of each of its turns, and none of their requests.
+type Conversation struct {
+	options Options
+	number  int
+	turns   []*turn
 
-	Source, Model, Provider string // of its first turn that shows each
+	source, provider string // of its first turn that shows each
 
-	seenRules map[*stream.Rule]bool
+	parts     []*part // each distinct part of its requests, by its id
+	byHash    map[uint64]*part
+	toolOf    map[string]string // the tool of each call, by the call's id
+	called    map[string]bool   // the tools that a reply or a history calls
+	partsSeed maphash.Seed
 }
 
 // A Gatherer sorts exchanges into conversations. It holds a conversation only while a turn can still join it.
-type Gatherer[Kept any] struct {
+type Gatherer struct {
+	Options Options
 	History *validate.History
-	// Only is the number of the one turn to keep of each conversation, or 0 for all.
-	Only int
-	// Keep returns what to hold of a turn.
-	Keep func(Exchange) Kept
 	// Write takes each conversation that has a turn to show, once it is over.
-	Write func(*Conversation[Kept])
+	Write func(*Run)
 
-	Tally Tally // of all conversations
-	open  map[int]*Conversation[Kept]
+	Tally Tally // of the conversations that have been written
+	open  map[int]*Conversation
 }
 
 // Add takes the next stream, in the order of sending.
-func (g *Gatherer[Kept]) Add(s *stream.Stream) {
+func (g *Gatherer) Add(s *stream.Stream) { g.add(s, nil) }
+
+func (g *Gatherer) add(s *stream.Stream, events *describe.Recording) {
 	if len(s.Exchange.RequestBody) == 0 {
-		g.Tally.WithoutRequest++
+		g.Tally.addWithoutRequest(s)
 		return
 	}
-	exchange := Exchange{Turn: g.History.Check(s), Stream: s}
-	c := g.conversation(exchange)
-	exchange.inFirstSource = s.Source == c.Source
-	exchange.seenRules = c.seenRules
-	if g.Only == 0 || g.Only == exchange.Number {
-		c.Turns = append(c.Turns, g.Keep(exchange))
-		c.Tally.add(exchange)
-		g.Tally.add(exchange)
-		for _, f := range exchange.Findings {
-			c.seenRules[f.Rule] = true
-		}
+	e := exchange{Turn: g.History.Check(s), Stream: s}
+	if g.Options.Conversation == 0 || g.Options.Conversation == e.Conversation {
+		g.conversation(e).add(e, events)
 	}
-	for _, number := range exchange.Forgotten {
+	for _, number := range e.Forgotten {
 		g.close(number)
 	}
 }
 
-func (g *Gatherer[Kept]) conversation(exchange Exchange) *Conversation[Kept] {
-	c := g.open[exchange.Conversation]
+func (g *Gatherer) conversation(e exchange) *Conversation {
+	c := g.open[e.Conversation]
 	if c == nil {
-		if g.open == nil {
-			g.open = map[int]*Conversation[Kept]{}
+		c = &Conversation{
+			options:   g.Options,
+			number:    e.Conversation,
+			source:    e.Stream.Source,
+			byHash:    map[uint64]*part{},
+			toolOf:    map[string]string{},
+			called:    map[string]bool{},
+			partsSeed: maphash.MakeSeed(),
 		}
-		c = &Conversation[Kept]{Number: exchange.Conversation, Source: exchange.Stream.Source}
-		c.seenRules = map[*stream.Rule]bool{}
-		g.open[c.Number] = c
+		if g.open == nil {
+			g.open = map[int]*Conversation{}
+		}
+		g.open[c.number] = c
 	}
-	if exchange.Request != nil {
-		c.Model = cmp.Or(c.Model, exchange.Request.Model)
-	}
-	c.Model = cmp.Or(c.Model, exchange.Stream.Model)
-	c.Provider = cmp.Or(c.Provider, conversation.Provider(exchange.Stream, exchange.Request))
+	c.provider = cmp.Or(c.provider, conversation.Provider(e.Stream, e.Request))
 	return c
 }
 
 // Close writes the conversations that are still open.
-func (g *Gatherer[Kept]) Close() {
+func (g *Gatherer) Close() {
 	for _, number := range slices.Sorted(maps.Keys(g.open)) {
 		g.close(number)
 	}
 }
 
-func (g *Gatherer[Kept]) close(number int) {
+func (g *Gatherer) close(number int) {
 	c := g.open[number]
 	delete(g.open, number)
-	if len(c.Turns) > 0 {
-		g.Tally.Conversations++
-		g.Write(c)
+	if run := c.run(); run != nil {
+		g.Tally.merge(run.tally)
+		g.Write(run)
 	}
-}
-
-// A Tally counts turns, and what was found in them.
-type Tally struct {
-	Conversations, Turns    int
-	Errors, Warnings, Notes int
-
-	Guessed        int // turns whose link is a guess
-	Faulty         int // turns whose reply is cut off, failed or refused
-	Unknown        int // turns whose request or reply is missing, or is not understood
-	WithoutRequest int // streams that are in no conversation
-}
-
-func (t *Tally) add(exchange Exchange) {
-	t.Turns++
-	if exchange.Guessed {
-		t.Guessed++
-	}
-	switch tone := describe.StatusTone(exchange.Stream); {
-	case tone == view.Bad:
-		t.Faulty++
-	case tone == view.Plain, exchange.Request == nil:
-		t.Unknown++
-	}
-	for _, f := range exchange.Findings {
-		switch f.Severity {
-		case stream.SeverityError:
-			t.Errors++
-		case stream.SeverityWarning:
-			t.Warnings++
-		default:
-			t.Notes++
-		}
-	}
-}
-
-// Tone judges the turns. Only those that were all understood, and right, earn a tick.
-func (t Tally) Tone() view.Tone {
-	switch {
-	case t.Errors > 0:
-		return view.Bad
-	case t.Warnings > 0 || t.Faulty > 0:
-		return view.Warning
-	case t.Unknown > 0 || t.Guessed > 0 || t.WithoutRequest > 0:
-		return view.Plain
-	default:
-		return view.Good
-	}
-}
-
-// outcome says in a few words what is gravest.
-func (t Tally) outcome() string {
-	found := words.Join(", ", countIfAny(t.Errors, "error", ""), countIfAny(t.Warnings, "warning", ""))
-	return cmp.Or(found, "no errors")
-}
-
-// Verdict sums the turns up. If notes are not shown, it says how to see them.
-func (t Tally) Verdict(notesShown bool) view.Verdict {
-	notes := countIfAny(t.Notes, "note", " (--notes shows them)")
-	if notesShown {
-		notes = countIfAny(t.Notes, "note", "")
-	}
-	text := words.Join("; ",
-		term.Count(t.Turns, "turn")+" in "+term.Count(t.Conversations, "conversation")+": "+
-			words.Join(", ", t.outcome(), notes),
-		countIfAny(t.Guessed, "link", " guessed"),
-		countIfAny(t.Faulty, "turn", " without a whole reply"),
-		countIfAny(t.Unknown, "turn", " checked on one side only"),
-		countIfAny(t.WithoutRequest, "stream", " with no request left out"))
-	return view.Verdict{Tone: t.Tone(), Text: view.Words(text)}
-}
-
-func countIfAny(count int, noun, after string) string {
-	if count == 0 {
-		return ""
-	}
-	return term.Count(count, noun) + after
 }

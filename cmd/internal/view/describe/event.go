@@ -120,9 +120,8 @@ func remark(s *stream.Stream, e *stream.Event) view.Text {
 		return view.Data("ignored line " + short(FieldName(e)) + ": " + short(Data(s, e))).In(view.Warning)
 	case s.Dialect == stream.SSE:
 		return view.Join(" ", view.Data(short(e.Name)).In(view.Call), view.Data(short(Data(s, e))))
-	case e.JSON.Get("type").NonEmpty():
-		inner := e.JSON.Get("delta").Or(e.JSON.Get("content_block")).Or(e.JSON.Get("item"))
-		return view.Data(short(words.Join(" ", e.JSON.Get("type").Str(), inner.Get("type").Str()))).In(view.Faint)
+	case dialect.EventType(s.Dialect, e.JSON) != "":
+		return view.Data(short(dialect.EventType(s.Dialect, e.JSON))).In(view.Faint)
 	case e.Name != "":
 		return view.Data(short(e.Name)).In(view.Faint)
 	default:

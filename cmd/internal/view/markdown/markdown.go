@@ -60,9 +60,11 @@ func (p printer) block(block view.Block) {
 	case view.Code:
 		p.code(block)
 	case view.Fold:
-		p.paragraph("<details><summary>", insideHTML(block.Summary), "</summary>")
-		p.blocks(block.Blocks)
-		p.paragraph("</details>")
+		if len(block.Blocks) > 0 {
+			p.paragraph("<details><summary>", insideHTML(block.Summary), "</summary>")
+			p.blocks(block.Blocks)
+			p.paragraph("</details>")
+		}
 	case view.Finding:
 		p.finding(block)
 	case view.Plot:

@@ -33,7 +33,7 @@ func Kind(s *stream.Stream) string {
 	case IsRequestAlone(s):
 		return "a request in " + string(s.Dialect) + ", with no reply"
 	case s.NonStreaming:
-		return "a whole " + string(s.Dialect) + " reply"
+		return "a non-streaming " + string(s.Dialect) + " response"
 	case s.Dialect == stream.SSE:
 		return term.Count(s.Events, "event") + " of no known dialect"
 	default:
@@ -75,9 +75,9 @@ func Usage(u *stream.Usage) string {
 		return "none reported"
 	}
 	inputDetails := []string{tokens(u.Cached, "cached"), tokens(u.CacheWrite, "written to cache")}
-	inputDetails = append(inputDetails, otherDetails(u, "prompt_tokens_details", "input_tokens_details")...)
+	inputDetails = append(inputDetails, otherDetails(u.InputDetails)...)
 	outputDetails := []string{tokens(u.Reasoning, "reasoning")}
-	outputDetails = append(outputDetails, otherDetails(u, "completion_tokens_details", "output_tokens_details")...)
+	outputDetails = append(outputDetails, otherDetails(u.OutputDetails)...)
 
 	return Join(", ",
 		withDetails(u.Input, "in", inputDetails, u.CacheOutsideInput),
@@ -109,19 +109,16 @@ func withDetails(count stream.Count, name string, details []string, countedApart
 	}
 }
 
-// otherDetails lists the counts in a report's details that have no field in [stream.Usage], such as audio.
-func otherDetails(u *stream.Usage, objects ...string) []string {
-	var details []string
-	for _, object := range objects {
-		for member := range u.Raw.Value().Get(object).Children() {
-			name := strings.TrimSuffix(member.Name(), "_tokens")
-			hasField := strings.HasPrefix(name, "cache") || name == "reasoning" || name == "thinking"
-			if !hasField && name != "text" {
-				details = append(details, tokens(assemble.Count(member), strings.ReplaceAll(name, "_", " ")))
-			}
+// otherDetails names counts such as that of audio. Text is what tokens usually are, so it goes without saying.
+func otherDetails(details []stream.Detail) []string {
+	var named []string
+	for _, detail := range details {
+		name := strings.TrimSuffix(detail.Name, "_tokens")
+		if name != "text" {
+			named = append(named, tokens(detail.Count, strings.ReplaceAll(name, "_", " ")))
 		}
 	}
-	return details
+	return named
 }
 
 // A Measure is one figure of a stream's timing.

@@ -1,0 +1,313 @@
+package turns
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// The server reports the tokens of each request, and it is known which parts a request adds and removes. So the
+// change from one turn to the next is measured, and only its division among the parts of one change is estimated:
+// each part starts from a guess, and takes a share of the error in proportion to how unsure that guess is.
+
+// How unsure a guess is, as a share of it.
+const (
+	textUncertainty    = 0.3
+	learnedUncertainty = 0.1  // other parts of its group have been measured
+	replyUncertainty   = 0.02 // the turn before reported it as its output
+	opaqueUncertainty  = 10
+)
+
+// A size is the tokens of a part.
+type size struct {
+	tokens, uncertainty float64
+	isSet               bool
+	ignoredFrom         int // the first turn in which the server does not count this reasoning, or 0
+}
+
+func (s size) in(t *turn) float64 {
+	if s.ignoredFrom > 0 && t.number >= s.ignoredFrom {
+		return 0
+	}
+	return s.tokens
+}
+
+// A measurement is one pass over the turns of a conversation.
+type measurement struct {
+	sizes []size // by the part's id
+
+	// These come from the pass before: the measured tokens for each one that was guessed.
+	ratio        float64
+	ratioOfGroup map[group]float64
+	// ignoresReasoning says that the server does not count the reasoning that comes back with calls.
+	ignoresReasoning bool
+
+	samples map[group][]float64 // the ratios of the parts that this pass has measured
+}
+
+// measure returns the size of each part. A first pass learns how the model's tokenizer treats each tool's
+// results, which lets the second divide a turn that adds several.
+func (c *Conversation) measure() []size {
+	first := measurement{ratio: 1}
+	first.pass(c)
+
+	second := measurement{ratio: 1, ratioOfGroup: map[group]float64{}, ignoresReasoning: first.ignoresReasoning}
+	var all []float64
+	for group, ratios := range first.samples {
+		second.ratioOfGroup[group] = median(ratios)
+		all = append(all, ratios...)
+	}
+	if len(all) > 0 {
+		second.ratio = median(all)
+	}
+	second.pass(c)
+	return second.sizes
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func (t *turn) isMeasured() bool { return t.bill.Tokens.Input.Value > 0 && len(t.parts) > 0 }
+
+func (m *measurement) pass(c *Conversation) {
+	type setup struct {
+		model string
+		hash  uint64
+	}
+	m.sizes = make([]size, len(c.parts))
+	m.samples = map[group][]float64{}
+	latest := map[setup]*turn{}
+	bases := make([]*turn, len(c.turns)) // the measured turn that each is compared with
+	for i, t := range c.turns {
+		switch {
+		case t.follows == nil: // A history that a summary has replaced still has the same tools.
+			bases[i] = latest[setup{t.model, t.setup}]
+		case t.follows.model != t.model:
+		case t.follows.isMeasured():
+			bases[i] = t.follows
+		default:
+			bases[i] = bases[t.follows.number-1]
+		}
+		m.takeReplySize(t)
+		if t.isMeasured() {
+			m.measureChange(bases[i], t)
+			latest[setup{t.model, t.setup}] = t
+		}
+	}
+}
+
+func (m *measurement) guess(p *part) size {
+	ratio, isLearned := m.ratioOfGroup[p.group]
+	uncertainty := learnedUncertainty
+	switch {
+	case p.isOpaque:
+		ratio, uncertainty = 1, opaqueUncertainty
+	case !isLearned:
+		ratio, uncertainty = m.ratio, textUncertainty
+	}
+	return size{tokens: ratio * p.guess, uncertainty: uncertainty * ratio * p.guess, isSet: true}
+}
+
+// splitReasoning separates a reply's reasoning from the rest of it.
+func splitReasoning(parts []*part) (reasoning, answer []*part) {
+	for _, p := range parts {
+		if p.isReasoning {
+			reasoning = append(reasoning, p)
+		} else {
+			answer = append(answer, p)
+		}
+	}
+	return reasoning, answer
+}
+
+func sumOfGuesses(parts []*part) float64 {
+	sum := 0.0
+	for _, p := range parts {
+		sum += p.guess
+	}
+	return sum
+}
+
+// takeReplySize gives the reply that a turn sends back the tokens that the turn before reported for it.
+func (m *measurement) takeReplySize(t *turn) {
+	if len(t.sentBack) == 0 || m.sizes[t.sentBack[0].id].isSet || !t.follows.bill.Tokens.Output.Sent {
+		return
+	}
+	reported := t.follows.bill.Tokens
+	reasoning, answer := splitReasoning(t.sentBack)
+	streamedReasoning, _ := splitReasoning(t.follows.replyParts)
+
+	guessed := m.ratio * sumOfGuesses(answer)
+	answerTokens := reported.Output.Value - reported.Reasoning.Value
+	reasoningTokens := reported.Reasoning.Value
+	if reasoningTokens == 0 && len(streamedReasoning) > 0 { // The output holds both, and does not say how much of each.
+		reasoningTokens = max(0, reported.Output.Value-guessed)
+	} else if isPlausible(answerTokens, guessed) {
+		m.divide(answer, answerTokens)
+	}
+	if reasoningTokens > 0 {
+		m.divide(reasoning, reasoningTokens)
+	}
+}
+
+func (m *measurement) divide(parts []*part, tokens float64) {
+	sum := sumOfGuesses(parts)
+	for _, p := range parts {
+		share := tokens * p.guess / sum
+		m.sizes[p.id] = size{tokens: share, uncertainty: replyUncertainty * share, isSet: true}
+	}
+}
+
+// isPlausible reports whether a text with so many guessed tokens can have so many real ones.
+func isPlausible(real, guessed float64) bool {
+	const maxRatio, slack = 2.5, 20
+	return real <= maxRatio*guessed+slack && real >= guessed/maxRatio-slack && real > 0
+}
+
+// An edit is a part that one turn adds to another's, or removes from it.
+type edit struct {
+	*part
+	sign        float64
+	uncertainty float64 // of what it changes, which is little where it replaces a part that was much the same
+}
+
+// editsOf lists what a turn adds to a base and removes from it, and gives each new part its first size.
+func (m *measurement) editsOf(base, t *turn) []edit {
+	type slot struct {
+		group
+		place string
+	}
+	slotOf := func(p *part) slot { return slot{p.group, cmp.Or(p.callID, p.path)} }
+
+	var old []*part
+	if base != nil {
+		old = base.parts
+	}
+	same := commonPrefix(old, t.parts)
+	removed := map[*part]bool{}
+	for _, p := range old[same:] {
+		removed[p] = true
+	}
+	kept := map[*part]bool{}
+	for _, p := range t.parts[same:] {
+		kept[p] = removed[p]
+		delete(removed, p)
+	}
+	replaceable := map[slot]*part{}
+	for _, p := range old[same:] {
+		if removed[p] {
+			replaceable[slotOf(p)] = p
+		}
+	}
+
+	var edits []edit
+	for i, p := range t.parts[same:] {
+		s := &m.sizes[p.id]
+		was := replaceable[slotOf(p)]
+		switch {
+		case kept[p]:
+		case was != nil && removed[was] && same+i < t.firstNew && was.isOpaque == p.isOpaque:
+			// Its text has changed, as the time in a system prompt does, so it has the old text's tokens for its length.
+			delete(removed, was)
+			*s = m.sizes[was.id]
+			s.tokens *= p.guess / was.guess
+			s.uncertainty *= p.guess / was.guess
+			edits = append(edits, edit{p, 1, textUncertainty * min(s.tokens, math.Abs(s.tokens-m.sizes[was.id].tokens))})
+		default:
+			if !s.isSet {
+				*s = m.guess(p)
+			}
+			edits = append(edits, edit{p, 1, s.uncertainty})
+		}
+	}
+	for _, p := range old[same:] {
+		if removed[p] && m.sizes[p.id].in(base) > 0 {
+			edits = append(edits, edit{p, -1, m.sizes[p.id].uncertainty})
+		}
+	}
+	return edits
+}
+
+func commonPrefix(a, b []*part) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// unexplained returns the tokens of a turn's input that its parts do not account for. The turn may be nil.
+func (m *measurement) unexplained(t *turn) float64 {
+	if t == nil {
+		return 0
+	}
+	rest := t.bill.Tokens.Input.Value
+	for _, p := range t.parts {
+		rest -= m.sizes[p.id].in(t)
+	}
+	return rest
+}
+
+// measureChange sizes the parts by which a turn differs from its base, so that they explain the change of input.
+func (m *measurement) measureChange(base, t *turn) {
+	edits := m.editsOf(base, t)
+	m.findIgnoredReasoning(base, t, edits)
+	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.sign > 0 && m.sizes[e.id].in(t) == 0 })
+
+	var guessed, uncertainty float64
+	isOpaque := false
+	for _, edit := range edits {
+		guessed += m.sizes[edit.id].tokens
+		uncertainty += edit.uncertainty
+		isOpaque = isOpaque || edit.isOpaque
+	}
+	rest := m.unexplained(t) - m.unexplained(base)
+	if uncertainty == 0 || (!isOpaque && !isPlausible(guessed+rest, guessed)) {
+		return // The server has added something of its own, such as a hidden prompt or the results of a search.
+	}
+
+	const minSample = 30 // tokens
+	for _, edit := range edits {
+		s := &m.sizes[edit.id]
+		share := edit.uncertainty / uncertainty
+		s.tokens = max(1, s.tokens+edit.sign*rest*share)
+		s.uncertainty = min(s.uncertainty-edit.uncertainty*share, s.tokens)
+		s.uncertainty = max(s.uncertainty, 0)
+		if base != nil && share > 0.8 && !edit.isOpaque && edit.guess >= minSample {
+			m.samples[edit.group] = append(m.samples[edit.group], s.tokens/edit.guess)
+		}
+	}
+}
+
+// findIgnoredReasoning marks the reasoning that a request holds and the server does not count. Many servers drop
+// it at the user's next message, and some always. An input that is too small by about that much shows it.
+func (m *measurement) findIgnoredReasoning(base, t *turn, edits []edit) {
+	isUsers := func(p *part) bool { return p.kind == kindUser }
+	userSpoke := slices.ContainsFunc(t.parts[t.firstNew:], isUsers)
+	reasoning, _ := splitReasoning(t.parts)
+	counted := 0.0
+	for _, p := range reasoning {
+		counted += m.sizes[p.id].in(t)
+	}
+	if counted == 0 {
+		return
+	}
+	uncertainty := 0.0
+	for _, edit := range edits {
+		if !edit.isReasoning {
+			uncertainty += edit.uncertainty
+		}
+	}
+	missing := m.unexplained(base) - m.unexplained(t)
+	isShown := missing > uncertainty && math.Abs(missing-counted) < counted/2
+	if !isShown && !m.ignoresReasoning {
+		return
+	}
+	m.ignoresReasoning = m.ignoresReasoning || (!userSpoke && base != nil)
+	for _, p := range reasoning {
+		s := &m.sizes[p.id]
+		s.ignoredFrom = cmp.Or(s.ignoredFrom, t.number)
+	}
+}
