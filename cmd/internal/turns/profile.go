@@ -203,7 +203,8 @@ func (r *Run) waits() view.Text {
 	})
 	var lines []view.Text
 	for i, c := range causes {
-		if i == maxWaitsNamed && !r.options.Full {
+		if i == maxWaitsNamed && len(causes) > i+1 && !r.options.Full {
+			lines = append(lines, view.Wordsf("and %d shorter ones; --full lists them", len(causes)-i).In(view.Faint))
 			break
 		}
 		when := view.Concat(view.Words(", before "), r.name(c.longest.turn))

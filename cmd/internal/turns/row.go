@@ -109,10 +109,14 @@ func (r *Run) exchange(t *judgedTurn) view.Text {
 	if t.wasRetried() {
 		answer = view.Concat(view.Words("→ "+t.reply.String()+", retried in "), r.name(t.retriedBy)).In(view.Note)
 	}
-	if t.changes.IsEmpty() && len(t.news.String())+len(answer.String()) < oneLine {
-		return view.Join(" ", t.news, answer)
+	news := t.news
+	if t.waited >= minShownWait {
+		news = view.Join(" ", news, view.Words("after "+words.Duration(t.waited)).In(view.Faint))
 	}
-	return view.Join("\n", t.news, t.changes, answer)
+	if t.changes.IsEmpty() && len(news.String())+len(answer.String()) < oneLine {
+		return view.Join(" ", news, answer)
+	}
+	return view.Join("\n", news, t.changes, answer)
 }
 
 func number(count float64) string { return term.Number(int(count)) }
@@ -127,10 +131,7 @@ func percent(part, whole float64) string {
 
 // figures gives a turn's tokens, its cost and its times.
 func (t *judgedTurn) figures() string {
-	var waited, input, output, cost, times string
-	if t.waited >= minShownWait {
-		waited = "waited " + words.Duration(t.waited)
-	}
+	var input, output, cost, times string
 	tokens := t.bill.Tokens
 	if tokens.Input.Sent {
 		input = number(tokens.Input.Value) + " in"
@@ -150,7 +151,7 @@ func (t *judgedTurn) figures() string {
 	if t.firstToken >= 0 && t.isStreamed {
 		times += ", first token " + words.Duration(t.firstToken)
 	}
-	return words.Join(" · ", waited, words.Join(", ", input, output), cost, times)
+	return words.Join(" · ", words.Join(", ", input, output), cost, times)
 }
 
 // facts gives a turn's figures, and says briefly where its request is. The heading names the first input in full.
