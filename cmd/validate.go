@@ -29,15 +29,17 @@ func newValidate() *cobra.Command {
 		Use:   "validate [INPUT...]",
 		Short: "Report what is wrong, where, and which clients it breaks",
 		Long: `Report what is wrong with each stream, on which line, whose fault it is, and
-which clients it breaks. To see what is checked, run ssescope rules.
+which clients it breaks. Given a request, a server's error or both, say why
+the request is refused. To see what is checked, run ssescope rules.
 
 ` + aboutInputs + `
 
 Exit status: 0 if there are no errors; 1 if there is an error, or a stream is
-cut off, failed or was refused; 2 if an input cannot be read.`,
+truncated, failed or was refused; 2 if an input cannot be read.`,
 		Example: `  ssescope validate sample:broken-tool-index
   ssescope validate sample:qwen-tool-calls --notes
   ssescope validate capture.sse --request request.json --client openai-go
+  ssescope validate error.txt --request request.json
   ssescope validate captures/ --strict --format github`,
 		RunE: v.run,
 	}
@@ -80,8 +82,8 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 
 	validation := newValidation(r, "validate", checker)
 	validation.notes = v.notes || len(v.options.Select) > 0
-	validation.narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
-	validation.baseline = known
+	validation.judge.Narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
+	validation.judge.Baseline = known
 	err = validateFormats().chosen(&v.output)(validation)
 	r.faulty = validation.summary.Failed()
 

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -12,10 +11,8 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/ci"
-	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
-	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -36,8 +33,8 @@ func (v *validation) drawFindings(draw view.Draw) error {
 	return v.each(func(in *source.Input, screen *term.Screen) listener {
 		var list validatecmd.List
 		return listener{
-			from:    v.leastPrinted(),
-			checked: func(c validatecmd.Checked) { screen.Fail(draw(screen, view.Of(list.Add(v.printed(c))...))) },
+			from:    v.minPrinted(),
+			checked: func(c validatecmd.Checked) { screen.Fail(draw(screen, view.Of(list.Add(c.From(v.minPrinted()))...))) },
 			last:    func() { screen.Fail(draw(screen, view.Of(list.Rest(in.Name)...))) },
 		}
 	})
@@ -81,8 +78,8 @@ func (v *validation) writeJSON() error {
 
 func (v *validation) writeGitHub() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
-		return listener{from: v.leastPrinted(), checked: func(c validatecmd.Checked) {
-			for f := range v.printed(c) {
+		return listener{from: v.minPrinted(), checked: func(c validatecmd.Checked) {
+			for f := range c.From(v.minPrinted()) {
 				ci.GitHub(screen, f)
 			}
 		}}
@@ -102,7 +99,7 @@ func (v *validation) writeJUnit() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		suites := ci.NewJUnit(screen)
 		return listener{
-			checked: func(c validatecmd.Checked) { suites.Add(v.junitCase(c)) },
+			checked: func(c validatecmd.Checked) { suites.Add(c.JUnitCase(v.minPrinted())) },
 			last:    suites.Flush,
 		}
 	})
@@ -115,21 +112,6 @@ func (v *validation) writeJUnit() error {
 	suites.Flush()
 	ci.EndJUnit(v.screen)
 	return err
-}
-
-func (v *validation) junitCase(c validatecmd.Checked) ci.Case {
-	s := c.Stream
-	test := ci.Case{Suite: s.Source, Name: words.Join(" ", fmt.Sprintf("stream %d", s.Number), s.ID), Line: s.Line}
-	test.AddFindings(slices.Collect(v.printed(c)))
-	switch {
-	case test.Failure != "":
-	case c.Fails():
-		test.Failure = describe.Status(s).Text.String()
-		test.FailureType = string(s.Status)
-	case s.Status != stream.StatusComplete:
-		test.Skipped = describe.Status(s).Text.String()
-	}
-	return test
 }
 
 func (v *validation) writeSARIF() error {
@@ -146,9 +128,9 @@ func (v *validation) writeSARIF() error {
 	err := v.each(func(_ *source.Input, screen *term.Screen) listener {
 		own := map[*stream.Rule]bool{}
 		return listener{
-			from: v.leastPrinted(),
+			from: v.minPrinted(),
 			checked: func(c validatecmd.Checked) {
-				for f := range v.printed(c) {
+				for f := range c.From(v.minPrinted()) {
 					own[f.Rule] = true
 					ci.SARIFResult(screen, f)
 				}

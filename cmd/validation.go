@@ -1,9 +1,6 @@
 package cmd
 
 import (
-	"iter"
-
-	"github.com/ssescope/ssescope/cmd/internal/baseline"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/validatecmd"
@@ -12,16 +9,14 @@ import (
 	"github.com/ssescope/ssescope/validate"
 )
 
-// A validation is a run that checks each stream, and counts what it finds.
+// A validation connects a run to the judge and the summary of package validatecmd.
 type validation struct {
 	*run
-	command  string
-	checker  *validate.Checker
-	history  *validate.History
-	summary  *validatecmd.Summary
-	baseline *baseline.Baseline // may be nil
-	notes    bool               // notes are printed
-	narrowed bool               // some rules are switched off
+	command string
+	checker *validate.Checker
+	judge   *validatecmd.Judge
+	summary *validatecmd.Summary
+	notes   bool // notes are printed
 	// readingFault says that a stream was faulty in inspect's sense, which needs no checker.
 	readingFault bool
 }
@@ -31,7 +26,7 @@ func newValidation(r *run, command string, checker *validate.Checker) *validatio
 		run:     r,
 		command: command,
 		checker: checker,
-		history: checker.NewHistory(),
+		judge:   validatecmd.NewJudge(checker),
 		summary: validatecmd.NewSummary(checker),
 	}
 }
@@ -54,10 +49,10 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 		readingFault := false
 
 		check := func(s *stream.Stream) {
-			checked := v.check(in, s)
+			checked := v.judge.Check(in, s)
 			own.Add(checked)
 			readingFault = readingFault || describe.IsFaulty(s)
-			if checked.Gravest() < l.from {
+			if checked.MaxSeverity() < l.from {
 				return
 			}
 			in.WhenNumbered(s, func() {
@@ -82,39 +77,10 @@ func (v *validation) each(listen func(*source.Input, *term.Screen) listener) err
 	})
 }
 
-func (v *validation) check(in *source.Input, s *stream.Stream) validatecmd.Checked {
-	checked := validatecmd.Checked{Stream: s, Narrowed: v.narrowed}
-	if len(s.Exchange.RequestBody) == 0 {
-		checked.Findings = v.checker.Check(s)
-	} else {
-		// A request is held against the replies before it, so these streams are checked in order.
-		in.WaitForEarlier()
-		checked.Findings = v.history.Check(s).Findings
-	}
-	if v.baseline != nil {
-		found := len(checked.Findings)
-		checked.Findings = v.baseline.Filter(s, checked.Findings)
-		checked.Accepted = found - len(checked.Findings)
-		checked.Narrowed = checked.Narrowed || checked.Accepted > 0
-	}
-	return checked
-}
-
-// leastPrinted returns the least severity that is printed for people.
-func (v *validation) leastPrinted() stream.Severity {
+// minPrinted returns the least severity that is printed for people.
+func (v *validation) minPrinted() stream.Severity {
 	if v.notes {
 		return stream.SeverityNote
 	}
 	return stream.SeverityWarning
-}
-
-// printed yields the findings to print, which are without the notes unless those are asked for.
-func (v *validation) printed(c validatecmd.Checked) iter.Seq[stream.Finding] {
-	return func(yield func(stream.Finding) bool) {
-		for _, f := range c.Findings {
-			if f.Severity >= v.leastPrinted() && !yield(f) {
-				return
-			}
-		}
-	}
 }

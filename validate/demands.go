@@ -165,10 +165,20 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 	r.checkSchema(argumentsSchema, tool.Schema, arguments, call.Position, what)
 }
 
+// isServersCall reports whether the call of a custom tool may be one that the server has run itself. xAI reports its
+// searches so, under names that the request does not give.
+func isServersCall(request *stream.Request, name string) bool {
+	hasServerTool := slices.ContainsFunc(request.Tools, func(tool stream.Tool) bool { return tool.Name == "" })
+	return hasServerTool && len(toolsNamed(request, name)) == 0
+}
+
 func (r *review) flagUndeclared(call *stream.Call) {
 	// The server may have stored tools of earlier turns.
 	mayBeStored := r.request.StoredHistory && (len(r.request.Tools) == 0 || r.stored == nil || r.stored.mayAddTools)
 	if r.request.OpenTools || mayBeStored || !r.Complete { // a truncated stream may hold half a name
+		return
+	}
+	if call.FreeText && isServersCall(r.request, call.Name) {
 		return
 	}
 	name := excerpt.Quote(call.Name)

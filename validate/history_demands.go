@@ -128,5 +128,5 @@ func RequestScope(s *stream.Stream) string {
 	case h.server != "":
 		return text + " No further demands of " + h.server + " are known."
 	}
-	return text + " The provider is not known, so its own demands were not checked."
+	return text + " The provider is not known, so its own demands were not checked; name it with --provider."
 }

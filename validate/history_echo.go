@@ -29,6 +29,7 @@ func (h *historyReview) checkSentBack() {
 		h.compareReasoning()
 		h.compareSignatures()
 		h.compareEncryptedReasoning()
+		h.compareRelayedSignatures()
 	}
 }
 
@@ -254,8 +255,9 @@ func (h *historyReview) compareReasoning() {
 		damage := knownDamage(before, after)
 		isSigned := slices.ContainsFunc(field, func(part *stream.Part) bool { return part.Signature != "" && part.ID == "" })
 		// A client may keep some of the blocks, and a split turn has a finding of its own.
-		keepsBlocks := len(streamed) > 1 && slices.ContainsFunc(streamed, func(part *stream.Part) bool {
-			return part.Text == first.Text
+		keepsBlocks := slices.ContainsFunc(streamed, func(part *stream.Part) bool {
+			isBlock := part.Signature != "" || h.format.Results != request.InToolMessages
+			return isBlock && part.Text == first.Text
 		})
 		isSame := withoutSpace(before) == withoutSpace(after) || first.Text == before
 		if isSame || after == "" || keepsBlocks || (damage == "" && !isSigned) {
@@ -292,6 +294,31 @@ func (h *historyReview) compareEncryptedReasoning() {
 			path: part.Path, streamed: origin, valueOf: signatureOf,
 			message: fmt.Sprintf("%s has encrypted reasoning of %d characters that turn %d did not stream%s",
 				part.Path, len(part.Signature), h.previous.Number, damage),
+		})
+	}
+}
+
+// compareRelayedSignatures looks at the signatures that a gateway relays in a field of its own, for whichever provider
+// is behind it.
+func (h *historyReview) compareRelayedSignatures() {
+	streamed := signedParts(h.streamed)
+	if h.format.Results != request.InToolMessages || len(streamed) == 0 || h.signedReasoningDemand() != nil {
+		return
+	}
+	isStreamed := map[string]bool{}
+	for _, part := range streamed {
+		isStreamed[part.Signature] = true
+	}
+	for _, part := range partsOf(h.sentBack(), stream.PartReasoning) {
+		if part.Signature == "" || isStreamed[part.Signature] {
+			continue
+		}
+		origin := streamed[0].Part
+		h.raise(fault{
+			rule: reasoningChanged, severity: h.unlessAccepted(stream.SeverityWarning),
+			path: part.Path, streamed: origin, valueOf: signatureOf,
+			message: fmt.Sprintf("%s has a signature of %d characters that turn %d did not stream%s",
+				part.Path, len(part.Signature), h.previous.Number, knownDamage(origin.Signature, part.Signature)),
 		})
 	}
 }

@@ -251,7 +251,7 @@ func (p *pairing) report() {
 	for _, call := range p.overdue.all {
 		isBuiltIn := call.Kind != stream.PartCall
 		mayBeAnswered := call.answered || call.Async || (isBuiltIn && mayReferToOutput)
-		if !mayBeAnswered {
+		if !mayBeAnswered && !(isFreeText(call.Part) && isServersCall(p.request, call.Name)) {
 			missing = append(missing, call.Part)
 		}
 	}

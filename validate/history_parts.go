@@ -79,6 +79,9 @@ func isAlphanumeric(id string, length int) bool {
 
 func isNotWordCharacter(c rune) bool { return c > 0x7f || !excerpt.IsWordByte(byte(c)) }
 
+// isFreeText reports whether a call is of a custom tool, whose input need not be JSON.
+func isFreeText(call *stream.Part) bool { return strings.HasPrefix(call.Type, "custom") }
+
 // checkArguments finds a string of arguments that is not JSON. The dialect has checked their type.
 func (h *historyReview) checkArguments() {
 	source := h.demand(func(d *provider.Demands) bool { return d.JSONArguments })
@@ -87,7 +90,7 @@ func (h *historyReview) checkArguments() {
 	}
 	for _, call := range partsOf(h.messages, stream.PartCall) {
 		_, syntax := payload.Parse([]byte(call.Text))
-		if syntax == nil || strings.HasPrefix(call.Type, "custom") { // a custom tool takes free text
+		if syntax == nil || isFreeText(call) {
 			continue
 		}
 		severity := source.severity

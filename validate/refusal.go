@@ -18,10 +18,11 @@ func (r *review) checkRefusal() {
 		return
 	}
 	refusal := provider.RefusalIn(r.Error.Message)
+	isKnown := refusal != nil && refusal.Rule != ""
 	// A program may have written down an exception of its own in the same form.
 	isOnlyWords := *r.Error == stream.Error{Line: r.Error.Line, Message: r.Error.Message}
 	switch {
-	case refusal != nil:
+	case isKnown:
 		reported.Blame = stream.Caller
 	case r.Refused() && isOnlyWords && r.Exchange.Status == 0 && r.sent == nil:
 		reported.Blame = stream.ServerOrCapture
@@ -33,7 +34,7 @@ func (r *review) checkRefusal() {
 	if hint := provider.KeyHint(r.Stream); hint != "" {
 		reported.Related = append(slices.Clip(reported.Related), stream.Related{Position: reported.Position, Message: hint})
 	}
-	if refusal != nil {
+	if isKnown {
 		r.raiseCause(refusal, reported.Position)
 	}
 	r.checkErrorContentType()

@@ -137,3 +137,18 @@ func TestTheRequestOfAnApplicationIsNotAModels(t *testing.T) {
 		t.Errorf("it was read as %s", r.Dialect)
 	}
 }
+
+func TestThinkingIsAskedForAsTheModelTakesIt(t *testing.T) {
+	for model, want := range map[string]string{
+		"claude-opus-4-7":  `{"type":"adaptive"}`,
+		"claude-haiku-4-5": `{"type":"enabled","budget_tokens":1024}`,
+	} {
+		r := request.Prompt("Hi")
+		r.Model = model
+		r.Reasoning = stream.ReasoningOn
+		body, _ := dialect.Named("anthropic").Requests.Write(r)
+		if got := string(body.Get("thinking")); got != want {
+			t.Errorf("%s: got %s", model, got)
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 
 // A Refusal is a cause for which providers refuse a request, with the words in which they say so.
 type Refusal struct {
-	Rule  string // the id of the rule that the request breaks
+	Rule  string // the id of the rule that the request breaks, or "" if the words do not settle that
 	Cause string // a whole clause
 	// Words lists the ways to say it. Only letters and digits count, and "…" stands for any text.
 	Words []string
@@ -34,7 +34,10 @@ func RefusalIn(text string) *Refusal {
 }
 
 // IsKnownRefusal reports whether a text has the words of a known refusal, however it was quoted or wrapped.
-func IsKnownRefusal(text string) bool { return RefusalIn(text) != nil }
+func IsKnownRefusal(text string) bool {
+	refusal := RefusalIn(text)
+	return refusal != nil && refusal.Rule != ""
+}
 
 // Refusals lists all that are known. They must not be changed.
 func Refusals() []Refusal { return refusals }

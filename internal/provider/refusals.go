@@ -1,7 +1,8 @@
 package provider
 
 // The first refusal that matches is taken, so the more exact words come first.
-// Each wording is quoted in public bug reports. A comment names who says it, and one report on GitHub where it can.
+// A comment names who says it and, for the commonest words, a report on GitHub that quotes them or their cause.
+// None was obtained from a provider's server.
 var refusals = []Refusal{
 	// Calls and their results.
 	{
@@ -77,10 +78,10 @@ var refusals = []Refusal{
 	{
 		Rule: "history-call-id", Cause: "two calls in the request have the same id",
 		Words: []string{
-			"tool_use ids must be unique",      // Anthropic: farion1231/cc-switch#1181
-			"Duplicate value for tool_call_id", // DeepSeek: craft-ai-agents/craft-agents-oss#630
-			"contain duplicate Ids",            // Bedrock
-			"Duplicate tool call id",           // Mistral
+			"tool_use ids must be unique",              // Anthropic: farion1231/cc-switch#1181
+			"Duplicate value for tool_call_id",         // DeepSeek: craft-ai-agents/craft-agents-oss#630
+			"blocks at messages…contain duplicate Ids", // Bedrock
+			"Duplicate tool call id",                   // Mistral
 		},
 		Demands: Demands{UniqueCallIDs: true},
 	},
@@ -114,6 +115,8 @@ var refusals = []Refusal{
 			"invalid function arguments json string",                         // MiniMax
 			"invalid tool call arguments",                                    // Ollama
 			"arguments must be valid JSON",                                   // SGLang
+			"arguments must be a valid JSON object",                          // justrach/codegraff#752
+			"arguments must be a JSON object",                                // SGLang: sgl-project/sglang#28035
 		},
 		Demands: Demands{JSONArguments: true},
 	},
@@ -168,9 +171,13 @@ var refusals = []Refusal{
 		Demands: Demands{SignedReasoning: true},
 	},
 	{
+		Rule: "history-reasoning-missing", Cause: "an earlier reply is sent back without its reasoning",
+		Words: []string{"in the thinking mode must be passed back"}, // DeepSeek, in the other dialects
+	},
+	{
 		Rule: "history-reasoning-missing", Cause: "a reasoning item and the item after it are not sent back together",
 		Words: []string{
-			"was provided without its required", // OpenAI's Responses: openai/openai-node#1567
+			"of type…was provided without its required", // OpenAI's Responses: openai/openai-node#1567
 		},
 		Demands: Demands{LinkedReasoning: true},
 	},
@@ -205,7 +212,7 @@ var refusals = []Refusal{
 	},
 	{
 		Rule: "history-reasoning-changed", Cause: "encrypted reasoning was changed, or comes from another account",
-		Words: []string{"encrypted content…could not be", "invalid_encrypted_content"}, // OpenAI's Responses
+		Words: []string{"The encrypted content…could not be", "invalid_encrypted_content"}, // OpenAI's Responses
 	},
 
 	// What is empty.
@@ -225,7 +232,7 @@ var refusals = []Refusal{
 		Words: []string{
 			"with role…must not be empty",                            // Kimi: wiseria-ai-labs/pie-ai-agent#115
 			"messages must have non-empty content",                   // Anthropic
-			"must have either content or tool_calls",                 // Mistral
+			"either content or tool_calls",                           // Mistral
 			"content or tool_calls must be set",                      // DeepSeek
 			"content field in the Message object…is empty",           // Bedrock
 			"contents.parts must not be empty",                       // Gemini
@@ -311,6 +318,7 @@ var refusals = []Refusal{
 			"Invalid schema for function",          // OpenAI: lastmile-ai/openai-agents-mcp#2
 			"Invalid schema for response_format",   // OpenAI: Part-DB/Part-DB-server#1540
 			"is required to be supplied and to be", // the same, with its start cut off
+			"array schema missing items",           // the same
 		},
 		Demands: Demands{Schemas: &openAISchemas, StrictSchemas: &openAIStrictSchemas},
 	},
@@ -416,7 +424,16 @@ var refusals = []Refusal{
 			"Unknown parameter: input",                                   // OpenAI's Responses
 			"Missing required parameter: messages",                       // OpenAI
 			"Invalid type for messages",                                  // OpenAI
-			"messages…unknown variant",                                   // DeepSeek
+			"target type: messages…unknown variant",                      // DeepSeek
 		},
+	},
+
+	// These words have other causes too, so they only say what to look for in the request.
+	{
+		Words: []string{
+			"line…column…char", // vLLM passes on the error of Python's JSON parser: vllm-project/vllm#48922
+			"arguments…JSON",   // llama.cpp, which says the same of the model's output
+		},
+		Demands: Demands{JSONArguments: true},
 	},
 }

@@ -1,4 +1,4 @@
-// Package validatecmd describes what validate found: the findings of each input, and the summary of a run.
+// Package validatecmd checks the streams of a run, and describes the findings of each input and their summary.
 package validatecmd
 
 import (
@@ -13,8 +13,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// mostOfRule is how many findings of one rule and severity are listed for an input. The rest are counted.
-const mostOfRule = 10
+// maxPerRule is how many findings of one rule and severity are listed for an input. The rest are counted.
+const maxPerRule = 10
 
 // A List describes the findings of one input. It explains each rule the first time, and after a while
 // only counts it, which keeps a large log cheap to print and short to read. The zero value is ready to use.
@@ -40,7 +40,7 @@ func (l *List) Add(findings iter.Seq[stream.Finding]) []view.Block {
 		switch {
 		case l.seen[k] == 1:
 			blocks = append(blocks, describe.Finding(f))
-		case l.seen[k] <= mostOfRule:
+		case l.seen[k] <= maxPerRule:
 			blocks = append(blocks, describe.BriefFinding(f))
 		}
 	}
@@ -54,7 +54,7 @@ func (l *List) Rest(source string) []view.Block {
 	}
 	var blocks []view.Block
 	for _, k := range slices.SortedFunc(maps.Keys(l.seen), commonestFirst) {
-		if more := l.seen[k] - mostOfRule; more > 0 {
+		if more := l.seen[k] - maxPerRule; more > 0 {
 			streams := term.Count(more, "more stream")
 			text := view.Wordsf("%s: %s in %s; --format json lists them", source, k.rule.ID, streams)
 			blocks = append(blocks, view.Paragraph{Text: text.In(view.Faint)})

@@ -24,7 +24,7 @@ type Checked struct {
 // Fails reports whether the stream makes validate exit with 1. One that stops early, failed or was
 // refused does so even with no error, unless the user has set aside the finding that says why.
 func (c Checked) Fails() bool {
-	if c.Gravest() == stream.SeverityError {
+	if c.MaxSeverity() == stream.SeverityError {
 		return true
 	}
 	if c.Stream.Status == stream.StatusComplete || c.Stream.Status == stream.StatusUnknown {
@@ -34,13 +34,13 @@ func (c Checked) Fails() bool {
 	return !c.Narrowed || slices.ContainsFunc(c.Findings, isCause)
 }
 
-// Gravest returns the severity of the gravest finding, or 0 if there is none.
-func (c Checked) Gravest() stream.Severity {
-	var gravest stream.Severity
+// MaxSeverity returns the highest severity of the findings, or 0 if there is none.
+func (c Checked) MaxSeverity() stream.Severity {
+	var highest stream.Severity
 	for _, f := range c.Findings {
-		gravest = max(gravest, f.Severity)
+		highest = max(highest, f.Severity)
 	}
-	return gravest
+	return highest
 }
 
 // Tone judges the stream. Only a complete stream with no error and no warning is good.
@@ -48,7 +48,7 @@ func (c Checked) Tone() view.Tone {
 	switch {
 	case c.Fails():
 		return view.Bad
-	case c.Gravest() == stream.SeverityWarning, c.Accepted > 0:
+	case c.MaxSeverity() == stream.SeverityWarning, c.Accepted > 0:
 		return view.Warning
 	case c.Stream.Status == stream.StatusComplete:
 		return view.Good
@@ -65,7 +65,8 @@ type Summary struct {
 	statuses map[stream.Status]int
 	tones    map[view.Tone]int
 	findings map[stream.Severity]int
-	requests int // with no reply
+	requests int             // with no reply
+	scopes   map[string]bool // what those requests were checked for
 	accepted int
 	known    map[knowledge]bool
 }
@@ -84,6 +85,7 @@ func NewSummary(checker *validate.Checker) *Summary {
 		tones:    map[view.Tone]int{},
 		findings: map[stream.Severity]int{},
 		known:    map[knowledge]bool{},
+		scopes:   map[string]bool{},
 	}
 }
 
@@ -94,6 +96,9 @@ func (s *Summary) Add(c Checked) {
 		s.requests++
 	} else {
 		s.statuses[c.Stream.Status]++
+	}
+	if isRequest && !c.Narrowed {
+		s.scopes[validate.RequestScope(c.Stream)] = true
 	}
 	s.tones[c.Tone()]++
 	s.accepted += c.Accepted
@@ -114,6 +119,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.requests += other.requests
 	s.accepted += other.accepted
 	maps.Copy(s.known, other.known)
+	maps.Copy(s.scopes, other.scopes)
 }
 
 func addCounts[Key comparable](to, from map[Key]int) {

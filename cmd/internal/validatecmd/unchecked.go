@@ -52,9 +52,19 @@ func (s *Summary) lacks() []*lack {
 	return slices.DeleteFunc(all, func(l *lack) bool { return l.kinds == 0 })
 }
 
-// Unchecked says in a few words what could not be checked, and how to get it.
-// The rules are listed if the user asks for notes, and are otherwise folded.
+// Unchecked says in a few words what a request with no reply was checked for, what could not be checked in the
+// streams, and how to get that. The rules are listed if the user asks for notes, and are otherwise folded.
 func (s *Summary) Unchecked(listed bool) []view.Block {
+	var blocks []view.Block
+	for _, scope := range slices.Sorted(maps.Keys(s.scopes)) {
+		if scope != "" {
+			blocks = append(blocks, view.Indented{view.Paragraph{Text: view.Words(scope).In(view.Faint)}})
+		}
+	}
+	return append(blocks, s.describeLacks(listed)...)
+}
+
+func (s *Summary) describeLacks(listed bool) []view.Block {
 	lacks := s.lacks()
 	if len(lacks) == 0 {
 		return nil
