@@ -142,6 +142,7 @@ func (c *Connection) RefuseLogged(failure stream.Error, line frame.LogLine) {
 	fields.Add(line.Fields)
 	s.Fields = fields.Map()
 	s.LoggedAt = line.Time.UTC()
+	s.Provider = c.router.Provider
 	assemble.Refuse(s, failure)
 	c.router.report(s)
 }
