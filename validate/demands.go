@@ -163,6 +163,10 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 		}
 	}
 	r.checkSchema(argumentsSchema, tool.Schema, arguments, call.Position, what)
+	misfit := r.found.Of(argumentsSchema)
+	if misfit != nil && misfit.Position == call.Position && !arguments.NonEmpty() { // a parser may have lost them
+		misfit.Blame = stream.ServerOrModel
+	}
 }
 
 // isServersCall reports whether the call of a custom tool may be one that the server has run itself. xAI reports its

@@ -111,7 +111,7 @@ func (h *historyReview) checkArguments() {
 func (h *historyReview) checkEmptyList() {
 	name := h.format.MessageList
 	hasMessage := slices.ContainsFunc(h.messages, func(m stream.Message) bool { return m.Role != stream.RoleSystem })
-	if name == "" || hasMessage || h.request.StoredHistory || h.answer == accepted {
+	if name == "" || hasMessage || h.request.StoredHistory || h.request.WarmsUp || h.answer == accepted {
 		return
 	}
 	list := h.body.Get(name)

@@ -151,6 +151,9 @@ func (h *historyReview) checkSignedReasoning() {
 		return
 	}
 	for i, message := range h.messages {
+		if h.hasSignatureBeside(message) { // a gateway takes the signed field, and passes over the plain copy
+			continue
+		}
 		for _, part := range appendKind(nil, message.Parts, stream.PartReasoning) {
 			if part.Signature != "" {
 				continue

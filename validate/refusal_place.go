@@ -115,8 +115,9 @@ func findSchema(v payload.Value, schema payload.JSON) payload.Value {
 }
 
 // followPath takes the steps from a value. It passes over a name that is not there, since servers put the names of
-// their own types among the steps, and returns the last step if that is one. An index must be there.
+// their own types among the steps, and returns the last step if that is one. An index must be in its array.
 func followPath(v payload.Value, steps []string) (found payload.Value, lacked string) {
+	var parent payload.Value
 	for _, step := range steps {
 		index, err := strconv.Atoi(step)
 		isIndex := err == nil
@@ -126,10 +127,13 @@ func followPath(v payload.Value, steps []string) (found payload.Value, lacked st
 		}
 		switch {
 		case next.Exists():
+			parent = v
 			v = next
 			lacked = ""
-		case isIndex:
+		case isIndex && v.Kind() == payload.Array:
 			return payload.Value{}, ""
+		case isIndex: // a gateway has made a list of it
+			return parent, ""
 		default:
 			lacked = step
 		}

@@ -90,6 +90,7 @@ func TestThePlaceThatARefusalNamesIsShown(t *testing.T) {
 		{"[{'loc': ('body', 'messages', 2, 'content')}]", "", `messages[2].content, in the result for "call_aaaa"`},
 		{"Something is amiss in the message at index 3", "", `messages[3], in the result for "call_bbbb"`},
 		{"No.", "messages.[0].name", `and has no name`},
+		{"messages.1.content.0: no", "", `messages[1], in a message of the role assistant`},
 		{"No.", "messages[9].content", ""},
 		{"Version 1.2 of gpt-4.1 is gone; see example.com/errors.2", "", ""},
 	} {

@@ -16,6 +16,8 @@ type Request struct {
 	NoStore bool
 	// Resumes says that the request asks for the rest of a stream that began earlier.
 	Resumes bool
+	// WarmsUp says that the request only prepares the server for the next, and asks for no output.
+	WarmsUp bool
 
 	Tools []Tool
 	// OpenTools says that the model may call tools that the request does not list.

@@ -68,6 +68,7 @@ func readRequest(body payload.Value) *stream.Request {
 		ThreadID:    body.Dig("conversation.id").Or(body.Get("conversation")).Str(),
 		NoStore:     request.IsFalse(body.Get("store")),
 		Resumes:     request.HasAny(body, "starting_after"),
+		WarmsUp:     request.IsFalse(body.Get("generate")),
 		OneCall:     request.IsFalse(body.Get("parallel_tool_calls")),
 		ManyCalls:   body.Get("parallel_tool_calls").True(),
 		Stream:      body.Get("stream").True() || body.Get("type").Is("response.create"), // over a WebSocket
