@@ -108,6 +108,7 @@ func (r *review) checkFinish(c *stream.Choice) {
 		switch {
 		case len(c.Calls) > 0:
 			r.checkStopAfterCalls(c)
+		case r.request != nil && r.request.WarmsUp: // It asks for no output.
 		case onlyReasoned:
 			r.flag(answerEmpty, c.FinishAt, "the model stopped after reasoning, with no text and no tool call")
 		case isEmpty:
