@@ -136,8 +136,9 @@ func DelayInHeader(header stream.Header) (delay time.Duration, isGiven bool) {
 //	Kimi          "please try again after 1 seconds"
 //	gateways      "retry_after": 5
 var (
-	delayInWords = regexp.MustCompile(
-		`(?i)(?:(?:try again|retry) (?:in|after) |retry_?(?:delay|after(?:_seconds)?)[\\":\s]+)((?:\d[\d.]* ?[a-z]* ?)+)`)
+	delayInWords = regexp.MustCompile(`(?i)` +
+		`(?:(?:try again|retry) (?:in|after) |retry_?(?:delay|after(?:_seconds)?)[\\":\s]+)` +
+		`((?:\d[\d.]* ?[a-z]* ?)+)`)
 	delayPart = regexp.MustCompile(`(?i)(\d+(?:\.\d+)?) ?(ms|milli|m|h|)`)
 )
 

@@ -10,7 +10,7 @@ import (
 func TestADelayIsReadFromTheBodyOfA429(t *testing.T) {
 	const none = -1
 	for body, want := range map[string]time.Duration{
-		`{"details":[{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay": "45.5s"}]}`: 45500 * time.Millisecond,
+		`{"details":[{"@type":"google.rpc.RetryInfo","retryDelay": "45.5s"}]}`: 45500 * time.Millisecond,
 
 		`{"error":{"metadata":{"raw":"{\"retryDelay\":\"3s\"}"}}}`: 3 * time.Second,
 		"Please retry in 26.25s.":                                  26250 * time.Millisecond,

@@ -37,7 +37,7 @@ func (t *trial) compare(st step, streamed *Reply) {
 	// Some models only stream, and some do so while they reason. Their streams are judged by the rules alone.
 	if reference != nil && reference.isBadRequest() && (t.scenario.isControl() || st.reasons) {
 		t.onlyStreams = t.scenario.isControl()
-		t.note("did not compare with a non-streaming response where the server refused one, with " + reference.Failure())
+		t.note("judged streams alone where a non-streaming request was refused, with " + reference.Failure())
 		return
 	}
 	if !t.isComparable(reference) {
@@ -187,6 +187,7 @@ func (c *comparison) compareText(rule *stream.Rule, part string, reference, othe
 }
 
 func (c *comparison) compareCalls(want, got []*stream.Call) {
+	show := func(call *stream.Call) string { return excerpt.Shorten(call.String(), 200) }
 	if len(want) != len(got) {
 		c.add(callsDiffer, c.other.finish(), "the number of calls", fmt.Sprint(len(got)), fmt.Sprint(len(want)))
 	}
@@ -196,8 +197,7 @@ func (c *comparison) compareCalls(want, got []*stream.Call) {
 		came := []byte(cmp.Or(got[i].Arguments.String(), "{}"))
 		hasSameArguments := bytes.Equal(wanted, came) || payload.Equal(wanted, came)
 		if want[i].Name != got[i].Name || !hasSameArguments {
-			part := fmt.Sprintf("call %d", i+1)
-			c.add(callsDiffer, got[i].Position, part, excerpt.Shorten(got[i].String(), 200), excerpt.Shorten(want[i].String(), 200))
+			c.add(callsDiffer, got[i].Position, fmt.Sprintf("call %d", i+1), show(got[i]), show(want[i]))
 		}
 	}
 }

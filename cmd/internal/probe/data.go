@@ -52,7 +52,7 @@ func (r *Report) JSON(screen *term.Screen) {
 	}
 }
 
-// JUnit writes a suite for each target and dialect. Only what fails the run is a failure, and only a pass is not skipped.
+// JUnit writes a suite for each target and dialect. What neither passes nor fails the run is skipped.
 func (r *Report) JUnit(screen *term.Screen) {
 	ci.BeginJUnit(screen)
 	suites := ci.NewJUnit(screen)

@@ -37,7 +37,8 @@ const (
 func (r *Report) Describe(layout Layout) []view.Block {
 	d := describer{r, layout}
 	overview := spaced(d.targets(), d.introduced(), d.grid(), d.legend(), d.notTested())
-	details := spaced(d.problemSections(), d.onlyInFirst(), d.byDesign(), d.reasons(), d.changes(), d.habits(), d.lesser())
+	remarks := spaced(d.onlyInFirst(), d.byDesign(), d.reasons(), d.changes(), d.habits(), d.lesser())
+	details := spaced(d.problemSections(), remarks)
 	if layout != Page {
 		return spaced(overview, details, d.verdicts())
 	}
@@ -94,7 +95,8 @@ func (d describer) targets() []view.Block {
 }
 
 func (d describer) notTested() []view.Block {
-	return d.byColumn("Not tested, or not to the end", func(c *Column) []string { return []string{c.Stopped, c.Shortfall} })
+	reasons := func(c *Column) []string { return []string{c.Stopped, c.Shortfall} }
+	return d.byColumn("Not tested, or not to the end", reasons)
 }
 
 func (d describer) changes() []view.Block {
@@ -118,7 +120,8 @@ func (d describer) byColumn(heading string, sentencesOf func(*Column) []string) 
 	}
 	var list view.Indented
 	for _, sentence := range sentences {
-		list = append(list, view.Paragraph{Text: withWhere(view.Words(sentence), strings.Join(columns[sentence], ", "))})
+		where := strings.Join(columns[sentence], ", ")
+		list = append(list, view.Paragraph{Text: withWhere(view.Words(sentence), where)})
 	}
 	return []view.Block{view.Heading{Text: view.Words(heading)}, list}
 }
@@ -181,39 +184,36 @@ func scenarioRows(scenarios []*Scenario) view.Rows {
 	return rows
 }
 
-// verdicts concludes. The first has a tick only if every scenario that the targets support has passed.
 func (d describer) verdicts() []view.Block {
+	verdict := d.verdict()
+	verdicts := append([]view.Block{verdict}, d.laterVerdicts()...)
+	if !d.Conclusion.IsEmpty() {
+		verdicts = append(verdicts, view.Verdict{Tone: verdict.Tone, Text: d.Conclusion})
+	}
+	return verdicts
+}
+
+// verdict counts the outcomes. It has a tick only if every scenario that the targets support has passed.
+func (d describer) verdict() view.Verdict {
 	counts := map[Outcome]int{}
 	var spent spend.Cost
-	var shortfalls []string
 	for _, column := range d.Columns {
 		spent = spent.Plus(column.Spent)
-		if column.Shortfall != "" {
-			what, _, _ := strings.Cut(column.Shortfall, ":")
-			shortfalls = append(shortfalls, what+" in "+d.columnName(column))
-		}
 		for _, result := range column.Results {
 			if !column.isNotServed() {
 				counts[result.Outcome]++
 			}
 		}
 	}
-	cost := ""
+	parts := append([]string{tally(counts), d.accepted()}, d.gaps()...)
+	if len(d.untestedTargets()) == len(d.Targets) {
+		parts = []string{"nothing could be tested"}
+	}
 	if spent.Requests > 0 {
-		cost = spent.String()
-	}
-	untested := d.untestedTargets()
-	if len(untested) == len(d.Targets) {
-		return []view.Block{view.Verdict{Tone: view.Bad, Text: view.Words(words.Join("; ", "nothing could be tested", cost))}}
-	}
-	for _, target := range untested {
-		shortfalls = append(shortfalls, "nothing could be tested of "+d.letterOf(target))
-	}
-	if d.Interrupted {
-		shortfalls = append(shortfalls, "interrupted")
+		parts = append(parts, spent.String())
 	}
 
-	verdict := view.Verdict{Text: view.Words(words.Join("; ", tally(counts), d.accepted(), words.Join("; ", shortfalls...), cost))}
+	verdict := view.Verdict{Text: view.Words(words.Join("; ", parts...))}
 	switch {
 	case d.Fails() || len(d.Shortfalls()) > 0:
 		verdict.Tone = view.Bad
@@ -222,11 +222,25 @@ func (d describer) verdicts() []view.Block {
 	case counts[Untested] == 0 && counts[Model] == 0 && !d.Interrupted:
 		verdict.Tone = view.Good
 	}
-	verdicts := append([]view.Block{verdict}, d.laterVerdicts()...)
-	if !d.Conclusion.IsEmpty() {
-		verdicts = append(verdicts, view.Verdict{Tone: verdict.Tone, Text: d.Conclusion})
+	return verdict
+}
+
+// gaps says in a few words each why the run is not complete.
+func (d describer) gaps() []string {
+	var gaps []string
+	for _, column := range d.Columns {
+		if column.Shortfall != "" {
+			what, _, _ := strings.Cut(column.Shortfall, ":")
+			gaps = append(gaps, what+" in "+d.columnName(column))
+		}
 	}
-	return verdicts
+	for _, target := range d.untestedTargets() {
+		gaps = append(gaps, "nothing could be tested of "+d.letterOf(target))
+	}
+	if d.Interrupted {
+		gaps = append(gaps, "interrupted")
+	}
+	return gaps
 }
 
 // tally counts the results by outcome, such as "20 tests: 2 with a fault, 18 passed".

@@ -30,8 +30,7 @@ func (d describer) problemSections() []view.Block {
 	var sections, folded []view.Block
 	for _, p := range groupBy(d.findings(isProblem), d.titleOf) {
 		f := p.example()
-		isPassedOn := f.column.Target != d.Targets[0] && !f.isIntroduced
-		if d.layout == Brief && (isPassedOn || f.isAccepted) {
+		if d.layout == Brief && (d.isPassedOn(f) || f.isAccepted) {
 			folded = append(folded, d.problemSection(p))
 		} else {
 			sections = append(sections, d.problemSection(p))
@@ -54,9 +53,8 @@ func (d describer) problemSection(p problem) view.Section {
 		rows.Add("breaks", clientNames(f.Breaks))
 	}
 	if f.column.Target == d.Targets[0] {
-		rows.Add("also", d.places(d.findings(func(later *Finding) bool {
-			return later.Rule == f.Rule && later.column.Target != f.column.Target && isProblem(later) && !later.isIntroduced
-		})))
+		passesItOn := func(later *Finding) bool { return later.Rule == f.Rule && d.isPassedOn(later) }
+		rows.Add("also", d.places(d.findings(passesItOn)))
 	}
 	rows.Add("capture", view.Data(f.Capture))
 
@@ -98,7 +96,11 @@ func (d describer) where(p problem, f *Finding, chunk *view.Chunk) view.Text {
 	if len(place) == 0 {
 		return nil
 	}
-	return view.Concat(view.Words(" ("), view.Join(", ", place...), view.Words(")")).In(view.Faint)
+	return inBrackets(place).In(view.Faint)
+}
+
+func inBrackets(items []view.Text) view.Text {
+	return view.Concat(view.Words(" ("), view.Join(", ", items...), view.Words(")"))
 }
 
 // details says what a brief report leaves out of a problem.
@@ -178,7 +180,7 @@ func (d describer) places(findings []*Finding) view.Text {
 			names = []view.Text{view.Words(term.Count(len(names), "scenario"))}
 		}
 		if len(names) > 0 {
-			all = append(all, view.Concat(view.Words(d.columnName(column)+" ("), view.Join(", ", names...), view.Words(")")))
+			all = append(all, view.Concat(view.Words(d.columnName(column)), inBrackets(names)))
 		}
 	}
 	return view.Join(", ", all...)
@@ -221,7 +223,10 @@ func (d describer) lesser() []view.Block {
 			notes.Add(f.Rule.ID, view.Join("; in ", view.Words(f.Rule.Summary), d.places(p).In(view.Faint)))
 		}
 	}
-	blocks := spaced(section("Warnings, which alone are no fault", warnings), section("Legal, but it trips some clients", notes))
+	blocks := spaced(
+		section("Warnings, which alone are no fault", warnings),
+		section("Legal, but it trips some clients", notes),
+	)
 	if d.layout != Brief {
 		return blocks
 	}

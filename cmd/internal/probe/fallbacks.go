@@ -88,7 +88,7 @@ func fallbacksOf(column *Column) []*fallback {
 	})
 }
 
-// reasoningOff returns a fallback for a model that reasons by default, and then refuses tools or a non-streaming request.
+// reasoningOff returns a fallback for a model that reasons by default, and then refuses some requests.
 func reasoningOff(option provider.Option, turnOff func(step) step) *fallback {
 	return &fallback{
 		option: option,

@@ -20,7 +20,8 @@ import (
 func probeBoth(t *testing.T, direct, gateway *server, only ...string) (report *probe.Report) {
 	synctest.Test(t, func(t *testing.T) {
 		config := configure(t, new(server), only...)
-		config = withTargets(t, config, oneModel(), "http://a.test/v1/chat/completions", "http://b.test/v1/chat/completions")
+		const path = "/v1/chat/completions"
+		config = withTargets(t, config, oneModel(), "http://a.test"+path, "http://b.test"+path)
 		config.NewTransport = transportTo(t, map[string]*server{"a.test": direct, "b.test": gateway})
 		report = run(t, config)
 	})
@@ -94,8 +95,8 @@ func TestAGatewayThatPassesAFaultOnBringsInNothing(t *testing.T) {
 }
 
 func TestAGatewayGetsNoTickForWhatItCouldNotBeTestedIn(t *testing.T) {
-	report := probeBoth(t, new(server), refusing(400, func(r *chatRequest) bool { return r.Stop != nil }), "text", "stop")
-	text := briefText(t, report)
+	gateway := refusing(400, func(r *chatRequest) bool { return r.Stop != nil })
+	text := briefText(t, probeBoth(t, new(server), gateway, "text", "stop"))
 	if !strings.Contains(text, "? b brings in no problem, but") || !strings.Contains(text, "tested in b chat (stop)") {
 		t.Error(text)
 	}
@@ -130,16 +131,16 @@ func TestABaselineGoesByDialectScenarioAndRule(t *testing.T) {
 	holdAgainst(t, probeBoth(t, hidingLimitOfCalls(), new(server), "limit", "cut-call"), probe.Policy{}, path, true)
 	// Neither a run of other scenarios, nor one that ignores the rule, drops the entry.
 	holdAgainst(t, probeBoth(t, new(server), new(server), "text"), probe.Policy{}, path, true)
-	ignoring := probe.Policy{Ignore: []string{"probe-*", "tool-*"}}
+	ignoring := probe.Policy{Ignore: []string{"probe-*"}}
 	holdAgainst(t, probeBoth(t, new(server), new(server), "cut-call"), ignoring, path, true)
 	saved, err := os.ReadFile(path)
-	if err != nil || !strings.Contains(string(saved), `"probe:openai-chat/cut-call", "rule": "probe-limit-unreported"`) {
+	if err != nil || !strings.Contains(string(saved), `"probe:openai-chat/cut-call", "rule": "probe-limit-`) {
 		t.Fatalf("the baseline is %s, with %v", saved, err)
 	}
 
 	same := probeBoth(t, hidingLimitOfCalls(), hidingLimitOfCalls(), "limit", "cut-call")
 	holdAgainst(t, same, probe.Policy{}, path, false)
-	if same.Fails() || !strings.Contains(briefText(t, same), "! 4 tests: 2 with a fault, 2 passed; the baseline accepts") {
+	if same.Fails() || !strings.Contains(briefText(t, same), "2 passed; the baseline accepts 2 of 2") {
 		t.Error(briefText(t, same))
 	}
 	worse := probeBoth(t, new(server), inBothForms(hideLimit), "limit", "cut-call")

@@ -54,6 +54,11 @@ func (r *Report) markIntroduced() {
 
 func isProblem(f *Finding) bool { return f.Outcome.isProblem() }
 
+// isPassedOn reports whether a finding is a problem of a later target that the first has too.
+func (r *Report) isPassedOn(f *Finding) bool {
+	return isProblem(f) && f.column.Target != r.Targets[0] && !f.isIntroduced
+}
+
 // resultAt returns a target's result in a dialect and scenario. In a dialect that was not tried, it is unsupported.
 func (r *Report) resultAt(target *Target, dialect stream.Dialect, scenario *Scenario) *Result {
 	for _, column := range r.columnsOf(target) {

@@ -22,7 +22,8 @@ func refusingWith(words func(*chatRequest) string) *server {
 
 // asProvider returns a run against a server that stands in for a provider.
 func asProvider(t *testing.T, s *server, target string, only ...string) probe.Config {
-	for _, prefix := range []string{"OPENAI", "DASHSCOPE", "DASHSCOPE_COMPATIBLE", "ANTHROPIC", "OPENROUTER", "AZURE_OPENAI"} {
+	prefixes := []string{"OPENAI", "DASHSCOPE", "DASHSCOPE_COMPATIBLE", "ANTHROPIC", "OPENROUTER", "AZURE_OPENAI"}
+	for _, prefix := range prefixes {
 		t.Setenv(prefix+"_BASE_URL", "http://a.test/v1")
 		t.Setenv(prefix+"_API_KEY", "sk-0123456789abcdef")
 	}
@@ -153,7 +154,8 @@ func TestAModelThatOnlyStreamsIsStillTested(t *testing.T) {
 
 func TestAModelThatAlwaysReasonsNeedsNoOption(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := refusing(400, func(r *chatRequest) bool { return r.Effort != "" || r.Template != nil || r.Thinking != nil })
+		hasOption := func(r *chatRequest) bool { return r.Effort != "" || r.Template != nil || r.Thinking != nil }
+		s := refusing(400, hasOption)
 		s.onAnswer = func(_ *chatRequest, a *answer) { a.reasoning = []string{"Hm."} }
 		requireAll(t, run(t, configure(t, s, "reasoning")).Columns[0].Results, probe.Pass, "own channel")
 	})
@@ -163,7 +165,7 @@ func TestOneRefusedEnumLeavesStrictModeOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var lenient []string
 		s := refusingWith(func(r *chatRequest) string {
-			if r.Tools != nil && r.Tools[0].Function.Strict && r.Tools[0].Function.Parameters.Properties["lines"].Enum != nil {
+			if r.Tools != nil && r.Tools[0].Function.Strict && strings.Contains(r.prompt(), `a\nb`) {
 				return `Invalid schema: \n is not allowed in string literals for structured outputs (strict=true).`
 			}
 			return ""

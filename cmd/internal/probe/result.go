@@ -79,7 +79,7 @@ type Column struct {
 
 	Activity  string   // what it is doing now, such as waiting for a rate limit
 	Stopped   string   // why the scenarios that were left were not run
-	Shortfall string   // what could not be tested that matters too much for the run to succeed, and why
+	Shortfall string   // "what: why", of something untested that matters too much for the run to succeed
 	Notes     []string // how the requests were changed to suit the server
 	Spent     spend.Cost
 

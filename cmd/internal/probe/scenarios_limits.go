@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -117,6 +118,8 @@ func flagLimitUnreported(t *trial, reply *Reply, what string) {
 	}
 	message := fmt.Sprintf("the limit of %d tokens cut %s, yet the finish reason is %q",
 		reply.sent.TokenLimit, what, reply.choice().Finish)
+	// Arguments that stop short are this fault's doing, whoever the rules blame for them.
+	t.findings = slices.DeleteFunc(t.findings, func(f *Finding) bool { return ruleID(f.Rule.ID) == argumentsInvalid })
 	t.retract(reply)
 	t.flag(Fault, reply, limitUnreported.At(reply.finish(), message))
 }

@@ -57,7 +57,8 @@ func (t *trial) send(st step) *Reply {
 			return reply // the fallbacks did not help, so they are not kept
 		case !st.exactLimit && reply.reasonedToTheLimit() && tried.extraTokens < maxExtraTokens:
 			tried.extraTokens = min(someExtraTokens+2*tried.extraTokens, maxExtraTokens)
-			notes = append(notes, fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens))
+			note := fmt.Sprintf("raised the token limits by %d, as reasoning used them up", tried.extraTokens)
+			notes = append(notes, note)
 		default:
 			t.keep(tried, notes)
 			return reply

@@ -7,7 +7,6 @@ package spend
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ func (c Cost) Plus(other Cost) Cost {
 
 // String says what was spent. The tokens are an upper bound, as a server need not report them.
 func (c Cost) String() string {
-	return fmt.Sprintf("sent %s, for at most %s", term.Count(c.Requests, "request"), term.Count(c.Tokens, "output token"))
+	return "sent " + term.Count(c.Requests, "request") + ", for at most " + term.Count(c.Tokens, "output token")
 }
 
 // Announce says, before anything is sent, how many requests are planned and what the budget allows.

@@ -46,7 +46,8 @@ func (a *Account) Send(ctx context.Context, call Call) (*Response, error) {
 			a.recordAnswer(response)
 			return response, nil
 		case wait > maxWait:
-			reason := fmt.Errorf("the server asks for a wait of %s, with %s", wait.Round(time.Second), response.Failure())
+			wait = wait.Round(time.Second)
+			reason := fmt.Errorf("the server asks for a wait of %s, with %s", wait, response.Failure())
 			err = &RefusedError{reason, response}
 			a.Stop(err)
 			return nil, err

@@ -39,7 +39,7 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	usage := ""
 	if s.reported > 0 {
-		usage = fmt.Sprintf(`,"usage":{"prompt_tokens":1,"completion_tokens":%d,"total_tokens":%d}`, s.reported, s.reported+1)
+		usage = fmt.Sprintf(`,"usage":{"prompt_tokens":1,"completion_tokens":%d}`, s.reported)
 	}
 	if s.nonStreaming {
 		s.tokens.Add(int64(s.words))
@@ -61,8 +61,8 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 			}
 			s.tokens.Add(1)
 		}
-		const end = `data: {"id":"c","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]%s}` + "\n\ndata: [DONE]\n\n"
-		fmt.Fprintf(writer, end, usage)
+		const end = `data: {"id":"c","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]%s}`
+		fmt.Fprintf(writer, end+"\n\ndata: [DONE]\n\n", usage)
 	}()
 	header := http.Header{"Content-Type": {"text/event-stream"}}
 	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: reader}, nil
@@ -168,8 +168,9 @@ func TestARefusedKeyStopsEveryRequest(t *testing.T) {
 			s := &server{refuse: func(int64) *http.Response { return refusal(status, words) }}
 			account := new(spend.Account)
 			sendUntilAnError(t, account, callTo(t, s, 10), 4)
-			if s.requests.Load() > 4 || !strings.Contains(account.Stopped().Error(), words) || account.Spent().Tokens > 0 {
-				t.Errorf("after status %d, the account %s, and stopped with %v", status, account.Spent(), account.Stopped())
+			err := account.Stopped()
+			if s.requests.Load() > 4 || !strings.Contains(err.Error(), words) || account.Spent().Tokens > 0 {
+				t.Errorf("after status %d, the account %s, and stopped with %v", status, account.Spent(), err)
 			}
 		})
 	}
@@ -217,8 +218,9 @@ func TestARateLimitIsWaitedOutForABoundedTime(t *testing.T) {
 			account := new(spend.Account)
 			start := time.Now()
 			_, err := account.Send(t.Context(), callTo(t, s, 10))
-			if time.Since(start) != test.waited || (err != nil) != test.givesUp || account.Stopped() != err {
-				t.Errorf("with %q and %q it waited %s, and the error is %v", test.words, test.header, time.Since(start), err)
+			waited := time.Since(start)
+			if waited != test.waited || (err != nil) != test.givesUp || account.Stopped() != err {
+				t.Errorf("with %q and %q it waited %s, and the error is %v", test.words, test.header, waited, err)
 			}
 		})
 	}
