@@ -52,9 +52,15 @@ func (r *Report) Progress() (grid []view.Block, activity string) {
 	return describer{Report: r}.grid(), fmt.Sprintf("%d of %d done; %s", done, total, strings.Join(activities, ", "))
 }
 
-// gridColumns leaves out a dialect that a server does not speak. A line below the grid says that in fewer words.
+// gridColumns puts the targets side by side in each dialect. It leaves out a dialect that a server does not speak,
+// as a line below the grid says that in fewer words.
 func (r *Report) gridColumns() []*Column {
-	return slices.DeleteFunc(slices.Clone(r.Columns), (*Column).isSilent)
+	placeOfDialect := func(c *Column) int {
+		return slices.IndexFunc(r.Columns, func(first *Column) bool { return first.Dialect == c.Dialect })
+	}
+	columns := slices.DeleteFunc(slices.Clone(r.Columns), (*Column).isSilent)
+	slices.SortStableFunc(columns, func(a, b *Column) int { return placeOfDialect(a) - placeOfDialect(b) })
+	return columns
 }
 
 // grid returns the table of scenario by target and dialect, as several if it is wide.
@@ -63,7 +69,11 @@ func (d describer) grid() []view.Block {
 	for columns := range slices.Chunk(d.gridColumns(), maxColumns) {
 		grid := view.Table{Columns: view.Columns("scenario"), Grid: true}
 		for _, column := range columns {
-			grid.Columns = append(grid.Columns, view.Column{Head: view.Words(d.columnName(column))})
+			head := view.Words(shortName(column.Dialect))
+			if len(d.Targets) > 1 { // on two lines, so that the columns stay narrow
+				head = view.Concat(head, view.Break(), view.Words(d.letterOf(column.Target)))
+			}
+			grid.Columns = append(grid.Columns, view.Column{Head: head})
 		}
 		for _, scenario := range d.Scenarios {
 			row := view.Cells(d.scenarioName(scenario))

@@ -90,7 +90,8 @@ func (d describer) where(p problem, f *Finding, chunk *view.Chunk) view.Text {
 	if len(p) > 1 {
 		place = append(place, view.Words(d.columnName(f.column)), d.scenarioName(f.scenario))
 	}
-	if f.Line > 0 {
+	isRefusal := f.Stream != nil && f.Stream.Refused() // which has no lines to speak of
+	if f.Line > 0 && !isRefusal {
 		place = append(place, view.Wordsf("line %d", f.Line).From(chunk))
 	}
 	if len(place) == 0 {
@@ -172,8 +173,7 @@ func (d describer) places(findings []*Finding) view.Text {
 		var names []view.Text
 		for _, f := range findings {
 			if f.column == column {
-				_, chunk := d.response(f)
-				names = append(names, view.Words(f.scenario.Name).From(chunk))
+				names = append(names, d.placeName(f))
 			}
 		}
 		if len(names) > maxNamed && d.layout != Page {
@@ -184,6 +184,19 @@ func (d describer) places(findings []*Finding) view.Text {
 		}
 	}
 	return view.Join(", ", all...)
+}
+
+// placeName names the scenario of a finding. Where no chunk is at fault, it leads to the section that says why.
+func (d describer) placeName(f *Finding) view.Text {
+	_, chunk := d.response(f)
+	switch {
+	case chunk != nil || d.layout != Page:
+		return view.Words(f.scenario.Name).From(chunk)
+	case isProblem(f):
+		return link(f.scenario.Name, d.titleOf(f))
+	default:
+		return d.scenarioName(f.scenario)
+	}
 }
 
 func clientNames(breaks stream.Breaks) view.Text {

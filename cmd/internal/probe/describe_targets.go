@@ -2,7 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/ssescope/ssescope/cmd/internal/diffcmd"
@@ -23,15 +22,19 @@ func (r *Report) introducedBy(later *Target) []problem {
 	}), byRule)
 }
 
-// untestedIn stands a finding in each place where the first target was tested and a later one was not, though it
-// speaks the dialect. Nothing is known of what it brings in there.
+func (r *Report) wasTestedInFirst(f *Finding) bool {
+	return r.resultAt(r.Targets[0], f.column.Dialect, f.scenario).Outcome.wasTested()
+}
+
+// untestedIn returns an empty finding for each place where the first target was tested and a later one was not,
+// though it speaks the dialect. Nothing is known of what it brings in there.
 func (r *Report) untestedIn(later *Target) []*Finding {
 	var places []*Finding
 	for _, column := range r.columnsOf(later) {
 		for _, result := range column.Results {
-			first := r.resultAt(r.Targets[0], column.Dialect, result.Scenario)
-			if first.Outcome.wasTested() && !result.Outcome.wasTested() && !column.isNotServed() {
-				places = append(places, &Finding{column: column, scenario: result.Scenario})
+			place := &Finding{column: column, scenario: result.Scenario}
+			if r.wasTestedInFirst(place) && !result.Outcome.wasTested() && !column.isNotServed() {
+				places = append(places, place)
 			}
 		}
 	}
@@ -42,17 +45,12 @@ func (r *Report) untestedIn(later *Target) []*Finding {
 func (d describer) introduced() []view.Block {
 	var lists [][]view.Block
 	for _, later := range d.laterTargets() {
-		var rows view.Rows
-		for _, p := range d.introducedBy(later) {
-			where := d.places(p)
-			isUnknownInFirst := func(f *Finding) bool {
-				return !d.resultAt(d.Targets[0], f.column.Dialect, f.scenario).Outcome.wasTested()
+		problems := d.introducedBy(later)
+		rows := d.problemRows(problems)
+		for i, p := range problems {
+			if !slices.ContainsFunc(p, d.wasTestedInFirst) {
+				rows.Rows[i].Text = view.Concat(rows.Rows[i].Text, view.Words(", where a was not tested").In(view.Faint))
 			}
-			if !slices.ContainsFunc(p, func(f *Finding) bool { return !isUnknownInFirst(f) }) {
-				where = view.Concat(where, view.Words(", where a was not tested"))
-			}
-			f := p.example()
-			rows.Add(f.Outcome.word(), view.Join("  ", link(f.Rule.ID, d.titleOf(f)), where.In(view.Faint)))
 		}
 		untested := d.places(d.untestedIn(later))
 		if !untested.IsEmpty() {
@@ -96,7 +94,7 @@ func (d describer) laterVerdicts() []view.Block {
 			text = view.Concat(text, view.Words(" that the baseline does not accept"))
 		case untested > 0:
 			tone = view.Plain
-			text = view.Concat(text, view.Wordsf(", but could not be tested in %s of a", term.Count(untested, "test")))
+			text = view.Concat(text, view.Wordsf(", but %s could be made only of a", term.Count(untested, "test")))
 		case d.Interrupted:
 			tone = view.Plain
 			text = view.Concat(text, view.Words(" in what was tested"))
@@ -109,7 +107,7 @@ func (d describer) laterVerdicts() []view.Block {
 }
 
 // onlyInFirst lists the problems of the first target that a later one does not show. Only a pass says that one is
-// gone: any other outcome may hide it.
+// gone, as another problem may hide it.
 func (d describer) onlyInFirst() []view.Block {
 	var lists [][]view.Block
 	for _, later := range d.laterTargets() {
@@ -118,25 +116,25 @@ func (d describer) onlyInFirst() []view.Block {
 			result := d.resultAt(later, f.column.Dialect, f.scenario)
 			hasRule := slices.ContainsFunc(result.Findings, func(own *Finding) bool { return own.Rule == f.Rule })
 			switch {
-			case f.column.Target != d.Targets[0] || hasRule || !result.Outcome.wasTested():
+			case f.column.Target != d.Targets[0] || hasRule:
 			case result.Outcome == Pass:
 				gone = append(gone, f)
-			default:
+			case result.Outcome.isProblem():
 				hidden = append(hidden, f)
 			}
 		}
 		letter := d.letterOf(later)
 		lists = append(lists,
-			section(fmt.Sprintf("Only a shows these, and %s passes there", letter), d.problemRows(gone)),
-			section(fmt.Sprintf("Only a shows these, but %s fails there otherwise, which may hide them", letter),
-				d.problemRows(hidden)))
+			section("Only a shows these, and "+letter+" passes there", d.problemRows(groupBy(gone, byRule))),
+			section("Only a shows these, but another problem of "+letter+" may hide them",
+				d.problemRows(groupBy(hidden, byRule))))
 	}
 	return spaced(lists...)
 }
 
-func (d describer) problemRows(findings []*Finding) view.Rows {
+func (d describer) problemRows(problems []problem) view.Rows {
 	var rows view.Rows
-	for _, p := range groupBy(findings, byRule) {
+	for _, p := range problems {
 		f := p.example()
 		rows.Add(f.Outcome.word(), view.Join("  ", link(f.Rule.ID, d.titleOf(f)), d.places(p).In(view.Faint)))
 	}

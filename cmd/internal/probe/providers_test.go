@@ -120,6 +120,13 @@ func TestQwensThinkingIsTurnedOn(t *testing.T) {
 	})
 }
 
+func TestARefusedKeyOfQwenMentionsRegions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := refusing(http.StatusUnauthorized, func(*chatRequest) bool { return true })
+		requireAll(t, run(t, asProvider(t, s, "qwen:qwen-plus", "text")).Columns[0].Results, probe.Untested, "region")
+	})
+}
+
 func TestThinkingIsTurnedOffToCompareWithANonStreamingResponse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		results := run(t, asProvider(t, qwen(true), "qwen:qwen3-32b")).Columns[0].Results

@@ -70,7 +70,7 @@ func runCrowd(t *trial, steps []step) {
 		return
 	}
 	if !holdsNonce(alone, nonces()[damaged]) {
-		t.conclude(Untested, "the model does not repeat its word even alone, so mixing would not show")
+		t.conclude(Untested, "a request does not get its word even alone, so mixing would not show")
 		return
 	}
 	again := streamAtOnce(t, steps)

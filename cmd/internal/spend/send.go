@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
@@ -76,7 +77,7 @@ func (a *Account) refusesKey(r *Response) bool {
 }
 
 func keyRefused(r *Response) error {
-	return errors.New("the server answered with " + r.Failure())
+	return errors.New(words.Join(". ", "the server answered with "+r.Failure(), provider.KeyHint(r.Stream)))
 }
 
 // delayOf returns how long to wait, if a response asks for that. A delay that did not help before is stretched,
