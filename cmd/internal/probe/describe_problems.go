@@ -92,7 +92,7 @@ func (d describer) where(p problem, f *Finding, chunk *view.Chunk) view.Text {
 	}
 	isRefusal := f.Stream != nil && f.Stream.Refused() // which has no lines to speak of
 	if f.Line > 0 && !isRefusal {
-		place = append(place, view.Wordsf("line %d", f.Line).From(chunk))
+		place = append(place, view.Wordsf("line %d", f.Line).AsPlaceOf(chunk))
 	}
 	if len(place) == 0 {
 		return nil
@@ -132,7 +132,8 @@ func (d describer) response(f *Finding) (blocks []view.Block, chunk *view.Chunk)
 		return nil, nil
 	}
 	fold := view.Fold{Summary: view.Words("The response, event by event")}
-	for _, block := range describe.Page(f.Stream, stream.Findings{f.Finding}, f.Events, maxEvents, true).Blocks {
+	page := describe.Options{Recording: f.Events}.Page(f.Stream, stream.Findings{f.Finding}, maxEvents, true)
+	for _, block := range page.Blocks {
 		switch block := block.(type) {
 		case view.Finding:
 			chunk = block.Chunk
@@ -191,7 +192,7 @@ func (d describer) placeName(f *Finding) view.Text {
 	_, chunk := d.response(f)
 	switch {
 	case chunk != nil || d.layout != Page:
-		return view.Words(f.scenario.Name).From(chunk)
+		return view.Words(f.scenario.Name).AsPlaceOf(chunk)
 	case isProblem(f):
 		return link(f.scenario.Name, d.titleOf(f))
 	default:
@@ -217,7 +218,7 @@ func (d describer) byDesign() []view.Block {
 			effect = f.Message
 		}
 		_, chunk := d.response(f)
-		text := view.Concat(view.Words(f.Rule.Summary).From(chunk), view.Words("; "+effect))
+		text := view.Concat(view.Words(f.Rule.Summary).AsPlaceOf(chunk), view.Words("; "+effect))
 		rows.Add(f.Rule.ID, withWhere(text, f.byDesignOf+", "+d.columnName(f.column)))
 	}
 	return section("What the provider does by design", rows)
