@@ -94,6 +94,17 @@ func TestAGatewayThatPassesAFaultOnBringsInNothing(t *testing.T) {
 	}
 }
 
+func TestWhatIsOnlyListedForTheServerIsBroughtInAsAFault(t *testing.T) {
+	asOpenRouter := &server{onEvents: func(events []object) []object {
+		events[0]["provider"] = "Azure"
+		return repeatFinish(events)
+	}}
+	report := probeBoth(t, asOpenRouter, &server{onEvents: repeatFinish}, "text")
+	if got := introducedIn(t, report); !slices.Equal(got, []string{"text finish-repeated"}) {
+		t.Errorf("it brings in %q", got)
+	}
+}
+
 func TestAGatewayGetsNoTickForWhatItCouldNotBeTestedIn(t *testing.T) {
 	gateway := refusing(400, func(r *chatRequest) bool { return r.Stop != nil })
 	text := briefText(t, probeBoth(t, new(server), gateway, "text", "stop"))

@@ -207,6 +207,34 @@ func TestADifferenceIsBlamedOnlyAfterThreeRounds(t *testing.T) {
 	}
 }
 
+func TestAKnownKindOfDifferenceIsBlamedAfterTwoRounds(t *testing.T) {
+	// The scenario text takes six requests, and stop then begins with a stream.
+	for lastToDepart, isBlamed := range map[int32]bool{7: false, 10: true} {
+		synctest.Test(t, func(t *testing.T) {
+			s := new(server)
+			s.onStream = func(_ *chatRequest, a *answer) {
+				if s.requests.Load() <= lastToDepart {
+					a.input++
+				}
+			}
+			result := run(t, configure(t, s, "stop")).Columns[0].Results[0]
+			if slices.Contains(rulesOf(result), "probe-usage-differs") != isBlamed || s.requests.Load() != 10 {
+				t.Errorf("%d requests gave %v", s.requests.Load(), rulesOf(result))
+			}
+		})
+	}
+}
+
+func TestARequestThatFailsOnceIsRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s *server
+		s = refusing(http.StatusInternalServerError, func(*chatRequest) bool { return s.requests.Load() == 3 })
+		column := run(t, configure(t, s, "no-usage")).Columns[0]
+		requireAll(t, column.Results, probe.Pass, "")
+		requireNote(t, column, "at first failed with status 500")
+	})
+}
+
 func TestAnInterruptKeepsWhatWasFound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())

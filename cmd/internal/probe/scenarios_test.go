@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/probe"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 // testContext is small enough for overflow's prompt to be quick, and large enough for it to be refused.
@@ -176,6 +177,14 @@ func optionFaults() []planted {
 				r.StreamOptions = nil
 			}),
 			probe.Ignored, "probe-limit-ignored"},
+		{"limit", "two tokens too many come", inRequest(func(r *chatRequest) {
+			if r.MaxTokens > 0 {
+				r.MaxTokens += 2
+			}
+		}),
+			probe.Ignored, "probe-limit-ignored"},
+		{"limit", "one too many is counted, which is no fault", inBothForms(func(a *answer) { a.output++ }),
+			probe.Pass, ""},
 		{"limit", "the least is 16, which is no fault",
 			refusing(400, func(r *chatRequest) bool { return r.MaxTokens+r.MaxCompletion < 16 }), probe.Pass, ""},
 
@@ -432,6 +441,11 @@ func TestEachScenarioFindsItsFaults(t *testing.T) {
 				if result.Outcome != p.outcome || (p.rule != "" && !slices.ContainsFunc(result.Findings, isDecisive)) {
 					t.Errorf("want %s by %q, got %s by %v: %s",
 						p.outcome, p.rule, result.Outcome, rulesOf(result), result.Summary)
+				}
+				for _, f := range result.Findings {
+					if (f.Severity == stream.SeverityError) != (f.Outcome == probe.Fault) {
+						t.Errorf("%s is %q, with the severity %s", f.Rule, f.Outcome, f.Severity)
+					}
 				}
 			})
 		})

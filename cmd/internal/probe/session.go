@@ -68,7 +68,8 @@ func (s *session) run() {
 		if s.stop != nil {
 			s.column.Stopped = s.stop.reason
 		}
-		if s.call == nil && s.control != nil && slices.ContainsFunc(s.Scenarios, (*Scenario).testsTools) {
+		gotOnlyText := s.control != nil && s.call == nil && s.ctx.Err() == nil
+		if gotOnlyText && slices.ContainsFunc(s.Scenarios, (*Scenario).testsTools) {
 			s.column.Shortfall = s.toolShortfall(whyNoCall)
 		}
 	})

@@ -226,6 +226,37 @@ func TestARateLimitIsWaitedOutForABoundedTime(t *testing.T) {
 	}
 }
 
+func TestTwoRequestsInARowThatAreGivenUpStopTheAccount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{nonStreaming: true, refuse: func(number int64) *http.Response {
+			if number == 1 || number == 6 {
+				return nil
+			}
+			return refusal(http.StatusTooManyRequests, "slow down")
+		}}
+		account := new(spend.Account)
+		for i, wantStopped := range []bool{false, false, false, false, true} {
+			account.Send(t.Context(), callTo(t, s, 10))
+			if (account.Stopped() != nil) != wantStopped {
+				t.Fatalf("after request %d, the account has stopped with %v", i+1, account.Stopped())
+			}
+		}
+	})
+}
+
+func TestAnEarlyCountOfAStreamThatWasCutIsNotBelieved(t *testing.T) {
+	const body = `data: {"id":"c","choices":[{"index":0,"delta":{"role":"assistant"}}],` +
+		`"usage":{"prompt_tokens":1,"completion_tokens":1}}` + "\n\n"
+	s := &server{refuse: func(int64) *http.Response {
+		return response(http.StatusOK, body, "Content-Type", "text/event-stream")
+	}}
+	account := new(spend.Account)
+	_, err := account.Send(t.Context(), callTo(t, s, 50))
+	if err != nil || account.Spent().Tokens != 50 {
+		t.Errorf("the account %s, and the error is %v", account.Spent(), err)
+	}
+}
+
 func TestOtherRequestsWaitOutARateLimitUntilAnInterrupt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &server{refuse: func(int64) *http.Response { return refusal(429, "slow down", "Retry-After", "50") }}
