@@ -15,18 +15,25 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/proxy"
 	"github.com/ssescope/ssescope/cmd/internal/serve"
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/turns"
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
 
 type proxyCommand struct {
-	output    output
-	server    serverFlags
-	upstream  string
-	folder    string
-	variables []string
-	insecure  bool
+	output     output
+	server     serverFlags
+	upstream   string
+	folder     string
+	variables  []string
+	insecure   bool
+	page       bool
+	pricesFile string
+
+	prices  *usage.Prices
+	pageURL string
 }
 
 func newProxy() *cobra.Command {
@@ -44,6 +51,7 @@ the command ends, the proxy shows the conversation on stderr, and exits with the
 command's status.`,
 		Example: `  ssescope proxy --upstream https://api.openai.com/v1
   ssescope proxy --upstream anthropic -- python agent.py
+  ssescope proxy --upstream openai --page -- codex -c openai_base_url={url}
   ssescope proxy --upstream qwen --listen 127.0.0.1:9000 --dir qwen-captures`,
 		RunE: p.run,
 	}
@@ -52,6 +60,8 @@ command's status.`,
 		p.server.define(flags, "127.0.0.1:8484")
 		flags.StringVar(&p.folder, "dir", "captures", "the `FOLDER` for the captures")
 		flags.StringSliceVar(&p.variables, "env", nil, "also set this `VARIABLE` of the command to the proxy's URL")
+		flags.BoolVar(&p.page, "page", false, "show the turns in a browser as they come, at a private address")
+		flags.StringVar(&p.pricesFile, "prices", "", "work out the cost from this `FILE`, as turns does")
 		flags.BoolVarP(&p.insecure, "insecure", "k", false, "do not check the server's certificate")
 	})
 	names := cobra.FixedCompletions(provider.Names(), cobra.ShellCompDirectiveNoFileComp)
@@ -68,8 +78,14 @@ func (p *proxyCommand) run(c *cobra.Command, command []string) error {
 		return usageError{errors.New("a command to run goes after --, as in: proxy --upstream URL -- python agent.py")}
 	case len(command) == 0 && len(p.variables) > 0:
 		return usageError{errors.New("--env sets a variable of a command, and there is none after --")}
+	case len(command) == 0 && !p.page && p.pricesFile != "":
+		return usageError{errors.New("--prices is for the turns that are shown with --page or after a command")}
 	}
 	upstream, err := p.upstreamURL()
+	if err != nil {
+		return err
+	}
+	p.prices, err = usage.LoadPrices(p.pricesFile)
 	if err != nil {
 		return err
 	}
@@ -86,7 +102,16 @@ func (p *proxyCommand) run(c *cobra.Command, command []string) error {
 		return err
 	}
 
-	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Insecure: p.insecure, Done: func(proxy.Saved) {}}
+	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Insecure: p.insecure}
+	if p.page {
+		page := turns.NewLivePage("proxy "+p.folder, version(), newHistory(), p.prices)
+		var stop func()
+		p.pageURL, stop, err = forwarder.ServePage(page)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 	if len(command) > 0 {
 		return p.runCommand(c.Context(), server, forwarder, command)
 	}
@@ -101,32 +126,38 @@ func (p *proxyCommand) upstreamURL() (*url.URL, error) {
 	return live.ParseURL(p.upstream)
 }
 
+func newHistory() *validate.History {
+	checker, _ := validate.New(validate.Options{}) // only an option can be wrong
+	return checker.NewHistory()
+}
+
+func (p *proxyCommand) printPageURL(screen *term.Screen) {
+	if p.page {
+		screen.Println("Page: ", screen.Paint(term.Bold, p.pageURL))
+	}
+}
+
 // runAlone serves until it is interrupted, and prints a line for each exchange.
 func (p *proxyCommand) runAlone(ctx context.Context, server *serve.Server, forwarder *proxy.Proxy) error {
-	checker, err := validate.New(validate.Options{})
-	if err != nil {
-		return err
-	}
 	screen := p.output.screen()
 	screen.Println("Base URL: ", screen.Paint(term.Bold, server.URL()+forwarder.BasePath()))
 	screen.Println("Forwarding to ", term.Line(new(redact.Secrets).URL(forwarder.Upstream.String())))
 	screen.Println("Saving in ", term.Line(p.folder), "; a file's name ends in its number below. Ctrl-C stops.")
-	err = screen.Flush()
+	p.printPageURL(screen)
+	err := screen.Flush()
 	if err != nil {
 		return err
 	}
 
 	log := serve.StartLog(screen)
-	history := checker.NewHistory()
+	history := newHistory()
 	server.Refused = log.Refused
-	alsoDone := forwarder.Done
-	forwarder.Done = func(saved proxy.Saved) {
-		alsoDone(saved)
+	forwarder.OnSaved(func(saved proxy.Saved) {
 		log.Print(proxy.LogEntry(saved, history, screen.Display))
 		if saved.Err != nil {
 			complain(saved.Err.Error())
 		}
-	}
+	})
 	return errors.Join(forwarder.Serve(ctx, server), log.Close())
 }
 
@@ -134,6 +165,10 @@ func (p *proxyCommand) runAlone(ctx context.Context, server *serve.Server, forwa
 func (p *proxyCommand) runCommand(
 	ctx context.Context, server *serve.Server, forwarder *proxy.Proxy, command []string,
 ) error {
+	screen := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, p.output.colour))
+	p.printPageURL(screen)
+	_ = screen.Flush() // the screen keeps its error for the last flush
+
 	named, _ := provider.Named(p.upstream)
 	settings := forwarder.Environment(server.URL(), named, p.variables)
 	run, err := forwarder.RunCommand(server, child.Command(command, server.URL(), settings))
@@ -154,10 +189,9 @@ func (p *proxyCommand) runCommand(
 		return exitStatus(run.Status)
 	}
 
-	screen := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, p.output.colour))
 	screen.Println()
 	if len(run.Turns) > 0 {
-		err = printTurns(context.WithoutCancel(ctx), screen, run.Turns)
+		err = printTurns(context.WithoutCancel(ctx), screen, run.Turns, p.prices)
 	}
 	screen.Println("Saved ", term.Count(run.Exchanges, "exchange"), " in ", term.Line(p.folder))
 	err = errors.Join(err, screen.Flush())

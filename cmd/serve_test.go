@@ -182,3 +182,36 @@ func TestABinaryStreamPassesThroughTheProxy(t *testing.T) {
 	proxy.waitFor(t, "0001 ")
 	require(t, 0, want, folder, "--format", "completion")
 }
+
+func TestThePageOpensOnlyAtItsSecretAddress(t *testing.T) {
+	upstream, _ := server(t)
+	folder := t.TempDir()
+	proxy := listening(t, "proxy", "--upstream", upstream, "--dir", folder, "--page", "--allow-host", "*")
+	page := strings.TrimPrefix(proxy.waitFor(t, "Page: "), "Page: ")
+	if saved, _ := os.ReadFile(filepath.Join(folder, ".page-url")); string(saved) != page+"\n" {
+		t.Errorf("the folder has the address %q", saved)
+	}
+	require(t, 0, "Hello", "http://"+proxy.address+"/v1/chat/completions", "--prompt", "Which quay?")
+	proxy.waitFor(t, "0001 ")
+
+	for _, test := range []struct {
+		address, host string
+		isShown       bool
+	}{
+		{page, "", true},
+		{page, "rebound.example", false},
+		{page[:len(page)-1], "", false},
+		{page[:strings.LastIndex(page, "/")], "", false},
+	} {
+		request, _ := http.NewRequest(http.MethodGet, test.address, nil)
+		request.Host = test.host
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, _ := io.ReadAll(response.Body)
+		if strings.Contains(string(text), "Which quay?") != test.isShown {
+			t.Errorf("%+v: got status %d", test, response.StatusCode)
+		}
+	}
+}

@@ -11,15 +11,13 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/child"
 	"github.com/ssescope/ssescope/cmd/internal/serve"
-	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Run is what passed through the proxy while a command ran.
 type Run struct {
 	Status    int // the command's
 	Exchanges int
-	// Turns are the captures of the requests to a model. Clients also list models, send telemetry and the like.
+	// Turns are the captures of the requests to a model.
 	Turns []string
 	// Problems says what was refused, not answered or not recorded.
 	Problems []string
@@ -37,13 +35,11 @@ func (p *Proxy) RunCommand(server *serve.Server, command *exec.Cmd) (Run, error)
 			run.Problems = append(run.Problems, reason)
 		}
 	}
-	alsoDone := p.Done
-	p.Done = func(saved Saved) {
-		alsoDone(saved)
+	p.OnSaved(func(saved Saved) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		run.add(saved)
-	}
+	})
 
 	serving, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
@@ -71,8 +67,7 @@ func (r *Run) add(saved Saved) {
 	if saved.Err != nil {
 		addProblem(": " + saved.Err.Error())
 	}
-	body := payload.JSON(saved.RequestBody).Value()
-	if len(saved.RequestBody) > 0 && dialect.OfRequest(saved.URL, body) != nil {
+	if saved.isTurn() {
 		r.Turns = append(r.Turns, saved.File)
 	}
 }

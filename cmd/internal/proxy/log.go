@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
-	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/validate"
@@ -29,22 +27,12 @@ const (
 	indent     = "     "
 )
 
-// Read passes the streams of an exchange's capture to an observer. Other traffic than a model's holds none.
-func (saved Saved) Read(observer stream.Observer) {
-	file, err := os.Open(saved.File)
-	if err != nil {
-		return // Err has the reason
-	}
-	defer file.Close()
-	_ = inspect.Read(file, inspect.Options{Source: saved.File, KeepWire: observer.Event != nil}, observer)
-}
-
 // LogEntry checks an exchange against the history, and returns a line for it, one more for each of its errors and
 // warnings, and what was not recorded. The text is escaped, and at most 80 columns wide.
 func LogEntry(saved Saved, history *validate.History, display term.Display) string {
 	var s *stream.Stream
 	var findings stream.Findings
-	saved.Read(stream.Observer{Stream: func(read *stream.Stream) {
+	saved.read(stream.Observer{Stream: func(read *stream.Stream) {
 		if s == nil {
 			s = read
 			findings = history.Check(s).Findings

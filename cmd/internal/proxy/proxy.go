@@ -5,12 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/ssescope/ssescope/cmd/internal/serve"
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/record"
 )
@@ -20,15 +25,14 @@ type Proxy struct {
 	Upstream *url.URL
 	Folder   string
 	Insecure bool
-	// Done is called after each exchange, one at a time and in the order in which they ended. No client waits for it.
-	Done func(Saved)
 
+	observers     []func(Saved)
 	bareVariables []provider.URLVariable // those that were set, and have a BareEndpoint
 	pending       sync.WaitGroup
 
 	mutex    sync.Mutex
 	count    int
-	reported chan struct{} // closed once Done has returned for the latest exchange to end
+	reported chan struct{} // closed once the observers have seen the latest exchange to end
 }
 
 // Saved is an exchange that has ended.
@@ -38,6 +42,27 @@ type Saved struct {
 	File   string
 	Err    error // why the file is incomplete
 }
+
+// read passes the streams of the capture to an observer.
+func (s Saved) read(observer stream.Observer) {
+	file, err := os.Open(s.File)
+	if err != nil {
+		return // Err has the reason
+	}
+	defer file.Close()
+	options := inspect.Options{Source: s.File, KeepWire: observer.Event != nil}
+	_ = inspect.Read(file, options, observer) // other traffic than a model's holds no stream
+}
+
+// isTurn reports whether the request was to a model. Clients also list models, send telemetry and the like.
+func (s Saved) isTurn() bool {
+	hadBody := len(s.RequestBody) > 0 || (s.Omitted != "" && s.Method == http.MethodPost)
+	return hadBody && dialect.OfRequest(s.URL, payload.JSON(s.RequestBody).Value()) != nil
+}
+
+// OnSaved adds a function that is called after each exchange, one at a time and in the order in which they ended.
+// No client waits for it. It must be called before the proxy serves.
+func (p *Proxy) OnSaved(observe func(Saved)) { p.observers = append(p.observers, observe) }
 
 // Serve forwards requests until ctx ends, and returns when every exchange has been saved and reported.
 func (p *Proxy) Serve(ctx context.Context, server *serve.Server) error {
@@ -84,6 +109,8 @@ func (p *Proxy) finish(c *capture, ending record.Ending) {
 		if previous != nil {
 			<-previous
 		}
-		p.Done(c.saved)
+		for _, observe := range p.observers {
+			observe(c.saved)
+		}
 	})
 }

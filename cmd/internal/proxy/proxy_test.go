@@ -59,7 +59,8 @@ func startBefore(t testing.TB, folder, upstream string) (proxied string, done ch
 		t.Fatal(err)
 	}
 	done = make(chan Saved, 1000)
-	p := &Proxy{Folder: folder, Done: func(saved Saved) { done <- saved }}
+	p := &Proxy{Folder: folder}
+	p.OnSaved(func(saved Saved) { done <- saved })
 	p.Upstream, _ = url.Parse(upstream)
 	served := make(chan error)
 	go func() { served <- p.Serve(t.Context(), server) }()
