@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -66,20 +67,18 @@ func (r *Recorder) OmitBody(reason string) {
 	r.Exchange.Omitted = "the request's body is not recorded, as " + reason
 }
 
-// Trace returns the context to send the request with. The clock then starts when the request has a connection,
-// because looking up a name, a handshake and waiting for a free connection are not the server's time.
+// Trace returns the context to send the request with. The clock then starts as the request is written, because
+// looking up a name, a handshake and waiting for a free connection are not the server's time.
 func (r *Recorder) Trace(ctx context.Context) context.Context {
-	stoppedAt := timed.Epoch
-	isRedirected := false
+	var stoppedAt atomic.Int64 // 0 while the clock runs
+	stoppedAt.Store(int64(timed.Epoch))
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) {
-			if isRedirected {
-				stoppedAt = r.Clock.Now()
+		GetConn: func(string) { stoppedAt.CompareAndSwap(0, int64(r.Clock.Now())) }, // again after a redirect
+		WroteHeaders: func() {
+			since := time.Duration(stoppedAt.Swap(0))
+			if since > 0 {
+				r.Clock.Skip(r.Clock.Now() - since)
 			}
-		},
-		GotConn: func(httptrace.GotConnInfo) {
-			r.Clock.Skip(r.Clock.Now() - stoppedAt)
-			isRedirected = true
 		},
 	})
 }

@@ -1,0 +1,95 @@
+package live_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ssescope/ssescope/cmd/internal/live"
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/internal/streamtest"
+)
+
+// BenchmarkFirstToken sends 256 requests at once. The server gives as each stream's id how long it took to the first
+// token by its own clock. A bare socket also measures more than that, as the busy server accepts and writes late,
+// so the metric is what ssescope's median adds to a bare socket's.
+func BenchmarkFirstToken(b *testing.B) {
+	const streams, events = 256, 20
+	const thinking, pace = 200 * time.Millisecond, 20 * time.Millisecond
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		received := time.Now()
+		w.(http.Flusher).Flush()
+		time.Sleep(thinking)
+		id := strconv.Itoa(int(time.Since(received)))
+		for range events {
+			io.WriteString(w, streamtest.Text(id, "word"))
+			w.(http.Flusher).Flush()
+			time.Sleep(pace)
+		}
+		io.WriteString(w, streamtest.Stop(id))
+	}))
+	defer server.Close()
+	request, _ := live.Template{Prompt: "Hi"}.ToURL(server.URL)
+
+	withSend := func() time.Duration {
+		response, err := live.Send(b.Context(), request, live.Settings{}, "")
+		if err != nil {
+			b.Error(err)
+			return 0
+		}
+		defer response.Close()
+		read, err := inspect.ReadAll(response, inspect.Options{Exchange: response.Exchange, Clock: response.Arrival})
+		if err != nil {
+			b.Error(err)
+			return 0
+		}
+		byServer, _ := strconv.Atoi(read[0].ID)
+		return read[0].Timing.FirstToken() - time.Duration(byServer)
+	}
+	withSocket := func() time.Duration {
+		connection, err := net.Dial("tcp", request.URL.Host)
+		if err != nil {
+			b.Error(err)
+			return 0
+		}
+		defer connection.Close()
+		sent := time.Now()
+		io.WriteString(connection, "POST / HTTP/1.0\r\nContent-Length: 0\r\n\r\n")
+		body := bufio.NewReader(connection)
+		body.ReadString('{')
+		took := time.Since(sent)
+		byServer := 0
+		fmt.Fscanf(body, `"id":"%d"`, &byServer)
+		io.Copy(io.Discard, body)
+		return took - time.Duration(byServer)
+	}
+	atOnce := func(measure func() time.Duration) []time.Duration {
+		times := make([]time.Duration, streams)
+		var clients sync.WaitGroup
+		for i := range times {
+			clients.Go(func() { times[i] = measure() })
+		}
+		clients.Wait()
+		return times
+	}
+
+	var ours, bare []time.Duration
+	for b.Loop() {
+		ours = append(ours, atOnce(withSend)...)
+		bare = append(bare, atOnce(withSocket)...)
+	}
+	median := func(times []time.Duration) float64 {
+		slices.Sort(times)
+		return times[len(times)/2].Seconds() * 1000
+	}
+	b.ReportMetric(median(ours), "ms-over-server")
+	b.ReportMetric(median(ours)-median(bare), "ms-added")
+}
