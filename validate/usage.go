@@ -153,7 +153,7 @@ func (r *review) checkCountsPresent(u *stream.Usage) {
 		r.flag(countMissing, u.Position, "usage has no count of input tokens")
 	case required.RequiresCounts && !u.Output.Sent:
 		r.flag(countMissing, u.Position, "usage has no count of output tokens")
-	case required.RequiresTotal && !u.Total.Sent:
+	case required.RequiresTotal && !u.Total.Sent && (required.OmitsTotal == nil || !required.OmitsTotal(r.Stream)):
 		r.flag(countMissing, u.Position, "usage has no total")
 	}
 }

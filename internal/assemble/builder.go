@@ -22,6 +22,8 @@ type Settings struct {
 	Provider string // overrides detection
 	Plain    bool   // no dialect was asked for, so it is no fault that none is known
 	Lean     bool   // bulk such as logprobs and audio, and raw forms, are not kept
+	// Owners knows the other dialects. If it is nil, their fields are merely unknown.
+	Owners FieldOwners
 }
 
 // A Builder takes the events of one stream, and makes the stream final.
@@ -41,9 +43,10 @@ type Builder struct {
 	earlyDoneAt        stream.Position // of a [DONE] in a dialect that has another terminator
 	sawComment         bool
 	latestEmpty        emptyRun
-	longEmpty          emptyRun // the latest that was long enough to report
-	givenUp            string   // why the stream is closed early, if it is
-	cutSign            string   // how a log shows that no more was going to come, if it does
+	longEmpty          emptyRun    // the latest that was long enough to report
+	duplicates         *duplicates // nil unless the events have a unique field
+	givenUp            string      // why the stream is closed early, if it is
+	cutSign            string      // how a log shows that no more was going to come, if it does
 }
 
 // New begins a stream.

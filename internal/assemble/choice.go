@@ -52,7 +52,7 @@ type Outcomes map[string]stream.Outcome
 
 // SetFinish records why the choice stopped, if v says so.
 func (c *Choice) SetFinish(v payload.Value, outcomes Outcomes) {
-	if v.NonEmpty() && c.reply.Expect(v, payload.String) {
+	if v.NonEmpty() && v.Kind() == payload.String {
 		reason := v.Str()
 		c.SetFinishAs(reason, outcomes[reason], v)
 	}
@@ -64,6 +64,7 @@ func (c *Choice) SetFinishAs(reason string, outcome stream.Outcome, v payload.Va
 	if !r.Terminated() {
 		c.checkFinish(reason, outcome, v)
 	}
+	r.finishes++
 	if c.Finish == "" {
 		r.unfinished--
 	}

@@ -34,6 +34,7 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 		b.closeChoice(c)
 	}
 	b.checkEmptyRun()
+	b.reportDuplicates()
 	b.excuseFallingCount()
 	b.Vendor.CopyNonEmpty(&b.Extensions)
 	b.hideCredentials()
@@ -44,13 +45,16 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 
 // isNonStreamingByHTTP reports whether HTTP shows a non-streaming response, in a dialect whose chunks look the same.
 func (b *Builder) isNonStreamingByHTTP() bool {
-	if b.Events != 1 || b.Framed || !b.ModelStopped() {
+	if b.Events != 1 || b.Framed || b.dialect == nil {
 		return false
 	}
 	address, _, _ := strings.Cut(b.Exchange.URL, "?")
 	method := address[strings.LastIndexByte(address, '/')+1:]
+	if named := b.dialect.NonStreamingMethod; named != "" && strings.HasSuffix(method, named) {
+		return !b.lastEventTruncated
+	}
 	isJSON := strings.HasPrefix(b.Exchange.Header["content-type"], "application/json")
-	return isJSON && !strings.Contains(method, "stream")
+	return isJSON && b.ModelStopped() && !strings.Contains(method, "stream")
 }
 
 // completeEvidence adds what the stream itself shows to the evidence of its connection.
@@ -133,6 +137,7 @@ func (b *Builder) closeChoice(c *Choice) {
 			p.checkArguments()
 		}
 	}
+	c.checkAlternation()
 	c.settle()
 	if len(c.Calls) > 0 && c.Outcome == stream.Stopped && b.dialect.StopCoversCalls {
 		c.Outcome = stream.CalledTools

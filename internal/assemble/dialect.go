@@ -22,6 +22,8 @@ type Dialect struct {
 	FinishOptional bool
 	// Fields declares the dialect's events, its non-streaming responses and its errors.
 	Fields *shape.Declaration
+	// ChecksFields says that the decoder holds each event against Fields itself, as it has rules of its own for that.
+	ChecksFields bool
 	// Headers declares the headers of a binary frame, as if they were the fields of an object. It is nil for text.
 	Headers *shape.Declaration
 	// Detect reports whether a payload is of this dialect.
@@ -77,6 +79,10 @@ type Dialect struct {
 	LosesCallIdentity []*stream.Rule
 	// ErrorEvent returns the bytes of an event that reports an error in the middle of a stream.
 	ErrorEvent func(message string) []byte
+	// NonStreamingMethod ends the path of a request that is never answered with a stream, where the path says so.
+	NonStreamingMethod string
+	// StopRepeats says that a plain stop may come on every chunk, so that it ends the stream only if no more follows.
+	StopRepeats bool
 	// ContentType is the media type of a streamed body, if it is not text/event-stream.
 	ContentType string
 }
@@ -87,6 +93,8 @@ type UsageTraits struct {
 	RequiresCounts bool
 	// RequiresTotal says that a total is always sent.
 	RequiresTotal bool
+	// OmitsTotal, if set, reports whether a final stream is of a kind that is an exception to that.
+	OmitsTotal func(*stream.Stream) bool
 	// TotalHoldsReasoning says that the total must include reasoning, which is counted apart from the output.
 	TotalHoldsReasoning bool
 	// FirstIsProvisional says that the report in the opening event is a guess, which a later one may lower.

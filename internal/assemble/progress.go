@@ -10,6 +10,7 @@ type Progress struct {
 
 	choices     int
 	unfinished  int // choices with no finish reason
+	finishes    int // how many finish reasons have come, repeats included
 	opened      bool
 	failed      bool
 	hasOutput   bool

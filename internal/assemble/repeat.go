@@ -75,6 +75,8 @@ func (b *Builder) decode(e *stream.Event) {
 
 	b.template = Template{}
 	b.decoder.Decode(e.JSON)
+	b.checkFields(e)
+	b.watchDuplicates(e, outputIn(b.deltas) != 0)
 	if !b.canBeginRun(e) {
 		return
 	}
@@ -135,6 +137,9 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	b.beginEvent(e)
 	b.last = e.Position
 	b.checkFraming(e)
+	if b.duplicates != nil {
+		b.watchDuplicates(e, true)
+	}
 	for i, added := range r.counts {
 		b.Findings[i].Count += added
 	}

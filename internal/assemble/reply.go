@@ -75,6 +75,15 @@ func (r *Reply) Terminate(v payload.Value) {
 	r.emit(stream.Delta{Kind: stream.End, Source: v})
 }
 
+// MayStopAgain reports whether the stream may go on after its stop: its dialect has servers that put one on every
+// chunk and send no id, and so it has been until now.
+func (r *Reply) MayStopAgain() bool {
+	if r.dialect == nil || !r.dialect.StopRepeats || len(r.choices) != 1 {
+		return false
+	}
+	return r.Framed && r.ID == "" && r.finishes == r.Events && r.choices[0].Outcome == stream.Stopped && !r.failed
+}
+
 // Reopen takes back the terminator, for a dialect whose clients read on after it.
 func (r *Reply) Reopen() { r.terminatorAt = stream.Position{} }
 

@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -16,6 +17,8 @@ import (
 type Reporter struct {
 	findings *stream.Findings
 	event    *stream.Event // nil once the stream is closing
+	// flagged holds the values of the event that have a finding, so that none gets a second for its type.
+	flagged []payload.Value
 
 	// The last value that was located. Counting lines goes on from it, or one long event would take quadratic time.
 	locatedAt     stream.Position
@@ -24,6 +27,7 @@ type Reporter struct {
 
 func (r *Reporter) begin(e *stream.Event) {
 	r.event = e
+	r.flagged = r.flagged[:0]
 	r.locatedAt = e.Position
 	r.locatedOffset = 0
 }
@@ -47,7 +51,7 @@ func (r *Reporter) FlagRepaired(rule *stream.Rule, v payload.Value, message, rep
 }
 
 func (r *Reporter) flag(rule *stream.Rule, v payload.Value, message func() string, repair string) {
-	if r.event.Broken {
+	if !r.canJudge(v) {
 		return
 	}
 	// Some notes come with every chunk, so a repeat must cost next to nothing.
@@ -55,11 +59,18 @@ func (r *Reporter) flag(rule *stream.Rule, v payload.Value, message func() strin
 	addsNothing := first != nil && first.Severity >= rule.Severity && len(first.Breaks) == len(rule.Breaks)
 	if addsNothing {
 		first.Count++
+		r.noteFlagged(v)
 		return
 	}
 	f := r.Finding(rule, v, message())
 	f.Repair = repair
-	r.Report(f)
+	r.findings.Add(f)
+}
+
+// canJudge reports whether a finding at v can be trusted. Of broken JSON only the outermost fields that were whole are
+// parsed, so what stands inside one of those is as it was sent.
+func (r *Reporter) canJudge(v payload.Value) bool {
+	return !r.event.Broken || strings.Contains(v.Path(), ".")
 }
 
 // FlagConflict reports a fault at a value that conflicts with what came at an earlier place.
@@ -76,11 +87,19 @@ func (r *Reporter) FlagAt(rule *stream.Rule, where stream.Position, message stri
 
 // Finding returns a finding at a value, for the caller to complete and pass to [Reporter.Report].
 func (r *Reporter) Finding(rule *stream.Rule, v payload.Value, message string) stream.Finding {
+	r.noteFlagged(v)
 	f := rule.At(r.Locate(v), message)
 	if r.event.HasPayload() {
 		f.Excerpt = excerpt.Around(r.event.Data, v.Offset())
 	}
 	return f
+}
+
+func (r *Reporter) noteFlagged(v payload.Value) {
+	const maxFlagged = 64 // The list is searched for each misfit.
+	if len(r.flagged) < maxFlagged {
+		r.flagged = append(r.flagged, v)
+	}
 }
 
 // Report adds a finding that is whole.
@@ -104,17 +123,6 @@ func (r *Reporter) Locate(v payload.Value) stream.Position {
 	r.locatedAt = rest.Locate(offset - r.locatedOffset)
 	r.locatedOffset = offset
 	return r.locatedAt
-}
-
-// Expect reports whether v is of the given kind, and flags it if it is of another and not null.
-func (r *Reporter) Expect(v payload.Value, kind payload.Kind) bool {
-	if v.Kind() == kind {
-		return true
-	}
-	if v.NonNull() {
-		r.Flag(MemberType, v, WrongKind(v, kind))
-	}
-	return false
 }
 
 // WrongKind returns the message for a value that should be of another kind.

@@ -14,6 +14,7 @@ func Rules() []*stream.Rule {
 		FinishUnknown, OutputAfterFinish, usageFalls, TextCumulative, TextResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice,
 		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder, EmptyDeltas, Omitted,
+		MemberMissing, memberNotInteger, memberStrayed, EventDuplicated, textInterrupted,
 	}
 }
 

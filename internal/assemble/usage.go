@@ -19,6 +19,16 @@ func Count(v payload.Value) stream.Count {
 	return stream.Count{Value: value, Sent: true}
 }
 
+// SumCounts adds up one count of a list of reports.
+func SumCounts(reports payload.Value, name string) stream.Count {
+	var total stream.Count
+	for report := range reports.Children() {
+		count := Count(report.Get(name))
+		total = stream.Count{Value: total.Value + count.Value, Sent: total.Sent || count.Sent}
+	}
+	return total
+}
+
 // SetUsage records a report of usage that was read from v. It replaces any earlier one.
 func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 	if !u.Input.Sent && !u.Output.Sent && !u.Total.Sent {

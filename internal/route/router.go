@@ -12,6 +12,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -180,5 +181,5 @@ func (r *Router) report(s *stream.Stream) {
 }
 
 func (r *Router) settings() assemble.Settings {
-	return assemble.Settings{Provider: r.Provider, Plain: r.Plain, Lean: r.Lean}
+	return assemble.Settings{Provider: r.Provider, Plain: r.Plain, Lean: r.Lean, Owners: dialect.Owners{}}
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,6 +48,9 @@ func (m Misfit) Name() string {
 // Required reports whether the field is declared as required.
 func (m Misfit) Required() bool { return m.field != nil && m.field.required }
 
+// WantsNumber reports whether the field is declared as a number.
+func (m Misfit) WantsNumber() bool { return m.field != nil && m.field.kinds.has(payload.Number) }
+
 // Place returns the value at which to report the misfit.
 func (m Misfit) Place() payload.Value {
 	if m.Value.Exists() {
@@ -91,7 +95,7 @@ func (f *field) wanted() string {
 }
 
 // Check reports each misfit of a document, in order. It does not look inside a value that is of the wrong type or
-// is not declared, nor at the other fields of an unknown variant.
+// is not declared, nor at the other fields of an unknown variant unless "when FIELD = *" declares them.
 func (d *Declaration) Check(v payload.Value, report func(Misfit)) {
 	if d != nil {
 		checker{report: report}.value(d.table().root, payload.Value{}, v)
@@ -104,7 +108,7 @@ type checker struct {
 }
 
 func (c checker) misfit(problem Problem, f *field, parent, v payload.Value) {
-	c.report(Misfit{Problem: problem, Value: v, Parent: parent, Minor: c.minor, field: f})
+	c.report(Misfit{Problem: problem, Value: v, Parent: parent, Minor: c.minor || (f != nil && f.minor), field: f})
 }
 
 func (c checker) value(f *field, parent, v payload.Value) {
@@ -116,7 +120,6 @@ func (c checker) value(f *field, parent, v payload.Value) {
 		for element := range v.Children() {
 			c.value(f.element, v, element)
 		}
-	case f.unchecked:
 	case !f.kinds.has(kind) && kind == payload.Null:
 		c.misfit(Null, f, parent, v)
 	case !f.kinds.has(kind):
@@ -133,10 +136,11 @@ func isInteger(number []byte) bool {
 }
 
 func (c checker) object(o *object, v payload.Value) {
-	isUnknownVariant := o.tag != "" && v.Get(o.tag).Kind() == payload.String
-	if isUnknownVariant {
-		c.misfit(UnknownVariant, o.field([]byte(o.tag)), v, v.Get(o.tag))
-		return
+	if tag := cmp.Or(o.tag, o.fallbackFor); tag != "" && v.Get(tag).Kind() == payload.String {
+		c.misfit(UnknownVariant, o.field([]byte(tag)), v, v.Get(tag))
+		if o.fallbackFor == "" {
+			return
+		}
 	}
 	required := 0
 	for child := range v.Children() {

@@ -80,11 +80,18 @@ func (d *Declaration) Names() []string {
 	return slices.Sorted(maps.Keys(d.index()))
 }
 
-// Distinguishes reports whether a field of this name is flagged as distinctive: it shows that the JSON around it is of
-// this protocol. In a protocol that does not declare the name, such a field has strayed in.
+// DistinctiveNames returns the names of the fields that show that the JSON around them is of this protocol.
+// In a protocol that does not declare its name, such a field has strayed in.
+func (d *Declaration) DistinctiveNames() []string {
+	if d == nil {
+		return nil
+	}
+	return d.table().distinctive
+}
+
+// Distinguishes reports whether a name is one of the [Declaration.DistinctiveNames].
 func (d *Declaration) Distinguishes(name string) bool {
-	// A field such as "type" is distinctive by its values, and not by its name.
-	return slices.ContainsFunc(d.named(name), func(e indexEntry) bool { return e.distinctive && len(e.values) == 0 })
+	return slices.Contains(d.DistinctiveNames(), name)
 }
 
 // HasVariant reports whether a value, such as that of a field "type", selects a variant anywhere in the document.

@@ -109,6 +109,12 @@ func (p *parser) fill(o *object, rows []*row) {
 	if len(whens) > 0 {
 		p.addVariants(o, whens)
 	}
+	for _, f := range o.fields {
+		// A field such as "type" is distinctive by its values, and not by its name.
+		if f.distinctive && len(f.values) == 0 && !slices.Contains(p.distinctive, f.name) {
+			p.distinctive = append(p.distinctive, f.name)
+		}
+	}
 }
 
 func (o *object) set(f *field) {
@@ -158,6 +164,9 @@ func (p *parser) addVariants(o *object, whens []*row) {
 	}
 	for _, value := range values {
 		variant := &object{fields: slices.Clone(o.fields), rest: o.rest, required: o.required, noNulls: o.noNulls}
+		if value == "*" {
+			variant.fallbackFor = o.tag
+		}
 		o.variants[value] = variant
 		p.fill(variant, rowsOf[value])
 	}
@@ -179,6 +188,9 @@ func (p *parser) field(r *row) *field {
 	}
 	hasRole := f.setAttributes(r)
 	p.setType(f, r.words[1], r)
+	if slices.Contains(r.words[2:], "unique") {
+		p.unique = f.name
+	}
 	if !hasRole && !f.holdsOnlyDeclaredObjects() {
 		r.fail("the field needs a role")
 	}
@@ -201,14 +213,9 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			f.required = true
 		case word == "distinctive":
 			f.distinctive = true
-		case word == "varies":
-			f.varies = true
 		case word == "minor":
 			f.minor = true
-		case word == "unchecked":
-			f.unchecked = true
-		case word == "unique":
-			f.unique = true
+		case word == "varies", word == "unique":
 			f.varies = true
 		case word == "=", word == "only":
 			f.onlyValues = word == "only"

@@ -18,8 +18,8 @@
 //     for an array of those, and | between alternatives. The fields of an object may be indented below it.
 //   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
 //   - The flags are required, distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique
-//     (it varies, and no two events have the same value), minor (see [Misfit]), unchecked (a rule of its own judges
-//     its type, so it is never a misfit itself) and alias=NAME (producers misname it so).
+//     (see [Declaration.Unique]; only in the root), minor (see [Misfit]) and
+//     alias=NAME (producers misname it so).
 //   - Values follow "=" if others are legal too, and "only" if they are not.
 //
 // "when FIELD = VALUES" gives the fields that an object has if its FIELD is one of the values. A value may end in *,
@@ -73,8 +73,10 @@ func Declare(root string, texts ...string) *Declaration {
 
 // A table is a parsed declaration.
 type table struct {
-	root     *field
-	variants map[string]bool // the values that select a variant, at any depth
+	root        *field
+	unique      string          // the name of the field that is flagged so
+	distinctive []string        // the names of those
+	variants    map[string]bool // the values that select a variant, at any depth
 }
 
 // A field is a field of an object, or the element of an array.
@@ -91,7 +93,7 @@ type field struct {
 	onlyValues bool
 	aliases    []string
 
-	required, distinctive, varies, unique, minor, unchecked bool
+	required, distinctive, varies, minor bool
 }
 
 // An object is the fields of an object type, or of one of its variants.
@@ -104,6 +106,8 @@ type object struct {
 	tag      string // the field that selects a variant, or ""
 	variants map[string]*object
 	prefixes []string // of the variants whose values end in *
+	// fallbackFor names the tag, if this is the variant for all its values that are not listed.
+	fallbackFor string
 }
 
 // A kindSet has a bit for each [payload.Kind].
@@ -168,6 +172,14 @@ func (o *object) variantOf(v payload.Value) *object {
 		o = next
 	}
 	return o
+}
+
+// Unique returns the name of the field that no two events have the same value in, or "".
+func (d *Declaration) Unique() string {
+	if d == nil {
+		return ""
+	}
+	return d.table().unique
 }
 
 // Resembles reports whether a payload has a distinctive field of the protocol, in its place and of its type.

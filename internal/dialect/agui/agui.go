@@ -4,6 +4,7 @@ package agui
 import (
 	_ "embed"
 	"fmt"
+	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -16,6 +17,8 @@ import (
 //go:embed reply.fields
 var ReplyFields string
 
+var fields = shape.Declare("event", ReplyFields)
+
 // Dialect is ag-ui.
 var Dialect = &assemble.Dialect{
 	Name:            "ag-ui",
@@ -25,10 +28,11 @@ var Dialect = &assemble.Dialect{
 	FinishOptional:  true,
 	StopCoversCalls: true,
 
-	Fields: shape.Declare("event", ReplyFields),
-	Detect: detect,
-	Place:  place,
-	ID:     runID,
+	Fields:       fields,
+	ChecksFields: true,
+	Detect:       detect,
+	Place:        place,
+	ID:           runID,
 
 	New:     newDecoder,
 	Message: messages,
@@ -42,11 +46,17 @@ var Dialect = &assemble.Dialect{
 
 func detect(event payload.Value) bool {
 	eventType := event.Get("type").Str()
-	members, known := shapes[eventType]
-	if eventType == "RAW" || eventType == "CUSTOM" { // Other protocols have these words too.
-		return len(members.Misfits(eventType, event)) == 0
+	if eventType != "RAW" && eventType != "CUSTOM" {
+		return isKnownType(eventType)
 	}
-	return known
+	fits := true // Other protocols have these two words too.
+	fields.Check(event, func(m shape.Misfit) { fits = fits && m.Problem == shape.Undeclared })
+	return fits
+}
+
+// isKnownType spares the events of other dialects, whose types are in lower case, the parsing of the declaration.
+func isKnownType(eventType string) bool {
+	return eventType != "" && unicode.IsUpper(rune(eventType[0])) && fields.HasVariant(eventType)
 }
 
 func place(event payload.Value) assemble.Place {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A chunk event is shorthand: the first with an id starts a span, and nearly any other event ends it.
@@ -26,7 +26,7 @@ func (d *decoder) readChunk(key spanKey, id, event payload.Value) {
 // subagentOfChunk returns whose chunk an event is. One that does not say belongs to whoever has its span open.
 func (d *decoder) subagentOfChunk(key spanKey, event payload.Value) string {
 	subagent := subagentOf(event)
-	if s := d.spans[key]; subagent == "" && s.isOpen() && d.chunks[s.subagent] == s {
+	if s := d.spans.Find(key); subagent == "" && s.isOpen() && d.chunks[s.subagent] == s {
 		return s.subagent
 	}
 	if subagent == "" && key.id == "" && len(d.chunks) == 1 {
@@ -64,7 +64,7 @@ func (d *decoder) endChunksBefore(eventType string, event payload.Value) {
 
 func (d *decoder) endChunks(subagent string) {
 	if s := d.chunks[subagent]; s != nil {
-		s.endedAt = d.Event().Position
+		d.spans.End(d.Reply, s)
 		delete(d.chunks, subagent)
 	}
 }

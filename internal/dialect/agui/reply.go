@@ -9,16 +9,15 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 type decoder struct {
 	*assemble.Reply
 	choice *assemble.Choice
 
-	spans  map[spanKey]*span // the latest with each key, open or not
-	all    []*span           // in order
-	chunks map[string]*span  // by subagent, the span that chunk events are adding to
+	spans  assemble.Blocks[spanKey, *span]
+	chunks map[string]*span // by subagent, the span that chunk events are adding to
 
 	startedAt stream.Position
 	endedAt   stream.Related // RUN_FINISHED or RUN_ERROR
@@ -26,13 +25,13 @@ type decoder struct {
 }
 
 func newDecoder(r *assemble.Reply) assemble.Decoder {
-	return &decoder{Reply: r, choice: r.Choice(0), spans: map[spanKey]*span{}, chunks: map[string]*span{}}
+	return &decoder{Reply: r, choice: r.Choice(0), chunks: map[string]*span{}}
 }
 
 func (d *decoder) Decode(event payload.Value) {
 	d.checkFraming(d.Event())
 	eventType := event.Get("type").Str()
-	if _, known := shapes[eventType]; !known {
+	if !isKnownType(eventType) {
 		d.readUnknown(eventType, event)
 		return
 	}
@@ -152,20 +151,13 @@ func (d *decoder) failRun(event payload.Value) {
 
 // readUsage adds up the reports of a run, which has one for each model that it used.
 func (d *decoder) readUsage(reports payload.Value) {
-	sum := func(name string) (total stream.Count) {
-		for report := range reports.Children() {
-			count := assemble.Count(report.Get(name))
-			total = stream.Count{Value: total.Value + count.Value, Sent: total.Sent || count.Sent}
-		}
-		return total
-	}
 	d.SetUsage(stream.Usage{
-		Input:      sum("inputTokens"),
-		Output:     sum("outputTokens"),
-		Total:      sum("totalTokens"),
-		Reasoning:  sum("reasoningTokens"),
-		Cached:     sum("cachedInputTokens"),
-		CacheWrite: sum("cacheWriteInputTokens"),
+		Input:      assemble.SumCounts(reports, "inputTokens"),
+		Output:     assemble.SumCounts(reports, "outputTokens"),
+		Total:      assemble.SumCounts(reports, "totalTokens"),
+		Reasoning:  assemble.SumCounts(reports, "reasoningTokens"),
+		Cached:     assemble.SumCounts(reports, "cachedInputTokens"),
+		CacheWrite: assemble.SumCounts(reports, "cacheWriteInputTokens"),
 	}, reports)
 	if reports.Len() == 1 {
 		d.SetModel(reports.First().Get("model"))
@@ -184,10 +176,10 @@ func (d *decoder) addResult(event payload.Value) {
 	result.SetRaw(event)
 	result.Touch(event)
 
-	call := d.spans[spanKey{kind: callSpan, id: result.CallID}]
+	call := d.spans.Find(spanKey{kind: callSpan, id: result.CallID})
 	switch {
 	case call != nil:
-		result.Name = call.part.Call.Name
+		result.Name = call.Call.Name
 	case !bytes.Contains(d.Exchange.RequestBody, id.Raw()):
 		d.Flag(callUnknown, id, "the run has no call with the id "+excerpt.Quote(id.Bytes()))
 	}
@@ -196,8 +188,8 @@ func (d *decoder) addResult(event payload.Value) {
 func (d *decoder) sign(event payload.Value) {
 	id := shape.Get(event, "entityId").Str()
 	for _, kind := range [...]spanKind{reasoningSpan, callSpan, messageSpan} {
-		if s := d.spans[spanKey{kind: kind, id: id}]; s != nil {
-			s.part.Sign(shape.Get(event, "encryptedValue"))
+		if s := d.spans.Find(spanKey{kind: kind, id: id}); s != nil {
+			s.Sign(shape.Get(event, "encryptedValue"))
 			return
 		}
 	}
@@ -206,9 +198,9 @@ func (d *decoder) sign(event payload.Value) {
 
 func (d *decoder) Close() {
 	d.RequireOpening(startMissing, "RUN_STARTED")
-	for _, s := range d.all {
+	for _, s := range d.spans.All() {
 		if s.othersText != nil {
-			s.part.Text = string(s.othersText)
+			s.Text = string(s.othersText)
 		}
 	}
 }

@@ -7,22 +7,18 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A span is anything that one event of a run starts and another ends. Spans may overlap.
 type span struct {
+	assemble.Block
 	spanKey
-	part       *assemble.Part // nil for the kinds that hold no output
-	othersText []byte         // of a message that is not the assistant's
-	subagent   string         // that started it; "" for the agent itself
-	startedAt  stream.Position
-	endedAt    stream.Position
-	// unannounced says that it had no start, so that its lack of an end is no second fault.
-	unannounced bool
+	othersText []byte // of a message that is not the assistant's
+	subagent   string // that started it; "" for the agent itself
 }
 
-func (s *span) isOpen() bool { return s != nil && s.endedAt.Line == 0 }
+func (s *span) isOpen() bool { return s != nil && s.IsOpen() }
 
 type spanKey struct {
 	kind  spanKind
@@ -93,9 +89,9 @@ func (d *decoder) readSpanEvent(eventType string, event payload.Value) bool {
 }
 
 func (d *decoder) start(key spanKey, id, event payload.Value) *span {
-	earlier := d.spans[key]
+	earlier := d.spans.Find(key)
 	if earlier.isOpen() {
-		d.flagSpan(alreadyOpen, id, key.String()+" starts again while it is open", earlier.startedAt, "its start")
+		d.flagSpan(alreadyOpen, id, key.String()+" starts again while it is open", earlier.StartedAt, "its start")
 		return earlier
 	}
 	if key.kind == subagentSpan {
@@ -104,17 +100,15 @@ func (d *decoder) start(key spanKey, id, event payload.Value) *span {
 		d.checkSubagent(earlier, event)
 	}
 
-	s := &span{spanKey: key, subagent: subagentOf(event), startedAt: d.Event().Position}
-	s.part = d.openPart(key, event)
-	if key.kind == callSpan && s.subagent == "" && s.part.ID != "" {
+	s := &span{spanKey: key, subagent: subagentOf(event)}
+	s.Part = d.openPart(key, event)
+	if key.kind == callSpan && s.subagent == "" && s.ID != "" {
 		// A call belongs to whoever started its message.
-		if parent := d.spans[spanKey{kind: messageSpan, id: s.part.ID}]; parent != nil {
+		if parent := d.spans.Find(spanKey{kind: messageSpan, id: s.ID}); parent != nil {
 			s.subagent = parent.subagent
 		}
 	}
-	d.spans[key] = s
-	d.all = append(d.all, s)
-	return s
+	return d.spans.Start(d.Reply, key, s)
 }
 
 func (d *decoder) openPart(key spanKey, event payload.Value) *assemble.Part {
@@ -148,35 +142,35 @@ const othersMessage = " message"
 func (s *span) append(text payload.Value) {
 	switch {
 	case text.Kind() != payload.String:
-	case s.part.Kind == stream.PartOther:
+	case s.Kind == stream.PartOther:
 		s.othersText = text.AppendText(s.othersText)
-		s.part.Touch(text)
+		s.Touch(text)
 	default:
-		s.part.Append(text)
+		s.Append(text)
 	}
 }
 
 // continued returns the span that an event adds to. If that is not open, it reports so and opens it.
 func (d *decoder) continued(key spanKey, id, event payload.Value) *span {
-	s := d.spans[key]
+	s := d.spans.Find(key)
 	if d.checkOpen(s, key, id, event) {
 		return s
 	}
 	if s != nil && key.kind == callSpan { // More arguments make no second call.
-		s.endedAt = stream.Position{}
+		d.spans.Reopen(s)
 	} else {
 		s = d.start(key, id, event)
 	}
-	s.unannounced = true
+	s.Implicit = true
 	return s
 }
 
 func (d *decoder) end(key spanKey, id, event payload.Value) {
-	s := d.spans[key]
+	s := d.spans.Find(key)
 	if d.checkOpen(s, key, id, event) {
-		s.endedAt = d.Event().Position
+		d.spans.End(d.Reply, s)
 		if key.kind == stepSpan {
-			s.part.End = s.endedAt
+			s.End = s.EndedAt
 		}
 	}
 }
@@ -186,14 +180,8 @@ func (d *decoder) checkOpen(s *span, key spanKey, id, event payload.Value) bool 
 		d.checkSubagent(s, event)
 		return true
 	}
-	if d.Has(eventInvalid) { // After a rejected event, an id may simply be missing.
-		return false
-	}
-	names := event.Get("type").Str() + " names " + key.String()
-	if s == nil {
-		d.Flag(notOpen, id, names+", which never started")
-	} else {
-		d.flagSpan(notOpen, id, names+", which ended", s.endedAt, "its end")
+	if !d.Has(eventInvalid) { // After a rejected event, an id may simply be missing.
+		d.spans.Require(d.Reply, notOpen, key, id)
 	}
 	return false
 }
@@ -207,11 +195,9 @@ func (d *decoder) checkAllEnded(finish payload.Value) {
 	if d.Has(eventInvalid) {
 		return
 	}
-	for _, s := range d.all {
-		if s.isOpen() && !s.unannounced {
-			message := "the run finishes while " + s.String() + " is open"
-			d.flagSpan(leftOpen, finish.Get("type"), message, s.startedAt, "its start")
-		}
+	for key, s := range d.spans.Unended() {
+		message := "the run finishes while " + key.String() + " is open"
+		d.flagSpan(leftOpen, finish.Get("type"), message, s.StartedAt, "its start")
 	}
 }
 
@@ -220,17 +206,17 @@ func (d *decoder) checkSubagent(s *span, event payload.Value) {
 	if subagent == "" || subagent == s.subagent {
 		return
 	}
-	message := "the subagent " + excerpt.Quote(subagent) + " adds to " + s.String() + ", which is not its own"
-	d.flagSpan(subagentWrong, event.Get("subagentRunId"), message, s.startedAt, "its start")
+	message := "the subagent " + excerpt.Quote(subagent) + " adds to " + s.spanKey.String() + ", which is not its own"
+	d.flagSpan(subagentWrong, event.Get("subagentRunId"), message, s.StartedAt, "its start")
 }
 
 func (d *decoder) checkNewSubagent(earlier *span, event payload.Value) {
 	if earlier != nil {
-		message := earlier.String() + " is used again"
-		d.flagSpan(subagentWrong, event.Get("subagentRunId"), message, earlier.endedAt, "its end")
+		message := earlier.spanKey.String() + " is used again"
+		d.flagSpan(subagentWrong, event.Get("subagentRunId"), message, earlier.EndedAt, "its end")
 	}
 	parent := event.Get("parentSubagentRunId")
-	if parent.NonEmpty() && d.spans[spanKey{kind: subagentSpan, id: parent.Str()}] == nil {
+	if parent.NonEmpty() && d.spans.Find(spanKey{kind: subagentSpan, id: parent.Str()}) == nil {
 		d.Flag(subagentWrong, parent, "the parent subagent "+excerpt.Quote(parent.Bytes())+" never started")
 	}
 }

@@ -5,6 +5,7 @@ package aisdk
 import (
 	_ "embed"
 	"fmt"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -17,6 +18,8 @@ import (
 //go:embed reply.fields
 var ReplyFields string
 
+var fields = shape.Declare("event", ReplyFields)
+
 // Dialect is ai-sdk-ui.
 var Dialect = &assemble.Dialect{
 	Name:            "ai-sdk-ui",
@@ -26,12 +29,13 @@ var Dialect = &assemble.Dialect{
 	FinishOptional:  true,
 	StopCoversCalls: true,
 
-	Fields:      shape.Declare("event", ReplyFields),
-	Detect:      detect,
-	Tentative:   isBareStart,
-	Place:       place,
-	ID:          messageID,
-	LinePayload: dataStreamPayload,
+	Fields:       fields,
+	ChecksFields: true,
+	Detect:       detect,
+	Tentative:    isBareStart,
+	Place:        place,
+	ID:           messageID,
+	LinePayload:  dataStreamPayload,
 
 	New:     newDecoder,
 	Message: message,
@@ -45,15 +49,29 @@ var Dialect = &assemble.Dialect{
 
 func detect(event payload.Value) bool {
 	eventType := event.Get("type").Str()
-	members, known := shapeOf(eventType)
 	switch eventType {
-	case dataStreamType:
-		return true
+	case "":
+		return false
 	case "start", "finish", "abort", "error", "file", "custom":
-		// Private protocols have events of these names too, with members of their own.
-		return members.Describes(event) && (eventType != "error" || event.Get("errorText").Exists())
+		// Private protocols have events of these names too, with fields of their own.
+		return hasOnlyDeclaredFields(event) && (eventType != "error" || event.Get("errorText").Exists())
 	}
-	return known
+	return isKnownType(eventType)
+}
+
+// isKnownType also takes an application's own events, whose types begin with "data-".
+func isKnownType(eventType string) bool {
+	return strings.HasPrefix(eventType, "data-") || fields.HasVariant(eventType)
+}
+
+func hasOnlyDeclaredFields(event payload.Value) bool {
+	root := fields.Root().Of(event)
+	for field := range event.Children() {
+		if !root.Child(event, field).Declared() {
+			return false
+		}
+	}
+	return true
 }
 
 // isBareStart reports whether an event is {"type":"start"}, with which many a private protocol begins too.

@@ -8,7 +8,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // readTool takes an event whose type is "tool-" and the action.
@@ -38,33 +38,31 @@ func (d *decoder) readTool(action string, event payload.Value) {
 
 func idOfCall(event payload.Value) payload.Value { return shape.Get(event, "toolCallId") }
 
+func keyOfCall(event payload.Value) partKey { return partKey{stream.PartCall, idOfCall(event).Str()} }
+
 func (d *decoder) startCall(event payload.Value) *part {
-	id := idOfCall(event).Str()
-	p := d.calls[id]
-	isRepeat := p != nil && p.open && p.SentLen() == 0
+	key := keyOfCall(event)
+	p := d.parts.Find(key)
+	isRepeat := p != nil && p.IsOpen() && p.SentLen() == 0
 	if isRepeat {
 		return p
 	}
-	p = d.track(d.choice.OpenCall("tool", event, id, shape.Get(event, "toolName").Str()))
+	p = d.track(key, d.choice.OpenCall("tool", event, key.id, shape.Get(event, "toolName").Str()))
 	p.Call.FreeText = event.Get("inputEncoding").Is("text")
 	if event.Get("dynamic").True() {
 		p.Type = dynamicTool
 	}
-	d.calls[id] = p
 	return p
 }
 
 func (d *decoder) addInput(event, text payload.Value) {
-	id := idOfCall(event)
-	p := d.calls[id.Str()]
+	p := d.parts.Find(keyOfCall(event))
 	if p == nil {
-		if !d.Has(eventInvalid) {
-			d.flagNeverStarted(id, "input comes for the call "+excerpt.Quote(id.Bytes())+", which no start event began")
-		}
+		d.flagNotOpen(keyOfCall(event), idOfCall(event))
 		p = d.startCall(event)
-		p.unannounced = true
+		p.Implicit = true
 	}
-	d.setOpen(p, true) // A delta after the input was available makes the client wait for it again.
+	d.parts.Reopen(p) // A delta after the input was available makes the client wait for it again.
 	if text.Kind() == payload.String {
 		p.Append(text)
 	}
@@ -72,14 +70,14 @@ func (d *decoder) addInput(event, text payload.Value) {
 
 // endCall returns the call whose whole input an event gives. It needs no start before it.
 func (d *decoder) endCall(event payload.Value) *part {
-	p := d.calls[idOfCall(event).Str()]
-	if p == nil || (!p.open && p.step != d.step) {
+	p := d.parts.Find(keyOfCall(event))
+	if p == nil || (!p.IsOpen() && p.step != d.step) {
 		p = d.startCall(event)
 	}
 	if p.Call.Name == "" {
 		p.Call.Name = shape.Get(event, "toolName").Str()
 	}
-	d.setOpen(p, false)
+	d.parts.End(d.Reply, p)
 	keepMetadata(p, event)
 	p.SetRaw(event)
 	return p
@@ -125,7 +123,7 @@ func (d *decoder) addResult(wireType string, event, output payload.Value) {
 	result.Text = textOf(output)
 	if call != nil {
 		result.Name = call.Call.Name
-		d.setOpen(call, false)
+		d.parts.End(d.Reply, call)
 	}
 	result.SetRaw(event)
 	result.Touch(event)
@@ -136,7 +134,7 @@ func (d *decoder) addResult(wireType string, event, output payload.Value) {
 // A stream may go on with a message of the request, as it does once the user has approved a call.
 func (d *decoder) requireCall(event payload.Value) *part {
 	id := idOfCall(event)
-	call := d.calls[id.Str()]
+	call := d.parts.Find(keyOfCall(event))
 	request := d.Exchange.RequestBody
 	if call != nil || d.Has(eventInvalid) || bytes.Contains(request, id.Raw()) {
 		return call

@@ -9,17 +9,14 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/shape/old"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 type decoder struct {
 	*assemble.Reply
 	choice *assemble.Choice
 
-	texts map[textKey]*part // the latest with each id, open or not
-	calls map[string]*part
-	parts []*part // the texts and calls, in order
-	open  int     // how many of them have not ended
+	parts assemble.Blocks[partKey, *part]
 
 	step        int              // counts the steps that have finished
 	stepPart    *assemble.Part   // of the step that is open, or nil
@@ -28,15 +25,19 @@ type decoder struct {
 	beganInPart bool             // the first event continues a part, so the start may have been left out
 }
 
-// A part is a text or a call, which events name by its id.
+// A part is a text or a call.
 type part struct {
-	*assemble.Part
-	step    int
-	open    bool
-	endedAt stream.Position
-	// unannounced says that it had no start, so that its lack of an end is no second fault.
-	unannounced bool
+	assemble.Block
+	step int
 }
+
+// A partKey names a part. The kinds may use the same ids.
+type partKey struct {
+	kind stream.PartKind
+	id   string
+}
+
+func (k partKey) String() string { return "the " + string(k.kind) + " part " + excerpt.Quote(k.id) }
 
 func newDecoder(r *assemble.Reply) assemble.Decoder {
 	// The dialect is known from the first event that is its own, so any before that one were not.
@@ -44,7 +45,7 @@ func newDecoder(r *assemble.Reply) assemble.Decoder {
 		first := stream.Position{Line: r.Line, Column: 1}
 		r.FlagAt(typeUnknown, first, "the stream opens with events that are not all of types that the AI SDK knows")
 	}
-	return &decoder{Reply: r, choice: r.Choice(0), texts: map[textKey]*part{}, calls: map[string]*part{}}
+	return &decoder{Reply: r, choice: r.Choice(0)}
 }
 
 func (d *decoder) Decode(event payload.Value) {
@@ -87,14 +88,15 @@ func (d *decoder) Decode(event payload.Value) {
 
 // checkShape reports what the client's schema rejects, and whether the event is of a known type.
 func (d *decoder) checkShape(eventType string, event payload.Value) bool {
-	members, known := shapeOf(eventType)
-	if !known {
+	if !isKnownType(eventType) {
 		d.readUnknown(eventType, event)
 		return false
 	}
-	for _, misfit := range members.Misfits(eventType, event) {
-		d.FlagRepaired(eventInvalid, misfit.Value, misfit.Message, misfit.Repair)
-	}
+	fields.Check(event, func(m shape.Misfit) {
+		if m.Problem != shape.Undeclared {
+			d.Report(d.MisfitFinding(eventInvalid, m))
+		}
+	})
 	if breaks := unknownTo(eventType); breaks != nil {
 		f := d.Finding(versionNeeded, event.Get("type"), "older versions of the AI SDK have no "+eventType)
 		f.Breaks = breaks
@@ -134,7 +136,7 @@ func (d *decoder) readOutput(eventType string, event payload.Value) {
 	switch {
 	case isText:
 		d.checkNotFinished(eventType, event)
-		d.readText(textKey{kind: stream.PartKind(family), id: event.Get("id").Str()}, action, event)
+		d.readText(partKey{kind: stream.PartKind(family), id: event.Get("id").Str()}, action, event)
 	case family == "tool":
 		d.checkNotFinished(eventType, event)
 		d.readTool(action, event)
@@ -165,30 +167,13 @@ func (d *decoder) resetStep() {
 		output.Withdraw()
 	}
 	d.stepOutput = nil
-	d.parts = nil
-	d.open = 0
-	d.texts = map[textKey]*part{}
-	d.calls = map[string]*part{}
+	d.parts = assemble.Blocks[partKey, *part]{}
 }
 
 // track begins to follow a part that has just been opened.
-func (d *decoder) track(opened *assemble.Part) *part {
-	p := &part{Part: opened, step: d.step}
-	d.setOpen(p, true)
-	d.parts = append(d.parts, p)
+func (d *decoder) track(key partKey, opened *assemble.Part) *part {
 	d.stepOutput = append(d.stepOutput, opened)
-	return p
-}
-
-func (d *decoder) setOpen(p *part, open bool) {
-	switch {
-	case open && !p.open:
-		d.open++
-	case !open && p.open:
-		d.open--
-		p.endedAt = d.Event().Position
-	}
-	p.open = open
+	return d.parts.Start(d.Reply, key, &part{Block: assemble.Block{Part: opened}, step: d.step})
 }
 
 func (d *decoder) checkFinishVersion(reason payload.Value) {
@@ -214,7 +199,7 @@ func (d *decoder) finish(event, reason payload.Value) {
 
 // Done takes [DONE]. The SDK's server sends it however the stream ends, so it ends one only if no part is open.
 func (d *decoder) Done() {
-	if d.open == 0 && !d.Terminated() {
+	if !d.parts.AnyOpen() && !d.Terminated() {
 		d.Terminate(payload.Value{})
 		d.endedAt = assemble.Earlier(d.Event().Position, "[DONE]")
 	}
@@ -233,19 +218,18 @@ func (d *decoder) checkNotFinished(eventType string, event payload.Value) {
 }
 
 func (d *decoder) Close() {
-	if d.beganInPart && !d.Evidence.Has(stream.HasStart) {
+	hasOnlyEnd := d.Terminated() && !d.HasOutput()
+	if (d.beganInPart || hasOnlyEnd) && !d.Evidence.Has(stream.HasStart) {
 		d.RequireOpening(partNotOpen, "start event")
 	}
 	if !d.Complete {
 		return
 	}
-	for _, p := range d.parts {
-		switch {
-		case !p.open || p.unannounced:
-		case p.Call != nil:
+	for key, p := range d.parts.Unended() {
+		if p.Call != nil {
 			d.FlagAt(callNotEnded, p.Position, "the input of "+excerpt.Quote(p.Call.Name)+" never becomes available")
-		default:
-			d.FlagAt(partNotEnded, p.Position, "the "+string(p.Kind)+" part "+excerpt.Quote(p.ID)+" never ends")
+		} else {
+			d.FlagAt(partNotEnded, p.Position, key.String()+" never ends")
 		}
 	}
 }

@@ -3,19 +3,12 @@ package aisdk
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A textKey names a text or reasoning part. The two kinds may use the same ids.
-type textKey struct {
-	kind stream.PartKind
-	id   string
-}
-
 // readText takes the start, a delta or the end of a text or reasoning part.
-func (d *decoder) readText(key textKey, action string, event payload.Value) {
-	p := d.texts[key]
+func (d *decoder) readText(key partKey, action string, event payload.Value) {
+	p := d.parts.Find(key)
 	if action == "start" {
 		p = d.openText(key, event)
 	} else {
@@ -24,9 +17,9 @@ func (d *decoder) readText(key textKey, action string, event payload.Value) {
 
 	switch {
 	case action == "delta":
-		if p == nil || !p.open {
+		if p == nil || !p.IsOpen() {
 			p = d.openText(key, event)
-			p.unannounced = true
+			p.Implicit = true
 		}
 		text := event.Get("delta").Or(event.Get("text")).Or(event.Get("textDelta"))
 		if text.Kind() == payload.String {
@@ -36,33 +29,26 @@ func (d *decoder) readText(key textKey, action string, event payload.Value) {
 	case p == nil:
 		return
 	case action == "end":
-		d.setOpen(p, false)
+		d.parts.End(d.Reply, p)
 	}
 	keepMetadata(p, event)
 }
 
-func (d *decoder) openText(key textKey, event payload.Value) *part {
-	p := d.track(d.choice.Open(key.kind, string(key.kind), event))
+func (d *decoder) openText(key partKey, event payload.Value) *part {
+	p := d.track(key, d.choice.Open(key.kind, string(key.kind), event))
 	p.ID = key.id
-	d.texts[key] = p
 	return p
 }
 
-func (d *decoder) checkTextOpen(p *part, key textKey, event payload.Value) {
-	isOpen := p != nil && p.open
-	if (isOpen && p.step == d.step) || d.Has(eventInvalid) { // After a rejected event, an id may simply be missing.
-		return
-	}
+func (d *decoder) checkTextOpen(p *part, key partKey, event payload.Value) {
 	id := event.Get("id")
-	names := event.Get("type").Str() + " names the part " + excerpt.Quote(key.id)
 	switch {
-	case p == nil:
-		d.flagNeverStarted(id, names+", which no "+string(key.kind)+"-start began")
-	case !p.open:
-		message := names + ", which ended" + assemble.OnLine(p.endedAt)
-		d.FlagConflict(partNotOpen, id, message, assemble.Earlier(p.endedAt, "the part's end"))
-	default:
-		f := d.Finding(partNotOpen, id, names+", which finish-step has closed in versions before 7.0.79")
+	case p == nil || !p.IsOpen():
+		d.flagNotOpen(key, id)
+	case p.step != d.step && !d.Has(eventInvalid):
+		message := event.Get("type").Str() + " names " + key.String() +
+			", which finish-step has closed in versions before 7.0.79"
+		f := d.Finding(partNotOpen, id, message)
 		f.Severity = stream.SeverityWarning
 		f.Breaks = throws(stream.AI5, stream.AI6)
 		d.Report(f)
@@ -70,9 +56,11 @@ func (d *decoder) checkTextOpen(p *part, key textKey, event payload.Value) {
 	}
 }
 
-func (d *decoder) flagNeverStarted(id payload.Value, message string) {
-	d.beganInPart = d.beganInPart || len(d.parts) == 0
-	d.Flag(partNotOpen, id, message)
+func (d *decoder) flagNotOpen(key partKey, id payload.Value) {
+	if !d.Has(eventInvalid) { // After a rejected event, an id may simply be missing.
+		d.beganInPart = d.beganInPart || d.parts.Len() == 0
+		d.parts.Require(d.Reply, partNotOpen, key, id)
+	}
 }
 
 // keepMetadata keeps what the model's provider needs back with a part, such as a signature.

@@ -12,7 +12,11 @@ const dynamicTool = "dynamic-tool"
 
 // message returns the UIMessage that the chat holds after the stream, and sends with its next request.
 func message(s *stream.Stream, c *stream.Choice) payload.JSON {
-	w := writer{calls: map[string]*payload.Members{}, data: map[[2]string]*payload.Members{}}
+	w := writer{
+		calls:     map[string]*payload.Members{},
+		approvals: map[string]*payload.Members{},
+		data:      map[[2]string]*payload.Members{},
+	}
 	for _, p := range c.Parts {
 		w.add(p)
 	}
@@ -29,9 +33,10 @@ func message(s *stream.Stream, c *stream.Choice) payload.JSON {
 
 // A writer makes the parts of a message. A result changes its call's part, and data replaces that with its id.
 type writer struct {
-	parts []*payload.Members
-	calls map[string]*payload.Members
-	data  map[[2]string]*payload.Members // by type and id
+	parts     []*payload.Members
+	calls     map[string]*payload.Members
+	approvals map[string]*payload.Members    // the calls, by the ids of their approvals
+	data      map[[2]string]*payload.Members // by type and id
 }
 
 func (w *writer) newPart(partType string) *payload.Members {
@@ -90,8 +95,10 @@ func (w *writer) addOther(p stream.Part, event payload.Value) {
 	call := w.calls[event.Get("toolCallId").Str()]
 	switch {
 	case p.Type == "tool-approval-request" && call != nil:
-		approval := new(payload.Members).Set("id", event.Get("approvalId").Copy())
-		call.SetText("state", "approval-requested").Set("approval", approval.JSON())
+		call.SetText("state", "approval-requested").Set("approval", approvalOf(event))
+		w.approvals[event.Get("approvalId").Str()] = call
+	case p.Type == "tool-approval-response":
+		w.answerApproval(event)
 	case !event.Get("type").Is(p.Type), event.Get("transient").True(), event.Get("approvalId").Exists():
 		// The chat keeps none of these in its message, nor the data and annotations of the old format.
 	default:
@@ -102,3 +109,32 @@ func (w *writer) addOther(p stream.Part, event payload.Value) {
 		w.data[key].SetAll(payload.MembersOf(event))
 	}
 }
+
+// approvalOf returns what the chat keeps of a request for approval, as processUIMessageStream in ai 7.1.21 does.
+// A server that signs its approvals refuses one that comes back without the signature.
+func approvalOf(request payload.Value) payload.JSON {
+	approval := new(payload.Members).Set("id", request.Get("approvalId").Copy())
+	approval.Set("descriptor", nonNull(request.Get("approvalDescriptor")))
+	approval.Set("inputSchemaInput", request.Get("inputSchemaInput").Copy())
+	approval.Set("requestReason", nonNull(request.Get("reason")))
+	if automatic := request.Get("isAutomatic"); automatic.True() {
+		approval.Keep(automatic)
+	}
+	return approval.Set("signature", nonNull(request.Get("signature"))).JSON()
+}
+
+func (w *writer) answerApproval(response payload.Value) {
+	call := w.approvals[response.Get("approvalId").Str()]
+	if call == nil {
+		return
+	}
+	approval := payload.MembersOf(call.Get("approval").Value())
+	approval.Set("approved", response.Get("approved").Copy())
+	approval.Set("reason", nonNull(response.Get("reason")))
+	call.SetText("state", "approval-responded").Set("approval", approval.JSON())
+	call.Set("providerExecuted", nonNull(response.Get("providerExecuted")))
+	call.Set("callProviderMetadata", nonNull(response.Get("providerMetadata")))
+}
+
+// nonNull returns a copy of a value, or nothing if it is null.
+func nonNull(v payload.Value) payload.JSON { return v.Or(payload.Value{}).Copy() }

@@ -22,13 +22,12 @@ const (
 
 // A block is one content block. The Type of its part is the block's.
 type block struct {
-	*assemble.Part
-	index  int
-	stopAt stream.Position
+	assemble.Block
 
 	startLen     int             // bytes of text in the event that opened it
 	firstDeltaAt stream.Position // after such text
 	startInput   payload.JSON    // of a call, which stands if no delta replaces it
+	inputInStart bool            // and it is not empty
 	later        payload.Members // what deltas have set besides the text
 }
 
@@ -36,19 +35,22 @@ func (d *decoder) blockStart(event payload.Value) {
 	content := event.Get("content_block")
 	indexValue := event.Get("index")
 	index, isNumber := indexValue.Int()
-	due := len(d.blocks)
+	due := d.blocks.Len()
 	if !isNumber || index != due {
 		message := "a block starts with index " + assemble.Count(indexValue).String() + ", where " + strconv.Itoa(due) +
 			" is due"
 		d.Flag(blockIndex, indexValue, message)
-	} else if last := d.lastBlock(); last != nil && last.stopAt.Line == 0 {
-		message := "a block starts while block " + strconv.Itoa(last.index) + " is open"
+	}
+	if last := d.blocks.Last(); last != nil && last.IsOpen() && !last.Implicit {
+		message := "a block starts while the one that began" + assemble.OnLine(last.Position) + " is open"
 		d.FlagConflict(blockOverlap, indexValue, message, assemble.Earlier(last.Position, "the open block"))
 	}
 	b := d.open(index, content)
 	if b.Call != nil && !content.Get("input").Exists() {
 		d.Flag(inputMissing, content, "the tool_use block starts without an input")
 	}
+	// Anthropic itself sends the input so only for a call that the model's code makes.
+	b.inputInStart = content.Get("input").NonEmpty() && !content.Dig("caller.tool_id").Exists()
 }
 
 func (d *decoder) open(index int, content payload.Value) *block {
@@ -107,32 +109,7 @@ func (d *decoder) readStartInput(b *block, content payload.Value) {
 }
 
 func (d *decoder) add(index int, part *assemble.Part) *block {
-	b := &block{Part: part, index: index}
-	if index != len(d.blocks) || d.byIndex != nil {
-		if d.byIndex == nil {
-			d.byIndex = map[int]*block{}
-		}
-		d.byIndex[index] = b
-	}
-	d.blocks = append(d.blocks, b)
-	return b
-}
-
-func (d *decoder) lastBlock() *block {
-	if len(d.blocks) == 0 {
-		return nil
-	}
-	return d.blocks[len(d.blocks)-1]
-}
-
-func (d *decoder) blockAt(index int) *block {
-	if b := d.byIndex[index]; b != nil {
-		return b
-	}
-	if 0 <= index && index < len(d.blocks) && d.blocks[index].index == index {
-		return d.blocks[index]
-	}
-	return nil
+	return d.blocks.Start(d.Reply, assemble.BlockIndex(index), &block{Block: assemble.Block{Part: part}})
 }
 
 // namedBlock returns the block that an event names, and flags one that is not open. It is nil if none was started.
@@ -140,26 +117,16 @@ func (d *decoder) namedBlock(event payload.Value) *block {
 	indexValue := event.Get("index")
 	index, isNumber := indexValue.Int()
 	if !isNumber {
-		d.Flag(blockIndex, event, "the event has no whole number for an index")
-		return d.lastBlock()
+		d.Flag(blockIndex, indexValue.Or(event), "the event has no whole number for an index")
+		return d.blocks.Last()
 	}
-	b := d.blockAt(index)
-	if b == nil {
-		d.Flag(blockNotOpen, indexValue, "block "+strconv.Itoa(index)+" was never started")
-	} else if b.stopAt.Line > 0 {
-		message := "block " + strconv.Itoa(index) + " was stopped" + assemble.OnLine(b.stopAt)
-		d.FlagConflict(blockNotOpen, indexValue, message, assemble.Earlier(b.stopAt, "its stop"))
-	}
-	return b
+	return d.blocks.Require(d.Reply, blockNotOpen, assemble.BlockIndex(index), indexValue)
 }
 
 func (d *decoder) blockStop(event payload.Value) {
 	b := d.namedBlock(event)
-	if b == nil {
-		return
-	}
-	b.stopAt = d.Event().Position
-	if incomplete := event.Get("incomplete"); incomplete.True() {
+	d.blocks.End(d.Reply, b)
+	if incomplete := event.Get("incomplete"); incomplete.True() && b != nil {
 		d.withdraw(b, incomplete)
 	}
 }
@@ -177,9 +144,8 @@ func (d *decoder) withdraw(b *block, v payload.Value) {
 		d.Choice(0).Vendor.AddItem("incomplete_content", blockJSON(part).Value())
 	}
 	b.Withdraw()
-	delete(d.byIndex, b.index)
-	if b == d.lastBlock() {
-		d.blocks = d.blocks[:len(d.blocks)-1]
+	if b == d.blocks.Last() {
+		d.blocks.DropLast()
 	}
 }
 
@@ -208,13 +174,14 @@ func (d *decoder) blockDelta(event payload.Value) {
 	kind := delta.Get("type")
 	belongsIn := blockTypeOf(kind.Bytes())
 	if belongsIn == "" {
-		d.UnknownEvent(kind, "the delta type "+excerpt.Quote(kind.Bytes()))
+		d.unknownDelta(event, delta)
 		return
 	}
 	b := d.namedBlock(event)
 	if b == nil {
 		index, _ := event.Get("index").Int()
 		b = d.add(index, d.openPart(belongsIn, delta))
+		b.Implicit = true
 	}
 	if !b.takes(belongsIn) {
 		d.addMisfit(b, delta)
@@ -237,6 +204,28 @@ func (d *decoder) blockDelta(event payload.Value) {
 	}
 }
 
+// unknownDelta takes a delta of a type that the SDKs skip. That is legal, unless it holds output.
+func (d *decoder) unknownDelta(event, delta payload.Value) {
+	kind := delta.Get("type")
+	output := delta.Get("text").Or(delta.Get("thinking")).Or(delta.Get("partial_json"))
+	if output.Kind() != payload.String || !output.NonEmpty() {
+		d.UnknownEvent(kind, "the delta type "+excerpt.Quote(kind.Bytes()))
+		return
+	}
+	message := "a delta holds " + output.Name() + ", but its type is " + excerpt.Quote(kind.Bytes()) +
+		", which clients skip"
+	if !kind.Exists() {
+		message = "a delta holds " + output.Name() + ", but has no type, so clients skip it"
+	}
+	d.FlagRepaired(deltaMisfit, kind.Or(delta), message, "went by its field")
+	b := d.namedBlock(event)
+	if b != nil && (b.Type == output.Name() || (b.Call != nil && output.Name() == "partial_json")) {
+		b.AppendFrom(output, delta)
+	} else {
+		d.addMisplaced(delta)
+	}
+}
+
 // addMisfit keeps the text of a delta that was sent to a block of another type.
 func (d *decoder) addMisfit(b *block, delta payload.Value) {
 	kind := delta.Get("type")
@@ -245,11 +234,14 @@ func (d *decoder) addMisfit(b *block, delta payload.Value) {
 	f.Repair = "went by the delta's type"
 	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block")}
 	d.Report(f)
+	d.addMisplaced(delta)
+}
 
+func (d *decoder) addMisplaced(delta payload.Value) {
 	c := d.Choice(0)
 	c.AddText(stream.PartText, textBlock, delta.Get("text"))
 	c.AddText(stream.PartReasoning, thinkingBlock, delta.Get("thinking"))
-	if kind.Is("input_json_delta") {
+	if delta.Get("partial_json").Exists() {
 		d.Vendor.AddItem("misplaced_deltas", delta)
 	}
 }
@@ -275,16 +267,19 @@ func (d *decoder) cite(b *block, citation payload.Value) {
 	}
 }
 
-func (d *decoder) closeBlock(b *block) {
+func (d *decoder) closeBlock(index assemble.BlockIndex, b *block) {
 	wasCut := !d.Complete || d.Choice(0).Outcome == stream.HitLimit
 	indexesAreSound := !d.Has(blockNotOpen) && !d.Has(blockIndex)
-	if b.stopAt.Line == 0 && !wasCut && indexesAreSound {
-		d.FlagAt(blockNotStopped, b.Position, "block "+strconv.Itoa(b.index)+" is never stopped")
+	if b.IsOpen() && !wasCut && indexesAreSound {
+		d.FlagAt(blockNotStopped, b.Position, index.String()+" is never stopped")
 	}
 	if b.Type == thinkingBlock && b.SentLen() > 0 && b.Signature == "" && !wasCut {
 		d.FlagAt(signatureMissing, b.Position, "the thinking block has no signature")
 	}
-	if b.Call != nil && b.SentLen() == 0 && (b.stopAt.Line > 0 || d.Complete) {
+	if b.Call != nil && b.SentLen() == 0 && (!b.IsOpen() || d.Complete) {
+		if b.inputInStart {
+			d.FlagAt(inputInStart, b.Position, "the call's input is only in content_block_start, and no delta has it")
+		}
 		b.AppendLate(b.startInput, b.Position)
 	}
 	d.checkStartText(b)

@@ -23,8 +23,7 @@ var outcomes = assemble.Outcomes{
 
 type decoder struct {
 	*assemble.Reply
-	blocks  []*block       // those in the message, in order
-	byIndex map[int]*block // those whose index is not their place in blocks
+	blocks  assemble.Blocks[assemble.BlockIndex, *block]
 	startAt stream.Position
 }
 
@@ -119,7 +118,7 @@ func (d *decoder) readMessage(v payload.Value) {
 		}
 	}
 	for content := range v.Get("content").Children() {
-		d.open(len(d.blocks), content).stopAt = d.Event().Position
+		d.blocks.End(d.Reply, d.open(d.blocks.Len(), content))
 	}
 	c.SetFinish(v.Get("stop_reason"), outcomes)
 	d.addUsage(v.Get("usage"))
@@ -165,8 +164,8 @@ func (d *decoder) addUsage(v payload.Value) {
 
 func (d *decoder) Close() {
 	d.RequireOpening(startMissing, "message_start")
-	for _, b := range d.blocks {
-		d.closeBlock(b)
+	for index, b := range d.blocks.All() {
+		d.closeBlock(index, b)
 	}
 	if !d.Lean() {
 		d.Vendor.CopyAll(&d.Raw)

@@ -4,7 +4,7 @@ import "github.com/ssescope/ssescope/inspect/stream"
 
 var rules = []*stream.Rule{
 	startMissing, startRepeated, blockIndex, blockNotOpen, blockNotStopped, blockOverlap, deltaMisfit,
-	inputMissing, signatureMissing, usageMissing, blockWithdrawn,
+	inputMissing, inputInStart, signatureMissing, usageMissing, blockWithdrawn,
 }
 
 const (
@@ -81,8 +81,9 @@ var deltaMisfit = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Summary:  "A delta's type does not fit its block",
-	Advice:   "Start a new block when the kind of output changes. The SDKs drop such a delta without a word.",
-	Basis:    grammar,
+	Advice: "Start a new block when the kind of output changes, and use its own type of delta, such as " +
+		"text_delta. The SDKs drop any other without a word.",
+	Basis: grammar,
 }
 
 var inputMissing = &stream.Rule{
@@ -93,6 +94,17 @@ var inputMissing = &stream.Rule{
 	Advice: `Start the block with "input": {}. Typed clients require the member, and a call with no arguments ` +
 		"ends with none.",
 	Basis: "Anthropic's type ToolUseBlock",
+}
+
+var inputInStart = &stream.Rule{
+	ID:       "anthropic-input-in-start",
+	Severity: stream.SeverityNote,
+	Blame:    stream.Server,
+	Needs:    stream.HasAllEvents,
+	Summary:  "A call's input is only in content_block_start",
+	Advice: `Start the block with "input": {}, and send the input in input_json_delta. A client that builds the ` +
+		"input from the deltas alone runs the tool with none.",
+	Basis: "Anthropic's own streams start a model's call with an empty input",
 }
 
 var signatureMissing = &stream.Rule{

@@ -3,6 +3,8 @@ package bedrock
 
 import (
 	_ "embed"
+	"strings"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -21,7 +23,7 @@ var Dialect = &assemble.Dialect{
 	Anonymous:         true,
 	ThinksInText:      true, // Nova does when it has tools
 	ThinkingModels:    []string{"nova"},
-	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
+	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true, OmitsTotal: isNovasOwn},
 	LosesCallIdentity: []*stream.Rule{callNotOpen},
 
 	Fields:  shape.Declare("event", ReplyFields),
@@ -32,7 +34,7 @@ var Dialect = &assemble.Dialect{
 
 	Binary:      framing,
 	ContentType: "application/vnd.amazon.eventstream",
-	New:         func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r, blocks: map[int]*block{}} },
+	New:         func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} },
 	Message:     message,
 	Completion:  completion,
 	ErrorEvent:  errorEvent,
@@ -61,6 +63,13 @@ func place(v payload.Value) assemble.Place {
 		return assemble.MayOpen
 	}
 	return assemble.Continues
+}
+
+// isNovasOwn reports whether a stream is Nova's own, through InvokeModel, which has Converse's events and no total.
+func isNovasOwn(s *stream.Stream) bool {
+	hasNovasCounts := s.Usage != nil && s.Usage.Raw.Value().Get("cacheReadInputTokenCount").Exists()
+	hasMetrics := s.Extensions.Get("amazon-bedrock-invocationMetrics") != nil
+	return hasNovasCounts || hasMetrics || strings.Contains(s.Exchange.URL, "/invoke")
 }
 
 func isWholeReply(v payload.Value) bool {

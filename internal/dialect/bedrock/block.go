@@ -1,8 +1,6 @@
 package bedrock
 
 import (
-	"strconv"
-
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -24,26 +22,19 @@ const (
 
 // A block is one content block. Text and reasoning have no start: the first delta under an index opens them.
 type block struct {
-	*assemble.Part
-	index  int
-	stopAt stream.Position
+	assemble.Block
 
 	members     payload.Members // of output that has no neutral form, and the citations of a text
 	serverInput []byte          // of a server's own tool
 }
 
-func (d *decoder) indexOf(event payload.Value) int {
-	value := event.Get("contentBlockIndex")
-	d.Expect(value, payload.Number)
-	index, _ := value.Int()
-	return index
+func indexOf(event payload.Value) assemble.BlockIndex {
+	index, _ := event.Get("contentBlockIndex").Int()
+	return assemble.BlockIndex(index)
 }
 
-func (d *decoder) add(index int, part *assemble.Part) *block {
-	b := &block{Part: part, index: index}
-	d.blocks[index] = b
-	d.all = append(d.all, b)
-	return b
+func (d *decoder) add(index assemble.BlockIndex, part *assemble.Part) *block {
+	return d.blocks.Start(d.Reply, index, &block{Block: assemble.Block{Part: part}})
 }
 
 func (d *decoder) blockStart(event payload.Value) {
@@ -52,13 +43,13 @@ func (d *decoder) blockStart(event payload.Value) {
 	switch name := start.Name(); {
 	case name == "" || name == plainText: // some gateways announce text too
 	case name == toolUse && !start.Get("type").Is(serverToolUse):
-		d.add(d.indexOf(event), c.OpenCall(toolUse, start, start.Get("toolUseId").Str(), start.Get("name").Str()))
+		d.add(indexOf(event), c.OpenCall(toolUse, start, start.Get("toolUseId").Str(), start.Get("name").Str()))
 	default:
-		d.openOther(d.indexOf(event), start).members.SetAll(payload.MembersOf(start))
+		d.openOther(indexOf(event), start).members.SetAll(payload.MembersOf(start))
 	}
 }
 
-func (d *decoder) openOther(index int, content payload.Value) *block {
+func (d *decoder) openOther(index assemble.BlockIndex, content payload.Value) *block {
 	b := d.add(index, d.Choice(0).Open(stream.PartOther, content.Name(), content))
 	b.Name = content.Get("name").Str()
 	b.CallID = content.Get("toolUseId").Str()
@@ -67,13 +58,11 @@ func (d *decoder) openOther(index int, content payload.Value) *block {
 }
 
 func (d *decoder) blockStop(event payload.Value) {
-	if b := d.blocks[d.indexOf(event)]; b != nil {
-		b.stopAt = d.Event().Position
-	}
+	d.blocks.End(d.Reply, d.blocks.Find(indexOf(event)))
 }
 
 func (d *decoder) blockDelta(event payload.Value) {
-	index := d.indexOf(event)
+	index := indexOf(event)
 	for delta := range event.Get("delta").Children() {
 		switch name := string(delta.Key()); {
 		case !delta.NonNull():
@@ -94,20 +83,20 @@ func (d *decoder) blockDelta(event payload.Value) {
 }
 
 // blockOf returns the block under an index if it is of a type, and otherwise opens one.
-func (d *decoder) blockOf(index int, kind stream.PartKind, blockType string, v payload.Value) *block {
-	if b := d.blocks[index]; b != nil && b.Type == blockType && b.stopAt.Line == 0 {
+func (d *decoder) blockOf(index assemble.BlockIndex, kind stream.PartKind, blockType string, v payload.Value) *block {
+	if b := d.blocks.Find(index); b != nil && b.Type == blockType && b.IsOpen() {
 		return b
 	}
 	return d.add(index, d.Choice(0).Open(kind, blockType, v))
 }
 
-func (d *decoder) addText(index int, text payload.Value) {
+func (d *decoder) addText(index assemble.BlockIndex, text payload.Value) {
 	if text.NonEmpty() {
 		d.blockOf(index, stream.PartText, plainText, text).Append(text)
 	}
 }
 
-func (d *decoder) addCitation(index int, citation payload.Value) {
+func (d *decoder) addCitation(index assemble.BlockIndex, citation payload.Value) {
 	b := d.blockOf(index, stream.PartText, plainText, citation)
 	if !d.Lean() {
 		b.members.Add("citations", citation.Raw())
@@ -115,7 +104,7 @@ func (d *decoder) addCitation(index int, citation payload.Value) {
 	}
 }
 
-func (d *decoder) addReasoning(index int, delta payload.Value) {
+func (d *decoder) addReasoning(index assemble.BlockIndex, delta payload.Value) {
 	if redacted := delta.Get(redactedContent); redacted.NonEmpty() {
 		b := d.add(index, d.Choice(0).Open(stream.PartReasoning, redactedContent, redacted))
 		b.Sign(redacted)
@@ -127,16 +116,14 @@ func (d *decoder) addReasoning(index int, delta payload.Value) {
 	b.Signature += delta.Get("signature").Str()
 }
 
-func (d *decoder) addInput(index int, delta payload.Value) {
-	b := d.blocks[index]
-	name := "block " + strconv.Itoa(index)
+func (d *decoder) addInput(index assemble.BlockIndex, delta payload.Value) {
+	b := d.blocks.Find(index)
 	switch {
 	case b == nil || b.Type != toolUse:
-		d.Flag(callNotOpen, delta, name+" gets a tool's input, but no contentBlockStart has named the tool")
+		d.Flag(callNotOpen, delta, index.String()+" gets a tool's input, but no contentBlockStart has named the tool")
 		b = d.add(index, d.Choice(0).OpenCall(toolUse, delta, "", ""))
-	case b.stopAt.Line > 0:
-		message := name + " gets more of a tool's input after it was stopped" + assemble.OnLine(b.stopAt)
-		d.FlagConflict(callNotOpen, delta, message, assemble.Earlier(b.stopAt, "its stop"))
+	case !b.IsOpen():
+		b.FlagEnded(d.Reply, callNotOpen, index.String(), delta)
 	}
 	input := delta.Get("input")
 	if b.Call != nil {
@@ -149,8 +136,8 @@ func (d *decoder) addInput(index int, delta payload.Value) {
 	}
 }
 
-func (d *decoder) addOther(index int, delta payload.Value) {
-	b := d.blocks[index]
+func (d *decoder) addOther(index assemble.BlockIndex, delta payload.Value) {
+	b := d.blocks.Find(index)
 	if b == nil || b.Type != delta.Name() {
 		b = d.openOther(index, delta)
 	} else {
@@ -190,9 +177,9 @@ func (d *decoder) addWholeBlock(v payload.Value) {
 	}
 }
 
-func (d *decoder) closeBlock(b *block) {
-	if b.Call != nil && b.stopAt.Line == 0 && d.Complete && d.Choice(0).Outcome != stream.HitLimit {
-		d.FlagAt(callNotStopped, b.Position, "block "+strconv.Itoa(b.index)+", which is a call, is never stopped")
+func (d *decoder) closeBlock(index assemble.BlockIndex, b *block) {
+	if b.Call != nil && b.IsOpen() && d.Complete && d.Choice(0).Outcome != stream.HitLimit {
+		d.FlagAt(callNotStopped, b.Position, index.String()+", which is a call, is never stopped")
 	}
 	if d.Lean() {
 		return

@@ -27,8 +27,7 @@ const padding = "p"
 
 type decoder struct {
 	*assemble.Reply
-	blocks map[int]*block // the latest under each index
-	all    []*block
+	blocks assemble.Blocks[assemble.BlockIndex, *block]
 }
 
 func (d *decoder) Decode(v payload.Value) {
@@ -72,8 +71,7 @@ func (d *decoder) Decode(v payload.Value) {
 func (d *decoder) messageStart(event payload.Value) {
 	if d.HasOutput() && !d.ModelStopped() {
 		d.Restart(event, "a second messageStart follows the output so far")
-		clear(d.blocks)
-		d.all = nil
+		*d = decoder{Reply: d.Reply}
 	}
 	d.SawOpening()
 	d.readMembers(event)
@@ -100,28 +98,35 @@ func (d *decoder) readMembers(v payload.Value) {
 		case "stopReason":
 			c.SetFinish(m, outcomes)
 		case "usage":
-			d.SetUsage(readUsage(m), m)
+			d.SetUsage(usageOf(m), m)
 		default:
 			d.Vendor.Add(m, assemble.AsState)
 		}
 	}
 }
 
-func readUsage(v payload.Value) stream.Usage {
-	return stream.Usage{
+// usageOf reads Converse's usage, or that of Nova through InvokeModel, whose counts of the cache have other names.
+func usageOf(v payload.Value) stream.Usage {
+	u := stream.Usage{
 		Input:             assemble.Count(v.Get("inputTokens")),
 		Output:            assemble.Count(v.Get("outputTokens")),
 		Total:             assemble.Count(v.Get("totalTokens")),
-		Cached:            assemble.Count(v.Get("cacheReadInputTokens")),
-		CacheWrite:        assemble.Count(v.Get("cacheWriteInputTokens")),
+		Cached:            assemble.Count(v.Get("cacheReadInputTokens").Or(v.Get("cacheReadInputTokenCount"))),
+		CacheWrite:        assemble.Count(v.Get("cacheWriteInputTokens").Or(v.Get("cacheWriteInputTokenCount"))),
 		CacheOutsideInput: true,
 	}
+	for detail := range v.Get("cacheDetails").Children() {
+		if detail.Get("ttl").Is("1h") {
+			u.CacheWriteHour = assemble.Count(detail.Get("inputTokens"))
+		}
+	}
+	return u
 }
 
 func (d *decoder) Close() {
 	d.RequireOpening(startMissing, "messageStart")
-	for _, b := range d.all {
-		d.closeBlock(b)
+	for index, b := range d.blocks.All() {
+		d.closeBlock(index, b)
 	}
 	// No event names the model.
 	if address, err := url.Parse(d.Exchange.URL); err == nil {

@@ -64,13 +64,10 @@ func (t *Calls) Add(r *assemble.Reply, c *assemble.Choice, list payload.Value) {
 		t.addFragment(r, c, list, 0)
 		return
 	}
-	if !r.Expect(list, payload.Array) {
-		return
-	}
 	isFirstList := len(t.list) == 0
 	place := 0
 	for entry := range list.Children() {
-		if !r.Expect(entry, payload.Object) {
+		if entry.Kind() != payload.Object {
 			continue
 		}
 		continued := t.addFragment(r, c, entry, place)

@@ -44,20 +44,8 @@ type choice struct {
 
 	textAfterCallAt stream.Position
 	finishErasedAt  stream.Position // a null finish reason after the real one
-	shadow          shadow
-}
-
-// A shadow is the latest message beside a delta. openai-node takes it for the answer so far, and then appends the
-// delta to it, so it gets the right answer only if the last such message holds just what came before its delta.
-type shadow struct {
-	at         stream.Position
-	content    payload.JSON // as sent, because only the last is worth unquoting
-	textBefore int          // how many bytes had come in deltas
-	sameCalls  bool
-}
-
-func (s *shadow) isWrong() bool {
-	return s.at.Line > 0 && (!s.sameCalls || len(s.content.Value().Bytes()) != s.textBefore)
+	beside          messageBeside
+	soFar           textSoFar
 }
 
 func (d *decoder) choiceOf(c *assemble.Choice) *choice {
@@ -114,7 +102,9 @@ func (d *decoder) readChoice(entry payload.Value) {
 		case "usage":
 			usage = m
 		case "logprobs":
-			c.Vendor.Add(m, assemble.AsTokens)
+			if m.Kind() != payload.Object || !holdsOnlyZeros(m) {
+				c.Vendor.Add(m, assemble.AsTokens)
+			}
 			d.noteKept(m.NonEmpty())
 		default:
 			c.Vendor.Add(m, assemble.AsPieces)
@@ -128,9 +118,11 @@ func (d *decoder) readChoice(entry payload.Value) {
 	case delta.Kind() == payload.String && delta.NonEmpty():
 		d.FlagRepaired(assemble.MemberType, delta, assemble.WrongKind(delta, payload.Object), "read it as the content")
 		c.AddText(stream.PartText, "content", delta)
-	case d.Expect(delta, payload.Object):
+	case delta.Kind() == payload.Object:
 		d.watchMessage(c, message)
 		d.readDelta(c, delta)
+		d.checkTextSoFar(c, message.Get("content"), delta.Get("content"))
+		d.checkLogprobs(entry.Get("logprobs"))
 	case message.Kind() == payload.Object:
 		d.FlagRepaired(messageForDelta, message, "a chunk has a message in place of a delta", "read it as a delta")
 		d.readDelta(c, message)
@@ -140,6 +132,8 @@ func (d *decoder) readChoice(entry payload.Value) {
 	case entry.Get("content_filter_results").Exists(): // Azure sends these late, with no delta.
 	case !delta.NonNull() && !d.legacy:
 		d.flagDeltaMissing(entry, finish)
+	case d.legacy && !text.NonNull() && !finish.NonEmpty():
+		d.Flag(assemble.MemberMissing, entry, "a choice of a text completion has no text")
 	}
 	d.readFinish(c, finish)
 	if message.Exists() { // It is held against the text so far.
@@ -160,6 +154,15 @@ func (d *decoder) flagDeltaMissing(entry, finish payload.Value) {
 	d.Report(f)
 }
 
+// checkLogprobs finds a text completion's logprobs in a chat chunk.
+func (d *decoder) checkLogprobs(logprobs payload.Value) {
+	if logprobs.Get("tokens").Exists() && !logprobs.Get("content").Exists() {
+		f := d.Finding(assemble.MemberMissing, logprobs, "logprobs has the fields of a text completion, and no content")
+		f.Severity = stream.SeverityNote
+		d.Report(f)
+	}
+}
+
 func (d *decoder) readFinish(c *choice, v payload.Value) {
 	standsForNull := v.Kind() == payload.String && (v.Is("") || v.Is("null") || v.Is("None"))
 	if v.NonEmpty() && !standsForNull {
@@ -172,18 +175,6 @@ func (d *decoder) readFinish(c *choice, v payload.Value) {
 	}
 	if c.Finish != "" && !d.Terminated() {
 		c.finishErasedAt = d.Locate(v)
-	}
-}
-
-func (d *decoder) watchMessage(c *choice, message payload.Value) {
-	if !message.NonNull() {
-		return
-	}
-	c.shadow = shadow{
-		at:         d.Locate(message),
-		content:    append(c.shadow.content[:0], message.Get("content").Raw()...),
-		textBefore: c.SentLen(stream.PartText),
-		sameCalls:  message.Get("tool_calls").Len() == len(c.calls.list),
 	}
 }
 
@@ -226,8 +217,11 @@ func (d *decoder) checkChoice(c *choice, position int) {
 		f.Related = []stream.Related{assemble.Earlier(c.FinishAt, "the finish reason")}
 		d.Report(f)
 	}
-	if c.shadow.isWrong() {
-		d.FlagAt(messageBesideDelta, c.shadow.at, "a message beside the delta is not the answer up to that delta")
+	if c.beside.isWrong() {
+		d.FlagAt(messageBesideDelta, c.beside.at, "a message beside the delta is not the answer up to that delta")
+	}
+	if c.soFar.mismatch.Rule != nil && !c.soFar.repeatsDelta {
+		d.Report(c.soFar.mismatch)
 	}
 	if c.textAfterCallAt.Line > 0 {
 		call := c.calls.list[0].Position

@@ -133,7 +133,7 @@ func (d *decoder) readVendorDelta(c *choice, m payload.Value) {
 }
 
 func (d *decoder) readAudio(c *choice, v payload.Value) {
-	if !v.NonEmpty() {
+	if holdsOnlyZeros(v) {
 		return
 	}
 	c.mediaPart("audio", v).Touch(v)
@@ -150,6 +150,16 @@ func (d *decoder) readAudio(c *choice, v payload.Value) {
 			c.audio.Members.Keep(m)
 		}
 	}
+}
+
+// holdsOnlyZeros reports whether an object is what a Go SDK writes for a field that the response did not have.
+func holdsOnlyZeros(object payload.Value) bool {
+	for m := range object.Children() {
+		if m.NonEmpty() && string(m.Raw()) != "0" {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *choice) mediaPart(name string, v payload.Value) *assemble.Part {

@@ -15,15 +15,16 @@ import (
 // legacyCall is the type of a call that came as function_call, with no id or index.
 const legacyCall = "function_call"
 
-// longestName bounds a name that is joined from pieces. OpenAI allows 64 bytes.
-const longestName = 1024
+// maxNameBytes bounds a name that is joined from pieces. OpenAI allows 64 bytes.
+const maxNameBytes = 1024
 
 func (t *Calls) open(r *assemble.Reply, c *assemble.Choice, f *fragment) *call {
-	r.Expect(f.id, payload.String)
-	r.Expect(f.name, payload.String)
 	kind := f.kind.Str()
 	opened := &call{Part: c.OpenCall(kind, f.entry, f.id.Str(), f.name.Str()), index: f.index}
 	opened.Call.Type = kind
+	if f.kind.Is("") && !f.name.NonEmpty() { // The capture begins after the call did.
+		r.Flag(typeEmpty, f.kind, `a later fragment has "type": ""`)
+	}
 	if f.entry.Get("custom").NonNull() {
 		opened.Call.FreeText = true
 		r.Flag(customTool, f.entry, "the call is to a custom tool")
@@ -110,7 +111,7 @@ func (c *call) readLaterName(r *assemble.Reply, v payload.Value) {
 		f.Repair = "kept the longer name"
 		f.Breaks = nameRepeated.Breaks.With(stream.AISDK, "makes two calls")
 		r.Report(f)
-	case len(was) < longestName:
+	case len(was) < maxNameBytes:
 		c.Call.Name += name
 		message := "the name comes in pieces: " + excerpt.Quote(was) + ", then " + excerpt.Quote(name)
 		r.FlagRepaired(nameSplit, v, message, "joined the pieces")
@@ -119,12 +120,12 @@ func (c *call) readLaterName(r *assemble.Reply, v payload.Value) {
 
 func (c *call) readLaterType(r *assemble.Reply, kind payload.Value) {
 	switch {
-	case c.Call.Type == "":
+	case c.Call.Type == "" && kind.NonEmpty():
 		c.Call.Type = kind.Str()
 		c.Type = c.Call.Type
 	case kind.Is(""):
 		r.Flag(typeEmpty, kind, `a later fragment has "type": ""`)
-	case kind.Kind() == payload.Null:
+	case kind.Kind() == payload.Null && c.Call.Type != "":
 		r.Flag(typeNull, kind, `a later fragment has "type": null`)
 	}
 }

@@ -44,7 +44,7 @@ func (d *decoder) Decode(v payload.Value) {
 			d.readChoice(c.choices)
 			break
 		}
-		if d.Expect(entry, payload.Object) {
+		if entry.Kind() == payload.Object {
 			d.readChoice(entry)
 		}
 	}
@@ -60,12 +60,10 @@ func (d *decoder) readMembers(v payload.Value) chunk {
 	for m := range v.Children() {
 		switch string(m.Key()) {
 		case "id":
-			d.Expect(m, payload.String)
 			c.id = m
 		case "object":
 			c.object = m
 		case "created":
-			d.Expect(m, payload.Number)
 			d.SetCreated(m)
 			c.created = m
 		case "model":

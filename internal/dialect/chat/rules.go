@@ -8,7 +8,7 @@ import (
 var rules = []*stream.Rule{
 	choicesMissing, choicesEmpty, choicesSeveral, choiceIndex, deltaMissing, messageForDelta, objectName,
 	errorNull, roleMissing, roleLate, roleWrong, roleRepeated, contentArray, contentAfterCall,
-	messageBesideDelta, reasoningField, finishEmpty, finishErased, routingEarly, usageMisplaced,
+	messageBesideDelta, messageDiffers, reasoningField, finishEmpty, finishErased, routingEarly, usageMisplaced,
 	usageRepeated, usageErased, usageEarly, indexMissing, indexGap, indexReused, idChanged, idRepeated,
 	idEmpty, indexOrder, typeNull, roleEmpty, listUnindexed, nameSplit, nameRepeated, typeMissing, typeEmpty,
 	functionMissing, callsBatched, callsInterleaved, customTool, signatureOnCall,
@@ -205,6 +205,18 @@ var messageBesideDelta = &stream.Rule{
 	Summary:  "A choice has a message beside its delta that is not the answer up to that delta",
 	Advice:   "Leave the message out of chunks. Only the deltas count.",
 	Basis:    "openai-node copies unknown members of a choice over its own",
+
+	ExplainedBy: []*stream.Rule{messageDiffers},
+}
+
+var messageDiffers = &stream.Rule{
+	ID:       "message-text-differs",
+	Severity: stream.SeverityError,
+	Blame:    stream.ServerOrCapture,
+	Needs:    stream.HasAllEvents,
+	Summary:  "The answer so far, which comes beside each delta, is not what the deltas make",
+	Advice:   "Look for a chunk that was lost, repeated or moved, between this one and the last that agreed.",
+	Basis:    "Perplexity's chunks have the answer so far in choices[].message",
 }
 
 var reasoningField = &stream.Rule{

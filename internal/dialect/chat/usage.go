@@ -63,7 +63,7 @@ func (d *decoder) readUsage(c *chunk) {
 	if groq := c.groq.Get("usage"); groq.NonEmpty() && !c.usage.NonEmpty() {
 		d.readUsageElsewhere(groq, "x_groq")
 	}
-	if !d.Expect(c.usage, payload.Object) || !c.usage.NonEmpty() {
+	if c.usage.Kind() != payload.Object || !c.usage.NonEmpty() {
 		d.watchErasure(c)
 		return
 	}

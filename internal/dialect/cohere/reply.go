@@ -1,6 +1,7 @@
 package cohere
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -30,20 +31,29 @@ const (
 	functionCall  = "function"
 )
 
-// A block is a content block or a call. Each of the two has indexes of its own.
-type block struct {
-	*assemble.Part
-	endAt stream.Position
+// A blockKey names a content block or a call. Each of the two has indexes of its own.
+type blockKey struct {
+	isCall bool
+	index  int
+}
+
+func (k blockKey) String() string {
+	if k.isCall {
+		return "call " + strconv.Itoa(k.index)
+	}
+	return "content " + strconv.Itoa(k.index)
+}
+
+func keyOf(event payload.Value) blockKey {
+	return blockKey{isCall: bytes.HasPrefix(event.Get("type").Bytes(), []byte("tool-call")), index: indexOf(event)}
 }
 
 type decoder struct {
 	*assemble.Reply
-	contents, calls map[int]*block
+	blocks assemble.Blocks[blockKey, *assemble.Block]
 }
 
-func newDecoder(r *assemble.Reply) assemble.Decoder {
-	return &decoder{Reply: r, contents: map[int]*block{}, calls: map[int]*block{}}
-}
+func newDecoder(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} }
 
 func (d *decoder) Decode(event payload.Value) {
 	kind := event.Get("type")
@@ -61,13 +71,11 @@ func (d *decoder) Decode(event payload.Value) {
 	case "tool-call-delta":
 		d.callDelta(event, message.Get("tool_calls"))
 	case "content-start":
-		d.contents[indexOf(event)] = d.openContent(message.Get("content"))
+		d.start(event, d.openContent(message.Get("content")))
 	case "tool-call-start":
-		d.calls[indexOf(event)] = d.openCall(message.Get("tool_calls"))
-	case "content-end":
-		d.endBlock(d.contents, event)
-	case "tool-call-end":
-		d.endBlock(d.calls, event)
+		d.start(event, d.openCall(message.Get("tool_calls")))
+	case "content-end", "tool-call-end": // One with no start changes nothing that a client builds.
+		d.blocks.End(d.Reply, d.blocks.Find(keyOf(event)))
 	case "citation-start":
 		d.cite(message.Get("citations"))
 	case "citation-end":
@@ -98,8 +106,7 @@ func (d *decoder) messageStart(event payload.Value) {
 	if d.HasOutput() && !d.ModelStopped() {
 		d.Restart(event.Get("type"), "a second message-start follows the output so far")
 		d.AcceptID(event.Get("id"))
-		clear(d.contents)
-		clear(d.calls)
+		*d = decoder{Reply: d.Reply}
 	}
 	d.SawOpening()
 	d.SetID(event.Get("id"))
@@ -163,27 +170,27 @@ func indexOf(event payload.Value) int {
 	return index
 }
 
-func (d *decoder) openContent(content payload.Value) *block {
-	c := d.Choice(0)
-	b := new(block)
+func (d *decoder) openContent(content payload.Value) *assemble.Part {
+	kind := stream.PartText
+	field := textBlock
 	if content.Get("type").Is(thinkingBlock) || content.Get(thinkingBlock).NonEmpty() {
-		b.Part = c.Open(stream.PartReasoning, thinkingBlock, content)
-	} else {
-		b.Part = c.Open(stream.PartText, textBlock, content)
+		kind = stream.PartReasoning
+		field = thinkingBlock
 	}
-	b.Append(content.Get(b.Type))
-	return b
+	part := d.Choice(0).Open(kind, field, content)
+	part.Append(content.Get(field))
+	return part
 }
 
 func (d *decoder) contentDelta(event, content payload.Value) {
 	logprobs := event.Get("logprobs")
 	d.addLogprobs(logprobs)
-	b := d.namedBlock(d.contents, event)
+	b := d.blocks.Require(d.Reply, blockNotOpen, keyOf(event), event.Get("type"))
 	text := content.Get(textBlock).Or(content.Get(thinkingBlock))
 	switch {
 	case !text.NonEmpty():
 	case b == nil || b.Type != string(text.Key()):
-		d.contents[indexOf(event)] = d.openContent(content)
+		d.start(event, d.openContent(content))
 	default:
 		b.Append(text)
 		if !logprobs.Exists() {
@@ -192,47 +199,26 @@ func (d *decoder) contentDelta(event, content payload.Value) {
 	}
 }
 
-func (d *decoder) openCall(call payload.Value) *block {
+func (d *decoder) openCall(call payload.Value) *assemble.Part {
 	part := d.Choice(0).OpenCall(functionCall, call, call.Get("id").Str(), call.Dig("function.name").Str())
 	part.Call.Type = call.Get("type").Str()
 	if arguments := call.Dig("function.arguments"); arguments.NonEmpty() {
 		part.AppendFrom(arguments, call)
 	}
-	return &block{Part: part}
+	return part
 }
 
 func (d *decoder) callDelta(event, call payload.Value) {
-	b := d.namedBlock(d.calls, event)
+	b := d.blocks.Require(d.Reply, blockNotOpen, keyOf(event), event.Get("type"))
 	if b == nil {
-		d.calls[indexOf(event)] = d.openCall(call)
+		d.start(event, d.openCall(call))
 		return
 	}
 	b.AppendFrom(call.Dig("function.arguments"), call)
 }
 
-// namedBlock returns the block that an event names, and flags one that is not open. It is nil if none was started.
-func (d *decoder) namedBlock(blocks map[int]*block, event payload.Value) *block {
-	index := indexOf(event)
-	b := blocks[index]
-	if b != nil && b.endAt.Line == 0 {
-		return b
-	}
-	kind := event.Get("type")
-	subject := kind.Str() + " names index " + strconv.Itoa(index)
-	if b == nil {
-		d.Flag(blockNotOpen, kind, subject+", which was never started")
-	} else {
-		message := subject + ", which ended" + assemble.OnLine(b.endAt)
-		d.FlagConflict(blockNotOpen, kind, message, assemble.Earlier(b.endAt, "its end"))
-	}
-	return b
-}
-
-// endBlock lets an end pass that has no start, as it changes nothing that a client builds.
-func (d *decoder) endBlock(blocks map[int]*block, event payload.Value) {
-	if b := blocks[indexOf(event)]; b != nil {
-		b.endAt = d.Event().Position
-	}
+func (d *decoder) start(event payload.Value, part *assemble.Part) {
+	d.blocks.Start(d.Reply, keyOf(event), &assemble.Block{Part: part})
 }
 
 func (d *decoder) cite(citation payload.Value) {

@@ -2,6 +2,7 @@ package cohere
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect/layout"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
@@ -23,7 +24,7 @@ func messageJSON(c *stream.Choice) payload.JSON {
 		case part.Type == toolPlan:
 			plan += part.Text
 		case part.Text != "":
-			m.Add("content", request.Typed(part.Type).SetText(part.Type, part.Text).JSON())
+			m.Add("content", layout.Typed(part.Type).SetText(part.Type, part.Text).JSON())
 		}
 	}
 	request.SetIfAny(m, toolPlan, plan)

@@ -32,12 +32,12 @@ var Dialect = &assemble.Dialect{
 	Completion: completion,
 	ErrorEvent: errorEvent,
 	Requests:   requests,
-	Rules:      []*stream.Rule{cumulative, modeWrong},
+	Rules:      []*stream.Rule{cumulative, modeWrong, eventNumber},
 }
 
 func detect(v payload.Value) bool {
 	// An error has a code, a message, the request's id and perhaps a status. A log's own record has more.
-	const mostErrorMembers = 4
+	const maxErrorFields = 4
 	output := v.Get("output")
 	hasID := v.Get("request_id").Exists()
 	switch {
@@ -46,7 +46,7 @@ func detect(v payload.Value) bool {
 	case output.Get("text").Exists():
 		return hasID || output.Get("finish_reason").Exists()
 	}
-	return hasID && provider.IsCodedError(v) && v.Len() <= mostErrorMembers
+	return hasID && provider.IsCodedError(v) && v.Len() <= maxErrorFields
 }
 
 func errorEvent(message string) []byte {

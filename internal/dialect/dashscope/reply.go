@@ -1,6 +1,8 @@
 package dashscope
 
 import (
+	"strconv"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect/chat"
@@ -22,6 +24,7 @@ type decoder struct {
 	// outputTokens holds each choice's own count, where every event is about one choice.
 	outputTokens map[int]float64
 	outputSum    float64
+	lastNumber   int // in the id: line of the latest event
 }
 
 func newDecoder(r *assemble.Reply) assemble.Decoder {
@@ -30,6 +33,7 @@ func newDecoder(r *assemble.Reply) assemble.Decoder {
 
 func (d *decoder) Decode(event payload.Value) {
 	d.SetID(event.Get("request_id"))
+	d.checkNumber(event)
 	if provider.IsCodedError(event) || provider.IsError(event) {
 		d.Fail(event)
 		return
@@ -54,6 +58,22 @@ func (d *decoder) Decode(event payload.Value) {
 		}
 	}
 	d.readUsage(event.Get("usage"), choices)
+}
+
+// checkNumber follows the number that DashScope gives each event in its id: line.
+func (d *decoder) checkNumber(event payload.Value) {
+	number, err := strconv.Atoi(d.Event().LastID)
+	if err != nil {
+		return
+	}
+	due := d.lastNumber + 1
+	d.lastNumber = max(d.lastNumber, number)
+	// SSE keeps the last id for the events that have none, so one that never moved says nothing.
+	isCounting := d.Events > 0 && (number > 1 || due > 2)
+	if number != due && isCounting && !provider.IsCodedError(event) {
+		message := "the event has the id " + strconv.Itoa(number) + ", where " + strconv.Itoa(due) + " is due"
+		d.Flag(eventNumber, payload.Value{}, message)
+	}
 }
 
 func indexOf(entry payload.Value, position int) int {
@@ -130,8 +150,8 @@ func usageOf(report payload.Value) stream.Usage {
 	openai.SetInputDetails(&u, report.Get("prompt_tokens_details"))
 	openai.SetOutputDetails(&u, report.Get("output_tokens_details"))
 	if models := report.Get("models"); !u.Input.Sent && !u.Output.Sent { // An application counts for each model.
-		u.Input = openai.Sum(models, "input_tokens")
-		u.Output = openai.Sum(models, "output_tokens")
+		u.Input = assemble.SumCounts(models, "input_tokens")
+		u.Output = assemble.SumCounts(models, "output_tokens")
 	}
 	return u
 }

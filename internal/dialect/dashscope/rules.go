@@ -24,3 +24,13 @@ var modeWrong = &stream.Rule{
 		"keeps only the last event shows only the last piece.",
 	Basis: guide,
 }
+
+var eventNumber = &stream.Rule{
+	ID:       "dashscope-event-number",
+	Severity: stream.SeverityError,
+	Blame:    stream.ServerOrCapture,
+	Needs:    stream.HasFraming | stream.HasAllEvents,
+	Summary:  "The ids of the events do not count up by one",
+	Advice:   "Look for a proxy or a logger that lost, repeated or moved an event. Its text went with it.",
+	Basis:    "DashScope numbers its events from 1 in their id: lines, in every recorded stream",
+}

@@ -21,11 +21,13 @@ var ReplyFields string
 
 // Dialect is gemini.
 var Dialect = &assemble.Dialect{
-	Name:            "gemini",
-	StopCoversCalls: true,
-	CallIDsOptional: true,
-	WholeCalls:      true,
-	Usage:           assemble.UsageTraits{TotalHoldsReasoning: true, MayStartAgain: true},
+	Name:               "gemini",
+	StopCoversCalls:    true,
+	CallIDsOptional:    true,
+	NonStreamingMethod: ":generateContent",
+	StopRepeats:        true,
+	WholeCalls:         true,
+	Usage:              assemble.UsageTraits{TotalHoldsReasoning: true, MayStartAgain: true},
 
 	Fields: shape.Declare("response", ReplyFields),
 	Detect: detect,

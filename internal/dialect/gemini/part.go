@@ -92,7 +92,6 @@ func (d *decoder) readCall(c *candidate, part, call payload.Value) {
 	c.call.Sign(signatureOf(part))
 
 	if args := call.Get("args"); args.NonNull() {
-		d.Expect(args, payload.Object)
 		c.call.arguments.leaf = args.Copy()
 	}
 	for entry := range either(call, "partialArgs", "partial_args").Children() {

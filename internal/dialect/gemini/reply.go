@@ -111,6 +111,10 @@ func (d *decoder) readCandidate(entry payload.Value) {
 	parts := content.Get("parts")
 	c.SetRole(content.Get("role"))
 	c.watchRounds(parts)
+	// Gemini 1.0 and 1.5 put STOP on every chunk, from the first on, and had no responseId.
+	if d.MayStopAgain() && parts.NonEmpty() {
+		c.Resume()
+	}
 	for part := range parts.Children() {
 		d.readPart(c, part)
 	}
@@ -148,7 +152,7 @@ func (c *candidate) watchRounds(parts payload.Value) {
 }
 
 func (d *decoder) readFinish(c *candidate, v payload.Value) {
-	if v.Kind() != payload.Number && !d.Expect(v, payload.String) {
+	if !v.NonEmpty() {
 		return
 	}
 	names := finishReasons

@@ -60,13 +60,3 @@ func Cost(usage payload.Value) stream.Count {
 	}
 	return stream.Count{}
 }
-
-// Sum adds up one count of a list of reports.
-func Sum(reports payload.Value, name string) stream.Count {
-	var total stream.Count
-	for report := range reports.Children() {
-		count := assemble.Count(report.Get(name))
-		total = stream.Count{Value: total.Value + count.Value, Sent: total.Sent || count.Sent}
-	}
-	return total
-}

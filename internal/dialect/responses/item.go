@@ -1,7 +1,9 @@
 package responses
 
 import (
+	"bytes"
 	"cmp"
+	"math"
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -19,12 +21,14 @@ const (
 	customItem    = "custom_tool_call"
 )
 
+// noIndex is the key of an item that no event gave an output_index.
+const noIndex = assemble.BlockIndex(math.MinInt)
+
 // output is the items of one response.
 type output struct {
-	items   []*item
-	byIndex map[int]*item
-	byID    map[string]*item
-	latest  *item // the one that the last event named
+	items  assemble.Blocks[assemble.BlockIndex, *item] // by output_index
+	byID   map[string]*item
+	latest *item // the one that the last event named
 
 	audioPart *assemble.Part
 	audio     openai.Audio
@@ -32,36 +36,30 @@ type output struct {
 
 // An item is one entry of the response's output. It has one part, or one for each of its texts.
 type item struct {
+	// Block's part is the item's first, which carries its raw form and its signature.
+	assemble.Block
 	kind     string
 	id       string
 	index    int
 	hasIndex bool
-	wasAdded bool
-	openedAt stream.Position
-	doneAt   stream.Position
 	raw      payload.JSON // as added, then as done
 
-	first  *assemble.Part // carries the item's raw form and its signature
-	texts  []*text
-	bySlot map[slot]*text // made for a second text
+	texts assemble.Blocks[slot, *text]
 }
 
 // newItem begins an item. v is the item itself, or else the first event that names it.
 func (d *decoder) newItem(kind string, v, index payload.Value) *item {
-	it := &item{kind: kind, id: v.Get("item_id").Or(v.Get("id")).Str(), openedAt: d.Locate(v)}
+	it := &item{kind: kind, id: v.Get("item_id").Or(v.Get("id")).Str()}
+	it.Implicit = true
 	it.index, it.hasIndex = index.Int()
-	it.first = d.openPart(kind, v)
-	it.first.ID = it.id
+	it.Part = d.openPart(kind, v)
+	it.ID = it.id
 	if v.Get("type").Is(kind) {
 		d.keepRaw(it, v)
 	}
 
-	if d.byIndex == nil {
-		d.byIndex = map[int]*item{}
+	if d.byID == nil {
 		d.byID = map[string]*item{}
-	}
-	if it.hasIndex {
-		d.byIndex[it.index] = it
 	}
 	for _, id := range [...]string{it.id, v.Get("call_id").Str()} {
 		// A call's result, which a server may add as an item, has the call's id too.
@@ -69,8 +67,11 @@ func (d *decoder) newItem(kind string, v, index payload.Value) *item {
 			d.byID[id] = it
 		}
 	}
-	d.items = append(d.items, it)
-	d.latest = it
+	key := noIndex
+	if it.hasIndex {
+		key = assemble.BlockIndex(it.index)
+	}
+	d.latest = d.items.Start(d.Reply, key, it)
 	return it
 }
 
@@ -83,6 +84,9 @@ func (d *decoder) openPart(kind string, v payload.Value) *assemble.Part {
 	case reasoningItem:
 		return c.Open(stream.PartReasoning, kind, v)
 	case functionItem, customItem:
+		if isServerSearch(v) {
+			break
+		}
 		part := c.OpenCall(kind, v, v.Get("call_id").Str(), v.Get("name").Str())
 		part.Call.FreeText = kind == customItem
 		part.Call.Namespace = v.Get("namespace").Str()
@@ -90,13 +94,18 @@ func (d *decoder) openPart(kind string, v payload.Value) *assemble.Part {
 		return part
 	}
 	part := c.Open(stream.PartOther, kind, v)
-	if !v.Get("execution").Is("server") { // No result of the client's answers the server's own call.
+	if !v.Get("execution").Is("server") && !isServerSearch(v) { // No result of the client's answers the server's own call.
 		part.CallID = v.Get("call_id").Str()
 	}
 	part.Async = v.Get("async").True()
 	part.Name = v.Get("name").Str()
 	part.Touch(v)
 	return part
+}
+
+// isServerSearch reports whether an item is xAI's x_search, which the server runs and reports as a custom tool's call.
+func isServerSearch(item payload.Value) bool {
+	return item.Get("type").Is(customItem) && bytes.HasPrefix(item.Get("call_id").Bytes(), []byte("xs_call"))
 }
 
 func (d *decoder) keepRaw(it *item, v payload.Value) {
@@ -108,8 +117,8 @@ func (d *decoder) keepRaw(it *item, v payload.Value) {
 func (d *decoder) addItem(event payload.Value) {
 	v := d.require(event, "item")
 	index := d.require(event, "output_index")
-	if n, isNumber := index.Int(); isNumber && n != len(d.items) && !d.resumed {
-		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(len(d.items)) +
+	if n, isNumber := index.Int(); isNumber && n != d.items.Len() && !d.resumed {
+		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(d.items.Len()) +
 			" is due"
 		d.Flag(itemIndex, index, message)
 	}
@@ -117,11 +126,11 @@ func (d *decoder) addItem(event payload.Value) {
 	if !id.NonEmpty() {
 		d.noteLacking(v, "an item's id")
 	} else if other := d.byID[string(id.Bytes())]; other != nil && id.Is(other.id) {
-		message := "the id " + excerpt.Quote(other.id) + " is also that of the item" + assemble.OnLine(other.openedAt)
-		d.FlagConflict(itemID, id, message, assemble.Earlier(other.openedAt, "the other item"))
+		message := "the id " + excerpt.Quote(other.id) + " is also that of the item" + assemble.OnLine(other.Position)
+		d.FlagConflict(itemID, id, message, assemble.Earlier(other.Position, "the other item"))
 	}
 	it := d.newItem(v.Get("type").Str(), v, index)
-	it.wasAdded = true
+	it.Implicit = false
 	if it.kind == messageItem && !v.Get("content").NonNull() {
 		d.noteLacking(v, "the content of an added message")
 	}
@@ -143,9 +152,8 @@ func (d *decoder) find(event payload.Value, kind string) *item {
 		}
 		return d.newItem(cmp.Or(kind, itemKindOf(event.Get("part"))), holder, index)
 	}
-	if it.doneAt.Line > 0 {
-		done := assemble.Earlier(it.doneAt, "where it was done")
-		d.FlagConflict(afterDone, event.Get("type"), "the item was done"+assemble.OnLine(it.doneAt), done)
+	if !it.IsOpen() {
+		it.FlagEnded(d.Reply, afterDone, "the "+it.kind+" item", event.Get("type"))
 	}
 	d.latest = it
 	return it
@@ -164,9 +172,9 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 	named := d.byID[string(id.Bytes())]
 	var placed *item
 	if hasIndex {
-		placed = d.byIndex[n]
-	} else if named == nil && len(d.items) > 0 {
-		return d.items[len(d.items)-1]
+		placed = d.items.Find(assemble.BlockIndex(n))
+	} else if named == nil {
+		return d.items.Last()
 	}
 
 	switch {
@@ -176,7 +184,7 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 		if hasIndex && named.hasIndex && named.index != n {
 			message := "the event has output_index " + strconv.Itoa(n) + ", but its item was added with " +
 				strconv.Itoa(named.index)
-			d.FlagConflict(itemIndex, index, message, assemble.Earlier(named.openedAt, "the item"))
+			d.FlagConflict(itemIndex, index, message, assemble.Earlier(named.Position, "the item"))
 		}
 		return named
 	case placed != nil && id.NonEmpty() && placed.id != "":
@@ -184,7 +192,7 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 			excerpt.Quote(placed.id)
 		f := d.Finding(itemID, id, message)
 		f.Repair = "went by output_index"
-		f.Related = []stream.Related{assemble.Earlier(placed.openedAt, "the item")}
+		f.Related = []stream.Related{assemble.Earlier(placed.Position, "the item")}
 		d.Report(f)
 	}
 	return placed
@@ -196,25 +204,26 @@ func (d *decoder) finishItem(event payload.Value) {
 		return
 	}
 	it := d.find(event, v.Get("type").Str())
-	if it.first.Call != nil && len(it.texts) > 0 && !it.texts[0].done {
+	if it.Call != nil && it.texts.AnyOpen() {
 		d.noteLacking(v, "response.function_call_arguments.done")
 	}
 	d.settleItem(it, v)
 	d.keepRaw(it, v)
-	it.first.Sign(v.Get("encrypted_content"))
-	it.doneAt = d.Event().Position
+	it.Sign(v.Get("encrypted_content"))
+	d.checkPartsDone(it)
+	d.items.End(d.Reply, it)
 }
 
 // settleItem holds an item that is sent whole against what was streamed of it.
 func (d *decoder) settleItem(it *item, v payload.Value) {
-	switch it.kind {
-	case functionItem, customItem:
-		d.settleIdentity(it, &it.first.Call.ID, v.Get("call_id"))
-		d.settleIdentity(it, &it.first.Call.Name, v.Get("name"))
-		it.first.Call.Namespace = cmp.Or(it.first.Call.Namespace, v.Get("namespace").Str())
-		it.first.Async = it.first.Async || v.Get("async").True()
+	switch {
+	case it.Call != nil:
+		d.settleIdentity(it, &it.Call.ID, v.Get("call_id"))
+		d.settleIdentity(it, &it.Call.Name, v.Get("name"))
+		it.Call.Namespace = cmp.Or(it.Call.Namespace, v.Get("namespace").Str())
+		it.Async = it.Async || v.Get("async").True()
 		d.settle(d.textAt(it, slot{kind: stream.PartCall}, v), v.Get("arguments").Or(v.Get("input")))
-	case messageItem, reasoningItem:
+	case it.kind == messageItem, it.kind == reasoningItem:
 		d.settleList(it, v.Get("summary"))
 		d.settleList(it, v.Get("content"))
 	}
@@ -228,14 +237,14 @@ func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
 	if *known != "" {
 		message := "the call's " + v.Name() + " changes from " + excerpt.Quote(*known) + " to " +
 			excerpt.Quote(v.Bytes())
-		d.FlagConflict(d.mismatchRule(), v, message, assemble.Earlier(it.openedAt, "where it was added"))
+		d.FlagConflict(d.mismatchRule(), v, message, assemble.Earlier(it.Position, "where it was added"))
 		return
 	}
 	*known = v.Str()
-	if it.wasAdded {
+	if !it.Implicit {
 		comesAt := d.Locate(v)
 		message := "the call is added without its " + v.Name() + ", which comes" + assemble.OnLine(comesAt)
-		f := assemble.IdentityLate.At(it.openedAt, message)
+		f := assemble.IdentityLate.At(it.Position, message)
 		f.Related = []stream.Related{{Position: comesAt, Message: "where it comes"}}
 		d.Report(f)
 	}
@@ -244,7 +253,7 @@ func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
 // checkOutput holds the final response against the items that were streamed.
 func (d *decoder) checkOutput(response payload.Value) {
 	list := response.Get("output")
-	streamed := len(d.items)
+	streamed := d.items.Len()
 	isFromStream := !d.NonStreaming && !d.resumed
 	if isFromStream && list.Len() != streamed && response.Get("status").Is("completed") {
 		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) +
@@ -259,9 +268,9 @@ func (d *decoder) checkOutput(response payload.Value) {
 			continue
 		}
 		d.settleItem(it, v)
-		if it.doneAt.Line == 0 {
+		if it.IsOpen() {
 			d.keepRaw(it, v)
-			it.first.Sign(v.Get("encrypted_content"))
+			it.Sign(v.Get("encrypted_content"))
 		}
 	}
 }
@@ -271,8 +280,8 @@ func (d *decoder) checkOutput(response payload.Value) {
 func (d *decoder) streamedAs(v payload.Value, position, streamed int) *item {
 	kind := v.Get("type").Str()
 	id := v.Get("id")
-	if position < streamed && d.items[position].kind == kind && id.Is(d.items[position].id) {
-		return d.items[position]
+	if position < streamed && d.items.At(position).kind == kind && id.Is(d.items.At(position).id) {
+		return d.items.At(position)
 	}
 	named := d.byID[string(v.Get("call_id").Or(id).Bytes())]
 	switch {
@@ -280,23 +289,23 @@ func (d *decoder) streamedAs(v payload.Value, position, streamed int) *item {
 		return named
 	case position >= streamed:
 		return d.newItem(kind, v, payload.Value{})
-	case d.items[position].kind == kind:
-		return d.items[position]
+	case d.items.At(position).kind == kind:
+		return d.items.At(position)
 	}
 	return nil
 }
 
 func (d *decoder) closeItem(it *item) {
-	carrier := it.first
+	carrier := it.Part
 	// A message that holds only a refusal has no use for the text part that it opened with.
-	if it.kind == messageItem && len(it.texts) > 0 && it.texts[0].part != it.first {
-		it.first.Withdraw()
-		carrier = it.texts[0].part
+	if it.kind == messageItem && it.texts.Len() > 0 && it.texts.At(0).Part != it.Part {
+		it.Withdraw()
+		carrier = it.texts.At(0).Part
 	}
 	if d.Lean() {
 		return
 	}
-	cameWhole := it.doneAt.Line > 0 || !it.wasAdded || len(it.texts) == 0
+	cameWhole := !it.IsOpen() || it.Implicit || it.texts.Len() == 0
 	if !cameWhole || len(it.raw) == 0 {
 		it.raw = it.rebuild()
 	}

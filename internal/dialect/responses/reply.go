@@ -268,10 +268,12 @@ func (d *decoder) Close() {
 	if finish == "queued" || finish == "in_progress" {
 		d.Pending()
 	}
-	for _, it := range d.items {
-		if it.wasAdded && it.doneAt.Line == 0 && d.Complete && finish == "completed" {
-			d.FlagAt(itemNotDone, it.openedAt, "the "+it.kind+" item has no response.output_item.done")
+	if d.Complete && finish == "completed" {
+		for _, it := range d.items.Unended() {
+			d.FlagAt(itemNotDone, it.Position, "the "+it.kind+" item has no response.output_item.done")
 		}
+	}
+	for _, it := range d.items.All() {
 		d.closeItem(it)
 	}
 	if !d.Lean() {
@@ -283,9 +285,9 @@ func (d *decoder) Close() {
 func (d *decoder) keepResponse() {
 	d.Raw = *payload.MembersOf(d.response.Value())
 	if !d.Complete || d.Has(outputMismatch) {
-		items := make([]payload.JSON, len(d.items))
-		for i, it := range d.items {
-			items[i] = it.raw
+		var items []payload.JSON
+		for _, it := range d.items.All() {
+			items = append(items, it.raw)
 		}
 		d.Raw.Set("output", payload.List(items...))
 	}

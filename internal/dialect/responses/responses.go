@@ -17,6 +17,8 @@ import (
 //go:embed reply.fields
 var ReplyFields string
 
+var fields = shape.Declare("event", ReplyFields)
+
 // Dialect is openai-responses.
 var Dialect = &assemble.Dialect{
 	Name:              "openai-responses",
@@ -26,7 +28,7 @@ var Dialect = &assemble.Dialect{
 	Usage:             assemble.UsageTraits{RequiresCounts: true, RequiresTotal: true},
 	LosesCallIdentity: []*stream.Rule{notAdded},
 
-	Fields: shape.Declare("event", ReplyFields),
+	Fields: fields,
 	Detect: func(v payload.Value) bool { return place(v) != assemble.Trails },
 	Place:  place,
 	ID:     func(v payload.Value) []byte { return v.Get("response").Or(v).Get("id").Bytes() },
@@ -54,10 +56,21 @@ func place(v payload.Value) assemble.Place {
 		return assemble.Trails
 	case bytes.HasPrefix(kind, []byte(eventPrefix)):
 		return assemble.Continues
-	case v.Get("object").Is("response") && !v.Get("deleted").Exists():
+	case v.Get("object").Is("response") && !v.Get("deleted").Exists(), isResponseWithoutObject(v):
 		return assemble.Alone
 	}
 	return assemble.Trails
+}
+
+// isResponseWithoutObject recognises a response by its status and its items, as some servers leave out "object".
+func isResponseWithoutObject(v payload.Value) bool {
+	output := v.Get("output")
+	if output.Kind() != payload.Array || v.Get("object").Exists() || v.Get("type").Exists() {
+		return false
+	}
+	_, hasStatus := outcomes[v.Get("status").Str()]
+	itemType := output.First().Get("type").Str()
+	return hasStatus && v.Get("id").Exists() && fields.HasVariant(itemType)
 }
 
 func errorEvent(message string) []byte {

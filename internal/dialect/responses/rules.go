@@ -1,11 +1,13 @@
 package responses
 
-import "github.com/ssescope/ssescope/inspect/stream"
+import (
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+)
 
 var rules = []*stream.Rule{
 	createdMissing, createdLate, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone,
-	doneMismatch,
-	outputMismatch, itemID, incomplete, resumed,
+	doneMismatch, outputMismatch, itemID, incomplete, resumed,
 }
 
 const (
@@ -45,6 +47,8 @@ var sequenceBroken = &stream.Rule{
 	Advice: "Number the events in order. A gap means that one was lost, and clients that order or resume by the " +
 		"number mishandle a repeat.",
 	Basis: "OpenAI's recorded streams",
+
+	ExplainedBy: []*stream.Rule{assemble.EventDuplicated},
 }
 
 var itemIndex = &stream.Rule{
@@ -74,8 +78,8 @@ var afterDone = &stream.Rule{
 	ID:       "responses-after-done",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Summary:  "An event changes an item that is done",
-	Advice:   "Send output_item.done last. Clients have acted on the item by then.",
+	Summary:  "An event changes an item or a part that is done",
+	Advice:   "Send each .done event after the last delta. Clients have acted on the item or part by then.",
 	Basis:    specification,
 }
 
@@ -84,9 +88,10 @@ var itemNotDone = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Needs:    whole,
-	Summary:  "An item of a completed response is never done",
-	Advice:   "Send output_item.done for every item. That is when agents run a tool or store a message.",
-	Basis:    specification,
+	Summary:  "An item of a completed response, or a part of an item, is never done",
+	Advice: "Send output_item.done for every item: that is when agents run a tool or store a message. " +
+		"For a part of the content or the summary, this is a note.",
+	Basis: specification,
 }
 
 var doneMismatch = &stream.Rule{

@@ -17,12 +17,20 @@ type slot struct {
 	index     int
 }
 
-// A text is what has come for one slot.
+func (s slot) String() string {
+	switch {
+	case s.kind == stream.PartCall:
+		return "the call's arguments"
+	case s.inSummary:
+		return "summary part " + strconv.Itoa(s.index)
+	}
+	return "content part " + strconv.Itoa(s.index)
+}
+
+// A text is what has come for one slot. It is implicit unless an event has announced its part.
 type text struct {
+	assemble.Block
 	slot
-	part  *assemble.Part
-	added bool // an event has announced its part
-	done  bool
 	// opening is text that the announcement held, until the first delta comes.
 	opening []byte
 }
@@ -73,31 +81,27 @@ func itemKindOf(entry payload.Value) string {
 	return messageItem
 }
 
-func (it *item) find(s slot) *text {
-	if len(it.texts) > 0 && it.texts[0].slot == s {
-		return it.texts[0]
-	}
-	return it.bySlot[s]
-}
-
 // textAt returns the text of a slot, and begins it at v if it is new.
 func (d *decoder) textAt(it *item, s slot, v payload.Value) *text {
-	if t := it.find(s); t != nil {
+	if t := it.texts.Find(s); t != nil {
 		return t
 	}
-	t := &text{slot: s, part: it.first}
-	if len(it.texts) > 0 || it.first.Kind != s.kind {
-		t.part = d.Choice(0).Open(s.kind, it.kind, v)
-		t.part.ID = it.id
+	t := &text{Block: assemble.Block{Part: it.Part, Implicit: true}, slot: s}
+	isServerCall := s.kind == stream.PartCall && it.Call == nil
+	if it.texts.Len() > 0 || (it.Kind != s.kind && !isServerCall) {
+		t.Part = d.Choice(0).Open(s.kind, it.kind, v)
+		t.ID = it.id
 	}
-	if len(it.texts) > 0 {
-		if it.bySlot == nil {
-			it.bySlot = map[slot]*text{}
-		}
-		it.bySlot[s] = t
+	return it.texts.Start(d.Reply, s, t)
+}
+
+// checkPartsDone is called when an item is done, and reports the parts that it announced and left open.
+func (d *decoder) checkPartsDone(it *item) {
+	for s, t := range it.texts.Unended() {
+		f := itemNotDone.At(t.StartedAt, s.String()+" is added, and its item is done before it is")
+		f.Severity = stream.SeverityNote
+		d.Report(f)
 	}
-	it.texts = append(it.texts, t)
-	return t
 }
 
 // itemEvent reads an event between an item's added and its done. Its name is the type without "response.".
@@ -107,11 +111,17 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 	isServerTool := bytes.Contains(group, []byte("_call")) || bytes.HasPrefix(group, []byte("mcp_"))
 	switch {
 	case buildsText && string(step) == "delta":
-		d.textDelta(d.namedText(f, event), event)
+		it := d.find(event, f.item)
+		t := d.namedText(it, f, event)
+		if it.IsOpen() && !t.IsOpen() && event.Get("delta").NonEmpty() {
+			t.FlagEnded(d.Reply, afterDone, t.String(), event.Get("type"))
+		}
+		d.textDelta(t, event)
 	case buildsText && string(step) == "done":
-		t := d.namedText(f, event)
+		it := d.find(event, f.item)
+		t := d.namedText(it, f, event)
 		d.settle(t, event.Get(f.doneName))
-		t.done = true
+		it.texts.End(d.Reply, t)
 	case bytes.HasSuffix(group, []byte("_part")):
 		inSummary := string(group) == "reasoning_summary_part"
 		if !inSummary && string(group) != "content_part" { // Bedrock sends reasoning_part.
@@ -133,15 +143,14 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 }
 
 // namedText returns the text that a delta or a .done event names.
-func (d *decoder) namedText(f family, event payload.Value) *text {
-	it := d.find(event, f.item)
+func (d *decoder) namedText(it *item, f family, event payload.Value) *text {
 	s := slot{kind: f.kind, inSummary: f.indexName == "summary_index"}
 	if f.kind == stream.PartCall {
 		return d.textAt(it, s, event)
 	}
 	index := d.require(event, f.indexName)
 	s.index, _ = index.Int()
-	if t := it.find(s); t != nil {
+	if t := it.texts.Find(s); t != nil {
 		return t
 	}
 
@@ -163,16 +172,19 @@ func (d *decoder) namedText(f family, event payload.Value) *text {
 	if open != nil && mustBeAdded {
 		return open
 	}
+	if s.inSummary && !d.resumed {
+		finding := d.Finding(notAdded, index, "no response.reasoning_summary_part.added came for "+s.String())
+		finding.Severity = stream.SeverityWarning
+		finding.Breaks = stream.Breaks{stream.Node: "throws"}
+		d.Report(finding)
+	}
 	return d.textAt(it, s, event)
 }
 
 // openText returns the item's last text if that was announced, is not done, and is like the slot but for its index.
 func (it *item) openText(s slot) *text {
-	if len(it.texts) == 0 {
-		return nil
-	}
-	last := it.texts[len(it.texts)-1]
-	if last.added && !last.done && last.kind == s.kind && last.inSummary == s.inSummary {
+	last := it.texts.Last()
+	if last != nil && !last.Implicit && last.IsOpen() && last.kind == s.kind && last.inSummary == s.inSummary {
 		return last
 	}
 	return nil
@@ -184,9 +196,9 @@ func (d *decoder) textDelta(t *text, event payload.Value) {
 		d.checkOpening(t, delta)
 	}
 	if t.kind == stream.PartCall {
-		t.part.AppendFrom(delta, event)
+		t.AppendFrom(delta, event)
 	} else {
-		t.part.Append(delta)
+		t.Append(delta)
 	}
 	logprobs := event.Get("logprobs")
 	d.Choice(0).Vendor.Add(logprobs, assemble.AsTokens)
@@ -211,7 +223,7 @@ func (d *decoder) checkOpening(t *text, delta payload.Value) {
 		d.FlagRepaired(assemble.StartRepeated, delta, "the deltas repeat the text that the part was added with",
 			"kept the text once")
 	} else {
-		t.part.AppendBytes(opening, delta, delta)
+		t.AppendBytes(opening, delta, delta)
 	}
 }
 
@@ -230,26 +242,28 @@ func (d *decoder) partEvent(event payload.Value, inSummary, isDone bool) {
 	it := d.find(event, "")
 	whole := entry.Get("text").Or(entry.Get("refusal"))
 	if isDone {
-		d.settle(d.endedText(it, s, entry), whole)
+		t := d.endedText(it, s, entry)
+		d.settle(t, whole)
+		it.texts.End(d.Reply, t)
 		return
 	}
 	t := d.textAt(it, s, entry)
-	if t.added {
+	if !t.Implicit {
 		d.Flag(itemIndex, event.Get(indexName), "a part is added twice with "+indexName+" "+strconv.Itoa(s.index))
 	}
-	t.added = true
+	t.Implicit = false
 	t.opening = bytes.Clone(whole.Bytes())
 }
 
 // endedText returns the text that a whole entry stands for. If the entry's index names none, that is the item's only
 // text if it is of the same kind and has its text already, and else a new one.
 func (d *decoder) endedText(it *item, s slot, entry payload.Value) *text {
-	if it.find(s) == nil && len(it.texts) > 0 {
+	if it.texts.Find(s) == nil && it.texts.Len() > 0 {
 		// Some servers repeat the reasoning under both names, and some count their indexes wrongly.
 		whole := entry.Get("text").Bytes()
-		first := it.texts[0]
-		isNewInThisEvent := first.part.Line == d.Event().Line && first.inSummary == s.inSummary
-		hasSameText := first.part.SentLen() == len(whole) && bytes.Equal(first.part.SentText(), whole)
+		first := it.texts.At(0)
+		isNewInThisEvent := first.Line == d.Event().Line && first.inSummary == s.inSummary
+		hasSameText := first.SentLen() == len(whole) && bytes.Equal(first.SentText(), whole)
 		if hasSameText && len(whole) > 0 && !isNewInThisEvent {
 			return first
 		}
@@ -275,11 +289,11 @@ func (d *decoder) settleList(it *item, list payload.Value) {
 
 // settle holds a text that is sent whole against its deltas. Where there were none, it is the text.
 func (d *decoder) settle(t *text, v payload.Value) {
-	if t.part.SentLen() == 0 && v.NonEmpty() {
-		t.part.Append(v)
+	if t.SentLen() == 0 && v.NonEmpty() {
+		t.Append(v)
 		return
 	}
-	joined := t.part.SentText()
+	joined := t.SentText()
 	if v.NonNull() && !d.resumed && !v.Equals(joined) {
 		f := d.Finding(d.mismatchRule(), v, describeMismatch(t.kind, joined, v.Bytes()))
 		if t.kind == stream.PartReasoning { // the answer and the calls that a client returns are still right

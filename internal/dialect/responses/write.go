@@ -33,8 +33,8 @@ func completion(s *stream.Stream) payload.JSON {
 func (it *item) rebuild() payload.JSON {
 	m := payload.MembersOf(it.raw.Value()).SetText("type", it.kind)
 	var lists payload.Members
-	for _, t := range it.texts {
-		sent := payload.Quote(t.part.SentText())
+	for _, t := range it.texts.All() {
+		sent := payload.Quote(t.SentText())
 		switch {
 		case it.kind == customItem:
 			m.Set("input", sent)

@@ -1,0 +1,149 @@
+package assemble
+
+import (
+	"slices"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
+)
+
+// This file holds each event that is decoded against its dialect's declaration.
+
+// MemberMissing is the rule for a required field that is absent or null.
+var MemberMissing = &stream.Rule{
+	ID:       "member-missing",
+	Severity: stream.SeverityWarning,
+	Blame:    stream.Server,
+	Needs:    stream.HasWireJSON,
+	Summary:  "A required field is missing",
+	Advice: "Send the field, or leave out the whole object if there is nothing to say. Clients that check a schema " +
+		"reject the event. If the answer can be rebuilt without the field, this is a note.",
+	Basis: "The types in the SDK of the dialect's maker",
+}
+
+var memberNotInteger = &stream.Rule{
+	ID:       "member-not-integer",
+	Severity: stream.SeverityNote,
+	Blame:    stream.Server,
+	Needs:    stream.HasWireJSON,
+	Summary:  "An integer is written with a fraction or an exponent",
+	Advice: "Convert the value to an integer before writing it: in Python, int(time.time()). Clients and gateways " +
+		"in Go or Rust that decode it into an integer reject the event, even for 1.0.",
+	Basis: "Go's encoding/json does not read 1.0 into an integer",
+}
+
+var memberStrayed = &stream.Rule{
+	ID:       "member-strayed",
+	Severity: stream.SeverityNote,
+	Blame:    stream.Server,
+	Summary:  "A field or a type belongs to another dialect",
+	Advice: "Make the gateway translate it. Clients of this dialect do not read it, so what it holds is lost. " +
+		"For the type of a block or an item, which holds output, this is a warning.",
+	Basis: "The types in the SDKs of the two dialects' makers",
+}
+
+// A FieldOwners finds the dialect that has a field or a type which the stream's own does not. Each may return "".
+type FieldOwners interface {
+	OfField(name []byte) stream.Dialect
+	OfType(value string) stream.Dialect
+}
+
+// checkFields is called once the decoder has read the event, and leaves alone what that has reported.
+func (b *Builder) checkFields(e *stream.Event) {
+	if !b.dialect.ChecksFields {
+		b.dialect.Fields.Check(e.JSON, b.flagMisfit)
+	}
+}
+
+func (b *Builder) flagMisfit(m shape.Misfit) {
+	if !b.canJudge(m.Place()) {
+		return
+	}
+	switch m.Problem {
+	case shape.Undeclared:
+		b.checkStrayedField(m.Value)
+		return
+	case shape.UnknownVariant:
+		b.checkStrayedType(m.Value)
+		return
+	}
+	if slices.Contains(b.flagged, m.Place()) || b.isCountOfUsage(m) {
+		return
+	}
+	rule := MemberType
+	switch m.Problem {
+	case shape.Missing, shape.Null:
+		rule = MemberMissing
+	case shape.NotInteger:
+		rule = memberNotInteger
+	}
+	severity := rule.Severity
+	if m.Minor {
+		severity = max(severity-1, stream.SeverityNote)
+	}
+	// Some come with every chunk, so a repeat must cost next to nothing.
+	if first := b.Findings.Of(rule); first != nil && first.Severity >= severity {
+		first.Count++
+		return
+	}
+	f := b.MisfitFinding(rule, m)
+	f.Severity = severity
+	b.Findings.Add(f)
+}
+
+// MisfitFinding returns a finding for a misfit of the current event. A decoder that checks its own fields
+// reads a misnamed one, so the finding then has that repair.
+func (r *Reply) MisfitFinding(rule *stream.Rule, m shape.Misfit) stream.Finding {
+	subject := m.Place().Path()
+	eventType := r.dialect.Fields.Root().Tag(r.event.JSON).Str()
+	switch {
+	case subject == "":
+		subject = r.eventType()
+	case eventType != "":
+		subject += " in " + eventType
+	}
+	f := r.Finding(rule, m.Place(), m.Message(subject))
+	if m.Problem == shape.Missing && m.Value.Exists() && r.dialect.ChecksFields {
+		f.Repair = "read it under that name"
+	}
+	return f
+}
+
+// isCountOfUsage reports whether a misfit is a wrong or missing count in a report of usage, which has rules of its own.
+func (b *Builder) isCountOfUsage(m shape.Misfit) bool {
+	if _, isWhole := m.Value.Int(); isWhole || !m.WantsNumber() {
+		return false
+	}
+	offset := m.Parent.Offset()
+	return slices.ContainsFunc(b.deltas, func(d stream.Delta) bool {
+		start := d.Source.Offset()
+		return d.Kind == stream.UsageReport && start <= offset && offset < start+len(d.Source.Raw())
+	})
+}
+
+func (b *Builder) checkStrayedField(field payload.Value) {
+	if b.settings.Owners == nil || !field.NonEmpty() {
+		return
+	}
+	owner := b.settings.Owners.OfField(field.Key())
+	if owner != "" && !b.dialect.Fields.Declares(field.Name()) {
+		b.FlagOften(memberStrayed, field, func() string {
+			return field.Path() + " is a field of " + string(owner) + ", not of " + string(b.Dialect)
+		})
+	}
+}
+
+func (b *Builder) checkStrayedType(tag payload.Value) {
+	if b.settings.Owners == nil || slices.Contains(b.flagged, tag) || b.dialect.Fields.HasVariant(tag.Str()) {
+		return
+	}
+	if owner := b.settings.Owners.OfType(tag.Str()); owner != "" {
+		message := tag.Path() + " is " + excerpt.Quote(tag.Bytes()) + ", a type of " + string(owner) + ", not of " +
+			string(b.Dialect)
+		f := b.Finding(memberStrayed, tag, message)
+		f.Severity = stream.SeverityWarning
+		b.Report(f)
+	}
+}
