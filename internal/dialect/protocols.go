@@ -18,11 +18,28 @@ var Protocols redact.Protocols = protocols{}
 type protocols struct{}
 
 func (protocols) Request(body payload.Value) *shape.Declaration {
-	d := OfRequest("", body)
-	if d == nil {
-		return nil
+	if d := OfRequest("", body); d != nil {
+		return d.Requests.Fields
+	}
+	// Without its URL a body may be that of several dialects, such as one whose prompt is a plain string.
+	for _, d := range all {
+		if d.Requests != nil && hasModelAndPrompt(body, d.Requests.Fields) {
+			return d.Requests.Fields
+		}
 	}
 	return nil
+}
+
+// hasModelAndPrompt reports whether a body has, of its own fields, one that is declared as a name and one as content.
+func hasModelAndPrompt(body payload.Value, fields *shape.Declaration) bool {
+	var hasName, hasContent bool
+	root := fields.Root().Of(body)
+	for field := range body.Children() {
+		role := root.Child(body, field).Role(field.Kind())
+		hasName = hasName || role == shape.Identifier
+		hasContent = hasContent || role == shape.Content
+	}
+	return hasName && hasContent
 }
 
 func (protocols) Reply(event payload.Value) *shape.Declaration {
@@ -69,7 +86,7 @@ func (protocols) Framing(start []byte) *redact.Framing {
 		cut := func(emit func(wire []byte)) io.WriteCloser {
 			return frameWriter{d.Binary.New(func(f *frame.Frame) { emit(f.Wire) })}
 		}
-		return &redact.Framing{Cut: cut, Rewrite: d.Binary.Rewrite}
+		return &redact.Framing{SniffBytes: frame.SniffBytes, Cut: cut, Rewrite: d.Binary.Rewrite}
 	}
 	return nil
 }

@@ -8,22 +8,28 @@ import (
 	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // Body returns a request's body without its credentials. It may be JSON, broken JSON, a form or a multipart form.
-// Messages and schemas are the user's own text, and lose only the certain credentials and those in links to files.
-// A body that needs no change is returned as it is.
+// Messages and schemas are the user's own text, and lose only the certain credentials.
 // It returns the body decoded, and leaves out what cannot be decoded, as that cannot be searched.
 func (s *Secrets) Body(body []byte, contentEncoding string, protocols Protocols) []byte {
 	// Recorders often keep the header of a body that they have decoded.
 	if coding.HasMagic(body) || (contentEncoding != "" && !utf8.Valid(body)) {
 		body = decoded(body, contentEncoding)
 	}
+	return s.cleanBody(body, protocols.Request)
+}
+
+func (s *Secrets) cleanBody(body []byte, detect func(payload.Value) *shape.Declaration) []byte {
 	var edits []edit
 	if v := payload.JSON(body).Value(); v.Exists() {
+		fields := detect(v)
 		w := walker{secrets: s, isRequest: true, inGrant: v.Get("grant_type").Exists()}
-		w.settings(v, harmless)
+		w.search(v, fields, detect)
 		edits = w.edits
+		*s = s.withoutNamesInJSON(v, fields)
 	} else {
 		edits = s.inUnparsed(body)
 	}

@@ -8,25 +8,23 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/limit"
-	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
-// A Read is bytes of a response's body, and when they arrived.
-type Read struct {
-	At   time.Duration
-	Data []byte
-	// Echo says that a certain credential of the request was removed from it.
-	Echo bool
-}
+// Read is a read of a body.
+type Read = timed.Read
 
 // A Filter removes the credentials from a response's body as it arrives, however reads or events split them.
 // It keeps the reads apart, with their times. A read is held back until its last line and its last object are
 // whole, and for as long as it may hold the start of a credential.
 type Filter struct {
-	secrets Secrets
-	isError bool
-	isForm  bool // as the reply of a server that issues tokens may be
-	isText  bool
+	secrets   Secrets
+	protocols Protocols
+	frames    *frameSearch // nil unless the body is in binary frames
+	isError   bool
+	isForm    bool // as the reply of a server that issues tokens may be
+	isText    bool
 
 	// Offsets count from the start of the body.
 	text     []byte // what has not been passed on
@@ -36,12 +34,15 @@ type Filter struct {
 	edits    []edit
 	echoes   []int // the offsets of the certain credentials among the edits
 
-	spellings map[string]*spelling
+	partials map[string]*partialSecret // by the name of the field
 
-	firstByte   byte // of the body, white space aside
-	afterCR     bool // the last line ended in a carriage return
-	open        *openObject
-	afterDamage bool // the last object was cut or broken, and no blank line has come since
+	fields       *shape.Declaration // of the latest event whose dialect is known
+	hasDataField bool               // the body is SSE
+	inErrorEvent bool
+	firstByte    byte // of the body, white space aside
+	afterCR      bool // the last line ended in a carriage return
+	open         *openObject
+	afterDamage  bool // the last object was cut or broken, and no blank line has come since
 }
 
 type heldRead struct {
@@ -49,17 +50,8 @@ type heldRead struct {
 	end int
 }
 
-// A spelling is what may be the start of a credential that a model writes a few characters at a time.
-type spelling struct {
-	text    []byte
-	offsets []int // of each byte of text
-}
-
-// shortestHeldSpelling keeps each word that ends in the first letters of a key from being held back.
-const shortestHeldSpelling = 4
-
-// shortestCutKey is longer than the start that all the keys of a service share.
-const shortestCutKey = 12
+// minTruncatedKey is longer than the start that all the keys of a service share.
+const minTruncatedKey = 12
 
 // NewFilter returns a filter for the decoded body of an exchange whose head has come.
 func NewFilter(x *stream.Exchange, protocols Protocols) *Filter {
@@ -71,15 +63,28 @@ func NewFilter(x *stream.Exchange, protocols Protocols) *Filter {
 		secrets:   SecretsOf(x),
 		isError:   x.Status >= 400,
 		isText:    isText || isForm || x.Status >= 400,
-		spellings: map[string]*spelling{},
+		protocols: protocols,
 	}
 }
 
 // Write takes a read, and returns those that can now be passed on.
-func (f *Filter) Write(at time.Duration, data []byte) []Read {
+func (f *Filter) Write(at time.Duration, data []byte) []timed.Read {
 	before := f.end()
 	f.text = append(f.text, data...)
 	f.held = append(f.held, heldRead{at, f.end()})
+
+	if f.frames != nil {
+		f.frames.cutter.Write(data)
+		return f.releaseFrames()
+	}
+	if framing := f.protocols.Framing(f.text); framing != nil && f.searched == 0 {
+		if len(f.text) < framing.SniffBytes {
+			return nil
+		}
+		f.frames = newFrameSearch(framing, f.secrets, f.protocols)
+		f.frames.cutter.Write(f.text)
+		return f.releaseFrames()
+	}
 
 	lastBreak := bytes.LastIndexAny(data, "\r\n")
 	switch {
@@ -94,25 +99,39 @@ func (f *Filter) Write(at time.Duration, data []byte) []Read {
 	if f.open != nil {
 		safe = f.open.start
 	}
-	for _, s := range f.spellings {
-		if len(s.text) >= shortestHeldSpelling {
+	for _, s := range f.partials {
+		if len(s.text) >= minHeldPartial {
 			safe = min(safe, s.offsets[0])
 		}
 	}
 	return f.release(safe)
 }
 
+func (f *Filter) releaseFrames() []timed.Read {
+	f.edits = append(f.edits, f.frames.edits...)
+	f.echoes = append(f.echoes, f.frames.echoes...)
+	f.frames.edits = nil
+	f.frames.echoes = nil
+	return f.release(f.frames.searched)
+}
+
 // Close returns the reads that were held back.
-func (f *Filter) Close() []Read {
+func (f *Filter) Close() []timed.Read {
+	if f.frames != nil {
+		f.frames.close()
+		return f.releaseFrames()
+	}
 	// An error or an event may be cut inside a credential. Plain text may be an answer that only resembles one.
 	mayBeCut := f.isError || bytes.Contains(f.text, []byte(`{"`))
-	begun := f.secrets.begun(f.text)
-	if mayBeCut && begun >= shortestCutKey {
-		f.addEchoes([]edit{masking(f.end()-begun, f.end())})
+	partialLength := f.secrets.partialLength(f.text)
+	if mayBeCut && partialLength >= minTruncatedKey {
+		f.addEchoes([]edit{masking(f.end()-partialLength, f.end())})
 	}
 	if f.isText {
 		f.searchLines(f.end())
 		f.closeObject()
+	} else {
+		f.searchBytes()
 	}
 	return f.release(f.end())
 }
@@ -123,7 +142,7 @@ func (f *Filter) end() int { return f.start + len(f.text) }
 func (f *Filter) searchBytes() {
 	rest := f.text[f.searched-f.start:]
 	f.addEchoes(shift(f.secrets.find(rest, certain), f.searched))
-	f.searched = f.end() - f.secrets.begun(rest)
+	f.searched = f.end() - f.secrets.partialLength(rest)
 }
 
 func (f *Filter) searchLines(end int) {
@@ -138,7 +157,10 @@ func (f *Filter) searchLines(end int) {
 }
 
 func (f *Filter) searchLine(line []byte, offset int) {
-	f.addEchoes(shift(f.secrets.find(line, certain), offset))
+	if f.secrets.In(line) {
+		f.secrets = f.secrets.withoutNamesInLine(line, f.protocols)
+		f.addEchoes(shift(f.secrets.find(line, certain), offset))
+	}
 
 	if rest, hasMark := bytes.CutPrefix(line, []byte("\ufeff")); hasMark {
 		offset += len(line) - len(rest)
@@ -157,14 +179,34 @@ func (f *Filter) searchLine(line []byte, offset int) {
 		f.firstByte = content[0]
 	}
 
-	isAside := beginsWithAny(line, ":", "error:")
-	if f.isError || f.isForm || isAside {
+	if f.isError || f.isForm {
 		f.edits = append(f.edits, shift(f.secrets.inText(line), offset)...)
 	}
-	if !isAside && !beginsWithAny(line, "event:", "id:", "retry:") {
-		data, isData := bytes.CutPrefix(line, []byte("data:"))
-		f.searchObjects(data, offset+len(line)-len(data), isData)
+	data, isData := bytes.CutPrefix(line, []byte("data:"))
+	switch {
+	case isData:
+		f.hasDataField = true
+		f.searchObjects(data, offset+len(line)-len(data), true)
+	case beginsWithAny(line, "event:", "id:", "retry:"):
+		f.inErrorEvent = f.inErrorEvent || bytes.HasSuffix(content, []byte("error"))
+		// An event's id may repeat that of the request, which is only suspected.
+		f.edits = append(f.edits, shift(Secrets(nil).inText(line), offset)...)
+	case beginsWithAny(line, ":", "error:"), f.isStrayLine(content), f.isLineWithKey(content):
+		f.edits = append(f.edits, shift(f.secrets.inText(line), offset)...)
+	default:
+		f.searchObjects(line, offset, false)
 	}
+}
+
+// isStrayLine reports whether a line stands among the events of an SSE body, and is no part of any JSON.
+func (f *Filter) isStrayLine(line []byte) bool {
+	return f.hasDataField && f.open == nil && line[0] != '{'
+}
+
+// isLineWithKey reports whether a line is in a dialect's own line format, and has a credential outside its content.
+func (f *Filter) isLineWithKey(line []byte) bool {
+	event := f.protocols.Line(line).Value()
+	return event.Exists() && len(f.secrets.inReply(event, nil, f.protocols)) > 0
 }
 
 // endEvent takes a blank line, which means nothing inside an object that is not in an event.
@@ -173,56 +215,11 @@ func (f *Filter) endEvent() {
 		f.closeObject()
 	}
 	f.afterDamage = false
+	f.inErrorEvent = false
 }
 
 func beginsWithAny(line []byte, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) })
-}
-
-// spell joins a string of the output to the earlier ones of its name, and finds a credential that spans them.
-func (f *Filter) spell(piece payload.Value, dataOffset int) {
-	if len(f.secrets) == 0 {
-		return
-	}
-	s := f.spellings[piece.Name()]
-	if s == nil {
-		s = new(spelling)
-	}
-	raw := piece.Raw()
-	raw = raw[1 : len(raw)-1]
-	joined := slices.Concat(s.text, raw)
-	offsetOf := func(i int) int {
-		if i < len(s.offsets) {
-			return s.offsets[i]
-		}
-		return dataOffset + piece.Offset() + 1 + i - len(s.offsets)
-	}
-
-	done := 0
-	for _, found := range merge(f.secrets.find(joined, certain)) {
-		done = found.end
-		if found.start >= len(s.text) {
-			continue // it is whole on this line
-		}
-		with := Mask
-		for i := found.start; i < found.end; i++ {
-			if at := offsetOf(i); at >= f.start {
-				f.addEchoes([]edit{{at, at + 1, with}})
-				with = ""
-			}
-		}
-	}
-
-	next := new(spelling)
-	for i := len(joined) - f.secrets.begun(joined[done:]); i < len(joined); i++ {
-		next.text = append(next.text, joined[i])
-		next.offsets = append(next.offsets, offsetOf(i))
-	}
-	if len(next.text) > 0 {
-		f.spellings[piece.Name()] = next
-	} else {
-		delete(f.spellings, piece.Name())
-	}
 }
 
 func (f *Filter) addEchoes(edits []edit) {
@@ -234,17 +231,17 @@ func (f *Filter) addEchoes(edits []edit) {
 
 // release edits the reads that end before an offset, and returns them.
 // An edit's text goes to the read that it begins in.
-func (f *Filter) release(safe int) []Read {
+func (f *Filter) release(safe int) []timed.Read {
 	if len(f.held) == 0 || f.held[0].end > safe {
 		return nil
 	}
 	f.edits = merge(f.edits)
 	slices.Sort(f.echoes)
 
-	var reads []Read
+	var reads []timed.Read
 	for len(f.held) > 0 && f.held[0].end <= safe {
 		end := f.held[0].end
-		read := Read{At: f.held[0].at}
+		read := timed.Read{At: f.held[0].at}
 		read.Data = apply(f.text[:end-f.start:end-f.start], shift(f.takeEdits(end), -f.start))
 		for len(f.echoes) > 0 && f.echoes[0] < end {
 			read.Echo = true

@@ -3,14 +3,16 @@ package redact
 import (
 	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// longestJoinedField bounds a header field that is repeated.
-const longestJoinedField = 4 << 10
+// maxJoinedField bounds a header field that is repeated.
+const maxJoinedField = 4 << 10
 
 // Field returns the value of a request's header without its credentials. Gateways take keys under names of their own,
 // so an unknown header is judged by its value.
@@ -20,10 +22,11 @@ func (s *Secrets) Field(name, value string) string {
 	case kind != harmless:
 		s.rememberField(name, value, kind)
 		return Mask
-	case strings.HasPrefix(value, "{"): // a gateway's settings
-		return string(s.Body([]byte(value), "", nil))
+	case strings.HasPrefix(value, "{"), strings.HasPrefix(value, "[{"), strings.HasPrefix(value, "[ "):
+		return string(s.cleanBody([]byte(value), undeclared)) // a gateway's settings
 	case isUnknownParameter(name) && mayHoldKey(value):
-		for _, word := range wordsOf(value) {
+		s.ordinaryField(name, value) // for the credentials of its links
+		for _, word := range wordsBesideLinks(value) {
 			s.remember(word, suspected)
 		}
 		return Mask
@@ -31,9 +34,14 @@ func (s *Secrets) Field(name, value string) string {
 	return s.ordinaryField(name, value)
 }
 
+var linkInHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+.-]+://[^\s"'<>,;]+`) })
+
 func (s *Secrets) ordinaryField(name, value string) string {
-	if strings.Contains(value, "://") || strings.EqualFold(name, "location") || name == ":path" {
-		return s.URL(value)
+	if strings.EqualFold(name, "location") || name == ":path" {
+		return s.Text(s.URL(value))
+	}
+	if strings.Contains(value, "://") {
+		value = linkInHeader().ReplaceAllStringFunc(value, s.URL)
 	}
 	return s.Text(value)
 }
@@ -63,13 +71,17 @@ func (s *Secrets) rememberUser(userAndPassword string) {
 }
 
 func mayHoldKey(value string) bool {
-	const shortestKey = 12
-	if strings.Contains(value, "://") {
-		return false
-	}
-	return slices.ContainsFunc(wordsOf(value), func(word string) bool {
-		return len(word) >= shortestKey && canBeKey(word)
+	const minLength = 12
+	return slices.ContainsFunc(wordsBesideLinks(value), func(word string) bool {
+		return len(word) >= minLength && canBeKey(word)
 	})
+}
+
+func wordsBesideLinks(value string) []string {
+	if strings.Contains(value, "://") {
+		value = linkInHeader().ReplaceAllString(value, " ")
+	}
+	return wordsOf(value)
 }
 
 func wordsOf(value string) []string {
@@ -118,7 +130,7 @@ func (s Secrets) ResponseHeader(fields map[string][]string) stream.Header {
 func join(header stream.Header, name, value string) {
 	name = strings.ToLower(name)
 	earlier := header[name]
-	if earlier != "" && earlier != value && len(earlier) < longestJoinedField {
+	if earlier != "" && earlier != value && len(earlier) < maxJoinedField {
 		value = earlier + ", " + value
 	}
 	header[name] = value

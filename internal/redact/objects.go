@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/ssescope/ssescope/internal/limit"
@@ -9,70 +10,15 @@ import (
 )
 
 // This file finds the JSON objects of a response that do not have a line to themselves: those that are indented, those
-// in an array, and those that span several data fields. Only the whole object tells an answer from a vendor's member.
+// in an array, and those that span several data fields. Only the whole object tells an answer from a vendor's field.
 
 // An openObject is a JSON object whose end has not come.
 type openObject struct {
 	start   int  // its offset in the body
 	inEvent bool // it began in a data field, so a blank line ends it
 	// text has spaces in place of what the framing adds, so that its offsets are those of the body.
-	text []byte
-
-	closers   []byte // of the open brackets, the outermost first
-	inString  bool
-	inEscape  bool
-	lastToken byte // the last byte outside strings that is not white space
-}
-
-// scan follows the brackets of the next line, and returns how many of its bytes belong to the object.
-// It fails, and changes nothing, where another object begins that cannot be a part of this one.
-func (o *openObject) scan(data []byte) (length int, ok bool) {
-	startsObject := bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
-	expectsValue := o.lastToken == 0 || o.lastToken == ':' || o.lastToken == '[' || o.lastToken == ','
-	if startsObject && !expectsValue {
-		return 0, false
-	}
-	for i, c := range data {
-		switch {
-		case o.inEscape:
-			o.inEscape = false
-		case o.inString:
-			o.inEscape = c == '\\'
-			o.inString = c != '"'
-		case c > ' ':
-			o.addToken(c)
-			if len(o.closers) == 0 {
-				return i + 1, true
-			}
-		}
-	}
-	return len(data), true
-}
-
-func (o *openObject) addToken(c byte) {
-	o.lastToken = c
-	switch c {
-	case '"':
-		o.inString = true
-	case '{':
-		o.closers = append(o.closers, '}')
-	case '[':
-		o.closers = append(o.closers, ']')
-	case '}', ']':
-		o.closers = o.closers[:len(o.closers)-1]
-	}
-}
-
-// completed returns the object's text with whatever is still open closed.
-func (o *openObject) completed() payload.JSON {
-	text := slices.Clip(bytes.TrimRight(o.text, ", \t\r\n"))
-	if o.inString {
-		text = append(text, '"')
-	}
-	for _, closer := range slices.Backward(o.closers) {
-		text = append(text, closer)
-	}
-	return text
+	text    []byte
+	nesting payload.Nesting
 }
 
 // searchObjects searches the JSON in the data of a line, which begins at an offset.
@@ -92,16 +38,16 @@ func (f *Filter) searchObjects(data []byte, offset int, isData bool) {
 			data = rest
 			f.open = &openObject{start: offset, inEvent: isData}
 		}
-		length, ok := f.open.scan(data)
-		if !ok {
+		startsObject := bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+		if startsObject && !f.open.nesting.WantsValue() { // it cannot be a part of the open one
 			f.closeObject()
 			continue
 		}
+		length, isWhole := f.open.nesting.Feed(data)
 		framing := offset - f.open.start - len(f.open.text)
 		f.open.text = append(f.open.text, bytes.Repeat([]byte(" "), framing)...)
 		f.open.text = append(f.open.text, data[:length]...)
-		isWhole := len(f.open.closers) == 0
-		if !isWhole && !f.open.inString && len(f.open.text) <= limit.EventBytes {
+		if !isWhole && !f.open.nesting.InString() && len(f.open.text) <= limit.EventBytes {
 			return
 		}
 		f.closeObject()
@@ -119,9 +65,9 @@ func (f *Filter) closeObject() {
 		return
 	}
 	f.open = nil
-	isJSON := f.searchJSON(object.completed(), object.start, object.start+len(object.text))
-	hasMember := bytes.HasPrefix(bytes.TrimSpace(object.text[1:]), []byte(`"`)) // plain data may be the answer itself
-	f.afterDamage = hasMember && (!isJSON || len(object.closers) > 0)
+	isJSON := f.searchJSON(object.nesting.Complete(object.text), object.start, object.start+len(object.text))
+	hasField := bytes.HasPrefix(bytes.TrimSpace(object.text[1:]), []byte(`"`)) // plain data may be the answer itself
+	f.afterDamage = hasField && (!isJSON || object.nesting.IsOpen())
 	if isJSON {
 		return
 	}
@@ -134,9 +80,9 @@ func (f *Filter) closeObject() {
 	}
 }
 
-// searchRemains searches text that is not JSON, if it may be a part of a broken object.
+// searchRemains searches text that is not JSON, unless it may be the answer.
 func (f *Filter) searchRemains(text []byte, offset int) {
-	if f.afterDamage {
+	if f.afterDamage || f.inErrorEvent || f.fields != nil {
 		f.edits = append(f.edits, shift(f.secrets.inText(text), offset)...)
 	}
 }
@@ -148,8 +94,18 @@ func (f *Filter) searchJSON(text []byte, start, end int) bool {
 	if v.Kind() < payload.Array {
 		return false
 	}
-	spoken := func(piece payload.Value) { f.spell(piece, start) }
-	for _, e := range shift(f.secrets.inReply(v, spoken), start) {
+	secrets := slices.Clip(f.secrets)
+	w := walker{secrets: &secrets}
+	if len(secrets) > 0 {
+		w.onString = func(piece payload.Value) { f.joinPieces(piece, start) }
+	}
+	f.fields = cmp.Or(f.protocols.Reply(v), f.fields)
+	if v.Kind() == payload.Array { // of events
+		w.search(v, nil, f.protocols.Reply)
+	} else {
+		w.search(v, f.fields, f.protocols.Reply)
+	}
+	for _, e := range shift(w.edits, start) {
 		e.end = min(e.end, end)
 		f.edits = append(f.edits, e)
 	}

@@ -13,7 +13,7 @@ type pair struct {
 	kind       sensitivity // what its name says
 }
 
-const longestName = 64
+const maxNameLength = 64
 
 // A textKind is the kind of text that a pair stands in, which decides what a name such as "code" says.
 type textKind uint8
@@ -57,7 +57,7 @@ func pairsIn(text []byte, where textKind) iter.Seq[pair] {
 }
 
 func pairAround(text []byte, separator int, where textKind) (pair, bool) {
-	name := nameBefore(text[max(0, separator-longestName):separator])
+	name := nameBefore(text[max(0, separator-maxNameLength):separator])
 	if string(name) == "name" && bytes.HasSuffix(text[:separator], []byte("; name")) {
 		return multipartField(text, separator+1, where)
 	}
@@ -114,8 +114,8 @@ func valueAt(text []byte, from int) pair {
 
 // multipartField finds the value of the part whose Content-Disposition has its name at from.
 func multipartField(text []byte, from int, where textKind) (pair, bool) {
-	const longestHead = 1 << 10
-	head := text[from:min(len(text), from+longestHead)]
+	const maxHead = 1 << 10
+	head := text[from:min(len(text), from+maxHead)]
 	newline := "\n" // as in a form that was written by hand
 	if bytes.Contains(head, []byte("\r\n")) {
 		newline = "\r\n"

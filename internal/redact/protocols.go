@@ -25,6 +25,8 @@ type Protocols interface {
 
 // A Framing is a way of sending events in binary frames.
 type Framing struct {
+	// SniffBytes is how much of a body it takes to be sure of the framing.
+	SniffBytes int
 	// Cut returns a writer that passes on all that is written to it, a frame or a run of damaged bytes at a time.
 	Cut func(emit func(wire []byte)) io.WriteCloser
 	// Rewrite returns a frame with its headers and its payload edited, as frame.Binary describes.

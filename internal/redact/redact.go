@@ -19,8 +19,8 @@ import (
 // Mask stands where a credential was.
 const Mask = "REDACTED"
 
-// mostSecrets bounds what one exchange remembers, as each line of its response is searched for each of them.
-const mostSecrets = 256
+// maxSecrets bounds what one exchange remembers, as each line of its response is searched for each of them.
+const maxSecrets = 256
 
 // Secrets removes credentials and remembers them, so that it can hide them again where a server quotes them back.
 type Secrets []secret.Value
@@ -40,22 +40,30 @@ func NoteEcho(x *stream.Exchange, line int) {
 // EchoLine returns the first line on which the response repeated a credential, or 0.
 func EchoLine(x *stream.Exchange) int { return secret.Of(x).EchoLine }
 
-// remember keeps a credential, also as JSON and URLs would spell it.
+// remember keeps a credential. One that is too short to be sure of is only suspected.
 func (s *Secrets) remember(value string, kind sensitivity) {
 	if words := strings.Fields(value); len(words) == 2 { // such as "Bearer KEY"
 		value = words[1]
 	}
-	isTelling := canBeKey(value) || (kind == certain && isShortKey(value))
-	if !isTelling || strings.Contains(value, Mask) {
+	switch {
+	case canBeKey(value):
+		s.add(value, kind == certain || hasKeyShape(value))
+	case kind == certain && isShortKey(value):
+		s.add(value, false)
+	}
+}
+
+// add keeps a value, also as JSON and URLs would escape it.
+func (s *Secrets) add(value string, isCertain bool) {
+	if strings.Contains(value, Mask) {
 		return
 	}
-	isCertain := canBeKey(value) && (kind == certain || hasKeyShape(value))
-	for _, spelling := range []string{value, strings.ReplaceAll(value, "/", `\/`), url.QueryEscape(value)} {
+	for _, form := range []string{value, strings.ReplaceAll(value, "/", `\/`), url.QueryEscape(value)} {
 		isKnown := slices.ContainsFunc(*s, func(known secret.Value) bool {
-			return known.Reveal() == spelling && (known.Certain || !isCertain)
+			return known.Reveal() == form && (known.Certain || !isCertain)
 		})
-		if !isKnown && len(*s) < mostSecrets {
-			*s = append(*s, secret.New(spelling, isCertain))
+		if !isKnown && len(*s) < maxSecrets {
+			*s = append(*s, secret.New(form, isCertain))
 		}
 	}
 }
@@ -63,6 +71,7 @@ func (s *Secrets) remember(value string, kind sensitivity) {
 // Attach gives an exchange the credentials of its whole request. It also hides them in the URL and the header, which
 // were cleaned before all of them were known.
 func (s Secrets) Attach(x *stream.Exchange) {
+	s = s.withoutNamesInURL(x.URL)
 	SetSecrets(x, s)
 	x.URL = s.Known(x.URL)
 	for name, value := range x.RequestHeader {
@@ -82,14 +91,13 @@ func (s Secrets) Known(text string) string {
 // In reports whether text holds a certain credential.
 func (s Secrets) In(text []byte) bool { return len(s.find(text, certain)) > 0 }
 
-// Text hides all that may be a credential: those already seen, what has the shape of a well-known key, and what is
-// labelled as one. It is for errors and the like, and never for an answer.
+// Text hides all that may be a credential: those already seen, what has the shape of a well-known key, what is
+// labelled as one, and those in URLs. It is for errors and the like, never for an answer.
 func (s Secrets) Text(text string) string {
 	if text == "" {
 		return ""
 	}
-	var room [128]byte // enough for most messages and any excerpt
-	data := append(room[:0], text...)
+	data := []byte(text)
 	edits := s.inText(data)
 	if len(edits) == 0 {
 		return text
@@ -99,7 +107,9 @@ func (s Secrets) Text(text string) string {
 
 func (s Secrets) inText(text []byte) []edit {
 	edits := append(s.find(text, suspected), findKeyShapes(text)...)
-	return append(edits, findLabelledKeys(text)...)
+	edits = append(edits, findLabelledKeys(text)...)
+	unremembered := slices.Clip(s)
+	return append(edits, unremembered.inLinks(text, false)...)
 }
 
 // Failure hides credentials, as [Secrets.Text] does, in what a server says went wrong.
@@ -107,6 +117,8 @@ func (s Secrets) Failure(e stream.Error) stream.Error {
 	e.Message = s.Text(e.Message)
 	e.Type = s.Text(e.Type)
 	e.Code = s.Text(e.Code)
+	e.Param = s.Text(e.Param)
+	e.Upstream = s.Text(e.Upstream)
 	return e
 }
 
@@ -115,6 +127,12 @@ func (s Secrets) Finding(f stream.Finding) stream.Finding {
 	f.Message = s.Text(f.Message)
 	f.Excerpt.Before = s.Text(f.Excerpt.Before)
 	f.Excerpt.After = s.Text(f.Excerpt.After)
+	if f.Comparison != nil {
+		comparison := *f.Comparison
+		comparison.Streamed = s.Text(comparison.Streamed)
+		comparison.SentBack = s.Text(comparison.SentBack)
+		f.Comparison = &comparison
+	}
 	f.Related = slices.Clone(f.Related)
 	for i := range f.Related {
 		f.Related[i].Message = s.Text(f.Related[i].Message)
@@ -143,8 +161,8 @@ func (s Secrets) find(text []byte, least sensitivity) []edit {
 	return edits
 }
 
-// begun returns how many bytes at the end of text could be the start of a certain credential.
-func (s Secrets) begun(text []byte) int {
+// partialLength returns how many bytes at the end of text could be the start of a certain credential.
+func (s Secrets) partialLength(text []byte) int {
 	longest := 0
 	for _, known := range s {
 		if !known.Certain {

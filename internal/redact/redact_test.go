@@ -15,6 +15,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 const (
@@ -80,17 +81,19 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 		`{"metadata":{"issue_key":"PROJ-1234","link":"https://jira.example/?key=PROJ-1234"},"eos_token":"<|im_end|>"}`,
 		`{"metadata":{"assertion":"The sky is blue on a clear day","oauth":"google-oauth2"}}`,
 		`{"thread_token":"PROJ-1234","valid_token":"PROJ-1234","whatsapp_key":"PROJ-1234"}`,
-		`{"format":{"properties":{"secret":{"enum":["SHAPELESS"]}}}}`,
-		`{"tools":[{"parameters":{"$ref":"#/$defs/a","$defs":{"a":{"const":{"password":"Example123"}}}}}]}`,
+		`{"model":"m","prompt":"Hi","options":{},"format":{"properties":{"secret":{"enum":["SHAPELESS"]}}}}`,
+		`{"model":"m","input":"Hi","tools":[{"type":"function","parameters":{"$ref":"#/$defs/a","$defs":{"a":{"const":{"password":"Example123"}}}}}]}`,
 		`{"prompt_cache_key":"SHAPELESS","max_tokens":9,"model":"hf_model_name_or_path_of_a_model"}`,
 		`{"messages":[{"role":"user","content":"is SHAPED a key? password = hunter2hunter2"}]}`,
 		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
 		`{"messages":[{"content":[{"type":"thinking","signature":"SHAPELESS"}]}]}`,
-		`{"tools":[{"function":{"parameters":{"type":"object","properties":{"password":{"default":"SHAPED"}}}}}]}`,
+		`{"messages":[{"role":"user"}],"tools":[{"type":"function","function":{"parameters":{"default":"SHAPED"}}}]}`,
+		`{"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"https://a/SHAPELESS/b"}}]}]}`,
+		`{"messages":[{"role":"tool","tool_call_id":"c","content":{"next_page_token":"SHAPELESS"}}]}`,
 		`language=go&code=main`,
 		`{"code":"SHAPELESS"}`,
 		`{"wrapped":{"messages":[{"role":"user","content":"is SHAPED a key?"}]}}`,
-		`{"text":{"format":{"schema":{"examples":[{"api_key":"example"}]}}}}`,
+		`{"model":"m","input":"Hi","text":{"format":{"type":"json_schema","schema":{"examples":[{"api_key":"example"}]}}}}`,
 	} {
 		var s redact.Secrets
 		body = withKeys(body)
@@ -120,6 +123,14 @@ func TestHeaders(t *testing.T) {
 		{"Authorization", basic, "REDACTED", true},
 		{"X-Goog-Api-Key", shapeless, "REDACTED", true},
 		{"X-Gw-Config", `{"api_key":"` + shapeless + `"}`, `{"api_key":"REDACTED"}`, true},
+		{"X-Gw-List", `[{"url":"https://a.example","api_key":"` + shapeless + `"}]`,
+			`[{"url":"https://a.example","api_key":"REDACTED"}]`, true},
+		{"X-Gw-Next", "url=https://a.example; vk=" + shapeless, "REDACTED", false},
+		{"X-Gw-Url", "https://a.example Bearer " + shapeless, "https://a.example REDACTED", false},
+		{"X-Gw-Next", "https://a.example/v1", "https://a.example/v1", false},
+		{"X-Opencode-Session", shapeless, shapeless, false},
+		{"X-Session-Affinity", shapeless, shapeless, false},
+		{"X-Claude-Code-Session-Id", shapeless, shapeless, false},
 		{"X-Gw-Vk", shapeless, "REDACTED", false},
 		{"X-Order-Key", shapeless, "REDACTED", false},
 		{"Cookie", "a=1; b=" + shapeless, "REDACTED", false},
@@ -200,6 +211,13 @@ func TestText(t *testing.T) {
 		"Incorrect key: sk-proj-0123456789abcdef.":  "Incorrect key: REDACTED.",
 		`{"api-key": "0123456789"} and a task-list`: `{"api-key": "REDACTED"} and a task-list`,
 		"got Bearer " + shapeless:                   "got REDACTED",
+		"to postgres://app:pw@db/keys":              "to postgres://REDACTED@db/keys",
+		"to redis://:p/w?x@db:6379/0":               "to redis://REDACTED@db:6379/0",
+		"to amqp://app:hunter…":                     "to amqp://REDACTED",
+		"dial app:pw@tcp(db:3306)/keys":             "dial REDACTED@tcp(db:3306)/keys",
+		"host=db password=hunter port=5":            "host=db password=REDACTED port=5",
+		"GET https://a.example/?api_key=abc failed": "GET https://a.example/?api_key=REDACTED failed",
+		"see http://[::1]:80/a@b, http://a:80/@b":   "see http://[::1]:80/a@b, http://a:80/@b",
 		"wrong password: try again":                 "wrong password: try again",
 		"eos_token=<|im_end|> issue_key: PROJ-1234": "eos_token=<|im_end|> issue_key: PROJ-1234",
 	} {
@@ -230,7 +248,7 @@ func TestVendorMembersLoseTheirCredentials(t *testing.T) {
 
 func TestAPartLosesOnlyTheKeysOfItsVendorMembers(t *testing.T) {
 	const call = `{"functionCall":{"name":"f","args":{"password":"` + shaped + `"}},"debug":"SHAPED"}`
-	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)), nil)
+	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)), dialect.Protocols.Named("gemini"))
 	if string(got) != withMasks(call) {
 		t.Errorf("got %s", got)
 	}
@@ -262,7 +280,7 @@ func exchange(status int, mediaType string) *stream.Exchange {
 
 func filtered(x *stream.Exchange, body string, size int) (text string, hasEcho bool) {
 	f := redact.NewFilter(x, dialect.Protocols)
-	var reads []redact.Read
+	var reads []timed.Read
 	for data := range slices.Chunk([]byte(body), size) {
 		reads = append(reads, f.Write(time.Second, data)...)
 	}
@@ -276,17 +294,18 @@ func filtered(x *stream.Exchange, body string, size int) (text string, hasEcho b
 func spoken(pieces ...string) string {
 	var text strings.Builder
 	for _, piece := range pieces {
-		fmt.Fprintf(&text, "data: {\"delta\":{\"content\":%q}}\n\n", piece)
+		fmt.Fprintf(&text, `data: {"choices":[{"delta":{"content":%q}}]}`+"\n\n", piece)
 	}
 	return text.String()
 }
 
 func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 	const vendor = `data: {"params":{"api_key":"short"},"debug":"SHAPED"}` + "\r\n\r\n"
-	const indented = "{\n \"api_key\": \"short\",\n \"content\": [{\"input\": {\"password\": \"p\"}}]\n}"
+	const indented = "{\n \"api_key\": \"short\",\n \"type\": \"message\", \"role\": \"assistant\", \"stop_reason\": \"tool_use\",\n" +
+		" \"content\": [{\"type\": \"tool_use\", \"input\": {\"password\": \"p\"}}]\n}"
 	masked := func(text string) string { return strings.Replace(withMasks(text), "short", redact.Mask, 1) }
 	answer := spoken(withKeys("password = SHAPED"), shapeless[:10], "!")
-	reasoning := withKeys(`data: {"delta":{"reasoning_text":"SHAPED"}}` + "\n\n")
+	reasoning := withKeys(`data: {"choices":[{"delta":{"reasoning_text":"SHAPED"}}]}` + "\n\n")
 	audio := `data: {"audio":{"data":"` + strings.Repeat("QUJD", 64) + `/AKIA0123456789ABCDEFG"}}` + "\n\n"
 	for name, test := range map[string]struct {
 		x          *stream.Exchange
@@ -326,8 +345,8 @@ func TestAShortCodeLeavesAGrant(t *testing.T) {
 
 func TestAKeyInACopyOfThePromptAltersNoAnswer(t *testing.T) {
 	var s redact.Secrets
-	got := s.Body([]byte(withKeys(`{"input":"SHAPED","metadata":{"input":"SHAPED"}}`)), "", dialect.Protocols)
-	if string(got) != `{"input":"`+shaped+`","metadata":{"input":"REDACTED"}}` || s.In([]byte(shaped)) {
+	got := s.Body([]byte(withKeys(`{"model":"m","input":"SHAPED","metadata":{"input":"SHAPED"}}`)), "", dialect.Protocols)
+	if string(got) != `{"model":"m","input":"`+shaped+`","metadata":{"input":"REDACTED"}}` || s.In([]byte(shaped)) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -358,20 +377,31 @@ func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
 		strings.Replace(asData, "\n", "\n: ping\nid: 1\n", 1),
 		"data: " + object + "\n\n",
 		"[{\n" + members,
-		"[{\n" + `"text": "SAID",` + "\n" + `"debug": "SHAPED`,
+		"[{\n" + `"candidates": [{"content": {"parts": [{"text": "SAID"}]}}],` + "\n" + `"debug": "SHAPED`,
 		"{\n" + `"a": NaN,` + "\n" + `"api_key": "SHAPELESS"` + "\n}",
 		`data: {"debug":"a` + "\n" + `data: b","api_key":"SHAPELESS"}` + "\n\ndata: SAID\n\n",
-		`{"a":[` + "\n" + `{"text":"SAID"}` + "\n" + `{"text":"SAID","debug":"SHAPED"}` + "\n",
+		`{"a":[` + "\n" + `{"done":false,"response":"SAID"}` + "\n" +
+			`{"done":false,"response":"SAID","debug":"SHAPED"}` + "\n",
 		"Try this:\n{\n" + `"api_key": "SAID"` + "\n}\n",
 
 		`data: {"choices":[{"delta":{"content":"SAID"}}],"input":"SHAPED","debug":{"text":"SHAPED"}}`,
 		`data: {"choices":[{"delta":{"tool_calls":[{"custom":{"input":"SAID"}}],"x":{"input":["SHAPED"]}}}]}`,
-		`data: {"type":"content_block_start","content_block":{"name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
+		`data: {"type":"content_block_start","content_block":{"type":"tool_use","name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
 		`data: {"type":"response.custom_tool_call_input.done","input":"SAID","x":{"output":"SHAPED"}}`,
-		`data: {"contentBlockIndex":0,"delta":{"toolUse":{"input":"SAID"}}}`,
+		`{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"toolUse":{"input":"SAID"}}}}`,
 		`data: {"candidates":[{"content":{"parts":[{"text":"SAID","x":"SHAPED"},{"executableCode":{"code":"SAID"}}]}}]}`,
-		`{"type":"message","role":"assistant","content":[{"type":"tool_use","input":{"a":"SAID"},"x":"SHAPED"}]}`,
-		`data: {"unheard_of":{"text":"SAID"}}`,
+		`{"type":"message","role":"assistant","stop_reason":"tool_use",` +
+			`"content":[{"type":"tool_use","input":{"a":"SAID"},"x":"SHAPED"}]}`,
+		`data: {"wrapped":{"candidates":[{"content":{"parts":[{"text":"SAID"}]}}]},"debug":"SHAPED"}`,
+		`{"event_type":"tool-calls-generation","tool_calls":[{"parameters":{"password":"SAID"}}],"x":"SHAPED"}`,
+		`data: {"type":"tool-output-available","toolCallId":"c","output":{"next_token":"SAID"},"x":"SHAPED"}`,
+		`data: {"type":"STATE_SNAPSHOT","snapshot":{"api_key":"SAID"},"rawEvent":{"api_key":"SHAPELESS"}}`,
+		`0:"SAID"` + "\n" + `3:"bad key SHAPED"` + "\n",
+
+		": sent SHAPED\nid: SHAPED\nevent: SHAPED\n" + `data: {"choices":[{"delta":{}}]}` +
+			"\nx-debug: SHAPED\n\ndata: SHAPED\n\n",
+		"event: error\ndata: bad key SHAPED\n\ndata: SAID\n\n",
+		`data: {"error":{"message":"no route to postgres:\/\/SHAPELESS@db","code":"SHAPED"},}`,
 	} {
 		body = strings.ReplaceAll(body, "SAID", said)
 		for size := 1; size <= len(body); size++ {

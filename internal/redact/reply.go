@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -20,12 +21,12 @@ func Delta(s *stream.Stream, d stream.Delta) string {
 	return Of(s, string(d.Text))
 }
 
-// Data returns an event's data without the credentials in its errors and vendor members. Its output is left as it is.
+// Data returns an event's data without the credentials in its errors and vendor fields. Its output is left as it is.
 func Data(s *stream.Stream, e *stream.Event, protocols Protocols) string {
 	secrets := SecretsOf(s.Exchange)
 	switch {
 	case e.JSON.Exists() && !e.Broken:
-		edits := secrets.inReply(e.JSON, nil)
+		edits := secrets.inReply(e.JSON, protocols.Named(s.Dialect), protocols)
 		if len(edits) == 0 {
 			return string(e.Data)
 		}
@@ -42,40 +43,58 @@ func Line(x *stream.Exchange, line []byte, protocols Protocols) []byte {
 	if len(secrets) == 0 || !secrets.In(line) {
 		return nil
 	}
-	return []byte(secrets.Known(string(line)))
+	secrets = secrets.withoutNamesInLine(line, protocols)
+	SetSecrets(x, secrets)
+	if !secrets.In(line) {
+		return nil
+	}
+	return apply(line, secrets.find(line, certain))
+}
+
+// A final stream keeps a vendor's fields by their names alone. One is taken for the declared field of that name, if
+// that is no deeper in an event than this.
+const (
+	maxReplyDepth  = 1 // an event may wrap the reply in one object
+	maxChoiceDepth = math.MaxInt
+)
+
+// ReplyFields removes the credentials from the vendor fields at the top of a reply.
+func (s Secrets) ReplyFields(members *payload.Members, fields *shape.Declaration) {
+	s.cleanMembers(members, fields, maxReplyDepth)
 }
 
 // ChoiceFields removes the credentials from the vendor fields of a choice or a call.
 func (s Secrets) ChoiceFields(members *payload.Members, fields *shape.Declaration) {
-	s.ReplyFields(members, fields)
+	s.cleanMembers(members, fields, maxChoiceDepth)
 }
 
-// ReplyFields removes the credentials from the vendor members of a reply.
-func (s Secrets) ReplyFields(members *payload.Members, fields *shape.Declaration) {
+func (s Secrets) cleanMembers(members *payload.Members, fields *shape.Declaration, maxDepth int) {
 	for name, value := range members.All() {
-		if bytes.IndexByte(value, '"') >= 0 {
-			members.Set(name, s.member(name, value))
+		if bytes.IndexByte(value, '"') < 0 {
+			continue
+		}
+		alone := new(payload.Members).Set(name, value).JSON()
+		if edits := s.inFields(alone, fields, maxDepth); len(edits) > 0 {
+			members.Set(name, payload.JSON(apply(alone, edits)).Value().First().Copy())
 		}
 	}
 }
 
-func (s Secrets) member(name string, value payload.JSON) payload.JSON {
-	s = slices.Clip(s)
-	alone := new(payload.Members).Set(name, value).JSON()
-	w := walker{secrets: &s}
-	w.settings(alone.Value(), harmless)
-	if len(w.edits) == 0 {
-		return value
-	}
-	return payload.JSON(apply(alone, w.edits)).Value().First().Copy()
+// Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its fields.
+func (s Secrets) Object(object payload.JSON, fields *shape.Declaration) payload.JSON {
+	return apply(object, s.inFields(object, fields, maxChoiceDepth))
 }
 
-// Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its members.
-func (s Secrets) Object(object payload.JSON, fields *shape.Declaration) payload.JSON {
+func (s Secrets) inFields(object payload.JSON, fields *shape.Declaration, maxDepth int) []edit {
 	if len(s) == 0 && holdsOnlyWords(object) {
-		return object
+		return nil
 	}
-	return apply(object, s.inReply(object.Value(), nil))
+	s = slices.Clip(s)
+	w := walker{secrets: &s}
+	for field := range object.Value().Children() {
+		w.walk(field, fields.Find(field.Name(), maxDepth).Of(field), harmless)
+	}
+	return w.edits
 }
 
 // holdsOnlyWords reports whether each string in an object is a plain word under an ordinary name, as the strings in a
@@ -87,7 +106,7 @@ func holdsOnlyWords(object payload.JSON) bool {
 			name = text
 			continue
 		}
-		isOrdinaryName := bytes.IndexByte(name, '\\') < 0 && sensitivityOfMember(string(name)) == harmless
+		isOrdinaryName := bytes.IndexByte(name, '\\') < 0 && sensitivityOfField(string(name)) == harmless
 		if !isOrdinaryName || !isShortWord(text) {
 			return false
 		}
@@ -97,18 +116,20 @@ func holdsOnlyWords(object payload.JSON) bool {
 
 // LogField returns the value of a log's field, or Mask for a credential.
 func LogField(name, value string) string {
-	if holdsCredential(sensitivityOfMember(name), value) {
+	if holdsCredential(sensitivityOfField(name), value) {
 		return Mask
 	}
-	text := []byte(value)
-	var secrets Secrets
-	return string(apply(text, append(secrets.inLinks(text, false), secrets.inText(text)...)))
+	return Secrets(nil).Text(value)
 }
 
-// inReply finds the credentials in the JSON of an event or a whole reply. It remembers none of them.
-func (s Secrets) inReply(v payload.Value, spoken func(payload.Value)) []edit {
+// inReply finds the credentials in the JSON of an event or a non-streaming response. It remembers none of them.
+// The declaration is that of the stream's dialect, or nil to go by the event alone.
+func (s Secrets) inReply(v payload.Value, fields *shape.Declaration, protocols Protocols) []edit {
 	s = slices.Clip(s)
-	w := walker{secrets: &s, event: v, spoken: spoken}
-	w.settings(v, harmless)
+	w := walker{secrets: &s}
+	if fields == nil {
+		fields = protocols.Reply(v)
+	}
+	w.search(v, fields, protocols.Reply)
 	return w.edits
 }

@@ -8,8 +8,8 @@ import (
 	"unicode"
 )
 
-// shortestKey is the least length of a value that is taken for a key by its look alone.
-const shortestKey = 16
+// minKeyLength is the least length of a value that is taken for a key by its look alone.
+const minKeyLength = 16
 
 // canBeKey keeps the dummy key of a local server, such as "anything" or "12345678", from blanking a word or a number
 // in a reply.
@@ -20,22 +20,22 @@ func canBeKey(value string) bool {
 // isShortKey reports whether a value is more than a word or a number, as sk-1234 is.
 // An error can then lose it without losing its own words.
 func isShortKey(value string) bool {
-	const shortest = 6
+	const minLength = 6
 	isNotLetter := func(r rune) bool { return !unicode.IsLetter(r) }
-	return len(value) >= shortest && strings.ContainsFunc(value, unicode.IsLetter) &&
+	return len(value) >= minLength && strings.ContainsFunc(value, unicode.IsLetter) &&
 		strings.ContainsFunc(value, isNotLetter)
 }
 
 // isShortWord reports whether text is too short and too plain to be a key or a link, as ON_DEMAND is.
 func isShortWord(text []byte) bool {
-	return len(text) < shortestKey && endOfWord(text, 0) == len(text)
+	return len(text) < minKeyLength && endOfWord(text, 0) == len(text)
 }
 
 // isEncodedData reports whether a string is an image, audio or a signature in base64. Enough of that holds the start of
 // a well-known key by chance.
 func isEncodedData(text []byte) bool {
-	const shortest = 256 // longer than any key that is written in base64 alone
-	if len(text) < shortest {
+	const minLength = 256 // longer than any key that is written in base64 alone
+	if len(text) < minLength {
 		return false
 	}
 	if bytes.HasPrefix(text, []byte("data:")) {
@@ -53,13 +53,13 @@ func mixesLettersAndDigits(text string) bool {
 // looksRandom reports whether a value was made by a generator, as keys are, and not by a person, as PROJ-1234 and
 // <|im_end|> are.
 func looksRandom(value string) bool {
-	const shortestRun, shortestRunOfLetters = 12, 20
+	const minRun, minLetterRun = 12, 20
 	value = strings.TrimPrefix(value, "Bearer ")
-	if len(value) < shortestKey || strings.ContainsFunc(value, func(r rune) bool { return !isKeyCharacter(r) }) {
+	if len(value) < minKeyLength || strings.ContainsFunc(value, func(r rune) bool { return !isKeyCharacter(r) }) {
 		return false
 	}
 	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isAlphanumeric(r) }) {
-		if len(run) >= shortestRunOfLetters || (len(run) >= shortestRun && mixesLettersAndDigits(run)) {
+		if len(run) >= minLetterRun || (len(run) >= minRun && mixesLettersAndDigits(run)) {
 			return true
 		}
 	}
@@ -92,7 +92,7 @@ func hasKeyShape(value string) bool {
 // findKeyShapes returns the places of the words that begin as a well-known key does.
 func findKeyShapes(text []byte) []edit {
 	var edits []edit
-	for start := 0; start+3 < len(text); start++ { // The sieve takes three letters, and a key has more.
+	for start := 0; start+3 < len(text); start++ { // The trigramSet takes three letters, and a key has more.
 		if !keyStarts.has(text[start], text[start+1], text[start+2]) {
 			continue
 		}
@@ -119,7 +119,7 @@ func endOfWord(text []byte, start int) int {
 // endOfKey returns where the key ends that begins with the word from start to end, or 0 if that word begins none.
 func endOfKey(text []byte, start, end int) int {
 	const ellipsis = "…"
-	const shortestBody, shortestCutBody = 16, 4
+	const minBody, minTruncatedBody = 16, 4
 	for _, prefix := range keyPrefixes {
 		if !bytes.HasPrefix(text[start:], []byte(prefix)) {
 			continue
@@ -129,9 +129,9 @@ func endOfKey(text []byte, start, end int) int {
 		}
 		body := text[start+len(prefix) : max(end, start+len(prefix))]
 		switch {
-		case len(body) >= shortestCutBody && bytes.HasPrefix(text[end:], []byte(ellipsis)): // a quotation cut it short
+		case len(body) >= minTruncatedBody && bytes.HasPrefix(text[end:], []byte(ellipsis)): // a quotation cut it short
 			return end + len(ellipsis)
-		case len(body) >= shortestBody && bytes.ContainsFunc(body, isDigitOrCapital): // unlike hf_model_name_or_path
+		case len(body) >= minBody && bytes.ContainsFunc(body, isDigitOrCapital): // unlike hf_model_name_or_path
 			return end
 		}
 		return 0
@@ -153,22 +153,29 @@ var bearerToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b[Bb]earer (?:[\w.~+/=-]{16,}|[\w.~+/=-]{4,}…)`)
 })
 
+// databaseUser matches the start of a MySQL data source name, which is not a URL.
+var databaseUser = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.-]+:[^\s"']+@tcp\(`) })
+
 // findLabelledKeys returns the places of the values in free text that follow "Bearer" or the name of a credential.
 func findLabelledKeys(text []byte) []edit {
 	var edits []edit
 	if bytes.Contains(text, []byte("earer ")) {
-		// The regexp is given a copy, so that the many texts with no such word can stay on the stack.
-		for _, found := range bearerToken().FindAllStringIndex(string(text), -1) {
+		for _, found := range bearerToken().FindAllIndex(text, -1) {
 			edits = append(edits, masking(found[0], found[1]))
+		}
+	}
+	if bytes.Contains(text, []byte("@tcp(")) {
+		for _, found := range databaseUser().FindAllIndex(text, -1) {
+			edits = append(edits, masking(found[0], found[1]-len("@tcp(")))
 		}
 	}
 	for pair := range pairsIn(text, inMessage) {
 		// In a sentence such as "wrong password: try again", what follows the name is only a word.
 		value := string(text[pair.start:pair.end])
-		if canBeKey(value) || (pair.quoted && len(value) >= 8) {
-			if holdsCredential(pair.kind, value) {
-				edits = append(edits, masking(pair.start, pair.end))
-			}
+		isAssigned := text[pair.start-1] == '=' // as in a connection string
+		isValue := canBeKey(value) || isAssigned || (pair.quoted && len(value) >= 8)
+		if isValue && holdsCredential(pair.kind, value) {
+			edits = append(edits, masking(pair.start, pair.end))
 		}
 	}
 	return edits

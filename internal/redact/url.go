@@ -9,6 +9,7 @@ import (
 // URL returns a request's address without its user, password, credential parameters and the keys in its path.
 // It works on the text, as a URL that does not parse still gets printed.
 func (s *Secrets) URL(address string) string {
+	*s = s.withoutNamesInURL(address)
 	edits := s.inUser(address)
 	if strings.Contains(address, "://") {
 		edits = append(edits, s.inPath(address)...)
@@ -35,6 +36,10 @@ func (s *Secrets) URL(address string) string {
 // inLinks finds the credentials of the URLs in a string of a body. These are not the request's own address, so a
 // parameter such as key=PROJ-1234 is judged by its value. In the address of a server to call, any part may be a key.
 func (s *Secrets) inLinks(text []byte, isAddress bool) []edit {
+	// JSON that could not be parsed may escape its slashes. This spelling keeps each byte in its place.
+	if bytes.Contains(text, []byte(`:\/\/`)) {
+		text = bytes.ReplaceAll(text, []byte(`:\/\/`), []byte("..://"))
+	}
 	var edits []edit
 	for from := 0; ; {
 		found := bytes.Index(text[from:], []byte("://"))
@@ -87,27 +92,33 @@ func (s *Secrets) inPath(link string) []edit {
 	return edits
 }
 
-// holdsIDs reports whether a segment of a path is followed by the id of a model or of something that is stored.
-func holdsIDs(segment string) bool {
-	switch segment {
-	case "model", "models", "tunedModels", "deployments", "endpoints", "projects", "cachedContents",
-		"responses", "completions", "conversations", "threads", "runs", "messages", "batches", "files":
-		return true
-	}
-	return false
-}
-
+// inUser finds the user and the password of a URL.
 func (s *Secrets) inUser(address string) []edit {
-	address, _, _ = strings.Cut(address, "?")
 	scheme, rest, hasScheme := strings.Cut(address, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	at := strings.LastIndexByte(authority, '@')
-	if !hasScheme || at < 0 {
+	if !hasScheme || strings.Contains(scheme, "?") {
 		return nil
 	}
-	s.rememberUser(unescape(authority[:at]))
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	end := strings.LastIndexByte(authority, '@')
+	if end < 0 && hasPassword(authority) {
+		// The password holds a character that should have been escaped, or the text is cut off inside it.
+		end = strings.LastIndexByte(rest, '@')
+		if end < 0 && strings.HasSuffix(rest, "…") {
+			end = len(rest)
+		}
+	}
+	if end < 0 {
+		return nil
+	}
+	s.rememberUser(unescape(rest[:end]))
 	start := len(scheme) + len("://")
-	return []edit{masking(start, start+at)}
+	return []edit{masking(start, start+end)}
+}
+
+// hasPassword reports whether what follows the colon of an authority cannot be a port.
+func hasPassword(authority string) bool {
+	_, port, _ := strings.Cut(authority, ":")
+	return !strings.HasPrefix(authority, "[") && strings.Trim(port, "0123456789…") != ""
 }
 
 // parametersOf returns the parameters of a URL's query and fragment that have a value.

@@ -2,19 +2,19 @@ package redact
 
 import "slices"
 
-// Every finding and every vendor's member is searched for credentials, and nearly none has one.
+// Every finding and every vendor's field is searched for credentials, and nearly none has one.
 // The tables in this file rule out most words and names at a glance.
 
-// A sieve is a set of three-letter strings. It ignores case, and may also hold a few strings that were never added.
-type sieve [32][32]uint32
+// A trigramSet is a set of three-letter strings. It ignores case, and may also hold a few strings that were never added.
+type trigramSet [32][32]uint32
 
-func (s *sieve) add(letters string) { s[letters[0]%32][letters[1]%32] |= 1 << (letters[2] % 32) }
+func (s *trigramSet) add(letters string) { s[letters[0]%32][letters[1]%32] |= 1 << (letters[2] % 32) }
 
-func (s *sieve) has(a, b, c byte) bool { return s[a%32][b%32]&(1<<(c%32)) != 0 }
+func (s *trigramSet) has(a, b, c byte) bool { return s[a%32][b%32]&(1<<(c%32)) != 0 }
 
 var (
-	keyStarts sieve // the first letters of well-known keys
-	nameEnds  sieve // the last letters of the names of credentials
+	keyStarts trigramSet // the first letters of well-known keys
+	nameEnds  trigramSet // the last letters of the names of credentials
 	wordBytes [256]bool
 )
 
