@@ -20,7 +20,6 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/coding"
-	"github.com/ssescope/ssescope/validate"
 )
 
 type shrinkCommand struct {
@@ -36,8 +35,11 @@ func newShrink() *cobra.Command {
 		Use:   "shrink [INPUT...]",
 		Short: "Make a small bug report, with nothing private in it",
 		Long: `Write the fewest events, and the least request, that still show a finding: by
-default the gravest. Prompts, answers, names, ids, headers and hosts become
-placeholders. If the finding rests on some of that text, stderr says which.
+default the most severe. All but the protocol's own structure is replaced by
+placeholders. If the finding rests on some private text, stderr says which.
+
+Given the two sides of a gateway, upstream first, it says which has the fault,
+and shows both if the gateway brings it in.
 
 The result is the stream itself where that shows the finding, and otherwise a
 capture. Every command reads both.
@@ -48,11 +50,12 @@ Exit status: 0 if a result was written; 1 if there is no such finding; 2 if the
 input cannot be read.`,
 		Example: `  ssescope shrink sample:broken-tool-index
   ssescope shrink captures/ --rule timing-buffered > repro.jsonl
-  ssescope shrink sample:broken-markup --format markdown`,
+  ssescope shrink sample:broken-markup --format markdown
+  ssescope shrink direct.sse gateway.sse --format markdown`,
 		RunE: s.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&s.rule, "rule", "", "keep the finding of the rule with this `ID`")
+		flags.StringVar(&s.rule, "rule", "", "keep the finding of the rule with this `ID`, which may be one of probe's")
 		flags.BoolVar(&s.keepText, "keep-text", false, "leave out events, but scrub only credentials")
 	})
 	c.RegisterFlagCompletionFunc("rule", completeRule)
@@ -89,11 +92,7 @@ func writeIssue(screen *term.Screen, result *shrink.Result) error {
 }
 
 func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
-	rule, err := s.chosenRule()
-	if err != nil {
-		return err
-	}
-	collector, err := shrink.NewCollector(rule)
+	goal, err := shrink.GoalOf(s.rule)
 	if err != nil {
 		return err
 	}
@@ -103,8 +102,16 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	}
 	r.keepsRefusals = true
 	r.printsBytes = true
-	observer := collector.Observer()
-	err = r.each(func(_ int, in *source.Input, _ *term.Screen) job {
+	collector, err := shrink.NewCollector(goal, len(r.groups))
+	if err != nil {
+		return err
+	}
+	err = r.each(func(i int, in *source.Input, _ *term.Screen) job {
+		argument := 0
+		if i >= len(r.groups[0]) {
+			argument = 1 // only two are told apart
+		}
+		observer := collector.Observer(argument)
 		return job{keepWire: true, Observer: stream.Observer{
 			Event: func(s *stream.Stream, e *stream.Event) {
 				in.WaitForEarlier()
@@ -121,7 +128,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	}
 
 	name, isFound := collector.Source()
-	wantsMissing := rule == nil || rule == assemble.StreamMissing
+	wantsMissing := goal.Rule == nil || goal.Rule == assemble.StreamMissing
 	if missing := collector.Missing(); !isFound && missing != "" && wantsMissing {
 		return fmt.Errorf("%s holds no stream, so there is nothing to shrink\n"+
 			"validate says what it holds instead; report that", missing)
@@ -144,21 +151,6 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	}
 	stderr := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, s.output.colour))
 	return errors.Join(terminal.Draw(stderr, view.Of(result.Summary()...)), stderr.Flush())
-}
-
-// chosenRule returns nil without --rule.
-func (s *shrinkCommand) chosenRule() (*stream.Rule, error) {
-	if s.rule == "" {
-		return nil, nil
-	}
-	rules, err := validate.Match(s.rule)
-	if err != nil {
-		return nil, err
-	}
-	if len(rules) > 1 {
-		return nil, usageError{fmt.Errorf("--rule takes one rule, and %q matches %d", s.rule, len(rules))}
-	}
-	return rules[0], nil
 }
 
 func (s *shrinkCommand) whyNothing(seen []*stream.Rule) string {

@@ -115,7 +115,7 @@ func TestWhatAGatewayCanBreak(t *testing.T) {
 		"different usage.cached_tokens")
 	add("audio tokens", edit(t, text, `"cached_tokens":1024`, `"cached_tokens":1024,"audio_tokens":9`), text,
 		"different usage.prompt_tokens_details.audio_tokens")
-	add("a vendor's block", llmeu, edit(t, llmeu, `"llmeu"`, `"usage"`), "different extensions.llmeu")
+	add("a vendor's block", llmeu, edit(t, llmeu, `"llmeu":`, `"x":`), "different extensions.llmeu extensions.x")
 	add("a signature", claude, edit(t, claude, "d3JpdHRlbiBzYW1wbGU=", "b3RoZXI="), "different signatures")
 	items := streamtest.Sample(t, "responses-tool-calls")
 	add("an item's id", items, edit(t, items, `"fc_`, `"item_`), "different completion")

@@ -10,7 +10,7 @@ import (
 	"github.com/ssescope/ssescope/validate"
 )
 
-// A Collector looks through streams for the finding to shrink: the first of the gravest, or of one rule.
+// A Collector looks through streams for the finding to shrink: the first of the most severe, or of one rule.
 // Of the streams that have no request it keeps only that finding's, so a large log takes little memory.
 type Collector struct {
 	rule    *stream.Rule
@@ -21,6 +21,12 @@ type Collector struct {
 	conversations map[int][]exchange
 	seen          []*stream.Rule
 	missing       string
+
+	// With two inputs, the streams of the first are kept, and those of the second are counted.
+	upstream   *upstreamSides
+	downstream int
+
+	pairs *pairFinder // nil unless the rule needs them
 
 	target *target
 }
@@ -35,39 +41,57 @@ type target struct {
 	exchanges []exchange
 	// others are all the findings of its stream.
 	others stream.Findings
+	// With two inputs, side is its own stream, and partner the same reply in the other input, if there is one.
+	side, partner *side
+	isDownstream  bool
+	// compare is set if the finding is about two exchanges: a non-streaming response, and a stream.
+	compare Comparison
 }
 
-// NewCollector returns a collector for a rule, or for any error or warning if that is nil.
-func NewCollector(rule *stream.Rule) (*Collector, error) {
+// NewCollector returns a collector of so many inputs.
+func NewCollector(goal Goal, inputs int) (*Collector, error) {
 	checker, err := validate.New(validate.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return &Collector{
-		rule:          rule,
+	c := &Collector{
+		rule:          goal.Rule,
 		checker:       checker,
 		history:       checker.NewHistory(),
 		open:          map[*stream.Stream][]wirebody.Event{},
 		conversations: map[int][]exchange{},
-	}, nil
+	}
+	if goal.Compare != nil {
+		c.pairs = &pairFinder{compare: goal.Compare, streamed: map[string]*reply{}, nonStreamed: map[string]*reply{}}
+	} else if inputs == 2 {
+		c.upstream = &upstreamSides{byID: map[string]*side{}}
+	}
+	return c, nil
 }
 
-// Observer returns what to read streams with, in the order of sending. Their events must keep their wire bytes.
-func (c *Collector) Observer() stream.Observer {
+// Observer returns what to read one input with, counted from 0. The streams must come in the order of sending, and
+// their events must keep their wire bytes.
+func (c *Collector) Observer(input int) stream.Observer {
 	return stream.Observer{
 		Event:  func(s *stream.Stream, e *stream.Event) { c.open[s] = append(c.open[s], wirebody.Keep(e)) },
-		Stream: c.add,
+		Stream: func(s *stream.Stream) { c.add(s, input) },
 	}
 }
 
-func (c *Collector) add(s *stream.Stream) {
+func (c *Collector) add(s *stream.Stream, input int) {
 	events := c.open[s]
 	delete(c.open, s)
 	if assemble.IsMissing(s) { // It has no event to keep, and alone it would not be read as a stream.
 		c.missing = cmp.Or(c.missing, s.Source)
 		return
 	}
+	if c.pairs != nil {
+		c.target = cmp.Or(c.target, c.pairs.add(&reply{s, exchangeOf(s, events)}, c.rule))
+		return
+	}
 	turn := c.history.Check(s)
+
+	own, partner := c.addSide(s, events, turn.Findings, input)
 
 	best := c.target
 	for _, f := range turn.Findings {
@@ -75,8 +99,10 @@ func (c *Collector) add(s *stream.Stream) {
 			c.seen = append(c.seen, f.Rule)
 		}
 		isWanted := f.Rule == c.rule || (c.rule == nil && f.Severity > stream.SeverityNote)
-		if isWanted && (best == nil || rankOf(f, s) > best.rank) {
-			best = &target{finding: f, rank: rankOf(f, s), source: s.Source, dialect: s.Dialect, others: turn.Findings}
+		rank := rankOf(f, s, partner)
+		if isWanted && (best == nil || rank > best.rank) {
+			best = &target{finding: f, rank: rank, source: s.Source, dialect: s.Dialect, others: turn.Findings,
+				side: own, partner: partner, isDownstream: input > 0}
 		}
 	}
 	if best == c.target && turn.Conversation == 0 {
@@ -93,13 +119,49 @@ func (c *Collector) add(s *stream.Stream) {
 	}
 }
 
-// rankOf orders findings by severity. A refusal counts for a little less, since another finding may be its cause.
-func rankOf(f stream.Finding, s *stream.Stream) int {
-	rank := 2 * int(f.Severity)
+// addSide returns a stream of one of two inputs as a side. For one of the second, it also returns its partner.
+func (c *Collector) addSide(s *stream.Stream, events []wirebody.Event, found stream.Findings, input int) (_, _ *side) {
+	if c.upstream == nil {
+		return nil, nil
+	}
+	own := &side{source: s.Source, id: s.ID, dialect: s.Dialect, exchange: exchangeOf(s, events), findings: found}
+	if input == 0 {
+		c.upstream.add(own)
+		return own, nil
+	}
+	partner := c.upstream.partnerOf(own, c.downstream)
+	c.downstream++
+	if partner != nil && c.target != nil && c.target.side == partner {
+		c.target.partner = own
+	}
+	return own, partner
+}
+
+// rankOf orders findings by severity. One that a gateway brings in counts for a little more. A refusal counts for a
+// little less, since another finding may be its cause.
+func rankOf(f stream.Finding, s *stream.Stream, upstream *side) int {
+	rank := 4 * int(f.Severity)
+	if upstream != nil && upstream.findings.Of(f.Rule) == nil {
+		rank += 2
+	}
 	if s.Refused() && f.Line == s.Error.Line {
 		rank--
 	}
 	return rank
+}
+
+// hop says which of two inputs has the finding. It is nil unless both carry its reply.
+func (t *target) hop() *Hop {
+	if t.partner == nil {
+		return nil
+	}
+	partnerHasIt := t.partner.findings.Of(t.finding.Rule) != nil
+	if !t.isDownstream {
+		return &Hop{From: t.source, To: t.partner.source, FromHasIt: true, ToHasIt: partnerHasIt}
+	}
+	return &Hop{
+		From: t.partner.source, To: t.source, FromHasIt: partnerHasIt, ToHasIt: true, UpstreamDialect: t.partner.dialect,
+	}
 }
 
 // Source returns the name of the input that holds the finding, and whether there is one.

@@ -16,8 +16,9 @@ import (
 func (r *Result) Summary() []view.Block {
 	var rows view.Rows
 	rows.Add("finding", view.Words(r.Finding.Rule.ID+": "+r.Finding.Message))
+	rows.Add("hop", view.Words(r.Hop.describe()))
 	sizes := r.sizes()
-	if r.After == r.Before && !r.GaveUp {
+	if !r.IsReduced && !r.GaveUp {
 		sizes += "; nothing could be left out"
 	}
 	rows.Add("shrunk", view.Words(sizes))
@@ -30,14 +31,47 @@ func (r *Result) Summary() []view.Block {
 	case !r.IsScrubbed:
 		rows.Add("private", view.Words("Nothing was scrubbed. Read the result before you share it."))
 	case len(r.Stayed) == 0:
-		rows.Add("private", view.Words("All text, names and ids are replaced by placeholders such as x1."))
+		rows.Add("private", view.Words("All text, names, ids and numbers are replaced by placeholders such as x1, "+
+			"but for the protocol's own, such as indexes and counts of tokens."))
 	default:
 		rows.Add("private", view.Words("The finding rests on this text, which had to stay:"))
 		for _, remnant := range r.Stayed {
-			rows.Add("", view.Words(words.Join(" in ", words.Quoted(remnant.Text), remnant.Member)))
+			rows.Add("", view.Words(words.Join(" in ", words.Quoted(remnant.Text), remnant.Field)))
 		}
 	}
 	return []view.Block{rows}
+}
+
+// describe says where a finding comes in. It is "" for a nil hop.
+func (h *Hop) describe() string {
+	switch {
+	case h == nil:
+		return ""
+	case h.FromHasIt && h.ToHasIt:
+		return fmt.Sprintf("It is in %s already, and %s passes it on.", h.From, h.To)
+	case h.FromHasIt:
+		return fmt.Sprintf("It is in %s, and no longer in %s.", h.From, h.To)
+	}
+	text := fmt.Sprintf("It comes in between %s, which does not have it, and %s.", h.From, h.To)
+	if h.IsShown {
+		text += " The result shows both, in that order."
+	}
+	return text
+}
+
+// upstreamBlocks shows the reply as the gateway received it. The inputs' names may be private, and are left out.
+func (r *Result) upstreamBlocks() []view.Block {
+	if r.Hop == nil || r.Hop.Upstream == nil {
+		return nil
+	}
+	text := fmt.Sprintf("The fault comes in at the hop from the upstream server (%s) to the gateway (%s). "+
+		"This is the same reply as the upstream server sent it, which does not have the finding. "+
+		"Both sides have lost the same output, and have the same placeholders.", r.Hop.UpstreamDialect, r.Dialect)
+	return []view.Block{
+		view.Heading{Text: view.Words("Before the gateway")},
+		view.Paragraph{Text: view.Words(text)},
+		view.Code{Text: string(r.Hop.Upstream)},
+	}
 }
 
 func (r *Result) sizes() string {
@@ -45,7 +79,7 @@ func (r *Result) sizes() string {
 		return term.Count(before, noun) + " → " + term.Number(after)
 	}
 	parts := []string{change(r.Before.Events, r.After.Events, "event")}
-	if r.Before.Exchanges > 1 {
+	if r.Before.Exchanges > 1 && (r.Hop == nil || !r.Hop.IsShown) {
 		parts = append(parts, change(r.Before.Exchanges, r.After.Exchanges, "exchange"))
 	}
 	if r.Before.RequestBytes > 0 {
@@ -77,10 +111,16 @@ func (r *Result) Issue(version string) []view.Block {
 	if finding.Severity == stream.SeverityNote {
 		check += " --notes"
 	}
+	if r.IsPair {
+		check = "ssescope shrink " + file + " --rule " + finding.Rule.ID
+	}
 	commands := check + "\nssescope replay " + file
 	made := fmt.Sprintf("It was shrunk by ssescope %s: %s.", version, r.sizes())
 	if r.Dialect != "" {
 		made = fmt.Sprintf("Its dialect is %s. %s", r.Dialect, made)
+	}
+	if r.IsPair {
+		made += " It holds the non-streaming response, and then the stream."
 	}
 	if r.IsScrubbed {
 		made += " Words such as x1 stand for private text."
@@ -88,13 +128,17 @@ func (r *Result) Issue(version string) []view.Block {
 	if others := r.otherRules(); others != "" {
 		made += " It also raises " + others + "."
 	}
-	return []view.Block{
-		describe.Finding(finding),
-		view.Heading{Text: view.Words("To reproduce")},
+	heading := "To reproduce"
+	upstream := r.upstreamBlocks()
+	if upstream != nil {
+		heading = "After the gateway, to reproduce"
+	}
+	return slices.Concat([]view.Block{describe.Finding(finding)}, upstream, []view.Block{
+		view.Heading{Text: view.Words(heading)},
 		view.Paragraph{Text: view.Concat(view.Words("Save this as "), view.Data(file), view.Words(". "+made))},
 		view.Code{Text: string(r.Text)},
 		view.Paragraph{Text: view.Words("The first command shows the finding. " +
 			"The second serves the stream on a local port, to point a client at.")},
 		view.Code{Text: commands},
-	}
+	})
 }

@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"bytes"
 	"maps"
 	"net/http"
 	"net/url"
@@ -16,7 +15,7 @@ import (
 
 const (
 	localBase        = "http://localhost/v1"
-	placeholderModel = "model"
+	placeholderModel = "m"
 )
 
 // reduceHeads leaves out the response's headers, and puts addresses that say nothing in place of the real ones.
@@ -24,16 +23,24 @@ func (s *shrinker) reduceHeads() {
 	if !s.try(s.best.withEach(moveToLocalhost), noNoisier(s.verdict)) {
 		s.try(s.best.withEach(moveToProvider), noNoisier(s.verdict))
 	}
+	usePublicHeader := func(e *exchange) {
+		if e.status != 0 {
+			e.header = e.publicHeader()
+		}
+	}
+	if s.try(s.best.withEach(usePublicHeader), noNoisier(s.verdict)) {
+		return
+	}
 	for i := range s.best.exchanges {
 		base := s.best.exchanges[i]
-		names := slices.DeleteFunc(slices.Sorted(maps.Keys(base.header)), func(name string) bool {
-			return name == "content-type" || name == "cache-control" // whose absence is a finding too
-		})
 		// Headers are few and may be private, so this is not left to the bounded search.
-		for _, name := range names {
+		for _, name := range slices.Sorted(maps.Keys(base.header)) {
 			e := s.best.exchanges[i]
 			e.header = maps.Clone(e.header)
 			delete(e.header, name)
+			if value := base.publicHeader()[name]; value != "" { // whose absence is a finding too
+				e.header[name] = value
+			}
 			s.try(s.best.with(i, e), shown)
 		}
 	}
@@ -75,35 +82,27 @@ func isPublicURL(e exchange) bool {
 	return e.url == endpointAt(localBase, e) || (base != "" && e.url == endpointAt(base, e))
 }
 
-func isPublicHeader(name, value string) bool {
-	switch name {
-	case "content-type", "content-encoding", "cache-control", "transfer-encoding":
-		return isProtocolName(value)
+// publicHeader returns the header that any server of the exchange's dialect would send.
+func (e exchange) publicHeader() stream.Header {
+	header := stream.Header{"content-type": "text/event-stream", "cache-control": "no-cache"}
+	switch {
+	case strings.HasPrefix(e.header["content-type"], "application/json"):
+		header["content-type"] = "application/json"
+	case e.carrier != nil && e.carrier.ContentType != "":
+		header["content-type"] = e.carrier.ContentType
 	}
-	return false
+	return header
 }
 
 // withPublicHead returns an exchange that keeps only the events.
 func (e exchange) withPublicHead() exchange {
-	made := exchange{
-		carrier: e.carrier,
-		method:  http.MethodPost,
-		status:  http.StatusOK,
-		header:  stream.Header{"content-type": "text/event-stream", "cache-control": "no-cache"},
-		events:  e.events,
-		ending:  stream.Closed,
-	}
-	if e.carrier != nil && e.carrier.ContentType != "" {
-		made.header["content-type"] = e.carrier.ContentType
-	}
-	moveToLocalhost(&made)
-	return made
-}
-
-// changePayload returns an event with a change made to its text. A binary frame gets new lengths and checksums.
-func (e exchange) changePayload(wire []byte, change func([]byte) []byte) []byte {
-	if e.isBinary {
-		return e.carrier.Binary.Rewrite(wire, bytes.Clone, change)
-	}
-	return change(wire)
+	e.method = http.MethodPost
+	e.status = http.StatusOK
+	e.header = e.publicHeader()
+	e.ending = stream.Closed
+	e.headWait = 0
+	e.endWait = 0
+	e.request = nil
+	moveToLocalhost(&e)
+	return e
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,13 +13,13 @@ import (
 	"github.com/ssescope/ssescope/validate"
 )
 
-// An oracle says whether a specimen still shows the finding, by reading it as validate would read the result.
+// An oracle says whether a test case still shows the finding, by reading it as validate would read the result.
 type oracle struct {
 	ctx     context.Context
 	checker *validate.Checker
 	target  *target
-	// allowed holds the gravest severity that each rule had in the input.
-	allowed map[*stream.Rule]stream.Severity
+	// allowed holds the most severe severity that each rule had in the input.
+	allowed, allowedUpstream map[*stream.Rule]stream.Severity
 	// anchor is the event that the finding must stay on. Otherwise shrinking could make the same fault in a healthy
 	// place, say by dropping a piece of another call's arguments, and then drop the real one.
 	anchor int
@@ -27,7 +28,7 @@ type oracle struct {
 	err  error
 }
 
-// A verdict is what reading a specimen found.
+// A verdict is what reading a test case found.
 type verdict struct {
 	isShown     bool // the finding is there as it was, and there is no new error
 	finding     stream.Finding
@@ -39,7 +40,10 @@ type verdict struct {
 // anyEvent is the anchor until it is known.
 const anyEvent = -2
 
-func (o *oracle) judge(s specimen) verdict {
+func (o *oracle) judge(s testCase) verdict {
+	if s.hasUpstream {
+		return o.judgeSides(s)
+	}
 	text, err := s.bytes()
 	if o.err == nil {
 		o.err = err
@@ -53,7 +57,25 @@ func (o *oracle) judge(s specimen) verdict {
 	return o.judgeText(s, text)
 }
 
-func (o *oracle) judgeText(s specimen, text []byte) verdict {
+// judgeSides also wants the upstream side to be free of the finding, and of new errors.
+func (o *oracle) judgeSides(s testCase) verdict {
+	v := o.judge(s.side(1))
+	if !v.isShown || len(s.exchanges[0].events) == 0 {
+		return verdict{}
+	}
+	for _, f := range o.judge(s.side(0)).all {
+		isNew := f.Severity > o.allowedUpstream[f.Rule]
+		switch {
+		case f.Rule == o.target.finding.Rule, isNew && f.Severity == stream.SeverityError:
+			v.isShown = false
+		case isNew && f.Severity == stream.SeverityWarning:
+			v.newWarnings++
+		}
+	}
+	return v
+}
+
+func (o *oracle) judgeText(s testCase, text []byte) verdict {
 	o.work += len(text)
 	// What cannot be read gives fewer streams or none, and so does not show the finding.
 	streams, _ := inspect.ReadAll(bytes.NewReader(text), inspect.Options{})
@@ -63,7 +85,11 @@ func (o *oracle) judgeText(s specimen, text []byte) verdict {
 	history := o.checker.NewHistory()
 	for i, each := range streams {
 		mayHoldTarget := each.Dialect == o.target.dialect && (s.isBare || i == len(streams)-1)
-		for _, f := range history.Check(each).Findings {
+		found := history.Check(each).Findings
+		if o.target.compare != nil && i == 1 {
+			found = slices.Concat(found, o.target.compare(streams[0], each))
+		}
+		for _, f := range found {
 			v.all = append(v.all, f)
 			switch {
 			case mayHoldTarget && !v.isShown && o.isTarget(f):
@@ -92,10 +118,18 @@ func (o *oracle) allow(findings stream.Findings) {
 	}
 }
 
-// A test says whether the verdict on a changed specimen is good enough to keep the change.
+func severitiesOf(findings stream.Findings) map[*stream.Rule]stream.Severity {
+	severities := map[*stream.Rule]stream.Severity{}
+	for _, f := range findings {
+		severities[f.Rule] = f.Severity
+	}
+	return severities
+}
+
+// A test says whether the verdict on a changed test case is good enough to keep the change.
 type test func(verdict) bool
 
-// shown takes any specimen that shows the finding.
+// shown takes any test case that shows the finding.
 func shown(v verdict) bool { return v.isShown }
 
 // noNoisier also wants no more new warnings than there were before.
@@ -103,11 +137,33 @@ func noNoisier(before verdict) test {
 	return func(v verdict) bool { return v.isShown && v.newWarnings <= before.newWarnings }
 }
 
-// sameCause also wants the finding's message to read as before, but for its numbers and quotations.
-// One rule can have several causes: arguments may be invalid for a stray comma, or for a missing brace.
-func sameCause(before verdict) test {
-	want := gistOf(before.finding.Message)
-	return func(v verdict) bool { return v.isShown && gistOf(v.finding.Message) == want }
+func both(first, second test) test {
+	return func(v verdict) bool { return first(v) && second(v) }
+}
+
+// sameFault also wants the finding to blame the same party, and its message to read as before, but for its numbers and
+// quotations. One rule can have several causes: arguments may be invalid for a stray comma, or for a missing brace.
+func sameFault(before verdict) test { return sameFaultBut(before, "") }
+
+// sameFaultBut is [sameFault] for a text that is being cut. A message may hold a part of that, with no quotes.
+func sameFaultBut(before verdict, text string) test {
+	isOfText := map[string]bool{}
+	for _, t := range tokensOfText(text) {
+		isOfText[t.word] = true
+	}
+	wordsOf := func(f stream.Finding) []string {
+		var words []string
+		for _, t := range tokensOfText(fingerprintOf(f.Message)) {
+			if t.word != "" && !isOfText[t.word] {
+				words = append(words, t.word)
+			}
+		}
+		return words
+	}
+	want := wordsOf(before.finding)
+	return func(v verdict) bool {
+		return v.isShown && v.finding.Blame == before.finding.Blame && slices.Equal(wordsOf(v.finding), want)
+	}
 }
 
 // sameSubject also wants the first clause of the message to be as before, but for its numbers. That clause names what
@@ -118,12 +174,13 @@ func sameSubject(before verdict) test {
 }
 
 var (
-	quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+	// A quotation is in quotes, or is a word that was cut short.
+	quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w*…\w*`) })
 	// An amount is a number, with the unit or plural that depends on it.
 	amount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d[\d,.]*(?: [a-zµ]+)?`) })
 )
 
-func gistOf(message string) string {
+func fingerprintOf(message string) string {
 	return amount().ReplaceAllString(quotation().ReplaceAllString(message, ""), "")
 }
 

@@ -35,11 +35,14 @@ func (s *shrinker) mayGoOn() bool {
 }
 
 func (s *shrinker) dropExchanges() {
+	if s.best.hasUpstream {
+		return
+	}
 	last := s.best.last()
 	earlier := s.best.exchanges[:len(s.best.exchanges)-1]
 	passes := sameSubject(s.verdict)
 	minimise(s, earlier, 0, func(kept, _ []exchange) bool {
-		return s.try(specimen{exchanges: append(slices.Clip(kept), last)}, passes)
+		return s.try(testCase{exchanges: append(slices.Clip(kept), last)}, passes)
 	})
 }
 
@@ -47,88 +50,170 @@ func (s *shrinker) dropExchanges() {
 const manyEvents = 10
 
 func (s *shrinker) dropEvents(index int) {
+	s.dropItems(index)
 	original := s.best.exchanges[index].events
-	s.dropEventsWhile(index, sameCause(s.verdict))
-	if len(s.best.exchanges[index].events) > manyEvents {
-		s.dropEventsWhile(index, shown)
+	passes := sameFault(s.verdict)
+	areMany := func() bool { return len(s.best.exchanges[index].events) > manyEvents }
+	if areMany() {
+		s.briefly(func() { s.dropGroups(s.singleEvents(index), passes) })
 	}
+	if areMany() {
+		s.briefly(func() { s.dropRepeats(index, passes) })
+	}
+	if areMany() && !s.options.KeepText {
+		s.mergeEvents(index, passes)
+	}
+	s.dropGroups(s.singleEvents(index), passes)
 	s.restoreEnds(index, original)
 }
 
-func (s *shrinker) dropEventsWhile(index int, passes test) {
-	var anchor []event
-	var others []event
-	for _, e := range s.best.exchanges[index].events {
-		if index == len(s.best.exchanges)-1 && e.number == s.anchor {
-			anchor = append(anchor, e)
-		} else {
-			others = append(others, e)
-		}
+// briefly takes a step that costs little where it succeeds, and stops it before it can use up the limit of all.
+func (s *shrinker) briefly(step func()) {
+	const maxReadings = 16
+	limit := s.workLimit
+	gaveUp := s.gaveUp
+	size := 0
+	for _, e := range s.best.exchanges {
+		size += e.bodyBytes() + len(e.request)
 	}
+	s.workLimit = min(limit, s.work+maxReadings*size)
+	step()
+	s.workLimit = limit
+	s.gaveUp = gaveUp
+}
 
-	minimise(s, others, 0, func(_, dropped []event) bool {
-		first, last := dropped[0].number, dropped[len(dropped)-1].number
-		e := s.best.exchanges[index]
-		e.events = slices.DeleteFunc(slices.Clone(e.events), func(each event) bool {
-			isAnchor := len(anchor) > 0 && each.number == anchor[0].number
-			return first <= each.number && each.number <= last && !isAnchor
-		})
-		candidate := s.best.with(index, e)
+// An eventID names an event by the index of its exchange and by its number.
+type eventID struct {
+	exchange, number int
+}
+
+func (s *shrinker) singleEvents(index int) [][]eventID {
+	var groups [][]eventID
+	for _, e := range s.best.exchanges[index].events {
+		groups = append(groups, []eventID{{index, e.number}})
+	}
+	return groups
+}
+
+// dropRepeats leaves out together the events that add the same output, as a text that is sent twice needs both copies.
+func (s *shrinker) dropRepeats(index int, passes test) {
+	var groups [][]eventID
+	groupByOutput := map[string]int{}
+	for _, e := range s.best.exchanges[index].events {
+		if e.output == "" {
+			continue
+		}
+		if _, isKnown := groupByOutput[e.output]; !isKnown {
+			groupByOutput[e.output] = len(groups)
+			groups = append(groups, nil)
+		}
+		group := &groups[groupByOutput[e.output]]
+		*group = append(*group, eventID{index, e.number})
+	}
+	s.dropGroups(groups, passes)
+}
+
+// dropGroups leaves out events, each group whole or not at all. The finding's own event stays.
+func (s *shrinker) dropGroups(groups [][]eventID, passes test) {
+	anchor := eventID{len(s.best.exchanges) - 1, s.anchor}
+	groups = slices.DeleteFunc(groups, func(group []eventID) bool { return slices.Contains(group, anchor) })
+	minimise(s, groups, 0, func(_, dropped [][]eventID) bool {
+		isDropped := map[eventID]bool{}
+		for _, id := range slices.Concat(dropped...) {
+			isDropped[id] = true
+		}
+		candidate := s.best
+		removed := make([][]event, len(candidate.exchanges))
+		for i, e := range s.best.exchanges {
+			e.events = slices.DeleteFunc(slices.Clone(e.events), func(each event) bool {
+				if isDropped[eventID{i, each.number}] {
+					removed[i] = append(removed[i], each)
+				}
+				return isDropped[eventID{i, each.number}]
+			})
+			candidate = candidate.with(i, e)
+		}
 		if s.try(candidate, passes) {
 			return true
 		}
-		unsaid, isRepeated := candidate.withoutEchoesOf(index, dropped)
-		return isRepeated && !s.options.KeepText && s.try(unsaid, passes)
+		if s.options.KeepText {
+			return false
+		}
+		isRepeated := false
+		for i := range removed {
+			isRepeated = candidate.cutRepeatsOf(i, removed[i]) || isRepeated
+		}
+		return isRepeated && s.try(candidate, passes)
 	})
 }
 
-// withoutEchoesOf takes what dropped events said out of the later texts that repeat it: the event that closes an item,
-// or the next request. It reports whether there were any.
-func (s specimen) withoutEchoesOf(index int, dropped []event) (specimen, bool) {
-	var said strings.Builder
-	for _, e := range dropped {
-		said.WriteString(e.said)
+// cutRepeatsOf takes the output of dropped events out of the later texts that repeat it: the event that closes an item,
+// a delta that sends it all again, or the next request. It reports whether there were any.
+func (t *testCase) cutRepeatsOf(index int, dropped []event) bool {
+	output := string(exchange{events: dropped}.output())
+	if output == "" {
+		return false
 	}
-	if said.Len() == 0 {
-		return s, false
-	}
-
-	cut := replacementOf(said.String(), "")
+	cut := outputReplacement(output, "")
 	isRepeated := false
-	change := func(text []byte) []byte {
-		changed := cut.in(text)
+	change := func(text []byte, spans []span) []byte {
+		changed := cut.in(text, spans)
 		isRepeated = isRepeated || len(changed) != len(text)
 		return changed
 	}
-	own := s.exchanges[index]
+	own := t.exchanges[index]
 	own.events = slices.Clone(own.events)
 	for i, e := range own.events {
-		if e.said == "" && e.number > dropped[0].number {
-			own.events[i].data = own.changePayload(e.data, change)
+		mayRepeat := e.output == "" || (len(e.output) > len(output) && strings.Contains(e.output, output))
+		if mayRepeat && e.number > dropped[0].number && len(e.data) > len(output) {
+			own.events[i].data = own.changeEvent(e.data, change)
+			own.events[i].output = strings.Replace(e.output, output, "", 1)
 		}
 	}
-	s = s.with(index, own)
-	for i := index + 1; i < len(s.exchanges); i++ {
-		s.exchanges[i].request = change(s.exchanges[i].request)
+	*t = t.with(index, own)
+	for i := index + 1; i < len(t.exchanges) && !t.hasUpstream; i++ {
+		t.exchanges[i].changeRequest(change)
 	}
-	return s, isRepeated
+	return isRepeated
 }
+
+// mergeEvents moves the output of events into the one before them, where none of it can be left out in whole deltas.
+// The text can then be cut at any place.
+func (s *shrinker) mergeEvents(index int, passes test) {
+	hasNoOutput := func(e event) bool { return e.output == "" }
+	minimise(s, slices.DeleteFunc(slices.Clone(s.best.exchanges[index].events), hasNoOutput), 0, func(_, run []event) bool {
+		e := s.best.exchanges[index]
+		start, _ := slices.BinarySearchFunc(e.events, run[0], byNumber)
+		end := start + len(run)
+		if start == 0 || slices.ContainsFunc(e.events[start-1:end], hasNoOutput) {
+			return false
+		}
+		first := e.events[start-1]
+		merged := string(exchange{events: e.events[start-1 : end]}.output())
+		first.data = e.changeEvent(first.data, outputReplacement(first.output, merged).in)
+		first.output = merged
+		e.events = slices.Concat(e.events[:start-1], []event{first}, e.events[end:])
+		return s.try(s.best.with(index, e), passes)
+	})
+}
+
+func byNumber(a, b event) int { return a.number - b.number }
 
 // restoreEnds puts back up to two events from the start and the end of a stream, where each takes away a warning that
 // the input did not have. A missing role or [DONE] would distract the reader from the finding.
 func (s *shrinker) restoreEnds(index int, original []event) {
-	const mostRestored, triedAtEachEnd = 2, 3
+	const maxRestored, triedAtEachEnd = 2, 3
 	n := min(len(original), triedAtEachEnd)
 	restored := 0
 	for _, candidate := range slices.Concat(original[:n], original[len(original)-n:]) {
 		e := s.best.exchanges[index]
-		at, isThere := slices.BinarySearchFunc(e.events, candidate, func(a, b event) int { return a.number - b.number })
-		if isThere || restored == mostRestored || s.verdict.newWarnings == 0 {
+		at, isThere := slices.BinarySearchFunc(e.events, candidate, byNumber)
+		if isThere || restored == maxRestored || s.verdict.newWarnings == 0 {
 			continue
 		}
 		e.events = slices.Insert(slices.Clone(e.events), at, candidate)
-		before := s.verdict.newWarnings
-		if s.try(s.best.with(index, e), func(v verdict) bool { return v.isShown && v.newWarnings < before }) {
+		isQuieter := func(v verdict) bool { return v.newWarnings < s.verdict.newWarnings }
+		if s.try(s.best.with(index, e), both(sameFault(s.verdict), isQuieter)) {
 			restored++
 		}
 	}

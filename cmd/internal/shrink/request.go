@@ -1,25 +1,29 @@
 package shrink
 
 import (
-	"strings"
+	"hash/crc32"
+	"slices"
 
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
-// A part is a member or an element of a request's JSON.
+// A part is a field or an element of a request's JSON.
 type part struct {
 	exchange, offset int
-	likeness         string // the same for the parts that requests repeat from one another
+	hash             uint64 // the same for the parts that requests repeat from one another
 }
 
 // reduceRequests leaves out the parts of the requests, the outer ones first.
 func (s *shrinker) reduceRequests() {
-	const deepest = 12
+	const maxDepth = 12
 	passes := sameSubject(s.verdict)
-	for depth := 1; depth <= deepest; depth++ {
+	for depth := 1; depth <= maxDepth; depth++ {
 		// A request is linked to the one before by what it repeats, so a message must first go from all at once.
 		if len(s.best.exchanges) > 1 {
-			s.dropParts(depth, passes, func(p part) part { return part{likeness: p.likeness} })
+			s.dropParts(depth, passes, func(p part) part { return part{hash: p.hash} })
 		}
 		s.dropParts(depth, passes, func(p part) part { return p })
 	}
@@ -29,11 +33,13 @@ func (s *shrinker) reduceRequests() {
 func (s *shrinker) dropParts(depth int, passes test, groupOf func(part) part) {
 	base := s.best
 	requests := make([]payload.Value, len(base.exchanges))
+	emptyMessages := make([]int, len(base.exchanges))
 	var groups []part
 	isGroup := map[part]bool{}
 	for i, e := range base.exchanges {
 		requests[i] = payload.JSON(e.request).Value()
-		prune(requests[i], depth, func(v payload.Value) bool {
+		emptyMessages[i] = e.emptyMessages()
+		prune(requests[i], e.requestFields.Root().Of(requests[i]), depth, func(v payload.Value) bool {
 			if group := groupOf(partOf(i, v)); !isGroup[group] {
 				isGroup[group] = true
 				groups = append(groups, group)
@@ -51,7 +57,10 @@ func (s *shrinker) dropParts(depth int, passes test, groupOf func(part) part) {
 		for i, e := range base.exchanges {
 			if requests[i].Exists() {
 				keeps := func(v payload.Value) bool { return isKept[groupOf(partOf(i, v))] }
-				e.request = prune(requests[i], depth, keeps)
+				e.request = prune(requests[i], e.requestFields.Root().Of(requests[i]), depth, keeps)
+				if e.emptyMessages() > emptyMessages[i] {
+					return false
+				}
 				candidate = candidate.with(i, e)
 			}
 		}
@@ -59,12 +68,30 @@ func (s *shrinker) dropParts(depth int, passes test, groupOf func(part) part) {
 	})
 }
 
+// emptyMessages counts the messages of a request that lack their text, which a server would refuse, although the rules may
+// not. A request with no message at all counts as one.
+func (e exchange) emptyMessages() int {
+	r := dialect.ReadRequest(e.url, e.request, "")
+	if r == nil || len(r.Messages) == 0 {
+		return 1
+	}
+	count := 0
+	for _, message := range r.Messages {
+		isEmpty := func(p stream.Part) bool { return p.Text == "" && p.Signature == "" && p.Kind != stream.PartOther }
+		if len(message.Parts) == 0 || slices.ContainsFunc(message.Parts, isEmpty) {
+			count++
+		}
+	}
+	return count
+}
+
 func partOf(exchange int, v payload.Value) part {
-	return part{exchange: exchange, offset: v.Offset(), likeness: v.Path() + string(v.Raw())}
+	hash := uint64(crc32.ChecksumIEEE(v.Key()))<<32 | uint64(crc32.ChecksumIEEE(v.Raw()))
+	return part{exchange: exchange, offset: v.Offset(), hash: hash}
 }
 
 // prune returns a value without those of its parts at a depth that keeps refuses.
-func prune(v payload.Value, depth int, keeps func(payload.Value) bool) payload.JSON {
+func prune(v payload.Value, at shape.Cursor, depth int, keeps func(payload.Value) bool) payload.JSON {
 	if depth == 0 || v.Kind() < payload.Array {
 		return v.Raw()
 	}
@@ -73,32 +100,33 @@ func prune(v payload.Value, depth int, keeps func(payload.Value) bool) payload.J
 		brackets = "{}"
 	}
 	pruned := payload.JSON{brackets[0]}
-	left := v.Len()
 	for child := range v.Children() {
-		left--
-		// A list of messages or parts keeps at least one.
-		isLastChance := v.Kind() == payload.Array && isEssential(v) && left == 0 && len(pruned) == 1
-		if depth == 1 && !isEssential(child) && !keeps(child) && !isLastChance {
+		place := at.Child(v, child)
+		if depth == 1 && !isEssential(child, place) && !keeps(child) {
 			continue
 		}
 		if len(pruned) > 1 {
 			pruned = append(pruned, ',')
 		}
 		if v.Kind() == payload.Object {
-			pruned = append(pruned, `"`+string(child.Key())+`":`...)
+			pruned = append(pruned, payload.Quote(child.Key())...)
+			pruned = append(pruned, ':')
 		}
-		pruned = append(pruned, prune(child, depth-1, keeps)...)
+		pruned = append(pruned, prune(child, place, depth-1, keeps)...)
 	}
 	return append(pruned, brackets[1])
 }
 
-// isEssential reports whether a server would refuse a request without a member, although the rules could do without.
-func isEssential(v payload.Value) bool {
-	switch name := string(v.Key()); name {
-	case "model", "stream", "messages", "contents", "input", "role", "content", "parts", "text", "type",
-		"id", "name", "function", "arguments", "args":
-		return !strings.Contains(v.Path(), "properties.")
-	default:
-		return strings.HasSuffix(name, "call_id") || strings.HasSuffix(name, "use_id")
+// isEssential reports whether a server would refuse a request without a field, or read it in another way, although
+// the rules could do without.
+func isEssential(v payload.Value, at shape.Cursor) bool {
+	role := at.Role(v.Kind())
+	isLabel := role == shape.Structure && (v.Kind() == payload.String || v.True())
+	return at.Declared() && (at.Required() || role == shape.Identifier || isLabel)
+}
+
+func findRequestFields(e *exchange) {
+	if d := dialect.OfRequest(e.url, payload.JSON(e.request).Value()); d != nil {
+		e.requestFields = d.Requests.Fields
 	}
 }

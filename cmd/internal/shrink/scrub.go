@@ -8,29 +8,29 @@ import (
 
 // A Remnant is private text that is still in the result.
 type Remnant struct {
-	Text   string // as the input writes it
-	Member string // the name of the JSON member that holds it, or ""
+	Text  string // as the input writes it
+	Field string // the name of the JSON field that holds it, or ""
 }
 
-// A disguise says what is written for a word.
-type disguise uint8
+// A style says what kind of placeholder is written for a word.
+type style uint8
 
 const (
-	undisguised disguise = iota
-	short                // x1, x2, … or 1, 2, … for a number
-	sameLength           // for a finding that depends on how long a text is
+	unchanged  style = iota
+	short            // x1, x2, … or 1, 2, … for a number
+	sameLength       // for a finding that depends on how long a text is
 )
 
-// A vocabulary holds the private words of a specimen. Each has one placeholder wherever it occurs, so that what was
+// A vocabulary holds the private words of a test case. Each has one placeholder wherever it occurs, so that what was
 // equal stays equal: a call's id and its result's, or an argument's name and its schema's. A placeholder says only
 // which word it is, in the order of first use, so nothing can be worked back from it.
 type vocabulary struct {
-	words     []string
-	numbers   map[string]int
-	disguises map[string]disguise
+	words   []string
+	numbers map[string]int
+	styles  map[string]style
 	// endings are the words that end a string. Any of them may be the first piece of a word that deltas split.
-	endings       map[string]bool
-	longestEnding int
+	endings         map[string]bool
+	maxEndingLength int
 }
 
 // scrub replaces every private word that the finding does not rest on, and returns the text that had to stay.
@@ -40,44 +40,44 @@ func (s *shrinker) scrub() []Remnant {
 	quiet := noNoisier(s.verdict)
 	// A new warning is worth avoiding, but never at the price of private text.
 	for _, attempt := range []struct {
-		disguise disguise
-		passes   test
+		style  style
+		passes test
 	}{{short, quiet}, {sameLength, quiet}, {short, shown}, {sameLength, shown}} {
-		s.disguiseMost(base, v, v.undisguised(), attempt.disguise, attempt.passes)
+		s.replaceMost(base, v, v.unchangedWords(), attempt.style, attempt.passes)
 	}
 	return v.remnantsIn(base)
 }
 
-// disguiseMost disguises all the words if that passes, and otherwise tries each half in the same way.
-func (s *shrinker) disguiseMost(base specimen, v *vocabulary, words []string, d disguise, passes test) {
+// replaceMost replaces all the words if that passes, and otherwise tries each half in the same way.
+func (s *shrinker) replaceMost(base testCase, v *vocabulary, words []string, how style, passes test) {
 	if len(words) == 0 || s.err != nil {
 		return
 	}
-	v.set(words, d)
+	v.set(words, how)
 	if s.try(base.withTexts(v.rewrite), passes) {
 		return
 	}
-	v.set(words, undisguised)
+	v.set(words, unchanged)
 	if half := len(words) / 2; half > 0 {
-		s.disguiseMost(base, v, words[:half], d, passes)
-		s.disguiseMost(base, v, words[half:], d, passes)
+		s.replaceMost(base, v, words[:half], how, passes)
+		s.replaceMost(base, v, words[half:], how, passes)
 	}
 }
 
-func vocabularyOf(s specimen) *vocabulary {
-	v := &vocabulary{numbers: map[string]int{}, disguises: map[string]disguise{}, endings: map[string]bool{}}
-	s.withTexts(func(text []byte) []byte {
-		for _, p := range privateSpans(text) {
-			if tokens := tokensOf(text, p); p.kind == quoted && len(tokens) > 0 {
+func vocabularyOf(s testCase) *vocabulary {
+	v := &vocabulary{numbers: map[string]int{}, styles: map[string]style{}, endings: map[string]bool{}}
+	s.withTexts(func(text []byte, spans []span) []byte {
+		for _, p := range spans {
+			if tokens := tokensOf(text, p); p.kind == content && len(tokens) > 0 {
 				last := tokens[len(tokens)-1].word
 				v.endings[last] = true
-				v.longestEnding = max(v.longestEnding, len(last))
+				v.maxEndingLength = max(v.maxEndingLength, len(last))
 			}
 		}
 		return text
 	})
-	s.withTexts(func(text []byte) []byte {
-		for _, p := range privateSpans(text) {
+	s.withTexts(func(text []byte, spans []span) []byte {
+		for _, p := range spans {
 			for _, t := range v.wordsOf(text, p) {
 				if v.numbers[t.word] == 0 {
 					v.words = append(v.words, t.word)
@@ -111,7 +111,7 @@ func (v *vocabulary) split(t token) []token {
 	if isPublicWord(t.word) {
 		return nil
 	}
-	for n := min(len(t.word)-1, v.longestEnding); n > 0; n-- {
+	for n := min(len(t.word)-1, v.maxEndingLength); n > 0; n-- {
 		if v.endings[t.word[:n]] {
 			first := token{t.start, t.start + n, t.word[:n]}
 			rest := token{t.start + n, t.end, t.word[n:]}
@@ -121,22 +121,22 @@ func (v *vocabulary) split(t token) []token {
 	return []token{t}
 }
 
-func (v *vocabulary) set(words []string, d disguise) {
+func (v *vocabulary) set(words []string, how style) {
 	for _, word := range words {
-		v.disguises[word] = d
+		v.styles[word] = how
 	}
 }
 
-func (v *vocabulary) undisguised() []string {
-	return slices.DeleteFunc(slices.Clone(v.words), func(word string) bool { return v.disguises[word] != undisguised })
+func (v *vocabulary) unchangedWords() []string {
+	return slices.DeleteFunc(slices.Clone(v.words), func(word string) bool { return v.styles[word] != unchanged })
 }
 
-func (v *vocabulary) rewrite(text []byte) []byte {
+func (v *vocabulary) rewrite(text []byte, spans []span) []byte {
 	var rewritten []byte
 	done := 0
-	for _, p := range privateSpans(text) {
+	for _, p := range spans {
 		for _, t := range v.wordsOf(text, p) {
-			if v.disguises[t.word] != undisguised {
+			if v.styles[t.word] != unchanged {
 				rewritten = append(rewritten, text[done:t.start]...)
 				rewritten = append(rewritten, v.placeholder(t.word)...)
 				done = t.end
@@ -154,7 +154,7 @@ func (v *vocabulary) placeholder(word string) string {
 		prefix = ""
 		padding = "0"
 	}
-	if v.disguises[word] == short {
+	if v.styles[word] == short {
 		return prefix + digits
 	}
 	if prefix != "" && len(prefix+digits) > len(word) {
@@ -163,14 +163,14 @@ func (v *vocabulary) placeholder(word string) string {
 	return (prefix + digits + strings.Repeat(padding, len(word)))[:len(word)]
 }
 
-// remnantsIn lists the runs of undisguised words, with the punctuation inside them.
-func (v *vocabulary) remnantsIn(s specimen) []Remnant {
+// remnantsIn lists the runs of unchanged words, with the punctuation inside them.
+func (v *vocabulary) remnantsIn(s testCase) []Remnant {
 	var remnants []Remnant
 	isListed := map[Remnant]bool{}
-	s.withTexts(func(text []byte) []byte {
-		for _, p := range privateSpans(text) {
-			for _, run := range v.undisguisedRuns(text, p) {
-				remnant := Remnant{Text: string(text[run.start:run.end]), Member: p.member}
+	s.withTexts(func(text []byte, spans []span) []byte {
+		for _, p := range spans {
+			for _, run := range v.unchangedRuns(text, p) {
+				remnant := Remnant{Text: string(text[run.start:run.end]), Field: p.field}
 				if !isListed[remnant] {
 					isListed[remnant] = true
 					remnants = append(remnants, remnant)
@@ -182,11 +182,11 @@ func (v *vocabulary) remnantsIn(s specimen) []Remnant {
 	return remnants
 }
 
-func (v *vocabulary) undisguisedRuns(text []byte, p span) []span {
+func (v *vocabulary) unchangedRuns(text []byte, p span) []span {
 	var runs []span
 	isInRun := false
 	for _, t := range v.wordsOf(text, p) {
-		stays := v.disguises[t.word] == undisguised
+		stays := v.styles[t.word] == unchanged
 		switch {
 		case stays && isInRun:
 			runs[len(runs)-1].end = t.end

@@ -9,36 +9,33 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-const (
-	// shortText is a number of tokens that is not worth cutting. It leaves short arguments their form.
-	shortText = 24
-	// longText is a number of tokens at which even the pattern of a text's placeholders might say something.
-	longText = 100
-)
+// shortText is a number of tokens that is not worth cutting. It leaves short arguments their form.
+const shortText = 24
 
 // shortenTexts cuts each long private text down to what the finding needs. A text is cut in all the places that
 // repeat it, and the shorter ones go first, so that a piece is cut inside the whole that it was joined into.
 func (s *shrinker) shortenTexts() {
 	isDone := map[string]bool{}
 	for s.mayGoOn() {
-		text, found := s.best.shortestLongText(isDone)
+		sources := s.best
+		if s.best.hasUpstream || s.target.compare != nil { // Two sides may split a text at different places.
+			sources = s.best.withEach(func(e *exchange) { e.events = nil })
+		}
+		text, found := sources.shortestLongText(isDone)
 		if !found {
 			return
 		}
-		text = s.shorten(text, sameCause(s.verdict))
-		if len(tokensOfText(text)) > longText {
-			text = s.shorten(text, shown)
-		}
+		text = s.shorten(text, sameFaultBut(s.verdict, text))
 		isDone[text] = true
 	}
 }
 
 func tokensOfText(text string) []token { return tokensOf([]byte(text), span{end: len(text)}) }
 
-func (s specimen) shortestLongText(isDone map[string]bool) (string, bool) {
+func (s testCase) shortestLongText(isDone map[string]bool) (string, bool) {
 	long := map[string]bool{}
-	s.withTexts(func(text []byte) []byte {
-		for _, p := range privateSpans(text) {
+	s.withTexts(func(text []byte, spans []span) []byte {
+		for _, p := range spans {
 			if !isDone[string(text[p.start:p.end])] && len(tokensOf(text, p)) > shortText {
 				long[string(text[p.start:p.end])] = true
 			}
@@ -82,14 +79,16 @@ func (s *shrinker) shorten(text string, passes test) string {
 type replacement struct {
 	old, new       []byte // as they read
 	rawOld, rawNew []byte // as one writer escaped them
+	onlyContent    bool
 }
 
-func replacementOf(old, new string) replacement {
-	return replacement{[]byte(old), []byte(new), escaped([]byte(old)), escaped([]byte(new))}
+// outputReplacement changes what a model said.
+func outputReplacement(old, new string) replacement {
+	return replacement{[]byte(old), []byte(new), escaped([]byte(old)), escaped([]byte(new)), true}
 }
 
 func rawReplacementOf(old, new string) replacement {
-	return replacement{unescaped([]byte(old)), unescaped([]byte(new)), []byte(old), []byte(new)}
+	return replacement{unescaped([]byte(old)), unescaped([]byte(new)), []byte(old), []byte(new), false}
 }
 
 func escaped(text []byte) []byte {
@@ -102,14 +101,14 @@ func unescaped(raw []byte) []byte {
 	return payload.JSON(slices.Concat([]byte{'"'}, raw, []byte{'"'})).Value().Bytes()
 }
 
-func (r replacement) in(text []byte) []byte {
+func (r replacement) in(text []byte, spans []span) []byte {
 	if len(text) < len(r.old) {
 		return text
 	}
 	var changed []byte
 	done := 0
-	for _, p := range privateSpans(text) {
-		if p.kind == number {
+	for _, p := range spans {
+		if p.kind == number || (r.onlyContent && p.kind != content) {
 			continue
 		}
 		changed = append(changed, text[done:p.start]...)

@@ -1,8 +1,9 @@
 // Package shrink makes the smallest input that shows a finding, with nothing private in it.
 //
 // It knows no dialect and no rule. It tries a change, reads the result as validate would, and keeps the change if the
-// finding is still there and no new error is. It leaves out exchanges, events, and parts of requests and heads. Then it
-// cuts long texts short, and replaces each private word by a placeholder. docs/shrink.md has the details.
+// finding is still there and no new error is. It leaves out exchanges, calls, events, and parts of requests and heads.
+// Then it cuts long texts short, and replaces by a placeholder each word that is not the protocol's declared structure.
+// docs/shrink.md has the details.
 package shrink
 
 import (
@@ -38,7 +39,14 @@ type Result struct {
 	Others  stream.Findings
 	Dialect stream.Dialect
 
+	// IsPair says that the text is a non-streaming response and a stream, which the finding compares.
+	IsPair bool
+	// Hop is nil unless there were two inputs, and both carry the reply.
+	Hop *Hop
+
 	Before, After Size
+	// IsReduced says that something was left out, if only of an event.
+	IsReduced bool
 	// GaveUp says that the search was cut short, so there may be a smaller result.
 	GaveUp     bool
 	IsScrubbed bool
@@ -54,12 +62,12 @@ type Size struct {
 // ErrNotShown says that the finding cannot be made to appear outside its input.
 var ErrNotShown = errors.New("the finding does not appear when its stream is read alone")
 
-// A shrinker holds the smallest specimen so far.
+// A shrinker holds the smallest test case so far.
 type shrinker struct {
 	oracle
 	options Options
 
-	best    specimen
+	best    testCase
 	verdict verdict // on best
 
 	// workLimit bounds the search for what can be left out. It does not bound scrubbing.
@@ -70,7 +78,7 @@ type shrinker struct {
 // The search may read this much, and then this many times the input. An input of which little can be left out would
 // otherwise take time in the square of its size.
 const (
-	leastWork    = 256 << 20
+	minWork      = 32 << 20
 	workPerInput = 30
 )
 
@@ -88,13 +96,31 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 		return nil, err
 	}
 
+	hop := c.target.hop()
+	if hop != nil && !hop.FromHasIt {
+		s.addUpstream(c.target.partner)
+	}
+	if s.best.hasUpstream {
+		before = s.best.size()
+	}
+	s.workLimit = minWork + workPerInput*s.work
+
+	bodyBytes := s.best.last().bodyBytes()
 	s.reduce()
+	isReduced := s.best.size() != before || s.best.last().bodyBytes() < bodyBytes
 	var stayed []Remnant
 	if s.options.KeepText {
-		s.try(s.best.withTexts(withoutKeys), func(verdict) bool { return true })
+		s.best = s.best.withEach(removeKeys)
+		s.verdict = s.judge(s.best)
 	} else {
 		s.shortenTexts()
 		stayed = s.scrub()
+	}
+	after := s.best.size()
+	if s.best.hasUpstream {
+		if err := s.writeSides(hop); err != nil {
+			return nil, err
+		}
 	}
 	text, err := s.written()
 	if err := errors.Join(err, s.err); err != nil {
@@ -111,15 +137,18 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 		Others:     slices.DeleteFunc(s.verdict.all, func(f stream.Finding) bool { return f.Rule == finding.Rule }),
 		Dialect:    c.target.dialect,
 		Before:     before,
-		After:      s.best.size(),
+		After:      after,
+		Hop:        hop,
+		IsReduced:  isReduced,
+		IsPair:     c.target.compare != nil,
 		GaveUp:     s.gaveUp,
 		IsScrubbed: !s.options.KeepText,
 		Stayed:     stayed,
 	}, nil
 }
 
-// try keeps a specimen if it passes a test, and reports whether it did.
-func (s *shrinker) try(candidate specimen, passes test) bool {
+// try keeps a test case if it passes a test, and reports whether it did.
+func (s *shrinker) try(candidate testCase, passes test) bool {
 	v := s.judge(candidate)
 	if !passes(v) {
 		return false
@@ -132,15 +161,15 @@ func (s *shrinker) try(candidate specimen, passes test) bool {
 // begin finds the simplest form that shows the finding, and returns the size of the input.
 func (s *shrinker) begin() (Size, error) {
 	s.allow(s.target.others)
-	whole := specimen{exchanges: s.target.exchanges}
-	alone := specimen{exchanges: []exchange{whole.last()}}
-	bare := specimen{exchanges: alone.exchanges, isBare: true}
-	forms := []specimen{alone, alone.withEach(moveToProvider)}
+	whole := testCase{exchanges: s.target.exchanges}.withEach(findRequestFields)
+	alone := testCase{exchanges: []exchange{whole.last()}}
+	bare := testCase{exchanges: alone.exchanges, isBare: true}
+	forms := []testCase{alone, alone.withEach(moveToProvider)}
 	if !whole.last().isBinary && whole.last().status < http.StatusBadRequest {
 		forms = slices.Insert(forms, 0, bare)
 	}
 	before := alone.size()
-	isShown := slices.ContainsFunc(forms, func(form specimen) bool { return s.try(form, shown) })
+	isShown := slices.ContainsFunc(forms, func(form testCase) bool { return s.try(form, shown) })
 
 	if !isShown && len(whole.exchanges) > 1 {
 		s.allow(s.judge(whole).all) // the faults of earlier turns are not new
@@ -152,7 +181,7 @@ func (s *shrinker) begin() (Size, error) {
 		if err != nil {
 			return Size{}, err
 		}
-		lines := linesOf(file)
+		lines := linesOf(file, whole.last().replyFields)
 		s.options.KeepText = false // as nothing has taken the credentials out of these lines
 		s.allow(s.judge(lines).all)
 		before = lines.size()
@@ -166,7 +195,6 @@ func (s *shrinker) begin() (Size, error) {
 	}
 
 	s.anchor = s.verdict.event
-	s.workLimit = leastWork + workPerInput*s.work
 	return before, nil
 }
 
@@ -176,8 +204,17 @@ func (s *shrinker) reduce() {
 	if !s.best.isBare {
 		s.try(s.best.withEach(func(e *exchange) { e.request = nil }), noNoisier(s.verdict))
 	}
-	for i := range s.best.exchanges {
-		s.dropEvents(i)
+	switch {
+	case s.best.hasUpstream:
+		s.dropRows()
+	case s.target.compare != nil:
+		if !s.options.KeepText {
+			s.dropSharedOutput()
+		}
+	default:
+		for i := range s.best.exchanges {
+			s.dropEvents(i)
+		}
 	}
 	if !s.best.isBare {
 		s.reduceRequests()
@@ -186,39 +223,41 @@ func (s *shrinker) reduce() {
 	}
 }
 
-// written returns the best specimen in the form that the options ask for.
+// written returns the best test case in the form that the options ask for.
 func (s *shrinker) written() ([]byte, error) {
 	text, err := s.best.bytes()
 	if err != nil || !s.options.Pasteable || !s.best.isBare {
 		return text, err
 	}
 	pasted := slices.Concat(bytes.TrimRight(text, "\n"), []byte("\n"))
-	isPlain := utf8.Valid(text) && !bytes.ContainsFunc(text, isHardToPaste)
 	v := s.judgeText(s.best, pasted)
-	if isPlain && noNoisier(s.verdict)(v) {
+	if isEasyToPaste(text) && noNoisier(s.verdict)(v) {
 		s.verdict = v
 		return pasted, nil
 	}
 
 	// A capture escapes every byte. Its head is made up, since that of the input has not been scrubbed.
 	made := s.best.last().withPublicHead()
-	if s.try(specimen{exchanges: []exchange{made}}, shown) {
+	if s.try(testCase{exchanges: []exchange{made}}, shown) {
 		return s.best.bytes()
 	}
 	return text, nil
 }
 
-// withoutKeys removes the credentials in an event's errors and vendor members, as a capture's recorder does.
-func withoutKeys(text []byte) []byte {
-	filter := redact.NewFilter(new(stream.Exchange), dialect.Protocols)
-	var cleaned []byte
-	for _, read := range append(filter.Write(0, text), filter.Close()...) {
-		cleaned = append(cleaned, read.Data...)
+// removeKeys removes the credentials in an exchange's errors and vendor fields, as a capture's recorder does.
+func removeKeys(e *exchange) {
+	e.events = slices.Clone(e.events)
+	for i, each := range e.events {
+		filter := redact.NewFilter(&stream.Exchange{Status: e.status}, dialect.Protocols)
+		e.events[i].data = nil
+		for _, read := range append(filter.Write(0, each.data), filter.Close()...) {
+			e.events[i].data = append(e.events[i].data, read.Data...)
+		}
 	}
-	return cleaned
 }
 
-func isHardToPaste(r rune) bool {
+func isEasyToPaste(text []byte) bool {
 	const byteOrderMark = '\ufeff'
-	return (r < ' ' && r != '\n') || r == byteOrderMark
+	isOdd := func(r rune) bool { return (r < ' ' && r != '\n') || r == byteOrderMark }
+	return utf8.Valid(text) && !bytes.ContainsFunc(text, isOdd)
 }

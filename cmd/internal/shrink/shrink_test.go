@@ -46,12 +46,12 @@ func findingsOf(t testing.TB, text []byte, options inspect.Options) stream.Findi
 
 func run(t testing.TB, text []byte, reading inspect.Options, rule *stream.Rule, options shrink.Options) *shrink.Result {
 	t.Helper()
-	collector, err := shrink.NewCollector(rule)
+	collector, err := shrink.NewCollector(shrink.Goal{Rule: rule}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	reading.KeepWire = true
-	err = inspect.Read(bytes.NewReader(text), reading, collector.Observer())
+	err = inspect.Read(bytes.NewReader(text), reading, collector.Observer(0))
 	if _, isFound := collector.Source(); !isFound {
 		t.Fatalf("got %v and no finding, but %v", err, collector.Seen())
 	}
@@ -175,7 +175,7 @@ func TestKeptTextIsTheServersOwnBytes(t *testing.T) {
 func TestWhatHadToStayIsNamed(t *testing.T) {
 	text := streamtest.Chat("c", "<think>"+strings.Join(pieces(500), "")+"</think> Zanzibar")
 	result := shrunk(t, []byte(text), inspect.Options{}, "leak-think-tags")
-	want := []shrink.Remnant{{Text: "think", Member: "content"}}
+	want := []shrink.Remnant{{Text: "think", Field: "content"}}
 	if !slices.Equal(result.Stayed, want) || len(result.Text) > 1000 {
 		t.Errorf("got %v in\n%s", result.Stayed, result.Text)
 	}
@@ -290,7 +290,12 @@ func TestARequestKeepsOnlyTheToolAtFault(t *testing.T) {
 
 	text := captureOf(t, recording(request, time.Millisecond, events...))
 	result := shrunk(t, text, inspect.Options{}, "request-tool-schema")
-	if result.After.RequestBytes > 250 || len(result.Stayed) > 0 {
+	keywords := []shrink.Remnant{
+		{Text: "properties", Field: "parameters"},
+		{Text: "type", Field: "parameters"},
+		{Text: "integer", Field: "parameters"},
+	}
+	if result.After.RequestBytes > 250 || !slices.Equal(result.Stayed, keywords) {
 		t.Errorf("got %v left in\n%s", result.Stayed, result.Text)
 	}
 }

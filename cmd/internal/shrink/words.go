@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // A token is a word of a private span, or one piece of the punctuation between words.
@@ -17,17 +19,22 @@ type token struct {
 // tokensOf cuts a span into tokens. A word is a run of ASCII letters and digits, or one other character, because not
 // every script has spaces. An escape is never cut, even in JSON that is quoted inside JSON.
 func tokensOf(text []byte, s span) []token {
-	if s.kind == number {
-		digits := s.start + len(text[s.start:s.end]) - len(bytes.TrimPrefix(text[s.start:s.end], []byte("-")))
-		return []token{{digits, s.end, string(text[digits:s.end])}}
-	}
 	var tokens []token
 	for at := s.start; at < s.end; {
 		length, word := firstToken(text[at:s.end])
+		if s.kind == number {
+			length, word = firstDigits(text[at:s.end])
+		}
 		tokens = append(tokens, token{at, at + length, word})
 		at += length
 	}
 	return tokens
+}
+
+// firstDigits leaves a number its sign, its point and its exponent, so that it stays a number of the same form.
+func firstDigits(text []byte) (length int, word string) {
+	length = len(text) - len(bytes.TrimLeftFunc(text, isDigit))
+	return max(1, length), string(text[:length])
 }
 
 func firstToken(text []byte) (length int, word string) {
@@ -90,18 +97,11 @@ func isAlphanumeric(r rune) bool {
 	return isDigit(r) || ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
 }
 
-// isPublicWord reports whether a word is never replaced, because JSON, schemas or the protocols are made of it.
-// Such a word must read the same in a schema and in the arguments that it describes.
+// isPublicWord reports whether a word is never replaced: a constant of JSON or of Python, which arguments need to keep
+// their form, or a marker.
 func isPublicWord(word string) bool {
 	switch word {
-	case "0", "true", "false", "null", "True", "False", "None", "DONE", "REDACTED", "data", "event", "http", "https",
-		"type", "object", "array", "string", "number", "integer", "boolean",
-		"OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN",
-		"properties", "additionalProperties", "required", "items", "enum", "const", "anyOf", "oneOf", "allOf", "ref",
-		"defs", "nullable", "description", "pattern", "format", "minimum", "maximum", "minLength", "maxLength",
-		"minItems", "maxItems", "multipleOf",
-		"message", "messages", "choices", "text", "finish", "reason", "stop", "usage",
-		"call", "chatcmpl", "toolu", "msg", "resp", "fc", "rs":
+	case "0", "true", "false", "null", "True", "False", "None", "DONE", redact.Mask:
 		return true
 	}
 	return false
