@@ -77,7 +77,7 @@ func (r *review) checkTokenLimit() {
 
 // isCutBeforeArguments reports whether the reply was stopped between a call's name and its arguments.
 func isCutBeforeArguments(choice *stream.Choice, call *stream.Call) bool {
-	wasStopped := choice.Outcome == stream.HitLimit || choice.Outcome == stream.Filtered || choice.Outcome == stream.Aborted
+	wasStopped := slices.Contains([]stream.Outcome{stream.HitLimit, stream.Filtered, stream.Aborted}, choice.Outcome)
 	isEmpty := call.Arguments.Len() == 0 || string(call.Arguments.Bytes()) == "{}"
 	return wasStopped && isEmpty && call == choice.Calls[len(choice.Calls)-1]
 }

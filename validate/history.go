@@ -273,11 +273,28 @@ func (h *historyReview) checkFlaws() {
 		request.ResultDropped:     resultMissing,
 	}
 	for _, flaw := range h.format.Flaws(h.request) {
-		if flaw.Kind == request.BadItemID && (h.answer == accepted || h.isOtherProvider()) { // they may be its own ids
+		if flaw.Kind == request.BadItemID && h.mayBeServersID(flaw.Path) {
 			continue
 		}
 		h.raise(fault{rule: rules[flaw.Kind], severity: h.severityOf(flaw), path: flaw.Path, message: flaw.Message})
 	}
+}
+
+// mayBeServersID reports whether an item's id, which the dialect's maker would refuse, may be this server's own.
+func (h *historyReview) mayBeServersID(path string) bool {
+	if h.refusal != nil && h.refusal.Rule == itemIDIllegal.ID {
+		return false
+	}
+	if h.answer == accepted || h.isOtherProvider() {
+		return true
+	}
+	for _, message := range h.sentBack() {
+		if h.sameServer && message.Path == path {
+			id := message.Parts[0].ID
+			return slices.ContainsFunc(h.streamed, func(part stream.Part) bool { return part.ID == id })
+		}
+	}
+	return false
 }
 
 // partsOf returns the parts of some messages that are of one kind.

@@ -253,7 +253,9 @@ func (h *historyReview) compareReasoning() {
 
 		after := joinText(field)
 		damage := knownDamage(before, after)
-		isSigned := slices.ContainsFunc(field, func(part *stream.Part) bool { return part.Signature != "" && part.ID == "" })
+		isSigned := slices.ContainsFunc(field, func(part *stream.Part) bool {
+			return part.Signature != "" && part.ID == ""
+		})
 		// A client may keep some of the blocks, and a split turn has a finding of its own.
 		keepsBlocks := slices.ContainsFunc(streamed, func(part *stream.Part) bool {
 			isBlock := part.Signature != "" || h.format.Results != request.InToolMessages

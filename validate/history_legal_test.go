@@ -114,3 +114,14 @@ func TestReasoningThatAGatewayRelays(t *testing.T) {
 		}
 	}
 }
+
+func TestACompactedHistoryLosesItsCacheWithOnlyANote(t *testing.T) {
+	send := func(messages ...string) string {
+		const usage = `{"usage":{"prompt_tokens":5000,"prompt_tokens_details":{"cached_tokens":0}},`
+		return captured(t, openAI, requestWith(messages...), usage+chatReply(`{"role":"assistant","content":"Red."}`)[1:])
+	}
+	turns := turnsOf(t, send("user: Hello", "assistant: Hi.", "user: Pick"), send("user: Pick", "assistant: Red.", "user: Why?"))
+	if got, messages := summarize(turns[1].Findings); got != "history-cache-lost note" {
+		t.Errorf("got %q\n%s", got, messages)
+	}
+}

@@ -42,7 +42,8 @@ func (h *historyReview) checkCallIDs() {
 			}
 			switch {
 			case id == "":
-				if !h.callIDsOptional() && !h.format.ResultIDsOptional && call.Type != "function_call" { // the older form of a call has no id
+				isOlderForm := call.Type == "function_call" // which has no id
+				if !h.callIDsOptional() && !h.format.ResultIDsOptional && !isOlderForm {
 					raise(h.unlessAccepted(stream.SeverityNote), ", so no result can name it")
 				}
 			case isRepeat && earlier.message == i && !h.callIDsOptional():

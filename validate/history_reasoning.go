@@ -73,7 +73,8 @@ func (h *historyReview) checkReasoningField() {
 		return
 	}
 	field := source.ReasoningMember
-	onEveryReply := source.ReasoningOnEveryReply.Has(h.request.Model) && len(h.request.Tools) > 0 && h.answer != accepted
+	hasTools := len(h.request.Tools) > 0
+	onEveryReply := source.ReasoningOnEveryReply.Has(h.request.Model) && hasTools && h.answer != accepted
 	for i, message := range h.messages {
 		hasCalls := hasKind(message, stream.PartCall)
 		isEarlierReply := message.Role == stream.RoleAssistant && i < len(h.messages)-1

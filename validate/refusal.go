@@ -27,12 +27,15 @@ func (r *review) checkRefusal() {
 	case r.Refused() && isOnlyWords && r.Exchange.Status == 0 && r.sent == nil:
 		reported.Blame = stream.ServerOrCapture
 	}
-	if place := r.namedPlace(); place != "" {
+	place := r.namedPlace()
+	if place != "" {
 		related := stream.Related{Position: r.requestPosition(), Message: place}
 		reported.Related = append(slices.Clip(reported.Related), related)
 	}
-	if hint := provider.KeyHint(r.Stream); hint != "" {
-		reported.Related = append(slices.Clip(reported.Related), stream.Related{Position: reported.Position, Message: hint})
+	hint := provider.KeyHint(r.Stream)
+	if hint != "" {
+		related := stream.Related{Position: reported.Position, Message: hint}
+		reported.Related = append(slices.Clip(reported.Related), related)
 	}
 	if isKnown {
 		r.raiseCause(refusal, reported.Position)
@@ -42,7 +45,8 @@ func (r *review) checkRefusal() {
 
 // raiseCause raises the rule that a refusal's words stand for, unless the request has shown the fault itself.
 func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position) {
-	rule := requestRules[slices.IndexFunc(requestRules, func(rule *stream.Rule) bool { return rule.ID == refusal.Rule })]
+	index := slices.IndexFunc(requestRules, func(rule *stream.Rule) bool { return rule.ID == refusal.Rule })
+	rule := requestRules[index] // a test holds each refusal to a rule
 	if found := r.found.Of(rule); found != nil {
 		found.Severity = stream.SeverityError // what was presumed of the server is now known
 		return

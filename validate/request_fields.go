@@ -74,7 +74,9 @@ func (h *historyReview) raiseMisfit(m shape.Misfit, owner stream.Dialect) {
 	case message != nil:
 		found.rule = historyMalformed
 	}
-	if holder := holderOf(h.request, path); holder != "" && (message == nil || (part != nil && cmp.Or(part.CallID, part.ID) != "")) {
+	holder := holderOf(h.request, path)
+	addsToPath := message == nil || (part != nil && cmp.Or(part.CallID, part.ID) != "") // a name or an id
+	if holder != "" && addsToPath {
 		found.message += " (" + holder + ")"
 	}
 
@@ -84,7 +86,8 @@ func (h *historyReview) raiseMisfit(m shape.Misfit, owner stream.Dialect) {
 		Tolerated: !losesData || !h.isMakersServer(),
 		MakerOnly: m.Problem == shape.Missing && !isArguments,
 	})
-	isNamedByServer := h.answer == rejected && h.review.Error != nil && strings.Contains(h.review.Error.Message, m.Name())
+	failure := h.review.Error
+	isNamedByServer := h.answer == rejected && failure != nil && strings.Contains(failure.Message, m.Name())
 	switch {
 	case message != nil, isNamedByServer:
 	case path == "": // a gateway fills in what is missing at the top, and a log may leave it out

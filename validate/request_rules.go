@@ -163,7 +163,7 @@ var schemaInvalid = &stream.Rule{
 	ID: "request-schema-invalid", Severity: stream.SeverityError, Blame: stream.Caller,
 	Needs:   stream.HasRequest,
 	Summary: "A schema is not valid JSON Schema, or a $ref in it leads nowhere",
-	Advice: "Mend the schema, or leave the tool out: one bad schema fails the whole request. Code that cleans " +
+	Advice: "Fix the schema, or leave the tool out: one bad schema fails the whole request. Code that cleans " +
 		"schemas often strips $defs and keeps the references to them.",
 	Basis: "JSON Schema, from draft 4 to 2020-12",
 }

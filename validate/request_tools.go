@@ -107,7 +107,8 @@ func (h *historyReview) checkSchemaLimits(
 	if report.Refused == "" {
 		return report
 	}
-	found := fault{rule: schemaUnsupported, severity: source.severity, path: path, message: lead + ": " + report.Refused}
+	message := lead + ": " + report.Refused
+	found := fault{rule: schemaUnsupported, severity: source.severity, path: path, message: message}
 	if limits.Doubtful && h.answer != rejected {
 		found.severity = min(found.severity, stream.SeverityWarning)
 	}

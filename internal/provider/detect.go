@@ -10,17 +10,17 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// A Mark is something in a stream that points at a provider: the path of a member, or one of the habits below.
+// A Mark is something in a stream that points at a provider: the path of a field, or one of the habits below.
 type Mark string
 
-// Marks that are not member names.
+// Marks that are not field names.
 const (
 	EmptyCallID       Mark = `"id":"" on later tool fragments`
 	OllamaFingerprint Mark = "the fingerprint fp_ollama"
 	OpenRouterComment Mark = "the comment OPENROUTER PROCESSING"
 )
 
-// MemberMarks holds the marks of a dialect's providers that are members, by their names: those of a chunk,
+// MemberMarks holds the marks of a dialect's providers that are fields, by their names: those of a chunk,
 // of its first choice, and of its usage.
 type MemberMarks struct {
 	Chunk, Choice, Usage map[string]Mark

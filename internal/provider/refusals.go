@@ -28,21 +28,21 @@ var refusals = []Refusal{
 	{
 		Rule: "history-result-unmatched", Cause: "a result answers no call in the message before it",
 		Words: []string{
-			"role tool must be a response to a",                          // OpenAI, Qwen, DeepSeek: QwenLM/qwen-code#2360
-			"not found in tool_calls of previous message",                // OpenAI
-			"tool_call_id is not found",                                  // Kimi
-			"Invalid request: tool_call_id…is not found",                 // Kimi
-			"unexpected tool_use_id found in",                            // Anthropic: tghamm/Anthropic.SDK#184
-			"must have a corresponding tool_use block",                   // Anthropic
-			"tool_result block(s) provided when previous message",        // Anthropic
-			"No tool call found for…output",                              // OpenAI's Responses
-			"toolResult blocks…exceeds the number of toolUse blocks",     // Bedrock
-			"function response turn comes immediately after a",           // Gemini
-			"Unexpected role tool after role",                            // Mistral: charmbracelet/crush#279
-			"Unexpected tool call id",                                    // Mistral
-			"tool result's tool id…not found",                            // MiniMax
-			"tool call result does not follow tool call",                 // MiniMax
-			"Message has tool role, but there was no previous assistant", // the templates of gpt-oss and MiniMax
+			"role tool must be a response to a",                      // OpenAI, Qwen, DeepSeek: QwenLM/qwen-code#2360
+			"not found in tool_calls of previous message",            // OpenAI
+			"tool_call_id is not found",                              // Kimi
+			"Invalid request: tool_call_id…is not found",             // Kimi
+			"unexpected tool_use_id found in",                        // Anthropic: tghamm/Anthropic.SDK#184
+			"must have a corresponding tool_use block",               // Anthropic
+			"tool_result block(s) provided when previous message",    // Anthropic
+			"No tool call found for…output",                          // OpenAI's Responses
+			"toolResult blocks…exceeds the number of toolUse blocks", // Bedrock
+			"function response turn comes immediately after a",       // Gemini
+			"Unexpected role tool after role",                        // Mistral: charmbracelet/crush#279
+			"Unexpected tool call id",                                // Mistral
+			"tool result's tool id…not found",                        // MiniMax
+			"tool call result does not follow tool call",             // MiniMax
+			"has tool role, but there was no previous assistant",     // the templates of gpt-oss and MiniMax
 		},
 	},
 	{
@@ -295,7 +295,7 @@ var refusals = []Refusal{
 
 	// Tools.
 	{
-		Rule: "request-schema-invalid", Cause: "a tool's schema is not valid JSON Schema, or a $ref in it leads nowhere",
+		Rule: "request-schema-invalid", Cause: "a schema is not valid JSON Schema, or a $ref in it leads nowhere",
 		Words: []string{
 			"Invalid schema for…is not of type",             // OpenAI, DeepSeek
 			"Invalid schema for…is not valid under any of",  // OpenAI, DeepSeek

@@ -64,7 +64,9 @@ var anthropicStrictSchemas = SchemaLimits{
 		"minLength", "maxLength", "maxItems", "uniqueItems",
 	},
 	NotBesideType: []string{"anyOf"},
-	Formats:       []string{"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"},
-	Closed:        true, NoRecursion: true, MaxMinItems: 1,
+	Formats: []string{
+		"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid",
+	},
+	Closed: true, NoRecursion: true, MaxMinItems: 1,
 	MaxTools: 20, MaxOptional: 24, MaxUnions: 16,
 }

@@ -25,7 +25,7 @@ func Elements(list payload.Value, path string) iter.Seq2[string, payload.Value] 
 	}
 }
 
-// Settings returns the members of an object, except those with the given names.
+// Settings returns the fields of an object, except those with the given names.
 func Settings(object payload.Value, except ...string) payload.Members {
 	var settings payload.Members
 	for member := range object.Children() {
@@ -36,7 +36,7 @@ func Settings(object payload.Value, except ...string) payload.Members {
 	return settings
 }
 
-// HasAny reports whether an object has a member, other than null, with one of the names.
+// HasAny reports whether an object has a field, other than null, with one of the names.
 func HasAny(object payload.Value, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return object.Get(name).NonNull() })
 }

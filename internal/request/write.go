@@ -40,14 +40,14 @@ func StringList(texts []string) payload.JSON {
 	return payload.List(quoted...)
 }
 
-// SetIfAny sets a member to a string, unless the string is empty.
+// SetIfAny sets a field to a string, unless the string is empty.
 func SetIfAny(object *payload.Members, name, text string) {
 	if text != "" {
 		object.SetText(name, text)
 	}
 }
 
-// SetObject sets a member to an object, unless the object is empty.
+// SetObject sets a field to an object, unless the object is empty.
 func SetObject(object *payload.Members, name string, value *payload.Members) {
 	if value.Len() > 0 {
 		object.Set(name, value.JSON())
@@ -72,7 +72,7 @@ func WriteMessages(messages []stream.Message, write func(stream.Message) []paylo
 	for _, message := range messages {
 		raw := message.Raw.Value()
 		switch raw.Kind() {
-		case payload.Absent, payload.String: // a prompt that had a member of its own is only a string
+		case payload.Absent, payload.String: // a prompt that had a field of its own is only a string
 			list = append(list, write(message)...)
 		case payload.Array:
 			for element := range raw.Children() {
@@ -122,6 +122,3 @@ func ForcedTool(r *stream.Request) string {
 	}
 	return ""
 }
-
-// Typed starts an object whose first field is its type.
-func Typed(name string) *payload.Members { return new(payload.Members).SetText("type", name) }

@@ -69,7 +69,7 @@ func (t *translator) schema(v payload.Value) any {
 		delete(out, "unevaluatedItems")
 	}
 	if v.Get("patternProperties").NonEmpty() && out["patternProperties"] == nil {
-		delete(out, "additionalProperties") // it would reject the members that the patterns allow
+		delete(out, "additionalProperties") // it would reject the fields that the patterns allow
 	}
 	applyExclusiveFlag(out, v, "exclusiveMinimum", "minimum")
 	applyExclusiveFlag(out, v, "exclusiveMaximum", "maximum")
@@ -182,7 +182,7 @@ func (t *translator) types(out object, v payload.Value) {
 	}
 }
 
-// names reads a list of member names, and leaves out repeats.
+// names reads a list of field names, and leaves out repeats.
 func (t *translator) names(list payload.Value) (names []any, ok bool) {
 	ok = list.Kind() == payload.Array
 	seen := map[string]bool{}
@@ -304,7 +304,7 @@ func (t *translator) findAnchors(v payload.Value) {
 	}
 }
 
-// child returns a member by its name, or an element by its index in decimal.
+// child returns a field by its name, or an element by its index in decimal.
 func child(container payload.Value, step string) payload.Value {
 	index := 0
 	for each := range container.Children() {

@@ -86,7 +86,7 @@ func readRequest(body payload.Value) *stream.Request {
 	return r
 }
 
-// readBlock reads a content block, which is an object whose one member names its type.
+// readBlock reads a content block, which is an object whose one field names its type.
 func readBlock(block payload.Value) stream.Part {
 	content := block.First()
 	part := stream.Part{Kind: stream.PartOther, Type: content.Name()}

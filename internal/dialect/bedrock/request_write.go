@@ -99,7 +99,7 @@ func writeBlock(part stream.Part) payload.JSON {
 
 func textBlock(text string) payload.JSON { return named("text", payload.Quote(text)) }
 
-// named returns an object with one member, which is how the API writes each case of a union.
+// named returns an object with one field, which is how the API writes each case of a union.
 func named(name string, value payload.JSON) payload.JSON {
 	return new(payload.Members).Set(name, value).JSON()
 }

@@ -91,7 +91,7 @@ func readRequest(body payload.Value) *stream.Request {
 	return r
 }
 
-// readRequestURL leaves Stream unset, as a stream of one event looks just like a whole reply.
+// readRequestURL leaves Stream unset, as a stream of one event looks just like a non-streaming response.
 func readRequestURL(r *stream.Request, address *url.URL) {
 	model, _, hasMethod := strings.Cut(path.Base(address.Path), ":")
 	if hasMethod {

@@ -25,7 +25,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 
 	functions := new(payload.Members)
 	for _, tool := range r.Tools {
-		tool.Strict = false // the API refuses the member
+		tool.Strict = false // the API refuses the field
 		functions.Add("functionDeclarations", layout.Declaration(tool, "parametersJsonSchema").JSON())
 	}
 	if functions.Len() > 0 {

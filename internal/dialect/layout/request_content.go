@@ -22,7 +22,7 @@ func JoinText(content payload.Value) string {
 	return string(text)
 }
 
-// TextMessage reads a string as a message, such as a system prompt that has a member of its own.
+// TextMessage reads a string as a message, such as a system prompt that has a field of its own.
 func TextMessage(role string, text payload.Value, path string) stream.Message {
 	return stream.Message{Role: role, Parts: Content(text, path, Block), Path: path, Raw: text.Raw()}
 }
@@ -86,10 +86,10 @@ func ReasoningSwitch(v payload.Value) stream.ReasoningMode {
 	}
 }
 
-// Typed starts an object whose first member is its type.
+// Typed starts an object whose first field is its type.
 func Typed(name string) *payload.Members { return new(payload.Members).SetText("type", name) }
 
-// SetModelAndStream sets the members model and stream of a body. An empty model sets nothing.
+// SetModelAndStream sets the fields model and stream of a body. An empty model sets nothing.
 func SetModelAndStream(body *payload.Members, model string, streamed bool) {
 	request.SetIfAny(body, "model", model)
 	body.Set("stream", request.Bool(streamed))
@@ -108,7 +108,7 @@ func Effort(reasoning stream.ReasoningMode) string {
 	}
 }
 
-// NamedSchema returns the members that make a server enforce a schema on the answer.
+// NamedSchema returns the fields that make a server enforce a schema on the answer.
 func NamedSchema(schema payload.JSON) *payload.Members {
 	return new(payload.Members).SetText("name", "answer").Set("strict", request.Bool(true)).Set("schema", schema)
 }

@@ -50,7 +50,7 @@ func readResult(message payload.Value, path string) stream.Part {
 	}
 }
 
-// readParts gives reasoning, content and calls in that order, as the order of members means nothing.
+// readParts gives reasoning, content and calls in that order, as the order of fields means nothing.
 func readParts(message payload.Value, path string) []stream.Part {
 	var reasoning, content, calls []stream.Part
 	for member := range message.Children() {
@@ -123,7 +123,7 @@ func readCall(call payload.Value) stream.Part {
 type Style struct {
 	ReasoningField  string
 	ObjectArguments bool
-	ResultName      string // the member of a result that names its tool, if there is one
+	ResultName      string // the field of a result that names its tool, if there is one
 }
 
 // Write writes a message. Each result becomes a message of its own.
