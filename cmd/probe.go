@@ -82,7 +82,7 @@ tools, could not be tested at all, or the run was interrupted.`,
 		flags.BoolVar(&p.config.Strict, "strict", false, "make a fault of an ignored option, or a provider's design")
 		flags.BoolVar(&p.full, "full", false, "show each problem's advice and curl command, and all warnings")
 		p.failOn = failOnAny
-		choiceFlag(c, &p.failOn, "fail-on", "the faults that fail the run: %s, which the first target lacks",
+		choiceFlag(c, &p.failOn, "fail-on", "which faults fail the run, all or a later target's own: %s",
 			failOnAny, failOnIntroduced)
 		flags.StringVar(&p.baselineFile, "baseline", "", "accept the problems in this `FILE`, and fail only on others")
 		flags.BoolVar(&p.updateBaseline, "update-baseline", false, "write this run's problems to the baseline")

@@ -87,8 +87,8 @@ func TestVersion1AcceptsWhatItListsAndNoMore(t *testing.T) {
 		{"one stream too many", "a.sse", "tool-id-missing", failure, false},
 		{"another file", "b.sse", "leak-think-tags", warning, false},
 		{"another rule", "a.sse", "stream-cut", failure, false},
-		{"graver than listed", "a.sse", "leak-think-tags", failure, false},
-		{"as grave as listed", "a.sse", "leak-think-tags", warning, true},
+		{"more severe than listed", "a.sse", "leak-think-tags", failure, false},
+		{"as severe as listed", "a.sse", "leak-think-tags", warning, true},
 		{"not a file", "sample:broken-cut", "stream-cut", failure, true},
 	} {
 		if got := accepts(b, step.source, step.rule, step.severity); got != step.want {

@@ -49,7 +49,8 @@ func (d describer) introduced() []view.Block {
 		rows := d.problemRows(problems)
 		for i, p := range problems {
 			if !slices.ContainsFunc(p, d.wasTestedInFirst) {
-				rows.Rows[i].Text = view.Concat(rows.Rows[i].Text, view.Words(", where a was not tested").In(view.Faint))
+				caveat := view.Words(", where a was not tested").In(view.Faint)
+				rows.Rows[i].Text = view.Concat(rows.Rows[i].Text, caveat)
 			}
 		}
 		untested := d.places(d.untestedIn(later))
@@ -95,7 +96,7 @@ func (d describer) laterVerdicts() []view.Block {
 		case untested > 0:
 			tone = view.Plain
 			text = view.Concat(text, view.Wordsf(", but %s could be made only of a", term.Count(untested, "test")))
-		case d.Interrupted:
+		case d.Interrupted || len(d.Shortfalls()) > 0:
 			tone = view.Plain
 			text = view.Concat(text, view.Words(" in what was tested"))
 		default:

@@ -39,7 +39,7 @@ func (c pinnedCall) isIn(reply *Reply) bool {
 	})
 }
 
-// pinnedSchema returns a schema that only the given object fits. Each value is an enum of one member,
+// pinnedSchema returns a schema that only the given object fits. Each value is an enum of one value,
 // so a server that enforces schemas gets exact arguments from even the weakest model.
 func pinnedSchema(object payload.JSON) payload.JSON {
 	typeNames := map[payload.Kind]string{payload.String: "string", payload.Number: "integer", payload.Bool: "boolean"}
@@ -130,7 +130,7 @@ func (t *trial) hasCall() bool {
 	return false
 }
 
-// concludeCall passes a reply that makes the call. Where it does not, the rules and the twin say who is to blame.
+// concludeCall passes a reply that makes the call. Where it does not, the rules and the comparison say why.
 func (t *trial) concludeCall(reply *Reply, call pinnedCall, summary string) {
 	switch {
 	case reply == nil:

@@ -55,11 +55,11 @@ type Account struct {
 	// OnWait, if set, is told of each wait that the server asks for. Several goroutines may call it at once.
 	OnWait func(wait time.Duration, status int)
 
-	mutex          sync.Mutex
-	spent          Cost // with what the requests in flight have reserved
-	inFlight       int
-	settled        chan struct{} // closed when the next request in flight ends; nil if nobody waits for that
-	longestOverrun int           // the tokens of the longest response that went past its limit
+	mutex      sync.Mutex
+	spent      Cost // with what the requests in flight have reserved
+	inFlight   int
+	settled    chan struct{} // closed when the next request in flight ends; nil if nobody waits for that
+	maxOverrun int           // the tokens of the longest response that went past its limit
 
 	accepted bool      // the server has accepted some request
 	resumeAt time.Time // no request is sent before it
@@ -118,7 +118,7 @@ func (a *Account) tryReserve(limit int) (r *reservation, retry chan struct{}, er
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	// A server that has gone past one limit may do so again, and a non-streaming response cannot be cut short.
-	tokens := max(limit, a.longestOverrun, 1)
+	tokens := max(limit, a.maxOverrun, 1)
 	fits := a.Budget.Tokens == 0 || a.spent.Tokens+tokens <= a.Budget.Tokens
 	switch {
 	case a.stopped != nil:
@@ -160,7 +160,7 @@ func (a *Account) settle(r *reservation, tokens int) {
 	defer a.mutex.Unlock()
 	a.spent.Tokens += tokens - r.tokens
 	if tokens > r.limit {
-		a.longestOverrun = max(a.longestOverrun, tokens)
+		a.maxOverrun = max(a.longestOverrun, tokens)
 	}
 	a.inFlight--
 	if a.settled != nil {
