@@ -2,6 +2,7 @@ package probe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -11,20 +12,21 @@ import (
 )
 
 type resultJSON struct {
-	Target             string          `json:"target"`
-	Model              string          `json:"model"`
-	Dialect            stream.Dialect  `json:"dialect"`
-	Scenario           string          `json:"scenario"`
-	Outcome            Outcome         `json:"outcome"`
-	Summary            string          `json:"summary"`
-	Findings           stream.Findings `json:"findings"`
-	Introduced         []string        `json:"introduced"`
-	Accepted           []string        `json:"accepted"`
-	ByDesign           []string        `json:"by_design"`
-	Curl               *string         `json:"curl"`
-	Capture            *string         `json:"capture"`
-	NonStreamedCapture *string         `json:"non_streaming_capture"`
-	Changes            []string        `json:"changes"`
+	Target             string            `json:"target"`
+	Model              string            `json:"model"`
+	Dialect            stream.Dialect    `json:"dialect"`
+	Scenario           string            `json:"scenario"`
+	Outcome            Outcome           `json:"outcome"`
+	Summary            string            `json:"summary"`
+	Findings           stream.Findings   `json:"findings"`
+	Introduced         []string          `json:"introduced"`
+	Accepted           []string          `json:"accepted"`
+	ByDesign           []string          `json:"by_design"`
+	Curl               *string           `json:"curl"`
+	Capture            *string           `json:"capture"`
+	NonStreamedCapture *string           `json:"non_streaming_capture"`
+	Details            map[string]string `json:"details,omitempty"`
+	Changes            []string          `json:"changes"`
 }
 
 // JSON writes an object for each result.
@@ -46,6 +48,7 @@ func (r *Report) JSON(screen *term.Screen) {
 				Curl:               view.OrNull(evidence.Command),
 				Capture:            view.OrNull(evidence.Capture),
 				NonStreamedCapture: view.OrNull(evidence.NonStreamedCapture),
+				Details:            evidence.detailsByLabel(),
 				Changes:            column.Notes,
 			})
 		}
@@ -70,6 +73,9 @@ func (r *Report) junitCase(suite string, result *Result) ci.Case {
 	var explained ci.Case
 	explained.AddFindings(result.plainFindings())
 	summary, evidence := result.reason()
+	for _, row := range evidence.Details {
+		explained.Detail += row.Label + ": " + row.Text.String() + "\n"
+	}
 
 	test := ci.Case{Suite: suite, Name: result.Scenario.Name, Detail: explained.Detail + evidence.Command}
 	switch {
@@ -90,6 +96,14 @@ func (r *Result) reason() (string, Evidence) {
 		return r.Summary, Evidence{}
 	}
 	return f.Message, f.Evidence
+}
+
+func (e Evidence) detailsByLabel() map[string]string {
+	details := map[string]string{}
+	for _, row := range e.Details {
+		details[strings.ReplaceAll(row.Label, " ", "_")] = row.Text.String()
+	}
+	return details
 }
 
 func (r *Result) plainFindings() stream.Findings {

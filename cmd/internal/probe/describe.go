@@ -79,6 +79,9 @@ func link(text, section string) view.Text { return view.Text{{Text: text, Sectio
 
 // withWhere follows a sentence with the places that it holds for.
 func withWhere(sentence view.Text, where string) view.Text {
+	if where == "" {
+		return sentence
+	}
 	return view.Concat(sentence, view.Words(" ("+where+")").In(view.Faint))
 }
 

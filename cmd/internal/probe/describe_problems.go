@@ -18,10 +18,14 @@ const maxEvents = 400
 
 // titleOf names the section of a problem. Each target has its own, so that no example leads to another's response.
 func (r *Report) titleOf(f *Finding) string {
-	if len(r.Targets) == 1 {
+	switch {
+	case r.ByScenario:
+		return f.scenario.Name + ": " + f.Rule.ID
+	case len(r.Targets) == 1:
 		return f.Rule.ID
+	default:
+		return f.Rule.ID + " in " + r.letterOf(f.column.Target)
 	}
-	return f.Rule.ID + " in " + r.letterOf(f.column.Target)
 }
 
 // problemSections describes each fault and each ignored option once for each target. A brief report folds away
@@ -61,8 +65,12 @@ func (d describer) problemSection(p problem) view.Section {
 	more := d.details(p, f)
 	var command []view.Block
 	if f.Command != "" {
-		more.Add("repeat", view.Words("with this command:"))
 		command = append(command, view.Code{Text: f.Command})
+		if d.ByScenario {
+			more.Add("serve", view.Words("it for a debugger with this command:"))
+		} else {
+			more.Add("repeat", view.Words("with this command:"))
+		}
 	}
 	var blocks []view.Block
 	if d.layout == Brief {
@@ -114,6 +122,11 @@ func (d describer) details(p problem, f *Finding) view.Rows {
 		rows.Add("and", view.Concat(view.Words(other.Message), d.where(p, other, chunk)))
 	}
 	rows.Add("sent", view.Words(f.scenario.Sends))
+	if d.ByScenario {
+		rows.Add("required", view.Words(f.scenario.Requires))
+		rows.Rows = append(rows.Rows, f.Details...)
+		return rows
+	}
 	if slices.Contains(validate.Rules(), f.Rule) { // its basis names a source, and does not say what is required
 		rows.Add("required", view.Words(f.scenario.Requires))
 		rows.Add("basis", view.Words(f.Rule.Basis))
@@ -121,7 +134,6 @@ func (d describer) details(p problem, f *Finding) view.Rows {
 		rows.Add("required", view.Words(f.Rule.Basis))
 	}
 	rows.Add("breaks", view.Words(f.Breaks.String()))
-	rows.Rows = append(rows.Rows, f.Details...)
 	rows.Add("advice", view.Words(f.Rule.Advice))
 	return rows
 }

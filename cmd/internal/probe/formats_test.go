@@ -16,6 +16,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
 	"github.com/ssescope/ssescope/cmd/internal/view/page"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 // hostile is what a server says when it refuses a second turn.
@@ -123,6 +124,34 @@ func TestJSONHasAnObjectForEachResult(t *testing.T) {
 	want := []string{"litellm:m", "openai-chat", "round-trip", "fault", "probe-history-refused"}
 	if !slices.Equal(got, want) || !strings.Contains(result.Curl, "tool_call_id") {
 		t.Errorf("the last object is %s", lines[7])
+	}
+}
+
+func TestAReportNeedsNoServer(t *testing.T) {
+	target := &probe.Target{Name: "python agent.py"}
+	column := &probe.Column{Target: target, Dialect: "openai-chat"}
+	report := &probe.Report{Targets: []*probe.Target{target}, Columns: []*probe.Column{column}, ByScenario: true}
+	report.Conclusion = view.Words("breaks on Qwen")
+	rule := &stream.Rule{ID: "client-fails"}
+	for _, name := range []string{"empty-ids", "crlf"} {
+		scenario := &probe.Scenario{Name: name}
+		f := &probe.Finding{Finding: rule.At(stream.Position{}, "it exits with 1"), Outcome: probe.Fault}
+		f.Details = []view.Row{{Label: "seen at", Text: view.Words("home of " + name)}}
+		report.Scenarios = append(report.Scenarios, scenario)
+		column.Add(&probe.Result{Scenario: scenario, Findings: []*probe.Finding{f}}, probe.Policy{})
+	}
+	text := drawn(t, terminal.Draw, report.Describe(probe.Full)) + written(t, func(screen *term.Screen) error {
+		report.JSON(screen)
+		report.JUnit(screen)
+		return nil
+	})
+	for _, want := range []string{
+		"empty-ids: client-fails", "crlf: client-fails", "✗ 2 tests: 2 with a fault\n✗ breaks on Qwen",
+		`"details":{"seen_at":"home of crlf"}`, "seen at: home of crlf",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in\n%s", want, text)
+		}
 	}
 }
 

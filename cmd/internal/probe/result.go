@@ -67,6 +67,9 @@ type Report struct {
 	Interrupted bool
 	Conclusion  view.Text // the last line, after the count of the outcomes; may be empty
 
+	// ByScenario says that each scenario's problems are described apart, by their own details. A client's are,
+	// since one rule has another cause and cure in each.
+	ByScenario bool
 	// OnlyIntroduced says that a fault fails the run only if the first target does not show it.
 	OnlyIntroduced bool
 }
@@ -114,7 +117,7 @@ type Evidence struct {
 	Capture string // the file that holds the exchange
 	// NonStreamedCapture holds the response with streaming off that the stream was compared with.
 	NonStreamedCapture string
-	Details            []view.Row // more to say, in full reports
+	Details            []view.Row // more to say, in a report by scenario
 
 	// Stream is the response that the finding's position is in, and Events lets a page show it.
 	Stream *stream.Stream

@@ -160,7 +160,7 @@ func (a *Account) settle(r *reservation, tokens int) {
 	defer a.mutex.Unlock()
 	a.spent.Tokens += tokens - r.tokens
 	if tokens > r.limit {
-		a.maxOverrun = max(a.longestOverrun, tokens)
+		a.maxOverrun = max(a.maxOverrun, tokens)
 	}
 	a.inFlight--
 	if a.settled != nil {
