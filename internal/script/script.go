@@ -14,15 +14,15 @@ import (
 type Format struct {
 	// Path ends the path of a request for a reply.
 	Path string
-	// Habits holds the habits that the dialect can have, each with the providers that are known for it.
+	// Habits holds the habits that the dialect can have, each with the providers that are known for it, if any.
 	// It has no entry for [Plain].
 	Habits map[Habit][]string
 	// Write returns the payloads of a reply's events.
 	Write func(Reply) []payload.JSON
 	// Aside returns the answer at a path that asks for no reply, such as a list of models, or else nil.
 	Aside func(path string) payload.JSON
-	// RateLimit returns the body of a response with the status 429.
-	RateLimit func(message string) payload.JSON
+	// RateLimit is the body of a response with the status 429.
+	RateLimit payload.JSON
 	// WantsReasoning names a provider whose demands say how reasoning must be sent back.
 	WantsReasoning string
 }
@@ -63,6 +63,8 @@ const (
 	Interleaved      Habit = "interleaved"        // the calls' fragments alternate
 	FinishWithOutput Habit = "finish with output" // the event that finishes has the last delta
 	NoChoices        Habit = "no choices"         // the first and the last event have no choice
+	NoArguments      Habit = "no arguments"       // a call's arguments are empty, and not {}
+	CRLF             Habit = "CRLF"               // lines end in CRLF, which is not the dialect's to write
 	Reasons          Habit = "reasons"            // the reply has reasoning, which must be sent back
 	KeepAlive        Habit = "keep-alive"         // events that only keep the connection open, if the dialect has any
 )
