@@ -13,6 +13,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect/cohere"
 	"github.com/ssescope/ssescope/internal/dialect/dashscope"
 	"github.com/ssescope/ssescope/internal/dialect/gemini"
+	"github.com/ssescope/ssescope/internal/dialect/interactions"
 	"github.com/ssescope/ssescope/internal/dialect/ollama"
 	"github.com/ssescope/ssescope/internal/dialect/responses"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -22,6 +23,7 @@ import (
 var all = [...]*assemble.Dialect{
 	chat.Dialect,
 	anthropic.Dialect,
+	interactions.Dialect, // Its requests look like those of Responses, but for a few fields of their own.
 	responses.Dialect,
 	gemini.Dialect,
 	ollama.Dialect,
