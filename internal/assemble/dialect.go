@@ -5,6 +5,7 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/script"
 	"github.com/ssescope/ssescope/internal/shape"
 	"github.com/ssescope/ssescope/internal/socket"
 )
@@ -69,6 +70,8 @@ type Dialect struct {
 
 	// Requests reads and writes the dialect's requests. It is nil for a dialect that has none.
 	Requests *request.Format
+	// Script writes replies, for the probe of a client. It is nil for a dialect that is not served.
+	Script *script.Format
 	// Clients says which clients of the dialect are known, and what breaks them.
 	Clients Clients
 	// Usage says what the dialect's report of tokens must hold.

@@ -43,6 +43,7 @@ var Dialect = &assemble.Dialect{
 	Completion: completion,
 	EventName:  func(v payload.Value) string { return v.Get("type").Str() },
 	ErrorEvent: errorEvent,
+	Script:     scripts,
 	Requests:   requests,
 	Rules:      rules,
 }

@@ -32,6 +32,7 @@ var Dialect = &assemble.Dialect{
 	Message:    message,
 	Completion: completion,
 	ErrorEvent: errorEvent,
+	Script:     scripts,
 	Requests:   requests,
 	Rules:      rules,
 	Clients:    clients,

@@ -39,6 +39,7 @@ var Dialect = &assemble.Dialect{
 	EventName:  func(v payload.Value) string { return v.Get("type").Str() },
 	ErrorEvent: errorEvent,
 	Socket:     socketProtocol,
+	Script:     scripts,
 	Requests:   requests,
 	Rules:      rules,
 	Clients:    clients,
