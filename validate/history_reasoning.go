@@ -67,12 +67,12 @@ func (h *historyReview) checkReasoningField() {
 	hasReasoned := h.review.turn != nil && h.review.turn.Memory.Reasoned
 	source := h.demand(func(d *provider.Demands) bool {
 		reasons := hasReasoned || h.request.Reasoning != "" || d.ReasoningModels.Has(h.request.Model)
-		return d.ReasoningMember != "" && reasons
+		return d.ReasoningField != "" && reasons
 	})
 	if source == nil || h.request.Reasoning == stream.ReasoningOff {
 		return
 	}
-	field := source.ReasoningMember
+	field := source.ReasoningField
 	hasTools := len(h.request.Tools) > 0
 	onEveryReply := source.ReasoningOnEveryReply.Has(h.request.Model) && hasTools && h.answer != accepted
 	for i, message := range h.messages {

@@ -26,8 +26,8 @@ type Demands struct {
 	// NoUserAfterResult says that only the assistant may speak after a result.
 	NoUserAfterResult bool
 
-	// ReasoningMember is the field that must hold the reasoning on each message with calls, if the model reasons.
-	ReasoningMember string
+	// ReasoningField is the field that must hold the reasoning on each message with calls, if the model reasons.
+	ReasoningField string
 	// ReasoningModels reason unless they are told not to.
 	ReasoningModels Models
 	// ReasoningOnEveryReply holds the models that want it on messages without calls too, in a request with tools.
@@ -84,7 +84,7 @@ var (
 	// Source of the models: moonshotai-model-catalog.ts in @ai-sdk/moonshotai 3.0.98.
 	kimiDemands = Demands{
 		Maker: "Kimi", Models: Models{"kimi-", "moonshot-"}, NoEmptyMessage: true,
-		ReasoningMember: "reasoning_content", ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
+		ReasoningField: "reasoning_content", ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
 		UniqueToolNames: true, Schemas: &kimiSchemas,
 		Settings: []RefusedSetting{{
 			Models{"kimi-k2.6", "kimi-k2.7"},
@@ -103,7 +103,7 @@ var (
 	// Sources: api-docs.deepseek.com/guides/thinking_mode; deepseek-model-catalog.ts in @ai-sdk/deepseek 3.0.94.
 	deepSeekDemands = Demands{
 		Maker: "DeepSeek", Models: Models{"deepseek-"}, UniqueCallIDs: true,
-		ReasoningMember:       "reasoning_content",
+		ReasoningField:        "reasoning_content",
 		ReasoningModels:       Models{"deepseek-reasoner", "deepseek-v4+", "deepseek-flash"},
 		ReasoningOnEveryReply: Models{"deepseek-v4+", "deepseek-flash"},
 		PlainToolNames:        true, UniqueToolNames: true,
@@ -179,7 +179,7 @@ func (d *Demands) Topics(model string) []string {
 	add("arguments", d.JSONArguments)
 	add("empty messages", d.NoEmptyMessage || d.NoEmptyText)
 	add("the order of messages", d.SystemFirst.Has(model) || d.NoUserAfterResult)
-	add("reasoning", d.ReasoningMember != "" || d.RefusedField != "" || d.LinkedReasoning)
+	add("reasoning", d.ReasoningField != "" || d.RefusedField != "" || d.LinkedReasoning)
 	add("signatures", d.SignedReasoning || d.SignedCalls.Has(model))
 	add("tool names", d.PlainToolNames || d.UniqueToolNames)
 	add("limits on schemas", d.Schemas != nil)

@@ -151,13 +151,13 @@ var refusals = []Refusal{
 			"reasoning_content is missing", // Kimi: continuedev/continue#11600
 			"Missing reasoning_content",    // DeepSeek
 		},
-		Demands: Demands{ReasoningMember: "reasoning_content", ReasoningModels: everyModel},
+		Demands: Demands{ReasoningField: "reasoning_content", ReasoningModels: everyModel},
 	},
 	{
 		Rule: "history-reasoning-missing", Cause: "an earlier reply is sent back without its reasoning_content",
 		Words: []string{"reasoning_content…must be passed back"}, // DeepSeek: NousResearch/hermes-agent#15228
 		Demands: Demands{
-			ReasoningMember: "reasoning_content", ReasoningModels: everyModel, ReasoningOnEveryReply: everyModel,
+			ReasoningField: "reasoning_content", ReasoningModels: everyModel, ReasoningOnEveryReply: everyModel,
 		},
 	},
 	{

@@ -26,8 +26,8 @@ func message(s *stream.Stream, c *stream.Choice) payload.JSON {
 	}
 	known, _ := provider.Named(s.Provider)
 	sentReasoning := c.Reasoning.Len() > 0 || c.Raw.Get("reasoning_content") != nil
-	if known.History.ReasoningMember != "" && len(c.Calls) > 0 && sentReasoning {
-		m.Set(known.History.ReasoningMember, payload.Quote(c.Reasoning.Bytes()))
+	if known.History.ReasoningField != "" && len(c.Calls) > 0 && sentReasoning {
+		m.Set(known.History.ReasoningField, payload.Quote(c.Reasoning.Bytes()))
 	}
 	return m.JSON()
 }
