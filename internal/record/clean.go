@@ -1,10 +1,10 @@
 package record
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
@@ -20,29 +20,22 @@ type CleanBody struct {
 	encoding string
 	filter   *redact.Filter
 
-	decoded io.Reader
-	buffer  []byte
+	decoded func() ([]byte, error) // nil until the body has begun
 	ready   []redact.Read
 	err     error
 }
 
 // Clean reads the raw body of an exchange whose head has come.
 func Clean(raw *timed.Reader, x *stream.Exchange) *CleanBody {
-	const bufferSize = 32 << 10
-	return &CleanBody{
-		raw:      raw,
-		encoding: x.Header["content-encoding"],
-		filter:   redact.NewFilter(x, dialect.Protocols),
-		buffer:   make([]byte, bufferSize),
-	}
+	return &CleanBody{raw: raw, encoding: x.Header["content-encoding"], filter: redact.NewFilter(x, dialect.Protocols)}
 }
 
 // Next returns the next read. The error is io.EOF once the raw body has ended, in whatever way.
 func (b *CleanBody) Next() (timed.Read, error) {
 	for len(b.ready) == 0 && b.err == nil {
-		n, err := b.decode()
-		if n > 0 {
-			b.ready = b.filter.Write(b.raw.Arrival(), b.buffer[:n])
+		data, err := b.decode()
+		if len(data) > 0 {
+			b.ready = b.filter.Write(b.raw.Arrival(), data)
 		}
 		if err != nil {
 			b.ready = append(b.ready, b.filter.Close()...)
@@ -57,25 +50,30 @@ func (b *CleanBody) Next() (timed.Read, error) {
 	return timed.Read{Data: first.Data, At: first.At, Echo: first.Echo}, nil
 }
 
-func (b *CleanBody) decode() (int, error) {
+func (b *CleanBody) decode() ([]byte, error) {
+	const bufferSize = 32 << 10
 	if b.decoded == nil && isPlain(b.raw.Peek(), b.encoding) {
-		b.decoded = b.raw // which keeps the bounds of its reads
+		b.decoded = b.raw.Take
 	}
 	if b.decoded == nil {
-		decoded, err := coding.Decode(b.raw, b.encoding)
+		decoder, err := coding.Decode(b.raw, b.encoding)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		b.decoded = decoded
+		buffer := make([]byte, bufferSize)
+		b.decoded = func() ([]byte, error) {
+			n, err := decoder.Read(buffer)
+			return buffer[:n], err
+		}
 	}
-	return b.decoded.Read(b.buffer)
+	return b.decoded()
 }
 
 // isPlain reports whether a body has no content coding. It goes by the first bytes as well as the header,
 // since gateways forget to set the header, and to take it off.
 func isPlain(start []byte, contentEncoding string) bool {
 	for _, plain := range []string{"data:", "event:", `{"`} {
-		if strings.HasPrefix(string(start), plain) {
+		if bytes.HasPrefix(start, []byte(plain)) {
 			return true
 		}
 	}

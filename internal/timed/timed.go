@@ -61,6 +61,16 @@ func (r *Reader) Peek() []byte {
 	return r.unread
 }
 
+// Take is like Read, but returns all that is left of one read, with no copy.
+func (r *Reader) Take() ([]byte, error) {
+	data := r.Peek()
+	r.unread = nil
+	if len(data) == 0 {
+		return nil, r.err
+	}
+	return data, nil
+}
+
 func (r *Reader) Read(buffer []byte) (int, error) {
 	if len(r.Peek()) == 0 {
 		return 0, r.err

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
@@ -18,26 +20,49 @@ import (
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
-// BenchmarkFirstToken sends 256 requests at once. The server gives as each stream's id how long it took to the first
-// token by its own clock. A bare socket also measures more than that, as the busy server accepts and writes late,
-// so the metric is what ssescope's median adds to a bare socket's.
-func BenchmarkFirstToken(b *testing.B) {
-	const streams, events = 256, 20
-	const thinking, pace = 200 * time.Millisecond, 20 * time.Millisecond
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		received := time.Now()
+const serverVariable = "SSESCOPE_BENCHMARK_SERVER"
+
+// TestMain lets the benchmark run its server in another process, where that does not share the clients' scheduler.
+func TestMain(m *testing.M) {
+	if os.Getenv(serverVariable) == "" {
+		os.Exit(m.Run())
+	}
+	fmt.Println(httptest.NewServer(http.HandlerFunc(answer)).URL)
+	io.Copy(io.Discard, os.Stdin) // until the benchmark is over
+}
+
+// answer gives as the stream's id how long it took to the first token, by its own clock.
+func answer(w http.ResponseWriter, _ *http.Request) {
+	const thinking, pace, events = 200 * time.Millisecond, 20 * time.Millisecond, 20
+	received := time.Now()
+	w.(http.Flusher).Flush()
+	time.Sleep(thinking)
+	id := strconv.Itoa(int(time.Since(received)))
+	for range events {
+		io.WriteString(w, streamtest.Text(id, "word"))
 		w.(http.Flusher).Flush()
-		time.Sleep(thinking)
-		id := strconv.Itoa(int(time.Since(received)))
-		for range events {
-			io.WriteString(w, streamtest.Text(id, "word"))
-			w.(http.Flusher).Flush()
-			time.Sleep(pace)
-		}
-		io.WriteString(w, streamtest.Stop(id))
-	}))
-	defer server.Close()
-	request, _ := live.Template{Prompt: "Hi"}.ToURL(server.URL)
+		time.Sleep(pace)
+	}
+	io.WriteString(w, streamtest.Stop(id))
+}
+
+// BenchmarkFirstToken sends 256 requests at once, and reports by how much the median time to first token is over the
+// server's own. A bare socket measures more too, as a busy server accepts late, so ms-added is what is over that.
+func BenchmarkFirstToken(b *testing.B) {
+	const streams = 256
+	server := exec.Command(os.Args[0])
+	server.Env = append(os.Environ(), serverVariable+"=1")
+	input, _ := server.StdinPipe()
+	output, _ := server.StdoutPipe()
+	err := server.Start()
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer server.Wait()
+	defer input.Close()
+	address := ""
+	fmt.Fscanln(output, &address)
+	request, _ := live.Template{Prompt: "Hi"}.ToURL(address)
 
 	withSend := func() time.Duration {
 		response, err := live.Send(b.Context(), request, live.Settings{}, "")

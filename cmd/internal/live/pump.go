@@ -10,7 +10,9 @@ import (
 )
 
 const (
-	readSize = 64 << 10
+	pipeReadSize = 64 << 10
+	// responseReadSize is that of a TLS record. Larger buffers for hundreds of streams would delay their start.
+	responseReadSize = 16 << 10
 	// backlogRead is the size of a read from a pipe at which the bytes must have been waiting there.
 	backlogRead = 32 << 10
 	// maxQueuedBytes is how far a source may run ahead of its reader, so that a slow terminal distorts no time.
@@ -41,7 +43,8 @@ type Pump struct {
 // PumpPipe starts to read a pipe. A large read has been waiting in the pipe, so its time is 0, which is unknown.
 func PumpPipe(ctx context.Context, pipe io.Reader) *Pump {
 	clock := timed.StartClock()
-	return startPump(ctx, clock, func(buffer []byte) (timed.Read, error) {
+	buffer := make([]byte, pipeReadSize)
+	return startPump(ctx, clock, func() (timed.Read, error) {
 		n, err := pipe.Read(buffer)
 		read := timed.Read{Data: buffer[:n]}
 		if n < backlogRead {
@@ -51,8 +54,8 @@ func PumpPipe(ctx context.Context, pipe io.Reader) *Pump {
 	})
 }
 
-// startPump calls read on the pump's goroutine until it gives an error.
-func startPump(ctx context.Context, clock *timed.Clock, read func(buffer []byte) (timed.Read, error)) *Pump {
+// startPump calls read on the pump's goroutine until it gives an error. It copies the bytes that it is given.
+func startPump(ctx context.Context, clock *timed.Clock, read func() (timed.Read, error)) *Pump {
 	p := &Pump{QuietEvery: defaultQuiet, clock: clock, queue: timed.NewQueue(), done: make(chan struct{})}
 	p.Reader = timed.NewReader(p.next)
 	p.ctx, p.Stop = context.WithCancel(ctx)
@@ -63,11 +66,10 @@ func startPump(ctx context.Context, clock *timed.Clock, read func(buffer []byte)
 // Now returns the time on the clock of the reads.
 func (p *Pump) Now() time.Duration { return p.clock.Now() }
 
-func (p *Pump) run(readInto func([]byte) (timed.Read, error)) {
+func (p *Pump) run(next func() (timed.Read, error)) {
 	defer close(p.done)
-	buffer := make([]byte, readSize)
 	for p.waitForRoom() {
-		read, err := readInto(buffer)
+		read, err := next()
 		read.Data = bytes.Clone(read.Data)
 		p.queue.Add(read)
 		if err != nil {

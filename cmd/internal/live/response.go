@@ -20,6 +20,7 @@ type Response struct {
 	OnWait func()
 
 	raw      io.ReadCloser
+	buffer   []byte
 	recorder *record.Recorder
 	timeouts *timeouts
 	pump     *Pump
@@ -29,6 +30,7 @@ type Response struct {
 
 func newResponse(raw io.ReadCloser, recorder *record.Recorder, timeouts *timeouts) *Response {
 	r := &Response{Exchange: recorder.Exchange, raw: raw, recorder: recorder, timeouts: timeouts}
+	r.buffer = make([]byte, responseReadSize)
 	r.Reader = timed.NewReader(r.next)
 	// An interrupt ends the request, which ends the pump after all that has arrived.
 	r.pump = startPump(context.Background(), recorder.Clock, r.receive)
@@ -42,11 +44,11 @@ func newResponse(raw io.ReadCloser, recorder *record.Recorder, timeouts *timeout
 }
 
 // receive runs on the pump's goroutine, so its times are right however late the body is read.
-func (r *Response) receive(buffer []byte) (timed.Read, error) {
+func (r *Response) receive() (timed.Read, error) {
 	r.timeouts.startIdle()
-	n, err := r.raw.Read(buffer)
+	n, err := r.raw.Read(r.buffer)
 	r.timeouts.stopIdle()
-	read := timed.Read{Data: buffer[:n], At: r.recorder.Read(buffer[:n])}
+	read := timed.Read{Data: r.buffer[:n], At: r.recorder.Read(r.buffer[:n])}
 	if err != nil {
 		r.recorder.End(r.timeouts.endingOf(err))
 		return read, io.EOF
