@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/internal/input"
@@ -54,7 +55,7 @@ func (f *inputFlags) define(c *cobra.Command) {
 		flags.BoolVarP(&f.showsHeads.both, "verbose", "v", false, "show the HTTP headers on stderr")
 		flags.StringVar(&f.config.Save, "save", "", "record the exchange in a new `FILE`")
 		flags.BoolVar(&f.dryRun, "dry-run", false, "print each request as a curl command, and send nothing")
-		f.defineCurlHabits(flags)
+		f.defineCurlOnly(flags)
 	})
 	c.ValidArgsFunction = completeInput
 
@@ -69,8 +70,8 @@ func (f *inputFlags) define(c *cobra.Command) {
 	}
 }
 
-// defineCurlHabits adds the flags that are there only so that a curl command can be pasted.
-func (f *inputFlags) defineCurlHabits(flags *pflag.FlagSet) {
+// defineCurlOnly adds the flags that are there only so that a curl command can be pasted.
+func (f *inputFlags) defineCurlOnly(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.urls, "url", nil, "")
 	flags.MarkHidden("url")
 	flags.BoolVarP(&f.showsHeads.response, "include", "i", false, "")
@@ -118,12 +119,13 @@ func (f *inputFlags) resolve(arguments []string) ([][]*source.Input, error) {
 	}
 	template.Method = f.config.Template.Method
 	if f.showsHeads.both || f.showsHeads.response {
-		settings.OnHead = headPrinter(os.Stderr, f.showsHeads.both)
+		settings.OnHead = live.HeadPrinter(os.Stderr, f.showsHeads.both)
 	}
 	f.config.Arguments = arguments
 	f.config.Template = template
 	f.config.Settings = settings
-	if err := errors.Join(f.body.fill(&f.config.Template), f.readRequest()); err != nil {
+	err = errors.Join(f.body.fill(&f.config.Template), f.readRequest())
+	if err != nil {
 		return nil, err
 	}
 

@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/source"
-	"github.com/ssescope/ssescope/inspect"
-	"github.com/ssescope/ssescope/inspect/capture"
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/redact"
 )
 
@@ -56,7 +52,7 @@ func (f *bodyFlags) fill(t *live.Template) error {
 	case f.resend != "" && (f.prompt != "" || len(f.data) > 0):
 		return errors.New("--resend gives the body, so it cannot go with -d, --json or --prompt")
 	case f.resend != "":
-		recorded, err := recordedRequest(f.resend)
+		recorded, err := live.RecordedRequest(f.resend, source.ReadFile)
 		if err != nil {
 			return fmt.Errorf("--resend: %w", err)
 		}
@@ -98,53 +94,4 @@ func (d dataFlag) read() ([]byte, error) {
 		text = slices.DeleteFunc(text, func(b byte) bool { return b == '\r' || b == '\n' })
 	}
 	return text, err
-}
-
-// recordedRequest returns the request that FILE or FILE#N names.
-func recordedRequest(argument string) (*stream.Exchange, error) {
-	name := argument
-	number := 0
-	if mark := strings.LastIndexByte(argument, '#'); mark >= 0 {
-		if n, err := strconv.Atoi(argument[mark+1:]); err == nil {
-			name = argument[:mark]
-			number = n
-		}
-	}
-	requests, err := requestsIn(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(requests) == 0:
-		return nil, fmt.Errorf("%s records no request with a body; to send a file as it is, use -d @FILE", name)
-	case number == 0 && len(requests) == 1:
-		return requests[0], nil
-	case number < 1 || number > len(requests):
-		return nil, fmt.Errorf("%[1]s records %[2]d requests; pick one, from '%[1]s#1' to '%[1]s#%[2]d'",
-			name, len(requests))
-	}
-	return requests[number-1], nil
-}
-
-// requestsIn returns the exchanges of a file whose requests have a body, in order.
-func requestsIn(name string) ([]*stream.Exchange, error) {
-	data, err := source.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	var exchanges []*stream.Exchange
-	// A capture is read as such, because a request that was never answered has no stream.
-	recordings, _ := capture.ReadAll(bytes.NewReader(data))
-	for _, r := range recordings {
-		exchanges = append(exchanges, r.Exchange)
-	}
-	if len(exchanges) == 0 {
-		streams, _ := inspect.ReadAll(bytes.NewReader(data), inspect.Options{}) // with an error there are fewer or none
-		slices.SortFunc(streams, func(a, b *stream.Stream) int { return a.Number - b.Number })
-		for _, s := range streams {
-			exchanges = append(exchanges, s.Exchange)
-		}
-	}
-	return slices.DeleteFunc(slices.Compact(exchanges), func(x *stream.Exchange) bool {
-		return len(x.RequestBody) == 0
-	}), nil
 }

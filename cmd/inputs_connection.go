@@ -4,9 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -15,8 +12,6 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/source"
-	"github.com/ssescope/ssescope/cmd/internal/term"
-	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 // connectionFlags say how to reach a server, whatever is sent to it.
@@ -69,25 +64,4 @@ func (f *connectionFlags) headerLines() ([]string, error) {
 		return nil, errors.New("-u takes USER:PASSWORD and does not ask for a password, so keep the colon even with none")
 	}
 	return append(lines, "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(f.user))), nil
-}
-
-// headPrinter returns a function that writes the heads of an exchange as curl -v does, without credentials.
-func headPrinter(w io.Writer, withRequest bool) func(*stream.Exchange) {
-	return func(x *stream.Exchange) {
-		var text strings.Builder
-		add := func(prefix, first string, header stream.Header) {
-			fmt.Fprintln(&text, prefix, term.Line(first))
-			for _, name := range slices.Sorted(maps.Keys(header)) {
-				fmt.Fprintln(&text, prefix, term.Line(name+": "+header[name]))
-			}
-			fmt.Fprintln(&text, prefix)
-		}
-		if withRequest {
-			add(">", x.Method+" "+x.URL, x.RequestHeader)
-		}
-		if x.Status != 0 {
-			add("<", fmt.Sprint(x.Status, " ", http.StatusText(x.Status)), x.Header)
-		}
-		fmt.Fprint(w, text.String()) // in one write, as several requests may be under way
-	}
 }

@@ -1,10 +1,15 @@
 package live
 
 import (
+	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -41,3 +46,24 @@ func (r *Request) Curl() string {
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// HeadPrinter returns a function that writes the heads of an exchange as curl -v does, without credentials.
+func HeadPrinter(w io.Writer, withRequest bool) func(*stream.Exchange) {
+	return func(x *stream.Exchange) {
+		var text strings.Builder
+		add := func(prefix, first string, header stream.Header) {
+			fmt.Fprintln(&text, prefix, term.Line(first))
+			for _, name := range slices.Sorted(maps.Keys(header)) {
+				fmt.Fprintln(&text, prefix, term.Line(name+": "+header[name]))
+			}
+			fmt.Fprintln(&text, prefix)
+		}
+		if withRequest {
+			add(">", x.Method+" "+x.URL, x.RequestHeader)
+		}
+		if x.Status != 0 {
+			add("<", fmt.Sprint(x.Status, " ", http.StatusText(x.Status)), x.Header)
+		}
+		fmt.Fprint(w, text.String()) // in one write, as several requests may be under way
+	}
+}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"hash/maphash"
 	"net/url"
 	"path"
@@ -22,8 +23,13 @@ type requestKey struct {
 	dialect        stream.Dialect
 	endpoint       string // the end of its path, or "" if that is unknown
 	hasTools       bool
+	// answeredCall is the id of the last tool call whose result is new in the request. The client has it from
+	// the response before, so it is the same in a replay.
+	answeredCall string
+	// earlierReplies counts the assistant's messages in its history. It is -1 if the server holds them.
+	earlierReplies int
 	// traits are hashes of what tells one turn from another, the most telling first.
-	traits [5]uint64
+	traits [4]uint64
 }
 
 // keyOf reads a request. The header function takes names in lower case.
@@ -47,22 +53,35 @@ func keyOf(address string, header func(name string) string, body []byte) request
 	key.isNonStreaming = format.ServesPath(target.Path) && !streams
 	key.hasTools = len(r.Tools) > 0
 
-	var system, tools, roles strings.Builder
+	key.readHistory(r)
+	return key
+}
+
+func (k *requestKey) readHistory(r *stream.Request) {
+	var system, tools strings.Builder
 	for _, message := range r.Messages {
-		if message.Role == stream.RoleSystem {
+		switch message.Role {
+		case stream.RoleSystem:
 			system.WriteString(textOf(message))
-		} else {
-			roles.WriteString(message.Role + "\n")
+		case stream.RoleAssistant:
+			k.earlierReplies++
+			k.answeredCall = ""
+		default:
+			for _, part := range message.Parts {
+				k.answeredCall = cmp.Or(part.CallID, k.answeredCall)
+			}
 		}
+	}
+	if r.StoredHistory && k.answeredCall != "" {
+		k.earlierReplies = -1
 	}
 	for _, tool := range r.Tools {
 		tools.WriteString(tool.Name + "\n")
 	}
 	last := textOf(r.Messages[len(r.Messages)-1])
-	for i, trait := range []string{last, r.PreviousID + roles.String(), system.String(), tools.String(), r.Model} {
-		key.traits[i] = maphash.String(seed, trait)
+	for i, trait := range []string{last + r.PreviousID, system.String(), tools.String(), r.Model} {
+		k.traits[i] = maphash.String(seed, trait)
 	}
-	return key
 }
 
 func textOf(message stream.Message) string {
@@ -88,22 +107,26 @@ func streamsByAddress(format *request.Format, model, endpoint string, header fun
 	return header("accept") == "text/event-stream"
 }
 
-// isSameKind reports whether the response to one request could answer the other.
-func (k requestKey) isSameKind(other requestKey) bool {
-	isSameEndpoint := k.endpoint == other.endpoint || (other.endpoint == "" && k.isForModel)
-	return isSameEndpoint && k.dialect == other.dialect && k.hasTools == other.hasTools
+// fits reports whether the response to a recorded request could answer this one. It must be from the same point
+// of a conversation, or an agent would be led round in a circle.
+func (k requestKey) fits(recorded requestKey) bool {
+	isSameEndpoint := k.endpoint == recorded.endpoint || (recorded.endpoint == "" && k.isForModel)
+	isSameCall := k.answeredCall != "" && k.answeredCall == recorded.answeredCall
+	isSameLength := k.earlierReplies >= 0 && k.earlierReplies == recorded.earlierReplies
+	isSameTurn := isSameLength && k.hasTools == recorded.hasTools
+	return isSameEndpoint && k.dialect == recorded.dialect && (isSameCall || isSameTurn)
 }
 
-// match returns the entry whose request is most like this one, or -1 if none is of its kind.
+// match returns the entry whose request is most like this one, or -1 if none fits.
 // Of those that are equally like it, it takes the first that has been served least, so retries replay as they happened.
 func match(key requestKey, entries []entry, served []int) int {
 	best := -1
 	var bestCost []int
 	for i, e := range entries {
-		if !key.isSameKind(e.request) {
+		if !key.fits(e.request) {
 			continue
 		}
-		cost := make([]int, len(key.traits), len(key.traits)+1)
+		cost := make([]int, len(key.traits))
 		for j := range key.traits {
 			if key.traits[j] != e.request.traits[j] {
 				cost[j] = 1

@@ -76,7 +76,10 @@ func TestOnlyARequestThatDoesNotStreamGetsANonStreamingResponse(t *testing.T) {
 func TestASideCallDoesNotTakeATurnsResponse(t *testing.T) {
 	request := func(system, tools string, messages ...string) string {
 		list := fmt.Sprintf(`{"role":"system","content":%q}`, system)
-		for _, text := range messages {
+		for i, text := range messages {
+			if i > 0 {
+				list += `,{"role":"assistant","content":"Go on"}`
+			}
 			list += fmt.Sprintf(`,{"role":"user","content":%q}`, text)
 		}
 		return `{"stream":true,"tools":[` + tools + `],"messages":[` + list + `]}`
@@ -94,12 +97,37 @@ func TestASideCallDoesNotTakeATurnsResponse(t *testing.T) {
 		{chatPath, request("Give a title", "", "Hi"), "title"},
 		{"/v1/count", request("Tuesday", tool, "Hi"), "no recorded request"},
 		{chatPath, request("Tuesday", tool, "Hi", "took 5 ms"), "next turn"},
+		{chatPath, request("Monday", tool, "Hi", "took 3 ms", "took 3 ms"), "no recorded request"},
 		{chatPath, request("Tuesday", tool, "Hi"), "first try"},
 		{chatPath, request("Tuesday", tool, "Hi"), "second try"},
 	} {
 		got := ask(server, test.path, test.body).Body.String()
 		if !strings.Contains(got, test.want) {
 			t.Errorf("want %q for %s, got\n%s", test.want, test.body, got)
+		}
+	}
+}
+
+// Over a WebSocket a client sends only what is new, and in a replay over HTTP it sends its whole history.
+func TestATurnIsKnownByTheCallThatItAnswers(t *testing.T) {
+	const question = `{"role":"user","content":"Hi"}`
+	call := func(id string) string { return `{"type":"function_call","name":"read","call_id":"` + id + `"}` }
+	result := func(id string) string { return `{"type":"function_call_output","output":"","call_id":"` + id + `"}` }
+	request := func(previous string, items ...string) string {
+		return `{"stream":true,"previous_response_id":"` + previous + `","input":[` + strings.Join(items, ",") + `]}`
+	}
+	server := load(t, replay.NoFaults(), recorded(t,
+		request("", question), "first", request("r1", result("a")), "second", request("r2", result("b")), "third"))
+	server.Match = true
+	for body, want := range map[string]string{
+		request("", question, call("a"), result("a"), call("b"), result("b")): "third",
+		request("", question, call("a"), result("a")):                         "second",
+		request("", question):      "first",
+		request("r3", result("c")): "no recorded request",
+	} {
+		got := ask(server, chatPath, body).Body.String()
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q for %s, got\n%s", want, body, got)
 		}
 	}
 }

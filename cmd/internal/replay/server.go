@@ -39,7 +39,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	key := keyOf(r.URL.String(), r.Header.Get, body)
 	index := s.pick(key)
 	if index < 0 {
-		const reason = "no recorded request is of this kind"
+		const reason = "no recorded request is like this one"
 		s.log(r, reason)
 		serve.Refuse(w, http.StatusNotFound, "ssescope replay: "+reason)
 		return

@@ -17,7 +17,7 @@ import (
 
 const eventStream = "text/event-stream"
 
-// An Event is the little that must be kept of an event until its stream ends, and it is known what survived capture.
+// An Event is what must be kept of an event until its stream ends, when it is known whether its framing survived.
 type Event struct {
 	wire, data []byte
 	name       string
@@ -83,7 +83,7 @@ func ContentType(s *stream.Stream, events []Event) string {
 	return eventStream
 }
 
-// Pieces returns the body of a final stream: its own bytes where the framing survived, and otherwise framed afresh.
+// Pieces returns the body of a final stream: its own bytes where the framing survived, and otherwise framed again.
 func Pieces(s *stream.Stream, events []Event) []Piece {
 	if s.Refused() {
 		return []Piece{{Data: errorBody(s.Error)}}
@@ -104,7 +104,7 @@ func Pieces(s *stream.Stream, events []Event) []Piece {
 		}
 		last.Data = e.wire
 		if !keepsWire {
-			last.Data = e.framedAfresh(s)
+			last.Data = e.reframed(s)
 		}
 		last.Said = e.said
 		last.IsAside = !e.hasPayload
@@ -147,7 +147,7 @@ func missingEnd(last []byte) []byte {
 	return []byte(eventEnd[min(lineEnds, len(eventEnd)):])
 }
 
-func (e Event) framedAfresh(s *stream.Stream) []byte {
+func (e Event) reframed(s *stream.Stream) []byte {
 	d := dialect.Named(s.Dialect)
 	switch {
 	case !e.hasPayload:
