@@ -21,7 +21,7 @@ type CleanBody struct {
 	filter   *redact.Filter
 
 	decoded func() ([]byte, error) // nil until the body has begun
-	ready   []redact.Read
+	ready   []timed.Read
 	err     error
 }
 
@@ -47,7 +47,7 @@ func (b *CleanBody) Next() (timed.Read, error) {
 	}
 	first := b.ready[0]
 	b.ready = b.ready[1:]
-	return timed.Read{Data: first.Data, At: first.At, Echo: first.Echo}, nil
+	return first, nil
 }
 
 func (b *CleanBody) decode() ([]byte, error) {

@@ -55,9 +55,9 @@ func responseOf(s *stream.Stream, events []wirebody.Event, gap time.Duration) Re
 	return r
 }
 
-// nonStreaming returns what the server would have sent with streaming off.
+// NonStreaming returns what the server would have sent with streaming off.
 // A response that is no complete stream has no such form, and is returned as it is.
-func (r Response) nonStreaming() Response {
+func (r Response) NonStreaming() Response {
 	body := timed.Playback(r.Writes)
 	options := inspect.Options{Exchange: &stream.Exchange{Status: r.Status, Header: r.Header}}
 	streams, _ := inspect.ReadAll(body, options) // with an error there are none

@@ -58,7 +58,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.log(r, line)
 	// A server that streamed although it was not asked to is replayed as it was.
 	if key.isNonStreaming && !picked.request.isNonStreaming {
-		response = response.nonStreaming()
+		response = response.NonStreaming()
 	}
 	s.Play(r.Context(), w, response)
 }
