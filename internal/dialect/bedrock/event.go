@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/aws/smithy-go/eventstream"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
@@ -53,7 +54,8 @@ func (c *cutter) readEvent(f *frame.Frame, message eventstream.Message) error {
 		f.Data = inner
 	default:
 		f.Name = header(message, eventType)
-		f.Data = named(f.Name, message.Payload)
+		c.data = appendNamed(c.data[:0], f.Name, message.Payload)
+		f.Data = c.data
 	}
 
 	var syntax *payload.SyntaxError
@@ -65,6 +67,17 @@ func (c *cutter) readEvent(f *frame.Frame, message eventstream.Message) error {
 		f.Name = f.JSON.Get("type").Str() // as the model's own server would name it
 	}
 	return nil
+}
+
+// appendNamed appends the object {"name": value}. An empty payload gives an empty object.
+func appendNamed(object []byte, name string, value []byte) []byte {
+	object = append(object, '{')
+	if len(value) > 0 {
+		object, _ = jsontext.AppendQuote(object, name) // The only error is invalid UTF-8, which becomes U+FFFD.
+		object = append(object, ':')
+		object = append(object, value...)
+	}
+	return append(object, '}')
 }
 
 func modelEvent(chunk payload.JSON) ([]byte, error) {

@@ -3,7 +3,6 @@ package bedrock
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"unicode/utf8"
@@ -68,6 +67,11 @@ type cutter struct {
 	latest  frame.Origin
 	frames  int
 
+	frame      frame.Frame // the latest, whose memory the next one uses
+	data       []byte      // of that frame
+	rawHeaders []byte
+	headers    eventstream.Headers // what rawHeaders say
+
 	wrapsModel bool // the frames are InvokeModel's, and hold another dialect's events
 }
 
@@ -91,7 +95,7 @@ func (c *cutter) Write(p []byte, from frame.Origin) {
 		case int64(c.pending.Len()) < length:
 			return
 		default:
-			c.emitWhole(c.take(int(length)))
+			c.emitComplete(c.take(int(length)))
 		}
 	}
 }
@@ -110,10 +114,11 @@ func (c *cutter) Close() {
 	}
 }
 
-// take makes a frame of the first n pending bytes, which is valid until the next write.
+// take makes a frame of the first n pending bytes, which is valid until the next is made.
 func (c *cutter) take(n int) *frame.Frame {
 	c.frames++
-	f := new(frame.Frame)
+	c.frame = frame.Frame{}
+	f := &c.frame
 	f.Form = stream.Bare // as it is not SSE
 	f.Position = c.from.Position
 	if f.Line == 0 { // the body is the user's file, which has no lines
@@ -121,6 +126,7 @@ func (c *cutter) take(n int) *frame.Frame {
 	}
 	f.Position.Event = c.frames
 	f.NoColumns = true
+	f.ConvertedFrom = "a binary frame"
 	f.Range = stream.Range{Start: c.offset, End: c.offset + int64(n)}
 	f.At = c.latest.At
 	f.Wire = c.pending.Next(n)
@@ -131,21 +137,39 @@ func (c *cutter) take(n int) *frame.Frame {
 	return f
 }
 
-func (c *cutter) emitWhole(f *frame.Frame) {
-	message, err := eventstream.NewDecoder().Decode(bytes.NewReader(f.Wire), nil)
-	if errors.Is(err, eventstream.ChecksumError{}) {
+func (c *cutter) emitComplete(f *frame.Frame) {
+	end := len(f.Wire) - checksumBytes
+	if crc32.ChecksumIEEE(f.Wire[:end]) != binary.BigEndian.Uint32(f.Wire[end:]) {
 		c.emitDamaged(f, frameDamaged, "does not match its checksum")
 		return
 	}
+	message, err := c.decode(f.Wire)
 	if err != nil {
 		c.emitDamaged(f, frameDamaged, "has headers that cannot be read")
 		return
 	}
-	if err := c.readEvent(f, message); err != nil {
+	err = c.readEvent(f, message)
+	if err != nil {
 		c.emitDamaged(f, frameDamaged, err.Error())
 		return
 	}
 	c.emit(f)
+}
+
+// decode reads a frame whose checksums are right. AWS's library takes longer over the headers than all else takes,
+// and nearly every frame has those of the one before, so it is asked only when they change.
+func (c *cutter) decode(wire []byte) (eventstream.Message, error) {
+	payloadStart := preludeBytes + int(binary.BigEndian.Uint32(wire[4:]))
+	rawHeaders := wire[preludeBytes:payloadStart]
+	if !bytes.Equal(rawHeaders, c.rawHeaders) {
+		message, err := eventstream.NewDecoder().Decode(bytes.NewReader(wire), c.data)
+		if err != nil {
+			return message, err
+		}
+		c.headers = message.Headers
+		c.rawHeaders = append(c.rawHeaders[:0], rawHeaders...)
+	}
+	return eventstream.Message{Headers: c.headers, Payload: wire[payloadStart : len(wire)-checksumBytes]}, nil
 }
 
 func (c *cutter) emitSkipped() {
