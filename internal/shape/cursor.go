@@ -70,6 +70,9 @@ func (c Cursor) Distinctive() bool { return c.field != nil && c.field.distinctiv
 // Varies reports whether the value is new in each run of the same request, as an id, a time or a signature is.
 func (c Cursor) Varies() bool { return c.field != nil && c.field.varies }
 
+// Cites reports whether the place holds the sources that an answer cites.
+func (c Cursor) Cites() bool { return c.field != nil && c.field.cites }
+
 // HasValue reports whether a string is one of the values that are declared for this place.
 func (c Cursor) HasValue(text string) bool {
 	return c.field != nil && slices.Contains(c.field.values, text)

@@ -213,6 +213,8 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			f.required = true
 		case word == "distinctive":
 			f.distinctive = true
+		case word == "cites":
+			f.cites = true
 		case word == "minor":
 			f.minor = true
 		case word == "varies", word == "unique":

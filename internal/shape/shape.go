@@ -18,7 +18,7 @@
 //     for an array of those, and | between alternatives. The fields of an object may be indented below it.
 //   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
 //   - The flags are required, distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique
-//     (see [Declaration.Unique]; only in the root), minor (see [Misfit]) and
+//     (see [Declaration.Unique]; only in the root), minor (see [Misfit]), cites (see [Cursor.Cites]) and
 //     alias=NAME (producers misname it so).
 //   - Values follow "=" if others are legal too, and "only" if they are not.
 //
@@ -93,7 +93,7 @@ type field struct {
 	onlyValues bool
 	aliases    []string
 
-	required, distinctive, varies, minor bool
+	required, distinctive, varies, minor, cites bool
 }
 
 // An object is the fields of an object type, or of one of its variants.

@@ -8,6 +8,9 @@ import (
 )
 
 func BenchmarkFrames(b *testing.B) {
+	event := func(name, body string) string {
+		return frameOf(body, ":event-type", name, ":content-type", "application/json", ":message-type", "event")
+	}
 	delta := event("contentBlockDelta", `{"contentBlockIndex":0,"delta":{"text":" word"},"p":"abcdefghijklmnopqrst"}`)
 	body := event("messageStart", `{"role":"assistant"}`) + strings.Repeat(delta, 20) +
 		event("contentBlockStop", `{"contentBlockIndex":0}`) + event("messageStop", `{"stopReason":"end_turn"}`) +

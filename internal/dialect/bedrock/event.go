@@ -145,17 +145,22 @@ func editedHeaders(headers eventstream.Headers, edit func([]byte) []byte) events
 // encodeEvent returns the frame of an event in the form {"name": payload}.
 func encodeEvent(data []byte) []byte {
 	event := payload.JSON(data).Value().First()
+	return encode(eventstream.Message{Headers: headersOf(event.Name()), Payload: event.Raw()})
+}
+
+// headersOf returns the headers of an event or an exception, in the order in which AWS sends them.
+func headersOf(name string) eventstream.Headers {
 	kind := "event"
 	nameHeader := eventType
-	if isException(event.Name()) {
+	if isException(name) {
 		kind = "exception"
 		nameHeader = exceptionType
 	}
-	message := eventstream.Message{Payload: event.Raw()}
-	message.Headers.Set(nameHeader, eventstream.StringValue(event.Name()))
-	message.Headers.Set(":content-type", eventstream.StringValue("application/json"))
-	message.Headers.Set(messageType, eventstream.StringValue(kind))
-	return encode(message)
+	var headers eventstream.Headers
+	headers.Set(nameHeader, eventstream.StringValue(name))
+	headers.Set(":content-type", eventstream.StringValue("application/json"))
+	headers.Set(messageType, eventstream.StringValue(kind))
+	return headers
 }
 
 // errorEvent returns the frame of an exception in the middle of a stream.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aws/smithy-go/eventstream"
@@ -67,10 +68,8 @@ type cutter struct {
 	latest  frame.Origin
 	frames  int
 
-	frame      frame.Frame // the latest, whose memory the next one uses
-	data       []byte      // of that frame
-	rawHeaders []byte
-	headers    eventstream.Headers // what rawHeaders say
+	frame frame.Frame // the latest, whose memory the next one uses
+	data  []byte      // of that frame
 
 	wrapsModel bool // the frames are InvokeModel's, and hold another dialect's events
 }
@@ -143,7 +142,7 @@ func (c *cutter) emitComplete(f *frame.Frame) {
 		c.emitDamaged(f, frameDamaged, "does not match its checksum")
 		return
 	}
-	message, err := c.decode(f.Wire)
+	message, err := decode(f.Wire)
 	if err != nil {
 		c.emitDamaged(f, frameDamaged, "has headers that cannot be read")
 		return
@@ -156,21 +155,33 @@ func (c *cutter) emitComplete(f *frame.Frame) {
 	c.emit(f)
 }
 
-// decode reads a frame whose checksums are right. AWS's library takes longer over the headers than all else takes,
-// and nearly every frame has those of the one before, so it is asked only when they change.
-func (c *cutter) decode(wire []byte) (eventstream.Message, error) {
-	payloadStart := preludeBytes + int(binary.BigEndian.Uint32(wire[4:]))
-	rawHeaders := wire[preludeBytes:payloadStart]
-	if !bytes.Equal(rawHeaders, c.rawHeaders) {
-		message, err := eventstream.NewDecoder().Decode(bytes.NewReader(wire), c.data)
-		if err != nil {
-			return message, err
-		}
-		c.headers = message.Headers
-		c.rawHeaders = append(c.rawHeaders[:0], rawHeaders...)
+// decode reads a frame whose checksums are right.
+func decode(wire []byte) (eventstream.Message, error) {
+	headers, body := split(wire)
+	if known, isUsual := usualHeaders()[string(headers)]; isUsual {
+		return eventstream.Message{Headers: known, Payload: body}, nil
 	}
-	return eventstream.Message{Headers: c.headers, Payload: wire[payloadStart : len(wire)-checksumBytes]}, nil
+	return eventstream.NewDecoder().Decode(bytes.NewReader(wire), nil)
 }
+
+func split(wire []byte) (headers, body []byte) {
+	bodyStart := preludeBytes + int(binary.BigEndian.Uint32(wire[4:]))
+	return wire[preludeBytes:bodyStart], wire[bodyStart : len(wire)-checksumBytes]
+}
+
+// usualHeaders holds the headers that AWS sends with each event, by their bytes.
+// Its library takes longer to decode them than all the rest of reading takes.
+var usualHeaders = sync.OnceValue(func() map[string]eventstream.Headers {
+	usual := map[string]eventstream.Headers{}
+	for _, name := range [...]string{
+		"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop", "metadata", modelChunk,
+	} {
+		headers := headersOf(name)
+		encoded, _ := split(encode(eventstream.Message{Headers: headers}))
+		usual[string(encoded)] = headers
+	}
+	return usual
+})
 
 func (c *cutter) emitSkipped() {
 	f := c.take(c.skipped)
