@@ -61,7 +61,7 @@ func (f *connectionFlags) headerLines() ([]string, error) {
 	case f.user == "" || hasAuthorization: // as in curl, the header wins
 		return lines, nil
 	case !strings.Contains(f.user, ":"):
-		return nil, errors.New("-u takes USER:PASSWORD and does not ask for a password, so keep the colon even with none")
+		return nil, errors.New("-u takes USER:PASSWORD and asks for no password, so keep the colon even with none")
 	}
 	return append(lines, "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(f.user))), nil
 }

@@ -39,7 +39,8 @@ type Read struct {
 	Data []byte
 }
 
-// ReadAll reads the exchanges of a capture. A truncated last line is left out. After an error, it returns those before it.
+// ReadAll reads the exchanges of a capture. A truncated last line is left out.
+// After an error, it returns those before it.
 func ReadAll(r io.Reader) ([]*Recording, error) {
 	var all []*Recording
 	for recording, err := range Recordings(r) {

@@ -44,5 +44,6 @@ func TestTheProxysPageFollowsARun(t *testing.T) {
 	page.evaluate(`fold.scrollIntoView({ block: "center", behavior: "instant" })`)
 	page.evaluate(`window.topOfFold = fold.getBoundingClientRect().top`)
 	ask("Which ferry?")
-	page.holds(`scrollY > 0`, `fold.isConnected && fold.open`, `Math.abs(fold.getBoundingClientRect().top - topOfFold) < 2`)
+	page.holds(`scrollY > 0`, `fold.isConnected && fold.open`)
+	page.holds(`Math.abs(fold.getBoundingClientRect().top - topOfFold) < 2`)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -151,5 +153,19 @@ func TestALongErrorIsSavedWhole(t *testing.T) {
 	page := strings.Repeat("a stack frame\n", 100_000)
 	if got, _ := saved(t, http.StatusInternalServerError, "", page+key, 32<<10); got != page+"REDACTED" {
 		t.Errorf("got %d bytes of %d", len(got), len(page))
+	}
+}
+
+func TestARequestAtTheLimitIsSavedHoweverItIsEscaped(t *testing.T) {
+	body := bytes.Repeat([]byte{'"'}, limit.SavedRequestBytes)
+	request, _ := http.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
+	copied := record.CopyBody(request)
+	io.Copy(io.Discard, request.Body)
+	recorder := record.New(request.Method, request.URL, nil)
+	recorder.SetCopiedBody(copied)
+	path := filepath.Join(t.TempDir(), "saved.jsonl")
+	err := errors.Join(recorder.Save(path), recorder.Close())
+	if _, recording := readBack(t, path); err != nil || !bytes.Equal(recording.RequestBody, body) {
+		t.Errorf("got %v and %d bytes: %s", err, len(recording.RequestBody), recording.Omitted)
 	}
 }

@@ -105,7 +105,8 @@ func TestWaitingForAConnectionIsNotTheServersTime(t *testing.T) {
 			return client, nil
 		}
 		request, _ := live.Template{}.ToURL("http://127.0.0.1/")
-		response, err := live.Send(t.Context(), request, live.Settings{Transport: &http.Transport{DialContext: slowDial}}, "")
+		settings := live.Settings{Transport: &http.Transport{DialContext: slowDial}}
+		response, err := live.Send(t.Context(), request, settings, "")
 		if err != nil {
 			t.Fatal(err)
 		}

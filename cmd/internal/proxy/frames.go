@@ -100,7 +100,8 @@ func (r *frameReader) inflate(compressed []byte) ([]byte, error) {
 	if r.inflater == nil {
 		r.inflater = flate.NewReader(strings.NewReader(""))
 	}
-	_ = r.inflater.(flate.Resetter).Reset(bytes.NewReader(append(compressed, deflateTail...)), r.window) // it cannot fail
+	blocks := bytes.NewReader(append(compressed, deflateTail...))
+	_ = r.inflater.(flate.Resetter).Reset(blocks, r.window) // it cannot fail
 	message, err := io.ReadAll(io.LimitReader(r.inflater, maxMessageBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("a message cannot be decompressed: %w", err)

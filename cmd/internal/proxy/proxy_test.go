@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/serve"
@@ -23,6 +24,7 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
@@ -214,6 +216,41 @@ func TestARedirectAnOfferOfHTTP2AndAPasswordSurvive(t *testing.T) {
 	if first, second := <-done, <-done; first.Status+second.Status != 307+200 {
 		t.Errorf("got %d and %d", first.Status, second.Status)
 	}
+}
+
+func TestARedirectThatTheProxyCannotFollowIsLeftAlone(t *testing.T) {
+	p := new(Proxy)
+	p.Upstream, _ = url.Parse("https://h/api")
+	for location, want := range map[string]string{
+		"https://h/api/a?b":   "http://proxy/api/a?b",
+		"https://h/login":     "https://h/login",
+		"https://other/api/a": "https://other/api/a",
+		"http://h/api/a":      "http://h/api/a",
+	} {
+		header := http.Header{"Location": {location}}
+		p.keepRedirect(header, "proxy")
+		if header.Get("Location") != want {
+			t.Errorf("got %s, want %s", header.Get("Location"), want)
+		}
+	}
+}
+
+func TestAClientThatStopsReadingIsNoStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/", nil)
+		e := &exchange{proxy: &Proxy{Folder: t.TempDir(), Upstream: r.URL}, request: r, body: record.CopyBody(r)}
+		e.recorder = record.New(r.Method, r.URL, r.Header)
+		response := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("ab"))}
+		e.watch(response)
+		for _, pause := range []time.Duration{maxWriteTime, time.Hour, 0} {
+			time.Sleep(pause)
+			response.Body.Read(make([]byte, 1))
+		}
+		err := e.recorder.Close()
+		if x := e.recorder.Exchange; err != nil || x.EndedAt-x.Sent != maxWriteTime {
+			t.Errorf("got %v, and the end at %v", err, x.EndedAt)
+		}
+	})
 }
 
 func TestARequestThatIsNotRecordedIsForwardedAndNamed(t *testing.T) {

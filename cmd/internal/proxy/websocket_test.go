@@ -2,7 +2,9 @@ package proxy
 
 import (
 	"bytes"
+	"compress/flate"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"slices"
@@ -83,7 +85,7 @@ func TestEachResponseOfAWebSocketIsAnExchange(t *testing.T) {
 		events = append(events, west[i], east[i])
 	}
 	events = append(events, east...)
-	checker, _ := validate.New(validate.Options{Ignore: []string{"request-tool-undeclared"}}) // the requests declare none
+	checker, _ := validate.New(validate.Options{Ignore: []string{"request-tool-undeclared"}})
 
 	for _, mode := range []websocket.CompressionMode{
 		websocket.CompressionDisabled, websocket.CompressionContextTakeover, websocket.CompressionNoContextTakeover,
@@ -108,7 +110,8 @@ func TestAWebSocketThatClosesCutsItsResponse(t *testing.T) {
 	events := append(eventsOn(t, "")[:3], `{"type":"note","text":"`+socketKey+`"}`)
 	saved := <-converse(t, "/v1/responses", websocket.CompressionContextTakeover, []string{requestOn("")}, events)
 	s := saved.stream(t)
-	if s.Complete || s.Exchange.Ending != stream.ServerHangUp || !strings.Contains(s.Exchange.EndingDetail, "1011 restart") {
+	hasReason := strings.Contains(s.Exchange.EndingDetail, "1011 restart")
+	if s.Complete || s.Exchange.Ending != stream.ServerHangUp || !hasReason {
 		t.Errorf("got %s, and the ending %s: %s", s.Status, s.Exchange.Ending, s.Exchange.EndingDetail)
 	}
 	if text, _ := os.ReadFile(saved.File); bytes.Contains(text, []byte(socketKey)) {
@@ -168,6 +171,26 @@ func TestAFrameThatCannotBeReadIsAnError(t *testing.T) {
 		err := new(frameReader).write(append(wire.Bytes(), 0xff))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAMessageMayReferToTheWholeWindow(t *testing.T) {
+	message := make([]byte, 30<<10)
+	rand.NewChaCha8([32]byte{}).Read(message)
+	var got [][]byte
+	reader := frameReader{onMessage: func(message []byte) { got = append(got, message) }}
+	var compressed bytes.Buffer
+	deflater, _ := flate.NewWriter(&compressed, flate.BestCompression)
+	for range 3 {
+		compressed.Reset()
+		deflater.Write(message)
+		deflater.Flush()
+		frame := ws.NewBinaryFrame(bytes.TrimSuffix(compressed.Bytes(), []byte("\x00\x00\xff\xff")))
+		frame.Header.Rsv = ws.Rsv(true, false, false)
+		err := reader.write(ws.MustCompileFrame(frame))
+		if err != nil || !bytes.Equal(got[len(got)-1], message) {
+			t.Fatalf("got %v, or another message", err)
 		}
 	}
 }

@@ -115,7 +115,8 @@ func (l *Library) loadCapture(text io.Reader, name string) error {
 
 func (l *Library) addRecording(r *capture.Recording, name string) error {
 	wasUpgraded := r.Status == http.StatusSwitchingProtocols
-	isOpening := isWebSocket(r.RequestHeader["upgrade"]) && len(r.RequestBody) == 0 && (!wasUpgraded || len(r.Reads) == 0)
+	hasMessages := len(r.RequestBody) > 0 || (wasUpgraded && len(r.Reads) > 0)
+	isOpening := isWebSocket(r.RequestHeader["upgrade"]) && !hasMessages
 	if isOpening || isAside(r.Method, r.URL) {
 		return nil
 	}

@@ -63,7 +63,8 @@ func (l *Log) Close() error {
 	case err = <-l.done:
 	case <-time.After(maxWait):
 	}
-	if dropped := l.dropped.Load(); dropped > 0 {
+	dropped := l.dropped.Load()
+	if dropped > 0 {
 		fmt.Fprintf(os.Stderr, "ssescope: %d entries of the log were left out, as nothing read it\n", dropped)
 	}
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
