@@ -3,13 +3,16 @@ package inspect_test
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -140,4 +143,43 @@ func readSlowly(input string, sizes ...int) string {
 
 func readAtOnce(input string) string {
 	return everything(inspect.ReadAll(strings.NewReader(input), inspect.Options{}))
+}
+
+func messageOf(s *stream.Stream) streamtest.Message {
+	c := s.Choices[0]
+	m := streamtest.Message{Reasoning: c.Reasoning.String(), Content: c.Content.String()}
+	for _, call := range c.Calls {
+		m.Arguments = append(m.Arguments, call.Arguments.String())
+	}
+	return m
+}
+
+func quote(text string) string { return string(payload.Quote(text)) }
+
+func eachLine(text string, wrap func(i int, line string) string) string {
+	var out strings.Builder
+	for i, line := range strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n") {
+		out.WriteString(wrap(i, line))
+	}
+	return out.String()
+}
+
+// logged writes each line with a format, in which %[1]s is a time and %[2]s the line.
+func logged(format string, encode func(string) string) func(string) string {
+	return func(text string) string {
+		return eachLine(text, func(i int, line string) string {
+			at := time.Date(2026, 3, 1, 23, 59, 59, 900e6, time.UTC).Add(time.Duration(i) * 10 * time.Millisecond)
+			return fmt.Sprintf(format+"%.0[1]s\n", at.Format("2006-01-02T15:04:05.000Z"), encode(line))
+		})
+	}
+}
+
+func plain(text string) string { return text }
+
+func eachPayload(text, separator string, wrap func(string) string) string {
+	var all []string
+	for _, m := range regexp.MustCompile(`(?m)^(?:data: ?)?(\{.*\})\r?$`).FindAllStringSubmatch(text, -1) {
+		all = append(all, wrap(m[1]))
+	}
+	return strings.Join(all, separator)
 }

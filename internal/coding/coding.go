@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
@@ -96,4 +97,18 @@ func decodeByMagic(r io.Reader) (io.Reader, error) {
 		return nil, err
 	}
 	return buffered, nil
+}
+
+// BeginsAsText reports whether data begins with UTF-8 that has no control character but white space.
+func BeginsAsText(data []byte) bool {
+	const enough = 64
+	for rest := data[:min(len(data), enough)]; utf8.FullRune(rest); {
+		char, size := utf8.DecodeRune(rest)
+		isControl := char < ' ' && char != '\t' && char != '\r' && char != '\n'
+		if isControl || (char == utf8.RuneError && size == 1) {
+			return false
+		}
+		rest = rest[size:]
+	}
+	return true
 }

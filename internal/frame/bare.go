@@ -18,22 +18,23 @@ func BeginsBare(line []byte) bool {
 	return len(rest) == 0 || rest[0] == '{' || string(bytes.TrimSpace(line)) == done
 }
 
-// TakeBackBrace forgets a bare value of which only the brace has come, as it has turned out not to be JSON.
-// It returns where the brace was, and reports whether there was one.
-func (f *Framer) TakeBackBrace() (Origin, bool) {
-	b := &f.bare
-	if !f.inBare || string(bytes.TrimSpace(b.Data)) != "{" {
-		return Origin{}, false
-	}
+// HoldsOnlyBrace reports whether a bare value has begun, of which only the brace has come.
+func (f *Framer) HoldsOnlyBrace() bool {
+	const maxIndent = 64
+	return f.inBare && len(f.bare.Data) < maxIndent && string(bytes.TrimSpace(f.bare.Data)) == "{"
+}
+
+// TakeBackBrace forgets such a value, as it has turned out not to be JSON. It returns where the brace was.
+func (f *Framer) TakeBackBrace() Origin {
 	f.inBare = false
-	return Origin{Position: b.Position, Range: b.Range, At: b.At}, true
+	return f.bare.Origin()
 }
 
 // scanBare reads the objects of a line. The first may have begun on an earlier line, and the last may go on.
 func (f *Framer) scanBare(l *Line) {
 	b := &f.bare
 	for first := true; f.inBare || f.beginBare(l, first); first = false {
-		read, closed := b.nesting.feed(l.Text)
+		read, closed := b.nesting.Feed(l.Text)
 		pastLimit := len(b.Data)+read >= limit.EventBytes || (l.TooLong && !closed)
 		b.overflow = b.overflow || pastLimit
 		if !b.overflow || len(b.Data) == 0 {

@@ -28,7 +28,7 @@ func (t LogTime) UTC() time.Time {
 	return time.Date(int(t.Year), time.Month(t.Month), int(t.Day), 0, 0, 0, 0, time.UTC).Add(t.Since)
 }
 
-// A Field is a member of a log record, or a key=value pair of a log line.
+// A Field is a field of a log record, or a key=value pair of a log line.
 type Field struct {
 	Name, Value string
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Frame is an event, with what is known of how it was written.
@@ -29,6 +30,20 @@ func (f *Frame) Clone() *Frame {
 	kept.Faults = slices.Clone(f.Faults)
 	return &kept
 }
+
+// WithData returns a copy of the frame that holds other JSON, which was made from its own.
+func (f *Frame) WithData(data payload.JSON, convertedFrom string) *Frame {
+	converted := *f
+	converted.Data = data
+	converted.JSON = data.Value()
+	converted.Broken = false
+	converted.NoColumns = true
+	converted.ConvertedFrom = convertedFrom
+	return &converted
+}
+
+// Origin returns the frame's place and time, for text that is unwrapped from it.
+func (f *Frame) Origin() Origin { return Origin{Position: f.Position, Range: f.Range, At: f.At} }
 
 // A Binary is a framing that is not lines of text.
 type Binary struct {
@@ -52,6 +67,6 @@ const SniffBytes = 16
 type Cutter interface {
 	// Write takes the next bytes, and may not keep them.
 	Write(p []byte, from Origin)
-	// Close ends the body, and emits what is left of it as a torn frame.
+	// Close ends the body, and emits what is left of it as a truncated frame.
 	Close()
 }

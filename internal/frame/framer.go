@@ -2,7 +2,6 @@ package frame
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -13,14 +12,16 @@ import (
 const done = "[DONE]"
 
 // IsDone reports whether text begins with the terminator [DONE], which is all that SDKs ask.
-func IsDone(text []byte) bool { return hasPrefix(text, done) }
+func IsDone(text []byte) bool { return HasPrefix(text, done) }
 
 // A Framer frames the lines of one connection.
 type Framer struct {
 	// Emit takes each frame, which is valid until it returns.
 	Emit func(*Frame)
 	// Repeat, if set, is offered each payload before it is parsed, and reports whether it took it.
-	Repeat   func(*Frame) bool
+	Repeat func(*Frame) bool
+	// IsToken, if set, reports whether the value of a field never holds a space, so that none was lost in wrapping.
+	IsToken  func(name string) bool
 	Parser   *payload.Parser
 	Strict   bool // no recovery
 	Verbatim bool // the text is a body, which nobody can have wrapped
@@ -76,10 +77,7 @@ func (f *Frame) setLine(l *Line, form stream.Form) {
 
 // Line takes the next line.
 func (f *Framer) Line(l *Line) {
-	if f.KeepWire {
-		f.wire = append(f.wire, l.Text...)
-		f.wire = append(f.wire, l.End...)
-	}
+	f.Keep(l)
 	if !f.begun {
 		f.begin(l)
 	}
@@ -99,9 +97,9 @@ func (f *Framer) Line(l *Line) {
 	case f.block.dataLines > 0 && !f.Strict && f.Continues(text):
 		f.continueEvent(l)
 	case f.Loose && f.Block(l):
-	case hasPrefix(text, "data:"):
+	case HasPrefix(text, "data:"):
 		f.data(l, len("data:"))
-	case hasPrefix(text, "event: "):
+	case HasPrefix(text, "event: "):
 		f.event(l, text[len("event: "):])
 	case text[0] == ':':
 		f.emitLine(stream.Comment, "", l, 1)
@@ -112,39 +110,33 @@ func (f *Framer) Line(l *Line) {
 	}
 }
 
-// hasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.
-func hasPrefix(text []byte, prefix string) bool {
+// HasPrefix is bytes.HasPrefix for a constant, which the compiler compares without a call.
+func HasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
-// Convert returns the frame of a payload that stood in the input in some other notation, and lacks some evidence
-// for that. The frame takes the faults that were waiting for one, and may be kept as long as data is.
-func (f *Framer) Convert(from Origin, data []byte, lacks stream.Evidence) *Frame {
-	event := &Frame{Event: stream.Event{
-		Position:  from.Position,
-		Range:     from.Range,
-		NoColumns: true,
-		Form:      stream.Bare,
-		Data:      data,
-		At:        from.At,
-	}}
-	value, syntax := payload.Parse(data)
-	event.JSON = value
-	if syntax != nil {
-		event.Broken = true
-		f.Report(syntaxFault(&event.Event, syntax, false))
-	}
+// Convert emits the JSON of a payload that stood in the input in another notation, which lacks some evidence.
+func (f *Framer) Convert(from Origin, data []byte, notation string, lacks stream.Evidence) {
+	f.Flush()
 	f.lacks |= lacks
-	f.finish(event)
-	event.Faults = slices.Clone(event.Faults)
-	event.Wire = slices.Clone(event.Wire)
-	return event
+	f.single = Frame{Event: stream.Event{
+		Position:      from.Position,
+		Range:         from.Range,
+		NoColumns:     true,
+		Form:          stream.Bare,
+		Data:          data,
+		At:            from.At,
+		ConvertedFrom: notation,
+	}}
+	f.emitParsed(&f.single, false)
 }
 
-// Keep passes what was wrong with a frame on to the next, which takes its place.
-func (f *Framer) Keep(replaced *Frame) {
-	f.faults = slices.Clone(replaced.Faults)
-	f.lacks |= replaced.Lacks
+// Keep adds a line to the bytes of the next frame, if those are kept.
+func (f *Framer) Keep(l *Line) {
+	if f.KeepWire {
+		f.wire = append(f.wire, l.Text...)
+		f.wire = append(f.wire, l.End...)
+	}
 }
 
 // Close ends the input.
@@ -200,13 +192,39 @@ func (f *Framer) Pending() bool { return f.block.dataLines > 0 || f.inBare }
 func (f *Framer) begin(l *Line) {
 	const bom = "\ufeff"
 	f.begun = true
-	if hasPrefix(l.Text, bom) {
+	if HasPrefix(l.Text, bom) {
 		f.Report(ByteOrderMark.At(l.Position, "the body begins with a byte order mark"))
 		l.Skip(len(bom))
 	}
 	if l.End == "\r" && len(l.Text) > 0 {
 		f.Report(LoneCR.At(l.Position, "lines end in CR alone"))
 	}
+}
+
+// IsField reports whether a line is blank, a comment, or an SSE field other than data.
+func IsField(line []byte) bool {
+	if len(line) == 0 {
+		return true
+	}
+	switch line[0] {
+	case ':':
+		return true
+	case 'e':
+		return HasPrefix(line, "event:") || HasPrefix(line, "error: {") || HasPrefix(line, "error:{")
+	case 'i', 'r':
+		return HasPrefix(line, "id:") || HasPrefix(line, "retry:")
+	}
+	return line[0] <= ' ' && len(bytes.TrimSpace(line)) == 0
+}
+
+// IsPlainSSE reports whether a line is of the commonest kinds: blank, an event's name, or an object as data.
+// One with a terminal's escape character is not.
+func IsPlainSSE(line []byte) bool {
+	if len(line) == 0 {
+		return true
+	}
+	isEvent := HasPrefix(line, "event: ") || (HasPrefix(line, `data: {"`) && line[len(line)-1] == '}')
+	return isEvent && bytes.IndexByte(line, '\x1b') < 0
 }
 
 func (f *Framer) field(l *Line) {
@@ -254,7 +272,7 @@ func (f *Framer) event(l *Line, name []byte) {
 
 // intern returns an event's name as a string. A dialect has few names, and each comes again and again.
 func (f *Framer) intern(name []byte) string {
-	const mostNames, longestName = 128, 64
+	const maxNames, maxNameBytes = 128, 64
 	if known, isKnown := f.names[string(name)]; isKnown {
 		return known
 	}
@@ -262,7 +280,7 @@ func (f *Framer) intern(name []byte) string {
 		f.names = map[string]string{}
 	}
 	added := string(name)
-	if len(f.names) < mostNames && len(added) <= longestName {
+	if len(f.names) < maxNames && len(added) <= maxNameBytes {
 		f.names[added] = added
 	}
 	return added

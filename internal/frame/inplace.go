@@ -1,8 +1,6 @@
 package frame
 
-import (
-	"github.com/ssescope/ssescope/inspect/stream"
-)
+import "github.com/ssescope/ssescope/inspect/stream"
 
 // This file reads the usual event, which has one line of data, where it stands in the input.
 
@@ -12,11 +10,11 @@ const dataField = "data: "
 // Block takes a line that ends its event if it is all of that event's data, and is one JSON object or [DONE].
 // It reports whether it did. Nearly every event is of this kind, and is then read where it stands, with no copy.
 func (f *Framer) Block(l *Line) bool {
-	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !hasPrefix(l.Text, dataField) {
+	if !f.begun || f.Pending() || f.KeepWire || l.TooLong || !HasPrefix(l.Text, dataField) {
 		return false
 	}
 	data := l.Text[len(dataField):]
-	isObject := hasPrefix(data, `{"`) && data[len(data)-1] == '}'
+	isObject := HasPrefix(data, `{"`) && data[len(data)-1] == '}'
 	if !isObject && string(data) != done {
 		return false
 	}

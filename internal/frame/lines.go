@@ -57,6 +57,34 @@ type Origin struct {
 	At    time.Duration
 }
 
+// Held is a run of lines that a form holds until it is known whether they are of that form.
+type Held struct {
+	FirstLine int
+	Count     int
+	Text      []byte // each line with an LF after it
+}
+
+// Add appends a line.
+func (h *Held) Add(l *Line) {
+	if h.Count == 0 {
+		h.FirstLine = l.Line
+	}
+	h.Count++
+	h.Text = append(h.Text, l.Text...)
+	h.Text = append(h.Text, '\n')
+}
+
+// Replay emits the lines again, but for the first few.
+func (h *Held) Replay(skip int, emit func(*Line)) {
+	number := h.FirstLine
+	for text := range bytes.Lines(h.Text) {
+		if number >= h.FirstLine+skip {
+			emit(&Line{Position: stream.Position{Line: number, Column: 1}, Text: text[:len(text)-1], End: "\n"})
+		}
+		number++
+	}
+}
+
 // keptOfLongLine is enough of a line past the limit to tell which stream it is from.
 const keptOfLongLine = 1024
 
@@ -112,10 +140,10 @@ func (s *Splitter) Write(p []byte, from Origin) {
 			return
 		}
 		end := "\n"
-		blankFollows := hasPrefix(p, "\n")
+		blankFollows := HasPrefix(p, "\n")
 		if endsInCR {
 			end = "\r\n"
-			blankFollows = hasPrefix(p, "\r\n")
+			blankFollows = HasPrefix(p, "\r\n")
 		}
 		s.complete(text, end)
 		wasTaken := blankFollows && s.offerBlock()

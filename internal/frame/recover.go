@@ -24,7 +24,7 @@ func (f *Framer) beginsAnother(value []byte) bool {
 		return true
 	case held[0] != '{':
 		return false
-	case !f.InsideJSON() || b.nesting.inString || IsDone(value):
+	case !f.InsideJSON() || b.nesting.InString() || IsDone(value):
 		return true
 	}
 	return BeginAlike(b.Data, value) || !f.Continues(value)
@@ -82,7 +82,7 @@ func (f *Framer) recoverLine(l *Line, name []byte) bool {
 // recoverPayloads emits what an event holds that is not one JSON value.
 func (f *Framer) recoverPayloads(event Frame) {
 	f.dropDoubledPrefixes(&event)
-	if !hasPrefix(bytes.TrimSpace(event.Data), "{") && !IsDone(event.Data) {
+	if !HasPrefix(bytes.TrimSpace(event.Data), "{") && !IsDone(event.Data) {
 		f.emit(&event)
 		return
 	}
@@ -112,9 +112,9 @@ func (f *Frame) advance(n int) {
 }
 
 func (f *Framer) dropDoubledPrefixes(event *Frame) {
-	for hasPrefix(event.Data, "data:") {
+	for HasPrefix(event.Data, "data:") {
 		rest := bytes.TrimLeft(event.Data[len("data:"):], " ")
-		if !hasPrefix(rest, "{") && !hasPrefix(rest, "data:") && !IsDone(rest) {
+		if !HasPrefix(rest, "{") && !HasPrefix(rest, "data:") && !IsDone(rest) {
 			return
 		}
 		const message = `the payload begins with a second "data:"`
@@ -129,9 +129,9 @@ func firstPayload(data []byte) (end, next int, name string) {
 	if IsDone(data) {
 		end = len(done)
 	}
-	var n nesting
+	var n payload.Nesting
 	for at := 0; end == 0 && at < len(data); at++ {
-		_, closed := n.feed(data[at : at+1])
+		_, closed := n.Feed(data[at : at+1])
 		if closed {
 			end = at + 1
 		} else if data[at] == 'd' && at > 0 {
@@ -146,7 +146,7 @@ func firstPayload(data []byte) (end, next int, name string) {
 	}
 
 	rest := bytes.TrimLeft(data[end:], " \t\n")
-	if hasPrefix(rest, `{"`) || IsDone(rest) {
+	if HasPrefix(rest, `{"`) || IsDone(rest) {
 		return end, len(data) - len(rest), ""
 	}
 	gap := DataFieldIn(data[end:])
@@ -178,14 +178,20 @@ func BeginsEvent(text []byte) bool {
 // PayloadAfterField returns the length of the "data:" field name that text
 // begins with, if a JSON object or [DONE] follows it, and otherwise 0.
 func PayloadAfterField(text []byte) int {
-	if !hasPrefix(text, "data:") {
+	if !HasPrefix(text, "data:") {
 		return 0
 	}
 	rest := bytes.TrimPrefix(text[len("data:"):], []byte{' '})
-	if !hasPrefix(rest, `{"`) && !IsDone(rest) {
+	if !HasPrefix(rest, `{"`) && !IsDone(rest) {
 		return 0
 	}
 	return len(text) - len(rest)
+}
+
+// BeginsPayload reports whether the value of a data field begins with an object or [DONE].
+func BeginsPayload(value []byte) bool {
+	value = bytes.TrimLeft(value, " ")
+	return HasPrefix(value, "{") || IsDone(value) || PayloadAfterField(value) > 0
 }
 
 // DataFieldIn returns where a "data:" field with a payload begins in a line, or -1.
@@ -231,12 +237,12 @@ func syntaxFault(e *stream.Event, syntax *payload.SyntaxError, overrun bool) str
 		message = "the payload was shortened with " + excerpt.Quote(ellipsis) + ", so it is not JSON"
 	case overrun:
 		message = "the payload breaks off where the next event begins"
-	case hasPrefix(e.Data, `{\"`):
+	case HasPrefix(e.Data, `{\"`):
 		message = "the payload's quotes are escaped; if it was copied out of a JSON string, pass --input paste"
 	}
 	repair := "skipped the event"
 	if e.JSON.NonEmpty() {
-		repair = "read only the members that are whole"
+		repair = "read only the fields that are whole"
 	}
 	fault := repaired(rule, e.Locate(syntax.Offset), message, repair)
 	fault.Excerpt = excerpt.Around(e.Data, syntax.Offset)
@@ -248,7 +254,7 @@ func ellipsisAt(data []byte, syntax *payload.SyntaxError) string {
 	rest := bytes.TrimLeft(data[min(syntax.Offset, len(data)):], " ")
 	whole := bytes.TrimRight(data, " )]")
 	for _, mark := range [...]string{"truncated", "...", "…"} {
-		if hasPrefix(rest, mark) || (syntax.Cut && bytes.HasSuffix(whole, []byte(mark))) {
+		if HasPrefix(rest, mark) || (syntax.Cut && bytes.HasSuffix(whole, []byte(mark))) {
 			return mark
 		}
 	}
@@ -258,7 +264,7 @@ func ellipsisAt(data []byte, syntax *payload.SyntaxError) string {
 func (f *Framer) emitTooLong(event *Frame) {
 	message := fmt.Sprintf("the event is past the limit of %d MiB", limit.EventBytes>>20)
 	f.Report(repaired(PastLimit, event.Position, message, "skipped the event"))
-	event.JSON, _ = f.Parser.Parse(event.Data) // Its first members say which stream it is from.
+	event.JSON, _ = f.Parser.Parse(event.Data) // Its first fields say which stream it is from.
 	event.Broken = true
 	f.emit(event)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // This file decides whether a line is the rest of a payload, and joins it on.
@@ -11,7 +12,7 @@ import (
 // An openValue is a payload that has begun, in an SSE event or bare.
 type openValue struct {
 	Frame
-	nesting  nesting
+	nesting  payload.Nesting
 	nested   int  // how much of Data the nesting has read
 	overflow bool // it is past the limit, and Data holds only its start
 	// The latest line begins at rowStart in Data, and had lost rowSkipped bytes before that.
@@ -51,15 +52,15 @@ func (f *Framer) InsideJSON() bool {
 	if b.overflow || len(b.Data) == 0 || b.Data[0] != '{' {
 		return false
 	}
-	if b.nested == 0 || b.nesting.depth > 0 {
-		read, _ := b.nesting.feed(b.Data[b.nested:])
+	if b.nested == 0 || b.nesting.IsOpen() {
+		read, _ := b.nesting.Feed(b.Data[b.nested:])
 		b.nested += read
 	}
-	return b.nesting.depth > 0
+	return b.nesting.IsOpen()
 }
 
 // InsideString reports whether the latest line ended inside a JSON string.
-func (f *Framer) InsideString() bool { return f.InsideJSON() && f.current().nesting.inString }
+func (f *Framer) InsideString() bool { return f.InsideJSON() && f.current().nesting.InString() }
 
 // ExpectsRow reports whether the latest line was wrapped, so that the next is the rest of it however it begins.
 func (f *Framer) ExpectsRow() bool { return f.InsideJSON() && f.wrap.Fills(f.current().row()) }
@@ -72,22 +73,28 @@ func (f *Framer) Continues(line []byte) bool {
 	v := f.current()
 	text := bytes.TrimSpace(line)
 	switch {
-	case len(text) == 0 && v.nesting.inString:
-		return len(line) >= narrowestWrap/2
+	case len(text) == 0 && v.nesting.InString():
+		return len(line) >= minWrapWidth/2
 	case len(text) == 0:
 		return f.inBare
-	case v.nesting.inString:
+	case v.nesting.InString():
 		isFullRow := f.wrap.Fills(Row{Text: line, Skipped: v.margin})
 		isOwnLine := (isDoneLine(text) && !isFullRow) || (looksLikeField(line) && !f.ExpectsRow())
-		return !isOwnLine && v.nesting.accepts(f.wrap.withoutIndent(line))
+		return !isOwnLine && v.nesting.Accepts(f.wrap.withoutIndent(line))
 	case text[0] == '{' && f.inBare && BeginAlike(v.Data, line) && !f.ExpectsRow():
 		return false
 	case text[0] == '{':
-		return v.nesting.wantsValue()
+		return v.nesting.WantsValue()
 	case text[0] == '"' || text[0] == '}' || text[0] == ']' || text[0] == ',':
 		return true
 	}
-	return v.nesting.accepts(line)
+	return v.nesting.Accepts(line)
+}
+
+// BeginAlike reports whether two texts begin as two chunks of one stream do.
+func BeginAlike(a, b []byte) bool {
+	const enough = 7
+	return len(a) >= enough && bytes.HasPrefix(b, a[:enough])
 }
 
 // followsEmptyField reports whether a line is a payload that was moved off its "data:" as one long word.
@@ -122,19 +129,19 @@ func looksLikeField(line []byte) bool {
 // joinRow prepares an open value for its next line, from which it drops any indent that wrapping added.
 // It reports whether the line break is legal JSON, and so was kept.
 func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
-	legal = v.nesting.betweenTokens(l.Text)
+	legal = v.nesting.BetweenTokens(l.Text)
 	laidOut := legal && (v.isIndented() || len(l.Text) == 0 || l.Text[0] <= ' ')
-	var seam Seam
+	var join Join
 	if !laidOut && !v.overflow {
 		v.margin = l.Skipped
-		seam = f.wrap.Join(v.row(), l.Text, v.placeOfBreak(legal))
-		l.Skip(seam.Indent)
+		join = f.wrap.Join(v.row(), l.Text, f.placeOfBreak(v, legal))
+		l.Skip(join.Indent)
 	}
 
 	if f.wrap.isEvident() && !f.Verbatim {
 		f.lacks |= stream.HasFraming
 	}
-	if seam.Guess {
+	if join.Guess {
 		f.reportGuess(l.Position)
 	}
 	switch {
@@ -142,7 +149,7 @@ func (f *Framer) joinRow(v *openValue, l *Line) (legal bool) {
 	case legal:
 		v.Data = append(v.Data, '\n')
 		v.OneLine = false
-	case seam.Space && f.blamesPaste(v):
+	case join.Space && f.blamesPaste(v):
 		v.Data = append(v.Data, ' ')
 	}
 	v.beginRow(l)
@@ -168,13 +175,13 @@ func (f *Framer) checkJoins(v *openValue) {
 	}
 }
 
-func (v *openValue) placeOfBreak(betweenTokens bool) Break {
+func (f *Framer) placeOfBreak(v *openValue, betweenTokens bool) Break {
 	switch {
 	case betweenTokens:
 		return BetweenTokens
-	case !v.nesting.inString || !v.nesting.isValue:
+	case !v.nesting.InStringValue():
 		return InToken
-	case !endsInIdentifier(v.Data):
+	case !f.endsInToken(v.Data):
 		return InText
 	case bytes.HasSuffix(v.Data, []byte("-")): // What wraps at spaces may also wrap after a hyphen.
 		return BetweenTokens
@@ -182,21 +189,18 @@ func (v *openValue) placeOfBreak(betweenTokens bool) Break {
 	return InToken
 }
 
-// endsInIdentifier reports whether JSON stops inside the value of a member that never holds a space.
-func endsInIdentifier(data []byte) bool {
-	const longestMember = 200
-	data = data[max(0, len(data)-longestMember):]
+// endsInToken reports whether JSON stops inside the value of a field that never holds a space.
+func (f *Framer) endsInToken(data []byte) bool {
+	const maxFieldBytes = 200
+	data = data[max(0, len(data)-maxFieldBytes):]
 	quote := bytes.LastIndexByte(data, '"')
 	name, found := bytes.CutSuffix(bytes.TrimRight(data[:max(quote, 0)], " "), []byte(`":`))
 	if !found {
 		return false
 	}
 	name = name[bytes.LastIndexByte(name, '"')+1:]
-	switch string(name) {
-	case "id", "object", "type", "model", "role", "created_at", "finish_reason", "system_fingerprint":
-		return true
-	}
-	return bytes.HasSuffix(name, []byte("_id")) || bytes.HasSuffix(name, []byte("Id"))
+	isID := bytes.HasSuffix(name, []byte("_id")) || bytes.HasSuffix(name, []byte("Id"))
+	return isID || (f.IsToken != nil && f.IsToken(string(name)))
 }
 
 // continueEvent adds a line that lacks "data:" to the SSE event that has begun.

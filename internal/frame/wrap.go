@@ -8,8 +8,8 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-// narrowestWrap is the least width at which anything is taken to have wrapped lines.
-const narrowestWrap = 20
+// minWrapWidth is the least width at which anything is taken to have wrapped lines.
+const minWrapWidth = 20
 
 // A Row is what a terminal or a mail program left on one line of a longer one.
 type Row struct {
@@ -28,8 +28,8 @@ const (
 	InText              // in a string whose spaces matter
 )
 
-// A Seam says how a row is joined to the next.
-type Seam struct {
+// A Join says how a row is joined to the next.
+type Join struct {
 	Indent int  // how many bytes at the start of the next row were added in wrapping
 	Space  bool // a space was dropped at the break
 	Guess  bool // the text may now differ from what was sent
@@ -62,7 +62,7 @@ func (w *Wrap) isEvident() bool { return w.hasFixedWidth() || w.breaksAtSpaces()
 
 func (w *Wrap) hasFixedWidth() bool {
 	brokeOutsideText := w.narrowest[BetweenTokens] > 0 || w.narrowest[InToken] > 0
-	return w.fullRows >= 2 && w.width >= narrowestWrap && (brokeOutsideText || w.refilled) && !w.breaksAnywhere()
+	return w.fullRows >= 2 && w.width >= minWrapWidth && (brokeOutsideText || w.refilled) && !w.breaksAnywhere()
 }
 
 func (w *Wrap) breaksAnywhere() bool {
@@ -135,16 +135,16 @@ func (w *Wrap) fitOf(row Row, next []byte) fit {
 }
 
 // Join learns from the break between a row and the next, and says how to undo it.
-func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
-	seam := w.learnIndent(row, next, at)
-	next = next[seam.Indent:]
+func (w *Wrap) Join(row Row, next []byte, at Break) Join {
+	join := w.learnIndent(row, next, at)
+	next = next[join.Indent:]
 	row = w.measured(row)
 	fit := w.learnWidth(row, next, at)
 	endsInSpace := bytes.HasSuffix(row.Text, []byte(" "))
 	w.keepsSpaces = w.keepsSpaces || (at == InText && endsInSpace && fit == short)
 	mayDropSpaces := w.trustedWidth < w.width || w.keepsSpaces || w.prefersSpaces()
 	if w.trustedWidth > 0 && mayDropSpaces && !w.breaksAnywhere() {
-		seam.Guess = true // An earlier row may have lost a space after all.
+		join.Guess = true // An earlier row may have lost a space after all.
 		w.trustedWidth = 0
 	}
 
@@ -152,25 +152,25 @@ func (w *Wrap) Join(row Row, next []byte, at Break) Seam {
 	switch {
 	case at != InText, w.breaksAnywhere(), endsInSpace:
 	case w.keepsSpaces: // Only a word that is longer than a row is split. Otherwise the space did not fit.
-		seam.Space = bytes.IndexByte(row.Text, ' ') >= 0 && !bytes.HasPrefix(next, []byte(" "))
+		join.Space = bytes.IndexByte(row.Text, ' ') >= 0 && !bytes.HasPrefix(next, []byte(" "))
 	case w.breaksAtSpaces():
-		seam.Space = !bytes.HasSuffix(row.Text, []byte("-"))
-		seam.Guess = true
+		join.Space = !bytes.HasSuffix(row.Text, []byte("-"))
+		join.Guess = true
 	case fit == fullInBytes && lacksOne && !w.countsBytes: // It may as well have lost a space.
-		seam.Guess = true
+		join.Guess = true
 	case fit != short && w.prefersSpaces():
-		seam.Guess = true
+		join.Guess = true
 	case fit != short:
 		if endsInProse(row.Text) {
 			w.trustedWidth = lesser(w.trustedWidth, greatestWidth(row, next))
 		}
 	case w.hasFixedWidth(): // The spaces at the end of the row were trimmed.
-		seam.Space = true
-		seam.Guess = seam.Guess || !lacksOne
+		join.Space = true
+		join.Guess = join.Guess || !lacksOne
 	default:
-		seam.Guess = true
+		join.Guess = true
 	}
-	return seam
+	return join
 }
 
 func (w *Wrap) learnWidth(row Row, next []byte, at Break) fit {
@@ -213,7 +213,7 @@ func (w *Wrap) withoutIndent(row []byte) []byte {
 }
 
 // learnIndent finds a hanging indent: spaces before every row but the first of a line.
-func (w *Wrap) learnIndent(row Row, next []byte, at Break) Seam {
+func (w *Wrap) learnIndent(row Row, next []byte, at Break) Join {
 	rest := bytes.TrimLeft(next, " \t")
 	lead := len(next) - len(rest)
 	if at == InText && !w.indentKnown {
@@ -222,18 +222,18 @@ func (w *Wrap) learnIndent(row Row, next []byte, at Break) Seam {
 			lead = 0
 		}
 	}
-	var seam Seam
+	var join Join
 	if !w.indentKnown || lead < w.indent {
-		seam.Guess = w.cutIndent
+		join.Guess = w.cutIndent
 		w.indent = lead
 		w.indentKnown = true
 	} else if at == InToken && lead > w.indent {
-		seam.Guess = w.narrowest[InText] > 0 // The indent was left in that text.
+		join.Guess = w.narrowest[InText] > 0 // The indent was left in that text.
 		w.indent = lead
 	}
-	seam.Indent = w.indent
+	join.Indent = w.indent
 	w.cutIndent = w.cutIndent || (at == InText && w.indent > 0)
-	return seam
+	return join
 }
 
 // lesser returns the lesser of two widths, of which the first may be 0 for none.

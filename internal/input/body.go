@@ -1,198 +1,144 @@
 package input
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
-	"unicode/utf8"
+	"net/http"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/coding"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/log"
+	"github.com/ssescope/ssescope/internal/input/recording"
+	"github.com/ssescope/ssescope/internal/input/transcript"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/route"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
-// A read is some bytes of a body, with where and when they were found.
-type read struct {
-	data []byte
-	from frame.Origin
+// A bodyReader reads the body of one response. Nothing in it is unwrapped.
+type bodyReader struct {
+	eventReader
+	bytes   sniffer
+	begun   bool                  // a line has been seen
+	failure *transcript.ErrorBody // if the response is an error
+
+	start []byte          // enough of a recorded body to say what it is, if it is no reply
+	last  stream.Position // of its latest read
 }
 
-// A body is a recorded response body, being read.
-type body struct {
-	text *text
-
-	// held is the reads so far, until they show that the body is not compressed. A compressed one is held to its end.
-	held      []read
-	heldBytes int
-	isPlain   bool
-
-	start []byte // enough of the text to say what it is, if it is no reply
+func (in *input) newBodyReader(conn *connection, depth int) *bodyReader {
+	b := new(bodyReader)
+	b.init(in, conn, min(depth, limit.WrapperDepth))
+	b.lines.Emit = b.line
+	b.framer.Emit = b.frame
+	b.framer.Verbatim = true
+	b.bytes = sniffer{events: &b.eventReader, bodyMayBegin: b.mayBegin, trustsMediaType: true}
+	switch status := conn.Exchange.Status; {
+	case status == http.StatusSwitchingProtocols: // Each line is a message of a WebSocket.
+		conn.Evidence &^= stream.HasFraming | stream.HasExactBytes
+	case status >= http.StatusMultipleChoices:
+		b.failure = new(transcript.ErrorBody)
+	}
+	return b
 }
 
-// sniffedBytes is how much of a body shows whether it is compressed.
-const sniffedBytes = 64
-
-func (in *Input) openBody(x *stream.Exchange, evidence stream.Evidence, depth int) *body {
-	return &body{text: in.newBody(x, evidence, route.Exact, depth)}
+// openBody begins to read a recorded response.
+func (in *input) openBody(response recording.Response, depth int) *bodyReader {
+	evidence := ofFile &^ response.Lacks
+	if response.IsExact {
+		evidence = ofWire
+	}
+	b := in.newBodyReader(in.connect(response.Exchange, evidence, route.Exact), depth)
+	b.conn.NumberEvents = response.NumberEvents
+	b.conn.Lacks = response.Lacks & (stream.HasWireJSON | stream.HasAllEvents)
+	b.framer.Loose = response.Lacks.Has(stream.HasFraming)
+	if response.IsError {
+		b.failure = new(transcript.ErrorBody)
+	}
+	return b
 }
 
-func (b *body) contentEncoding() string {
-	return b.text.link.conn.Exchange.Header["content-encoding"]
-}
+func (b *bodyReader) mayBegin() bool { return !b.begun && b.failure == nil }
 
-// write takes the next bytes, as they were recorded.
-func (b *body) write(data []byte, from frame.Origin) {
-	if len(data) == 0 {
+func (b *bodyReader) line(l *frame.Line) {
+	b.begun = true
+	if b.failure != nil {
+		b.failure.Add(l, b.conn.Exchange)
 		return
 	}
-	if b.isPlain {
-		b.pass(read{data, from})
+	b.hideKeys(l)
+	b.in.noteUnread(l, &b.context)
+	if frame.IsPlainSSE(l.Text) || b.framer.Strict {
+		b.framer.Line(l)
 		return
 	}
-	wasUndecided := b.heldBytes < sniffedBytes
-	b.held = append(b.held, read{bytes.Clone(data), from})
-	b.heldBytes += len(data)
-	if wasUndecided && b.heldBytes >= sniffedBytes && !isCompressed(b.held, b.contentEncoding()) {
-		b.isPlain = true
-		b.flush()
+	switch data := chunk.LinePayload(l.Text); {
+	case data != nil:
+		b.readDialectLine(l, data)
+	case b.conn.isDamagedDialectLine(l.Text):
+		b.conn.suspect(l, nil, log.Style{})
+	default:
+		b.framer.Line(l)
 	}
 }
 
-// flush passes on the reads that are held.
-func (b *body) flush() {
-	held := b.held
-	b.held = nil
-	b.writePlain(b.text.in.decompress(held, b.contentEncoding()))
+// frame takes what the framer made. Bare JSON that shows no dialect does not begin a reply.
+func (b *bodyReader) frame(f *frame.Frame) {
+	switch {
+	case !f.HasPayload():
+		b.addOther(f)
+	case f.Form == stream.Data:
+		b.deliver(f)
+	case f.IsDone():
+		if b.conn.Awaiting() {
+			b.deliver(f)
+		}
+	case chunk.Is(f.JSON), chunk.IsError(f.JSON), b.conn.MidStream(), b.in.router.Dialect != nil:
+		b.deliver(f)
+	case f.Broken:
+		remains, isDamaged := chunk.RemainsIn(f.Data, true)
+		if chunk.Is(remains.Value) || chunk.Resembling(remains.Value) != nil {
+			b.deliver(f)
+		} else if isDamaged {
+			b.conn.suspect(&frame.Line{Position: f.Position, Text: f.Data}, &remains, log.Style{})
+		}
+	}
 }
 
-// writePlain takes reads that are not compressed, and the reason why there are no more, if there is one.
-func (b *body) writePlain(reads []read, damage error) {
-	for _, r := range reads {
-		b.pass(r)
+func (b *bodyReader) close() {
+	b.lines.Flush()
+	b.framer.Close()
+	if b.failure != nil {
+		b.failure.Report(b.conn.Connection, b.framer.Log)
 	}
-	if damage == nil {
-		return
-	}
-	conn := b.text.link.conn
-	problem := "its content coding cannot be undone: " + damage.Error()
-	if len(reads) == 0 {
-		conn.ExpectReply(problem)
-		return
-	}
-	b.text.lines.Flush()
-	b.note(assemble.Unread.At(reads[len(reads)-1].from.Position, "the body is damaged, as "+problem))
 }
 
-// note reports a fault that belongs to no event.
-func (b *body) note(fault stream.Finding) { b.text.framer.Note(fault) }
+// Write, Note, Undecodable and Close serve a recording.
 
-func (b *body) pass(r read) {
+func (b *bodyReader) Write(read timed.Read) {
 	const enough = 4 << 10
-	room := enough - len(b.start)
-	b.start = append(b.start, r.data[:min(len(r.data), room)]...)
-	b.text.writeBytes(r.data, r.from)
+	b.start = append(b.start, read.Data[:min(len(read.Data), enough-len(b.start))]...)
+	b.last = read.Position
+	b.bytes.write(read.Data, frame.Origin{Position: read.Position, At: read.At})
 }
 
-func (b *body) close() {
-	b.flush()
-	b.text.close()
-	conn := b.text.link.conn
-	if conn.Idle() {
-		conn.ExpectReply(describeBody(b.start, conn.Exchange))
+func (b *bodyReader) Note(fault stream.Finding) { b.framer.Note(fault) }
+
+func (b *bodyReader) Undecodable(err error) {
+	problem := "its content coding cannot be undone: " + err.Error()
+	if len(b.start) == 0 {
+		b.conn.ExpectReply(problem)
+		return
 	}
-	conn.Close()
+	b.lines.Flush()
+	b.Note(assemble.Unread.At(b.last, "the body is damaged, as "+problem))
 }
 
-// isCompressed reports whether a body still has a content coding. Recorders often undo it and keep the header.
-func isCompressed(reads []read, contentEncoding string) bool {
-	var start []byte
-	for _, r := range reads {
-		start = append(start, r.data[:min(len(r.data), sniffedBytes)]...)
-		if len(start) >= sniffedBytes {
-			break
-		}
+func (b *bodyReader) Close() {
+	b.bytes.close()
+	b.close()
+	if b.conn.Idle() {
+		b.conn.ExpectReply(transcript.Describe(b.start, b.conn.Exchange))
 	}
-	return coding.HasMagic(start) || (coding.Named(contentEncoding) && !beginsAsText(start))
-}
-
-// beginsAsText reports whether data begins with UTF-8 that has no control character but white space.
-func beginsAsText(data []byte) bool {
-	for rest := data[:min(len(data), sniffedBytes)]; utf8.FullRune(rest); {
-		char, size := utf8.DecodeRune(rest)
-		isControl := char < ' ' && char != '\t' && char != '\r' && char != '\n'
-		if isControl || (char == utf8.RuneError && size == 1) {
-			return false
-		}
-		rest = rest[size:]
-	}
-	return true
-}
-
-// decompress undoes a body's content coding, if it has one. What each read yields keeps its place and time.
-// A body that only stops early is no error here, as it is reported as a cut stream.
-func (in *Input) decompress(reads []read, contentEncoding string) ([]read, error) {
-	if !isCompressed(reads, contentEncoding) {
-		return reads, nil
-	}
-	packed := &readQueue{reads: slices.Clone(reads)}
-	decoded, err := coding.Decode(packed, contentEncoding)
-	var plain []read
-	buffer := make([]byte, 32<<10)
-	for err == nil {
-		var n int
-		n, err = decoded.Read(buffer)
-		in.containers.expanded += n
-		if in.containers.expanded > limit.BodyBytes {
-			in.fail(fmt.Errorf("its bodies expand past the limit of %d MiB", limit.BodyBytes>>20))
-			return nil, nil
-		}
-		if n > 0 {
-			plain = append(plain, read{bytes.Clone(buffer[:n]), packed.latest})
-		}
-	}
-	if err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) {
-		return plain, nil
-	}
-	return plain, err
-}
-
-// A readQueue gives its reads one at a time, and remembers where the latest came from.
-type readQueue struct {
-	reads  []read
-	latest frame.Origin
-}
-
-func (q *readQueue) Read(buffer []byte) (int, error) {
-	if len(q.reads) == 0 {
-		return 0, io.EOF
-	}
-	next := &q.reads[0]
-	n := copy(buffer, next.data)
-	q.latest = next.from
-	next.data = next.data[n:]
-	if len(next.data) == 0 {
-		q.reads = q.reads[1:]
-	}
-	return n, nil
-}
-
-func joinReads(reads []read) []byte {
-	if len(reads) == 1 {
-		return reads[0].data
-	}
-	var data []byte
-	for _, r := range reads {
-		data = append(data, r.data...)
-	}
-	return data
-}
-
-// shareOneLine reports whether the file has all of a body on one line.
-func shareOneLine(reads []read) bool {
-	return len(reads) > 0 && reads[0].from.Line == reads[len(reads)-1].from.Line
+	b.conn.close()
 }

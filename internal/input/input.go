@@ -1,6 +1,6 @@
-// Package input finds streams in whatever holds them. A few mechanisms nest:
-// HTTP transcripts, line prefixes, quoted values, JSON records, printed objects
-// and containers. Each says what evidence survived it.
+// Package input finds streams in whatever holds them. Each form is a value in a package of its own, which can be asked
+// whether it matches without changing anything: transcript, log, repr, recording and paste. This package gives each
+// line to its form, and each payload to its connection. Forms nest, and each says what evidence survived it.
 package input
 
 import (
@@ -8,6 +8,9 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/log"
+	"github.com/ssescope/ssescope/internal/input/paste"
+	"github.com/ssescope/ssescope/internal/input/recording"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/route"
@@ -20,85 +23,120 @@ const (
 	ofWire  = ofFile | stream.HasExactBytes
 )
 
-// An Input unwraps one file or body.
-type Input struct {
+// An input is one file or body, being unwrapped.
+type input struct {
 	router  *route.Router
 	options Options
-	top     *text
+	conn    *connection // for the lines that name no request
+	bytes   *sniffer
+	top     interface{ close() }
+	err     error
+
 	// parsers has one for each depth, because a value stays in use while the text inside it is read.
 	parsers    [limit.WrapperDepth + 1]payload.Parser
-	taken      int // payloads
-	unreadLine int // the latest that has been reported as a lost chunk
-	containers containerState
-	contexts   contextCache
-	clock      dayClock
+	contexts   log.Contexts
+	recordings recording.Totals
 	hints      hints
-	err        error
+
+	readers      int
+	payloads     int
+	styles       map[log.Style]bool // in which the lines of streams have been written
+	followsChunk bool               // the latest line that was not blank held a payload
+	suspectLine  int                // the latest that has been reported or kept as a lost chunk
+	messages     messageLists
 }
 
-// New begins an input.
-func New(router *route.Router, options Options) *Input {
-	in := &Input{router: router, options: options}
+func newInput(router *route.Router, options Options) *input {
+	in := &input{router: router, options: options, styles: map[log.Style]bool{}}
+	var body *bodyReader
 	switch {
 	case options.Exchange != nil:
-		in.top = in.newBody(options.Exchange, ofWire, route.Exact, 0)
+		body = in.newBodyReader(in.connect(options.Exchange, ofWire, route.Exact), 0)
 	case router.Plain:
-		in.top = in.newBody(new(stream.Exchange), ofFile, route.Exact, 0)
+		body = in.newBodyReader(in.connect(new(stream.Exchange), ofFile, route.Exact), 0)
 	case options.Handling == Wire:
-		in.top = in.newBody(new(stream.Exchange), ofWire, route.UntilEnd, 0)
-	default:
-		in.top = in.newText(in.newLink(ofFile), 0)
-		if options.Handling == Paste {
-			in.top.pasted()
-		}
+		body = in.newBodyReader(in.connect(new(stream.Exchange), ofWire, route.UntilEnd), 0)
+	}
+	if body != nil {
+		in.conn = body.conn
+		in.bytes = &body.bytes
+		in.top = body
+		return in
+	}
+
+	in.conn = in.connect(new(stream.Exchange), ofFile, route.Many)
+	text := in.newLineReader(in.conn, 0)
+	in.bytes = &sniffer{events: &text.eventReader, bodyMayBegin: text.bodyMayBegin}
+	in.top = text
+	if options.Handling == Paste {
+		text.markPasted()
 	}
 	return in
 }
 
-// Write takes the next bytes, with their time if it is known. An error is final.
-func (in *Input) Write(p []byte, at time.Duration) error {
-	if in.err == nil {
-		in.top.writeBytes(p, frame.Origin{At: at})
+// Write takes the next bytes. An error is final.
+func (in *input) Write(p []byte) (int, error) {
+	var from frame.Origin
+	if in.options.Clock != nil {
+		from.At = in.options.Clock()
 	}
-	return in.err
+	if in.err == nil {
+		in.bytes.write(p, from)
+	}
+	return len(p), in.err
 }
 
-// Settle reports what has ended, without waiting to see what follows.
-func (in *Input) Settle() {
-	in.top.link.conn.Drain()
+// Settle, Expire and Interrupt serve a source that may pause.
+
+func (in *input) Settle() {
+	in.conn.releaseHeld(nil)
+	in.conn.Drain()
 	in.router.Settle()
 }
 
-// Interrupt records that the reader has given up.
-func (in *Input) Interrupt() {
+func (in *input) Expire(now, idle time.Duration) { in.router.Expire(now, idle) }
+
+func (in *input) Interrupt() {
 	in.Settle()
-	in.top.link.conn.Exchange.Ending = stream.Interrupted
+	in.conn.Exchange.Ending = stream.Interrupted
 }
 
-// Close ends the input. If it held no stream, the string says what it seems to hold instead.
-func (in *Input) Close() (string, error) {
+// close ends the input, and returns why it could not be read or holds no stream.
+func (in *input) close() error {
+	in.bytes.close()
 	in.top.close()
-	in.top.link.conn.Close()
-	in.closeContainers()
-	return in.hints.best(), in.err
+	if in.payloads == 0 && in.router.Streams() == 0 {
+		in.readLeftovers()
+	}
+	in.conn.close()
+	if in.err != nil || (in.router.Streams() > 0 && !in.hasOnlyUnreadableReplies()) {
+		return in.err
+	}
+	return &NoStreamError{Hint: in.hints.best(in.recordings.Exchanges), LooksLikeCapture: in.hints.isCapture}
 }
 
-// LooksLikeCapture reports whether an input that held no stream was meant to hold one:
-// it records a request to a model, or it has chunks in a form that cannot be read.
-func (in *Input) LooksLikeCapture() bool { return in.hints.capture }
-
-func (in *Input) fail(err error) {
-	if in.err == nil {
-		in.err = err
+// readLeftovers reads what counts only in an input that holds no stream: a bare list of messages, and an error that
+// was printed as plain words.
+func (in *input) readLeftovers() {
+	in.messages.read(in.conn)
+	if len(in.conn.held) > 0 || in.hints.form != "" || in.recordings.Exchanges > 0 || in.options.MayBeAnyFile {
+		return
+	}
+	failure, isError := paste.ErrorIn(in.hints.text)
+	if isError {
+		failure.Line = in.hints.lineOf(failure.Line)
+		in.conn.Refuse(failure)
 	}
 }
 
-// A link is the connection that one or more texts feed. A new HTTP head replaces it.
-type link struct {
-	conn      *route.Connection
-	fragments []*fragment // that wait for the next payload
+// hasOnlyUnreadableReplies reports whether requests are all that was read, and their replies are in a form that
+// cannot be. That the requests pass would then be taken for a verdict on the replies.
+func (in *input) hasOnlyUnreadableReplies() bool {
+	return in.router.Streams() == in.hints.unanswered && in.hints.unreadable() != ""
 }
 
-func (in *Input) newLink(evidence stream.Evidence) *link {
-	return &link{conn: in.router.Connect(new(stream.Exchange), evidence, route.Many)}
+func (in *input) fail(err error) {
+	if in.err == nil {
+		in.err = err
+	}
 }

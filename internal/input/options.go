@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/dialect/textpath"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/route"
 )
 
 // Options say what is known of an input. Package inspect has the public ones, and documents them.
@@ -24,6 +25,14 @@ type Options struct {
 	Exchange *stream.Exchange
 	Clock    func() time.Duration
 	KeepWire bool
+
+	// RequestURL is where Request was sent, or "".
+	RequestURL string
+	// MayBeAnyFile says that nothing shows the input to be meant for reading, as with source code in a folder.
+	// An error that it has only in plain words is then not taken for a refusal.
+	MayBeAnyFile bool
+	// ReadBodyFile, if set, returns a body that a recording keeps in a file of its own, by the name that it gives.
+	ReadBodyFile func(name string) ([]byte, error)
 
 	// Lean is for a command that only checks or counts streams, or wants their texts and calls. It saves time and
 	// memory by dropping what no rule looks at: logprobs, audio, extensions, raw JSON and, where a stream has
@@ -40,6 +49,27 @@ const (
 	Wire  Handling = "wire"
 	Paste Handling = "paste"
 )
+
+func (o *Options) newRouter(observer stream.Observer) (*route.Router, error) {
+	err := o.check()
+	if err != nil {
+		return nil, err
+	}
+	fixed, err := o.fixedDialect()
+	if err != nil {
+		return nil, err
+	}
+	return &route.Router{
+		Source:     o.Source,
+		Dialect:    fixed,
+		Plain:      o.Dialect == stream.SSE && fixed == nil,
+		Provider:   o.Provider,
+		Request:    o.Request,
+		RequestURL: o.RequestURL,
+		Lean:       o.Lean,
+		Observer:   observer,
+	}, nil
+}
 
 // check says which option is wrong, if one is.
 func (o *Options) check() error {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -10,19 +11,30 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
-	"github.com/ssescope/ssescope/internal/route"
 )
 
 // Read reads r to its end, and tells the observer what it finds. After an error, what was read has been reported.
 func Read(r io.Reader, options Options, observer stream.Observer) error {
-	reader, err := newReader(options, observer)
+	router, err := options.newRouter(observer)
 	if err != nil {
 		return err
 	}
+	in := newInput(router, options)
 	if source, mayPause := r.(PausingSource); mayPause {
-		source.ReadBy(reader)
+		source.ReadBy(in)
 	}
-	return reader.read(r)
+
+	watched := &watchedReader{Reader: r}
+	readErr := in.push(watched)
+	if errors.Is(readErr, io.ErrUnexpectedEOF) {
+		switch {
+		case options.Exchange != nil: // The stream is reported as truncated.
+			readErr = nil
+		case !watched.failed:
+			readErr = errors.New("the compressed data stops before its end")
+		}
+	}
+	return cmp.Or(readErr, in.close())
 }
 
 // A NoStreamError says that an input holds no stream, and what it seems to hold instead.
@@ -51,66 +63,9 @@ type Reader interface {
 	Interrupt()
 }
 
-// A reader pushes the bytes of one input through the pipeline.
-type reader struct {
-	options Options
-	router  *route.Router
-	input   *Input
-}
-
-func newReader(options Options, observer stream.Observer) (*reader, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	fixed, err := options.fixedDialect()
-	if err != nil {
-		return nil, err
-	}
-	router := &route.Router{
-		Source:   options.Source,
-		Dialect:  fixed,
-		Plain:    options.Dialect == stream.SSE && fixed == nil,
-		Provider: options.Provider,
-		Request:  options.Request,
-		Lean:     options.Lean,
-		Observer: observer,
-	}
-	return &reader{options: options, router: router, input: New(router, options)}, nil
-}
-
-func (r *reader) Settle() { r.input.Settle() }
-
-func (r *reader) Expire(now, idle time.Duration) { r.router.Expire(now, idle) }
-
-func (r *reader) Interrupt() { r.input.Interrupt() }
-
-var errCompressedCut = errors.New("the compressed data stops before its end")
-
-func (r *reader) read(source io.Reader) error {
-	watched := &watchedReader{Reader: source}
-	readErr := r.push(watched)
-	if errors.Is(readErr, io.ErrUnexpectedEOF) {
-		switch {
-		case r.options.Exchange != nil: // The stream is reported as cut.
-			readErr = nil
-		case !watched.failed:
-			readErr = errCompressedCut
-		}
-	}
-
-	hint, closeErr := r.input.Close()
-	switch {
-	case readErr != nil:
-		return readErr
-	case closeErr == nil && r.router.Streams() == 0:
-		return &NoStreamError{Hint: hint, LooksLikeCapture: r.input.LooksLikeCapture()}
-	}
-	return closeErr
-}
-
 // push decompresses the source and writes it to the input.
-func (r *reader) push(source io.Reader) error {
-	x := r.options.Exchange
+func (in *input) push(source io.Reader) error {
+	x := in.options.Exchange
 	contentEncoding := ""
 	if x != nil {
 		contentEncoding = x.Header["content-encoding"]
@@ -119,23 +74,15 @@ func (r *reader) push(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if x != nil || r.options.Handling == Wire { // A byte order mark is then the server's, and a rule's business.
-		_, err := io.Copy(r, plain)
+	if x != nil || in.options.Handling == Wire { // A byte order mark is then the server's, and a rule's business.
+		_, err := io.Copy(in, plain)
 		return err
 	}
-	text := transform.NewWriter(r, unicode.BOMOverride(transform.Nop))
+	text := transform.NewWriter(in, unicode.BOMOverride(transform.Nop))
 	if _, err := io.Copy(text, plain); err != nil {
 		return err
 	}
 	return text.Close()
-}
-
-func (r *reader) Write(p []byte) (int, error) {
-	var at time.Duration
-	if r.options.Clock != nil {
-		at = r.options.Clock()
-	}
-	return len(p), r.input.Write(p, at)
 }
 
 // A watchedReader tells the source's own errors, such as a cut HTTP body, from those of a decompressor.

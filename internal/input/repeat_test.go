@@ -22,13 +22,13 @@ func TestARunOfLikeChunksTakesTheShortcut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var got string
 			keepText := func(s *stream.Stream) { got = s.Choices[0].Content.String() }
-			in := New(&route.Router{Observer: stream.Observer{Stream: keepText}}, options)
-			unparsed := countRepeats(t, &in.top.framer)
+			in := newInput(&route.Router{Observer: stream.Observer{Stream: keepText}}, options)
+			unparsed := countRepeats(t, &in.bytes.events.framer)
 
-			if err := in.Write([]byte(streamtest.Chat("c", strings.Split(text, "")...)), 0); err != nil {
+			if _, err := in.Write([]byte(streamtest.Chat("c", strings.Split(text, "")...))); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := in.Close(); err != nil {
+			if err := in.close(); err != nil {
 				t.Fatal(err)
 			}
 			if got != text || *unparsed != len(text)-1 {

@@ -47,6 +47,7 @@ func (r *Router) supplyRequest(x *stream.Exchange) {
 		r.requestIsClean = true
 	}
 	x.RequestBody = r.Request
+	x.URL = cmp.Or(x.URL, r.RequestURL)
 	redact.SetSecrets(x, slices.Concat(redact.SecretsOf(x), r.requestSecrets))
 }
 

@@ -200,7 +200,7 @@ func (e *entry) isFollowedBy(a *arrival) bool {
 		return true
 	case a.place == assemble.MayOpen:
 		// Nothing but the finish reason ends a stream of Ollama's, or of Gemini's where it has no id.
-		endsAtFinish := e.Protocol().Terminator == "" && a.id == ""
+		endsAtFinish := e.Protocol().Terminator == "" && a.id == "" && !e.mayRepeatStop(a)
 		return e.stopped && (e.Error != nil || endsAtFinish)
 	case e.Error != nil:
 		return true
@@ -211,6 +211,13 @@ func (e *entry) isFollowedBy(a *arrival) bool {
 	}
 	return e.HasOutput() && a.id == ""
 }
+
+// mayRepeatStop reports whether a payload can be the next chunk of a server that puts a plain stop on each.
+// Only SSE tells such chunks from a log of non-streaming responses.
+func (e *entry) mayRepeatStop(a *arrival) bool { return a.Form == stream.Data && e.MayStopAgain() }
+
+// repeatsStop reports whether the stream has shown that its stops do not end it.
+func (e *entry) repeatsStop() bool { return e.Events > 1 && e.MayStopAgain() }
 
 // markAmbiguous records that the open streams of a dialect overlap, and that their events cannot be told apart.
 func (c *Connection) markAmbiguous(d *assemble.Dialect) {

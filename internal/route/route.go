@@ -102,7 +102,7 @@ func (c *Connection) runningStreamNamedBy(f *frame.Frame) *entry {
 
 // isRefusal reports whether an event is the body of an HTTP error, saved without its head.
 func (c *Connection) isRefusal(f *frame.Frame) bool {
-	followsReply := c.MidStream() || (c.scope == Exact && c.current != nil)
+	followsReply := c.MidStream() || (c.current != nil && (c.scope == Exact || c.current.repeatsStop()))
 	if f.Form != stream.Bare || followsReply {
 		return false
 	}

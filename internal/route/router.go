@@ -34,9 +34,10 @@ type Router struct {
 	Plain    bool              // no dialect at all
 	Provider string
 	// Lean says that bulk and raw forms are not kept.
-	Lean     bool
-	Request  []byte // for exchanges that have none
-	Observer stream.Observer
+	Lean       bool
+	Request    []byte // for exchanges that have none
+	RequestURL string // where that was sent, or ""
+	Observer   stream.Observer
 
 	requestSecrets redact.Secrets // those that have been removed from Request
 	requestIsClean bool

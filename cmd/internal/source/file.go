@@ -2,24 +2,18 @@ package source
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/samples"
 )
-
-// requestSuffix ends the name of a file that holds a request: NAME.request.json is the request of NAME.*.
-const requestSuffix = ".request.json"
 
 // ReadFile returns the bytes of a file, a sample, or stdin for "-".
 func ReadFile(name string) ([]byte, error) {
@@ -43,57 +37,42 @@ func ReadText(name string) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 }
 
-// ReadRequest returns the body of a request from a file, without its credentials.
-func ReadRequest(name string) ([]byte, error) {
-	body, err := ReadText(name)
+// readBodyFile returns a body that one of WireMock's mappings names. It lies in __files, beside the folder of mappings.
+func readBodyFile(mapping, name string) ([]byte, error) {
+	root, err := os.OpenRoot(bodyFolderOf(mapping)) // The name is the file's own text, and must not lead elsewhere.
 	if err != nil {
 		return nil, err
 	}
-	value, syntax := payload.Parse(body)
-	if syntax != nil {
-		line := 1 + bytes.Count(body[:syntax.Offset], []byte{'\n'})
-		return nil, fmt.Errorf("%s is not JSON, at line %d: %w", name, line, syntax)
-	}
-	if value.Kind() != payload.Object {
-		return nil, fmt.Errorf("%s is not a JSON object; for an array of tools, use validate --tools", name)
-	}
-	return new(redact.Secrets).Body(body, "", dialect.Protocols), nil
+	defer root.Close()
+	return root.ReadFile(filepath.FromSlash(name))
 }
 
-// requestFileOf returns the path of the request that lies beside a file, or "".
-// For turn.1.sse that is turn.1.request.json, or else turn.request.json.
-func requestFileOf(path string, exists func(path string) bool) string {
-	if strings.HasSuffix(path, requestSuffix) {
-		return ""
-	}
-	for stem := path; filepath.Ext(stem) != ""; {
-		stem = strings.TrimSuffix(stem, filepath.Ext(stem))
-		if exists(stem + requestSuffix) {
-			return stem + requestSuffix
+const bodyFolder = "__files"
+
+func bodyFolderOf(mapping string) string {
+	for folder := filepath.Dir(mapping); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if filepath.Base(folder) == "mappings" {
+			return filepath.Join(filepath.Dir(folder), bodyFolder)
 		}
 	}
-	return ""
+	return filepath.Join(filepath.Dir(mapping), "..", bodyFolder)
 }
 
-// withoutRequestFiles leaves out the inputs that are the request of another, and the groups that then are empty.
-func withoutRequestFiles(groups [][]*Input) [][]*Input {
-	isRequest := map[string]bool{}
-	for _, in := range slices.Concat(groups...) {
-		if in.requestPath != "" {
-			isRequest[in.requestPath] = true
+// withoutBodyFiles leaves out the files of a folder that are read as the body of one of WireMock's mappings.
+func withoutBodyFiles(inputs []*Input) []*Input {
+	if !slices.ContainsFunc(inputs, func(in *Input) bool { return strings.Contains(in.path, bodyFolder) }) {
+		return inputs
+	}
+	bodyName := regexp.MustCompile(`"bodyFileName"\s*:\s*"([^"]+)"`)
+	isBody := map[string]bool{}
+	for _, in := range inputs {
+		if filepath.Ext(in.path) != ".json" || strings.Contains(in.path, bodyFolder) {
+			continue
+		}
+		mapping, _ := os.ReadFile(in.path) // An error is reported when the file is read as an input.
+		for _, match := range bodyName.FindAllSubmatch(mapping, -1) {
+			isBody[filepath.Join(bodyFolderOf(in.path), string(match[1]))] = true
 		}
 	}
-	var kept [][]*Input
-	for _, group := range groups {
-		group = slices.DeleteFunc(group, func(in *Input) bool { return isRequest[in.path] })
-		if len(group) > 0 {
-			kept = append(kept, group)
-		}
-	}
-	return kept
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	return slices.DeleteFunc(inputs, func(in *Input) bool { return isBody[in.path] })
 }

@@ -57,7 +57,8 @@ func filesIn(folder string) ([]*Input, error) {
 	for _, in := range inputs {
 		in.requestPath = requestFileOf(in.path, func(path string) bool { return isListed[path] })
 	}
-	return inputs, nil
+	pairByFolder(inputs)
+	return withoutBodyFiles(inputs), nil
 }
 
 // sortNaturally sorts by name, with numbers by their value, so that the turns 9 and 10 are read in order.
@@ -107,6 +108,9 @@ func (in *Input) endWithoutStream(err error, streams *selection) error {
 	case isSSEName(in.path) || empty.LooksLikeCapture:
 		streams.addMissing(in.Name, empty.Hint)
 		return nil
+	case in.requestPath != "" && isCaptureName(in.path):
+		reason := "no stream found, so " + in.requestPath + " was not checked either: " + empty.Hint
+		return &SkippedError{Reason: reason, MayBeCapture: true}
 	default:
 		return &SkippedError{Reason: "no stream found: " + empty.Hint, MayBeCapture: isCaptureName(in.path)}
 	}

@@ -2,8 +2,8 @@ package source
 
 import "github.com/ssescope/ssescope/inspect/stream"
 
-// mostWaiting bounds the streams of one input that are kept until their numbers are known.
-const mostWaiting = 1024
+// maxWaiting bounds the streams of one input that are kept until their numbers are known.
+const maxWaiting = 1024
 
 // A Numbering numbers the streams of one input on from those of the inputs before it, so that a number
 // picks one stream of the whole run. Inputs are read side by side, so a stream's number is known only once
@@ -66,7 +66,7 @@ func (n *Numbering) assign(s *stream.Stream) {
 // assignLater is like assign, and then calls a function. It lets the input be read on meanwhile.
 func (n *Numbering) assignLater(s *stream.Stream, then func()) {
 	n.waiting = append(n.waiting, waitingStream{s, then})
-	if n.isKnown() || len(n.waiting) >= mostWaiting {
+	if n.isKnown() || len(n.waiting) >= maxWaiting {
 		n.assignWaiting()
 	}
 }

@@ -13,8 +13,8 @@ const (
 	// settleAfter is the silence after which a finished stream is reported without waiting for what may trail it.
 	settleAfter = 2 * time.Second
 	// A timeout is noticed at most this much too late, or a quarter of it if that is less.
-	longestTick  = time.Second
-	shortestTick = 10 * time.Millisecond
+	maxTick = time.Second
+	minTick = 10 * time.Millisecond
 )
 
 // A pipe is an input whose bytes arrive over time. The reader has no clock, so the pipe tells it when time passes.
@@ -31,9 +31,9 @@ type pipe struct {
 func openPipe(ctx context.Context, from io.Reader, idle time.Duration) *pipe {
 	p := &pipe{Pump: live.PumpPipe(ctx, from), idle: idle}
 	p.OnQuiet = p.onQuiet
-	p.QuietEvery = longestTick
+	p.QuietEvery = maxTick
 	if idle > 0 {
-		p.QuietEvery = max(shortestTick, min(longestTick, idle/4))
+		p.QuietEvery = max(minTick, min(maxTick, idle/4))
 	}
 	return p
 }

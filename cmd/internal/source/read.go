@@ -67,10 +67,14 @@ func (in *Input) Read(ctx context.Context, v Visitor) error {
 	options.Source = in.Name
 	options.KeepWire = v.KeepWire
 	options.Provider = cmp.Or(options.Provider, in.provider)
+	options.MayBeAnyFile = in.Folder != "" && !isCaptureName(in.path)
+	if in.path != "" && in.path != stdinArgument {
+		options.ReadBodyFile = func(name string) ([]byte, error) { return readBodyFile(in.path, name) }
+	}
 
 	var requestErr error
 	if options.Request == nil && in.requestPath != "" {
-		options.Request, requestErr = ReadRequest(in.requestPath)
+		options.Request, options.RequestURL, requestErr = readRequest(in.requestPath)
 	}
 
 	streams := in.newSelection(v)

@@ -1,0 +1,153 @@
+// Package chunk says what a value or a piece of text is: a chunk of some dialect, an error, a request or a log's own
+// record. All that it knows of a protocol comes from the dialects and their declarations.
+package chunk
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/dialect/partial"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+)
+
+// Is reports whether a value is a payload of some dialect.
+func Is(v payload.Value) bool { return dialect.Of(v) != nil }
+
+// IsError reports whether a value has the form of an error's body. Any service may have sent it.
+func IsError(v payload.Value) bool {
+	const maxFields = 6
+	return provider.IsError(v) && v.Len() <= maxFields && !IsRecord(v)
+}
+
+// IsRecord reports whether a value is a record of a structured log.
+func IsRecord(v payload.Value) bool {
+	for field := range v.Children() {
+		switch string(field.Key()) {
+		case "level", "severity", "msg", "log", "time", "timestamp", "ts", "@timestamp", "logger":
+			return true
+		}
+	}
+	return false
+}
+
+// MayBeRequest reports whether a value has the shape of a request to a model, as any list of messages has.
+func MayBeRequest(v payload.Value) bool {
+	return v.Kind() == payload.Object && dialect.OfRequest("", v) != nil
+}
+
+// IsRequest reports whether a value is a request to a model beyond doubt: it has messages, and names the model
+// unless its dialect does that in the URL.
+func IsRequest(v payload.Value) bool {
+	if !MayBeRequest(v) {
+		return false
+	}
+	format := dialect.OfRequest("", v).Requests
+	request := format.Read(v)
+	return len(request.Messages) > 0 && (request.Model != "" || format.ReadURL != nil)
+}
+
+// IsPrompt reports whether a field of an object holds what is said to a model, which may quote a stream and is none.
+func IsPrompt(object, field payload.Value) bool {
+	if field.Kind() == payload.Array && dialect.BodyOfMessages(field) != nil {
+		return true
+	}
+	return MayBeRequest(object) && dialect.OfRequest("", object).Requests.Fields.Root().Field(field.Name()).Declared()
+}
+
+// IsSummary reports whether a field holds what an SDK's helper has put together from the chunks.
+func IsSummary(field payload.Value) bool { return string(field.Key()) == "snapshot" }
+
+// IsMadeByHelper reports whether a value is an event that an SDK's helper has made of a chunk, and lacks the chunk.
+func IsMadeByHelper(v payload.Value) bool {
+	return v.Get("snapshot").Exists() && !v.Get("chunk").Exists()
+}
+
+// Resembling returns a dialect that has a distinctive field of a value, or nil. It is weaker than [Is], and serves
+// for what is truncated or malformed.
+func Resembling(v payload.Value) *assemble.Dialect {
+	for _, d := range dialect.All() {
+		if d.Fields.Resembles(v) {
+			return d
+		}
+	}
+	return nil
+}
+
+// MayBeEvent reports whether a value that shows no dialect by itself can be an event of a stream, as a ping is.
+func MayBeEvent(v payload.Value) bool {
+	kind := v.Get("type").Str()
+	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.HasVariant(kind) || d.Fields.Resembles(v) })
+}
+
+// HoldsOutput reports whether a field of this name is, or leads to, something that the model wrote.
+func HoldsOutput(name string) bool {
+	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.HoldsContent(name) })
+}
+
+// IsToken reports whether the value of a field of this name never holds a space.
+func IsToken(name string) bool {
+	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.IsToken(name) }) && !HoldsOutput(name)
+}
+
+func anyDialect(test func(*assemble.Dialect) bool) bool {
+	return slices.ContainsFunc(dialect.All(), test)
+}
+
+// Within returns the chunk, the part of one, the error or the request that a value is, or else the first that it holds.
+func Within(v payload.Value) payload.Value { return within(v, MaxDepth) }
+
+// MaxDepth is how far below the top of a record or a printed object a payload is looked for.
+const MaxDepth = 12
+
+func within(v payload.Value, depth int) payload.Value {
+	if Is(v) || IsError(v) || partial.KindOf(v) != partial.None || IsRequest(v) {
+		return v
+	}
+	if depth == 0 || IsMadeByHelper(v) {
+		return payload.Value{}
+	}
+	for field := range v.Children() {
+		// An agent framework repeats the whole message as the output of its step.
+		if field.Kind() < payload.Array || IsSummary(field) || string(field.Key()) == "output" || IsPrompt(v, field) {
+			continue
+		}
+		found := within(field, depth-1)
+		if found.Exists() {
+			return found
+		}
+	}
+	return payload.Value{}
+}
+
+// LinePayload returns as JSON what a line says in some dialect's own line format, or nil.
+func LinePayload(line []byte) []byte {
+	for _, d := range dialect.All() {
+		if d.LinePayload == nil {
+			continue
+		}
+		data := d.LinePayload(line)
+		if data != nil {
+			return data
+		}
+	}
+	return nil
+}
+
+// Framing returns the binary framing that a body may have, or nil. The media type counts as well as the bytes, since
+// the first frame may be the damaged one.
+func Framing(start []byte, mediaType string) *frame.Binary {
+	for _, d := range dialect.All() {
+		if d.Binary == nil {
+			continue
+		}
+		isDeclared := d.ContentType != "" && strings.HasPrefix(mediaType, d.ContentType)
+		if isDeclared || d.Binary.MayBegin(start) {
+			return d.Binary
+		}
+	}
+	return nil
+}

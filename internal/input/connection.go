@@ -1,0 +1,256 @@
+package input
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect/partial"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/log"
+	"github.com/ssescope/ssescope/internal/input/paste"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/route"
+)
+
+// A connection takes the payloads of one response, of one request of a log, or of all the lines that name none.
+// A new HTTP head replaces the router's connection in it.
+type connection struct {
+	*route.Connection
+	in   *input
+	kept stream.Evidence // what is still known once the text has turned out to be a paste
+
+	echoes   log.Echoes
+	suspects log.Suspects
+	previous []byte      // the end of the latest payload
+	held     []heldEvent // until it is known how the lines of streams are written
+	parts    partState
+	isLogged bool // the latest payload stood behind a logger's words
+	codeSize int  // of what stood before the colon in the latest line of a dialect's own format
+
+	requestStyle log.Style // of the request that waits
+	overlaps     bool      // requests have overlapped, with nothing to tell their replies apart
+}
+
+// An arrival is a payload with the way in which it was written.
+type arrival struct {
+	*frame.Frame
+	context *log.Context
+	label   string        // tells two printings of one chunk apart
+	isLoose bool          // it stood in a log or a paste
+	written payload.Value // if the frame has it wrapped in a chunk
+}
+
+// A heldEvent is an arrival that has been copied.
+type heldEvent struct {
+	arrival
+	isCertain bool              // it is a model server's, however it is written
+	dialect   *assemble.Dialect // that it is read in if the input holds nothing else, if it shows none by itself
+}
+
+func (a arrival) clone() arrival {
+	context := *a.context
+	return arrival{Frame: a.Clone(), context: &context, label: a.label, isLoose: a.isLoose}
+}
+
+func (in *input) connect(x *stream.Exchange, evidence stream.Evidence, scope route.Scope) *connection {
+	in.noteExchange(x)
+	c := &connection{Connection: in.router.Connect(x, evidence, scope), in: in, kept: ofPaste}
+	c.echoes.Report = c.addFault
+	return c
+}
+
+// reconnect ends the connection, and begins one for the next response.
+func (c *connection) reconnect(x *stream.Exchange, scope route.Scope) {
+	c.in.noteExchange(x)
+	c.close()
+	key := c.Request
+	c.Connection = c.in.router.Connect(x, c.Evidence, scope)
+	c.Request = key
+}
+
+func (c *connection) close() {
+	c.releaseDeltas()
+	c.releaseHeld(nil)
+	c.Close()
+	c.reportUnanswered()
+}
+
+// deliver passes on a payload that is known to be a stream's, and learns from it how such lines are written.
+func (c *connection) deliver(a arrival) {
+	const maxStyles = 1000
+	in := c.in
+	if style := a.context.Style(); !in.styles[style] && len(in.styles) < maxStyles {
+		in.styles[style] = true
+	}
+	c.isLogged = a.context.IsLogged()
+	c.releaseHeld(a.Frame)
+	c.add(a)
+}
+
+// add passes on a payload, unless the log has shown it before.
+func (c *connection) add(a arrival) {
+	in := c.in
+	in.payloads++
+	in.followsChunk = true
+	if a.isLoose && c.echoes.Filter(a.Frame, a.label, c.MidStream()) {
+		return
+	}
+	if c.hasSuspects() && (a.IsDone() || chunk.Is(a.JSON) || a.Broken) {
+		next := log.Neighbor{Frame: a.Frame, Value: a.written.Or(a.JSON), Styles: in.styles}
+		next.IsMidStream = c.MidStream() || (a.IsDone() && c.Awaiting())
+		if next.IsMidStream {
+			next.Previous = c.previous
+		}
+		c.suspects.Judge(next)
+		in.conn.suspects.Judge(next)
+	}
+	const keptOfEnd = 128
+	c.previous = append(c.previous[:0], a.Data[max(0, len(a.Data)-keptOfEnd):]...)
+
+	status := c.statusOfRefusal(a)
+	if status == 0 {
+		c.Add(a.Frame)
+		return
+	}
+	failure := provider.ReadError(a.JSON)
+	failure.Status = status
+	failure.Line = a.Line
+	c.RefuseLogged(failure, a.Log)
+}
+
+// hasSuspects reports whether a line that was not read waits for the next payload. One that names no request waits
+// for any.
+func (c *connection) hasSuspects() bool { return c.suspects.Any() || c.in.conn.suspects.Any() }
+
+// statusOfRefusal returns the status that a log shows for an error in place of a reply, or 0.
+func (c *connection) statusOfRefusal(a arrival) int {
+	if a.Form != stream.Bare || c.MidStream() || !chunk.IsError(a.JSON) {
+		return 0
+	}
+	status, _ := paste.StatusIn(a.context.Text())
+	return status
+}
+
+// offer takes a payload that any program may have written: an error, or JSON that is broken or of no dialect.
+// It is a stream's only if it is written as the lines of streams are, and waits if there have been none yet.
+func (c *connection) offer(a arrival, resembled *assemble.Dialect) {
+	switch {
+	case c.in.styles[a.context.Style()], c.Exchange.Status != 0 && !c.MidStream():
+		c.deliver(a)
+	case len(c.in.styles) == 0:
+		c.held = append(c.held, heldEvent{arrival: a.clone(), dialect: resembled})
+		c.limitHeld()
+	}
+}
+
+// offerError is like offer, for the body of an error. More than its style may show that a model's server sent it.
+func (c *connection) offerError(a arrival) {
+	const stainless = "Error code: " // how the Python SDKs of OpenAI and Anthropic print a refusal
+	words := a.context.Text()
+	status, _ := paste.StatusIn(words)
+	isOfRequest := c.Request != "" && (c.MidStream() || status != 0 || c.in.hasSlot(a.context.Slot))
+	isAnswer := c.Next != nil && !c.MidStream()
+	isOfModel := chunk.Is(a.JSON) || strings.Contains(words, stainless) || provider.IsKnownRefusal(string(a.Data))
+	switch {
+	case c.in.payloads == 0 && c.Next == nil && c.Exchange.Status == 0: // Its request may still follow.
+		c.held = append(c.held, heldEvent{arrival: a.clone(), isCertain: isOfRequest || isOfModel || !a.isLoose})
+		c.limitHeld()
+	case isOfRequest || isAnswer || isOfModel || !a.isLoose:
+		c.releaseHeld(a.Frame)
+		c.add(a)
+	default:
+		c.offer(a, nil)
+	}
+}
+
+// hasSlot reports whether the lines of streams have had their payloads in a field or in quotes of this name.
+func (in *input) hasSlot(slot string) bool {
+	for style := range in.styles {
+		if slot != "" && style.Slot == slot {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *connection) limitHeld() {
+	const maxHeld = 1000
+	if len(c.held) == maxHeld {
+		c.releaseHeld(nil)
+	}
+}
+
+// releaseHeld passes on the events that were held and are a stream's. Next is the payload that follows them, if any.
+func (c *connection) releaseHeld(next *frame.Frame) {
+	if len(c.held) == 0 {
+		return
+	}
+	held := c.held
+	c.held = nil
+	if next != nil { // A request that has come since is the next payload's.
+		request := c.Next
+		c.Next = nil
+		defer func() { c.Next = request }()
+	}
+	styles := c.in.styles
+	for _, event := range held {
+		switch {
+		case event.dialect == nil && (event.isCertain || len(styles) == 0), styles[event.context.Style()]:
+			c.add(event.arrival)
+		case event.dialect != nil && len(styles) == 0:
+			given := c.in.router.Dialect
+			c.in.router.Dialect = cmp.Or(given, event.dialect)
+			c.add(event.arrival)
+			c.in.router.Dialect = given
+		}
+	}
+}
+
+// addFault gives the current stream a finding. After an error, the stream cannot be complete.
+func (c *connection) addFault(fault stream.Finding) {
+	f := &frame.Frame{
+		Event:  stream.Event{Position: fault.Position, Form: stream.Blank},
+		Faults: []stream.Finding{fault},
+	}
+	if fault.Severity == stream.SeverityError {
+		f.Lacks = stream.HasAllEvents
+	}
+	c.Add(f)
+}
+
+// suspect takes the remains of an object in a line that was not read. Those of a chunk are reported at once, and any
+// others wait for the next payload. Outside a stream they are a warning, unless that shows that they began one.
+func (c *connection) suspect(l *frame.Line, remains *chunk.Remains, style log.Style) {
+	if l.Line == c.in.suspectLine {
+		return
+	}
+	c.in.suspectLine = l.Line
+	fault := assemble.Unread.At(l.Position, "this line looks like part of a chunk, and was not read")
+	fault.Excerpt = excerpt.Around(l.Text, 0)
+	isChunk := remains == nil || c.holdsChunk(remains, style)
+	if isChunk {
+		c.in.hints.isCapture = c.in.hints.isCapture || style.Slot == "" // Any JSON file may quote a chunk.
+		if c.MidStream() {
+			c.addFault(fault)
+			return
+		}
+		warning := fault
+		warning.Severity = stream.SeverityWarning
+		c.addFault(warning)
+	}
+	if remains != nil {
+		c.suspects.Add(log.Suspect{Fault: fault, Remains: remains, Style: style})
+	}
+}
+
+// holdsChunk reports whether remains are those of a chunk by themselves, or of a part where parts are being read.
+func (c *connection) holdsChunk(remains *chunk.Remains, style log.Style) bool {
+	found := chunk.Within(remains.Value)
+	isPart := partial.KindOf(found) != partial.None && c.parts.isFlowing && c.in.styles[style]
+	return isPart || chunk.Is(found) || partial.IsMessageChunk(found)
+}

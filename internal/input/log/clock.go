@@ -1,0 +1,173 @@
+package log
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+)
+
+const day = 24 * time.Hour
+
+// A stamp is a time that a log wrote.
+type stamp struct {
+	start, end int           // where it stands in its text
+	ofDay      time.Duration // since midnight
+	isFine     bool          // it gives at least milliseconds
+	logged     frame.LogTime // zero unless it gives the date too
+}
+
+// A dayClock turns a log's times into arrival times. Only differences matter, so it
+// takes the time of day, whatever the form of the date, and counts the midnights.
+type dayClock struct {
+	last, days time.Duration
+}
+
+// TimeIn returns the arrival time that text gives, or 0 if it has none as fine as a millisecond.
+func (c *Contexts) TimeIn(text []byte) time.Duration { return c.clock.arrival(findStamp(text)) }
+
+func (c *dayClock) arrival(s stamp) time.Duration {
+	if !s.isFine {
+		return 0
+	}
+	if s.ofDay < c.last-day/2 {
+		c.days += day
+	}
+	c.last = s.ofDay
+	return c.days + s.ofDay + time.Nanosecond // 0 would mean unknown
+}
+
+// findStamp returns the first fine time in text, or else the first that has only seconds, or else the zero stamp.
+func findStamp(text []byte) stamp {
+	var coarse stamp
+	for at := 0; at < len(text); at++ {
+		colon := bytes.IndexByte(text[at:], ':')
+		if colon < 0 {
+			break
+		}
+		at += colon
+		found := stampAt(text, at-len("hh"))
+		if found.isFine {
+			return found
+		}
+		if coarse.end == 0 {
+			coarse = found
+		}
+	}
+	if epoch := epochStamp(text); epoch.isFine || coarse.end == 0 {
+		return epoch
+	}
+	return coarse
+}
+
+// stampAt reads hh:mm:ss at an offset, with any date before it, and any fraction and zone after it.
+func stampAt(text []byte, start int) stamp {
+	end := start + len("hh:mm:ss")
+	if start < 0 || end > len(text) || text[start+len("hh:mm")] != ':' {
+		return stamp{}
+	}
+	hours := twoDigits(text[start:])
+	minutes := twoDigits(text[start+len("hh:"):])
+	seconds := twoDigits(text[start+len("hh:mm:"):])
+	if min(hours, minutes, seconds) < 0 {
+		return stamp{}
+	}
+	s := stamp{start: start, end: end, ofDay: time.Duration(hours*3600+minutes*60+seconds) * time.Second}
+	s.readFraction(text)
+
+	const dateSize = len("yyyy-mm-ddT")
+	if start >= dateSize {
+		date, isDate := dateAt(text[start-dateSize:])
+		if isDate {
+			s.start -= dateSize
+			s.logged = date
+			s.logged.Since = s.ofDay - zoneAt(text[s.end:])
+		}
+	}
+	return s
+}
+
+func (s *stamp) readFraction(text []byte) {
+	if s.end == len(text) || (text[s.end] != '.' && text[s.end] != ',') {
+		return
+	}
+	digits := 0
+	unit := time.Second
+	for _, c := range text[s.end+1:] {
+		if !chunk.IsDigit(c) {
+			break
+		}
+		digits++
+		unit /= 10
+		s.ofDay += time.Duration(c-'0') * unit
+	}
+	s.end += 1 + digits
+	s.isFine = digits >= 3
+}
+
+// dateAt reads yyyy-mm-dd, with any separator. A time with no zone is taken for UTC.
+func dateAt(text []byte) (date frame.LogTime, isDate bool) {
+	century := twoDigits(text)
+	year := twoDigits(text[len("yy"):])
+	month := twoDigits(text[len("yyyy-"):])
+	dayOfMonth := twoDigits(text[len("yyyy-mm-"):])
+	if century < 19 || year < 0 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
+		return frame.LogTime{}, false
+	}
+	return frame.LogTime{Year: int16(century*100 + year), Month: int8(month), Day: int8(dayOfMonth)}, true
+}
+
+// zoneAt reads an offset from UTC such as +08:00 or -0500, and returns 0 if there is none.
+func zoneAt(text []byte) time.Duration {
+	text = bytes.TrimPrefix(text, []byte{' '})
+	if len(text) < len("+hhmm") || (text[0] != '+' && text[0] != '-') {
+		return 0
+	}
+	hours := twoDigits(text[1:])
+	rest := bytes.TrimPrefix(text[len("+hh"):], []byte{':'})
+	minutes := twoDigits(rest)
+	// Some logs put a hyphen and a process id there.
+	isZone := 0 <= hours && hours <= 14 && (minutes == 0 || minutes == 30 || minutes == 45)
+	if !isZone || wordEnd(rest) > len("mm") {
+		return 0
+	}
+	offset := time.Duration(hours*60+minutes) * time.Minute
+	if text[0] == '-' {
+		return -offset
+	}
+	return offset
+}
+
+// epochStamp reads seconds or milliseconds since 1970 at the start of text.
+func epochStamp(text []byte) stamp {
+	const secondsDigits, millisecondsDigits = 10, 13
+	s := stamp{start: len(text) - len(bytes.TrimLeft(text, `[" `))}
+	var count time.Duration
+	s.end = s.start
+	for s.end < len(text) && chunk.IsDigit(text[s.end]) {
+		count = count*10 + time.Duration(text[s.end]-'0')
+		s.end++
+	}
+	switch s.end - s.start {
+	case secondsDigits:
+		s.ofDay = count * time.Second
+		s.readFraction(text)
+	case millisecondsDigits:
+		s.ofDay = count * time.Millisecond
+		s.isFine = true
+	default:
+		return stamp{}
+	}
+	s.logged = frame.LogTime{Year: 1970, Month: 1, Day: 1, Since: s.ofDay}
+	s.ofDay %= day
+	return s
+}
+
+// twoDigits returns the number that text begins with, or -1.
+func twoDigits(text []byte) int {
+	if len(text) < 2 || !chunk.IsDigit(text[0]) || !chunk.IsDigit(text[1]) {
+		return -1
+	}
+	return int(text[0]-'0')*10 + int(text[1]-'0')
+}

@@ -1,0 +1,163 @@
+// Package log reads what a logger writes around the lines of a stream: a prefix, quotes, a JSON record or a
+// container's columns. It also knows the chunks that a log prints twice, and the lines that it has damaged.
+package log
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ssescope/ssescope/internal/frame"
+)
+
+// A Context is what a log wrote around a payload. The zero value is that of a line with no log around it.
+type Context struct {
+	words *words
+	Slot  string        // the field or the quotes that hold the payload, if any do
+	At    time.Duration // 0 unless it is as fine as a millisecond
+	Time  frame.LogTime
+}
+
+// words are all of a context but its time. They never change, and the lines that say the same share them.
+type words struct {
+	text   string
+	key    string
+	label  string
+	style  string
+	fields *frame.Fields
+	outer  *words // of the record or the line that this one was quoted in
+}
+
+var noWords words
+
+func (c *Context) get() *words { return cmp.Or(c.words, &noWords) }
+
+// Key tells the line's request from concurrent ones. It is "" if nothing does.
+func (c *Context) Key() string { return c.get().key }
+
+// Label returns the words before the payload, which tell one logging statement from another.
+func (c *Context) Label() string { return c.get().label }
+
+// Text returns what the line says around the payload, apart from its time.
+func (c *Context) Text() string { return c.get().text }
+
+// Line returns the line's fields and time.
+func (c *Context) Line() frame.LogLine { return frame.LogLine{Fields: c.get().fields, Time: c.Time} }
+
+// A Style is the way in which a line is written. The lines of a stream share one, and a log's other lines have others.
+type Style struct {
+	Words, Slot string
+}
+
+// Style returns the way in which the line is written.
+func (c *Context) Style() Style { return Style{Words: c.get().style, Slot: c.Slot} }
+
+// IsLogged reports whether a logger wrote the line, and not a person: it has a time or is a record, or names a request.
+func (c *Context) IsLogged() bool {
+	return c.At != 0 || c.Time.Year != 0 || c.Slot != "" || c.Key() != ""
+}
+
+// withoutLabel returns the context of a piece that the label was itself read from.
+func (c Context) withoutLabel() Context {
+	plain := *c.get()
+	plain.label = ""
+	plain.style = ""
+	c.words = &plain
+	return c
+}
+
+const (
+	maxContextBytes = 2 << 10 // of a prefix or a suffix that are looked at
+	maxContexts     = 4096
+)
+
+// Contexts reads the contexts of one input. Only the time differs between most lines of a request, so the rest is
+// read once and then only compared. The zero value is ready to use.
+type Contexts struct {
+	clock    dayClock
+	text     []byte // of the line that is being looked up
+	byText   map[string]*words
+	lastText string
+	last     *words
+}
+
+// Around reads the text before and after a payload, in a line that has an outer context.
+func (c *Contexts) Around(prefix, suffix []byte, outer Context) Context {
+	prefix = prefix[:min(len(prefix), maxContextBytes)]
+	suffix = suffix[:min(len(suffix), maxContextBytes)]
+	stamp := findStamp(prefix)
+	c.text = append(c.text[:0], prefix[:stamp.start]...)
+	c.text = append(c.text, prefix[stamp.end:]...)
+	prefixEnd := len(c.text)
+	c.text = append(c.text, '\n')
+	c.text = append(c.text, suffix...)
+
+	found := c.find(outer)
+	if found == nil {
+		fields := pairsIn(c.text)
+		request := requestIn(c.text)
+		if request.Value != "" && !slices.Contains(fields, request) {
+			fields = append(fields, request)
+		}
+		found = c.add(joinKey(sourceIn(prefix), request.Value), labelOf(c.text[:prefixEnd]), fields, outer)
+	}
+	return c.stamped(found, stamp, outer)
+}
+
+// Mention returns the key, the label and the time of a line that holds no payload. It keeps nothing, as most such
+// lines are unlike any other.
+func (c *Contexts) Mention(line []byte, outer Context) (key, label string, at time.Duration) {
+	line = line[:min(len(line), maxContextBytes)]
+	at = cmp.Or(c.TimeIn(line), outer.At)
+	key = outer.Key()
+	if request := requestIn(line).Value; request != "" {
+		key = joinKey(sourceIn(line), request)
+	}
+	if key != "" {
+		label = labelOf(line)
+	}
+	return key, label, at
+}
+
+// find returns the words that are known for the text, or nil.
+func (c *Contexts) find(outer Context) *words {
+	found := c.last
+	if c.lastText != string(c.text) {
+		found = c.byText[string(c.text)]
+	}
+	if found == nil || found.outer != outer.words {
+		return nil
+	}
+	return found
+}
+
+// add completes the words of the text with those of its outer context, and keeps them.
+func (c *Contexts) add(key, label string, fields frame.Fields, outer Context) *words {
+	added := &words{key: cmp.Or(key, outer.Key()), label: outer.Label() + label, outer: outer.words}
+	added.style = withoutLevel(added.label)
+	if inherited := outer.get().fields; inherited != nil {
+		fields = slices.Concat(*inherited, fields)
+	}
+	if len(fields) > 0 {
+		fields = fields[:min(len(fields), maxFields)]
+		added.fields = &fields
+	}
+	c.keep(added)
+	added.text = c.lastText
+	return added
+}
+
+func (c *Contexts) keep(found *words) {
+	if c.byText == nil || len(c.byText) == maxContexts {
+		c.byText = map[string]*words{}
+	}
+	c.last = found
+	c.lastText = string(c.text)
+	c.byText[c.lastText] = found
+}
+
+// stamped adds a line's time to its words. A line with none has that of the line that it was quoted in.
+func (c *Contexts) stamped(found *words, written stamp, outer Context) Context {
+	at := cmp.Or(c.clock.arrival(written), outer.At)
+	return Context{words: found, Slot: outer.Slot, At: at, Time: cmp.Or(written.logged, outer.Time)}
+}

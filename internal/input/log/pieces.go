@@ -1,0 +1,127 @@
+package log
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/repr"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A Piece is a quoted value or a field of a record, which may hold a part of another text.
+type Piece struct {
+	Context
+	Text   []byte
+	Object payload.Value // in place of text, for a field that is JSON itself
+	URL    string        // that the record gives beside an object
+	IsRaw  bool          // it is a program's output, whatever that holds
+}
+
+// HoldsStream reports whether the piece shows by itself that it is something to read.
+func (p *Piece) HoldsStream() bool {
+	if frame.HasPrefix(p.Text, "event:") || frame.DataFieldIn(p.Text) >= 0 || bytes.Contains(p.Text, []byte(`data: {\"`)) {
+		return true
+	}
+	// Words may quote the start of a chunk. Where the rest follows, the logger has split a long line or a read.
+	object := chunk.ObjectIn(p.Text)
+	mayGoOn := object.Start == 0 || len(p.Text) >= minSplit
+	if (object.IsWhole || mayGoOn) && object.IsOfUse() {
+		return true
+	}
+	firstLine, _, _ := bytes.Cut(p.Text, []byte{'\n'})
+	return chunk.LinePayload(firstLine) != nil
+}
+
+// A Joiner makes lines of the pieces of one text. A logger writes lines without their ends, or reads that stop
+// anywhere, and only the pieces themselves show which.
+type Joiner struct {
+	Lines *frame.Splitter
+
+	style      Style // of the latest piece
+	reads      bool  // line ends are kept
+	keepsLines bool  // the latest piece was a whole line, so a short one that looks whole is too
+}
+
+const (
+	lineStart = 4 << 10 // how much of a line that has begun is looked at again
+	minSplit  = 1000    // Loggers that split long lines do so at a kilobyte or more.
+)
+
+// Follows reports whether a piece is written as the latest was. The further lines of a list have no words of their own.
+func (j *Joiner) Follows(piece *Piece) bool {
+	style := piece.Style()
+	return style.Slot == j.style.Slot && (style.Words == j.style.Words || style.Words == "")
+}
+
+// IsMidLine reports whether the next piece may be from the middle of a line, and so may show nothing by itself.
+func (j *Joiner) IsMidLine() bool { return j.reads || len(j.Lines.Partial()) > 0 }
+
+// Begin ends the line that has begun, if a piece cannot be the rest of it. [Joiner.Write] must follow.
+func (j *Joiner) Begin(piece *Piece) {
+	j.style = piece.Style()
+	j.reads = j.reads || bytes.IndexByte(piece.Text, '\n') >= 0
+	if beginsLine(piece.Text, j.Lines.Partial()) {
+		j.Lines.Flush()
+	}
+}
+
+// Write adds a piece. A printed object may be open, whose closing bracket is then a line of its own.
+func (j *Joiner) Write(piece *Piece, from frame.Origin, inObject bool) {
+	j.Lines.Write(piece.Text, from)
+	begun := j.Lines.Partial()
+	closesObject := inObject && len(begun) == 1 && bytes.ContainsAny(begun, ")]}")
+	if closesObject || (!j.reads && j.endsLine(piece.Text, begun)) {
+		j.Lines.Flush()
+	}
+}
+
+// endsLine reports whether a piece that has no line end is the last of the line that has begun.
+func (j *Joiner) endsLine(piece, begun []byte) bool {
+	isAlone := len(piece) == len(begun)
+	switch {
+	case isAlone && j.keepsLines && len(piece) < minSplit && frame.IsPlainSSE(piece):
+		return true
+	case len(begun) > len(piece)+lineStart: // To scan it for each piece would take quadratic time.
+		return false
+	}
+	isWhole := isWholeLine(begun)
+	j.keepsLines = isWhole && isAlone
+	return isWhole
+}
+
+// beginsLine reports whether a piece cannot be the rest of the line that has begun.
+func beginsLine(piece, begun []byte) bool {
+	begun = begun[:min(len(begun), lineStart)]
+	if len(begun) == 0 {
+		return false
+	}
+	inPayload := chunk.FirstObject(begun) < len(begun)
+	if inPayload && chunk.IsWholeIn(piece) && !frame.HasPrefix(piece, `{"`) {
+		return true
+	}
+	if frame.HasPrefix(piece, `{"`) {
+		awaitsPayload := begun[0] == '{' || bytes.Contains(begun, []byte("data:"))
+		return !awaitsPayload || string(begun) == "{" || frame.BeginAlike(begun, piece)
+	}
+	field := frame.DataFieldIn(piece)
+	switch {
+	case field == 0:
+		return !inPayload || frame.BeginsEvent(bytes.TrimSpace(piece[frame.PayloadAfterField(piece):]))
+	case field > 0 && bytes.IndexByte(piece[:field], '\n') < 0 && bytes.HasPrefix(begun, piece[:field]):
+		return true // It has the same words before its field.
+	}
+	return !inPayload && frame.HasPrefix(piece, "event:")
+}
+
+// isWholeLine reports whether a line that a logger wrote without its end needs no more.
+func isWholeLine(line []byte) bool {
+	brace := chunk.FirstObject(line)
+	if brace < len(line) && payload.ValueEnd(line[brace:]) > 0 {
+		return true
+	}
+	if brace == len(line) && bytes.HasSuffix(line, []byte("[DONE]")) {
+		return true
+	}
+	return repr.Find(line) >= 0 || chunk.LinePayload(line) != nil
+}

@@ -1,0 +1,170 @@
+package log
+
+import (
+	"bytes"
+
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/payload"
+)
+
+// A Prefix is the form of a log whose payloads stand behind words of its own, such as a time and a level.
+// The zero value has seen no line.
+type Prefix struct {
+	text     []byte // of the latest line that held a payload
+	bareRows bool   // the further lines of a payload have been seen to lack the prefix
+}
+
+// Learn takes the prefix of a line that holds a payload.
+func (p *Prefix) Learn(prefix []byte) {
+	p.text = append(p.text[:0], prefix[:min(len(prefix), maxContextBytes)]...)
+}
+
+// LearnMargin takes the margin of a further line of a payload.
+func (p *Prefix) LearnMargin(margin int) { p.bareRows = p.bareRows || (margin == 0 && len(p.text) > 0) }
+
+// Len returns the length of the latest prefix.
+func (p *Prefix) Len() int { return len(p.text) }
+
+// Repeats reports whether a line has a prefix like the latest, and then all of an SSE event's data.
+// Most lines of a log do, and need not be tried as any other form.
+func (p *Prefix) Repeats(line []byte) bool {
+	start := len(p.text)
+	if start == 0 || start >= len(line) || !frame.HasPrefix(line[start:], "data:") {
+		return false
+	}
+	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == "data: [DONE]"
+	return isWhole && p.IsLike(line[:start])
+}
+
+// IsLike reports whether a prefix differs from the latest only in its digits.
+func (p *Prefix) IsLike(prefix []byte) bool {
+	return len(prefix) == len(p.text) && p.shared(prefix) == len(prefix)
+}
+
+// IsBlank reports whether a line is a blank one behind its prefix, which may have lost its last space.
+func (p *Prefix) IsBlank(line []byte) bool {
+	return len(line) >= len(p.text)-1 && p.shared(line) == len(line)
+}
+
+// shared returns how much of a line repeats the latest prefix, digits apart.
+func (p *Prefix) shared(line []byte) int {
+	line = line[:min(len(line), len(p.text))]
+	for i, c := range line {
+		if c != p.text[i] && !(chunk.IsDigit(c) && chunk.IsDigit(p.text[i])) {
+			return i
+		}
+	}
+	return len(line)
+}
+
+// Margin returns how much of a further line of a payload is not the payload's. That is all of the prefix, or the
+// part of it that every line has, such as an indent, a mail's quote marks or the name of a service.
+func (p *Prefix) Margin(line []byte) int {
+	shared := p.shared(line)
+	isIndent := len(bytes.TrimSpace(line[:shared])) == 0
+	switch {
+	case isIndent && p.bareRows: // These spaces are the payload's own.
+		return 0
+	case shared == len(p.text) || shared == len(line):
+		return shared
+	}
+	margin := line[:bytes.LastIndexAny(line[:shared], " \t")+1]
+	isWideIndent := len(margin) > 1 && len(bytes.TrimSpace(margin)) == 0 && !p.bareRows
+	if isWideIndent || bytes.ContainsAny(margin, "|>]:") {
+		return len(margin)
+	}
+	return 0
+}
+
+// IsPlain reports whether a line is of the commonest kind: words with no quotes, "data:", and an object at brace.
+func IsPlain(line []byte, brace int) bool {
+	prefix := line[:brace]
+	if !frame.HasPrefix(line[brace:], `{"`) || fieldBefore(prefix) < 0 {
+		return false
+	}
+	return bytes.IndexByte(prefix, '"') < 0 && bytes.IndexByte(prefix, '\'') < 0
+}
+
+// PayloadStart returns where the prefix ends in a line whose first object is at brace.
+// That object may be the logger's own, and is then part of the prefix.
+func PayloadStart(line []byte, brace int) int {
+	if field := fieldBefore(line[:brace]); field >= 0 {
+		return field
+	}
+	end := brace + payload.ValueEnd(line[brace:])
+	next := end + chunk.FirstObject(line[end:])
+	field := frame.DataFieldIn(line[end:])
+	switch {
+	case end == brace, next == len(line) && field < 0, chunk.BeginsIn(line[brace:end]):
+		return brace
+	case field >= 0:
+		return end + field
+	}
+	return next
+}
+
+// Suffix returns what a logger wrote after the payload that begins at an offset.
+func Suffix(line []byte, start int) []byte {
+	if line[len(line)-1] == '}' || string(line[start:]) == "data: [DONE]" {
+		return nil
+	}
+	return UnlessPayload(line[max(start, bytes.LastIndexByte(line, '}')+1):])
+}
+
+// UnlessPayload returns the end of a line, or nil if that is more JSON and so not the logger's own.
+func UnlessPayload(suffix []byte) []byte {
+	if bytes.Contains(suffix[:min(len(suffix), maxContextBytes)], []byte(`":`)) {
+		return nil
+	}
+	return suffix
+}
+
+// BeforeField returns a prefix without the "data:" that it may end in.
+func BeforeField(prefix []byte) []byte {
+	if field := fieldBefore(prefix); field >= 0 {
+		return prefix[:field]
+	}
+	return prefix
+}
+
+// fieldBefore returns where the "data:" that ends a prefix begins, or -1.
+func fieldBefore(prefix []byte) int {
+	prefix, found := bytes.CutSuffix(bytes.TrimRight(prefix, " "), []byte("data:"))
+	endsAWord := len(prefix) > 0 && chunk.IsLetter(prefix[len(prefix)-1])
+	if !found || endsAWord {
+		return -1
+	}
+	return len(prefix)
+}
+
+// ValueStart returns where the word begins that holds a line's first quote or brace.
+func ValueStart(line []byte) int {
+	end := bytes.IndexAny(line, `"{`)
+	return bytes.LastIndexAny(line[:max(end, 0)], " \t") + 1
+}
+
+// FieldStart returns where the prefix ends in a line that has no object: before a terminator, an event's name or an
+// empty data field. It is -1 for any other line.
+func (p *Prefix) FieldStart(line []byte) int {
+	if before, after, isDone := bytes.Cut(line, []byte("[DONE]")); isDone {
+		prefix := BeforeField(before)
+		endsInProse := len(bytes.TrimSpace(after)) > 0 && !bytes.ContainsAny(after, `=\`)
+		if endsInProse && !p.IsLike(prefix) {
+			return -1
+		}
+		return len(prefix)
+	}
+	if field := fieldBefore(line); field > 0 && len(bytes.Trim(line[:field], "> \t")) == 0 {
+		return field
+	}
+	at := bytes.LastIndex(line, []byte("event:"))
+	if at <= 0 || chunk.IsLetter(line[at-1]) {
+		return -1
+	}
+	name := bytes.TrimSpace(line[at+len("event:"):])
+	if len(name) == 0 || bytes.IndexByte(name, ' ') >= 0 {
+		return -1
+	}
+	return at
+}

@@ -1,0 +1,193 @@
+package log
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/repr"
+)
+
+// Quoted is the form of a log whose lines hold a stream in quotes: a logfmt or CSV field, or Python's repr of bytes
+// or a string, alone or in a list.
+type Quoted struct {
+	Contexts *Contexts
+	slot     string // of the latest piece
+}
+
+// Learn takes a piece that has turned out to hold a stream.
+func (q *Quoted) Learn(piece *Piece) { q.slot = piece.Slot }
+
+// Match returns the quoted values of a line that may hold a stream. Brace is where its first object begins.
+func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
+	var pieces []Piece
+	for {
+		open := q.openingQuote(line, brace)
+		if open < 0 {
+			return pieces
+		}
+		isBytes := isBytesLiteral(line, open)
+		isCSV := line[open] == '"' && frame.HasPrefix(line[brace:], `{""`)
+		text, size := unquote(line[open:], isBytes, isCSV)
+		end := open + size
+		if end < brace && brace < len(line) && !isBytes { // The object stands after the quotes.
+			return pieces
+		}
+
+		piece := Piece{Text: text, IsRaw: isBytes}
+		if len(pieces) == 0 {
+			prefix := bytes.TrimSuffix(line[:open], []byte("b"))
+			piece.Context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
+		} else {
+			piece.Context = pieces[0].Context
+		}
+		piece.Slot = slotOf(line, open)
+		pieces = append(pieces, piece)
+
+		line = line[end:]
+		if !frame.HasPrefix(line, ",") {
+			return pieces
+		}
+		brace -= end
+		if brace < 0 {
+			brace = chunk.FirstObject(line)
+		}
+	}
+}
+
+// MatchPrinted returns the value in double quotes that a line's first printed object stands in, if there is one.
+func (q *Quoted) MatchPrinted(line []byte, outer Context) []Piece {
+	start := repr.Find(line)
+	if start < 0 {
+		return nil
+	}
+	for _, name := range [...]string{`msg="`, `message="`} { // This is logfmt, and not a field that Python quoted so.
+		if frame.HasPrefix(line[start:], name) {
+			start += len(name)
+		}
+	}
+	before := line[:start]
+	open := lastPlainQuote(before)
+	if bytes.Count(before, []byte{'"'})%2 == 0 || open < 0 || !standsAlone(before, open) {
+		return nil
+	}
+	isCSV := open > 0 && before[open-1] == ','
+	text, size := unquote(line[open:], false, isCSV)
+	piece := Piece{Text: text, Context: q.Contexts.Around(before[:open], UnlessPayload(line[open+size:]), outer)}
+	piece.Slot = slotOf(line, open)
+	return []Piece{piece}
+}
+
+// MatchEscaped returns the text of a line that was copied out of a quoted value, without the quotes.
+func MatchEscaped(line []byte, brace int, outer Context) []Piece {
+	if !frame.HasPrefix(line[brace:], `{\"`) {
+		return nil
+	}
+	text, _ := unquote(slices.Concat([]byte{'"'}, line, []byte{'"'}), false, false)
+	return []Piece{{Text: text, Context: outer}}
+}
+
+// slotOf returns the word that ends in the quote at an offset, such as msg=" or b'.
+func slotOf(line []byte, open int) string {
+	return string(line[bytes.LastIndexAny(line[:open], " \t[(,")+1 : open+1])
+}
+
+func isBytesLiteral(line []byte, quote int) bool {
+	return quote > 0 && line[quote-1] == 'b' && standsAlone(line, quote-1)
+}
+
+// openingQuote returns where the quoted value begins that may hold a stream, or -1.
+func (q *Quoted) openingQuote(line []byte, brace int) int {
+	before := line[:brace]
+	if !bytes.ContainsAny(before, `"'`) {
+		return -1
+	}
+	for at, c := range before {
+		if (c == '\'' || c == '"') && isBytesLiteral(line, at) {
+			return at
+		}
+	}
+	if at := q.knownQuote(line, brace); at >= 0 {
+		return at
+	}
+	after := line[min(brace+1, len(line)):]
+	if frame.HasPrefix(after, `\`) || frame.HasPrefix(after, `""`) { // The object's own quotes are escaped.
+		if at := lastPlainQuote(before); at >= 0 {
+			return at
+		}
+	}
+	at := bytes.LastIndexByte(before, '\'')
+	if at >= 0 && standsAlone(line, at) && bytes.IndexByte(after, '\'') >= 0 {
+		return at
+	}
+	return -1
+}
+
+// knownQuote returns where a value begins that stands as the earlier pieces did, or -1.
+func (q *Quoted) knownQuote(line []byte, brace int) int {
+	if q.slot == "" {
+		return -1
+	}
+	hasObject := brace < len(line)
+	if done := bytes.Index(line[:brace], []byte("[DONE]")); done >= 0 && !hasObject {
+		at := bytes.LastIndexAny(line[:done], `"'`)
+		if at >= 0 && standsAlone(line, at) {
+			return at
+		}
+	}
+	isBareQuote := len(q.slot) == 1
+	at := bytes.Index(line[:brace], []byte(q.slot))
+	if at < 0 || (isBareQuote && hasObject) {
+		return -1
+	}
+	return at + len(q.slot) - 1
+}
+
+// lastPlainQuote returns the offset of the last double quote that is not escaped, or -1.
+func lastPlainQuote(text []byte) int {
+	for at := len(text) - 1; at >= 0; at-- {
+		if text[at] == '"' && (at == 0 || text[at-1] != '\\') {
+			return at
+		}
+	}
+	return -1
+}
+
+// standsAlone reports whether what is at an offset begins a value, and is not the end of a word.
+func standsAlone(line []byte, at int) bool {
+	return at == 0 || strings.IndexByte(" \t=:[(,", line[at-1]) >= 0
+}
+
+// cutQuoted returns what stands inside the quotes that text begins with, and where they end.
+// A quote inside is escaped by a backslash, or in CSV by doubling it.
+func cutQuoted(text []byte, isCSV bool) (inside []byte, end int) {
+	for at := 1; at < len(text); at++ {
+		switch {
+		case isCSV && frame.HasPrefix(text[at:], `""`), !isCSV && text[at] == '\\':
+			at++
+		case text[at] == text[0]:
+			return text[1:at], at + 1
+		}
+	}
+	return text[1:], len(text)
+}
+
+// unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
+func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
+	inside, end := cutQuoted(quoted, isCSV)
+	if isCSV {
+		return bytes.ReplaceAll(inside, []byte(`""`), []byte(`"`)), end
+	}
+	if utf8.Valid(inside) {
+		text, err := jsontext.AppendUnquote(nil, quoted[:end])
+		if err == nil {
+			return text, end
+		}
+	}
+	return repr.Unescape(inside, isBytes || quoted[0] == '"'), end
+}

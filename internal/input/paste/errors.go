@@ -1,0 +1,95 @@
+package paste
+
+import (
+	"bytes"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
+)
+
+// This file reads an HTTP error as an SDK, a gateway or a terminal printed it.
+
+var (
+	// labeledStatus matches "Error: 400", "Error code: 400", "status_code=400", "HTTP/1.1 400" and the like.
+	labeledStatus = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:(?:error|exception)\)?: *[\[(']?|` +
+			`(?:status|code|http(?:/[\d.]+)?|returned)["']?[:= ]{1,3}["']?)([45]\d\d)\b`)
+	})
+	// statusWithWords matches a number that may be followed by its reason phrase, as in "400 Bad Request".
+	statusWithWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b([45]\d\d) [A-Z]`) })
+	// exception matches the class of an exception, with which an SDK begins its message.
+	exception = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.]*(?:Error|Exception)\b`) })
+)
+
+// StatusIn returns the HTTP status of an error that a text shows, or 0, and where that ends.
+func StatusIn(text string) (status, end int) {
+	match := labeledStatus().FindStringSubmatchIndex(text)
+	if match != nil {
+		status, _ = strconv.Atoi(text[match[2]:match[3]]) // It is three digits.
+		return status, match[3]
+	}
+	for _, match := range statusWithWords().FindAllStringSubmatchIndex(text, -1) {
+		status, _ = strconv.Atoi(text[match[2]:match[3]])
+		reason := http.StatusText(status)
+		if reason != "" && strings.HasPrefix(text[match[3]+1:], reason) {
+			return status, match[3]
+		}
+	}
+	return 0, 0
+}
+
+// ErrorIn finds an error that was printed with no object, in a text that holds no stream. It is one if it has the
+// words of a known refusal, or if an exception shows a status in a text that is short enough to be about it alone.
+// Its line is counted from 1.
+func ErrorIn(text []byte) (stream.Error, bool) {
+	const maxLines, maxFields = 200, 3
+	lines := strings.Split(string(text), "\n")
+	isKnown := provider.IsKnownRefusal(string(text))
+	isData := payload.JSON(lines[0]).Value().Len() > maxFields // It may quote an error, and is none.
+	if isData || (!isKnown && len(lines) > maxLines) {
+		return stream.Error{}, false
+	}
+	// The last is the one that was raised: a traceback ends in it.
+	for i := len(lines) - 1; i >= 0; i-- {
+		class := exception().FindStringIndex(lines[i])
+		if class == nil {
+			continue
+		}
+		message := joinWrapped(lines[i][class[0]:], lines[i+1:])
+		status, end := StatusIn(message)
+		if (isKnown && !provider.IsKnownRefusal(message)) || (!isKnown && status == 0) {
+			continue
+		}
+		// A status that follows the class is no part of the server's words.
+		followsClass := status != 0 && end <= class[1]-class[0]+len(" code: 400")
+		if followsClass && end < len(message) {
+			message = strings.TrimLeft(message[end:], " -:,])")
+		}
+		return stream.Error{Status: status, Message: message, Line: i + 1}, true
+	}
+	message := joinWrapped(string(bytes.TrimSpace(text)), nil)
+	status, _ := StatusIn(message)
+	return stream.Error{Status: status, Message: message, Line: 1}, isKnown
+}
+
+// joinWrapped returns a message with the lines that go on after it, up to a blank line, a fence or a stack frame.
+func joinWrapped(first string, rest []string) string {
+	const maxMessage = 2000
+	words := strings.Fields(first)
+	for _, line := range rest {
+		next := strings.Fields(line)
+		isFrame := len(next) > 0 && line[0] <= ' ' && (next[0] == "at" || next[0] == "File")
+		if len(next) == 0 || isFrame || strings.HasPrefix(line, "```") || len(words) > maxMessage {
+			break
+		}
+		words = append(words, next...)
+	}
+	return excerpt.Shorten(strings.Join(words, " "), maxMessage)
+}

@@ -1,0 +1,145 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/dialect/partial"
+	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/log"
+	"github.com/ssescope/ssescope/internal/input/transcript"
+	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/route"
+)
+
+// This file gives each request that an input holds to the reply that follows it.
+
+// addRequest takes a request, which is that of the connection's next stream.
+//
+// In a log whose lines name no request, two may wait at once. Nothing then shows which reply is whose, so from there
+// on each request is reported alone.
+func (c *connection) addRequest(x *stream.Exchange, context *log.Context) {
+	c.in.noteExchange(x)
+	if waiting := c.Next; waiting != nil && len(waiting.RequestBody) > 0 {
+		isCopy := bytes.Equal(waiting.RequestBody, x.RequestBody) && c.requestStyle != context.Style()
+		if isCopy {
+			return
+		}
+		mayBeConcurrent := c.Request == "" && (context.At != 0 || context.Time != frame.LogTime{})
+		c.overlaps = c.overlaps || mayBeConcurrent
+		c.releaseHeld(nil)
+		c.reportUnanswered()
+	}
+	c.Next = x
+	c.requestStyle = context.Style()
+	if c.overlaps {
+		c.reportUnanswered()
+	}
+}
+
+// reportUnanswered reports the request that waits, as a stream with no events.
+func (c *connection) reportUnanswered() {
+	x := c.Next
+	c.Next = nil
+	if x == nil || len(x.RequestBody) == 0 {
+		return
+	}
+	d := cmp.Or(c.in.router.Dialect, dialect.OfRequest(x.URL, payload.JSON(x.RequestBody).Value()))
+	if d != nil {
+		c.in.hints.unanswered++
+		c.in.router.ReportRequest(x, d)
+	}
+}
+
+// readRequest takes a request's body. Its URL may be "".
+func (r *lineReader) readRequest(body []byte, address string, line int) {
+	x := r.conn.Next
+	awaitsBody := x != nil && x.Method != "" && len(x.RequestBody) == 0 // Its head or its command came before.
+	if !awaitsBody {
+		var secrets redact.Secrets
+		x = &stream.Exchange{URL: secrets.URL(address)}
+		redact.SetSecrets(x, secrets)
+	}
+	x.RequestLine = line
+	x.Omitted = ""
+	transcript.SetRequestBody(x, body, "")
+	if !awaitsBody {
+		r.markPasted()
+		r.conn.addRequest(x, &r.context)
+	}
+}
+
+// readCommand takes the request of a curl command. What follows is what curl printed, from its start.
+func (r *lineReader) readCommand(x *stream.Exchange) {
+	if r.isLoggingStream() {
+		return
+	}
+	r.endBody()
+	r.markPasted()
+	r.conn.reconnect(x, route.Many)
+	r.conn.addRequest(x, &r.context)
+	r.conn.kept |= stream.HasStart
+	r.conn.Evidence |= stream.HasStart
+}
+
+// skipRequest takes the remains of a request, which cannot be checked.
+func (c *connection) skipRequest(line int, context *log.Context) {
+	x := &stream.Exchange{Omitted: "the request on line " + strconv.Itoa(line) + " is truncated or shortened"}
+	c.addRequest(x, context)
+}
+
+// messageLists gathers the bare messages of an input, in case it holds no stream.
+type messageLists struct {
+	lists []messageList
+	bytes int
+	ended bool // another line has come since the latest message
+}
+
+type messageList struct {
+	line     int
+	messages []payload.JSON
+	// isHistory says that some message cannot be a delta, as the user's cannot.
+	isHistory bool
+}
+
+// matches reports whether a value is a message, or may be another item of the list that has begun.
+func (m *messageLists) matches(v payload.Value) bool {
+	if m.bytes > limit.EventBytes || chunk.IsRecord(v) {
+		return false
+	}
+	return m.isInHistory() || dialect.BodyOfMessages(payload.List(v.Raw()).Value()) != nil
+}
+
+func (m *messageLists) isInHistory() bool {
+	return len(m.lists) > 0 && !m.ended && m.lists[len(m.lists)-1].isHistory
+}
+
+func (m *messageLists) add(f *frame.Frame) {
+	if len(m.lists) == 0 || m.ended {
+		m.lists = append(m.lists, messageList{line: f.Line})
+		m.ended = false
+	}
+	list := &m.lists[len(m.lists)-1]
+	list.messages = append(list.messages, f.JSON.Copy())
+	list.isHistory = list.isHistory || partial.KindOf(f.JSON) == partial.None
+	m.bytes += len(f.Data)
+}
+
+// read gives a connection each list of several messages as a request.
+func (m *messageLists) read(c *connection) {
+	for _, list := range m.lists {
+		body := dialect.BodyOfMessages(payload.List(list.messages...).Value())
+		if list.isHistory && len(list.messages) > 1 && body != nil {
+			x := &stream.Exchange{RequestLine: list.line}
+			transcript.SetRequestBody(x, body, "")
+			c.addRequest(x, new(log.Context))
+			c.parts.deltas = nil
+		}
+	}
+}
