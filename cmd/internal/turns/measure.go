@@ -39,19 +39,34 @@ type measurement struct {
 	// These come from the pass before: the measured tokens for each one that was guessed.
 	ratio        float64
 	ratioOfGroup map[group]float64
-	// ignoresReasoning says that the server does not count the reasoning that comes back with calls.
+	// ignoresReasoning says that the server never counts the reasoning that comes back.
 	ignoresReasoning bool
 
 	samples map[group][]float64 // the ratios of the parts that this pass has measured
+	misfit  float64             // how far the guesses were from what was measured
 }
 
-// measure returns the size of each part. A first pass learns how the model's tokenizer treats each tool's
-// results, which lets the second divide a turn that adds several.
+// measure returns the size of each part. Some servers count the reasoning that is sent back and some drop it, and
+// none says which, so it is taken as counted unless the inputs fit much better without it.
 func (c *Conversation) measure() []size {
-	first := measurement{ratio: 1}
+	counted := c.measureTwice(false)
+	isSentReasoning := func(p *part) bool { return p.isReasoning && p.turn > 0 }
+	if slices.ContainsFunc(c.parts, isSentReasoning) {
+		if ignored := c.measureTwice(true); ignored.misfit < counted.misfit*0.7 {
+			return ignored.sizes
+		}
+	}
+	return counted.sizes
+}
+
+// measureTwice learns in a first pass how the model's tokenizer treats each tool's results, which lets
+// the second divide a turn that adds several.
+func (c *Conversation) measureTwice(ignoresReasoning bool) measurement {
+	first := measurement{ratio: 1, ignoresReasoning: ignoresReasoning}
 	first.pass(c)
 
-	second := measurement{ratio: 1, ratioOfGroup: map[group]float64{}, ignoresReasoning: first.ignoresReasoning}
+	second := first
+	second.ratioOfGroup = map[group]float64{}
 	var all []float64
 	for group, ratios := range first.samples {
 		second.ratioOfGroup[group] = median(ratios)
@@ -61,7 +76,7 @@ func (c *Conversation) measure() []size {
 		second.ratio = median(all)
 	}
 	second.pass(c)
-	return second.sizes
+	return second
 }
 
 func median(values []float64) float64 {
@@ -256,33 +271,40 @@ func (m *measurement) measureChange(base, t *turn) {
 	m.findIgnoredReasoning(base, t, edits)
 	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.sign > 0 && m.sizes[e.id].in(t) == 0 })
 
-	var guessed, uncertainty float64
+	var guessed, ofText, uncertainty float64
 	isOpaque := false
 	for _, edit := range edits {
-		guessed += m.sizes[edit.id].tokens
+		tokens := m.sizes[edit.id].tokens
+		guessed += tokens
 		uncertainty += edit.uncertainty
-		isOpaque = isOpaque || edit.isOpaque
+		if !edit.isReasoning {
+			ofText += tokens
+		}
+		isOpaque = isOpaque || (edit.isOpaque && edit.uncertainty > tokens)
 	}
 	rest := m.unexplained(t) - m.unexplained(base)
+	const minText = 50 // tokens. A few are lost in what a chat template adds
+	if !isOpaque {
+		m.misfit += min(1, math.Abs(rest)/(ofText+minText))
+	}
 	if uncertainty == 0 || (!isOpaque && !isPlausible(guessed+rest, guessed)) {
 		return // The server has added something of its own, such as a hidden prompt or the results of a search.
 	}
 
-	const minSample = 30 // tokens
 	for _, edit := range edits {
 		s := &m.sizes[edit.id]
 		share := edit.uncertainty / uncertainty
 		s.tokens = max(1, s.tokens+edit.sign*rest*share)
 		s.uncertainty = min(s.uncertainty-edit.uncertainty*share, s.tokens)
 		s.uncertainty = max(s.uncertainty, 0)
-		if base != nil && share > 0.8 && !edit.isOpaque && edit.guess >= minSample {
+		if base != nil && share > 0.8 && !edit.isOpaque && edit.guess >= minText {
 			m.samples[edit.group] = append(m.samples[edit.group], s.tokens/edit.guess)
 		}
 	}
 }
 
 // findIgnoredReasoning marks the reasoning that a request holds and the server does not count. Many servers drop
-// it at the user's next message, and some always. An input that is too small by about that much shows it.
+// it at the user's next message. An input that is too small by about that much shows it.
 func (m *measurement) findIgnoredReasoning(base, t *turn, edits []edit) {
 	isUsers := func(p *part) bool { return p.kind == kindUser }
 	userSpoke := slices.ContainsFunc(t.parts[t.firstNew:], isUsers)
@@ -301,11 +323,10 @@ func (m *measurement) findIgnoredReasoning(base, t *turn, edits []edit) {
 		}
 	}
 	missing := m.unexplained(base) - m.unexplained(t)
-	isShown := missing > uncertainty && math.Abs(missing-counted) < counted/2
+	isShown := userSpoke && missing > uncertainty && math.Abs(missing-counted) < counted/2
 	if !isShown && !m.ignoresReasoning {
 		return
 	}
-	m.ignoresReasoning = m.ignoresReasoning || (!userSpoke && base != nil)
 	for _, p := range reasoning {
 		s := &m.sizes[p.id]
 		s.ignoredFrom = cmp.Or(s.ignoredFrom, t.number)

@@ -100,7 +100,7 @@ func (r *Run) partAnchor(p *part) view.Anchor {
 	return view.Anchor(fmt.Sprintf("c%d-part%d", r.number, p.id))
 }
 
-// turnFold holds each part that a turn is the first to send, and the reply.
+// turnFold holds each part that a turn is the first to send, the reply, and the notes.
 func (r *Run) turnFold(t *judgedTurn) view.Fold {
 	var tools, blocks []view.Block
 	for _, p := range t.parts {
@@ -121,11 +121,16 @@ func (r *Run) turnFold(t *judgedTurn) view.Fold {
 		blocks = slices.Insert(blocks, 0, view.Block(view.Fold{Summary: title, Blocks: tools, Open: r.options.Full}))
 	}
 	if len(t.details) > 0 {
-		summary = words.Join(", and ", summary, "the reply")
+		summary = words.Join(", ", summary, "the reply")
+		blocks = append(blocks, t.details...)
 	}
-	return view.Fold{
-		Summary: view.Words(cmp.Or(summary, "nothing new")),
-		Blocks:  append(blocks, t.details...),
-		Open:    r.options.Full,
+	notes := 0
+	for _, f := range t.findings {
+		if f.Severity == stream.SeverityNote && !r.options.Notes {
+			notes++
+			blocks = append(blocks, r.finding(t.turn, f))
+		}
 	}
+	summary = words.Join(", ", summary, countIfAny(notes, "note", ""))
+	return view.Fold{Summary: view.Words(cmp.Or(summary, "nothing new")), Blocks: blocks, Open: r.options.Full}
 }

@@ -73,7 +73,7 @@ func (t *judgedTurn) flag() view.Tone {
 // detail is what a picture says of a turn under the pointer.
 func (r *Run) detail(t *judgedTurn) string {
 	exchange := excerpt.Shorten(t.news.String()+" → "+t.reply.String(), 2*maxHeading)
-	return words.Join(" · ", fmt.Sprintf("turn %d: %s", t.number, exchange), t.figures(), r.miss(t).String())
+	return words.Join(" · ", fmt.Sprintf("turn %d", t.number), t.figures(), r.miss(t).String(), exchange)
 }
 
 // growth draws the context of each turn, stacked by part. Where no turn has usage, it draws bytes.

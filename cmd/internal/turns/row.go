@@ -193,28 +193,20 @@ func (r *Run) miss(t *judgedTurn) view.Text {
 func (r *Run) findings(t *judgedTurn, explained map[*stream.Rule]bool) (blocks []view.Block, again view.Text) {
 	o := r.options
 	var named []view.Text
-	var notes []view.Block
 	for _, f := range t.findings {
 		isRepeated := explained[f.Rule] && f.Blame == stream.Server && t.tone != view.Bad
 		switch {
 		case f.Severity == stream.SeverityNote && !o.Notes:
-			if o.page && !isRepeated {
-				notes = append(notes, t.finding(f))
-				explained[f.Rule] = true
-			}
 			continue
 		case isRepeated && !o.Full:
 			rule := view.Words(f.Rule.ID).In(view.SeverityTone(f.Severity))
 			named = append(named, rule.AsPlaceOf(t.chunks[f.Position]))
 		case o.Full || o.page:
-			blocks = append(blocks, t.finding(f))
+			blocks = append(blocks, r.finding(t.turn, f))
 		default:
 			blocks = append(blocks, brief(f, t.line))
 		}
 		explained[f.Rule] = true
-	}
-	if len(notes) > 0 {
-		blocks = append(blocks, view.Fold{Summary: view.Words(term.Count(len(notes), "note")), Blocks: notes})
 	}
 	if len(named) > 0 {
 		again = view.Concat(view.Words("again: ").In(view.Faint), view.Join(", ", named...))
@@ -223,7 +215,7 @@ func (r *Run) findings(t *judgedTurn, explained map[*stream.Rule]bool) (blocks [
 }
 
 // finding describes a finding in full. One about what was sent back leads to the chunk that streamed it.
-func (t *turn) finding(f stream.Finding) view.Finding {
+func (r *Run) finding(t *turn, f stream.Finding) view.Finding {
 	chunkAt := func(place stream.Related) *view.Chunk {
 		source := cmp.Or(place.Source, t.source)
 		for _, holder := range []*turn{t.follows, t} {
@@ -233,7 +225,13 @@ func (t *turn) finding(f stream.Finding) view.Finding {
 		}
 		return nil
 	}
-	block := describe.LinkedFinding(f, chunkAt)
+	block := describe.LinkedFinding(f, func(name view.Text, place stream.Related) view.Text {
+		chunk := chunkAt(place)
+		if chunk == nil && t.follows != nil && place.Line == t.follows.line && r.options.shows(t.follows) {
+			return name.To(r.anchor(t.follows))
+		}
+		return name.AsPlaceOf(chunk)
+	})
 	if !isOfHistory(f) {
 		block.Chunk = t.chunks[f.Position]
 	} else if len(f.Related) > 0 {

@@ -33,7 +33,7 @@ func TestEveryFormatSaysEverything(t *testing.T) {
 			Columns: view.Columns(word("columnHead")),
 			Rows:    []view.TableRow{{Cells: []view.Cell{{Text: text("cellText")}}, Note: text("rowNote")}},
 		},
-		view.Fold{Summary: text("foldSummary"), Hint: "a flag shows it"},
+		view.Fold{Summary: text("foldSummary"), Hint: "a flag shows it", Blocks: []view.Block{view.Gap{}}},
 		view.Finding{
 			Severity: stream.SeverityError,
 			Rule:     "a-rule",

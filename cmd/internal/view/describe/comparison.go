@@ -16,7 +16,7 @@ const (
 )
 
 // sideBySide shows a value as it was streamed and as it was sent back, with what differs marked.
-func sideBySide(c *stream.Comparison, streamedIn *view.Chunk) view.Table {
+func sideBySide(c *stream.Comparison, streamed view.Text) view.Table {
 	prefix := conversation.CommonPrefix(c.Streamed, c.SentBack)
 	suffix := commonSuffix(c.Streamed[prefix:], c.SentBack[prefix:])
 	side := func(text string) view.Text {
@@ -30,7 +30,7 @@ func sideBySide(c *stream.Comparison, streamedIn *view.Chunk) view.Table {
 	return view.Table{
 		SideBySide: true,
 		Columns: []view.Column{
-			{Head: view.Words("streamed").AsPlaceOf(streamedIn)},
+			{Head: streamed},
 			{Head: view.Join(" in ", view.Words("sent back"), view.Data(c.Path))},
 		},
 		Rows: []view.TableRow{view.Cells(side(c.Streamed), side(c.SentBack))},

@@ -12,19 +12,22 @@ import (
 )
 
 // Finding describes a finding in full: its place, its excerpt, the clients that it breaks, and what to do.
-func Finding(f stream.Finding) view.Finding { return LinkedFinding(f, noChunk) }
+func Finding(f stream.Finding) view.Finding { return LinkedFinding(f, noLink) }
 
-func noChunk(stream.Related) *view.Chunk { return nil }
+// A LinkFunc makes the text that names a place lead there, if the page shows that place.
+type LinkFunc func(name view.Text, place stream.Related) view.Text
 
-// LinkedFinding is [Finding] for a page, on which each other place that it names leads to its chunk, if there is one.
-func LinkedFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) view.Finding {
-	block := briefFinding(f, chunkAt)
+func noLink(name view.Text, _ stream.Related) view.Text { return name }
+
+// LinkedFinding is [Finding] for a page, on which each other place that it names is a link.
+func LinkedFinding(f stream.Finding, link LinkFunc) view.Finding {
+	block := briefFinding(f, link)
 	if f.Comparison != nil {
-		var streamedIn *view.Chunk
+		streamed := view.Words("streamed")
 		if len(f.Related) > 0 {
-			streamedIn = chunkAt(f.Related[0])
+			streamed = link(streamed, f.Related[0])
 		}
-		block.Evidence = []view.Block{sideBySide(f.Comparison, streamedIn)}
+		block.Evidence = []view.Block{sideBySide(f.Comparison, streamed)}
 	}
 	details := view.Rows{Rows: block.Details}
 	details.Add("repair", view.Words(f.Repair))
@@ -36,9 +39,9 @@ func LinkedFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) v
 }
 
 // BriefFinding describes only what is particular to a finding, for when its rule has been explained already.
-func BriefFinding(f stream.Finding) view.Finding { return briefFinding(f, noChunk) }
+func BriefFinding(f stream.Finding) view.Finding { return briefFinding(f, noLink) }
 
-func briefFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) view.Finding {
+func briefFinding(f stream.Finding, link LinkFunc) view.Finding {
 	block := view.Finding{
 		Severity: f.Severity,
 		Rule:     f.Rule.ID,
@@ -61,7 +64,7 @@ func briefFinding(f stream.Finding, chunkAt func(stream.Related) *view.Chunk) vi
 	details.Add("log", Fields(f.Origin.Fields))
 	for _, related := range f.Related {
 		where := place(cmp.Or(related.Source, f.Origin.Source), related.Position)
-		details.Add("see", view.Join(": ", view.Data(where).AsPlaceOf(chunkAt(related)), view.Words(related.Message)))
+		details.Add("see", view.Join(": ", link(view.Data(where), related), view.Words(related.Message)))
 	}
 	block.Details = details.Rows
 	return block

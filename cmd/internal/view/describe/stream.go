@@ -68,19 +68,19 @@ func (o Options) Page(s *stream.Stream, findings stream.Findings, maxEvents int,
 		maxEvents = recording.Len()
 	}
 	recording.prepare(s, findings, maxEvents)
-	chunkAt := func(place stream.Related) *view.Chunk {
+	link := func(name view.Text, place stream.Related) view.Text {
 		isElsewhere := place.Source != "" || place.Line > s.LastLine
 		if isElsewhere {
-			return nil
+			return name
 		}
-		return recording.link(s, place.Position)
+		return name.AsPlaceOf(recording.link(s, place.Position))
 	}
 
 	section := Header(s)
 	section.Blocks = []view.Block{o.status(s)}
 	var folded []view.Block
 	for _, f := range findings {
-		block := LinkedFinding(f, chunkAt)
+		block := LinkedFinding(f, link)
 		block.Chunk = recording.chunkAt(f.Position)
 		if f.Severity == stream.SeverityNote && !notes {
 			folded = append(folded, block)

@@ -53,7 +53,7 @@ func roundStep(value, steps int) int {
 }
 
 func (w *writer) barChart(chart view.BarChart) {
-	const minSlots, maxLabels = 8, 12
+	const minSlots, maxLabels = 6, 12
 	height := 1
 	for _, bar := range chart.Bars {
 		total := 0
@@ -72,7 +72,7 @@ func (w *writer) barChart(chart view.BarChart) {
 	w.open("figure", "class", "picture")
 	w.caption(chart.Title, keys)
 	w.open("svg", "class", "chart bars", "role", "group", "aria-label", chart.Title)
-	for value := 0; value <= height; value += roundStep(height, 5) {
+	for value := 0; value <= height; value += roundStep(height, 6) {
 		w.element("line", "", "class", "axis", "x2", "100%", "y1", percent(y(value)), "y2", percent(y(value)))
 		w.element("text", words.Compact(value), "x", "-8", "y", percent(y(value)), "dy", "4", "text-anchor", "end")
 	}
