@@ -131,7 +131,7 @@ func (t *turnsCommand) write(r *run, write turnsWriter) error {
 		return err
 	case tally.Omitted != "":
 		return errors.New(tally.Omitted)
-	case tally.WithoutRequest == r.streams:
+	case !tally.HasRequests:
 		return errors.New("the input has replies but not their requests; " +
 			"record both with ssescope proxy, or see the replies with ssescope inspect")
 	case t.options.Conversation == 0:

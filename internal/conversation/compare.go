@@ -45,16 +45,20 @@ func compare(previous *Memory, r *stream.Request, start int) (changes []string, 
 	}
 
 	// A prompt begins with the tools, and then the system's messages.
-	note(toolDeparture(before.Tools, r.Tools))
-	old, kept := before.Messages, r.Messages[:start]
-	oldSystem, keptSystem := countSystem(old), countSystem(kept)
-	note(messageDeparture(old[:oldSystem], kept[:keptSystem]))
-	isResent := r.PreviousID == "" && r.ThreadID == ""
-	if isResent {
+	if IsStored(r) {
+		oldTools, oldSystem := sentEachTime(before, r)
+		tools, system := sentEachTime(r, r)
+		note(toolDeparture(oldTools, tools))
+		note(messageDeparture(oldSystem, system))
+	} else {
+		old, kept := before.Messages, r.Messages[:start]
+		oldSystem, keptSystem := countSystem(old), countSystem(kept)
+		note(toolDeparture(before.Tools, r.Tools))
+		note(messageDeparture(old[:oldSystem], kept[:keptSystem]))
 		note(messageDeparture(old[oldSystem:], kept[keptSystem:]))
-	}
-	if first != nil {
-		first.Shortened = isResent && len(kept)-keptSystem < len(old)-oldSystem
+		if first != nil {
+			first.Shortened = len(kept)-keptSystem < len(old)-oldSystem
+		}
 	}
 	return append(changes, settingChanges(before, r, previous.conversation.changedIDs)...), first
 }
@@ -95,6 +99,9 @@ func toolDeparture(before, after []stream.Tool) *Departure {
 	}
 	if len(after) == 0 && len(before) > 1 {
 		return &Departure{Path: "tools", Change: fmt.Sprintf("all %d tools are removed", len(before))}
+	}
+	if len(before) == 0 && len(after) > 1 {
+		return &Departure{Path: "tools", Change: fmt.Sprintf("%d tools are added", len(after))}
 	}
 	return &Departure{Path: "tools", Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
 }

@@ -83,12 +83,13 @@ func (l *Linker) findLink(m *Memory, prefixes []uint64) link {
 	return link{}
 }
 
-// storedLink continues a turn that the server has stored, so that all but the system's messages are new.
+// storedLink continues a turn that the server has stored, so that all but the system prompt is new.
 func storedLink(turn *Memory, r *stream.Request, reason string) link {
 	if turn == nil {
 		return link{}
 	}
-	found := link{turn: turn, start: countSystem(r.Messages), reason: reason, comparable: true}
+	_, system := sentEachTime(r, r)
+	found := link{turn: turn, start: len(system), reason: reason, comparable: true}
 	if len(turn.choices) > 0 {
 		found.choice = turn.choices[0].parts
 	}

@@ -13,7 +13,8 @@ var sessionHeaders = []struct{ session, subagent string }{
 	{session: "thread-id"},                                 // Codex: codex-api/src/requests/headers.rs
 	{session: "session-id"},
 	{session: "session_id"},
-	{session: "x-opencode-session"}, // opencode's request headers
+	{session: "x-opencode-session-id"}, // opencode's request headers
+	{session: "x-opencode-session"},
 	{session: "x-session-affinity"},
 	{session: "x-session-id"},
 }

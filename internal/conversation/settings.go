@@ -26,12 +26,13 @@ func settingChanges(before, after *stream.Request, changedIDs map[string]bool) [
 	for _, change := range payload.Changes(before.Settings.JSON().Value(), after.Settings.JSON().Value()) {
 		isModel := change.A.Is(before.Model) && change.B.Is(after.Model)
 		isLink := after.PreviousID != "" && change.B.Is(after.PreviousID)
+		isID := looksLikeID(change.B) && (looksLikeID(change.A) || !change.A.NonEmpty())
 		switch {
 		case isModel, isLink:
-		case !looksLikeID(change.A) || !looksLikeID(change.B):
+		case !isID:
 			values = append(values, change)
 		case changedIDs[change.Path]:
-			routine = append(routine, settingOf(change)+routineChange)
+			routine = append(routine, topField(change.Path)+routineChange)
 		default:
 			changedIDs[change.Path] = true
 			ids = append(ids, change)
@@ -59,11 +60,11 @@ func phrases(changes []payload.Change, maxInSetting int) []string {
 	}
 	inSetting := map[string]int{}
 	for _, change := range changes {
-		inSetting[settingOf(change)]++
+		inSetting[topField(change.Path)]++
 	}
 	var list []string
 	for _, change := range changes {
-		setting := settingOf(change)
+		setting := topField(change.Path)
 		switch count := inSetting[setting]; {
 		case count > maxInSetting:
 			list = append(list, fmt.Sprintf("%s differs in %d places", setting, count))
@@ -73,12 +74,4 @@ func phrases(changes []payload.Change, maxInSetting int) []string {
 		}
 	}
 	return list
-}
-
-// settingOf returns the top-level field that a change is in.
-func settingOf(change payload.Change) string {
-	if end := strings.IndexAny(change.Path, ".["); end > 0 {
-		return change.Path[:end]
-	}
-	return change.Path
 }

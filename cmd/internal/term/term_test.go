@@ -16,6 +16,7 @@ func TestControlsAreSpelledOut(t *testing.T) {
 	const text = "a\x1b[2J\r\u009b\u202e\x7f\xff\n\t上"
 	for _, test := range [][2]string{
 		{term.Line(text), `a\x1b[2J\r\u009b\u202e\x7f` + "\ufffd" + `\n\t上`},
+		{term.Line("10 \u200f- 20\u200e\u061c"), `10 \u200f- 20\u200e\u061c`},
 		{term.Block(text), `a\x1b[2J\r\u009b\u202e\x7f` + "\ufffd\n\t上"},
 		{string(term.SafeJSON([]byte("{\"a\":\"\u009b\u202e\"}"))), `{"a":"\u009b\u202e"}`},
 	} {

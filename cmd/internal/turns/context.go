@@ -93,6 +93,9 @@ func fit(shares []share, sums []size, input, rest float64) {
 
 // isUnused reports whether a group is the definition of a tool that nothing in the conversation calls.
 func (r *Run) isUnused(g group) bool {
+	if g.kind != kindTool {
+		return false
+	}
 	name := g.name[strings.LastIndex(g.name, ".")+1:] // A call names a tool without its namespace.
-	return g.kind == kindTool && !r.called[g.name] && !r.called[name]
+	return !r.called[g.name] && !r.called[name]
 }

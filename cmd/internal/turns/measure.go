@@ -177,7 +177,7 @@ func (m *measurement) divide(parts []*part, tokens float64) {
 
 // isPlausible reports whether a text with so many guessed tokens can have so many real ones.
 func isPlausible(real, guessed float64) bool {
-	const maxRatio, slack = 2.5, 20
+	const maxRatio, slack = 3, 20
 	return real <= maxRatio*guessed+slack && real >= guessed/maxRatio-slack && real > 0
 }
 

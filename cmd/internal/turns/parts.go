@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"unique"
 
 	"github.com/tidwall/pretty"
@@ -65,9 +66,15 @@ const opaqueGuess = 1000
 
 func (c *Conversation) readRequest(e exchange, follows *turn) prompt {
 	var r prompt
+	isStored := conversation.IsStored(e.Request)
+	var newTools []*part // those that join a stored history
 	for _, tool := range e.Request.Tools {
-		r.parts = append(r.parts, c.toolPart(tool, e.Number))
-		r.setup += maphash.String(c.partsSeed, tool.Name)
+		p := c.toolPart(tool, e.Number)
+		if isStored && conversation.InHistory(e.Request, tool.Path) {
+			newTools = append(newTools, p)
+		} else {
+			r.parts = append(r.parts, p)
+		}
 	}
 	messages := e.Request.Messages
 	firstAdded := len(messages) - len(e.Added)
@@ -75,10 +82,14 @@ func (c *Conversation) readRequest(e exchange, follows *turn) prompt {
 		r.parts = c.appendMessage(r.parts, e, message)
 	}
 
-	isStored := e.Request.PreviousID != "" || e.Request.ThreadID != ""
 	switch {
 	case isStored && follows != nil:
-		r.parts = append(r.parts, storedParts(follows, r.parts)...)
+		for _, p := range follows.parts {
+			isSentEachTime := p.kind == kindTool || p.kind == kindSystem
+			if !isSentEachTime || conversation.InHistory(e.Request, p.path) {
+				r.parts = append(r.parts, p)
+			}
+		}
 		r.sentBack = follows.replyParts
 		r.parts = append(r.parts, r.sentBack...)
 	case isStored || e.Request.StoredHistory:
@@ -87,6 +98,7 @@ func (c *Conversation) readRequest(e exchange, follows *turn) prompt {
 		r.parts = append(r.parts, c.newPart(stored, ""))
 	}
 	r.firstNew = len(r.parts) - len(r.sentBack)
+	r.parts = append(r.parts, newTools...)
 
 	inReply := follows != nil && !isStored
 	for _, message := range e.Added {
@@ -97,22 +109,18 @@ func (c *Conversation) readRequest(e exchange, follows *turn) prompt {
 			r.sentBack = append(r.sentBack, r.parts[start:]...)
 		}
 	}
+	var system uint64
 	for _, p := range r.parts {
 		r.bytes += p.bytes
-		if p.kind == kindSystem && len(e.Request.Tools) == 0 {
-			r.setup += uint64(p.id + 1)
+		switch p.kind {
+		case kindTool:
+			r.setup += c.hash(p.name)
+		case kindSystem:
+			system += uint64(p.id + 1)
 		}
 	}
+	r.setup = cmp.Or(r.setup, system)
 	return r
-}
-
-// storedParts returns what the server puts before a request's messages: the context of the turn that it
-// follows, without the tools and without the system prompt that the request sends anew.
-func storedParts(follows *turn, sent []*part) []*part {
-	return slices.DeleteFunc(slices.Clone(follows.parts), func(old *part) bool {
-		replaces := func(p *part) bool { return p.path == old.path }
-		return old.kind == kindTool || (old.kind == kindSystem && slices.ContainsFunc(sent, replaces))
-	})
 }
 
 func (c *Conversation) readReply(e exchange, t *turn) {
@@ -150,6 +158,10 @@ func (c *Conversation) appendMessage(parts []*part, e exchange, message stream.M
 	for _, sent := range message.Parts {
 		content := sent.Text
 		if sent.Kind == stream.PartOther {
+			isInPart := func(tool stream.Tool) bool { return strings.HasPrefix(tool.Path, sent.Path+".") }
+			if slices.ContainsFunc(e.Request.Tools, isInPart) {
+				continue // Its tools are parts of their own.
+			}
 			content = longestString(sent.Raw) // which, unlike the whole, has no marks for the cache
 		}
 		tool := ""

@@ -313,9 +313,6 @@ func (r *Run) unused(context []share, unit string) view.Text {
 	}
 	for _, t := range r.shown {
 		for _, p := range t.parts {
-			if p.kind != kindTool {
-				break // The tools come first.
-			}
 			if t.isMeasured() && r.isUnused(p.group) {
 				inAll += r.sizes[p.id].tokens
 			}

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -20,11 +21,18 @@ type Tally struct {
 	stopped int
 	unknown int // turns whose request or reply is missing, or is not understood
 
+	HasRequests    bool   // some stream has one, though its turn may not be shown
 	WithoutRequest int    // streams that are in no conversation
 	Omitted        string // why the first of them has no request, if its recording says
 }
 
 func (t *Tally) addWithoutRequest(s *stream.Stream) {
+	// Agents also check the connection and list models, which is no reply that lacks its request.
+	x := s.Exchange
+	asksNoModel := (x.Method == http.MethodGet || x.Method == http.MethodHead) && s.Events == 0 && x.Omitted == ""
+	if asksNoModel {
+		return
+	}
 	t.WithoutRequest++
 	if t.Omitted == "" && s.Exchange.Omitted != "" {
 		t.Omitted = s.Source + ": " + s.Exchange.Omitted

@@ -61,6 +61,7 @@ func (g *Gatherer) add(s *stream.Stream, events *describe.Recording) {
 		g.Tally.addWithoutRequest(s)
 		return
 	}
+	g.Tally.HasRequests = true
 	e := exchange{Turn: g.History.Check(s), Stream: s}
 	if g.Options.Conversation == 0 || g.Options.Conversation == e.Conversation {
 		g.conversation(e).add(e, events)

@@ -18,8 +18,8 @@ var (
 	blockStart = regexp.MustCompile(`^\s*(?:[#>+=-]|\d+[.)](?:\s|$))`)
 	// automaticLink matches the start of what GitHub links by itself: a mention, an issue or an address.
 	automaticLink = regexp.MustCompile(`(?i)@|#\d|://|www\.`)
-	// anchorName matches a title that is its own anchor.
-	anchorName = regexp.MustCompile(`^[a-z0-9-]+$`)
+	// notInAnchor matches what GitHub drops from a heading to make its anchor.
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 // prose escapes one line of text.
@@ -84,8 +84,9 @@ func inline(text view.Text) string {
 			case line == "":
 			case run[0].Data:
 				all.WriteString(code(line))
-			case anchorName.MatchString(run[0].Section):
-				all.WriteString("[" + prose(line) + "](#" + run[0].Section + ")")
+			case run[0].Section != "":
+				anchor := notInAnchor.ReplaceAllString(strings.ToLower(run[0].Section), "")
+				all.WriteString("[" + prose(line) + "](#" + strings.ReplaceAll(anchor, " ", "-") + ")")
 			default:
 				all.WriteString(prose(line))
 			}

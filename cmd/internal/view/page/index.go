@@ -3,6 +3,7 @@ package page
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -122,7 +123,9 @@ func (w *writer) index(sections []view.Section) {
 
 func rulesIn(section view.Section) view.Text {
 	var rules []view.Text
-	listed := map[string]bool{section.Title.String(): true} // A section may be about one rule.
+	listed := map[string]bool{}
+	firstWord, _, _ := strings.Cut(section.Title.String(), " ")
+	listed[firstWord] = true // A section may be about one rule.
 	for _, f := range findingsIn(section.Blocks) {
 		if !listed[f.Rule] {
 			listed[f.Rule] = true

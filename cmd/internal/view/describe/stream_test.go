@@ -1,0 +1,136 @@
+package describe
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/streamtest"
+)
+
+// record reads one stream, and returns options with which all of its events are shown.
+func record(t *testing.T, input string) (*stream.Stream, Options) {
+	t.Helper()
+	var recorder Recorder
+	var final *stream.Stream
+	observer := stream.Observer{Event: recorder.Event, Stream: func(s *stream.Stream) { final = s }}
+	err := inspect.Read(strings.NewReader(input), inspect.Options{Source: "input", KeepWire: true}, observer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	recording := recorder.Take(final)
+	recording.prepare(final, nil, recording.Len())
+	return final, Options{Recording: recording}
+}
+
+func agentRun(events ...string) string {
+	all := slices.Concat([]string{`"RUN_STARTED","threadId":"t","runId":"r"`}, events,
+		[]string{`"RUN_FINISHED","threadId":"t","runId":"r"`})
+	return `data: {"type":` + strings.Join(all, "}\n\n"+`data: {"type":`) + "}\n\n"
+}
+
+func start(id string) string { return `"TEXT_MESSAGE_START","role":"assistant","messageId":"` + id + `"` }
+func end(id string) string   { return `"TEXT_MESSAGE_END","messageId":"` + id + `"` }
+
+func content(id, text string) string {
+	return `"TEXT_MESSAGE_CONTENT","messageId":"` + id + `","delta":"` + text + `"`
+}
+
+func TestOutputStaysInItsStepAndItsMessage(t *testing.T) {
+	s, options := record(t, agentRun(
+		`"STEP_STARTED","stepName":"plan"`, `"STEP_STARTED","stepName":"search"`,
+		start("a"), content("a", "One"), end("a"), start("b"), content("b", "Two"), end("b"),
+		`"STEP_FINISHED","stepName":"search"`, start("c"), content("c", "Three"), end("c"),
+		`"STEP_FINISHED","stepName":"plan"`, `"STEP_STARTED","stepName":"write"`, `"STEP_FINISHED","stepName":"write"`))
+	var got []string
+	for _, row := range options.Parts(s.Choices[0]) {
+		got = append(got, row.Label+" "+row.Text.String())
+	}
+	want := []string{"step plan", "step plan › search", "text One", "text Two", "end of step search", "text Three",
+		"step write"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAWordOfInterleavedMessagesLeadsToItsChunk(t *testing.T) {
+	s, options := record(t, agentRun(start("a"), start("b"),
+		content("a", "Good"), content("b", "Bon"), content("a", " day"), content("b", "jour"), end("a"), end("b")))
+	var words []string
+	for _, row := range options.Parts(s.Choices[0]) {
+		for _, span := range row.Text {
+			words = append(words, span.Text)
+			if field := span.Chunk.Data[span.Chunk.FieldStart:span.Chunk.FieldEnd]; field != `"delta":"`+span.Text+`"` {
+				t.Errorf("%q leads to %s, and marks %s", span.Text, span.Chunk.Data, field)
+			}
+		}
+	}
+	if want := []string{"Good", " day", "Bon", "jour"}; !slices.Equal(words, want) {
+		t.Errorf("got %q, want %q", words, want)
+	}
+}
+
+func TestEachChoiceKeepsItsOwn(t *testing.T) {
+	s, options := record(t, `data: {"id":"c","object":"chat.completion.chunk","choices":[`+
+		`{"index":0,"delta":{"content":"Apples"}},{"index":1,"delta":{"content":"Bananas"}}]}`+"\n\n")
+	if got, want := options.Recording.events[0].chunk.Summary, `choice 0  text "Apples"  choice 1  text "Bananas"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	blocks := options.Reply(s)
+	heading, _ := blocks[len(blocks)-2].(view.Heading)
+	if rows := blocks[len(blocks)-1].(view.Rows).Rows; heading.Text.String() != "all choices" || rows[0].Label != "usage" {
+		t.Errorf("the usage is under %q, in %v", heading.Text, rows)
+	}
+}
+
+func TestAChunkHasTheLinesThatWereSentWithIt(t *testing.T) {
+	for sent, want := range map[string]string{
+		"event: note\nid: 7\ndata: {\"a\":1}\nretry: 5\n\n": "event: note\nid: 7\ndata: {\"a\":1}\nretry: 5",
+		"id: 7\r\nevent: note\r\ndata: a\r\ndata: b\r\n\r\n": "id: 7\nevent: note\na\nb",
+	} {
+		_, options := record(t, sent)
+		chunk := options.Recording.payloads[0].chunk
+		if got := chunk.Before + chunk.Data + chunk.After; got != want || chunk.Stream != "input" {
+			t.Errorf("got %q in %q, want %q", got, chunk.Stream, want)
+		}
+	}
+	_, options := record(t, streamtest.Sample(t, "bedrock-tool-calls"))
+	if chunk := options.Recording.payloads[0].chunk; chunk.ConvertedFrom == "" || chunk.Before != "" {
+		t.Errorf("a binary frame passes for what was sent: %+v", chunk)
+	}
+}
+
+func TestTextWhoseEventsAreLeftOutSaysSoThere(t *testing.T) {
+	for full, want := range map[bool]int{false: 1, true: 0} {
+		s, options := record(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two"}, 50)...))
+		for _, event := range options.Recording.events {
+			event.chunk = nil
+		}
+		options.Full = full
+		options.Page(s, nil, 20, false)
+		remarks := 0
+		for _, span := range options.Parts(s.Choices[0])[0].Text {
+			if (span.Chunk == nil) != (span.Remark != "") {
+				t.Errorf("%q has the chunk %v and the remark %q", span.Text, span.Chunk, span.Remark)
+			}
+			if span.Remark != "" {
+				remarks++
+			}
+		}
+		if remarks != want {
+			t.Errorf("with Full %v there are %d remarks", full, remarks)
+		}
+	}
+}
+
+func TestAComparisonMarksWhatDiffers(t *testing.T) {
+	table := sideBySide(&stream.Comparison{Streamed: `{"city":"Zürich"}`, SentBack: `{"city":"Zärich"}`}, nil)
+	for i, want := range []string{"ü", "ä"} {
+		if marked := table.Rows[0].Cells[i].Text[1]; !marked.Marked || marked.Text != want {
+			t.Errorf("side %d marks %+v", i, marked)
+		}
+	}
+}
