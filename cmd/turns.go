@@ -103,12 +103,12 @@ func (t *turnsCommand) run(c *cobra.Command, arguments []string) error {
 }
 
 // printTurns prints the conversations in some captures, as ssescope turns does. Faults in them are no error.
-func printTurns(ctx context.Context, screen *term.Screen, files []string, prices ...*usage.Prices) error {
+func printTurns(ctx context.Context, screen *term.Screen, files []string, prices *usage.Prices) error {
 	groups, err := source.Resolve(&source.Config{Arguments: files})
 	if err != nil {
 		return err
 	}
-	t := turnsCommand{options: turns.Options{Prices: cmp.Or(prices...)}}
+	t := turnsCommand{options: turns.Options{Prices: prices}}
 	err = t.write(&run{ctx: ctx, groups: groups, screen: screen}, t.writeText)
 	if errors.Is(err, exitFault) {
 		return nil

@@ -26,7 +26,7 @@ import (
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
-var screenshot = flag.String("screenshot", "", "a file for the picture in the README")
+var screenshot = flag.String("screenshot", "", "a folder for the pictures in the docs")
 
 // A tab shows one report in Chromium.
 type tab struct {
@@ -44,7 +44,11 @@ func open(t *testing.T, arguments ...string) tab {
 		http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(report))
 	}))
 	t.Cleanup(server.Close)
+	return visit(t, server.URL+"/")
+}
 
+// visit shows a page, which may ask for nothing but itself.
+func visit(t *testing.T, address string) tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
@@ -58,8 +62,8 @@ func open(t *testing.T, arguments ...string) tab {
 	t.Cleanup(cancel)
 
 	page := tab{t, ctx}
-	page.forbidRequestsAndMessages(server.URL + "/")
-	page.do(chromedp.Navigate(server.URL))
+	page.forbidRequestsAndMessages(address)
+	page.do(chromedp.Navigate(address))
 	return page
 }
 
@@ -155,6 +159,33 @@ func (page tab) shows(selector string, wanted ...string) {
 	contains(page.T, text, wanted...)
 }
 
+// waitUntil gives a JavaScript expression some seconds to become true.
+func (page tab) waitUntil(expression string) {
+	page.Helper()
+	for range 200 {
+		if page.evaluate(expression) == "true" {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	page.Fatalf("%s did not become true", expression)
+}
+
+// photograph saves a picture for the docs, if the flag asks for them.
+func (page tab) photograph(name string, height int64) {
+	if *screenshot == "" {
+		return
+	}
+	page.do(chromedp.EmulateViewport(1280, height))
+	image, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
+	if err != nil {
+		page.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(*screenshot, name), image, 0o644); err != nil {
+		page.Fatal(err)
+	}
+}
+
 func saved(t *testing.T, text string) string {
 	file := filepath.Join(t.TempDir(), "input")
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
@@ -167,16 +198,9 @@ func TestChoosingText(t *testing.T) {
 	page := open(t, "validate", "sample:slow-capture")
 	page.click(".pieces span:nth-child(3)")
 	page.shows("#panel", "event 4", `"content":" ferry"`, `"content": " ferry"`)
-	if *screenshot != "" {
-		page.do(chromedp.EmulateViewport(1280, 930))
-		image, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(*screenshot, image, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	page.holds(`$("#sent .field").textContent === '"content":" ferry"'`, `$("#indented .field") !== null`)
+	page.shows("#stream", "sample:slow-capture")
+	page.photograph("report.png", 930)
 	page.do(chromedp.KeyEvent(kb.ArrowRight))
 	page.shows("#panel", "event 5", `"content":" to"`)
 }
@@ -363,9 +387,77 @@ func TestMarkupStaysText(t *testing.T) {
 	}
 }
 
-func TestALongStreamFoldsAndSaysSo(t *testing.T) {
-	page := open(t, "inspect", saved(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two", "."}, 4000)...)))
-	contains(t, page.evaluate(`$("main").textContent`), "2,003 events not shown", strings.Repeat(" one two.", 4000))
+func TestALongStreamFoldsAndSaysSoAtThePlace(t *testing.T) {
+	file := saved(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two", "."}, 14_000)...))
+	page := open(t, "inspect", file)
+	contains(t, page.evaluate(`$("main").textContent`), "2,003 events not shown", strings.Repeat(" one two.", 14_000))
+	contains(t, page.evaluate(`getComputedStyle($(".pieces [data-remark]"), "::before").content`), "--full")
 	page.do(chromedp.Focus(chromedp.CSS(".pieces")), chromedp.KeyEvent(kb.End))
-	page.shows("#panel", "line 24001")
+	page.shows("#panel", "line 84001")
+
+	if full := ssescope("inspect", file, "--full", "--format", "html"); strings.Contains(full, `data-remark="`) {
+		t.Error("--full leaves something out")
+	}
+}
+
+func TestShortStreamsLeaveTheirRoomToALongOne(t *testing.T) {
+	log := streamtest.Chat("long", slices.Repeat([]string{" one", " two", "."}, 2000)...)
+	for i := range 206 {
+		log += streamtest.Chat(fmt.Sprint("short", i), "Hi")
+	}
+	open(t, "inspect", saved(t, log)).holds(`all("#s1 .pieces [data-chunk]").length === 6000`)
+}
+
+func TestThePanelHasAnEventsOtherLines(t *testing.T) {
+	page := open(t, "inspect", "sample:anthropic-tool-calls")
+	page.click(".pieces span")
+	page.shows("#sent", "As sent", "event: content_block_delta\ndata: {")
+}
+
+func TestRightToLeftValuesKeepTheirOrder(t *testing.T) {
+	call := `"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"[\"אחד\",\"שתיים\"]"}}]`
+	page := open(t, "inspect", saved(t, streamtest.Role("c")+streamtest.Chunk("c", call, "tool_calls")+streamtest.Done))
+	page.click(".pieces .call")
+	page.evaluate(`window.leftOf = (selector, word) => {
+		const texts = document.createTreeWalker($(selector), NodeFilter.SHOW_TEXT);
+		while (!texts.nextNode().data.includes(word));
+		const range = new Range();
+		range.setStart(texts.currentNode, texts.currentNode.data.indexOf(word));
+		range.setEnd(texts.currentNode, range.startOffset + word.length);
+		const { left, top } = range.getClientRects()[0];
+		return 10000 * Math.round(top / 10) + left;
+	}`)
+	page.evaluate(`$("dd .pieces:last-child").id = "arguments"`)
+	page.evaluate(`$("#arguments [data-chunk]").click()`)
+	page.holds(`leftOf("#arguments", "אחד") < leftOf("#arguments", "שתיים")`,
+		`leftOf("#sent", "אחד") < leftOf("#sent", "שתיים")`,
+		`$("#arguments").textContent === '["אחד","שתיים"]'`)
+}
+
+func TestANamedPlaceIsALinkAndThePanelIsOneKeyAway(t *testing.T) {
+	page := open(t, "validate", "sample:broken-tool-index")
+	page.holds(`all(".verdict a, .finding dd a").length >= 2`,
+		`all(".verdict a, .finding dd a").every((a) => getComputedStyle(a).textDecorationLine === "underline")`)
+	page.click(".finding dd a")
+	page.shows("#place", "line 3")
+
+	page.do(chromedp.KeyEvent("n"))
+	page.shows("#place", "line 5")
+	page.do(chromedp.KeyEvent(kb.Enter))
+	page.holds(`document.activeElement.id === "panel"`)
+	page.do(chromedp.KeyEvent(kb.Escape))
+	page.holds(`document.activeElement.matches(".headline")`)
+}
+
+func TestTheFilterSurvivesAndHidesNoTarget(t *testing.T) {
+	page := open(t, "validate", "sample:openai-text", "sample:broken-cut")
+	page.do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent("cut"))
+	page.click("#index tr:not([hidden]) a")
+	page.do(chromedp.Reload())
+	page.evaluate(`history.back()`)
+	page.waitUntil(`location.hash === ""`)
+	page.holds(`$("#filter").value === "cut"`, `!$("#s1").checkVisibility()`)
+
+	page.evaluate(`location.hash = "s1"`)
+	page.waitUntil(`$("#s1").checkVisibility()`)
 }

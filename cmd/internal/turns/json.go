@@ -131,7 +131,7 @@ func (r *Run) WriteJSON(screen *term.Screen) {
 	}
 	for _, p := range r.askedFor() {
 		if p.kind == kindTool {
-			object.Tools = append(object.Tools, jsontext.Value(p.text.Value()))
+			object.Tools = append(object.Tools, view.Raw(payload.JSON(p.text.Value())))
 		} else {
 			object.System = append(object.System, p.text.Value())
 		}

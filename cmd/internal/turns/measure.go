@@ -52,7 +52,7 @@ func (c *Conversation) measure() []size {
 	counted := c.measureTwice(false)
 	isSentReasoning := func(p *part) bool { return p.isReasoning && p.turn > 0 }
 	if slices.ContainsFunc(c.parts, isSentReasoning) {
-		if ignored := c.measureTwice(true); ignored.misfit < counted.misfit*0.7 {
+		if ignored := c.measureTwice(true); ignored.misfit < counted.misfit/2-0.05 {
 			return ignored.sizes
 		}
 	}
@@ -65,12 +65,11 @@ func (c *Conversation) measureTwice(ignoresReasoning bool) measurement {
 	first := measurement{ratio: 1, ignoresReasoning: ignoresReasoning}
 	first.pass(c)
 
-	second := first
-	second.ratioOfGroup = map[group]float64{}
+	second := measurement{ratio: 1, ratioOfGroup: map[group]float64{}, ignoresReasoning: ignoresReasoning}
 	var all []float64
 	for group, ratios := range first.samples {
 		second.ratioOfGroup[group] = median(ratios)
-		all = append(all, ratios...)
+		all = append(all, second.ratioOfGroup[group])
 	}
 	if len(all) > 0 {
 		second.ratio = median(all)
@@ -154,13 +153,20 @@ func (m *measurement) takeReplySize(t *turn) {
 	reasoning, answer := splitReasoning(t.sentBack)
 	streamedReasoning, _ := splitReasoning(t.follows.replyParts)
 
-	guessed := m.ratio * sumOfGuesses(answer)
+	assistant := group{kind: kindAssistant}
+	expected := cmp.Or(m.ratioOfGroup[assistant], m.ratio)
 	answerTokens := reported.Output.Value - reported.Reasoning.Value
 	reasoningTokens := reported.Reasoning.Value
-	if reasoningTokens == 0 && len(streamedReasoning) > 0 { // The output holds both, and does not say how much of each.
-		reasoningTokens = max(0, reported.Output.Value-guessed)
-	} else if isPlausible(answerTokens, guessed) {
+	if reasoningTokens == 0 && len(streamedReasoning) > 0 {
+		// The output holds both, so their texts divide it. But the text of reasoning may be a summary of much more.
+		const maxRatio = 1.25
+		ratio := reported.Output.Value / sumOfGuesses(t.follows.replyParts)
+		answerTokens = min(ratio, maxRatio*expected) * sumOfGuesses(answer)
+		reasoningTokens = reported.Output.Value - answerTokens
+	}
+	if len(answer) > 0 && isPlausible(answerTokens, expected*sumOfGuesses(answer)) {
 		m.divide(answer, answerTokens)
+		m.samples[assistant] = append(m.samples[assistant], answerTokens/sumOfGuesses(answer))
 	}
 	if reasoningTokens > 0 {
 		m.divide(reasoning, reasoningTokens)

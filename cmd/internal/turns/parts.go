@@ -216,7 +216,10 @@ func describePart(sent *stream.Part, role, tool string) part {
 	case sent.Kind == stream.PartReasoning:
 		p.label = "reasoning"
 		p.isReasoning = true
-		p.isOpaque = sent.Signature != "" // The server restores it from there, and the text may be a summary.
+		if sent.Text == "" { // The server restores it from the signature.
+			p.guess += float64(len(sent.Signature)) / 8
+			p.isOpaque = true
+		}
 		p.bytes += len(sent.Signature)
 	}
 	return p

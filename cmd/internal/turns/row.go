@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
@@ -204,7 +205,7 @@ func (r *Run) findings(t *judgedTurn, explained map[*stream.Rule]bool) (blocks [
 		case o.Full || o.page:
 			blocks = append(blocks, r.finding(t.turn, f))
 		default:
-			blocks = append(blocks, brief(f, t.line))
+			blocks = append(blocks, t.brief(f))
 		}
 		explained[f.Rule] = true
 	}
@@ -241,21 +242,28 @@ func (r *Run) finding(t *turn, f stream.Finding) view.Finding {
 }
 
 // brief gives a finding in a line or two.
-func brief(f stream.Finding, requestLine int) view.Verdict {
+func (t *turn) brief(f stream.Finding) view.Verdict {
+	message := f.Message
 	about := []string{f.Rule.ID}
 	if f.Count > 1 {
 		about = append(about, term.Count(f.Count, "time"))
 	}
-	if f.Line != requestLine {
+	if f.Line != t.line {
 		about = append(about, words.Place(f.Position))
 	}
 	for _, related := range f.Related {
-		if related.Source == "" {
+		switch {
+		case f.Rule == assemble.Refused:
+			// This says what the refusal is about, unless a finding of the history has said it better.
+			if !slices.ContainsFunc(t.findings, isOfHistory) {
+				message += "; " + related.Message
+			}
+		case related.Source == "":
 			about = append(about, fmt.Sprintf("see line %d", related.Line))
-		} else {
+		default:
 			about = append(about, fmt.Sprintf("see %s:%d", filepath.Base(related.Source), related.Line))
 		}
 	}
-	text := view.Concat(view.Words(f.Message), view.Words(" ["+words.Join(", ", about...)+"]").In(view.Faint))
+	text := view.Concat(view.Words(message), view.Words(" ["+words.Join(", ", about...)+"]").In(view.Faint))
 	return view.Verdict{Tone: view.SeverityTone(f.Severity), Text: text}
 }

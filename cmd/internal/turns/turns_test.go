@@ -14,6 +14,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -118,7 +119,7 @@ func tokensOf(text string) int {
 
 // An agent calls two tools in turn. Each upset is something that makes the growth between turns mislead.
 type agent struct {
-	clock, clears, shortens, image, noUsage bool
+	clock, clears, shortens, image, noUsage  bool
 	reasons, keepsReasoning, countsReasoning bool
 }
 

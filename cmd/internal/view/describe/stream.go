@@ -55,11 +55,6 @@ func (o Options) Stream(s *stream.Stream) view.Section {
 	return section
 }
 
-// Page describes a final stream for a page, with the default options.
-func Page(s *stream.Stream, findings stream.Findings, recording *Recording, maxEvents int, notes bool) view.Section {
-	return Options{Recording: recording}.Page(s, findings, maxEvents, notes)
-}
-
 // Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
 // It needs the recording. Notes are folded, unless they are asked for.
 func (o Options) Page(s *stream.Stream, findings stream.Findings, maxEvents int, notes bool) view.Section {

@@ -32,8 +32,10 @@ func agentRun(events ...string) string {
 	return `data: {"type":` + strings.Join(all, "}\n\n"+`data: {"type":`) + "}\n\n"
 }
 
-func start(id string) string { return `"TEXT_MESSAGE_START","role":"assistant","messageId":"` + id + `"` }
-func end(id string) string   { return `"TEXT_MESSAGE_END","messageId":"` + id + `"` }
+func start(id string) string {
+	return `"TEXT_MESSAGE_START","role":"assistant","messageId":"` + id + `"`
+}
+func end(id string) string { return `"TEXT_MESSAGE_END","messageId":"` + id + `"` }
 
 func content(id, text string) string {
 	return `"TEXT_MESSAGE_CONTENT","messageId":"` + id + `","delta":"` + text + `"`
@@ -88,7 +90,7 @@ func TestEachChoiceKeepsItsOwn(t *testing.T) {
 
 func TestAChunkHasTheLinesThatWereSentWithIt(t *testing.T) {
 	for sent, want := range map[string]string{
-		"event: note\nid: 7\ndata: {\"a\":1}\nretry: 5\n\n": "event: note\nid: 7\ndata: {\"a\":1}\nretry: 5",
+		"event: note\nid: 7\ndata: {\"a\":1}\nretry: 5\n\n":  "event: note\nid: 7\ndata: {\"a\":1}\nretry: 5",
 		"id: 7\r\nevent: note\r\ndata: a\r\ndata: b\r\n\r\n": "id: 7\nevent: note\na\nb",
 	} {
 		_, options := record(t, sent)
@@ -97,6 +99,9 @@ func TestAChunkHasTheLinesThatWereSentWithIt(t *testing.T) {
 			t.Errorf("got %q in %q, want %q", got, chunk.Stream, want)
 		}
 	}
+}
+
+func TestAConvertedEventSaysSo(t *testing.T) {
 	_, options := record(t, streamtest.Sample(t, "bedrock-tool-calls"))
 	if chunk := options.Recording.payloads[0].chunk; chunk.ConvertedFrom == "" || chunk.Before != "" {
 		t.Errorf("a binary frame passes for what was sent: %+v", chunk)

@@ -31,7 +31,7 @@ func (w *writer) openLink(target view.Anchor, detail string) {
 // closeChart ends a chart with a line in which the script says what is under the pointer.
 func (w *writer) closeChart() {
 	w.close("svg")
-	w.element("small", "Point at the chart for the figures, and click to go there.", "class", "readout")
+	w.element("small", "Point for the figures; click to go to the turn.", "class", "readout")
 	w.close("figure")
 }
 
