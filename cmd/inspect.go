@@ -34,7 +34,7 @@ func newInspect() *cobra.Command {
 		Short: "Rebuild the message and tool calls of a stream",
 		Long: "Rebuild the message and tool calls of each stream.\n\n" + aboutInputs + `
 
-Exit status: 0 if nothing was lost; 1 if a stream is cut off or failed, or could
+Exit status: 0 if nothing was lost; 1 if a stream is truncated or failed, or could
 be read only by repairing an error; 2 if an input cannot be read.`,
 		Example: `  ssescope inspect sample:qwen-tool-calls
   ssescope inspect --events sample:slow-capture

@@ -8,14 +8,14 @@ import (
 
 // The server reports the tokens of each request, and it is known which parts a request adds and removes. So the
 // change from one turn to the next is measured, and only its division among the parts of one change is estimated:
-// each part starts from a guess, and takes a share of the error in proportion to how unsure that guess is.
+// each part starts from a guess, and takes a share of the error that grows with how unsure that guess is.
 
 // How unsure a guess is, as a share of it.
 const (
-	textUncertainty    = 0.3
-	learnedUncertainty = 0.1  // other parts of its group have been measured
-	replyUncertainty   = 0.02 // the turn before reported it as its output
-	opaqueUncertainty  = 10
+	textUncertainty     = 0.3
+	measuredUncertainty = 0.1  // it was measured together with others, or others of its group were
+	replyUncertainty    = 0.02 // the turn before reported it as its output
+	opaqueUncertainty   = 10
 )
 
 // A size is the tokens of a part.
@@ -114,7 +114,7 @@ func (m *measurement) pass(c *Conversation) {
 
 func (m *measurement) guess(p *part) size {
 	ratio, isLearned := m.ratioOfGroup[p.group]
-	uncertainty := learnedUncertainty
+	uncertainty := measuredUncertainty
 	switch {
 	case p.isOpaque:
 		ratio, uncertainty = 1, opaqueUncertainty
@@ -277,12 +277,19 @@ func (m *measurement) measureChange(base, t *turn) {
 	m.findIgnoredReasoning(base, t, edits)
 	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.sign > 0 && m.sizes[e.id].in(t) == 0 })
 
-	var guessed, ofText, uncertainty float64
+	// The guesses for a first turn are all off by the same rate. Later ones err each on their own, so variances add.
+	weightOf := func(e edit) float64 {
+		if base == nil {
+			return e.uncertainty
+		}
+		return e.uncertainty * e.uncertainty
+	}
+	var guessed, ofText, weights float64
 	isOpaque := false
 	for _, edit := range edits {
 		tokens := m.sizes[edit.id].tokens
 		guessed += tokens
-		uncertainty += edit.uncertainty
+		weights += weightOf(edit)
 		if !edit.isReasoning {
 			ofText += tokens
 		}
@@ -293,17 +300,17 @@ func (m *measurement) measureChange(base, t *turn) {
 	if !isOpaque {
 		m.misfit += min(1, math.Abs(rest)/(ofText+minText))
 	}
-	if uncertainty == 0 || (!isOpaque && !isPlausible(guessed+rest, guessed)) {
+	if weights == 0 || (!isOpaque && !isPlausible(guessed+rest, guessed)) {
 		return // The server has added something of its own, such as a hidden prompt or the results of a search.
 	}
 
 	for _, edit := range edits {
 		s := &m.sizes[edit.id]
-		share := edit.uncertainty / uncertainty
+		share := weightOf(edit) / weights
 		s.tokens = max(1, s.tokens+edit.sign*rest*share)
-		s.uncertainty = min(s.uncertainty-edit.uncertainty*share, s.tokens)
-		s.uncertainty = max(s.uncertainty, 0)
-		if base != nil && share > 0.8 && !edit.isOpaque && edit.guess >= minText {
+		s.uncertainty -= edit.uncertainty * (1 - math.Sqrt(max(0, 1-share)))
+		s.uncertainty = max(0, min(s.uncertainty, measuredUncertainty*s.tokens))
+		if base != nil && share > 0.9 && !edit.isOpaque && edit.guess >= minText {
 			m.samples[edit.group] = append(m.samples[edit.group], s.tokens/edit.guess)
 		}
 	}

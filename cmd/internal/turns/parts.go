@@ -127,7 +127,7 @@ func (c *Conversation) readReply(e exchange, t *turn) {
 	if len(e.Stream.Choices) == 0 {
 		return
 	}
-	for _, sent := range e.Stream.Choices[0].Parts {
+	for _, sent := range withSignedReasoning(e.Stream.Choices[0].Parts) {
 		c.called[sent.Name] = true
 		if sent.Kind == stream.PartCall {
 			t.calls = append(t.calls, sent.Name)
@@ -155,7 +155,7 @@ func (c *Conversation) toolPart(tool stream.Tool, turn int) *part {
 
 func (c *Conversation) appendMessage(parts []*part, e exchange, message stream.Message) []*part {
 	format := dialect.Named(e.Request.Dialect).Requests
-	for _, sent := range message.Parts {
+	for _, sent := range withSignedReasoning(message.Parts) {
 		content := sent.Text
 		if sent.Kind == stream.PartOther {
 			isInPart := func(tool stream.Tool) bool { return strings.HasPrefix(tool.Path, sent.Path+".") }
@@ -183,6 +183,16 @@ func (c *Conversation) appendMessage(parts []*part, e exchange, message stream.M
 		}))
 	}
 	return parts
+}
+
+// withSignedReasoning adds a part for the reasoning that a server restores from the signature of a call or a text.
+func withSignedReasoning(parts []stream.Part) []stream.Part {
+	i := slices.IndexFunc(parts, func(p stream.Part) bool { return p.Signature != "" })
+	if i < 0 || parts[i].Kind == stream.PartReasoning {
+		return parts
+	}
+	signed := stream.Part{Kind: stream.PartReasoning, Signature: parts[i].Signature, Path: parts[i].Path}
+	return slices.Insert(slices.Clone(parts), i, signed)
 }
 
 // describePart says what a piece of a message is. Tool names the one whose result it is, if it is a result.

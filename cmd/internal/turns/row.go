@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -72,7 +73,9 @@ func (r *Run) rows() view.Rows {
 			row.Blocks = append(row.Blocks, r.turnFold(t))
 		case r.options.Full:
 			row.Blocks = append(row.Blocks, t.details...)
-			row.Blocks = append(row.Blocks, view.Gap{})
+			if t != r.shown[len(r.shown)-1] {
+				row.Blocks = append(row.Blocks, view.Gap{})
+			}
 		}
 		rows.Rows = append(rows.Rows, row)
 	}

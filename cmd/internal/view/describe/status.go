@@ -21,7 +21,7 @@ func StatusTone(s *stream.Stream) view.Tone {
 	}
 }
 
-// IsFaulty reports whether a stream is cut off, failed or refused, or was read only by repairing an error.
+// IsFaulty reports whether a stream is truncated, failed or refused, or was read only by repairing an error.
 func IsFaulty(s *stream.Stream) bool {
 	tone := StatusTone(s)
 	return tone == view.Bad || tone == view.Warning
@@ -73,16 +73,16 @@ func cause(s *stream.Stream) string {
 	}
 }
 
-// shortfall says that a whole stream holds only part of an answer, which "complete" alone would hide.
+// shortfall says that a complete stream holds only part of an answer, which "complete" alone would hide.
 func shortfall(s *stream.Stream) string {
 	for _, choice := range s.Choices {
 		switch choice.Outcome {
 		case stream.HitLimit:
-			return "the stream is whole, but a limit cut the answer short"
+			return "the stream reached its end, but a limit cut the answer short"
 		case stream.Filtered:
-			return "the stream is whole, but the server stopped the answer"
+			return "the stream reached its end, but the server stopped the answer"
 		case stream.Unclear:
-			return "the stream is whole, but its finish reason does not say that the answer is"
+			return "the stream reached its end, but its finish reason does not say that the answer did"
 		}
 	}
 	return ""

@@ -29,7 +29,7 @@ func TestAWholeStreamWithHalfAnAnswerSaysSo(t *testing.T) {
 		t.Fatal(err)
 	}
 	status := describe.Status(streams[0])
-	if !strings.HasPrefix(status.Text.String(), "complete: the stream is whole, but a limit cut the answer") {
+	if !strings.HasPrefix(status.Text.String(), "complete: the stream reached its end, but a limit cut the answer") {
 		t.Errorf("the status is %s", status.Text)
 	}
 }
