@@ -46,7 +46,7 @@ be read only by repairing an error; 2 if an input cannot be read.`,
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&i.events, "events", false, "list each event and what it added")
 		flags.BoolVar(&i.raw, "raw", false, "list each event with its payload")
-		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor fields or tool results, and list every event on a page")
+		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor fields, tool results or a page")
 	})
 	i.formats().define(c, &i.output)
 	i.inputs.define(c)

@@ -54,7 +54,7 @@ be read, or holds no request.`,
 		RunE: t.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&t.prices, "prices", "", "work out the cost from this `FILE`, in the layout of LiteLLM's prices")
+		flags.StringVar(&t.prices, "prices", "", "work out the cost from a `FILE` of prices, in LiteLLM's layout")
 		flags.IntVar(&t.options.Conversation, "conversation", 0, "show only conversation `N`")
 		flags.IntVar(&t.options.Turn, "turn", 0, "show only turn `N`, with its whole request and reply")
 		flags.BoolVar(&t.options.System, "system", false, "show only the system prompt, of the last turn or of --turn")

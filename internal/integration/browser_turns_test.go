@@ -33,7 +33,7 @@ func (page tab) clickOn(selector string) {
 
 func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {
 	page := open(t, "turns", "sample:agent-run", "--prices", saved(t, samplePrices))
-	page.photograph("agent-run.png", 1010)
+	page.photograph("agent-run.png", 1180)
 	page.shows(".tiles", "10,054", "$0.0224")
 
 	// The bars are to scale: turn 7 has 2,553 tokens and turn 1 has 742. The cache served nothing in turn 6.
@@ -81,7 +81,8 @@ func TestNewTurnsAppearAndTheReaderKeepsTheirPlace(t *testing.T) {
 	}))
 	defer upstream.Close()
 	address := freeAddress(t)
-	proxy := exec.Command(binary, "proxy", "--upstream", upstream.URL, "--dir", t.TempDir(), "--page", "--listen", address)
+	proxy := exec.Command(binary, "proxy", "--upstream", upstream.URL, "--dir", t.TempDir(),
+		"--page", "--listen", address)
 	out, _ := proxy.StdoutPipe()
 	start(t, proxy)
 	var pageURL string
@@ -94,7 +95,8 @@ func TestNewTurnsAppearAndTheReaderKeepsTheirPlace(t *testing.T) {
 	ask := func(question string) {
 		history = append(history, fmt.Sprintf(`{"role":"user","content":%q}`, question))
 		body := `{"model":"m","stream":true,"messages":[` + strings.Join(history, ",") + `]}`
-		response, err := http.Post("http://"+address+"/v1/chat/completions", "application/json", strings.NewReader(body))
+		url := "http://" + address + "/v1/chat/completions"
+		response, err := http.Post(url, "application/json", strings.NewReader(body))
 		if err != nil {
 			t.Fatal(err)
 		}

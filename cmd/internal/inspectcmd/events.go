@@ -117,7 +117,7 @@ func (v *Events) release() {
 			return
 		}
 		if len(v.held) == 1 {
-			v.held = v.held[:0] // keeps the room for the next
+			v.held = v.held[:0] // keeps the capacity
 		} else {
 			v.held = v.held[1:]
 		}

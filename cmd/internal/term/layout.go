@@ -106,17 +106,17 @@ func (f *Flow) addWord(word string) {
 func (f *Flow) fittingStart(word string) string {
 	word = enoughFor(word, f.Width)
 	width := Width(word)
-	room := max(0, f.Width-f.column-len(f.spaces))
-	if width <= room {
+	available := max(0, f.Width-f.column-len(f.spaces))
+	if width <= available {
 		return word
 	}
 
-	lineIsEmpty := room == f.Width
+	lineIsEmpty := available == f.Width
 	hasWideCharacters := width > utf8.RuneCountInString(word) // as Chinese has, which breaks anywhere
 	if !lineIsEmpty && width <= f.Width && !hasWideCharacters {
 		return ""
 	}
-	start := runewidth.Truncate(word, room, "")
+	start := runewidth.Truncate(word, available, "")
 	if start == "" && lineIsEmpty {
 		return word // Not even one character fits, and it must go somewhere.
 	}

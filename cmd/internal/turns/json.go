@@ -124,7 +124,8 @@ func (r *Run) WriteJSON(screen *term.Screen) {
 		},
 	}
 	for _, s := range r.contextOf(r.last) {
-		object.Context = append(object.Context, shareJSON{s.kind, view.OrNull(s.name), s.tokens, s.isEstimated, s.bytes})
+		entry := shareJSON{s.kind, view.OrNull(s.name), s.tokens, s.isEstimated, s.bytes}
+		object.Context = append(object.Context, entry)
 		if r.isUnused(s.group) {
 			object.UnusedTools = append(object.UnusedTools, s.name)
 		}

@@ -63,7 +63,8 @@ func (l *LivePage) draw() (html []byte, streams int, err error) {
 	var out bytes.Buffer
 	screen := term.NewScreen(&out, term.Display{})
 	screen.Fail(page.Draw(screen, view.Document{Title: l.title, Version: l.version, Blocks: blocks, Live: true}))
-	if err := screen.Flush(); err != nil {
+	err = screen.Flush()
+	if err != nil {
 		return nil, 0, err
 	}
 	l.drawn = out.Bytes()

@@ -230,12 +230,13 @@ func (m *measurement) editsOf(base, t *turn) []edit {
 		switch {
 		case kept[p]:
 		case was != nil && removed[was] && same+i < t.firstNew && was.isOpaque == p.isOpaque:
-			// Its text has changed, as the time in a system prompt does, so it has the old text's tokens for its length.
+			// It is the old part with its text changed, as by a clock, so it has as many tokens for its length.
 			delete(removed, was)
 			*s = m.sizes[was.id]
 			s.tokens *= p.guess / was.guess
 			s.uncertainty *= p.guess / was.guess
-			edits = append(edits, edit{p, 1, textUncertainty * min(s.tokens, math.Abs(s.tokens-m.sizes[was.id].tokens))})
+			changed := min(s.tokens, math.Abs(s.tokens-m.sizes[was.id].tokens))
+			edits = append(edits, edit{p, 1, textUncertainty * changed})
 		default:
 			if !s.isSet {
 				*s = m.guess(p)

@@ -96,7 +96,8 @@ func completion(message, usage object) string {
 		finish = "tool_calls"
 	}
 	choice := object{"index": 0, "message": message, "finish_reason": finish}
-	return encode(object{"id": "c", "object": "chat.completion", "model": "m", "choices": []object{choice}, "usage": usage})
+	return encode(object{"id": "c", "object": "chat.completion", "model": "m", "choices": []object{choice},
+		"usage": usage})
 }
 
 func used(input, output, cached int) object {
@@ -106,7 +107,8 @@ func used(input, output, cached int) object {
 
 func tool(name, description string) object {
 	schema := object{"type": "object", "required": []string{"target"}}
-	return object{"type": "function", "function": object{"name": name, "description": description, "parameters": schema}}
+	return object{"type": "function", "function": object{"name": name, "description": description,
+		"parameters": schema}}
 }
 
 // tokensOf is a tokenizer that the guess knows nothing of: three bytes to a token, and two in a table.
@@ -175,7 +177,8 @@ func (a agent) record() (*script, map[string]int) {
 			name, result = "query", strings.Repeat("berth | cargo | ticket\n", 200-15*step)
 		}
 		id := fmt.Sprintf("%s_call%dx", name, step)
-		call := object{"id": id, "type": "function", "function": object{"name": name, "arguments": `{"a":"x","target":"b"}`}}
+		call := object{"id": id, "type": "function", "function": object{"name": name,
+			"arguments": `{"a":"x","target":"b"}`}}
 		reply := object{"role": "assistant", "content": fmt.Sprint("Step ", step), "tool_calls": []object{call}}
 		usage := used(input, 30, 0)
 		if a.reasons {
@@ -209,7 +212,8 @@ func TestTheContextIsMeasuredWithNoTokenizer(t *testing.T) {
 		"reasoning that is left out":   {reasons: true},
 		"reasoning that is counted":    {reasons: true, keepsReasoning: true, countsReasoning: true},
 		"reasoning that is ignored":    {reasons: true, keepsReasoning: true},
-		"all at once":                  {clock: true, clears: true, shortens: true, image: true, noUsage: true, reasons: true},
+		"all at once": {clock: true, clears: true, shortens: true, image: true,
+			noUsage: true, reasons: true},
 	} {
 		s, truth := a.record()
 		r := s.run(t)
@@ -272,9 +276,11 @@ func TestAStoredHistoryKeepsItsParts(t *testing.T) {
 	response := func(id string, input int) string {
 		call := object{"type": "function_call", "id": "fc_" + id, "call_id": id, "name": "read", "arguments": "{}"}
 		usage := object{"input_tokens": input, "output_tokens": 10, "total_tokens": input + 10}
-		return encode(object{"id": id, "object": "response", "status": "completed", "output": []object{call}, "usage": usage})
+		return encode(object{"id": id, "object": "response", "status": "completed", "output": []object{call},
+			"usage": usage})
 	}
-	tools := object{"type": "additional_tools", "tools": []object{{"type": "function", "name": "read", "parameters": object{}}}}
+	tools := object{"type": "additional_tools",
+		"tools": []object{{"type": "function", "name": "read", "parameters": object{}}}}
 	first := []object{tools, say("developer", "Be brief."), say("user", "When?")}
 	s.send(0, object{"model": "m", "instructions": "Help.", "input": first}, 200, response("r1", 40), "closed")
 	result := object{"type": "function_call_output", "call_id": "r1", "output": strings.Repeat("At nine. ", 300)}
@@ -289,7 +295,8 @@ func TestAStoredHistoryKeepsItsParts(t *testing.T) {
 	if got := strings.Join(labels, ", "); got != "system, tool read, system, user, call read, result read" {
 		t.Errorf("the context is %s", got)
 	}
-	if largest := r.contextOf(r.last)[0]; largest.name != "read" || largest.tokens.Value != 1000 || largest.isEstimated {
+	largest := r.contextOf(r.last)[0]
+	if largest.name != "read" || largest.tokens.Value != 1000 || largest.isEstimated {
 		t.Errorf("the largest part is %+v", largest)
 	}
 	if !r.last.changes.IsEmpty() {
@@ -302,7 +309,8 @@ func TestAMissWithAnUnchangedPromptGivesTheWait(t *testing.T) {
 	question, answer := say("user", "When?"), say("assistant", "At nine.")
 	s.send(0, chat(question), 200, completion(answer, used(5000, 3, 0)), "closed")
 	s.send(6*time.Minute, chat(question, answer, question), 200, completion(answer, used(5010, 3, 0)), "closed")
-	requireText(t, s.run(t), "cache miss: 5,000 tokens; the prompt is unchanged, after a wait of 6 min 0 s", "no errors")
+	requireText(t, s.run(t), "cache miss: 5,000 tokens; the prompt is unchanged, after a wait of 6 min 0 s",
+		"no errors")
 }
 
 func TestWhatAgentsNormallyDoIsNoError(t *testing.T) {
@@ -338,7 +346,8 @@ func TestWhatAgentsNormallyDoIsNoError(t *testing.T) {
 	s.send(0, withTools(say("user", "So far: nine.")), 200, reply, "closed")
 	s.send(0, title, 200, completion(say("assistant", "Times"), used(9, 1, 0)), "closed")
 	r := s.run(t)
-	requireText(t, r, "turn 1   a side request", `"At" (stopped by the client)`, "turn 4   the same session, with a new",
+	requireText(t, r, "turn 1   a side request", `"At" (stopped by the client)`,
+		"turn 4   the same session, with a new",
 		"✓ 5 turns in 1 conversation: no errors")
 	if r.last.number != 4 {
 		t.Errorf("the context is that of turn %d", r.last.number)

@@ -52,7 +52,8 @@ func LoadPrices(path string) (*Prices, error) {
 	}
 	var entries map[string]jsontext.Value
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	if err := json.Unmarshal(text, &entries, jsontext.AllowDuplicateNames(true)); err != nil {
+	err = json.Unmarshal(text, &entries, jsontext.AllowDuplicateNames(true))
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a JSON object of models and their prices: %w", path, err)
 	}
 	prices := &Prices{models: map[string]rates{}}

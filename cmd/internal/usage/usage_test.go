@@ -55,7 +55,8 @@ func TestCost(t *testing.T) {
 		{"the provider's figure wins", "", "other", "",
 			stream.Usage{Input: count(1), Output: count(1), Cost: count(0.5)}, "0.5", ""},
 	} {
-		bill := BillOf(&stream.Stream{Provider: test.provider, Model: test.model, Usage: &test.usage}, test.requested, prices)
+		s := &stream.Stream{Provider: test.provider, Model: test.model, Usage: &test.usage}
+		bill := BillOf(s, test.requested, prices)
 		explained := strings.Contains(bill.Unpriced, test.unpriced) && (bill.Unpriced == "") == (test.unpriced == "")
 		if bill.Cost.String() != test.cost || !explained {
 			t.Errorf("%s: got %s, %q", test.name, bill.Cost, bill.Unpriced)

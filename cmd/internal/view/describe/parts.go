@@ -140,16 +140,16 @@ func briefJSON(part stream.Part) string {
 		return string(raw.Raw())
 	}
 	known := []string{part.Type, part.Name, part.ID, part.CallID, "completed"}
-	var members []string
-	for member := range raw.Children() {
-		isKnown := member.Kind() == payload.String && slices.Contains(known, member.Str())
-		isEmpty := !member.NonNull() || slices.Contains([]string{"[]", "{}", `""`}, string(member.Raw()))
+	var fields []string
+	for field := range raw.Children() {
+		isKnown := field.Kind() == payload.String && slices.Contains(known, field.Str())
+		isEmpty := !field.NonNull() || slices.Contains([]string{"[]", "{}", `""`}, string(field.Raw()))
 		if !isKnown && !isEmpty {
-			members = append(members, string(payload.Quote(member.Name()))+":"+string(member.Raw()))
+			fields = append(fields, string(payload.Quote(field.Name()))+":"+string(field.Raw()))
 		}
 	}
-	if len(members) == 0 {
+	if len(fields) == 0 {
 		return ""
 	}
-	return "{" + strings.Join(members, ",") + "}"
+	return "{" + strings.Join(fields, ",") + "}"
 }

@@ -200,13 +200,13 @@ func (o Options) measured(s *stream.Stream, measures []words.Measure) view.Text 
 
 // vendorRows describes the fields that a dialect does not define: a row for each object or array,
 // and one for all the plain values.
-func (o Options) vendorRows(members *payload.Members) []view.Row {
+func (o Options) vendorRows(fields *payload.Members) []view.Row {
 	var rows view.Rows
 	var plain []view.Text
 	shown := 0
-	for name, value := range members.All() {
+	for name, value := range fields.All() {
 		if shown == maxVendorFields && !o.Full {
-			plain = append(plain, view.Words(fmt.Sprintf("and %d more; --full shows all", members.Len()-shown)))
+			plain = append(plain, view.Words(fmt.Sprintf("and %d more; --full shows all", fields.Len()-shown)))
 			break
 		}
 		shown++

@@ -78,12 +78,14 @@ func TestAWordOfInterleavedMessagesLeadsToItsChunk(t *testing.T) {
 func TestEachChoiceKeepsItsOwn(t *testing.T) {
 	s, options := record(t, `data: {"id":"c","object":"chat.completion.chunk","choices":[`+
 		`{"index":0,"delta":{"content":"Apples"}},{"index":1,"delta":{"content":"Bananas"}}]}`+"\n\n")
-	if got, want := options.Recording.events[0].chunk.Summary, `choice 0  text "Apples"  choice 1  text "Bananas"`; got != want {
+	const want = `choice 0  text "Apples"  choice 1  text "Bananas"`
+	if got := options.Recording.events[0].chunk.Summary; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	blocks := options.Reply(s)
 	heading, _ := blocks[len(blocks)-2].(view.Heading)
-	if rows := blocks[len(blocks)-1].(view.Rows).Rows; heading.Text.String() != "all choices" || rows[0].Label != "usage" {
+	rows := blocks[len(blocks)-1].(view.Rows).Rows
+	if heading.Text.String() != "all choices" || rows[0].Label != "usage" {
 		t.Errorf("the usage is under %q, in %v", heading.Text, rows)
 	}
 }

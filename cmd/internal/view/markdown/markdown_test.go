@@ -31,7 +31,8 @@ func TestTextStaysText(t *testing.T) {
 			view.Table{Columns: view.Columns("a|b"), Rows: []view.TableRow{view.Cells(view.Lines("c|d\ne"))}},
 			"| a\\|b |\n| --- |\n| `c\\|d`<br>`e` |",
 		},
-		{view.Fold{Summary: view.Data("</summary>"), Blocks: []view.Block{view.Gap{}}}, "<details><summary>&lt;/summary&gt;</summary>\n\n</details>"},
+		{view.Fold{Summary: view.Data("</summary>"), Blocks: []view.Block{view.Gap{}}},
+			"<details><summary>&lt;/summary&gt;</summary>\n\n</details>"},
 	} {
 		var out strings.Builder
 		screen := term.NewScreen(&out, term.Display{})

@@ -90,7 +90,8 @@ func (w *writer) barChart(chart view.BarChart) {
 		}
 		if bar.Line >= 0 {
 			level := percent(y(bar.Line))
-			w.element("line", "", "class", "level", "x1", percent(left), "x2", percent(left+slot), "y1", level, "y2", level)
+			w.element("line", "", "class", "level", "x1", percent(left), "x2", percent(left+slot),
+				"y1", level, "y2", level)
 		}
 		above := []string{"x", middle, "y", percent(y(top)), "dy", "-6", "text-anchor", "middle"}
 		switch {
@@ -186,7 +187,8 @@ func (w *writer) timeline(chart view.Timeline) {
 	}
 	for i, anchor := range []string{"start", "middle", "end"} {
 		x := 50 * float64(i)
-		w.element("text", words.Duration(scale.timeAt(x)), "x", percent(x), "y", "100%", "dy", "17", "text-anchor", anchor)
+		w.element("text", words.Duration(scale.timeAt(x)),
+			"x", percent(x), "y", "100%", "dy", "17", "text-anchor", anchor)
 	}
 	w.closeChart()
 }

@@ -97,7 +97,8 @@ func (w *writer) chunkData() error {
 		data.Chunks = append(data.Chunks, object)
 	}
 	w.open("script", "type", "application/json", "id", "chunks")
-	if err := json.MarshalWrite(w.screen, data, view.JSONOptions(), jsontext.EscapeForHTML(true)); err != nil {
+	err := json.MarshalWrite(w.screen, data, view.JSONOptions(), jsontext.EscapeForHTML(true))
+	if err != nil {
 		return err
 	}
 	w.markup("</script>\n")

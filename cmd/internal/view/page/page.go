@@ -52,7 +52,8 @@ func Draw(screen *term.Screen, document view.Document) error {
 	w.close("aside")
 	w.close("div")
 
-	if err := w.chunkData(); err != nil {
+	err := w.chunkData()
+	if err != nil {
 		return err
 	}
 	w.markup("<script>" + scriptOf(document) + "</script>\n</body>\n</html>\n")

@@ -34,13 +34,13 @@ func (p printer) table(table view.Table) {
 }
 
 // columnWidths gives each column the width of its longest line, and then narrows the widest until all fit.
-func columnWidths(rows []view.TableRow, columns []view.Column, room int) (widths []int, fits bool) {
+func columnWidths(rows []view.TableRow, columns []view.Column, available int) (widths []int, fits bool) {
 	const maxBytesMeasured = 4 << 10
 	widths = make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row.Cells {
 			for _, line := range wrap(firstBytes(cell.Text, maxBytesMeasured), 0) {
-				widths[i] = max(widths[i], min(line.width(), room))
+				widths[i] = max(widths[i], min(line.width(), available))
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func columnWidths(rows []view.TableRow, columns []view.Column, room int) (widths
 	for _, width := range widths {
 		total += width
 	}
-	for ; total > room; total-- {
+	for ; total > available; total-- {
 		widest := -1
 		for i, width := range widths {
 			canNarrow := width > minColumnWidth && !columns[i].Whole
