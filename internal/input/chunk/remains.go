@@ -70,7 +70,8 @@ func lastNamesIn(text []byte, count int) []name {
 		for start > 0 && (IsLetter(before[start-1]) || IsDigit(before[start-1])) {
 			start--
 		}
-		if start < len(before) {
+		isWhole := !isQuoted || (start > 0 && before[start-1] == text[at-1])
+		if start < len(before) && isWhole {
 			names = append(names, name{string(before[start:]), !isQuoted})
 		}
 	}

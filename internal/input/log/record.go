@@ -127,7 +127,7 @@ func eachField(object payload.Value, path string, visit func(path string, field 
 		raw := field.Raw()
 		switch {
 		case field.Kind() == payload.Object:
-			if strings.Count(path, ".") < maxDepth && !chunk.Is(field) {
+			if strings.Count(path, ".") < maxDepth && !chunk.Is(field) && !chunk.IsError(field) {
 				eachField(field, path+string(field.Key())+".", visit)
 			}
 		case field.Kind() == payload.Array || !field.NonEmpty() || len(raw) > maxFieldBytes:
