@@ -21,6 +21,11 @@ const (
 	roundsToBlameAgain = 2
 )
 
+// differenceRules lists the rules that a comparison can raise.
+func differenceRules() []*stream.Rule {
+	return []*stream.Rule{textDiffers, reasoningDiffers, callsDiffer, finishDiffers, usageDiffers}
+}
+
 // A difference is one way in which a reply departs from a non-streaming one.
 type difference struct {
 	part string // by which the same difference is known in a repeat

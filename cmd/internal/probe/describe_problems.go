@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
@@ -135,7 +137,30 @@ func (d describer) details(p problem, f *Finding) view.Rows {
 	}
 	rows.Add("breaks", view.Words(f.Breaks.String()))
 	rows.Add("advice", view.Words(f.Rule.Advice))
+	rows.Add("shrink", view.Data(shrinkCommand(f)))
 	return rows
+}
+
+// shrinkCommand returns a command that makes a small bug report of a finding's captures, or "" if there is none.
+func shrinkCommand(f *Finding) string {
+	captures := []string{f.Capture}
+	switch {
+	case f.Capture == "":
+		return ""
+	case slices.Contains(differenceRules(), f.Rule):
+		captures = []string{f.NonStreamedCapture, f.Capture}
+	case slices.Contains(Rules(), f.Rule) && CounterpartOf(f.Rule) == "":
+		return ""
+	}
+	command := "ssescope shrink"
+	for _, capture := range captures {
+		quoted, err := syntax.Quote(capture, syntax.LangBash)
+		if err != nil {
+			return ""
+		}
+		command += " " + quoted
+	}
+	return command + " --rule " + f.Rule.ID + " --format markdown"
 }
 
 // response returns a finding's response event by event, and the chunk at fault. Only a page has them.

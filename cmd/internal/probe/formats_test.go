@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -125,6 +126,19 @@ func TestJSONHasAnObjectForEachResult(t *testing.T) {
 	if !slices.Equal(got, want) || !strings.Contains(result.Curl, "tool_call_id") {
 		t.Errorf("the last object is %s", lines[7])
 	}
+}
+
+func TestAFaultComesWithTheCommandThatShrinksItsCaptures(t *testing.T) {
+	t.Chdir(t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		config := configure(t, inStream(func(a *answer) { a.input++ }), "text")
+		config.Dir = "my runs"
+		text := drawn(t, terminal.Draw, run(t, config).Describe(probe.Full))
+		const want = "shrink 'my runs/openai-chat/02-text.jsonl' 'my runs/openai-chat/01-text.jsonl' --rule probe-"
+		if !strings.Contains(filepath.ToSlash(text), want) {
+			t.Error(text)
+		}
+	})
 }
 
 func TestAReportNeedsNoServer(t *testing.T) {

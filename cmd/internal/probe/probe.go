@@ -54,7 +54,7 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 	}
 	p := &prober{Config: config, checker: checker, report: config.newReport()}
 	for _, column := range p.report.Columns {
-		err = MakeFolder(p.folderOf(column))
+		err = spend.MakeFolder(p.folderOf(column))
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
@@ -243,22 +242,6 @@ func (c *Column) ResultOf(scenario *Scenario) *Result {
 		}
 	}
 	return nil
-}
-
-// MakeFolder makes an empty folder for captures, unless its path is "".
-func MakeFolder(path string) error {
-	if path == "" {
-		return nil
-	}
-	err := os.MkdirAll(path, 0o700)
-	if err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(path)
-	if len(entries) > 0 {
-		return fmt.Errorf("%s is not empty, and a capture never overwrites a file; choose another --dir", path)
-	}
-	return err
 }
 
 func appendNew(list []string, item string) []string {

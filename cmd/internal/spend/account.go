@@ -52,6 +52,8 @@ var (
 // An Account is what may be spent at one server. Set its fields before the first request, and do not copy it.
 type Account struct {
 	Budget Cost
+	// OnlyRateLimits says that only a 429 is waited out. Any other refusal is returned, even with Retry-After.
+	OnlyRateLimits bool
 	// OnWait, if set, is told of each wait that the server asks for. Several goroutines may call it at once.
 	OnWait func(wait time.Duration, status int)
 

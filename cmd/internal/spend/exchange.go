@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strconv"
 
 	"github.com/ssescope/ssescope/cmd/internal/live"
@@ -28,6 +29,22 @@ type Call struct {
 	Capture func(number int) string
 	// Observe, if set, is called before each attempt, and returns what is to be told of that response.
 	Observe func() stream.Observer
+}
+
+// MakeFolder makes an empty folder for captures, unless its path is "".
+func MakeFolder(path string) error {
+	if path == "" {
+		return nil
+	}
+	err := os.MkdirAll(path, 0o700)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(path)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and a capture never overwrites a file; choose another --dir", path)
+	}
+	return err
 }
 
 // A Response was read to its end, or to the user's time limit. It is a stream, a non-streaming reply or a refusal.
@@ -54,6 +71,7 @@ func (r *Response) Failure() string {
 // A LostError says that a request got no response, not even a status.
 type LostError struct {
 	error
+	Exchange *stream.Exchange
 	TimedOut bool   // the user's time limit ended it
 	Capture  string // the file that holds the exchange, if it was kept
 }
@@ -118,7 +136,8 @@ func (x *exchange) run(ctx context.Context) error {
 		return err
 	}
 	if err != nil {
-		return &LostError{error: err, TimedOut: recorded.Ending == stream.TimedOut, Capture: x.response.Capture}
+		timedOut := recorded.Ending == stream.TimedOut
+		return &LostError{error: err, Exchange: recorded, TimedOut: timedOut, Capture: x.response.Capture}
 	}
 	err = x.read(body)
 	return errors.Join(err, body.Close())

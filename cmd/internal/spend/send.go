@@ -41,7 +41,7 @@ func (a *Account) Send(ctx context.Context, call Call) (*Response, error) {
 			a.Stop(err)
 			return nil, err
 		}
-		wait, isAsked := delayOf(response, waits)
+		wait, isAsked := a.delayOf(response, waits)
 		switch {
 		case !isAsked:
 			a.recordAnswer(response)
@@ -82,12 +82,12 @@ func keyRefused(r *Response) error {
 
 // delayOf returns how long to wait, if a response asks for that. A delay that did not help before is stretched,
 // since some servers ask for one second whatever their limit is.
-func delayOf(r *Response, waits int) (wait time.Duration, isAsked bool) {
-	if !r.Refused() {
+func (a *Account) delayOf(r *Response, waits int) (wait time.Duration, isAsked bool) {
+	isRateLimit := r.Exchange.Status == http.StatusTooManyRequests
+	if !r.Refused() || (a.OnlyRateLimits && !isRateLimit) {
 		return 0, false
 	}
 	backoff := firstWait << waits
-	isRateLimit := r.Exchange.Status == http.StatusTooManyRequests
 	asked, isGiven := provider.DelayInHeader(r.Exchange.Header)
 	if !isGiven && isRateLimit {
 		asked, isGiven = provider.DelayInBody(r.Body)

@@ -226,6 +226,19 @@ func TestARateLimitIsWaitedOutForABoundedTime(t *testing.T) {
 	}
 }
 
+func TestAnotherRefusalWithADelayIsWaitedOutUnlessThatIsTurnedOff(t *testing.T) {
+	for onlyRateLimits, wantSent := range map[bool]int64{false: 4, true: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &server{refuse: func(int64) *http.Response { return refusal(503, "busy", "Retry-After", "1") }}
+			account := &spend.Account{OnlyRateLimits: onlyRateLimits}
+			_, err := account.Send(t.Context(), callTo(t, s, 10))
+			if s.requests.Load() != wantSent || (err == nil) != onlyRateLimits {
+				t.Errorf("%d requests were sent, and the error is %v", s.requests.Load(), err)
+			}
+		})
+	}
+}
+
 func TestTwoRequestsInARowThatAreGivenUpStopTheAccount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &server{nonStreaming: true, refuse: func(number int64) *http.Response {
