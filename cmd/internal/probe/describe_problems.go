@@ -74,6 +74,10 @@ func (d describer) problemSection(p problem) view.Section {
 			more.Add("repeat", view.Words("with this command:"))
 		}
 	}
+	shrink := shrinkCommand(f)
+	if shrink != "" && !d.ByScenario { // as code, which is never wrapped, so that it can be copied
+		command = append(command, view.Code{Text: "# To make a small bug report of it:\n" + shrink})
+	}
 	var blocks []view.Block
 	if d.layout == Brief {
 		fold := view.Fold{Summary: view.Words("More"), Blocks: append([]view.Block{more}, command...)}
@@ -137,7 +141,6 @@ func (d describer) details(p problem, f *Finding) view.Rows {
 	}
 	rows.Add("breaks", view.Words(f.Breaks.String()))
 	rows.Add("advice", view.Words(f.Rule.Advice))
-	rows.Add("shrink", view.Data(shrinkCommand(f)))
 	return rows
 }
 
