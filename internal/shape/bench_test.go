@@ -3,7 +3,6 @@ package shape_test
 import (
 	"testing"
 
-	"github.com/ssescope/ssescope/internal/dialect/chat"
 	"github.com/ssescope/ssescope/internal/dialect/responses"
 	"github.com/ssescope/ssescope/internal/shape"
 )
@@ -12,15 +11,5 @@ import (
 func BenchmarkFirstUse(b *testing.B) {
 	for b.Loop() {
 		shape.Declare("event", responses.ReplyFields).Root()
-	}
-}
-func BenchmarkChat(b *testing.B) {
-	for b.Loop() {
-		shape.Declare("chunk", chat.ReplyFields).Root()
-	}
-}
-func BenchmarkIndex(b *testing.B) {
-	for b.Loop() {
-		shape.Declare("event", responses.ReplyFields).Names()
 	}
 }

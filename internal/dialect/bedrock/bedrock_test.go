@@ -21,6 +21,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect/bedrock"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
 func TestMain(m *testing.M) { streamtest.Main(m) }
@@ -304,4 +305,14 @@ func FuzzFrames(f *testing.F) {
 			t.Errorf("the events hold %q; %v", wire, err)
 		}
 	})
+}
+
+func TestNovaThroughInvokeModelNeedsNoTotal(t *testing.T) {
+	for usage, want := range map[string]bool{`"cacheReadInputTokenCount":900`: true, `"cacheReadInputTokens":900`: false} {
+		s := readtest.One(t, event("messageStart", `{"role":"assistant"}`)+event("messageStop", `{"stopReason":"end_turn"}`)+
+			event("metadata", `{"usage":{"inputTokens":1,"outputTokens":1,`+usage+`}}`))
+		if s.Usage.Cached.Value != 900 || bedrock.Dialect.Usage.OmitsTotal(s) != want {
+			t.Errorf("%s: the usage is %+v", usage, s.Usage)
+		}
+	}
 }
