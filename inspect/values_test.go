@@ -21,6 +21,15 @@ func chat(finish string, deltas ...string) string {
 	return sse + streamtest.Chunk("c", "", finish) + streamtest.Done
 }
 
+// chatWithMembers returns a chat stream in which each chunk's choice has one set of fields besides its delta.
+func chatWithMembers(fields ...string) string {
+	input := streamtest.Role("c")
+	for _, each := range fields {
+		input += events(`{"id":"c","choices":[{"index":0,"delta":{"content":"ha"},` + each + `}]}`)
+	}
+	return input + streamtest.Stop("c")
+}
+
 // An oddStream is an input, with what [said] and [faults] must give for it.
 type oddStream struct{ input, said, faults string }
 
