@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/baseline"
+	"github.com/ssescope/ssescope/cmd/internal/clientprobe"
 	"github.com/ssescope/ssescope/cmd/internal/live"
 	"github.com/ssescope/ssescope/cmd/internal/probe"
 	"github.com/ssescope/ssescope/cmd/internal/spend"
@@ -28,6 +29,7 @@ type probeCommand struct {
 	config     probe.Config
 	connection connectionFlags
 	output     output
+	client     clientFlags
 
 	models        []string
 	dialect       stream.Dialect
@@ -52,8 +54,8 @@ const (
 func newProbe() *cobra.Command {
 	var p probeCommand
 	c := &cobra.Command{
-		Use:   "probe TARGET [TARGET...]",
-		Short: "Send test requests, and say whether a server streams right",
+		Use:   "probe [flags] (TARGET... | -- COMMAND)",
+		Short: "Test whether a server streams right, or a client reads right",
 		Long: `Send a server a fixed set of hard requests, and say whether it streams right.
 Each result tells a fault of the server from a weak model, and from an option
 that is ignored or not supported. --list explains the scenarios.
@@ -64,13 +66,19 @@ gateway to see what the gateway breaks, or several providers to compare them.
 
 Requests to a provider cost money. --dry-run shows them, and sends nothing.
 
+With -- COMMAND, ssescope is the server: it runs the command once for each
+scenario, and says whether that client reads streams right. "probe --list --"
+explains those scenarios.
+
 Exit status: 0 if no fault was found; 1 if one was; 2 if a target, or its
 tools, could not be tested at all, or the run was interrupted.`,
 		Example: `  ssescope probe http://localhost:8000/v1 --model qwen3
   ssescope probe http://localhost:8000/v1 http://localhost:4000/v1 --model qwen3
   ssescope probe http://localhost:8000/v1 --model qwen3 --baseline known.json
   ssescope probe openai:gpt-4o qwen:qwen-max kimi:kimi-k2.5
-  ssescope probe qwen:qwen-max --only call,values --dir captures`,
+  ssescope probe qwen:qwen-max --only call,values --dir captures
+  ssescope probe -- python agent.py
+  ssescope probe --tool get_weather -- node bot.js`,
 		RunE: p.run,
 	}
 	budget := probe.DefaultBudget()
@@ -96,6 +104,7 @@ tools, could not be tested at all, or the run was interrupted.`,
 		flags.IntVar(&p.contextTokens, "context", probe.DefaultContext, "the model's context in `TOKENS`, for overflow")
 		flags.BoolVar(&p.dryRun, "dry-run", false, "print each request as a curl command, and send nothing")
 	})
+	p.client.define(c)
 	p.formats().define(c, &p.output)
 	group(c, requestFlags, p.connection.define)
 	c.RegisterFlagCompletionFunc("only", completeScenario)
@@ -104,7 +113,7 @@ tools, could not be tested at all, or the run was interrupted.`,
 
 func completeScenario(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
-	for _, s := range probe.Scenarios(probe.DefaultContext) {
+	for _, s := range slices.Concat(probe.Scenarios(probe.DefaultContext), clientprobe.Scenarios()) {
 		names = append(names, cobra.CompletionWithDesc(s.Name, s.Sends))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
@@ -144,6 +153,9 @@ func (p *probeCommand) formats() formats[probeWriter] {
 }
 
 func (p *probeCommand) run(c *cobra.Command, arguments []string) error {
+	if c.ArgsLenAtDash() >= 0 {
+		return p.client.run(p, c, arguments)
+	}
 	if p.list {
 		return printBlocks(p.output.screen(), probe.List(probe.Scenarios(probe.DefaultContext), probe.Meanings()))
 	}
@@ -257,8 +269,10 @@ func (p *probeCommand) checkIgnored(ownRules []*stream.Rule) error {
 func (p *probeCommand) configure(arguments []string) error {
 	const maxContext = 10_000_000
 	switch {
+	case p.client.tool != "" || len(p.client.variables) > 0:
+		return usageError{errors.New("--tool and --env are for a command after --")}
 	case len(arguments) == 0:
-		return usageError{errors.New("probe needs a target: a base URL with --model, or PROVIDER:MODEL")}
+		return usageError{errors.New("probe needs a target: a base URL with --model, PROVIDER:MODEL, or -- COMMAND")}
 	case p.failOn == failOnIntroduced && len(arguments) < 2:
 		return usageError{errors.New("--fail-on introduced needs two targets: the server, and then its gateway")}
 	case p.config.Budget.Requests < 1 || p.config.Budget.Tokens < 1:
