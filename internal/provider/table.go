@@ -241,6 +241,13 @@ var table = []Provider{
 		History:      geminiDemands,
 	},
 	{
+		Name:         "gemini-interactions",
+		Dialect:      "gemini-interactions",
+		BaseURL:      "https://generativelanguage.googleapis.com/v1beta",
+		URLVariables: []URLVariable{{Name: "GEMINI_BASE_URL"}, {Name: "GOOGLE_GEMINI_BASE_URL", Path: "/v1beta"}},
+		Keys:         []Key{{Variable: "GOOGLE_API_KEY", Rare: true}, {Variable: "GEMINI_API_KEY"}},
+	},
+	{
 		Name:         "ollama",
 		Dialect:      "ollama",
 		BaseURL:      "http://localhost:11434",

@@ -2,8 +2,10 @@
 package rulescmd
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/ssescope/ssescope/cmd/internal/clientprobe"
 	"github.com/ssescope/ssescope/cmd/internal/probe"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -61,7 +63,7 @@ func explanation(rule *stream.Rule) view.Section {
 	facts.Add("breaks", view.Words(rule.Breaks.String()))
 	facts.Add("basis", view.Words(rule.Basis))
 	facts.Add("needs", view.Words(words.Evidence(rule.Needs)))
-	facts.Add("tested by", view.Data(probe.CommandFor(rule)))
+	facts.Add("tested by", view.Data(cmp.Or(probe.CommandFor(rule), clientprobe.CommandFor(rule))))
 	about := view.Paragraph{Text: view.Words(rule.Summary + ". " + rule.Advice)}
 	return view.Section{Title: view.Words(rule.ID), Blocks: []view.Block{view.Gap{}, about, view.Gap{}, facts}}
 }
