@@ -109,7 +109,7 @@ func (b *bodyReader) close() {
 	b.lines.Flush()
 	b.framer.Close()
 	if b.failure != nil {
-		b.failure.Report(b.conn.Connection, b.framer.Log)
+		b.conn.RefuseLogged(b.failure.Failure(b.conn.Exchange), b.framer.Log)
 	}
 }
 

@@ -123,7 +123,10 @@ func (r *lineReader) wants(piece *log.Piece) bool {
 	text := piece.Text
 	isOpen := piece.IsRaw || inner.joiner.IsMidLine() || inner.printed.IsOpen()
 	isNext := inner.conn.Understood() && (frame.HasPrefix(text, `data: {"`) || frame.HasPrefix(text, `{"`))
-	return isOpen || isNext || frame.IsDone(text) || inner.conn.isDamagedDialectLine(text) || piece.HoldsStream()
+	if isOpen || isNext || frame.IsDone(text) || inner.conn.isDamagedDialectLine(text) {
+		return true
+	}
+	return chunk.IsWholeIn(text) || piece.HoldsStream()
 }
 
 func (r *lineReader) wantsFirst(pieces []log.Piece) bool {
@@ -156,7 +159,11 @@ func (r *lineReader) carry(piece *log.Piece, from frame.Origin) {
 	case !piece.Object.Exists():
 		inner.joiner.Begin(piece)
 		inner.setOuter(&piece.Context)
+		payloads := r.in.payloads
 		inner.joiner.Write(piece, from, inner.printed.IsOpen())
+		if r.in.payloads > payloads {
+			inner.joiner.Prove()
+		}
 	case chunk.Is(piece.Object) || chunk.IsError(piece.Object):
 		inner.lines.Flush()
 		inner.setOuter(&piece.Context)

@@ -87,6 +87,9 @@ func (c *connection) deliver(a arrival) {
 	if style := a.context.Style(); !in.styles[style] && len(in.styles) < maxStyles {
 		in.styles[style] = true
 	}
+	if a.context.IsLogged() && !c.isLogged {
+		c.dropOtherExchange()
+	}
 	c.isLogged = a.context.IsLogged()
 	c.releaseHeld(a.Frame)
 	c.add(a)
@@ -148,12 +151,24 @@ func (c *connection) offer(a arrival, resembled *assemble.Dialect) {
 	}
 }
 
+// offerDone takes a [DONE] that has no "data:" before it, as any program may log. Under words of its own it counts
+// only if nothing else ends a stream that has stopped.
+func (c *connection) offerDone(a arrival) {
+	switch {
+	case !c.Awaiting():
+	case !a.isLoose || c.in.styles[a.context.Style()] || (a.context.NamesRequest() && c.AwaitsDone()):
+		c.deliver(a)
+	case c.AwaitsDone():
+		c.held = append(c.held[:0], heldEvent{arrival: a.clone()})
+	}
+}
+
 // offerError is like offer, for the body of an error. More than its style may show that a model's server sent it.
 func (c *connection) offerError(a arrival) {
 	const stainless = "Error code: " // how the Python SDKs of OpenAI and Anthropic print a refusal
 	words := a.context.Text()
 	status, _ := paste.StatusIn(words)
-	isOfRequest := c.Request != "" && (c.MidStream() || status != 0 || c.in.hasSlot(a.context.Slot))
+	isOfRequest := a.context.NamesRequest() && (c.MidStream() || status != 0 || c.in.hasSlot(a.context.Slot))
 	isAnswer := c.Next != nil && !c.MidStream()
 	isOfModel := chunk.Is(a.JSON) || strings.Contains(words, stainless) || provider.IsKnownRefusal(string(a.Data))
 	switch {
@@ -200,6 +215,10 @@ func (c *connection) releaseHeld(next *frame.Frame) {
 	styles := c.in.styles
 	for _, event := range held {
 		switch {
+		case event.IsDone():
+			if next == nil || chunk.MayOpen(next.JSON) {
+				c.add(event.arrival)
+			}
 		case event.dialect == nil && (event.isCertain || len(styles) == 0), styles[event.context.Style()]:
 			c.add(event.arrival)
 		case event.dialect != nil && len(styles) == 0:

@@ -38,12 +38,13 @@ type input struct {
 	recordings recording.Totals
 	hints      hints
 
-	readers      int
-	payloads     int
-	styles       map[log.Style]bool // in which the lines of streams have been written
-	followsChunk bool               // the latest line that was not blank held a payload
-	suspectLine  int                // the latest that has been reported or kept as a lost chunk
-	messages     messageLists
+	readers       int
+	payloads      int
+	styles        map[log.Style]bool // in which the lines of streams have been written
+	followsChunk  bool               // the latest line that was not blank held a payload
+	suspectLine   int                // the latest that has been reported or kept as a lost chunk
+	messages      messageLists
+	otherFailures []otherFailure
 }
 
 func newInput(router *route.Router, options Options) *input {
@@ -115,11 +116,16 @@ func (in *input) close() error {
 	return &NoStreamError{Hint: in.hints.best(in.recordings.Exchanges), LooksLikeCapture: in.hints.isCapture}
 }
 
-// readLeftovers reads what counts only in an input that holds no stream: a bare list of messages, and an error that
-// was printed as plain words.
+// readLeftovers reads what counts only in an input that holds no stream: the errors of other traffic, a bare list of
+// messages, and an error that was printed as plain words.
 func (in *input) readLeftovers() {
+	for _, other := range in.otherFailures {
+		in.conn.reportUnanswered()
+		in.conn.Next = other.exchange
+		in.conn.Refuse(other.failure)
+	}
 	in.messages.read(in.conn)
-	if len(in.conn.held) > 0 || in.hints.form != "" || in.recordings.Exchanges > 0 || in.options.MayBeAnyFile {
+	if len(in.otherFailures) > 0 || len(in.conn.held) > 0 || in.hints.form != "" || in.recordings.Exchanges > 0 || in.options.MayBeAnyFile {
 		return
 	}
 	failure, isError := paste.ErrorIn(in.hints.text)

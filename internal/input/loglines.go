@@ -103,17 +103,14 @@ func (r *lineReader) readPlainLine(l *frame.Line, brace int) (isOpen bool) {
 	return false
 }
 
-// isFieldOfStream reports whether a line with no object is a stream's. Any program may log "[DONE]", so that must
-// be written as the stream's lines are, or come when a stream waits for it.
+// isFieldOfStream reports whether a line with no object is a stream's. A "data: [DONE]" must be written as the lines of
+// streams are, or come when one waits for it.
 func (r *lineReader) isFieldOfStream(line []byte, start int) bool {
-	field := line[start:]
-	if !bytes.Contains(field, []byte("[DONE]")) {
+	if !frame.HasPrefix(line[start:], "data:") || !bytes.Contains(line[start:], []byte("[DONE]")) {
 		return true
 	}
 	context := r.in.contexts.Around(line[:start], log.Suffix(line, start), r.outer)
-	conn := r.connectionOf(context.Key())
-	isDue := conn.Awaiting() && (frame.HasPrefix(field, "data:") || !conn.MidStream())
-	return isDue || r.in.styles[context.Style()] || (r.prefix.IsLike(line[:start]) && len(conn.held) > 0)
+	return r.prefix.IsLike(line[:start]) || r.in.styles[context.Style()] || r.connectionOf(context.Key()).Awaiting()
 }
 
 // readOtherLine takes a line that holds no payload. Inside a clean stream it is the server's, and elsewhere the log's.

@@ -93,9 +93,10 @@ func (r *lineReader) readPrintedLine(l *frame.Line, objects []repr.Printed) {
 			r.printed.Begin(object.From, l)
 			return
 		}
-		// After an error, a part may be all that is left of a chunk.
-		v := payload.JSON(object.JSON).Value()
-		if !afterError || chunk.Is(chunk.Within(v)) {
+		// After an error, a part may be all that is left of a chunk. Bare fields among other words may be SQL.
+		mayBePart := !afterError && (!object.IsBare() || len(objects) == 1)
+		v := chunk.Within(payload.JSON(object.JSON).Value())
+		if mayBePart || chunk.Is(v) || partial.IsMessageChunk(v) {
 			wasRead := r.readPrinted(object, &context)
 			hasContext = hasContext || wasRead
 		}

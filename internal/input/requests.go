@@ -31,7 +31,7 @@ func (c *connection) addRequest(x *stream.Exchange, context *log.Context) {
 		if isCopy {
 			return
 		}
-		mayBeConcurrent := c.Request == "" && (context.At != 0 || context.Time != frame.LogTime{})
+		mayBeConcurrent := !context.NamesRequest() && (context.At != 0 || context.Time != frame.LogTime{})
 		c.overlaps = c.overlaps || mayBeConcurrent
 		c.releaseHeld(nil)
 		c.reportUnanswered()
@@ -55,6 +55,40 @@ func (c *connection) reportUnanswered() {
 		c.in.hints.unanswered++
 		c.in.router.ReportRequest(x, d)
 	}
+}
+
+// isOtherExchange reports whether the head of a request has been read, which does not ask a model for a reply.
+func isOtherExchange(x *stream.Exchange) bool {
+	return x != nil && x.Method != "" && !route.AsksModel(x)
+}
+
+// dropOtherExchange forgets such a head, as a log that shows one has not gone on to show its body.
+func (c *connection) dropOtherExchange() {
+	if isOtherExchange(c.Next) && len(c.Next.RequestBody) == 0 {
+		c.Next = nil
+	}
+	if isOtherExchange(c.Exchange) && c.Idle() {
+		c.Exchange = new(stream.Exchange)
+	}
+}
+
+// An otherFailure is an error in answer to a request that does not seem to be for a model. It may be a mistyped one.
+type otherFailure struct {
+	exchange *stream.Exchange
+	failure  stream.Error
+}
+
+// refuse takes the error that a transcript shows. That of other traffic counts only if the input holds no stream.
+func (c *connection) refuse(failure stream.Error) {
+	const maxFailures = 100
+	if !isOtherExchange(c.Exchange) {
+		c.Refuse(failure)
+		return
+	}
+	if len(c.in.otherFailures) < maxFailures {
+		c.in.otherFailures = append(c.in.otherFailures, otherFailure{c.Exchange, failure})
+	}
+	c.Exchange = new(stream.Exchange)
 }
 
 // readRequest takes a request's body. Its URL may be "".

@@ -23,6 +23,8 @@ func (s httpSink) Reconnect(x *stream.Exchange, scope route.Scope) { s.r.conn.re
 
 func (s httpSink) Request(x *stream.Exchange) { s.r.conn.addRequest(x, new(log.Context)) }
 
+func (s httpSink) Refuse(failure stream.Error) { s.r.conn.refuse(failure) }
+
 func (s httpSink) LoseFraming() {
 	s.r.framer.Loose = true
 	s.r.conn.Evidence &^= stream.HasFraming

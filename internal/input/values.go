@@ -61,9 +61,7 @@ func (r *lineReader) readBare(f *frame.Frame) {
 	case r.recordings.MatchesCapture(f):
 		r.recordings.ReadCapture(f)
 	case f.IsDone():
-		if conn.Awaiting() {
-			r.deliver(f)
-		}
+		conn.offerDone(r.arrival(f))
 	case f.Broken:
 		r.readBroken(f)
 	case chunk.IsError(v) && !recording.Matches(f):

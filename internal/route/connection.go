@@ -65,6 +65,12 @@ func (c *Connection) Awaiting() bool {
 	return c.lookAhead.waiting() || c.open.Len() > 1 || (c.current != nil && !c.current.ended())
 }
 
+// AwaitsDone reports whether the current stream came as SSE, has stopped, and lacks only its [DONE].
+func (c *Connection) AwaitsDone() bool {
+	e := c.current
+	return e != nil && e.Framed && e.stopped && !e.ended() && e.awaitsDoneMarker()
+}
+
 // Idle reports whether the connection holds nothing that has yet to be reported.
 func (c *Connection) Idle() bool {
 	return c.open.Len() == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()

@@ -17,6 +17,12 @@ import (
 // Is reports whether a value is a payload of some dialect.
 func Is(v payload.Value) bool { return dialect.Of(v) != nil }
 
+// MayOpen reports whether a value can be the first payload of a stream.
+func MayOpen(v payload.Value) bool {
+	d := dialect.Of(v)
+	return d != nil && d.Place(v) != assemble.Continues && d.Place(v) != assemble.Trails
+}
+
 // IsError reports whether a value has the form of an error's body. Any service may have sent it.
 func IsError(v payload.Value) bool {
 	const maxFields = 6

@@ -67,7 +67,8 @@ func IsWholeIn(line []byte) bool {
 	rest := line[object.End:]
 	closesMore := bytes.ContainsAny(rest, `)]}'"`) || frame.HasPrefix(rest, ",")
 	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
-	isEvent := Is(object.Value) || IsError(object.Value) || partial.IsMessageChunk(object.Value)
+	isEvent := Is(object.Value) || IsError(object.Value) || partial.IsMessageChunk(object.Value) ||
+		(object.Len() == 1 && MayBeEvent(object.Value))
 	return endsInBracket && !closesMore && isEvent
 }
 

@@ -5,6 +5,7 @@ package log
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/internal/frame"
@@ -34,6 +35,9 @@ func (c *Context) get() *words { return cmp.Or(c.words, &noWords) }
 
 // Key tells the line's request from concurrent ones. It is "" if nothing does.
 func (c *Context) Key() string { return c.get().key }
+
+// NamesRequest reports whether the key has a request's id, and not only the name of a pod or a service.
+func (c *Context) NamesRequest() bool { return strings.Contains(c.Key(), " ") }
 
 // Label returns the words before the payload, which tell one logging statement from another.
 func (c *Context) Label() string { return c.get().label }

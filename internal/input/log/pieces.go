@@ -16,6 +16,7 @@ type Piece struct {
 	Object payload.Value // in place of text, for a field that is JSON itself
 	URL    string        // that the record gives beside an object
 	IsRaw  bool          // it is a program's output, whatever that holds
+	IsRead bool          // it is known to keep its line ends
 }
 
 // HoldsStream reports whether the piece shows by itself that it is something to read.
@@ -39,6 +40,7 @@ type Joiner struct {
 	Lines *frame.Splitter
 
 	style      Style // of the latest piece
+	proven     Style // of the latest that gave a payload
 	reads      bool  // line ends are kept
 	keepsLines bool  // the latest piece was a whole line, so a short one that looks whole is too
 }
@@ -48,22 +50,30 @@ const (
 	minSplit  = 1000    // Loggers that split long lines do so at a kilobyte or more.
 )
 
-// Follows reports whether a piece is written as the latest was. The further lines of a list have no words of their own.
+// Follows reports whether a piece is written as those before it were. The further lines of a list have no words of their own.
 func (j *Joiner) Follows(piece *Piece) bool {
 	style := piece.Style()
-	return style.Slot == j.style.Slot && (style.Words == j.style.Words || style.Words == "")
+	return style == j.style || style == j.proven || style == Style{Slot: j.style.Slot}
 }
+
+// Prove says that the latest piece gave a payload.
+func (j *Joiner) Prove() { j.proven = j.style }
 
 // IsMidLine reports whether the next piece may be from the middle of a line, and so may show nothing by itself.
 func (j *Joiner) IsMidLine() bool { return j.reads || len(j.Lines.Partial()) > 0 }
 
 // Begin ends the line that has begun, if a piece cannot be the rest of it. [Joiner.Write] must follow.
 func (j *Joiner) Begin(piece *Piece) {
-	j.style = piece.Style()
-	j.reads = j.reads || bytes.IndexByte(piece.Text, '\n') >= 0
-	if beginsLine(piece.Text, j.Lines.Partial()) {
-		j.Lines.Flush()
+	style := piece.Style()
+	if begun := j.Lines.Partial(); len(begun) > 0 {
+		isOtherStatement := style.Words != j.style.Words && style.Words != ""
+		isOwnLine := !j.reads && (isOtherStatement || interrupts(piece.Text, begun))
+		if isOwnLine || beginsLine(piece.Text, begun) {
+			j.Lines.Flush()
+		}
 	}
+	j.style = style
+	j.reads = j.reads || piece.IsRead || bytes.IndexByte(piece.Text, '\n') >= 0
 }
 
 // Write adds a piece. A printed object may be open, whose closing bracket is then a line of its own.
@@ -90,16 +100,15 @@ func (j *Joiner) endsLine(piece, begun []byte) bool {
 	return isWhole
 }
 
+// interrupts reports whether a piece is a whole event behind words of its own, though an object has begun.
+func interrupts(piece, begun []byte) bool {
+	return chunk.FirstObject(begun) < len(begun) && !frame.HasPrefix(piece, `{"`) && chunk.IsWholeIn(piece)
+}
+
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.
 func beginsLine(piece, begun []byte) bool {
 	begun = begun[:min(len(begun), lineStart)]
-	if len(begun) == 0 {
-		return false
-	}
 	inPayload := chunk.FirstObject(begun) < len(begun)
-	if inPayload && chunk.IsWholeIn(piece) && !frame.HasPrefix(piece, `{"`) {
-		return true
-	}
 	if frame.HasPrefix(piece, `{"`) {
 		awaitsPayload := begun[0] == '{' || bytes.Contains(begun, []byte("data:"))
 		return !awaitsPayload || string(begun) == "{" || frame.BeginAlike(begun, piece)

@@ -39,7 +39,7 @@ func (r *Records) yieldPieces(object payload.Value, context Context, depth int, 
 			continue
 		}
 
-		piece := Piece{Context: context, IsRaw: isRaw}
+		piece := Piece{Context: context, IsRaw: isRaw, IsRead: isRaw}
 		piece.Slot = field.Name()
 		goesOn := true
 		switch {

@@ -16,7 +16,6 @@ type template struct {
 	opening []byte // the name of the field that holds the chunks, up to the quote of its value
 	offset  int    // where that stood in the latest line
 	slot    string
-	isRaw   bool
 }
 
 // pieceIn returns where the text of the field that holds the chunks begins in a line, or -1.
@@ -49,7 +48,6 @@ func (r *Records) LearnTemplate(f *frame.Frame, piece *Piece) {
 	if isShort && written.logged == piece.Time && written.isFine == (piece.At != 0) {
 		r.template.opening = append(r.template.opening[:0], f.Data[name:start]...)
 		r.template.slot = piece.Slot
-		r.template.isRaw = piece.IsRaw
 		r.Contexts.keep(piece.words)
 	}
 }
@@ -73,7 +71,6 @@ func (r *Records) MatchTemplate(line []byte, outer Context, piece *Piece) bool {
 	piece.Context = r.Contexts.stamped(found, written, outer)
 	piece.Slot = r.template.slot
 	piece.Text = text
-	piece.IsRaw = r.template.isRaw
 	return true
 }
 

@@ -24,7 +24,7 @@ func MarksGap(line []byte, followsChunk bool) bool {
 	dots := text[:len(text)-len(rest)]
 	isEllipsis := bytes.Count(dots, []byte(".")) >= 3 || bytes.ContainsAny(dots, "…⋮")
 	isAside := len(text) < len(bytes.TrimLeft(line, " \t>")) && !has(":")
-	isAlone := isEllipsis && line[0] > ' ' && len(bytes.Trim(rest, "])>")) == 0
+	isAlone := isEllipsis && line[0] > ' ' && !has("  ") && len(bytes.Trim(rest, "])>")) == 0
 	if !followsChunk && !isAlone && !has("chunks") {
 		return false
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
-	"github.com/ssescope/ssescope/internal/route"
 )
 
 // maxErrorBytes is enough of an error's body to hold its message.
@@ -54,27 +53,22 @@ func (r *ErrorBody) endsBefore(line []byte) bool {
 		return true
 	case len(body) == 0:
 		return false
-	case len(line) == 0 && body[0] != '<': // only a web page has blank lines
+	case frame.PayloadAfterField(line) > 0: // The next stream has begun.
 		return true
-	case frame.PayloadAfterField(line) > 0: // the next stream has begun
+	case len(line) == 0 && body[0] != '<': // only a web page has blank lines
 		return true
 	}
 	isWholeObject := body[0] == '{' && body[len(body)-1] == '}' && payload.ValueEnd(body) > 0
 	return isWholeObject
 }
 
-// Report tells the connection what its response was.
-func (r *ErrorBody) Report(conn *route.Connection, line frame.LogLine) {
-	x := conn.Exchange
-	if x.Status/100 == 2 { // a transcript's web page, such as a login screen
-		conn.ExpectReply(Describe(r.body, x))
-		return
-	}
+// Failure returns the error of the response of an exchange.
+func (r *ErrorBody) Failure(x *stream.Exchange) stream.Error {
 	failure := errorIn(r.body)
 	failure.Message = cmp.Or(failure.Message, r.reason, "the body is empty")
 	failure.Status = cmp.Or(x.Status, failure.Status)
 	failure.Line = max(1, x.HeadLine)
-	conn.RefuseLogged(failure, line)
+	return failure
 }
 
 // errorIn finds the message in an error's body: JSON, a web page or plain text.

@@ -31,6 +31,7 @@ type Sink interface {
 	Reconnect(*stream.Exchange, route.Scope)
 	// Request takes a request, which then waits for its reply as the connection's Next.
 	Request(*stream.Exchange)
+	Refuse(stream.Error)
 	// LoseFraming says that blank lines no longer mean anything.
 	LoseFraming()
 }
@@ -168,7 +169,7 @@ func gluedStatusLine(line []byte) int {
 
 // payloadLine takes a line of a body that has no chunked framing in it.
 func (r *Reader) payloadLine(l *frame.Line) {
-	if r.failure != nil && r.failure.endsBefore(l.Text) {
+	if r.failure != nil && (r.failure.endsBefore(l.Text) || r.head.Header["content-length"] == "0") {
 		r.endFailure()
 	}
 	errorAt := -1
@@ -269,7 +270,7 @@ func headerField(line []byte) (name, value string, ok bool) {
 	text := strings.TrimSpace(string(line[:min(len(line), maxHeaderLine)]))
 	name, value, ok = strings.Cut(text, ":")
 	isSSE := name == "data" || name == "event" || name == "id" || name == ""
-	return name, value, ok && !isSSE && !strings.ContainsAny(name, ` {"`)
+	return name, value, ok && !isSSE && chunk.IsLetter(name[0]) && !strings.ContainsAny(name, ` {"`)
 }
 
 func (r *Reader) endHead() {
@@ -288,10 +289,15 @@ func (r *Reader) endHead() {
 }
 
 func (r *Reader) endFailure() {
-	if r.failure != nil {
-		r.failure.Report(r.Sink.Connection(), frame.LogLine{})
-		r.failure = nil
+	conn := r.Sink.Connection()
+	switch {
+	case r.failure == nil:
+	case conn.Exchange.Status/100 == 2: // a web page, such as a login screen
+		conn.ExpectReply(Describe(r.failure.body, conn.Exchange))
+	default:
+		r.Sink.Refuse(r.failure.Failure(conn.Exchange))
 	}
+	r.failure = nil
 }
 
 func (r *Reader) endBody() {
