@@ -6,7 +6,6 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/stats"
-	"github.com/ssescope/ssescope/cmd/internal/statsview"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
@@ -51,10 +50,10 @@ Exit status: 0, whatever the streams hold; 2 if an input cannot be read.`,
 
 func (s *statsCommand) formats() formats[func(*term.Screen) error] {
 	drawnBy := func(draw view.Draw) func(*term.Screen) error {
-		return func(screen *term.Screen) error { return draw(screen, view.Of(statsview.Blocks(&s.totals)...)) }
+		return func(screen *term.Screen) error { return draw(screen, view.Of(stats.Blocks(&s.totals)...)) }
 	}
 	writeJSON := func(screen *term.Screen) error {
-		statsview.WriteJSON(screen, &s.totals)
+		stats.WriteJSON(screen, &s.totals)
 		return nil
 	}
 	return formats[func(*term.Screen) error]{

@@ -82,10 +82,10 @@ func hourOf(s *stream.Stream) string {
 // parseCreated reads the time that a server gives its reply. It is zero if there is none.
 func parseCreated(created payload.Value) time.Time {
 	// Some servers count milliseconds. In seconds, this would be the year 5138.
-	const leastMilliseconds = 1e11
+	const minMilliseconds = 1e11
 	number, isNumber := created.Float()
 	switch {
-	case isNumber && number >= leastMilliseconds:
+	case isNumber && number >= minMilliseconds:
 		return time.UnixMilli(int64(number))
 	case isNumber && number > 0:
 		return time.Unix(int64(number), 0)

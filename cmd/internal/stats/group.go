@@ -71,7 +71,7 @@ func requestIDOf(fields map[string]string) string {
 // A Finding is how many streams break one rule, and where the first does.
 type Finding struct {
 	Rule     string          `json:"rule"`
-	Severity stream.Severity `json:"severity"` // the gravest
+	Severity stream.Severity `json:"severity"` // the most severe
 	Streams  int             `json:"streams"`
 	Example
 }
@@ -105,7 +105,7 @@ func (g *Group) Findings() []*Finding {
 	})
 }
 
-// Example returns the stream to look at first: one with the commonest of the gravest findings, or else any.
+// Example returns the stream to look at first: one with the commonest of the most severe findings, or else any.
 func (g *Group) Example() Example {
 	if findings := g.Findings(); len(findings) > 0 {
 		return findings[0].Example

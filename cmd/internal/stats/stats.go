@@ -9,8 +9,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// MostGroups bounds the groups, and is more than the hours of a year. Further keys are counted together as [Other].
-const MostGroups = 10_000
+// MaxGroups bounds the groups, and is more than the hours of a year. Further keys are counted together as [Other].
+const MaxGroups = 10_000
 
 // Totals are groups by key. The zero value has one group for all streams.
 type Totals struct {
@@ -26,7 +26,7 @@ func (t *Totals) group(key string) *Group {
 		t.groups = map[string]*Group{}
 		t.FieldNames = Tally{}
 	}
-	key = boundedKey(t.groups, key, MostGroups)
+	key = boundedKey(t.groups, key, MaxGroups)
 	if t.groups[key] == nil {
 		t.groups[key] = newGroup(key)
 	}

@@ -22,10 +22,10 @@ func TestPercentilesAreWithinOnePercent(t *testing.T) {
 
 func TestATallyIsBounded(t *testing.T) {
 	tally := stats.Tally{}
-	for i := range 3 * stats.MostNames {
+	for i := range 3 * stats.MaxNames {
 		tally.Add(fmt.Sprint(i), 1)
 	}
-	if len(tally) != stats.MostNames+1 || tally[stats.Other] != 2*stats.MostNames {
+	if len(tally) != stats.MaxNames+1 || tally[stats.Other] != 2*stats.MaxNames {
 		t.Errorf("there are %d names, and %d others", len(tally), tally[stats.Other])
 	}
 }

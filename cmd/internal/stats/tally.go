@@ -11,25 +11,25 @@ import (
 )
 
 const (
-	// MostNames bounds a tally. Further names are counted together as [Other].
-	MostNames = 1000
-	// Other stands for the names past [MostNames].
+	// MaxNames bounds a tally. Further names are counted together as [Other].
+	MaxNames = 1000
+	// Other stands for the names past [MaxNames].
 	Other = "(other)"
 
-	longestName = 200 // bytes
+	maxNameBytes = 200 // bytes
 )
 
 // A Tally counts by name.
 type Tally map[string]int
 
 // Add counts a name n times.
-func (t Tally) Add(name string, n int) { t[boundedKey(t, name, MostNames)] += n }
+func (t Tally) Add(name string, n int) { t[boundedKey(t, name, MaxNames)] += n }
 
 // boundedKey returns the key under which a table of at most so many keys keeps a name.
-func boundedKey[Value any](table map[string]Value, name string, most int) string {
-	name = excerpt.Shorten(name, longestName)
+func boundedKey[Value any](table map[string]Value, name string, limit int) string {
+	name = excerpt.Shorten(name, maxNameBytes)
 	_, isKnown := table[name]
-	if !isKnown && len(table) >= most {
+	if !isKnown && len(table) >= limit {
 		return Other
 	}
 	return name
@@ -50,13 +50,13 @@ func (t Tally) Ranked() []string {
 }
 
 // Describe writes at most so many of the commonest names with their counts: "3 stop, 1 length".
-func (t Tally) Describe(most int) string {
+func (t Tally) Describe(limit int) string {
 	var items []string
-	for _, name := range t.Ranked()[:min(most, len(t))] {
+	for _, name := range t.Ranked()[:min(limit, len(t))] {
 		items = append(items, term.Number(t[name])+" "+name)
 	}
-	if len(t) > most {
-		items = append(items, "and "+term.Number(len(t)-most)+" more")
+	if len(t) > limit {
+		items = append(items, "and "+term.Number(len(t)-limit)+" more")
 	}
 	return strings.Join(items, ", ")
 }

@@ -1,5 +1,4 @@
-// Package statsview describes the totals of package stats, as blocks of package view and as JSON.
-package statsview
+package stats
 
 import (
 	"fmt"
@@ -7,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
@@ -15,11 +13,11 @@ import (
 
 const (
 	histogramBins = 16
-	maxNames      = 8 // in one row
+	maxListed     = 8 // in one row
 )
 
 // Blocks describes totals: one group in full, or several as a table.
-func Blocks(totals *stats.Totals) []view.Block {
+func Blocks(totals *Totals) []view.Block {
 	groups := totals.Groups()
 	switch {
 	case len(groups) == 0:
@@ -30,15 +28,15 @@ func Blocks(totals *stats.Totals) []view.Block {
 	return describeGroups(totals, groups)
 }
 
-func describeGroup(g *stats.Group) view.Rows {
+func describeGroup(g *Group) view.Rows {
 	var rows view.Rows
-	rows.Add("streams", view.Words(term.Number(g.Streams)+": "+g.Outcomes.Describe(maxNames)))
+	rows.Add("streams", view.Words(term.Number(g.Streams)+": "+g.Outcomes.Describe(maxListed)))
 	if g.WithErrors > 0 {
 		rows.Add("with errors", view.Words(countWithShare(g, g.WithErrors)))
 	}
-	rows.Add("finish", view.Words(g.Finishes.Describe(maxNames)))
+	rows.Add("finish", view.Words(g.Finishes.Describe(maxListed)))
 	rows.Add("tokens", view.Words(describeTokens(g.Tokens)))
-	rows.Add("tool calls", view.Words(g.Calls.Describe(maxNames)))
+	rows.Add("tool calls", view.Words(g.Calls.Describe(maxListed)))
 	rows.Add("first token", describeDistribution(&g.FirstToken, formatMilliseconds))
 	rows.Add("tokens/s", describeDistribution(&g.Speed, func(rate float64) string { return fmt.Sprintf("%.1f", rate) }))
 	rows.Add("findings", describeFindings(g.Findings()))
@@ -46,7 +44,7 @@ func describeGroup(g *stats.Group) view.Rows {
 }
 
 // countWithShare writes "12 (0.4%)".
-func countWithShare(g *stats.Group, streams int) string {
+func countWithShare(g *Group, streams int) string {
 	return term.Number(streams) + " (" + percent(g.Share(streams)) + ")"
 }
 
@@ -63,7 +61,7 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-func describeTokens(t stats.Tokens) string {
+func describeTokens(t Tokens) string {
 	if t.Streams == 0 {
 		return ""
 	}
@@ -84,7 +82,7 @@ func formatMilliseconds(ms float64) string {
 	return words.Duration(time.Duration(ms * float64(time.Millisecond)))
 }
 
-func describeDistribution(d *stats.Distribution, format func(float64) string) view.Text {
+func describeDistribution(d *Distribution, format func(float64) string) view.Text {
 	if d.Count == 0 {
 		return nil
 	}
@@ -102,16 +100,16 @@ func describeDistribution(d *stats.Distribution, format func(float64) string) vi
 	return view.Join("\n", percentiles, view.Join(" ", view.Words(format(d.Min)), histogram, view.Words(format(d.Max))))
 }
 
-func describeFindings(findings []*stats.Finding) view.Text {
+func describeFindings(findings []*Finding) view.Text {
 	var lines []view.Text
-	for _, f := range findings[:min(len(findings), maxNames)] {
+	for _, f := range findings[:min(len(findings), maxListed)] {
 		lines = append(lines, view.Join(" ",
 			view.Words(term.Number(f.Streams)),
 			view.Data(f.Rule),
 			view.Words("("+f.Severity.String()+"),").In(view.SeverityTone(f.Severity)),
 			view.Wordsf("first at %s:%d (--stream %d)", f.Source, f.Line, f.Stream).In(view.Faint)))
 	}
-	if more := len(findings) - maxNames; more > 0 {
+	if more := len(findings) - maxListed; more > 0 {
 		lines = append(lines, view.Wordsf("and %d more in --format json", more).In(view.Faint))
 	}
 	return view.Join("\n", lines...)

@@ -1,4 +1,4 @@
-package statsview
+package stats
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -16,12 +15,12 @@ import (
 const maxRows = 40
 
 // describeGroups gives each group one row, and then says how to go on from the worst.
-func describeGroups(totals *stats.Totals, groups []*stats.Group) []view.Block {
+func describeGroups(totals *Totals, groups []*Group) []view.Block {
 	shown := groups
-	if totals.By != stats.ByHour {
+	if totals.By != ByHour {
 		shown = groups[:min(len(groups), maxRows)]
 	}
-	hasTimes := slices.ContainsFunc(shown, func(g *stats.Group) bool { return g.FirstToken.Count > 0 })
+	hasTimes := slices.ContainsFunc(shown, func(g *Group) bool { return g.FirstToken.Count > 0 })
 	table := view.Table{Columns: columnsOf(totals.By, hasTimes)}
 	for _, g := range shown {
 		table.Rows = append(table.Rows, rowOf(g, hasTimes))
@@ -38,7 +37,7 @@ func describeGroups(totals *stats.Totals, groups []*stats.Group) []view.Block {
 	return blocks
 }
 
-func columnsOf(by stats.By, hasTimes bool) []view.Column {
+func columnsOf(by By, hasTimes bool) []view.Column {
 	name, _ := by.Field()
 	numeric := func(head string) view.Column { return view.Column{Head: view.Words(head), Numeric: true} }
 	columns := []view.Column{
@@ -53,7 +52,7 @@ func columnsOf(by stats.By, hasTimes bool) []view.Column {
 	return append(columns, numeric("example"))
 }
 
-func rowOf(g *stats.Group, hasTimes bool) view.TableRow {
+func rowOf(g *Group, hasTimes bool) view.TableRow {
 	failed := view.Words(percent(g.Share(g.Failed())))
 	if g.Failed() > 0 {
 		failed = failed.In(view.Bad)
@@ -68,7 +67,7 @@ func rowOf(g *stats.Group, hasTimes bool) view.TableRow {
 func none() view.Text { return view.Words("-").In(view.Faint) }
 
 // commonestFinding prefers errors, so that a warning on every stream does not hide why some fail.
-func commonestFinding(g *stats.Group) view.Text {
+func commonestFinding(g *Group) view.Text {
 	findings := g.Findings()
 	if len(findings) == 0 {
 		return none()
@@ -77,7 +76,7 @@ func commonestFinding(g *stats.Group) view.Text {
 	return view.Concat(view.Data(f.Rule).In(view.SeverityTone(f.Severity)), view.Words(" ×"+term.Number(f.Streams)))
 }
 
-func firstToken(g *stats.Group, percentile int) view.Text {
+func firstToken(g *Group, percentile int) view.Text {
 	if g.FirstToken.Count == 0 {
 		return none()
 	}
@@ -85,7 +84,7 @@ func firstToken(g *stats.Group, percentile int) view.Text {
 }
 
 // hints explain the table, and say what to do next.
-func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string {
+func hints(totals *Totals, groups []*Group, hasTimes bool) []string {
 	lines := []string{"Failed means incomplete, failed or refused."}
 	if hasTimes {
 		lines[0] += " p50 and p95 are waits for the first token."
@@ -97,13 +96,13 @@ func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string 
 	if unjudged > 0 {
 		lines = append(lines, "Of unknown status, and not counted as failed: "+term.Count(unjudged, "stream")+".")
 	}
-	if len(groups) > stats.MostGroups {
-		lines = append(lines, stats.Other+" holds all groups after the first "+term.Number(stats.MostGroups)+".")
+	if len(groups) > MaxGroups {
+		lines = append(lines, Other+" holds all groups after the first "+term.Number(MaxGroups)+".")
 	}
-	if len(groups) == 1 && groups[0].Key == stats.Unknown {
+	if len(groups) == 1 && groups[0].Key == Unknown {
 		return append(lines, whyUnknown(totals))
 	}
-	worst := slices.MinFunc(groups, stats.WorstFirst).Example()
+	worst := slices.MinFunc(groups, WorstFirst).Example()
 	return append(lines,
 		"An example is the number of one of the group's streams.",
 		"To see the worst group's, run inspect on the same inputs with:",
@@ -111,7 +110,7 @@ func hints(totals *stats.Totals, groups []*stats.Group, hasTimes bool) []string 
 }
 
 // streamValue returns what to give --stream: the request's id, if it is safe to type, or else the stream's number.
-func streamValue(example stats.Example) string {
+func streamValue(example Example) string {
 	isUnsafe := func(r rune) bool {
 		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
 		isDigit := '0' <= r && r <= '9'
@@ -125,11 +124,11 @@ func streamValue(example stats.Example) string {
 	return example.RequestID
 }
 
-func whyUnknown(totals *stats.Totals) string {
+func whyUnknown(totals *Totals) string {
 	const maxFields = 20
 	name, isField := totals.By.Field()
 	switch {
-	case totals.By == stats.ByHour:
+	case totals.By == ByHour:
 		return "No stream has a date, in its log or from its server."
 	case !isField:
 		return "No stream shows its " + name + "."

@@ -1,25 +1,24 @@
-package statsview
+package stats
 
 import (
-	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 )
 
 type groupJSON struct {
-	By         *stats.By         `json:"by"`
+	By         *By               `json:"by"`
 	Key        string            `json:"key"`
 	Streams    int               `json:"streams"`
 	Failed     int               `json:"failed"`
 	WithErrors int               `json:"with_errors"`
-	Outcomes   stats.Tally       `json:"outcomes"`
-	Finishes   stats.Tally       `json:"finish_reasons"`
-	Tokens     stats.Tokens      `json:"tokens"`
-	Calls      stats.Tally       `json:"tool_calls"`
+	Outcomes   Tally             `json:"outcomes"`
+	Finishes   Tally             `json:"finish_reasons"`
+	Tokens     Tokens            `json:"tokens"`
+	Calls      Tally             `json:"tool_calls"`
 	FirstToken *distributionJSON `json:"ttft_ms"`
 	Speed      *distributionJSON `json:"tokens_per_second"`
-	Findings   []*stats.Finding  `json:"findings"`
-	Example    stats.Example     `json:"example"`
+	Findings   []*Finding        `json:"findings"`
+	Example    Example           `json:"example"`
 }
 
 type distributionJSON struct {
@@ -33,7 +32,7 @@ type distributionJSON struct {
 }
 
 // WriteJSON writes an object for each group. Its errors stay with the screen.
-func WriteJSON(screen *term.Screen, totals *stats.Totals) {
+func WriteJSON(screen *term.Screen, totals *Totals) {
 	for _, g := range totals.Groups() {
 		view.JSON(screen, &groupJSON{
 			By:         view.OrNull(totals.By),
@@ -53,7 +52,7 @@ func WriteJSON(screen *term.Screen, totals *stats.Totals) {
 	}
 }
 
-func distributionOf(d *stats.Distribution) *distributionJSON {
+func distributionOf(d *Distribution) *distributionJSON {
 	if d.Count == 0 {
 		return nil
 	}
