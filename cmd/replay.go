@@ -1,14 +1,17 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ssescope/ssescope/cmd/internal/clientprobe"
 	"github.com/ssescope/ssescope/cmd/internal/replay"
 	"github.com/ssescope/ssescope/cmd/internal/serve"
 	"github.com/ssescope/ssescope/cmd/internal/source"
@@ -22,6 +25,8 @@ type replayCommand struct {
 	player replay.Player
 	gap    time.Duration
 	match  bool
+
+	scenario, tool string
 }
 
 func newReplay() *cobra.Command {
@@ -37,7 +42,8 @@ stream gets a non-streaming response.
 ` + aboutInputs,
 		Example: `  ssescope replay sample:qwen-tool-calls sample:openai-text
   ssescope replay captures/ --match --speed 10
-  ssescope replay sample:openai-text --split 3 --cut-after 8`,
+  ssescope replay sample:openai-text --split 3 --cut-after 8
+  ssescope replay --scenario empty-ids`,
 		RunE: p.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
@@ -45,7 +51,10 @@ stream gets a non-streaming response.
 		flags.Float64Var(&p.player.Speed, "speed", 1, "multiply the pace by this `FACTOR`; at 0 nothing waits")
 		flags.DurationVar(&p.gap, "gap", 20*time.Millisecond, "the `TIME` between events that have no recorded time")
 		flags.BoolVar(&p.match, "match", false, "pick the response by its recorded request, and not in turn")
+		flags.StringVar(&p.scenario, "scenario", "", "serve the scenario of probe -- COMMAND with this `NAME`")
+		flags.StringVar(&p.tool, "tool", "", "in a scenario, call the client's tool with this `NAME`")
 	})
+	c.RegisterFlagCompletionFunc("scenario", completeClientScenario)
 	group(c, faultFlags, p.defineFaults)
 	p.output.defineColour(c)
 	p.inputs.define(c)
@@ -68,10 +77,20 @@ func (p *replayCommand) defineFaults(flags *pflag.FlagSet) {
 }
 
 func (p *replayCommand) run(c *cobra.Command, arguments []string) (err error) {
-	if p.player.Speed < 0 {
+	faults := p.player.Faults
+	changesResponses := faults != replay.NoFaults() || p.match || c.Flags().Changed("speed") || c.Flags().Changed("gap")
+	switch {
+	case p.scenario != "" && (len(arguments) > 0 || changesResponses):
+		return usageError{errors.New("--scenario makes its own responses, so it takes no input, pace or fault")}
+	case p.scenario != "":
+		return p.serve(c.Context(), "the scenario "+term.Line(p.scenario), func(log logFunc) (http.Handler, error) {
+			return clientprobe.NewHandler(p.scenario, p.tool, log)
+		})
+	case p.tool != "":
+		return usageError{errors.New("--tool is for a --scenario")}
+	case p.player.Speed < 0:
 		return usageError{errors.New("--speed cannot be negative")}
-	}
-	if p.player.Faults.Stall != 0 && p.player.Faults.StallAfter == replay.Never {
+	case faults.Stall != 0 && faults.StallAfter == replay.Never:
 		return usageError{errors.New("--stall needs --stall-after, which says where the stall is")}
 	}
 	r, err := begin(c, arguments, &p.inputs, &p.output)
@@ -102,28 +121,45 @@ func (p *replayCommand) run(c *cobra.Command, arguments []string) (err error) {
 	case p.match && !library.HasRequests():
 		return errors.New("--match needs requests, and the input has only responses; record both with ssescope proxy")
 	}
-	return p.serve(r, library)
-}
-
-func (p *replayCommand) serve(r *run, library *replay.Library) error {
-	server, err := p.server.listen()
-	if err != nil {
-		return err
-	}
 	order := " in turn"
 	if p.match {
 		order = ", each to the request that fits it"
 	}
-	r.screen.Println("Base URL: ", r.screen.Paint(term.Bold, server.URL()+"/v1"))
-	r.screen.Println("Serving ", term.Count(library.Len(), "response"), order, ". Ctrl-C stops.")
-	err = r.screen.Flush()
+	return p.serve(r.ctx, term.Count(library.Len(), "response")+order, func(log logFunc) (http.Handler, error) {
+		return &replay.Server{Player: p.player, Library: library, Match: p.match, Log: log}, nil
+	})
+}
+
+// A logFunc takes a line that is not escaped.
+type logFunc = func(line string)
+
+func (p *replayCommand) serve(ctx context.Context, what string, newHandler func(logFunc) (http.Handler, error)) error {
+	var log *serve.Log // which is started before the first request
+	handler, err := newHandler(func(line string) { log.Print(term.Line(line)) })
+	if err != nil {
+		return err
+	}
+	server, err := p.server.listen()
+	if err != nil {
+		return err
+	}
+	screen := p.output.screen()
+	screen.Println("Base URL: ", screen.Paint(term.Bold, server.URL()+"/v1"))
+	screen.Println("Serving ", what, ". Ctrl-C stops.")
+	err = screen.Flush()
 	if err != nil {
 		return err
 	}
 
-	log := serve.StartLog(r.screen)
+	log = serve.StartLog(screen)
 	server.Refused = log.Refused
-	handler := &replay.Server{Player: p.player, Library: library, Match: p.match}
-	handler.Log = func(line string) { log.Print(term.Line(line)) }
-	return errors.Join(server.Serve(r.ctx, handler), log.Close())
+	return errors.Join(server.Serve(ctx, handler), log.Close())
+}
+
+func completeClientScenario(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, scenario := range clientprobe.Scenarios() {
+		names = append(names, cobra.CompletionWithDesc(scenario.Name, scenario.Sends))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

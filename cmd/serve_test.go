@@ -215,3 +215,8 @@ func TestThePageOpensOnlyAtItsSecretAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayServesAScenarioByName(t *testing.T) {
+	address := "http://" + listening(t, "replay", "--scenario", "cut").address + "/v1/chat/completions"
+	require(t, 1, "stream-cut", "validate", address, "--prompt", "Hi")
+}

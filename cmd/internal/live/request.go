@@ -51,6 +51,9 @@ type Request struct {
 	missingKey error
 }
 
+// MissingKey returns the reason why the request can be shown but not sent, or nil.
+func (r *Request) MissingKey() error { return r.missingKey }
+
 // ToURL makes a request to a plain URL, which gets no key from the environment.
 func (t Template) ToURL(address string) (*Request, error) {
 	target, err := ParseURL(address)

@@ -29,10 +29,11 @@ import (
 // A Library holds the responses to serve. They wait in a private temporary file, so that memory does not grow
 // with the input.
 type Library struct {
-	gap     time.Duration
-	entries []entry
-	file    *os.File
-	size    int64
+	gap       time.Duration
+	entries   []entry
+	endpoints map[string]bool // of the entries' requests
+	file      *os.File
+	size      int64
 }
 
 // An entry says where a response is from, what it answered, and where the file has it.
@@ -51,7 +52,7 @@ func NewLibrary(gap time.Duration) (*Library, error) {
 	}
 	// Where an open file can be removed, not even a kill leaves it behind. Elsewhere Close removes it.
 	_ = os.Remove(file.Name())
-	return &Library{gap: gap, file: file}, nil
+	return &Library{gap: gap, file: file, endpoints: map[string]bool{}}, nil
 }
 
 // Close removes the library's file.
@@ -169,6 +170,7 @@ func (l *Library) add(r Response, x *stream.Exchange, source string, number int)
 	size, err := encoded.WriteTo(l.file)
 	key := keyOf(x.URL, func(name string) string { return x.RequestHeader[name] }, x.RequestBody)
 	l.entries = append(l.entries, entry{source: source, number: number, request: key, offset: l.size, size: size})
+	l.endpoints[key.endpoint] = true
 	l.size += size
 	return err
 }

@@ -108,6 +108,15 @@ func TestASideCallDoesNotTakeATurnsResponse(t *testing.T) {
 	}
 }
 
+func TestACountOfTokensUsesUpNoResponse(t *testing.T) {
+	server := load(t, replay.NoFaults(), "sample:anthropic-tool-calls", "sample:openai-text")
+	count := ask(server, "/v1/messages/count_tokens", "{}").Body.String()
+	next := ask(server, "/models/m", "{}").Body.String()
+	if !strings.HasPrefix(count, "{") || next != streamtest.Sample(t, "anthropic-tool-calls") {
+		t.Errorf("got %s, and then\n%s", count, next)
+	}
+}
+
 // Over a WebSocket a client sends only what is new, and in a replay over HTTP it sends its whole history.
 func TestATurnIsKnownByTheCallThatItAnswers(t *testing.T) {
 	const question = `{"role":"user","content":"Hi"}`

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 
 	"github.com/ssescope/ssescope/cmd/internal/serve"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -27,6 +29,10 @@ type Server struct {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	wasRecorded := s.Library.endpoints[path.Base(r.URL.Path)]
+	if !wasRecorded && AnswerSideCall(w, r) {
+		return
+	}
 	if AnswerAside(w, r) {
 		return
 	}
@@ -89,14 +95,41 @@ func (s *Server) log(r *http.Request, outcome string) {
 	}
 }
 
-// AnswerAside answers a request that is no turn of a conversation, and reports whether it was one. It lets a page
-// read the response to any request, since [serve.Server] has refused the pages that may not.
-func AnswerAside(w http.ResponseWriter, r *http.Request) bool {
+// AnswerSideCall gives a plain answer to a request for the models or for a count of tokens,
+// and reports whether it was one.
+func AnswerSideCall(w http.ResponseWriter, r *http.Request) bool {
+	isPost := r.Method == http.MethodPost && !strings.Contains(r.URL.Path, "/models/") // which may ask for a reply
+	if !isPost && r.Method != http.MethodGet {
+		return false
+	}
+	for _, d := range dialect.All() {
+		if d.Script == nil {
+			continue
+		}
+		answer := d.Script.Aside(r.URL.Path)
+		if answer != nil {
+			allowOrigin(w, r)
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write(answer) // a client that has left needs none
+			return true
+		}
+	}
+	return false
+}
+
+// allowOrigin lets a page read the response, since [serve.Server] has refused the pages that may not.
+func allowOrigin(w http.ResponseWriter, r *http.Request) {
 	origin := r.Header.Get("Origin")
 	if origin != "" {
 		w.Header().Set("Access-Control-Allow-Origin", origin)
 		w.Header().Set("Access-Control-Allow-Credentials", "true")
 	}
+}
+
+// AnswerAside answers a request that is no turn of a conversation, and reports whether it was one.
+// It lets a page read the response to any request.
+func AnswerAside(w http.ResponseWriter, r *http.Request) bool {
+	allowOrigin(w, r)
 	switch {
 	case r.Method == http.MethodOptions:
 		w.Header().Set("Access-Control-Allow-Methods", r.Header.Get("Access-Control-Request-Method"))
@@ -116,9 +149,9 @@ func isWebSocket(upgrade string) bool { return strings.EqualFold(upgrade, "webso
 
 // isAside reports whether a request is one that clients make by themselves.
 func isAside(method, address string) bool {
-	path, _, _ := strings.Cut(address, "?")
+	address, _, _ = strings.Cut(address, "?")
 	if method == http.MethodGet {
-		return strings.HasSuffix(path, "/models") || strings.HasSuffix(path, "/favicon.ico")
+		return strings.HasSuffix(address, "/models") || strings.HasSuffix(address, "/favicon.ico")
 	}
 	return method == http.MethodOptions || method == http.MethodHead
 }
