@@ -12,9 +12,6 @@ import (
 	"github.com/ssescope/ssescope/internal/timed"
 )
 
-// Read is a read of a body.
-type Read = timed.Read
-
 // A Filter removes the credentials from a response's body as it arrives, however reads or events split them.
 // It keeps the reads apart, with their times. A read is held back until its last line and its last object are
 // whole, and for as long as it may hold the start of a credential.

@@ -32,7 +32,8 @@ func TestAFrameLosesItsKeyAndStaysSound(t *testing.T) {
 		return event("contentBlockDelta", `{"contentBlockIndex":0, "delta":{"text":"`+piece+`"},"p":"abc"}`)
 	}
 	exception := func(key string) string {
-		return frameOf(t, `{"message": "bad `+key+`"}`, ":message-type", "exception", ":exception-type", "validationException")
+		body := `{"message": "bad ` + key + `"}`
+		return frameOf(t, body, ":message-type", "exception", ":exception-type", "validationException")
 	}
 	inHeader := func(key string) string {
 		return frameOf(t, "", ":message-type", "error", ":error-code", "Denied", ":error-message", "bad "+key)

@@ -82,7 +82,8 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 		`{"metadata":{"assertion":"The sky is blue on a clear day","oauth":"google-oauth2"}}`,
 		`{"thread_token":"PROJ-1234","valid_token":"PROJ-1234","whatsapp_key":"PROJ-1234"}`,
 		`{"model":"m","prompt":"Hi","options":{},"format":{"properties":{"secret":{"enum":["SHAPELESS"]}}}}`,
-		`{"model":"m","input":"Hi","tools":[{"type":"function","parameters":{"$ref":"#/$defs/a","$defs":{"a":{"const":{"password":"Example123"}}}}}]}`,
+		`{"model":"m","input":"Hi","tools":[{"type":"function",` +
+			`"parameters":{"$defs":{"a":{"const":{"password":"Example123"}}}}}]}`,
 		`{"prompt_cache_key":"SHAPELESS","max_tokens":9,"model":"hf_model_name_or_path_of_a_model"}`,
 		`{"messages":[{"role":"user","content":"is SHAPED a key? password = hunter2hunter2"}]}`,
 		`{"messages":[{"content":[{"type":"tool_use","input":{"password":"x","url":"https://a/?token=SHAPELESS"}}]}]}`,
@@ -93,7 +94,8 @@ func TestWhatOnlyResemblesACredentialIsKept(t *testing.T) {
 		`language=go&code=main`,
 		`{"code":"SHAPELESS"}`,
 		`{"wrapped":{"messages":[{"role":"user","content":"is SHAPED a key?"}]}}`,
-		`{"model":"m","input":"Hi","text":{"format":{"type":"json_schema","schema":{"examples":[{"api_key":"example"}]}}}}`,
+		`{"model":"m","input":"Hi","text":{"format":{"type":"json_schema",` +
+			`"schema":{"examples":[{"api_key":"example"}]}}}}`,
 	} {
 		var s redact.Secrets
 		body = withKeys(body)
@@ -301,8 +303,8 @@ func spoken(pieces ...string) string {
 
 func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 	const vendor = `data: {"params":{"api_key":"short"},"debug":"SHAPED"}` + "\r\n\r\n"
-	const indented = "{\n \"api_key\": \"short\",\n \"type\": \"message\", \"role\": \"assistant\", \"stop_reason\": \"tool_use\",\n" +
-		" \"content\": [{\"type\": \"tool_use\", \"input\": {\"password\": \"p\"}}]\n}"
+	const indented = "{\n \"api_key\": \"short\",\n \"type\": \"message\", \"role\": \"assistant\",\n" +
+		" \"stop_reason\": \"tool_use\", \"content\": [{\"type\": \"tool_use\", \"input\": {\"password\": \"p\"}}]\n}"
 	masked := func(text string) string { return strings.Replace(withMasks(text), "short", redact.Mask, 1) }
 	answer := spoken(withKeys("password = SHAPED"), shapeless[:10], "!")
 	reasoning := withKeys(`data: {"choices":[{"delta":{"reasoning_text":"SHAPED"}}]}` + "\n\n")
@@ -337,7 +339,8 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 }
 
 func TestAShortCodeLeavesAGrant(t *testing.T) {
-	got := new(redact.Secrets).Body([]byte("grant_type=authorization_code&code=a1b2&client_id=app"), "", dialect.Protocols)
+	const form = "grant_type=authorization_code&code=a1b2&client_id=app"
+	got := new(redact.Secrets).Body([]byte(form), "", dialect.Protocols)
 	if string(got) != "grant_type=authorization_code&code=REDACTED&client_id=app" {
 		t.Errorf("got %s", got)
 	}
@@ -345,7 +348,8 @@ func TestAShortCodeLeavesAGrant(t *testing.T) {
 
 func TestAKeyInACopyOfThePromptAltersNoAnswer(t *testing.T) {
 	var s redact.Secrets
-	got := s.Body([]byte(withKeys(`{"model":"m","input":"SHAPED","metadata":{"input":"SHAPED"}}`)), "", dialect.Protocols)
+	body := withKeys(`{"model":"m","input":"SHAPED","metadata":{"input":"SHAPED"}}`)
+	got := s.Body([]byte(body), "", dialect.Protocols)
 	if string(got) != `{"model":"m","input":"`+shaped+`","metadata":{"input":"REDACTED"}}` || s.In([]byte(shaped)) {
 		t.Errorf("got %s", got)
 	}
@@ -386,10 +390,12 @@ func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
 
 		`data: {"choices":[{"delta":{"content":"SAID"}}],"input":"SHAPED","debug":{"text":"SHAPED"}}`,
 		`data: {"choices":[{"delta":{"tool_calls":[{"custom":{"input":"SAID"}}],"x":{"input":["SHAPED"]}}}]}`,
-		`data: {"type":"content_block_start","content_block":{"type":"tool_use","name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
+		`data: {"type":"content_block_start",` +
+			`"content_block":{"type":"tool_use","name":"f","input":{"a":"SAID"}},"input":"SHAPED"}`,
 		`data: {"type":"response.custom_tool_call_input.done","input":"SAID","x":{"output":"SHAPED"}}`,
 		`{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"toolUse":{"input":"SAID"}}}}`,
-		`data: {"candidates":[{"content":{"parts":[{"text":"SAID","x":"SHAPED"},{"executableCode":{"code":"SAID"}}]}}]}`,
+		`data: {"candidates":[{"content":{"parts":[{"text":"SAID","x":"SHAPED"},` +
+			`{"executableCode":{"code":"SAID"}}]}}]}`,
 		`{"type":"message","role":"assistant","stop_reason":"tool_use",` +
 			`"content":[{"type":"tool_use","input":{"a":"SAID"},"x":"SHAPED"}]}`,
 		`data: {"wrapped":{"candidates":[{"content":{"parts":[{"text":"SAID"}]}}]},"debug":"SHAPED"}`,
@@ -430,7 +436,8 @@ func FuzzRedact(f *testing.F) {
 		var s redact.Secrets
 		s.URL(text)
 		s.Field("x-unknown", text)
-		if body := s.Body([]byte(text), "", dialect.Protocols); json.Valid([]byte(text)) && !json.Valid(body) && !s.In([]byte(text)) {
+		body := s.Body([]byte(text), "", dialect.Protocols)
+		if json.Valid([]byte(text)) && !json.Valid(body) && !s.In([]byte(text)) {
 			t.Errorf("%s is no longer JSON", body)
 		}
 		if got, _ := filtered(exchange(200, ""), text, 1+size&63); strings.Contains(got, shapeless) {

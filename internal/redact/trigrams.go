@@ -5,7 +5,7 @@ import "slices"
 // Every finding and every vendor's field is searched for credentials, and nearly none has one.
 // The tables in this file rule out most words and names at a glance.
 
-// A trigramSet is a set of three-letter strings. It ignores case, and may also hold a few strings that were never added.
+// A trigramSet is a set of three-letter strings. It ignores case, and may also hold a few that were never added.
 type trigramSet [32][32]uint32
 
 func (s *trigramSet) add(letters string) { s[letters[0]%32][letters[1]%32] |= 1 << (letters[2] % 32) }

@@ -18,7 +18,7 @@ type Collector struct {
 	history *validate.History
 
 	open          map[*stream.Stream][]wirebody.Event
-	conversations map[int][]exchange
+	conversations map[int]conversation
 	seen          []*stream.Rule
 	missing       string
 
@@ -37,8 +37,8 @@ type target struct {
 	rank    int
 	source  string
 	dialect stream.Dialect
-	// exchanges is its conversation, up to its own exchange.
-	exchanges []exchange
+	// conversation ends with its own exchange.
+	conversation conversation
 	// others are all the findings of its stream.
 	others stream.Findings
 	// With two inputs, side is its own stream, and partner the same reply in the other input, if there is one.
@@ -59,7 +59,7 @@ func NewCollector(goal Goal, inputs int) (*Collector, error) {
 		checker:       checker,
 		history:       checker.NewHistory(),
 		open:          map[*stream.Stream][]wirebody.Event{},
-		conversations: map[int][]exchange{},
+		conversations: map[int]conversation{},
 	}
 	if goal.Compare != nil {
 		c.pairs = &pairFinder{compare: goal.Compare, streamed: map[string]*reply{}, nonStreamed: map[string]*reply{}}
@@ -109,12 +109,12 @@ func (c *Collector) add(s *stream.Stream, input int) {
 		return
 	}
 
-	exchanges := append(c.conversations[turn.Conversation], exchangeOf(s, events))
+	exchanges := c.conversations[turn.Conversation].with(exchangeOf(s, events))
 	if turn.Conversation != 0 {
 		c.conversations[turn.Conversation] = exchanges
 	}
 	if best != c.target {
-		best.exchanges = slices.Clip(exchanges)
+		best.conversation = exchanges
 		c.target = best
 	}
 }
@@ -159,9 +159,9 @@ func (t *target) hop() *Hop {
 	if !t.isDownstream {
 		return &Hop{From: t.source, To: t.partner.source, FromHasIt: true, ToHasIt: partnerHasIt}
 	}
-	return &Hop{
-		From: t.partner.source, To: t.source, FromHasIt: partnerHasIt, ToHasIt: true, UpstreamDialect: t.partner.dialect,
-	}
+	hop := &Hop{From: t.partner.source, To: t.source, FromHasIt: partnerHasIt, ToHasIt: true}
+	hop.UpstreamDialect = t.partner.dialect
+	return hop
 }
 
 // Source returns the name of the input that holds the finding, and whether there is one.

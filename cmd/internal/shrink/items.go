@@ -114,23 +114,26 @@ func (s *shrinker) dropItems(index int) {
 	passes := sameFault(s.verdict)
 	kinds, items := s.best.exchanges[index].items()
 	for _, kind := range kinds {
-		base := s.best
-		all := items[kind]
-		if len(all) < 2 {
-			continue
-		}
-		hasShrunk := false
-		minimise(s, all, 1, func(kept, _ []string) bool {
-			s.work += base.exchanges[index].bodyBytes()
-			filter := newItemFilter(kind, all, kept)
-			isAccepted := s.try(base.with(index, filter.apply(base.exchanges[index])), passes)
-			hasShrunk = hasShrunk || isAccepted
-			return isAccepted
-		})
-		if hasShrunk {
+		for s.halveItems(index, kind, items[kind], passes) {
 			_, items = s.best.exchanges[index].items()
 		}
 	}
+}
+
+// halveItems leaves out items of one kind until half are gone, and reports whether any went. Each try starts from all
+// of them, so it is cheaper to begin again with the rest.
+func (s *shrinker) halveItems(index int, kind itemKind, all []string, passes test) bool {
+	base := s.best
+	hasShrunk := false
+	minimise(s, all, max(1, len(all)/2), func(kept, _ []string) bool {
+		s.work += base.exchanges[index].bodyBytes()
+		filtered := newItemFilter(kind, all, kept).apply(base.exchanges[index])
+		isSmaller := filtered.bodyBytes() < s.best.exchanges[index].bodyBytes()
+		isAccepted := isSmaller && s.try(base.with(index, filtered), passes)
+		hasShrunk = hasShrunk || isAccepted
+		return isAccepted
+	})
+	return hasShrunk
 }
 
 // An itemFilter takes some items of one kind out of events.

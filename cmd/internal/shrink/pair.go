@@ -41,12 +41,12 @@ func (p *pairFinder) add(r *reply, rule *stream.Rule) *target {
 		return nil
 	}
 	return &target{
-		finding:   *found.Of(rule),
-		source:    second.Source,
-		dialect:   second.Dialect,
-		exchanges: []exchange{first.exchange, second.exchange},
-		others:    found,
-		compare:   p.compare,
+		finding:      *found.Of(rule),
+		source:       second.Source,
+		dialect:      second.Dialect,
+		conversation: conversation{}.with(first.exchange).with(second.exchange),
+		others:       found,
+		compare:      p.compare,
 	}
 }
 

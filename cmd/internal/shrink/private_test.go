@@ -41,8 +41,8 @@ func (p *planter) data() string {
 }
 
 // The protocols' counts, which are kept by design.
-var countName = regexp.MustCompile(`(?i)index|token|count|number|code|status|requests|units|^n$|temperature|top_?[pk]|` +
-	`seed|penalty|budget|num_|logprobs|max_|timeout|finishReason`)
+var countName = regexp.MustCompile(`(?i)index|token|count|number|code|status|requests|units|^n$|` +
+	`temperature|top_?[pk]|seed|penalty|budget|num_|logprobs|max_|timeout|finishReason`)
 
 // variants returns a value in all the ways in which one place of it can hold something planted.
 func (p *planter) variants(v payload.Value, isInCount bool) []string {
@@ -77,7 +77,8 @@ func inputs(t *testing.T, visit func(name string, text []byte, options inspect.O
 	}
 	for _, rule := range validate.Rules() {
 		example := examples.Of(rule).Bytes()
-		visit(rule.ID, example.Failing, inspect.Options{KeepWire: true, Request: example.Request, Handling: example.Handling})
+		options := inspect.Options{KeepWire: true, Request: example.Request, Handling: example.Handling}
+		visit(rule.ID, example.Failing, options)
 	}
 }
 
@@ -192,7 +193,8 @@ func TestAToolsDataKeepsNoneOfItsNumbers(t *testing.T) {
 	for _, text := range []string{
 		`{"model":"m","messages":[{"role":"tool","tool_call_id":"c","content":DATA}]}`,
 		`{"contents":[{"role":"user","parts":[{"functionResponse":{"name":"f","response":DATA}}]}]}`,
-		`data: {"type":"start"}` + "\n\n" + `data: {"type":"tool-output-available","toolCallId":"c","output":DATA}` + "\n\n",
+		`data: {"type":"start"}` + "\n\n" +
+			`data: {"type":"tool-output-available","toolCallId":"c","output":DATA}` + "\n\n",
 		`data: {"type":"RUN_STARTED","threadId":"t","runId":"r"}` + "\n\n" +
 			`data: {"type":"STATE_SNAPSHOT","snapshot":DATA}` + "\n\n",
 		`data: {"choices":[{"delta":{"content":"a"}}],"vendor":DATA}` + "\n\n: DATA\n\n",
@@ -211,6 +213,7 @@ func TestAToolsDataKeepsNoneOfItsNumbers(t *testing.T) {
 
 // Whatever a finding rests on may stay, but then it must be announced.
 func TestNothingPlantedSurvivesUnannounced(t *testing.T) {
+	t.Parallel()
 	var p planter
 	stringValue := regexp.MustCompile(`(\\?":\s*\\?"[\w .-]*)(\\?")`)
 	objectStart := regexp.MustCompile(`\{(\\?")`)

@@ -50,13 +50,13 @@ func (s *shrinker) dropExchanges() {
 const manyEvents = 10
 
 func (s *shrinker) dropEvents(index int) {
-	s.dropItems(index)
 	original := s.best.exchanges[index].events
 	passes := sameFault(s.verdict)
 	areMany := func() bool { return len(s.best.exchanges[index].events) > manyEvents }
 	if areMany() {
 		s.briefly(func() { s.dropGroups(s.singleEvents(index), passes) })
 	}
+	s.dropItems(index)
 	if areMany() {
 		s.briefly(func() { s.dropRepeats(index, passes) })
 	}
@@ -69,7 +69,7 @@ func (s *shrinker) dropEvents(index int) {
 
 // briefly takes a step that costs little where it succeeds, and stops it before it can use up the limit of all.
 func (s *shrinker) briefly(step func()) {
-	const maxReadings = 16
+	const maxReadings = 8
 	limit := s.workLimit
 	gaveUp := s.gaveUp
 	size := 0
@@ -181,7 +181,8 @@ func (t *testCase) cutRepeatsOf(index int, dropped []event) bool {
 // The text can then be cut at any place.
 func (s *shrinker) mergeEvents(index int, passes test) {
 	hasNoOutput := func(e event) bool { return e.output == "" }
-	minimise(s, slices.DeleteFunc(slices.Clone(s.best.exchanges[index].events), hasNoOutput), 0, func(_, run []event) bool {
+	deltas := slices.DeleteFunc(slices.Clone(s.best.exchanges[index].events), hasNoOutput)
+	minimise(s, deltas, 0, func(_, run []event) bool {
 		e := s.best.exchanges[index]
 		start, _ := slices.BinarySearchFunc(e.events, run[0], byNumber)
 		end := start + len(run)

@@ -206,10 +206,12 @@ func TestTwoSidesOfAGatewayMakeOneReport(t *testing.T) {
 		t.Errorf("got\n%s", both.Text)
 	}
 
-	if hop := shrinkInputs(t, "", shrink.Options{}, gateway, gateway).Hop; !hop.FromHasIt || !hop.ToHasIt || hop.IsShown {
+	hop = shrinkInputs(t, "", shrink.Options{}, gateway, gateway).Hop
+	if !hop.FromHasIt || !hop.ToHasIt || hop.IsShown {
 		t.Errorf("where both have it, got %+v", hop)
 	}
-	if hop := shrinkInputs(t, "", shrink.Options{}, streamtest.Chat("d", "Another reply"), gateway).Hop; hop != nil {
+	hop = shrinkInputs(t, "", shrink.Options{}, streamtest.Chat("d", "Another reply"), gateway).Hop
+	if hop != nil {
 		t.Errorf("for two replies, got %+v", hop)
 	}
 }

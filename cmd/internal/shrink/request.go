@@ -68,8 +68,8 @@ func (s *shrinker) dropParts(depth int, passes test, groupOf func(part) part) {
 	})
 }
 
-// emptyMessages counts the messages of a request that lack their text, which a server would refuse, although the rules may
-// not. A request with no message at all counts as one.
+// emptyMessages counts the messages of a request that lack their text, which a server would refuse, although the rules
+// may not. A request with no message at all counts as one.
 func (e exchange) emptyMessages() int {
 	r := dialect.ReadRequest(e.url, e.request, "")
 	if r == nil || len(r.Messages) == 0 {

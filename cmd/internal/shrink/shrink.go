@@ -161,27 +161,33 @@ func (s *shrinker) try(candidate testCase, passes test) bool {
 // begin finds the simplest form that shows the finding, and returns the size of the input.
 func (s *shrinker) begin() (Size, error) {
 	s.allow(s.target.others)
-	whole := testCase{exchanges: s.target.exchanges}.withEach(findRequestFields)
-	alone := testCase{exchanges: []exchange{whole.last()}}
-	bare := testCase{exchanges: alone.exchanges, isBare: true}
+	turns := s.target.conversation
+	alone := turns.last(1)
 	forms := []testCase{alone, alone.withEach(moveToProvider)}
-	if !whole.last().isBinary && whole.last().status < http.StatusBadRequest {
-		forms = slices.Insert(forms, 0, bare)
+	if !alone.last().isBinary && alone.last().status < http.StatusBadRequest {
+		forms = slices.Insert(forms, 0, testCase{exchanges: alone.exchanges, isBare: true})
 	}
 	before := alone.size()
-	isShown := slices.ContainsFunc(forms, func(form testCase) bool { return s.try(form, shown) })
+	isShown := false
+	// A form that has less evidence than the input may word the finding in another way, and is the second choice.
+	for _, passes := range []test{sameFault(verdict{finding: s.target.finding}), shown} {
+		isShown = isShown || slices.ContainsFunc(forms, func(form testCase) bool { return s.try(form, passes) })
+	}
 
-	if !isShown && len(whole.exchanges) > 1 {
-		s.allow(s.judge(whole).all) // the faults of earlier turns are not new
-		before = whole.size()
-		isShown = s.try(whole, shown)
+	// Most findings about history need only the turn before, so it goes back as little as it can.
+	for n := 1; !isShown && n < len(turns.turns); {
+		n *= 2
+		recent := turns.last(n)
+		s.allow(s.judge(recent).all) // the faults of earlier turns are not new
+		before = recent.size()
+		isShown = s.try(recent, shown)
 	}
 	if !isShown && s.options.File != nil {
 		file, err := s.options.File()
 		if err != nil {
 			return Size{}, err
 		}
-		lines := linesOf(file, whole.last().replyFields)
+		lines := linesOf(file, alone.last().replyFields)
 		s.options.KeepText = false // as nothing has taken the credentials out of these lines
 		s.allow(s.judge(lines).all)
 		before = lines.size()
@@ -203,6 +209,9 @@ func (s *shrinker) reduce() {
 	s.dropExchanges()
 	if !s.best.isBare {
 		s.try(s.best.withEach(func(e *exchange) { e.request = nil }), noNoisier(s.verdict))
+	}
+	if s.best.size().RequestBytes > s.best.last().bodyBytes() { // each try of an event reads them all again
+		s.briefly(s.reduceRequests)
 	}
 	switch {
 	case s.best.hasUpstream:

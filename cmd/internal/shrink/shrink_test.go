@@ -88,6 +88,7 @@ func shrunk(t *testing.T, text []byte, reading inspect.Options, id string) *shri
 }
 
 func TestEveryRulesExampleShrinks(t *testing.T) {
+	t.Parallel()
 	for _, rule := range validate.Rules() {
 		example := examples.Of(rule).Bytes()
 		reading := inspect.Options{Request: example.Request, Handling: example.Handling}
