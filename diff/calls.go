@@ -59,10 +59,7 @@ func (c *comparison) reportLoneCall(field string, owner *Track, call *stream.Cal
 		SetText("name", call.Name).
 		SetText("arguments", call.Arguments.String()).
 		JSON()
-	d := Difference{Field: field, A: string(value), B: null}
-	if owner == c.B {
-		d.A, d.B = d.B, d.A
-	}
+	d := c.ownedBy(owner, call.Position, field, string(value))
 	d.Summary = fmt.Sprintf("only %s calls %s, %s", c.nameOf(owner), call.Name, describePosition(call.Position))
 	c.report(d, owner != c.application) // an application may add calls of its own
 }

@@ -156,3 +156,20 @@ func alike(x, y *Chunk) bool {
 func sameBytes(x, y *Chunk) bool {
 	return bytes.Equal(x.event.bytes(), y.event.bytes())
 }
+
+// samePayloads reports whether two lists of chunks have the same bytes. Blocks that are equal need no decompressing.
+func samePayloads(a, b []*Chunk) bool {
+	var compared [2]*block
+	areEqual := false
+	return slices.EqualFunc(a, b, func(x, y *Chunk) bool {
+		blocks := [2]*block{x.event.block, y.event.block}
+		if blocks[0] == nil || blocks[1] == nil || x.event.start != y.event.start || x.event.end != y.event.end {
+			return sameBytes(x, y)
+		}
+		if blocks != compared {
+			compared = blocks
+			areEqual = bytes.Equal(blocks[0].compressed, blocks[1].compressed)
+		}
+		return areEqual || sameBytes(x, y)
+	})
+}

@@ -32,7 +32,7 @@ func (c *comparison) compareTracks() {
 	c.Rows = alignChunks(c.A, c.B)
 	c.compareEndings()
 	havePayloads := c.A.isRecorded() && c.B.isRecorded()
-	identical := havePayloads && slices.EqualFunc(c.A.Chunks, c.B.Chunks, sameBytes)
+	identical := havePayloads && samePayloads(c.A.Chunks, c.B.Chunks)
 	c.compareMessages()
 	if !identical {
 		c.compareCompletions()

@@ -227,7 +227,8 @@ func TestEdgesOfTheComparison(t *testing.T) {
 	text := streamtest.Sample(t, "openai-text")
 	claude := streamtest.Sample(t, "anthropic-tool-calls")
 	calls := reply("c", "tool_calls", call(0, "call_a", "weather", "{}"))
-	secondChoice := edit(t, streamtest.Chunk("c", `"role":"assistant","content":"No"`, "stop"), `"index":0`, `"index":1`)
+	secondChoice := streamtest.Chunk("c", `"role":"assistant","content":"No"`, "stop")
+	secondChoice = edit(t, secondChoice, `"index":0`, `"index":1`)
 	oneChoice := streamtest.Chat("c", "Yes")
 	runVerdictTests(t, []verdictTest{
 		{
@@ -236,7 +237,8 @@ func TestEdgesOfTheComparison(t *testing.T) {
 		},
 		{
 			name: "a new signature in a second run",
-			a:    claude, b: edit(t, claude, `"msg_`, `"msg_2`, "d3JpdHRlbiBzYW1wbGU=", "b3RoZXI="), want: "same-message",
+			a:    claude, b: edit(t, claude, `"msg_`, `"msg_2`, "d3JpdHRlbiBzYW1wbGU=", "b3RoZXI="),
+			want: "same-message",
 		},
 		{
 			name: "a lost call id in a second run", options: ignoring("findings"),
@@ -244,7 +246,8 @@ func TestEdgesOfTheComparison(t *testing.T) {
 		},
 		{
 			name: "one choice more", options: ignoring("findings"),
-			a: oneChoice, b: edit(t, oneChoice, streamtest.Done, secondChoice+streamtest.Done), want: "different choices",
+			a: oneChoice, b: edit(t, oneChoice, streamtest.Done, secondChoice+streamtest.Done),
+			want: "different choices",
 		},
 	})
 }

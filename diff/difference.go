@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -47,6 +48,14 @@ func changed(field, a, b string) Difference {
 	}
 	summary := excerpt.Shorten(a, summaryBytes) + " → " + excerpt.Shorten(b, summaryBytes)
 	return Difference{Field: field, A: a, B: b, Summary: summary}
+}
+
+// ownedBy returns the difference for something that only one side has, at a position.
+func (c *comparison) ownedBy(owner *Track, at stream.Position, field, value string) Difference {
+	if owner == c.B {
+		return Difference{Field: field, A: null, B: value, ChunkB: owner.chunkAt(at)}
+	}
+	return Difference{Field: field, A: value, B: null, ChunkA: owner.chunkAt(at)}
 }
 
 // oneSided returns the difference for a value that is null on one side. What says more, as in "only a has it".

@@ -3,11 +3,14 @@ package diff
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/align"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // detailsOfChanges shows where two JSON values differ. Of two long strings it shows only the places that differ.
@@ -53,27 +56,31 @@ func valueChanges(a, b payload.JSON) []payload.Change {
 func (c *comparison) contentChanges(a, b payload.JSON) []payload.Change {
 	return slices.DeleteFunc(valueChanges(a, b), func(change payload.Change) bool {
 		isOnBothSides := change.A.NonEmpty() && change.B.NonEmpty()
-		return isOnBothSides && !c.sameReply && variesBetweenRuns(change)
+		return isOnBothSides && !c.sameReply && c.variesBetweenRuns(change)
 	})
 }
 
 // variesBetweenRuns reports whether a field is of a kind that two runs with the same answer do not share:
 // an id, a time, an encrypted blob, or a number such as a score or a duration.
-func variesBetweenRuns(change payload.Change) bool {
+func (c *comparison) variesBetweenRuns(change payload.Change) bool {
 	if change.A.Kind() == payload.Number && change.B.Kind() == payload.Number {
 		return true
 	}
-	return namesRandomValue(change.A.Name())
+	return namesRandomValue(change.A.Name(), c.A.fields())
 }
 
-func namesRandomValue(name string) bool {
-	for _, suffix := range []string{"_id", "Id", "_at", "Time", "signature", "Signature"} {
+// namesRandomValue goes by the dialect's field of that name, and for a vendor's field by the usual endings.
+func namesRandomValue(name string, fields *shape.Declaration) bool {
+	for _, suffix := range []string{"_id", "Id", "_at", "Time", "_signature", "Signature"} {
 		if strings.HasSuffix(name, suffix) {
 			return true
 		}
 	}
-	return name == "id" || name == "created" || strings.HasPrefix(name, "encrypted")
+	return strings.HasPrefix(name, "encrypted") || fields.Find(name, math.MaxInt).Varies()
 }
+
+// fields returns the declaration of the track's dialect, or nil.
+func (t *Track) fields() *shape.Declaration { return dialect.Protocols.Named(t.Dialect) }
 
 // namesInEither lists the fields of a, and then those that only b has.
 func namesInEither(a, b *payload.Members) []string {

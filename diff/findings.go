@@ -76,10 +76,7 @@ func (c *comparison) findingDifference(owner *Track, f stream.Finding) Differenc
 		Set("line", payload.Integer(f.Line)).
 		SetText("message", f.Message).
 		JSON()
-	d := Difference{Field: "findings." + f.Rule.ID, A: string(value), B: null}
-	if owner == c.B {
-		d.A, d.B = d.B, d.A
-	}
+	d := c.ownedBy(owner, f.Position, "findings."+f.Rule.ID, string(value))
 	message := excerpt.Shorten(f.Message, 2*summaryBytes)
 	d.Summary = fmt.Sprintf("%s only in %s, %s: %s", f.Severity, c.nameOf(owner), describePosition(f.Position), message)
 

@@ -8,6 +8,7 @@ import (
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A habitLog is what one stream shows of its habits. They are worked out from where each delta sits in its payload,
@@ -33,14 +34,17 @@ func (s *phaseSet) has(phase stream.DeltaKind) bool { return *s&(1<<phase) != 0 
 
 // An observation is a value of a habit, and the first chunk that shows it, if one chunk can.
 type observation struct {
-	habit *habitKind
-	value string
-	chunk *Chunk
+	habit      *habitKind
+	value      string
+	chunk      *Chunk
+	start, end int // the bytes of the payload that show it, where some do
 }
 
+// A layoutUse is a layout in one stream, and the first chunk that has it.
 type layoutUse struct {
 	*layout
-	chunk *Chunk
+	chunk   *Chunk
+	hasRole bool
 }
 
 type occurrences struct {
@@ -68,8 +72,13 @@ func (o *occurrences) perChoice(choices int) string {
 const maxObservations = 64
 
 func (l *habitLog) note(habit *habitKind, value string, chunk *Chunk) {
+	l.noteAt(habit, value, chunk, payload.Value{})
+}
+
+func (l *habitLog) noteAt(habit *habitKind, value string, chunk *Chunk, field payload.Value) {
 	if !l.has(habit, value) && len(l.observations) < maxObservations {
-		l.observations = append(l.observations, observation{habit: habit, value: value, chunk: chunk})
+		end := field.Offset() + len(field.Raw())
+		l.observations = append(l.observations, observation{habit, value, chunk, field.Offset(), end})
 	}
 }
 
@@ -77,49 +86,55 @@ func (l *habitLog) has(habit *habitKind, value string) bool {
 	return slices.ContainsFunc(l.observations, func(s observation) bool { return s.habit == habit && s.value == value })
 }
 
-func (l *habitLog) add(e *stream.Event, chunk *Chunk, cache layoutCache) {
+func (l *habitLog) add(s *stream.Stream, e *stream.Event, chunk *Chunk, cache layoutCache) {
 	phase := chunk.Phase()
 	l.phases.add(phase)
-	l.countRoleAndFinish(e, chunk)
+	if e.Adds(stream.Finish) {
+		l.finishes.add(chunk)
+	}
 
 	hash := hashLayout(e.JSON, uint64(phase), 0)
-	_, isKnown := l.layouts[hash]
+	use, isKnown := l.layouts[hash]
+	if !isKnown {
+		use = layoutUse{chunk: chunk, hasRole: l.hasRole(e)}
+	}
+	if use.hasRole {
+		l.roles.add(chunk)
+	}
 	if isKnown || len(l.layouts) == maxLayouts {
 		return
 	}
 	if l.layouts == nil {
 		l.layouts = map[uint64]layoutUse{}
 	}
-	l.layouts[hash] = layoutUse{layout: cache.layoutOf(e.JSON, phase, hash), chunk: chunk}
+	d := dialect.Named(s.Dialect)
+	use.layout = cache.layoutOf(d, e.JSON, phase, hash)
+	l.layouts[hash] = use
 
 	var previous stream.Delta
 	for _, delta := range e.Deltas {
 		switch delta.Kind {
 		case stream.CallOpen, stream.CallFragment:
-			l.addCall(e, delta, previous, chunk)
+			l.addCall(d, e, delta, previous, chunk)
 		case stream.Reasoning:
-			l.note(reasoningField, strings.TrimPrefix(delta.Source.Path(), "choices[].delta."), chunk)
+			l.noteAt(reasoningField, placeOfReasoning(delta.Source), chunk, delta.Source)
 		case stream.Finish:
-			l.note(finishPlace, placeOfFinish(phase), chunk)
+			l.noteAt(finishPlace, placeOfFinish(phase), chunk, delta.Source)
 		case stream.UsageReport:
-			l.note(usagePlace, placeOfUsage(e, delta.Source, phase), chunk)
+			l.noteAt(usagePlace, placeOfUsage(d, e, delta.Source, phase), chunk, delta.Source)
 		}
 		previous = delta
 	}
 }
 
-func (l *habitLog) countRoleAndFinish(e *stream.Event, chunk *Chunk) {
+// hasRole reports whether an event names the role, where the first one to do so did.
+func (l *habitLog) hasRole(e *stream.Event) bool {
 	for _, delta := range e.Deltas {
 		if delta.Kind == stream.Role && l.rolePath == "" {
 			l.rolePath = delta.Source.Path()
 		}
 	}
-	if l.rolePath != "" && follow(e.JSON, l.rolePath).NonEmpty() {
-		l.roles.add(chunk)
-	}
-	if e.Adds(stream.Finish) {
-		l.finishes.add(chunk)
-	}
+	return l.rolePath != "" && follow(e.JSON, l.rolePath).NonEmpty()
 }
 
 // follow returns the value at a path such as choices[].delta.role. Of an array it takes the first element.
@@ -134,52 +149,13 @@ func follow(v payload.Value, path string) payload.Value {
 	return v
 }
 
-func (l *habitLog) addCall(e *stream.Event, delta, previous stream.Delta, chunk *Chunk) {
-	entry := delta.Source
-	if previous.Kind.IsCall() && delta.Call != previous.Call {
-		l.note(callsPerChunk, "several", chunk)
+// placeOfReasoning returns the path of a field from the delta that holds it, where deltas stand in a list of choices.
+func placeOfReasoning(field payload.Value) string {
+	steps := strings.SplitN(field.Path(), ".", 3)
+	if len(steps) == 3 && strings.HasSuffix(steps[0], "[]") {
+		return steps[2]
 	}
-	if delta.Kind == stream.CallOpen {
-		l.note(callsPerChunk, "one", chunk)
-		l.addOpeningEntry(e, entry, chunk)
-		return
-	}
-	// Only where a later fragment has the form of the first can it repeat the first's fields.
-	isLaterEntry := previous.Kind != stream.CallOpen && l.callPath != "" && entry.Path() == l.callPath
-	if !isLaterEntry {
-		return
-	}
-	l.note(laterID, stateOf(entry.Get("id"), "repeated"), chunk)
-	l.note(laterName, stateOf(entry.Dig("function.name"), "repeated"), chunk)
-	l.note(laterType, stateOf(entry.Get("type"), "repeated"), chunk)
-	if arguments := entry.Dig("function.arguments"); arguments.Kind() == payload.String {
-		l.note(laterArguments, "text", chunk)
-	} else {
-		l.note(laterArguments, stateOf(arguments, "JSON"), chunk)
-	}
-}
-
-// addOpeningEntry notes how a call begins, where calls are entries of a list beside the content.
-func (l *habitLog) addOpeningEntry(e *stream.Event, entry payload.Value, chunk *Chunk) {
-	message, isListed := strings.CutSuffix(entry.Path(), ".tool_calls[]")
-	if !isListed {
-		return
-	}
-	l.callPath = entry.Path()
-	l.note(firstType, stateOf(entry.Get("type"), "sent"), chunk)
-	l.note(callIndex, stateOf(entry.Get("index"), "sent"), chunk)
-	l.note(contentBesideCalls, stateOf(follow(e.JSON, message).Get("content"), "text"), chunk)
-}
-
-// stateOf says whether a field is absent, or null or empty and how. Otherwise it returns the given word.
-func stateOf(v payload.Value, ifNonEmpty string) string {
-	switch {
-	case v.NonEmpty():
-		return ifNonEmpty
-	case v.Exists():
-		return string(v.Raw())
-	}
-	return "absent"
+	return field.Path()
 }
 
 func placeOfFinish(phase stream.DeltaKind) string {
@@ -189,7 +165,7 @@ func placeOfFinish(phase stream.DeltaKind) string {
 	return "own chunk"
 }
 
-func placeOfUsage(e *stream.Event, usage payload.Value, phase stream.DeltaKind) string {
+func placeOfUsage(d *assemble.Dialect, e *stream.Event, usage payload.Value, phase stream.DeltaKind) string {
 	parent, _, isNested := strings.Cut(usage.Path(), ".")
 	switch {
 	case isNested && strings.HasSuffix(parent, "[]"):
@@ -202,10 +178,22 @@ func placeOfUsage(e *stream.Event, usage payload.Value, phase stream.DeltaKind) 
 		return "first chunk"
 	case phase.IsOutput():
 		return "every chunk"
-	case e.JSON.Get("choices").NonEmpty():
+	case hasChoice(d, e.JSON):
 		return "a chunk with a choice"
 	}
 	return "own chunk"
+}
+
+// hasChoice reports whether an event has a declared list with something in it.
+func hasChoice(d *assemble.Dialect, event payload.Value) bool {
+	root := d.Fields.Root().Of(event)
+	for field := range event.Children() {
+		isList := field.Kind() == payload.Array && root.Child(event, field).Role(payload.Array) == shape.Structure
+		if isList && field.NonEmpty() {
+			return true
+		}
+	}
+	return false
 }
 
 // finish notes the habits that only the whole of a stream shows.
@@ -228,12 +216,12 @@ func (l *habitLog) finish(s *stream.Stream) {
 	} else if s.ID != "" {
 		l.note(chunkID, "constant", nil)
 	}
-	spoken := dialect.Named(s.Dialect)
-	if spoken == nil || len(s.Choices) == 0 {
+	d := dialect.Named(s.Dialect)
+	if d == nil || len(s.Choices) == 0 {
 		return
 	}
 	l.note(roleCount, l.roles.perChoice(len(s.Choices)), l.roles.last)
-	if spoken.Terminator != "" && s.Framed && s.Choices[0].Finish != "" {
+	if d.Terminator != "" && s.Framed && s.Choices[0].Finish != "" {
 		l.note(terminator, sentOrNone(l.phases.has(stream.End)), nil)
 	}
 	if s.Complete {

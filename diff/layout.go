@@ -1,10 +1,14 @@
 package diff
 
 import (
+	"hash/maphash"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A layout is the fields of a payload, without their values. Most events of a stream, and most streams of a log,
@@ -30,18 +34,22 @@ const (
 // A layoutCache holds layouts by their hash.
 type layoutCache map[uint64]*layout
 
-func (cache layoutCache) layoutOf(v payload.Value, phase stream.DeltaKind, hash uint64) *layout {
+func (cache layoutCache) layoutOf(d *assemble.Dialect, v payload.Value, phase stream.DeltaKind, hash uint64) *layout {
 	if cache[hash] == nil {
 		if len(cache) == maxLayouts {
 			clear(cache)
 		}
 		cache[hash] = &layout{phase: phase}
-		cache[hash].addFields(v, "", 0)
+		var root shape.Cursor
+		if d != nil {
+			root = d.Fields.Root().Of(v)
+		}
+		cache[hash].addFields(v, root, "", 0)
 	}
 	return cache[hash]
 }
 
-func (l *layout) addFields(v payload.Value, path string, depth int) {
+func (l *layout) addFields(v payload.Value, at shape.Cursor, path string, depth int) {
 	for child := range v.Children() {
 		if len(l.fields) == maxFields {
 			return
@@ -51,32 +59,32 @@ func (l *layout) addFields(v payload.Value, path string, depth int) {
 			childPath = strings.TrimPrefix(path+"."+child.Name(), ".")
 			l.fields = append(l.fields, jsonField{path: childPath, isNull: child.Kind() == payload.Null})
 		}
-		if depth < maxFieldDepth && !holdsCallersData(child) {
-			l.addFields(child, childPath, depth+1)
+		place := at.Child(v, child)
+		if depth < maxFieldDepth && !holdsCallersData(child, place) {
+			l.addFields(child, place, childPath, depth+1)
 		}
 	}
 }
 
-// holdsCallersData reports whether the fields inside a value are named by a tool or a request, and not by the server.
-func holdsCallersData(v payload.Value) bool {
-	switch string(v.Key()) {
-	case "args", "arguments", "input", "response":
+// holdsCallersData reports whether the fields inside a value depend on a tool or a request, and not on the server.
+// A whole response inside an event repeats much of its request.
+func holdsCallersData(v payload.Value, at shape.Cursor) bool {
+	if d := dialect.Of(v); d != nil && d.Place(v) == assemble.Alone {
 		return true
 	}
-	return false
+	return at.Role(v.Kind()) == shape.Content
 }
 
-// hashLayout hashes the names, kinds and emptiness of a payload's fields, with FNV-1a.
+var layoutSeed = maphash.MakeSeed()
+
+// hashLayout hashes the names, kinds and emptiness of a payload's fields.
 // It looks a little deeper than a layout does, as far as the fields of a tool call.
 func hashLayout(v payload.Value, hash uint64, depth int) uint64 {
 	const prime = 1099511628211
 	for child := range v.Children() {
-		for _, c := range child.Key() {
-			hash = (hash ^ uint64(c)) * prime
-		}
-		hash = (hash ^ uint64(child.Kind())) * prime
+		hash = (hash ^ maphash.Bytes(layoutSeed, child.Key()) ^ uint64(child.Kind())) * prime
 		if child.NonEmpty() {
-			hash++
+			hash = ^hash
 		}
 		if child.Kind() >= payload.Array && depth < maxFieldDepth+2 {
 			hash = hashLayout(child, hash, depth+1)

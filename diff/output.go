@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,11 +27,9 @@ func (c *comparison) compareOtherOutput(field string, choiceA, choiceB *stream.C
 	for _, match := range align.Items(a, b, byContent, byID, typeOf) {
 		switch {
 		case match.B == align.None:
-			part := a[match.A]
-			c.add(c.oneSided(fmt.Sprintf("%s[%d]", field, match.A), valueOf(part), null, describeLonePart(part)))
+			c.reportLonePart(fmt.Sprintf("%s[%d]", field, match.A), c.A, a[match.A])
 		case match.A == align.None:
-			part := b[match.B]
-			c.add(c.oneSided(fmt.Sprintf("%s[%d]", field, match.B), null, valueOf(part), describeLonePart(part)))
+			c.reportLonePart(fmt.Sprintf("%s[%d]", field, match.B), c.B, b[match.B])
 		default:
 			c.compareOtherParts(fmt.Sprintf("%s[%d]", field, match.A), a[match.A], b[match.B])
 		}
@@ -61,8 +60,10 @@ func valueOf(part stream.Part) string {
 	return string(part.Raw)
 }
 
-func describeLonePart(part stream.Part) string {
-	return fmt.Sprintf("has %s, %s", typeOf(part), describePosition(part.Position))
+func (c *comparison) reportLonePart(field string, owner *Track, part stream.Part) {
+	d := c.ownedBy(owner, part.Position, field, valueOf(part))
+	d.Summary = fmt.Sprintf("only %s has %s, %s", c.nameOf(owner), typeOf(part), describePosition(part.Position))
+	c.add(d)
 }
 
 func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
@@ -80,8 +81,8 @@ func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
 
 // compareOtherOutputAcrossDialects can only tell whether both sides have some, as each dialect has its own forms.
 func (c *comparison) compareOtherOutputAcrossDialects(field string, choiceA, choiceB *stream.Choice) {
-	a := otherTypes(choiceA, choiceB)
-	b := otherTypes(choiceB, choiceA)
+	a := otherTypes(c.A, choiceA, choiceB)
+	b := otherTypes(c.B, choiceB, choiceA)
 	// What an application adds, such as its own data, is no loss.
 	isOnlyAdded := (c.application == c.A && len(b) == 0) || (c.application == c.B && len(a) == 0)
 	switch {
@@ -98,7 +99,7 @@ func (c *comparison) compareOtherOutputAcrossDialects(field string, choiceA, cho
 
 // otherTypes names the kinds of other output that a choice has. It leaves out the results of the calls that its partner
 // made, which an application ran.
-func otherTypes(choice, partner *stream.Choice) []string {
+func otherTypes(t *Track, choice, partner *stream.Choice) []string {
 	isPartners := map[string]bool{} // by the call's id
 	for _, match := range align.Calls(choice.Calls, partner.Calls) {
 		if match.A != align.None && match.B != align.None {
@@ -108,16 +109,16 @@ func otherTypes(choice, partner *stream.Choice) []string {
 	types := typesOf(slices.DeleteFunc(otherParts(choice), func(part stream.Part) bool {
 		return part.Kind == stream.PartResult && isPartners[part.CallID]
 	}))
-	if hasCitations(choice) {
+	if hasCitations(t, choice) {
 		types = append(types, "citations")
 	}
 	return types
 }
 
 // hasCitations reports whether a choice has a field that cites sources.
-func hasCitations(choice *stream.Choice) bool {
+func hasCitations(t *Track, choice *stream.Choice) bool {
 	for name := range choice.Extensions.All() {
-		if name == "annotations" || strings.HasPrefix(name, "citation") || strings.HasPrefix(name, "grounding") {
+		if t.fields().Find(name, math.MaxInt).Cites() {
 			return true
 		}
 	}
@@ -154,7 +155,7 @@ func (c *comparison) compareExtensions(prefix string, a, b *payload.Members) {
 		valueA := a.Get(name)
 		valueB := b.Get(name)
 		changes := c.contentChanges(valueA, valueB)
-		if len(changes) == 0 || (!c.sameReply && namesRandomValue(name)) {
+		if len(changes) == 0 || (!c.sameReply && namesRandomValue(name, c.A.fields())) {
 			continue
 		}
 		// A flag or a label that only one of two runs has says how its server works, and not what the model said.
@@ -184,17 +185,17 @@ func (c *comparison) compareReplyExtensions() {
 		}
 		// Gateways leave out labels such as a fingerprint, which no client needs.
 		isLostLabel := isLabel && isOneSided
-		decides := !isLostLabel && (c.options.Exact || !areOnlyIDsAndTimes(name, changes))
+		decides := !isLostLabel && (c.options.Exact || !c.areOnlyIDsAndTimes(name, changes))
 		c.report(c.fieldDifference("extensions."+name, a, b, changes), decides)
 	}
 }
 
 // areOnlyIDsAndTimes reports whether all that differs in a vendor's field is ids and times, which each server on the
 // way may set afresh. Those in an array do count, as they belong to output such as citations.
-func areOnlyIDsAndTimes(field string, changes []payload.Change) bool {
+func (c *comparison) areOnlyIDsAndTimes(field string, changes []payload.Change) bool {
 	for _, change := range changes {
 		name := cmp.Or(change.A.Name(), change.B.Name(), field)
-		if strings.Contains(change.Path, "[") || !namesRandomValue(name) {
+		if strings.Contains(change.Path, "[") || !namesRandomValue(name, c.A.fields()) {
 			return false
 		}
 	}

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
+	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // Which payloads will be shown is not known until both streams have ended, and a pipe cannot be read again. So all are
@@ -13,8 +17,12 @@ import (
 // blockBytes is how much is compressed at a time, and so how much must be decompressed to read one payload.
 const blockBytes = 256 << 10
 
-// A payloadStore holds the events of one track. Once it is closed, it is safe for concurrent use.
+// A payloadStore holds the events of one track, with any credentials that they have.
+// Once it is closed, it is safe for concurrent use.
 type payloadStore struct {
+	stream        *stream.Stream
+	convertedFrom string // what the payloads were made from, if they are not as they were sent
+
 	open    *block // the block that is being filled
 	tail    []byte // its bytes so far
 	buffers *sharedBuffers
@@ -26,19 +34,22 @@ type payloadStore struct {
 
 // sharedBuffers holds the buffers that the stores of one input use in turn, so that each stream need not make its own.
 type sharedBuffers struct {
-	spareTail []byte
-	encoded   []byte
+	spareTails [][]byte
+	encoded    []byte
 }
 
-func (w *sharedBuffers) newStore() *payloadStore {
-	s := &payloadStore{tail: w.spareTail, buffers: w}
-	w.spareTail = nil
+func (w *sharedBuffers) newStore(of *stream.Stream) *payloadStore {
+	s := &payloadStore{stream: of, buffers: w}
+	if last := len(w.spareTails) - 1; last >= 0 {
+		s.tail = w.spareTails[last]
+		w.spareTails = w.spareTails[:last]
+	}
 	return s
 }
 
 // compress returns a slice of exactly the size needed, as Encode wants room for the worst case.
 func (w *sharedBuffers) compress(plain []byte) []byte {
-	w.encoded = snappy.Encode(w.encoded[:cap(w.encoded)], plain)
+	w.encoded = s2.Encode(w.encoded[:cap(w.encoded)], plain)
 	return bytes.Clone(w.encoded)
 }
 
@@ -53,14 +64,14 @@ type storedEvent struct {
 	start, end int32
 }
 
-func (s *payloadStore) add(name, payload string) storedEvent {
+func (s *payloadStore) add(name string, data []byte) storedEvent {
 	if s.open == nil {
 		s.open = &block{store: s}
 	}
 	stored := storedEvent{block: s.open, start: int32(len(s.tail))}
 	s.tail = append(s.tail, name...)
 	s.tail = append(s.tail, '\n')
-	s.tail = append(s.tail, payload...)
+	s.tail = append(s.tail, data...)
 	stored.end = int32(len(s.tail))
 	if len(s.tail) >= blockBytes {
 		s.compressTail()
@@ -79,7 +90,7 @@ func (s *payloadStore) close() {
 	if s.open != nil {
 		s.compressTail()
 	}
-	s.buffers.spareTail = s.tail
+	s.buffers.spareTails = append(s.buffers.spareTails, s.tail)
 	s.tail = nil
 	s.buffers = nil
 }
@@ -93,7 +104,7 @@ func (e storedEvent) bytes() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.cached != e.block {
-		plain, err := snappy.Decode(nil, e.block.compressed)
+		plain, err := s2.Decode(nil, e.block.compressed)
 		if err != nil {
 			panic("diff: a block that was just compressed is corrupt: " + err.Error())
 		}
@@ -103,12 +114,22 @@ func (e storedEvent) bytes() []byte {
 	return s.plain[e.start:e.end]
 }
 
+// redacted returns the payload without credentials. Few payloads are ever shown, so they are searched only then.
+func (e storedEvent) redacted(isBroken bool) string {
+	if e.block == nil {
+		return ""
+	}
+	event := stream.Event{Data: e.payload(), Broken: isBroken}
+	event.JSON = payload.JSON(event.Data).Value()
+	return redact.Data(e.block.store.stream, &event, dialect.Protocols)
+}
+
 func (e storedEvent) name() []byte {
 	name, _, _ := bytes.Cut(e.bytes(), []byte{'\n'})
 	return name
 }
 
 func (e storedEvent) payload() []byte {
-	_, payload, _ := bytes.Cut(e.bytes(), []byte{'\n'})
-	return payload
+	_, data, _ := bytes.Cut(e.bytes(), []byte{'\n'})
+	return data
 }

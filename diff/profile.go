@@ -1,12 +1,15 @@
 package diff
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Profile totals the habits and the findings of one server's streams. It keeps no track, so its memory does not grow
@@ -27,6 +30,8 @@ type Example struct {
 	Source  string // the input's name
 	Line    int
 	Payload string // the start of the chunk's data; "" for a stream
+	// FieldStart and FieldEnd are the bytes of Payload that show the habit. They are 0 where none do.
+	FieldStart, FieldEnd int
 }
 
 // A FindingCount says how many streams break a rule.
@@ -58,7 +63,7 @@ func (p *Profile) Add(t *Track) {
 		if p.habits[seen.habit] == nil {
 			p.habits[seen.habit] = new(tally)
 		}
-		p.habits[seen.habit].add(p.Streams, seen.value, t, seen.chunk)
+		p.habits[seen.habit].add(p.Streams, seen.value, func() Example { return seen.example(t) })
 	}
 	if !t.NonStreaming && !t.Refused() {
 		p.addFields(t)
@@ -89,21 +94,12 @@ func (byRule findingCounts) sorted() []FindingCount {
 func (byRule findingCounts) add(t *Track, f stream.Finding) {
 	count := byRule[f.Rule]
 	if count == nil {
-		count = &FindingCount{Rule: f.Rule, Example: exampleOf(t, chunkOnLine(t, f.Line))}
+		count = &FindingCount{Rule: f.Rule, Example: exampleOf(t, t.chunkAt(f.Position))}
 		count.Example.Line = f.Line
 		byRule[f.Rule] = count
 	}
 	count.Streams++
 	count.Severity = max(count.Severity, f.Severity)
-}
-
-// chunkOnLine returns the chunk on a line, or nil if there is none or there may be several.
-func chunkOnLine(t *Track, line int) *Chunk {
-	i := slices.IndexFunc(t.Chunks, func(c *Chunk) bool { return c.Line == line })
-	if i < 0 || t.placedByEvent {
-		return nil
-	}
-	return t.Chunks[i]
 }
 
 // exampleBytes is how much of a payload an example keeps.
@@ -113,7 +109,19 @@ func exampleOf(t *Track, chunk *Chunk) Example {
 	if chunk == nil {
 		return Example{Source: t.Source, Line: t.Line}
 	}
-	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.event.payload(), exampleBytes)}
+	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.Payload(), exampleBytes)}
+}
+
+// example returns the place of an observation.
+func (o observation) example(t *Track) Example {
+	example := exampleOf(t, o.chunk)
+	// The offsets hold only as far as no credential was removed.
+	isInExample := 0 < o.end && o.end <= len(example.Payload)
+	if isInExample && bytes.HasPrefix(o.chunk.event.payload(), []byte(example.Payload[:o.end])) {
+		example.FieldStart = o.start
+		example.FieldEnd = o.end
+	}
+	return example
 }
 
 // A tally counts streams by the values of one habit. One stream may show several.
@@ -132,7 +140,7 @@ type valueTally struct {
 const maxValues = 16
 
 // add counts a value, once for each stream. Streams are numbered from 1, and are added in order.
-func (t *tally) add(streamNumber int, value string, track *Track, chunk *Chunk) {
+func (t *tally) add(streamNumber int, value string, example func() Example) {
 	if t.lastStream != streamNumber {
 		t.lastStream = streamNumber
 		t.streams++
@@ -140,7 +148,7 @@ func (t *tally) add(streamNumber int, value string, track *Track, chunk *Chunk) 
 	i := slices.IndexFunc(t.values, func(v valueTally) bool { return v.Text == value })
 	switch {
 	case i < 0 && len(t.values) < maxValues:
-		first := HabitValue{Text: value, Streams: 1, Example: exampleOf(track, chunk)}
+		first := HabitValue{Text: value, Streams: 1, Example: example()}
 		t.values = append(t.values, valueTally{HabitValue: first, lastStream: streamNumber})
 	case i >= 0 && t.values[i].lastStream != streamNumber:
 		t.values[i].lastStream = streamNumber
@@ -177,16 +185,17 @@ func (p *Profile) addFields(t *Track) {
 	for _, isNull := range []bool{false, true} {
 		for _, seen := range layouts {
 			p.phases.add(seen.phase)
+			chunkExample := sync.OnceValue(func() Example { return exampleOf(t, seen.chunk) })
 			for _, m := range seen.fields {
 				if m.isNull == isNull {
-					p.addField(t, m, seen)
+					p.addField(m, seen.phase, chunkExample)
 				}
 			}
 		}
 	}
 }
 
-func (p *Profile) addField(t *Track, m jsonField, seen layoutUse) {
+func (p *Profile) addField(m jsonField, phase stream.DeltaKind, chunkExample func() Example) {
 	counts := p.fields[m.path]
 	if counts == nil {
 		if len(p.fields) == maxFields {
@@ -195,12 +204,19 @@ func (p *Profile) addField(t *Track, m jsonField, seen layoutUse) {
 		counts = new(fieldTally)
 		p.fields[m.path] = counts
 	}
-	counts.phases.add(seen.phase)
+	counts.phases.add(phase)
+	example := func() Example {
+		example := chunkExample()
+		field := follow(payload.JSON(example.Payload).Value(), m.path)
+		example.FieldStart = field.Offset()
+		example.FieldEnd = field.Offset() + len(field.Raw())
+		return example
+	}
 	switch {
 	case counts.lastStream == p.Streams:
 	case m.isNull:
-		counts.add(p.Streams, "null", t, seen.chunk)
+		counts.add(p.Streams, "null", example)
 	default:
-		counts.add(p.Streams, "sent", t, seen.chunk)
+		counts.add(p.Streams, "sent", example)
 	}
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
+	"github.com/ssescope/ssescope/internal/shape"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -59,15 +59,17 @@ type recording struct {
 }
 
 func (r *recorder) recordingOf(s *stream.Stream) *recording {
-	if r.open[s] == nil {
-		r.open[s] = &recording{
+	open := r.open[s]
+	if open == nil {
+		open = &recording{
 			track:    &Track{Stream: s},
-			payloads: r.buffers.newStore(),
+			payloads: r.buffers.newStore(s),
 			texts:    map[textKey]*cumulativeText{},
 			calls:    map[callKey]*stream.Call{},
 		}
+		r.open[s] = open
 	}
-	return r.open[s]
+	return open
 }
 
 func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
@@ -80,12 +82,14 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		return
 	}
 	chunk := &Chunk{
-		Line:   e.Line,
-		Number: s.Events,
-		Deltas: make([]Delta, len(e.Deltas)),
-		Opaque: len(e.Deltas) == 0 && (e.Broken || s.Dialect == stream.SSE),
-		event:  open.payloads.add(e.Name, redact.Data(s, e, dialect.Protocols)),
+		Line:     e.Line,
+		Number:   s.Events,
+		Deltas:   make([]Delta, len(e.Deltas)),
+		Opaque:   len(e.Deltas) == 0 && (e.Broken || s.Dialect == stream.SSE),
+		isBroken: e.Broken,
+		event:    open.payloads.add(e.Name, e.Data),
 	}
+	open.payloads.convertedFrom = cmp.Or(open.payloads.convertedFrom, e.ConvertedFrom)
 	for i, delta := range e.Deltas {
 		open.keepDelta(&chunk.Deltas[i], delta)
 	}
@@ -94,7 +98,7 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		track.placedByEvent = true
 	}
 	track.Chunks = append(track.Chunks, chunk)
-	track.habits.add(e, chunk, r.layouts)
+	track.habits.add(s, e, chunk, r.layouts)
 }
 
 func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
@@ -104,29 +108,31 @@ func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {
 		kept.Text = describeUsage(r.track.Usage)
 	case delta.Kind == stream.Other:
 		kept.Text = string(delta.Text)
-		kept.digest = digestOf(delta.Source, 0)
+		kept.digest = digestOf(delta.Source, r.track.fields(), 0)
 	case delta.Kind == stream.CallOpen:
 		kept.Text = redact.Delta(r.track.Stream, delta)
 		r.calls[callKey{choice: delta.Choice, arrival: delta.Call}] = openedCall(r.track.Stream, delta)
 	case isText(delta.Kind) && len(delta.Text) > 0:
 		key := textKey{kind: delta.Kind, choice: delta.Choice, call: delta.Call}
-		if r.texts[key] == nil {
-			r.texts[key] = new(cumulativeText)
+		text := r.texts[key]
+		if text == nil {
+			text = new(cumulativeText)
+			r.texts[key] = text
 		}
-		r.texts[key].add(kept, delta.Text)
+		text.add(kept, delta.Text)
 	default:
 		kept.Text = redact.Delta(r.track.Stream, delta)
 	}
 }
 
 // digestOf sums up the strings in a value, but for ids and the like.
-func digestOf(v payload.Value, digest uint32) uint32 {
-	if v.Kind() == payload.String && !namesRandomValue(v.Name()) {
+func digestOf(v payload.Value, fields *shape.Declaration, digest uint32) uint32 {
+	if v.Kind() == payload.String && !namesRandomValue(v.Name(), fields) {
 		// The order of fields must not matter.
 		return digest + crc32.ChecksumIEEE(v.Bytes())
 	}
 	for child := range v.Children() {
-		digest = digestOf(child, digest)
+		digest = digestOf(child, fields, digest)
 	}
 	return digest
 }

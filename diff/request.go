@@ -37,7 +37,7 @@ func (c *comparison) compareRequests() {
 	if a.Dialect == b.Dialect {
 		c.compareItems("request.messages", messagesAsSent(a), messagesAsSent(b))
 		c.compareItems("request.tools", toolsAsSent(a), toolsAsSent(b))
-		c.compareSettings(&a.Settings, &b.Settings)
+		c.compareSettings(settingsBesideModel(a), settingsBesideModel(b))
 	} else {
 		c.compareItems("request.messages", neutralMessages(a), neutralMessages(b))
 		c.compareItems("request.tools", neutralTools(a), neutralTools(b))
@@ -57,11 +57,22 @@ func (c *comparison) compareUnreadRequests(a, b payload.JSON) {
 	}
 }
 
+// settingsBesideModel returns a request's settings without the one that names the model, which is compared apart.
+func settingsBesideModel(r *stream.Request) *payload.Members {
+	settings := new(payload.Members)
+	for name, value := range r.Settings.All() {
+		if r.Model == "" || !value.Value().Is(r.Model) {
+			settings.Set(name, value)
+		}
+	}
+	return settings
+}
+
 func (c *comparison) compareSettings(a, b *payload.Members) {
 	for _, name := range namesInEither(a, b) {
 		// A streamed and a non-streaming request must differ in these.
 		isAboutStreaming := strings.HasPrefix(name, "stream") && c.A.NonStreaming != c.B.NonStreaming
-		if name == "model" || isAboutStreaming {
+		if isAboutStreaming {
 			continue
 		}
 		if changes := valueChanges(a.Get(name), b.Get(name)); len(changes) > 0 {
@@ -156,8 +167,11 @@ func isOnlyAnotherForm(change payload.Change) bool {
 	if text.Kind() != payload.String || list.Kind() != payload.Array {
 		return false
 	}
+	isOfText := func(v payload.Value) bool {
+		return v.Kind() == payload.String && bytes.Contains(text.Bytes(), v.Bytes())
+	}
 	for part := range list.Children() {
-		if part.Len() > 2 || !part.Get("text").Exists() { // more than a type and a text
+		if part.Len() > 2 || !slices.ContainsFunc(slices.Collect(part.Children()), isOfText) { // a type and a text
 			return false
 		}
 	}

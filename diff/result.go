@@ -69,6 +69,8 @@ type Difference struct {
 	A, B    string // the values as JSON; null where a side has none
 	Summary string
 	Details []Detail
+	// ChunkA and ChunkB are the chunks that the summary names. Either may be nil.
+	ChunkA, ChunkB *Chunk
 }
 
 // String gives the field and the summary.
@@ -79,6 +81,8 @@ type Detail struct {
 	Where         string // the chunks that carry a text, or the path of a field
 	Before, After string // unchanged text around the place
 	A, B          string // what each side has there
+	// ChunkA and ChunkB are the first of the chunks that Where names. Either may be nil.
+	ChunkA, ChunkB *Chunk
 }
 
 // String marks the two sides as a word diff does.

@@ -44,7 +44,7 @@ func (r Row) Differs() bool {
 // Chunk boundaries are arbitrary, so it joins each side's output, aligns the bytes, and ends a row wherever both sides
 // have a boundary. Short rows that still differ are then refined chunk by chunk.
 func alignChunks(a, b *Track) []Row {
-	var rows rowList
+	rows := make(rowList, 0, min(len(a.Chunks), len(b.Chunks)))
 	rows.addTrimmed(deinterleave(a), deinterleave(b), rows.addByText)
 	return rows
 }

@@ -28,6 +28,12 @@ func (c *comparison) compareText(field string, a, b *stream.Text) {
 		placeA := c.placeOfText(c.A, a, edit.FromA, edit.ToA)
 		placeB := c.placeOfText(c.B, b, edit.FromB, edit.ToB)
 		detail.Where = strings.TrimSpace(placeA + " " + placeB)
+		if placeA != "" {
+			detail.ChunkA = c.A.chunkNumbered(a.Holding(edit.FromA).EventIndex + 1)
+		}
+		if placeB != "" {
+			detail.ChunkB = c.B.chunkNumbered(b.Holding(edit.FromB).EventIndex + 1)
+		}
 		d.Details = append(d.Details, detail)
 	}
 	// A text that was cut off is still the same text, so it does not lower the similarity.

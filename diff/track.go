@@ -94,6 +94,31 @@ func (t *Track) place(line, eventNumber int) string {
 	return strconv.Itoa(line)
 }
 
+// chunkAt returns the chunk at a position, or nil if there is none or there may be several.
+func (t *Track) chunkAt(at stream.Position) *Chunk {
+	switch {
+	case len(t.replyStarts) > 0:
+		return nil
+	case at.Event > 0:
+		return t.chunkNumbered(at.Event)
+	case t.placedByEvent:
+		return nil
+	}
+	i, isFound := slices.BinarySearchFunc(t.Chunks, at.Line, func(c *Chunk, line int) int { return c.Line - line })
+	if !isFound {
+		return nil
+	}
+	return t.Chunks[i]
+}
+
+func (t *Track) chunkNumbered(number int) *Chunk {
+	i, isFound := slices.BinarySearchFunc(t.Chunks, number, func(c *Chunk, number int) int { return c.Number - number })
+	if !isFound {
+		return nil
+	}
+	return t.Chunks[i]
+}
+
 // describePosition writes a position for a sentence: "on line 27" or "in event 14".
 func describePosition(at stream.Position) string {
 	if at.Event > 0 {
@@ -119,7 +144,8 @@ type Chunk struct {
 	// Opaque says that the chunk was not understood: it is broken, or of no known dialect.
 	Opaque bool
 
-	event storedEvent
+	isBroken bool
+	event    storedEvent
 }
 
 // A Delta is one thing that a chunk added, as it was sent. Only where each chunk of a text repeats all the text before
@@ -139,7 +165,15 @@ func (d Delta) String() string { return fmt.Sprintf("%s %q", d.Kind, d.Text) }
 func (c *Chunk) Name() string { return string(c.event.name()) }
 
 // Payload returns the chunk's data, without credentials.
-func (c *Chunk) Payload() string { return string(c.event.payload()) }
+func (c *Chunk) Payload() string { return c.event.redacted(c.isBroken) }
+
+// ConvertedFrom says what the payload was made from, such as "a binary frame". It is "" if it is as it was sent.
+func (c *Chunk) ConvertedFrom() string {
+	if c.event.block == nil {
+		return ""
+	}
+	return c.event.block.store.convertedFrom
+}
 
 // String gives the chunk's line and what it added.
 func (c *Chunk) String() string {

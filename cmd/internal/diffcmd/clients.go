@@ -112,18 +112,25 @@ func breakageOf(column int, clients []clientRow, habits []diff.Habit) breakage {
 
 func (b breakage) isEmpty() bool { return len(b.clients) == 0 && len(b.habits) == 0 }
 
-func (b breakage) describe(first string) string {
+// The places of a comparison's tables on a page.
+func clientsAnchor(comparison int) view.Anchor {
+	return view.Anchor(fmt.Sprint("clients-", comparison))
+}
+func habitsAnchor(comparison int) view.Anchor { return view.Anchor(fmt.Sprint("habits-", comparison)) }
+
+func (b breakage) describe(first string, comparison int) view.Text {
 	if b.isEmpty() {
-		return "No habit seen here breaks a client written for " + first + "."
+		return view.Words("No habit seen here breaks a client written for " + first + ".")
 	}
-	var sentences []string
-	if len(b.clients) > 0 {
-		clients := strings.Join(b.clients, ", ")
-		sentences = append(sentences, fmt.Sprintf("Clients that fail on it and not on %s: %s.", first, clients))
+	var sentences []view.Text
+	add := func(start string, items view.Text) {
+		if !items.IsEmpty() {
+			sentences = append(sentences, view.Concat(view.Words(start), items, view.Words(".")))
+		}
 	}
-	if len(b.habits) > 0 {
-		habits := strings.Join(b.habits, "; ")
-		sentences = append(sentences, fmt.Sprintf("Code written for %s may not expect: %s.", first, habits))
-	}
-	return strings.Join(sentences, " ")
+	clients := view.Words(strings.Join(b.clients, ", ")).To(clientsAnchor(comparison))
+	habits := view.Words(strings.Join(b.habits, "; ")).To(habitsAnchor(comparison))
+	add("Clients that fail on it and not on "+first+": ", clients)
+	add("Code written for "+first+" may not expect: ", habits)
+	return view.Join(" ", sentences...)
 }

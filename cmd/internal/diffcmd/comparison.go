@@ -26,6 +26,7 @@ func letter(index int) string {
 
 // A Comparison is one stream of the first input against its partner in each further input.
 type Comparison struct {
+	number int    // from 1, which keeps the anchors of a page apart
 	sides  []side // one for each input
 	method pairing.Method
 }
@@ -37,10 +38,10 @@ type side struct {
 	result *diff.Result // against the first side; nil for that side, and where neither has a stream
 }
 
-// Compare compares the first stream of a group with each of the others.
-func Compare(inputs []Input, group pairing.Group, options diff.Options) Comparison {
+// compare compares the first stream of a group with each of the others.
+func compare(number int, inputs []Input, group pairing.Group, options diff.Options) Comparison {
 	tracks := group.Tracks
-	c := Comparison{sides: make([]side, len(inputs)), method: group.Method}
+	c := Comparison{number: number, sides: make([]side, len(inputs)), method: group.Method}
 	for i, input := range inputs {
 		c.sides[i] = side{Input: input, track: tracks[i]}
 		if i > 0 && (tracks[0] != nil || tracks[i] != nil) {

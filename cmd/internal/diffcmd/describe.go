@@ -33,15 +33,20 @@ func (c Comparison) blocks(o Options) []view.Block {
 	return blocks
 }
 
+// title names one comparison of many.
+func (c Comparison) title() string {
+	first := c.present()[0].track
+	return cmp.Or(excerpt.Shorten(first.ID, 80), words.Title(first.Stream))
+}
+
 // section describes one comparison of many.
 func (c Comparison) section(o Options) view.Section {
-	first := c.present()[0].track
 	badge := "same"
 	if c.Differs() {
 		badge = "different"
 	}
 	return view.Section{
-		Title:  view.Data(cmp.Or(excerpt.Shorten(first.ID, 80), words.Title(first.Stream))),
+		Title:  view.Data(c.title()),
 		About:  view.Words(strings.Join(c.differingFields(), ", ")),
 		Badge:  badge,
 		Tone:   c.tone(),
@@ -115,17 +120,19 @@ func (c Comparison) pairBlocks(s side, o Options) []view.Block {
 		verdict = s.Letter + " against " + first.Letter + ", " + verdict
 	}
 	blocks := []view.Block{view.Gap{}, view.Verdict{Tone: toneOf(s.result), Text: view.Words(verdict)}}
-	blocks = append(blocks, differenceBlocks(s.result, o)...)
+	differences := differenceWriter{first: first, other: s, options: o}
 	if first.track == nil || s.track == nil {
-		return blocks
+		return append(blocks, differences.blocks()...)
 	}
 
 	pair := []side{first, s}
 	isMeaning := s.result.View == diff.ViewMeaning
-	if isMeaning {
-		blocks = append(blocks, view.Gap{}, messageTable(pair, o))
-	} else if o.Page {
-		blocks = append(blocks, view.PageOnly{messageTable(pair, o)})
+	if isMeaning || o.Page {
+		differences.messages = c.messageTable(pair, o)
+	}
+	blocks = append(blocks, differences.blocks()...)
+	if differences.messages != nil {
+		blocks = append(blocks, view.Gap{}, differences.messages.Table)
 	}
 	hasRowsToShow := !isMeaning && s.result.Verdict != diff.Identical
 	if hasRowsToShow || o.Unfold || o.Page {
@@ -156,23 +163,27 @@ func (c Comparison) differingFields() []string {
 	return topFields(all)
 }
 
-// topFields lists the fields of some differences once each, by their first part: usage for usage.total_tokens.
-// A finding keeps its rule.
+// topFields lists the fields of some differences once each.
 func topFields(differences []diff.Difference) []string {
 	var fields []string
 	for _, d := range differences {
-		field := d.Field
-		if strings.HasPrefix(field, "choices[") {
-			_, field, _ = strings.Cut(field, ".")
-		}
-		if end := strings.IndexAny(field, ".["); end > 0 && !isFinding(d) {
-			field = field[:end]
-		}
-		if !slices.Contains(fields, field) {
-			fields = append(fields, field)
+		if !slices.Contains(fields, topField(d)) {
+			fields = append(fields, topField(d))
 		}
 	}
 	return fields
+}
+
+// topField returns the first part of a difference's field: usage for usage.total_tokens. A finding keeps its rule.
+func topField(d diff.Difference) string {
+	field := d.Field
+	if strings.HasPrefix(field, "choices[") {
+		_, field, _ = strings.Cut(field, ".")
+	}
+	if end := strings.IndexAny(field, ".["); end > 0 && !isFinding(d) {
+		field = field[:end]
+	}
+	return field
 }
 
 func isFinding(d diff.Difference) bool { return strings.HasPrefix(d.Field, "findings.") }

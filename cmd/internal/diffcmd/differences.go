@@ -33,30 +33,70 @@ func moreToShow(n int) view.Text {
 	return view.Words("and " + term.Number(n) + " more; --chunks shows all").In(view.Faint)
 }
 
-// differenceBlocks lists what decided the verdict, and then what did not.
-func differenceBlocks(r *diff.Result, o Options) []view.Block {
-	blocks := []view.Block{differenceList(r, r.Differences, o)}
+// A differenceWriter describes the differences of one side from the first. On a page each leads to its chunk, or to
+// its row in the table of messages.
+type differenceWriter struct {
+	first, other side
+	messages     *sideTable // nil where there is none
+	options      Options
+}
+
+// blocks lists what decided the verdict, and then what did not.
+func (w differenceWriter) blocks() []view.Block {
+	r := w.other.result
+	blocks := []view.Block{w.list(r.Differences)}
 	if len(r.Notes) > 0 {
 		title := view.Paragraph{Text: view.Words("Also different, but not counted:").In(view.Faint)}
-		blocks = append(blocks, title, differenceList(r, r.Notes, o))
+		blocks = append(blocks, title, w.list(r.Notes))
 	}
 	return blocks
 }
 
-func differenceList(r *diff.Result, differences []diff.Difference, o Options) view.Block {
+func (w differenceWriter) list(differences []diff.Difference) view.Block {
 	if len(differences) == 0 {
 		return view.Indented{}
 	}
 	var rows view.Rows
-	shown := o.limit(len(differences), maxDifferences)
+	shown := w.options.limit(len(differences), maxDifferences)
 	for _, d := range differences[:shown] {
-		row := view.Row{Label: fieldName(r, d.Field), Text: view.Words(d.Summary), Blocks: detailBlocks(d.Details, o)}
+		row := view.Row{Label: fieldName(w.other.result, d.Field), Text: w.summary(d), Blocks: w.details(d.Details)}
 		rows.Rows = append(rows.Rows, row)
 	}
 	if shown < len(differences) {
 		rows.Add("", moreToShow(len(differences)-shown))
 	}
 	return view.Indented{rows}
+}
+
+func (w differenceWriter) summary(d diff.Difference) view.Text {
+	text := view.Words(d.Summary)
+	switch {
+	case !w.options.Page:
+		return text
+	case d.ChunkA != nil:
+		return text.AsPlaceOf(w.first.panelChunk(d.ChunkA, w.options))
+	case d.ChunkB != nil:
+		return text.AsPlaceOf(w.other.panelChunk(d.ChunkB, w.options))
+	case w.messages != nil:
+		return text.To(w.messages.anchorOf(d.Field))
+	}
+	return text
+}
+
+// where makes a link of each side's place in a detail.
+func (w differenceWriter) where(d diff.Detail) view.Text {
+	if !w.options.Page || (d.ChunkA == nil && d.ChunkB == nil) {
+		return view.Words(excerpt.Shorten(d.Where, maxDetailBytes))
+	}
+	var places []view.Text
+	for place := range strings.FieldsSeq(d.Where) {
+		chunk := w.other.panelChunk(d.ChunkB, w.options)
+		if strings.HasPrefix(place, w.first.Letter+":") {
+			chunk = w.first.panelChunk(d.ChunkA, w.options)
+		}
+		places = append(places, view.Words(place).AsPlaceOf(chunk))
+	}
+	return view.Join(" ", places...)
 }
 
 // fieldName shortens a field for people, as most replies have one choice.
@@ -67,11 +107,12 @@ func fieldName(r *diff.Result, field string) string {
 	return excerpt.Shorten(field, 80)
 }
 
-func detailBlocks(details []diff.Detail, o Options) []view.Block {
+func (w differenceWriter) details(details []diff.Detail) []view.Block {
+	o := w.options
 	var blocks []view.Block
 	shown := o.limit(len(details), maxDetails)
 	for _, d := range details[:shown] {
-		where := view.Words(excerpt.Shorten(d.Where, maxDetailBytes)).In(view.Faint)
+		where := w.where(d).In(view.Faint)
 		blocks = append(blocks, view.Paragraph{Text: view.Join("  ", where, describeEdit(d, o))})
 	}
 	if shown < len(details) {

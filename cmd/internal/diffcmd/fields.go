@@ -2,6 +2,7 @@ package diffcmd
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // How much is shown without --chunks.
@@ -22,16 +25,17 @@ const (
 // fieldChanges counts the JSON fields that differ between chunks with the same output.
 type fieldChanges struct {
 	options  Options
+	declared *shape.Declaration
 	rows     stats.Tally // by the field's path
 	sameRows int
-	// isTranslated says that the sides are of different dialects, or one is a non-streaming response, so all fields differ.
+	// isTranslated says that the sides are of different dialects, or only one is streamed, so all fields differ.
 	isTranslated bool
 	// idsMatter says that an id is among the differences.
 	idsMatter bool
 }
 
 func countFieldChanges(r *diff.Result, o Options) *fieldChanges {
-	m := &fieldChanges{options: o, rows: stats.Tally{}}
+	m := &fieldChanges{options: o, declared: dialect.Protocols.Named(r.A.Dialect), rows: stats.Tally{}}
 	m.isTranslated = r.A.Dialect != r.B.Dialect || r.A.NonStreaming != r.B.NonStreaming
 	isOfID := func(d diff.Difference) bool { return strings.HasSuffix(d.Field, ".id") }
 	m.idsMatter = slices.ContainsFunc(r.Differences, isOfID)
@@ -69,13 +73,14 @@ func (m *fieldChanges) changesIn(row diff.Row) []payload.Change {
 
 // isNoise reports whether a field is an id, a time or padding, which differs between any two runs.
 func (m *fieldChanges) isNoise(path string) bool {
-	switch path[strings.LastIndexByte(path, '.')+1:] {
-	case "id", "call_id":
-		return !m.idsMatter
-	case "created", "created_at", "createTime", "responseId", "request_id", "item_id", "obfuscation", "p":
-		return true
+	at := m.declared.Find(path[strings.LastIndexByte(path, '.')+1:], math.MaxInt)
+	switch at.Role(payload.String) {
+	case shape.Identifier:
+		return at.Varies() && !m.idsMatter
+	case shape.Content: // a signature
+		return false
 	}
-	return false
+	return at.Varies()
 }
 
 // rareChangesIn lists the fields that differ in a row, but for those that differ in most rows.

@@ -101,8 +101,14 @@ func exampleChunk(example diff.Example, summary string) *view.Chunk {
 	if example.Payload == "" {
 		return nil
 	}
-	place := fmt.Sprintf("%s, line %d", example.Source, example.Line)
-	return &view.Chunk{Place: place, Summary: summary, Data: example.Payload}
+	return &view.Chunk{
+		Stream:     example.Source,
+		Place:      fmt.Sprintf("line %d", example.Line),
+		Summary:    summary,
+		Data:       example.Payload,
+		FieldStart: example.FieldStart,
+		FieldEnd:   example.FieldEnd,
+	}
 }
 
 // breakingHabits names the habits of one column that break a client written for the first.

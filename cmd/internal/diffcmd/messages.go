@@ -1,7 +1,6 @@
 package diffcmd
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -29,6 +28,10 @@ type sideTable struct {
 	view.Table
 	sides   []side
 	options Options
+
+	anchor  string                 // begins the anchors of its rows
+	anchors map[string]view.Anchor // by the field that a row shows
+	hasNew  bool                   // the last call of add appended a row
 }
 
 func newSideTable(title string, sides []side, o Options) *sideTable {
@@ -36,7 +39,8 @@ func newSideTable(title string, sides []side, o Options) *sideTable {
 	for _, s := range sides {
 		heads = append(heads, s.heading(sides))
 	}
-	return &sideTable{Table: view.Table{Columns: view.Columns(heads...)}, sides: sides, options: o}
+	table := view.Table{Columns: view.Columns(heads...)}
+	return &sideTable{Table: table, sides: sides, options: o, anchors: map[string]view.Anchor{}}
 }
 
 // add appends a row with the text of each side, unless no side has any. A terminal shows at most so many lines of it.
@@ -53,17 +57,45 @@ func (t *sideTable) add(label string, maxLines int, textOf func(column int) view
 		} else {
 			isEmpty = false
 		}
-		cells = append(cells, view.Cell{Text: text, MaxLines: maxLines})
+		cell := view.Cell{Text: text, MaxLines: maxLines}
+		if slices.ContainsFunc(text, func(span view.Span) bool { return span.Marked }) {
+			cell.MaxLines = 0 // It is cut already, around its marks.
+		}
+		cells = append(cells, cell)
 	}
-	if !isEmpty {
+	t.hasNew = !isEmpty
+	if t.hasNew {
 		t.Rows = append(t.Rows, view.TableRow{Cells: cells})
 	}
 }
 
+// showsField makes the row that was just added, if one was, the place to which the differences in some fields lead.
+func (t *sideTable) showsField(fields ...string) {
+	if !t.hasNew {
+		return
+	}
+	anchor := view.Anchor(fmt.Sprint(t.anchor, "-", len(t.Rows)))
+	t.Rows[len(t.Rows)-1].Anchor = anchor
+	for _, field := range fields {
+		t.anchors[field] = cmp.Or(t.anchors[field], anchor)
+	}
+}
+
+// anchorOf returns the row that shows a field or one that holds it, or "".
+func (t *sideTable) anchorOf(field string) view.Anchor {
+	for field != "" && t.anchors[field] == "" {
+		field = field[:max(0, strings.LastIndexAny(field, ".["))]
+	}
+	return t.anchors[field]
+}
+
 // messageTable shows what each stream says, side by side.
-func messageTable(sides []side, o Options) view.Table {
+func (c Comparison) messageTable(sides []side, o Options) *sideTable {
 	t := newSideTable("message", sides, o)
-	t.add("chunks", 0, func(column int) view.Text { return describePhases(sides[column].track, o) })
+	t.SideBySide = true
+	t.Columns[0].Whole = true
+	t.anchor = fmt.Sprintf("diff-%d-%s", c.number, sides[1].Letter)
+	t.add("chunks", 0, func(column int) view.Text { return sides[column].describePhases(o) })
 
 	choices := 0
 	for _, s := range sides {
@@ -74,20 +106,22 @@ func messageTable(sides []side, o Options) view.Table {
 		if choices > 1 {
 			t.Rows = append(t.Rows, view.TableRow{Note: view.Wordsf("choice %d", n)})
 		}
-		t.addChoices(choicesAt(sides, n))
+		t.addChoices(fmt.Sprintf("choices[%d].", n), choicesAt(sides, n))
 	}
 	if shown < choices {
 		t.Rows = append(t.Rows, view.TableRow{Note: moreToShow(choices - shown)})
 	}
 
 	t.add("usage", 0, func(column int) view.Text { return view.Words(words.Usage(sides[column].track.Usage)) })
+	t.showsField("usage")
 	if slices.ContainsFunc(sides, func(s side) bool { return describe.Status(s.track.Stream).Tone != view.Good }) {
 		t.add("status", 0, func(column int) view.Text {
 			status := describe.Status(sides[column].track.Stream)
 			return status.Text.In(status.Tone)
 		})
+		t.showsField("complete", "error", "http_status")
 	}
-	return t.Table
+	return t
 }
 
 // choicesAt returns one choice of each side. A side that lacks it gets an empty one.
@@ -102,18 +136,22 @@ func choicesAt(sides []side, n int) []*stream.Choice {
 	return choices
 }
 
-func (t *sideTable) addChoices(choices []*stream.Choice) {
-	addText := func(label string, tone view.Tone, textOf func(*stream.Choice) []byte) {
+func (t *sideTable) addChoices(prefix string, choices []*stream.Choice) {
+	addText := func(label, field string, tone view.Tone, textOf func(*stream.Choice) []byte) {
 		t.add(label, maxTextLines, func(column int) view.Text {
-			return t.markedText(textOf(choices[column]), textOf(choices[against(column)])).In(tone)
+			text := textOf(choices[column])
+			return markedText(text, textMarks(text, textOf(choices[against(column)])), t.options).In(tone)
 		})
+		t.showsField(prefix + field)
 	}
-	addText("reasoning", view.Reasoning, func(c *stream.Choice) []byte { return c.Reasoning.Bytes() })
-	addText("text", view.Answer, func(c *stream.Choice) []byte { return c.Content.Bytes() })
-	addText("refusal", view.Bad, func(c *stream.Choice) []byte { return c.Refusal.Bytes() })
-	t.addCalls(choices)
+	addText("reasoning", "reasoning", view.Reasoning, func(c *stream.Choice) []byte { return c.Reasoning.Bytes() })
+	addText("text", "content", view.Answer, func(c *stream.Choice) []byte { return c.Content.Bytes() })
+	addText("refusal", "refusal", view.Bad, func(c *stream.Choice) []byte { return c.Refusal.Bytes() })
+	t.addCalls(prefix, choices)
 	t.add("other", maxTextLines, func(column int) view.Text { return view.Data(otherOutput(choices[column])) })
+	t.showsField(prefix + "other_output")
 	t.add("finish", 0, func(column int) view.Text { return view.Data(words.Finish(choices[column])) })
+	t.showsField(prefix + "finish_reason")
 }
 
 // against returns the column that a column is held against: the first, or for the first the second.
@@ -122,24 +160,6 @@ func against(column int) int {
 		return 1
 	}
 	return 0
-}
-
-// markedText returns the start of a text. If another text is much the same, what only this one has is highlighted.
-func (t *sideTable) markedText(text, other []byte) view.Text {
-	shown := excerpt.Shorten(text, t.options.limit(len(text), maxTextBytes))
-	otherShown := excerpt.Shorten(other, t.options.limit(len(other), maxTextBytes))
-	marked, _ := markEdits(shown, otherShown)
-	markedBytes := 0
-	for i, span := range marked {
-		marked[i].Multiline = t.options.Page
-		if span.Marked {
-			markedBytes += len(span.Text)
-		}
-	}
-	if 2*markedBytes > len(shown) {
-		return view.Text{{Text: shown, Data: true, Multiline: t.options.Page}}
-	}
-	return marked
 }
 
 func otherOutput(choice *stream.Choice) string {
@@ -153,7 +173,7 @@ func otherOutput(choice *stream.Choice) string {
 }
 
 // addCalls gives each call a row, beside its partners. A call is numbered as in its own stream.
-func (t *sideTable) addCalls(choices []*stream.Choice) {
+func (t *sideTable) addCalls(prefix string, choices []*stream.Choice) {
 	rows := pairCalls(choices)
 	shown := t.options.limit(len(rows), maxCalls)
 	for _, row := range rows[:shown] {
@@ -162,18 +182,15 @@ func (t *sideTable) addCalls(choices []*stream.Choice) {
 				return nil
 			}
 			call := choices[column].Calls[row[column]]
-			var arguments view.Text
-			switch other := against(column); {
-			case row[other] == align.None:
-				arguments = t.markedText(call.Arguments.Bytes(), nil)
-			case column == 0:
-				arguments = t.markedText(call.Arguments.Bytes(), choices[other].Calls[row[other]].Arguments.Bytes())
-			default:
-				arguments = t.argumentsAgainst(call, choices[other].Calls[row[other]])
+			arguments := markedText(call.Arguments.Bytes(), nil, t.options)
+			if other := against(column); row[other] != align.None {
+				arguments = t.argumentsAgainst(call, choices[other].Calls[row[other]], column)
 			}
 			name := view.Data(fmt.Sprintf("%d. %s", row[column]+1, excerpt.Shorten(call.Name, 200))).In(view.Call)
 			return view.Join("\n", name, arguments)
 		})
+		own := row[slices.IndexFunc(row, func(index int) bool { return index != align.None })]
+		t.showsField(fmt.Sprintf("%stool_calls[%d]", prefix, own))
 	}
 	if shown < len(rows) {
 		t.Rows = append(t.Rows, view.TableRow{Note: moreToShow(len(rows) - shown)})
@@ -202,25 +219,26 @@ func pairCalls(choices []*stream.Choice) [][]int {
 	return rows
 }
 
-// argumentsAgainst says how a call's arguments stand to those of its partner: the same, or with which other values.
-func (t *sideTable) argumentsAgainst(call, partner *stream.Call) view.Text {
+// argumentsAgainst shows a call's arguments with the values marked that differ from its partner's. After the first
+// column it only says if they are the same, and a terminal lists the values.
+func (t *sideTable) argumentsAgainst(call, partner *stream.Call, column int) view.Text {
 	arguments := payload.JSON(call.Arguments.Bytes())
 	partners := payload.JSON(partner.Arguments.Bytes())
-	if bytes.Equal(arguments, partners) {
+	if column > 0 && payload.Equal(arguments, partners) {
 		return view.Words("same arguments").In(view.Faint)
 	}
 	value := arguments.Value()
 	partnersValue := partners.Value()
-	if t.options.Page || value.Kind() != payload.Object || partnersValue.Kind() != payload.Object {
-		return t.markedText(arguments, partners)
+	if column == 0 || t.options.Page || value.Kind() != payload.Object || partnersValue.Kind() != payload.Object {
+		return markedText(arguments, argumentMarks(arguments, partners), t.options)
 	}
-	var changed []string
+	var changed []view.Text
 	for _, change := range payload.Changes(partnersValue, value) {
-		changed = append(changed, change.Path+": "+shortValue(change.B))
+		text := view.Data(shortValue(change.B))
+		if len(change.B.Raw()) > maxMarkedValue {
+			text = markedText(change.B.Raw(), textMarks(change.B.Raw(), change.A.Raw()), t.options)
+		}
+		changed = append(changed, view.Concat(view.Data(change.Path+": "), text))
 	}
-	if len(changed) == 0 {
-		return view.Words("same arguments").In(view.Faint)
-	}
-	list := view.Data(excerpt.Shorten(strings.Join(changed, ", "), maxTextBytes))
-	return view.Concat(view.Words("differs in "), list).In(view.Warning)
+	return view.Concat(view.Words("differs in "), view.Join(", ", changed...)).In(view.Warning)
 }

@@ -83,20 +83,21 @@ func outputBytes(chunk *diff.Chunk) int {
 	return size
 }
 
-func describePhases(t *diff.Track, o Options) view.Text {
+func (s side) describePhases(o Options) view.Text {
+	t := s.track
 	if t.NonStreaming {
-		return view.Words("not streamed")
+		return view.Words("non-streaming")
 	}
 	phases := phasesOf(t)
 	shown := o.limit(len(phases), maxPhases)
 	var lines []view.Text
 	for _, p := range phases[:shown] {
-		lines = append(lines, view.Words(p.String()).From(panelChunk(t, p.chunks[0], o)))
+		lines = append(lines, view.Words(p.String()).From(s.panelChunk(p.chunks[0], o)))
 		if !o.Unfold {
 			continue
 		}
 		for _, chunk := range p.chunks {
-			lines = append(lines, chunkLine(t, chunk, view.Data(describeChunk(chunk)), o))
+			lines = append(lines, s.chunkLine(chunk, view.Data(describeChunk(chunk)), o))
 		}
 	}
 	if shown < len(phases) {

@@ -1,7 +1,6 @@
 package diffcmd
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,30 +14,33 @@ import (
 // so it ends with what matters to someone who moves from one to another: the clients that break.
 func (c Comparison) providerBlocks(o Options) []view.Block {
 	var blocks []view.Block
+	messages := c.messageTable(c.sides, o)
 	if !o.Shape {
-		blocks = append(blocks, view.Gap{}, messageTable(c.sides, o))
+		blocks = append(blocks, view.Gap{}, messages.Table)
 		blocks = append(blocks, timingBlocks(c.sides, o)...)
 	}
 	profiles := c.profiles()
 	habits := habitsOf(profiles, o)
+	blocks = append(blocks, habitsAnchor(c.number))
 	blocks = append(blocks, habitBlocks(profiles, habits, o)...)
 	var clients []clientRow
 	if !o.Shape {
 		clients = clientRows(profiles)
+		blocks = append(blocks, clientsAnchor(c.number))
 		blocks = append(blocks, clientBlocks(profiles, clients)...)
 		for _, s := range c.compared() {
-			blocks = append(blocks, c.providerDifferences(s, o)...)
+			blocks = append(blocks, c.providerDifferences(s, messages, o)...)
 		}
 	}
 	blocks = append(blocks, view.Gap{})
 	for column := 1; column < len(c.sides); column++ {
-		blocks = append(blocks, c.providerVerdict(c.sides[column], breakageOf(column, clients, habits), o))
+		blocks = append(blocks, c.providerVerdict(c.sides[column], messages, breakageOf(column, clients, habits), o))
 	}
 	return blocks
 }
 
 // providerDifferences shows the differences that the table of messages cannot, and folds the rest.
-func (c Comparison) providerDifferences(s side, o Options) []view.Block {
+func (c Comparison) providerDifferences(s side, messages *sideTable, o Options) []view.Block {
 	var faults, others []diff.Difference
 	for _, d := range s.result.Differences {
 		if isFinding(d) || strings.HasPrefix(d.Field, "request") {
@@ -47,44 +49,44 @@ func (c Comparison) providerDifferences(s side, o Options) []view.Block {
 			others = append(others, d)
 		}
 	}
+	w := differenceWriter{first: c.sides[0], other: s, messages: messages, options: o}
 	against := s.name(c.sides) + " against " + c.sides[0].name(c.sides)
 	var blocks []view.Block
 	if len(faults) > 0 {
 		heading := view.Heading{Text: view.Words(against)}
-		blocks = append(blocks, view.Gap{}, heading, differenceList(s.result, faults, o))
+		blocks = append(blocks, view.Gap{}, heading, w.list(faults))
 	}
 	if len(others) > 0 {
 		blocks = append(blocks, view.Fold{
 			Summary: view.Words(against + ": " + term.Count(len(others), "difference") + " in the answer"),
-			Blocks:  []view.Block{differenceList(s.result, others, o)},
+			Blocks:  []view.Block{w.list(others)},
 		})
 	}
 	return blocks
 }
 
-func (c Comparison) providerVerdict(s side, broken breakage, o Options) view.Verdict {
+func (c Comparison) providerVerdict(s side, messages *sideTable, broken breakage, o Options) view.Verdict {
 	first := c.sides[0]
 	name := s.name(c.sides)
 	firstName := first.name(c.sides)
-	var outcome string
+	var outcome view.Text
 	switch {
 	case o.Shape && s.result.Verdict == diff.Different:
 		habits := term.Count(len(s.result.Differences), "habit")
-		outcome = fmt.Sprintf("%s differs from %s in %s", name, firstName, habits)
+		outcome = view.Wordsf("%s differs from %s in %s", name, firstName, habits)
 	case o.Shape:
-		outcome = fmt.Sprintf("%s has the same habits as %s", name, firstName)
+		outcome = view.Wordsf("%s has the same habits as %s", name, firstName)
 	case s.result.Verdict == diff.Different:
-		fields := strings.Join(topFields(s.result.Differences), ", ")
-		outcome = fmt.Sprintf("%s differs from %s in %s", name, firstName, fields)
+		outcome = view.Concat(view.Wordsf("%s differs from %s in ", name, firstName), fieldLinks(s.result, messages))
 	default:
-		outcome = fmt.Sprintf("%s against %s, %s", name, firstName, describeVerdict(s.result))
+		outcome = view.Wordsf("%s against %s, %s", name, firstName, describeVerdict(s.result))
 	}
 
 	if !showsHabits(first.track) || !showsHabits(s.track) {
 		if o.Shape && s.result.Verdict != diff.Different {
 			return view.Verdict{Tone: view.Warning, Text: view.Words(habitsNotCompared)}
 		}
-		return view.Verdict{Tone: toneOf(s.result), Text: view.Words(outcome + ". " + habitsNotCompared)}
+		return view.Verdict{Tone: toneOf(s.result), Text: view.Join(". ", outcome, view.Words(habitsNotCompared))}
 	}
 	tone := toneOf(s.result)
 	hasFault := slices.ContainsFunc(s.result.Differences, isFinding)
@@ -94,7 +96,17 @@ func (c Comparison) providerVerdict(s side, broken breakage, o Options) view.Ver
 	case tone == view.Bad && broken.isEmpty() && !hasFault && !o.Shape:
 		tone = view.Warning // only the answers differ, as those of two models do
 	}
-	return view.Verdict{Tone: tone, Text: view.Words(outcome + ". " + broken.describe(firstName))}
+	return view.Verdict{Tone: tone, Text: view.Join(". ", outcome, broken.describe(firstName, c.number))}
+}
+
+// fieldLinks lists the fields in which two sides differ. On a page each leads to its row.
+func fieldLinks(r *diff.Result, messages *sideTable) view.Text {
+	var links []view.Text
+	for _, field := range topFields(r.Differences) {
+		i := slices.IndexFunc(r.Differences, func(d diff.Difference) bool { return topField(d) == field })
+		links = append(links, view.Words(field).To(messages.anchorOf(r.Differences[i].Field)))
+	}
+	return view.Join(", ", links...)
 }
 
 const habitsNotCompared = "Habits were not compared: only a streamed reply in a known dialect shows them."

@@ -14,6 +14,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/align"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // How much is shown without --chunks.
@@ -36,11 +37,22 @@ func rowBlocks(a, b side, o Options) []view.Block {
 		return nil
 	}
 	t := rowTable{a: a, b: b, options: o, fields: countFieldChanges(b.result, o)}
-	table := view.Table{Columns: view.Columns("chunks", placesHeading(a), placesHeading(b))}
 	shown := t.chooseRows(rows)
-	if !slices.Contains(shown, true) {
-		return t.fields.summary()
+	var blocks []view.Block
+	if slices.Contains(shown, true) {
+		blocks = append(blocks, view.Gap{}, t.table(rows, shown))
 	}
+	if o.Page && slices.Contains(shown, false) && o.limit(len(rows), maxRows) == len(rows) {
+		all := t.table(rows, slices.Repeat([]bool{true}, len(rows)))
+		summary := view.Words("All " + term.Count(len(rows), "row") + " of chunks")
+		blocks = append(blocks, view.Fold{Summary: summary, Blocks: []view.Block{all}})
+	}
+	return append(blocks, t.fields.summary()...)
+}
+
+// table shows some of the rows, and says what each run of the others holds.
+func (t rowTable) table(rows []diff.Row, shown []bool) view.Table {
+	table := view.Table{Columns: view.Columns("chunks", placesHeading(t.a), placesHeading(t.b))}
 	for start := 0; start < len(rows); {
 		end := start + 1
 		if shown[start] {
@@ -53,7 +65,7 @@ func rowBlocks(a, b side, o Options) []view.Block {
 		}
 		start = end
 	}
-	return append([]view.Block{view.Gap{}, table}, t.fields.summary()...)
+	return table
 }
 
 // placesHeading says what the numbers in a side's column are.
@@ -87,7 +99,7 @@ func (t rowTable) notability(rows []diff.Row) func(diff.Row) bool {
 func (t rowTable) chooseRows(rows []diff.Row) []bool {
 	o := t.options
 	remaining := o.limit(len(rows), maxRows)
-	if o.Unfold || (o.Page && remaining == len(rows)) {
+	if o.Unfold {
 		return slices.Repeat([]bool{true}, len(rows))
 	}
 	isNotable := t.notability(rows)
@@ -141,12 +153,15 @@ func (t rowTable) describeFolded(rows []diff.Row) string {
 
 func (t rowTable) row(row diff.Row) view.TableRow {
 	kind := view.Cell{Text: view.Words(t.kindName(row.Kind)), Tone: view.Faint}
-	a := view.Cell{Text: t.chunkList(t.a.track, row.A)}
-	b := view.Cell{Text: t.chunkList(t.b.track, row.B)}
-	if row.Kind == diff.Changed && len(row.A) == 1 && len(row.B) == 1 {
+	a := view.Cell{Text: t.chunkList(t.a, row.A)}
+	b := view.Cell{Text: t.chunkList(t.b, row.B)}
+	// Arguments count as JSON, so the bytes in which two fragments differ would mislead.
+	isOfCall := func(d diff.Delta) bool { return d.Kind.IsCall() }
+	isOneEach := len(row.A) == 1 && len(row.B) == 1
+	if row.Kind == diff.Changed && isOneEach && !slices.ContainsFunc(row.A[0].Deltas, isOfCall) {
 		markedA, markedB := markEdits(describeChunk(row.A[0]), describeChunk(row.B[0]))
-		a.Text = chunkLine(t.a.track, row.A[0], markedA, t.options)
-		b.Text = chunkLine(t.b.track, row.B[0], markedB, t.options)
+		a.Text = t.a.chunkLine(row.A[0], markedA, t.options)
+		b.Text = t.b.chunkLine(row.B[0], markedB, t.options)
 	}
 	if row.Differs() {
 		kind.Tone = view.Warning
@@ -163,14 +178,14 @@ func toneIfAny(chunks []*diff.Chunk, tone view.Tone) view.Tone {
 	return tone
 }
 
-func (t rowTable) chunkList(track *diff.Track, chunks []*diff.Chunk) view.Text {
+func (t rowTable) chunkList(s side, chunks []*diff.Chunk) view.Text {
 	var lines []view.Text
 	shown := t.options.limit(len(chunks), maxChunksInRow)
 	for _, chunk := range chunks[:shown] {
-		lines = append(lines, chunkLine(track, chunk, view.Data(describeChunk(chunk)), t.options))
+		lines = append(lines, s.chunkLine(chunk, view.Data(describeChunk(chunk)), t.options))
 	}
 	if shown < len(chunks) {
-		last := placeName(track, chunks[len(chunks)-1])
+		last := placeName(s.track, chunks[len(chunks)-1])
 		more := fmt.Sprintf("and %s more, to %s", term.Number(len(chunks)-shown), last)
 		lines = append(lines, view.Words(more).In(view.Faint))
 	}
@@ -178,22 +193,27 @@ func (t rowTable) chunkList(track *diff.Track, chunks []*diff.Chunk) view.Text {
 }
 
 // chunkLine puts a chunk's place before its description. On a page it leads to the payload.
-func chunkLine(track *diff.Track, chunk *diff.Chunk, description view.Text, o Options) view.Text {
-	place := view.Wordsf("%3s ", track.Place(chunk)).In(view.Faint)
-	return view.Concat(place, description).From(panelChunk(track, chunk, o))
+func (s side) chunkLine(chunk *diff.Chunk, description view.Text, o Options) view.Text {
+	place := view.Wordsf("%3s ", s.track.Place(chunk)).In(view.Faint)
+	return view.Concat(place, description).From(s.panelChunk(chunk, o))
 }
 
 // panelChunk returns what a page's panel shows of a chunk. It is nil for other formats, which need no payload.
-func panelChunk(track *diff.Track, chunk *diff.Chunk, o Options) *view.Chunk {
-	if !o.Page {
+func (s side) panelChunk(chunk *diff.Chunk, o Options) *view.Chunk {
+	if !o.Page || chunk == nil {
 		return nil
 	}
-	const maxPayloadBytes = 8 << 10
-	return &view.Chunk{
-		Place:   track.Source + ", " + placeName(track, chunk),
-		Summary: describeChunk(chunk),
-		Data:    excerpt.Shorten(chunk.Payload(), maxPayloadBytes),
+	panel := &view.Chunk{
+		Stream:        s.Letter + " = " + words.Title(s.track.Stream),
+		Place:         placeName(s.track, chunk),
+		Summary:       describeChunk(chunk),
+		Data:          chunk.Payload(),
+		ConvertedFrom: chunk.ConvertedFrom(),
 	}
+	if name := chunk.Name(); name != "" && s.track.Framed && panel.ConvertedFrom == "" {
+		panel.Before = "event: " + redact.Secrets(nil).Text(name) + "\ndata: "
+	}
+	return panel
 }
 
 // placeName writes "line 27" or "event 14".

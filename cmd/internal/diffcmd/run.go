@@ -21,16 +21,13 @@ func Run(names []string, tracks []chan *diff.Track, empty func(input int), o Opt
 	var inputs []Input
 	var streams []*pairing.Input
 	for i, name := range names {
-		in := pairing.NewInput(tracks[i])
+		in := pairing.NewInput(tracks[i], func() { debug.SetGCPercent(usualGrowth) })
 		if in.IsEmpty() {
 			empty(i)
 			continue
 		}
 		inputs = append(inputs, Input{Letter: letter(i), Name: name})
 		streams = append(streams, in)
-	}
-	if slices.ContainsFunc(streams, (*pairing.Input).HasSeveral) {
-		debug.SetGCPercent(usualGrowth)
 	}
 	return compareInputs(inputs, streams, o, w)
 }
@@ -61,8 +58,10 @@ func compareInputs(inputs []Input, streams []*pairing.Input, o Options, w Writer
 	}
 
 	comparisons := func(yield func(Comparison) bool) {
+		number := 0
 		for group := range pairing.Groups(streams) {
-			comparison := Compare(inputs, group, o.Options)
+			number++
+			comparison := compare(number, inputs, group, o.Options)
 			differs = differs || comparison.Differs()
 			if !yield(comparison) {
 				return

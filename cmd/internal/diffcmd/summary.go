@@ -1,8 +1,7 @@
 package diffcmd
 
 import (
-	"fmt"
-	"strings"
+	"cmp"
 
 	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -16,12 +15,14 @@ type summary struct {
 	withCaveats        int
 	fields             stats.Tally // how many comparisons differ in each
 	methods            stats.Tally
+	examples           map[string]string // the title of the first section that differs in each field
 }
 
 func (s *summary) add(c Comparison) {
 	if s.streams == 0 {
 		s.fields = stats.Tally{}
 		s.methods = stats.Tally{}
+		s.examples = map[string]string{}
 	}
 	s.streams++
 	switch c.tone() {
@@ -38,6 +39,14 @@ func (s *summary) add(c Comparison) {
 	}
 }
 
+// addShown counts a comparison that has a section.
+func (s *summary) addShown(c Comparison) {
+	s.shown++
+	for _, field := range c.differingFields() {
+		s.examples[field] = cmp.Or(s.examples[field], c.title())
+	}
+}
+
 func (s *summary) blocks() []view.Block {
 	verdict := view.Verdict{Tone: view.Good}
 	if s.different > 0 {
@@ -49,7 +58,7 @@ func (s *summary) blocks() []view.Block {
 		term.Number(s.streams-s.different), term.Number(s.different), s.describePairing())
 
 	var details view.Rows
-	details.Add("differ in", view.Words(s.describeFields()))
+	details.Add("differ in", s.describeFields())
 	if s.withCaveats > 0 {
 		text := "the same, but broken on both sides or not wholly understood: " + term.Count(s.withCaveats, "stream") +
 			". validate says what is wrong"
@@ -72,19 +81,20 @@ func (s *summary) describePairing() string {
 	return "paired: " + s.methods.Describe(len(s.methods))
 }
 
-func (s *summary) describeFields() string {
+func (s *summary) describeFields() view.Text {
 	const maxFields = 12
-	var items []string
+	var items []view.Text
 	for i, field := range s.fields.Ranked() {
 		if i == maxFields {
-			items = append(items, fmt.Sprintf("and %d more", len(s.fields)-maxFields))
+			items = append(items, view.Wordsf("and %d more", len(s.fields)-maxFields))
 			break
 		}
 		name := field
 		if field == "stream" {
 			name = "having no partner"
 		}
-		items = append(items, name+" ("+term.Number(s.fields[field])+")")
+		name += " (" + term.Number(s.fields[field]) + ")"
+		items = append(items, view.Text{{Text: name, Section: s.examples[field]}})
 	}
-	return strings.Join(items, ", ")
+	return view.Join(", ", items...)
 }

@@ -75,6 +75,7 @@ func (s *Survey) blocks(o Options) []view.Block {
 		blocks = append(blocks, view.Gap{}, view.Paragraph{Text: view.Words(reason).In(view.Faint)})
 	}
 	habits := habitsOf(s.profiles, o)
+	blocks = append(blocks, habitsAnchor(0))
 	blocks = append(blocks, habitBlocks(s.profiles, habits, o)...)
 	if findings := s.findings(); len(findings) > 0 && !o.Shape {
 		blocks = append(blocks, view.Gap{}, s.findingTable(findings))
@@ -82,6 +83,7 @@ func (s *Survey) blocks(o Options) []view.Block {
 	var clients []clientRow
 	if !o.Shape {
 		clients = clientRows(s.profiles)
+		blocks = append(blocks, clientsAnchor(0))
 		blocks = append(blocks, clientBlocks(s.profiles, clients)...)
 	}
 
@@ -99,9 +101,9 @@ func (s *Survey) blocks(o Options) []view.Block {
 // verdict judges one input against the first.
 func (s *Survey) verdict(column int, broken breakage, o Options) view.Verdict {
 	first := s.name(0)
-	text := broken.describe(first)
+	text := broken.describe(first, 0)
 	if slices.Contains(s.unseen, s.inputs[0].Letter) || slices.Contains(s.unseen, s.inputs[column].Letter) {
-		text = habitsNotCompared
+		text = view.Words(habitsNotCompared)
 	}
 	var newErrors []string
 	for _, f := range s.findings() {
@@ -111,10 +113,11 @@ func (s *Survey) verdict(column int, broken breakage, o Options) view.Verdict {
 		}
 	}
 	if len(newErrors) > 0 {
-		text += " It has errors that " + first + " has not: " + strings.Join(newErrors, ", ") + "."
+		rules := strings.Join(newErrors, ", ")
+		text = view.Concat(text, view.Wordsf(" It has errors that %s has not: %s.", first, rules))
 	}
 
-	verdict := view.Verdict{Tone: view.Warning, Text: view.Words(s.name(column) + ": " + text)}
+	verdict := view.Verdict{Tone: view.Warning, Text: view.Join(": ", view.Words(s.name(column)), text)}
 	if !broken.isEmpty() || len(newErrors) > 0 {
 		verdict.Tone = view.Bad
 	}

@@ -50,7 +50,7 @@ func plotOf(sides []side, o Options) view.Plot {
 				Tone:   view.DeltaTone(chunk.Phase()),
 			}
 			if len(s.track.Chunks) <= maxPlottedPayloads {
-				point.Chunk = panelChunk(s.track, chunk, o)
+				point.Chunk = s.panelChunk(chunk, o)
 			}
 			series.Points = append(series.Points, point)
 		}

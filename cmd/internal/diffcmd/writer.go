@@ -62,6 +62,7 @@ func NewTextWriter(screen *term.Screen, draw view.Draw, o Options) Writer {
 // NewPageWriter returns a writer of one HTML page, which has the document's title.
 func NewPageWriter(screen *term.Screen, draw view.Draw, document view.Document, o Options) Writer {
 	o.Page = true
+	document.Full = o.Unfold
 	return &blockWriter{
 		options:     o,
 		maxSections: page.MostSections,
@@ -101,7 +102,7 @@ func (w *blockWriter) Pairs(comparisons iter.Seq[Comparison], areSeveral bool) e
 		if !c.Differs() || !w.hasRoom(total.shown) {
 			continue
 		}
-		total.shown++
+		total.addShown(c)
 		if err := w.write(c.section(w.options), view.Gap{}); err != nil {
 			return err
 		}

@@ -38,16 +38,28 @@ type Input struct {
 
 // The first batch decides whether the inputs are related, so it is as large as memory allows.
 const (
-	firstBatch     = 2000 // streams
-	laterBatch     = 100
-	maxBatchChunks = 100_000
-	minBatch       = 20 // streams, however many chunks they have
+	firstBatch    = 2000 // streams
+	laterBatch    = 100
+	maxBatchBytes = 16 << 20 // as [sizeOf] counts them
+	minBatch      = 20       // streams, however large they are
 )
 
+// sizeOf returns about how much memory a track holds.
+func sizeOf(t *diff.Track) int {
+	const chunkBytes = 160
+	return chunkBytes*len(t.Chunks) + len(t.Exchange.RequestBody)
+}
+
 // NewInput reads the first batch of an input. The channel must be closed at the input's end.
-func NewInput(source <-chan *diff.Track) *Input {
+// onSecond is called as soon as the input shows a second stream.
+func NewInput(source <-chan *diff.Track, onSecond func()) *Input {
 	in := &Input{source: source}
-	in.read(firstBatch, maxBatchChunks)
+	in.read(2, maxBatchBytes)
+	if in.HasSeveral() {
+		onSecond()
+		in.read(firstBatch-2, maxBatchBytes)
+		sortByAppearance(in.waiting)
+	}
 	return in
 }
 
@@ -68,22 +80,22 @@ func (in *Input) All() iter.Seq[*diff.Track] {
 					return
 				}
 			}
-			in.read(1, maxBatchChunks)
+			in.read(1, maxBatchBytes)
 		}
 	}
 }
 
-func (in *Input) read(maxStreams, maxChunks int) {
+func (in *Input) read(maxStreams, maxBytes int) {
 	start := len(in.waiting)
-	chunks := 0
-	for streams := 0; streams < maxStreams && (chunks < maxChunks || streams < minBatch); streams++ {
+	size := 0
+	for streams := 0; streams < maxStreams && (size < maxBytes || streams < minBatch); streams++ {
 		track, ok := <-in.source
 		if !ok {
 			in.ended = true
 			break
 		}
 		in.waiting = append(in.waiting, track)
-		chunks += len(track.Chunks)
+		size += sizeOf(track)
 	}
 	sortByAppearance(in.waiting[start:])
 }
@@ -107,7 +119,9 @@ func Groups(inputs []*Input) iter.Seq[Group] {
 		p := pairer{inputs: inputs, texts: textKeys{}}
 		for {
 			hasEnded := !slices.ContainsFunc(inputs, func(in *Input) bool { return !in.ended })
-			for _, group := range p.pairBatch(hasEnded) {
+			batch := p.pairBatch(hasEnded)
+			for i, group := range batch {
+				batch[i] = Group{} // so that its memory is free once it is compared
 				if !yield(group) {
 					return
 				}
@@ -141,7 +155,7 @@ func (p *pairer) readBatch() {
 	// Each batch looks at all that are waiting. It grows with them, so that the whole stays linear.
 	streams := max(laterBatch, len(p.overdue)/8)
 	for _, in := range p.inputs {
-		in.read(streams, maxBatchChunks*streams/laterBatch)
+		in.read(streams, maxBatchBytes*streams/laterBatch)
 	}
 }
 

@@ -15,7 +15,8 @@ func track(description string) *diff.Track {
 	id, text, _ := strings.Cut(description, ":")
 	choice := new(stream.Choice)
 	choice.Content.Append([]byte(text), stream.Position{}, 0)
-	return &diff.Track{Stream: &stream.Stream{ID: id, Choices: []*stream.Choice{choice}}}
+	s := &stream.Stream{Exchange: new(stream.Exchange), ID: id, Choices: []*stream.Choice{choice}}
+	return &diff.Track{Stream: s}
 }
 
 // source returns a closed channel with the streams of a description such as "a:Hello b:Bye".
@@ -32,7 +33,7 @@ func source(description string) chan *diff.Track {
 func inputs(descriptions ...string) []*pairing.Input {
 	var all []*pairing.Input
 	for _, description := range descriptions {
-		all = append(all, pairing.NewInput(source(description)))
+		all = append(all, pairing.NewInput(source(description), func() {}))
 	}
 	return all
 }
@@ -84,7 +85,8 @@ func TestPairsAreHandedOnBeforeTheInputsEnd(t *testing.T) {
 		}
 		sourceA := source(a.String())
 		pairs := 0
-		for group := range pairing.Groups([]*pairing.Input{pairing.NewInput(sourceA), inputs(b.String())[0]}) {
+		first := pairing.NewInput(sourceA, func() {})
+		for group := range pairing.Groups([]*pairing.Input{first, inputs(b.String())[0]}) {
 			if prefixOfB+group.Tracks[0].ID != group.Tracks[1].ID {
 				t.Fatalf("%s is paired with %s", group.Tracks[0].ID, group.Tracks[1].ID)
 			}
