@@ -22,7 +22,7 @@ func (o Options) details(e exchange) []view.Block {
 	case len(e.Added) > 0 && !o.page:
 		blocks = append(blocks, view.Heading{Text: view.Words("new messages")}, messageRows(e.Added))
 	}
-	if reply := (describe.Options{Full: true}).Reply(e.Stream); len(reply) > 0 && e.Stream.Events > 0 {
+	if reply := (describe.Options{Full: o.Full}).Reply(e.Stream); len(reply) > 0 && e.Stream.Events > 0 {
 		blocks = append(blocks, view.Heading{Text: view.Words("reply")})
 		blocks = append(blocks, withoutPlots(reply)...)
 	}

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"slices"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/tidwall/pretty"
 
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
 // A partKind says which share of the context a part counts for.
@@ -120,7 +123,20 @@ func (c *Conversation) readRequest(e exchange, follows *turn) prompt {
 		}
 	}
 	r.setup = cmp.Or(r.setup, system)
+	if follows != nil {
+		r.shareStart(&follows.prompt)
+	}
 	return r
+}
+
+// shareStart makes a prompt that only adds to an earlier one use its memory, so that a run needs no more than
+// its last turn does.
+func (p *prompt) shareStart(earlier *prompt) {
+	same := commonPrefix(earlier.parts, p.parts)
+	if same == len(earlier.parts) {
+		p.parts = append(earlier.parts, p.parts[same:]...)
+		earlier.parts = slices.Clip(earlier.parts) // A branch from it must not write over this one.
+	}
 }
 
 func (c *Conversation) readReply(e exchange, t *turn) {
@@ -177,7 +193,7 @@ func (c *Conversation) appendMessage(parts []*part, e exchange, message stream.M
 			p := describePart(&sent, message.Role, tool)
 			p.path = cmp.Or(sent.Path, message.Path)
 			if sent.Kind == stream.PartOther || (p.isOpaque && !p.isReasoning) {
-				return p, string(sent.Raw)
+				return p, c.options.withoutMedia(sent.Raw)
 			}
 			return p, sent.Text
 		}))
@@ -233,6 +249,22 @@ func describePart(sent *stream.Part, role, tool string) part {
 		p.bytes += len(sent.Signature)
 	}
 	return p
+}
+
+// withoutMedia returns a part's JSON with its images and files left out, as nobody reads megabytes of base64.
+func (o Options) withoutMedia(raw stream.JSON) string {
+	const minMedia, shown = 2 << 10, 40 // bytes
+	if !o.page {
+		return "" // It will not be shown.
+	}
+	text := string(raw)
+	for value := range raw.Strings() {
+		if len(value) >= minMedia && !bytes.ContainsAny(value, " \n") && !o.Full {
+			leftOut := " (" + term.Count(len(value), "byte") + "; --full has them)"
+			text = strings.Replace(text, string(value), excerpt.Shorten(value, shown)+leftOut, 1)
+		}
+	}
+	return text
 }
 
 func longestString(value stream.JSON) string {

@@ -18,7 +18,7 @@ type exchange struct {
 	Stream *stream.Stream
 }
 
-// A turn is what is kept of an exchange. It does not change once it is made.
+// A turn is what is kept of an exchange.
 type turn struct {
 	number      int
 	follows     *turn  // may be nil

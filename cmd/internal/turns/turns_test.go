@@ -353,3 +353,14 @@ func TestWhatAgentsNormallyDoIsNoError(t *testing.T) {
 		t.Errorf("the context is that of turn %d", r.last.number)
 	}
 }
+
+func TestAPageLeavesOutAnImageAndSaysSo(t *testing.T) {
+	raw := stream.JSON(`{"caption":"The quay","data":"` + strings.Repeat("iVBOR", 4000) + `"}`)
+	got := Options{page: true}.withoutMedia(raw)
+	if !json.Valid([]byte(got)) || !strings.Contains(got, "The quay") || !strings.Contains(got, "20,000 bytes") {
+		t.Errorf("got %.200s", got)
+	}
+	if full := (Options{page: true, Full: true}).withoutMedia(raw); full != string(raw) {
+		t.Errorf("--full gives %.200s", full)
+	}
+}

@@ -114,7 +114,8 @@ type Table struct {
 	Rows    []TableRow
 	// Grid says that the cells are single words. A narrow page then scrolls the table, and does not make lists of it.
 	Grid bool
-	// SideBySide says that the columns hold versions of one text. A page makes them equally wide.
+	// SideBySide says that the columns hold versions of one text. A page makes them equally wide,
+	// but for a Whole one, which holds their labels.
 	SideBySide bool
 }
 

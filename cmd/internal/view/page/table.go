@@ -60,6 +60,8 @@ func layoutsOf(table view.Table) []layout {
 			return i < len(row.Cells) && len(row.Cells[i].Text.String()) > maxShort
 		}
 		switch {
+		case table.SideBySide && column.Whole:
+			layouts[i].class = "labels"
 		case table.SideBySide:
 		case column.Numeric:
 			layouts[i].class = "numeric"
