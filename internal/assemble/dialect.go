@@ -120,7 +120,7 @@ const (
 	MayOpen                // first, or anywhere
 	Continues              // not first
 	Trails                 // after the output, as usage does
-	Alone                  // a whole reply
+	Alone                  // a non-streaming response
 )
 
 // A Decoder reads the payloads of one stream into its reply.

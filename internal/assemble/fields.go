@@ -23,7 +23,7 @@ var MemberMissing = &stream.Rule{
 	Basis: "The types in the SDK of the dialect's maker",
 }
 
-var memberNotInteger = &stream.Rule{
+var fieldNotInteger = &stream.Rule{
 	ID:       "member-not-integer",
 	Severity: stream.SeverityNote,
 	Blame:    stream.Server,
@@ -34,7 +34,7 @@ var memberNotInteger = &stream.Rule{
 	Basis: "Go's encoding/json does not read 1.0 into an integer",
 }
 
-var memberStrayed = &stream.Rule{
+var fieldStrayed = &stream.Rule{
 	ID:       "member-strayed",
 	Severity: stream.SeverityNote,
 	Blame:    stream.Server,
@@ -77,7 +77,7 @@ func (b *Builder) flagMisfit(m shape.Misfit) {
 	case shape.Missing, shape.Null:
 		rule = MemberMissing
 	case shape.NotInteger:
-		rule = memberNotInteger
+		rule = fieldNotInteger
 	}
 	severity := rule.Severity
 	if m.Minor {
@@ -129,7 +129,7 @@ func (b *Builder) checkStrayedField(field payload.Value) {
 	}
 	owner := b.settings.Owners.OfField(field.Key())
 	if owner != "" && !b.dialect.Fields.Declares(field.Name()) {
-		b.FlagOften(memberStrayed, field, func() string {
+		b.FlagOften(fieldStrayed, field, func() string {
 			return field.Path() + " is a field of " + string(owner) + ", not of " + string(b.Dialect)
 		})
 	}
@@ -142,7 +142,7 @@ func (b *Builder) checkStrayedType(tag payload.Value) {
 	if owner := b.settings.Owners.OfType(tag.Str()); owner != "" {
 		message := tag.Path() + " is " + excerpt.Quote(tag.Bytes()) + ", a type of " + string(owner) + ", not of " +
 			string(b.Dialect)
-		f := b.Finding(memberStrayed, tag, message)
+		f := b.Finding(fieldStrayed, tag, message)
 		f.Severity = stream.SeverityWarning
 		b.Report(f)
 	}

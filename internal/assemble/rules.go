@@ -14,7 +14,7 @@ func Rules() []*stream.Rule {
 		FinishUnknown, OutputAfterFinish, usageFalls, TextCumulative, TextResent, SurrogateLone, surrogateSplit,
 		ArgumentsInvalid, ArgumentsCut, argumentsEmpty, argumentsObject, argumentsEncodedTwice,
 		ArgumentsCumulative, ArgumentsResent, ArgumentsPlaceholder, EmptyDeltas, Omitted,
-		MemberMissing, memberNotInteger, memberStrayed, EventDuplicated, textInterrupted,
+		MemberMissing, fieldNotInteger, fieldStrayed, EventDuplicated, textInterrupted,
 	}
 }
 
@@ -71,7 +71,7 @@ var NotObject = &stream.Rule{
 	},
 	Summary: "A payload is empty, or is JSON but not an object",
 	Advice: "Send one JSON object in each event, encoded once, and a comment as a keep-alive. Clients look for " +
-		"members in every payload.",
+		"fields in every payload.",
 	Basis: "Every dialect puts one JSON object in an event",
 }
 

@@ -165,9 +165,9 @@ func (k *vendorField) json() payload.JSON {
 	case k.list != nil:
 		return k.list.json()
 	case k.object != nil:
-		var members payload.Members
-		k.object.CopyAll(&members)
-		return members.JSON()
+		var fields payload.Members
+		k.object.CopyAll(&fields)
+		return fields.JSON()
 	}
 	return k.latest
 }

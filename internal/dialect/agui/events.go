@@ -58,9 +58,9 @@ func (d *decoder) flagMisfit(eventType string, m shape.Misfit) {
 // uncheckedByVersion0 lists the fields that the schemas of version 0 take any value for, or none.
 var uncheckedByVersion0 = []string{"snapshot", "value", "event", "outcome", "usage"}
 
-// forgivesNull reports whether version 1 takes a null for an absent member, as it does where producers often sent one.
-func forgivesNull(eventType, member string) bool {
-	switch member {
+// forgivesNull reports whether version 1 takes a null for an absent field, as it does where producers often sent one.
+func forgivesNull(eventType, field string) bool {
+	switch field {
 	case "parentRunId", "parentMessageId":
 		return true
 	case "outcome":

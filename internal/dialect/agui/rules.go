@@ -13,7 +13,7 @@ const (
 	orderBasis  = "verifyEvents in @ag-ui/client"
 	parserBasis = "parseSSEStream in @ag-ui/client"
 
-	wholeRun = stream.HasStart | stream.HasAllEvents
+	allEvents = stream.HasStart | stream.HasAllEvents
 )
 
 var eventInvalid = &stream.Rule{
@@ -22,8 +22,8 @@ var eventInvalid = &stream.Rule{
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON,
 	Breaks:   throws(versions...),
-	Summary:  "An AG-UI event lacks a member, or has a value that is not allowed",
-	Advice: "Write members in camel case, and leave out optional ones instead of sending null: with Pydantic, " +
+	Summary:  "An AG-UI event lacks a field, or has a value that is not allowed",
+	Advice: "Write fields in camel case, and leave out optional ones instead of sending null: with Pydantic, " +
 		"by_alias=True and exclude_none=True. The client checks every event, and stops at the first that does not fit.",
 	Basis: schemaBasis,
 }
@@ -65,7 +65,7 @@ var startMissing = &stream.Rule{
 	ID:       "agui-start-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.ServerOrCapture,
-	Needs:    wholeRun,
+	Needs:    allEvents,
 	Breaks:   throws(versions...),
 	Summary:  "A run does not begin with RUN_STARTED",
 	Advice:   "Send RUN_STARTED before any other event. If the start was left out of this file, pass --input paste.",
@@ -97,7 +97,7 @@ var notOpen = &stream.Rule{
 	ID:       "agui-not-open",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    wholeRun,
+	Needs:    allEvents,
 	Breaks:   throws(versions...),
 	Summary:  "An event continues or ends a message, call or step that is not open",
 	Advice: "Send the start event first. " +
@@ -131,7 +131,7 @@ var subagentWrong = &stream.Rule{
 	ID:       "agui-subagent",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    wholeRun,
+	Needs:    allEvents,
 	Breaks:   throws(stream.AGUI1),
 	Summary:  "An event names the wrong subagent",
 	Advice: "Give each use of a subagent a new subagentRunId, " +
@@ -143,7 +143,7 @@ var callUnknown = &stream.Rule{
 	ID:       "agui-call-unknown",
 	Severity: stream.SeverityNote,
 	Blame:    stream.Server,
-	Needs:    wholeRun,
+	Needs:    allEvents,
 	Summary:  "A tool's result names a call that the run does not have",
 	Advice: "Check the toolCallId, unless the call is from an earlier run; pass --request and that is allowed for. " +
 		"The client keeps the result, and a model may refuse the next request for it.",

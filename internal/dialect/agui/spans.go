@@ -42,8 +42,8 @@ const (
 
 // A family is the events of one kind of span. Their types are its name, an underscore and an action.
 type family struct {
-	kind     spanKind
-	idMember string
+	kind    spanKind
+	idField string
 }
 
 var families = map[string]family{
@@ -66,7 +66,7 @@ func (d *decoder) readSpanEvent(eventType string, event payload.Value) bool {
 	if !isSpanEvent {
 		return false
 	}
-	id := shape.Get(event, f.idMember)
+	id := shape.Get(event, f.idField)
 	key := spanKey{kind: f.kind, id: id.Str()}
 	if f.kind == stepSpan {
 		key.scope = subagentOf(event)

@@ -14,10 +14,10 @@ import (
 // dataStreamType is the type of the object that such a line is read as.
 const dataStreamType = "data-stream-part"
 
-// A lineShape is the kind of a code's value and, for an object, a member that it always has.
+// A lineShape is the kind of a code's value and, for an object, a field that it always has.
 type lineShape struct {
-	kind   payload.Kind
-	member string
+	kind  payload.Kind
+	field string
 }
 
 var lineShapes = map[byte]lineShape{
@@ -51,7 +51,7 @@ func dataStreamPayload(line []byte) []byte {
 		return nil
 	}
 	value := payload.JSON(line[2:]).Value()
-	if value.Kind() != want.kind || (want.member != "" && !value.Get(want.member).Exists()) {
+	if value.Kind() != want.kind || (want.field != "" && !value.Get(want.field).Exists()) {
 		return nil
 	}
 	return fmt.Appendf(nil, `{"type":%q,"code":"%c","value":%s}`, dataStreamType, code, value.Raw())

@@ -18,8 +18,8 @@ var eventInvalid = &stream.Rule{
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON,
 	Breaks:   everyVersion("throws"),
-	Summary:  "An event of the AI SDK lacks a member, or has a value that is not allowed",
-	Advice: "Write members in camel case, leave out optional ones instead of sending null, and use the SDK's own " +
+	Summary:  "An event of the AI SDK lacks a field, or has a value that is not allowed",
+	Advice: "Write fields in camel case, leave out optional ones instead of sending null, and use the SDK's own " +
 		"finish reasons, such as tool-calls. The chat checks every event, and stops at the first that does not fit.",
 	Basis: schemaBasis,
 }

@@ -101,7 +101,7 @@ func (d *decoder) messageDelta(event payload.Value) {
 	}
 }
 
-// readMessage reads the members of a message, whole or in part.
+// readMessage reads the fields of a message, whole or in part.
 func (d *decoder) readMessage(v payload.Value) {
 	c := d.Choice(0)
 	for m := range v.Children() {
@@ -130,7 +130,7 @@ func (d *decoder) requireUsage(holder payload.Value, eventType string) {
 	}
 }
 
-// addUsage lets each member that is not null replace the earlier one.
+// addUsage lets each field that is not null replace the earlier one.
 func (d *decoder) addUsage(v payload.Value) {
 	if v.Kind() != payload.Object || !v.NonEmpty() {
 		return

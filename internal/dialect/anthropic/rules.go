@@ -8,15 +8,15 @@ var rules = []*stream.Rule{
 }
 
 const (
-	grammar = "Anthropic's event grammar, as its SDKs enforce it"
-	whole   = stream.HasStart | stream.HasAllEvents
+	grammar   = "Anthropic's event grammar, as its SDKs enforce it"
+	allEvents = stream.HasStart | stream.HasAllEvents
 )
 
 var startMissing = &stream.Rule{
 	ID:       "anthropic-start-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.ServerOrCapture,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "The stream has no message_start",
 	Advice: "Send message_start first, as Anthropic's SDKs throw on any other first event. If the start of the " +
 		"stream was left out, pass --input paste.",
@@ -37,7 +37,7 @@ var blockIndex = &stream.Rule{
 	ID:       "anthropic-block-index",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "Block indexes do not run 0, 1, 2",
 	Advice: "Count blocks of every kind together, from 0. The SDKs append each block and then find it by index, " +
 		"so deltas reach the wrong one.",
@@ -48,7 +48,7 @@ var blockNotOpen = &stream.Rule{
 	ID:       "anthropic-block-not-open",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "An event names a block that is not open",
 	Advice: "Send content_block_start first and content_block_stop last. The SDKs drop the event or throw, and " +
 		"a tool call so made has no id or name.",
@@ -59,7 +59,7 @@ var blockNotStopped = &stream.Rule{
 	ID:       "anthropic-block-not-stopped",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "A block has no content_block_stop",
 	Advice: "Stop every block before message_delta. Clients that act when a block stops never show its text or " +
 		"run its tool.",
@@ -91,7 +91,7 @@ var inputMissing = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Summary:  "A tool_use block starts without an input",
-	Advice: `Start the block with "input": {}. Typed clients require the member, and a call with no arguments ` +
+	Advice: `Start the block with "input": {}. Typed clients require the field, and a call with no arguments ` +
 		"ends with none.",
 	Basis: "Anthropic's type ToolUseBlock",
 }
@@ -111,7 +111,7 @@ var signatureMissing = &stream.Rule{
 	ID:       "anthropic-signature-missing",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "A thinking block has no signature",
 	Advice: "Make the gateway pass on signature_delta. With tools, Anthropic wants the block back with its " +
 		"signature.",

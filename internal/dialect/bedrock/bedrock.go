@@ -50,14 +50,14 @@ func detect(v payload.Value) bool {
 	case "metadata": // which is a common name
 		return event.Dig("usage.inputTokens").Exists() || event.Dig("metrics.latencyMs").Exists()
 	}
-	return isException(string(event.Key())) || isWholeReply(v)
+	return isException(string(event.Key())) || isNonStreaming(v)
 }
 
 func place(v payload.Value) assemble.Place {
 	switch name := string(v.First().Key()); {
 	case name == "messageStart":
 		return assemble.Opens
-	case isWholeReply(v):
+	case isNonStreaming(v):
 		return assemble.Alone
 	case isException(name):
 		return assemble.MayOpen
@@ -72,7 +72,7 @@ func isNovasOwn(s *stream.Stream) bool {
 	return hasNovasCounts || hasMetrics || strings.Contains(s.Exchange.URL, "/invoke")
 }
 
-func isWholeReply(v payload.Value) bool {
+func isNonStreaming(v payload.Value) bool {
 	return v.Get("stopReason").Exists() && v.Dig("output.message").Kind() == payload.Object
 }
 

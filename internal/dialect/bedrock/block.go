@@ -24,7 +24,7 @@ const (
 type block struct {
 	assemble.Block
 
-	members     payload.Members // of output that has no neutral form, and the citations of a text
+	fields      payload.Members // of output that has no neutral form, and the citations of a text
 	serverInput []byte          // of a server's own tool
 }
 
@@ -45,7 +45,7 @@ func (d *decoder) blockStart(event payload.Value) {
 	case name == toolUse && !start.Get("type").Is(serverToolUse):
 		d.add(indexOf(event), c.OpenCall(toolUse, start, start.Get("toolUseId").Str(), start.Get("name").Str()))
 	default:
-		d.openOther(indexOf(event), start).members.SetAll(payload.MembersOf(start))
+		d.openOther(indexOf(event), start).fields.SetAll(payload.MembersOf(start))
 	}
 }
 
@@ -99,7 +99,7 @@ func (d *decoder) addText(index assemble.BlockIndex, text payload.Value) {
 func (d *decoder) addCitation(index assemble.BlockIndex, citation payload.Value) {
 	b := d.blockOf(index, stream.PartText, plainText, citation)
 	if !d.Lean() {
-		b.members.Add("citations", citation.Raw())
+		b.fields.Add("citations", citation.Raw())
 		d.Choice(0).Vendor.AddItem("citations", citation)
 	}
 }
@@ -147,15 +147,15 @@ func (d *decoder) addOther(index assemble.BlockIndex, delta payload.Value) {
 	case d.Lean():
 	case b.Type == toolResult:
 		for content := range delta.Children() {
-			b.members.Add("content", content.Raw())
+			b.fields.Add("content", content.Raw())
 		}
 	default:
-		b.members.SetAll(payload.MembersOf(delta))
+		b.fields.SetAll(payload.MembersOf(delta))
 	}
 }
 
-// addWholeBlock adds a block of a reply that was not streamed.
-func (d *decoder) addWholeBlock(v payload.Value) {
+// addNonStreamingBlock adds a block of a reply that was not streamed.
+func (d *decoder) addNonStreamingBlock(v payload.Value) {
 	c := d.Choice(0)
 	read := readBlock(v)
 	content := v.First()
@@ -185,12 +185,12 @@ func (d *decoder) closeBlock(index assemble.BlockIndex, b *block) {
 		return
 	}
 	if len(b.serverInput) > 0 {
-		b.members.Set("input", payload.ValueOrQuote(string(b.serverInput)))
+		b.fields.Set("input", payload.ValueOrQuote(string(b.serverInput)))
 	}
 	switch {
 	case b.Kind == stream.PartOther:
-		b.Raw = named(b.Type, b.members.JSON())
-	case b.members.Len() > 0:
-		b.Raw = named(citationsContent, b.members.JSON())
+		b.Raw = named(b.Type, b.fields.JSON())
+	case b.fields.Len() > 0:
+		b.Raw = named(citationsContent, b.fields.JSON())
 	}
 }

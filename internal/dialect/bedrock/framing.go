@@ -174,7 +174,8 @@ func split(wire []byte) (headers, body []byte) {
 var usualHeaders = sync.OnceValue(func() map[string]eventstream.Headers {
 	usual := map[string]eventstream.Headers{}
 	for _, name := range [...]string{
-		"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop", "metadata", modelChunk,
+		"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop", "metadata",
+		modelChunk,
 	} {
 		headers := headersOf(name)
 		encoded, _ := split(encode(eventstream.Message{Headers: headers}))
@@ -185,7 +186,8 @@ var usualHeaders = sync.OnceValue(func() map[string]eventstream.Headers {
 
 func (c *cutter) emitSkipped() {
 	f := c.take(c.skipped)
-	c.emitDamaged(f, frameDamaged, fmt.Sprintf("has no valid lengths, and nor have the next %d bytes", len(f.Wire)-1))
+	problem := fmt.Sprintf("has no valid lengths, and nor have the next %d bytes", len(f.Wire)-1)
+	c.emitDamaged(f, frameDamaged, problem)
 }
 
 // emitTooLong takes only the prelude. The rest is skipped as it comes.
@@ -209,8 +211,8 @@ func (c *cutter) emitDamaged(f *frame.Frame, rule *stream.Rule, problem string) 
 	c.emit(f)
 }
 
-// rewrite returns a frame with its headers and payload edited. One that cannot be read is replaced by an empty one that is
-// damaged in the same way, as nothing in it could be edited.
+// rewrite returns a frame with its headers and payload edited. One that cannot be read is replaced by an empty one
+// that is damaged in the same way, as nothing in it could be edited.
 func rewrite(wire []byte, editHeaders, editPayload func([]byte) []byte) []byte {
 	message, err := eventstream.NewDecoder().Decode(bytes.NewReader(wire), nil)
 	if err == nil {

@@ -22,7 +22,7 @@ var outcomes = assemble.Outcomes{
 	"malformed_tool_use":            stream.Aborted,
 }
 
-// padding is a member of random length that hides the size of an event's text.
+// padding is a field of random length that hides the size of an event's text.
 const padding = "p"
 
 type decoder struct {
@@ -31,8 +31,8 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(v payload.Value) {
-	if isWholeReply(v) {
-		d.readWhole(v)
+	if isNonStreaming(v) {
+		d.readNonStreaming(v)
 		return
 	}
 	event := v.First()
@@ -46,9 +46,9 @@ func (d *decoder) Decode(v payload.Value) {
 	case name == "messageStart":
 		d.messageStart(event)
 	case name == "messageStop":
-		d.readMembers(event)
+		d.readFields(event)
 	case name == "metadata":
-		d.readMembers(event)
+		d.readFields(event)
 		d.Terminate(event)
 	case isException(name):
 		d.FailWith(stream.Error{Type: name, Message: exceptionText(event.Raw())}, event, nil)
@@ -74,21 +74,21 @@ func (d *decoder) messageStart(event payload.Value) {
 		*d = decoder{Reply: d.Reply}
 	}
 	d.SawOpening()
-	d.readMembers(event)
+	d.readFields(event)
 }
 
-func (d *decoder) readWhole(v payload.Value) {
+func (d *decoder) readNonStreaming(v payload.Value) {
 	reply := v.Dig("output.message")
 	d.Choice(0).SetRole(reply.Get("role"))
 	for content := range reply.Get("content").Children() {
-		d.addWholeBlock(content)
+		d.addNonStreamingBlock(content)
 	}
 	d.SawOpening()
-	d.readMembers(v)
+	d.readFields(v)
 }
 
-// readMembers reads what an event or a whole reply has besides content.
-func (d *decoder) readMembers(v payload.Value) {
+// readFields reads what an event or a non-streaming response has besides content.
+func (d *decoder) readFields(v payload.Value) {
 	c := d.Choice(0)
 	for m := range v.Children() {
 		switch string(m.Key()) {

@@ -6,7 +6,7 @@ var rules = []*stream.Rule{frameDamaged, startMissing, callNotOpen, callNotStopp
 
 const (
 	converseEvents = "The type ConverseStreamOutput of AWS's SDKs, and recorded streams"
-	whole          = stream.HasStart | stream.HasAllEvents
+	allEvents      = stream.HasStart | stream.HasAllEvents
 )
 
 var frameDamaged = &stream.Rule{
@@ -23,7 +23,7 @@ var startMissing = &stream.Rule{
 	ID:       "bedrock-start-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.ServerOrCapture,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "The stream has no messageStart",
 	Advice: "It is the only event with the role, so a client that rebuilds the message has none. " +
 		"If the start of the stream was left out, pass --input paste.",
@@ -34,7 +34,7 @@ var callNotOpen = &stream.Rule{
 	ID:       "bedrock-call-not-open",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "A tool's input comes for a block that is not an open call",
 	Advice: "Only contentBlockStart has a call's id and name, so without it the tool cannot be run. " +
 		"Send it first, and contentBlockStop last.",
@@ -45,7 +45,7 @@ var callNotStopped = &stream.Rule{
 	ID:       "bedrock-call-not-stopped",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "A call has no contentBlockStop",
 	Advice:   "A client that runs a tool when its block stops never runs this one. Stop each call before messageStop.",
 	Basis:    converseEvents,

@@ -96,7 +96,7 @@ func (t *Calls) addFragment(r *assemble.Reply, c *assemble.Choice, entry payload
 		f.hasIndex = true
 	}
 	var earlier *call
-	if !r.NonStreaming { // In a whole reply, each entry is a call.
+	if !r.NonStreaming { // In a non-streaming response, each entry is a call.
 		earlier = t.find(r, &f)
 	}
 	if earlier == nil {

@@ -38,11 +38,11 @@ var Dialect = &assemble.Dialect{
 	Clients:    clients,
 }
 
-// The values of the member "object".
+// The values of the field "object".
 const (
-	chunkObject  = "chat.completion.chunk"
-	wholeObject  = "chat.completion"
-	legacyObject = "text_completion"
+	chunkObject        = "chat.completion.chunk"
+	nonStreamingObject = "chat.completion"
+	legacyObject       = "text_completion"
 )
 
 func detect(v payload.Value) bool {
@@ -60,7 +60,7 @@ func detect(v payload.Value) bool {
 
 func namesReply(v payload.Value) bool {
 	object := v.Get("object")
-	return object.Is(chunkObject) || object.Is(wholeObject)
+	return object.Is(chunkObject) || object.Is(nonStreamingObject)
 }
 
 // isChoice tells a choice from the entries of other lists of that name, such as a quiz or a file of expected results.
@@ -85,7 +85,7 @@ func firstChoiceIndex(v payload.Value) int {
 
 func place(v payload.Value) assemble.Place {
 	choice := v.Get("choices").First()
-	if isWhole(v, choice) {
+	if isNonStreaming(v, choice) {
 		return assemble.Alone
 	}
 	delta := choice.Get("delta")
@@ -122,13 +122,13 @@ func carriesOutput(delta payload.Value) bool {
 	return false
 }
 
-func isWhole(v, choice payload.Value) bool {
+func isNonStreaming(v, choice payload.Value) bool {
 	if choice.Get("message").Kind() != payload.Object {
 		return false
 	}
 	delta := choice.Get("delta")
-	// Perplexity's whole reply has an empty delta beside its message.
-	isFinished := v.Get("object").Is(wholeObject) && choice.Get("finish_reason").NonEmpty()
+	// Perplexity's non-streaming response has an empty delta beside its message.
+	isFinished := v.Get("object").Is(nonStreamingObject) && choice.Get("finish_reason").NonEmpty()
 	return !delta.NonNull() || (isFinished && !carriesOutput(delta))
 }
 

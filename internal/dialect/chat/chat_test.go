@@ -21,10 +21,10 @@ func chat(finish string, deltas ...string) string {
 	return sse + streamtest.Chunk("c", "", finish) + streamtest.Done
 }
 
-// chatWithMembers returns a chat stream in which each chunk's choice has one set of members besides its delta.
-func chatWithMembers(members ...string) string {
+// chatWithFields returns a chat stream in which each chunk's choice has one set of fields besides its delta.
+func chatWithFields(fields ...string) string {
 	input := streamtest.Role("c")
-	for _, each := range members {
+	for _, each := range fields {
 		input += readtest.Events(`{"id":"c","choices":[{"index":0,"delta":{"content":"ha"},` + each + `}]}`)
 	}
 	return input + streamtest.Stop("c")
@@ -107,10 +107,10 @@ func TestNothingThatAStreamCarriedIsDropped(t *testing.T) {
 			chat("stop", `"annotations":[ ]`, `"annotations":[{"n":1}]`), message + "annotations", `[{"n":1}]`},
 		"a null that the schema requires": {chat("stop", `"content":"a"`), message + "refusal", `null`},
 		"token ids, even the same ones": {
-			chatWithMembers(`"token_ids":[7]`, `"token_ids":[7]`, `"token_ids":[7]`, `"token_ids":[7]`),
+			chatWithFields(`"token_ids":[7]`, `"token_ids":[7]`, `"token_ids":[7]`, `"token_ids":[7]`),
 			"choices[0].token_ids", `[7,7,7,7]`},
 		"logprobs, even the same ones": {
-			chatWithMembers(`"logprobs":{"content":[{"p":0}]}`, `"logprobs":{"content":[{"p":0}]}`),
+			chatWithFields(`"logprobs":{"content":[{"p":0}]}`, `"logprobs":{"content":[{"p":0}]}`),
 			"choices[0].logprobs", `{"content":[{"p":0},{"p":0}]}`},
 		"citations that each chunk repeats": {
 			readtest.Events(`{"id":"c","citations":["a"],"choices":[{"index":0,"delta":{"role":"assistant"}}]}`,
@@ -213,7 +213,7 @@ func TestClaimsThatDependOnTheCase(t *testing.T) {
 			finished + readtest.Events(usage, `{"id":"c","object":"chat.completion.chunk","choices":[]}`),
 			"usage-erased", stream.Python, "loses the usage"},
 		"the text so far beside each delta": {
-			chatWithMembers(`"message":{"content":"ha"}`, `"message":{"content":"haha"}`),
+			chatWithFields(`"message":{"content":"ha"}`, `"message":{"content":"haha"}`),
 			"message-beside-delta", stream.Node, "builds the text from it, or throws for a lost call"},
 	}
 	for name, test := range tests {
@@ -260,7 +260,7 @@ func TestChunksAreHeldAgainstTheDeclaration(t *testing.T) {
 		"a field of Gemini's": {
 			withFields(`"candidates":[{}]`), "member-strayed", "note: candidates is a field of gemini, not of openai-chat"},
 		"a text completion's logprobs": {
-			chatWithMembers(`"logprobs":{"tokens":null}`),
+			chatWithFields(`"logprobs":{"tokens":null}`),
 			"member-missing", "note: logprobs has the fields of a text completion, and no content"},
 	}.Check(t)
 }

@@ -35,11 +35,11 @@ type choice struct {
 	reasoning reasoning
 	audio     openai.Audio
 
-	// inDelta holds the vendors' members of the deltas. Those of the choice itself are in its Vendor.
+	// inDelta holds the vendors' fields of the deltas. Those of the choice itself are in its Vendor.
 	inDelta assemble.Vendor
-	// media holds one part for each member of the deltas that is output, such as images.
+	// media holds one part for each field of the deltas that is output, such as images.
 	media map[string]*assemble.Part
-	// objectLists names the members that have held a list of objects.
+	// objectLists names the fields that have held a list of objects.
 	objectLists map[string]bool
 
 	textAfterCallAt stream.Position

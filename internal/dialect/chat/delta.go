@@ -7,10 +7,10 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// readDelta reads a chunk's delta, or the message of a whole reply.
+// readDelta reads a chunk's delta, or the message of a non-streaming response.
 func (d *decoder) readDelta(c *choice, delta payload.Value) {
 	var content, refusal, calls, function payload.Value
-	var thoughts reasoningMembers
+	var thoughts reasoningFields
 	for m := range delta.Children() {
 		switch string(m.Key()) {
 		case "role":

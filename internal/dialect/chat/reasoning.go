@@ -8,14 +8,14 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// thinkingPart is the type of reasoning that comes as an entry of the content, and not in a member of its own.
+// thinkingPart is the type of reasoning that comes as an entry of the content, and not in a field of its own.
 const thinkingPart = "thinking"
 
 // reasoning is what a choice has had of reasoning, which gateways send both as plain text and as typed entries.
 type reasoning struct {
 	// Clients know only some names of the plain text, and a server may send it under two.
 	sentAsReasoningContent, sentAsReasoning bool
-	// emptyField names a plain member that came as "", which some providers want back even so.
+	// emptyField names a plain field that came as "", which some providers want back even so.
 	emptyField string
 	// firstField and firstAt say where the first text came.
 	firstField string
@@ -25,21 +25,21 @@ type reasoning struct {
 	blocks  entries // LiteLLM's thinking_blocks
 }
 
-// reasoningMembers are the members of one delta that hold reasoning.
-type reasoningMembers struct {
+// reasoningFields are the fields of one delta that hold reasoning.
+type reasoningFields struct {
 	plain, details, blocks payload.Value
 }
 
 // sawPlain takes one of the names of the plain text. The same text under two names counts once.
-func (r *reasoning) sawPlain(members *reasoningMembers, m payload.Value) {
+func (r *reasoning) sawPlain(fields *reasoningFields, m payload.Value) {
 	if !m.NonEmpty() {
 		if m.NonNull() && r.emptyField == "" {
 			r.emptyField = m.Name()
 		}
 		return
 	}
-	if !members.plain.Exists() {
-		members.plain = m
+	if !fields.plain.Exists() {
+		fields.plain = m
 	}
 	switch string(m.Key()) {
 	case "reasoning_content":
@@ -49,24 +49,24 @@ func (r *reasoning) sawPlain(members *reasoningMembers, m payload.Value) {
 	}
 }
 
-func (d *decoder) readReasoning(c *choice, members *reasoningMembers) {
-	counted := d.addReasoning(c, members.plain, members.plain)
-	if members.details.NonEmpty() {
-		counted = d.readEntries(c, &c.reasoning.details, members.details, counted)
+func (d *decoder) readReasoning(c *choice, fields *reasoningFields) {
+	counted := d.addReasoning(c, fields.plain, fields.plain)
+	if fields.details.NonEmpty() {
+		counted = d.readEntries(c, &c.reasoning.details, fields.details, counted)
 	}
-	if members.blocks.NonEmpty() {
-		d.readEntries(c, &c.reasoning.blocks, members.blocks, counted)
+	if fields.blocks.NonEmpty() {
+		d.readEntries(c, &c.reasoning.blocks, fields.blocks, counted)
 	}
 }
 
-// addReasoning appends text that came in a member, and reports whether there was any.
-func (d *decoder) addReasoning(c *choice, text, member payload.Value) bool {
+// addReasoning appends text that came in a field, and reports whether there was any.
+func (d *decoder) addReasoning(c *choice, text, field payload.Value) bool {
 	if !text.NonEmpty() {
 		return false
 	}
 	r := &c.reasoning
 	if r.firstField == "" {
-		r.firstField = member.Name()
+		r.firstField = field.Name()
 		r.firstAt = d.Locate(text)
 	}
 	c.AddText(stream.PartReasoning, r.firstField, text)
@@ -105,7 +105,7 @@ func (c *choice) sign(wireType string, signature payload.Value) {
 	part.Sign(signature)
 }
 
-// thoughtSignature finds Gemini's signature in a member such as "extra_content": {"google": {…}}.
+// thoughtSignature finds Gemini's signature in a field such as "extra_content": {"google": {…}}.
 func thoughtSignature(extra payload.Value) payload.Value {
 	return extra.First().Get("thought_signature")
 }
@@ -121,7 +121,7 @@ func (d *decoder) checkReasoningField(c *choice) {
 	if r.firstField == "" || d.NonStreaming {
 		return
 	}
-	message := "reasoning is in the member " + excerpt.Quote(r.firstField) + ", which OpenAI does not define"
+	message := "reasoning is in the field " + excerpt.Quote(r.firstField) + ", which OpenAI does not define"
 	f := reasoningField.At(r.firstAt, message)
 	switch {
 	case r.sentAsReasoningContent:
@@ -133,7 +133,7 @@ func (d *decoder) checkReasoningField(c *choice) {
 	d.Report(f)
 }
 
-// copyTo sets the members of the message that the neutral reasoning does not hold.
+// copyTo sets the fields of the message that the neutral reasoning does not hold.
 func (r *reasoning) copyTo(message *payload.Members) {
 	if r.emptyField != "" && r.firstField == "" {
 		message.SetText(r.emptyField, "")
@@ -146,7 +146,7 @@ func (r *reasoning) copyTo(message *payload.Members) {
 type entries []*entry
 
 type entry struct {
-	members   payload.Members
+	fields    payload.Members
 	textField string
 	text      []byte
 }
@@ -158,8 +158,8 @@ func (list *entries) add(piece, text payload.Value) {
 	}
 	last := (*list)[len(*list)-1]
 	for m := range piece.Children() {
-		if m.NonEmpty() || last.members.Get(m.Name()) == nil {
-			last.members.Keep(m)
+		if m.NonEmpty() || last.fields.Get(m.Name()) == nil {
+			last.fields.Keep(m)
 		}
 	}
 	if text.Kind() == payload.String {
@@ -169,9 +169,9 @@ func (list *entries) add(piece, text payload.Value) {
 }
 
 func (e *entry) continuedBy(piece, text payload.Value) bool {
-	sameType := bytes.Equal(e.members.Get("type"), piece.Get("type").Raw())
-	sameIndex := bytes.Equal(e.members.Get("index"), piece.Get("index").Raw())
-	textAfterSignature := e.members.Get("signature").NonEmpty() && text.NonEmpty()
+	sameType := bytes.Equal(e.fields.Get("type"), piece.Get("type").Raw())
+	sameIndex := bytes.Equal(e.fields.Get("index"), piece.Get("index").Raw())
+	textAfterSignature := e.fields.Get("signature").NonEmpty() && text.NonEmpty()
 	return sameType && sameIndex && e.textField != "" && !textAfterSignature
 }
 
@@ -182,9 +182,9 @@ func (list entries) json() payload.JSON {
 	items := make([]payload.JSON, len(list))
 	for i, e := range list {
 		if e.textField != "" {
-			e.members.Set(e.textField, payload.Quote(e.text))
+			e.fields.Set(e.textField, payload.Quote(e.text))
 		}
-		items[i] = e.members.JSON()
+		items[i] = e.fields.JSON()
 	}
 	return payload.List(items...)
 }

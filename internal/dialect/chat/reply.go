@@ -23,7 +23,7 @@ type decoder struct {
 
 func newDecoder(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} }
 
-// A chunk is the members of one payload that must be read in a fixed order.
+// A chunk is the fields of one payload that must be read in a fixed order.
 type chunk struct {
 	whole, id, object, choices, usage, failure payload.Value
 	groq                                       payload.Value // where Groq puts its usage and its errors
@@ -33,7 +33,7 @@ type chunk struct {
 func (d *decoder) Decode(v payload.Value) {
 	routedBefore := d.routingAt
 	d.changedState = false
-	c := d.readMembers(v)
+	c := d.readFields(v)
 	if routedBefore.Line > 0 && c.choices.NonEmpty() {
 		d.FlagAt(routingEarly, routedBefore, "the llmeu block is not on the last frame")
 	}
@@ -50,12 +50,12 @@ func (d *decoder) Decode(v payload.Value) {
 	}
 	d.readUsage(&c)
 	d.checkChunk(&c)
-	if d.mayRun(&c) {
-		d.offerRun(&c)
+	if d.mayRepeat(&c) {
+		d.setTemplate(&c)
 	}
 }
 
-func (d *decoder) readMembers(v payload.Value) chunk {
+func (d *decoder) readFields(v payload.Value) chunk {
 	c := chunk{whole: v}
 	for m := range v.Children() {
 		switch string(m.Key()) {
@@ -81,13 +81,13 @@ func (d *decoder) readMembers(v payload.Value) chunk {
 			c.padding = m
 			d.Mark("p")
 		default:
-			d.readVendorMember(&c, m)
+			d.readVendorField(&c, m)
 		}
 	}
 	return c
 }
 
-func (d *decoder) readVendorMember(c *chunk, m payload.Value) {
+func (d *decoder) readVendorField(c *chunk, m payload.Value) {
 	d.Vendor.Add(m, assemble.AsState)
 	switch string(m.Key()) {
 	case "system_fingerprint":

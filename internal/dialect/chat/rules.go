@@ -91,8 +91,8 @@ var messageForDelta = &stream.Rule{
 		stream.LoopFirstChoice: "throws",
 	},
 	Summary: "A chunk has a message in place of a delta",
-	Advice: "Rename message to delta, and give each tool call an index. A gateway has usually framed a whole " +
-		"reply as one event.",
+	Advice: "Rename message to delta, and give each tool call an index. A gateway has usually framed a " +
+		"non-streaming response as one event.",
 	Basis: schema,
 }
 
@@ -114,8 +114,8 @@ var errorNull = &stream.Rule{
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON,
 	Breaks:   stream.Breaks{stream.Go: "stops with an error", stream.AISDK: "emits an error part"},
-	Summary:  "A good chunk has an empty error member",
-	Advice:   "Leave the member out. Some clients test only whether it is there.",
+	Summary:  "A good chunk has an empty error field",
+	Advice:   "Leave the field out. Some clients test only whether it is there.",
 	Basis:    schema,
 }
 
@@ -204,7 +204,7 @@ var messageBesideDelta = &stream.Rule{
 	Breaks:   stream.Breaks{stream.Node: "builds the text from it, or throws for a lost call"},
 	Summary:  "A choice has a message beside its delta that is not the answer up to that delta",
 	Advice:   "Leave the message out of chunks. Only the deltas count.",
-	Basis:    "openai-node copies unknown members of a choice over its own",
+	Basis:    "openai-node copies unknown fields of a choice over its own",
 
 	ExplainedBy: []*stream.Rule{messageDiffers},
 }
@@ -289,8 +289,8 @@ var usageErased = &stream.Rule{
 	Needs:    stream.HasWireJSON,
 	Breaks:   stream.Breaks{stream.Python: "loses the usage", stream.Node: "loses the usage"},
 	Summary:  "A chunk with no usage follows the real usage",
-	Advice: "Send usage in the last chunk. Clients that copy each chunk's members end with none. If the later " +
-		"chunk only lacks the member, this is a note.",
+	Advice: "Send usage in the last chunk. Clients that copy each chunk's fields end with none. If the later " +
+		"chunk only lacks the field, this is a note.",
 	Basis: "OpenAI's schema: null on all chunks but the last",
 }
 
@@ -311,7 +311,7 @@ var roleEmpty = &stream.Rule{
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON,
 	Summary:  `A delta has "role": ""`,
-	Advice: "Leave the member out. Clients that read the role into an enumeration reject the chunk. A server " +
+	Advice: "Leave the field out. Clients that read the role into an enumeration reject the chunk. A server " +
 		"written in Go usually lacks omitempty.",
 	Basis: schema,
 }
@@ -328,7 +328,7 @@ var listUnindexed = &stream.Rule{
 	Basis: "openai-python merges every list of objects by index, as it does tool_calls",
 }
 
-// unseenError is what clients do with an error that is not in the member "error", the only place where they look.
+// unseenError is what clients do with an error that is not in the field "error", the only place where they look.
 var unseenError = stream.Breaks{
 	stream.Python:    "never sees the error",
 	stream.Go:        "never sees the error",

@@ -10,7 +10,7 @@ var indexMissing = &stream.Rule{
 	Summary:  "A tool call has no index",
 	Advice: "Number the calls from 0, in every fragment. Clients file fragments by the index. Gemini's OpenAI " +
 		"endpoint is reported to leave it out.",
-	Basis: schema + ": index is a fragment's only required member",
+	Basis: schema + ": index is a fragment's only required field",
 }
 
 var indexGap = &stream.Rule{
@@ -74,7 +74,7 @@ var idEmpty = &stream.Rule{
 	Breaks:   stream.Breaks{stream.LoopAssignID: "loses the id"},
 	Summary:  `Later fragments have "id": ""`,
 	Advice: `Make the client take an id only when it is not empty, and never begin a call on "". Qwen sends ` +
-		"this where OpenAI leaves the member out.",
+		"this where OpenAI leaves the field out.",
 	Basis: "Every recorded Qwen stream with tool calls",
 }
 
@@ -121,7 +121,7 @@ var typeEmpty = &stream.Rule{
 	Blame:    stream.Server,
 	Breaks:   stream.Breaks{stream.Python: "throws"},
 	Summary:  `Later fragments have "type": ""`,
-	Advice:   "Leave the member out. A server written in Go usually lacks omitempty.",
+	Advice:   "Leave the field out. A server written in Go usually lacks omitempty.",
 	Basis:    schema,
 }
 
@@ -202,6 +202,6 @@ var typeNull = &stream.Rule{
 	Needs:    stream.HasWireJSON,
 	Breaks:   stream.Breaks{stream.Python: "throws"},
 	Summary:  `Later fragments have "type": null`,
-	Advice:   "Leave the member out. A server written in Python usually lacks exclude_none or exclude_unset.",
+	Advice:   "Leave the field out. A server written in Python usually lacks exclude_none or exclude_unset.",
 	Basis:    "openai-python lets each fragment's type replace the one before",
 }

@@ -18,7 +18,7 @@ type usageHistory struct {
 	secondAt stream.Position
 	earlyAt  stream.Position // a chunk of its own, while a choice was open
 
-	// These are chunks after the last report: one with "usage": null, and one with no such member.
+	// These are chunks after the last report: one with "usage": null, and one with no such field.
 	nullAt, absentAt stream.Position
 
 	elsewhere   string // the vendor's own place that has held usage

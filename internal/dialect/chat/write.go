@@ -11,7 +11,7 @@ import (
 
 var null = payload.JSON("null")
 
-// message writes a choice for the next request, with only the members that a request may hold.
+// message writes a choice for the next request, with only the fields that a request may hold.
 func message(s *stream.Stream, c *stream.Choice) payload.JSON {
 	audioID := c.Raw.Get("audio").Value().Get("id")
 	isEmpty := c.Content.Len()+c.Refusal.Len()+len(c.Calls) == 0 && !audioID.Exists() && !hasContentParts(c)
@@ -19,7 +19,7 @@ func message(s *stream.Stream, c *stream.Choice) payload.JSON {
 		return nil
 	}
 
-	m := messageMembers(c)
+	m := messageFields(c)
 	m.Set("extra_content", c.Raw.Get("extra_content"))
 	if audioID.Exists() {
 		m.Set("audio", new(payload.Members).Set("id", audioID.Copy()).JSON())
@@ -32,8 +32,8 @@ func message(s *stream.Stream, c *stream.Choice) payload.JSON {
 	return m.JSON()
 }
 
-// messageMembers returns what a message has both in a request and in a whole reply.
-func messageMembers(c *stream.Choice) *payload.Members {
+// messageFields returns what a message has both in a request and in a non-streaming response.
+func messageFields(c *stream.Choice) *payload.Members {
 	m := new(payload.Members).SetText("role", "assistant")
 	switch {
 	case hasContentParts(c):
@@ -57,7 +57,7 @@ func messageMembers(c *stream.Choice) *payload.Members {
 	return m.Set("tool_calls", CallsJSON(c.Calls))
 }
 
-// plainReasoningField names the member in which the reasoning came as plain text, or is "".
+// plainReasoningField names the field in which the reasoning came as plain text, or is "".
 func plainReasoningField(c *stream.Choice) string {
 	for _, p := range c.Parts {
 		if p.Kind == stream.PartReasoning && p.Text != "" && p.Type != thinkingPart && c.Raw.Get(p.Type) == nil {
@@ -74,7 +74,7 @@ func hasContentParts(c *stream.Choice) bool {
 	})
 }
 
-// isOtherContent tells an entry of the content from output that has a member of its own, as audio does.
+// isOtherContent tells an entry of the content from output that has a field of its own, as audio does.
 func isOtherContent(c *stream.Choice, p stream.Part) bool {
 	return p.Kind == stream.PartOther && p.Raw != nil && c.Raw.Get(p.Type) == nil
 }
@@ -125,11 +125,11 @@ func completion(s *stream.Stream) payload.JSON {
 	isLegacy := s.Raw.Get("object").Value().Is(legacyObject)
 	choices := make([]payload.JSON, len(s.Choices))
 	for i, c := range s.Choices {
-		choices[i] = wholeChoice(c, isLegacy)
+		choices[i] = nonStreamingChoice(c, isLegacy)
 	}
 	m := new(payload.Members)
 	m.SetText("id", s.ID)
-	m.SetText("object", wholeObject)
+	m.SetText("object", nonStreamingObject)
 	m.Set("created", s.Created)
 	m.SetText("model", s.Model)
 	m.Set("choices", payload.List(choices...))
@@ -139,13 +139,14 @@ func completion(s *stream.Stream) payload.JSON {
 	return m.SetAll(&s.Raw).JSON()
 }
 
-// wholeChoice writes a choice of a whole reply. OpenAI's schema requires refusal and logprobs, even as null.
-func wholeChoice(c *stream.Choice, isLegacy bool) payload.JSON {
+// nonStreamingChoice writes a choice of a non-streaming response. OpenAI's schema requires refusal and logprobs, even
+// as null.
+func nonStreamingChoice(c *stream.Choice, isLegacy bool) payload.JSON {
 	m := new(payload.Members).Set("index", payload.Integer(c.Index))
 	if isLegacy {
 		m.Set("text", payload.Quote(c.Content.Bytes()))
 	} else {
-		message := messageMembers(c).Set("refusal", payload.QuoteOrNull(c.Refusal.Bytes()))
+		message := messageFields(c).Set("refusal", payload.QuoteOrNull(c.Refusal.Bytes()))
 		m.Set("message", message.SetAll(&c.Raw).JSON())
 	}
 	m.Set("logprobs", null)

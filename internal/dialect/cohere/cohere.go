@@ -43,19 +43,19 @@ func place(v payload.Value) assemble.Place {
 		return assemble.Opens
 	case "content-start", "content-delta", "content-end", "tool-plan-delta", "tool-call-start", "tool-call-delta",
 		"tool-call-end", "citation-start", "citation-end", "message-end":
-		// Applications use some of these names too, with members of their own.
+		// Applications use some of these names too, with fields of their own.
 		if v.Get("index").Exists() || v.Get("delta").Kind() == payload.Object {
 			return assemble.Continues
 		}
 	}
-	if isWholeReply(v) {
+	if isNonStreaming(v) {
 		return assemble.Alone
 	}
 	return assemble.Trails
 }
 
-// isWholeReply tells one from a choice of a chat completion, which has the same members but for the id.
-func isWholeReply(v payload.Value) bool {
+// isNonStreaming tells one from a choice of a chat completion, which has the same fields but for the id.
+func isNonStreaming(v payload.Value) bool {
 	return v.Get("finish_reason").NonEmpty() && v.Dig("message.role").Exists() && v.Get("id").Exists()
 }
 

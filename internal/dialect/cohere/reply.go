@@ -57,8 +57,8 @@ func newDecoder(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} 
 
 func (d *decoder) Decode(event payload.Value) {
 	kind := event.Get("type")
-	if !kind.Exists() && isWholeReply(event) {
-		d.readWhole(event)
+	if !kind.Exists() && isNonStreaming(event) {
+		d.readNonStreaming(event)
 		return
 	}
 	d.CheckEventName(kind, false)
@@ -113,7 +113,7 @@ func (d *decoder) messageStart(event payload.Value) {
 	d.Choice(0).SetRole(event.Dig("delta.message.role"))
 }
 
-func (d *decoder) readWhole(reply payload.Value) {
+func (d *decoder) readNonStreaming(reply payload.Value) {
 	c := d.Choice(0)
 	message := reply.Get("message")
 	d.SawOpening()
@@ -135,7 +135,7 @@ func (d *decoder) readWhole(reply payload.Value) {
 	d.readEnd(reply)
 }
 
-// readEnd reads the delta of message-end, or the same members of a whole reply.
+// readEnd reads the delta of message-end, or the same fields of a non-streaming response.
 func (d *decoder) readEnd(v payload.Value) {
 	for m := range v.Children() {
 		switch string(m.Key()) {

@@ -75,7 +75,7 @@ func (d *v1Decoder) Decode(event payload.Value) {
 		d.readEnd(event, event.Get("response"))
 		d.Terminate(kind)
 	case name == "" && placeInV1(event) == assemble.Alone:
-		d.readWhole(event)
+		d.readNonStreaming(event)
 	case name == "debug" || placeInV1(event) == assemble.Continues:
 		for _, list := range [...]string{"citations", "search_queries", "search_results", "documents"} {
 			c.Vendor.Add(event.Get(list), assemble.AsTokens)
@@ -117,7 +117,7 @@ func (d *v1Decoder) addWholeCalls(v payload.Value) {
 	}
 }
 
-func (d *v1Decoder) readWhole(reply payload.Value) {
+func (d *v1Decoder) readNonStreaming(reply payload.Value) {
 	c := d.Choice(0)
 	d.SetID(reply.Get("generation_id"))
 	if reply.Get("tool_calls").NonEmpty() {

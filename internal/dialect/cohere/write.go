@@ -31,7 +31,7 @@ func messageJSON(c *stream.Choice) payload.JSON {
 	return m.Set("citations", c.Extensions.Get("citations")).JSON()
 }
 
-// callJSON gives a call with no arguments an empty object, as a whole reply does.
+// callJSON gives a call with no arguments an empty object, as a non-streaming response does.
 func callJSON(call stream.Part) payload.JSON {
 	function := new(payload.Members).SetText("name", call.Name).SetText("arguments", "{}")
 	request.SetIfAny(function, "arguments", call.Text)

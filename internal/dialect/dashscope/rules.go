@@ -9,7 +9,7 @@ var cumulative = &stream.Rule{
 	Severity: stream.SeverityNote,
 	Blame:    stream.Caller,
 	Summary:  "Each event seems to hold all the text so far",
-	Advice: "Set incremental_output if the client appends. This is DashScope's default, and no member says so: " +
+	Advice: "Set incremental_output if the client appends. This is DashScope's default, and no field says so: " +
 		"it is inferred from each text extending the one before. Pass --request to settle it.",
 	Basis: guide,
 }

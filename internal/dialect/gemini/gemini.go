@@ -1,6 +1,6 @@
 // Package gemini is Google's generateContent.
 //
-// Its JSON is that of protocol buffers, so each member has two legal names, such as finishReason and finish_reason,
+// Its JSON is that of protocol buffers, so each field has two legal names, such as finishReason and finish_reason,
 // and the value of an enumeration may be a number.
 package gemini
 
@@ -42,7 +42,7 @@ var Dialect = &assemble.Dialect{
 	Rules:      []*stream.Rule{partialArgs},
 }
 
-// either returns the member that has one of a field's two names.
+// either returns the field that has one of a field's two names.
 func either(object payload.Value, camelCase, snakeCase string) payload.Value {
 	if v := object.Get(camelCase); v.Exists() {
 		return v

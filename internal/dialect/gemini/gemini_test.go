@@ -90,6 +90,13 @@ func TestPartsAreInTheOrderSent(t *testing.T) {
 	}}.Check(t)
 }
 
+func TestAPartWithTextUnderAnotherNameIsNamed(t *testing.T) {
+	readtest.Findings{"content": {
+		gemini(geminiParts(`{"content":"a"}`) + `,"finishReason":"STOP"`),
+		"event-unknown", `note: a part with the field "content" is not one that gemini defines`,
+	}}.Check(t)
+}
+
 func TestTheURLShowsANonStreamingResponse(t *testing.T) {
 	for method, want := range map[string]bool{"generateContent": true, "streamGenerateContent": false} {
 		s := readtest.One(t, `{"request":{"method":"POST","url":"https://example.com/models/m:`+method+`","body":{}},`+

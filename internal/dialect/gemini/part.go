@@ -27,7 +27,7 @@ func (d *decoder) readPart(c *candidate, v payload.Value) {
 		c.readText(v)
 	case v.NonEmpty():
 		c.text = nil
-		c.readOther(v)
+		d.readOther(c, v)
 	}
 }
 
@@ -65,8 +65,8 @@ func holdsOnlyText(part payload.Value) bool {
 	return true
 }
 
-// readOther reads a part such as an image or code, which is named by the member that holds its object.
-func (c *candidate) readOther(v payload.Value) {
+// readOther reads a part such as an image or code, which is named by the field that holds its object.
+func (d *decoder) readOther(c *candidate, v payload.Value) {
 	for m := range v.Children() {
 		if m.Kind() == payload.Object {
 			c.AddOther(m.Name(), v).Sign(signatureOf(v))
@@ -77,6 +77,8 @@ func (c *candidate) readOther(v payload.Value) {
 		part := c.Open(stream.PartReasoning, signature.Name(), v)
 		part.SetRaw(v)
 		part.Sign(signature)
+	} else if first := v.First(); first.Kind() == payload.String && first.NonEmpty() {
+		d.UnknownEvent(first, "a part with the field "+excerpt.Quote(first.Key()))
 	}
 }
 

@@ -12,8 +12,8 @@ type tree struct {
 	text   []byte // a string, which may come in pieces
 	isText bool
 
-	names    []string // of members, in order
-	members  map[string]*tree
+	names    []string // of fields, in order
+	fields   map[string]*tree
 	elements []*tree
 }
 
@@ -47,7 +47,7 @@ func (t *tree) set(path string, entry payload.Value) bool {
 // child follows a step, and makes the child if it is new. It is nil for an index that would leave a gap.
 func (t *tree) child(step payload.Step) *tree {
 	if !step.IsIndex {
-		return t.member(step.Name)
+		return t.field(step.Name)
 	}
 	if step.Index > len(t.elements) { // An index is never a size.
 		return nil
@@ -58,15 +58,15 @@ func (t *tree) child(step payload.Step) *tree {
 	return t.elements[step.Index]
 }
 
-func (t *tree) member(name string) *tree {
-	if t.members == nil {
-		t.members = map[string]*tree{}
+func (t *tree) field(name string) *tree {
+	if t.fields == nil {
+		t.fields = map[string]*tree{}
 	}
-	if t.members[name] == nil {
-		t.members[name] = new(tree)
+	if t.fields[name] == nil {
+		t.fields[name] = new(tree)
 		t.names = append(t.names, name)
 	}
-	return t.members[name]
+	return t.fields[name]
 }
 
 func (t *tree) json() payload.JSON {
@@ -84,7 +84,7 @@ func (t *tree) json() payload.JSON {
 	}
 	m := payload.MembersOf(t.leaf.Value())
 	for _, name := range t.names {
-		m.Set(name, t.members[name].json())
+		m.Set(name, t.fields[name].json())
 	}
 	return m.JSON()
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// blockedPrompt is set in a stream's raw members if its one choice only stands for a prompt that was blocked.
+// blockedPrompt is set in a stream's raw fields if its one choice only stands for a prompt that was blocked.
 const blockedPrompt = "blocked"
 
 func message(_ *stream.Stream, c *stream.Choice) payload.JSON {

@@ -41,6 +41,9 @@ var outlines = readtest.Outlines{
 	"arguments in the start": {
 		tagged(created, `step.start "index":0,"step":{"type":"function_call","id":"c","name":"f","arguments":{"a":1}}`, stop, completed),
 		`complete call:f{"a":1}`},
+	"text under another type": {
+		tagged(created, output, `step.delta "index":0,"delta":{"type":"text_delta","text":"Hi"}`, stop, completed),
+		"complete text:Hi [gemini-delta-misfit]"},
 	"a new type of delta": {
 		tagged(created, output, hi, `step.delta "index":0,"delta":{"type":"score"}`, stop, completed),
 		"complete text:Hi [event-unknown]"},

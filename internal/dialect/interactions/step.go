@@ -131,12 +131,19 @@ func stepTypeOf(deltaType string) string {
 func (d *decoder) stepDelta(event payload.Value) {
 	delta := event.Get("delta")
 	kind := delta.Get("type")
-	if !fields.HasVariant(kind.Str()) {
+	text := delta.Get("text")
+	stepType := stepTypeOf(kind.Str())
+	switch {
+	case fields.HasVariant(kind.Str()):
+	case text.Kind() == payload.String && text.NonEmpty():
+		message := "a delta holds text, but its type is " + excerpt.Quote(kind.Bytes()) + ", which clients skip"
+		d.FlagRepaired(deltaMisfit, kind.Or(delta), message, "went by its field")
+		stepType = outputStep
+	default:
 		d.UnknownEvent(kind, "the delta type "+excerpt.Quote(kind.Bytes()))
 		return
 	}
-	s := d.stepFor(event, stepTypeOf(kind.Str()))
-	text := delta.Get("text")
+	s := d.stepFor(event, stepType)
 	switch {
 	case s.kind == outputStep:
 		d.addContent(s, delta)
@@ -170,7 +177,8 @@ func (d *decoder) stepFor(event payload.Value, kind string) *step {
 	index, _ := event.Get("index").Int()
 	delta := event.Get("delta")
 	if s != nil {
-		message := "a delta of the type " + excerpt.Quote(delta.Get("type").Bytes()) + " is sent to a " + s.kind + " step"
+		message := "a delta of the type " + excerpt.Quote(delta.Get("type").Bytes()) + " is sent to a step of the " +
+			"type " + excerpt.Quote(s.kind)
 		f := d.Finding(deltaMisfit, delta.Get("type"), message)
 		f.Repair = "went by the delta's type"
 		f.Related = []stream.Related{assemble.Earlier(s.StartedAt, "the step")}

@@ -84,7 +84,8 @@ func (d *decoder) readUsage(line payload.Value) {
 		return
 	}
 	raw := new(payload.Members).Set("prompt_eval_count", input.Copy()).Set("eval_count", output.Copy())
-	d.SetUsage(stream.Usage{Input: assemble.Count(input), Output: assemble.Count(output), Raw: raw.JSON()}, output.Or(input))
+	u := stream.Usage{Input: assemble.Count(input), Output: assemble.Count(output), Raw: raw.JSON()}
+	d.SetUsage(u, output.Or(input))
 }
 
 func (d *decoder) Close() {

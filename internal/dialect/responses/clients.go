@@ -32,31 +32,31 @@ var clients = assemble.Clients{
 
 func both(effect string) stream.Breaks { return assemble.Each(effect, libraries...) }
 
-// breaksWithout says what it does to the clients that an event lacks a member. The type has no "response." before it.
-func breaksWithout(eventType, member string) stream.Breaks {
+// breaksWithout says what it does to the clients that an event lacks a field. The type has no "response." before it.
+func breaksWithout(eventType, field string) stream.Breaks {
 	breaks := stream.Breaks{}
-	switch member {
+	switch field {
 	case "response", "output", "item", "part", "output_index", "content_index":
 		breaks[stream.Node] = "throws"
 	case "item_id":
 		breaks[stream.Node] = "throws from version 7"
 	}
-	if pythonNeeds(eventType, member) {
+	if pythonNeeds(eventType, field) {
 		breaks[stream.Python] = "throws"
 	}
 	return breaks
 }
 
-func pythonNeeds(eventType, member string) bool {
+func pythonNeeds(eventType, field string) bool {
 	switch eventType {
 	case "created", "completed":
-		return member == "response" || member == "output"
+		return field == "response" || field == "output"
 	case "output_item.added":
-		return member == "item"
+		return field == "item"
 	case "content_part.added":
-		return member == "output_index" || member == "part"
+		return field == "output_index" || field == "part"
 	case "output_text.delta", "output_text.done", "function_call_arguments.delta":
-		return strings.HasSuffix(member, "_index") || member == "delta"
+		return strings.HasSuffix(field, "_index") || field == "delta"
 	}
 	return false
 }

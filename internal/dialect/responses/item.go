@@ -94,7 +94,8 @@ func (d *decoder) openPart(kind string, v payload.Value) *assemble.Part {
 		return part
 	}
 	part := c.Open(stream.PartOther, kind, v)
-	if !v.Get("execution").Is("server") && !isServerSearch(v) { // No result of the client's answers the server's own call.
+	// No result of the client's answers the server's own call.
+	if !v.Get("execution").Is("server") && !isServerSearch(v) {
 		part.CallID = v.Get("call_id").Str()
 	}
 	part.Async = v.Get("async").True()

@@ -34,7 +34,7 @@ type decoder struct {
 	sequence int // the number that is due
 	numbered bool
 
-	// lacking names the required members that some event lacked. They make one finding, which is added at the end.
+	// lacking names the required fields that some event lacked. They make one finding, which is added at the end.
 	lacking        []string
 	lackingFinding stream.Finding
 }
@@ -137,7 +137,7 @@ func (d *decoder) watchResumption(v payload.Value, number int) {
 	}
 }
 
-// require returns a member that the schema requires, and notes it if it is missing.
+// require returns a field that the schema requires, and notes it if it is missing.
 func (d *decoder) require(object payload.Value, name string) payload.Value {
 	v := object.Get(name)
 	if !v.NonNull() {
@@ -146,8 +146,8 @@ func (d *decoder) require(object payload.Value, name string) payload.Value {
 	return v
 }
 
-// describedMembers gives the member that a description in a finding stands for.
-var describedMembers = map[string]string{
+// describedFields gives the field that a description in a finding stands for.
+var describedFields = map[string]string{
 	"the output of response.created":  "output",
 	"the content of an added message": "content",
 }
@@ -157,13 +157,13 @@ func (d *decoder) noteLacking(where payload.Value, name string) {
 		return
 	}
 	if len(d.lacking) == 0 {
-		d.lackingFinding = d.Finding(memberMissing, where, "")
+		d.lackingFinding = d.Finding(fieldMissing, where, "")
 	} else {
 		d.lackingFinding.Count++
 	}
 	eventType := strings.TrimPrefix(d.typeName(d.Event().JSON), eventPrefix)
-	member := cmp.Or(describedMembers[name], name)
-	d.lackingFinding.Breaks = d.lackingFinding.Breaks.And(breaksWithout(eventType, member))
+	field := cmp.Or(describedFields[name], name)
+	d.lackingFinding.Breaks = d.lackingFinding.Breaks.And(breaksWithout(eventType, field))
 	if !slices.Contains(d.lacking, name) {
 		d.lacking = append(d.lacking, name)
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
-// responses returns a stream whose events are numbered from first. Each is given as its type and its other members.
-func responses(first int, typesAndMembers ...string) string {
+// responses returns a stream whose events are numbered from first. Each is given as its type and its other fields.
+func responses(first int, typesAndFields ...string) string {
 	var payloads []string
-	for i := 0; i < len(typesAndMembers); i += 2 {
+	for i := 0; i < len(typesAndFields); i += 2 {
 		payloads = append(payloads, fmt.Sprintf(`{"type":"response.%s",%s,"sequence_number":%d}`,
-			typesAndMembers[i], typesAndMembers[i+1], first+i/2))
+			typesAndFields[i], typesAndFields[i+1], first+i/2))
 	}
 	return readtest.Events(payloads...)
 }

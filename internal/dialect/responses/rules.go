@@ -6,32 +6,32 @@ import (
 )
 
 var rules = []*stream.Rule{
-	createdMissing, createdLate, memberMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone,
+	createdMissing, createdLate, fieldMissing, sequenceBroken, itemIndex, notAdded, afterDone, itemNotDone,
 	doneMismatch, outputMismatch, itemID, incomplete, resumed,
 }
 
 const (
 	specification = "The Open Responses specification"
-	whole         = stream.HasStart | stream.HasAllEvents
+	allEvents     = stream.HasStart | stream.HasAllEvents
 )
 
 var createdMissing = &stream.Rule{
 	ID:       "responses-created-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.ServerOrCapture,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "The stream has no response.created",
 	Advice: "Send response.created first, as OpenAI's SDKs throw on any other first event. If the start of the " +
 		"stream was left out, pass --input paste.",
 	Basis: specification,
 }
 
-var memberMissing = &stream.Rule{
+var fieldMissing = &stream.Rule{
 	ID:       "responses-member-missing",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON,
-	Summary:  "Members or events that the schema requires are missing",
+	Summary:  "Fields or events that the schema requires are missing",
 	Advice: "Send all that the message names. The SDKs find their place by output_index and content_index, and " +
 		"throw without them. If only sequence_number is missing, as in some of OpenAI's own streams, this " +
 		"is a note.",
@@ -55,7 +55,7 @@ var itemIndex = &stream.Rule{
 	ID:       "responses-item-index",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "The indexes of items or parts do not hold together",
 	Advice: "Number the items from 0, and keep an item's indexes in all its events. The SDKs append each item " +
 		"or part and then find it by index, so deltas reach the wrong one.",
@@ -66,7 +66,7 @@ var notAdded = &stream.Rule{
 	ID:       "responses-not-added",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Breaks:   both("throws"),
 	Summary:  "An event names an item or part that was never added",
 	Advice: "Send output_item.added, and content_part.added for text, before any delta. The SDKs have nowhere " +
@@ -87,7 +87,7 @@ var itemNotDone = &stream.Rule{
 	ID:       "responses-item-not-done",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Summary:  "An item of a completed response, or a part of an item, is never done",
 	Advice: "Send output_item.done for every item: that is when agents run a tool or store a message. " +
 		"For a part of the content or the summary, this is a note.",
@@ -98,7 +98,7 @@ var doneMismatch = &stream.Rule{
 	ID:       "responses-done-mismatch",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Breaks:   both("shows one text and returns another"),
 	Summary:  "A .done event differs from its deltas",
 	Advice: "Make the .done event repeat the joined deltas, or a client shows one text and stores another. The " +
@@ -110,7 +110,7 @@ var outputMismatch = &stream.Rule{
 	ID:       "responses-output-mismatch",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    whole,
+	Needs:    allEvents,
 	Breaks:   both("returns the final output, not what was streamed"),
 	Summary:  "The final response differs from what was streamed",
 	Advice: "Put every item in the final output. The SDKs return that object, so the user gets something other " +

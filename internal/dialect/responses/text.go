@@ -39,8 +39,8 @@ type text struct {
 type family struct {
 	item      string // the kind of item that holds it
 	kind      stream.PartKind
-	indexName string // the member that says which of the item's texts it is
-	doneName  string // the member of the .done event that repeats the text
+	indexName string // the field that says which of the item's texts it is
+	doneName  string // the field of the .done event that repeats the text
 }
 
 func familyOf(group []byte) (family, bool) {

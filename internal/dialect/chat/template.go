@@ -7,15 +7,15 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// mayRun reports whether another chunk like this one would change no state of the decoder.
-func (d *decoder) mayRun(c *chunk) bool {
+// mayRepeat reports whether another chunk like this one would change no state of the decoder.
+func (d *decoder) mayRepeat(c *chunk) bool {
 	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
 	isSteady := !d.changedState && d.routingAt.Line == 0 && hasNoUsage
 	return isSteady && !d.ModelStopped() && c.choices.Len() == 1
 }
 
-// offerRun tells the builder of a chunk whose one choice adds nothing but a string.
-func (d *decoder) offerRun(c *chunk) {
+// setTemplate tells the fast path of a chunk whose one choice adds nothing but a string.
+func (d *decoder) setTemplate(c *chunk) {
 	var text, copyOfText payload.Value
 	plain := true
 	for m := range c.choices.First().Get("delta").Children() {
@@ -64,7 +64,7 @@ func textOfDetail(entry payload.Value) payload.Value {
 	return entry.Get("text").Or(entry.Get("summary"))
 }
 
-// noteKept records whether a vendor's member of the current chunk adds to what is kept of it.
+// noteKept records whether a vendor's field of the current chunk adds to what is kept of it.
 func (d *decoder) noteKept(adds bool) {
 	if adds && !d.Lean() {
 		d.changedState = true
