@@ -33,6 +33,7 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	for _, c := range b.choices {
 		b.closeChoice(c)
 	}
+	b.checkOnlyEnd()
 	b.checkEmptyRun()
 	b.reportDuplicates()
 	b.excuseFallingCount()

@@ -62,6 +62,17 @@ func (r *Reply) RequireOpening(rule *stream.Rule, what string) {
 	}
 }
 
+// checkOnlyEnd is for the dialects that need no opening event. A last event that is quoted by itself, as in an error
+// message, says nothing of what came before it, unless it gives a reason why nothing did.
+func (b *Builder) checkOnlyEnd() {
+	explainsSilence := slices.ContainsFunc(b.choices, func(c *Choice) bool {
+		return c.Outcome == stream.Filtered || c.Outcome == stream.Unclear
+	})
+	if b.Complete && !b.hasOutput && !explainsSilence && !b.Evidence.Has(stream.HasStart) {
+		b.RequireOpening(startsLate, "output before its end")
+	}
+}
+
 // checkEnd reports what is wrong with the way that the stream ends, and returns its status.
 func (b *Builder) checkEnd() stream.Status {
 	if b.dialect == nil && b.Events > 0 && !b.settings.Plain {

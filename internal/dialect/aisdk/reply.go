@@ -218,8 +218,7 @@ func (d *decoder) checkNotFinished(eventType string, event payload.Value) {
 }
 
 func (d *decoder) Close() {
-	hasOnlyEnd := d.Terminated() && !d.HasOutput()
-	if (d.beganInPart || hasOnlyEnd) && !d.Evidence.Has(stream.HasStart) {
+	if d.beganInPart && !d.Evidence.Has(stream.HasStart) {
 		d.RequireOpening(partNotOpen, "start event")
 	}
 	if !d.Complete {

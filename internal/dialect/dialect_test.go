@@ -58,3 +58,18 @@ func TestAStreamWithACutEventCanBeWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestALastEventThatIsQuotedAloneIsNotComplete(t *testing.T) {
+	for event, want := range map[string]bool{
+		`{"message":{"content":""},"done":true,"done_reason":"stop"}`:                false,
+		`{"candidates":[{"content":{"parts":[{"text":""}]},"finishReason":"STOP"}]}`: false,
+		`{"output":{"finish_reason":"stop","text":""},"request_id":"r"}`:             false,
+		`{"type":"message_stop"}`: false,
+		`{"message":{"content":"Hi"},"done":true,"done_reason":"stop"}`: true,
+		`{"promptFeedback":{"blockReason":"SAFETY"}}`:                   true,
+	} {
+		if s := readtest.One(t, "Error: cannot use the chunk "+event+"\n"); s.Complete != want {
+			t.Errorf("%s is %s", event, s.Status)
+		}
+	}
+}
