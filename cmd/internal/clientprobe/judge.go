@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/script"
 )
 
@@ -46,7 +47,7 @@ func isError(f stream.Finding) bool { return f.Severity == stream.SeverityError 
 
 // judgeControl has no other run to go by, so it blames the client only for what nothing else explains.
 func (r *run) judgeControl() verdict {
-	if r.opening == nil {
+	if r.opening == nil || r.missesMainRequest() {
 		return r.whyNoScenario()
 	}
 	callsMadeUpTool := r.usesTools() && r.tool == ""
@@ -78,7 +79,8 @@ func (r *run) judgeControl() verdict {
 	case r.usesTools() && len(r.sentBack(stream.PartResult)) == 0 && !r.showsCalls():
 		return untested("it neither answered the calls nor printed their ids and arguments%s", nameTool)
 	case !r.usesTools() && !r.showsText():
-		return r.whyNoText()
+		return untested("it sends no tools, and its output lacks %s of the reply; make it print the whole answer, "+
+			"in UTF-8", excerpt.Quote(firstMissing(r.printed, r.opening.reply.Text)))
 	default:
 		return r.passed()
 	}
@@ -104,15 +106,12 @@ func (r *run) whyNoScenario() verdict {
 	return untested("%s", slices.MaxFunc(r.exchanges, func(a, b *exchange) int { return weight(a) - weight(b) }).whySide)
 }
 
-// whyNoText explains a control in which a client streamed only text, and did not show it.
-func (r *run) whyNoText() verdict {
-	for _, x := range r.exchanges {
-		if x.role == side && x.request != nil && hasTools(x.request) {
-			return untested("%s", x.whySide)
-		}
-	}
-	return untested("it sends no tools, and its output lacks %s of the reply; make it print the whole answer, in UTF-8",
-		excerpt.Quote(firstMissing(r.printed, r.opening.reply.Text)))
+// missesMainRequest reports whether a request with tools was set aside, and only one without any, such as for a
+// title, got the scenario. A request that forces a tool may be the title's itself.
+func (r *run) missesMainRequest() bool {
+	return !r.usesTools() && slices.ContainsFunc(r.exchanges, func(x *exchange) bool {
+		return x.role == side && x.request != nil && hasTools(x.request) && request.ForcedTool(x.request) == ""
+	})
 }
 
 func (r *run) passed() verdict {

@@ -85,13 +85,7 @@ func NewHandler(name, tool string, log func(line string)) (http.Handler, error) 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.answering.RLock()
 	defer s.answering.RUnlock()
-	aside := asideAt(r.URL.Path)
-	hasOwnAnswer := aside != nil && (r.Method == http.MethodGet || r.Method == http.MethodPost)
-	if hasOwnAnswer {
-		replay.Player{Faults: replay.NoFaults()}.Play(r.Context(), w, jsonResponse(http.StatusOK, aside))
-		return
-	}
-	if replay.AnswerAside(w, r) {
+	if replay.AnswerSideCall(w, r) || replay.AnswerAside(w, r) {
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit.SavedRequestBytes))
@@ -109,16 +103,6 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.play(w, r, x, recorder)
-}
-
-func asideAt(path string) payload.JSON {
-	for _, d := range servedDialects() {
-		answer := d.Script.Aside(path)
-		if answer != nil && !strings.Contains(path, ":") { // other dialects ask for a reply at models/NAME:METHOD
-			return answer
-		}
-	}
-	return nil
 }
 
 func servedDialects() []*assemble.Dialect {
