@@ -123,15 +123,24 @@ func (d describer) byColumn(heading string, sentencesOf func(*Column) []string) 
 	}
 	var list view.Indented
 	for _, sentence := range sentences {
-		where := strings.Join(columns[sentence], ", ")
+		where := d.columnList(columns[sentence])
 		list = append(list, view.Paragraph{Text: withWhere(view.Words(sentence), where)})
 	}
 	return []view.Block{view.Heading{Text: view.Words(heading)}, list}
 }
 
+// columnList joins the names of some columns, which need no mention if the report has only one.
+func (d describer) columnList(names []string) string {
+	if len(d.Columns) == 1 {
+		return ""
+	}
+	return strings.Join(names, ", ")
+}
+
 // needsReason reports whether a result is neither a pass nor a problem, and the column's stop does not explain it.
 func needsReason(column *Column, result *Result) bool {
-	return result.Outcome != Pass && !result.Outcome.isProblem() && result.Summary != column.Stopped
+	isClear := result.Outcome == Pass || result.Outcome == NotApplicable || result.Outcome.isProblem()
+	return !isClear && result.Summary != column.Stopped
 }
 
 // reasons explains the results that need it, each reason once.
@@ -152,9 +161,9 @@ func (d describer) reasons() []view.Block {
 
 	var rows view.Rows
 	for _, summary := range summaries {
-		where := strings.Join(columns[summary], ", ")
+		where := d.columnList(columns[summary])
 		if len(scenarios[summary]) > 1 {
-			where += "; also " + strings.Join(scenarios[summary][1:], ", ")
+			where = words.Join("; ", where, "also "+strings.Join(scenarios[summary][1:], ", "))
 		}
 		rows.Add(scenarios[summary][0], withWhere(view.Words(summary), where))
 	}

@@ -21,12 +21,13 @@ type look struct {
 
 func (o Outcome) look() look {
 	return map[Outcome]look{
-		Fault:       {"FAULT", "with a fault", view.Bad},
-		Ignored:     {"ignored", "with an ignored option", view.Warning},
-		Model:       {"model", "failed by the model", view.Note},
-		Untested:    {"untested", "untested", view.Faint},
-		Unsupported: {"n/a", "unsupported", view.Faint},
-		Pass:        {"pass", "passed", view.Good},
+		Fault:         {"FAULT", "with a fault", view.Bad},
+		Ignored:       {"ignored", "with an ignored option", view.Warning},
+		Model:         {"model", "failed by the model", view.Note},
+		Untested:      {"untested", "untested", view.Faint},
+		Unsupported:   {"n/a", "unsupported", view.Faint},
+		NotApplicable: {"n/a", "not applicable", view.Faint},
+		Pass:          {"pass", "passed", view.Good},
 	}[o]
 }
 

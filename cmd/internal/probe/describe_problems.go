@@ -53,8 +53,13 @@ func (d describer) problemSection(p problem) view.Section {
 	f := p.example()
 	response, chunk := d.response(f)
 	var rows view.Rows
-	rows.Add(f.Outcome.word(), view.Concat(view.Words("in "), d.places(p)).In(f.Outcome.look().tone))
-	rows.Add("got", view.Concat(view.Words(f.Message), d.where(p, f, chunk)))
+	got := view.Concat(view.Words(f.Message), d.where(p, f, chunk))
+	if d.ByScenario { // the title has the place
+		rows.Add(f.Outcome.word(), got.In(f.Outcome.look().tone))
+	} else {
+		rows.Add(f.Outcome.word(), view.Concat(view.Words("in "), d.places(p)).In(f.Outcome.look().tone))
+		rows.Add("got", got)
+	}
 	if d.layout == Brief {
 		rows.Add("breaks", clientNames(f.Breaks))
 	}

@@ -24,11 +24,14 @@ const (
 	Untested    Outcome = "untested"
 	Unsupported Outcome = "unsupported"
 	Pass        Outcome = "pass"
+
+	// NotApplicable is a scenario that a client's dialect does not have, which is no lack of the client's.
+	NotApplicable Outcome = "n/a"
 )
 
 // outcomes lists the outcomes, the most severe first. A scenario with several parts gets the most severe of theirs.
 func outcomes() []Outcome {
-	return []Outcome{Fault, Ignored, Model, Untested, Unsupported, Pass}
+	return []Outcome{Fault, Ignored, Model, Untested, Unsupported, NotApplicable, Pass}
 }
 
 // rank grows with an outcome's severity. No outcome at all has the lowest.
@@ -40,7 +43,7 @@ func (o Outcome) rank() int {
 }
 
 // wasTested reports whether the outcome says anything about the target.
-func (o Outcome) wasTested() bool { return o != Untested && o != Unsupported }
+func (o Outcome) wasTested() bool { return o != Untested && o != Unsupported && o != NotApplicable }
 
 // isProblem reports whether the outcome is one that the target's owner must mend.
 func (o Outcome) isProblem() bool { return o == Fault || o == Ignored }
