@@ -150,6 +150,17 @@ func TestPartsAreInTheOrderSent(t *testing.T) {
 	}}.Check(t)
 }
 
+func TestAWithdrawnBlockIsForgottenAmongMany(t *testing.T) {
+	var events []string
+	for index := range 9 {
+		events = append(events, textBlock(index, "", "a")...)
+	}
+	events = append(events, start(9, emptyText), `{"type":"content_block_stop","index":9,"incomplete":true}`, stop(9))
+	readtest.Findings{"a second stop": {
+		anthropic(events...), "anthropic-block-not-open", "error: content_block_stop names block 9, which was never started",
+	}}.Check(t)
+}
+
 func TestBlocksAreFoundAmongMany(t *testing.T) {
 	var events []string
 	for index := range 12 {

@@ -316,3 +316,16 @@ func TestNovaThroughInvokeModelNeedsNoTotal(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatTheTokenLimitCutNeedsNoStop(t *testing.T) {
+	endingIn := func(reason string) string {
+		return event("messageStart", `{"role":"assistant"}`) +
+			event("contentBlockStart", `{"contentBlockIndex":0,"start":{"toolUse":{"toolUseId":"t","name":"f"}}}`) +
+			event("messageStop", `{"stopReason":"`+reason+`"}`) + event("metadata", `{}`)
+	}
+	const rule = "bedrock-call-not-stopped"
+	readtest.Findings{
+		"at the limit": {endingIn("max_tokens"), rule, ""},
+		"otherwise":    {endingIn("tool_use"), rule, "warning: block 0, which is a call, is never stopped"},
+	}.Check(t)
+}

@@ -53,6 +53,11 @@ func TestEventsAreNumbered(t *testing.T) {
 		"a gateway's own ids":     {numbered("x", "y", "z"), said, ""},
 		"an id that never moves":  {numbered("1", "1", "1"), said, ""},
 	}.Check(t)
+
+	s := readtest.One(t, numbered("1", "2", "3", "2", "4"))
+	if s.Findings[len(s.Findings)-1].Count != 1 {
+		t.Errorf("one stray event is not one fault: %+v", s.Findings)
+	}
 }
 
 func TestAnApplicationCountsForEachModel(t *testing.T) {

@@ -36,3 +36,8 @@ func TestALineThatComesTwiceIsKnownByItsTime(t *testing.T) {
 		"a clock that ticks seldom": {lines("00.100001", "00.200002", "00.200002", "00.200002"), said, ""},
 	}.Check(t)
 }
+
+func TestOneTimeOnEveryLineProvesNothing(t *testing.T) {
+	const line = `{"created_at":"2026-01-01T10:00:00.100001Z","message":{"content":"0"},"done":false}` + "\n"
+	readtest.Findings{"two equal lines": {line + line, "event-duplicated", ""}}.Check(t)
+}

@@ -112,3 +112,24 @@ func TestATimeThatIsAFloat(t *testing.T) {
 		"member-not-integer", "note: response.created_at in response.created is 1790000000.0, not an integer",
 	}}.Check(t)
 }
+
+func TestAnItemThatTheTokenLimitCutNeedsNoDone(t *testing.T) {
+	endingIn := func(status string) string {
+		return responses(0, "created", `"response":{"id":"r","output":[]}`,
+			"output_item.added", `"output_index":0,"item":{"type":"reasoning","id":"i"}`,
+			status, `"response":{"id":"r","status":"`+status+`","output":[{"type":"reasoning","id":"i"}]}`)
+	}
+	readtest.Streams{
+		"at the limit": {endingIn("incomplete"), "incomplete", ""},
+		"otherwise":    {endingIn("completed"), "completed", "responses-item-not-done@3"},
+	}.Check(t)
+}
+
+func TestOneStrayNumberIsOneFault(t *testing.T) {
+	const response = `"response":{"id":"r","status":"completed","output":[]}`
+	input := responses(0, "created", response, "queued", response, "in_progress", response, "completed", response)
+	s := readtest.One(t, strings.Replace(input, `"sequence_number":2`, `"sequence_number":0`, 1))
+	if len(s.Findings) != 1 || s.Findings[0].Count != 1 {
+		t.Errorf("got %+v", s.Findings)
+	}
+}
