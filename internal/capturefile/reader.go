@@ -25,9 +25,6 @@ const versionField = "ssescope_capture"
 // Epoch is the time of the request on a capture's clock, on which 0 means unknown.
 const Epoch = timed.Epoch
 
-// A Read is the bytes that one read of a response's body returned.
-type Read = timed.Read
-
 // Begins reports whether text is the start of a capture.
 func Begins(text []byte) bool {
 	first, _ := payload.Parse(text) // which keeps the complete fields of a record that is cut

@@ -33,7 +33,7 @@ func RecordedRequest(argument string, readFile func(name string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	requests := requestsIn(data)
+	requests := RequestsIn(data)
 	switch {
 	case len(requests) == 0:
 		return nil, fmt.Errorf("%s records no request with a body; to send a file as it is, use -d @FILE", name)
@@ -46,8 +46,8 @@ func RecordedRequest(argument string, readFile func(name string) ([]byte, error)
 	return requests[number-1], nil
 }
 
-// requestsIn returns the exchanges of a file whose requests have a body, in order.
-func requestsIn(data []byte) []*stream.Exchange {
+// RequestsIn returns the exchanges of a file whose requests have a body, in order.
+func RequestsIn(data []byte) []*stream.Exchange {
 	var exchanges []*stream.Exchange
 	// A capture is read as such, because a request that was never answered has no stream.
 	recordings, _ := capture.ReadAll(bytes.NewReader(data))
