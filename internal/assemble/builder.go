@@ -54,7 +54,6 @@ func New(s *stream.Stream, settings Settings) *Builder {
 	s.Dialect = stream.SSE
 	b := &Builder{settings: settings}
 	b.Stream = s
-	b.byIndex = map[int]*Choice{}
 	b.findings = &s.Findings
 	b.lean = settings.Lean
 	b.Vendor.lean = settings.Lean

@@ -24,9 +24,9 @@ type Reply struct {
 
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice
-	byIndex  map[int]*Choice
-	template Template // that the decoder has set for the current event
-	lastPart *Part    // that had output last
+	byIndex  map[int]*Choice // made for a second choice, which few streams have
+	template Template        // that the decoder has set for the current event
+	lastPart *Part           // that had output last
 
 	deltas   []stream.Delta // of the current event
 	marks    []provider.Mark
@@ -46,15 +46,23 @@ func (r *Reply) NewVendor() Vendor { return Vendor{lean: r.lean} }
 
 // Choice returns the choice with a wire index, which is a key and never a size.
 func (r *Reply) Choice(index int) *Choice {
-	c := r.byIndex[index]
-	if c == nil {
-		c = newChoice(r, index)
-		r.byIndex[index] = c
-		r.choices = append(r.choices, c)
-		r.Choices = append(r.Choices, c.Choice)
-		r.Progress.choices++
-		r.unfinished++
+	if len(r.choices) > 0 && r.choices[0].Index == index {
+		return r.choices[0]
 	}
+	if c := r.byIndex[index]; c != nil {
+		return c
+	}
+	c := newChoice(r, index)
+	if len(r.choices) == 1 {
+		r.byIndex = map[int]*Choice{r.choices[0].Index: r.choices[0]}
+	}
+	if r.byIndex != nil {
+		r.byIndex[index] = c
+	}
+	r.choices = append(r.choices, c)
+	r.Choices = append(r.Choices, c.Choice)
+	r.Progress.choices++
+	r.unfinished++
 	return c
 }
 

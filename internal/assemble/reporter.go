@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -82,17 +83,25 @@ func (r *Reporter) FlagConflict(rule *stream.Rule, v payload.Value, message stri
 
 // FlagAt reports a fault at a place that need not be in the current event.
 func (r *Reporter) FlagAt(rule *stream.Rule, where stream.Position, message string) {
-	r.findings.Add(rule.At(where, message))
+	r.findings.Add(findingAt(rule, where, message))
 }
 
 // Finding returns a finding at a value, for the caller to complete and pass to [Reporter.Report].
 func (r *Reporter) Finding(rule *stream.Rule, v payload.Value, message string) stream.Finding {
 	r.noteFlagged(v)
-	f := rule.At(r.Locate(v), message)
+	f := findingAt(rule, r.Locate(v), message)
 	if r.event.HasPayload() {
 		f.Excerpt = excerpt.Around(r.event.Data, v.Offset())
 	}
 	return f
+}
+
+// findingAt is [stream.Rule.At] without its copy of the rule's clients, which each finding gets when the stream closes.
+func findingAt(rule *stream.Rule, where stream.Position, message string) stream.Finding {
+	return stream.Finding{
+		Position: where, Rule: rule, Severity: rule.Severity, Blame: rule.Blame, Breaks: rule.Breaks,
+		Count: 1, Message: message,
+	}
 }
 
 func (r *Reporter) noteFlagged(v payload.Value) {
@@ -119,9 +128,14 @@ func (r *Reporter) Locate(v payload.Value) stream.Position {
 	if e.NoColumns || offset < r.locatedOffset {
 		return e.Locate(offset)
 	}
-	rest := stream.Event{Position: r.locatedAt, Data: e.Data[r.locatedOffset:]}
-	r.locatedAt = rest.Locate(offset - r.locatedOffset)
-	r.locatedOffset = offset
+	passed := e.Data[r.locatedOffset:min(offset, len(e.Data))]
+	if bytes.IndexByte(passed, '\n') < 0 {
+		r.locatedAt.Column += len(passed)
+	} else {
+		rest := stream.Event{Position: r.locatedAt, Data: passed}
+		r.locatedAt = rest.Locate(len(passed))
+	}
+	r.locatedOffset += len(passed)
 	return r.locatedAt
 }
 

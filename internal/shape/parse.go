@@ -109,6 +109,7 @@ func (p *parser) fill(o *object, rows []*row) {
 	if len(whens) > 0 {
 		p.addVariants(o, whens)
 	}
+	o.finish()
 	for _, f := range o.fields {
 		// A field such as "type" is distinctive by its values, and not by its name.
 		if f.distinctive && len(f.values) == 0 && !slices.Contains(p.distinctive, f.name) {
@@ -117,16 +118,24 @@ func (p *parser) fill(o *object, rows []*row) {
 	}
 }
 
+// set adds a field, in place of any of the same name.
 func (o *object) set(f *field) {
-	if old := o.field([]byte(f.name)); old != nil {
-		o.fields = slices.DeleteFunc(o.fields, func(listed *field) bool { return listed == old })
-		if old.required {
-			o.required--
-		}
-	}
+	o.fields = slices.DeleteFunc(o.fields, func(listed *field) bool { return listed.name == f.name })
 	o.fields = append(o.fields, f)
-	if f.required {
-		o.required++
+}
+
+// finish prepares the object for lookups, once it has all its fields.
+func (o *object) finish() {
+	for _, f := range o.fields {
+		if f.required {
+			o.required++
+		}
+		length := len(f.name) % nameLengths
+		o.byLength[length] = append(o.byLength[length], f)
+		if f.snake != "" && f.snake != f.name {
+			length = len(f.snake) % nameLengths
+			o.byLength[length] = append(o.byLength[length], f)
+		}
 	}
 }
 
@@ -147,9 +156,11 @@ func (p *parser) addVariants(o *object, whens []*row) {
 
 	o.tag = whens[0].words[1]
 	tag := field{name: o.tag, role: Structure, kinds: 1 << payload.String}
-	if listed := o.field([]byte(o.tag)); listed != nil {
-		tag = *listed
-		tag.values = slices.Clone(listed.values)
+	for _, listed := range o.fields {
+		if listed.name == o.tag {
+			tag = *listed
+			tag.values = slices.Clone(listed.values)
+		}
 	}
 	o.set(&tag)
 
@@ -163,7 +174,7 @@ func (p *parser) addVariants(o *object, whens []*row) {
 		}
 	}
 	for _, value := range values {
-		variant := &object{fields: slices.Clone(o.fields), rest: o.rest, required: o.required, noNulls: o.noNulls}
+		variant := &object{fields: slices.Clone(o.fields), rest: o.rest, noNulls: o.noNulls}
 		if value == "*" {
 			variant.fallbackFor = o.tag
 		}

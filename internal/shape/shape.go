@@ -98,7 +98,9 @@ type field struct {
 
 // An object is the fields of an object type, or of one of its variants.
 type object struct {
-	fields   []*field
+	fields []*field
+	// byLength holds the fields by the length of a name of theirs, so that a lookup compares few names.
+	byLength [nameLengths][]*field
 	rest     *field // stands for the fields that are not listed, and may be nil
 	required int    // how many of the fields are
 	noNulls  bool
@@ -109,6 +111,8 @@ type object struct {
 	// fallbackFor names the tag, if this is the variant for all its values that are not listed.
 	fallbackFor string
 }
+
+const nameLengths = 16
 
 // A kindSet has a bit for each [payload.Kind].
 type kindSet uint8
@@ -122,7 +126,7 @@ const noTag = "(none)"
 
 // field returns a listed field, or nil.
 func (o *object) field(name []byte) *field {
-	for _, f := range o.fields {
+	for _, f := range o.byLength[len(name)%nameLengths] {
 		if f.name == string(name) || (f.snake != "" && f.snake == string(name)) {
 			return f
 		}
