@@ -78,7 +78,10 @@ func (r *Result) sizes() string {
 	change := func(before, after int, noun string) string {
 		return term.Count(before, noun) + " → " + term.Number(after)
 	}
-	parts := []string{change(r.Before.Events, r.After.Events, "event")}
+	var parts []string
+	if r.Before.Events > 0 || r.Before.RequestBytes == 0 {
+		parts = append(parts, change(r.Before.Events, r.After.Events, "event"))
+	}
 	if r.Before.Exchanges > 1 && (r.Hop == nil || !r.Hop.IsShown) {
 		parts = append(parts, change(r.Before.Exchanges, r.After.Exchanges, "exchange"))
 	}
@@ -101,8 +104,12 @@ func (r *Result) otherRules() string {
 // Issue describes the result as a bug report for the maker of the server or client.
 func (r *Result) Issue(version string) []view.Block {
 	file := "repro.sse"
-	if r.IsCapture {
+	isRequest := !r.IsCapture && r.After.RequestBytes > 0
+	switch {
+	case r.IsCapture:
 		file = "repro.jsonl"
+	case isRequest:
+		file = "request.txt"
 	}
 	finding := r.Finding
 	finding.Origin = stream.Origin{Source: file}
@@ -115,6 +122,11 @@ func (r *Result) Issue(version string) []view.Block {
 		check = "ssescope shrink " + file + " --rule " + finding.Rule.ID
 	}
 	commands := check + "\nssescope replay " + file
+	use := "The first command shows the finding. The second serves the stream on a local port, to point a client at."
+	if isRequest {
+		commands = check
+		use = "This command shows the finding."
+	}
 	made := fmt.Sprintf("It was shrunk by ssescope %s: %s.", version, r.sizes())
 	if r.Dialect != "" {
 		made = fmt.Sprintf("Its dialect is %s. %s", r.Dialect, made)
@@ -137,8 +149,7 @@ func (r *Result) Issue(version string) []view.Block {
 		view.Heading{Text: view.Words(heading)},
 		view.Paragraph{Text: view.Concat(view.Words("Save this as "), view.Data(file), view.Words(". "+made))},
 		view.Code{Text: string(r.Text)},
-		view.Paragraph{Text: view.Words("The first command shows the finding. " +
-			"The second serves the stream on a local port, to point a client at.")},
+		view.Paragraph{Text: view.Words(use)},
 		view.Code{Text: commands},
 	})
 }

@@ -140,7 +140,7 @@ func (s *shrinker) dropRows() {
 			}
 		}
 	}
-	s.dropGroups(groups, both(sameFault(s.verdict), noNoisier(s.verdict)))
+	s.dropGroups(groups, sameAndQuiet(s.verdict))
 }
 
 // writeSides completes the hop, and leaves as the best test case the one that is to be the result's text: for a

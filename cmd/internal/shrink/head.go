@@ -20,15 +20,15 @@ const (
 
 // reduceHeads leaves out the response's headers, and puts addresses that say nothing in place of the real ones.
 func (s *shrinker) reduceHeads() {
-	if !s.try(s.best.withEach(moveToLocalhost), noNoisier(s.verdict)) {
-		s.try(s.best.withEach(moveToProvider), noNoisier(s.verdict))
+	if !s.try(s.best.withEach(moveToLocalhost), sameAndQuiet(s.verdict)) {
+		s.try(s.best.withEach(moveToProvider), sameAndQuiet(s.verdict))
 	}
 	usePublicHeader := func(e *exchange) {
 		if e.status != 0 {
 			e.header = e.publicHeader()
 		}
 	}
-	if s.try(s.best.withEach(usePublicHeader), noNoisier(s.verdict)) {
+	if s.try(s.best.withEach(usePublicHeader), sameAndQuiet(s.verdict)) {
 		return
 	}
 	for i := range s.best.exchanges {

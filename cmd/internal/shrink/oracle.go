@@ -5,7 +5,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/ssescope/ssescope/inspect"
@@ -143,18 +142,16 @@ func both(first, second test) test {
 
 // sameFault also wants the finding to blame the same party, and its message to read as before, but for its numbers and
 // quotations. One rule can have several causes: arguments may be invalid for a stray comma, or for a missing brace.
-func sameFault(before verdict) test { return sameFaultBut(before, "") }
+func sameFault(before verdict) test {
+	return sameFaultBut(before, func(string) bool { return false })
+}
 
-// sameFaultBut is [sameFault] for a text that is being cut. A message may hold a part of that, with no quotes.
-func sameFaultBut(before verdict, text string) test {
-	isOfText := map[string]bool{}
-	for _, t := range tokensOfText(text) {
-		isOfText[t.word] = true
-	}
+// sameFaultBut is [sameFault] for text that is being changed, whose words a message may hold with no quotes.
+func sameFaultBut(before verdict, isOfText func(word string) bool) test {
 	wordsOf := func(f stream.Finding) []string {
 		var words []string
 		for _, t := range tokensOfText(fingerprintOf(f.Message)) {
-			if t.word != "" && !isOfText[t.word] {
+			if t.word != "" && !isOfText(t.word) {
 				words = append(words, t.word)
 			}
 		}
@@ -166,27 +163,16 @@ func sameFaultBut(before verdict, text string) test {
 	}
 }
 
-// sameSubject also wants the first clause of the message to be as before, but for its numbers. That clause names what
-// is at fault, and a finding in a request has no event to be anchored to.
-func sameSubject(before verdict) test {
-	want := subjectOf(before.finding.Message)
-	return func(v verdict) bool { return noNoisier(before)(v) && subjectOf(v.finding.Message) == want }
-}
+// sameAndQuiet wants the same fault, and no more new warnings.
+func sameAndQuiet(before verdict) test { return both(sameFault(before), noNoisier(before)) }
 
 var (
 	// A quotation is in quotes, or is a word that was cut short.
-	quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w*…\w*`) })
+	quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'.'|\w*…\w*`) })
 	// An amount is a number, with the unit or plural that depends on it.
 	amount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d[\d,.]*(?: [a-zµ]+)?`) })
 )
 
 func fingerprintOf(message string) string {
 	return amount().ReplaceAllString(quotation().ReplaceAllString(message, ""), "")
-}
-
-func subjectOf(message string) string {
-	for _, separator := range []string{"; ", ", ", ": "} {
-		message, _, _ = strings.Cut(message, separator)
-	}
-	return amount().ReplaceAllString(message, "")
 }

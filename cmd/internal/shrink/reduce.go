@@ -40,7 +40,7 @@ func (s *shrinker) dropExchanges() {
 	}
 	last := s.best.last()
 	earlier := s.best.exchanges[:len(s.best.exchanges)-1]
-	passes := sameSubject(s.verdict)
+	passes := sameAndQuiet(s.verdict)
 	minimise(s, earlier, 0, func(kept, _ []exchange) bool {
 		return s.try(testCase{exchanges: append(slices.Clip(kept), last)}, passes)
 	})

@@ -231,3 +231,14 @@ func TestAProbesDifferenceKeepsBothResponses(t *testing.T) {
 		t.Error("a rule that needs a live server was taken")
 	}
 }
+
+func TestARequestAloneKeepsItsFaultAndNoneOfAToolsData(t *testing.T) {
+	const request = `{"model":"m","stream":true,"user":"Quill","messages":[{"role":"user","content":"Zanzibar?"},` +
+		`{"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":"f","arguments":"{}"}}]},` +
+		`{"role":"tool","tool_call_id":"c","content":{"index":8675309,"reason":"feather"}}]}`
+	result := shrunk(t, []byte(request), inspect.Options{}, "history-malformed")
+	isSame := strings.Contains(result.Finding.Message, "is an object")
+	if !isSame || !json.Valid(result.Text) || len(result.Stayed) > 0 {
+		t.Errorf("got %q, with %v left, in %s", result.Finding.Message, result.Stayed, result.Text)
+	}
+}

@@ -19,7 +19,7 @@ type part struct {
 // reduceRequests leaves out the parts of the requests, the outer ones first.
 func (s *shrinker) reduceRequests() {
 	const maxDepth = 12
-	passes := sameSubject(s.verdict)
+	passes := sameAndQuiet(s.verdict)
 	for depth := 1; depth <= maxDepth; depth++ {
 		// A request is linked to the one before by what it repeats, so a message must first go from all at once.
 		if len(s.best.exchanges) > 1 {

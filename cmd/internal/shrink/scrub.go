@@ -25,9 +25,11 @@ const (
 // equal stays equal: a call's id and its result's, or an argument's name and its schema's. A placeholder says only
 // which word it is, in the order of first use, so nothing can be worked back from it.
 type vocabulary struct {
-	words   []string
-	numbers map[string]int
-	styles  map[string]style
+	words     []string
+	numbers   map[string]int
+	styles    map[string]style
+	isInText  map[string]bool // the words as they stand, before they are split
+	isInValue map[string]bool // the words of JSON strings and numbers
 	// endings are the words that end a string. Any of them may be the first piece of a word that deltas split.
 	endings         map[string]bool
 	maxEndingLength int
@@ -37,13 +39,16 @@ type vocabulary struct {
 func (s *shrinker) scrub() []Remnant {
 	base := s.best
 	v := vocabularyOf(base)
-	quiet := noNoisier(s.verdict)
+	same := sameFaultBut(s.verdict, func(word string) bool { return v.isInText[word] || isPlaceholder(word) })
 	// A new warning is worth avoiding, but never at the price of private text.
-	for _, attempt := range []struct {
-		style  style
-		passes test
-	}{{short, quiet}, {sameLength, quiet}, {short, shown}, {sameLength, shown}} {
-		s.replaceMost(base, v, v.unchangedWords(), attempt.style, attempt.passes)
+	for _, passes := range []test{both(same, noNoisier(s.verdict)), same} {
+		s.replaceMost(base, v, v.unchangedWords(), short, passes)
+		s.replaceMost(base, v, v.unchangedWords(), sameLength, passes)
+	}
+	// Nor is the wording of the finding, unless it is a name that gives it: without that it would be another fault.
+	for _, how := range []style{short, sameLength} {
+		values := slices.DeleteFunc(v.unchangedWords(), func(word string) bool { return !v.isInValue[word] })
+		s.replaceMost(base, v, values, how, shown)
 	}
 	return v.remnantsIn(base)
 }
@@ -66,9 +71,15 @@ func (s *shrinker) replaceMost(base testCase, v *vocabulary, words []string, how
 
 func vocabularyOf(s testCase) *vocabulary {
 	v := &vocabulary{numbers: map[string]int{}, styles: map[string]style{}, endings: map[string]bool{}}
+	v.isInText = map[string]bool{}
+	v.isInValue = map[string]bool{}
 	s.withTexts(func(text []byte, spans []span) []byte {
 		for _, p := range spans {
-			if tokens := tokensOf(text, p); p.kind == content && len(tokens) > 0 {
+			tokens := tokensOf(text, p)
+			for _, t := range tokens {
+				v.isInText[t.word] = true
+			}
+			if p.kind == content && len(tokens) > 0 {
 				last := tokens[len(tokens)-1].word
 				v.endings[last] = true
 				v.maxEndingLength = max(v.maxEndingLength, len(last))
@@ -79,6 +90,7 @@ func vocabularyOf(s testCase) *vocabulary {
 	s.withTexts(func(text []byte, spans []span) []byte {
 		for _, p := range spans {
 			for _, t := range v.wordsOf(text, p) {
+				v.isInValue[t.word] = v.isInValue[t.word] || p.kind != loose
 				if v.numbers[t.word] == 0 {
 					v.words = append(v.words, t.word)
 					v.numbers[t.word] = len(v.words)
@@ -162,6 +174,9 @@ func (v *vocabulary) placeholder(word string) string {
 	}
 	return (prefix + digits + strings.Repeat(padding, len(word)))[:len(word)]
 }
+
+// isPlaceholder reports whether a word of a message may be made of placeholders, once its numbers are taken out.
+func isPlaceholder(word string) bool { return strings.Trim(word, "x"+word[:1]) == "" }
 
 // remnantsIn lists the runs of unchanged words, with the punctuation inside them.
 func (v *vocabulary) remnantsIn(s testCase) []Remnant {

@@ -25,7 +25,11 @@ func (s *shrinker) shortenTexts() {
 		if !found {
 			return
 		}
-		text = s.shorten(text, sameFaultBut(s.verdict, text))
+		isOfText := map[string]bool{}
+		for _, t := range tokensOfText(text) {
+			isOfText[t.word] = true
+		}
+		text = s.shorten(text, sameFaultBut(s.verdict, func(word string) bool { return isOfText[word] }))
 		isDone[text] = true
 	}
 }

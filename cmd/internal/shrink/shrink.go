@@ -32,7 +32,7 @@ type Options struct {
 // A Result is a small input that shows the finding.
 type Result struct {
 	Text      []byte
-	IsCapture bool // otherwise it is a body
+	IsCapture bool // otherwise it is a response's body, or a request
 
 	// Finding is the finding as it is in Text, so it quotes nothing private. Others are the rest of Text's.
 	Finding stream.Finding
@@ -91,8 +91,7 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 		allowed: map[*stream.Rule]stream.Severity{},
 		anchor:  anyEvent,
 	}}
-	before, err := s.begin()
-	if err != nil {
+	if err := s.begin(); err != nil {
 		return nil, err
 	}
 
@@ -100,11 +99,9 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 	if hop != nil && !hop.FromHasIt {
 		s.addUpstream(c.target.partner)
 	}
-	if s.best.hasUpstream {
-		before = s.best.size()
-	}
 	s.workLimit = minWork + workPerInput*s.work
 
+	before := s.best.size()
 	bodyBytes := s.best.last().bodyBytes()
 	s.reduce()
 	isReduced := s.best.size() != before || s.best.last().bodyBytes() < bodyBytes
@@ -132,7 +129,7 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 	finding := s.verdict.finding
 	return &Result{
 		Text:       text,
-		IsCapture:  !s.best.isBare,
+		IsCapture:  !s.best.isBare && !s.best.last().isRequestOnly(),
 		Finding:    finding,
 		Others:     slices.DeleteFunc(s.verdict.all, func(f stream.Finding) bool { return f.Rule == finding.Rule }),
 		Dialect:    c.target.dialect,
@@ -158,57 +155,62 @@ func (s *shrinker) try(candidate testCase, passes test) bool {
 	return true
 }
 
-// begin finds the simplest form that shows the finding, and returns the size of the input.
-func (s *shrinker) begin() (Size, error) {
+// begin finds the simplest form that shows the finding.
+func (s *shrinker) begin() error {
 	s.allow(s.target.others)
+	// A form that has less evidence than the input may word the finding in another way, and is the second choice.
+	isShown := s.tryForms(sameFault(verdict{finding: s.target.finding})) || s.tryForms(shown)
+	if !isShown && s.options.File != nil {
+		file, err := s.options.File()
+		if err != nil {
+			return err
+		}
+		lines := linesOf(file, dialect.Protocols.Named(s.target.dialect))
+		s.options.KeepText = false // as nothing has taken the credentials out of these lines
+		s.allow(s.judge(lines).all)
+		isShown = s.try(lines, shown)
+	}
+	switch {
+	case s.err != nil:
+		return s.err
+	case !isShown:
+		return ErrNotShown
+	}
+
+	s.anchor = s.verdict.event
+	return nil
+}
+
+// tryForms tries the finding's own exchange in each form, and then with more and more of the turns before it.
+func (s *shrinker) tryForms(passes test) bool {
 	turns := s.target.conversation
 	alone := turns.last(1)
 	forms := []testCase{alone, alone.withEach(moveToProvider)}
 	if !alone.last().isBinary && alone.last().status < http.StatusBadRequest {
 		forms = slices.Insert(forms, 0, testCase{exchanges: alone.exchanges, isBare: true})
 	}
-	before := alone.size()
-	isShown := false
-	// A form that has less evidence than the input may word the finding in another way, and is the second choice.
-	for _, passes := range []test{sameFault(verdict{finding: s.target.finding}), shown} {
-		isShown = isShown || slices.ContainsFunc(forms, func(form testCase) bool { return s.try(form, passes) })
+	for _, form := range forms {
+		if s.try(form, passes) {
+			return true
+		}
 	}
-
-	// Most findings about history need only the turn before, so it goes back as little as it can.
-	for n := 1; !isShown && n < len(turns.turns); {
+	for n := 1; n < len(turns.turns); {
 		n *= 2
 		recent := turns.last(n)
 		s.allow(s.judge(recent).all) // the faults of earlier turns are not new
-		before = recent.size()
-		isShown = s.try(recent, shown)
-	}
-	if !isShown && s.options.File != nil {
-		file, err := s.options.File()
-		if err != nil {
-			return Size{}, err
+		if s.try(recent, passes) {
+			return true
 		}
-		lines := linesOf(file, alone.last().replyFields)
-		s.options.KeepText = false // as nothing has taken the credentials out of these lines
-		s.allow(s.judge(lines).all)
-		before = lines.size()
-		isShown = s.try(lines, shown)
 	}
-	switch {
-	case s.err != nil:
-		return Size{}, s.err
-	case !isShown:
-		return Size{}, ErrNotShown
-	}
-
-	s.anchor = s.verdict.event
-	return before, nil
+	return false
 }
 
 // reduce leaves out all that the finding does not need, the largest parts first.
 func (s *shrinker) reduce() {
 	s.dropExchanges()
 	if !s.best.isBare {
-		s.try(s.best.withEach(func(e *exchange) { e.request = nil }), noNoisier(s.verdict))
+		withoutRequests := s.best.withEach(func(e *exchange) { e.request = nil })
+		s.try(withoutRequests, sameAndQuiet(s.verdict))
 	}
 	if s.best.size().RequestBytes > s.best.last().bodyBytes() { // each try of an event reads them all again
 		s.briefly(s.reduceRequests)
@@ -225,9 +227,11 @@ func (s *shrinker) reduce() {
 			s.dropEvents(i)
 		}
 	}
-	if !s.best.isBare {
+	if s.best.hasRequests() {
 		s.reduceRequests()
 		s.dropExchanges() // which the requests may have been all that needed
+	}
+	if !s.best.isBare {
 		s.reduceHeads()
 	}
 }

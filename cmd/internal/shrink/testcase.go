@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/wirebody"
@@ -22,7 +23,7 @@ import (
 // It is treated as a value: each change makes a new one, which shares what has not changed.
 type testCase struct {
 	exchanges []exchange
-	// isBare says that it is written as the body of its one exchange, and not as a capture.
+	// isBare says that it is written as the body of its one response, or of a request that has none, and not as a capture.
 	isBare bool
 	// isFile says that its events are the lines of the input as it was saved.
 	isFile bool
@@ -130,6 +131,20 @@ func linesOf(file []byte, fields *shape.Declaration) testCase {
 
 func (t testCase) last() exchange { return t.exchanges[len(t.exchanges)-1] }
 
+// hasRequests reports whether the test case is written with its requests.
+func (t testCase) hasRequests() bool { return !t.isBare || t.last().isRequestOnly() }
+
+func (e exchange) isRequestOnly() bool { return e.status == 0 && len(e.request) > 0 }
+
+// requestText writes a request that has no response: its body alone, or as a command if its URL matters.
+func (e exchange) requestText(isBare bool) []byte {
+	if isBare {
+		return slices.Concat(bytes.TrimSpace(e.request), []byte("\n"))
+	}
+	quoted := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	return []byte("curl " + quoted(e.url) + " -d " + quoted(string(e.request)) + "\n")
+}
+
 // with returns the test case with one of its exchanges replaced.
 func (t testCase) with(index int, e exchange) testCase {
 	t.exchanges = slices.Clone(t.exchanges)
@@ -149,8 +164,11 @@ func (t testCase) withEach(change func(*exchange)) testCase {
 // withTexts returns the test case with a change made to each text that it would write, in the order of writing.
 func (t testCase) withTexts(change edit) testCase {
 	return t.withEach(func(e *exchange) {
-		if !t.isBare {
+		switch {
+		case !t.isBare:
 			e.changeHead(change)
+		case e.isRequestOnly():
+			e.changeRequest(change)
 		}
 		e.events = slices.Clone(e.events)
 		for i := range e.events {
@@ -204,7 +222,7 @@ func (t testCase) size() Size {
 				size.Events++
 			}
 		}
-		if !t.isBare {
+		if t.hasRequests() {
 			size.RequestBytes += len(e.request)
 		}
 	}
@@ -213,6 +231,9 @@ func (t testCase) size() Size {
 
 func (t testCase) bytes() ([]byte, error) {
 	var out bytes.Buffer
+	if e := t.last(); e.isRequestOnly() && len(t.exchanges) == 1 {
+		return e.requestText(t.isBare), nil
+	}
 	if t.isBare {
 		for _, data := range t.last().wires() {
 			out.Write(data)
