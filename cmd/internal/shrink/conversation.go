@@ -22,6 +22,10 @@ func (c conversation) with(e exchange) conversation {
 	request := e.request
 	t := turn{exchange: e}
 	limit := min(len(request), len(c.latest))
+	const block = 4 << 10 // comparing so many bytes at once is much faster
+	for t.sameStart+block <= limit && bytes.Equal(request[t.sameStart:][:block], c.latest[t.sameStart:][:block]) {
+		t.sameStart += block
+	}
 	for t.sameStart < limit && request[t.sameStart] == c.latest[t.sameStart] {
 		t.sameStart++
 	}

@@ -17,6 +17,9 @@ func (r *Result) Summary() []view.Block {
 	var rows view.Rows
 	rows.Add("finding", view.Words(r.Finding.Rule.ID+": "+r.Finding.Message))
 	rows.Add("hop", view.Words(r.Hop.describe()))
+	if r.IsUnpaired {
+		rows.Add("hop", view.Words("Not known: no reply in the other input has the same id or much of its output."))
+	}
 	sizes := r.sizes()
 	if !r.IsReduced && !r.GaveUp {
 		sizes += "; nothing could be left out"

@@ -55,7 +55,8 @@ func (u *upstreamSides) add(s *side) {
 	}
 }
 
-// minShared is the least share of their output that two streams have in common if they are one reply.
+// minShared is the least share of the shorter output that two streams have in common if they are one reply.
+// A gateway may leave out all of the reasoning.
 const minShared = 0.7
 
 // partnerOf returns the stream that carries the same reply as one of the second input, or nil. It has the same id,
@@ -73,7 +74,7 @@ func (u *upstreamSides) partnerOf(s *side, place int) *side {
 	for _, run := range align.Runs(a, b) {
 		shared += run.Length
 	}
-	if shared == 0 || float64(2*shared) < minShared*float64(len(a)+len(b)) {
+	if shared == 0 || float64(shared) < minShared*float64(min(len(a), len(b))) {
 		return nil
 	}
 	return u.inOrder[place]

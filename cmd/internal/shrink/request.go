@@ -19,14 +19,21 @@ type part struct {
 // reduceRequests leaves out the parts of the requests, the outer ones first.
 func (s *shrinker) reduceRequests() {
 	const maxDepth = 12
-	passes := sameAndQuiet(s.verdict)
 	for depth := 1; depth <= maxDepth; depth++ {
-		// A request is linked to the one before by what it repeats, so a message must first go from all at once.
-		if len(s.best.exchanges) > 1 {
-			s.dropParts(depth, passes, func(p part) part { return part{hash: p.hash} })
-		}
-		s.dropParts(depth, passes, func(p part) part { return p })
+		s.reduceRequestsAt(depth)
 	}
+}
+
+// reduceLists leaves out messages and tools, which are most of a long request.
+func (s *shrinker) reduceLists() { s.reduceRequestsAt(2) }
+
+func (s *shrinker) reduceRequestsAt(depth int) {
+	passes := sameAndQuiet(s.verdict)
+	// A request is linked to the one before by what it repeats, so a message must first go from all at once.
+	if len(s.best.exchanges) > 1 {
+		s.dropParts(depth, passes, func(p part) part { return part{hash: p.hash} })
+	}
+	s.dropParts(depth, passes, func(p part) part { return p })
 }
 
 // dropParts leaves out parts at a depth. Those to which groupOf gives one value stay or go together.

@@ -43,6 +43,8 @@ type Result struct {
 	IsPair bool
 	// Hop is nil unless there were two inputs, and both carry the reply.
 	Hop *Hop
+	// IsUnpaired says that there were two inputs, and only one carries the reply.
+	IsUnpaired bool
 
 	Before, After Size
 	// IsReduced says that something was left out, if only of an event.
@@ -135,6 +137,7 @@ func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error
 		Dialect:    c.target.dialect,
 		Before:     before,
 		After:      after,
+		IsUnpaired: hop == nil && c.upstream != nil,
 		Hop:        hop,
 		IsReduced:  isReduced,
 		IsPair:     c.target.compare != nil,
@@ -213,7 +216,7 @@ func (s *shrinker) reduce() {
 		s.try(withoutRequests, sameAndQuiet(s.verdict))
 	}
 	if s.best.size().RequestBytes > s.best.last().bodyBytes() { // each try of an event reads them all again
-		s.briefly(s.reduceRequests)
+		s.reduceLists()
 	}
 	switch {
 	case s.best.hasUpstream:
