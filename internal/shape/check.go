@@ -132,7 +132,12 @@ func (c checker) value(f *field, parent, v payload.Value) {
 }
 
 func isInteger(number []byte) bool {
-	return !slices.ContainsFunc(number, func(c byte) bool { return c == '.' || c == 'e' || c == 'E' })
+	for _, c := range number {
+		if c == '.' || c == 'e' || c == 'E' {
+			return false
+		}
+	}
+	return true
 }
 
 func (c checker) object(o *object, v payload.Value) {
@@ -144,17 +149,24 @@ func (c checker) object(o *object, v payload.Value) {
 	}
 	required := 0
 	for child := range v.Children() {
+		kind := child.Kind()
+		isLeftOut := kind == payload.Null && !o.noNulls
+		if isLeftOut && o.required == 0 {
+			continue
+		}
 		f := o.field(child.Key())
 		if f == nil {
 			f = o.rest
 		}
-		switch {
-		case f == nil:
+		if f == nil {
 			c.misfit(Undeclared, nil, v, child)
-		case f.required:
+			continue
+		}
+		if f.required {
 			required++
-			c.value(f, v, child)
-		case child.NonNull() || o.noNulls:
+		}
+		isPlainText := kind == payload.String && f.kinds.has(kind) && !f.onlyValues // This spares most fields a call.
+		if !isPlainText && (f.required || !isLeftOut) {
 			c.value(f, v, child)
 		}
 	}
