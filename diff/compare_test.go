@@ -50,7 +50,7 @@ func TestOptions(t *testing.T) {
 		{"exact, itself", qwen, qwen, exact, "identical"},
 		{"exact, another id", qwen, edit(t, qwen, "3f9d", "0000"), exact, "different id chunks"},
 		{
-			"exact, an ignored member", qwen, edit(t, qwen, "1780000000", "1"),
+			"exact, an ignored field", qwen, edit(t, qwen, "1780000000", "1"),
 			diff.Options{Exact: true, Ignore: []string{"created"}}, "same-message",
 		},
 		{"an ignored field", qwen, kelvin, ignoring("arguments"), "same-message"},
@@ -73,7 +73,7 @@ func TestWhatDoesNotCount(t *testing.T) {
 			qwen, edit(t, qwen, "3f9d", "0000", `"call_`, `"id_`, `\": \"`, `\":\"`), diff.Options{}, "same-message",
 		},
 		{"another provider", qwen, streamtest.Sample(t, "openai-tool-calls"), ignoring("usage"), "same-message"},
-		{"a whole reply", text, streamtest.Sample(t, "openai-text-whole"), diff.Options{}, "same-message"},
+		{"non-streaming", text, streamtest.Sample(t, "openai-text-whole"), diff.Options{}, "same-message"},
 		{"the cache in two runs", text, secondRun, diff.Options{}, "same-message (usage.cached_tokens)"},
 		{
 			"an alias of the model",

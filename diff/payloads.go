@@ -49,7 +49,7 @@ func (w *sharedBuffers) newStore(of *stream.Stream) *payloadStore {
 
 // compress returns a slice of exactly the size needed, as Encode wants room for the worst case.
 func (w *sharedBuffers) compress(plain []byte) []byte {
-	w.encoded = s2.Encode(w.encoded[:cap(w.encoded)], plain)
+	w.encoded = s2.EncodeSnappy(w.encoded[:cap(w.encoded)], plain)
 	return bytes.Clone(w.encoded)
 }
 

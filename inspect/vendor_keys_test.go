@@ -8,7 +8,7 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 )
 
-func TestUsageCallsAndPartsLoseTheKeysOfVendorMembers(t *testing.T) {
+func TestUsageCallsAndPartsLoseTheKeysOfVendorFields(t *testing.T) {
 	const key = "sk-proj-test1234567890abcdefGHIJ"
 	const vendor = `"debug":"` + key + `"`
 	for _, event := range []string{

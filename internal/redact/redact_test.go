@@ -238,7 +238,7 @@ func TestAnExchangePrintsNoKey(t *testing.T) {
 	}
 }
 
-func TestVendorMembersLoseTheirCredentials(t *testing.T) {
+func TestVendorFieldsLoseTheirCredentials(t *testing.T) {
 	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default","input":"SHAPED",` +
 		`"headers":{"x-gw-vk":"SHAPELESS","x-request-id":"req_0123456789abcdef"}}`
 	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
@@ -248,7 +248,7 @@ func TestVendorMembersLoseTheirCredentials(t *testing.T) {
 	}
 }
 
-func TestAPartLosesOnlyTheKeysOfItsVendorMembers(t *testing.T) {
+func TestAPartLosesOnlyTheKeysOfItsVendorFields(t *testing.T) {
 	const call = `{"functionCall":{"name":"f","args":{"password":"` + shaped + `"}},"debug":"SHAPED"}`
 	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)), dialect.Protocols.Named("gemini"))
 	if string(got) != withMasks(call) {
@@ -364,7 +364,7 @@ func TestATokenInAFormIsNotSaved(t *testing.T) {
 }
 
 // In each body, SHAPED and SHAPELESS must go. SAID is a key that the model wrote, which must stay.
-func TestFilterTellsVendorMembersFromTheAnswer(t *testing.T) {
+func TestFilterTellsVendorFieldsFromTheAnswer(t *testing.T) {
 	const said = "sk-proj-said1234567890abcdefGHIJ"
 	const members = ` "api_key":` + "\n" + ` "SHAPELESS",` + "\n" + ` "candidates": [{"content": {"parts": [` + "\n" +
 		`{"text": "} \" SAID"},` + "\n" + `{"functionCall": {"args":` + "\n" + `{"password": "SAID"}` + "\n}}]}}]\n"

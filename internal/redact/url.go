@@ -36,7 +36,7 @@ func (s *Secrets) URL(address string) string {
 // inLinks finds the credentials of the URLs in a string of a body. These are not the request's own address, so a
 // parameter such as key=PROJ-1234 is judged by its value. In the address of a server to call, any part may be a key.
 func (s *Secrets) inLinks(text []byte, isAddress bool) []edit {
-	// JSON that could not be parsed may escape its slashes. This spelling keeps each byte in its place.
+	// JSON that could not be parsed may escape its slashes. What stands in for them keeps each byte in its place.
 	if bytes.Contains(text, []byte(`:\/\/`)) {
 		text = bytes.ReplaceAll(text, []byte(`:\/\/`), []byte("..://"))
 	}

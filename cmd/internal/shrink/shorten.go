@@ -36,9 +36,9 @@ func (s *shrinker) shortenTexts() {
 
 func tokensOfText(text string) []token { return tokensOf([]byte(text), span{end: len(text)}) }
 
-func (s testCase) shortestLongText(isDone map[string]bool) (string, bool) {
+func (t testCase) shortestLongText(isDone map[string]bool) (string, bool) {
 	long := map[string]bool{}
-	s.withTexts(func(text []byte, spans []span) []byte {
+	t.withTexts(func(text []byte, spans []span) []byte {
 		for _, p := range spans {
 			if !isDone[string(text[p.start:p.end])] && len(tokensOf(text, p)) > shortText {
 				long[string(text[p.start:p.end])] = true

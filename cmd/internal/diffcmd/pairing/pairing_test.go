@@ -42,11 +42,11 @@ func TestStreamsPairByIDThenTextThenOrder(t *testing.T) {
 	var got []string
 	for group := range pairing.Groups(inputs("a:one b:two c:three", "x:other y:three b:changed z:more", "a:one")) {
 		var ids []string
-		for _, member := range group.Tracks {
-			if member == nil {
+		for _, track := range group.Tracks {
+			if track == nil {
 				ids = append(ids, "-")
 			} else {
-				ids = append(ids, member.ID)
+				ids = append(ids, track.ID)
 			}
 		}
 		got = append(got, strings.Join(ids, "")+" "+string(group.Method))
@@ -76,7 +76,7 @@ func TestWhichInputsAreRelated(t *testing.T) {
 }
 
 func TestPairsAreHandedOnBeforeTheInputsEnd(t *testing.T) {
-	const streams, mostHeld = 10_000, 2500
+	const streams, maxHeld = 10_000, 2500
 	for _, prefixOfB := range []string{"", "rewritten-"} {
 		var a, b strings.Builder
 		for i := range streams {
@@ -91,7 +91,7 @@ func TestPairsAreHandedOnBeforeTheInputsEnd(t *testing.T) {
 				t.Fatalf("%s is paired with %s", group.Tracks[0].ID, group.Tracks[1].ID)
 			}
 			pairs++
-			if held := streams - len(sourceA) - pairs; held > mostHeld {
+			if held := streams - len(sourceA) - pairs; held > maxHeld {
 				t.Fatalf("%d streams are held", held)
 			}
 		}
