@@ -1,12 +1,15 @@
 package cmd
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/markdown"
 	"github.com/ssescope/ssescope/cmd/internal/view/terminal"
@@ -15,82 +18,146 @@ import (
 )
 
 type statsCommand struct {
-	inputs inputFlags
-	output output
-	totals stats.Totals
+	inputs     inputFlags
+	repeats    repeatFlags
+	output     output
+	options    stats.Options
+	pricesFile string
 }
 
 func newStats() *cobra.Command {
 	var s statsCommand
 	c := &cobra.Command{
 		Use:   "stats [INPUT...]",
-		Short: "Total many streams, and show where they fail most",
-		Long: `Total many streams: outcomes, tokens, tool calls, the commonest findings, and
-times where there are any. With --by, show one row for each group, worst first,
-with an example to pass to --stream.
+		Short: "Measure how often streams fail, in a log or by repeating requests",
+		Long: `Total many streams: error rate, commonest faults, time to first token, tokens
+and cost. With --by, show a row for each group of a log. With --repeat or
+--requests, send the requests to each server, and compare the servers.
+
+Requests to a provider cost money. --dry-run shows them, and sends nothing.
 
 ` + aboutInputs + `
 
-Exit status: 0, whatever the streams hold; 2 if an input cannot be read.`,
+Exit status: 0, whatever the streams hold; 2 if an input cannot be read, or the
+repeats stop early.`,
 		Example: `  ssescope stats sample:gateway-log
-  ssescope stats logs/ --by model
-  ssescope stats gateway.log --by field:upstream
-  ssescope stats gateway.log --by hour
-  ssescope stats logs/ --format json | jq .tokens`,
+  ssescope stats gateway.log --by minute --by field:upstream --since 30m
+  ssescope stats before/ after/ --by input
+  tail -f gateway.log | ssescope stats --by model
+  ssescope stats "$URL" -d @request.json --repeat 100 --concurrency 16
+  ssescope stats openai:gpt-4o qwen:qwen-max --requests mine.jsonl --repeat 5`,
 		RunE: s.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
-		flags.Var(&s.totals.By, "by", "group by provider, model, dialect, source, hour, or a log's field:NAME")
+		flags.Var(&s.options.By, "by",
+			"group by provider, model, dialect, source, input, hour, minute, or a log's field:NAME; can be repeated")
+		flags.Var(&s.options.Window.Since, "since", "leave out streams before 2026-05-28T20:15, 20:15 (UTC) or 30m ago")
+		flags.Var(&s.options.Window.Until, "until", "leave out streams from this time on")
+		flags.StringVar(&s.pricesFile, "prices", "", "work out the cost from this `FILE`, in LiteLLM's layout")
 	})
-	c.RegisterFlagCompletionFunc("by", cobra.FixedCompletions(stats.Groupings(), cobra.ShellCompDirectiveNoFileComp))
-	s.formats().define(c, &s.output)
+	completeFlag(c, "by", cobra.FixedCompletions(stats.Keys(), cobra.ShellCompDirectiveNoFileComp))
+	s.repeats.define(c)
+	statsFormats().define(c, &s.output)
 	s.inputs.define(c)
 	return c
 }
 
-func (s *statsCommand) formats() formats[func(*term.Screen) error] {
-	drawnBy := func(draw view.Draw) func(*term.Screen) error {
-		return func(screen *term.Screen) error { return draw(screen, view.Of(stats.Blocks(&s.totals)...)) }
-	}
-	writeJSON := func(screen *term.Screen) error {
-		stats.WriteJSON(screen, &s.totals)
-		return nil
-	}
-	return formats[func(*term.Screen) error]{
-		{"text", drawnBy(terminal.Draw)},
-		{"json", writeJSON},
-		{"markdown", drawnBy(markdown.Draw)},
+// A statsResult is the totals of some inputs, or of repeats.
+type statsResult struct {
+	blocks    func(width int) []view.Block
+	writeJSON func(*term.Screen)
+}
+
+func statsFormats() formats[func(*term.Screen, statsResult) error] {
+	return formats[func(*term.Screen, statsResult) error]{
+		{"text", func(screen *term.Screen, result statsResult) error {
+			return terminal.Draw(screen, view.Of(result.blocks(screen.Width)...))
+		}},
+		{"json", func(screen *term.Screen, result statsResult) error {
+			result.writeJSON(screen)
+			return nil
+		}},
+		{"markdown", func(screen *term.Screen, result statsResult) error {
+			return markdown.Draw(screen, view.Of(result.blocks(0)...))
+		}},
 	}
 }
 
 func (s *statsCommand) run(c *cobra.Command, arguments []string) error {
+	err := s.options.Window.Check()
+	if err != nil {
+		return usageError{err}
+	}
+	s.options.Prices, err = usage.LoadPrices(s.pricesFile)
+	if err != nil {
+		return err
+	}
 	checker, err := validate.New(validate.Options{})
 	if err != nil {
 		return err
 	}
+	if s.repeats.areGiven(c) {
+		return s.runRepeats(c, arguments, checker)
+	}
+
 	s.inputs.config.Options.Lean = true
 	r, err := begin(c, arguments, &s.inputs, &s.output)
 	if r == nil {
 		return err
 	}
+	totals, err := s.total(r, checker)
+	if err == nil {
+		err = statsFormats().chosen(&s.output)(r.screen, statsResult{totals.Blocks, totals.WriteJSON})
+	}
+	return cmp.Or(r.end(err), totals.CheckWindow())
+}
+
+// total reads the inputs. The error is one in writing the output.
+func (s *statsCommand) total(r *run, checker *validate.Checker) (*stats.Totals, error) {
 	r.keepsRefusals = true
 	// Unless one stream is picked by its number, inputs need not wait for each other: numbers are put right in merging.
 	r.numbersEachInput = r.wanted == ""
+	totals := stats.NewTotals(s.options)
+	shown := startLiveTotals(r, s.options, s.output.colour)
+	defer shown.close()
 
-	err = r.each(func(int, *source.Input, *term.Screen) job {
-		own := &stats.Totals{By: s.totals.By}
-		add := func(final *stream.Stream) { own.Add(final, checker.Check(final)) }
+	err := r.each(func(_ int, in *source.Input, _ *term.Screen) job {
+		own := stats.NewTotals(s.options)
+		add := func(final *stream.Stream) {
+			sample := stats.Sample{Stream: final, Checked: checker.Check(final), Input: cmp.Or(in.Folder, in.Name)}
+			own.Add(sample)
+			shown.add(sample)
+		}
 		merge := func() {
 			streamsBefore := 0
 			if r.numbersEachInput {
 				streamsBefore = r.streams
 			}
-			s.totals.Merge(own, streamsBefore)
+			totals.Merge(own, streamsBefore)
+			shown.erase()
 		}
 		return job{Observer: stream.Observer{Stream: add}, finish: merge}
 	})
-	if err == nil {
-		err = s.formats().chosen(&s.output)(r.screen)
+	return totals, err
+}
+
+func (s *statsCommand) runRepeats(c *cobra.Command, targets []string, checker *validate.Checker) error {
+	setup := repeatSetup{inputs: &s.inputs, output: &s.output, checker: checker, prices: s.options.Prices}
+	r, err := s.repeats.begin(c, targets, setup)
+	if r == nil {
+		return err
 	}
-	return r.end(err)
+	r.send()
+	blocks := func(int) []view.Block { return r.repeats.Blocks() }
+	err = statsFormats().chosen(&s.output)(r.screen, statsResult{blocks, r.repeats.WriteJSON})
+	shortfalls := r.repeats.Shortfalls()
+	if shortfalls == nil || err != nil {
+		return r.end(err)
+	}
+	err = r.screen.Flush()
+	isOnTerminal := r.screen.Terminal && r.format == "text" && r.streams > 0
+	if err == nil && isOnTerminal {
+		return exitCannotRun // the result ends with the reasons
+	}
+	return cmp.Or(err, shortfalls)
 }

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,6 +16,7 @@ import (
 
 type validateCommand struct {
 	inputs         inputFlags
+	repeats        repeatFlags
 	output         output
 	options        validate.Options
 	notes          bool
@@ -30,17 +32,20 @@ func newValidate() *cobra.Command {
 		Short: "Report what is wrong, where, and which clients it breaks",
 		Long: `Report what is wrong with each stream, on which line, whose fault it is, and
 which clients it breaks. Given a request, a server's error or both, say why
-the request is refused. To see what is checked, run ssescope rules.
+the request is refused. With --repeat or --requests, send many requests and
+check every response. To see what is checked, run ssescope rules.
 
 ` + aboutInputs + `
 
 Exit status: 0 if there are no errors; 1 if there is an error, or a stream is
-truncated, failed or was refused; 2 if an input cannot be read.`,
+truncated, failed or was refused; 2 if an input cannot be read, or the repeats
+stop early.`,
 		Example: `  ssescope validate sample:broken-tool-index
   ssescope validate sample:qwen-tool-calls --notes
   ssescope validate capture.sse --request request.json --client openai-go
   ssescope validate error.txt --request request.json
-  ssescope validate captures/ --strict --format github`,
+  ssescope validate captures/ --strict --format github
+  ssescope validate "$URL" -d @request.json --repeat 50 --concurrency 8`,
 		RunE: v.run,
 	}
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
@@ -58,6 +63,7 @@ truncated, failed or was refused; 2 if an input cannot be read.`,
 	})
 	completeFlag(c, "select", completeRule)
 	completeFlag(c, "ignore", completeRule)
+	v.repeats.define(c)
 	validateFormats().define(c, &v.output)
 	v.inputs.define(c)
 	return c
@@ -72,15 +78,11 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	showsReplies := v.output.format == "html"
-	v.inputs.config.Options.Lean = !showsReplies
-	r, err := begin(c, arguments, &v.inputs, &v.output)
-	if r == nil {
+	validation, err := v.begin(c, arguments, checker)
+	if validation == nil {
 		return err
 	}
-	r.keepsRefusals = true
-
-	validation := newValidation(r, "validate", checker)
+	r := validation.run
 	validation.notes = v.notes || len(v.options.Select) > 0
 	validation.judge.Narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
 	validation.judge.Baseline = known
@@ -91,10 +93,30 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 		return r.end(err)
 	}
 	status := r.end(nil)
-	if err := v.closeBaseline(r, known); err != nil {
-		return err
+	return cmp.Or(v.closeBaseline(r, known), status)
+}
+
+// begin resolves the inputs, or plans the repeats. It returns nil if there is nothing more to do.
+func (v *validateCommand) begin(c *cobra.Command, arguments []string, checker *validate.Checker) (*validation, error) {
+	if v.repeats.areGiven(c) {
+		r, err := v.repeats.begin(c, arguments, repeatSetup{inputs: &v.inputs, output: &v.output, checker: checker})
+		if r == nil {
+			return nil, err
+		}
+		validation := newValidation(r.run, "validate", checker)
+		validation.repeating = r
+		validation.judge.Unlinked = true
+		return validation, nil
 	}
-	return status
+
+	showsReplies := v.output.format == "html"
+	v.inputs.config.Options.Lean = !showsReplies
+	r, err := begin(c, arguments, &v.inputs, &v.output)
+	if r == nil {
+		return nil, err
+	}
+	r.keepsRefusals = true
+	return newValidation(r, "validate", checker), nil
 }
 
 func (v *validateCommand) newChecker() (*validate.Checker, error) {

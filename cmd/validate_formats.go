@@ -32,10 +32,11 @@ func validateFormats() formats[func(*validation) error] {
 func (v *validation) drawFindings(draw view.Draw) error {
 	return v.each(func(in *source.Input, screen *term.Screen) listener {
 		var list validatecmd.List
+		write := func(blocks []view.Block) { screen.Fail(draw(screen, view.Of(blocks...))) }
 		return listener{
 			from:    v.minPrinted(),
-			checked: func(c validatecmd.Checked) { screen.Fail(draw(screen, view.Of(list.Add(c.From(v.minPrinted()))...))) },
-			last:    func() { screen.Fail(draw(screen, view.Of(list.Rest(in.Name)...))) },
+			checked: func(c validatecmd.Checked) { write(list.Add(c.From(v.minPrinted()))) },
+			last:    func() { write(list.Rest(in.Name)) },
 		}
 	})
 }
@@ -48,8 +49,13 @@ func (v *validation) drawSummary(draw view.Draw, more ...view.Block) error {
 	if v.notes {
 		notesHint = ""
 	}
+	var rates []view.Block
+	if v.repeating != nil {
+		rates = v.repeating.repeats.Summary()
+	}
 	verdict := []view.Block{v.summary.Verdict(notesHint)}
-	return v.drawVerdicts(draw)(v.screen, view.Of(slices.Concat(verdict, v.summary.Unchecked(v.notes), more)...))
+	blocks := slices.Concat(rates, verdict, v.summary.Unchecked(v.notes), more)
+	return v.drawVerdicts(draw)(v.screen, view.Of(blocks...))
 }
 
 func (v *validation) writeText() error {

@@ -19,6 +19,8 @@ type validation struct {
 	notes   bool // notes are printed
 	// readingFault says that a stream was faulty in inspect's sense, which needs no checker.
 	readingFault bool
+	// repeating is set if the streams are the responses to repeated requests.
+	repeating *repeating
 }
 
 func newValidation(r *run, command string, checker *validate.Checker) *validation {
@@ -43,7 +45,11 @@ type listener struct {
 }
 
 func (v *validation) each(listen func(*source.Input, *term.Screen) listener) error {
-	return v.run.each(func(_ int, in *source.Input, screen *term.Screen) job {
+	each := v.run.each
+	if v.repeating != nil {
+		each = v.repeating.each
+	}
+	return each(func(_ int, in *source.Input, screen *term.Screen) job {
 		l := listen(in, screen)
 		own := validatecmd.NewSummary(v.checker)
 		readingFault := false

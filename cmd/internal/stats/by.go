@@ -5,94 +5,123 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// By says what streams are grouped by: one of [Groupings], or "" for one group of all. It is a flag's value.
-type By string
+// A Key is something that streams are grouped by: one of [Keys], or "field:" and the name of a log's field.
+type Key string
 
-// ByHour groups streams by the hour in which they began, in UTC.
-const ByHour By = "hour"
+const (
+	byProvider Key = "provider"
+	byModel    Key = "model"
+	byDialect  Key = "dialect"
+	bySource   Key = "source"
+	byInput    Key = "input"
+	byHour     Key = "hour"
+	byMinute   Key = "minute"
 
-const fieldPrefix = "field:"
+	fieldPrefix = "field:"
+)
 
-// Unknown is the key of the streams that lack what they are grouped by.
-const Unknown = "unknown"
+// Values of these layouts sort in order of time.
+const (
+	hourLayout   = "2006-01-02T15:00Z"
+	minuteLayout = "2006-01-02T15:04Z"
+)
 
-// Groupings lists the values of [By]. The last is followed by the name of a log's field.
-func Groupings() []string {
-	return []string{"provider", "model", "dialect", "source", string(ByHour), fieldPrefix}
+// unknown is the value of a key that a stream lacks.
+const unknown = "unknown"
+
+// Keys lists what --by takes. The last is followed by the name of a log's field.
+func Keys() []string {
+	var names []string
+	for _, key := range []Key{byProvider, byModel, byDialect, bySource, byInput, byHour, byMinute, fieldPrefix} {
+		names = append(names, string(key))
+	}
+	return names
 }
 
-func (by *By) String() string { return string(*by) }
+func isKey(text string) bool {
+	return text != fieldPrefix && (slices.Contains(Keys(), text) || strings.HasPrefix(text, fieldPrefix))
+}
+
+// field returns the name of the log's field, or else the key itself.
+func (k Key) field() (name string, isField bool) { return strings.CutPrefix(string(k), fieldPrefix) }
+
+func (k Key) isTime() bool { return k == byHour || k == byMinute }
+
+func (k Key) valueOf(s Sample) string {
+	var value string
+	switch k {
+	case byProvider:
+		value = s.Provider
+	case byModel:
+		value = s.Model
+		if value == "" { // as in a refusal, which must count against its model
+			value = requestedModel(s.Stream)
+		}
+	case byDialect:
+		value = string(s.Dialect)
+	case bySource:
+		value = s.Source
+	case byInput:
+		value = s.Input
+	case byHour:
+		value = formatStart(s, hourLayout)
+	case byMinute:
+		value = formatStart(s, minuteLayout)
+	default:
+		name, _ := k.field()
+		value = s.Fields[name]
+	}
+	return cmp.Or(value, unknown)
+}
+
+func formatStart(s Sample, layout string) string {
+	start := startOf(s.Stream)
+	if start.IsZero() {
+		return ""
+	}
+	return start.UTC().Format(layout)
+}
+
+// By lists the keys that streams are grouped by. With none there is one group. It is a flag's value.
+type By []Key
+
+func (by *By) String() string {
+	var names []string
+	for _, key := range *by {
+		names = append(names, string(key))
+	}
+	return strings.Join(names, ",")
+}
 
 // Type names the value in the help.
 func (by *By) Type() string { return "KEY" }
 
-// Set takes the text of a flag.
+// Set adds a key, or several with commas between them.
 func (by *By) Set(text string) error {
-	isValid := slices.Contains(Groupings(), text) || strings.HasPrefix(text, fieldPrefix)
-	if !isValid || text == fieldPrefix {
-		return errors.New("it must be one of " + strings.Join(Groupings(), ", ") + "NAME")
+	names := strings.Split(text, ",")
+	isInvalid := func(name string) bool { return !isKey(name) }
+	if slices.ContainsFunc(names, isInvalid) && strings.HasPrefix(text, fieldPrefix) {
+		names = []string{text} // the comma is part of the field's name
 	}
-	*by = By(text)
+	if slices.ContainsFunc(names, isInvalid) {
+		return errors.New("it must be one of " + strings.Join(Keys(), ", ") + "NAME")
+	}
+	for _, name := range names {
+		if !slices.Contains(*by, Key(name)) {
+			*by = append(*by, Key(name))
+		}
+	}
 	return nil
 }
 
-// Field returns the name of the log's field, if streams are grouped by one.
-func (by By) Field() (name string, isField bool) { return strings.CutPrefix(string(by), fieldPrefix) }
+func (by By) hasTime() bool { return slices.ContainsFunc(by, Key.isTime) }
 
-func (by By) keyOf(s *stream.Stream) string {
-	var key string
-	switch by {
-	case "":
-		key = "all"
-	case "provider":
-		key = s.Provider
-	case "model":
-		key = s.Model
-	case "dialect":
-		key = string(s.Dialect)
-	case "source":
-		key = s.Source
-	case ByHour:
-		key = hourOf(s)
-	default:
-		name, _ := by.Field()
-		key = s.Fields[name]
+func (by By) valuesOf(s Sample) []string {
+	values := make([]string, len(by))
+	for i, key := range by {
+		values[i] = key.valueOf(s)
 	}
-	return cmp.Or(key, Unknown)
-}
-
-// hourOf goes by the log's clock, or else by the server's. Its keys sort in order of time.
-func hourOf(s *stream.Stream) string {
-	began := s.LoggedAt
-	if began.IsZero() {
-		began = parseCreated(s.Created.Value())
-	}
-	if began.IsZero() {
-		return ""
-	}
-	return began.UTC().Format("2006-01-02T15:00Z")
-}
-
-// parseCreated reads the time that a server gives its reply. It is zero if there is none.
-func parseCreated(created payload.Value) time.Time {
-	// Some servers count milliseconds. In seconds, this would be the year 5138.
-	const minMilliseconds = 1e11
-	number, isNumber := created.Float()
-	switch {
-	case isNumber && number >= minMilliseconds:
-		return time.UnixMilli(int64(number))
-	case isNumber && number > 0:
-		return time.Unix(int64(number), 0)
-	}
-	parsed, err := time.Parse(time.RFC3339, created.Str())
-	if err != nil {
-		return time.Time{}
-	}
-	return parsed
+	return values
 }

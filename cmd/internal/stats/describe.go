@@ -2,6 +2,7 @@ package stats
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,78 +10,181 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 const (
 	histogramBins = 16
-	maxListed     = 8 // in one row
+	// MaxListed is how many names or findings one row lists.
+	MaxListed = 8
 )
 
-// Blocks describes totals: one group in full, or several as a table.
-func Blocks(totals *Totals) []view.Block {
-	groups := totals.Groups()
+// Blocks describes the totals: one group in full, or several as a table for so many columns. A width of 0 is no limit.
+func (t *Totals) Blocks(width int) []view.Block {
+	groups := t.Groups()
 	switch {
 	case len(groups) == 0:
 		return nil
-	case totals.By == "":
-		return []view.Block{describeGroup(groups[0])}
+	case len(t.By) == 0:
+		return slices.Concat([]view.Block{groups[0].describe()}, Hints(t.leftOut(groups)...))
 	}
-	return describeGroups(totals, groups)
+	shown := groups
+	if !t.By.hasTime() {
+		shown = groups[:min(len(groups), maxRows)]
+	}
+	table := newTable(t.By, shown, width)
+	described := table.describe()
+	if hidden := len(groups) - len(shown); hidden > 0 {
+		note := view.Words("and " + term.Number(hidden) + " more, none worse, in --format json")
+		described.Rows = append(described.Rows, view.TableRow{Note: note})
+	}
+	hints := slices.Concat([]string{table.legend()}, t.leftOut(groups), t.nextSteps(groups))
+	return slices.Concat([]view.Block{described}, Hints(hints...))
 }
 
-func describeGroup(g *Group) view.Rows {
-	var rows view.Rows
-	rows.Add("streams", view.Words(term.Number(g.Streams)+": "+g.Outcomes.Describe(maxListed)))
-	if g.WithErrors > 0 {
-		rows.Add("with errors", view.Words(countWithShare(g, g.WithErrors)))
+// Progress describes the totals so far for a terminal of a size. It keeps the latest or the worst groups.
+func (t *Totals) Progress(width, height int) []view.Block {
+	groups := t.Groups()
+	switch {
+	case len(groups) == 0:
+		return nil
+	case len(t.By) == 0:
+		return []view.Block{groups[0].describe()}
 	}
-	rows.Add("finish", view.Words(g.Finishes.Describe(maxListed)))
-	rows.Add("tokens", view.Words(describeTokens(g.Tokens)))
-	rows.Add("tool calls", view.Words(g.Calls.Describe(maxListed)))
-	rows.Add("first token", describeDistribution(&g.FirstToken, formatMilliseconds))
-	rows.Add("tokens/s", describeDistribution(&g.Speed, func(rate float64) string { return fmt.Sprintf("%.1f", rate) }))
-	rows.Add("findings", describeFindings(g.Findings()))
+	const otherLines = 3 // the table's head, the line of activity and the cursor's
+	room := max(0, height-otherLines)
+	if t.By.hasTime() {
+		slices.SortStableFunc(groups, t.latestFirst)
+	}
+	var shown []*Group
+	for _, g := range groups {
+		room--
+		if len(g.findings) > 0 { // which may take a line of its own
+			room--
+		}
+		if room < 0 {
+			break
+		}
+		shown = append(shown, g)
+	}
+	if t.By.hasTime() {
+		slices.SortFunc(shown, byValues)
+	}
+	return []view.Block{newTable(t.By, shown, width).describe()}
+}
+
+func (t *Totals) latestFirst(a, b *Group) int {
+	i := slices.IndexFunc(t.By, Key.isTime)
+	return strings.Compare(b.Values[i], a.Values[i])
+}
+
+// Hints sets remarks apart below a result.
+func Hints(lines ...string) []view.Block {
+	if len(lines) == 0 {
+		return nil
+	}
+	blocks := []view.Block{view.Gap{}}
+	for _, line := range lines {
+		blocks = append(blocks, view.Paragraph{Text: view.Words(line).In(view.Faint)})
+	}
+	return blocks
+}
+
+func (g *Group) describe() view.Rows {
+	rows := g.DescribeOutcomes()
+	rows.Add("finish", view.Words(g.Finishes.Describe(MaxListed)))
+	rows.Add("tool calls", view.Words(g.Calls.Describe(MaxListed)))
+	rows.Rows = append(rows.Rows, g.DescribeMeasures().Rows...)
+	rows.Add("findings", g.DescribeFindings(func(f *Finding) view.Text {
+		return view.Wordsf("first at %s:%d (--stream %d)", f.Source, f.Line, f.Stream)
+	}))
 	return rows
 }
 
-// countWithShare writes "12 (0.4%)".
-func countWithShare(g *Group, streams int) string {
-	return term.Number(streams) + " (" + percent(g.Share(streams)) + ")"
+// DescribeOutcomes says how the streams ended, and how often they went wrong.
+func (g *Group) DescribeOutcomes() view.Rows {
+	outcomes := maps.Clone(g.Outcomes)
+	outcomes[string(stream.StatusIncomplete)] -= g.Partial
+	outcomes["partial"] = g.Partial
+	maps.DeleteFunc(outcomes, func(_ string, count int) bool { return count == 0 })
+
+	var rows view.Rows
+	rows.Add("streams", view.Words(term.Number(g.Streams)+": "+outcomes.Describe(MaxListed)))
+	rows.Add("error rate", view.Words(g.Errors.String()).In(ToneOf(g.Errors)))
+	return rows
 }
 
-// percent never rounds a few down to none, or most up to all.
-func percent(share float64) string {
+// ToneOf returns the tone of a rate of failures.
+func ToneOf(failures Rate) view.Tone {
+	if failures.Count > 0 {
+		return view.Bad
+	}
+	return view.Plain
+}
+
+// DescribeMeasures gives the tokens, the cost and the times.
+func (g *Group) DescribeMeasures() view.Rows {
+	var rows view.Rows
+	rows.Add("tokens", view.Words(g.describeTokens()))
+	rows.Add("cost", view.Words(g.describeCost()))
+	rows.Add("first token", describeDistribution(&g.FirstToken, Milliseconds))
+	rows.Add("tokens/s", describeDistribution(&g.Speed, TokenRate))
+	return rows
+}
+
+func (g *Group) describeTokens() string {
+	if g.WithUsage == 0 {
+		return ""
+	}
+	u := g.Usage
+	input := countTokens(u.Input) + " in" + inBrackets(detail(u.Cached, "cached"), detail(u.CacheWritten, "written"))
+	output := countTokens(u.Output) + " out" + inBrackets(detail(u.Reasoning, "reasoning"))
+	return input + ", " + output + ", from " + term.Count(g.WithUsage, "stream") + " with usage"
+}
+
+func countTokens(count stream.Count) string {
+	if !count.Sent {
+		return words.Unknown
+	}
+	return term.Number(int(count.Value))
+}
+
+func detail(count stream.Count, name string) string {
+	if count.Value == 0 {
+		return ""
+	}
+	return countTokens(count) + " " + name
+}
+
+func inBrackets(details ...string) string {
+	text := words.Join(", ", details...)
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+func (g *Group) describeCost() string {
+	cost := g.Usage.Cost()
 	switch {
-	case share > 0 && share < 0.001:
-		return "<0.1%"
-	case share > 0.99 && share < 1:
-		return ">99%"
-	case share > 0 && share < 0.1:
-		return fmt.Sprintf("%.1f%%", 100*share)
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-func describeTokens(t Tokens) string {
-	if t.Streams == 0 {
+	case cost.Sent && g.Usage.WithoutUsage > 0:
+		return "at least " + words.Dollars(cost.Value) + "; no usage in " + term.Count(g.Usage.WithoutUsage, "stream")
+	case cost.Sent:
+		return words.Dollars(cost.Value)
+	case g.Usage.Unpriced != "":
+		return words.Unknown + ", as " + g.Usage.Unpriced
+	default:
 		return ""
 	}
-	return fmt.Sprintf("%s in%s, %s out%s, from %s with usage",
-		term.Number(int(t.Input)), tokenDetail(t.Cached, "cached"),
-		term.Number(int(t.Output)), tokenDetail(t.Reasoning, "reasoning"), term.Count(t.Streams, "stream"))
 }
 
-// tokenDetail says nothing of a zero, which may only mean that the servers do not report it.
-func tokenDetail(count float64, name string) string {
-	if count == 0 {
-		return ""
-	}
-	return " (" + term.Number(int(count)) + " " + name + ")"
-}
-
-func formatMilliseconds(ms float64) string {
+// Milliseconds writes a value of [Group.FirstToken].
+func Milliseconds(ms float64) string {
 	return words.Duration(time.Duration(ms * float64(time.Millisecond)))
 }
+
+// TokenRate writes a value of [Group.Speed].
+func TokenRate(rate float64) string { return fmt.Sprintf("%.1f", rate) }
 
 func describeDistribution(d *Distribution, format func(float64) string) view.Text {
 	if d.Count == 0 {
@@ -100,16 +204,18 @@ func describeDistribution(d *Distribution, format func(float64) string) view.Tex
 	return view.Join("\n", percentiles, view.Join(" ", view.Words(format(d.Min)), histogram, view.Words(format(d.Max))))
 }
 
-func describeFindings(findings []*Finding) view.Text {
+// DescribeFindings gives the first findings a line each, which ends in what example says of it.
+func (g *Group) DescribeFindings(example func(*Finding) view.Text) view.Text {
+	findings := g.Findings()
 	var lines []view.Text
-	for _, f := range findings[:min(len(findings), maxListed)] {
+	for _, f := range findings[:min(len(findings), MaxListed)] {
 		lines = append(lines, view.Join(" ",
 			view.Words(term.Number(f.Streams)),
 			view.Data(f.Rule),
 			view.Words("("+f.Severity.String()+"),").In(view.SeverityTone(f.Severity)),
-			view.Wordsf("first at %s:%d (--stream %d)", f.Source, f.Line, f.Stream).In(view.Faint)))
+			example(f).In(view.Faint)))
 	}
-	if more := len(findings) - maxListed; more > 0 {
+	if more := len(findings) - MaxListed; more > 0 {
 		lines = append(lines, view.Wordsf("and %d more in --format json", more).In(view.Faint))
 	}
 	return view.Join("\n", lines...)

@@ -7,18 +7,36 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/dialect"
 )
 
-// A Group is the totals of the streams with one key.
+// A Sample is a final stream, with what else is known of it.
+type Sample struct {
+	*stream.Stream
+	Checked stream.Findings // all of its findings, as package validate gives them
+	Input   string          // the argument that it came from
+	Capture string          // the file that its exchange was saved in, if it was sent now
+}
+
+// A Group is the totals of the streams that have the same values of the keys.
 type Group struct {
-	Key        string
-	Streams    int
-	WithErrors int   // streams that have an error finding, whether or not they are complete
+	Values  []string
+	Streams int
+	// Failed counts the streams that are truncated, failed or refused, and WithErrors those with an error finding.
+	Failed, WithErrors int
+	// Partial counts the streams that were not seen from start to end, and show no error.
+	Partial int
+	// Errors is the rate of streams that failed or have an error. It leaves out those whose outcome is not known.
+	Errors Rate
+
 	Outcomes   Tally // by [stream.Status]
 	Finishes   Tally
 	Calls      Tally
-	Tokens     Tokens
+	Usage      usage.Totals
+	WithUsage  int          // the streams that report any
 	FirstToken Distribution // milliseconds
 	Speed      Distribution // tokens a second
 
@@ -26,22 +44,9 @@ type Group struct {
 	findings map[string]*Finding // by rule
 }
 
-// Tokens are sums of reported usage. Input includes cached tokens, and output includes reasoning,
-// whatever the provider.
-type Tokens struct {
-	Streams   int     `json:"streams_with_usage"`
-	Input     float64 `json:"input"`
-	Output    float64 `json:"output"`
-	Cached    float64 `json:"cached"`
-	Reasoning float64 `json:"reasoning"`
-}
-
-func (t *Tokens) add(other Tokens) {
-	t.Streams += other.Streams
-	t.Input += other.Input
-	t.Output += other.Output
-	t.Cached += other.Cached
-	t.Reasoning += other.Reasoning
+// NewGroup returns a group with no streams.
+func NewGroup(values ...string) *Group {
+	return &Group{Values: values, Outcomes: Tally{}, Finishes: Tally{}, Calls: Tally{}, findings: map[string]*Finding{}}
 }
 
 // An Example leads from a total to one of its streams.
@@ -50,17 +55,18 @@ type Example struct {
 	Line      int    `json:"line"`
 	Stream    int    `json:"stream"`              // its number in the run, which --stream takes
 	RequestID string `json:"request_id,omitzero"` // from the log's fields; --stream takes this too
+	Capture   string `json:"capture,omitzero"`
 }
 
-func exampleOf(s *stream.Stream, line int) Example {
-	return Example{Source: s.Source, Line: line, Stream: s.Number, RequestID: requestIDOf(s.Fields)}
+func exampleOf(s Sample, line int) Example {
+	return Example{Source: s.Source, Line: line, Stream: s.Number, RequestID: requestIDOf(s.Fields), Capture: s.Capture}
 }
 
 // requestIDOf returns the field that is named like request_id, reqId or x-request-id.
 func requestIDOf(fields map[string]string) string {
-	withoutSeparators := strings.NewReplacer("_", "", "-", "", ".", "")
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		plain := withoutSeparators.Replace(strings.ToLower(name))
+		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
+		plain := strings.Join(words, "")
 		if strings.HasSuffix(plain, "requestid") || strings.HasSuffix(plain, "reqid") {
 			return fields[name]
 		}
@@ -68,32 +74,17 @@ func requestIDOf(fields map[string]string) string {
 	return ""
 }
 
-// A Finding is how many streams break one rule, and where the first does.
+// A Finding is how many streams break one rule, and where the first of the most severe does.
 type Finding struct {
 	Rule     string          `json:"rule"`
-	Severity stream.Severity `json:"severity"` // the most severe
+	Severity stream.Severity `json:"severity"`
 	Streams  int             `json:"streams"`
+	Message  string          `json:"message"`
 	Example
 }
 
-func newGroup(key string) *Group {
-	return &Group{Key: key, Outcomes: Tally{}, Finishes: Tally{}, Calls: Tally{}, findings: map[string]*Finding{}}
-}
-
-func hasFailed(status stream.Status) bool {
-	return status != stream.StatusComplete && status != stream.StatusUnknown
-}
-
-// Failed counts the streams that are incomplete, failed or refused.
-func (g *Group) Failed() int {
-	failed := 0
-	for status, count := range g.Outcomes {
-		if hasFailed(stream.Status(status)) {
-			failed += count
-		}
-	}
-	return failed
-}
+// failures is the rate of failed streams among those whose outcome is known.
+func (g *Group) failures() Rate { return Rate{Count: g.Failed, Of: g.Errors.Of} }
 
 // Findings lists the errors and then the warnings, commonest first.
 func (g *Group) Findings() []*Finding {
@@ -105,7 +96,7 @@ func (g *Group) Findings() []*Finding {
 	})
 }
 
-// Example returns the stream to look at first: one with the commonest of the most severe findings, or else any.
+// Example returns the stream to look at first: one with the first of the findings, or else any.
 func (g *Group) Example() Example {
 	if findings := g.Findings(); len(findings) > 0 {
 		return findings[0].Example
@@ -113,84 +104,138 @@ func (g *Group) Example() Example {
 	return g.first
 }
 
-func (g *Group) add(s *stream.Stream, findings stream.Findings) {
+// Add counts a stream. The prices may be nil.
+func (g *Group) Add(s Sample, prices *usage.Prices) {
 	if g.Streams == 0 {
 		g.first = exampleOf(s, s.Line)
 	}
 	g.Streams++
-	g.Outcomes.Add(string(s.Status), 1)
+	g.addOutcome(s)
 	for _, choice := range s.Choices {
-		g.Finishes.Add(cmp.Or(choice.Finish, "none"), 1)
+		if choice.Finish != "" || !isPartial(s.Stream) {
+			g.Finishes.Add(cmp.Or(choice.Finish, "none"), 1)
+		}
 		for _, call := range choice.Calls {
 			g.Calls.Add(cmp.Or(call.Name, "(no name)"), 1)
 		}
 	}
-	if u := s.Usage; u != nil {
-		g.Tokens.add(Tokens{
-			Streams:   1,
-			Input:     u.AllInput().Value,
-			Output:    u.AllOutput().Value,
-			Cached:    u.Cached.Value,
-			Reasoning: u.Reasoning.Value,
-		})
-	}
-	if s.Timing != nil && s.Timing.FirstToken() != stream.Unknown {
-		g.FirstToken.Add(float64(s.Timing.FirstToken()) / float64(time.Millisecond))
-	}
-	if s.Timing != nil && s.Timing.TokensPerSecond > 0 {
-		g.Speed.Add(s.Timing.TokensPerSecond)
-	}
-	g.addFindings(s, findings)
+	g.addUsage(s.Stream, prices)
+	g.addTiming(s.Stream)
 }
 
-func (g *Group) addFindings(s *stream.Stream, findings stream.Findings) {
+// isPartial reports whether a stream is incomplete only because its log begins late or ends early, or because the
+// user stopped reading it.
+func isPartial(s *stream.Stream) bool {
+	if s.Status != stream.StatusIncomplete {
+		return false
+	}
+	return assemble.IsPartial(s) || s.Exchange.Ending == stream.Interrupted
+}
+
+func (g *Group) addOutcome(s Sample) {
+	partial := isPartial(s.Stream)
 	hasError := false
-	for _, f := range findings {
-		if f.Severity == stream.SeverityNote {
-			continue
+	for _, f := range s.Checked {
+		onlySaysPartial := partial && (f.Rule.Blame == stream.Capture || f.Rule == assemble.Abandoned)
+		if f.Severity > stream.SeverityNote && !onlySaysPartial {
+			hasError = hasError || f.Severity == stream.SeverityError
+			g.addFinding(s, f)
 		}
-		hasError = hasError || f.Severity == stream.SeverityError
-		total := g.findings[f.Rule.ID]
-		if total == nil {
-			total = &Finding{Rule: f.Rule.ID}
-			g.findings[f.Rule.ID] = total
-		}
-		total.Streams++
-		if f.Severity > total.Severity {
-			total.Severity = f.Severity
-			total.Example = exampleOf(s, f.Line)
-		}
+	}
+	isOutcomeKnown := !partial && s.Status != stream.StatusUnknown
+	hasFailed := isOutcomeKnown && s.Status != stream.StatusComplete
+
+	g.Outcomes.Add(string(s.Status), 1)
+	if hasFailed {
+		g.Failed++
 	}
 	if hasError {
 		g.WithErrors++
 	}
+	switch {
+	case isOutcomeKnown || hasError:
+		g.Errors.Add(hasFailed || hasError)
+	case partial:
+		g.Partial++
+	}
 }
 
-// merge adds the totals of a later input, which numbered its streams from after the given count.
+func (g *Group) addFinding(s Sample, f stream.Finding) {
+	total := g.finding(f.Rule.ID)
+	total.Streams++
+	if f.Severity > total.Severity {
+		total.Severity = f.Severity
+		total.Message = f.Message
+		total.Example = exampleOf(s, f.Line)
+	}
+}
+
+func (g *Group) finding(rule string) *Finding {
+	if g.findings[rule] == nil {
+		g.findings[rule] = &Finding{Rule: rule}
+	}
+	return g.findings[rule]
+}
+
+func (g *Group) addUsage(s *stream.Stream, prices *usage.Prices) {
+	requested := ""
+	if prices != nil { // Parsing the request is not worth it otherwise.
+		requested = requestedModel(s)
+	}
+	g.Usage.Add(usage.BillOf(s, requested, prices))
+	if s.Usage != nil {
+		g.WithUsage++
+	}
+}
+
+// requestedModel returns the model that a stream's request names, or "".
+func requestedModel(s *stream.Stream) string {
+	request := dialect.Request(s)
+	if request == nil {
+		return ""
+	}
+	return request.Model
+}
+
+func (g *Group) addTiming(s *stream.Stream) {
+	if s.Timing == nil {
+		return
+	}
+	if wait := s.Timing.FirstToken(); wait != stream.Unknown {
+		g.FirstToken.Add(float64(wait) / float64(time.Millisecond))
+	}
+	// The usage of a stream that began before its log counts tokens whose time is not in the log.
+	if s.Timing.TokensPerSecond > 0 && !isPartial(s) {
+		g.Speed.Add(s.Timing.TokensPerSecond)
+	}
+}
+
+// merge adds the totals of a later input, and raises the numbers of its streams by streamsBefore.
 func (g *Group) merge(later *Group, streamsBefore int) {
 	if g.Streams == 0 {
 		g.first = later.first
 		g.first.Stream += streamsBefore
 	}
 	g.Streams += later.Streams
+	g.Failed += later.Failed
 	g.WithErrors += later.WithErrors
+	g.Partial += later.Partial
+	g.Errors.Count += later.Errors.Count
+	g.Errors.Of += later.Errors.Of
 	g.Outcomes.Merge(later.Outcomes)
 	g.Finishes.Merge(later.Finishes)
 	g.Calls.Merge(later.Calls)
-	g.Tokens.add(later.Tokens)
+	g.Usage.Merge(later.Usage)
+	g.WithUsage += later.WithUsage
 	g.FirstToken.merge(&later.FirstToken)
 	g.Speed.merge(&later.Speed)
 	for rule, f := range later.findings {
-		total := g.findings[rule]
-		if total == nil {
-			total = &Finding{Rule: rule}
-			g.findings[rule] = total
-		}
-		total.Streams += f.Streams
+		total := g.finding(rule)
+		streams := total.Streams + f.Streams
 		if f.Severity > total.Severity {
-			total.Severity = f.Severity
-			total.Example = f.Example
+			*total = *f
 			total.Stream += streamsBefore
 		}
+		total.Streams = streams
 	}
 }

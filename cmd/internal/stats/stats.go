@@ -1,73 +1,137 @@
-// Package stats totals many streams, in memory that does not grow with their number.
+// Package stats totals many streams, in memory that does not grow with their number, and describes the totals.
 package stats
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
-	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/usage"
+	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
-// MaxGroups bounds the groups, and is more than the hours of a year. Further keys are counted together as [Other].
+// MaxGroups bounds the groups, and is more than the hours of a year. Further ones are counted together as [Other].
 const MaxGroups = 10_000
 
-// Totals are groups by key. The zero value has one group for all streams.
+// Options say which streams are totalled, and how.
+type Options struct {
+	By     By
+	Window Window
+	Prices *usage.Prices // may be nil
+}
+
+// Totals are the groups of some streams.
 type Totals struct {
-	By By
-	// FieldNames counts the log fields of the streams that lack the one they are grouped by.
-	FieldNames Tally
+	Options
 
-	groups map[string]*Group
+	groups     map[string]*Group
+	fieldNames Tally // the log fields of the streams that lack one that they are grouped by
+
+	// These describe the streams that the window leaves out.
+	outside, undated int
+	earliest, latest time.Time
 }
 
-func (t *Totals) group(key string) *Group {
-	if t.groups == nil {
-		t.groups = map[string]*Group{}
-		t.FieldNames = Tally{}
-	}
-	key = boundedKey(t.groups, key, MaxGroups)
-	if t.groups[key] == nil {
-		t.groups[key] = newGroup(key)
-	}
-	return t.groups[key]
+// NewTotals returns totals of no streams.
+func NewTotals(options Options) *Totals {
+	return &Totals{Options: options, groups: map[string]*Group{}, fieldNames: Tally{}}
 }
 
-// Add counts a final stream and its findings.
-func (t *Totals) Add(s *stream.Stream, findings stream.Findings) {
-	key := t.By.keyOf(s)
-	t.group(key).add(s, findings)
-	if _, isField := t.By.Field(); isField && key == Unknown {
-		for name := range s.Fields {
-			t.FieldNames.Add(name, 1)
+func (t *Totals) group(values []string) *Group {
+	for i, value := range values {
+		values[i] = excerpt.Shorten(value, maxNameBytes)
+	}
+	id := strings.Join(values, "\x00")
+	if t.groups[id] == nil && len(t.groups) >= MaxGroups {
+		values = slices.Repeat([]string{Other}, len(values))
+		id = strings.Join(values, "\x00")
+	}
+	if t.groups[id] == nil {
+		t.groups[id] = NewGroup(values...)
+	}
+	return t.groups[id]
+}
+
+// Add counts a stream, if it is in the window.
+func (t *Totals) Add(s Sample) {
+	if t.Window.IsSet() {
+		start := startOf(s.Stream)
+		if start.IsZero() {
+			t.undated++
+			return
+		}
+		if !t.Window.holds(start) {
+			t.addOutside(1, start, start)
+			return
 		}
 	}
+	values := t.By.valuesOf(s)
+	t.group(values).Add(s, t.Prices)
+	if slices.Contains(values, unknown) {
+		for name := range s.Fields {
+			t.fieldNames.Add(name, 1)
+		}
+	}
+}
+
+func (t *Totals) addOutside(streams int, earliest, latest time.Time) {
+	if streams == 0 {
+		return
+	}
+	if t.outside == 0 || earliest.Before(t.earliest) {
+		t.earliest = earliest
+	}
+	if t.outside == 0 || latest.After(t.latest) {
+		t.latest = latest
+	}
+	t.outside += streams
 }
 
 // Merge adds the totals of a later input. The numbers of its streams are raised by streamsBefore.
 func (t *Totals) Merge(later *Totals, streamsBefore int) {
 	for _, g := range later.Groups() {
-		t.group(g.Key).merge(g, streamsBefore)
+		t.group(g.Values).merge(g, streamsBefore)
 	}
-	t.FieldNames.Merge(later.FieldNames)
+	t.fieldNames.Merge(later.fieldNames)
+	t.undated += later.undated
+	t.addOutside(later.outside, later.earliest, later.latest)
 }
 
-// Groups lists the groups worst first, but hours in order of time.
+// CheckWindow returns an error if there were streams, and the window has left them all out.
+func (t *Totals) CheckWindow() error {
+	switch {
+	case len(t.groups) > 0:
+		return nil
+	case t.outside > 0:
+		return fmt.Errorf("no stream is within --since and --until; the streams run from %s to %s",
+			t.earliest.UTC().Format(time.RFC3339), t.latest.UTC().Format(time.RFC3339))
+	case t.undated > 0:
+		return fmt.Errorf("--since and --until need dates, and the input has %s with none",
+			term.Count(t.undated, "stream"))
+	default:
+		return nil
+	}
+}
+
+// Groups lists the groups worst first or, if a key is a time, in the order of their values.
 func (t *Totals) Groups() []*Group {
-	if t.By == ByHour {
-		return slices.SortedFunc(maps.Values(t.groups), func(a, b *Group) int { return cmp.Compare(a.Key, b.Key) })
+	if t.By.hasTime() {
+		return slices.SortedFunc(maps.Values(t.groups), byValues)
 	}
-	return slices.SortedFunc(maps.Values(t.groups), WorstFirst)
+	return slices.SortedFunc(maps.Values(t.groups), worstFirst)
 }
 
-// WorstFirst orders groups by the share of their streams that failed, then by the share with errors, then by size.
-func WorstFirst(a, b *Group) int {
+func byValues(a, b *Group) int { return slices.Compare(a.Values, b.Values) }
+
+// worstFirst orders groups by the share of their streams that failed, then by the share with errors, then by size.
+func worstFirst(a, b *Group) int {
 	return cmp.Or(
-		cmp.Compare(b.Share(b.Failed()), a.Share(a.Failed())),
-		cmp.Compare(b.Share(b.WithErrors), a.Share(a.WithErrors)),
+		cmp.Compare(b.failures().Share(), a.failures().Share()),
+		cmp.Compare(b.Errors.Share(), a.Errors.Share()),
 		cmp.Compare(b.Streams, a.Streams),
-		cmp.Compare(a.Key, b.Key))
+		byValues(a, b))
 }
-
-// Share returns a number of streams as a part of the group, from 0 to 1.
-func (g *Group) Share(streams int) float64 { return float64(streams) / float64(g.Streams) }

@@ -1,139 +1,213 @@
 package stats
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-// maxRows is how many of the worst groups a table shows. It shows every hour.
+// maxRows is how many of the worst groups a table shows. One by time shows all.
 const maxRows = 40
 
-// describeGroups gives each group one row, and then says how to go on from the worst.
-func describeGroups(totals *Totals, groups []*Group) []view.Block {
-	shown := groups
-	if totals.By != ByHour {
-		shown = groups[:min(len(groups), maxRows)]
-	}
-	hasTimes := slices.ContainsFunc(shown, func(g *Group) bool { return g.FirstToken.Count > 0 })
-	table := view.Table{Columns: columnsOf(totals.By, hasTimes)}
-	for _, g := range shown {
-		table.Rows = append(table.Rows, rowOf(g, hasTimes))
-	}
-	if hidden := len(groups) - len(shown); hidden > 0 {
-		note := view.Words("and " + term.Number(hidden) + " more, none worse, in --format json")
-		table.Rows = append(table.Rows, view.TableRow{Note: note})
-	}
-
-	blocks := []view.Block{table, view.Gap{}}
-	for _, hint := range hints(totals, groups, hasTimes) {
-		blocks = append(blocks, view.Paragraph{Text: view.Words(hint).In(view.Faint)})
-	}
-	return blocks
+// A Column is one figure of each row of a table.
+type Column[Row any] struct {
+	Head string
+	// Cell returns nothing if the figure is not known.
+	Cell   func(Row) view.Text
+	IsText bool // it is aligned to the left
 }
 
-func columnsOf(by By, hasTimes bool) []view.Column {
-	name, _ := by.Field()
-	numeric := func(head string) view.Column { return view.Column{Head: view.Words(head), Numeric: true} }
-	columns := []view.Column{
-		{Head: view.Data(name)},
-		numeric("streams"),
-		numeric("failed"),
-		{Head: view.Words("commonest finding")},
+// Tabulate makes a table of the columns that have a figure in some row. An unknown figure is a dash.
+func Tabulate[Row any](rows []Row, columns ...Column[Row]) view.Table {
+	table := view.Table{Rows: make([]view.TableRow, len(rows))}
+	for _, column := range columns {
+		if !slices.ContainsFunc(rows, func(row Row) bool { return !column.Cell(row).IsEmpty() }) {
+			continue
+		}
+		table.Columns = append(table.Columns, view.Column{Head: view.Words(column.Head), Numeric: !column.IsText})
+		for i, row := range rows {
+			text := column.Cell(row)
+			if text.IsEmpty() {
+				text = dash()
+			}
+			table.Rows[i].Cells = append(table.Rows[i].Cells, view.Cell{Text: text})
+		}
 	}
-	if hasTimes {
-		columns = append(columns, numeric("p50"), numeric("p95"))
-	}
-	return append(columns, numeric("example"))
+	return table
 }
 
-func rowOf(g *Group, hasTimes bool) view.TableRow {
-	failed := view.Words(percent(g.Share(g.Failed())))
-	if g.Failed() > 0 {
-		failed = failed.In(view.Bad)
+func dash() view.Text { return view.Words("-").In(view.Faint) }
+
+// PercentileCell gives a percentile, or nothing for an empty distribution.
+func PercentileCell(d *Distribution, percent int, format func(float64) string) view.Text {
+	if d.Count == 0 {
+		return nil
 	}
-	texts := []view.Text{view.Data(g.Key), view.Words(term.Number(g.Streams)), failed, commonestFinding(g)}
-	if hasTimes {
-		texts = append(texts, firstToken(g, 50), firstToken(g, 95))
-	}
-	return view.Cells(append(texts, view.Words(strconv.Itoa(g.Example().Stream)))...)
+	return view.Words(format(d.Percentile(percent)))
 }
 
-func none() view.Text { return view.Words("-").In(view.Faint) }
+// UsageColumns gives the tokens and the cost. A figure has a plus sign if some streams reported no usage.
+func UsageColumns() []Column[*Group] {
+	cell := func(g *Group, count stream.Count, format func(float64) string) view.Text {
+		switch {
+		case !count.Sent:
+			return nil
+		case g.Usage.WithoutUsage > 0:
+			return view.Words(format(count.Value) + "+")
+		default:
+			return view.Words(format(count.Value))
+		}
+	}
+	return []Column[*Group]{
+		{Head: "in", Cell: func(g *Group) view.Text { return cell(g, g.Usage.Input, shortCount) }},
+		{Head: "out", Cell: func(g *Group) view.Text { return cell(g, g.Usage.Output, shortCount) }},
+		{Head: "cost", Cell: func(g *Group) view.Text { return cell(g, g.Usage.Cost(), words.Dollars) }},
+	}
+}
+
+// UsageLegend explains the [UsageColumns] of some groups, and why a cost is missing.
+func UsageLegend(groups []*Group) string {
+	var counts, plus, unpriced string
+	for _, g := range groups {
+		if g.WithUsage > 0 {
+			counts = "In and out are tokens."
+		}
+		if g.WithUsage > 0 && g.Usage.WithoutUsage > 0 {
+			plus = "A + means that some streams report no usage."
+		}
+		if g.Usage.Unpriced != "" && unpriced == "" {
+			unpriced = "A cost is unknown, as " + g.Usage.Unpriced + "."
+		}
+	}
+	return words.Join(" ", counts, plus, unpriced)
+}
+
+// shortCount writes a count to three digits, such as 12.4k.
+func shortCount(count float64) string {
+	for _, unit := range []string{"", "k", "M", "G"} {
+		if count < 999.5 {
+			return fmt.Sprintf("%.3g%s", count, unit)
+		}
+		count /= 1000
+	}
+	return fmt.Sprintf("%.0fT", count)
+}
+
+// A groupTable gives each group one row.
+type groupTable struct {
+	by     By
+	groups []*Group
+	width  int
+	day    string // the date of all its minutes, which the rows then leave out; "" if they differ
+}
+
+func newTable(by By, groups []*Group, width int) groupTable {
+	t := groupTable{by: by, groups: groups, width: width}
+	minute := slices.Index(by, byMinute)
+	if minute < 0 {
+		return t
+	}
+	days := map[string]bool{}
+	for _, g := range groups {
+		if day, _, isTime := strings.Cut(g.Values[minute], "T"); isTime {
+			days[day] = true
+			t.day = day
+		}
+	}
+	if len(days) > 1 {
+		t.day = ""
+	}
+	return t
+}
+
+// describe puts each group's finding and example below its row, if they do not fit beside it.
+func (t groupTable) describe() view.Table {
+	counts := slices.Concat(t.keyColumns(), []Column[*Group]{
+		{Head: "streams", Cell: func(g *Group) view.Text { return view.Words(term.Number(g.Streams)) }},
+		{Head: "failed", Cell: failedCell},
+	})
+	measures := slices.Concat([]Column[*Group]{
+		{Head: "p50", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 50, Milliseconds) }},
+		{Head: "p95", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 95, Milliseconds) }},
+	}, UsageColumns())
+	pointers := []Column[*Group]{
+		{Head: "example", Cell: func(g *Group) view.Text { return view.Words(strconv.Itoa(g.Example().Stream)) }},
+		{Head: "commonest finding", Cell: commonestFinding, IsText: true},
+	}
+	wide := Tabulate(t.groups, slices.Concat(counts, measures, pointers)...)
+	if t.width == 0 || widthOf(wide) <= t.width {
+		return wide
+	}
+	narrow := Tabulate(t.groups, slices.Concat(counts, measures)...)
+	for i, g := range t.groups {
+		if finding := commonestFinding(g); finding != nil {
+			narrow.Rows[i].Note = view.Concat(finding, view.Wordsf(" (--stream %d)", g.Example().Stream))
+		}
+	}
+	return narrow
+}
+
+func (t groupTable) keyColumns() []Column[*Group] {
+	var columns []Column[*Group]
+	for i, key := range t.by {
+		name, _ := key.field()
+		cell := func(g *Group) view.Text {
+			clock, isOfDay := strings.CutPrefix(g.Values[i], t.day+"T")
+			if key == byMinute && isOfDay {
+				return view.Data(strings.TrimSuffix(clock, "Z"))
+			}
+			return view.Data(g.Values[i])
+		}
+		columns = append(columns, Column[*Group]{Head: name, Cell: cell, IsText: true})
+	}
+	return columns
+}
+
+// widthOf returns the columns that a terminal needs for a table with no cell wrapped.
+func widthOf(table view.Table) int {
+	const gutter = 2
+	total := -gutter
+	for i, column := range table.Columns {
+		width := term.Width(column.Head.String())
+		for _, row := range table.Rows {
+			width = max(width, term.Width(row.Cells[i].Text.String()))
+		}
+		total += gutter + width
+	}
+	return total
+}
+
+func failedCell(g *Group) view.Text {
+	failures := g.failures()
+	if failures.Of == 0 {
+		return dash()
+	}
+	return view.Words(failures.Percent()).In(ToneOf(failures))
+}
 
 // commonestFinding prefers errors, so that a warning on every stream does not hide why some fail.
 func commonestFinding(g *Group) view.Text {
 	findings := g.Findings()
 	if len(findings) == 0 {
-		return none()
+		return nil
 	}
 	f := findings[0]
 	return view.Concat(view.Data(f.Rule).In(view.SeverityTone(f.Severity)), view.Words(" ×"+term.Number(f.Streams)))
 }
 
-func firstToken(g *Group, percentile int) view.Text {
-	if g.FirstToken.Count == 0 {
-		return none()
+func (t groupTable) legend() string {
+	var day, times string
+	if t.day != "" {
+		day = "The minutes are of " + t.day + ", in UTC."
 	}
-	return view.Words(formatMilliseconds(g.FirstToken.Percentile(percentile)))
-}
-
-// hints explain the table, and say what to do next.
-func hints(totals *Totals, groups []*Group, hasTimes bool) []string {
-	lines := []string{"Failed means incomplete, failed or refused."}
-	if hasTimes {
-		lines[0] += " p50 and p95 are waits for the first token."
+	if slices.ContainsFunc(t.groups, func(g *Group) bool { return g.FirstToken.Count > 0 }) {
+		times = "p50 and p95 are times to first token."
 	}
-	unjudged := 0
-	for _, g := range groups {
-		unjudged += g.Outcomes[string(stream.StatusUnknown)]
-	}
-	if unjudged > 0 {
-		lines = append(lines, "Of unknown status, and not counted as failed: "+term.Count(unjudged, "stream")+".")
-	}
-	if len(groups) > MaxGroups {
-		lines = append(lines, Other+" holds all groups after the first "+term.Number(MaxGroups)+".")
-	}
-	if len(groups) == 1 && groups[0].Key == Unknown {
-		return append(lines, whyUnknown(totals))
-	}
-	worst := slices.MinFunc(groups, WorstFirst).Example()
-	return append(lines,
-		"An example is the number of one of the group's streams.",
-		"To see the worst group's, run inspect on the same inputs with:",
-		"--stream "+streamValue(worst))
-}
-
-// streamValue returns what to give --stream: the request's id, if it is safe to type, or else the stream's number.
-func streamValue(example Example) string {
-	isUnsafe := func(r rune) bool {
-		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
-		isDigit := '0' <= r && r <= '9'
-		return !isLetter && !isDigit && !strings.ContainsRune("-_.", r)
-	}
-	_, err := strconv.Atoi(example.RequestID)
-	looksLikeNumber := err == nil
-	if example.RequestID == "" || looksLikeNumber || strings.ContainsFunc(example.RequestID, isUnsafe) {
-		return strconv.Itoa(example.Stream)
-	}
-	return example.RequestID
-}
-
-func whyUnknown(totals *Totals) string {
-	const maxFields = 20
-	name, isField := totals.By.Field()
-	switch {
-	case totals.By == ByHour:
-		return "No stream has a date, in its log or from its server."
-	case !isField:
-		return "No stream shows its " + name + "."
-	}
-	fields := totals.FieldNames.Ranked()
-	known := strings.Join(fields[:min(len(fields), maxFields)], ", ")
-	return "No stream has the field " + name + ". The fields that they have: " + cmp.Or(known, "none") + "."
+	return words.Join(" ", day, "Failed means truncated, failed or refused.", times, UsageLegend(t.groups))
 }

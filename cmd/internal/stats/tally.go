@@ -23,16 +23,13 @@ const (
 type Tally map[string]int
 
 // Add counts a name n times.
-func (t Tally) Add(name string, n int) { t[boundedKey(t, name, MaxNames)] += n }
-
-// boundedKey returns the key under which a table of at most so many keys keeps a name.
-func boundedKey[Value any](table map[string]Value, name string, limit int) string {
+func (t Tally) Add(name string, n int) {
 	name = excerpt.Shorten(name, maxNameBytes)
-	_, isKnown := table[name]
-	if !isKnown && len(table) >= limit {
-		return Other
+	_, isKnown := t[name]
+	if !isKnown && len(t) >= MaxNames {
+		name = Other
 	}
-	return name
+	t[name] += n
 }
 
 // Merge adds the counts of another tally.

@@ -18,6 +18,8 @@ import (
 type Judge struct {
 	Baseline *baseline.Baseline // may be nil
 	Narrowed bool               // some rules are switched off
+	// Unlinked says that the streams are no conversation, as repeats are not: no request sends back one of them.
+	Unlinked bool
 
 	checker *validate.Checker
 	history *validate.History
@@ -31,7 +33,7 @@ func NewJudge(checker *validate.Checker) *Judge {
 // Check returns a stream of an input with its findings, less those that the baseline accepts.
 func (j *Judge) Check(in *source.Input, s *stream.Stream) Checked {
 	checked := Checked{Stream: s, Narrowed: j.Narrowed}
-	if len(s.Exchange.RequestBody) == 0 {
+	if j.Unlinked || len(s.Exchange.RequestBody) == 0 {
 		checked.Findings = j.checker.Check(s)
 	} else {
 		// A request is held against the replies before it, so these streams are checked in order.
