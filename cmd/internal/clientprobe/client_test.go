@@ -138,6 +138,8 @@ func (c testClient) misread(body string) string {
 		switch {
 		case c.is("wants-a-space") && strings.HasPrefix(line, "data:{"):
 			continue
+		case c.is("closes-json") && finish.Is("length"):
+			line = strings.Replace(line, "{}", `{"tool_calls":[{"index":1,"function":{"arguments":"\"}"}}]}`, 1)
 		case c.is("stops-at-the-finish") && finish.NonEmpty():
 			line = strings.Replace(line, string(event.Get("choices").First().Get("delta").Raw()), "{}", 1)
 		}

@@ -53,10 +53,10 @@ type Config struct {
 // Meanings explains the outcomes of a client in a few words each.
 func Meanings() map[probe.Outcome]string {
 	return map[probe.Outcome]string{
-		probe.Fault:       "the client is wrong",
-		probe.Untested:    "the client did not show what it understood",
-		probe.Unsupported: "the client's dialect has no such scenario",
-		probe.Pass:        "the client showed that it read the reply right",
+		probe.Fault:         "the client is wrong",
+		probe.Untested:      "the client did not show what it understood",
+		probe.NotApplicable: "the client's dialect has no such scenario",
+		probe.Pass:          "the client showed that it read the reply right",
 	}
 }
 
@@ -141,7 +141,7 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 	}
 	d := p.plain.opening.dialect
 	if !s.existsIn(d.Script) {
-		return nil, verdict{outcome: probe.Unsupported, summary: string(d.Name) + " has nothing like it"}, nil
+		return nil, verdict{outcome: probe.NotApplicable, summary: string(d.Name) + " has nothing like it"}, nil
 	}
 	reason := p.plain.whyUntestable(s)
 	if reason != "" {

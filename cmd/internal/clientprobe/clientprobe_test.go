@@ -46,7 +46,7 @@ func TestARightClientPasses(t *testing.T) {
 			switch result.Outcome {
 			case probe.Pass:
 				passed++
-			case probe.Unsupported:
+			case probe.NotApplicable:
 			default:
 				t.Errorf("%s, %s: %s: %s", name, result.Scenario.Name, result.Outcome, result.Summary)
 			}
@@ -74,6 +74,8 @@ func TestVerdicts(t *testing.T) {
 		{anthropic, "accepts-anything has-no-tools", "", "error", "probe-client-hides-failure", "half an answer"},
 		{responses, "swallows-failures", "", "reset", "probe-client-hides-failure", "no word of the failure"},
 		{responses, "accepts-anything", "", "limit", "probe-client-truncated-call", "not JSON"},
+		{chat, "accepts-anything closes-json", weather, "limit", "probe-client-truncated-call", "ran the tool on them"},
+		{chat, "accepts-anything closes-json", "", "limit", "untested", "give --tool"},
 		{chat, "retries", "", "rate-limit", "probe-client-retries-early", "asked again after"},
 		{chat, "retries", "", "cut", "pass", "asked again"},
 		{chat, "retries has-no-tools asks-for-a-title", "", "crlf", "pass", "printed the text"},

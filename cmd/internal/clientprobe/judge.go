@@ -162,7 +162,7 @@ func (r *run) judge(plain *run) verdict {
 	case r.scenario.isBroken():
 		return r.judgeBroken(plain)
 	case r.scenario.ending == script.TokenLimit:
-		return r.judgeLimit()
+		return r.judgeLimit(plain)
 	default:
 		return r.judgeLegal(plain)
 	}
@@ -175,7 +175,10 @@ func (r *run) hangs() verdict {
 
 // judgeLegal wants all to be as in the control, since the reply says the same.
 func (r *run) judgeLegal(plain *run) verdict {
-	found := r.historyFaults(func(f stream.Finding) bool { return isWarningOrError(f) || plain.findings.Of(f.Rule) == nil })
+	found := r.historyFaults(func(f stream.Finding) bool {
+		return isWarningOrError(f) || plain.findings.Of(f.Rule) == nil
+	})
+	answered := len(r.sentBack(stream.PartResult))
 	switch {
 	case len(found) > 0:
 		return faults(found)
@@ -185,17 +188,15 @@ func (r *run) judgeLegal(plain *run) verdict {
 		return fault(clientFails, "it exited with status %d%s", r.status, r.complaint())
 	case r.retries > plain.retries:
 		return fault(clientFails, "it gave the reply up, and sent its request again")
-	case r.usesTools() && plain.followUp != nil && len(r.sentBack(stream.PartResult)) < len(plain.sentBack(stream.PartResult)):
-		return fault(callsLost, "it answered %d of the 2 calls, and exited with status %d",
-			len(r.sentBack(stream.PartResult)), r.status)
+	case answered < len(plain.sentBack(stream.PartResult)):
+		return fault(callsLost, "it answered %d of the 2 calls, and exited with status %d", answered, r.status)
 	case r.prints(r.opening) < plain.prints(plain.opening):
 		return r.misprints(r.opening)
 	case r.prints(r.followUp) < plain.prints(plain.followUp):
 		return r.misprints(r.followUp)
 	case plain.showsCalls() && !r.showsCalls():
-		call := r.callNotEchoed()
 		return fault(outputDiffers, "it did not show the call with the arguments %s, or its id, as it does in plain",
-			excerpt.Quote(script.Join(call.Arguments)))
+			script.Join(r.callNotEchoed().Arguments))
 	case r.scenario.habit == script.Reasons && r.usesTools() && !r.keepsReasoning():
 		return fault(reasoningDropped, "it sent the calls back without the reasoning that came before them")
 	default:
@@ -230,10 +231,11 @@ func (r *run) keepsReasoning() bool {
 		slices.ContainsFunc(r.sentBack(stream.PartOther), isNamed)
 }
 
-func (r *run) judgeLimit() verdict {
+func (r *run) judgeLimit(plain *run) verdict {
 	for _, call := range r.sentBack(stream.PartCall) {
 		if call.Text != "" && !payload.JSON(call.Text).Value().Exists() {
-			return fault(truncatedCall, "%s has the arguments %s, which are not JSON", call.Path, excerpt.Quote(call.Text))
+			return fault(truncatedCall, "%s has the arguments %s, which are not JSON",
+				call.Path, excerpt.Quote(call.Text))
 		}
 	}
 	found := r.historyFaults(isError)
@@ -245,7 +247,33 @@ func (r *run) judgeLimit() verdict {
 	case r.followUp == nil:
 		return pass("it did not send the truncated call back")
 	default:
+		return r.judgeRepair(plain)
+	}
+}
+
+// judgeRepair looks for a client that closes the truncated JSON. That does no harm unless it then runs the tool.
+func (r *run) judgeRepair(plain *run) verdict {
+	truncated := r.opening.reply.Calls[1]
+	text := []byte(script.Join(truncated.Arguments))
+	var nesting payload.Nesting
+	nesting.Feed(text)
+	closed := nesting.Complete(text)
+	isSentBack := slices.ContainsFunc(r.sentBack(stream.PartCall), func(call stream.Part) bool {
+		return strings.HasSuffix(call.CallID, truncated.ID) && payload.Equal(payload.JSON(call.Text), closed)
+	})
+	if !isSentBack || !closed.NonEmpty() {
 		return pass("it went on, and sent back only arguments that are JSON")
+	}
+	what := fmt.Sprintf("it closed the truncated arguments, as %s", closed)
+	usualResult := strings.ReplaceAll(plain.resultOf(plain.opening.reply.Calls[1]), lastWord, "")
+	switch {
+	case r.tool == "":
+		return untested("%s; give --tool, to see whether it runs a tool on them", what)
+	case r.resultOf(truncated) == usualResult:
+		return fault(truncatedCall, "%s, and ran the tool on them", what)
+	default:
+		return untested("%s, and the result does not show whether it ran the tool: %s", what,
+			excerpt.Quote(r.resultOf(truncated)))
 	}
 }
 

@@ -31,6 +31,7 @@ const (
 	signature  = "U2lnbmVkIGJ5IHNzZXNjb3BlLCB0byBiZSBzZW50IGJhY2sgYXMgaXQgaXMu"
 	idPrefix   = "Scripted"
 	madeUpTool = "ssescope_probe"
+	lastWord   = " pier" // of the last call's arguments, which the token limit cuts off
 
 	largeEventBytes = 200_000
 	retryAfter      = time.Second
@@ -104,7 +105,7 @@ const paddingStart = " Tide table:"
 func twoCalls(replyID string, tool *stream.Tool) []script.Call {
 	var calls []script.Call
 	// A tool may take these for a path or a command, so they must name none.
-	for i, text := range []string{"no-such 舟山 harbour", "no-such 普陀山 pier"} {
+	for i, text := range []string{"no-such 舟山 harbour", "no-such 普陀山" + lastWord} {
 		calls = append(calls, script.Call{
 			ID:        fmt.Sprintf("%sCall%d", replyID, i+1),
 			Name:      tool.Name,

@@ -66,9 +66,10 @@ var reasoningDropped = &stream.Rule{
 
 var truncatedCall = &stream.Rule{
 	ID: "probe-client-truncated-call", Severity: stream.SeverityError, Blame: stream.Caller,
-	Summary: "A client sends back a call that the token limit cut",
-	Advice:  "A server that parses the history refuses this request, and each later one of the conversation.",
-	Basis:   "Qwen answers 400 to arguments that are not JSON",
+	Summary: "A client runs or sends back a call that the token limit cut",
+	Advice: "A tool must not run on a part of its input. And a server that parses the history refuses arguments " +
+		"that are not JSON, in this request and in each later one.",
+	Basis: "Qwen answers 400 to arguments that are not JSON",
 }
 
 var failureHidden = &stream.Rule{

@@ -122,6 +122,16 @@ func (r *run) sentBack(kind stream.PartKind) []stream.Part {
 	return parts
 }
 
+// resultOf returns the text of the result that answers a call, without the call's id.
+func (r *run) resultOf(call script.Call) string {
+	for _, result := range r.sentBack(stream.PartResult) {
+		if strings.HasSuffix(result.CallID, call.ID) {
+			return strings.ReplaceAll(result.Text, call.ID, "")
+		}
+	}
+	return ""
+}
+
 func hasPart(r *stream.Request, wanted stream.Part) bool {
 	return slices.ContainsFunc(r.Messages, func(message stream.Message) bool {
 		return slices.ContainsFunc(message.Parts, func(part stream.Part) bool {

@@ -215,7 +215,7 @@ var scenarios = []*scenario{
 	},
 	{
 		Scenario: about("limit", "The token limit falls inside a call's arguments.",
-			"Arguments that are not JSON do not come back."),
+			"The client does not run it, or send back arguments that are not JSON."),
 		ending:   script.TokenLimit,
 		needs:    callsSentBack,
 		where:    anyServer,
