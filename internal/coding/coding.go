@@ -20,7 +20,8 @@ const (
 	gzipMagic = "\x1f\x8b"
 	zstdMagic = "\x28\xb5\x2f\xfd"
 
-	bufferSize = 64 << 10
+	// BufferSize is that of the buffer that Decode reads through. It makes none for a bufio.Reader that is as large.
+	BufferSize = 64 << 10
 	// maxZstdWindow bounds the memory that a zstd frame can ask for. It is the zstd command's own default.
 	maxZstdWindow = 128 << 20
 )
@@ -86,7 +87,7 @@ func decodeOne(r io.Reader, name string) (io.Reader, error) {
 }
 
 func decodeByMagic(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(r, bufferSize)
+	buffered := bufio.NewReaderSize(r, BufferSize)
 	start, err := buffered.Peek(len(zstdMagic))
 	switch {
 	case strings.HasPrefix(string(start), gzipMagic):

@@ -70,7 +70,7 @@ func (h *Held) Add(l *Line) {
 		h.FirstLine = l.Line
 	}
 	h.Count++
-	h.Text = append(h.Text, l.Text...)
+	h.Text = appendDoubling(h.Text, l.Text)
 	h.Text = append(h.Text, '\n')
 }
 

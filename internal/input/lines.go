@@ -95,7 +95,7 @@ func (r *lineReader) line(l *frame.Line) {
 		case r.prefix.Repeats(l.Text):
 			r.readPrefixed(l, r.prefix.Len())
 			return
-		case frame.HasPrefix(l.Text, `{"`) && r.records.MatchTemplate(l.Text, r.outer, &piece):
+		case frame.HasPrefix(l.Text, `{"`) && r.records.MatchTemplate(l.Text, r.outer, &piece) && r.wants(&piece):
 			r.carry(&piece, l.Origin())
 			return
 		}

@@ -55,11 +55,12 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		}
 		pieces = r.quoted.Match(line, brace, r.outer)
 	}
-	if escaped := log.MatchEscaped(line, brace, r.outer); !r.wantsFirst(pieces) && r.wantsFirst(escaped) {
-		pieces = escaped
-	}
 	if r.wantsFirst(pieces) {
 		r.carryAll(pieces, l)
+		return true
+	}
+	if escaped := log.MatchEscaped(line, brace, r.outer); r.wantsFirst(escaped) {
+		r.carryAll(escaped, l)
 		return true
 	}
 	if len(pieces) > 0 {

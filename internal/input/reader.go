@@ -1,10 +1,13 @@
 package input
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"io"
+	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -63,23 +66,38 @@ type Reader interface {
 	Interrupt()
 }
 
+// buffers holds the readers of inputs that have ended. For a small file, a new one is a fifth of the cost.
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, coding.BufferSize) }}
+
 // push decompresses the source and writes it to the input.
 func (in *input) push(source io.Reader) error {
+	buffered := buffers.Get().(*bufio.Reader)
+	buffered.Reset(source)
+	defer func() {
+		buffered.Reset(nil)
+		buffers.Put(buffered)
+	}()
+
 	x := in.options.Exchange
 	contentEncoding := ""
 	if x != nil {
 		contentEncoding = x.Header["content-encoding"]
 	}
-	plain, err := coding.Decode(source, contentEncoding)
+	plain, err := coding.Decode(buffered, contentEncoding)
 	if err != nil {
 		return err
 	}
-	if x != nil || in.options.Handling == Wire { // A byte order mark is then the server's, and a rule's business.
+	// In a body, a byte order mark is the server's, and a rule's business.
+	isBody := x != nil || in.options.Handling == Wire
+	start, _ := buffered.Peek(min(1, buffered.Buffered()))
+	beginsInASCII := plain == buffered && len(start) == 1 && start[0] < utf8.RuneSelf
+	if isBody || beginsInASCII {
 		_, err := io.Copy(in, plain)
 		return err
 	}
 	text := transform.NewWriter(in, unicode.BOMOverride(transform.Nop))
-	if _, err := io.Copy(text, plain); err != nil {
+	_, err = io.Copy(text, plain)
+	if err != nil {
 		return err
 	}
 	return text.Close()

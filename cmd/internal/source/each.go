@@ -56,21 +56,26 @@ func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
 	}
 	cores := runtime.GOMAXPROCS(0)
 	tasks := make(chan *task, tasksPerCore*cores+requests)
-	running := make(chan struct{}, cores+requests)
+	queue := make(chan *task)
+	// A goroutine for each input would spend much of its time growing its stack.
+	for range min(len(inputs), cores+requests) {
+		go func() {
+			for t := range queue {
+				t.finish = job(ctx, t.index, t)
+				close(t.writes)
+			}
+		}()
+	}
 	go func() {
 		defer close(tasks)
+		defer close(queue)
 		var previous chan struct{}
 		for i := 0; i < len(inputs) && ctx.Err() == nil; i++ {
-			t := &task{writes: make(chan []byte, pendingWrites), finished: make(chan struct{})}
+			t := &task{index: i, writes: make(chan []byte, pendingWrites), finished: make(chan struct{})}
 			inputs[i].previousFinished = previous
 			previous = t.finished
 			tasks <- t
-			running <- struct{}{}
-			go func() {
-				t.finish = job(ctx, i, t)
-				close(t.writes)
-				<-running
-			}()
+			queue <- t
 		}
 	}()
 	return tasks
@@ -78,6 +83,7 @@ func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
 
 // A task is a running job. It queues what the job writes until that input's turn comes.
 type task struct {
+	index    int
 	writes   chan []byte
 	finish   func()        // set before writes is closed
 	finished chan struct{} // closed once finish has run

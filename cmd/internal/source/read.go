@@ -40,6 +40,9 @@ func (in *Input) IsLive() bool {
 	case stdinArgument:
 		info, err = os.Stdin.Stat()
 	default:
+		if in.Folder != "" { // Only its regular files are read.
+			return false
+		}
 		info, err = os.Stat(in.path)
 	}
 	return err == nil && !info.Mode().IsRegular()

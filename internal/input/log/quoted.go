@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/repr"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // Quoted is the form of a log whose lines hold a stream in quotes: a logfmt or CSV field, or Python's repr of bytes
@@ -179,6 +180,12 @@ func cutQuoted(text []byte, isCSV bool) (inside []byte, end int) {
 
 // unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
 func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
+	if quoted[0] == '"' && !isCSV && !isBytes {
+		text, size := payload.AppendPlainString(nil, quoted[1:])
+		if size > 0 {
+			return text, 1 + size
+		}
+	}
 	inside, end := cutQuoted(quoted, isCSV)
 	if isCSV {
 		return bytes.ReplaceAll(inside, []byte(`""`), []byte(`"`)), end

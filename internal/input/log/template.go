@@ -16,6 +16,7 @@ type template struct {
 	opening []byte // the name of the field that holds the chunks, up to the quote of its value
 	offset  int    // where that stood in the latest line
 	slot    string
+	isRaw   bool
 }
 
 // pieceIn returns where the text of the field that holds the chunks begins in a line, or -1.
@@ -48,6 +49,7 @@ func (r *Records) LearnTemplate(f *frame.Frame, piece *Piece) {
 	if isShort && written.logged == piece.Time && written.isFine == (piece.At != 0) {
 		r.template.opening = append(r.template.opening[:0], f.Data[name:start]...)
 		r.template.slot = piece.Slot
+		r.template.isRaw = piece.IsRaw
 		r.Contexts.keep(piece.words)
 	}
 }
@@ -60,7 +62,7 @@ func (r *Records) MatchTemplate(line []byte, outer Context, piece *Piece) bool {
 	}
 	text, size := payload.AppendPlainString(r.scratch[:0], line[start:])
 	r.scratch = text
-	if size == 0 || !frame.HasPrefix(text, "data:") || !frame.IsPlainSSE(bytes.TrimSuffix(text, []byte("\n"))) {
+	if size == 0 || !frame.IsPlainSSE(bytes.TrimSuffix(text, []byte("\n"))) {
 		return false
 	}
 	written, isShort := r.Contexts.setRecord(line[:start], line[start+size:])
@@ -71,6 +73,7 @@ func (r *Records) MatchTemplate(line []byte, outer Context, piece *Piece) bool {
 	piece.Context = r.Contexts.stamped(found, written, outer)
 	piece.Slot = r.template.slot
 	piece.Text = text
+	piece.IsRaw = r.template.isRaw
 	return true
 }
 
