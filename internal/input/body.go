@@ -117,7 +117,9 @@ func (b *bodyReader) close() {
 
 func (b *bodyReader) Write(read timed.Read) {
 	const enough = 4 << 10
-	b.start = append(b.start, read.Data[:min(len(read.Data), enough-len(b.start))]...)
+	if b.conn.Idle() {
+		b.start = append(b.start, read.Data[:min(len(read.Data), enough-len(b.start))]...)
+	}
 	b.last = read.Position
 	b.bytes.write(read.Data, frame.Origin{Position: read.Position, At: read.At})
 }

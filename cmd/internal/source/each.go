@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -12,9 +13,11 @@ const (
 	pendingWrites = 128
 	// tasksPerCore bounds how many inputs may be read ahead of the one whose output is being written.
 	tasksPerCore = 4
+	outputBuffer = 32 << 10
 )
 
-// A Job reads one input, and may write. It returns what is to be done, in order, once its output is out.
+// A Job reads one input, and may write. If out is a bufio.Writer, the job flushes it when output must be seen at once.
+// It returns what is to be done, in order, once its output is out.
 type Job func(ctx context.Context, index int, out io.Writer) (finish func())
 
 // Each runs a job for each input on all cores, and keeps their output in the order of the inputs.
@@ -57,11 +60,14 @@ func startTasks(ctx context.Context, inputs []*Input, job Job) <-chan *task {
 	cores := runtime.GOMAXPROCS(0)
 	tasks := make(chan *task, tasksPerCore*cores+requests)
 	queue := make(chan *task)
-	// A goroutine for each input would spend much of its time growing its stack.
+	// For a small file, a goroutine and an output buffer of its own would be a quarter of the cost.
 	for range min(len(inputs), cores+requests) {
 		go func() {
+			out := bufio.NewWriterSize(nil, outputBuffer)
 			for t := range queue {
-				t.finish = job(ctx, t.index, t)
+				out.Reset(t)
+				t.finish = job(ctx, t.index, out)
+				out.Flush() // A task takes every write.
 				close(t.writes)
 			}
 		}()

@@ -180,7 +180,8 @@ func cutQuoted(text []byte, isCSV bool) (inside []byte, end int) {
 
 // unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
 func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
-	if quoted[0] == '"' && !isCSV && !isBytes {
+	const maxShortLine = 8 << 10 // The quick way makes room for all the rest of the line.
+	if quoted[0] == '"' && !isCSV && !isBytes && len(quoted) <= maxShortLine {
 		text, size := payload.AppendPlainString(nil, quoted[1:])
 		if size > 0 {
 			return text, 1 + size

@@ -73,14 +73,17 @@ func writeAll(body Body, reads []timed.Read, damage error) {
 
 // isCompressed reports whether a body still has a content coding. Recorders often undo it and keep the header.
 func isCompressed(reads []timed.Read, contentEncoding string) bool {
-	var start []byte
-	for _, r := range reads {
-		start = append(start, r.Data[:min(len(r.Data), sniffedBytes)]...)
-		if len(start) >= sniffedBytes {
-			break
-		}
-	}
+	start := startOfBody(reads, sniffedBytes)
 	return coding.HasMagic(start) || (coding.Named(contentEncoding) && !coding.BeginsAsText(start))
+}
+
+// startOfBody returns the first bytes of some reads.
+func startOfBody(reads []timed.Read, size int) []byte {
+	var start []byte
+	for i := 0; i < len(reads) && len(start) < size; i++ {
+		start = append(start, reads[i].Data[:min(len(reads[i].Data), size-len(start))]...)
+	}
+	return start
 }
 
 // decompress undoes a body's content coding, if it has one. What each read yields keeps its place and time.

@@ -238,7 +238,7 @@ func isReply(x *stream.Exchange, reads []timed.Read) bool {
 		return false
 	case x.Status >= http.StatusBadRequest:
 		return route.AsksModel(x) || holdsConversation(payload.JSON(x.RequestBody).Value())
-	case len(reads) > 0 && beginsAsReply(x, timed.Join(reads)):
+	case len(reads) > 0 && beginsAsReply(x, reads):
 		return true
 	}
 	return route.AsksModel(x)
@@ -254,9 +254,8 @@ func holdsConversation(request payload.Value) bool {
 	return false
 }
 
-func beginsAsReply(x *stream.Exchange, body []byte) bool {
-	const enough = 4 << 10
-	start := body[:min(len(body), enough)]
+func beginsAsReply(x *stream.Exchange, reads []timed.Read) bool {
+	start := startOfBody(reads, 4<<10)
 	field := frame.DataFieldIn(start)
 	switch {
 	case bytes.Contains(start, []byte(`"jsonrpc"`)): // An MCP server's events are SSE too.
@@ -268,10 +267,10 @@ func beginsAsReply(x *stream.Exchange, body []byte) bool {
 		if chunk.Is(first) || chunk.Resembling(first) != nil {
 			return true
 		}
-	case len(body) >= frame.SniffBytes && chunk.Framing(body[:frame.SniffBytes], "") != nil:
+	case len(start) >= frame.SniffBytes && chunk.Framing(start[:frame.SniffBytes], "") != nil:
 		return true
 	}
-	first := bytes.TrimLeft(body, "[ \t\r\n")
+	first := bytes.TrimLeft(timed.Join(reads), "[ \t\r\n")
 	v := payload.JSON(first[:payload.ValueEnd(first)]).Value()
 	d := dialect.Of(v)
 	// What only trails a reply is no reply alone: some providers report usage for embeddings and caches too.

@@ -250,9 +250,18 @@ func (b storedBody) reads(from source) []timed.Read {
 			reads = appendRead(reads, piece.data, line, piece.at)
 			continue
 		}
+		start := 0 // of the text that stands on one line of the file
+		end := 0
 		for text := range bytes.Lines(piece.data) {
-			reads = appendRead(reads, text, tracker.lineOf(text), piece.at)
+			next := tracker.lineOf(text)
+			if next != line {
+				reads = appendRead(reads, piece.data[start:end], line, piece.at)
+				start = end
+				line = next
+			}
+			end += len(text)
 		}
+		reads = appendRead(reads, piece.data[start:], line, piece.at)
 	}
 	return reads
 }

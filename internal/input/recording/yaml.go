@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ssescope/ssescope/internal/limit"
@@ -72,7 +74,7 @@ func (s *yamlSource) add(node *yaml.Node, depth int) error {
 	case yaml.SequenceNode:
 		return s.addSequence(node, depth)
 	}
-	s.json = append(s.json, scalarAsJSON(node)...)
+	s.json = appendScalar(s.json, node)
 	return nil
 }
 
@@ -88,7 +90,7 @@ func (s *yamlSource) addMapping(node *yaml.Node, depth int) error {
 		if i > 0 {
 			s.json = append(s.json, ',')
 		}
-		s.json = append(s.json, payload.Quote(key)...)
+		s.json = appendQuoted(s.json, key)
 		s.json = append(s.json, ':')
 		if err := s.add(node.Content[i+1], depth+1); err != nil {
 			return err
@@ -112,21 +114,24 @@ func (s *yamlSource) addSequence(node *yaml.Node, depth int) error {
 	return nil
 }
 
-// scalarAsJSON leaves binary data in base64, as which it is then recognised.
-func scalarAsJSON(node *yaml.Node) payload.JSON {
+// appendScalar leaves binary data in base64, as which it is then recognised.
+func appendScalar(json []byte, node *yaml.Node) []byte {
 	switch tag := node.ShortTag(); {
 	case tag == "!!null":
-		return payload.JSON("null")
+		return append(json, "null"...)
 	case tag == "!!bool":
-		return payload.JSON(fmt.Sprint(strings.EqualFold(node.Value, "true")))
-	case tag == "!!int" || tag == "!!float":
-		if number := payload.JSON(node.Value); number.Value().Kind() == payload.Number {
-			return number
-		}
+		return strconv.AppendBool(json, strings.EqualFold(node.Value, "true"))
+	case (tag == "!!int" || tag == "!!float") && jsontext.Value(node.Value).IsValid():
+		return append(json, node.Value...)
 	case strings.HasSuffix(tag, "binary"): // Ruby writes !binary
-		return payload.Quote(strings.Join(strings.Fields(node.Value), ""))
+		return appendQuoted(json, strings.Join(strings.Fields(node.Value), ""))
 	}
-	return payload.Quote(node.Value)
+	return appendQuoted(json, node.Value)
+}
+
+func appendQuoted(json []byte, text string) []byte {
+	json, _ = jsontext.AppendQuote(json, text) // The only error is invalid UTF-8, which is replaced.
+	return json
 }
 
 // indexOf returns the place of a value among the nodes.
