@@ -106,7 +106,7 @@ func (in *input) Interrupt() {
 func (in *input) close() error {
 	in.bytes.close()
 	in.top.close()
-	if in.payloads == 0 && in.router.Streams() == 0 {
+	if in.payloads == 0 && in.router.Streams() == in.hints.unanswered {
 		in.readLeftovers()
 	}
 	in.conn.close()

@@ -1,7 +1,7 @@
 package paste
 
 import (
-	"bytes"
+	"cmp"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 )
@@ -19,13 +20,15 @@ import (
 var (
 	// labeledStatus matches "Error: 400", "Error code: 400", "status_code=400", "HTTP/1.1 400" and the like.
 	labeledStatus = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:(?:error|exception)\)?: *[\[(']?|` +
+		return regexp.MustCompile(`(?i)(?:(?:error|exception)(?:\)?: *[\[(']?| \()|` +
 			`(?:status|code|http(?:/[\d.]+)?|returned)["']?[:= ]{1,3}["']?)([45]\d\d)\b`)
 	})
 	// statusWithWords matches a number that may be followed by its reason phrase, as in "400 Bad Request".
 	statusWithWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b([45]\d\d) [A-Z]`) })
-	// exception matches the class of an exception, with which an SDK begins its message.
-	exception = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.]*(?:Error|Exception)\b`) })
+	// exception matches how an SDK begins its message: with the class of an exception or, in Go, with these words.
+	exception = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\w.]*(?:Error|Exception)\b|\berror, status|\bPOST "http`)
+	})
 )
 
 // StatusIn returns the HTTP status of an error that a text shows, or 0, and where that ends.
@@ -63,20 +66,35 @@ func ErrorIn(text []byte) (stream.Error, bool) {
 			continue
 		}
 		message := joinWrapped(lines[i][class[0]:], lines[i+1:])
-		status, end := StatusIn(message)
+		status, _ := StatusIn(message)
 		if (isKnown && !provider.IsKnownRefusal(message)) || (!isKnown && status == 0) {
 			continue
 		}
-		// A status that follows the class is no part of the server's words.
-		followsClass := status != 0 && end <= class[1]-class[0]+len(" code: 400")
-		if followsClass && end < len(message) {
-			message = strings.TrimLeft(message[end:], " -:,])")
-		}
-		return stream.Error{Status: status, Message: message, Line: i + 1}, true
+		failure := ReadError(message)
+		failure.Line = i + 1
+		return failure, true
 	}
-	message := joinWrapped(string(bytes.TrimSpace(text)), nil)
-	status, _ := StatusIn(message)
-	return stream.Error{Status: status, Message: message, Line: 1}, isKnown
+	failure := ReadError(joinWrapped(string(text), nil))
+	failure.Line = 1
+	return failure, isKnown
+}
+
+// ReadError finds the server's own words and the status in an error as it was printed.
+func ReadError(text string) stream.Error {
+	status, end := StatusIn(text)
+	object := chunk.ObjectIn([]byte(text))
+	if object.IsWhole && (provider.IsError(object.Value) || object.Get("message").Or(object.Get("detail")).Exists()) {
+		failure := provider.ReadError(object.Value)
+		if end <= object.Start {
+			failure.Status = cmp.Or(status, failure.Status)
+		}
+		return failure
+	}
+	const maxClass = 60 // An exception's class and its status are no part of what the server said.
+	if status != 0 && end <= maxClass && end < len(text) {
+		text = strings.TrimLeft(text[end:], " -:,])")
+	}
+	return stream.Error{Status: status, Message: text}
 }
 
 // joinWrapped returns a message with the lines that go on after it, up to a blank line, a fence or a stack frame.

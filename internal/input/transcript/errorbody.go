@@ -11,7 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
-	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/paste"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -77,16 +77,19 @@ func errorIn(body []byte) stream.Error {
 	if title := PageTitle(body); title != "" {
 		return stream.Error{Message: title}
 	}
-	if start := bytes.IndexByte(body, '{'); start >= 0 {
-		object := body[start:]
-		if v := payload.JSON(object[:payload.ValueEnd(object)]).Value(); v.NonEmpty() {
-			return provider.ReadError(v)
-		}
+	text := onOneLine(string(body))
+	start := bytes.IndexByte(body, '{')
+	object := body[max(start, 0):]
+	switch v := payload.JSON(object[:payload.ValueEnd(object)]).Value(); {
+	case start >= 0 && v.NonEmpty():
+		failure := provider.ReadError(v)
+		status, _ := paste.StatusIn(string(body[:start]))
+		failure.Status = cmp.Or(status, failure.Status)
+		return failure
+	case start > 0: // as a client printed it
+		return paste.ReadError(text)
 	}
-	if printed := chunk.ObjectIn(body); printed.IsWhole && chunk.IsError(printed.Value) {
-		return provider.ReadError(printed.Value)
-	}
-	return stream.Error{Message: excerpt.Shorten(onOneLine(string(body)), 400)}
+	return stream.Error{Message: excerpt.Shorten(text, 400)}
 }
 
 // Describe says what a response holds in place of a reply. It returns "" for an event stream

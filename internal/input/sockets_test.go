@@ -1,0 +1,97 @@
+package input_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+const socketURL = "wss://llm.example/v1/responses"
+
+func createMessage(model, lane string) string {
+	return fmt.Sprintf(`{"type":"response.create","model":%q,"stream_id":%q,"input":"Go"}`, model, lane)
+}
+
+// responseMessages are the events of a response with no output, on a lane.
+func responseMessages(id, lane string) (created, completed string) {
+	const format = `{"type":"response.%s","stream_id":%q,"sequence_number":%d,` +
+		`"response":{"id":%q,"object":"response","status":%q,"output":[]}}`
+	return fmt.Sprintf(format, "created", lane, 0, id, "in_progress"), fmt.Sprintf(format, "completed", lane, 1, id, "completed")
+}
+
+func socketHAR(url string, messages ...string) string {
+	var entries []string
+	for i, message := range messages {
+		side := "receive"
+		if strings.Contains(message, `"response.create"`) {
+			side = "send"
+		}
+		entries = append(entries, fmt.Sprintf(`{"type":%q,"time":%d,"opcode":1,"data":%s}`, side, 1800000000+i, quote(message)))
+	}
+	return `{"log":{"entries":[{"request":{"method":"GET","url":"` + url + `"},"response":{"status":101},` +
+		`"_webSocketMessages":[` + strings.Join(entries, ",\n") + "]}]}}"
+}
+
+func TestEachResponseOfAWebSocketIsAStream(t *testing.T) {
+	askA, askB := createMessage("A", "east"), createMessage("B", "west")
+	createdA, completedA := responseMessages("a", "east")
+	createdB, completedB := responseMessages("b", "west")
+	events := []string{createdB, createdA, completedB, completedA}
+	for name, test := range map[string]struct{ input, want string }{
+		"a HAR file": {socketHAR(socketURL, append([]string{askA, askB}, events...)...), "a:A b:B"},
+		"a trace": {`{"timestamp":"now","request":{"method":"WEBSOCKET","path":"/v1/responses","body":` + askB +
+			`,"ws_events":[` + askA + "," + askB + `]},"response":{"status":101,"body":{"id":"b","object":"response"},` +
+			`"ws_events":[` + strings.Join(events, ",") + "]}}", "a:A b:B"},
+		"the server's lines": {strings.Join(events, "\n"), "b: a:"},
+		"both sides' lines":  {askA + "\n" + askB + "\n" + strings.Join(events, "\n"), "b:B a:A"},
+	} {
+		streams := read(t, test.input)
+		if pairs(streams) != test.want {
+			t.Errorf("%s: got %q, want %q", name, pairs(streams), test.want)
+		}
+		for _, s := range streams {
+			if !s.Complete || faults(s) != "" {
+				t.Errorf("%s: %s is %s; %s", name, s.ID, s.Status, faults(s))
+			}
+		}
+	}
+}
+
+func TestAWebSocketsMessagesKeepTheirTimes(t *testing.T) {
+	created, completed := responseMessages("a", "")
+	s := readOne(t, socketHAR(socketURL, createMessage("A", ""), created, completed))
+	if !s.Exchange.Started.Equal(time.Unix(1800000000, 0)) || s.Timing == nil || s.Timing.Total != 2*time.Second {
+		t.Errorf("it started at %v, with %+v", s.Exchange.Started, s.Timing)
+	}
+}
+
+func TestARequestWithNoEventIsNotTheServersFault(t *testing.T) {
+	s := readOne(t, socketHAR(socketURL, createMessage("A", "")))
+	if s.Complete || len(s.Findings) != 1 || s.Findings[0].Blame != stream.Capture {
+		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	}
+}
+
+func TestAWebSocketThatHoldsNoReply(t *testing.T) {
+	captured := `{"ssescope_capture":1,"method":"GET","url":"` + socketURL + `","headers":{"upgrade":"websocket"}}` + "\n"
+	for name, test := range map[string]struct {
+		input, hint string
+		isCapture   bool
+	}{
+		"only its opening":  {captured + `{"at_ms":4,"status":101}`, "opening of a WebSocket", true},
+		"a HAR's opening":   {socketHAR(socketURL), "opening of a WebSocket", true},
+		"another protocol":  {socketHAR("wss://chat.example/live", `{"hello":1}`), "no model's reply", false},
+		"one that declined": {captured + `{"at_ms":4,"status":426}` + "\n" + `{"at_ms":5,"data":"no"}`, "no model's reply", false},
+	} {
+		_, err := inspect.ReadAll(strings.NewReader(test.input), inspect.Options{})
+		none, isEmpty := errors.AsType[*inspect.NoStreamError](err)
+		if !isEmpty || !strings.Contains(none.Hint, test.hint) || none.LooksLikeCapture != test.isCapture {
+			t.Errorf("%s gives %#v", name, err)
+		}
+	}
+}
