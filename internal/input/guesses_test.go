@@ -1,12 +1,14 @@
 package input_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -160,6 +162,28 @@ func TestWhenARecordedRequestStarted(t *testing.T) {
 		s := readOne(t, "{"+fields+`,"request":{"body":`+chatRequest+`},"response":{"body":`+wholeChat+"}}")
 		if !s.Exchange.Started.Equal(want) {
 			t.Errorf("%s gives %v", fields, s.Exchange.Started)
+		}
+	}
+}
+
+func TestAFileOfManyBareStreamsHasALogsEdges(t *testing.T) {
+	headless := streamtest.Text("a", "x") + streamtest.Stop("a")
+	running := streamtest.Role("c") + streamtest.Text("c", "x")
+	middle := streamtest.Chat("b", "x")
+	for input, want := range map[string][]bool{
+		headless + middle + running: {true, false, true},
+		middle + running:            {false, false},
+		running + middle + headless: {false, false, false},
+		running:                     {false},
+	} {
+		streams, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
+		slices.SortFunc(streams, func(a, b *stream.Stream) int { return a.Number - b.Number })
+		var got []bool
+		for _, s := range streams {
+			got = append(got, assemble.IsPartial(s))
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s\ngives %v, %v", input, got, err)
 		}
 	}
 }

@@ -42,9 +42,6 @@ func (s recordingSink) OpenBody(response recording.Response) recording.Body {
 	return body
 }
 
-func (s recordingSink) Unrecorded(reason string) {
-	s.r.in.hints.form = reason
-	s.r.in.hints.isCapture = true
-}
+func (s recordingSink) Unrecorded(reason string) { s.r.in.hints.form = reason }
 
 func (s recordingSink) Fail(err error) { s.r.in.fail(err) }

@@ -81,16 +81,15 @@ func TestAWebSocketThatHoldsNoReply(t *testing.T) {
 	captured := `{"ssescope_capture":1,"method":"GET","url":"` + socketURL + `","headers":{"upgrade":"websocket"}}` + "\n"
 	for name, test := range map[string]struct {
 		input, hint string
-		isCapture   bool
 	}{
-		"only its opening":  {captured + `{"at_ms":4,"status":101}`, "opening of a WebSocket", true},
-		"a HAR's opening":   {socketHAR(socketURL), "opening of a WebSocket", true},
-		"another protocol":  {socketHAR("wss://chat.example/live", `{"hello":1}`), "no model's reply", false},
-		"one that declined": {captured + `{"at_ms":4,"status":426}` + "\n" + `{"at_ms":5,"data":"no"}`, "no model's reply", false},
+		"only its opening":  {captured + `{"at_ms":4,"status":101}`, "opening of a WebSocket"},
+		"a HAR's opening":   {socketHAR(socketURL), "opening of a WebSocket"},
+		"another protocol":  {socketHAR("wss://chat.example/live", `{"hello":1}`), "no model's reply"},
+		"one that declined": {captured + `{"at_ms":4,"status":426}` + "\n" + `{"at_ms":5,"data":"no"}`, "no model's reply"},
 	} {
 		_, err := inspect.ReadAll(strings.NewReader(test.input), inspect.Options{})
 		none, isEmpty := errors.AsType[*inspect.NoStreamError](err)
-		if !isEmpty || !strings.Contains(none.Hint, test.hint) || none.LooksLikeCapture != test.isCapture {
+		if !isEmpty || !strings.Contains(none.Hint, test.hint) || none.LooksLikeCapture {
 			t.Errorf("%s gives %#v", name, err)
 		}
 	}

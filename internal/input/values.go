@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/dialect/partial"
 	"github.com/ssescope/ssescope/internal/frame"
@@ -67,9 +68,9 @@ func (r *lineReader) readBare(f *frame.Frame) {
 	case chunk.IsError(v) && !recording.Matches(f):
 		conn.offerError(r.arrival(f))
 	case r.isRequest(v) && !recording.Matches(f):
-		r.readRequest(f.Data, "", f.Line)
+		r.laneOf(v, dialect.OfRequest("", v)).readRequest(f.Data, "", f.Line)
 	case chunk.Is(v) && !partial.IsMessageChunk(v):
-		r.laneOf(v).deliver(f)
+		r.laneOf(v, dialect.Of(v)).deliver(f)
 	case r.depth < limit.WrapperDepth && recording.Matches(f):
 		r.recordings.Read(f)
 	default:
@@ -77,13 +78,12 @@ func (r *lineReader) readBare(f *frame.Frame) {
 	}
 }
 
-// laneOf returns the reader for a payload that names its lane on a WebSocket, which is a connection of its own.
-func (r *lineReader) laneOf(v payload.Value) *lineReader {
-	protocol := dialect.Of(v).Socket
-	if protocol == nil || protocol.Lane(v) == "" {
+// laneOf returns the reader for a message that names its lane on a WebSocket, which is a connection of its own.
+func (r *lineReader) laneOf(v payload.Value, d *assemble.Dialect) *lineReader {
+	if d.Socket == nil || d.Socket.Lane(v) == "" {
 		return r
 	}
-	lane := "lane " + protocol.Lane(v)
+	lane := "lane " + d.Socket.Lane(v)
 	target := cmp.Or(r.child(lane, lane), r)
 	target.setContext(&r.context)
 	return target

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/limit"
 )
@@ -93,7 +94,7 @@ func (e *entry) recordEvent(f *frame.Frame) {
 	e.fields.Add(f.Log.Fields)
 	before := e.lastAt
 	e.lastAt = f.At
-	if e.conn.onWire() {
+	if e.conn.onWire() && !e.conn.interleaved {
 		return
 	}
 	r := e.conn.router
@@ -118,6 +119,28 @@ func (e *entry) recordEvent(f *frame.Frame) {
 		h.midStream[e.request.last.Statement] = true
 	}
 	e.request.last = Mention{}
+}
+
+// evidenceAtEdges returns the evidence of a stream that is being closed. A file of bare SSE that holds many streams,
+// or overlapping ones, is a log too: those at its edges may have begun before it or gone on after it.
+func (e *entry) evidenceAtEdges() stream.Evidence {
+	const manyStreams = 3
+	c := e.conn
+	evidence := c.Evidence
+	isOneResponse := c.scope != Many || evidence.Has(stream.HasExactBytes) || e.Exchange.Status != 0
+	if isOneResponse || !c.onWire() || c.streams < 2 {
+		return evidence
+	}
+	r := c.router
+	isAtStart := e.firstSeen == 0 || (c.interleaved && e.firstSeen < max(minSilentEvents, 2*r.log.longestPauseEvents))
+	if isAtStart {
+		evidence &^= stream.HasStart
+	}
+	if c.interleaved || (c.streams >= manyStreams && e.lastSeen == r.events) {
+		evidence &^= stream.HasEnd
+		e.inLog = true
+	}
+	return evidence
 }
 
 // applyLog tells a stream that is being closed what the rest of the log shows of it.

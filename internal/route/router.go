@@ -166,9 +166,10 @@ func (r *Router) close(e *entry) {
 	e.conn.forget(e)
 
 	e.Fields = e.fields.Map()
+	evidence := e.evidenceAtEdges()
 	e.applyLog()
 	e.reportRetry()
-	s := e.Close(e.conn.Evidence)
+	s := e.Close(evidence)
 	if e.ambiguousAt > 0 {
 		assemble.Withhold(s, e.ambiguousAt)
 	}

@@ -71,7 +71,10 @@ func withoutBodyFiles(inputs []*Input) []*Input {
 		}
 		mapping, _ := os.ReadFile(in.path) // An error is reported when the file is read as an input.
 		for _, match := range bodyName.FindAllSubmatch(mapping, -1) {
-			isBody[filepath.Join(bodyFolderOf(in.path), string(match[1]))] = true
+			name := filepath.FromSlash(string(match[1]))
+			if filepath.IsLocal(name) {
+				isBody[filepath.Join(bodyFolderOf(in.path), name)] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(inputs, func(in *Input) bool { return isBody[in.path] })

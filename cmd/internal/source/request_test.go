@@ -56,7 +56,7 @@ func TestARequestBesideItsReply(t *testing.T) {
 		"responses/1.sse+ complete": {"requests/1.json": request, "responses/1.sse": reply},
 
 		"a.sse complete, b.sse complete, request.json+ unknown": {"request.json": request, "a.sse": reply, "b.sse": reply},
-		"express.sse complete, expreqs.json+ unknown":           {"expreqs.json": request, "express.sse": reply},
+		"expreqs.json+ unknown, express.sse complete":           {"expreqs.json": request, "express.sse": reply},
 		"request.txt complete, response.txt complete":           {"request.txt": reply, "response.txt": reply},
 	} {
 		if got := readFolder(t, files); got != want {

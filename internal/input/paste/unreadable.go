@@ -20,7 +20,8 @@ var unreadableForms = [...]struct{ pattern, description string }{
 	{`Stream object at 0x`, "it names an SDK's stream object, and not its chunks; print each chunk in a loop"},
 	{`_delta'`, "it looks like the deltas of events, without the events around them; print each whole event"},
 	{
-		`(?:Chunk|Response|Event|Delta|Completion|Result|Message)\w* ?[(\[{] ?\w+ ?= ?[^'"\n]*, \w+ ?=[^\n]*= ?null\b`,
+		`(?:Chunk|Response|Event|Delta|Completion|Result|Message)\w* ?` +
+			`(?:\(\w+=[^'"\n]*, \w+=[^\n]*=null\b|[\[{] ?\w+ ?= ?[^\n]*, \w+ ?=)`,
 		"it looks like Java's toString, which does not quote text, so it cannot be read exactly; " +
 			"log each chunk as JSON, or the body with an HTTP interceptor" + recapture,
 	},

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -92,15 +93,12 @@ func (r *Reader) Close() {
 	if c == nil {
 		return
 	}
-	if c.exchange.Omitted != "" {
-		r.Sink.Unrecorded(c.exchange.Omitted)
-	}
 	switch {
 	case c.body != nil:
 		c.body.Close()
 	case isOpeningOnly(c.exchange) && c.exchange.Status == http.StatusUpgradeRequired:
 	case isOpeningOnly(c.exchange):
-		r.Sink.Unrecorded(openingOnly)
+		r.Sink.Unrecorded(cmp.Or(c.exchange.Omitted, openingOnly))
 	default:
 		c.exchange.HeadLine = c.exchange.RequestLine
 		r.openCapturedBody()

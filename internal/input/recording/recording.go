@@ -36,7 +36,7 @@ type Response struct {
 // A Sink takes the responses of a recording.
 type Sink interface {
 	OpenBody(Response) Body
-	// Unrecorded says why an exchange that asked a model for a reply gives none.
+	// Unrecorded says that the messages of a WebSocket were not recorded, and why.
 	Unrecorded(reason string)
 	// Fail ends the reading of the input.
 	Fail(error)
@@ -185,7 +185,11 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	for name, value := range headerFields(layout.requestHeaders) {
 		x.RequestHeader[strings.ToLower(name)] = secrets.Field(name, value)
 	}
-	x.URL = secrets.URL(textOf(layout.url))
+	address := textOf(layout.url)
+	if strings.HasPrefix(address, "/") {
+		address = strings.TrimSuffix(member(layout.entry, "upstreambaseurl", "scope").Str(), "/") + address
+	}
+	x.URL = secrets.URL(address)
 	// A request that cannot be decompressed is left out, as its reply can still be read.
 	sent, damage := r.decompress(storedBodyOf(layout.requestBody).joined(), x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
@@ -201,7 +205,7 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	return x
 }
 
-// startOf returns when the request of an entry was sent, or zero. A trace writes its timestamp once the response has
+// startOf returns when the request of an entry was sent, or zero. claude-tap writes its timestamp once the response has
 // ended, so that tells only with a duration beside it.
 func startOf(entry payload.Value) time.Time {
 	started, err := time.Parse(time.RFC3339Nano, member(entry, "starteddatetime", "startedat", "starttime").Str())

@@ -174,6 +174,7 @@ func (b *storedBody) addEvent(v payload.Value) {
 	data := v.Get("data").Bytes()
 	if v.Get("data").Kind() != payload.String {
 		data = v.Get("data").Raw()
+		b.lacks |= stream.HasTerminator // What keeps each event's JSON has no place for [DONE].
 	}
 	var event bytes.Buffer
 	if name := v.Get("event").Or(v.Get("eventName")).Str(); name != "" && name != "message" {
