@@ -9,8 +9,7 @@ import (
 
 // OpenBaseline reads the baseline of a run that can raise some rules.
 func (p Policy) OpenBaseline(path string, update bool, rules []*stream.Rule) (*baseline.Baseline, error) {
-	isIgnored := func(rule *stream.Rule) bool { return matchesAny(p.Ignore, rule.ID) }
-	checked := slices.DeleteFunc(slices.Clone(rules), isIgnored)
+	checked := slices.DeleteFunc(slices.Clone(rules), p.Ignores)
 	return baseline.Open(path, baseline.Options{Update: update, Strict: p.Strict, Rules: checked, AllRules: rules})
 }
 

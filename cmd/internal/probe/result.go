@@ -132,9 +132,12 @@ type Policy struct {
 	Ignore []string // ids or patterns of the rules whose findings are dropped
 }
 
+// Ignores reports whether the findings of a rule are dropped.
+func (p Policy) Ignores(rule *stream.Rule) bool { return matchesAny(p.Ignore, rule.ID) }
+
 // Add appends the result of the next scenario. Its outcome becomes the most severe of its own and its findings'.
 func (c *Column) Add(result *Result, policy Policy) {
-	isIgnored := func(f *Finding) bool { return matchesAny(policy.Ignore, f.Rule.ID) }
+	isIgnored := func(f *Finding) bool { return policy.Ignores(f.Rule) }
 	result.Findings = slices.DeleteFunc(result.Findings, isIgnored)
 	for _, f := range result.Findings {
 		f.column = c
