@@ -72,6 +72,9 @@ func (r *Reply) OpenChoices() []*Choice { return r.choices }
 // SawOpening records the event that a stream of the dialect begins with.
 func (r *Reply) SawOpening() { r.opened = true }
 
+// MissedOpening takes back [Reply.SawOpening], once a later event shows that the stream began before it.
+func (r *Reply) MissedOpening() { r.opened = false }
+
 // Terminate records the event that ends the stream.
 func (r *Reply) Terminate(v payload.Value) {
 	if r.Terminated() {

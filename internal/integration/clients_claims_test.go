@@ -61,7 +61,9 @@ func trials(t *testing.T) (all []trial) {
 		failing := newTrial(t, rule.ID+"/failing", example.Failing, options)
 		fixed := newTrial(t, rule.ID+"/fixed", example.Fixed, options)
 		for _, tr := range []trial{failing, fixed} {
-			isStreamedBody := tr.stream.Evidence.Has(stream.HasFraming) || tr.stream.NonStreaming
+			request := inspect.Request(tr.stream)
+			wasAskedToStream := request == nil || request.Stream
+			isStreamedBody := tr.stream.Evidence.Has(stream.HasFraming) || (tr.stream.NonStreaming && wasAskedToStream)
 			if tr.stream.Exchange.Status == 0 && isStreamedBody {
 				all = append(all, tr)
 			}

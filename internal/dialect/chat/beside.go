@@ -19,10 +19,11 @@ type messageBeside struct {
 	content    payload.JSON // as sent, because only the last is worth unquoting
 	textBefore int          // how many bytes had come in deltas
 	sameCalls  bool
+	hasRole    bool
 }
 
 func (m *messageBeside) isWrong() bool {
-	return m.at.Line > 0 && (!m.sameCalls || len(m.content.Value().Bytes()) != m.textBefore)
+	return m.at.Line > 0 && (!m.sameCalls || !m.hasRole || len(m.content.Value().Bytes()) != m.textBefore)
 }
 
 func (d *decoder) watchMessage(c *choice, message payload.Value) {
@@ -34,6 +35,7 @@ func (d *decoder) watchMessage(c *choice, message payload.Value) {
 		content:    append(c.beside.content[:0], message.Get("content").Raw()...),
 		textBefore: c.SentLen(stream.PartText),
 		sameCalls:  message.Get("tool_calls").Len() == len(c.calls.list),
+		hasRole:    message.Get("role").NonEmpty(),
 	}
 }
 

@@ -341,3 +341,17 @@ func TestCostAndDetailsOfUsage(t *testing.T) {
 		}
 	}
 }
+
+func TestALogThatBeginsBetweenTheRolesOfTwoChoices(t *testing.T) {
+	const line = `INFO {"id":"c","choices":[{"index":%d,"delta":{%s},"finish_reason":%s}]}` + "\n"
+	input := fmt.Sprintf(line, 1, `"role":"assistant"`, "null") +
+		fmt.Sprintf(line, 0, `"content":"a"`, `"stop"`) + fmt.Sprintf(line, 1, `"content":"b"`, `"stop"`)
+	readtest.Streams{"it starts late": {input, `text "a", stop, text "b", stop, incomplete`, "capture-starts-late@1"}}.Check(t)
+}
+
+func TestATextCompletionNeedsText(t *testing.T) {
+	readtest.Findings{"a choice with only an index": {
+		readtest.Events(`{"id":"c","object":"text_completion","choices":[{"index":0}]}`),
+		"member-missing", "warning: a choice of a text completion has no text",
+	}}.Check(t)
+}

@@ -136,6 +136,12 @@ func (d *decoder) readChoice(entry payload.Value) {
 		d.Flag(assemble.MemberMissing, entry, "a choice of a text completion has no text")
 	}
 	d.readFinish(c, finish)
+	if index == 0 {
+		d.choiceZero = c
+	}
+	if d.choiceZero != nil && d.choiceZero.Role == "" { // Another choice's role does not show the start.
+		d.MissedOpening()
+	}
 	if message.Exists() { // It is held against the text so far.
 		d.changedState = true
 	}

@@ -10,10 +10,11 @@ import (
 
 type decoder struct {
 	*assemble.Reply
-	first  choice // most streams have only this one
-	others map[*assemble.Choice]*choice
-	legacy bool // text completions
-	usage  usageHistory
+	first      choice // most streams have only this one
+	others     map[*assemble.Choice]*choice
+	choiceZero *choice // nil until it comes
+	legacy     bool    // text completions
+	usage      usageHistory
 
 	// routingAt is where LLMEU's block last came.
 	routingAt stream.Position
@@ -159,7 +160,8 @@ func (d *decoder) checkChunk(c *chunk) {
 
 func (d *decoder) Close() {
 	choices := d.OpenChoices()
-	if !d.legacy && len(choices) > 0 {
+	isCheckedByChoice := len(choices) > 1 && d.Evidence.Has(stream.HasStart)
+	if !d.legacy && len(choices) > 0 && !isCheckedByChoice {
 		d.RequireOpening(roleMissing, "role")
 	}
 	for position, c := range choices {
