@@ -132,6 +132,12 @@ type Decoder interface {
 	Close()
 }
 
+// A MissingReader is a decoder that has a rule of its own for required fields that are absent or null.
+type MissingReader interface {
+	// Missing reports whether it has taken the misfit.
+	Missing(shape.Misfit) bool
+}
+
 // A DoneReader is a decoder that says itself what [DONE] means.
 type DoneReader interface {
 	Done()

@@ -69,14 +69,17 @@ func (b *Builder) flagMisfit(m shape.Misfit) {
 		b.checkStrayedType(m.Value)
 		return
 	}
+	isMissing := m.Problem == shape.Missing || m.Problem == shape.Null
+	if reader, hasOwnRule := b.decoder.(MissingReader); isMissing && hasOwnRule && reader.Missing(m) {
+		return
+	}
 	if slices.Contains(b.flagged, m.Place()) || b.isCountOfUsage(m) {
 		return
 	}
 	rule := MemberType
-	switch m.Problem {
-	case shape.Missing, shape.Null:
+	if isMissing {
 		rule = MemberMissing
-	case shape.NotInteger:
+	} else if m.Problem == shape.NotInteger {
 		rule = fieldNotInteger
 	}
 	severity := rule.Severity

@@ -36,7 +36,7 @@ func both(effect string) stream.Breaks { return assemble.Each(effect, libraries.
 func breaksWithout(eventType, field string) stream.Breaks {
 	breaks := stream.Breaks{}
 	switch field {
-	case "response", "output", "item", "part", "output_index", "content_index":
+	case "response", "response.output", "item", "part", "output_index", "content_index":
 		breaks[stream.Node] = "throws"
 	case "item_id":
 		breaks[stream.Node] = "throws from version 7"
@@ -50,7 +50,7 @@ func breaksWithout(eventType, field string) stream.Breaks {
 func pythonNeeds(eventType, field string) bool {
 	switch eventType {
 	case "created", "completed":
-		return field == "response" || field == "output"
+		return field == "response" || field == "response.output"
 	case "output_item.added":
 		return field == "item"
 	case "content_part.added":

@@ -116,36 +116,26 @@ func (d *decoder) keepRaw(it *item, v payload.Value) {
 }
 
 func (d *decoder) addItem(event payload.Value) {
-	v := d.require(event, "item")
-	index := d.require(event, "output_index")
+	v := event.Get("item")
+	index := event.Get("output_index")
 	if n, isNumber := index.Int(); isNumber && n != d.items.Len() && !d.resumed {
 		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(d.items.Len()) +
 			" is due"
 		d.Flag(itemIndex, index, message)
 	}
 	id := v.Get("id")
-	if !id.NonEmpty() {
-		d.noteLacking(v, "an item's id")
-	} else if other := d.byID[string(id.Bytes())]; other != nil && id.Is(other.id) {
+	if other := d.byID[string(id.Bytes())]; other != nil && id.Is(other.id) {
 		message := "the id " + excerpt.Quote(other.id) + " is also that of the item" + assemble.OnLine(other.Position)
 		d.FlagConflict(itemID, id, message, assemble.Earlier(other.Position, "the other item"))
 	}
-	it := d.newItem(v.Get("type").Str(), v, index)
-	it.Implicit = false
-	if it.kind == messageItem && !v.Get("content").NonNull() {
-		d.noteLacking(v, "the content of an added message")
-	}
+	d.newItem(v.Get("type").Str(), v, index).Implicit = false
 }
 
 // find returns the item that an event names. If none was added, it makes one of the given kind.
 // A kind of "" takes any item, and makes one that can hold the event's part.
 func (d *decoder) find(event payload.Value, kind string) *item {
-	index := d.require(event, "output_index")
-	holder := event.Get("item")
-	if !holder.NonNull() {
-		holder = event
-		d.require(event, "item_id")
-	}
+	index := event.Get("output_index")
+	holder := event.Get("item").Or(event)
 	it := d.lookUp(holder.Get("item_id").Or(holder.Get("id")).Or(holder.Get("call_id")), index)
 	if it == nil || (kind != "" && it.kind != kind) {
 		if !d.resumed {
@@ -200,7 +190,7 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 }
 
 func (d *decoder) finishItem(event payload.Value) {
-	v := d.require(event, "item")
+	v := event.Get("item")
 	if !v.NonNull() {
 		return
 	}

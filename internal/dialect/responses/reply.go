@@ -2,7 +2,6 @@ package responses
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 var outcomes = assemble.Outcomes{
@@ -102,7 +102,7 @@ func (d *decoder) unknownEvent(event payload.Value) {
 }
 
 func (d *decoder) checkSequence(event payload.Value, name []byte) {
-	v := d.require(event, "sequence_number")
+	v := event.Get("sequence_number")
 	number, isNumber := v.Int()
 	opens := string(name) == "created"
 	if !d.numbered && !d.created && !opens && !d.resumed {
@@ -137,19 +137,13 @@ func (d *decoder) watchResumption(v payload.Value, number int) {
 	}
 }
 
-// require returns a field that the schema requires, and notes it if it is missing.
-func (d *decoder) require(object payload.Value, name string) payload.Value {
-	v := object.Get(name)
-	if !v.NonNull() {
-		d.noteLacking(object, name)
+// Missing implements [assemble.MissingReader].
+func (d *decoder) Missing(m shape.Misfit) bool {
+	if d.NonStreaming || (m.Minor && m.Name() != "sequence_number") {
+		return false
 	}
-	return v
-}
-
-// describedFields gives the field that a description in a finding stands for.
-var describedFields = map[string]string{
-	"the output of response.created":  "output",
-	"the content of an added message": "content",
+	d.noteLacking(m.Parent, strings.TrimPrefix(m.Parent.Path()+"."+m.Name(), "."))
+	return true
 }
 
 func (d *decoder) noteLacking(where payload.Value, name string) {
@@ -162,8 +156,7 @@ func (d *decoder) noteLacking(where payload.Value, name string) {
 		d.lackingFinding.Count++
 	}
 	eventType := strings.TrimPrefix(d.typeName(d.Event().JSON), eventPrefix)
-	field := cmp.Or(describedFields[name], name)
-	d.lackingFinding.Breaks = d.lackingFinding.Breaks.And(breaksWithout(eventType, field))
+	d.lackingFinding.Breaks = d.lackingFinding.Breaks.And(breaksWithout(eventType, name))
 	if !slices.Contains(d.lacking, name) {
 		d.lacking = append(d.lacking, name)
 	}
@@ -192,9 +185,6 @@ func (d *decoder) create(response payload.Value) {
 	}
 	d.created = true
 	d.SawOpening()
-	if !response.Get("output").NonNull() {
-		d.noteLacking(response, "the output of response.created")
-	}
 	d.readLifecycle(response)
 }
 

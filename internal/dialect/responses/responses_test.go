@@ -133,3 +133,15 @@ func TestOneStrayNumberIsOneFault(t *testing.T) {
 		t.Errorf("got %+v", s.Findings)
 	}
 }
+
+func TestWhatEventsLackIsOneFinding(t *testing.T) {
+	input := responses(0, "created", `"response":{"id":"r"}`,
+		"output_item.added", `"output_index":0,"item":{"type":"message"}`,
+		"output_text.delta", `"output_index":0,"item_id":null,"delta":"a"`)
+	const rule = "responses-member-missing"
+	readtest.Findings{
+		"several fields": {input, rule, "warning: the stream lacks response.output, item.id, item.content, item_id, content_index"},
+		"only the number": {
+			readtest.Events(`{"type":"response.created","response":{"output":[]}}`), rule, "note: the stream lacks sequence_number"},
+	}.Check(t)
+}

@@ -148,7 +148,7 @@ func (d *decoder) namedText(it *item, f family, event payload.Value) *text {
 	if f.kind == stream.PartCall {
 		return d.textAt(it, s, event)
 	}
-	index := d.require(event, f.indexName)
+	index := event.Get(f.indexName)
 	s.index, _ = index.Int()
 	if t := it.texts.Find(s); t != nil {
 		return t
@@ -191,7 +191,7 @@ func (it *item) openText(s slot) *text {
 }
 
 func (d *decoder) textDelta(t *text, event payload.Value) {
-	delta := d.require(event, "delta")
+	delta := event.Get("delta")
 	if len(t.opening) > 0 && delta.NonEmpty() {
 		d.checkOpening(t, delta)
 	}
@@ -229,7 +229,7 @@ func (d *decoder) checkOpening(t *text, delta payload.Value) {
 
 // partEvent reads the event that announces one of an item's texts, or the one that ends it.
 func (d *decoder) partEvent(event payload.Value, inSummary, isDone bool) {
-	entry := d.require(event, "part")
+	entry := event.Get("part")
 	s := slot{kind: kindOf(entry), inSummary: inSummary}
 	if s.kind == "" {
 		return
@@ -238,7 +238,7 @@ func (d *decoder) partEvent(event payload.Value, inSummary, isDone bool) {
 	if inSummary {
 		indexName = "summary_index"
 	}
-	s.index, _ = d.require(event, indexName).Int()
+	s.index, _ = event.Get(indexName).Int()
 	it := d.find(event, "")
 	whole := entry.Get("text").Or(entry.Get("refusal"))
 	if isDone {
