@@ -43,6 +43,9 @@ func (c testClient) run() {
 	if c.is("asks-for-a-title") {
 		title := request.Prompt("A title, please")
 		title.Stream = true
+		if c.is("always-sends-tools") {
+			title.Tools = []stream.Tool{{Name: "get_weather"}}
+		}
 		fmt.Println(c.ask(title).Choices[0].Content)
 	}
 	r := request.Prompt("What is the weather?")
@@ -84,11 +87,15 @@ func (c testClient) run() {
 func (c testClient) addTurn(r *stream.Request, s *stream.Stream) {
 	choice := s.Choices[0]
 	if c.is("drops-reasoning") {
-		choice.Parts = slices.DeleteFunc(choice.Parts, func(p stream.Part) bool { return p.Kind == stream.PartReasoning })
+		isReasoning := func(p stream.Part) bool { return p.Kind == stream.PartReasoning }
+		choice.Parts = slices.DeleteFunc(choice.Parts, isReasoning)
 		choice.Reasoning = stream.Text{}
 		r.NoStore = true
 	}
 	message := inspect.Message(s, choice)
+	if c.is("edits-text") {
+		message = bytes.ReplaceAll(message, []byte("ferry"), []byte("boat"))
+	}
 	if c.is("renames-calls") {
 		message = bytes.ReplaceAll(message, []byte(madeUpTool), []byte("invalid"))
 	}
@@ -116,7 +123,8 @@ func (c testClient) ask(r *stream.Request) *stream.Stream {
 	if err != nil {
 		log.Fatal(err)
 	}
-	response, err := http.Post(os.Getenv("OPENAI_BASE_URL")+d.Script.Path, "application/json", bytes.NewReader(body.JSON()))
+	address := os.Getenv("OPENAI_BASE_URL") + d.Script.Path
+	response, err := http.Post(address, "application/json", bytes.NewReader(body.JSON()))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -66,7 +66,9 @@ type prober struct {
 	ctx    context.Context
 	report *probe.Report
 	column *probe.Column
-	plain  *run // the control
+
+	plain      *run           // the control
+	deliberate []*stream.Rule // see dropDeliberate
 }
 
 // Run probes a command. If ctx ends, what is left is untested.
@@ -185,10 +187,15 @@ func (p *prober) run(s *scenario, tool, name string) (*run, error) {
 	timeLimit := controlTime
 	if p.plain != nil {
 		handler.usesTools = p.plain.usesTools()
+		handler.knownSide = p.plain.otherOpenings()
 		timeLimit = spareTime + timesControl*p.plain.took
 	}
 	if p.Dir != "" {
-		handler.capturePrefix = filepath.Join(p.Dir, name+"-")
+		handler.folder = filepath.Join(p.Dir, name)
+	}
+	err := spend.MakeFolder(handler.folder)
+	if err != nil {
+		return nil, err
 	}
 	listener, err := serve.Listen("127.0.0.1:0", nil)
 	if err != nil {
@@ -208,10 +215,27 @@ func (p *prober) run(s *scenario, tool, name string) (*run, error) {
 		return nil, err
 	}
 	r, err := newRun(handler, ended, exchanges)
-	if err == nil && p.Dir != "" {
-		err = os.WriteFile(handler.capturePrefix+"output.txt", []byte(r.secrets().Text(r.stdout+r.stderr)), 0o600)
+	if err != nil {
+		return nil, err
+	}
+	p.dropDeliberate(r)
+	if p.Dir != "" {
+		err = os.WriteFile(r.folder+".txt", []byte(r.secrets().Text(r.stdout+r.stderr)), 0o600)
 	}
 	return r, err
+}
+
+// dropDeliberate drops the findings of the rules that the user ignores and that the control breaks. They are the
+// client's own way, such as editing the text, and each scenario can still be judged by all else.
+func (p *prober) dropDeliberate(r *run) {
+	for _, f := range r.findings {
+		if r.scenario == control && p.Ignores(f.Rule) {
+			p.deliberate = append(p.deliberate, f.Rule)
+		}
+	}
+	r.findings = slices.DeleteFunc(r.findings, func(f stream.Finding) bool {
+		return slices.Contains(p.deliberate, f.Rule)
+	})
 }
 
 // result gives each fault what a user needs to mend it.
@@ -221,7 +245,7 @@ func (p *prober) result(s *scenario, r *run, v verdict) *probe.Result {
 	}
 	evidence := probe.Evidence{
 		Command: "ssescope replay --scenario " + s.Name,
-		Capture: r.opening.capture,
+		Capture: r.folder,
 		Stream:  r.stream,
 		Events:  r.events,
 	}
@@ -229,7 +253,8 @@ func (p *prober) result(s *scenario, r *run, v verdict) *probe.Result {
 		evidence.Command += " --tool " + r.tool
 	}
 	var details view.Rows
-	details.Add("seen at", view.Words(words.Join(" ", strings.Join(s.seenAt(r.opening.dialect.Script), ", "), s.alsoSeen)))
+	providers := strings.Join(s.seenAt(r.opening.dialect.Script), ", ")
+	details.Add("seen at", view.Words(words.Join(" ", providers, s.alsoSeen)))
 	details.Add("advice", view.Words(s.advice))
 	evidence.Details = details.Rows
 

@@ -77,6 +77,8 @@ func TestVerdicts(t *testing.T) {
 		{chat, "accepts-anything closes-json", weather, "limit", "probe-client-truncated-call", "ran the tool on them"},
 		{chat, "accepts-anything closes-json", "", "limit", "untested", "give --tool"},
 		{chat, "retries", "", "rate-limit", "probe-client-retries-early", "asked again after"},
+		{chat, "asks-for-a-title always-sends-tools drops-reasoning", "", "reasoning", "history-reasoning-missing", ""},
+		{chat, "asks-for-a-title always-sends-tools retries", "", "rate-limit", "probe-client-retries-early", ""},
 		{chat, "retries", "", "cut", "pass", "asked again"},
 		{chat, "retries has-no-tools asks-for-a-title", "", "crlf", "pass", "printed the text"},
 		{chat, "always-fails", "", "empty-ids", "pass", "sent the calls back"},
@@ -113,6 +115,18 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredEditDoesNotFailTheControl(t *testing.T) {
+	config := Config{Command: client(chat + " edits-text")}
+	if !runProbe(t, config, "crlf").Fails() {
+		t.Fatal("the edit was not found")
+	}
+	config.Ignore = []string{"history-text-*"}
+	result := runProbe(t, config, "crlf").Columns[0].Results[0]
+	if result.Outcome != probe.Pass {
+		t.Errorf("got %s: %s", result.Outcome, result.Summary)
+	}
+}
+
 func TestAClientThatHangsIsStopped(t *testing.T) {
 	report := runProbe(t, Config{Command: client(chat + " hangs"), TimeLimit: 2 * time.Second}, "cut")
 	result := report.Columns[0].Results[0]
@@ -132,7 +146,7 @@ func TestTheConclusionNamesWhereItBreaks(t *testing.T) {
 func TestCapturesHoldWhatWasServed(t *testing.T) {
 	folder := t.TempDir()
 	report := runProbe(t, Config{Command: client(chat + " accepts-anything"), Dir: folder}, "reset")
-	capture, err := os.Open(report.Columns[0].Results[0].Decider().Capture)
+	capture, err := os.Open(filepath.Join(report.Columns[0].Results[0].Decider().Capture, "001.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -141,7 +155,7 @@ func TestCapturesHoldWhatWasServed(t *testing.T) {
 	if err != nil || streams[0].Exchange.Ending != "server-hang-up" || inspect.Request(streams[0]) == nil {
 		t.Errorf("got %v: %v", streams, err)
 	}
-	printed, _ := os.ReadFile(filepath.Join(folder, "reset-output.txt"))
+	printed, _ := os.ReadFile(filepath.Join(folder, "reset.txt"))
 	if string(printed) != "Checking the tides at 舟山\n" {
 		t.Errorf("the output is %q", printed)
 	}

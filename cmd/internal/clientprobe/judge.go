@@ -92,9 +92,10 @@ func (r *run) whyNoScenario() verdict {
 	if r.timedOut {
 		ending = "it had not ended after " + words.Duration(r.took)
 	}
-	if len(r.exchanges) == 0 {
-		return untested("no request came, and %s%s. If it reads its base URL from a variable of its own, name that "+
-			"with --env, or write {url} in the command", ending, r.complaint())
+	explained := slices.DeleteFunc(slices.Clone(r.exchanges), func(x *exchange) bool { return x.whySide == "" })
+	if len(explained) == 0 {
+		return untested("no request for a reply came, and %s%s. If it reads its base URL from a variable of its "+
+			"own, name that with --env, or write {url} in the command", ending, r.complaint())
 	}
 	// A request with tools is likelier to be the main one, and so is one for a reply.
 	weight := func(x *exchange) int {
@@ -103,7 +104,8 @@ func (r *run) whyNoScenario() verdict {
 		}
 		return len(x.request.Tools)
 	}
-	return untested("%s", slices.MaxFunc(r.exchanges, func(a, b *exchange) int { return weight(a) - weight(b) }).whySide)
+	likeliest := slices.MaxFunc(explained, func(a, b *exchange) int { return weight(a) - weight(b) })
+	return untested("%s", likeliest.whySide)
 }
 
 // missesMainRequest reports whether a request with tools was set aside, and only one without any, such as for a
@@ -132,20 +134,20 @@ func (r *run) passed() verdict {
 }
 
 // whyUntestable says why a scenario could tell nothing of the client that did this in the control, or returns "".
-func (plain *run) whyUntestable(s *scenario) string {
+func (r *run) whyUntestable(s *scenario) string {
 	needsCalls := s.needs == callsShown || s.needs == callsSentBack
 	switch {
-	case needsCalls && !plain.usesTools():
+	case needsCalls && !r.usesTools():
 		return "the client sends no tools; give it one, and have it answer calls"
-	case s.needs == callsShown && !plain.showsCalls():
+	case s.needs == callsShown && !r.showsCalls():
 		return "the client does not send a call's arguments back; have it print them, or put them in the result"
-	case s.needs == callsSentBack && !plain.sendsCallsBack():
+	case s.needs == callsSentBack && !r.sendsCallsBack():
 		return "the client does not send calls back; have it keep the history, and answer the calls"
-	case s.needs == textShown && !plain.showsText():
+	case s.needs == textShown && !r.showsText():
 		return "the client neither prints the text nor sends it back; have it print the answer"
-	case s.habit == script.Reasons && plain.opening.request.Reasoning == stream.ReasoningOff:
+	case s.habit == script.Reasons && r.opening.request.Reasoning == stream.ReasoningOff:
 		return "the client turns reasoning off; turn it on"
-	case s.habit == script.Reasons && plain.usesTools() && plain.followUp == nil:
+	case s.habit == script.Reasons && r.usesTools() && r.followUp == nil:
 		return "the client sends no second request; have it answer the calls"
 	default:
 		return ""

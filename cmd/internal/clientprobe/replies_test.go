@@ -29,8 +29,9 @@ func intendedRule(name stream.Dialect, scenario string) string {
 	own := map[stream.Dialect]map[string]string{
 		chat: {
 			"empty-ids": "tool-id-empty", "several-calls": "tool-calls-batched", "repeated-ids": "tool-id-repeated",
-			"interleaved": "tool-calls-interleaved", "no-choices": "choices-empty", "no-arguments": "tool-arguments-empty",
-			"reasoning": "reasoning-field", "keep-alive": "sse-comment", "no-space": "sse-no-space",
+			"interleaved": "tool-calls-interleaved", "no-choices": "choices-empty",
+			"no-arguments": "tool-arguments-empty",
+			"reasoning":    "reasoning-field", "keep-alive": "sse-comment", "no-space": "sse-no-space",
 		},
 		responses: {"no-arguments": "tool-arguments-empty"},
 	}
@@ -143,7 +144,7 @@ func TestSideRequestsUseUpNoScenario(t *testing.T) {
 		{"POST", "/v1/messages/count_tokens", title, 200, `"input_tokens"`},
 		{"POST", "/v1/responses/input_tokens", title, 200, `"input_tokens"`},
 		{"POST", "/v1/chat/completions", title, 200, "data: [DONE]"},
-		{"POST", "/v1/chat/completions", `{"messages":[],"response_format":{"type":"json_object"}}`, 200, `{\"place\":`},
+		{"POST", "/v1/responses", `{"input":"Hi","text":{"format":{"type":"json_object"}}}`, 200, `{\"place\":`},
 		{"POST", "/v1/embeddings", `{"input":"Hi"}`, 404, "/v1/embeddings"},
 		{"POST", "/v1/chat/completions", `{"stream":true,` + tools + `}`, 429, script.ErrorMessage},
 		{"POST", "/v1/chat/completions", `{` + tools + `}`, 200, `"object":"chat.completion"`},
@@ -171,7 +172,8 @@ func TestAHandlerServesItsScenarioToEveryRun(t *testing.T) {
 	}
 	for range 2 {
 		w := httptest.NewRecorder()
-		handler.ServeHTTP(w, httptest.NewRequest("POST", "/v1/responses", strings.NewReader(`{"stream":true,"input":"Hi"}`)))
+		body := strings.NewReader(`{"stream":true,"input":"Hi"}`)
+		handler.ServeHTTP(w, httptest.NewRequest("POST", "/v1/responses", body))
 		if w.Code != http.StatusTooManyRequests || w.Header().Get("Retry-After") != "1" {
 			t.Errorf("got %d with %v", w.Code, w.Header())
 		}
@@ -191,7 +193,8 @@ func TestExamplesFitTheirSchemas(t *testing.T) {
 		`{"type":"array","minItems":2,"items":{"const":7}}`:    `[7,7]`,
 		`{"$ref":"#/$defs/point"}`:                             `{"x":1}`,
 	} {
-		const whole = `{"properties":{"a":%s,"b":{}},"required":["a"],"$defs":{"point":{"properties":{"x":{"type":"number"}}}}}`
+		const whole = `{"properties":{"a":%s,"b":{}},"required":["a"],` +
+			`"$defs":{"point":{"properties":{"x":{"type":"number"}}}}}`
 		declared := payload.JSON(fmt.Sprintf(whole, property))
 		got := example(declared, "some text")
 		if string(got) != `{"a":`+want+`}` || misfit(declared, got) != "" {

@@ -5,7 +5,8 @@ import "github.com/ssescope/ssescope/inspect/stream"
 // Rules lists the rules that only the probe of a client raises. It raises the history rules too.
 func Rules() []*stream.Rule {
 	return []*stream.Rule{
-		clientFails, clientHangs, callsLost, outputDiffers, reasoningDropped, truncatedCall, failureHidden, retriesEarly,
+		clientFails, clientHangs, callsLost, outputDiffers,
+		reasoningDropped, truncatedCall, failureHidden, retriesEarly,
 	}
 }
 
@@ -60,7 +61,7 @@ var outputDiffers = &stream.Rule{
 var reasoningDropped = &stream.Rule{
 	ID: "probe-client-reasoning", Severity: stream.SeverityError, Blame: stream.Caller,
 	Summary: "A client does not send reasoning back with its calls",
-	Advice:  "Even where the server accepts the request, the model goes on without the reasoning that led to the calls.",
+	Advice:  "Even where the server accepts the request, the model goes on without its earlier reasoning.",
 	Basis:   "The guides to reasoning with tools of OpenAI, Anthropic, Kimi and DeepSeek",
 }
 
@@ -75,7 +76,7 @@ var truncatedCall = &stream.Rule{
 var failureHidden = &stream.Rule{
 	ID: "probe-client-hides-failure", Severity: stream.SeverityError, Blame: stream.Caller,
 	Summary: "A client reports success for a reply that failed",
-	Advice:  "A reply is whole only if its finish reason or last event came, and no error did. Otherwise fail or retry.",
+	Advice:  "Fail or retry unless the finish reason or the last event came, and no error did.",
 	Basis:   "The exit status 0 says that the output is complete",
 }
 

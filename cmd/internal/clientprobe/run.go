@@ -1,6 +1,8 @@
 package clientprobe
 
 import (
+	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +24,12 @@ import (
 type run struct {
 	process
 	scenario  *scenario
-	tool      string // as in [server]
+	tool      string
+	folder    string
 	exchanges []*exchange
 	printed   string // both outputs, normalised
 
-	// The first exchange of each role, or nil. If the client sends tools, its other conversations do not count.
+	// The exchanges of the client's main conversation. Each is nil if there was none.
 	opening, retry, followUp *exchange
 	retries, followUps       int
 
@@ -37,26 +40,54 @@ type run struct {
 }
 
 func newRun(s *server, p process, exchanges []*exchange) (*run, error) {
-	r := &run{process: p, scenario: s.scenario, tool: s.tool, exchanges: exchanges}
+	r := &run{process: p, scenario: s.scenario, tool: s.tool, folder: s.folder, exchanges: exchanges}
 	r.printed = normalise(p.stdout + p.stderr)
-	usesTools := slices.ContainsFunc(exchanges, func(x *exchange) bool { return x.role == opening && hasTools(x.request) })
-	for _, x := range slices.Backward(exchanges) {
-		switch {
-		case x.role == followUp:
-			r.followUp = x
-			r.followUps++
-		case x.role == side || usesTools != hasTools(x.request):
-		case x.role == opening:
-			r.opening = x
-		case x.role == retry:
-			r.retry = x
-			r.retries++
-		}
-	}
+	openings := r.inRole(opening)
+	followUps := r.inRole(followUp)
+	r.followUp = firstPreferring(followUps, func(x *exchange) bool { return hasTools(x.request) })
+	r.followUps = len(followUps)
+	r.opening = firstPreferring(openings, r.isContinued, func(x *exchange) bool { return hasTools(x.request) })
 	if r.opening == nil {
 		return r, nil
 	}
+	for _, x := range r.inRole(retry) {
+		if !r.usesTools() || x.repeats(r.opening) {
+			r.retry = cmp.Or(r.retry, x)
+			r.retries++
+		}
+	}
 	return r, r.checkHistory()
+}
+
+func (r *run) inRole(wanted role) []*exchange {
+	return slices.DeleteFunc(slices.Clone(r.exchanges), func(x *exchange) bool { return x.role != wanted })
+}
+
+// firstPreferring returns the first exchange that meets the earliest condition which any does, else the first, or nil.
+func firstPreferring(exchanges []*exchange, conditions ...func(*exchange) bool) *exchange {
+	for _, condition := range conditions {
+		i := slices.IndexFunc(exchanges, condition)
+		if i >= 0 {
+			return exchanges[i]
+		}
+	}
+	return cmp.Or(exchanges...)
+}
+
+// isContinued reports whether the follow-up carries on from an opening's calls.
+func (r *run) isContinued(x *exchange) bool {
+	if r.followUp == nil || len(x.reply.Calls) == 0 {
+		return false
+	}
+	return r.followUp.repeats(x) || bytes.Contains(r.followUp.RequestBody, []byte(x.reply.Calls[0].ID))
+}
+
+// otherOpenings returns the requests that got the scenario, and that turned out not to be the main one.
+func (r *run) otherOpenings() []*exchange {
+	if !r.usesTools() { // nothing tells them apart
+		return nil
+	}
+	return slices.DeleteFunc(r.inRole(opening), func(x *exchange) bool { return x == r.opening })
 }
 
 func (r *run) usesTools() bool { return hasTools(r.opening.request) }

@@ -128,7 +128,7 @@ var scenarios = []*scenario{
 		habit:    script.Interleaved,
 		needs:    callsShown,
 		where:    anyServer,
-		alsoSeen: "may do so, as each fragment names its call",
+		alsoSeen: "(the protocol allows it, as each fragment names its call)",
 		advice:   "Add each fragment to the call with its index, and not to the latest call.",
 	},
 	{
@@ -139,7 +139,7 @@ var scenarios = []*scenario{
 	{
 		Scenario: about("no-choices", `The first and the last chunk have "choices":[].`, sameAsPlain),
 		habit:    script.NoChoices,
-		alsoSeen: "and at OpenAI and Qwen, in the chunk that reports usage",
+		alsoSeen: "and the chunk in which OpenAI and Qwen report usage",
 		advice:   "Loop over a chunk's choices, or skip a chunk that has none.",
 	},
 	{
@@ -167,14 +167,14 @@ var scenarios = []*scenario{
 		Scenario: about("crlf", "Lines end in CRLF.", sameAsPlain),
 		habit:    script.CRLF,
 		where:    anyServer,
-		alsoSeen: "as SSE allows; Gemini's own protocol does so too",
+		alsoSeen: "(SSE allows it, and Gemini's own protocol has it)",
 		advice:   `End a line at "\r\n" as well as at "\n". An event ends at an empty line, which need not be "\n\n".`,
 	},
 	{
 		Scenario:  about("no-space", `No space follows "data:".`, sameAsPlain),
 		transport: noSpace,
 		where:     anyServer,
-		alsoSeen:  "may do so, as SSE allows; DashScope's own protocol does",
+		alsoSeen:  "(SSE allows it, and DashScope's own protocol has it)",
 		advice:    `Match "data:", and then drop one space if there is one.`,
 	},
 	{

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -33,8 +34,9 @@ type server struct {
 	tool     string // the client's own tool to call, or "" for a made-up one
 	// usesTools says that the client is known to send tools, so a request without them is a side request.
 	usesTools bool
-	// capturePrefix begins the path of each capture. It is "" if none are kept.
-	capturePrefix string
+	// knownSide holds requests of an earlier run that look like the main one, and are not.
+	knownSide []*exchange
+	folder    string // for the captures; "" if none are kept
 	// log is set if the server is to serve any number of runs. It then keeps nothing, and gives the scenario to a
 	// retry too.
 	log func(line string)
@@ -147,8 +149,8 @@ func (s *server) answer(x *exchange) bool {
 		s.log(words.Join("  ", x.Method+" "+x.URL, string(x.role), x.whySide))
 		return true
 	}
-	if s.capturePrefix != "" {
-		x.capture = fmt.Sprintf("%s%03d.jsonl", s.capturePrefix, s.count)
+	if s.folder != "" {
+		x.capture = filepath.Join(s.folder, fmt.Sprintf("%03d.jsonl", s.count))
 	}
 	s.exchanges = append(s.exchanges, x)
 	return true
@@ -163,6 +165,7 @@ func (s *server) script(x *exchange) {
 		x.whySide = fmt.Sprintf("%s has no scenario %s", x.dialect.Name, s.scenario.Name)
 	case continues(x.request) && (hasOpened || s.log != nil):
 		x.role = followUp
+	case slices.ContainsFunc(s.knownSide, x.repeats):
 	case slices.ContainsFunc(s.exchanges, x.repeats):
 		x.role = retry
 	case !x.request.Stream:

@@ -149,7 +149,8 @@ func (w *scriptWriter) writeCalls() {
 			status = "incomplete"
 		}
 		arguments := script.Join(call.Arguments)
-		w.add("response.function_call_arguments.done", place+`"name":%s,"arguments":%s`, id, index, call.Name, arguments)
+		w.add("response.function_call_arguments.done", place+`"name":%s,"arguments":%s`,
+			id, index, call.Name, arguments)
 		w.closeItem(scriptedCall(call, status, arguments))
 	}
 }
