@@ -44,9 +44,13 @@ func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
 func (d *Dialect) nameBrokenClients(s *stream.Stream) {
 	for i := range s.Findings {
 		f := &s.Findings[i]
-		if s.NonStreaming {
+		switch {
+		case s.NonStreaming:
 			f.Breaks = nil
-		} else {
+		case f.Rule == StreamCut && s.Exchange.Ending == stream.ServerHangUp && d != nil:
+			// Only a body that ends cleanly can pass for a complete answer. A dropped connection fails the read.
+			f.Breaks = Each("throws", d.Clients.Known...)
+		default:
 			f.Breaks = d.BrokenClients(*f)
 		}
 	}

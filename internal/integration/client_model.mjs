@@ -1,6 +1,6 @@
 // The clients that read a model's own stream: Chat Completions and Responses.
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { ChatOpenAI } from "@langchain/openai";
+import { ChatOpenAI, convertMessagesToCompletionsMessageParams } from "@langchain/openai";
 import OpenAI6 from "openai";
 import OpenAI7 from "openai-7";
 
@@ -68,7 +68,9 @@ export const clients = {
     const message = {
       type: joined?.type,
       content: joined?.content,
-      reasoning_content: raw?.reasoning_content,
+      // What counts is the reasoning that the next request would carry.
+      reasoning_content: raw?.reasoning_content &&
+        convertMessagesToCompletionsMessageParams({ messages: [joined] })[0].reasoning_content,
       tool_calls: joined?.tool_calls?.map(call),
       invalid_tool_calls: joined?.invalid_tool_calls?.map(call),
     };

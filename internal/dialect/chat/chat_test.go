@@ -355,3 +355,13 @@ func TestATextCompletionNeedsText(t *testing.T) {
 		"member-missing", "warning: a choice of a text completion has no text",
 	}}.Check(t)
 }
+
+func TestADroppedConnectionMakesEveryClientThrow(t *testing.T) {
+	body := streamtest.Role("c") + streamtest.Text("c", "Hi")
+	for ending, want := range map[string]string{"": "takes it for a whole answer", "curl: (18) transfer closed\n": "throws"} {
+		s := readtest.One(t, body+ending)
+		if got := s.Findings[len(s.Findings)-1].Breaks[stream.Go]; got != want {
+			t.Errorf("after %q, openai-go %s", ending, got)
+		}
+	}
+}

@@ -223,8 +223,12 @@ var reasoningField = &stream.Rule{
 	ID:       "reasoning-field",
 	Severity: stream.SeverityNote,
 	Blame:    stream.Caller,
-	Breaks:   stream.Breaks{stream.Node: "keeps only the last piece", stream.Go: "drops it"},
-	Summary:  "Reasoning comes in a vendor's own field",
+	Breaks: stream.Breaks{
+		stream.Node:      "keeps only the last piece",
+		stream.Go:        "drops it",
+		stream.LangChain: "joins it, but does not send it back",
+	},
+	Summary: "Reasoning comes in a vendor's own field",
 	Advice: "Make the client join the reasoning itself. Kimi and DeepSeek want it back beside tool calls, as " +
 		"--format message gives it.",
 	Basis: "OpenAI's schema has no field for reasoning",
