@@ -61,7 +61,7 @@ func firstGiven(c *cobra.Command, names ...string) string {
 	return "--" + names[i]
 }
 
-// areGiven reports whether the command line asks for repeats. One that only tunes them is refused by check.
+// areGiven reports whether the command line has any of the flags.
 func (f *repeatFlags) areGiven(c *cobra.Command) bool {
 	return firstGiven(c, "repeat", "requests", "concurrency", "dir", "max-requests", "max-tokens") != ""
 }
@@ -69,7 +69,7 @@ func (f *repeatFlags) areGiven(c *cobra.Command) bool {
 func (f *repeatFlags) check(c *cobra.Command, targets []string) error {
 	o := f.options
 	tuning := firstGiven(c, "concurrency", "dir", "max-requests", "max-tokens")
-	ofOneStream := firstGiven(c, "stream", "verbose", "include", "by", "since", "until")
+	ofInputs := firstGiven(c, "stream", "verbose", "include", "by", "since", "until")
 	body := firstGiven(c, "data", "json", "data-raw", "data-binary", "prompt", "resend")
 	switch {
 	case firstGiven(c, "repeat", "requests") == "":
@@ -84,8 +84,8 @@ func (f *repeatFlags) check(c *cobra.Command, targets []string) error {
 		return errors.New("--max-requests and --max-tokens must be at least 1")
 	case firstGiven(c, "save") != "":
 		return errors.New("--save records one request; for repeats, use --dir FOLDER")
-	case ofOneStream != "":
-		return errors.New(ofOneStream + " cannot go with repeats; keep them with --dir, and then read that folder")
+	case ofInputs != "":
+		return errors.New(ofInputs + " cannot go with repeats; keep them with --dir, and then read that folder")
 	case f.requestsFile != "" && body != "":
 		return errors.New("--requests gives the bodies, so it cannot go with " + body)
 	default:
@@ -145,7 +145,7 @@ type repeatSetup struct {
 	prices  *usage.Prices // may be nil
 }
 
-// begin is like the function of that name. It says what will be sent, and returns nil if there is nothing more to do.
+// begin plans the repeats, and says what will be sent. It returns nil if there is nothing more to do.
 func (f *repeatFlags) begin(c *cobra.Command, targets []string, setup repeatSetup) (*repeating, error) {
 	plan, err := f.plan(c, targets, setup.inputs)
 	if err != nil {

@@ -21,11 +21,14 @@ var notInFileName = regexp.MustCompile(`[^\w.-]+`)
 func (r *Run) makeFolders() error {
 	r.folder = r.Dir
 	err := spend.MakeFolder(r.Dir)
+	if err != nil {
+		return err
+	}
 	if r.Dir == "" {
 		r.folder, err = os.MkdirTemp("", "ssescope-")
 	}
 	if err != nil {
-		return fmt.Errorf("there is no folder for the captures: %w", err)
+		return fmt.Errorf("there is no temporary folder for the captures, so add --dir: %w", err)
 	}
 	for i, result := range r.Results {
 		result.folder = r.folder

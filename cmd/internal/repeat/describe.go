@@ -26,13 +26,20 @@ func (r *Run) Blocks() []view.Block {
 	} else {
 		blocks = r.describeSeveral()
 	}
-	blocks = append(blocks, stats.Hints(r.capturesHint())...)
+	blocks = slices.Concat(blocks, stats.Hints(r.capturesHint()), r.warnings())
 	for _, result := range r.Results {
 		if err := result.Shortfall(); err != nil {
 			blocks = append(blocks, view.Verdict{Tone: view.Bad, Text: view.Wordsf("%s %v", result.label, err)})
 		}
 	}
 	return blocks
+}
+
+func (r *Run) warnings() []view.Block {
+	if r.lagWarning() == "" {
+		return nil
+	}
+	return []view.Block{view.Verdict{Tone: view.Warning, Text: view.Words(r.lagWarning())}}
 }
 
 func hasStreams(r *Result) bool { return r.Streams > 0 }
@@ -63,7 +70,7 @@ func (r *Run) Summary() []view.Block {
 		blocks = append(blocks, view.Gap{}, describeDifferences(r.Results, errorRate))
 	}
 	numbers := "A capture is named by the number of its stream, in " + r.folder
-	return append(blocks, stats.Hints(numbers, r.capturesHint())...)
+	return slices.Concat(blocks, stats.Hints(numbers, r.capturesHint()), r.warnings())
 }
 
 // Progress describes the run so far. It may be called while requests are in flight.

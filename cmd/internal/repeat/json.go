@@ -12,6 +12,7 @@ type resultJSON struct {
 	Sent    int     `json:"sent"`
 	Retries int     `json:"retries"`
 	Stopped *string `json:"stopped"`
+	Lag     float64 `json:"client_lag_ms"`
 
 	Answers       int                 `json:"answers"`
 	Varied        *stats.RateJSON     `json:"varied_rate"`
@@ -30,6 +31,7 @@ func (r *Run) WriteJSON(screen *term.Screen) {
 			Planned:       result.planned,
 			Sent:          result.spent.Requests,
 			Retries:       result.retries,
+			Lag:           view.Tenths(r.lagMilliseconds()),
 			Answers:       len(result.answers),
 			Varied:        result.varying().JSON(),
 			Called:        result.called.JSON(),

@@ -34,6 +34,7 @@ type Run struct {
 	prices  *usage.Prices
 	schemas schema.Cache
 	folder  string
+	lag     stats.Distribution // milliseconds
 
 	mutex sync.Mutex // guards the results and the observers while requests are in flight
 }
@@ -55,7 +56,9 @@ func NewRun(plan *Plan, checker *validate.Checker, prices *usage.Prices) (*Run, 
 // interrupted still compares them. Observers, if any, are one for each target, and are called one at a time.
 // The error is one in tidying the captures.
 func (r *Run) Send(ctx context.Context, observers ...stream.Observer) error {
-	var targets sync.WaitGroup
+	var targets, measuring sync.WaitGroup
+	running, end := context.WithCancel(ctx)
+	measuring.Go(func() { r.measureLag(running) })
 	for i, result := range r.Results {
 		s := &sender{run: r, result: result, numbersAfter: i * r.Planned()}
 		if len(observers) > 0 {
@@ -64,6 +67,8 @@ func (r *Run) Send(ctx context.Context, observers ...stream.Observer) error {
 		targets.Go(func() { s.sendAll(ctx) })
 	}
 	targets.Wait()
+	end()
+	measuring.Wait()
 	return r.removeUnnamedCaptures()
 }
 

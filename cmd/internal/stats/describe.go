@@ -33,13 +33,13 @@ func (t *Totals) Blocks(width int) []view.Block {
 		shown = groups[:min(len(groups), maxRows)]
 	}
 	table := newTable(t.By, shown, width)
-	described := table.describe()
+	described, rest := table.describe()
 	if hidden := len(groups) - len(shown); hidden > 0 {
 		note := view.Words("and " + term.Number(hidden) + " more, none worse, in --format json")
 		described.Rows = append(described.Rows, view.TableRow{Note: note})
 	}
 	hints := slices.Concat([]string{table.legend()}, t.leftOut(groups), t.nextSteps(groups))
-	return slices.Concat([]view.Block{described}, Hints(hints...))
+	return slices.Concat([]view.Block{described}, rest, Hints(hints...))
 }
 
 // Progress describes the totals so far for a terminal of a size. It keeps the latest or the worst groups.
@@ -70,7 +70,8 @@ func (t *Totals) Progress(width, height int) []view.Block {
 	if t.By.hasTime() {
 		slices.SortFunc(shown, byValues)
 	}
-	return []view.Block{newTable(t.By, shown, width).describe()}
+	table, _ := newTable(t.By, shown, width).describe()
+	return []view.Block{table}
 }
 
 func (t *Totals) latestFirst(a, b *Group) int {

@@ -27,8 +27,9 @@ func (t *Totals) leftOut(groups []*Group) []string {
 	add(unknownStatus, "Not in the rates: ", " of unknown status.")
 	add(t.outside, "Left out: ", " outside --since and --until.")
 	add(t.undated, "Left out: ", " with no date, which --since and --until need.")
-	if len(groups) > MaxGroups {
-		lines = append(lines, Other+" holds all groups after the first "+term.Number(MaxGroups)+".")
+	if t.other != nil {
+		lines = append(lines, Other+" holds all groups after the first "+term.Number(MaxGroups)+
+			"; --since and --until select fewer streams.")
 	}
 	return lines
 }
@@ -46,7 +47,7 @@ func (t *Totals) nextSteps(groups []*Group) []string {
 	}
 	worst := slices.MinFunc(groups, worstFirst)
 	if worst.Errors.Count == 0 {
-		return []string{"To see an example, run inspect on the same inputs with --stream and its number."}
+		return []string{"To see one of the streams, run inspect on the same inputs with --stream N."}
 	}
 	return []string{
 		"To see a stream of the worst group, run inspect on the same inputs with:",

@@ -29,7 +29,8 @@ type Totals struct {
 	Options
 
 	groups     map[string]*Group
-	fieldNames Tally // the log fields of the streams that lack one that they are grouped by
+	other      *Group // the streams of all further groups; nil if there are none
+	fieldNames Tally  // the log fields of the streams that lack one that they are grouped by
 
 	// These describe the streams that the window leaves out.
 	outside, undated int
@@ -46,14 +47,21 @@ func (t *Totals) group(values []string) *Group {
 		values[i] = excerpt.Shorten(value, maxNameBytes)
 	}
 	id := strings.Join(values, "\x00")
-	if t.groups[id] == nil && len(t.groups) >= MaxGroups {
-		values = slices.Repeat([]string{Other}, len(values))
-		id = strings.Join(values, "\x00")
-	}
-	if t.groups[id] == nil {
+	switch {
+	case t.groups[id] != nil:
+	case len(t.groups) >= MaxGroups:
+		return t.otherGroup()
+	default:
 		t.groups[id] = NewGroup(values...)
 	}
 	return t.groups[id]
+}
+
+func (t *Totals) otherGroup() *Group {
+	if t.other == nil {
+		t.other = NewGroup(slices.Repeat([]string{Other}, len(t.By))...)
+	}
+	return t.other
 }
 
 // Add counts a stream, if it is in the window.
@@ -94,7 +102,11 @@ func (t *Totals) addOutside(streams int, earliest, latest time.Time) {
 // Merge adds the totals of a later input. The numbers of its streams are raised by streamsBefore.
 func (t *Totals) Merge(later *Totals, streamsBefore int) {
 	for _, g := range later.Groups() {
-		t.group(g.Values).merge(g, streamsBefore)
+		if g == later.other {
+			t.otherGroup().merge(g, streamsBefore)
+		} else {
+			t.group(g.Values).merge(g, streamsBefore)
+		}
 	}
 	t.fieldNames.Merge(later.fieldNames)
 	t.undated += later.undated
@@ -119,10 +131,14 @@ func (t *Totals) CheckWindow() error {
 
 // Groups lists the groups worst first or, if a key is a time, in the order of their values.
 func (t *Totals) Groups() []*Group {
-	if t.By.hasTime() {
-		return slices.SortedFunc(maps.Values(t.groups), byValues)
+	groups := slices.SortedFunc(maps.Values(t.groups), byValues)
+	if t.other != nil {
+		groups = append(groups, t.other)
 	}
-	return slices.SortedFunc(maps.Values(t.groups), worstFirst)
+	if !t.By.hasTime() {
+		slices.SortFunc(groups, worstFirst)
+	}
+	return groups
 }
 
 func byValues(a, b *Group) int { return slices.Compare(a.Values, b.Values) }

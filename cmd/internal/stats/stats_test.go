@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ssescope/ssescope/cmd/internal/stats"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 func TestPercentilesAreWithinOnePercent(t *testing.T) {
@@ -59,5 +60,19 @@ func TestRatesDifferAtFivePercent(t *testing.T) {
 		if test.a.Differs(test.b) != test.want || test.b.Differs(test.a) != test.want {
 			t.Errorf("%s against %s: want %t", test.a.Fraction(), test.b.Fraction(), test.want)
 		}
+	}
+}
+
+func TestGroupsPastTheLimitAreKeptTogether(t *testing.T) {
+	options := stats.Options{By: stats.By{"source"}}
+	input, all := stats.NewTotals(options), stats.NewTotals(options)
+	for i := range stats.MaxGroups + 7 {
+		s := &stream.Stream{Source: fmt.Sprint(i), Status: stream.StatusComplete, Exchange: new(stream.Exchange)}
+		input.Add(stats.Sample{Stream: s})
+	}
+	all.Merge(input, 0)
+	groups := all.Groups()
+	if len(groups) != stats.MaxGroups+1 || groups[0].Values[0] != stats.Other || groups[0].Streams != 7 {
+		t.Errorf("there are %d groups, and the largest is %v with %d", len(groups), groups[0].Values, groups[0].Streams)
 	}
 }

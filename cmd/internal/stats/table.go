@@ -126,31 +126,37 @@ func newTable(by By, groups []*Group, width int) groupTable {
 	return t
 }
 
-// describe puts each group's finding and example below its row, if they do not fit beside it.
-func (t groupTable) describe() view.Table {
-	counts := slices.Concat(t.keyColumns(), []Column[*Group]{
+// describe returns the groups' table. In a narrow terminal it puts each finding and example below its row, and if
+// that is not enough it also returns a second table, with the tokens and the cost.
+func (t groupTable) describe() (main view.Table, rest []view.Block) {
+	keys := t.keyColumns()
+	figures := []Column[*Group]{
 		{Head: "streams", Cell: func(g *Group) view.Text { return view.Words(term.Number(g.Streams)) }},
 		{Head: "failed", Cell: failedCell},
-	})
-	measures := slices.Concat([]Column[*Group]{
 		{Head: "p50", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 50, Milliseconds) }},
 		{Head: "p95", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 95, Milliseconds) }},
-	}, UsageColumns())
+	}
 	pointers := []Column[*Group]{
 		{Head: "example", Cell: func(g *Group) view.Text { return view.Words(strconv.Itoa(g.Example().Stream)) }},
 		{Head: "commonest finding", Cell: commonestFinding, IsText: true},
 	}
-	wide := Tabulate(t.groups, slices.Concat(counts, measures, pointers)...)
-	if t.width == 0 || widthOf(wide) <= t.width {
-		return wide
+	main = Tabulate(t.groups, slices.Concat(keys, figures, UsageColumns(), pointers)...)
+	if t.fits(main) {
+		return main, nil
 	}
-	narrow := Tabulate(t.groups, slices.Concat(counts, measures)...)
+
+	main = Tabulate(t.groups, slices.Concat(keys, figures, UsageColumns())...)
+	usage := Tabulate(t.groups, slices.Concat(keys, UsageColumns())...)
+	if !t.fits(main) && len(usage.Columns) > len(keys) {
+		main = Tabulate(t.groups, slices.Concat(keys, figures)...)
+		rest = []view.Block{view.Gap{}, usage}
+	}
 	for i, g := range t.groups {
 		if finding := commonestFinding(g); finding != nil {
-			narrow.Rows[i].Note = view.Concat(finding, view.Wordsf(" (--stream %d)", g.Example().Stream))
+			main.Rows[i].Note = view.Concat(finding, view.Wordsf(" (--stream %d)", g.Example().Stream))
 		}
 	}
-	return narrow
+	return main, rest
 }
 
 func (t groupTable) keyColumns() []Column[*Group] {
@@ -169,8 +175,8 @@ func (t groupTable) keyColumns() []Column[*Group] {
 	return columns
 }
 
-// widthOf returns the columns that a terminal needs for a table with no cell wrapped.
-func widthOf(table view.Table) int {
+// fits reports whether the terminal can show a table with no cell wrapped.
+func (t groupTable) fits(table view.Table) bool {
 	const gutter = 2
 	total := -gutter
 	for i, column := range table.Columns {
@@ -180,7 +186,7 @@ func widthOf(table view.Table) int {
 		}
 		total += gutter + width
 	}
-	return total
+	return t.width == 0 || total <= t.width
 }
 
 func failedCell(g *Group) view.Text {
