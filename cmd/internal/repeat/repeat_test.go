@@ -34,7 +34,8 @@ import (
 const (
 	question  = `{"model":"m","stream":true,"messages":[{"role":"user","content":"How many?"}]}`
 	withTools = `{"model":"m","stream":true,"messages":[{"role":"user","content":"Weather?"}],` +
-		`"tools":[{"type":"function","function":{"name":"weather","parameters":{"type":"object","required":["city"]}}}]}`
+		`"tools":[{"type":"function","function":{"name":"weather",` +
+		`"parameters":{"type":"object","required":["city"]}}}]}`
 )
 
 var (

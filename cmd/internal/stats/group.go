@@ -2,9 +2,6 @@ package stats
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/usage"
@@ -41,60 +38,27 @@ type Group struct {
 	Speed      Distribution // tokens a second
 
 	first    Example
-	findings map[string]*Finding // by rule
+	findings findingTotals
+	edges    findingTotals // those that only say that a stream is partial
 }
 
 // NewGroup returns a group with no streams.
 func NewGroup(values ...string) *Group {
-	return &Group{Values: values, Outcomes: Tally{}, Finishes: Tally{}, Calls: Tally{}, findings: map[string]*Finding{}}
-}
-
-// An Example leads from a total to one of its streams.
-type Example struct {
-	Source    string `json:"source"`
-	Line      int    `json:"line"`
-	Stream    int    `json:"stream"`              // its number in the run, which --stream takes
-	RequestID string `json:"request_id,omitzero"` // from the log's fields; --stream takes this too
-	Capture   string `json:"capture,omitzero"`
-}
-
-func exampleOf(s Sample, line int) Example {
-	return Example{Source: s.Source, Line: line, Stream: s.Number, RequestID: requestIDOf(s.Fields), Capture: s.Capture}
-}
-
-// requestIDOf returns the field that is named like request_id, reqId or x-request-id.
-func requestIDOf(fields map[string]string) string {
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
-		plain := strings.Join(words, "")
-		if strings.HasSuffix(plain, "requestid") || strings.HasSuffix(plain, "reqid") {
-			return fields[name]
-		}
+	return &Group{
+		Values:   values,
+		Outcomes: Tally{},
+		Finishes: Tally{},
+		Calls:    Tally{},
+		findings: findingTotals{},
+		edges:    findingTotals{},
 	}
-	return ""
-}
-
-// A Finding is how many streams break one rule, and where the first of the most severe does.
-type Finding struct {
-	Rule     string          `json:"rule"`
-	Severity stream.Severity `json:"severity"`
-	Streams  int             `json:"streams"`
-	Message  string          `json:"message"`
-	Example
 }
 
 // failures is the rate of failed streams among those whose outcome is known.
 func (g *Group) failures() Rate { return Rate{Count: g.Failed, Of: g.Errors.Of} }
 
 // Findings lists the errors and then the warnings, commonest first.
-func (g *Group) Findings() []*Finding {
-	return slices.SortedFunc(maps.Values(g.findings), func(a, b *Finding) int {
-		return cmp.Or(
-			cmp.Compare(b.Severity, a.Severity),
-			cmp.Compare(b.Streams, a.Streams),
-			cmp.Compare(a.Rule, b.Rule))
-	})
-}
+func (g *Group) Findings() []*Finding { return g.findings.ranked() }
 
 // Example returns the stream to look at first: one with the first of the findings, or else any.
 func (g *Group) Example() Example {
@@ -112,9 +76,7 @@ func (g *Group) Add(s Sample, prices *usage.Prices) {
 	g.Streams++
 	g.addOutcome(s)
 	for _, choice := range s.Choices {
-		if choice.Finish != "" || !isPartial(s.Stream) {
-			g.Finishes.Add(cmp.Or(choice.Finish, "none"), 1)
-		}
+		g.Finishes.Add(cmp.Or(choice.Finish, "none"), 1)
 		for _, call := range choice.Calls {
 			g.Calls.Add(cmp.Or(call.Name, "(no name)"), 1)
 		}
@@ -137,9 +99,13 @@ func (g *Group) addOutcome(s Sample) {
 	hasError := false
 	for _, f := range s.Checked {
 		onlySaysPartial := partial && (f.Rule.Blame == stream.Capture || f.Rule == assemble.Abandoned)
-		if f.Severity > stream.SeverityNote && !onlySaysPartial {
+		switch {
+		case f.Severity == stream.SeverityNote:
+		case onlySaysPartial:
+			g.edges.add(s, f)
+		default:
 			hasError = hasError || f.Severity == stream.SeverityError
-			g.addFinding(s, f)
+			g.findings.add(s, f)
 		}
 	}
 	isOutcomeKnown := !partial && s.Status != stream.StatusUnknown
@@ -158,23 +124,6 @@ func (g *Group) addOutcome(s Sample) {
 	case partial:
 		g.Partial++
 	}
-}
-
-func (g *Group) addFinding(s Sample, f stream.Finding) {
-	total := g.finding(f.Rule.ID)
-	total.Streams++
-	if f.Severity > total.Severity {
-		total.Severity = f.Severity
-		total.Message = f.Message
-		total.Example = exampleOf(s, f.Line)
-	}
-}
-
-func (g *Group) finding(rule string) *Finding {
-	if g.findings[rule] == nil {
-		g.findings[rule] = &Finding{Rule: rule}
-	}
-	return g.findings[rule]
 }
 
 func (g *Group) addUsage(s *stream.Stream, prices *usage.Prices) {
@@ -229,13 +178,6 @@ func (g *Group) merge(later *Group, streamsBefore int) {
 	g.WithUsage += later.WithUsage
 	g.FirstToken.merge(&later.FirstToken)
 	g.Speed.merge(&later.Speed)
-	for rule, f := range later.findings {
-		total := g.finding(rule)
-		streams := total.Streams + f.Streams
-		if f.Severity > total.Severity {
-			*total = *f
-			total.Stream += streamsBefore
-		}
-		total.Streams = streams
-	}
+	g.findings.merge(later.findings, streamsBefore)
+	g.edges.merge(later.edges, streamsBefore)
 }

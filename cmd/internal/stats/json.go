@@ -84,6 +84,11 @@ func (g *Group) JSON(by By) GroupJSON {
 		Speed:      distributionOf(&g.Speed),
 		Findings:   g.Findings(),
 	}
+	for _, f := range g.edges.ranked() {
+		marked := *f
+		marked.Partial = true
+		object.Findings = append(object.Findings, &marked)
+	}
 	for i, key := range by {
 		object.Keys[key] = g.Values[i]
 	}

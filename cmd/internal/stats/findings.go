@@ -1,0 +1,86 @@
+package stats
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ssescope/ssescope/inspect/stream"
+)
+
+// An Example leads from a total to one of its streams.
+type Example struct {
+	Source    string `json:"source"`
+	Line      int    `json:"line"`
+	Stream    int    `json:"stream"`              // its number in the run, which --stream takes
+	RequestID string `json:"request_id,omitzero"` // from the log's fields; --stream takes this too
+	Capture   string `json:"capture,omitzero"`
+}
+
+func exampleOf(s Sample, line int) Example {
+	return Example{Source: s.Source, Line: line, Stream: s.Number, RequestID: requestIDOf(s.Fields), Capture: s.Capture}
+}
+
+// requestIDOf returns the field that is named like request_id, reqId or x-request-id.
+func requestIDOf(fields map[string]string) string {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
+		plain := strings.Join(words, "")
+		if strings.HasSuffix(plain, "requestid") || strings.HasSuffix(plain, "reqid") {
+			return fields[name]
+		}
+	}
+	return ""
+}
+
+// A Finding is how many streams break one rule, and where the first of the most severe does.
+type Finding struct {
+	Rule     string          `json:"rule"`
+	Severity stream.Severity `json:"severity"`
+	Streams  int             `json:"streams"`
+	Message  string          `json:"message"`
+	Partial  bool            `json:"partial,omitzero"` // it only says that streams are partial, and is in no rate
+	Example
+}
+
+// findingTotals counts findings by rule.
+type findingTotals map[string]*Finding
+
+func (t findingTotals) of(rule string) *Finding {
+	if t[rule] == nil {
+		t[rule] = &Finding{Rule: rule}
+	}
+	return t[rule]
+}
+
+func (t findingTotals) add(s Sample, f stream.Finding) {
+	total := t.of(f.Rule.ID)
+	total.Streams++
+	if f.Severity > total.Severity {
+		total.Severity = f.Severity
+		total.Message = f.Message
+		total.Example = exampleOf(s, f.Line)
+	}
+}
+
+func (t findingTotals) merge(later findingTotals, streamsBefore int) {
+	for rule, f := range later {
+		total := t.of(rule)
+		streams := total.Streams + f.Streams
+		if f.Severity > total.Severity {
+			*total = *f
+			total.Stream += streamsBefore
+		}
+		total.Streams = streams
+	}
+}
+
+func (t findingTotals) ranked() []*Finding {
+	return slices.SortedFunc(maps.Values(t), func(a, b *Finding) int {
+		return cmp.Or(
+			cmp.Compare(b.Severity, a.Severity),
+			cmp.Compare(b.Streams, a.Streams),
+			cmp.Compare(a.Rule, b.Rule))
+	})
+}
