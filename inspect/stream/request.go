@@ -68,6 +68,7 @@ const (
 // A Tool is one that a request declares.
 type Tool struct {
 	Name        string // "" for a tool that has only a type, such as a server's own search
+	Type        string // the dialect's own word for its kind, such as "web_search"; it may be ""
 	Description string
 	Namespace   string // the group that holds it, if any
 	Schema      JSON   // the JSON Schema of its arguments, if it has one
