@@ -133,13 +133,30 @@ var readmeResults = map[string]readmeResult{
 	`curl -N "$BASE_URL/chat/completions" -H "Authorization: Bearer $KEY" --json @request.json | ssescope`: {
 		prints: "✓ complete",
 	},
-	`ssescope proxy --upstream https://api.openai.com/v1 -- ./my-agent`: {
+	`ssescope validate sample:refused-error`: {
+		status: 1,
+		prints: "history-reasoning-missing",
+	},
+	`ssescope proxy --upstream https://api.openai.com/v1 --page -- ./my-agent`: {
 		prints: "1 turn in 1 conversation",
+	},
+	`ssescope turns sample:agent-run`: {
+		prints: "results of read_file",
+	},
+	// The client is ssescope itself, with no tools.
+	`ssescope probe -- ./my-client`: {
+		prints: "13 passed",
+	},
+	`ssescope stats openai:gpt-4o qwen:qwen-max kimi:kimi-k2.5 --requests mine.jsonl --repeat 5`: {
+		prints: "kimi:kimi-k2.5",
+	},
+	`ssescope stats gateway.log --by minute --by model`: {
+		prints: "qwen-plus",
 	},
 	// The server answers every request alike, which is a fault.
 	`ssescope probe http://localhost:8000/v1 --model qwen3`: {
 		status: 1,
-		prints: "curl ",
+		prints: "FAULT",
 	},
 	`ssescope diff openai:gpt-4o qwen:qwen-max kimi:kimi-k2.5 -d @sample:tool-calls-request`: {
 		status: 1,
@@ -250,6 +267,9 @@ func readmeShell(t *testing.T, command, then, url string) *exec.Cmd {
 	}
 	files := map[string]string{
 		"request.json": streamtest.Sample(t, "tool-calls-request"),
+		"mine.jsonl":   `{"messages":[{"role":"user","content":"What is the weather in Shanghai?"}]}` + "\n",
+		"gateway.log":  streamtest.Sample(t, "gateway-log"),
+		"my-client":    "#!/bin/sh\nssescope openai:gpt-4o --prompt Hello\n",
 		"my-agent":     "#!/bin/sh\nssescope openai:gpt-4o -d @request.json > /dev/null\n",
 	}
 	for name, text := range files {
