@@ -76,7 +76,7 @@ func (d *diffCommand) formats() formats[func(*run) diffcmd.Writer] {
 	}
 	return formats[func(*run) diffcmd.Writer]{
 		{"text", drawnBy(terminal.Draw)},
-		{"json", func(r *run) diffcmd.Writer { return diffcmd.NewJSONWriter(r.screen, d.options) }},
+		{"json", func(r *run) diffcmd.Writer { return diffcmd.NewJSONWriter(r.screen) }},
 		{"markdown", drawnBy(markdown.Draw)},
 		{"html", func(r *run) diffcmd.Writer {
 			document := view.Document{Title: r.title("diff"), Version: version()}

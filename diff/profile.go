@@ -75,6 +75,12 @@ func (p *Profile) Add(t *Track) {
 	}
 }
 
+// ShowsHabits reports whether any of the streams can show habits, which takes a streamed response in a known dialect.
+func (p *Profile) ShowsHabits() bool {
+	isKnown := func(value HabitValue) bool { return value.Text != string(stream.SSE) }
+	return slices.ContainsFunc(p.habits[dialectUsed].column().Values, isKnown)
+}
+
 // Findings lists the errors and warnings, commonest first.
 func (p *Profile) Findings() []FindingCount { return p.findings.sorted() }
 

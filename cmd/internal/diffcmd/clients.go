@@ -1,9 +1,7 @@
 package diffcmd
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
@@ -39,98 +37,82 @@ func (row clientRow) differs() bool {
 	return slices.ContainsFunc(row.results, fails) && slices.ContainsFunc(row.results, passes)
 }
 
-// clientBlocks describes the clients against the inputs. Clients that fare alike share a row.
-func clientBlocks(profiles []*diff.Profile, rows []clientRow) []view.Block {
-	if len(rows) == 0 {
-		return nil
+// loopPatterns says what the clients that are not libraries do, since their ids mean nothing to a newcomer.
+var loopPatterns = map[stream.Client]string{
+	stream.LoopFirstChoice: "code that always reads choices[0]",
+	stream.LoopFirstCall:   "code that reads only tool_calls[0]",
+	stream.LoopLatestCall:  "code that appends to the latest call",
+	stream.LoopAssignID:    "code that overwrites a call's id",
+	stream.LoopConcatID:    "code that concatenates a call's ids",
+	stream.LoopEveryLine:   "code that parses every line as JSON",
+}
+
+func (row clientRow) isLibrary() bool { return loopPatterns[row.client] == "" }
+
+func (row clientRow) name() string {
+	if row.isLibrary() {
+		return string(row.client)
 	}
-	table := view.Table{Columns: profileColumns("clients", profiles)}
-	rowByText := map[string]int{}
+	return loopPatterns[row.client]
+}
+
+// clientTable sets the clients against the inputs. Libraries that fare alike share a row, and a hand-written loop has
+// one only if it fares unlike any library.
+func clientTable(profiles []*diff.Profile, rows []clientRow) view.Table {
+	table := view.Table{Columns: profileColumns("client", profiles)}
+	hasFailure := slices.ContainsFunc(rows, func(row clientRow) bool { return slices.ContainsFunc(row.results, fails) })
+	if hasFailure {
+		table.Columns = append(table.Columns, view.Column{Head: view.Words("rule"), Whole: true})
+	}
+	libraryRows := map[string]int{} // by the text of their results
 	for _, row := range rows {
-		name := view.Words(string(row.client))
-		cells := []view.Cell{{Text: name}}
-		var texts []string
+		var results []view.Text
 		for _, result := range row.results {
-			cell := clientCell(result)
-			cells = append(cells, cell)
-			texts = append(texts, cell.Text.String())
+			results = append(results, describeClientResult(result))
 		}
-		key := strings.Join(texts, "\t")
-		if i, isKnown := rowByText[key]; isKnown {
+		if hasFailure {
+			results = append(results, row.failedRules())
+		}
+		name := view.Words(row.name())
+		key := view.Join("\t", results...).String()
+		i, isListed := libraryRows[key]
+		switch {
+		case !isListed:
+			if row.isLibrary() {
+				libraryRows[key] = len(table.Rows)
+			}
+			table.Rows = append(table.Rows, view.Cells(slices.Insert(results, 0, name)...))
+		case row.isLibrary():
 			names := &table.Rows[i].Cells[0]
 			names.Text = view.Join(", ", names.Text, name)
-			continue
 		}
-		rowByText[key] = len(table.Rows)
-		table.Rows = append(table.Rows, view.TableRow{Cells: cells})
 	}
-	hint := view.Words("validate --client NAME says what goes wrong in each.").In(view.Faint)
-	return []view.Block{view.Gap{}, table, view.Paragraph{Text: hint}}
+	return table
 }
 
-func clientCell(result diff.ClientResult) view.Cell {
+func describeClientResult(result diff.ClientResult) view.Text {
 	switch {
 	case result.Checked == 0:
-		return view.Cell{Text: view.Words("not known").In(view.Faint)}
+		return view.Words("not known").In(view.Faint)
 	case result.Failed == 0:
-		return view.Cell{Text: view.Words("passes").In(view.Good)}
+		return view.Words("works").In(view.Good)
+	case result.Checked == 1:
+		return view.Words("fails").In(view.Bad)
 	}
-	verdict := "fails"
-	if result.Checked > 1 {
-		verdict += " in " + share(result.Failed, result.Checked)
-	}
-	lines := []view.Text{view.Words(verdict + ":").In(view.Bad)}
-	for _, count := range result.Findings {
-		lines = append(lines, view.Data(count.Rule.ID).From(exampleChunk(count.Example, count.Rule.Summary)))
-	}
-	return view.Cell{Text: view.Join("\n", lines...), Tone: view.Bad}
+	return view.Words("fails " + share(result.Failed, result.Checked)).In(view.Bad)
 }
 
-func ruleIDs(result diff.ClientResult) []string {
-	ids := []string{}
-	for _, count := range result.Findings {
-		ids = append(ids, count.Rule.ID)
-	}
-	return ids
-}
-
-// A breakage is what goes wrong for someone who moves from the first input's server to another's.
-type breakage struct {
-	clients []string // that fail there, and not on the first
-	habits  []string // that a client written for the first does not expect
-}
-
-func breakageOf(column int, clients []clientRow, habits []diff.Habit) breakage {
-	broken := breakage{habits: breakingHabits(habits, column)}
-	for _, row := range clients {
-		if fails(row.results[column]) && !fails(row.results[0]) {
-			broken.clients = append(broken.clients, string(row.client))
+// failedRules lists the rules that fail the client on any input. On a page each leads to an example.
+func (row clientRow) failedRules() view.Text {
+	var rules []*stream.Rule
+	var lines []view.Text
+	for _, result := range row.results {
+		for _, count := range result.Findings {
+			if !slices.Contains(rules, count.Rule) {
+				rules = append(rules, count.Rule)
+				lines = append(lines, view.Data(count.Rule.ID).From(exampleChunk(count.Example, count.Rule.Summary)))
+			}
 		}
 	}
-	return broken
-}
-
-func (b breakage) isEmpty() bool { return len(b.clients) == 0 && len(b.habits) == 0 }
-
-// The places of a comparison's tables on a page.
-func clientsAnchor(comparison int) view.Anchor {
-	return view.Anchor(fmt.Sprint("clients-", comparison))
-}
-func habitsAnchor(comparison int) view.Anchor { return view.Anchor(fmt.Sprint("habits-", comparison)) }
-
-func (b breakage) describe(first string, comparison int) view.Text {
-	if b.isEmpty() {
-		return view.Words("No habit seen here breaks a client written for " + first + ".")
-	}
-	var sentences []view.Text
-	add := func(start string, items view.Text) {
-		if !items.IsEmpty() {
-			sentences = append(sentences, view.Concat(view.Words(start), items, view.Words(".")))
-		}
-	}
-	clients := view.Words(strings.Join(b.clients, ", ")).To(clientsAnchor(comparison))
-	habits := view.Words(strings.Join(b.habits, "; ")).To(habitsAnchor(comparison))
-	add("Clients that fail on it and not on "+first+": ", clients)
-	add("Code written for "+first+" may not expect: ", habits)
-	return view.Join(" ", sentences...)
+	return view.Join("\n", lines...)
 }

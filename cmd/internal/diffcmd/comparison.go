@@ -1,11 +1,13 @@
 package diffcmd
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ssescope/ssescope/cmd/internal/diffcmd/pairing"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/diff"
+	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
 // An Input is one argument of the command.
@@ -34,6 +36,7 @@ type Comparison struct {
 // A side is one input's part in a comparison.
 type side struct {
 	Input
+	name   string       // of its server, for headings and sentences
 	track  *diff.Track  // nil if the input has no partner
 	result *diff.Result // against the first side; nil for that side, and where neither has a stream
 }
@@ -42,14 +45,47 @@ type side struct {
 func compare(number int, inputs []Input, group pairing.Group, options diff.Options) Comparison {
 	tracks := group.Tracks
 	c := Comparison{number: number, sides: make([]side, len(inputs)), method: group.Method}
+	names := distinctNames(inputs, serversOf(tracks))
 	for i, input := range inputs {
-		c.sides[i] = side{Input: input, track: tracks[i]}
+		c.sides[i] = side{Input: input, name: names[i], track: tracks[i]}
 		if i > 0 && (tracks[0] != nil || tracks[i] != nil) {
 			options.Names = [2]string{inputs[0].Letter, input.Letter}
 			c.sides[i].result = diff.Compare(diff.Pair{A: tracks[0], B: tracks[i]}, options)
 		}
 	}
 	return c
+}
+
+// maxNameBytes bounds the name of a server, which heads a column.
+const maxNameBytes = 24
+
+// serversOf names each track by its provider, model or dialect.
+// Tracks of one model are all named by that, unless the provider of each is known.
+func serversOf(tracks []*diff.Track) []string {
+	servers := make([]string, len(tracks))
+	for i, t := range tracks {
+		if t == nil {
+			continue
+		}
+		provider := t.Provider
+		lacksProvider := func(o *diff.Track) bool { return o != nil && o.Provider == "" && o.Model == t.Model }
+		if t.Model != "" && slices.ContainsFunc(tracks, lacksProvider) {
+			provider = ""
+		}
+		servers[i] = cmp.Or(provider, excerpt.Shorten(t.Model, maxNameBytes), string(t.Dialect))
+	}
+	return servers
+}
+
+// distinctNames adds the input's letter to each name that another input has too.
+func distinctNames(inputs []Input, names []string) []string {
+	distinct := slices.Clone(names)
+	for i, name := range names {
+		if slices.Contains(names[:i], name) || slices.Contains(names[i+1:], name) {
+			distinct[i] = name + " (" + inputs[i].Letter + ")"
+		}
+	}
+	return distinct
 }
 
 // compared returns the sides that have a result.
@@ -102,7 +138,7 @@ func (c Comparison) profiles() []*diff.Profile {
 	}
 	profiles := make([]*diff.Profile, len(c.sides))
 	for i, s := range c.sides {
-		profiles[i] = &diff.Profile{Name: s.heading(c.sides)}
+		profiles[i] = &diff.Profile{Name: s.name}
 		profiles[i].Add(s.track)
 	}
 	return profiles

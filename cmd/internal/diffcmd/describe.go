@@ -86,32 +86,6 @@ func legendOf(lines []legendLine) view.Table {
 	return table
 }
 
-// heading names a side above a column.
-func (s side) heading(all []side) string { return words.Join(" ", s.Letter, s.server(all)) }
-
-// name names a side in a sentence. It has the letter only where another side's server has the same name.
-func (s side) name(all []side) string {
-	server := s.server(all)
-	hasSameServer := func(other side) bool { return other.Letter != s.Letter && other.server(all) == server }
-	if server == "" || slices.ContainsFunc(all, hasSameServer) {
-		return s.heading(all)
-	}
-	return server
-}
-
-// server returns a side's provider, model or dialect.
-// Sides with one model are all named by that, unless the provider of each is known.
-func (s side) server(all []side) string {
-	model := excerpt.Shorten(s.track.Model, 24)
-	sharesModelWithoutProvider := func(other side) bool {
-		return other.track.Provider == "" && other.track.Model == s.track.Model
-	}
-	if model != "" && slices.ContainsFunc(all, sharesModelWithoutProvider) {
-		return model
-	}
-	return cmp.Or(s.track.Provider, model, string(s.track.Dialect))
-}
-
 // pairBlocks describes one side against the first.
 func (c Comparison) pairBlocks(s side, o Options) []view.Block {
 	first := c.sides[0]

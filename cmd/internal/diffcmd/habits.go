@@ -17,14 +17,9 @@ func Habits(profiles []*diff.Profile) []view.Block {
 	return habitBlocks(profiles, named, Options{})
 }
 
-// habitsOf returns the habits in which profiles differ, but for those that are ignored.
-func habitsOf(profiles []*diff.Profile, o Options) []diff.Habit {
-	return slices.DeleteFunc(diff.Habits(profiles...), o.IgnoresHabit)
-}
-
 func habitBlocks(profiles []*diff.Profile, habits []diff.Habit, o Options) []view.Block {
 	showsShares := slices.ContainsFunc(profiles, func(p *diff.Profile) bool { return p.Streams > 1 })
-	named := view.Table{Columns: profileColumns("habits that differ", profiles)}
+	named := view.Table{Columns: profileColumns("habit", profiles)}
 	fields := view.Table{Columns: profileColumns("JSON fields", profiles)}
 	for _, habit := range habits {
 		if habit.Member && !o.Unfold && !o.Shape {
@@ -38,12 +33,8 @@ func habitBlocks(profiles []*diff.Profile, habits []diff.Habit, o Options) []vie
 	if len(named.Rows) > 0 {
 		blocks = append(blocks, named)
 	}
-	if slices.ContainsFunc(habits, func(h diff.Habit) bool { return h.Breaks != "" }) {
-		const key = "! marks what breaks a client that was written for the first column."
-		blocks = append(blocks, view.Paragraph{Text: view.Words(key).In(view.Faint)})
-	}
 	if len(fields.Rows) > 0 {
-		summary := view.Words("Their chunks also differ in " + term.Count(len(fields.Rows), "JSON field"))
+		summary := view.Words("Also different: " + term.Count(len(fields.Rows), "JSON field"))
 		blocks = append(blocks, view.Fold{Summary: summary, Hint: "--shape lists them", Blocks: []view.Block{fields}})
 	}
 	if len(blocks) == 0 {
@@ -62,7 +53,10 @@ func profileColumns(title string, profiles []*diff.Profile) []view.Column {
 
 func habitRow(habit diff.Habit, showsShares bool) view.TableRow {
 	name := strings.TrimPrefix(habit.Name, "member ") // a field's path needs no label
-	row := view.TableRow{Cells: []view.Cell{{Text: view.Words(name)}}, Note: view.Words(habit.Breaks)}
+	row := view.TableRow{Cells: []view.Cell{{Text: view.Words(name)}}}
+	if habit.Breaks != "" {
+		row.Note = view.Words("! " + habit.Breaks)
+	}
 	for _, column := range habit.Columns {
 		row.Cells = append(row.Cells, habitCell(habit, column, showsShares))
 	}
@@ -87,7 +81,11 @@ func habitCell(habit diff.Habit, column diff.HabitColumn, showsShares bool) view
 		}
 		lines = append(lines, text)
 	}
-	cell := view.Cell{Text: view.Join("\n", lines...)}
+	separator := ", "
+	if showsShares {
+		separator = "\n"
+	}
+	cell := view.Cell{Text: view.Join(separator, lines...)}
 	if !slices.ContainsFunc(column.Values, func(value diff.HabitValue) bool { return !value.Breaks }) {
 		cell.Tone = view.Warning
 	}

@@ -151,7 +151,11 @@ func clientsJSON(profiles []*diff.Profile) []clientJSON {
 		for _, result := range row.results {
 			object.Checked = append(object.Checked, result.Checked)
 			object.Failed = append(object.Failed, result.Failed)
-			object.Rules = append(object.Rules, ruleIDs(result))
+			var ids []string
+			for _, count := range result.Findings {
+				ids = append(ids, count.Rule.ID)
+			}
+			object.Rules = append(object.Rules, ids)
 		}
 		objects = append(objects, object)
 	}
@@ -180,17 +184,17 @@ type findingJSON struct {
 }
 
 // writeJSON writes the survey as one object.
-func (s *Survey) writeJSON(screen *term.Screen, o Options) {
-	object := surveyJSON{Verdict: "same-habits", View: diff.ViewProviders, Habits: habitsJSON(habitsOf(s.profiles, o))}
+func (s *Survey) writeJSON(screen *term.Screen) {
+	object := surveyJSON{Verdict: "same-habits", View: diff.ViewProviders, Habits: habitsJSON(s.habits)}
 	object.Clients = clientsJSON(s.profiles)
-	if s.Differs(o) {
+	if s.differs() {
 		object.Verdict = string(diff.Different)
 	}
 	for i, input := range s.inputs {
 		described := inputJSON{Letter: input.Letter, Input: input.Name, Streams: s.profiles[i].Streams}
 		object.Inputs = append(object.Inputs, described)
 	}
-	for _, f := range s.findings() {
+	for _, f := range findingsOf(s.profiles) {
 		described := findingJSON{Rule: f.rule.ID, Severity: f.severity}
 		for _, count := range f.counts {
 			described.Streams = append(described.Streams, count.Streams)

@@ -37,7 +37,7 @@ type sideTable struct {
 func newSideTable(title string, sides []side, o Options) *sideTable {
 	heads := []string{title}
 	for _, s := range sides {
-		heads = append(heads, s.heading(sides))
+		heads = append(heads, s.name)
 	}
 	table := view.Table{Columns: view.Columns(heads...)}
 	return &sideTable{Table: table, sides: sides, options: o, anchors: map[string]view.Anchor{}}

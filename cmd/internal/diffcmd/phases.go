@@ -53,21 +53,14 @@ func phaseName(chunk *diff.Chunk) string {
 	}
 }
 
-// String says what the run is, such as "text ×87, 412 B".
+// String says what the run is, such as "text ×87".
 func (p phase) String() string {
 	text := p.name
 	if count := len(p.chunks) - p.empty; count > 1 {
 		text += " ×" + term.Number(count)
 	}
-	size := 0
-	for _, chunk := range p.chunks {
-		size += outputBytes(chunk)
-	}
-	if size > 0 {
-		text += ", " + term.Number(size) + " B"
-	}
 	if p.empty > 0 {
-		text += ", and " + term.Number(p.empty) + " with no output"
+		text += " (and " + term.Number(p.empty) + " with no output)"
 	}
 	return text
 }
@@ -103,5 +96,8 @@ func (s side) describePhases(o Options) view.Text {
 	if shown < len(phases) {
 		lines = append(lines, moreToShow(len(phases)-shown))
 	}
-	return view.Join("\n", lines...)
+	if o.Unfold {
+		return view.Join("\n", lines...)
+	}
+	return view.Join(", ", lines...)
 }

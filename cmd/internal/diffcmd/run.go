@@ -50,11 +50,9 @@ func compareInputs(inputs []Input, streams []*pairing.Input, o Options, w Writer
 	}
 	hasSeveral := slices.ContainsFunc(streams, (*pairing.Input).HasSeveral)
 	if hasSeveral && (asksForHabits || (!mustPair && !pairing.AreRelated(streams))) {
-		survey := &Survey{Unrelated: !asksForHabits}
-		for i, input := range inputs {
-			survey.Add(input, streams[i].All())
-		}
-		return survey.Differs(o), w.Survey(survey)
+		survey := newSurvey(inputs, streams, o)
+		survey.isUnrelated = !asksForHabits
+		return survey.differs(), w.Survey(survey)
 	}
 
 	comparisons := func(yield func(Comparison) bool) {

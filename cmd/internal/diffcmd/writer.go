@@ -21,12 +21,9 @@ type Writer interface {
 }
 
 // NewJSONWriter returns a writer of JSON lines. Its errors stay with the screen.
-func NewJSONWriter(screen *term.Screen, o Options) Writer { return jsonWriter{screen, o} }
+func NewJSONWriter(screen *term.Screen) Writer { return jsonWriter{screen} }
 
-type jsonWriter struct {
-	screen  *term.Screen
-	options Options
-}
+type jsonWriter struct{ screen *term.Screen }
 
 func (w jsonWriter) Pairs(comparisons iter.Seq[Comparison], _ bool) error {
 	for c := range comparisons {
@@ -36,7 +33,7 @@ func (w jsonWriter) Pairs(comparisons iter.Seq[Comparison], _ bool) error {
 }
 
 func (w jsonWriter) Survey(s *Survey) error {
-	s.writeJSON(w.screen, w.options)
+	s.writeJSON(w.screen)
 	return nil
 }
 
@@ -110,7 +107,7 @@ func (w *blockWriter) Pairs(comparisons iter.Seq[Comparison], areSeveral bool) e
 	return w.writeLast(total.blocks())
 }
 
-func (w *blockWriter) Survey(s *Survey) error { return w.writeLast(s.blocks(w.options)) }
+func (w *blockWriter) Survey(s *Survey) error { return w.writeLast(s.blocks()) }
 
 func (w *blockWriter) Lone(tracks iter.Seq[*diff.Track]) error {
 	shown := 0
