@@ -60,8 +60,8 @@ func (s *summary) blocks() []view.Block {
 	var details view.Rows
 	details.Add("differ in", s.describeFields())
 	if s.withCaveats > 0 {
-		text := "the same, but broken on both sides or not wholly understood: " + term.Count(s.withCaveats, "stream") +
-			". validate says what is wrong"
+		text := term.Number(s.withCaveats) + " of the same are broken on both sides, or were not fully understood; " +
+			"validate says what is wrong"
 		details.Add("note", view.Words(text))
 	}
 	if s.shown < s.different {

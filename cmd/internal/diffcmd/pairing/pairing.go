@@ -36,18 +36,21 @@ type Input struct {
 	ended   bool
 }
 
-// The first batch decides whether the inputs are related, so it is as large as memory allows.
+// Small batches keep the heap small, which saves the collector more time than pairing takes.
 const (
-	firstBatch    = 2000 // streams
-	laterBatch    = 100
+	batchStreams  = 50
 	maxBatchBytes = 16 << 20 // as [sizeOf] counts them
 	minBatch      = 20       // streams, however large they are
 )
 
-// sizeOf returns about how much memory a track holds.
-func sizeOf(t *diff.Track) int {
+// sizeOf returns about how much memory some tracks hold.
+func sizeOf(tracks ...*diff.Track) int {
 	const chunkBytes = 160
-	return chunkBytes*len(t.Chunks) + len(t.Exchange.RequestBody)
+	size := 0
+	for _, t := range tracks {
+		size += chunkBytes*len(t.Chunks) + len(t.Exchange.RequestBody)
+	}
+	return size
 }
 
 // NewInput reads the first batch of an input. The channel must be closed at the input's end.
@@ -57,7 +60,7 @@ func NewInput(source <-chan *diff.Track, onSecond func()) *Input {
 	in.read(2, maxBatchBytes)
 	if in.HasSeveral() {
 		onSecond()
-		in.read(firstBatch-2, maxBatchBytes)
+		in.read(batchStreams-2, maxBatchBytes)
 		sortByAppearance(in.waiting)
 	}
 	return in
@@ -138,24 +141,28 @@ type pairer struct {
 	inputs []*Input
 	open   []*Group // the streams of the first input that still lack a partner
 	texts  textKeys
-	// overdue holds the streams that have waited through a whole batch, so that no partner with their id is near.
+	// overdue holds the streams that have waited for so long that no partner with their id is near.
 	overdue map[*diff.Track]bool
 }
 
 func (p *pairer) readBatch() {
-	p.overdue = map[*diff.Track]bool{}
+	var waiting []*diff.Track
 	for _, group := range p.open {
-		p.overdue[group.Tracks[0]] = true
+		waiting = append(waiting, group.Tracks[0])
 	}
 	for _, in := range p.inputs {
-		for _, track := range in.waiting {
+		waiting = append(waiting, in.waiting...)
+	}
+	p.overdue = map[*diff.Track]bool{}
+	if len(waiting) >= maxSample || sizeOf(waiting...) >= maxBatchBytes {
+		for _, track := range waiting {
 			p.overdue[track] = true
 		}
 	}
 	// Each batch looks at all that are waiting. It grows with them, so that the whole stays linear.
-	streams := max(laterBatch, len(p.overdue)/8)
+	streams := max(batchStreams, len(waiting)/4)
 	for _, in := range p.inputs {
-		in.read(streams, maxBatchBytes*streams/laterBatch)
+		in.read(streams, maxBatchBytes*streams/batchStreams)
 	}
 }
 

@@ -1,6 +1,7 @@
 package pairing_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -97,6 +98,30 @@ func TestPairsAreHandedOnBeforeTheInputsEnd(t *testing.T) {
 		}
 		if pairs != streams {
 			t.Errorf("there are %d pairs", pairs)
+		}
+	}
+}
+
+// numbered describes the streams from first up to last, which all say the same if a text is given.
+func numbered(first, last int, text string) string {
+	var streams strings.Builder
+	for i := first; i < last; i++ {
+		fmt.Fprintf(&streams, "id%d:%s ", i, cmp.Or(text, fmt.Sprint(i)))
+	}
+	return streams.String()
+}
+
+func TestLogsThatBeginAtDifferentPlacesAreRelated(t *testing.T) {
+	if !pairing.AreRelated(inputs(numbered(0, 1000, ""), numbered(300, 1000, ""))) {
+		t.Error("they are taken for unrelated")
+	}
+}
+
+func TestAnIDThatComesLaterBeatsTheSameText(t *testing.T) {
+	swapped := numbered(400, 800, "Yes") + numbered(0, 400, "Yes")
+	for group := range pairing.Groups(inputs(numbered(0, 800, "Yes"), swapped)) {
+		if group.Method != pairing.ByID {
+			t.Fatalf("%s is paired %s", group.Tracks[0].ID, group.Method)
 		}
 	}
 }

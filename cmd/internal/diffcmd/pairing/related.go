@@ -8,9 +8,25 @@ import (
 	"github.com/ssescope/ssescope/internal/align"
 )
 
-// AreRelated reports whether the inputs are sides of the same traffic, going by their first batch: in each further
-// input, at least half of the streams that could have a partner in the first input do have one.
+// maxSample is how many streams of each input are read, at most, to see whether the inputs are related.
+const maxSample = 2000
+
+// AreRelated reports whether the inputs are sides of the same traffic. If their first batches say no, it reads on,
+// as one log may begin earlier than another.
 func AreRelated(inputs []*Input) bool {
+	if mostlyPair(inputs) {
+		return true
+	}
+	for _, in := range inputs {
+		in.read(maxSample-len(in.waiting), maxBatchBytes)
+		sortByAppearance(in.waiting)
+	}
+	return mostlyPair(inputs)
+}
+
+// mostlyPair reports whether, in each further input, at least half of the waiting streams that could have a partner in
+// the first input do have one.
+func mostlyPair(inputs []*Input) bool {
 	first := inputs[0].waiting
 	timesUsed := map[string]int{}
 	for _, track := range first {
