@@ -29,12 +29,39 @@ func clientRows(profiles []*diff.Profile) []clientRow {
 	return rows
 }
 
-func fails(r diff.ClientResult) bool  { return r.Failed > 0 }
-func passes(r diff.ClientResult) bool { return r.Checked > 0 && r.Failed == 0 }
+func (row clientRow) failsOnAny() bool {
+	return slices.ContainsFunc(row.results, func(r diff.ClientResult) bool { return r.Failed > 0 })
+}
 
-// differs reports whether the client fails on one input and passes on another.
-func (row clientRow) differs() bool {
-	return slices.ContainsFunc(row.results, fails) && slices.ContainsFunc(row.results, passes)
+// worksOn reports whether the client reads at least some of an input's streams.
+func (row clientRow) worksOn(column int) bool {
+	return row.results[column].Failed < row.results[column].Checked
+}
+
+// breaksInMove reports whether the client works on one input, and fails on another for a cause that is new there.
+func (row clientRow) breaksInMove(from, to int) bool {
+	isNew := func(count diff.FindingCount) bool { return !hasRule(row.results[from].Findings, count.Rule) }
+	return row.worksOn(from) && slices.ContainsFunc(row.results[to].Findings, isNew)
+}
+
+func hasRule(counts []diff.FindingCount, rule *stream.Rule) bool {
+	return slices.ContainsFunc(counts, func(count diff.FindingCount) bool { return count.Rule == rule })
+}
+
+// causes returns the rules that fail the client on any input: those that break it alone, and the errors, which fail all.
+func (row clientRow) causes() (own, errors []diff.FindingCount) {
+	for _, result := range row.results {
+		for _, count := range result.Findings {
+			switch {
+			case hasRule(own, count.Rule), hasRule(errors, count.Rule):
+			case count.Severity == stream.SeverityError:
+				errors = append(errors, count)
+			default:
+				own = append(own, count)
+			}
+		}
+	}
+	return own, errors
 }
 
 // loopPatterns says what the clients that are not libraries do, since their ids mean nothing to a newcomer.
@@ -57,34 +84,31 @@ func (row clientRow) name() string {
 }
 
 // clientTable sets the clients against the inputs. Libraries that fare alike share a row, and a hand-written loop has
-// one only if it fares unlike any library.
+// one only if something breaks it in particular.
 func clientTable(profiles []*diff.Profile, rows []clientRow) view.Table {
 	table := view.Table{Columns: profileColumns("client", profiles)}
-	hasFailure := slices.ContainsFunc(rows, func(row clientRow) bool { return slices.ContainsFunc(row.results, fails) })
+	hasFailure := slices.ContainsFunc(rows, clientRow.failsOnAny)
 	if hasFailure {
 		table.Columns = append(table.Columns, view.Column{Head: view.Words("rule"), Whole: true})
 	}
-	libraryRows := map[string]int{} // by the text of their results
+	rowByResults := map[string]int{}
 	for _, row := range rows {
 		var results []view.Text
 		for _, result := range row.results {
 			results = append(results, describeClientResult(result))
 		}
+		own, errors := row.causes()
 		if hasFailure {
-			results = append(results, row.failedRules())
+			results = append(results, describeCauses(own, errors))
 		}
 		name := view.Words(row.name())
 		key := view.Join("\t", results...).String()
-		i, isListed := libraryRows[key]
-		switch {
-		case !isListed:
-			if row.isLibrary() {
-				libraryRows[key] = len(table.Rows)
-			}
-			table.Rows = append(table.Rows, view.Cells(slices.Insert(results, 0, name)...))
-		case row.isLibrary():
+		if i, isListed := rowByResults[key]; isListed && row.isLibrary() {
 			names := &table.Rows[i].Cells[0]
 			names.Text = view.Join(", ", names.Text, name)
+		} else if row.isLibrary() || len(own) > 0 {
+			rowByResults[key] = len(table.Rows)
+			table.Rows = append(table.Rows, view.Cells(slices.Insert(results, 0, name)...))
 		}
 	}
 	return table
@@ -102,17 +126,16 @@ func describeClientResult(result diff.ClientResult) view.Text {
 	return view.Words("fails " + share(result.Failed, result.Checked)).In(view.Bad)
 }
 
-// failedRules lists the rules that fail the client on any input. On a page each leads to an example.
-func (row clientRow) failedRules() view.Text {
-	var rules []*stream.Rule
-	var lines []view.Text
-	for _, result := range row.results {
-		for _, count := range result.Findings {
-			if !slices.Contains(rules, count.Rule) {
-				rules = append(rules, count.Rule)
-				lines = append(lines, view.Data(count.Rule.ID).From(exampleChunk(count.Example, count.Rule.Summary)))
-			}
-		}
+// describeCauses names each rule, and only counts several errors. On a page a rule leads to an example.
+func describeCauses(own, errors []diff.FindingCount) view.Text {
+	var errorCount view.Text
+	if len(errors) > 1 {
+		errorCount = view.Wordsf("%d kinds of error", len(errors))
+		errors = nil
 	}
-	return view.Join("\n", lines...)
+	var lines []view.Text
+	for _, count := range slices.Concat(own, errors) {
+		lines = append(lines, view.Data(count.Rule.ID).From(exampleChunk(count.Example, count.Rule.Summary)))
+	}
+	return view.Join("\n", append(lines, errorCount)...)
 }

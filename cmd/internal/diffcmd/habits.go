@@ -77,7 +77,7 @@ func habitCell(habit diff.Habit, column diff.HabitColumn, showsShares bool) view
 			text = text.In(view.Note)
 		}
 		if showsShares {
-			text = view.Concat(text, view.Words(" in "+share(value.Streams, column.Streams)).In(view.Faint))
+			text = view.Concat(text, view.Words(" "+share(value.Streams, column.Streams)).In(view.Faint))
 		}
 		lines = append(lines, text)
 	}
@@ -92,7 +92,7 @@ func habitCell(habit diff.Habit, column diff.HabitColumn, showsShares bool) view
 	return cell
 }
 
-func share(n, of int) string { return term.Number(n) + " of " + term.Number(of) }
+func share(n, of int) string { return term.Number(n) + "/" + term.Number(of) }
 
 // exampleChunk returns what a page shows of an example. It is nil where no one chunk shows the thing.
 func exampleChunk(example diff.Example, summary string) *view.Chunk {

@@ -13,29 +13,24 @@ const maxPhases = 12
 // A phase is a run of chunks of one kind.
 type phase struct {
 	name   string
-	start  int // where its chunks begin among the track's
 	chunks []*diff.Chunk
-	empty  int // how many of the chunks only lie between the others, and add nothing
 }
 
 const emptyPhase = "no output"
 
-// phasesOf returns the runs of a track. Empty chunks inside a run, such as pings, do not end it.
-func phasesOf(t *diff.Track) []phase {
+// phasesOf returns the runs of a track. Chunks that add nothing, such as pings, are left out unless all are wanted.
+func phasesOf(t *diff.Track, wantsAll bool) []phase {
 	var phases []phase
-	for i, chunk := range t.Chunks {
+	for _, chunk := range t.Chunks {
 		name := phaseName(chunk)
-		n := len(phases)
-		resumes := n >= 2 && phases[n-1].name == emptyPhase && phases[n-2].name == name
-		switch {
-		case resumes:
-			phases[n-2].empty += len(phases[n-1].chunks)
-			phases = phases[:n-1]
-		case n == 0 || phases[n-1].name != name:
-			phases = append(phases, phase{name: name, start: i})
+		if name == emptyPhase && !wantsAll {
+			continue
+		}
+		if len(phases) == 0 || phases[len(phases)-1].name != name {
+			phases = append(phases, phase{name: name})
 		}
 		last := &phases[len(phases)-1]
-		last.chunks = t.Chunks[last.start : i+1]
+		last.chunks = append(last.chunks, chunk)
 	}
 	return phases
 }
@@ -55,14 +50,10 @@ func phaseName(chunk *diff.Chunk) string {
 
 // String says what the run is, such as "text ×87".
 func (p phase) String() string {
-	text := p.name
-	if count := len(p.chunks) - p.empty; count > 1 {
-		text += " ×" + term.Number(count)
+	if len(p.chunks) == 1 {
+		return p.name
 	}
-	if p.empty > 0 {
-		text += " (and " + term.Number(p.empty) + " with no output)"
-	}
-	return text
+	return p.name + " ×" + term.Number(len(p.chunks))
 }
 
 // outputBytes counts the text, reasoning and arguments that a chunk added.
@@ -81,7 +72,7 @@ func (s side) describePhases(o Options) view.Text {
 	if t.NonStreaming {
 		return view.Words("non-streaming")
 	}
-	phases := phasesOf(t)
+	phases := phasesOf(t, o.Unfold)
 	shown := o.limit(len(phases), maxPhases)
 	var lines []view.Text
 	for _, p := range phases[:shown] {

@@ -55,6 +55,7 @@ func (p providers) verdict(column int, differs bool) view.Verdict {
 	errors := p.newErrors(column)
 	clients := p.brokenClients(column)
 	habits := breakingHabits(p.habits, column)
+	needsOtherClient := slices.Contains(habits, "dialect")
 	showHabits := from.ShowsHabits() && to.ShowsHabits()
 
 	var sentences []view.Text
@@ -72,21 +73,21 @@ func (p providers) verdict(column int, differs bool) view.Verdict {
 		}
 	case !showHabits:
 		add("Habits were not compared: only a streamed response in a known dialect shows them", nil, ".")
-	case slices.Contains(habits, "dialect"):
+	case needsOtherClient:
 		add(move+" needs another client, as ", view.Words("the dialects differ").To(p.habitsAnchor), ".")
 	case len(habits) > 0:
 		list := view.Words(strings.Join(habits, "; ")).To(p.habitsAnchor)
-		add(move+" may break your own code, if it does not expect: ", list, ".")
+		add(move+" may break code of your own that relies on: ", list, ".")
 	case len(errors) == 0:
 		add(move+" breaks nothing that these streams show", nil, ".")
 	}
 
 	verdict := view.Verdict{Tone: view.Good, Text: view.Join(" ", sentences...)}
-	breaks := len(errors)+len(clients)+len(habits) > 0
+	breaks := len(errors) > 0 || len(clients) > 0 || needsOtherClient
 	switch {
 	case differs && (breaks || p.options.Shape):
 		verdict.Tone = view.Bad
-	case differs || breaks || !showHabits:
+	case differs || breaks || len(habits) > 0 || !showHabits:
 		verdict.Tone = view.Warning
 	}
 	return verdict
@@ -109,11 +110,10 @@ func (p providers) brokenClients(column int) []string {
 	var names []string
 	working := 0
 	for _, row := range p.clients {
-		if !passes(row.results[0]) {
-			continue
+		if row.worksOn(0) {
+			working++
 		}
-		working++
-		if fails(row.results[column]) {
+		if row.breaksInMove(0, column) {
 			names = append(names, row.name())
 		}
 	}
@@ -125,7 +125,9 @@ func (p providers) brokenClients(column int) []string {
 
 // librariesSurvive reports whether there are libraries in the table, and all of them work on an input.
 func (p providers) librariesSurvive(column int) bool {
-	isAtRisk := func(row clientRow) bool { return row.isLibrary() && !passes(row.results[column]) }
+	isAtRisk := func(row clientRow) bool {
+		return row.isLibrary() && (!row.worksOn(column) || row.results[column].Failed > 0)
+	}
 	return slices.ContainsFunc(p.clients, clientRow.isLibrary) && !slices.ContainsFunc(p.clients, isAtRisk)
 }
 

@@ -63,8 +63,17 @@ func (s *Survey) differs() bool {
 	if s.isUnrelated || len(s.habits) > 0 {
 		return true
 	}
-	hasUnsharedError := slices.ContainsFunc(findingsOf(s.profiles), findingShares.isErrorOfSome)
-	return !s.options.Shape && (hasUnsharedError || slices.ContainsFunc(s.clients, clientRow.differs))
+	if s.options.Shape {
+		return false
+	}
+	for _, row := range s.clients {
+		for column := range s.profiles {
+			if row.breaksInMove(0, column) || row.breaksInMove(column, 0) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(findingsOf(s.profiles), findingShares.isErrorOfSome)
 }
 
 func (s *Survey) blocks() []view.Block {

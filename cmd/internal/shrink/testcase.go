@@ -13,10 +13,10 @@ import (
 	"github.com/ssescope/ssescope/inspect/capture"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/capturefile"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/shape"
+	"github.com/ssescope/ssescope/internal/timed"
 )
 
 // A testCase is a candidate for the result. The finding is in its last exchange.
@@ -271,12 +271,12 @@ func (e exchange) bodyBytes() int {
 }
 
 func (e exchange) recording() *capture.Recording {
-	at := capturefile.Epoch + e.headWait
+	at := timed.Epoch + e.headWait
 	r := &capture.Recording{Exchange: &stream.Exchange{
 		Method:      e.method,
 		URL:         e.url,
 		RequestBody: e.request,
-		Sent:        capturefile.Epoch,
+		Sent:        timed.Epoch,
 		Status:      e.status,
 		Header:      e.header,
 		HeadAt:      at,
