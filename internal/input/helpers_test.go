@@ -89,7 +89,7 @@ func everything(streams []*stream.Stream, err error) string {
 	text := fmt.Sprintln(err)
 	for _, s := range streams {
 		text += fmt.Sprintln(s.Number, s.Line, s.LastLine, s.Events, s.Dialect, s.ID, s.Model, s.Provider)
-		text += fmt.Sprintln(" ", s.Evidence, said(s), s.Timing)
+		text += fmt.Sprintln(" ", s.Evidence, said(s), s.Timing, string(s.Exchange.RequestBody))
 		if u := s.Usage; u != nil {
 			text += fmt.Sprintln(" ", u.Position, u.Reasoning, u.Raw)
 		}

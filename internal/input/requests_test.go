@@ -243,3 +243,17 @@ func TestAChunkThatAnErrorQuotes(t *testing.T) {
 		t.Error("a log's own record is taken for a chunk")
 	}
 }
+
+func TestARequestOutlivesTheBufferThatItWasReadIn(t *testing.T) {
+	for name, request := range pastedRequests {
+		input := request + "\n" + streamtest.Chat("c", strings.Repeat("a", 500))
+		first := readOne(t, input)
+		readOne(t, streamtest.Chat("d", strings.Repeat("b", 2000)))
+		if !payload.Equal(first.Exchange.RequestBody, payload.JSON(chatRequest)) {
+			t.Errorf("%s: another input has changed it to %s", name, first.Exchange.RequestBody)
+		}
+		if slowly := readSlowly(input, 1, 200); slowly != readAtOnce(input) {
+			t.Errorf("%s: in small reads it gives\n%s", name, slowly)
+		}
+	}
+}

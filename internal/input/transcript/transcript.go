@@ -337,10 +337,10 @@ func addRequestHeader(x *stream.Exchange, name, value string) {
 	}
 }
 
-// SetRequestBody gives an exchange the body of its request, without its credentials.
+// SetRequestBody gives an exchange a copy of the body of its request, without its credentials.
 func SetRequestBody(x *stream.Exchange, body []byte, contentEncoding string) {
 	secrets := redact.SecretsOf(x)
-	x.RequestBody = secrets.Body(body, contentEncoding, dialect.Protocols)
+	x.RequestBody = secrets.Body(bytes.Clone(body), contentEncoding, dialect.Protocols)
 	redact.SetSecrets(x, secrets)
 }
 
