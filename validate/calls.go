@@ -6,20 +6,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
 var callRules = []*stream.Rule{idMissing, idDuplicate, nameMissing, nameInvalid, duplicateKey}
 
-// wholeCapture is the evidence that a rule needs to say that something never came.
-const wholeCapture = stream.HasStart | stream.HasAllEvents
+// fullCapture is the evidence that a rule needs to say that something never came.
+const fullCapture = stream.HasStart | stream.HasAllEvents
 
 var idMissing = &stream.Rule{
 	ID:       "tool-id-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    wholeCapture,
+	Needs:    fullCapture,
 	Breaks:   stream.Breaks{stream.LangChain: "reports an invalid call"},
 	Summary:  "A tool call has no id",
 	Advice: "Give each call an id. A gateway from Gemini or Ollama, where ids are optional, must make one up. " +
@@ -42,7 +43,7 @@ var nameMissing = &stream.Rule{
 	ID:       "tool-name-missing",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    wholeCapture,
+	Needs:    fullCapture,
 	Breaks:   stream.Breaks{stream.AISDK: "throws"},
 	Summary:  "A tool call has no name",
 	Advice: "Send the name in the call's first fragment, and all of its fragments under one index. " +
@@ -81,8 +82,7 @@ func (r *review) checkCalls(c *stream.Choice) {
 				r.flag(nameMissing, call.Position, "a tool call has no name")
 			}
 		case call.ID == "":
-			isLegacyCall := call.Type == "function_call" // which has no id by design
-			if r.Complete && !r.dialect.CallIDsOptional && !isLegacyCall {
+			if r.Complete && needsID(r.dialect, call.Type) {
 				r.flag(idMissing, call.Position, "the call of "+excerpt.Quote(call.Name)+" has no id")
 			}
 		case first != nil:
@@ -94,6 +94,12 @@ func (r *review) checkCalls(c *stream.Choice) {
 			firstWithID[call.ID] = call
 		}
 	}
+}
+
+// needsID reports whether a dialect gives an id to a call of this type.
+func needsID(d *assemble.Dialect, callType string) bool {
+	isLegacy := d.Requests != nil && callType != "" && callType == d.Requests.LegacyCall
+	return !d.CallIDsOptional && !isLegacy
 }
 
 func (r *review) checkKeys(call *stream.Call) {

@@ -26,7 +26,7 @@ var callsAbsent = &stream.Rule{
 	ID:       "finish-without-calls",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Needs:    wholeCapture,
+	Needs:    fullCapture,
 	Summary:  "The finish reason announces tool calls, and there are none",
 	Advice: "Look for the lost call in the server's tool-call parser, or in a gateway. " +
 		"An agent has nothing to run, so it stops or loops.",
@@ -75,7 +75,7 @@ var answerEmpty = &stream.Rule{
 	ID:       "answer-empty",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.ServerOrModel,
-	Needs:    wholeCapture,
+	Needs:    fullCapture,
 	Summary:  "The answer is empty",
 	Advice: "Read the reasoning, if there is any: the answer may be inside it, or a stop sequence matched there. " +
 		"Otherwise the server's parser may have swallowed a tool call.",
@@ -122,7 +122,7 @@ func finishReason(c *stream.Choice) string {
 }
 
 func (r *review) checkStopAfterCalls(c *stream.Choice) {
-	if r.requestForcesCall() {
+	if r.request != nil && r.request.ToolChoice == stream.ToolsRequired {
 		return
 	}
 	call := c.Calls[0]

@@ -34,7 +34,6 @@ func knownDamage(streamed, sent string) string {
 		return ", and the client has lost the last fragment"
 	case strings.HasSuffix(streamed, sent):
 		return ", and the client has lost the start, as a loop does that skips the first chunk or keeps only the last"
-	default:
-		return ""
 	}
+	return ""
 }

@@ -76,11 +76,13 @@ func (h *historyReview) unlessAccepted(otherwise stream.Severity) stream.Severit
 }
 
 // severityOf weighs a flaw by what the server made of it, and by who the server is.
-func (h *historyReview) severityOf(flaw request.Flaw) stream.Severity {
+func (h *historyReview) severityOf(reach request.Reach) stream.Severity {
+	isTolerated := reach&request.Tolerated != 0
+	isMakerOnly := reach&request.MakerOnly != 0
 	switch {
-	case h.answer == accepted && (flaw.Tolerated || (flaw.MakerOnly && !h.isMakersServer())):
+	case h.answer == accepted && (isTolerated || (isMakerOnly && !h.isMakersServer())):
 		return stream.SeverityNote
-	case h.answer == unanswered && flaw.MakerOnly && h.isOtherProvider():
+	case h.answer == unanswered && isMakerOnly && h.isOtherProvider():
 		return stream.SeverityNote
 	}
 	return h.unlessAccepted(stream.SeverityWarning)

@@ -26,7 +26,7 @@ func TestRequestsBesideTheirLegalNearMisses(t *testing.T) {
 		{mistral, withID("D681PevK"), badRequest, "call-id error", "Mistral"},
 		{mistral, withID("call_1"), chatReply(`{"role":"assistant","content":"Rain."}`), "call-id warning", "Mistral"},
 		{gateway, withID("call_1"), badRequest, "", ""},
-		{gateway, withID("call_1"), `{"error":{"message":"… with a length of 9."}}`, "call-id error", "this server"},
+		{gateway, withID("call_1"), `{"error":{"message":"Tool call id was call_1 but must be a-z, A-Z, 0-9, with a length of 9."}}`, "call-id error", "this server"},
 
 		{openAI, `{"model":"m","messages":[]}`, badRequest, "empty error", "messages is an empty list"},
 		{openAI, `{"model":"m","messages":[{"role":"system","content":"Sing."}]}`, badRequest, "", ""},

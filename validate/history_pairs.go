@@ -77,14 +77,13 @@ type pairing struct {
 	answered    map[string]string // the path of the result that answers each id
 	running     map[string]bool   // the ids whose last result left the call open
 	unmatched   []*stream.Part
-	calledFor   []*stream.Part        // the calls of the previous turn's reply
-	newResults  map[*stream.Part]bool // made when first needed
+	calledFor   []*stream.Part // the calls of the previous turn's reply
 }
 
 func (h *historyReview) checkPairs() {
 	p := pairing{
 		historyReview: h,
-		idsOptional:   h.callIDsOptional() || h.format.ResultIDsOptional,
+		idsOptional:   h.dialect.CallIDsOptional || h.format.ResultIDsOptional,
 		answered:      map[string]string{},
 		running:       map[string]bool{},
 	}
@@ -190,10 +189,10 @@ func (p *pairing) match(result *stream.Part) {
 	}
 	wasOpen := p.isOpen(result.CallID)
 	p.running[result.CallID] = result.Async
-	if call == nil && !wasOpen {
-		p.unmatched = append(p.unmatched, result)
-	}
 	if call == nil {
+		if !wasOpen {
+			p.unmatched = append(p.unmatched, result)
+		}
 		return
 	}
 	p.answered[call.CallID] = result.Path
@@ -201,7 +200,7 @@ func (p *pairing) match(result *stream.Part) {
 	if call.interruption == nil {
 		return
 	}
-	what := fmt.Sprintf("%s, the %s for %s,", result.Path, resultWord(result), request.CallLabel(*call.Part))
+	what := fmt.Sprintf("%s, the %s for %s,", result.Path, p.resultWord(result), request.CallLabel(*call.Part))
 	message := fmt.Sprintf("%s must follow its call, but the %s's %s comes between",
 		what, call.interruption.Role, call.interruption.Path)
 	if p.format.Results == request.InOneMessage {
@@ -229,16 +228,14 @@ func (p *pairing) checkName(call, result *stream.Part) {
 	if isPairedByID || result.Name == "" || result.Name == call.Name {
 		return
 	}
-	p.raise(fault{
-		rule: resultUnmatched, severity: p.unlessAccepted(stream.SeverityNote), path: result.Path,
-		message: fmt.Sprintf("%s is a %s for %s, but the call in its place is of %s",
-			result.Path, resultWord(result), excerpt.Quote(result.Name), excerpt.Quote(call.Name)),
-	})
+	p.flag(resultUnmatched, p.unlessAccepted(stream.SeverityNote), result.Path,
+		"is a %s for %s, but the call in its place is of %s",
+		p.resultWord(result), excerpt.Quote(result.Name), excerpt.Quote(call.Name))
 }
 
 // resultWord returns the dialect's own word for a result, where that says what it is.
-func resultWord(result *stream.Part) string {
-	if result.Type == "" || result.Type == "tool" || result.Type == "function" {
+func (p *pairing) resultWord(result *stream.Part) string {
+	if result.Type == "" || p.format.Results == request.InToolMessages { // there its type is only its role
 		return "result"
 	}
 	return result.Type
@@ -251,7 +248,7 @@ func (p *pairing) report() {
 	for _, call := range p.overdue.all {
 		isBuiltIn := call.Kind != stream.PartCall
 		mayBeAnswered := call.answered || call.Async || (isBuiltIn && mayReferToOutput)
-		if !mayBeAnswered && !(isFreeText(call.Part) && isServersCall(p.request, call.Name)) {
+		if !mayBeAnswered && !(p.format.IsFreeText(call.Part) && isServersCall(p.request, call.Name)) {
 			missing = append(missing, call.Part)
 		}
 	}
@@ -271,10 +268,7 @@ func (p *pairing) report() {
 // hasUnseenCalls reports whether the server has calls that neither the request nor the input shows.
 func (p *pairing) hasUnseenCalls() bool {
 	knowsStoredReply := p.request.PreviousID != "" && p.previous != nil && p.previous.Complete
-	if p.request.StoredHistory && !knowsStoredReply {
-		return true
-	}
-	return hasReference(p.messages)
+	return (p.request.StoredHistory && !knowsStoredReply) || hasReference(p.messages)
 }
 
 // hasReference reports whether a part is given only by its id, for the server to look up.
@@ -286,10 +280,10 @@ func hasReference(messages []stream.Message) bool {
 
 func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 	found := fault{rule: resultUnmatched, path: result.Path, valueOf: callIDOf}
-	found.message = fmt.Sprintf("%s is a %s for %s, which answers no call", result.Path, resultWord(result),
-		request.CallLabel(*result))
+	found.message = fmt.Sprintf("%s is a %s for %s, which answers no call",
+		result.Path, p.resultWord(result), request.CallLabel(*result))
 	if result.CallID == "" && !p.idsOptional {
-		found.message = fmt.Sprintf("%s is a %s with no id of a call", result.Path, resultWord(result))
+		found.message = fmt.Sprintf("%s is a %s with no id of a call", result.Path, p.resultWord(result))
 	}
 	streamed := p.calledFor
 	same := slices.IndexFunc(streamed, func(call *stream.Part) bool {
@@ -315,7 +309,7 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 		if len(missing) > 0 {
 			found.message += "; the request has " + listCalls(missing)
 		}
-	case len(streamed) > 0 && p.isNew(result):
+	case len(streamed) > 0 && slices.Contains(p.withKind(p.messages[p.replyStart:], stream.PartResult), result):
 		found.message += fmt.Sprintf("; turn %d streamed %s", p.previous.Number, listCalls(streamed))
 		found.message += knownDamage(streamed[0].CallID, result.CallID)
 		found.streamed = streamed[0]
@@ -323,17 +317,6 @@ func (p *pairing) reportUnmatched(result *stream.Part, missing []*stream.Part) {
 		found.message += "; there is no result for " + listCalls(missing)
 	}
 	p.raise(found)
-}
-
-// isNew reports whether a result comes after the start of the previous turn's reply.
-func (p *pairing) isNew(result *stream.Part) bool {
-	if p.newResults == nil {
-		p.newResults = map[*stream.Part]bool{}
-		for _, each := range p.withKind(p.messages[p.replyStart:], stream.PartResult) {
-			p.newResults[each] = true
-		}
-	}
-	return p.newResults[result]
 }
 
 func (p *pairing) reportMissing(missing []*stream.Part) {

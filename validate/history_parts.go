@@ -7,7 +7,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/conversation"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
@@ -15,10 +14,6 @@ import (
 )
 
 // This file checks each call and message of a history on its own.
-
-func (h *historyReview) callIDsOptional() bool {
-	return dialect.Named(h.request.Dialect).CallIDsOptional
-}
 
 func (h *historyReview) checkCallIDs() {
 	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueCallIDs })
@@ -36,33 +31,31 @@ func (h *historyReview) checkCallIDs() {
 			id := call.CallID
 			earlier, isRepeat := lastUse[id]
 			lastUse[id] = use{call.Path, i}
-			raise := func(severity stream.Severity, complaint string) {
-				text := fmt.Sprintf("%s has the id %s%s", call.Path, excerpt.Quote(id), complaint)
-				h.raise(fault{rule: callIDIllegal, severity: severity, path: call.Path, message: text})
+			flag := func(severity stream.Severity, format string, arguments ...any) {
+				complaint := fmt.Sprintf(format, arguments...)
+				h.flag(callIDIllegal, severity, call.Path, "has the id %s%s", excerpt.Quote(id), complaint)
 			}
 			switch {
 			case id == "":
-				isOlderForm := call.Type == "function_call" // which has no id
-				if !h.callIDsOptional() && !h.format.ResultIDsOptional && !isOlderForm {
-					raise(h.unlessAccepted(stream.SeverityNote), ", so no result can name it")
+				if needsID(h.dialect, call.Type) && !h.format.ResultIDsOptional {
+					flag(h.unlessAccepted(stream.SeverityNote), ", so no result can name it")
 				}
-			case isRepeat && earlier.message == i && !h.callIDsOptional():
-				raise(stream.SeverityError, ", as "+earlier.path+" has, so their results cannot be told apart")
+			case isRepeat && earlier.message == i && !h.dialect.CallIDsOptional:
+				flag(stream.SeverityError, ", as %s has, so their results cannot be told apart", earlier.path)
 			case isRepeat && unique != nil:
-				raise(unique.severity, fmt.Sprintf(", as %s has, and %s wants each id once in a request",
-					earlier.path, unique.Maker))
+				flag(unique.severity, ", as %s has, and %s wants each id once in a request", earlier.path, unique.Maker)
 			case limited != nil && len(id) > limited.MaxCallID:
-				raise(limited.severity, fmt.Sprintf(" of %d characters, and %s allows %d%s",
-					len(id), limited.Maker, limited.MaxCallID, h.damageTo(call, callIDOf)))
-			case plain != nil && strings.ContainsFunc(id, isNotWordCharacter):
-				raise(plain.severity, fmt.Sprintf(", and %s allows only letters, digits, _ and -", plain.Maker))
+				flag(limited.severity, " of %d characters, and %s allows %d%s",
+					len(id), limited.Maker, limited.MaxCallID, h.damageTo(call, callIDOf))
+			case plain != nil && !request.IsPlainName(id):
+				flag(plain.severity, ", and %s allows only letters, digits, _ and -", plain.Maker)
 			case fixed != nil && !isAlphanumeric(id, fixed.CallIDLength) && !h.wasGiven(call):
 				severity := fixed.severity
 				if h.answer != rejected { // some models take any id, and their names do not say which
 					severity = min(severity, stream.SeverityWarning)
 				}
-				raise(severity, fmt.Sprintf(", and for many models %s allows only %d letters and digits%s",
-					fixed.Maker, fixed.CallIDLength, h.damageTo(call, callIDOf)))
+				flag(severity, ", and for many models %s allows only %d letters and digits%s",
+					fixed.Maker, fixed.CallIDLength, h.damageTo(call, callIDOf))
 			}
 		}
 	}
@@ -75,13 +68,8 @@ func (h *historyReview) wasGiven(call *stream.Part) bool {
 }
 
 func isAlphanumeric(id string, length int) bool {
-	return len(id) == length && !strings.ContainsFunc(id, isNotWordCharacter) && !strings.ContainsAny(id, "_-")
+	return len(id) == length && request.IsPlainName(id) && !strings.ContainsAny(id, "_-")
 }
-
-func isNotWordCharacter(c rune) bool { return c > 0x7f || !excerpt.IsWordByte(byte(c)) }
-
-// isFreeText reports whether a call is of a custom tool, whose input need not be JSON.
-func isFreeText(call *stream.Part) bool { return strings.HasPrefix(call.Type, "custom") }
 
 // checkArguments finds a string of arguments that is not JSON. The dialect has checked their type.
 func (h *historyReview) checkArguments() {
@@ -91,7 +79,7 @@ func (h *historyReview) checkArguments() {
 	}
 	for _, call := range partsOf(h.messages, stream.PartCall) {
 		_, syntax := payload.Parse([]byte(call.Text))
-		if syntax == nil || isFreeText(call) {
+		if syntax == nil || h.format.IsFreeText(call) {
 			continue
 		}
 		severity := source.severity
@@ -117,8 +105,7 @@ func (h *historyReview) checkEmptyList() {
 	}
 	list := h.body.Get(name)
 	if list.Kind() == payload.Array && !list.NonEmpty() {
-		text := name + " is an empty list, and needs at least one message"
-		h.raise(fault{rule: historyEmpty, path: name, message: text})
+		h.flag(historyEmpty, stream.SeverityError, name, "is an empty list, and needs at least one message")
 	}
 }
 
@@ -130,13 +117,11 @@ func (h *historyReview) checkEmptyParts() {
 		isLast := i == len(h.messages)-1 // the model is to go on from an assistant's last message
 		switch {
 		case noEmptyText != nil && emptyText >= 0:
-			part := message.Parts[emptyText]
-			text := fmt.Sprintf("%s is an empty block of text, which %s refuses", part.Path, noEmptyText.Maker)
-			h.raise(fault{rule: historyEmpty, severity: noEmptyText.severity, path: part.Path, message: text})
+			h.flag(historyEmpty, noEmptyText.severity, message.Parts[emptyText].Path,
+				"is an empty block of text, which %s refuses", noEmptyText.Maker)
 		case noEmptyMessage != nil && message.Role == stream.RoleAssistant && !isLast && h.isEmpty(message):
-			text := fmt.Sprintf("%s is an empty message of the assistant, with no text and no calls, which %s refuses",
-				message.Path, noEmptyMessage.Maker)
-			h.raise(fault{rule: historyEmpty, severity: noEmptyMessage.severity, path: message.Path, message: text})
+			h.flag(historyEmpty, noEmptyMessage.severity, message.Path,
+				"is an empty message of the assistant, with no text and no calls, which %s refuses", noEmptyMessage.Maker)
 		}
 	}
 }
@@ -151,7 +136,7 @@ func (h *historyReview) isEmptyText(part stream.Part) bool {
 func (h *historyReview) isEmpty(message stream.Message) bool {
 	return !slices.ContainsFunc(message.Parts, func(part stream.Part) bool {
 		if part.Kind == stream.PartReasoning {
-			return strings.HasPrefix(part.Path, message.Path+".content")
+			return strings.HasPrefix(part.Path, message.Path+"."+h.format.ContentField)
 		}
 		return !h.isEmptyText(part)
 	})
@@ -197,24 +182,19 @@ func (h *historyReview) checkOrder() {
 	}
 	for i := 1; i < len(h.messages); i++ {
 		message, before := h.messages[i], h.messages[i-1]
-		found := fault{rule: messageOrder, path: message.Path}
 		switch {
 		case systemFirst != nil && message.Role == stream.RoleSystem:
 			// The demand is the template's, and a server may rewrite the messages before it applies that.
-			found.severity = stream.SeverityWarning
+			severity := stream.SeverityWarning
 			if before.Role == stream.RoleSystem { // many servers join those at the start
-				found.severity = stream.SeverityNote
+				severity = stream.SeverityNote
 			}
-			found.message = fmt.Sprintf("%s is a system or developer message, and the chat template of %s "+
-				"takes one only as the first message", message.Path, excerpt.Quote(h.request.Model))
+			h.flag(messageOrder, severity, message.Path, "is a system or developer message, and the chat template "+
+				"of %s takes one only as the first message", excerpt.Quote(h.request.Model))
 		case noUser != nil && message.Role == stream.RoleUser && before.Role == stream.RoleTool:
-			found.severity = noUser.severity
-			found.message = fmt.Sprintf("%s is the user's, and %s wants the assistant's message after a result",
-				message.Path, noUser.Maker)
-		default:
-			continue
+			h.flag(messageOrder, noUser.severity, message.Path,
+				"is the user's, and %s wants the assistant's message after a result", noUser.Maker)
 		}
-		h.raise(found)
 	}
 }
 

@@ -3,7 +3,6 @@ package validate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -12,14 +11,6 @@ import (
 )
 
 // This file checks what providers demand of the reasoning and signatures in a history.
-
-func (h *historyReview) checkReasoningDemands() {
-	h.checkReasoningField()
-	h.checkRefusedField()
-	h.checkSignedReasoning()
-	h.checkSignedCalls()
-	h.checkLinkedReasoning()
-}
 
 // isSentBack reports whether a message stands for the reply that the same server streamed before.
 func (h *historyReview) isSentBack(index int) bool {
@@ -136,8 +127,7 @@ func (h *historyReview) checkRefusedField() {
 	}
 	for _, message := range h.messages {
 		if part := partOfType(message, source.RefusedField); part != nil {
-			text := fmt.Sprintf("%s is sent, and %s refuses that field", part.Path, source.Maker)
-			h.raise(fault{rule: reasoningUnwanted, severity: source.severity, path: part.Path, message: text})
+			h.flag(reasoningUnwanted, source.severity, part.Path, "is sent, and %s refuses that field", source.Maker)
 		}
 	}
 }
@@ -276,9 +266,4 @@ func (h *historyReview) checkLinkedReasoning() {
 			rule: reasoningMissing, severity: source.severity, path: message.Path, message: text, streamed: reasoning,
 		})
 	}
-}
-
-// plainSignature undoes the change between the two alphabets of base64, which some SDKs make and servers take.
-func plainSignature(signature string) string {
-	return strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(signature)
 }

@@ -156,7 +156,7 @@ func trailingCallMark(value []byte) string {
 
 // checkBareCall finds a tool call that a server has passed on as the model wrote it: JSON with no markup.
 func (r *review) checkBareCall(c *stream.Choice) {
-	couldCall := r.request == nil || (r.requestHasTools() && !r.requestWantsJSON())
+	couldCall := r.request == nil || (len(r.request.Tools) > 0 && !r.request.WantsJSON)
 	if len(c.Calls) == 0 && couldCall && isBareCall(c.Content.Bytes()) {
 		r.flagText(toolMarkup, &c.Content, 0, "the content is a tool call, written out as JSON")
 	}

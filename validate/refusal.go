@@ -21,10 +21,11 @@ func (r *review) checkRefusal() {
 	isKnown := refusal != nil && refusal.Rule != ""
 	// A program may have written down an exception of its own in the same form.
 	isOnlyWords := *r.Error == stream.Error{Line: r.Error.Line, Message: r.Error.Message}
+	hasNoStatus := r.Refused() && r.Error.Status == 0 && r.Exchange.Status == 0
 	switch {
-	case isKnown:
+	case isKnown, hasNoStatus && provider.IsAboutRequest(r.Error):
 		reported.Blame = stream.Caller
-	case r.Refused() && isOnlyWords && r.Exchange.Status == 0 && r.sent == nil:
+	case hasNoStatus && isOnlyWords && r.sent == nil:
 		reported.Blame = stream.ServerOrCapture
 	}
 	place := r.namedPlace()
@@ -51,11 +52,13 @@ func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position) {
 		found.Severity = stream.SeverityError // what was presumed of the server is now known
 		return
 	}
-	isExplained := slices.ContainsFunc(r.found, func(f stream.Finding) bool {
-		return f.Severity == stream.SeverityError && f.Blame == stream.Caller && slices.Contains(requestRules, f.Rule)
-	})
-	if isExplained {
-		return
+	for _, group := range [][]*stream.Rule{definitionRules, messageRules, reasoningRules} {
+		explains := func(f stream.Finding) bool {
+			return f.Severity == stream.SeverityError && slices.Contains(group, f.Rule)
+		}
+		if slices.Contains(group, rule) && slices.ContainsFunc(r.found, explains) {
+			return
+		}
 	}
 	message := "the server's words mean that " + refusal.Cause
 	if r.sent != nil {

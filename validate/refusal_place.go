@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,16 +14,22 @@ import (
 )
 
 // The ways in which an error names a place in the request.
-var placePatterns = sync.OnceValue(func() (patterns struct{ path, step, index, tool, inSchema *regexp.Regexp }) {
-	// A path has an index somewhere: messages.3.content.0, tools[1].function, or pydantic's ('body', 'messages', 2).
-	patterns.path = regexp.MustCompile(`[A-Za-z_][\w.]*?(\.?\[\d+\]|\.\d+\b|["'], ?\d+)(\.?\[[\w$-]+\]|\.[\w$-]+|` +
-		`, ?(\d+|["'][\w$-]+["']))*`)
-	patterns.step = regexp.MustCompile(`[\w$-]+`)
-	patterns.index = regexp.MustCompile(`(?i)message(?: at)? (?:index|position) (\d+)|at index (\d+)`)
-	patterns.tool = regexp.MustCompile(`(?:function|tool) ['"]([\w.-]+)['"]`)
-	patterns.inSchema = regexp.MustCompile(`(?:In context=\(|At path ')([\w$'., -]*)`)
-	return patterns
-})
+var (
+	// A path with an index, such as messages.3.content.0, tools[1].function, or pydantic's ('body', 'messages', 2).
+	indexedPath = regexp.MustCompile(
+		`[A-Za-z_][\w.]*?(\.?\[\d+\]|\.\d+\b|["'], ?\d+)(\.?\[[\w$-]+\]|\.[\w$-]+|, ?(\d+|["'][\w$-]+["']))*`)
+	// A path with none counts only where the words mark it as one, as any word may be the name of a field.
+	plainPath = regexp.MustCompile(
+		"(?:^|parameter: |supplied: |Invalid |for |body['\"], ?)['\"`]?([a-z_][\\w.]*)(?:['\"`:]|$)")
+	// A message or a tool by its index alone.
+	messageIndex = regexp.MustCompile(`(?i)(?:message(?: at)? (?:index|position) |at index |\bmessage\[)(\d+)`)
+	toolIndex    = regexp.MustCompile(`\bTool (\d+) function`)
+	// A tool by its name, and a place in its schema.
+	toolName   = regexp.MustCompile("(?:function|tool) (?:['\"`]|name )([\\w.:-]+)")
+	schemaPath = regexp.MustCompile(`(?:In context=\(|At path ')([\w$'., -]*)`)
+
+	pathStep = regexp.MustCompile(`[\w$-]+`)
+)
 
 // maxPlaceText bounds the search of an error for a place.
 const maxPlaceText = 2 << 10
@@ -37,7 +42,7 @@ func (r *review) namedPlace() string {
 	body := payload.JSON(r.Exchange.RequestBody).Value()
 	value, rest := r.findPlace(body)
 	path := pathOf(body, value)
-	if path == "" {
+	if path == "" || path == r.messageList() { // to name all the messages says nothing
 		return ""
 	}
 	text := "the error names " + path
@@ -57,13 +62,21 @@ func (r *review) namedPlace() string {
 	return text
 }
 
+// messageList returns the path of the list that holds the request's messages.
+func (r *review) messageList() string {
+	if len(r.sent.Messages) == 0 {
+		return ""
+	}
+	list, _, _ := strings.Cut(r.sent.Messages[len(r.sent.Messages)-1].Path, "[")
+	return list
+}
+
 // findPlace returns the deepest place that the error names, or else the body. The rest is a last step that it lacks.
 func (r *review) findPlace(body payload.Value) (deepest payload.Value, rest string) {
-	patterns := placePatterns()
 	message := r.Error.Message[:min(len(r.Error.Message), maxPlaceText)]
 	deepest = body
 	try := func(from payload.Value, path string) {
-		value, lacked := followPath(from, patterns.step.FindAllString(path, -1))
+		value, lacked := followPath(from, path)
 		isInside := value.Offset() > deepest.Offset() && value.Offset() < deepest.Offset()+len(deepest.Raw())
 		if value.Exists() && isInside {
 			deepest = value
@@ -72,33 +85,56 @@ func (r *review) findPlace(body payload.Value) (deepest payload.Value, rest stri
 	}
 
 	try(body, r.Error.Param)
-	for _, path := range patterns.path.FindAllString(message, -1) {
+	for _, path := range indexedPath.FindAllString(message, -1) {
 		try(body, path)
 	}
-	if match := patterns.index.FindStringSubmatch(message); match != nil && len(r.sent.Messages) > 0 {
-		list, _, _ := strings.Cut(r.sent.Messages[len(r.sent.Messages)-1].Path, "[")
-		try(body, list+"."+match[1]+match[2])
+	if match := messageIndex.FindStringSubmatch(message); match != nil {
+		try(body, r.messageList()+"."+match[1])
+	}
+	for _, sent := range r.sent.Messages {
+		for _, part := range sent.Parts {
+			if namesID(message, part.ID) || namesID(message, part.CallID) {
+				try(body, part.Path)
+			}
+		}
 	}
 
 	// A place in a schema comes with the tool's name or, from some servers, with nothing to say which tool it is.
-	named := patterns.tool.FindStringSubmatch(message)
-	inSchema := patterns.inSchema.FindStringSubmatch(message)
-	for _, tool := range r.sent.Tools {
-		isNamed := named != nil && named[1] == tool.Name
+	named := toolName.FindStringSubmatch(message)
+	numbered := toolIndex.FindStringSubmatch(message)
+	inSchema := schemaPath.FindStringSubmatch(message)
+	for i, tool := range r.sent.Tools {
+		isNamed := (named != nil && named[1] == tool.Name) || (numbered != nil && numbered[1] == strconv.Itoa(i))
 		if isNamed {
 			try(body, tool.Path)
 		}
 		if inSchema == nil || (named != nil && !isNamed) {
 			continue
 		}
-		entry, _ := followPath(body, patterns.step.FindAllString(tool.Path, -1))
+		entry, _ := followPath(body, tool.Path)
 		root := findSchema(entry, tool.Schema)
-		steps := patterns.step.FindAllString(inSchema[1], -1)
-		if value, lacked := followPath(root, steps); lacked == "" && value.Offset() != root.Offset() {
+		if value, lacked := followPath(root, inSchema[1]); lacked == "" && value.Offset() != root.Offset() {
 			try(root, inSchema[1])
 		}
 	}
+
+	for _, match := range plainPath.FindAllStringSubmatch(message, -1) {
+		first, _, _ := strings.Cut(match[1], ".")
+		if childNamed(body, first).Exists() {
+			try(body, match[1])
+		}
+	}
 	return deepest, rest
+}
+
+// namesID reports whether a text has an id as a word of its own. A short id may be there by chance.
+func namesID(text, id string) bool {
+	const minLength = 6
+	if len(id) < minLength {
+		return false
+	}
+	_, after, found := strings.Cut(text, id)
+	return found && (after == "" || !excerpt.IsWordByte(after[0]))
 }
 
 // findSchema returns the value inside a tool's definition that has the text of its schema.
@@ -114,15 +150,21 @@ func findSchema(v payload.Value, schema payload.JSON) payload.Value {
 	return payload.Value{}
 }
 
-// followPath takes the steps from a value. It passes over a name that is not there, since servers put the names of
-// their own types among the steps, and returns the last step if that is one. An index must be in its array.
-func followPath(v payload.Value, steps []string) (found payload.Value, lacked string) {
+// followPath takes the steps of a path from a value. It passes over a name that is not there, since servers put the
+// names of their own types among the steps, and returns the last step if that is one. An index must be in its array.
+func followPath(v payload.Value, path string) (found payload.Value, lacked string) {
 	var parent payload.Value
-	for _, step := range steps {
+	steps := pathStep.FindAllString(path, -1)
+	for i, step := range steps {
 		index, err := strconv.Atoi(step)
 		isIndex := err == nil
+		if isIndex && i+1 < len(steps) && steps[i+1] == "member" { // AWS writes tools.1.member for the first
+			index--
+		}
+		// Protobuf's JSON numbers the entries of a map too, as in properties[8].value.
+		isMapEntry := i+1 < len(steps) && steps[i+1] == "value"
 		next := childNamed(v, step)
-		if isIndex && v.Kind() == payload.Array && index >= 0 && index < v.Len() {
+		if isIndex && (v.Kind() == payload.Array || isMapEntry) && index >= 0 && index < v.Len() {
 			next = slices.Collect(v.Children())[index]
 		}
 		switch {
@@ -134,7 +176,7 @@ func followPath(v payload.Value, steps []string) (found payload.Value, lacked st
 			return payload.Value{}, ""
 		case isIndex: // a gateway has made a list of it
 			return parent, ""
-		default:
+		case step != "value" && step != "member":
 			lacked = step
 		}
 	}

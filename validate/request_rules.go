@@ -1,20 +1,30 @@
 package validate
 
 import (
+	"slices"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 )
 
-var requestRules = []*stream.Rule{
+var requestRules = slices.Concat(replyRules, definitionRules, messageRules, reasoningRules,
+	[]*stream.Rule{unreadableRequest, callChanged, textChanged, turnSplit, cacheLost})
+
+// These hold a reply to its request.
+var replyRules = []*stream.Rule{
 	undeclared, argumentsSchema, schemaUnread, toolChoice, parallelCalls, choiceCount, responseFormat,
 	stopSequence, overLimit, limitUnreported, usageMissing, notStreamed, callKind,
-
-	requestMalformed, toolDefinition, schemaInvalid, schemaUnsupported, optionRefused,
-
-	unreadableRequest, resultMissing, resultUnmatched, resultMisplaced, callIDIllegal, argumentsIllegal,
-	historyEmpty, historyMalformed, reasoningMissing, reasoningUnwanted, signatureMissing, reasoningChanged,
-	callChanged, textChanged, itemRepeated, itemIDIllegal, messageOrder, turnSplit, cacheLost,
 }
+
+// These are the rules for which servers refuse a request. A server may word one fault as another of the same group.
+var (
+	definitionRules = []*stream.Rule{requestMalformed, toolDefinition, schemaInvalid, schemaUnsupported, optionRefused}
+	messageRules    = []*stream.Rule{
+		resultMissing, resultUnmatched, resultMisplaced, callIDIllegal, argumentsIllegal,
+		historyEmpty, historyMalformed, itemRepeated, itemIDIllegal, messageOrder,
+	}
+	reasoningRules = []*stream.Rule{reasoningMissing, reasoningUnwanted, signatureMissing, reasoningChanged}
+)
 
 var undeclared = &stream.Rule{
 	ID: "request-tool-undeclared", Severity: stream.SeverityError, Blame: stream.Model,
@@ -72,7 +82,7 @@ var choiceCount = &stream.Rule{
 
 var responseFormat = &stream.Rule{
 	ID: "request-response-format", Severity: stream.SeverityError, Blame: stream.Server,
-	Needs:   stream.HasRequest | wholeCapture,
+	Needs:   stream.HasRequest | fullCapture,
 	Summary: "The answer is not the JSON that the request asks for",
 	Advice: "The server does not enforce the format for this model. " +
 		"A code fence around the JSON counts, as parsers throw on it.",
@@ -130,7 +140,7 @@ var stopSequence = &stream.Rule{
 
 var callKind = &stream.Rule{
 	ID: "request-tool-kind", Severity: stream.SeverityError, Blame: stream.Server,
-	Needs:   stream.HasTools | wholeCapture,
+	Needs:   stream.HasTools | fullCapture,
 	Summary: "A call is not of the kind or namespace that its tool is declared in",
 	Advice: "A gateway that turns custom tools and namespaces into plain functions must turn the calls back. " +
 		"A client finds a tool by its kind, namespace and name, so it does not run this call.",

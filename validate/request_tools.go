@@ -8,6 +8,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/schema"
 )
 
@@ -26,33 +27,26 @@ func (h *historyReview) checkToolNames() {
 	plain := h.demand(func(d *provider.Demands) bool { return d.PlainToolNames })
 	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueToolNames })
 	limited := h.demand(func(d *provider.Demands) bool { return d.MaxTools > 0 })
-	raise := func(source *demandSource, path, message string) {
-		h.raise(fault{rule: toolDefinition, severity: source.severity, path: path, message: message})
-	}
 
 	earlier := map[[2]string]string{}
 	for _, tool := range h.request.Tools {
 		name := excerpt.Quote(tool.Name)
 		key := [2]string{tool.Namespace, tool.Name}
 		switch {
-		case tool.Name == "" || h.isAdded(tool): // a later definition replaces an earlier one
-		case plain != nil && strings.ContainsFunc(tool.Name, isNotWordCharacter):
-			raise(plain, tool.Path, fmt.Sprintf("%s has the name %s, and %s allows only letters, digits, _ and -",
-				tool.Path, name, plain.Maker))
+		case tool.Name == "" || isWithin(tool.Path, h.format.MessageList): // one that a message adds may replace another
+		case plain != nil && !request.IsPlainName(tool.Name):
+			h.flag(toolDefinition, plain.severity, tool.Path,
+				"has the name %s, and %s allows only letters, digits, _ and -", name, plain.Maker)
 		case unique != nil && earlier[key] != "":
-			raise(unique, tool.Path, fmt.Sprintf("%s has the name %s, as %s has, and %s wants each name once",
-				tool.Path, name, earlier[key], unique.Maker))
+			h.flag(toolDefinition, unique.severity, tool.Path,
+				"has the name %s, as %s has, and %s wants each name once", name, earlier[key], unique.Maker)
 		}
 		earlier[key] = tool.Path
 	}
 	if count := len(h.request.Tools); limited != nil && count > limited.MaxTools {
-		raise(limited, "", fmt.Sprintf("there are %d tools, and %s allows %d", count, limited.Maker, limited.MaxTools))
+		message := fmt.Sprintf("there are %d tools, and %s allows %d", count, limited.Maker, limited.MaxTools)
+		h.raise(fault{rule: toolDefinition, severity: limited.severity, message: message})
 	}
-}
-
-// isAdded reports whether a message defines the tool, in mid-conversation.
-func (h *historyReview) isAdded(tool stream.Tool) bool {
-	return isWithin(tool.Path, h.format.MessageList)
 }
 
 func (h *historyReview) checkSchemas() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/conversation"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/redact"
@@ -18,7 +19,11 @@ type review struct {
 	checker *Checker
 	dialect *assemble.Dialect // never nil; an unknown dialect has no traits
 	found   stream.Findings
-	requestReview
+
+	request *stream.Request     // with the tools of Options.Tools; nil if neither it nor they are known
+	sent    *stream.Request     // as the client sent it; nil if it is not known
+	turn    *conversation.Turn  // nil if the stream is checked on its own
+	stored  *storedConversation // likewise
 }
 
 var unknownDialect = &assemble.Dialect{}
@@ -49,11 +54,34 @@ func (r *review) run() stream.Findings {
 		r.checkFinish(choice)
 	}
 	r.checkUsage()
-	r.checkRequest()
+	r.checkAgainstRequest()
 	r.checkHTTP()
 	r.checkTiming()
 	r.checkClient()
 	return r.conclude()
+}
+
+func (r *review) readRequest() {
+	if r.turn != nil {
+		r.sent = r.turn.Request
+	} else {
+		r.sent = dialect.Request(r.Stream)
+	}
+	if r.sent != nil && r.sent.Resumes { // the demands were in the request that began the stream
+		r.sent = nil
+	}
+	given := r.checker.tools
+	switch {
+	case given == nil:
+		r.request = r.sent
+	case r.sent == nil:
+		r.request = given
+	default:
+		merged := *r.sent
+		merged.Tools = given.Tools
+		merged.OpenTools = given.OpenTools
+		r.request = &merged
+	}
 }
 
 // flag raises a finding with the rule's defaults.

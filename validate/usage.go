@@ -80,7 +80,7 @@ var outputUnseen = &stream.Rule{
 	ID:       "usage-output-unseen",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
-	Needs:    wholeCapture,
+	Needs:    fullCapture,
 	Summary:  "Far more output tokens are billed than were streamed",
 	Advice: "Look for output that the server or a gateway dropped, most often a long tool call. " +
 		"If the model reasons in private, the usage should say so in its count of reasoning tokens.",

@@ -5,11 +5,13 @@
 package validate
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/schema"
 )
 
 // Options choose the rules, and how strictly they are held. The zero value runs them all.
@@ -24,7 +26,8 @@ type Options struct {
 type Checker struct {
 	options  Options
 	disabled map[*stream.Rule]bool
-	requestChecker
+	tools    *stream.Request // holds only the tools of Options.Tools; nil if none were given
+	schemas  *schema.Cache   // nil in a zero Checker
 }
 
 // New returns a checker, or says which option is wrong.
@@ -37,11 +40,15 @@ func New(options Options) (*Checker, error) {
 		return nil, fmt.Errorf("there is no client %q; the clients are %s",
 			options.Client, clientNames(stream.Clients()))
 	}
-	requests, err := newRequestChecker(options)
-	if err != nil {
-		return nil, err
+	c := &Checker{options: options, disabled: disabled, schemas: new(schema.Cache)}
+	if options.Tools == nil {
+		return c, nil
 	}
-	return &Checker{options: options, disabled: disabled, requestChecker: requests}, nil
+	c.tools = dialect.ReadTools(options.Tools)
+	if c.tools == nil {
+		return nil, errors.New("the tools are not a JSON array of tools with names")
+	}
+	return c, nil
 }
 
 func disabledRules(options Options) (map[*stream.Rule]bool, error) {
@@ -65,7 +72,7 @@ func disabledRules(options Options) (map[*stream.Rule]bool, error) {
 }
 
 // Check returns the findings of a final stream in the order of the input: those that were made
-// while it was read, and those that need the whole of it.
+// while it was read, and those that need all of it.
 func (c *Checker) Check(s *stream.Stream) stream.Findings {
 	r := newReview(c, s)
 	return r.run()

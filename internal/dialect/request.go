@@ -143,3 +143,21 @@ func isHistory(messages []stream.Message) bool {
 	}
 	return hasContent
 }
+
+// ReadTools returns a request with only the tools of a list, or of a whole request. It is nil if none has a name.
+func ReadTools(text payload.JSON) *stream.Request {
+	for _, d := range All() {
+		if d.Requests == nil {
+			continue
+		}
+		body := text.Value()
+		if body.Kind() == payload.Array {
+			body = new(payload.Members).Set(d.Requests.ToolList, text).JSON().Value()
+		}
+		r := d.Requests.Read(body)
+		if slices.ContainsFunc(r.Tools, func(tool stream.Tool) bool { return tool.Name != "" }) {
+			return &stream.Request{Tools: r.Tools, OpenTools: r.OpenTools}
+		}
+	}
+	return nil
+}

@@ -63,7 +63,7 @@ func TestAWrittenRequestReadsBackTheSame(t *testing.T) {
 		want.TokenLimit = 2000
 		written := 0
 		for _, d := range dialect.All() {
-			if d.Requests == nil || d.Requests.Write == nil {
+			if d.Requests == nil {
 				continue
 			}
 			body, err := d.Requests.Write(&want)

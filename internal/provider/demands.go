@@ -7,7 +7,7 @@ import (
 )
 
 // Demands is what a provider demands of a request, beyond the shape of its dialect. Each demand rests on the
-// provider's documentation or on reports of its refusal (see refusals.go), and may change with the model.
+// provider's documentation or on reports of its refusal (see refusals.txt), and may change with the model.
 type Demands struct {
 	// Maker is the provider's name in a sentence. It is "" for a provider with no known demands.
 	Maker string
@@ -60,6 +60,8 @@ type RefusedSetting struct {
 	What   string // completes "the provider refuses …"
 }
 
+const reasoningContent = "reasoning_content"
+
 var (
 	openAIModels  = Models{"gpt-3+", "chatgpt-", "o1", "o3", "o4"}
 	openAIDemands = Demands{
@@ -84,7 +86,7 @@ var (
 	// Source of the models: moonshotai-model-catalog.ts in @ai-sdk/moonshotai 3.0.98.
 	kimiDemands = Demands{
 		Maker: "Kimi", Models: Models{"kimi-", "moonshot-"}, NoEmptyMessage: true,
-		ReasoningField: "reasoning_content", ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
+		ReasoningField: reasoningContent, ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
 		UniqueToolNames: true, Schemas: &kimiSchemas,
 		Settings: []RefusedSetting{{
 			Models{"kimi-k2.6", "kimi-k2.7"},
@@ -103,16 +105,19 @@ var (
 	// Sources: api-docs.deepseek.com/guides/thinking_mode; deepseek-model-catalog.ts in @ai-sdk/deepseek 3.0.94.
 	deepSeekDemands = Demands{
 		Maker: "DeepSeek", Models: Models{"deepseek-"}, UniqueCallIDs: true,
-		ReasoningField:        "reasoning_content",
+		ReasoningField:        reasoningContent,
 		ReasoningModels:       Models{"deepseek-reasoner", "deepseek-v4+", "deepseek-flash"},
 		ReasoningOnEveryReply: Models{"deepseek-v4+", "deepseek-flash"},
-		PlainToolNames:        true, UniqueToolNames: true,
+		PlainToolNames:        true, UniqueToolNames: true, Schemas: &objectSchemas,
 	}
 	// Sources of SystemFirst: RunanywhereAI/wally#77; lmstudio-ai/lmstudio-bug-tracker#2298.
 	qwenDemands = Demands{Maker: "Qwen", Models: Models{"qwen"}, JSONArguments: true, SystemFirst: Models{"qwen3.5+"}}
-	groqDemands = Demands{Maker: "Groq", RefusedField: "reasoning_content"}
+	groqDemands = Demands{Maker: "Groq", RefusedField: reasoningContent}
 	// Mistral's validator, in mistral-common, wants this of an id for the tokenizers before version 13.
-	mistralDemands   = Demands{Maker: "Mistral", CallIDLength: 9, NoEmptyMessage: true, NoUserAfterResult: true}
+	mistralDemands = Demands{
+		Maker: "Mistral", Models: Models{"mistral-", "ministral-", "magistral-", "codestral-", "devstral-"},
+		CallIDLength: 9, NoEmptyMessage: true, NoUserAfterResult: true,
+	}
 	anthropicDemands = Demands{
 		Maker:        "Anthropic",
 		PlainCallIDs: true, UniqueCallIDs: true, NoEmptyMessage: true, NoEmptyText: true, SignedReasoning: true,
@@ -138,9 +143,9 @@ var (
 		}},
 	}
 	// The length is that of toolUseId in AWS's API reference, whose pages differ on its characters.
-	bedrockDemands = Demands{Maker: "Bedrock", MaxCallID: 64, NoEmptyMessage: true, NoEmptyText: true}
+	bedrockDemands = Demands{Maker: "Bedrock", MaxCallID: 64, NoEmptyMessage: true, NoEmptyText: true, PlainToolNames: true}
 	geminiDemands  = Demands{
-		Maker: "Gemini", Models: Models{"gemini-"},
+		Maker: "Gemini", Models: Models{"gemini-"}, UniqueToolNames: true,
 		SignedCalls:       Models{"gemini-3+"},
 		StandInSignatures: []string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"},
 	}

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,12 @@ func IsError(v payload.Value) bool {
 // IsCodedError reports whether a payload is an error with nothing around its code and message, as Alibaba writes one.
 func IsCodedError(v payload.Value) bool {
 	return v.Get("code").NonEmpty() && v.Get("message").Kind() == payload.String
+}
+
+// IsAboutRequest reports whether an error's type or code is one that providers give with a status from 400 to 499.
+func IsAboutRequest(failure *stream.Error) bool {
+	names := []string{"invalid_request_error", "BadRequestError", "INVALID_ARGUMENT", "InvalidParameter"}
+	return slices.Contains(names, failure.Type) || slices.Contains(names, failure.Code)
 }
 
 // ReadError reads an error in any of the shapes that servers use. If a gateway has wrapped a provider's error,

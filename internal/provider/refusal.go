@@ -1,6 +1,7 @@
 package provider
 
 import (
+	_ "embed"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,22 +13,97 @@ import (
 type Refusal struct {
 	Rule  string // the id of the rule that the request breaks, or "" if the words do not settle that
 	Cause string // a whole clause
-	// Words lists the ways to say it. Only letters and digits count, and "…" stands for any text.
 	Words []string
 	// Demands is what the words show the server to demand. A gateway passes on the words of the provider behind it,
 	// which nothing else may name.
 	Demands Demands
+
+	phrases [][]string // of each wording, as they are compared
+}
+
+//go:embed refusals.txt
+var refusalTable string
+
+// shownDemands defines the demands that the table names.
+var shownDemands = map[string]Demands{
+	"short-call-ids":          {MaxCallID: 40},
+	"plain-call-ids":          {PlainCallIDs: true},
+	"unique-call-ids":         {UniqueCallIDs: true},
+	"nine-character-call-ids": {CallIDLength: 9},
+	"json-arguments":          {JSONArguments: true},
+	"no-reasoning-field":      {RefusedField: reasoningContent},
+	"reasoning-with-calls":    {ReasoningField: reasoningContent, ReasoningModels: everyModel},
+	"reasoning-on-every-reply": {
+		ReasoningField: reasoningContent, ReasoningModels: everyModel, ReasoningOnEveryReply: everyModel,
+	},
+	"signed-reasoning":     {SignedReasoning: true},
+	"linked-reasoning":     {LinkedReasoning: true},
+	"signed-calls":         {SignedCalls: everyModel},
+	"no-empty-text":        {NoEmptyText: true},
+	"no-empty-message":     {NoEmptyMessage: true},
+	"system-first":         {SystemFirst: everyModel},
+	"no-user-after-result": {NoUserAfterResult: true},
+	"plain-tool-names":     {PlainToolNames: true},
+	"unique-tool-names":    {UniqueToolNames: true},
+	"object-schemas":       {Schemas: &objectSchemas},
+	"kimi-schemas":         {Schemas: &kimiSchemas},
+	"openai-schemas":       {Schemas: &openAISchemas, StrictSchemas: &openAIStrictSchemas},
+	"anthropic-schemas":    {Schemas: &anthropicSchemas, StrictSchemas: &anthropicStrictSchemas},
+}
+
+// Refusals lists all that are known, in the order in which they are tried. They must not be changed.
+var Refusals = sync.OnceValue(func() []*Refusal {
+	var refusals []*Refusal
+	for line := range strings.Lines(refusalTable) {
+		text, _, _ := strings.Cut(line, "#")
+		text = strings.TrimSpace(text)
+		switch {
+		case text == "":
+		case line[0] == ' ':
+			refusals[len(refusals)-1].addWording(text)
+		default:
+			refusals = append(refusals, readHeading(text))
+		}
+	}
+	return refusals
+})
+
+func readHeading(text string) *Refusal {
+	names, cause, _ := strings.Cut(text, ":")
+	rule, demand, hasDemand := strings.Cut(names, " ")
+	demands, isDefined := shownDemands[demand]
+	if hasDemand && !isDefined {
+		panic("provider: refusals.txt names the undefined demand " + demand)
+	}
+	return &Refusal{Rule: strings.TrimPrefix(rule, "-"), Cause: strings.TrimSpace(cause), Demands: demands}
+}
+
+func (r *Refusal) addWording(words string) {
+	var phrases []string
+	for phrase := range strings.SplitSeq(words, "…") {
+		phrases = append(phrases, lettersAndDigits(phrase))
+	}
+	r.Words = append(r.Words, words)
+	r.phrases = append(r.phrases, phrases)
 }
 
 // maxRefusalText bounds the search of a text. Some errors go on to quote the whole request.
 const maxRefusalText = 8 << 10
 
+var (
+	// escape matches what an encoder writes for a quote, a line break or a colour, and would be taken for letters.
+	escape = regexp.MustCompile(`\\+(u00[0-9a-fA-F]{2}|[nrt])|&(#x?[0-9a-f]+|quot|apos);|\x1b\[[0-9;]*m`)
+	// index matches an index in a path, or the letter that people write for one.
+	index = regexp.MustCompile(`\[(\d+|[NXin])\]|\.(\d+|N)\b`)
+)
+
 // RefusalIn returns the first refusal whose words a text has, or nil.
 func RefusalIn(text string) *Refusal {
-	plain := lettersAndDigits(escapes().ReplaceAllString(text[:min(len(text), maxRefusalText)], ""))
-	for i, wordings := range plainWordings() {
-		if slices.ContainsFunc(wordings, func(phrases []string) bool { return hasInOrder(plain, phrases) }) {
-			return &refusals[i]
+	text = escape.ReplaceAllString(text[:min(len(text), maxRefusalText)], " ")
+	plain := lettersAndDigits(index.ReplaceAllString(text, "0"))
+	for _, refusal := range Refusals() {
+		if slices.ContainsFunc(refusal.phrases, func(phrases []string) bool { return hasInOrder(plain, phrases) }) {
+			return refusal
 		}
 	}
 	return nil
@@ -38,29 +114,6 @@ func IsKnownRefusal(text string) bool {
 	refusal := RefusalIn(text)
 	return refusal != nil && refusal.Rule != ""
 }
-
-// Refusals lists all that are known. They must not be changed.
-func Refusals() []Refusal { return refusals }
-
-// escapes matches what an encoder writes for a quote, a line break or a colour, and would be taken for letters.
-var escapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\+(u00[0-9a-fA-F]{2}|[nrt])|&(#x?[0-9a-f]+|quot|apos);|\x1b\[[0-9;]*m`)
-})
-
-// plainWordings holds the phrases of each wording of each refusal, as they are compared.
-var plainWordings = sync.OnceValue(func() [][][]string {
-	all := make([][][]string, len(refusals))
-	for i, refusal := range refusals {
-		for _, words := range refusal.Words {
-			var phrases []string
-			for phrase := range strings.SplitSeq(words, "…") {
-				phrases = append(phrases, lettersAndDigits(phrase))
-			}
-			all[i] = append(all[i], phrases)
-		}
-	}
-	return all
-})
 
 // lettersAndDigits drops what SDKs and terminals change: quotes, case, and the breaks and borders of lines.
 func lettersAndDigits(text string) string {

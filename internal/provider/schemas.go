@@ -15,6 +15,7 @@ type SchemaLimits struct {
 
 	Closed        bool // an object has additionalProperties: false
 	AllRequired   bool // an object requires each of its properties
+	KnownRequired bool // it requires only those
 	NeedsType     bool // a subschema says what type it is of
 	NeedsItems    bool // an array says what it holds
 	NoTuples      bool // items is not a list
@@ -29,13 +30,15 @@ type SchemaLimits struct {
 	MaxTools, MaxOptional, MaxUnions int
 }
 
-// Source: the refusals in refusals.go.
+// Sources: cline/cline#10501 and esengine/DeepSeek-Reasonix#4086, which quote DeepSeek.
+var objectSchemas = SchemaLimits{RootNeedsType: true}
+
+// Source: the refusals in refusals.txt.
 var openAISchemas = SchemaLimits{NotAtRoot: []string{"oneOf", "anyOf", "allOf", "enum", "not"}, NeedsItems: true}
 
 // Source: "Supported schemas" in developers.openai.com/api/docs/guides/structured-outputs, and the refusals.
 var openAIStrictSchemas = SchemaLimits{
 	RootNeedsType: true,
-	NotAtRoot:     []string{"anyOf"},
 	Unsupported:   []string{"oneOf", "allOf", "not", "dependentRequired", "dependentSchemas", "if", "then", "else"},
 	RefAlone:      true,
 	Formats:       []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"},
@@ -50,11 +53,11 @@ var kimiSchemas = SchemaLimits{
 	RootNeedsType: true,
 	NotBesideType: []string{"$ref", "anyOf"},
 	RefPrefix:     "#/$defs/",
-	NoTuples:      true, NoBooleans: true,
+	NoTuples:      true, NoBooleans: true, KnownRequired: true,
 	MaxDepth: 30, MaxProperties: 3000,
 }
 
-// Source: the refusals in refusals.go. It validates against draft 2020-12, in which items is not a list.
+// Source: the refusals in refusals.txt. It validates against draft 2020-12, in which items is not a list.
 var anthropicSchemas = SchemaLimits{RootNeedsType: true, NotAtRoot: []string{"oneOf", "allOf", "anyOf"}, NoTuples: true}
 
 // Source: platform.claude.com/docs/en/build-with-claude/structured-outputs/schema-rules.

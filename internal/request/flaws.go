@@ -3,21 +3,51 @@ package request
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/payload"
 )
 
 // A Flaw is a fault in a request that neither its neutral form nor its declaration shows.
 type Flaw struct {
 	Kind    FlawKind
+	Reach   Reach
 	Path    string
 	Message string // a whole clause, which names the path
-	// Tolerated says that many servers accept it, so it only matters where the request was not accepted.
-	Tolerated bool
-	// MakerOnly says that the dialect's maker refuses it, and that nothing is known of other providers.
-	MakerOnly bool
 }
+
+// Flaws is a list of them.
+type Flaws []Flaw
+
+// Add adds a flaw whose message is its path, followed by the formatted words.
+func (f *Flaws) Add(kind FlawKind, reach Reach, path, format string, arguments ...any) {
+	*f = append(*f, Flaw{Kind: kind, Reach: reach, Path: path, Message: path + " " + fmt.Sprintf(format, arguments...)})
+}
+
+// Flaws lists those of a request in the format's dialect.
+func (f *Format) Flaws(r *stream.Request) Flaws {
+	var flaws Flaws
+	if f.FindFlaws != nil {
+		f.FindFlaws(&flaws, r)
+	}
+	return flaws
+}
+
+// Reach says which servers refuse a flaw.
+type Reach uint8
+
+// The reaches. The last two may be combined.
+const (
+	Refused Reach = 0
+	// Tolerated says that many servers accept it, so it only matters where the request was not accepted.
+	Tolerated Reach = 1
+	// MakerOnly says that the dialect's maker refuses it, and that nothing is known of other providers.
+	MakerOnly Reach = 2
+)
 
 // A FlawKind says which rule a flaw breaks.
 type FlawKind uint8
@@ -41,22 +71,19 @@ const (
 	SchemaRefused
 )
 
-// FlawAt returns a flaw whose message is its path, followed by the formatted words.
-func FlawAt(path string, kind FlawKind, format string, arguments ...any) Flaw {
-	return Flaw{Kind: kind, Path: path, Message: path + " " + fmt.Sprintf(format, arguments...)}
-}
-
-// Tolerate returns the flaw as one that many servers accept.
-func (f Flaw) Tolerate() Flaw {
-	f.Tolerated = true
-	return f
-}
-
-// ForMaker returns the flaw as one that only the dialect's maker is known to refuse.
-func (f Flaw) ForMaker() Flaw {
-	f.MakerOnly = true
-	return f
-}
-
 // CallLabel names a call by its id or, if it has none, by its tool.
 func CallLabel(call stream.Part) string { return excerpt.Quote(cmp.Or(call.CallID, call.Name)) }
+
+// IsPlainName reports whether an id or a name has only letters, digits, _ and -.
+func IsPlainName(name string) bool {
+	return !strings.ContainsFunc(name, func(c rune) bool { return c > unicode.MaxASCII || !excerpt.IsWordByte(byte(c)) })
+}
+
+// UnknownRequired lists the names that a JSON Schema requires, and does not have among its properties.
+func UnknownRequired(schema payload.Value) []string {
+	isKnown := map[string]bool{}
+	for property := range schema.Get("properties").Children() {
+		isKnown[property.Name()] = true
+	}
+	return slices.DeleteFunc(Strings(schema.Get("required")), func(name string) bool { return isKnown[name] })
+}

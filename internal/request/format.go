@@ -2,8 +2,6 @@
 package request
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -29,9 +27,10 @@ type Format struct {
 	// ReadURL adds what the URL says to a request. It is nil if the URL says nothing.
 	ReadURL func(r *stream.Request, address *url.URL)
 
-	// Write returns the body of a request. If the dialect has no way to say something that the
-	// request sets, the error is [errors.ErrUnsupported].
-	Write func(*stream.Request) (*payload.Members, error)
+	// Lacks lists what the dialect has no way to ask for.
+	Lacks []Feature
+	// WriteBody returns the body of a request that needs none of that.
+	WriteBody func(*stream.Request) *payload.Members
 	// Address sets the model and streaming in a body, or in its URL or header, and changes nothing else.
 	Address func(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header)
 	// AskForUsage makes a body ask for usage, unless it already says. It is nil if usage always comes.
@@ -45,16 +44,20 @@ type Format struct {
 	Compatible bool
 	// DefinedBy names the provider whose demands of history are presumed of a server that is not known.
 	DefinedBy string
-	// Flaws lists what is wrong with a request's history in ways that only this dialect has. It may be nil.
-	Flaws func(*stream.Request) []Flaw
+	// FindFlaws adds what is wrong with a request in ways that only this dialect has. It may be nil.
+	FindFlaws func(*Flaws, *stream.Request)
 	// Results says where the results of a message's calls must stand.
 	Results ResultPlace
 	// ArgumentsField names the field of a call that holds its arguments.
 	ArgumentsField string
 	// ResultIDsOptional says that a result may leave out its call's id, and is then paired by name or by order.
 	ResultIDsOptional bool
-	// Namespaces says that a call names the namespace of its tool apart from the tool.
-	Namespaces bool
+	// DefaultNamespace is set if a call names the namespace of its tool. It is the one that need not be named.
+	DefaultNamespace string
+	// FreeTextCall is the type of a call whose input need not be JSON, and LegacyCall that of one which has no id.
+	FreeTextCall, LegacyCall string
+	// ContentField names the field of a message that holds its content, if reasoning may stand beside that.
+	ContentField string
 	// ObjectArguments says that a call's arguments are a JSON object, where other dialects have a string.
 	ObjectArguments bool
 	// BuiltIns gives, by their types, the calls and results of the tools that the provider defines and the client runs.
@@ -63,6 +66,8 @@ type Format struct {
 	AnsweredByID string
 	// MessageList names the field that lists the messages, if the dialect refuses an empty one.
 	MessageList string
+	// ToolList names the field that lists the tools, in a dialect that reads a bare list of them.
+	ToolList string
 }
 
 // KindOf returns a part's kind, counting a built-in tool's call as a call and its output as a result.
@@ -73,6 +78,11 @@ func (f *Format) KindOf(part *stream.Part) stream.PartKind {
 		return kind
 	}
 	return part.Kind
+}
+
+// IsFreeText reports whether a call is of a custom tool, whose input need not be JSON.
+func (f *Format) IsFreeText(call *stream.Part) bool {
+	return call.Type != "" && call.Type == f.FreeTextCall
 }
 
 // A ResultPlace says where a dialect wants the results of a message's calls.
@@ -89,11 +99,6 @@ const (
 	// AnywhereLater is any place after the call.
 	AnywhereLater
 )
-
-// Unsupported returns the error of [Format.Write] for something that a dialect cannot ask for.
-func Unsupported(what string) error {
-	return fmt.Errorf("%w: the dialect cannot ask for %s", errors.ErrUnsupported, what)
-}
 
 // Prompt returns a request that holds one message of a user.
 func Prompt(text string) *stream.Request {

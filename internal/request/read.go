@@ -28,9 +28,9 @@ func Elements(list payload.Value, path string) iter.Seq2[string, payload.Value] 
 // Settings returns the fields of an object, except those with the given names.
 func Settings(object payload.Value, except ...string) payload.Members {
 	var settings payload.Members
-	for member := range object.Children() {
-		if !slices.Contains(except, member.Name()) {
-			settings.Keep(member)
+	for field := range object.Children() {
+		if !slices.Contains(except, field.Name()) {
+			settings.Keep(field)
 		}
 	}
 	return settings

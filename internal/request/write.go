@@ -1,6 +1,8 @@
 package request
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -8,6 +10,41 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 )
+
+// A Feature is something that a request may ask for, and that some dialects lack.
+type Feature struct {
+	Name    string // completes "the dialect cannot ask for …"
+	IsAsked func(*stream.Request) bool
+}
+
+// The features that several dialects lack.
+var (
+	SeveralChoices = Feature{"several choices", func(r *stream.Request) bool { return r.Choices > 1 }}
+	OneCall        = Feature{"one call at most", func(r *stream.Request) bool { return r.OneCall }}
+	AnyJSON        = Feature{"JSON without a schema", func(r *stream.Request) bool { return r.WantsJSON && r.Schema == nil }}
+	SomeTools      = Feature{"a choice among some of the tools", func(r *stream.Request) bool {
+		return len(r.AllowedTools) > 0 && ForcedTool(r) == ""
+	}}
+)
+
+// Write returns the body of a request. If the dialect has no way to say something that the request sets, the error
+// is [errors.ErrUnsupported].
+func (f *Format) Write(r *stream.Request) (*payload.Members, error) {
+	for _, feature := range f.Lacks {
+		if feature.IsAsked(r) {
+			return nil, fmt.Errorf("%w: the dialect cannot ask for %s", errors.ErrUnsupported, feature.Name)
+		}
+	}
+	return f.WriteBody(r), nil
+}
+
+// TrueIf returns true, or nil for false, which [payload.Members.Set] leaves out.
+func TrueIf(value bool) payload.JSON {
+	if !value {
+		return nil
+	}
+	return Bool(true)
+}
 
 // Bool returns a JSON boolean.
 func Bool(value bool) payload.JSON { return strconv.AppendBool(nil, value) }

@@ -10,6 +10,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/request"
 )
 
 // Invalid says where a schema is not JSON Schema, or refers to something that it does not hold. It is "" if nowhere.
@@ -22,10 +23,10 @@ func Invalid(root payload.Value) string {
 }
 
 func firstOf(problems []string) string {
-	if len(problems) == 0 {
-		return ""
+	if len(problems) < 2 {
+		return strings.Join(problems, "")
 	}
-	return problems[0] + andMore(len(problems)-1)
+	return fmt.Sprintf("%s (and %d more)", problems[0], len(problems)-1)
 }
 
 // A Report says how a schema stands to a provider's limits.
@@ -139,6 +140,10 @@ func (c *limitCheck) keywordComplaint(keyword, schema payload.Value) string {
 		if !keyword.Is("#") && !strings.HasPrefix(keyword.Str(), c.limits.RefPrefix) {
 			return "has the $ref " + excerpt.Quote(keyword.Bytes()) + ", which must begin with " + c.limits.RefPrefix
 		}
+	case "exclusiveMinimum", "exclusiveMaximum":
+		if keyword.Kind() == payload.Bool {
+			return "has a boolean as its " + name + ", as draft 4 writes it; give the bound there instead"
+		}
 	case "items":
 		if c.limits.NoTuples && keyword.Kind() == payload.Array {
 			return "has a list as its items; use prefixItems"
@@ -173,6 +178,11 @@ func (c *limitCheck) checkObject(schema payload.Value, path string) {
 	for name := range schema.Get("required").Children() {
 		required[name.Str()] = true
 	}
+	if c.limits.KnownRequired {
+		for _, name := range request.UnknownRequired(schema) {
+			c.refuse(path, "requires "+excerpt.Quote(name)+", which is not among its properties")
+		}
+	}
 	for property := range schema.Get("properties").Children() {
 		c.properties++
 		if property.Get("anyOf").Exists() || property.Get("type").Kind() == payload.Array {
@@ -189,10 +199,7 @@ func (c *limitCheck) checkObject(schema payload.Value, path string) {
 }
 
 func hasType(schema payload.Value, name string) bool {
-	types := schema.Get("type")
-	return types.Is(name) || slices.ContainsFunc(slices.Collect(types.Children()), func(each payload.Value) bool {
-		return each.Is(name)
-	})
+	return slices.Contains(request.Strings(schema.Get("type")), name)
 }
 
 // subschemas yields the schemas directly below one, each with the step of a path that leads to it.

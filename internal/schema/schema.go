@@ -142,10 +142,3 @@ func (c *compiled) check(value payload.Value) Result {
 	}
 	return result
 }
-
-func andMore(count int) string {
-	if count == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (and %d more)", count)
-}

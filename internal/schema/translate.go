@@ -292,14 +292,14 @@ func (t *translator) anchor(name string) payload.Value {
 }
 
 func (t *translator) findAnchors(v payload.Value) {
-	for member := range v.Children() {
-		switch name := member.Name(); {
-		case member.Kind() != payload.String:
-			t.findAnchors(member)
+	for field := range v.Children() {
+		switch name := field.Name(); {
+		case field.Kind() != payload.String:
+			t.findAnchors(field)
 		case name == "$id", name == "id":
-			t.anchors[strings.TrimSuffix(member.Str(), "#")] = v
+			t.anchors[strings.TrimSuffix(field.Str(), "#")] = v
 		case name == "$anchor", name == "$dynamicAnchor":
-			t.anchors["#"+member.Str()] = v
+			t.anchors["#"+field.Str()] = v
 		}
 	}
 }
@@ -324,11 +324,11 @@ func child(container payload.Value, step string) payload.Value {
 func decode(v payload.Value) any {
 	switch v.Kind() {
 	case payload.Object:
-		members := object{}
-		for member := range v.Children() {
-			members[member.Name()] = decode(member)
+		fields := object{}
+		for field := range v.Children() {
+			fields[field.Name()] = decode(field)
 		}
-		return members
+		return fields
 	case payload.Array:
 		elements := []any{}
 		for element := range v.Children() {

@@ -32,16 +32,17 @@ var requests = &request.Format{
 	Detect:          func(body payload.Value) bool { return body.Get("messages").Kind() == payload.Array },
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
 	KeyHeader:       "x-api-key",
 	Compatible:      true,
 	DefinedBy:       "anthropic",
 	MessageList:     "messages",
-	Flaws:           historyFlaws,
+	FindFlaws:       findFlaws,
 	Results:         request.FirstInNextTurn,
 	ArgumentsField:  "input",
 	ObjectArguments: true,
+	Lacks:           []request.Feature{request.SeveralChoices, request.AnyJSON, request.SomeTools},
 }
 
 func isDistinctRequest(body payload.Value) bool {
@@ -62,6 +63,7 @@ func isDistinctRequest(body payload.Value) bool {
 func readRequest(body payload.Value) *stream.Request {
 	r := &stream.Request{
 		Model:       body.Get("model").Str(),
+		Messages:    layout.BlockMessages(body, readRequestBlock),
 		PreviousID:  body.Dig("thread.previous_message_id").Str(),
 		OpenTools:   body.Get("mcp_servers").NonEmpty(),
 		OneCall:     body.Dig("tool_choice.disable_parallel_tool_use").True(),
@@ -74,16 +76,7 @@ func readRequest(body payload.Value) *stream.Request {
 	}
 	r.StoredHistory = r.PreviousID != ""
 	layout.AddTools(r, body.Get("tools"), "tools")
-	if system := body.Get("system"); system.NonEmpty() {
-		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, system, "system"))
-	}
 	for path, message := range request.Elements(body.Get("messages"), "messages") {
-		r.Messages = append(r.Messages, stream.Message{
-			Role:  message.Get("role").Str(),
-			Parts: layout.Content(message.Get("content"), path+".content", readRequestBlock),
-			Path:  path,
-			Raw:   message.Raw(),
-		})
 		readAddedTools(r, message.Get("content"), path+".content")
 	}
 	layout.ReadToolChoice(r, body.Get("tool_choice"))
@@ -122,15 +115,7 @@ func readRequestBlock(block payload.Value) stream.Part {
 	return part
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case r.WantsJSON && r.Schema == nil:
-		return nil, request.Unsupported("JSON without a schema")
-	case len(r.AllowedTools) > 0 && request.ForcedTool(r) == "":
-		return nil, request.Unsupported("a choice among some of the tools")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	limit := cmp.Or(r.TokenLimit, defaultTokenLimit)
@@ -164,10 +149,8 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 		format := layout.Typed("json_schema").Set("schema", r.Schema)
 		body.Set("output_config", new(payload.Members).Set("format", format.JSON()).JSON())
 	}
-	if r.Stream {
-		body.Set("stream", request.Bool(true))
-	}
-	return body.SetAll(&r.Settings), nil
+	body.Set("stream", request.TrueIf(r.Stream))
+	return body.SetAll(&r.Settings)
 }
 
 func writeToolChoice(r *stream.Request) payload.JSON {
@@ -184,24 +167,13 @@ func writeToolChoice(r *stream.Request) payload.JSON {
 	default:
 		return nil
 	}
-	if r.OneCall {
-		choice.Set("disable_parallel_tool_use", request.Bool(true))
-	}
-	return choice.JSON()
+	return choice.Set("disable_parallel_tool_use", request.TrueIf(r.OneCall)).JSON()
 }
 
 func writeRequestMessage(message stream.Message) []payload.JSON {
-	entry := new(payload.Members).SetText("role", message.Role)
-	if message.Role == stream.RoleTool {
-		entry.SetText("role", stream.RoleUser)
-	}
+	entry := layout.BlockMessage(message, writeRequestBlock)
 	if len(message.Parts) == 1 && message.Parts[0].Kind == stream.PartText {
-		return []payload.JSON{entry.SetText("content", message.Parts[0].Text).JSON()}
-	}
-	for _, part := range message.Parts {
-		if block := writeRequestBlock(part); block != nil {
-			entry.Add("content", block)
-		}
+		entry.SetText("content", message.Parts[0].Text)
 	}
 	return []payload.JSON{entry.JSON()}
 }

@@ -2,23 +2,30 @@ package bedrock
 
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-func historyFlaws(r *stream.Request) []request.Flaw {
-	var flaws []request.Flaw
+func findFlaws(flaws *request.Flaws, r *stream.Request) {
 	lacksTools := len(r.Tools) == 0 && !r.OpenTools
 	for _, message := range r.Messages {
 		if message.Role == stream.RoleTool {
-			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
-				`has the role "tool"; a result is a toolResult block in a user's message`))
+			flaws.Add(request.Malformed, request.Refused, message.Path,
+				`has the role "tool"; a result is a toolResult block in a user's message`)
 		}
 		for _, part := range message.Parts {
-			if part.Kind == stream.PartCall && lacksTools {
-				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
-					"is a call, so the request must still declare its tools in toolConfig"))
+			switch {
+			case part.Kind == stream.PartCall && lacksTools:
+				flaws.Add(request.Malformed, request.Refused, part.Path,
+					"is a call, so the request must still declare its tools in toolConfig")
+			case part.Kind == stream.PartResult && part.Text == "" && isEmptyFailure(part.Raw.Value().Get(toolResult)):
+				flaws.Add(request.Empty, request.Tolerated, part.Path,
+					`has the status "error" with no content, and must say what went wrong`)
 			}
 		}
 	}
-	return flaws
+}
+
+func isEmptyFailure(result payload.Value) bool {
+	return result.Get("status").Is("error") && !result.Get("content").NonEmpty()
 }

@@ -25,13 +25,20 @@ var requests = &request.Format{
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
 	ReadURL:         readURL,
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
 	DefinedBy:       "bedrock",
-	Flaws:           historyFlaws,
+	FindFlaws:       findFlaws,
 	Results:         request.InOneMessage,
 	ArgumentsField:  "input",
 	ObjectArguments: true,
+	Lacks: []request.Feature{
+		request.SeveralChoices, request.AnyJSON, request.SomeTools, request.OneCall,
+		{Name: "no call of a tool", IsAsked: func(r *stream.Request) bool { return r.ToolChoice == stream.ToolsNone }},
+		{Name: "reasoning, which each of its models asks for in its own way", IsAsked: func(r *stream.Request) bool {
+			return r.Reasoning != ""
+		}},
+	},
 }
 
 func isRequest(body payload.Value) bool {
@@ -55,6 +62,7 @@ func readRequest(body payload.Value) *stream.Request {
 	thinking := modelFields.Get("thinking").Or(modelFields.Get("reasoningConfig")) // Claude's, or Nova's
 	r := &stream.Request{
 		Model:         body.Get("modelId").Str(), // where the body is an SDK's arguments
+		Messages:      layout.BlockMessages(body, readBlock),
 		StoredHistory: body.Get("promptVariables").Exists(),
 		OpenTools:     body.Get("promptVariables").Exists() || modelFields.Get("tools").Exists(),
 		Temperature:   request.Number(inference.Get("temperature")),
@@ -63,16 +71,7 @@ func readRequest(body payload.Value) *stream.Request {
 		Stop:          request.Strings(inference.Get("stopSequences")),
 		Settings:      request.Settings(body, "system", "messages", "toolConfig"),
 	}
-	if system := body.Get("system"); system.NonEmpty() {
-		r.Messages = append(r.Messages, layout.TextMessage(stream.RoleSystem, system, "system"))
-	}
-	for path, message := range request.Elements(body.Get("messages"), "messages") {
-		r.Messages = append(r.Messages, stream.Message{
-			Role:  message.Get("role").Str(),
-			Parts: layout.Content(message.Get("content"), path+".content", readBlock),
-			Path:  path,
-			Raw:   message.Raw(),
-		})
+	for message := range body.Get("messages").Children() {
 		addsTool := func(block payload.Value) bool { return block.Get("toolAddition").Exists() }
 		if request.AnyElement(message.Get("content"), addsTool) { // it may be one of an MCP server
 			r.OpenTools = true

@@ -7,21 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case r.WantsJSON && r.Schema == nil:
-		return nil, request.Unsupported("JSON without a schema")
-	case r.ToolChoice == stream.ToolsNone:
-		return nil, request.Unsupported("no call of a tool")
-	case len(r.AllowedTools) > 0 && request.ForcedTool(r) == "":
-		return nil, request.Unsupported("a choice among some of the tools")
-	case r.OneCall:
-		return nil, request.Unsupported("one call at most")
-	case r.Reasoning != "":
-		return nil, request.Unsupported("reasoning, which each of its models asks for in its own way")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	system, messages := request.SplitSystem(r.Messages)
 	if system != "" {
@@ -41,7 +27,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 		format := layout.Typed("json_schema").Set("structure", named("jsonSchema", definition.JSON()))
 		body.Set("outputConfig", named("textFormat", format.JSON()))
 	}
-	return body.SetAll(&r.Settings), nil
+	return body.SetAll(&r.Settings)
 }
 
 func writeTools(r *stream.Request) *payload.Members {
@@ -63,16 +49,7 @@ func writeTools(r *stream.Request) *payload.Members {
 }
 
 func writeRequestMessage(message stream.Message) []payload.JSON {
-	entry := new(payload.Members).SetText("role", message.Role)
-	if message.Role == stream.RoleTool {
-		entry.SetText("role", stream.RoleUser)
-	}
-	for _, part := range message.Parts {
-		if block := writeBlock(part); block != nil {
-			entry.Add("content", block)
-		}
-	}
-	return []payload.JSON{entry.JSON()}
+	return []payload.JSON{layout.BlockMessage(message, writeBlock).JSON()}
 }
 
 func writeBlock(part stream.Part) payload.JSON {

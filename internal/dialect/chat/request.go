@@ -22,15 +22,20 @@ var requests = &request.Format{
 	Detect:          isRequest,
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
 	AskForUsage:     askForUsage,
 	TokenLimitNames: []string{"max_tokens", "max_completion_tokens"},
 	Compatible:      true,
 	MessageList:     "messages",
-	Flaws:           layout.Flaws,
+	FindFlaws:       layout.FindFlaws,
 	Results:         request.InToolMessages,
+	ToolList:        "tools",
+	ContentField:    "content",
+	FreeTextCall:    "custom",
+	LegacyCall:      legacyCall,
 	ArgumentsField:  "arguments",
+	Lacks:           []request.Feature{request.SomeTools},
 }
 
 func isRequest(body payload.Value) bool {
@@ -44,37 +49,27 @@ func isDistinctRequest(body payload.Value) bool {
 }
 
 func readRequest(body payload.Value) *stream.Request {
-	limit := body.Get("max_completion_tokens").Or(body.Get("max_tokens"))
-	r := &stream.Request{
-		Model:          body.Get("model").Str(),
-		Messages:       layout.ReadMessages(body.Get("messages"), "messages"),
-		OneCall:        request.IsFalse(body.Get("parallel_tool_calls")),
-		ManyCalls:      body.Get("parallel_tool_calls").True(),
-		Stream:         body.Get("stream").True(),
-		WantsUsage:     body.Dig("stream_options.include_usage").True(),
-		Choices:        request.Count(body.Get("n")),
-		Temperature:    request.Number(body.Get("temperature")),
-		Reasoning:      readReasoningSwitch(body),
-		TokenLimit:     request.Count(limit),
-		TokenLimitName: limit.Name(),
-		Settings:       request.Settings(body, "messages", "prompt", "tools", "functions"),
-	}
+	r := layout.ReadOptions(body, "tools")
+	r.Model = body.Get("model").Str()
+	r.Messages = layout.ReadMessages(body.Get("messages"), "messages")
+	r.Stream = body.Get("stream").True()
+	r.WantsUsage = body.Dig("stream_options.include_usage").True()
+	r.Reasoning = readReasoningSwitch(body)
+	r.TokenLimitName = layout.TokenLimit(body).Name()
+	r.Settings = request.Settings(body, "messages", "prompt", "tools", "functions")
 	// vLLM and llama.cpp can be asked to keep the stop sequence in the text.
-	if !request.HasAny(body, "include_stop_str_in_output", "no_stop_trim") {
-		r.Stop = request.Strings(body.Get("stop"))
+	if request.HasAny(body, "include_stop_str_in_output", "no_stop_trim") {
+		r.Stop = nil
 	}
 	if len(r.Messages) == 0 {
 		readPrompts(r, body.Get("prompt"))
 	}
-	layout.AddTools(r, body.Get("tools"), "tools")
 	layout.AddTools(r, body.Get("functions"), "functions")
 	for path, message := range request.Elements(body.Get("messages"), "messages") {
 		if tools := message.Get("tools"); tools.NonEmpty() { // Kimi loads tools in a system message
 			layout.AddTools(r, tools, path+".tools")
 		}
 	}
-	layout.ReadToolChoice(r, body.Get("tool_choice").Or(body.Get("function_call")))
-	layout.ReadFormat(r, body.Get("response_format"))
 	return r
 }
 
@@ -105,34 +100,17 @@ func readReasoningSwitch(body payload.Value) stream.ReasoningMode {
 		Or(body.Get("reasoning_effort")))
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	body.Set("messages", request.WriteMessages(r.Messages, layout.Style{ReasoningField: "reasoning_content"}.Write))
-	layout.WriteFunctions(body, r.Tools)
-	err := layout.WriteFunctionChoice(body, r, layout.FunctionReference)
-	if err != nil {
-		return nil, err
-	}
-	body.Set(cmp.Or(r.TokenLimitName, "max_tokens"), request.Positive(r.TokenLimit))
-	body.Set("temperature", request.Float(r.Temperature))
-	body.Set("n", request.Positive(r.Choices))
-	body.Set("stop", request.StringList(r.Stop))
+	layout.WriteOptions(body, r, cmp.Or(r.TokenLimitName, "max_tokens"))
 	request.SetIfAny(body, "reasoning_effort", layout.Effort(r.Reasoning))
-	switch {
-	case r.Schema != nil:
-		format := layout.Typed("json_schema").Set("json_schema", layout.NamedSchema(r.Schema).JSON())
-		body.Set("response_format", format.JSON())
-	case r.WantsJSON:
-		body.Set("response_format", layout.Typed("json_object").JSON())
-	}
-	if r.Stream {
-		body.Set("stream", request.Bool(true))
-	}
+	body.Set("stream", request.TrueIf(r.Stream))
 	if r.Stream && r.WantsUsage { // OpenAI refuses stream_options with streaming off
 		askForUsage(body)
 	}
-	return body.SetAll(&r.Settings), nil
+	return body.SetAll(&r.Settings)
 }
 
 func askForUsage(body *payload.Members) {

@@ -23,11 +23,15 @@ var requests = &request.Format{
 	Detect:         isRequest,
 	Distinct:       isDistinctRequest,
 	Read:           readRequest,
-	Write:          writeRequest,
+	WriteBody:      writeRequest,
 	Address:        addressRequest,
 	DefinedBy:      "cohere",
 	Results:        request.InToolMessages,
 	ArgumentsField: "arguments",
+	Lacks: []request.Feature{
+		request.SeveralChoices, request.OneCall,
+		{Name: "a tool by its name", IsAsked: func(r *stream.Request) bool { return len(r.AllowedTools) > 0 }},
+	},
 }
 
 func isRequest(body payload.Value) bool { return body.Get("messages").Kind() == payload.Array }
@@ -61,15 +65,7 @@ func readRequest(body payload.Value) *stream.Request {
 	return r
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case len(r.AllowedTools) > 0:
-		return nil, request.Unsupported("a tool by its name")
-	case r.OneCall:
-		return nil, request.Unsupported("one call at most")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	body.Set("messages", request.WriteMessages(r.Messages, layout.Style{ReasoningField: toolPlan}.Write))
@@ -86,10 +82,8 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	if r.WantsJSON || r.Schema != nil {
 		body.Set("response_format", layout.Typed("json_object").Set("json_schema", r.Schema).JSON())
 	}
-	if r.Stream {
-		body.Set("stream", request.Bool(true))
-	}
-	return body.SetAll(&r.Settings), nil
+	body.Set("stream", request.TrueIf(r.Stream))
+	return body.SetAll(&r.Settings)
 }
 
 // writeTools makes all the tools strict if any is, as the API has one switch for them.

@@ -23,13 +23,15 @@ var requests = &request.Format{
 	Detect:            isRequest,
 	Distinct:          isRequest,
 	Read:              readRequest,
-	Write:             writeRequest,
+	WriteBody:         writeRequest,
 	Address:           addressRequest,
-	Flaws:             layout.Flaws,
+	FindFlaws:         layout.FindFlaws,
 	DefinedBy:         "dashscope",
 	Results:           request.InToolMessages,
+	ContentField:      "content",
 	ArgumentsField:    "arguments",
 	ResultIDsOptional: true,
+	Lacks:             []request.Feature{request.SomeTools},
 }
 
 func isRequest(body payload.Value) bool {
@@ -39,18 +41,11 @@ func isRequest(body payload.Value) bool {
 // readRequest leaves Stream unset: a header asks for streaming, and the body does not show it.
 func readRequest(body payload.Value) *stream.Request {
 	parameters := body.Get("parameters")
-	r := &stream.Request{
-		Model:       body.Get("model").Str(),
-		Messages:    layout.ReadMessages(body.Dig("input.messages"), "input.messages"),
-		OneCall:     request.IsFalse(parameters.Get("parallel_tool_calls")),
-		ManyCalls:   parameters.Get("parallel_tool_calls").True(),
-		Choices:     request.Count(parameters.Get("n")),
-		Temperature: request.Number(parameters.Get("temperature")),
-		Reasoning:   layout.ReasoningSwitch(parameters.Get("enable_thinking")),
-		TokenLimit:  request.Count(parameters.Get("max_completion_tokens").Or(parameters.Get("max_tokens"))),
-		Stop:        request.Strings(parameters.Get("stop")),
-		Settings:    request.Settings(body, "input", "parameters"),
-	}
+	r := layout.ReadOptions(parameters, "parameters.tools")
+	r.Model = body.Get("model").Str()
+	r.Messages = layout.ReadMessages(body.Dig("input.messages"), "input.messages")
+	r.Reasoning = layout.ReasoningSwitch(parameters.Get("enable_thinking"))
+	r.Settings = request.Settings(body, "input", "parameters")
 	others := request.Settings(parameters, "tools")
 	request.SetObject(&r.Settings, "parameters", &others)
 	if prompt := body.Dig("input.prompt"); prompt.NonEmpty() {
@@ -58,39 +53,19 @@ func readRequest(body payload.Value) *stream.Request {
 	}
 	r.ThreadID = body.Dig("input.session_id").Str()
 	r.StoredHistory = r.ThreadID != ""
-	layout.AddTools(r, parameters.Get("tools"), "parameters.tools")
-	layout.ReadToolChoice(r, parameters.Get("tool_choice"))
-	layout.ReadFormat(r, parameters.Get("response_format"))
 	return r
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
+func writeRequest(r *stream.Request) *payload.Members {
 	parameters := new(payload.Members)
 	if len(r.Tools) > 0 || r.Choices > 1 || r.Reasoning != "" {
 		parameters.SetText("result_format", "message") // the older format holds only one text
 	}
-	layout.WriteFunctions(parameters, r.Tools)
-	err := layout.WriteFunctionChoice(parameters, r, layout.FunctionReference)
-	if err != nil {
-		return nil, err
-	}
-	parameters.Set("max_tokens", request.Positive(r.TokenLimit))
-	parameters.Set("temperature", request.Float(r.Temperature))
-	parameters.Set("n", request.Positive(r.Choices))
-	parameters.Set("stop", request.StringList(r.Stop))
+	layout.WriteOptions(parameters, r, "max_tokens")
 	if r.Reasoning != "" {
 		parameters.Set("enable_thinking", request.Bool(r.Reasoning != stream.ReasoningOff))
 	}
-	switch {
-	case r.Schema != nil:
-		format := layout.Typed("json_schema").Set("json_schema", layout.NamedSchema(r.Schema).JSON())
-		parameters.Set("response_format", format.JSON())
-	case r.WantsJSON:
-		parameters.Set("response_format", layout.Typed("json_object").JSON())
-	}
-	if r.Stream {
-		parameters.Set("incremental_output", request.Bool(true))
-	}
+	parameters.Set("incremental_output", request.TrueIf(r.Stream))
 
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
@@ -99,7 +74,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	body.SetAll(&r.Settings)
 	parameters.SetAll(payload.MembersOf(r.Settings.Get("parameters").Value()))
 	request.SetObject(body, "parameters", parameters)
-	return body, nil
+	return body
 }
 
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {

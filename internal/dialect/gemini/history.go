@@ -5,27 +5,25 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-func historyFlaws(r *stream.Request) []request.Flaw {
-	var flaws []request.Flaw
+func findFlaws(flaws *request.Flaws, r *stream.Request) {
 	for _, message := range r.Messages {
 		if len(message.Parts) == 0 && message.Role != stream.RoleSystem {
-			flaws = append(flaws, request.FlawAt(message.Path, request.Empty, "is empty: it has no parts"))
+			flaws.Add(request.Empty, request.Refused, message.Path, "is empty: it has no parts")
 		}
 		if message.Role == stream.RoleAssistant && message.Raw.Value().Get("role").Is("assistant") {
-			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
-				`has the role "assistant", which this dialect calls "model"`).Tolerate())
+			flaws.Add(request.Malformed, request.Tolerated, message.Path,
+				`has the role "assistant", which this dialect calls "model"`)
 		}
 		for _, part := range message.Parts {
 			switch {
 			case part.Kind == stream.PartOther && !part.Raw.Value().NonEmpty():
-				flaws = append(flaws, request.FlawAt(part.Path, request.Empty, "is an empty part").Tolerate())
+				flaws.Add(request.Empty, request.Tolerated, part.Path, "is an empty part")
 			case part.Kind == stream.PartResult && part.Name == "":
-				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed, "is a %s with no name", part.Type))
+				flaws.Add(request.Malformed, request.Refused, part.Path, "is a %s with no name", part.Type)
 			}
 		}
 	}
 	for _, tool := range r.Tools {
-		flaws = append(flaws, schemaFlaws(tool.Raw.Value().Get("parameters"), tool.Path+".parameters", 0)...)
+		checkSchema(flaws, tool.Raw.Value().Get("parameters"), tool.Path+".parameters", 0)
 	}
-	return flaws
 }

@@ -24,15 +24,17 @@ var requests = &request.Format{
 	Distinct:        isRequest,
 	Read:            readRequest,
 	ReadURL:         readRequestURL,
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
 	KeyHeader:       "x-goog-api-key",
 	DefinedBy:       "gemini",
+	ToolList:        "tools",
 	MessageList:     "contents",
-	Flaws:           historyFlaws,
+	FindFlaws:       findFlaws,
 	Results:         request.InOneMessage,
 	ArgumentsField:  "args",
 	ObjectArguments: true,
+	Lacks:           []request.Feature{request.OneCall},
 }
 
 func isRequest(body payload.Value) bool {
@@ -145,13 +147,13 @@ func readRequestPart(entry payload.Value) stream.Part {
 	return stream.Part{Kind: stream.PartOther, Type: entry.First().Name()}
 }
 
-func functionPart(kind stream.PartKind, function payload.Value, dataMember string) stream.Part {
+func functionPart(kind stream.PartKind, function payload.Value, dataField string) stream.Part {
 	return stream.Part{
 		Kind:   kind,
 		Type:   function.Name(),
 		CallID: function.Get("id").Str(),
 		Name:   function.Get("name").Str(),
-		Text:   request.TextOrJSON(function.Get(dataMember)),
+		Text:   request.TextOrJSON(function.Get(dataField)),
 	}
 }
 
@@ -162,7 +164,7 @@ func readTool(r *stream.Request, tool payload.Value, toolPath string) {
 	}
 	declarations := shape.Get(tool, "functionDeclarations")
 	if !declarations.NonNull() {
-		r.Tools = append(r.Tools, stream.Tool{Path: toolPath, Raw: tool.Raw()})
+		r.Tools = append(r.Tools, stream.Tool{Type: tool.First().Name(), Path: toolPath, Raw: tool.Raw()})
 	}
 	for declarationPath, declaration := range repeated(declarations, toolPath+"."+declarations.Name()) {
 		r.Tools = append(r.Tools, stream.Tool{

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/shape"
@@ -92,25 +93,31 @@ var jsonSchemaOnly = []string{
 	"patternProperties", "propertyNames", "uniqueItems", "additionalProperties", "$ref", "$defs", "definitions",
 }
 
-// schemaFlaws finds JSON Schema where a Schema message belongs.
-func schemaFlaws(message payload.Value, path string, depth int) []request.Flaw {
+// checkSchema finds what the API refuses in a Schema message.
+// Sources: zed-industries/zed#44875, argonne-lcf/ChemGraph#84 and iBUHub/AIStudioToAPI#154.
+func checkSchema(flaws *request.Flaws, message payload.Value, path string, depth int) {
 	if message.Kind() != payload.Object || depth > maxSchemaDepth {
-		return nil
+		return
 	}
-	var flaws []request.Flaw
 	for keyword := range message.Children() {
 		isTypeList := keyword.Name() == "type" && keyword.Kind() == payload.Array
 		if isTypeList || slices.Contains(jsonSchemaOnly, keyword.Name()) {
-			flaws = append(flaws, request.FlawAt(path+"."+keyword.Name(), request.SchemaRefused,
-				"is JSON Schema, and parameters takes only Google's subset of OpenAPI; "+
-					"send the schema as parametersJsonSchema").Tolerate())
+			flaws.Add(request.SchemaRefused, request.Tolerated, path+"."+keyword.Name(), "is JSON Schema, and parameters "+
+				"takes only Google's subset of OpenAPI; send the schema as parametersJsonSchema")
 		}
 	}
+	if strings.EqualFold(message.Get("type").Str(), "array") && !message.Get("items").NonNull() {
+		flaws.Add(request.SchemaRefused, request.Tolerated, path, "is an array with no items")
+	}
+	for _, name := range request.UnknownRequired(message) {
+		flaws.Add(request.SchemaRefused, request.Tolerated, path,
+			"requires %s, which is not among its properties", excerpt.Quote(name))
+	}
 	for property := range message.Get("properties").Children() {
-		flaws = append(flaws, schemaFlaws(property, path+".properties."+property.Name(), depth+1)...)
+		checkSchema(flaws, property, path+".properties."+property.Name(), depth+1)
 	}
 	for alternativePath, alternative := range request.Elements(shape.Get(message, "anyOf"), path+".anyOf") {
-		flaws = append(flaws, schemaFlaws(alternative, alternativePath, depth+1)...)
+		checkSchema(flaws, alternative, alternativePath, depth+1)
 	}
-	return append(flaws, schemaFlaws(message.Get("items"), path+".items", depth+1)...)
+	checkSchema(flaws, message.Get("items"), path+".items", depth+1)
 }

@@ -11,10 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	if r.OneCall {
-		return nil, request.Unsupported("one call at most")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	system, messages := request.SplitSystem(r.Messages)
 	if system != "" {
@@ -35,7 +32,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	request.SetObject(toolConfig, "functionCallingConfig", writeCallingConfig(r))
 	request.SetObject(body, "toolConfig", toolConfig)
 	request.SetObject(body, "generationConfig", writeGenerationConfig(r))
-	return body.SetAll(&r.Settings), nil
+	return body.SetAll(&r.Settings)
 }
 
 func writeCallingConfig(r *stream.Request) *payload.Members {

@@ -23,13 +23,17 @@ var requests = &request.Format{
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
 	ReadURL:         func(r *stream.Request, address *url.URL) { r.Resumes = address.Query().Has("last_event_id") },
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
 	KeyHeader:       "x-goog-api-key",
 	MessageList:     "input",
 	Results:         request.AnywhereLater,
 	ArgumentsField:  "arguments",
 	ObjectArguments: true,
+	Lacks: []request.Feature{
+		request.SeveralChoices, request.OneCall,
+		{Name: "no reasoning", IsAsked: func(r *stream.Request) bool { return r.Reasoning == stream.ReasoningOff }},
+	},
 }
 
 // isRequest leaves out embeddings and speech, which also have a model and an input.
@@ -169,15 +173,7 @@ func readFormat(r *stream.Request, body payload.Value) {
 
 const jsonType = "application/json"
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case r.Reasoning == stream.ReasoningOff:
-		return nil, request.Unsupported("no reasoning")
-	case r.OneCall:
-		return nil, request.Unsupported("one call at most")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	request.SetIfAny(body, "previous_interaction_id", r.PreviousID)
@@ -192,10 +188,8 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	if r.WantsJSON || r.Schema != nil {
 		body.Set("response_format", layout.Typed("text").SetText("mime_type", jsonType).Set("schema", r.Schema).JSON())
 	}
-	if r.Stream {
-		body.Set("stream", request.Bool(true))
-	}
-	return body.SetAll(&r.Settings), nil
+	body.Set("stream", request.TrueIf(r.Stream))
+	return body.SetAll(&r.Settings)
 }
 
 func writeMessage(message stream.Message) []payload.JSON {

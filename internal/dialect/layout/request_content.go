@@ -27,6 +27,34 @@ func TextMessage(role string, text payload.Value, path string) stream.Message {
 	return stream.Message{Role: role, Parts: Content(text, path, Block), Path: path, Raw: text.Raw()}
 }
 
+// BlockMessages reads a body's system prompt and its messages, in a dialect where each has a role and blocks.
+func BlockMessages(body payload.Value, readBlock func(payload.Value) stream.Part) []stream.Message {
+	var messages []stream.Message
+	if system := body.Get("system"); system.NonEmpty() {
+		messages = append(messages, TextMessage(stream.RoleSystem, system, "system"))
+	}
+	for path, message := range request.Elements(body.Get("messages"), "messages") {
+		parts := Content(message.Get("content"), path+".content", readBlock)
+		role := message.Get("role").Str()
+		messages = append(messages, stream.Message{Role: role, Parts: parts, Path: path, Raw: message.Raw()})
+	}
+	return messages
+}
+
+// BlockMessage writes such a message. The results of tools are the user's.
+func BlockMessage(message stream.Message, writeBlock func(stream.Part) payload.JSON) *payload.Members {
+	entry := new(payload.Members).SetText("role", message.Role)
+	if message.Role == stream.RoleTool {
+		entry.SetText("role", stream.RoleUser)
+	}
+	for _, part := range message.Parts {
+		if block := writeBlock(part); block != nil {
+			entry.Add("content", block)
+		}
+	}
+	return entry
+}
+
 // Content reads a string as one part of text, and an array as a part for each block. An empty
 // string has no part.
 func Content(content payload.Value, path string, readBlock func(payload.Value) stream.Part) []stream.Part {
@@ -60,10 +88,8 @@ func Block(block payload.Value) stream.Part {
 	case part.Type == "redacted_thinking":
 		part.Kind = stream.PartReasoning
 		part.Signature = block.Get("data").Str()
-	case part.Type == "text", part.Type == "input_text", part.Type == "output_text":
-		part.Kind = stream.PartText
-		part.Text = block.Get("text").Str()
-	case part.Type == "" && block.Get("text").Exists():
+	case part.Type == "text", part.Type == "input_text", part.Type == "output_text",
+		part.Type == "" && block.Get("text").Exists():
 		part.Kind = stream.PartText
 		part.Text = block.Get("text").Str()
 	case part.Type == "":

@@ -15,75 +15,66 @@ import (
 //go:embed request.fields
 var RequestFields string
 
-// Flaws is [request.Format.Flaws] for a dialect with the shared layout of messages.
-func Flaws(r *stream.Request) []request.Flaw {
-	flaws := JoiningFlaws(r)
+// FindFlaws is [request.Format.FindFlaws] for a dialect with the shared layout of messages.
+func FindFlaws(flaws *request.Flaws, r *stream.Request) {
+	FindJoiningFlaws(flaws, r)
 	for _, message := range r.Messages {
-		switch message.Role {
-		case stream.RoleTool:
-			if entry := message.Raw.Value(); entry.Get("role").Is("tool") {
-				flaws = append(flaws, OutputFlaws(message.Path, entry, "content")...)
-			}
-		case stream.RoleAssistant:
-			flaws = append(flaws, replyFlaws(message)...)
+		entry := message.Raw.Value()
+		switch {
+		case entry.Get("role").Is("tool"):
+			CheckOutput(flaws, entry, message.Path, "content")
+		case message.Role == stream.RoleAssistant:
+			checkReply(flaws, entry, message.Path)
+			checkDetails(flaws, entry.Get("reasoning_details"), message.Path+".reasoning_details")
 		}
 	}
-	return flaws
 }
 
-// JoiningFlaws finds what a client damages when it joins the fragments of a stream in the wrong way.
-func JoiningFlaws(r *stream.Request) []request.Flaw {
-	var flaws []request.Flaw
+// FindJoiningFlaws finds what a client damages when it joins the fragments of a stream in the wrong way.
+func FindJoiningFlaws(flaws *request.Flaws, r *stream.Request) {
 	for _, message := range r.Messages {
 		if strings.Count(message.Role, stream.RoleAssistant) > 1 {
-			flaws = append(flaws, request.FlawAt(message.Path, request.Malformed,
-				"has the role %s, as if the role of each fragment had been appended", excerpt.Quote(message.Role)))
+			flaws.Add(request.Malformed, request.Refused, message.Path,
+				"has the role %s, as if the role of each fragment had been appended", excerpt.Quote(message.Role))
 		}
 		for _, part := range message.Parts {
 			if part.Kind == stream.PartCall && part.Name == "" {
-				flaws = append(flaws, request.FlawAt(part.Path, request.Malformed,
-					"has no function.name, as if a later fragment had replaced the first"))
+				flaws.Add(request.Malformed, request.Refused, part.Path,
+					"has no function.name, as if a later fragment had replaced the first")
 			}
 		}
 	}
-	return flaws
 }
 
-// OutputFlaws finds a result whose field for the output is absent or null.
-func OutputFlaws(path string, result payload.Value, field string) []request.Flaw {
-	if result.Get(field).NonNull() {
-		return nil
+// CheckOutput finds a result whose field for the output is absent or null.
+func CheckOutput(flaws *request.Flaws, result payload.Value, path, field string) {
+	if !result.Get(field).NonNull() {
+		flaws.Add(request.Empty, request.Tolerated, path,
+			`is a result with no %s; for a tool that returns nothing, send ""`, field)
 	}
-	flaw := request.FlawAt(path, request.Empty,
-		`is a result with no %s; for a tool that returns nothing, send ""`, field)
-	return []request.Flaw{flaw.Tolerate()}
 }
 
-func replyFlaws(message stream.Message) []request.Flaw {
-	var flaws []request.Flaw
-	entry := message.Raw.Value()
-	calls := entry.Get("tool_calls")
+func checkReply(flaws *request.Flaws, reply payload.Value, path string) {
+	calls := reply.Get("tool_calls")
 	switch {
 	case calls.Kind() == payload.Array && !calls.NonEmpty():
-		flaws = append(flaws, request.FlawAt(message.Path, request.Empty,
-			`has "tool_calls": [], which must be left out when there are none`).Tolerate())
-	case !request.HasAny(entry, "content", "tool_calls", "function_call", "refusal", "audio"):
-		flaws = append(flaws, request.FlawAt(message.Path, request.Empty,
-			"is an empty message of the assistant, with no content and no calls").Tolerate())
+		flaws.Add(request.Empty, request.Tolerated, path, `has "tool_calls": [], which must be left out when there are none`)
+	case !request.HasAny(reply, "content", "tool_calls", "function_call", "refusal", "audio"):
+		flaws.Add(request.Empty, request.Tolerated, path,
+			"is an empty message of the assistant, with no content and no calls")
 	}
-	for path, call := range request.Elements(calls, message.Path+".tool_calls") {
+	for callPath, call := range request.Elements(calls, path+".tool_calls") {
 		callType := call.Get("type")
 		if call.Get("function").NonNull() && !callType.Is("function") && !callType.Is("builtin_function") {
-			flaws = append(flaws, request.FlawAt(path, request.Malformed,
-				`has the type %s, and needs "function"`, excerpt.Quote(callType.Str())).Tolerate())
+			flaws.Add(request.Malformed, request.Tolerated, callPath,
+				`has the type %s, and needs "function"`, excerpt.Quote(callType.Str()))
 		}
 	}
-	return append(flaws, detailFlaws(entry.Get("reasoning_details"), message.Path+".reasoning_details")...)
 }
 
-// detailFlaws checks OpenRouter's reasoning_details. It hands each entry to the model's maker as a block of its own,
+// checkDetails checks OpenRouter's reasoning_details. It hands each entry to the model's maker as a block of its own,
 // and a signature covers the whole text of one block.
-func detailFlaws(details payload.Value, path string) []request.Flaw {
+func checkDetails(flaws *request.Flaws, details payload.Value, path string) {
 	type block struct {
 		path, format string
 		entries      int
@@ -106,17 +97,15 @@ func detailFlaws(details payload.Value, path string) []request.Flaw {
 		current.signed = detail.Get("signature").NonEmpty()
 	}
 
-	var flaws []request.Flaw
 	for _, b := range blocks {
 		switch {
 		case b.signed && b.entries > 1:
-			flaws = append(flaws, request.FlawAt(b.path, request.ReasoningSplit,
+			flaws.Add(request.ReasoningSplit, request.Tolerated, b.path,
 				"is the first of %d fragments of one signed block; join their text in one entry, with the signature",
-				b.entries).Tolerate())
+				b.entries)
 		case !b.signed && strings.HasPrefix(b.format, "anthropic-"):
-			flaws = append(flaws, request.FlawAt(b.path, request.Unsigned,
-				"has no signature, which reasoning in the format %s needs", excerpt.Quote(b.format)).Tolerate())
+			flaws.Add(request.Unsigned, request.Tolerated, b.path,
+				"has no signature, which reasoning in the format %s needs", excerpt.Quote(b.format))
 		}
 	}
-	return flaws
 }

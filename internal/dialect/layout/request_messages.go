@@ -3,6 +3,8 @@
 package layout
 
 import (
+	"slices"
+
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
@@ -53,47 +55,44 @@ func readResult(message payload.Value, path string) stream.Part {
 // readParts gives reasoning, content and calls in that order, as the order of fields means nothing.
 func readParts(message payload.Value, path string) []stream.Part {
 	var reasoning, content, calls []stream.Part
-	for member := range message.Children() {
-		name := member.Name()
-		if name == "role" || !member.NonNull() {
+	for field := range message.Children() {
+		name := field.Name()
+		if name == "role" || !field.NonNull() {
 			continue
 		}
-		part := stream.Part{Type: name, Raw: member.Raw(), Path: path + "." + name}
+		part := stream.Part{Type: name, Raw: field.Raw(), Path: path + "." + name}
 		switch name {
 		case "reasoning_content", "reasoning", "reasoning_text", "thinking", "tool_plan":
 			part.Kind = stream.PartReasoning
-			part.Text = member.Str()
+			part.Text = field.Str()
 			reasoning = append(reasoning, part)
 		case "reasoning_details":
-			reasoning = append(reasoning, Content(member, part.Path, readReasoningDetail)...)
+			reasoning = append(reasoning, Content(field, part.Path, readReasoningDetail)...)
 		case "thinking_blocks":
-			reasoning = append(reasoning, Content(member, part.Path, Block)...)
+			reasoning = append(reasoning, Content(field, part.Path, Block)...)
 		case "content":
-			content = append(content, Content(member, part.Path, Block)...)
+			content = append(content, Content(field, part.Path, Block)...)
 		case "refusal":
 			part.Kind = stream.PartRefusal
-			part.Text = member.Str()
+			part.Text = field.Str()
 			content = append(content, part)
 		case "audio", "images":
 			part.Kind = stream.PartOther
-			if member.NonEmpty() {
+			if field.NonEmpty() {
 				content = append(content, part)
 			}
 		case "tool_calls":
-			if member.Kind() == payload.Array {
-				calls = append(calls, Content(member, part.Path, readCall)...)
+			if field.Kind() == payload.Array {
+				calls = append(calls, Content(field, part.Path, readCall)...)
 			}
 		case "function_call":
 			part.Kind = stream.PartCall
-			part.Name = member.Get("name").Str()
-			part.Text = request.TextOrJSON(member.Get("arguments"))
+			part.Name = field.Get("name").Str()
+			part.Text = request.TextOrJSON(field.Get("arguments"))
 			calls = append(calls, part)
 		}
 	}
-	if len(reasoning) == 0 {
-		return append(content, calls...)
-	}
-	return append(append(reasoning, content...), calls...)
+	return slices.Concat(reasoning, content, calls)
 }
 
 func readReasoningDetail(detail payload.Value) stream.Part {

@@ -32,6 +32,7 @@ func AddTool(r *stream.Request, entry payload.Value, path, namespace string) {
 	schema := definition.Get("parameters").Or(definition.Get("input_schema"))
 	r.Tools = append(r.Tools, stream.Tool{
 		Name:        name,
+		Type:        entry.Get("type").Str(),
 		Description: definition.Get("description").Str(),
 		Namespace:   namespace,
 		Schema:      request.Object(schema),
@@ -89,16 +90,14 @@ func ReadFormat(r *stream.Request, format payload.Value) {
 }
 
 // Declaration writes a tool's name, description and schema. A tool with no schema takes no arguments.
-func Declaration(tool stream.Tool, schemaMember string) *payload.Members {
+func Declaration(tool stream.Tool, schemaField string) *payload.Members {
 	declaration := new(payload.Members).SetText("name", tool.Name)
 	request.SetIfAny(declaration, "description", tool.Description)
-	if tool.Strict {
-		declaration.Set("strict", request.Bool(true))
-	}
+	declaration.Set("strict", request.TrueIf(tool.Strict))
 	if tool.Schema == nil {
-		return declaration.Set(schemaMember, payload.JSON(`{"type":"object","properties":{}}`))
+		return declaration.Set(schemaField, payload.JSON(`{"type":"object","properties":{}}`))
 	}
-	return declaration.Set(schemaMember, tool.Schema)
+	return declaration.Set(schemaField, tool.Schema)
 }
 
 // WriteFunctions adds tools to a body in the form {type: "function", function: {…}}.
@@ -110,22 +109,12 @@ func WriteFunctions(body *payload.Members, tools []stream.Tool) {
 
 // WriteFunctionChoice adds tool_choice and parallel_tool_calls to a body. The function reference
 // writes how the dialect names one tool.
-func WriteFunctionChoice(body *payload.Members, r *stream.Request, reference func(name string) payload.JSON) error {
-	switch {
-	case request.ForcedTool(r) != "":
-		body.Set("tool_choice", reference(request.ForcedTool(r)))
-	case len(r.AllowedTools) > 0:
-		return request.Unsupported("a choice among some of the tools")
-	default:
-		request.SetIfAny(body, "tool_choice", string(r.ToolChoice))
+func WriteFunctionChoice(body *payload.Members, r *stream.Request, reference func(name string) payload.JSON) {
+	request.SetIfAny(body, "tool_choice", string(r.ToolChoice))
+	if forced := request.ForcedTool(r); forced != "" {
+		body.Set("tool_choice", reference(forced))
 	}
 	if r.OneCall || r.ManyCalls {
 		body.Set("parallel_tool_calls", request.Bool(!r.OneCall))
 	}
-	return nil
-}
-
-// FunctionReference names a tool in the form {type: "function", function: {name}}.
-func FunctionReference(name string) payload.JSON {
-	return Typed("function").Set("function", new(payload.Members).SetText("name", name).JSON()).JSON()
 }

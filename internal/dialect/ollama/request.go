@@ -21,12 +21,18 @@ var requests = &request.Format{
 	Detect:          isRequest,
 	Distinct:        isDistinctRequest,
 	Read:            readRequest,
-	Write:           writeRequest,
+	WriteBody:       writeRequest,
 	Address:         addressRequest,
-	Flaws:           layout.JoiningFlaws,
+	FindFlaws:       layout.FindJoiningFlaws,
 	Results:         request.InToolMessages,
 	ArgumentsField:  "arguments",
 	ObjectArguments: true,
+	Lacks: []request.Feature{
+		request.SeveralChoices, request.OneCall,
+		{Name: "a choice of tool", IsAsked: func(r *stream.Request) bool {
+			return r.ToolChoice == stream.ToolsRequired || r.ToolChoice == stream.ToolsNone || len(r.AllowedTools) > 0
+		}},
+	},
 }
 
 func isRequest(body payload.Value) bool {
@@ -66,15 +72,7 @@ func readRequest(body payload.Value) *stream.Request {
 	return r
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case r.ToolChoice == stream.ToolsRequired, r.ToolChoice == stream.ToolsNone, len(r.AllowedTools) > 0:
-		return nil, request.Unsupported("a choice of tool")
-	case r.OneCall:
-		return nil, request.Unsupported("one call at most")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	style := layout.Style{ReasoningField: "thinking", ObjectArguments: true, ResultName: "tool_name"}
@@ -95,7 +93,7 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	}
 	body.Set("format", r.Schema)
 	body.Set("stream", request.Bool(r.Stream))
-	return body.SetAll(&r.Settings), nil
+	return body.SetAll(&r.Settings)
 }
 
 func addressRequest(base url.URL, body *payload.Members, model string, streamed bool) (url.URL, http.Header) {

@@ -9,27 +9,26 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-func historyFlaws(r *stream.Request) []request.Flaw {
-	var flaws []request.Flaw
+func findFlaws(flaws *request.Flaws, r *stream.Request) {
 	for i, message := range r.Messages {
 		if len(message.Parts) == 0 {
 			continue
 		}
-		flaws = append(flaws, itemIDFlaws(message)...)
-		switch item := message.Parts[0]; {
+		item := message.Parts[0]
+		checkItemID(flaws, item, message.Path)
+		switch {
 		case item.Type == "reasoning":
-			flaws = append(flaws, reasoningItemFlaws(r, item, r.Messages[i+1:])...)
+			checkReasoningItem(flaws, r, item, r.Messages[i+1:])
 		case item.Kind == stream.PartResult:
-			flaws = append(flaws, layout.OutputFlaws(item.Path, item.Raw.Value(), "output")...)
+			layout.CheckOutput(flaws, item.Raw.Value(), item.Path, "output")
 		case item.Type == "input_text" && message.Role == stream.RoleAssistant:
-			flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
-				"has the type input_text, and the assistant's text is output_text").Tolerate())
+			flaws.Add(request.Malformed, request.Tolerated, item.Path,
+				"has the type input_text, and the assistant's text is output_text")
 		case item.Type == "item_reference" && r.NoStore:
-			flaws = append(flaws, request.FlawAt(item.Path, request.Malformed,
-				"refers to the stored item %s, but with store: false none is kept", excerpt.Quote(item.ID)).ForMaker())
+			flaws.Add(request.Malformed, request.MakerOnly, item.Path,
+				"refers to the stored item %s, but with store: false none is kept", excerpt.Quote(item.ID))
 		}
 	}
-	return flaws
 }
 
 // itemIDPrefixes gives how OpenAI wants the id of each type of item to begin, as its refusals say.
@@ -39,49 +38,44 @@ var itemIDPrefixes = map[string]string{
 
 const maxItemID = 64
 
-func itemIDFlaws(message stream.Message) []request.Flaw {
-	item := message.Parts[0]
+func checkItemID(flaws *request.Flaws, item stream.Part, path string) {
 	prefix := itemIDPrefixes[item.Type]
 	id := excerpt.Quote(item.ID)
-	var flaw request.Flaw
 	switch {
 	case item.ID == "":
-		return nil
 	case item.Kind == stream.PartCall && strings.HasPrefix(item.ID, "call"):
-		flaw = request.FlawAt(message.Path, request.BadCallID,
+		flaws.Add(request.BadCallID, request.MakerOnly, path,
 			"has the call_id %s as its id, which must be the item's own and begin with %s", id, prefix)
 	case !strings.HasPrefix(item.ID, prefix):
-		flaw = request.FlawAt(message.Path, request.BadItemID,
+		flaws.Add(request.BadItemID, request.MakerOnly, path,
 			"has the id %s, and OpenAI wants one that begins with %s", id, prefix)
 	case len(item.ID) > maxItemID:
-		flaw = request.FlawAt(message.Path, request.BadItemID,
+		flaws.Add(request.BadItemID, request.MakerOnly, path,
 			"has an id of %d characters, and OpenAI allows %d", len(item.ID), maxItemID)
-	default:
-		return nil
+	case !request.IsPlainName(item.ID):
+		flaws.Add(request.BadItemID, request.MakerOnly, path,
+			"has the id %s, and OpenAI allows only letters, digits, _ and -", id)
 	}
-	return []request.Flaw{flaw.ForMaker()}
 }
 
-func reasoningItemFlaws(r *stream.Request, item stream.Part, rest []stream.Message) []request.Flaw {
-	unusable := func(complaint string, tolerated bool) []request.Flaw {
-		name := "a reasoning item"
-		if item.ID != "" {
-			name = "the reasoning item " + excerpt.Quote(item.ID)
-		}
-		flaw := request.FlawAt(item.Path, request.ReasoningUnusable, "is %s%s", name, complaint).ForMaker()
-		flaw.Tolerated = tolerated
-		return []request.Flaw{flaw}
-	}
+func checkReasoningItem(flaws *request.Flaws, r *stream.Request, item stream.Part, rest []stream.Message) {
 	isOnlyOnServer := item.Signature == "" && !item.Raw.Value().Get("content").NonEmpty()
+	id := excerpt.Quote(item.ID)
 	switch {
 	case isOnlyOnServer && item.ID == "":
-		return unusable(" with no id and no encrypted_content, so the server cannot restore the reasoning", true)
+		flaws.Add(request.ReasoningUnusable, request.MakerOnly|request.Tolerated, item.Path,
+			"is a reasoning item with no id and no encrypted_content, so the server cannot restore the reasoning")
 	case isOnlyOnServer && r.NoStore:
-		return unusable(" with no encrypted_content, and with store: false the server has not kept it", false)
+		flaws.Add(request.ReasoningUnusable, request.MakerOnly, item.Path,
+			"is the reasoning item %s with no encrypted_content, and with store: false the server has not kept it", id)
 	case item.ID != "" && !isFollowed(rest, !r.NoStore):
-		return unusable(", and the item that followed it must come next, with its id", !isOnlyOnServer)
+		reach := request.MakerOnly
+		if !isOnlyOnServer {
+			reach |= request.Tolerated
+		}
+		flaws.Add(request.ReasoningUnusable, reach, item.Path,
+			"is the reasoning item %s, and the item that followed it must come next, with its id", id)
 	}
-	return nil
 }
 
 // isFollowed reports whether the next item is the model's own. The server finds a stored message by its id.

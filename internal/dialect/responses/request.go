@@ -18,21 +18,22 @@ import (
 var requestFields string
 
 var requests = &request.Format{
-	Fields:         shape.Declare("request", requestFields),
-	ServesPath:     request.PathEndsIn("/responses"),
-	Detect:         isRequest,
-	Distinct:       isRequest,
-	Read:           readRequest,
-	ReadURL:        readRequestURL,
-	Write:          writeRequest,
-	Address:        addressRequest,
-	Compatible:     true,
-	DefinedBy:      "openai-responses",
-	MessageList:    "input",
-	Flaws:          historyFlaws,
-	Results:        request.AnywhereLater,
-	ArgumentsField: "arguments",
-	Namespaces:     true,
+	Fields:           shape.Declare("request", requestFields),
+	ServesPath:       request.PathEndsIn("/responses"),
+	Detect:           isRequest,
+	Distinct:         isRequest,
+	Read:             readRequest,
+	ReadURL:          readRequestURL,
+	WriteBody:        writeRequest,
+	Address:          addressRequest,
+	Compatible:       true,
+	DefinedBy:        "openai-responses",
+	MessageList:      "input",
+	FindFlaws:        findFlaws,
+	Results:          request.AnywhereLater,
+	ArgumentsField:   "arguments",
+	DefaultNamespace: "functions",
+	FreeTextCall:     "custom_tool_call",
 	BuiltIns: map[string]stream.PartKind{
 		"computer_call": stream.PartCall, "computer_call_output": stream.PartResult,
 		"shell_call": stream.PartCall, "shell_call_output": stream.PartResult,
@@ -42,6 +43,10 @@ var requests = &request.Format{
 		"mcp_approval_request": stream.PartCall, "mcp_approval_response": stream.PartResult,
 	},
 	AnsweredByID: "mcp_approval_request",
+	Lacks: []request.Feature{
+		request.SeveralChoices, request.SomeTools,
+		{Name: "a stop sequence", IsAsked: func(r *stream.Request) bool { return len(r.Stop) > 0 }},
+	},
 }
 
 // isRequest takes care to leave out embeddings and speech, which also have a model and an input.
@@ -184,13 +189,7 @@ func joinReasoning(item payload.Value) string {
 	return string(text)
 }
 
-func writeRequest(r *stream.Request) (*payload.Members, error) {
-	switch {
-	case r.Choices > 1:
-		return nil, request.Unsupported("several choices")
-	case len(r.Stop) > 0:
-		return nil, request.Unsupported("a stop sequence")
-	}
+func writeRequest(r *stream.Request) *payload.Members {
 	body := new(payload.Members)
 	request.SetIfAny(body, "model", r.Model)
 	request.SetIfAny(body, "previous_response_id", r.PreviousID)
@@ -198,12 +197,9 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	for _, tool := range r.Tools {
 		body.Add("tools", layout.Typed("function").SetAll(layout.Declaration(tool, "parameters")).JSON())
 	}
-	err := layout.WriteFunctionChoice(body, r, func(name string) payload.JSON {
+	layout.WriteFunctionChoice(body, r, func(name string) payload.JSON {
 		return layout.Typed("function").SetText("name", name).JSON()
 	})
-	if err != nil {
-		return nil, err
-	}
 	body.Set("max_output_tokens", request.Positive(r.TokenLimit))
 	body.Set("temperature", request.Float(r.Temperature))
 
@@ -229,10 +225,8 @@ func writeRequest(r *stream.Request) (*payload.Members, error) {
 	if r.NoStore || r.Reasoning == stream.ReasoningOn {
 		body.Add("include", payload.Quote("reasoning.encrypted_content"))
 	}
-	if r.Stream {
-		body.Set("stream", request.Bool(true))
-	}
-	return body.SetAll(&r.Settings), nil
+	body.Set("stream", request.TrueIf(r.Stream))
+	return body.SetAll(&r.Settings)
 }
 
 func writeInput(messages []stream.Message) payload.JSON {

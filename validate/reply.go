@@ -12,8 +12,8 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// checkRequest holds the reply to what its request demands.
-func (r *review) checkRequest() {
+// checkAgainstRequest holds the reply to what its request asks for.
+func (r *review) checkAgainstRequest() {
 	if r.request == nil {
 		return
 	}
@@ -112,12 +112,10 @@ func (r *review) checkCallKind(call *stream.Call, tools []stream.Tool) {
 	r.flag(callKind, call.Position, complaint)
 }
 
-// defaultNamespace holds the tools that a call need not give a namespace for.
-const defaultNamespace = "functions"
-
 func (r *review) kindComplaint(call *stream.Call, tool stream.Tool) string {
 	format := r.dialect.Requests
-	needsNamespace := format != nil && format.Namespaces && tool.Namespace != "" && tool.Namespace != defaultNamespace
+	hasNamespaces := format != nil && format.DefaultNamespace != ""
+	needsNamespace := hasNamespaces && tool.Namespace != "" && tool.Namespace != format.DefaultNamespace
 	name := excerpt.Quote(call.Name)
 	namespace := excerpt.Quote(tool.Namespace)
 	switch {
@@ -264,4 +262,16 @@ func (r *review) checkStopSequences(choice *stream.Choice) {
 		r.flagText(stopSequence, &choice.Content, start, message)
 		return
 	}
+}
+
+// toolNames lists the names that a request's tools can be called by, in order.
+func toolNames(request *stream.Request) []string {
+	var names []string
+	for _, tool := range request.Tools {
+		if tool.Name != "" {
+			names = append(names, tool.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
