@@ -1,9 +1,10 @@
 package redact
 
 import (
-	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact/secret"
@@ -26,7 +27,7 @@ func (s Secrets) withoutName(name string) Secrets {
 	return slices.DeleteFunc(slices.Clone(s), isInName)
 }
 
-// withoutNamesInJSON returns s without the dummy keys that name the model or a tool in a request or an event.
+// withoutNamesInJSON returns s without the dummy keys that name the model or a tool in a request.
 func (s Secrets) withoutNamesInJSON(v payload.Value, fields *shape.Declaration) Secrets {
 	if !slices.ContainsFunc(s, mayBeDummy) {
 		return s
@@ -39,14 +40,15 @@ func (s Secrets) withoutNamesInJSON(v payload.Value, fields *shape.Declaration) 
 	return s
 }
 
-// withoutNamesInLine is [Secrets.withoutNamesInJSON] for the event on a line of a response.
-func (s Secrets) withoutNamesInLine(line []byte, protocols Protocols) Secrets {
-	start := bytes.IndexByte(line, '{')
-	if start < 0 {
-		return s
+var modelField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"model\w*"\s*:\s*"([^"]*)"`) })
+
+// withoutModelIn returns s without the dummy keys that name the model on a line of a response. The line is not parsed,
+// as it may be one of many in indented JSON.
+func (s Secrets) withoutModelIn(line []byte) Secrets {
+	for _, match := range modelField().FindAllSubmatch(line, -1) {
+		s = s.withoutName(strings.ReplaceAll(string(match[1]), `\/`, "/"))
 	}
-	event := payload.JSON(line[start:]).Value()
-	return s.withoutNamesInJSON(event, protocols.Reply(event))
+	return s
 }
 
 // withoutNamesInURL returns s without the dummy keys that name the model in a URL's path.

@@ -41,9 +41,16 @@ func TestAKeyThatIsTheModelsNameAltersNothing(t *testing.T) {
 		saved, _ := filtered(x, event, 7)
 		check("a response whose request is not known", saved)
 
+		indented := strings.NewReplacer("data: ", "", "{", "{\n  ", ",", ",\n  ", `":`, `": `).Replace(event)
 		x, _ = withKey()
-		if line := redact.Line(x, []byte(event), dialect.Protocols); (line == nil) != isDummy {
-			t.Errorf("a line of a transcript: got %s", line)
+		saved, _ = filtered(x, indented, 7)
+		check("an indented response", saved)
+
+		x, _ = withKey()
+		for line := range strings.Lines(indented) {
+			if cleaned := redact.HideEcho(x, []byte(line)); strings.Contains(line, key) && (cleaned == nil) != isDummy {
+				t.Errorf("a line of a transcript: got %q from %q", cleaned, line)
+			}
 		}
 	}
 }

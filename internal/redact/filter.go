@@ -155,7 +155,7 @@ func (f *Filter) searchLines(end int) {
 
 func (f *Filter) searchLine(line []byte, offset int) {
 	if f.secrets.In(line) {
-		f.secrets = f.secrets.withoutNamesInLine(line, f.protocols)
+		f.secrets = f.secrets.withoutModelIn(line)
 		f.addEchoes(shift(f.secrets.find(line, certain), offset))
 	}
 

@@ -3,7 +3,6 @@ package redact
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -94,9 +93,8 @@ func (f *Filter) searchJSON(text []byte, start, end int) bool {
 	if v.Kind() < payload.Array {
 		return false
 	}
-	secrets := slices.Clip(f.secrets)
-	w := walker{secrets: &secrets}
-	if len(secrets) > 0 {
+	w := f.secrets.responseWalker()
+	if len(f.secrets) > 0 {
 		w.onString = func(piece payload.Value) { f.joinPieces(piece, start) }
 	}
 	f.fields = cmp.Or(f.protocols.Reply(v), f.fields)

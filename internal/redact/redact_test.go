@@ -242,7 +242,7 @@ func TestVendorFieldsLoseTheirCredentials(t *testing.T) {
 	const members = `{"params":{"api_key":"SHAPELESS"},"debug":"sent SHAPED","tier":"default","input":"SHAPED",` +
 		`"headers":{"x-gw-vk":"SHAPELESS","x-request-id":"req_0123456789abcdef"}}`
 	got := payload.MembersOf(payload.JSON(withKeys(members)).Value())
-	redact.Secrets(nil).ReplyFields(got, nil)
+	redact.Secrets(nil).Fields(got, nil)
 	if string(got.JSON()) != withMasks(members) {
 		t.Errorf("got %s", got.JSON())
 	}
@@ -252,6 +252,29 @@ func TestAPartLosesOnlyTheKeysOfItsVendorFields(t *testing.T) {
 	const call = `{"functionCall":{"name":"f","args":{"password":"` + shaped + `"}},"debug":"SHAPED"}`
 	got := redact.Secrets(nil).Object(payload.JSON(withKeys(call)), dialect.Protocols.Named("gemini"))
 	if string(got) != withMasks(call) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAVendorsFieldIsJudgedByItsPlaceAndNotItsName(t *testing.T) {
+	fields := dialect.Protocols.Named("openai-chat")
+	value := payload.JSON(withKeys(`["SHAPED"]`))
+	for path, isContent := range map[string]bool{
+		"choices[].delta.annotations": true, "citations": true,
+		"choices[].annotations": false, "choices[].delta.input": false, "choices[].data": false,
+	} {
+		name := path[strings.LastIndexByte(path, '.')+1:]
+		if got := redact.Secrets(nil).VendorField(name, path, value, fields); bytes.Equal(got, value) != isContent {
+			t.Errorf("%s: got %s", path, got)
+		}
+	}
+}
+
+func TestAResponseLosesOnlyTheKeysOfItsVendorFields(t *testing.T) {
+	const response = `{"object":"response","output":[{"type":"message","debug":"SHAPED",` +
+		`"content":[{"type":"output_text","text":"` + shaped + `"}]}]}`
+	got := redact.Secrets(nil).Response(payload.JSON(withKeys(response)), dialect.Protocols.Named("openai-responses"))
+	if string(got) != withMasks(response) {
 		t.Errorf("got %s", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -37,13 +38,16 @@ func Data(s *stream.Stream, e *stream.Event, protocols Protocols) string {
 	return secrets.Text(string(e.Data))
 }
 
-// Line returns a line of a response without the request's credentials, or nil if it has none.
-func Line(x *stream.Exchange, line []byte, protocols Protocols) []byte {
+// Line is [HideEcho].
+func Line(x *stream.Exchange, line []byte, _ Protocols) []byte { return HideEcho(x, line) }
+
+// HideEcho returns a line of a response without the request's credentials, or nil if it has none.
+func HideEcho(x *stream.Exchange, line []byte) []byte {
 	secrets := SecretsOf(x)
 	if len(secrets) == 0 || !secrets.In(line) {
 		return nil
 	}
-	secrets = secrets.withoutNamesInLine(line, protocols)
+	secrets = secrets.withoutModelIn(line)
 	SetSecrets(x, secrets)
 	if !secrets.In(line) {
 		return nil
@@ -51,50 +55,86 @@ func Line(x *stream.Exchange, line []byte, protocols Protocols) []byte {
 	return apply(line, secrets.find(line, certain))
 }
 
-// A final stream keeps a vendor's fields by their names alone. One is taken for the declared field of that name, if
-// that is no deeper in an event than this.
-const (
-	maxReplyDepth  = 1 // an event may wrap the reply in one object
-	maxChoiceDepth = math.MaxInt
-)
-
-// ReplyFields removes the credentials from the vendor fields at the top of a reply.
-func (s Secrets) ReplyFields(members *payload.Members, fields *shape.Declaration) {
-	s.cleanMembers(members, fields, maxReplyDepth)
+// Response returns a non-streaming response without the credentials in its errors and vendor fields.
+func (s Secrets) Response(response payload.JSON, fields *shape.Declaration) payload.JSON {
+	w := s.responseWalker()
+	w.walk(response.Value(), fields.Root().Of(response.Value()), harmless)
+	return apply(response, w.edits)
 }
 
-// ChoiceFields removes the credentials from the vendor fields of a choice or a call.
-func (s Secrets) ChoiceFields(members *payload.Members, fields *shape.Declaration) {
-	s.cleanMembers(members, fields, maxChoiceDepth)
+// VendorField returns the value of a field that a final stream keeps by its name, without its credentials.
+// The path is where it stood in its event, as [payload.Value.Path] gives it. If the dialect gathered the value under a
+// name of its own choosing, the path is "", and any declared field of that name stands for it.
+func (s Secrets) VendorField(name, path string, value payload.JSON, fields *shape.Declaration) payload.JSON {
+	if bytes.IndexByte(value, '"') < 0 {
+		return value
+	}
+	alone := new(payload.Members).Set(name, value).JSON()
+	cleaned := s.cleanObject(alone, func(name string) shape.Cursor {
+		if path == "" {
+			return fields.Find(name, math.MaxInt)
+		}
+		return placeAt(path, fields)
+	})
+	if bytes.Equal(cleaned, alone) {
+		return value
+	}
+	return cleaned.Value().First().Copy()
 }
 
-func (s Secrets) cleanMembers(members *payload.Members, fields *shape.Declaration, maxDepth int) {
+func placeAt(path string, fields *shape.Declaration) shape.Cursor {
+	at := fields.Root()
+	for step := range strings.SplitSeq(path, ".") {
+		name, isArray := strings.CutSuffix(step, "[]")
+		at = at.Field(name)
+		if isArray {
+			at = at.Element()
+		}
+	}
+	return at
+}
+
+// Fields is [Secrets.VendorField] for some fields whose paths are not known. With no declaration, it searches all.
+func (s Secrets) Fields(members *payload.Members, fields *shape.Declaration) {
 	for name, value := range members.All() {
-		if bytes.IndexByte(value, '"') < 0 {
-			continue
-		}
-		alone := new(payload.Members).Set(name, value).JSON()
-		if edits := s.inFields(alone, fields, maxDepth); len(edits) > 0 {
-			members.Set(name, payload.JSON(apply(alone, edits)).Value().First().Copy())
+		members.Set(name, s.VendorField(name, "", value, fields))
+	}
+}
+
+// ReplyFields is [Secrets.Fields].
+func (s Secrets) ReplyFields(m *payload.Members, fields *shape.Declaration) {
+	for name, value := range m.All() {
+		if fields.Find(name, 1).Declared() {
+			m.Set(name, s.VendorField(name, "", value, fields))
+		} else {
+			m.Set(name, s.VendorField(name, "", value, nil))
 		}
 	}
 }
 
-// Object returns an object of a reply, such as its usage or one of its parts, without the credentials in its fields.
+// ChoiceFields is [Secrets.Fields].
+func (s Secrets) ChoiceFields(m *payload.Members, fields *shape.Declaration) { s.Fields(m, fields) }
+
+// Object is [Secrets.Fields] for the text of an object, such as a report of usage or a part of a message.
 func (s Secrets) Object(object payload.JSON, fields *shape.Declaration) payload.JSON {
-	return apply(object, s.inFields(object, fields, maxChoiceDepth))
+	return s.cleanObject(object, func(name string) shape.Cursor { return fields.Find(name, math.MaxInt) })
 }
 
-func (s Secrets) inFields(object payload.JSON, fields *shape.Declaration, maxDepth int) []edit {
+func (s Secrets) cleanObject(object payload.JSON, placeOf func(name string) shape.Cursor) payload.JSON {
 	if len(s) == 0 && holdsOnlyWords(object) {
-		return nil
+		return object
 	}
-	s = slices.Clip(s)
-	w := walker{secrets: &s}
+	w := s.responseWalker()
 	for field := range object.Value().Children() {
-		w.walk(field, fields.Find(field.Name(), maxDepth).Of(field), harmless)
+		w.walk(field, placeOf(field.Name()).Of(field), harmless)
 	}
-	return w.edits
+	return apply(object, w.edits)
+}
+
+// responseWalker returns a walker that does not add to s, as the credentials in a response are not remembered.
+func (s Secrets) responseWalker() *walker {
+	s = slices.Clip(s)
+	return &walker{secrets: &s}
 }
 
 // holdsOnlyWords reports whether each string in an object is a plain word under an ordinary name, as the strings in a
@@ -122,11 +162,10 @@ func LogField(name, value string) string {
 	return Secrets(nil).Text(value)
 }
 
-// inReply finds the credentials in the JSON of an event or a non-streaming response. It remembers none of them.
+// inReply finds the credentials in the JSON of an event or a non-streaming response.
 // The declaration is that of the stream's dialect, or nil to go by the event alone.
 func (s Secrets) inReply(v payload.Value, fields *shape.Declaration, protocols Protocols) []edit {
-	s = slices.Clip(s)
-	w := walker{secrets: &s}
+	w := s.responseWalker()
 	if fields == nil {
 		fields = protocols.Reply(v)
 	}
