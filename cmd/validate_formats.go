@@ -35,7 +35,7 @@ func (v *validation) drawFindings(draw view.Draw) error {
 		write := func(blocks []view.Block) { screen.Fail(draw(screen, view.Of(blocks...))) }
 		return listener{
 			from:    v.minPrinted(),
-			checked: func(c validatecmd.Checked) { write(list.Add(c.From(v.minPrinted()))) },
+			checked: func(c validatecmd.Checked) { write(list.Add(c, v.minPrinted())) },
 			last:    func() { write(list.Rest(in.Name)) },
 		}
 	})

@@ -86,7 +86,7 @@ func (r *review) checkCalls(c *stream.Choice) {
 				r.flag(idMissing, call.Position, "the call of "+excerpt.Quote(call.Name)+" has no id")
 			}
 		case first != nil:
-			message := fmt.Sprintf("the id %s is also that of the call on line %d", excerpt.Quote(call.ID), first.Line)
+			message := "the id " + excerpt.Quote(call.ID) + " is also that of the call" + assemble.OnLine(first.Position)
 			f := idDuplicate.At(call.Position, message)
 			f.Related = []stream.Related{{Position: first.Position, Message: "the first call with this id"}}
 			r.add(f)

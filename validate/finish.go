@@ -1,7 +1,7 @@
 package validate
 
 import (
-	"fmt"
+	"maps"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -40,7 +40,7 @@ var aborted = &stream.Rule{
 	Blame:    stream.Server,
 	Summary:  "The finish reason says that generation failed",
 	Advice: "Treat it as an error in your client, and retry. " +
-		"Client libraries do not throw for it, so the partial answer passes for a whole one.",
+		"Client libraries do not throw for it, so the partial answer passes for a complete one.",
 	Basis:       "Each provider's list of finish reasons",
 	ExplainedBy: []*stream.Rule{assemble.FinishConflict},
 }
@@ -126,7 +126,7 @@ func (r *review) checkStopAfterCalls(c *stream.Choice) {
 		return
 	}
 	call := c.Calls[0]
-	message := fmt.Sprintf("%s, though %s is called on line %d", finishReason(c), excerpt.Quote(call.Name), call.Line)
+	message := finishReason(c) + ", though " + excerpt.Quote(call.Name) + " is called" + assemble.OnLine(call.Position)
 	f := stopAfterCalls.At(c.FinishAt, message)
 	f.Related = []stream.Related{{Position: call.Position, Message: "the tool call"}}
 	r.add(f)
@@ -138,5 +138,5 @@ func (r *review) flagCutShort(rule *stream.Rule, c *stream.Choice, what string) 
 		f.Message += "; the request sets no limit, so it is the server's own or the context window"
 		f.Blame = stream.Server
 	}
-	r.addBreaking(f, r.dialect.Clients.CutShort[c.Finish])
+	r.addBreaking(f, maps.Clone(r.dialect.Clients.CutShort[c.Finish]))
 }

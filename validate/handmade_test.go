@@ -50,23 +50,19 @@ func TestStreamsMadeByHand(t *testing.T) {
 	}
 }
 
-func TestChangingAFindingChangesNoOther(t *testing.T) {
+func TestChangingAFindingChangesNoOtherStreams(t *testing.T) {
 	for _, input := range []string{
 		chatOf("length", `"content":"a"`),
 		streamtest.Role("c"),
 	} {
 		streams, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
-		checker := new(validate.Checker)
-		want := checker.Check(streams[0])[0].Breaks.String()
-		clear(checker.Check(streams[0])[0].Breaks)
-		if got := checker.Check(streams[0])[0].Breaks.String(); got != want || want == "" {
-			t.Errorf("the clients were %q, and are now %q", want, got)
-		}
-
+		found := new(validate.Checker).Check(streams[0])
+		want := found[0].Breaks.String()
+		clear(found[0].Breaks)
 		for _, f := range streams[0].Findings {
 			clear(f.Breaks)
 		}
-		if got := check(t, []byte(input), inspect.Options{}, validate.Options{})[0].Breaks.String(); got != want {
+		if got := check(t, []byte(input), inspect.Options{}, validate.Options{})[0].Breaks.String(); got != want || want == "" {
 			t.Errorf("the clients were %q, and in another stream are %q", want, got)
 		}
 	}

@@ -106,7 +106,7 @@ func RequestScope(s *stream.Stream) string {
 	if r.sent == nil {
 		return ""
 	}
-	h := r.newHistoryReview()
+	h := r.newHistoryReview(outcomeOf(r.Stream))
 	text := fmt.Sprintf("Checked as %s: field types, calls and their results, and tool schemas.", r.sent.Dialect)
 	hasDemands := false
 	for _, source := range h.sources {

@@ -173,31 +173,6 @@ func (h *historyReview) checkRepeatedItems() {
 	}
 }
 
-// checkOrder finds a message where the provider, or the model's chat template, allows none of its role.
-func (h *historyReview) checkOrder() {
-	systemFirst := h.demand(func(d *provider.Demands) bool { return d.SystemFirst.Has(h.request.Model) })
-	noUser := h.demand(func(d *provider.Demands) bool { return d.NoUserAfterResult })
-	if h.answer == accepted {
-		return
-	}
-	for i := 1; i < len(h.messages); i++ {
-		message, before := h.messages[i], h.messages[i-1]
-		switch {
-		case systemFirst != nil && message.Role == stream.RoleSystem:
-			// The demand is the template's, and a server may rewrite the messages before it applies that.
-			severity := stream.SeverityWarning
-			if before.Role == stream.RoleSystem { // many servers join those at the start
-				severity = stream.SeverityNote
-			}
-			h.flag(messageOrder, severity, message.Path, "is a system or developer message, and the chat template "+
-				"of %s takes one only as the first message", excerpt.Quote(h.request.Model))
-		case noUser != nil && message.Role == stream.RoleUser && before.Role == stream.RoleTool:
-			h.flag(messageOrder, noUser.severity, message.Path,
-				"is the user's, and %s wants the assistant's message after a result", noUser.Maker)
-		}
-	}
-}
-
 // checkCache names the first change to the earlier prompt, if the usage shows that it cost cached tokens.
 func (h *historyReview) checkCache() {
 	if h.previous == nil || !h.sameServer {

@@ -94,7 +94,7 @@ func (h *historyReview) checkReasoningField() {
 			found.severity = min(found.severity, stream.SeverityWarning)
 		}
 		if sent != nil {
-			found.message = fmt.Sprintf("%s has an empty %s, and %s requires it whole",
+			found.message = fmt.Sprintf("%s has an empty %s, and %s requires all of it",
 				message.Path, field, source.Maker)
 		}
 		if streamed != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -13,7 +12,6 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/request"
 )
 
@@ -26,9 +24,8 @@ type historyReview struct {
 	body     payload.Value
 	messages []stream.Message
 
-	server  string            // the provider's name, or ""
-	refusal *provider.Refusal // what the server's error stands for, or nil
-	answer  answer
+	outcome
+	server  string         // the provider's name, or ""
 	sources []demandSource // the surest first
 
 	// previous is the turn that the request continues, or nil. Its reply is streamed, and what stands
@@ -43,45 +40,21 @@ type historyReview struct {
 	faults map[string]bool // the rule and path of each fault that has been found
 }
 
-// An answer is what the server made of a request.
-type answer uint8
-
-const (
-	unanswered answer = iota // or it failed for a reason that says nothing of the request
-	accepted
-	rejected
-)
-
-func answerOf(s *stream.Stream) answer {
-	status := s.Exchange.Status
-	if s.Error != nil && status < http.StatusBadRequest { // the error came in a stream, or was pasted
-		status = s.Error.Status
-	}
-	switch status {
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity:
-		return rejected
-	}
-	hasOutput := slices.ContainsFunc(s.Choices, func(c *stream.Choice) bool { return len(c.Parts) > 0 })
-	if hasOutput || (s.Events > 0 && s.Error == nil) {
-		return accepted
-	}
-	if s.Error != nil && provider.IsKnownRefusal(s.Error.Message) { // a template's refusal has the status 500
-		return rejected
-	}
-	return unanswered
-}
-
 // checkHistory checks the request, and what the server's error says of it.
 func (r *review) checkHistory() {
-	if r.sent == nil {
-		r.checkUnreadableRequest()
-	} else {
-		r.newHistoryReview().run()
+	if len(r.Exchange.RequestBody) == 0 && r.Error == nil {
+		return
 	}
-	r.checkRefusal()
+	result := outcomeOf(r.Stream)
+	if r.sent == nil {
+		r.checkUnreadableRequest(result.answer)
+	} else {
+		r.newHistoryReview(result).run()
+	}
+	r.checkRefusal(result.refusal)
 }
 
-func (r *review) newHistoryReview() *historyReview {
+func (r *review) newHistoryReview(result outcome) *historyReview {
 	h := &historyReview{
 		review:   r,
 		request:  r.sent,
@@ -90,16 +63,13 @@ func (r *review) newHistoryReview() *historyReview {
 		body:     payload.JSON(r.Exchange.RequestBody).Value(),
 		messages: r.sent.Messages,
 		server:   conversation.Provider(r.Stream, r.sent),
-		answer:   answerOf(r.Stream),
+		outcome:  result,
 		faults:   map[string]bool{},
 	}
 	if turn := r.turn; turn != nil {
 		turn.Memory.Faults = h.faults
 		h.server = turn.Memory.Provider
 		h.follow(turn)
-	}
-	if r.Error != nil && h.answer != accepted {
-		h.refusal = provider.RefusalIn(r.Error.Message)
 	}
 	h.sources = h.demandSources()
 	return h
@@ -142,7 +112,7 @@ func (h *historyReview) follow(turn *conversation.Turn) {
 }
 
 // checkUnreadableRequest passes over a body that is not meant as JSON, such as the form of an upload.
-func (r *review) checkUnreadableRequest() {
+func (r *review) checkUnreadableRequest(answer answer) {
 	body := r.Exchange.RequestBody
 	if len(body) == 0 {
 		return
@@ -162,7 +132,7 @@ func (r *review) checkUnreadableRequest() {
 	default:
 		return // it is of no dialect that is known
 	}
-	if answerOf(r.Stream) == accepted {
+	if answer == accepted {
 		f.Message += "; the server took it, so the recording may be at fault"
 		f.Severity = stream.SeverityWarning
 	}
@@ -239,7 +209,6 @@ func (h *historyReview) checkFlaws() {
 	rules := [...]*stream.Rule{
 		request.Malformed:         historyMalformed,
 		request.Empty:             historyEmpty,
-		request.BadArguments:      argumentsIllegal,
 		request.BadCallID:         callIDIllegal,
 		request.BadItemID:         itemIDIllegal,
 		request.ReasoningUnusable: reasoningMissing,

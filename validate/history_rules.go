@@ -90,7 +90,7 @@ var reasoningUnwanted = &stream.Rule{
 	ID: "history-reasoning-unwanted", Severity: stream.SeverityError, Blame: stream.Caller,
 	Needs:   stream.HasRequest,
 	Summary: "Reasoning is sent back in a field that the provider refuses",
-	Advice:  "Leave the field out for this provider, though others demand it.",
+	Advice:  "Leave the field out for this provider, though others require it.",
 	Basis:   "Groq answers 400",
 }
 
@@ -106,8 +106,9 @@ var reasoningChanged = &stream.Rule{
 	ID: "history-reasoning-changed", Severity: stream.SeverityError, Blame: stream.Caller,
 	Needs:   stream.HasRequest,
 	Summary: "Reasoning or a signature does not come back as it was streamed",
-	Advice:  "A signature covers the exact text and its place. Do not trim, merge or reorder signed blocks.",
-	Basis:   "Anthropic and Gemini answer 400",
+	Advice: "Append every fragment of the reasoning, the first one too, and send it back unchanged. " +
+		"A signature covers the exact text and its place, so do not trim, merge or reorder signed blocks.",
+	Basis: "Anthropic and Gemini answer 400",
 }
 
 var callChanged = &stream.Rule{

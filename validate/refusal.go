@@ -10,15 +10,51 @@ import (
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
+// An outcome is what the server made of a request.
+type outcome struct {
+	answer  answer
+	refusal *provider.Refusal // what its error stands for, or nil
+}
+
+type answer uint8
+
+const (
+	unanswered answer = iota // or it failed for a reason that says nothing of the request
+	accepted
+	rejected
+)
+
+func outcomeOf(s *stream.Stream) outcome {
+	// An error that follows output is not a refusal of the request, whatever its words.
+	hasOutput := slices.ContainsFunc(s.Choices, func(c *stream.Choice) bool { return len(c.Parts) > 0 })
+	status := s.Exchange.Status
+	if status < http.StatusBadRequest && (hasOutput || (s.Events > 0 && s.Error == nil)) {
+		return outcome{answer: accepted}
+	}
+
+	var result outcome
+	if s.Error != nil {
+		result.refusal = provider.RefusalOf(s.Error)
+	}
+	if s.Error != nil && status < http.StatusBadRequest { // the error came in a stream, or was pasted
+		status = s.Error.Status
+	}
+	isAboutRequest := status == http.StatusBadRequest || status == http.StatusNotFound ||
+		status == http.StatusUnprocessableEntity
+	if isAboutRequest || result.refusal.NamesRule() { // a chat template's refusal has the status 500
+		result.answer = rejected
+	}
+	return result
+}
+
 // checkRefusal explains the server's error: the cause that its words stand for, and the place that they name.
 // It comes after the checks of the request, whose findings are more exact.
-func (r *review) checkRefusal() {
+func (r *review) checkRefusal(refusal *provider.Refusal) {
 	reported := cmp.Or(r.found.Of(assemble.Refused), r.found.Of(assemble.StreamError))
 	if r.Error == nil || reported == nil {
 		return
 	}
-	refusal := provider.RefusalIn(r.Error.Message)
-	isKnown := refusal != nil && refusal.Rule != ""
+	isKnown := refusal.NamesRule()
 	// A program may have written down an exception of its own in the same form.
 	isOnlyWords := *r.Error == stream.Error{Line: r.Error.Line, Message: r.Error.Message}
 	hasNoStatus := r.Refused() && r.Error.Status == 0 && r.Exchange.Status == 0
@@ -39,13 +75,13 @@ func (r *review) checkRefusal() {
 		reported.Related = append(slices.Clip(reported.Related), related)
 	}
 	if isKnown {
-		r.raiseCause(refusal, reported.Position)
+		r.raiseCause(refusal, reported.Position, place != "")
 	}
 	r.checkErrorContentType()
 }
 
 // raiseCause raises the rule that a refusal's words stand for, unless the request has shown the fault itself.
-func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position) {
+func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position, isPlaceShown bool) {
 	index := slices.IndexFunc(requestRules, func(rule *stream.Rule) bool { return rule.ID == refusal.Rule })
 	rule := requestRules[index] // a test holds each refusal to a rule
 	if found := r.found.Of(rule); found != nil {
@@ -61,8 +97,8 @@ func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position) {
 		}
 	}
 	message := "the server's words mean that " + refusal.Cause
-	if r.sent != nil {
-		message += "; ssescope did not find the place in this request, which a gateway may have changed"
+	if r.sent != nil && !isPlaceShown {
+		message += "; ssescope did not find the place in this request"
 	}
 	f := rule.At(at, message)
 	f.Severity = stream.SeverityError

@@ -157,7 +157,7 @@ var requestMalformed = &stream.Rule{
 	Summary: "An option or a tool is missing, of the wrong type, or of another dialect",
 	Advice: "Write it as the dialect of this endpoint does. A server either refuses the request, or ignores " +
 		"the field without a word.",
-	Basis: "The types in the SDK of the dialect's maker",
+	Basis: "The types in the protocol's official SDK",
 }
 
 var toolDefinition = &stream.Rule{

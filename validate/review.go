@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -34,7 +33,12 @@ func newReview(c *Checker, s *stream.Stream) review {
 	if d == nil {
 		d = unknownDialect
 	}
-	return review{Stream: s, checker: c, dialect: d, found: slices.Clone(s.Findings)}
+	r := review{Stream: s, checker: c, dialect: d}
+	if len(s.Findings) > 0 {
+		const spare = 1 // most streams get no more than one further finding, which then needs no second copy
+		r.found = append(make(stream.Findings, 0, len(s.Findings)+spare), s.Findings...)
+	}
+	return r
 }
 
 // run makes every check, and returns the findings that the user is to see.
@@ -142,8 +146,6 @@ func (r *review) conclude() stream.Findings {
 	// Strict comes after this, so that it changes how severe the findings are and not which there are.
 	shown := r.withoutExplained(chosen)
 	for i := range shown {
-		shown[i].Breaks = maps.Clone(shown[i].Breaks) // The caller may change it, and it may be a dialect's own.
-		shown[i].Related = slices.Clone(shown[i].Related)
 		if options.Strict && shown[i].Severity == stream.SeverityWarning {
 			shown[i].Severity = stream.SeverityError
 		}

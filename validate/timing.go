@@ -16,7 +16,7 @@ var stall = &stream.Rule{
 	Needs:    stream.HasTimes,
 	Summary:  "The stream goes silent for a long time",
 	Advice: "Send SSE comments as keep-alives while there is no output, or proxies and clients with an idle timeout " +
-		"give up. A common cause is a server that holds back a tool call until it is whole.",
+		"give up. A common cause is a server that holds back a tool call until it is complete.",
 	Basis: "A silence of 10 times the median gap that lasts 5 seconds once output has begun, " +
 		"or that ends in a timeout",
 	ExplainedBy: []*stream.Rule{buffered},

@@ -22,7 +22,7 @@ var countInvalid = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Summary:  "A token count is negative, fractional or not a number",
-	Advice: "Send whole numbers from zero up. Look for a gateway that estimates tokens, or subtracts cached ones. " +
+	Advice: "Send integers from zero up. Look for a gateway that estimates tokens, or subtracts cached ones. " +
 		"Typed clients reject the chunk, and costs come out wrong.",
 	Basis: "Every dialect's counts are integers",
 }

@@ -72,7 +72,7 @@ func disabledRules(options Options) (map[*stream.Rule]bool, error) {
 }
 
 // Check returns the findings of a final stream in the order of the input: those that were made
-// while it was read, and those that need all of it.
+// while it was read, and those that need all of it. The former share their maps and slices with s.Findings.
 func (c *Checker) Check(s *stream.Stream) stream.Findings {
 	r := newReview(c, s)
 	return r.run()

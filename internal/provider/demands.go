@@ -25,6 +25,10 @@ type Demands struct {
 	SystemFirst Models
 	// NoUserAfterResult says that only the assistant may speak after a result.
 	NoUserAfterResult bool
+	// Alternating says that the user and the assistant take turns, with the user first.
+	Alternating bool
+	// NoPrefill says that the last message is not the assistant's.
+	NoPrefill bool
 
 	// ReasoningField is the field that must hold the reasoning on each message with calls, if the model reasons.
 	ReasoningField string

@@ -56,7 +56,7 @@ func (m Mark) describe() string {
 	if strings.Contains(string(m), " ") {
 		return string(m)
 	}
-	return "the member " + string(m)
+	return "the field " + string(m)
 }
 
 // Detect names the provider of a stream, and the sign that shows it. The host is the best evidence, then headers,

@@ -1,12 +1,15 @@
 package provider
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 // A Refusal is a cause for which providers refuse a request, with the words in which they say so.
@@ -21,12 +24,16 @@ type Refusal struct {
 	phrases [][]string // of each wording, as they are compared
 }
 
+// NamesRule reports whether the words settle the cause. The refusal may be nil.
+func (r *Refusal) NamesRule() bool { return r != nil && r.Rule != "" }
+
 //go:embed refusals.txt
 var refusalTable string
 
 // shownDemands defines the demands that the table names.
 var shownDemands = map[string]Demands{
-	"short-call-ids":          {MaxCallID: 40},
+	"call-ids-up-to-40":       {MaxCallID: 40},
+	"call-ids-up-to-64":       {MaxCallID: 64},
 	"plain-call-ids":          {PlainCallIDs: true},
 	"unique-call-ids":         {UniqueCallIDs: true},
 	"nine-character-call-ids": {CallIDLength: 9},
@@ -42,6 +49,8 @@ var shownDemands = map[string]Demands{
 	"no-empty-text":        {NoEmptyText: true},
 	"no-empty-message":     {NoEmptyMessage: true},
 	"system-first":         {SystemFirst: everyModel},
+	"alternating":          {Alternating: true},
+	"no-prefill":           {NoPrefill: true},
 	"no-user-after-result": {NoUserAfterResult: true},
 	"plain-tool-names":     {PlainToolNames: true},
 	"unique-tool-names":    {UniqueToolNames: true},
@@ -97,8 +106,13 @@ var (
 	index = regexp.MustCompile(`\[(\d+|[NXin])\]|\.(\d+|N)\b`)
 )
 
-// RefusalIn returns the first refusal whose words a text has, or nil.
-func RefusalIn(text string) *Refusal {
+// RefusalOf returns the refusal that an error stands for, or nil. Some servers give the reason as the param or code.
+func RefusalOf(failure *stream.Error) *Refusal {
+	return cmp.Or(refusalIn(failure.Message), refusalIn(failure.Param+" "+failure.Code))
+}
+
+// refusalIn returns the first refusal whose words a text has, or nil.
+func refusalIn(text string) *Refusal {
 	text = escape.ReplaceAllString(text[:min(len(text), maxRefusalText)], " ")
 	plain := lettersAndDigits(index.ReplaceAllString(text, "0"))
 	for _, refusal := range Refusals() {
@@ -111,8 +125,7 @@ func RefusalIn(text string) *Refusal {
 
 // IsKnownRefusal reports whether a text has the words of a known refusal, however it was quoted or wrapped.
 func IsKnownRefusal(text string) bool {
-	refusal := RefusalIn(text)
-	return refusal != nil && refusal.Rule != ""
+	return refusalIn(text).NamesRule()
 }
 
 // lettersAndDigits drops what SDKs and terminals change: quotes, case, and the breaks and borders of lines.

@@ -56,7 +56,6 @@ type FlawKind uint8
 const (
 	Malformed FlawKind = iota
 	Empty
-	BadArguments
 	BadCallID
 	BadItemID
 	// ReasoningUnusable is reasoning that the server cannot use in the form that it came back in.

@@ -3,7 +3,6 @@ package validatecmd
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 )
 
 // maxPerRule is how many findings of one rule and severity are listed for an input. The rest are counted.
@@ -28,23 +28,32 @@ type kind struct {
 	severity stream.Severity
 }
 
-// Add returns the blocks for the findings of one stream.
-func (l *List) Add(findings iter.Seq[stream.Finding]) []view.Block {
+// Add returns the blocks for the findings of one stream that are at least of a severity.
+func (l *List) Add(c Checked, severity stream.Severity) []view.Block {
 	if l.seen == nil {
 		l.seen = map[kind]int{}
 	}
 	var blocks []view.Block
-	for f := range findings {
+	for f := range c.From(severity) {
 		k := kind{f.Rule, f.Severity}
 		l.seen[k]++
 		switch {
-		case l.seen[k] == 1:
+		case l.seen[k] == 1 && !c.explains(f):
 			blocks = append(blocks, describe.Finding(f))
 		case l.seen[k] <= maxPerRule:
 			blocks = append(blocks, describe.BriefFinding(f))
 		}
 	}
 	return blocks
+}
+
+// explains reports whether a finding is the server's refusal, and another gives the cause with its own advice.
+func (c Checked) explains(f stream.Finding) bool {
+	isRefusal := (f.Rule == assemble.Refused || f.Rule == assemble.StreamError) && f.Blame == stream.Caller
+	return isRefusal && slices.ContainsFunc(c.Findings, func(cause stream.Finding) bool {
+		isAboutRequest := cause.Rule.Needs.Has(stream.HasRequest) && cause.Blame == stream.Caller
+		return isAboutRequest && cause.Severity == stream.SeverityError
+	})
 }
 
 // Rest says how many findings were only counted.

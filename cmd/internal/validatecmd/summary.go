@@ -2,6 +2,7 @@ package validatecmd
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -106,9 +107,14 @@ func (s *Summary) Add(c Checked) {
 		s.findings[f.Severity]++
 	}
 	hasReply := !isRequest && c.Stream.Status != stream.StatusRefused && !assemble.IsMissing(c.Stream)
-	if hasReply {
-		s.known[knowledge{c.Stream.Dialect, s.checker.Evidence(c.Stream)}] = true
+	if !hasReply {
+		return
 	}
+	evidence := s.checker.Evidence(c.Stream)
+	if c.Stream.Exchange.Status == http.StatusSwitchingProtocols { // a WebSocket has no SSE framing to check
+		evidence |= stream.HasFraming | stream.HasExactBytes
+	}
+	s.known[knowledge{c.Stream.Dialect, evidence}] = true
 }
 
 // Merge adds another count.
