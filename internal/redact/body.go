@@ -19,21 +19,20 @@ func (s *Secrets) Body(body []byte, contentEncoding string, protocols Protocols)
 	if coding.HasMagic(body) || (contentEncoding != "" && !utf8.Valid(body)) {
 		body = decoded(body, contentEncoding)
 	}
-	return s.cleanBody(body, protocols.Request)
+	w := walker{secrets: s, isRequest: true}
+	return w.cleanBody(body, protocols.Request)
 }
 
-func (s *Secrets) cleanBody(body []byte, detect func(payload.Value) *shape.Declaration) []byte {
-	var edits []edit
+func (w *walker) cleanBody(body []byte, detect func(payload.Value) *shape.Declaration) []byte {
 	if v := payload.JSON(body).Value(); v.Exists() {
 		fields := detect(v)
-		w := walker{secrets: s, isRequest: true, inGrant: v.Get("grant_type").Exists()}
+		w.inGrant = v.Get("grant_type").Exists()
 		w.search(v, fields, detect)
-		edits = w.edits
-		*s = s.withoutNamesInJSON(v, fields)
+		*w.secrets = w.secrets.withoutNamesInJSON(v, fields)
 	} else {
-		edits = s.inUnparsed(body)
+		w.edits = w.secrets.inUnparsed(body)
 	}
-	return apply(body, append(edits, s.find(body, certain)...))
+	return apply(body, append(w.edits, w.secrets.find(body, certain)...))
 }
 
 func decoded(body []byte, contentEncoding string) []byte {

@@ -1,10 +1,8 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact/secret"
@@ -40,7 +38,7 @@ func (s Secrets) withoutNamesInJSON(v payload.Value, fields *shape.Declaration) 
 	return s
 }
 
-var modelField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"model\w*"\s*:\s*"([^"]*)"`) })
+var modelField = lazily(`"model\w*"\s*:\s*"([^"]*)"`)
 
 // withoutModelIn returns s without the dummy keys that name the model on a line of a response. The line is not parsed,
 // as it may be one of many in indented JSON.

@@ -3,10 +3,8 @@ package redact
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 )
@@ -15,16 +13,18 @@ import (
 const maxJoinedField = 4 << 10
 
 // Field returns the value of a request's header without its credentials. Gateways take keys under names of their own,
-// so an unknown header is judged by its value.
+// so an unknown header is judged by its value. An SSE comment may be given as a header with no name.
 func (s *Secrets) Field(name, value string) string {
 	kind := sensitivityOfParameter(name)
+	isUnknown := name != "" && isUnknownParameter(name)
 	switch {
 	case kind != harmless:
 		s.rememberField(name, value, kind)
 		return Mask
 	case strings.HasPrefix(value, "{"), strings.HasPrefix(value, "[{"), strings.HasPrefix(value, "[ "):
-		return string(s.cleanBody([]byte(value), undeclared)) // a gateway's settings
-	case isUnknownParameter(name) && mayHoldKey(value):
+		w := walker{secrets: s, isRequest: true, inUnknownHeader: isUnknown} // a gateway's settings
+		return string(w.cleanBody([]byte(value), undeclared))
+	case isUnknown && mayHoldKey(value), hasKeyBesideLink(value):
 		s.ordinaryField(name, value) // for the credentials of its links
 		for _, word := range wordsBesideLinks(value) {
 			s.remember(word, suspected)
@@ -34,7 +34,7 @@ func (s *Secrets) Field(name, value string) string {
 	return s.ordinaryField(name, value)
 }
 
-var linkInHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+.-]+://[^\s"'<>,;]+`) })
+var linkInHeader = lazily(`[\w+.-]+://[^\s"'<>,;]+`)
 
 func (s *Secrets) ordinaryField(name, value string) string {
 	if strings.EqualFold(name, "location") || name == ":path" {
@@ -75,6 +75,12 @@ func mayHoldKey(value string) bool {
 	return slices.ContainsFunc(wordsBesideLinks(value), func(word string) bool {
 		return len(word) >= minLength && canBeKey(word)
 	})
+}
+
+// hasKeyBesideLink reports whether a value holds a URL and a random word. The header's name may then be about the URL
+// alone, and say nothing of the word.
+func hasKeyBesideLink(value string) bool {
+	return strings.Contains(value, "://") && slices.ContainsFunc(wordsBesideLinks(value), looksRandom)
 }
 
 func wordsBesideLinks(value string) []string {

@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"bytes"
+
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/shape"
 )
@@ -12,6 +14,8 @@ type walker struct {
 	isRequest  bool
 	inGrant    bool // in a request for an OAuth token
 	inMetadata bool // which a server stores and does not act on
+	// inUnknownHeader says that the JSON is the value of an unknown header, so its fields are judged as headers are.
+	inUnknownHeader bool
 	// unwrap is set for a document of no known dialect. It returns the declaration of an object inside it, since a
 	// gateway may wrap a whole request or event.
 	unwrap func(payload.Value) *shape.Declaration
@@ -71,6 +75,7 @@ func (w *walker) searchContainer(v payload.Value, inherited sensitivity) {
 	// Not all that is under a name such as "auth" is secret, so its values are judged one by one.
 	inherited = max(inherited, sensitivityOfContainer(v.Name()))
 	for child := range v.Children() {
+		w.searchName(v, child)
 		var at shape.Cursor
 		if w.unwrap != nil && child.Kind() == payload.Object {
 			at = w.unwrap(child).Root().Of(child)
@@ -78,6 +83,17 @@ func (w *walker) searchContainer(v payload.Value, inherited sensitivity) {
 		w.walk(child, at, max(inherited, sensitivityOfNamedValue(v, child)))
 	}
 	w.inMetadata = wasInMetadata
+}
+
+// searchName finds a well-known key that is the name of a field, as in a gateway's table of limits by key.
+func (w *walker) searchName(object, field payload.Value) {
+	if len(findKeyShapes(field.Key())) == 0 {
+		return
+	}
+	start := bytes.LastIndex(object.Raw()[:field.Offset()-object.Offset()], field.Key())
+	if start >= 0 {
+		w.edits = append(w.edits, shift(findKeyShapes(field.Key()), object.Offset()+start)...)
+	}
 }
 
 // searchHeaders searches the HTTP headers that a request asks the server to send on, as to an MCP server, or that a
@@ -104,6 +120,9 @@ func (w *walker) searchString(v payload.Value, inherited sensitivity) {
 	kind := max(inherited, sensitivityOfField(name))
 	if w.inGrant && isGrantSecret(name) {
 		kind = certain
+	}
+	if w.inUnknownHeader && isUnknownParameter(name) {
+		kind = max(kind, suspected)
 	}
 	if kind != harmless && holdsCredential(kind, string(text)) {
 		w.mask(v, kind)

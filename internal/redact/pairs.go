@@ -7,7 +7,7 @@ import (
 
 // A pair is a name in text that is not parsed, and the place of its value.
 type pair struct {
-	name       string
+	name       string // only of a URL's parameter
 	start, end int
 	quoted     bool
 	kind       sensitivity // what its name says

@@ -50,6 +50,7 @@ func TestARequestsBodyLosesItsCredentials(t *testing.T) {
 		`{"apiKeyConfig":{"apiKeyString":"SHAPELESS"}}`,
 		`{"extra":"{\"api_key\":\"SHAPELESS\"}"}`,
 		`{"token":"SHAPELESS","user":"SHAPELESS"}`,
+		`{"limits":{"SHAPED":9}}`,
 		`{"x":1,,"headers":{"x-gw-vk":"SHAPELESS"}}`,
 		"{\"x\":1,,\"api_key\":\n  \"SHAPELESS\"}",
 		`auth[api_key]=SHAPELESS&auth%5Bpassword%5D=SHAPELESS`,
@@ -128,7 +129,11 @@ func TestHeaders(t *testing.T) {
 		{"X-Gw-List", `[{"url":"https://a.example","api_key":"` + shapeless + `"}]`,
 			`[{"url":"https://a.example","api_key":"REDACTED"}]`, true},
 		{"X-Gw-Next", "url=https://a.example; vk=" + shapeless, "REDACTED", false},
-		{"X-Gw-Url", "https://a.example Bearer " + shapeless, "https://a.example REDACTED", false},
+		{"X-Gw-Url", "https://a.example Token " + shapeless, "REDACTED", false},
+		{"X-Gw-Config", `{"vk":"` + shapeless + `"}`, `{"vk":"REDACTED"}`, false},
+		{"X-Gw-Turn", `{"turn_id":"` + shapeless + `"}`, `{"turn_id":"` + shapeless + `"}`, false},
+		{"User-Agent", "Bot/120.0.6099.71 (+https://a.example)", "Bot/120.0.6099.71 (+https://a.example)", false},
+		{"", "HTTP_STATUS/200", "HTTP_STATUS/200", false},
 		{"X-Gw-Next", "https://a.example/v1", "https://a.example/v1", false},
 		{"X-Opencode-Session", shapeless, shapeless, false},
 		{"X-Session-Affinity", shapeless, shapeless, false},
@@ -226,6 +231,27 @@ func TestText(t *testing.T) {
 		if got := redact.Secrets(nil).Text(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAKeyIsFoundByTheWordsAroundIt(t *testing.T) {
+	for _, text := range []string{
+		"Incorrect API key provided: SHAPELESS.",
+		"the api key SHAPELESS is not valid",
+		"exit 1: run --api-key SHAPELESS",
+		"Authorization: Token SHAPELESS",
+		"<password>SHAPELESS</password>",
+		"[(b'x-api-key', b'SHAPELESS')]",
+		"-----BEGIN RSA PRIVATE KEY-----SHAPELESS-----END RSA PRIVATE KEY-----",
+		"Invalid API key. The request id is req_" + shapeless,
+		"token limit exceeded: " + shapeless,
+	} {
+		if got := redact.Secrets(nil).Text(withKeys(text)); got != withMasks(text) {
+			t.Errorf("got %s from %s", got, text)
+		}
+	}
+	if got := redact.Secrets(nil).Text("next=https%3A%2F%2Fme%3Apw%40a"); got != "next=https%3A%2F%2FREDACTED%40a" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -2,9 +2,7 @@ package redact
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -148,35 +146,3 @@ func continuesKey(rest []byte) bool {
 }
 
 func isDigitOrCapital(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }
-
-var bearerToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b[Bb]earer (?:[\w.~+/=-]{16,}|[\w.~+/=-]{4,}…)`)
-})
-
-// databaseUser matches the start of a MySQL data source name, which is not a URL.
-var databaseUser = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.-]+:[^\s"']+@tcp\(`) })
-
-// findLabelledKeys returns the places of the values in free text that follow "Bearer" or the name of a credential.
-func findLabelledKeys(text []byte) []edit {
-	var edits []edit
-	if bytes.Contains(text, []byte("earer ")) {
-		for _, found := range bearerToken().FindAllIndex(text, -1) {
-			edits = append(edits, masking(found[0], found[1]))
-		}
-	}
-	if bytes.Contains(text, []byte("@tcp(")) {
-		for _, found := range databaseUser().FindAllIndex(text, -1) {
-			edits = append(edits, masking(found[0], found[1]-len("@tcp(")))
-		}
-	}
-	for pair := range pairsIn(text, inMessage) {
-		// In a sentence such as "wrong password: try again", what follows the name is only a word.
-		value := string(text[pair.start:pair.end])
-		isAssigned := text[pair.start-1] == '=' // as in a connection string
-		isValue := canBeKey(value) || isAssigned || (pair.quoted && len(value) >= 8)
-		if isValue && holdsCredential(pair.kind, value) {
-			edits = append(edits, masking(pair.start, pair.end))
-		}
-	}
-	return edits
-}
