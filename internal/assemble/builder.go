@@ -74,6 +74,7 @@ func (b *Builder) Protocol() *Dialect { return b.dialect }
 func (b *Builder) Add(f *frame.Frame) {
 	e := &f.Event
 	b.beginEvent(e)
+	b.deltas = e.Deltas[:0]
 	b.takeFaults(f)
 	switch {
 	case e.HasPayload():
@@ -85,11 +86,11 @@ func (b *Builder) Add(f *frame.Frame) {
 		b.fastPath.stop()
 	}
 	e.Deltas = b.deltas
+	b.deltas = nil // They are the event's now, and its memory may serve another stream next.
 }
 
 func (b *Builder) beginEvent(e *stream.Event) {
 	b.begin(e)
-	b.deltas = b.deltas[:0]
 	if b.Line == 0 {
 		b.Line = e.Line
 	}

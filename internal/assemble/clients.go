@@ -25,35 +25,35 @@ type Clients struct {
 }
 
 // BrokenClients returns, in a new map, the dialect's clients that a finding breaks. The dialect may be nil.
-func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks {
+func (d *Dialect) BrokenClients(f stream.Finding) stream.Breaks { return maps.Clone(d.effectsOf(&f)) }
+
+// effectsOf is like BrokenClients, but its result may be a rule's own map.
+func (d *Dialect) effectsOf(f *stream.Finding) stream.Breaks {
 	if d == nil || f.Blame == stream.Capture {
 		return nil
 	}
-	breaks, listed := d.Clients.Effects[f.Rule]
-	if listed {
-		return maps.Clone(breaks)
+	if breaks, isListed := d.Clients.Effects[f.Rule]; isListed {
+		return breaks
 	}
 	if d.Clients.Default || slices.Contains(d.Rules, f.Rule) {
-		return maps.Clone(f.Breaks)
+		return f.Breaks
 	}
 	return nil
 }
 
-// nameBrokenClients makes each finding of a final stream name the clients of its own dialect, which may be nil.
-// The clients are readers of streams, so a reply that was not streamed names none.
-func (d *Dialect) nameBrokenClients(s *stream.Stream) {
-	for i := range s.Findings {
-		f := &s.Findings[i]
-		switch {
-		case s.NonStreaming:
-			f.Breaks = nil
-		case f.Rule == StreamCut && s.Exchange.Ending == stream.ServerHangUp && d != nil:
-			// Only a body that ends cleanly can pass for a complete answer. A dropped connection fails the read.
-			f.Breaks = Each("throws", d.Clients.Known...)
-		default:
-			f.Breaks = d.BrokenClients(*f)
-		}
+// brokenClients returns the clients of the stream's own dialect that a finding breaks.
+func (b *Builder) brokenClients(f *stream.Finding) stream.Breaks {
+	wasReadByClient := !b.Evidence.Has(stream.HasWireJSON) // It printed what it had read.
+	switch {
+	case b.NonStreaming, wasReadByClient:
+		return nil
+	case f.Rule == StreamCut && b.Exchange.Ending == stream.ServerHangUp && b.dialect != nil:
+		// Only a body that ends cleanly can pass for a complete answer. A dropped connection fails the read.
+		return Each("throws", b.dialect.Clients.Known...)
+	case b.lean: // No user of the library gets the finding, so nothing can change a rule's map through it.
+		return b.dialect.effectsOf(f)
 	}
+	return b.dialect.BrokenClients(*f)
 }
 
 // Each says that some clients all go wrong in the same way.

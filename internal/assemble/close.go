@@ -155,7 +155,7 @@ func (b *Builder) hideCredentials() {
 	secrets := secretsOf(b.Stream)
 	secrets.ReplyFields(&b.Extensions, fields)
 	secrets.ReplyFields(&b.Raw, fields)
-	if b.Usage != nil {
+	if b.Usage != nil && !b.lean {
 		b.Usage.Raw = secrets.Object(b.Usage.Raw, fields)
 	}
 	for _, c := range b.Choices {
@@ -194,16 +194,10 @@ func (b *Builder) settleFindings() {
 		case f.Blame == stream.ServerOrCapture && b.Evidence.Has(stream.HasExactBytes):
 			f.Blame = stream.Server
 		}
+		f.Breaks = b.brokenClients(&f)
 		kept = append(kept, secrets.Finding(f))
 	}
 	b.Findings = kept
-
-	b.dialect.nameBrokenClients(b.Stream)
-	if !b.Evidence.Has(stream.HasWireJSON) { // A client has read the stream already, and printed it.
-		for i := range b.Findings {
-			b.Findings[i].Breaks = nil
-		}
-	}
 	b.Findings.SetOrigin(b.Stream)
 	b.Findings.Sort()
 }

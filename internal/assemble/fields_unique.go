@@ -45,9 +45,12 @@ type duplicates struct {
 // watchDuplicates is called for each event of a known dialect. On the fast path its JSON has not been parsed.
 func (b *Builder) watchDuplicates(e *stream.Event, hasOutput bool) {
 	name := b.dialect.Fields.Unique()
+	if name == "" {
+		return
+	}
 	value := e.JSON.Get(name).Bytes()
 	if b.duplicates == nil {
-		if name == "" || len(value) == 0 {
+		if len(value) == 0 {
 			return
 		}
 		b.duplicates = new(duplicates)

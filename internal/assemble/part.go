@@ -33,7 +33,8 @@ func (p *Part) AppendFrom(v, source payload.Value) {
 	var text []byte
 	switch {
 	case v.Kind() == payload.String:
-		text = r.unquote(p, v)
+		p.emitAppended(p.addString(v), source)
+		return
 	case p.Call != nil && v.NonNull():
 		message := "the arguments are " + v.Kind().String() + ", not a string that holds JSON"
 		r.FlagRepaired(argumentsObject, v, message, "took their JSON text")
@@ -65,7 +66,10 @@ func brokenByWrongType(kind stream.PartKind, v payload.Value) stream.Breaks {
 
 // AppendBytes is like AppendFrom, for text that the decoder took from v.
 func (p *Part) AppendBytes(text []byte, v, source payload.Value) {
-	text = p.add(text, v)
+	p.emitAppended(p.add(text, v), source)
+}
+
+func (p *Part) emitAppended(text []byte, source payload.Value) {
 	switch {
 	case p.Kind == stream.PartOther || p.Kind == stream.PartResult:
 		p.Touch(source)

@@ -30,10 +30,17 @@ type Template struct {
 }
 
 // SetTemplate says that the current event does nothing but append a string, however often it comes.
-func (r *Reply) SetTemplate(t Template) { r.template = t }
+func (r *Reply) SetTemplate(t Template) {
+	if r.fastPath == nil {
+		r.fastPath = new(fastPath)
+	}
+	r.fastPath.offered = t
+}
 
 // A fastPath holds the template of the latest event that was decoded.
 type fastPath struct {
+	offered Template // by the decoder, for the current event
+
 	pattern      payload.Pattern
 	name         string
 	form         stream.Form
@@ -47,8 +54,10 @@ type fastPath struct {
 }
 
 func (r *fastPath) stop() {
-	r.begun = false
-	r.proven = false
+	if r != nil {
+		r.begun = false
+		r.proven = false
+	}
 }
 
 // match returns the text of an event that goes on with the run, and is absent for any other.
@@ -65,36 +74,41 @@ func (r *fastPath) match(e *stream.Event) payload.Value {
 
 // decode decodes an event in full, and watches for a run.
 func (b *Builder) decode(e *stream.Event) {
-	r := &b.fastPath
-	follows := r.begun && r.match(e).Exists()
-	r.stop()
-	r.counts = r.counts[:0]
+	follows := b.fastPath != nil && b.fastPath.begun && b.fastPath.match(e).Exists()
+	b.fastPath.stop()
+	countsBefore := make([]int, 0, 8)
 	for i := range b.Findings {
-		r.counts = append(r.counts, b.Findings[i].Count)
+		countsBefore = append(countsBefore, b.Findings[i].Count)
 	}
 
-	b.template = Template{}
 	b.decoder.Decode(e.JSON)
 	b.checkFields(e)
 	b.watchDuplicates(e, outputIn(b.deltas) != 0)
-	if !b.canBeginRun(e) {
+
+	r := b.fastPath
+	if r == nil {
+		return
+	}
+	template := r.offered
+	r.offered = Template{}
+	if template.Text.Kind() != payload.String || !b.canBeginRun(e) {
 		return
 	}
 	r.begun = true
-	if b.raisedNothingNew() {
+	if b.raisedNothingNew(countsBefore) {
 		raisedNothing := !slices.ContainsFunc(r.counts, func(added int) bool { return added > 0 })
-		r.proven = (b.template.Plain && raisedNothing) || (follows && r.part == b.lastPart)
+		r.proven = (template.Plain && raisedNothing) || (follows && r.part == b.lastPart)
 	}
 	r.kind = b.deltas[0].Kind
 	r.name = e.Name
 	r.form = e.Form
 	r.part = b.lastPart
-	r.nextSequence = b.template.NextSequence
-	r.pattern.Set(b.template.Text, b.template.Sequence, b.template.Varying[:])
+	r.nextSequence = template.NextSequence
+	r.pattern.Set(template.Text, template.Sequence, template.Varying[:])
 }
 
 func (b *Builder) canBeginRun(e *stream.Event) bool {
-	if b.template.Text.Kind() != payload.String || len(b.deltas) != 1 {
+	if len(b.deltas) != 1 {
 		return false
 	}
 	kind := b.deltas[0].Kind
@@ -103,18 +117,19 @@ func (b *Builder) canBeginRun(e *stream.Event) bool {
 	return appendedText && isPlain && b.lastPart.choice.Finish == "" && !b.ModelStopped()
 }
 
-// raisedNothingNew turns the counts from before the event into what it added to each.
+// raisedNothingNew records what the event added to the count of each finding.
 // It reports whether those were all findings that any event of the same shape would raise again.
-func (b *Builder) raisedNothingNew() bool {
-	counts := b.fastPath.counts
-	if len(counts) != len(b.Findings) {
+func (b *Builder) raisedNothingNew(countsBefore []int) bool {
+	if len(countsBefore) != len(b.Findings) {
 		return false
 	}
-	for i := range counts {
+	r := b.fastPath
+	r.counts = append(r.counts[:0], countsBefore...)
+	for i := range r.counts {
 		f := &b.Findings[i]
-		counts[i] = f.Count - counts[i]
+		r.counts[i] = f.Count - r.counts[i]
 		dependsOnText := f.Rule == surrogateSplit || f.Rule == SurrogateLone
-		if counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnText) {
+		if r.counts[i] > 0 && (f.Severity == stream.SeverityError || dependsOnText) {
 			return false
 		}
 	}
@@ -123,8 +138,8 @@ func (b *Builder) raisedNothingNew() bool {
 
 // Repeat adds an event that has not been parsed, if it goes on with the stream's run, and reports whether it did.
 func (b *Builder) Repeat(e *stream.Event) bool {
-	r := &b.fastPath
-	if !r.proven || e.Form != r.form {
+	r := b.fastPath
+	if r == nil || !r.proven || e.Form != r.form {
 		return false
 	}
 	text := r.match(e)
@@ -144,7 +159,7 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 		b.Findings[i].Count += added
 	}
 	kind := r.kind
-	added := r.part.add(b.unquote(r.part, text), text)
+	added := r.part.addString(text)
 	if len(added) == 0 && r.part.Call == nil { // It was only half of a character.
 		kind = 0
 	}

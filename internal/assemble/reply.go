@@ -25,12 +25,11 @@ type Reply struct {
 	dialect  *Dialect // nil until a payload shows it
 	choices  []*Choice
 	byIndex  map[int]*Choice // made for a second choice, which few streams have
-	template Template        // that the decoder has set for the current event
 	lastPart *Part           // that had output last
 
 	deltas   []stream.Delta // of the current event
 	marks    []provider.Mark
-	fastPath fastPath
+	fastPath *fastPath // nil until the decoder sets a template
 	times    arrivals
 
 	latestID    string

@@ -83,21 +83,21 @@ func (r *Reporter) FlagConflict(rule *stream.Rule, v payload.Value, message stri
 
 // FlagAt reports a fault at a place that need not be in the current event.
 func (r *Reporter) FlagAt(rule *stream.Rule, where stream.Position, message string) {
-	r.findings.Add(findingAt(rule, where, message))
+	r.findings.Add(FindingAt(rule, where, message))
 }
 
 // Finding returns a finding at a value, for the caller to complete and pass to [Reporter.Report].
 func (r *Reporter) Finding(rule *stream.Rule, v payload.Value, message string) stream.Finding {
 	r.noteFlagged(v)
-	f := findingAt(rule, r.Locate(v), message)
+	f := FindingAt(rule, r.Locate(v), message)
 	if r.event.HasPayload() {
 		f.Excerpt = excerpt.Around(r.event.Data, v.Offset())
 	}
 	return f
 }
 
-// findingAt is [stream.Rule.At] without its copy of the rule's clients, which each finding gets when the stream closes.
-func findingAt(rule *stream.Rule, where stream.Position, message string) stream.Finding {
+// FindingAt is [stream.Rule.At] for a finding of an open stream, which gets its own map of clients when that closes.
+func FindingAt(rule *stream.Rule, where stream.Position, message string) stream.Finding {
 	return stream.Finding{
 		Position: where, Rule: rule, Severity: rule.Severity, Blame: rule.Blame, Breaks: rule.Breaks,
 		Count: 1, Message: message,

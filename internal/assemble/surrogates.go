@@ -15,14 +15,18 @@ type halfCharacter struct {
 
 const escapeLen = len(`\ud83d`)
 
-// unquote returns the text of the string v.
-// It joins a character whose two escapes are in consecutive pieces of a part's text.
-func (r *Reply) unquote(p *Part, v payload.Value) []byte {
+// addString appends the text of the string v, and returns a copy of it that lasts for the current event.
+// It joins a character whose two escapes are in consecutive pieces of the part's text.
+func (p *Part) addString(v payload.Value) []byte {
 	mayHoldHalf := v.Escaped() && (bytes.Contains(v.Raw(), []byte(`\ud`)) || bytes.Contains(v.Raw(), []byte(`\uD`)))
-	if v.NonEmpty() && (p.buffer.half != nil || mayHoldHalf) {
-		return r.unquoteSurrogates(p, v)
+	switch {
+	case v.NonEmpty() && (p.buffer.half != nil || mayHoldHalf):
+		return p.add(p.choice.reply.unquoteSurrogates(p, v), v)
+	case v.Escaped():
+		var onStack [1024]byte
+		return p.add(v.AppendText(onStack[:0]), v)
 	}
-	return v.Bytes()
+	return p.add(v.Bytes(), v)
 }
 
 func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {

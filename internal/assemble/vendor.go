@@ -11,9 +11,9 @@ import (
 // A Vendor joins the fields that a dialect does not define, as chunk after chunk sends them. No schema says how,
 // so the decoder says where a field stood, and the values say the rest. The zero value is empty.
 type Vendor struct {
-	fields []*vendorField // in the order in which they first came
-	byName map[string]*vendorField
-	lean   bool // only the names are kept, which may show the provider
+	fields []vendorField  // in the order in which they first came
+	byName map[string]int // of those after the first few, which are found by a linear search
+	lean   bool           // only the names are kept, which may show the provider
 }
 
 // Joining says how the values of one field add up. Under each, an empty value never replaces a full one,
@@ -41,6 +41,8 @@ type vendorField struct {
 	list   *vendorList
 	object *Vendor
 }
+
+const minIndexedFields = 16
 
 // Add joins the field m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
@@ -76,19 +78,25 @@ func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	}
 }
 
-// field returns the field of a name, which it adds if need be.
+// field returns the field of a name, which it adds if need be. The result is valid until the next call.
 func (v *Vendor) field(name []byte) *vendorField {
-	kept := v.byName[string(name)]
-	if kept != nil {
-		return kept
+	if i, isIndexed := v.byName[string(name)]; isIndexed {
+		return &v.fields[i]
 	}
-	if v.byName == nil {
-		v.byName = map[string]*vendorField{}
+	for i := range min(len(v.fields), minIndexedFields) {
+		if v.fields[i].name == string(name) {
+			return &v.fields[i]
+		}
 	}
-	kept = &vendorField{name: string(name)}
-	v.byName[kept.name] = kept
-	v.fields = append(v.fields, kept)
-	return kept
+	added := len(v.fields)
+	v.fields = append(v.fields, vendorField{name: string(name)})
+	if added == minIndexedFields {
+		v.byName = map[string]int{}
+	}
+	if added >= minIndexedFields {
+		v.byName[v.fields[added].name] = added
+	}
+	return &v.fields[added]
 }
 
 // join takes a value that is not empty, after another such.

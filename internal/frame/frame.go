@@ -23,6 +23,13 @@ type Frame struct {
 	Log   LogLine
 }
 
+// Reset empties the frame for the next event, and keeps the memory of its deltas.
+func (f *Frame) Reset() {
+	deltas := f.Deltas[:0]
+	*f = Frame{}
+	f.Deltas = deltas
+}
+
 // Clone returns a copy that is safe to keep.
 func (f *Frame) Clone() *Frame {
 	kept := *f
@@ -34,6 +41,7 @@ func (f *Frame) Clone() *Frame {
 // WithData returns a copy of the frame that holds other JSON, which was made from its own.
 func (f *Frame) WithData(data payload.JSON, convertedFrom string) *Frame {
 	converted := *f
+	converted.Deltas = nil
 	converted.Data = data
 	converted.JSON = data.Value()
 	converted.Broken = false

@@ -377,8 +377,10 @@ func (f *Framer) emitIfJSON(event *Frame) bool {
 
 func (f *Framer) resetBlock() {
 	buffer := recycle(f.block.Data)
+	deltas := f.block.Deltas[:0]
 	f.block = block{}
 	f.block.Data = buffer
+	f.block.Deltas = deltas
 }
 
 // emitLine emits a line that is not part of an event's data.

@@ -20,7 +20,7 @@ func (f *Framer) Block(l *Line) bool {
 	}
 
 	event := &f.single
-	*event = Frame{}
+	event.Reset()
 	event.setLine(l, stream.Data)
 	event.Data = data
 	if !l.NoColumns {

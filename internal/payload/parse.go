@@ -39,9 +39,7 @@ var (
 // Parse parses data, which the result refers to. On an error the result holds
 // the fields that were whole, if the text began an object.
 func Parse(data []byte) (Value, *SyntaxError) {
-	const usualBytesPerValue, maxInitialNodes = 16, 256
-	doc := &document{nodes: make([]node, 0, min(len(data)/usualBytesPerValue+2, maxInitialNodes))}
-	return doc.parse(data)
+	return new(document).parse(data)
 }
 
 // A Parser parses one document after another into the same memory. The zero Parser is ready to use.
@@ -52,6 +50,10 @@ func (p *Parser) Parse(data []byte) (Value, *SyntaxError) { return p.doc.parse(d
 
 // parse makes doc the document of data, and reuses its nodes.
 func (doc *document) parse(data []byte) (Value, *SyntaxError) {
+	const usualBytesPerValue, maxInitialNodes = 16, 256
+	if expected := min(len(data)/usualBytesPerValue+2, maxInitialNodes); cap(doc.nodes) < expected {
+		doc.nodes = make([]node, 0, max(expected, 2*cap(doc.nodes)))
+	}
 	*doc = document{data: data, names: data, nodes: doc.nodes[:0], validUTF8: true}
 	s := scanner{doc: doc}
 	end := s.value(skipSpace(data, 0), -1, name{})

@@ -19,8 +19,9 @@ func (v Value) AppendText(dst []byte) []byte {
 			return text
 		}
 	}
-	text, _ := jsontext.AppendUnquote(dst, raw) // Broken characters become U+FFFD.
-	return text
+	// Passing dst to the library would move a caller's buffer from the stack to the heap.
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw) // Broken characters become U+FFFD.
+	return append(dst, text...)
 }
 
 // commonEscapes gives the character that each of the common escapes stands for.

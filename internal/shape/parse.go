@@ -130,13 +130,16 @@ func (o *object) finish() {
 		if f.required {
 			o.required++
 		}
-		length := len(f.name) % nameLengths
-		o.byLength[length] = append(o.byLength[length], f)
 		if f.snake != "" && f.snake != f.name {
-			length = len(f.snake) % nameLengths
-			o.byLength[length] = append(o.byLength[length], f)
+			o.index(f.snake, f)
 		}
+		o.index(f.name, f)
 	}
+}
+
+func (o *object) index(name string, f *field) {
+	list := &o.byHash[hashOf(name)]
+	*list = &namedField{name: name, field: f, next: *list}
 }
 
 func (p *parser) addVariants(o *object, whens []*row) {

@@ -99,8 +99,8 @@ type field struct {
 // An object is the fields of an object type, or of one of its variants.
 type object struct {
 	fields []*field
-	// byLength holds the fields by the length of a name of theirs, so that a lookup compares few names.
-	byLength [nameLengths][]*field
+	// byHash holds the fields under the hash of each of their names. A map's lookup takes several times as long.
+	byHash   [hashes]*namedField
 	rest     *field // stands for the fields that are not listed, and may be nil
 	required int    // how many of the fields are
 	noNulls  bool
@@ -112,7 +112,21 @@ type object struct {
 	fallbackFor string
 }
 
-const nameLengths = 16
+// A namedField is a field under one of its names, in a list of those whose names have one hash.
+type namedField struct {
+	name  string
+	field *field
+	next  *namedField
+}
+
+const hashes = 32
+
+func hashOf[Name string | []byte](name Name) int {
+	if len(name) == 0 {
+		return 0
+	}
+	return (len(name) + 3*int(name[0])) % hashes
+}
 
 // A kindSet has a bit for each [payload.Kind].
 type kindSet uint8
@@ -126,9 +140,9 @@ const noTag = "(none)"
 
 // field returns a listed field, or nil.
 func (o *object) field(name []byte) *field {
-	for _, f := range o.byLength[len(name)%nameLengths] {
-		if f.name == string(name) || (f.snake != "" && f.snake == string(name)) {
-			return f
+	for named := o.byHash[hashOf(name)]; named != nil; named = named.next {
+		if named.name == string(name) {
+			return named.field
 		}
 	}
 	return nil

@@ -77,7 +77,7 @@ func (d *decoder) blockDelta(event payload.Value) {
 		case name == toolResult || name == "image":
 			d.addOther(index, delta)
 		default:
-			d.UnknownEvent(delta, "the delta "+excerpt.Quote(name))
+			d.UnknownEvent(delta, "the delta "+excerpt.Quote(delta.Key()))
 		}
 	}
 }

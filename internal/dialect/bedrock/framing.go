@@ -61,7 +61,7 @@ type cutter struct {
 	emit   func(*frame.Frame)
 	parser payload.Parser
 
-	pending bytes.Buffer
+	pending []byte
 	skipped int          // how many of the pending bytes are known to begin no frame
 	offset  int64        // of the first pending byte, in the body
 	from    frame.Origin // of the first pending byte
@@ -76,14 +76,22 @@ type cutter struct {
 
 // Write implements [frame.Cutter].
 func (c *cutter) Write(p []byte, from frame.Origin) {
-	if c.pending.Len() == 0 {
-		c.from = from
-	}
 	c.latest = from
-	c.pending.Write(p)
+	if len(c.pending) > 0 {
+		c.pending = append(c.pending, p...)
+		c.cut()
+		return
+	}
+	c.from = from
+	c.pending = p
+	c.cut()
+	c.pending = bytes.Clone(c.pending)
+}
 
-	for c.pending.Len()-c.skipped >= preludeBytes {
-		length, isSound := frameLength(c.pending.Bytes()[c.skipped:])
+// cut emits the frames that the pending bytes complete.
+func (c *cutter) cut() {
+	for len(c.pending)-c.skipped >= preludeBytes {
+		length, isSound := frameLength(c.pending[c.skipped:])
 		switch {
 		case !isSound && c.skipped < limit.EventBytes:
 			c.skipped++
@@ -91,7 +99,7 @@ func (c *cutter) Write(p []byte, from frame.Origin) {
 			c.emitSkipped()
 		case length > limit.EventBytes:
 			c.emitTooLong(length)
-		case int64(c.pending.Len()) < length:
+		case int64(len(c.pending)) < length:
 			return
 		default:
 			c.emitComplete(c.take(int(length)))
@@ -103,10 +111,10 @@ func (c *cutter) Write(p []byte, from frame.Origin) {
 func (c *cutter) Close() {
 	switch {
 	case c.skipped > 0:
-		c.skipped = c.pending.Len()
+		c.skipped = len(c.pending)
 		c.emitSkipped()
-	case c.pending.Len() > 0:
-		f := c.take(c.pending.Len())
+	case len(c.pending) > 0:
+		f := c.take(len(c.pending))
 		f.Broken = true
 		f.Truncated = true
 		c.emit(f)
@@ -116,8 +124,8 @@ func (c *cutter) Close() {
 // take makes a frame of the first n pending bytes, which is valid until the next is made.
 func (c *cutter) take(n int) *frame.Frame {
 	c.frames++
-	c.frame = frame.Frame{}
 	f := &c.frame
+	f.Reset()
 	f.Form = stream.Bare // as it is not SSE
 	f.Position = c.from.Position
 	if f.Line == 0 { // the body is the user's file, which has no lines
@@ -128,8 +136,9 @@ func (c *cutter) take(n int) *frame.Frame {
 	f.ConvertedFrom = "a binary frame"
 	f.Range = stream.Range{Start: c.offset, End: c.offset + int64(n)}
 	f.At = c.latest.At
-	f.Wire = c.pending.Next(n)
+	f.Wire = c.pending[:n:n]
 
+	c.pending = c.pending[n:]
 	c.offset += int64(n)
 	c.from = c.latest
 	c.skipped = 0

@@ -36,28 +36,22 @@ func (d *decoder) Decode(v payload.Value) {
 		return
 	}
 	event := v.First()
-	switch name := string(event.Key()); {
-	case name == "contentBlockDelta":
+	switch string(event.Key()) {
+	case "contentBlockDelta":
 		d.blockDelta(event)
-	case name == "contentBlockStart":
+	case "contentBlockStart":
 		d.blockStart(event)
-	case name == "contentBlockStop":
+	case "contentBlockStop":
 		d.blockStop(event)
-	case name == "messageStart":
+	case "messageStart":
 		d.messageStart(event)
-	case name == "messageStop":
+	case "messageStop":
 		d.readFields(event)
-	case name == "metadata":
+	case "metadata":
 		d.readFields(event)
 		d.Terminate(event)
-	case isException(name):
-		d.FailWith(stream.Error{Type: name, Message: exceptionText(event.Raw())}, event, nil)
-		return
-	case provider.IsError(v):
-		d.Fail(v)
-		return
 	default:
-		d.UnknownEvent(event, "the event "+excerpt.Quote(name))
+		d.readOther(v, event)
 		return
 	}
 	// InvokeModel puts its own counts beside the last event of a model that speaks Converse, as Nova does.
@@ -65,6 +59,17 @@ func (d *decoder) Decode(v payload.Value) {
 		if beside.Offset() != event.Offset() {
 			d.Vendor.Add(beside, assemble.AsState)
 		}
+	}
+}
+
+func (d *decoder) readOther(v, event payload.Value) {
+	switch name := event.Name(); {
+	case isException(name):
+		d.FailWith(stream.Error{Type: name, Message: exceptionText(event.Raw())}, event, nil)
+	case provider.IsError(v):
+		d.Fail(v)
+	default:
+		d.UnknownEvent(event, "the event "+excerpt.Quote(name))
 	}
 }
 

@@ -43,7 +43,7 @@ func (d *decoder) watchMessage(c *choice, message payload.Value) {
 type textSoFar struct {
 	agreedAt     stream.Position // the latest message that was the text so far
 	repeatsDelta bool            // a later message held only its delta, so they say nothing of the text so far
-	mismatch     stream.Finding  // the first since agreedAt
+	mismatch     *stream.Finding // the first since agreedAt
 }
 
 // checkTextSoFar holds a message's content against the deltas up to and including the one beside it.
@@ -53,20 +53,21 @@ func (d *decoder) checkTextSoFar(c *choice, content, delta payload.Value) {
 		return
 	}
 	s := &c.soFar
-	text := content.Bytes()
+	var onStack [2048]byte
+	text := content.AppendText(onStack[:0])
 	piece := delta.Bytes()
 	sent := c.SentLen(stream.PartText)
 	switch {
 	case len(text) == sent && bytes.HasSuffix(text, part.SentText()):
 		s.agreedAt = d.Locate(content)
-		s.mismatch = stream.Finding{}
+		s.mismatch = nil
 	case bytes.ContainsRune(piece, utf8.RuneError): // It may end in half a character, which is held back.
 	case bytes.Equal(text, piece):
 		s.repeatsDelta = true
-	case s.agreedAt.Line > 0 && s.mismatch.Rule == nil && bytes.HasSuffix(text, piece):
+	case s.agreedAt.Line > 0 && s.mismatch == nil && bytes.HasSuffix(text, piece):
 		message := fmt.Sprintf("the message beside this delta has %d bytes of text so far, which are not the %d that "+
 			"the deltas make", len(text), sent)
-		s.mismatch = d.Finding(messageDiffers, content, message)
+		s.mismatch = new(d.Finding(messageDiffers, content, message))
 		s.mismatch.Related = []stream.Related{assemble.Earlier(s.agreedAt, "where they last agreed")}
 	}
 }

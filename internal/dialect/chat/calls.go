@@ -27,7 +27,7 @@ type Calls struct {
 	legacy    bool // the one call came as function_call
 	// indexFault is the finding for the first missing or reused index. What it breaks depends on the fragments
 	// that follow, so it is added when the stream closes.
-	indexFault stream.Finding
+	indexFault *stream.Finding
 	// outOfOrderAt is the first call that opens with a lower index than the one before.
 	outOfOrderAt stream.Position
 }
@@ -170,10 +170,10 @@ func (t *Calls) noteIndexFault(f stream.Finding, r *assemble.Reply) {
 	if f.Rule == indexMissing {
 		f.Repair = "told the calls apart by id and name"
 	}
-	switch t.indexFault.Rule {
-	case nil:
-		t.indexFault = f
-	case f.Rule:
+	switch {
+	case t.indexFault == nil:
+		t.indexFault = new(f)
+	case t.indexFault.Rule == f.Rule:
 		t.indexFault.Count++
 	default:
 		r.Report(f)
@@ -248,7 +248,7 @@ func (t *Calls) Close(r *assemble.Reply, c *assemble.Choice) {
 // ReportIndexFault adds the finding for a missing or reused index, if there is one. [Calls.Close] does so too.
 func (t *Calls) ReportIndexFault(r *assemble.Reply) {
 	if t.irregular {
-		r.Report(t.indexFault)
+		r.Report(*t.indexFault)
 	}
 }
 

@@ -226,8 +226,8 @@ func (d *decoder) checkChoice(c *choice, position int) {
 	if c.beside.isWrong() {
 		d.FlagAt(messageBesideDelta, c.beside.at, "a message beside the delta is not the answer up to that delta")
 	}
-	if c.soFar.mismatch.Rule != nil && !c.soFar.repeatsDelta {
-		d.Report(c.soFar.mismatch)
+	if c.soFar.mismatch != nil && !c.soFar.repeatsDelta {
+		d.Report(*c.soFar.mismatch)
 	}
 	if c.textAfterCallAt.Line > 0 {
 		call := c.calls.list[0].Position

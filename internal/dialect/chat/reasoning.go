@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -122,7 +123,7 @@ func (d *decoder) checkReasoningField(c *choice) {
 		return
 	}
 	message := "reasoning is in the field " + excerpt.Quote(r.firstField) + ", which OpenAI does not define"
-	f := reasoningField.At(r.firstAt, message)
+	f := assemble.FindingAt(reasoningField, r.firstAt, message)
 	switch {
 	case r.sentAsReasoningContent:
 	case r.sentAsReasoning:

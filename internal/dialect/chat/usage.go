@@ -120,7 +120,7 @@ func (d *decoder) closeUsage() {
 		d.FlagAt(usageMisplaced, h.elsewhereAt, "usage is only in "+h.elsewhere+", not at the top level")
 	}
 	if h.reports > 1 && h.sum != d.Usage.Input.Value+d.Usage.Output.Value {
-		f := usageRepeated.At(h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times")
+		f := assemble.FindingAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times")
 		if !h.running {
 			f.Severity = stream.SeverityWarning
 		}
