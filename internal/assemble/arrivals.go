@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -9,6 +8,9 @@ import (
 
 // minPipeSpan tells a stream that arrived through a pipe from a file that was poured into one.
 const minPipeSpan = 50 * time.Millisecond
+
+// usualEvents spares a stream the first few copies of a growing list.
+const usualEvents = 16
 
 // arrivals collects the times of a stream's events. If one is missing or out of order, none is used.
 type arrivals struct {
@@ -24,6 +26,9 @@ func (a *arrivals) add(e *stream.Event, output stream.DeltaKind) {
 	if e.At == 0 || outOfOrder {
 		a.unusable = true
 		return
+	}
+	if a.ticks == nil {
+		a.ticks = make([]stream.Tick, 0, usualEvents)
 	}
 	a.ticks = append(a.ticks, stream.Tick{At: e.At, Position: e.Position, Kind: output})
 }
@@ -45,7 +50,7 @@ func (a *arrivals) timing(x *stream.Exchange, mayBePiped bool) *stream.Timing {
 	if a.unusable || (len(a.ticks) == 0 && !fromRequest) {
 		return nil
 	}
-	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: slices.Clone(a.ticks)}
+	t := &stream.Timing{FromRequest: fromRequest, Headers: stream.Unknown, Ticks: a.ticks}
 	start := x.Sent
 	if !fromRequest {
 		start = a.ticks[0].At

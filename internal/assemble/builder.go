@@ -56,7 +56,7 @@ func New(s *stream.Stream, settings Settings) *Builder {
 	b.Stream = s
 	b.findings = &s.Findings
 	b.lean = settings.Lean
-	b.Vendor.lean = settings.Lean
+	b.Vendor = b.NewVendor()
 	return b
 }
 

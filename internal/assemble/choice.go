@@ -27,7 +27,7 @@ type Choice struct {
 func newChoice(r *Reply, index int) *Choice {
 	c := &Choice{Choice: &stream.Choice{Index: index}}
 	c.reply = r
-	c.Vendor.lean = r.lean
+	c.Vendor = r.NewVendor()
 	c.content.text = &c.Content
 	c.reasoning.text = &c.Reasoning
 	c.refusal.text = &c.Refusal

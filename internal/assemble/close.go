@@ -8,7 +8,6 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/redact"
-	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // Close makes the stream final, given what survived of its connection. The builder must not be used again.
@@ -39,6 +38,7 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 	b.excuseFallingCount()
 	b.Vendor.CopyNonEmpty(&b.Extensions)
 	b.hideCredentials()
+	b.checkKeyEchoed()
 	b.settleFindings()
 	b.Cause = b.cause()
 	return b.Stream
@@ -146,23 +146,18 @@ func (b *Builder) closeChoice(c *Choice) {
 	c.publish()
 }
 
-// hideCredentials masks keys in the vendors' fields, and says where the response repeated one of the request.
+// hideCredentials masks keys in the raw forms. A [Vendor] does so for its own fields.
 func (b *Builder) hideCredentials() {
-	var fields *shape.Declaration
-	if b.dialect != nil {
-		fields = b.dialect.Fields
-	}
+	fields := b.fields()
 	secrets := secretsOf(b.Stream)
-	secrets.ReplyFields(&b.Extensions, fields)
-	secrets.ReplyFields(&b.Raw, fields)
+	secrets.Fields(&b.Raw, fields)
 	if b.Usage != nil && !b.lean {
-		b.Usage.Raw = secrets.Object(b.Usage.Raw, fields)
+		b.Usage.Raw = secrets.Object(b.Usage.Raw, nil)
 	}
 	for _, c := range b.Choices {
-		secrets.ChoiceFields(&c.Extensions, fields)
-		secrets.ChoiceFields(&c.Raw, fields)
+		secrets.Fields(&c.Raw, fields)
 		for _, call := range c.Calls {
-			secrets.ChoiceFields(&call.Extensions, fields)
+			secrets.Fields(&call.Extensions, nil)
 		}
 		for i := range c.Parts {
 			part := &c.Parts[i]
@@ -172,6 +167,9 @@ func (b *Builder) hideCredentials() {
 			}
 		}
 	}
+}
+
+func (b *Builder) checkKeyEchoed() {
 	if line := redact.EchoLine(b.Exchange); line > 0 {
 		f := keyEchoed.At(stream.Position{Line: line, Column: 1}, "the response repeats a credential of the request")
 		f.Repair = "replaced it by " + redact.Mask

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -172,6 +173,8 @@ func (b *Builder) flagCut() {
 
 	endIsUnknown := x.Ending == "" && !b.Evidence.Has(stream.HasEnd) && b.cutSign == ""
 	switch {
+	case x.Ending == stream.ServerHangUp && x.Status == 0 && strings.HasPrefix(x.EndingDetail, "no response: "):
+		b.flagServerCut(at, x.EndingDetail)
 	case x.Ending == stream.ClientHangUp:
 		b.FlagAt(Abandoned, at, "the client hung up "+how)
 	case x.Ending == stream.Interrupted:

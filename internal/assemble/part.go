@@ -84,9 +84,8 @@ func (p *Part) add(text []byte, v payload.Value) []byte {
 		return nil
 	}
 	r := p.choice.reply
-	text = p.buffer.add(text, &origin{part: p, at: r.Locate(v), event: r.Events})
 	p.sent += len(text)
-	return text
+	return p.buffer.add(text, &origin{part: p, at: r.Locate(v), event: r.Events})
 }
 
 // AppendLate adds text while the stream closes, when no event is current.

@@ -97,7 +97,10 @@ func (p *Part) dropStrayPiece() bool {
 		p.reportRepair(ArgumentsResent, last.Position, p.argumentsName()+" are sent again, whole", "dropped the copy")
 	case string(text[:first.End]) == placeholder && isObject(text[first.End:]):
 		message := p.argumentsName() + " follow the placeholder {}" + OnLine(first.Position)
-		p.reportRepair(ArgumentsPlaceholder, arguments.Locate(first.End), message, "dropped the placeholder")
+		f := ArgumentsPlaceholder.At(arguments.Locate(first.End), message)
+		f.Repair = "dropped the placeholder"
+		f.Related = []stream.Related{Earlier(first.Position, "the placeholder")}
+		p.choice.reply.Report(f)
 		stray = first
 	case string(lastText) == placeholder && isObject(beforeLast):
 		message := "the placeholder {} follows " + p.argumentsName()

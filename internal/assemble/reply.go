@@ -7,6 +7,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 // A Reply is an open stream as its decoder sees it. The decoder tells it what each payload holds,
@@ -41,7 +42,15 @@ type Reply struct {
 func (r *Reply) Lean() bool { return r.lean }
 
 // NewVendor returns a place for fields that the decoder must keep apart from those in Vendor.
-func (r *Reply) NewVendor() Vendor { return Vendor{lean: r.lean} }
+func (r *Reply) NewVendor() Vendor { return Vendor{reply: r} }
+
+// fields returns the declaration of the stream's dialect, or nil.
+func (r *Reply) fields() *shape.Declaration {
+	if r.dialect == nil {
+		return nil
+	}
+	return r.dialect.Fields
+}
 
 // Choice returns the choice with a wire index, which is a key and never a size.
 func (r *Reply) Choice(index int) *Choice {

@@ -61,6 +61,6 @@ var Omitted = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Capture,
 	Summary:  "The recorder left out part of the exchange",
-	Advice:   "Send a smaller request if you need it checked. The rules that need the missing part did not run.",
+	Advice:   "Remove the cause that the message names, and record again. The rules that need that part did not run.",
 	Basis:    "The capture says so in its field omitted",
 }

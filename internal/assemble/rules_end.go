@@ -22,8 +22,8 @@ var StreamError = &stream.Rule{
 		With(stream.AISDK, "emits an error part").
 		With(stream.LoopFirstChoice, "throws without showing the cause"),
 	Summary: "The server sent an error inside the stream",
-	Advice: "Treat the answer as partial. The status was 200 and [DONE] may still follow, so a client must look " +
-		"for an error in every event.",
+	Advice: "Treat the answer as partial. The response had begun as a success, and its last event may still " +
+		"follow, so a client must look for an error in every event.",
 	Basis: "OpenAI's SDKs raise on a top-level error field",
 }
 
@@ -40,8 +40,8 @@ var StreamCut = &stream.Rule{
 		stream.LangChain: "takes it for a whole answer",
 	},
 	Summary: "The stream stops before its end",
-	Advice: "Look for a read timeout in a proxy, or a crash in the server. The answer is partial, so a client " +
-		"should treat a missing finish reason as a failure.",
+	Advice: "Check that the server is up, and look for a read timeout in a proxy. The answer is partial, so a " +
+		"client should treat a missing finish reason as a failure.",
 	Basis: "Each dialect's grammar",
 }
 

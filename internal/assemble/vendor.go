@@ -9,11 +9,11 @@ import (
 )
 
 // A Vendor joins the fields that a dialect does not define, as chunk after chunk sends them. No schema says how,
-// so the decoder says where a field stood, and the values say the rest. The zero value is empty.
+// so the decoder says where a field stood, and the values say the rest.
 type Vendor struct {
+	reply  *Reply         // nil for the fields inside another field
 	fields []vendorField  // in the order in which they first came
 	byName map[string]int // of those after the first few, which are found by a linear search
-	lean   bool           // only the names are kept, which may show the provider
 }
 
 // Joining says how the values of one field add up. Under each, an empty value never replaces a full one,
@@ -34,6 +34,7 @@ const (
 
 type vendorField struct {
 	name   string
+	path   string       // where it first stood; "" for a list that the decoder has gathered
 	latest payload.JSON // the last value that was not empty, or else the first
 
 	// One of these is set once a second value has come.
@@ -44,6 +45,9 @@ type vendorField struct {
 
 const minIndexedFields = 16
 
+// keepsOnlyNames reports whether the values are of no use to the reader. The names may still show the provider.
+func (v *Vendor) keepsOnlyNames() bool { return v.reply != nil && v.reply.lean }
+
 // Add joins the field m, unless it is absent, to those of its name.
 func (v *Vendor) Add(m payload.Value, how Joining) {
 	if m.Exists() {
@@ -53,7 +57,7 @@ func (v *Vendor) Add(m payload.Value, how Joining) {
 
 // AddItem appends an element to the array with the given name.
 func (v *Vendor) AddItem(name string, item payload.Value) {
-	if v.lean {
+	if v.keepsOnlyNames() {
 		return
 	}
 	kept := v.field([]byte(name))
@@ -67,8 +71,9 @@ func (v *Vendor) AddItem(name string, item payload.Value) {
 func (v *Vendor) add(m payload.Value, how Joining, nested bool) {
 	kept := v.field(m.Key())
 	switch {
-	case v.lean:
+	case v.keepsOnlyNames():
 	case kept.latest == nil:
+		kept.path = m.Path()
 		kept.latest = m.Copy()
 	case !m.NonEmpty():
 	case !kept.latest.NonEmpty():
@@ -105,7 +110,7 @@ func (k *vendorField) join(m payload.Value, how Joining, nested bool) {
 	repeated := bytes.Equal(m.Raw(), k.latest)
 	switch {
 	case !sameKind || how == AsLatest:
-		*k = vendorField{name: k.name, latest: k.latest}
+		*k = vendorField{name: k.name, path: k.path, latest: k.latest}
 	case m.Kind() == payload.String && how != AsState && mayBePieces(k.name, nested):
 		k.asText().add(m.Bytes())
 	case m.Kind() == payload.Array:
@@ -183,7 +188,7 @@ func (k *vendorField) json() payload.JSON {
 // CopyAll sets each field in another object. It is for the end of the stream, as the two then share bytes.
 func (v *Vendor) CopyAll(to *payload.Members) {
 	for _, kept := range v.fields {
-		to.Set(kept.name, kept.json())
+		to.Set(kept.name, v.withoutCredentials(&kept))
 	}
 }
 
@@ -191,9 +196,16 @@ func (v *Vendor) CopyAll(to *payload.Members) {
 func (v *Vendor) CopyNonEmpty(to *payload.Members) {
 	for _, kept := range v.fields {
 		if kept.latest.NonEmpty() {
-			to.Set(kept.name, kept.json())
+			to.Set(kept.name, v.withoutCredentials(&kept))
 		}
 	}
+}
+
+func (v *Vendor) withoutCredentials(kept *vendorField) payload.JSON {
+	if v.reply == nil || kept.latest == nil {
+		return kept.json()
+	}
+	return secretsOf(v.reply.Stream).VendorField(kept.name, kept.path, kept.json(), v.reply.fields())
 }
 
 // A vendorText is a string that has come more than once.

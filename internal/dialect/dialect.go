@@ -17,6 +17,7 @@ import (
 	"github.com/ssescope/ssescope/internal/dialect/ollama"
 	"github.com/ssescope/ssescope/internal/dialect/responses"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // all is in the order of detection.
@@ -115,5 +116,9 @@ func Completion(s *stream.Stream) payload.JSON {
 	if d == nil || d.Completion == nil || !wasRebuilt {
 		return nil
 	}
-	return d.Completion(s)
+	var secrets redact.Secrets
+	if s.Exchange != nil {
+		secrets = redact.SecretsOf(s.Exchange)
+	}
+	return secrets.Response(d.Completion(s), d.Fields)
 }

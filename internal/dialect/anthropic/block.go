@@ -134,7 +134,10 @@ func (d *decoder) blockStop(event payload.Value) {
 // withdraw leaves out a block that the server has taken back. The next block has the same index.
 func (d *decoder) withdraw(b *block, v payload.Value) {
 	message := "the server withdraws the " + excerpt.Quote(b.Type) + " block that began" + assemble.OnLine(b.Position)
-	d.FlagRepaired(blockWithdrawn, v, message, "left it out of the message")
+	f := d.Finding(blockWithdrawn, v, message)
+	f.Repair = "left it out of the message"
+	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block")}
+	d.Report(f)
 	if !d.Lean() {
 		b.completeRaw()
 		part := b.Part.Part

@@ -167,7 +167,5 @@ func (d *decoder) Close() {
 	for index, b := range d.blocks.All() {
 		d.closeBlock(index, b)
 	}
-	if !d.Lean() {
-		d.Vendor.CopyAll(&d.Raw)
-	}
+	d.Vendor.CopyAll(&d.Raw)
 }

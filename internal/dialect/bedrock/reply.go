@@ -137,7 +137,5 @@ func (d *decoder) Close() {
 	if address, err := url.Parse(d.Exchange.URL); err == nil {
 		d.Model = modelIn(address.Path)
 	}
-	if !d.Lean() {
-		d.Vendor.CopyAll(&d.Raw)
-	}
+	d.Vendor.CopyAll(&d.Raw)
 }

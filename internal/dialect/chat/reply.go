@@ -174,7 +174,5 @@ func (d *decoder) Close() {
 	if d.legacy {
 		d.Raw.SetText("object", legacyObject)
 	}
-	if !d.Lean() {
-		d.Vendor.CopyAll(&d.Raw)
-	}
+	d.Vendor.CopyAll(&d.Raw)
 }

@@ -235,7 +235,5 @@ func (d *decoder) addLogprobs(entry payload.Value) {
 
 func (d *decoder) Close() {
 	d.RequireOpening(startMissing, "message-start")
-	if !d.Lean() {
-		d.Vendor.CopyAll(&d.Raw)
-	}
+	d.Vendor.CopyAll(&d.Raw)
 }

@@ -161,7 +161,5 @@ func (d *decoder) Close() {
 	for _, s := range d.steps.All() {
 		d.closeStep(s)
 	}
-	if !d.Lean() {
-		d.Vendor.CopyAll(&d.Raw)
-	}
+	d.Vendor.CopyAll(&d.Raw)
 }
