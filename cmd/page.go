@@ -27,10 +27,10 @@ type pageStream struct {
 func (v *validation) writePage() error { return v.writePageWith(describe.Options{}) }
 
 func (v *validation) writePageWith(options describe.Options) error {
-	var chosen page.Selection[pageStream]
+	chosen := page.Selection[pageStream]{Unlimited: options.Full}
 	err := v.each(func(*source.Input, *term.Screen) listener {
 		var recorder describe.Recorder
-		var own page.Selection[pageStream]
+		own := page.Selection[pageStream]{Unlimited: options.Full}
 		return listener{
 			event:   recorder.Event,
 			checked: func(c validatecmd.Checked) { own.Add(pageStream{c, recorder.Take(c.Stream)}, c.Tone()) },
@@ -48,13 +48,14 @@ func (v *validation) writePageWith(options describe.Options) error {
 	for _, s := range streams {
 		options.Recording = s.recording
 		document.Blocks = append(document.Blocks, options.Page(s.Stream, s.Findings, maxEvents, v.notes))
+		options.Earlier = append(options.Earlier, s.recording)
 	}
 
 	document.Blocks = append(document.Blocks, v.summary.Verdict(""))
 	document.Blocks = append(document.Blocks, v.summary.Unchecked(v.notes)...)
 	if chosen.Omitted() > 0 {
-		text := view.Wordsf("This page holds the %d worst streams, and leaves out %s. Pick any with --stream.",
-			len(streams), term.Number(chosen.Omitted()))
+		text := view.Wordsf("This page has the %d worst streams, and leaves out %s. inspect --full has all, "+
+			"and --stream picks one.", len(streams), term.Number(chosen.Omitted()))
 		document.Blocks = append(document.Blocks, view.Paragraph{Text: text.In(view.Faint)})
 	}
 	return v.drawPage(v.screen, document)

@@ -196,11 +196,12 @@ func saved(t *testing.T, text string) string {
 
 func TestChoosingText(t *testing.T) {
 	page := open(t, "validate", "sample:slow-capture")
+	page.shows("#panel", "event 18", "no event came") // the first finding's
+	page.photograph("report.png", 930)
 	page.click(".pieces span:nth-child(3)")
 	page.shows("#panel", "event 4", `"content":" ferry"`, `"content": " ferry"`)
 	page.holds(`$("#sent .field").textContent === '"content":" ferry"'`, `$("#indented .field") !== null`)
 	page.shows("#stream", "sample:slow-capture")
-	page.photograph("report.png", 930)
 	page.do(chromedp.KeyEvent(kb.ArrowRight))
 	page.shows("#panel", "event 5", `"content":" to"`)
 }
@@ -209,22 +210,22 @@ func TestThePanelShowsBytesAsSent(t *testing.T) {
 	t.Run("cut inside a string", func(t *testing.T) {
 		const cut = `{"id": "c", "choices": [{"delta": {"content": "two  spaces, and {a brace`
 		page := open(t, "validate", saved(t, streamtest.Role("c")+"data: "+cut))
-		page.click(".finding button")
+		page.click(".headline small a")
 		page.shows("#sent", cut)
 		page.holds(`$("#indented").hidden`)
 	})
 	t.Run("a fault past the limit", func(t *testing.T) {
 		long := `"content":"` + strings.Repeat("a b ", 5000) + `","tool_calls":7`
 		page := open(t, "validate", saved(t, streamtest.Role("c")+streamtest.Chunk("c", long, "")+streamtest.Stop("c")))
-		page.click(".finding.bad button")
+		page.click(".finding.bad .headline small a")
 		page.shows("#sent", `"a b a b `, "bytes not shown")
 		page.holds(`$("#sent .fault.bad").textContent === '"tool_calls":7'`, `isSeen("#sent .fault.bad")`)
 	})
 	t.Run("a framing fault", func(t *testing.T) {
 		unspaced := strings.Replace(streamtest.Text("c", "Hi"), "data: ", "data:", 1)
 		page := open(t, "validate", "--notes", saved(t, streamtest.Role("c")+unspaced+streamtest.Stop("c")))
-		page.click(".finding button")
-		page.shows("#faults", `data:{"id":"c"`)
+		page.click(".headline small a")
+		page.shows("#sent", `data:{"id":"c"`, "}↵\n↵")
 	})
 }
 
@@ -234,8 +235,8 @@ func TestAChosenFindingStaysInView(t *testing.T) {
 	for _, scheme := range []string{"light", "dark"} {
 		page := open(t, "validate", file)
 		page.evaluate(fmt.Sprintf(`document.documentElement.style.colorScheme = %q`, scheme))
-		page.click(".finding button")
-		page.holds(`isSeen(".finding button")`, `isSeen("#place")`)
+		page.click(".headline small a")
+		page.holds(`isSeen(".headline small a")`, `isSeen("#place")`)
 		page.click("#locate")
 		page.holds(`isSeen("td .chosen")`, `contrast("td .chosen") > 7`)
 	}
@@ -265,8 +266,9 @@ func TestADiffShowsWhatTheTerminalDoes(t *testing.T) {
 	page.shows("#sent", `"id":""`)
 
 	page.do(chromedp.EmulateViewport(375, 667))
+	page.waitUntil(`$(".side-by-side").hasAttribute("data-scrolls")`)
 	page.holds(`all("td").every((cell) => cell.scrollWidth <= cell.clientWidth)`,
-		`all("td").every((cell) => cell.getBoundingClientRect().right <= 375)`)
+		`document.documentElement.scrollWidth <= 375`)
 
 	page = open(t, "diff", "sample:slow-capture", "sample:gateway-text")
 	page.shows("table", "first token", "830 ms")
@@ -405,13 +407,15 @@ func TestShortStreamsLeaveTheirRoomToALongOne(t *testing.T) {
 	for i := range 206 {
 		log += streamtest.Chat(fmt.Sprint("short", i), "Hi")
 	}
-	open(t, "inspect", saved(t, log)).holds(`all("#s1 .pieces [data-chunk]").length === 6000`)
+	file := saved(t, log)
+	open(t, "inspect", file).holds(`all("#s1 .pieces [data-chunk]").length === 6000`, `$("#s201") === null`)
+	contains(t, ssescope("inspect", file, "--full", "--format", "html"), `id="s207"`)
 }
 
 func TestThePanelHasAnEventsOtherLines(t *testing.T) {
 	page := open(t, "inspect", "sample:anthropic-tool-calls")
 	page.click(".pieces span")
-	page.shows("#sent", "As sent", "event: content_block_delta\ndata: {")
+	page.shows("#sent", "As sent", "event: content_block_delta↵\ndata: {")
 }
 
 func TestRightToLeftValuesKeepTheirOrder(t *testing.T) {
@@ -431,6 +435,7 @@ func TestRightToLeftValuesKeepTheirOrder(t *testing.T) {
 	page.evaluate(`$("#arguments [data-chunk]").click()`)
 	page.holds(`leftOf("#arguments", "אחד") < leftOf("#arguments", "שתיים")`,
 		`leftOf("#sent", "אחד") < leftOf("#sent", "שתיים")`,
+		`leftOf("#summary", "אחד") < leftOf("#summary", "שתיים")`,
 		`$("#arguments").textContent === '["אחד","שתיים"]'`)
 }
 
@@ -438,15 +443,27 @@ func TestANamedPlaceIsALinkAndThePanelIsOneKeyAway(t *testing.T) {
 	page := open(t, "validate", "sample:broken-tool-index")
 	page.holds(`all(".verdict a, .finding dd a").length >= 2`,
 		`all(".verdict a, .finding dd a").every((a) => getComputedStyle(a).textDecorationLine === "underline")`)
-	page.click(".finding dd a")
+	page.click(".headline p a")
 	page.shows("#place", "line 3")
+	page.holds(`location.hash === ""`)
 
 	page.do(chromedp.KeyEvent("n"))
 	page.shows("#place", "line 5")
 	page.do(chromedp.KeyEvent(kb.Enter))
 	page.holds(`document.activeElement.id === "panel"`)
 	page.do(chromedp.KeyEvent(kb.Escape))
-	page.holds(`document.activeElement.matches(".headline")`)
+	page.holds(`document.activeElement.matches(".headline small a")`)
+}
+
+func TestARefusalLeadsToTheResponse(t *testing.T) {
+	page := open(t, "validate", "sample:kimi-conversation")
+	page.evaluate(`all(".verdict a").at(-1).click()`)
+	page.shows("#panel", "request and response", "stream 3", "HTTP 400", "content-type")
+	page.holds(`!$("#chunks").textContent.includes("Weather and time in Zürich?")`)
+
+	// The request of turn 3 lacks what turn 2 streamed.
+	page.click("#s3 .side-by-side th a")
+	page.shows("#panel", "stream 2", `"reasoning_content"`)
 }
 
 func TestTheFilterSurvivesAndHidesNoTarget(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/ssescope/ssescope/internal/streamtest"
@@ -28,7 +29,7 @@ func (page tab) clickOn(selector string) {
 	if _, err := fmt.Sscan(middle, &x, &y); err != nil {
 		page.Fatal(err)
 	}
-	page.do(chromedp.MouseClickXY(x, y))
+	page.do(chromedp.MouseEvent(input.MouseMoved, x, y), chromedp.MouseClickXY(x, y))
 }
 
 func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {
@@ -40,7 +41,7 @@ func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {
 	page.evaluate(`window.bar = (n) => all(".bars a:nth-of-type(" + n + ") rect:not(.slot)")
 		.reduce((sum, layer) => sum + layer.getBoundingClientRect().height, 0)`)
 	page.holds(`Math.abs(bar(7) / bar(1) - 2553 / 742) < 0.03`, `bar(5) === 0`,
-		`$(".bars a:nth-of-type(6) .level").getAttribute("y1") === "100.00%"`,
+		`/M\S+ 100.00H\S+V/.test($(".bars .level").getAttribute("d").split(/(?=M)/)[1])`,
 		`$(".bars a:nth-of-type(6) .flag") !== null`, `box(".lanes").bottom < box("table").top`)
 	// The wait before turn 2 is 6.4 s of 25.39 s.
 	page.holds(`Math.abs(box(".lanes .call").width / box(".lanes .track").width - 6.4 / 25.39) < 0.01`)
@@ -48,7 +49,7 @@ func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {
 	page.clickOn(".bars a:nth-of-type(4) .slot")
 	page.waitUntil(`$(":target")?.textContent === "turn 4"`)
 	page.holds(`isSeen(":target")`, `$(":target + dd > details").open`)
-	page.shows(".readout", "turn 4", "2,200 in")
+	contains(t, page.evaluate(`$(".tooltip").textContent`), "turn 4", "2,200 in")
 	page.clickOn(".lanes .call")
 	page.waitUntil(`$(":target").textContent === "turn 2"`)
 
@@ -60,7 +61,6 @@ func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {
 	page.shows(":target summary", "messages[6]")
 
 	page.do(chromedp.EmulateViewport(320, 667))
-	page.waitUntil(`$(".grid").hasAttribute("data-scrolls")`)
 	page.holds(`document.documentElement.scrollWidth <= 320`)
 }
 
@@ -69,7 +69,7 @@ func TestAFindingShowsWhatWasStreamedBesideWhatWasSentBack(t *testing.T) {
 	page.shows(".side-by-side th", "streamed", "sent back in messages[4]")
 	page.holds(`$(".side-by-side td mark").textContent.length > 10`, `!$("#panel").checkVisibility()`)
 	page.shows(".side-by-side td:last-child", "nothing")
-	page.click(".finding.bad button")
+	page.click(".finding.bad .headline small a")
 	page.shows("#sent", `"reasoning_content"`)
 	page.holds(`isSeen("#place")`)
 }

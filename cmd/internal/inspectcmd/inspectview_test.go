@@ -76,6 +76,20 @@ func TestALiveReplyReadsAsAFinalOne(t *testing.T) {
 	}
 }
 
+func TestInterleavedMessagesFollowInFull(t *testing.T) {
+	input := `data: {"type":"start"}` + "\n\n"
+	for _, event := range []string{
+		`start","id":"a"`, `start","id":"b"`, `delta","id":"a","delta":"Good"`, `delta","id":"b","delta":"Bon"`,
+		`delta","id":"a","delta":" day"`, `delta","id":"b","delta":"jour"`,
+	} {
+		input += `data: {"type":"text-` + event + "}\n\n"
+	}
+	early, rest, _ := strings.Cut(show(t, input, liveMessage), "⋯ several messages came interleaved")
+	if strings.Contains(early, "day") || !strings.HasSuffix(rest, show(t, input, finalMessage)) {
+		t.Errorf("first came %q, and then %q", early, rest)
+	}
+}
+
 func TestTextIsWrittenAsItArrives(t *testing.T) {
 	input := streamtest.Chat("c", "One", " two", " three")
 	for _, newView := range []func(*term.Screen) stream.Observer{liveMessage, liveContent} {

@@ -46,6 +46,8 @@ func (m *Message) Stream(s *stream.Stream) {
 	case live.stream != s:
 		m.overlapping = true
 		live.abandon("another stream ended first; this one follows in full when it ends")
+	case live.interleaved:
+		live.abandon("several messages came interleaved, so the reply follows in full")
 	case !live.canContinue():
 		live.abandon("the final reply does not continue the text above, so it follows in full")
 	default:
@@ -77,8 +79,10 @@ type liveReply struct {
 
 	row     *terminal.LiveRow // nil between rows
 	rowKind stream.PartKind
-	partID  string // of the prose that came last. Another message begins another row
 	steps   describe.Steps
+
+	lastParts   map[stream.PartKind]*stream.Part // of each kind of prose
+	interleaved bool                             // prose has gone back to an earlier part, so no more is written early
 
 	// pending are the calls and other parts that have begun. They are written when text follows them.
 	pending      []pendingPart
@@ -98,6 +102,7 @@ func newLiveReply(m *Message, s *stream.Stream) *liveReply {
 		Message:      m,
 		stream:       s,
 		choice:       s.Choices[0],
+		lastParts:    map[stream.PartKind]*stream.Part{},
 		seenParts:    map[*stream.Part]bool{},
 		writtenProse: map[stream.PartKind][]byte{},
 		writtenRows:  map[string]int{},
@@ -123,10 +128,13 @@ func (l *liveReply) add(e *stream.Event) {
 		if len(prose.text) <= len(written) {
 			continue
 		}
+		l.followParts(e, prose.kind)
+		if l.interleaved {
+			return
+		}
 		l.begin()
 		l.writePending()
 		l.writeEarly(l.steps.EndedBefore(l.Options, e.Position)...)
-		l.separateMessages(e, prose.kind)
 		added := prose.text[len(written):]
 		l.writeProse(prose.kind, string(added))
 		l.writtenProse[prose.kind] = append(written, added...)
@@ -151,11 +159,17 @@ func (l *liveReply) add(e *stream.Event) {
 	}
 }
 
-// separateMessages ends the row if an event's prose of one kind is in another message than the prose before it.
-func (l *liveReply) separateMessages(e *stream.Event, kind stream.PartKind) {
+// followParts ends the row when prose of one kind begins another message, and notices if messages interleave.
+func (l *liveReply) followParts(e *stream.Event, kind stream.PartKind) {
 	for _, delta := range e.Deltas {
-		if delta.Part != nil && delta.Part.Kind == kind && delta.Part.ID != l.partID {
-			l.partID = delta.Part.ID
+		part := delta.Part
+		if part == nil || part.Kind != kind || len(delta.Text) == 0 || part == l.lastParts[kind] {
+			continue
+		}
+		l.interleaved = l.interleaved || l.seenParts[part]
+		l.seenParts[part] = true
+		l.lastParts[kind] = part
+		if part.ID != "" {
 			l.closeRow()
 		}
 	}

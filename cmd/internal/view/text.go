@@ -178,6 +178,17 @@ func (t Text) change(edit func(*Span)) Text {
 	return changed
 }
 
+// IsProse reports whether the text is a model's running text, which may be read from right to left as a whole.
+// Text with JSON in it is not, because the values would change places.
+func (t Text) IsProse() bool {
+	isOutput := func(span Span) bool { return span.Multiline && (span.Tone == Answer || span.Tone == Reasoning) }
+	if !slices.ContainsFunc(t, isOutput) {
+		return false
+	}
+	text := t.String()
+	return !strings.Contains(text, `":`) && !strings.Contains(text, `["`)
+}
+
 // IsEmpty reports whether the text has no characters.
 func (t Text) IsEmpty() bool {
 	return !slices.ContainsFunc(t, func(span Span) bool { return span.Text != "" })

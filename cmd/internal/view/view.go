@@ -194,7 +194,7 @@ type Finding struct {
 	Rule     string // the id
 	Summary  string // the rule's
 	Place    string // such as "capture.sse:12:7"; may be empty
-	Message  string
+	Message  Text
 	Stream   string // which stream and event it is in, where the place does not say
 	Excerpt  stream.Excerpt
 	Evidence []Block // what only a page has room for

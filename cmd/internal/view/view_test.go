@@ -38,7 +38,7 @@ func TestEveryFormatSaysEverything(t *testing.T) {
 			Severity: stream.SeverityError,
 			Rule:     "a-rule",
 			Place:    word("findingPlace"),
-			Message:  word("findingMessage"),
+			Message:  text("findingMessage"),
 			Stream:   word("findingStream"),
 			Excerpt:  stream.Excerpt{Before: word("excerptBefore"), After: word("excerptAfter")},
 			Details:  []view.Row{{Label: "advice", Text: text("findingDetail")}},

@@ -15,7 +15,7 @@ import (
 // explanation returns a finding's message and details as lines of plain text, with control characters spelled out.
 func explanation(f view.Finding) string {
 	var text strings.Builder
-	text.WriteString(term.Line(f.Message))
+	text.WriteString(term.Line(f.Message.String()))
 	if f.Stream != "" {
 		text.WriteString(" (" + f.Stream + ")")
 	}

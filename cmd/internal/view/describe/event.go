@@ -33,7 +33,7 @@ type Addition struct {
 	Text   string
 
 	part    partKey // the part that it added to
-	usage   string  // a usage report in words
+	shown   string  // stands in for Text: a usage report in words, or a step's name
 	arrival int     // the call's place in the order in which calls began
 	call    *stream.Call
 	choice  *stream.Choice
@@ -75,7 +75,9 @@ func NewEvent(s *stream.Stream, e *stream.Event) *Event {
 			added.choice, added.call = findCall(s, delta)
 		}
 		if delta.Kind == stream.UsageReport {
-			added.usage = words.Usage(s.Usage)
+			added.shown = words.Usage(s.Usage)
+		} else if delta.Kind == stream.Step && delta.Part != nil {
+			added.shown = delta.Part.Name
 		}
 		event.Additions = append(event.Additions, added)
 	}
@@ -139,7 +141,7 @@ func (e *Event) Summary(s *stream.Stream) view.Text {
 			choice = added.Choice
 			texts = append(texts, view.Data(fmt.Sprintf("choice %d", choice)).In(view.Faint))
 		}
-		text := words.Added(added.Kind, added.Call(), cmp.Or(added.usage, added.Text))
+		text := words.Added(added.Kind, added.Call(), cmp.Or(added.shown, added.Text))
 		texts = append(texts, view.Text{{Text: text, Data: true, Tone: view.DeltaTone(added.Kind)}})
 	}
 	return view.Join("  ", append(texts, e.remark)...)

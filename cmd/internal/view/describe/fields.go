@@ -10,8 +10,8 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
-// Fields describes the log fields of a stream. Ids come first, as they lead back to the request.
-func Fields(fields map[string]string) view.Text {
+// logFields describes the log fields of a stream. Ids come first, as they lead back to the request.
+func logFields(fields map[string]string, all bool) view.Text {
 	const maxShown, maxValue = 6, 80
 	if len(fields) == 0 {
 		return nil
@@ -27,7 +27,7 @@ func Fields(fields map[string]string) view.Text {
 		}
 	}
 	pairs := append(ids, others...)
-	if len(pairs) <= maxShown {
+	if len(pairs) <= maxShown || all {
 		return view.Data(strings.Join(pairs, " "))
 	}
 	more := fmt.Sprintf(" and %d more in --format json", len(pairs)-maxShown)

@@ -4,6 +4,9 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
@@ -47,11 +50,11 @@ func briefFinding(f stream.Finding, link LinkFunc) view.Finding {
 		Rule:     f.Rule.ID,
 		Summary:  f.Rule.Summary,
 		Place:    place(f.Origin.Source, f.Position),
-		Message:  f.Message,
+		Message:  linkedMessage(f, link),
 		Excerpt:  f.Excerpt,
 	}
 	if f.Count > 1 {
-		block.Message += " (" + term.Count(f.Count, "time") + ")"
+		block.Message = view.Concat(block.Message, view.Wordsf(" (%s)", term.Count(f.Count, "time")))
 	}
 	if f.Origin.Stream > 1 {
 		block.Stream = fmt.Sprintf("stream %d", f.Origin.Stream)
@@ -61,13 +64,37 @@ func briefFinding(f stream.Finding, link LinkFunc) view.Finding {
 	}
 
 	var details view.Rows
-	details.Add("log", Fields(f.Origin.Fields))
+	details.Add("log", logFields(f.Origin.Fields, false))
 	for _, related := range f.Related {
 		where := place(cmp.Or(related.Source, f.Origin.Source), related.Position)
 		details.Add("see", view.Join(": ", link(view.Data(where), related), view.Words(related.Message)))
 	}
 	block.Details = details.Rows
 	return block
+}
+
+// namedPlace matches a place in a message, or else a quoted value, in which such words are not a place.
+var namedPlace = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\b(?:line|event|frame) \d+`)
+
+// linkedMessage returns a finding's message, in which each of its related places is a link.
+func linkedMessage(f stream.Finding, link LinkFunc) view.Text {
+	if len(f.Related) == 0 {
+		return view.Words(f.Message)
+	}
+	var text view.Text
+	copied := 0
+	for _, match := range namedPlace.FindAllStringIndex(f.Message, -1) {
+		name := f.Message[match[0]:match[1]]
+		related := slices.IndexFunc(f.Related, func(place stream.Related) bool {
+			short, _, _ := strings.Cut(words.Place(place.Position), ",") // A message omits a frame's offset.
+			return name == short || name == fmt.Sprint("line ", place.Line)
+		})
+		if related >= 0 {
+			text = view.Concat(text, view.Words(f.Message[copied:match[0]]), link(view.Words(name), f.Related[related]))
+			copied = match[1]
+		}
+	}
+	return view.Concat(text, view.Words(f.Message[copied:]))
 }
 
 func place(source string, at stream.Position) string {

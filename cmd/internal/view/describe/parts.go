@@ -12,11 +12,12 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// A PartRow is the row of one part of a reply, or of several texts in a row that are of one kind and one message.
+// A PartRow is the row of one part of a reply, or of several texts in a row that have no ids. Those are one
+// text that was divided, as Anthropic divides it at each citation.
 type PartRow struct {
 	view.Row
 	Prose stream.PartKind // set if the row is text, reasoning or a refusal
-	id    string
+	hasID bool
 }
 
 // ProseTone returns the tone of text, reasoning or a refusal.
@@ -66,10 +67,11 @@ func (o Options) Parts(choice *stream.Choice) []PartRow {
 		default:
 			text := prose.next(&part).In(ProseTone(part.Kind))
 			last := len(rows) - 1
-			if last >= 0 && rows[last].Prose == part.Kind && rows[last].id == part.ID {
+			if last >= 0 && rows[last].Prose == part.Kind && !rows[last].hasID && part.ID == "" {
 				rows[last].Text = append(rows[last].Text, text...)
 			} else {
-				rows = append(rows, PartRow{view.Row{Label: string(part.Kind), Text: text}, part.Kind, part.ID})
+				row := view.Row{Label: string(part.Kind), Text: text}
+				rows = append(rows, PartRow{row, part.Kind, part.ID != ""})
 			}
 		}
 	}
@@ -108,11 +110,11 @@ func (o Options) Call(position int, call *stream.Call) view.Row {
 }
 
 // Other describes a part that is neither text nor a call for the client: a tool's result, a tool that
-// the server ran itself, an image, or a step or some data of an application.
+// the server ran itself, an image, or some data of an application.
 func (o Options) Other(part stream.Part) view.Row {
 	label := "output"
 	kind := part.Type
-	if part.Kind == stream.PartResult || part.Kind == stream.PartStep {
+	if part.Kind == stream.PartResult {
 		label = string(part.Kind)
 		if part.Name != "" {
 			kind = ""

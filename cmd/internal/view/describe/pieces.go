@@ -75,10 +75,18 @@ func (l *linker) piecesOf(part *stream.Part) []piece {
 			l.pieces = l.pieces[1:]
 		}
 		end := min(l.pieces[0].End, l.offset)
-		pieces = append(pieces, piece{end - start, l.Recording.chunkOf(l.pieces[0])})
+		pieces = append(pieces, piece{end - start, l.chunkOf(l.pieces[0])})
 		start = end
 	}
 	return pieces
+}
+
+// chunkOf returns the chunk that carried a piece of text, or nil if the page leaves it out.
+func (l *linker) chunkOf(piece stream.Piece) *view.Chunk {
+	if piece.EventIndex >= len(l.Recording.payloads) {
+		return nil
+	}
+	return l.Recording.payloads[piece.EventIndex].shownChunk()
 }
 
 // interleavedPieces finds the pieces of a part that came mixed with those of another, from what each event added.
@@ -88,7 +96,7 @@ func (l *linker) interleavedPieces(part *stream.Part) []piece {
 		for _, event := range l.Recording.payloads {
 			for _, added := range event.Additions {
 				if added.Text != "" {
-					l.byPart[added.part] = append(l.byPart[added.part], piece{len(added.Text), event.chunk})
+					l.byPart[added.part] = append(l.byPart[added.part], piece{len(added.Text), event.shownChunk()})
 				}
 			}
 		}

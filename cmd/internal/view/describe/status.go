@@ -46,15 +46,20 @@ func (o Options) status(s *stream.Stream) view.Verdict {
 	}
 	why := view.Words(cause(s))
 	if s.Cause.Message != "" && !assemble.IsMissing(s) {
-		why = view.Concat(why, view.Words(" ("), o.place(s, s.Cause.Position), view.Words(")"))
+		for _, f := range s.Findings {
+			if f.Message == s.Cause.Message {
+				why = linkedMessage(f, o.link)
+			}
+		}
+		why = view.Concat(why, view.Words(" ("), o.place(s.Cause.Position), view.Words(")"))
 	}
 	text := view.Concat(view.Words(string(s.Status)+": "), view.Join("; ", why, view.Words(kind), o.repairs(s)))
 	return view.Verdict{Tone: StatusTone(s), Text: text}
 }
 
 // place names a place in a stream. On a page it is a link.
-func (o Options) place(s *stream.Stream, at stream.Position) view.Text {
-	return view.Words(words.Place(at)).AsPlaceOf(o.Recording.link(s, at))
+func (o Options) place(at stream.Position) view.Text {
+	return view.Words(words.Place(at)).AsPlaceOf(o.Recording.chunkAt(at))
 }
 
 // cause says why a stream, or the answer in it, is not complete.
@@ -93,7 +98,7 @@ func (o Options) repairs(s *stream.Stream) view.Text {
 	for _, f := range s.Findings {
 		if f.Repair != "" {
 			repair := view.Wordsf("%s (%s, ", f.Repair, f.Rule.ID)
-			made = append(made, view.Concat(repair, o.place(s, f.Position), view.Words(")")))
+			made = append(made, view.Concat(repair, o.place(f.Position), view.Words(")")))
 		}
 	}
 	switch {

@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -15,19 +16,29 @@ const maxStepsNamed = 8
 // Steps follows which of an application's steps are open while the parts of a reply are described in order.
 // The zero value is ready to use.
 type Steps struct {
-	open []*stream.Part
+	open  []openStep
+	begun int
+}
+
+type openStep struct {
+	*stream.Part
+	name view.Text // its own, or else its number
 }
 
 // Begin describes the start of a step, after the names of the steps that it is in.
 func (s *Steps) Begin(o Options, step *stream.Part) view.Row {
 	s.EndedBefore(o, step.Position) // The names say as much as these rows would.
-	row := o.Other(*step)
-	for _, outer := range slices.Backward(s.open) {
-		row.Text = view.Join(" › ", view.Data(excerpt.Shorten(outer.Name, maxName)).In(view.Faint), row.Text)
+	s.begun++
+	name := view.Data(cmp.Or(excerpt.Shorten(step.Name, maxName), strconv.Itoa(s.begun)))
+
+	var path []view.Text
+	for _, outer := range s.open {
+		path = append(path, outer.name.In(view.Faint))
 	}
-	s.open = append(s.open, step)
+	path = append(path, name.In(view.Call).From(o.Recording.chunkAt(step.Position)))
+	s.open = append(s.open, openStep{step, name})
 	s.open = s.open[max(0, len(s.open)-maxStepsNamed):]
-	return row
+	return o.valueRow("step", view.Join(" › ", path...), briefJSON(*step), 2)
 }
 
 // EndedBefore describes the end of each step that has ended before a place, so that the output
@@ -40,9 +51,8 @@ func (s *Steps) EndedBefore(o Options, at stream.Position) []view.Row {
 		if end.Line == 0 || !isBefore {
 			continue
 		}
-		name := view.Data(excerpt.Shorten(step.Name, maxName)).In(view.Call)
-		text := view.Join(" ", view.Words("of step").In(view.Faint), name)
-		rows = append(rows, view.Row{Label: "end", Text: text.From(o.Recording.chunkAt(end))})
+		name := step.name.In(view.Call).From(o.Recording.chunkAt(end))
+		rows = append(rows, view.Row{Label: "end", Text: view.Join(" ", view.Words("of step").In(view.Faint), name)})
 		s.open = slices.Delete(s.open, i, i+1)
 	}
 	return rows

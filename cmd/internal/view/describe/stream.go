@@ -31,6 +31,8 @@ type Options struct {
 
 	// Recording makes text lead to its chunks, for a page.
 	Recording *Recording
+	// Earlier are the streams before it on the page, whose places its findings may name.
+	Earlier []*Recording
 }
 
 // Header returns a stream's section, with no blocks.
@@ -55,49 +57,6 @@ func (o Options) Stream(s *stream.Stream) view.Section {
 	return section
 }
 
-// Page describes a final stream for a page: its status, its findings, its reply, and at most so many of its events.
-// It needs the recording. Notes are folded, unless they are asked for.
-func (o Options) Page(s *stream.Stream, findings stream.Findings, maxEvents int, notes bool) view.Section {
-	recording := o.Recording
-	if o.Full {
-		maxEvents = recording.Len()
-	}
-	recording.prepare(s, findings, maxEvents)
-	link := func(name view.Text, place stream.Related) view.Text {
-		isElsewhere := place.Source != "" || place.Line > s.LastLine
-		if isElsewhere {
-			return name
-		}
-		return name.AsPlaceOf(recording.link(s, place.Position))
-	}
-
-	section := Header(s)
-	section.Blocks = []view.Block{o.status(s)}
-	var folded []view.Block
-	for _, f := range findings {
-		block := LinkedFinding(f, link)
-		block.Chunk = recording.chunkAt(f.Position)
-		if f.Severity == stream.SeverityNote && !notes {
-			folded = append(folded, block)
-		} else {
-			section.Blocks = append(section.Blocks, block)
-		}
-	}
-	if len(folded) > 0 {
-		summary := view.Words(term.Count(len(folded), "note") + " on what is legal, but trips some clients")
-		section.Blocks = append(section.Blocks, view.Fold{Summary: summary, Blocks: folded})
-	}
-
-	section.Blocks = append(section.Blocks, o.Reply(s)...)
-	if s.Timing == nil {
-		section.Blocks = append(section.Blocks, plot(s, recording))
-	}
-	if len(recording.events) > 0 {
-		section.Blocks = append(section.Blocks, recording.eventList(s))
-	}
-	return section
-}
-
 // Reply describes each choice of a final stream, and then what is known of the whole.
 func (o Options) Reply(s *stream.Stream) []view.Block {
 	var blocks []view.Block
@@ -108,10 +67,16 @@ func (o Options) Reply(s *stream.Stream) []view.Block {
 			rows = nil
 		}
 	}
+	beginGroup := func(heading string) {
+		endRows()
+		if len(blocks) > 0 {
+			blocks = append(blocks, view.Gap{})
+		}
+		blocks = append(blocks, view.Heading{Text: view.Words(heading)})
+	}
 	for _, choice := range s.Choices {
 		if len(s.Choices) > 1 {
-			endRows()
-			blocks = append(blocks, view.Heading{Text: view.Wordsf("choice %d", choice.Index)})
+			beginGroup(fmt.Sprint("choice ", choice.Index))
 		}
 		for _, part := range o.Parts(choice) {
 			rows = append(rows, part.Row)
@@ -120,8 +85,7 @@ func (o Options) Reply(s *stream.Stream) []view.Block {
 	}
 	facts := o.Facts(s)
 	if len(s.Choices) > 1 && len(facts) > 0 {
-		endRows()
-		blocks = append(blocks, view.Heading{Text: view.Words("all choices")})
+		beginGroup("all choices")
 	}
 	rows = append(rows, facts...)
 	endRows()
@@ -155,7 +119,7 @@ func (o Options) Facts(s *stream.Stream) []view.Row {
 		sign := view.Words(" (recognised by " + s.ProviderSign + ")").In(view.Faint)
 		rows.Add("provider", view.Concat(view.Words(s.Provider), sign))
 	}
-	rows.Add("log", Fields(s.Fields))
+	rows.Add("log", logFields(s.Fields, o.Full))
 	rows.Rows = append(rows.Rows, o.vendorRows(&s.Extensions)...)
 	if s.Timing != nil {
 		rows.Rows = append(rows.Rows, o.timingRow(s))
@@ -189,7 +153,7 @@ func (o Options) measured(s *stream.Stream, measures []words.Measure) view.Text 
 			text := measure.Name + " " + measure.Value
 			gap := s.Timing.LongestGap()
 			if start, namesGap := strings.CutSuffix(text, words.Place(gap.Position)); namesGap {
-				known = append(known, view.Concat(view.Words(start), o.place(s, gap.Position)))
+				known = append(known, view.Concat(view.Words(start), o.place(gap.Position)))
 			} else {
 				known = append(known, view.Words(text))
 			}

@@ -22,7 +22,7 @@ func record(t *testing.T, input string) (*stream.Stream, Options) {
 		t.Fatal(err)
 	}
 	recording := recorder.Take(final)
-	recording.prepare(final, nil, recording.Len())
+	recording.prepare(nil, 0, true)
 	return final, Options{Recording: recording}
 }
 
@@ -91,15 +91,43 @@ func TestEachChoiceKeepsItsOwn(t *testing.T) {
 }
 
 func TestAChunkHasTheLinesThatWereSentWithIt(t *testing.T) {
-	for sent, want := range map[string]string{
-		"event: note\nid: 7\ndata: {\"a\":1}\nretry: 5\n\n":  "event: note\nid: 7\ndata: {\"a\":1}\nretry: 5",
-		"id: 7\r\nevent: note\r\ndata: a\r\ndata: b\r\n\r\n": "id: 7\nevent: note\na\nb",
+	for _, test := range []struct{ earlier, sent string }{
+		{"", "event: note\nid: 7\ndata: {\"a\":1}\nretry: 5\n\n"},
+		{"", "id: 7\r\nevent: note\r\ndata: a\r\ndata: b\r\n\r\n"},
+		{"", "id:1\nevent:result\n:ok\ndata:{\"a\":1}\n\n"},
+		{": keep-alive\n\n", "data: {\"a\":1}\n\n"},
+		{": keep-alive\r\n\r\n", "data: {\"a\":1}\r\n\r\n"},
 	} {
-		_, options := record(t, sent)
+		_, options := record(t, test.earlier+test.sent)
 		chunk := options.Recording.payloads[0].chunk
-		if got := chunk.Before + chunk.Data + chunk.After; got != want || chunk.Stream != "input" {
-			t.Errorf("got %q in %q, want %q", got, chunk.Stream, want)
+		if got := chunk.Before + chunk.Data + chunk.After; got != test.sent || chunk.Stream != "input" {
+			t.Errorf("got %q in %q, want %q", got, chunk.Stream, test.sent)
 		}
+	}
+}
+
+func TestJoinedLinesWithACredentialAreNotShownAsSent(t *testing.T) {
+	_, options := record(t, "data: {\"error\":{\"message\":\"no\",\ndata: \"api_key\":\"hunter2hunter2\"}}\n\n")
+	chunk := options.Recording.payloads[0].chunk
+	if strings.Contains(chunk.Before+chunk.Data, "hunter2") || chunk.ConvertedFrom == "" {
+		t.Errorf("got %+v", chunk)
+	}
+}
+
+func TestStepsAndMessagesThatHaveNoNamesOfTheirOwnStayApart(t *testing.T) {
+	text := func(delta string) []string {
+		return []string{`"text-start","id":"0"`, `"text-delta","id":"0","delta":"` + delta + `"`, `"text-end","id":"0"`}
+	}
+	events := slices.Concat([]string{`"start"`, `"start-step"`, `"finish-step"`, `"start-step"`},
+		text("One"), text("Two"), []string{`"finish-step"`}, text("Three"), []string{`"finish"`})
+	s, options := record(t, `data: {"type":`+strings.Join(events, "}\n\n"+`data: {"type":`)+"}\n\n")
+	var got []string
+	for _, row := range options.Parts(s.Choices[0]) {
+		got = append(got, row.Label+" "+row.Text.String())
+	}
+	want := []string{"step 1", "step 2", "text One", "text Two", "end of step 2", "text Three"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -114,7 +142,7 @@ func TestTextWhoseEventsAreLeftOutSaysSoThere(t *testing.T) {
 	for full, want := range map[bool]int{false: 1, true: 0} {
 		s, options := record(t, streamtest.Chat("c", slices.Repeat([]string{" one", " two"}, 50)...))
 		for _, event := range options.Recording.events {
-			event.chunk = nil
+			event.isShown = false
 		}
 		options.Full = full
 		options.Page(s, nil, 20, false)

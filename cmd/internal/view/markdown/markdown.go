@@ -169,7 +169,7 @@ func (p printer) fence(language, text string) {
 func (p printer) finding(f view.Finding) {
 	p.heading(max(p.level, 3), f.Severity.String()+": "+prose(f.Summary)+" ("+code(f.Rule)+")")
 
-	text := visible(view.Join(": ", view.Words(f.Place), view.Words(f.Message)))
+	text := visible(view.Join(": ", view.Words(f.Place), f.Message))
 	if f.Stream != "" {
 		text += " (" + term.Line(f.Stream) + ")"
 	}

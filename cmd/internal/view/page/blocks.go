@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -25,12 +26,7 @@ func (w *writer) wrapped(class string, blocks []view.Block) {
 func (w *writer) block(block view.Block) {
 	switch block := block.(type) {
 	case view.Section:
-		w.open("section")
-		w.open("header")
-		w.sectionTitle(block)
-		w.close("header")
-		w.sectionBody(block)
-		w.close("section")
+		w.section(block, "")
 	case view.Heading:
 		w.textElement(w.headingTag(), block.Text)
 	case view.Paragraph:
@@ -67,28 +63,21 @@ func (w *writer) block(block view.Block) {
 	}
 }
 
-func (w *writer) topSection(section view.Section, number int, hasIndex bool) {
-	w.open("section", "class", "card", "id", anchor(number))
+// section writes a section. Only one that the index lists has an id.
+func (w *writer) section(section view.Section, id string) {
+	w.open("section", "id", id)
 	w.open("header")
-	w.sectionTitle(section)
-	if hasIndex {
-		w.element("a", "↑ Index", "class", "back", "href", "#index")
-	}
-	w.close("header")
-	w.sectionBody(section)
-	w.close("section")
-}
-
-func (w *writer) sectionTitle(section view.Section) {
 	w.textElement(w.headingTag(), section.Title)
 	w.badge(section)
 	w.textElement("small", section.About)
-}
-
-func (w *writer) sectionBody(section view.Section) {
+	if w.hasIndex && id != "" {
+		w.element("a", "↑ Index", "class", "back", "href", "#index")
+	}
+	w.close("header")
 	w.level++
 	w.blocks(section.Blocks)
 	w.level--
+	w.close("section")
 }
 
 func (w *writer) fold(fold view.Fold) {
@@ -115,6 +104,8 @@ func hasChunks(text view.Text) bool {
 func (w *writer) prose(text view.Text) {
 	switch {
 	case text.IsEmpty():
+	case hasChunks(text) && hasRightToLeft(text) && text.IsProse():
+		w.textElement("p", text, w.walkable("pieces prose")...)
 	case hasChunks(text):
 		w.textElement("p", text, w.walkable("pieces")...)
 	default:
@@ -154,7 +145,7 @@ func (w *writer) code(code view.Code) {
 		text = term.Display{}.IndentJSON([]byte(code.Text))
 	}
 	escaped := html.EscapeString(text)
-	if hasRightToLeft(text) {
+	if term.HasRightToLeft(text) {
 		escaped = isolateStrings(escaped)
 	}
 	w.markup("<pre>\n" + escaped + "</pre>") // a browser drops the first newline
@@ -163,23 +154,16 @@ func (w *writer) code(code view.Code) {
 func (w *writer) finding(f view.Finding) {
 	w.open("div", "class", classes("finding", string(view.SeverityTone(f.Severity))))
 
-	tag := "p"
-	chunk := w.refer(f.Chunk)
-	if chunk != "" {
-		tag = "button"
-	}
-	w.open(tag, "class", "headline", "data-chunk", chunk)
-	w.element("b", f.Severity.String())
-	w.text(view.Words(" " + f.Message + " "))
-	w.element("code", f.Rule)
-	w.textElement("small", view.Join(", ", view.Words(f.Place), view.Words(f.Stream)))
-	w.close(tag)
+	w.open("div", "class", "headline", "data-chunk", w.refer(f.Chunk))
+	severity := view.Words(f.Severity.String()).In(view.Strong)
+	w.textElement("p", view.Join(" ", severity, f.Message))
+	place := view.Words(words.Join(", ", f.Place, f.Stream)).AsPlaceOf(f.Chunk)
+	w.textElement("small", view.Join("  ", place, view.Data(f.Rule)))
+	w.close("div")
 
 	if f.Excerpt != (stream.Excerpt{}) && len(f.Evidence) == 0 {
-		w.open("pre")
-		w.text(view.Words(f.Excerpt.Before).In(view.Faint))
-		w.element("span", f.Excerpt.After, "class", "from-here")
-		w.close("pre")
+		before := view.Span{Text: f.Excerpt.Before, Tone: view.Faint}
+		w.textElement("pre", view.Text{before, {Text: f.Excerpt.After, Tone: "from-here"}})
 	}
 	w.blocks(f.Evidence)
 	w.rows(f.Details)

@@ -2,9 +2,7 @@ package page
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"sort"
 	"strconv"
 	"time"
 
@@ -13,43 +11,20 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 )
 
-// caption writes a chart's title, and what its tones stand for.
-func (w *writer) caption(title string, keys []view.Key) {
-	w.open("figcaption")
-	w.element("b", title)
-	for _, key := range keys {
-		w.element("span", key.Name, "class", classes("key", string(key.Tone)))
-	}
-	w.close("figcaption")
-}
-
 // openLink begins a part of a chart that leads to a place. The text of the page has the same links for a keyboard.
 func (w *writer) openLink(target view.Anchor, detail string) {
-	w.open("a", "href", "#"+string(target), "tabindex", "-1", "aria-label", detail)
+	href := ""
+	if target != "" {
+		href = "#" + string(target)
+	}
+	w.open("a", "href", href, "tabindex", "-1", "aria-label", detail)
 }
 
-// closeChart ends a chart with a line in which the script says what is under the pointer.
+// closeChart ends a chart with the tooltip in which the script says what is under the pointer.
 func (w *writer) closeChart() {
 	w.close("svg")
-	w.element("small", "Point for the figures; click to go to the turn.", "class", "readout")
+	w.element("small", "", "class", "tooltip")
 	w.close("figure")
-}
-
-// box writes a rectangle, placed in percent of its chart.
-func (w *writer) box(class string, x, y, width, height float64) {
-	w.element("rect", "", "class", class,
-		"x", percent(x), "y", percent(y), "width", percent(width), "height", percent(height))
-}
-
-// roundStep returns 1, 2 or 5 times a power of ten, so that about so many steps reach a value.
-func roundStep(value, steps int) int {
-	for power := 1; ; power *= 10 {
-		for _, step := range []int{power, 2 * power, 5 * power} {
-			if step*steps >= value {
-				return step
-			}
-		}
-	}
 }
 
 func (w *writer) barChart(chart view.BarChart) {
@@ -88,11 +63,6 @@ func (w *writer) barChart(chart view.BarChart) {
 			}
 			top += value
 		}
-		if bar.Line >= 0 {
-			level := percent(y(bar.Line))
-			w.element("line", "", "class", "level", "x1", percent(left), "x2", percent(left+slot),
-				"y1", level, "y2", level)
-		}
 		above := []string{"x", middle, "y", percent(y(top)), "dy", "-6", "text-anchor", "middle"}
 		switch {
 		case bar.Tone != view.Plain:
@@ -101,18 +71,38 @@ func (w *writer) barChart(chart view.BarChart) {
 			w.element("text", "?", above...)
 		}
 		if (i+1)%roundStep(len(chart.Bars), maxLabels) == 0 {
-			w.element("text", bar.Label, "x", middle, "y", "100%", "dy", "17", "text-anchor", "middle")
+			w.tick(left+slot/2, bar.Label)
 		}
 		w.close("a")
 	}
+	w.open("svg", "viewBox", "0 0 100 100", "preserveAspectRatio", "none")
+	w.element("path", "", "class", "line level", "d", stepLine(chart.Bars, slot, y))
+	w.close("svg")
 	w.closeChart()
+}
+
+// stepLine returns the path of a chart's line. It has a gap at each bar for which its height is unknown.
+func stepLine(bars []view.Bar, slot float64, y func(int) float64) string {
+	var path []byte
+	for i, bar := range bars {
+		left := slot * float64(i)
+		switch {
+		case bar.Line < 0:
+		case i > 0 && bars[i-1].Line >= 0:
+			path = fmt.Appendf(path, "V%.2fH%.2f", y(bar.Line), left+slot)
+		default:
+			path = fmt.Appendf(path, "M%.2f %.2fH%.2f", left, y(bar.Line), left+slot)
+		}
+	}
+	return string(path)
 }
 
 // A timeScale places times in percent. It shortens idle spans that would leave no room for the rest.
 type timeScale struct {
 	cuts    []view.TimeSpan
 	maxIdle time.Duration
-	length  time.Duration
+	end     time.Duration
+	length  time.Duration // to the end, with the cuts shortened
 }
 
 func scaleOf(spans []view.TimeSpan) timeScale {
@@ -123,7 +113,7 @@ func scaleOf(spans []view.TimeSpan) timeScale {
 			busy += span.End - span.Start
 		}
 	}
-	scale := timeScale{maxIdle: max(30*time.Second, busy/4)}
+	scale := timeScale{maxIdle: max(30*time.Second, busy/4), end: end}
 	for _, span := range spans {
 		if span.Idle && span.End-span.Start > 2*scale.maxIdle {
 			scale.cuts = append(scale.cuts, span)
@@ -146,10 +136,19 @@ func (s timeScale) x(at time.Duration) float64 {
 	return 100 * float64(s.shortened(at)) / float64(s.length)
 }
 
-// timeAt is the inverse of x.
-func (s timeScale) timeAt(x float64) time.Duration {
-	milliseconds := sort.Search(math.MaxInt32, func(n int) bool { return s.x(time.Duration(n)*time.Millisecond) >= x })
-	return time.Duration(milliseconds) * time.Millisecond
+// ticks returns round times, evenly spaced but for the cuts, in which there are none.
+func (s timeScale) ticks() []time.Duration {
+	var ticks []time.Duration
+	step := timeStep(s.length)
+	for at := time.Duration(0); at <= s.end; at += step {
+		cut := slices.IndexFunc(s.cuts, func(cut view.TimeSpan) bool { return cut.Start < at && at < cut.End })
+		if cut < 0 {
+			ticks = append(ticks, at)
+		} else {
+			at += (s.cuts[cut].End - at - 1).Truncate(step)
+		}
+	}
+	return ticks
 }
 
 func (w *writer) timeline(chart view.Timeline) {
@@ -158,7 +157,11 @@ func (w *writer) timeline(chart view.Timeline) {
 	lane := 100 / float64(len(chart.Lanes))
 
 	w.open("figure", "class", "picture")
-	w.caption(chart.Title, chart.Keys)
+	used := map[view.Tone]bool{}
+	for _, span := range chart.Spans {
+		used[span.Tone] = true
+	}
+	w.caption(chart.Title, keysOf(chart.Keys, used))
 	w.open("svg", "class", "chart lanes", "height", strconv.Itoa(32*len(chart.Lanes)),
 		"role", "group", "aria-label", chart.Title)
 	for i, name := range chart.Lanes {
@@ -177,7 +180,7 @@ func (w *writer) timeline(chart view.Timeline) {
 		w.openLink(span.Target, span.Detail)
 		w.box(class, left, top, width, lane*0.8)
 		if label != "" && width > labelPerCharacter*float64(term.Width(label)) {
-			// An inner svg clips the label on a narrow screen.
+			// An inner svg clips the label to its span.
 			w.open("svg", "class", "label", "x", percent(left), "y", percent(top),
 				"width", percent(width), "height", percent(lane*0.8))
 			w.element("text", label, "x", "4", "y", "50%", "dy", "4")
@@ -185,10 +188,8 @@ func (w *writer) timeline(chart view.Timeline) {
 		}
 		w.close("a")
 	}
-	for i, anchor := range []string{"start", "middle", "end"} {
-		x := 50 * float64(i)
-		w.element("text", words.Duration(scale.timeAt(x)),
-			"x", percent(x), "y", "100%", "dy", "17", "text-anchor", anchor)
+	for _, at := range scale.ticks() {
+		w.tick(scale.x(at), timeLabel(at))
 	}
 	w.closeChart()
 }

@@ -3,7 +3,6 @@ package page
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -54,19 +53,13 @@ type panelChunk struct {
 	Before    string       `json:"before,omitempty"`
 	Data      []panelPiece `json:"data"`
 	After     string       `json:"after,omitempty"`
-	Faults    []panelFault `json:"faults,omitempty"`
+	Faults    []panelPiece `json:"faults,omitempty"`
 }
 
 type panelPiece struct {
 	Text  string `json:"text"`
 	Class string `json:"class,omitempty"`
 	Title string `json:"title,omitempty"` // the message of the fault that it marks
-}
-
-type panelFault struct {
-	Class   string `json:"class"`
-	Message string `json:"message"`
-	Lines   string `json:"lines,omitempty"`
 }
 
 // chunkData writes every chunk that the page refers to, as JSON that no text can break out of.
@@ -92,7 +85,10 @@ func (w *writer) chunkData() error {
 			After:     term.Block(chunk.After),
 		}
 		for _, fault := range chunk.Faults {
-			object.Faults = append(object.Faults, faultOf(fault))
+			object.Faults = append(object.Faults, panelPiece{
+				Text:  term.Line(fault.Severity.String() + ": " + fault.Message),
+				Class: string(view.SeverityTone(fault.Severity)),
+			})
 		}
 		data.Chunks = append(data.Chunks, object)
 	}
@@ -103,14 +99,6 @@ func (w *writer) chunkData() error {
 	}
 	w.markup("</script>\n")
 	return nil
-}
-
-func faultOf(fault view.Fault) panelFault {
-	return panelFault{
-		Class:   string(view.SeverityTone(fault.Severity)),
-		Message: term.Line(fault.Severity.String() + ": " + fault.Message),
-		Lines:   strings.ReplaceAll(term.Block(fault.Lines), "\n", "↵\n"),
-	}
 }
 
 // piecesOf cuts a chunk's data into what is shown plainly, what is marked, and what is left out.
@@ -175,6 +163,7 @@ func (c *cutter) mark(end int, fault view.Fault) {
 func (c *cutter) leaveOut(end int) {
 	text := c.advance(end)
 	if text != "" {
-		c.pieces = append(c.pieces, panelPiece{Text: term.Count(len(text), "byte") + " not shown", Class: "omitted"})
+		remark := term.Count(len(text), "byte") + " not shown; inspect --full has all"
+		c.pieces = append(c.pieces, panelPiece{Text: remark, Class: "omitted"})
 	}
 }

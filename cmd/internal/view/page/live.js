@@ -2,7 +2,7 @@
 // A live page fetches itself again, and changes only what differs, so that the reader keeps their place.
 
 // These are the reader's doing, and the server knows nothing of them.
-const readersAttributes = new Set(["open", "hidden", "data-scrolls"]);
+const readersAttributes = new Set(["open", "hidden", "style", "data-scrolls", "data-filtered-out"]);
 
 function patchAttributes(old, fresh) {
   const wasChosen = old.classList.contains("chosen");

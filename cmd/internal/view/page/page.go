@@ -100,9 +100,9 @@ func (w *writer) main(blocks []view.Block) {
 		}
 	}
 	w.anchors = anchorsOf(sections)
-	w.card(conclusion)
-	hasIndex := len(sections) > 1
-	if hasIndex {
+	w.card("card conclusion", conclusion)
+	w.hasIndex = len(sections) > 1
+	if w.hasIndex {
 		w.index(sections)
 	}
 
@@ -114,12 +114,12 @@ func (w *writer) main(blocks []view.Block) {
 			loose = append(loose, block)
 			continue
 		}
-		w.card(loose)
+		w.card("card", loose)
 		loose = nil
 		number++
-		w.topSection(section, number, hasIndex)
+		w.section(section, anchor(number))
 	}
-	w.card(loose)
+	w.card("card", loose)
 }
 
 // flatten drops the gaps, and unwraps the blocks that are for a page only.
@@ -155,8 +155,8 @@ func splitConclusion(blocks []view.Block) (body, conclusion []view.Block) {
 	return blocks[:start], blocks[start:]
 }
 
-func (w *writer) card(blocks []view.Block) {
+func (w *writer) card(class string, blocks []view.Block) {
 	if len(blocks) > 0 {
-		w.wrapped("card", blocks)
+		w.wrapped(class, blocks)
 	}
 }

@@ -15,17 +15,18 @@ function textElement(tag, text, className) {
 const rightToLeft = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 
 // Where text runs from right to left, each quotation mark ends that, so that JSON keeps its order.
-function fill(pre, pieces) {
+function fill(element, pieces) {
   const isolates = pieces.some((piece) => rightToLeft.test(piece.text));
-  pre.replaceChildren();
+  element.replaceChildren();
   for (const piece of pieces) {
     const span = textElement("span", "", piece.class);
     for (const text of isolates ? piece.text.split(/(")/) : [piece.text]) {
       span.append(isolates && text === '"' ? textElement("span", text, "quote") : text);
     }
     if (piece.title) span.title = piece.title;
-    pre.append(span);
+    element.append(span);
   }
+  return element;
 }
 
 function isJSONContainer(text) {
@@ -66,21 +67,14 @@ function indent(text, marked) {
   return pieces;
 }
 
-function showFaults(faults) {
-  byId("faults").replaceChildren();
-  for (const fault of faults) {
-    byId("faults").append(textElement("p", fault.message, fault.class));
-    if (fault.lines) byId("faults").append(textElement("pre", fault.lines, "lines"));
-  }
-}
-
 function showChunk(chunk) {
   byId("place").textContent = chunk.place;
   byId("stream").textContent = panelData.streams[chunk.stream ?? 0];
-  byId("summary").textContent = chunk.summary;
-  showFaults(chunk.faults ?? []);
+  fill(byId("summary"), [{ text: chunk.summary }]);
+  byId("faults").replaceChildren(...(chunk.faults ?? []).map((fault) => fill(textElement("p", ""), [fault])));
 
-  const framing = (text) => (text ? [{ text, class: "faint" }] : []);
+  // Line ends are shown, because a blank line is what ends an event.
+  const framing = (text) => (text ? [{ text: text.replace(/\n/g, "↵\n").replace(/\n$/, ""), class: "faint" }] : []);
   const sent = [...framing(chunk.before), ...chunk.data, ...framing(chunk.after)];
   byId("sent").hidden = sent.length === 0;
   byId("sent").querySelector("h3").textContent = chunk.converted ? `Converted from ${chunk.converted}` : "As sent";
@@ -114,8 +108,9 @@ function chosenInTable() {
 function choose(element) {
   chosen = element;
   clearChoice();
-  for (const same of document.querySelectorAll(`[data-chunk="${element.dataset.chunk}"]`)) same.classList.add("chosen");
-  showChunk(panelData.chunks[element.dataset.chunk]);
+  const number = element.dataset.chunk;
+  for (const same of document.querySelectorAll(`[data-chunk="${number}"]`)) same.classList.add("chosen");
+  showChunk(panelData.chunks[number]);
   byId("locate").hidden = !chosenInTable() || element.closest("td") !== null;
   document.documentElement.classList.add("panel-open");
   revealFault(element);
@@ -124,7 +119,7 @@ function choose(element) {
 }
 
 function leavePanel() {
-  (chosen?.closest("button, a, .walk") ?? document.body).focus({ preventScroll: true });
+  (chosen?.closest("a, .walk") ?? chosen?.querySelector("small a") ?? document.body).focus({ preventScroll: true });
 }
 
 function togglePanelFocus() {
@@ -145,11 +140,10 @@ function locate() {
   choose(element);
 }
 
-// Shows an element that a fold or the index's filter hides. A link to a row opens the row's own fold too.
+// Opens the folds around an element. A link to a row opens the row's own fold too.
 function reveal(element) {
   for (let outer = element; outer; outer = outer.parentElement) {
     if (outer.matches("details")) outer.open = true;
-    if (outer.matches("section")) outer.hidden = false;
   }
   const fold = element.matches("dt") && element.nextElementSibling.querySelector(":scope > details:last-of-type");
   if (fold) fold.open = true;
@@ -163,9 +157,10 @@ function revealTarget(hash) {
 document.addEventListener("click", (click) => {
   const link = click.target.closest("a[href]");
   const element = click.target.closest("[data-chunk]");
-  if (link) {
+  if (link && link !== element) {
     revealTarget(link.getAttribute("href"));
   } else if (element) {
+    click.preventDefault();
     choose(element);
     // The panel is last in the page, so the Tab key would take long to reach it.
     const isByKeyboard = click.isTrusted && click.detail === 0;
@@ -177,30 +172,34 @@ document.addEventListener("click", (click) => {
   }
 });
 
-document.addEventListener("pointerover", (pointer) => {
+document.addEventListener("pointermove", (pointer) => {
   const link = pointer.target.closest(".picture a");
-  if (link) link.closest(".picture").querySelector(".readout").textContent = link.getAttribute("aria-label");
+  if (!link) return;
+  const tooltip = link.closest(".picture").querySelector(".tooltip");
+  tooltip.textContent = link.getAttribute("aria-label");
+  tooltip.style.left = `${Math.max(8, Math.min(pointer.clientX + 14, innerWidth - tooltip.offsetWidth - 24))}px`;
+  tooltip.style.top = `${pointer.clientY + 18}px`;
 });
 
+function visibleFindings() {
+  return [...document.querySelectorAll(".headline")].filter((headline) => headline.checkVisibility());
+}
+
 function goToFinding(step) {
-  const findings = [...document.querySelectorAll(".finding .headline")].filter((found) => found.checkVisibility());
-  const from = findings.indexOf(document.activeElement.closest(".headline") ?? chosen);
+  const findings = visibleFindings();
+  const from = findings.indexOf(document.activeElement.closest(".headline") ?? chosen?.closest(".headline"));
   const next = findings.at(from < 0 ? Math.min(step, 0) : (from + step) % findings.length);
   if (!next) return;
   if (next.dataset.chunk) choose(next);
   else next.tabIndex = -1;
-  next.focus();
+  (next.querySelector("small a") ?? next).focus();
 }
 
-const letters = { n: () => goToFinding(1), N: () => goToFinding(-1), p: togglePanelFocus };
+const shortcuts = { n: () => goToFinding(1), N: () => goToFinding(-1), p: togglePanelFocus, Escape: closePanel };
 
 document.addEventListener("keydown", (key) => {
-  if (key.altKey || key.ctrlKey || key.metaKey || key.target.matches("input")) return;
-  letters[key.key]?.();
-  if (key.key === "Enter" && key.target.matches("a[data-chunk]")) {
-    choose(key.target);
-    togglePanelFocus();
-  }
+  const isForPage = !(key.altKey || key.ctrlKey || key.metaKey || key.target.matches("input[type=search]"));
+  if (isForPage) shortcuts[key.key]?.();
 });
 
 // The browser's find leaves what it found selected.
@@ -215,7 +214,6 @@ function selectedPiece() {
 const steps = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity, Enter: 0 };
 
 document.addEventListener("keydown", (key) => {
-  if (key.key === "Escape") closePanel();
   const isBrowserShortcut = key.altKey || key.ctrlKey || key.metaKey || key.shiftKey;
   const step = steps[key.key];
   if (isBrowserShortcut || step === undefined || key.target.matches("input, button, a, summary")) return;
@@ -243,14 +241,14 @@ function filterIndex() {
     const isFaulty = row.dataset.tone === "bad" || row.dataset.tone === "warning";
     const matches = row.textContent.toLowerCase().includes(wanted) && (isFaulty || !byId("faulty").checked);
     row.hidden = !matches;
-    byId(row.dataset.section).hidden = !matches;
+    byId(row.dataset.section).toggleAttribute("data-filtered-out", !matches);
     if (matches) shown++;
   }
   byId("shown").textContent = shown < rows.length ? `${shown} of ${rows.length}` : "";
 }
 
 function markScrollingTables() {
-  for (const table of document.querySelectorAll(".grid")) {
+  for (const table of document.querySelectorAll(".table")) {
     table.toggleAttribute("data-scrolls", table.scrollWidth > table.clientWidth + 1);
   }
 }
@@ -278,3 +276,11 @@ document.addEventListener("input", () => {
 addEventListener("pageshow", arrive);
 addEventListener("hashchange", arrive);
 addEventListener("resize", markScrollingTables);
+addEventListener("toggle", markScrollingTables, true);
+
+// The page opens with the event of its first finding in the panel.
+const firstFinding = visibleFindings().find((headline) => headline.dataset.chunk);
+if (firstFinding) {
+  showChunk(panelData.chunks[firstFinding.dataset.chunk]);
+  revealFault(firstFinding);
+}

@@ -29,16 +29,26 @@ func TestASelectionKeepsTheGravest(t *testing.T) {
 	}
 }
 
+func TestAnUnlimitedSelectionKeepsAll(t *testing.T) {
+	all := Selection[int]{Unlimited: true}
+	for i := range MostSections + 1 {
+		all.Add(i, view.Good)
+	}
+	if len(all.Items()) != MostSections+1 || all.Omitted() != 0 {
+		t.Errorf("%d are kept and %d omitted", len(all.Items()), all.Omitted())
+	}
+}
+
 func TestAFaultPastTheLimitIsShownWithItsContext(t *testing.T) {
 	data := strings.Repeat("a", 10_000) + "FAULT" + strings.Repeat("é", 1000)
 	chunk := &view.Chunk{Data: data, Faults: []view.Fault{{Start: 10_000, End: 10_005, Severity: stream.SeverityError}}}
 	want := []panelPiece{
 		{Text: strings.Repeat("a", bytesAtStart)},
-		{Text: "5,648 bytes not shown", Class: "omitted"},
+		{Text: "5,648 bytes not shown; inspect --full has all", Class: "omitted"},
 		{Text: strings.Repeat("a", bytesAroundFault)},
 		{Text: "FAULT", Class: "fault bad"},
 		{Text: strings.Repeat("é", bytesAroundFault/2)},
-		{Text: "1,744 bytes not shown", Class: "omitted"},
+		{Text: "1,744 bytes not shown; inspect --full has all", Class: "omitted"},
 	}
 	if difference := cmp.Diff(want, piecesOf(chunk, bytesAtStart)); difference != "" {
 		t.Error(difference)

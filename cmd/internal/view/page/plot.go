@@ -11,8 +11,6 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 )
 
-// A chart is placed in percent of the figure, so that it fits any width while its labels keep their size.
-
 const (
 	// A wait is marked if it lasts a second, and takes a tenth of the chart's width.
 	notableWait  = time.Second
@@ -56,20 +54,31 @@ func (c chart) x(along float64) float64 { return 100 * along / c.length }
 
 func (c chart) y(bytes int) float64 { return 100 - 100*float64(bytes)/float64(c.height) }
 
-func percent(value float64) string { return strconv.FormatFloat(value, 'f', 2, 64) + "%" }
-
 func (w *writer) plot(plot view.Plot) {
 	hasCourse := slices.ContainsFunc(plot.Series, func(s view.Series) bool { return len(s.Points) > 1 })
 	if !plot.Timed && !hasCourse {
 		return
 	}
 	c := newChart(plot)
-	caption := "Output so far, event by event"
+	caption, class := "Output by event", "untimed"
 	if plot.Timed {
-		caption = "Output so far, over time"
+		caption, class = "Output over time", "timed"
 	}
 
-	w.open("figure")
+	used := map[view.Tone]bool{}
+	for _, series := range plot.Series {
+		for _, point := range series.Points {
+			used[point.Tone] = true
+		}
+	}
+	keys := []view.Key{
+		{Name: "reasoning", Tone: view.Reasoning},
+		{Name: "text", Tone: view.Answer},
+		{Name: "tool call", Tone: view.Call},
+	}
+
+	w.open("figure", "class", class)
+	w.caption(caption, keysOf(keys, used))
 	w.open("svg", "class", "chart", "role", "img", "aria-label", caption)
 	if plot.Timed && len(plot.Series) == 1 {
 		w.waits(c, plot.Series[0])
@@ -79,28 +88,22 @@ func (w *writer) plot(plot view.Plot) {
 		w.series(c, series, i)
 	}
 	w.close("svg")
-
-	w.caption(caption, []view.Key{
-		{Name: "reasoning", Tone: view.Reasoning},
-		{Name: "text", Tone: view.Answer},
-		{Name: "tool call", Tone: view.Call},
-	})
 	w.close("figure")
 }
 
 func (w *writer) axes(c chart) {
 	w.markup(`<line class="axis" y2="100%"/><line class="axis" y1="100%" x2="100%" y2="100%"/>`)
 	w.element("text", term.Count(c.height, "byte"), "dy", "-6")
-
-	anchors := []string{"start", "middle", "end"}
-	for i, anchor := range anchors {
-		along := c.length * float64(i) / float64(len(anchors)-1)
-		label := words.Duration(time.Duration(along))
-		if !c.Timed {
-			along = float64(int(along))
-			label = term.Count(int(along), "event")
+	if c.Timed {
+		step := timeStep(time.Duration(c.length))
+		for at := time.Duration(0); float64(at) <= c.length; at += step {
+			w.tick(c.x(float64(at)), timeLabel(at))
 		}
-		w.element("text", label, "x", percent(c.x(along)), "y", "100%", "dy", "18", "text-anchor", anchor)
+		return
+	}
+	step := roundStep(int(c.length), maxTicks)
+	for events := 0; events <= int(c.length); events += step {
+		w.tick(c.x(float64(events)), term.Number(events))
 	}
 }
 

@@ -13,6 +13,8 @@ const MostSections = 200
 // [MostSections], a worse item takes the place of the last of the least severe.
 // The zero value is ready to use.
 type Selection[Item any] struct {
+	Unlimited bool // every item is kept
+
 	items   []Item
 	tones   []view.Tone
 	omitted int
@@ -22,7 +24,7 @@ type Selection[Item any] struct {
 func (s *Selection[Item]) Add(item Item, tone view.Tone) {
 	s.items = append(s.items, item)
 	s.tones = append(s.tones, tone)
-	if len(s.items) <= MostSections {
+	if len(s.items) <= MostSections || s.Unlimited {
 		return
 	}
 	least := 0

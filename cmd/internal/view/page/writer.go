@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 )
 
 // A writer writes HTML. Tags and the names of attributes are constants, and everything else is escaped here.
@@ -19,6 +19,7 @@ type writer struct {
 	anchors map[string]string // of the top sections, by title
 
 	full      bool // no limit applies
+	hasIndex  bool
 	hasPieces bool // some text or table leads to its chunks
 
 	chunks  []*view.Chunk // those that the page refers to
@@ -56,7 +57,7 @@ func (w *writer) textElement(tag string, text view.Text, attributes ...string) {
 }
 
 func (w *writer) text(text view.Text) {
-	isolates := slices.ContainsFunc(text, func(span view.Span) bool { return span.Data && hasRightToLeft(span.Text) })
+	isolates := hasRightToLeft(text) && !text.IsProse()
 	saidLimit := false
 	for _, span := range text {
 		chunk := w.refer(span.Chunk)
@@ -65,9 +66,11 @@ func (w *writer) text(text view.Text) {
 			saidLimit = true
 		}
 		escaped := html.EscapeString(span.Visible())
-		isProse := span.Multiline && (span.Tone == view.Answer || span.Tone == view.Reasoning)
-		if isolates && !isProse {
+		if isolates {
 			escaped = isolateStrings(escaped)
+			if span.Data && !span.Multiline {
+				escaped = `<bdi dir="ltr">` + escaped + "</bdi>"
+			}
 		}
 		w.span(span, escaped, chunk)
 	}
@@ -79,28 +82,25 @@ func (w *writer) span(span view.Span, escaped, chunk string) {
 		class = classes(class, "data")
 	}
 	target := cmp.Or(string(span.Target), w.anchors[span.Section])
-	tag := "span"
-	var attributes []string
+	tag, href := "span", ""
 	switch {
 	case span.Share > 0:
 		w.meter(span)
 		return
-	case escaped == "":
+	case span.Text == "":
 		return
 	case target != "":
-		tag = "a"
-		attributes = []string{"href", "#" + target}
+		tag, href = "a", "#"+target
 		chunk = ""
 	case span.IsPlace && chunk != "":
-		tag = "a"
-		attributes = []string{"role", "button", "tabindex", "0"}
+		tag, href = "a", "#panel"
 	case span.Marked:
 		tag = "mark"
 	case class == "" && chunk == "" && span.Remark == "":
 		w.markup(escaped)
 		return
 	}
-	w.open(tag, append(attributes, "class", class, "data-chunk", chunk, "data-remark", span.Remark)...)
+	w.open(tag, "href", href, "class", class, "data-chunk", chunk, "data-remark", span.Remark)
 	w.markup(escaped)
 	w.close(tag)
 }
@@ -111,20 +111,16 @@ func (w *writer) meter(span view.Span) {
 	w.close("svg")
 }
 
-func hasRightToLeft(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool {
-		return r >= 0x590 && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
-	})
+func hasRightToLeft(text view.Text) bool {
+	return slices.ContainsFunc(text, func(span view.Span) bool { return term.HasRightToLeft(span.Text) })
 }
 
 // isolateStrings ends right-to-left text at each quotation mark of some escaped text. A browser would otherwise
-// show ["א","ב"] with its items swapped. The style sheet does it, so that what is copied stays the same.
+// swap the items of a Hebrew array. The style sheet does it, so that what is copied stays the same.
 func isolateStrings(escaped string) string {
 	return strings.ReplaceAll(escaped, "&#34;", `<span class="quote">&#34;</span>`)
 }
 
-func classes(names ...string) string {
-	return strings.Join(strings.Fields(strings.Join(names, " ")), " ")
-}
+func classes(names ...string) string { return words.Join(" ", names...) }
 
 func (w *writer) headingTag() string { return "h" + strconv.Itoa(min(w.level, 6)) }

@@ -28,10 +28,10 @@ func (p printer) headline(f view.Finding) {
 	continued := p.indented(gutter)
 	if len(wrap(place, continued.width())) > 1 {
 		p.unwrapped(place)
-		continued.paragraph(view.Join(" ", severity, view.Words(f.Message), rule, which))
+		continued.paragraph(view.Join(" ", severity, f.Message, rule, which))
 		return
 	}
-	lines := wrap(view.Join(" ", place, severity, view.Words(f.Message), rule, which), continued.width())
+	lines := wrap(view.Join(" ", place, severity, f.Message, rule, which), continued.width())
 	p.println(lines[0].paint(p.screen.Display))
 	for _, line := range lines[1:] {
 		continued.println(line.paint(p.screen.Display))
@@ -50,6 +50,6 @@ func (p printer) excerpt(f view.Finding) {
 		after = term.Fit(after, max(minAfter, p.width()-term.Width(before)))
 	}
 	caret := p.screen.Paint(Style(view.SeverityTone(f.Severity)), "^")
-	p.println(p.screen.Paint(term.Dim, before) + after)
+	p.println(p.screen.IsolateStrings(p.screen.Paint(term.Dim, before) + after))
 	p.println(spaces(term.Width(before)) + caret)
 }

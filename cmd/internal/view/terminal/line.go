@@ -36,7 +36,7 @@ type line []view.Span
 func (l line) width() int { return term.Width(view.Text(l).String()) }
 
 func (l line) paint(display term.Display) string {
-	if !display.Colour {
+	if !display.Colour && !display.Terminal {
 		return view.Text(l).String()
 	}
 	var painted strings.Builder
@@ -47,7 +47,10 @@ func (l line) paint(display term.Display) string {
 		}
 		painted.WriteString(display.Paint(Style(span.Tone), text))
 	}
-	return painted.String()
+	if view.Text(l).IsProse() {
+		return painted.String()
+	}
+	return display.IsolateStrings(painted.String())
 }
 
 // fit shortens a line to a width, and marks the cut.

@@ -100,7 +100,7 @@ func (p printer) tableRow(row view.TableRow, columns []view.Column, widths []int
 					at += widths[i] - lines[y].width()
 				}
 				painted.WriteString(spaces(at - written))
-				painted.WriteString(lines[y].paint(p.screen.Display))
+				painted.WriteString(p.screen.Isolate(lines[y].paint(p.screen.Display)))
 				written = at + lines[y].width()
 			}
 			start += widths[i] + gutter

@@ -189,6 +189,9 @@ func (p printer) code(code view.Code) {
 		text = term.Block(strings.TrimRight(code.Text, "\n"))
 	}
 	for line := range strings.SplitSeq(text, "\n") {
+		if code.JSON {
+			line = p.screen.IsolateStrings(line)
+		}
 		p.println(line)
 	}
 }

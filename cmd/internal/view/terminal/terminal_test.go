@@ -103,6 +103,32 @@ func TestAStyleFollowsItsTextAcrossLines(t *testing.T) {
 	}
 }
 
+func TestRightToLeftValuesKeepTheirPlacesOnATerminal(t *testing.T) {
+	answer := func(text string) view.Text { return view.Lines(text).In(view.Answer) }
+	const mark = "\u200e"
+	for _, test := range []struct {
+		block view.Block
+		want  string
+	}{
+		{view.Paragraph{Text: view.Data(`["א",1,"ב"]`)}, `["א"` + mark + `,1,"ב"` + mark + `]`},
+		{view.Paragraph{Text: answer(`["א","ב"]`)}, `["א"` + mark + `,"ב"` + mark + `]`},
+		{view.Paragraph{Text: answer(`א "ב" ג`)}, `א "ב" ג`},
+		{view.Code{Text: `{"א":"ב"}`, JSON: true}, "{\n" + `  "א"` + mark + `: "ב"` + mark + "\n}"},
+		{view.Code{Text: `curl -d "א"`}, `curl -d "א"`},
+		{
+			view.Table{Columns: view.Columns("", ""), Rows: []view.TableRow{view.Cells(answer("א"), answer("ב"))}},
+			"א" + mark + "  ב" + mark,
+		},
+	} {
+		if got := draw(t, term.Display{Terminal: true}, test.block); got != test.want+"\n" {
+			t.Errorf("got %+q, want %+q", got, test.want)
+		}
+		if got := draw(t, term.Display{}, test.block); strings.Contains(got, mark) {
+			t.Errorf("a pipe got %+q", got)
+		}
+	}
+}
+
 func TestSpansWrapAsTheirJoinedTextDoes(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"", "a", "word", " ", "    ", "\n", "\t", "上海", "😀", "\x1b"})
 	rapid.Check(t, func(t *rapid.T) {
