@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -105,43 +106,47 @@ func (t testCase) side(index int) testCase {
 	return testCase{exchanges: t.exchanges[index : index+1], isBare: t.isBare}
 }
 
-// dropRows leaves out the events that stand for each other on the two sides, as diff aligns them.
+// dropRows leaves out the events that stand for each other on the two sides.
 func (s *shrinker) dropRows() {
+	passes := sameAndQuiet(s.verdict)
+	s.briefly(func() { s.dropGroups(byJSONField(s.best.rows()), passes) })
+	s.dropGroups(s.best.rows(), passes)
+}
+
+// rows groups the events of the two sides as diff aligns them. Each comment is a group of its own.
+func (t testCase) rows() []group {
 	var tracks [2]*diff.Track
-	var numbers [2][]int // of the events that have a payload
+	var payloads [2][]group
+	var comments []group
 	for i := range tracks {
-		text, _ := s.best.side(i).bytes() // it has been written once already
+		text, _ := t.side(i).bytes() // it has been written once already
 		read, _ := diff.Read(bytes.NewReader(text), inspect.Options{})
 		if len(read) != 1 {
-			return
+			return nil
 		}
 		tracks[i] = read[0]
-		for _, each := range s.best.exchanges[i].events {
-			if !each.isComment {
-				numbers[i] = append(numbers[i], each.number)
+		for n, single := range t.singleEvents(i) {
+			if t.exchanges[i].events[n].isComment {
+				comments = append(comments, single)
+			} else {
+				payloads[i] = append(payloads[i], single)
 			}
 		}
 	}
-	var groups [][]eventID
+	var rows []group
 	for _, row := range diff.Compare(diff.Pair{A: tracks[0], B: tracks[1]}, diff.Options{}).Rows {
-		var group []eventID
+		var joined group
 		for i, chunks := range [][]*diff.Chunk{row.A, row.B} {
 			for _, chunk := range chunks {
-				if 0 < chunk.Number && chunk.Number <= len(numbers[i]) {
-					group = append(group, eventID{i, numbers[i][chunk.Number-1]})
+				if 0 < chunk.Number && chunk.Number <= len(payloads[i]) {
+					single := payloads[i][chunk.Number-1]
+					joined = group{append(joined.events, single.events...), cmp.Or(joined.output, single.output)}
 				}
 			}
 		}
-		groups = append(groups, group)
+		rows = append(rows, joined)
 	}
-	for i, e := range s.best.exchanges {
-		for _, each := range e.events {
-			if each.isComment {
-				groups = append(groups, []eventID{{i, each.number}})
-			}
-		}
-	}
-	s.dropGroups(groups, sameAndQuiet(s.verdict))
+	return append(rows, comments...)
 }
 
 // writeSides completes the hop, and leaves as the best test case the one that is to be the result's text: for a

@@ -114,26 +114,27 @@ func (s *shrinker) dropItems(index int) {
 	passes := sameFault(s.verdict)
 	kinds, items := s.best.exchanges[index].items()
 	for _, kind := range kinds {
-		for s.halveItems(index, kind, items[kind], passes) {
+		for {
+			size := s.best.exchanges[index].bodyBytes()
+			s.briefly(func() { s.halveItems(index, kind, items[kind], passes) })
+			if s.best.exchanges[index].bodyBytes() == size {
+				break
+			}
 			_, items = s.best.exchanges[index].items()
 		}
 	}
 }
 
-// halveItems leaves out items of one kind until half are gone, and reports whether any went. Each try starts from all
-// of them, so it is cheaper to begin again with the rest.
-func (s *shrinker) halveItems(index int, kind itemKind, all []string, passes test) bool {
+// halveItems leaves out items of one kind until half are gone. Each try starts from all of them,
+// so it is cheaper to begin again with the rest.
+func (s *shrinker) halveItems(index int, kind itemKind, all []string, passes test) {
 	base := s.best
-	hasShrunk := false
 	minimise(s, all, max(1, len(all)/2), func(kept, _ []string) bool {
 		s.work += base.exchanges[index].bodyBytes()
 		filtered := newItemFilter(kind, all, kept).apply(base.exchanges[index])
 		isSmaller := filtered.bodyBytes() < s.best.exchanges[index].bodyBytes()
-		isAccepted := isSmaller && s.try(base.with(index, filtered), passes)
-		hasShrunk = hasShrunk || isAccepted
-		return isAccepted
+		return isSmaller && s.try(base.with(index, filtered), passes)
 	})
-	return hasShrunk
 }
 
 // An itemFilter takes some items of one kind out of events.

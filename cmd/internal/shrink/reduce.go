@@ -53,86 +53,40 @@ func (s *shrinker) dropEvents(index int) {
 	original := s.best.exchanges[index].events
 	passes := sameFault(s.verdict)
 	areMany := func() bool { return len(s.best.exchanges[index].events) > manyEvents }
-	if areMany() {
-		s.briefly(func() { s.dropGroups(s.singleEvents(index), passes) })
-	}
 	s.dropItems(index)
-	if areMany() {
-		s.briefly(func() { s.dropRepeats(index, passes) })
+	for _, regroup := range []func([]group) []group{byPart, byJSONField, slices.Clone[[]group], bySameOutput} {
+		if areMany() {
+			s.briefly(func() { s.dropGroups(regroup(s.best.singleEvents(index)), passes) })
+		}
 	}
 	if areMany() && !s.options.KeepText {
 		s.mergeEvents(index, passes)
 	}
-	s.dropGroups(s.singleEvents(index), passes)
+	s.dropGroups(s.best.singleEvents(index), passes)
 	s.restoreEnds(index, original)
 }
 
 // briefly takes a step that costs little where it succeeds, and stops it before it can use up the limit of all.
 func (s *shrinker) briefly(step func()) {
-	const maxReadings = 8
+	const maxReadings, minBytes = 12, 1 << 20
 	limit := s.workLimit
 	gaveUp := s.gaveUp
 	size := 0
 	for _, e := range s.best.exchanges {
 		size += e.bodyBytes() + len(e.request)
 	}
-	s.workLimit = min(limit, s.work+maxReadings*size)
+	s.workLimit = min(limit, s.work+max(minBytes, maxReadings*size))
 	step()
 	s.workLimit = limit
 	s.gaveUp = gaveUp
 }
 
-// An eventID names an event by the index of its exchange and by its number.
-type eventID struct {
-	exchange, number int
-}
-
-func (s *shrinker) singleEvents(index int) [][]eventID {
-	var groups [][]eventID
-	for _, e := range s.best.exchanges[index].events {
-		groups = append(groups, []eventID{{index, e.number}})
-	}
-	return groups
-}
-
-// dropRepeats leaves out together the events that add the same output, as a text that is sent twice needs both copies.
-func (s *shrinker) dropRepeats(index int, passes test) {
-	var groups [][]eventID
-	groupByOutput := map[string]int{}
-	for _, e := range s.best.exchanges[index].events {
-		if e.output == "" {
-			continue
-		}
-		if _, isKnown := groupByOutput[e.output]; !isKnown {
-			groupByOutput[e.output] = len(groups)
-			groups = append(groups, nil)
-		}
-		group := &groups[groupByOutput[e.output]]
-		*group = append(*group, eventID{index, e.number})
-	}
-	s.dropGroups(groups, passes)
-}
-
 // dropGroups leaves out events, each group whole or not at all. The finding's own event stays.
-func (s *shrinker) dropGroups(groups [][]eventID, passes test) {
+func (s *shrinker) dropGroups(groups []group, passes test) {
 	anchor := eventID{len(s.best.exchanges) - 1, s.anchor}
-	groups = slices.DeleteFunc(groups, func(group []eventID) bool { return slices.Contains(group, anchor) })
-	minimise(s, groups, 0, func(_, dropped [][]eventID) bool {
-		isDropped := map[eventID]bool{}
-		for _, id := range slices.Concat(dropped...) {
-			isDropped[id] = true
-		}
-		candidate := s.best
-		removed := make([][]event, len(candidate.exchanges))
-		for i, e := range s.best.exchanges {
-			e.events = slices.DeleteFunc(slices.Clone(e.events), func(each event) bool {
-				if isDropped[eventID{i, each.number}] {
-					removed[i] = append(removed[i], each)
-				}
-				return isDropped[eventID{i, each.number}]
-			})
-			candidate = candidate.with(i, e)
-		}
+	groups = slices.DeleteFunc(groups, func(g group) bool { return slices.Contains(g.events, anchor) })
+	minimise(s, groups, 0, func(_, dropped []group) bool {
+		candidate, removed := s.best.without(dropped)
 		if s.try(candidate, passes) {
 			return true
 		}

@@ -3,11 +3,13 @@ package shrink_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ssescope/ssescope/cmd/internal/shrink"
 	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -91,6 +93,18 @@ func TestParallelCallsShrinkToTheOneAtFault(t *testing.T) {
 	}
 }
 
+func TestManyCallsWithOneIndexShrinkToTwo(t *testing.T) {
+	var events []string
+	for i := range 500 {
+		events = append(events, callChunk(fmt.Sprint("call_", i), "pay", ""))
+		events = append(events, fragmentChunk(0, `{"to":`), fragmentChunk(0, `"Quill"`), fragmentChunk(0, `}`))
+	}
+	result := shrunk(t, withCalls(events...), inspect.Options{}, "tool-index-reused")
+	if result.After.Events > 10 || result.GaveUp {
+		t.Errorf("got %v", result.After)
+	}
+}
+
 func BenchmarkShrinkParallelCalls(b *testing.B) {
 	for _, n := range []int{500, 5000} {
 		text := parallelCalls(n)["interleaved"]
@@ -145,7 +159,8 @@ func TestWhatIsSentAgainShrinksToAFewEvents(t *testing.T) {
 		"a call, in fragments":    withCalls(opening, streamed, opening, streamed),
 	} {
 		result := run(t, text, inspect.Options{}, nil, shrink.Options{})
-		if result.After.Events > 14 || len(result.Text) > 4000 {
+		isNew := func(f stream.Finding) bool { return f.Rule.ID == "tool-arguments-duplicate-key" }
+		if result.After.Events > 14 || len(result.Text) > 4000 || slices.ContainsFunc(result.Others, isNew) {
 			t.Errorf("%s: %s has %v in\n%.4000s", name, result.Finding.Rule, result.After, result.Text)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -58,24 +59,28 @@ func (t testCase) shortestLongText(isDone map[string]bool) (string, bool) {
 func (s *shrinker) shorten(text string, passes test) string {
 	base := s.best
 	left := text
-	accept := func(kept, _ []token) bool {
-		var short []byte
-		for _, t := range kept {
-			short = append(short, text[t.start:t.end]...)
-		}
-		if len(short) == 0 || !s.try(base.withTexts(rawReplacementOf(text, string(short)).in), passes) {
+	accept := func(kept, _ []string) bool {
+		short := strings.Join(kept, "")
+		if short == "" || !s.try(base.withTexts(rawReplacementOf(text, short).in), passes) {
 			return false
 		}
-		left = string(short)
+		left = short
 		return true
 	}
 
 	// Most texts, such as prompts, need only be there.
 	tokens := tokensOfText(text)
-	first := slices.IndexFunc(tokens, func(t token) bool { return t.word != "" })
-	if first < 0 || !accept(tokens[first:first+1], nil) {
-		minimise(s, tokens, shortText/2, accept)
+	if i := slices.IndexFunc(tokens, func(t token) bool { return t.word != "" }); i >= 0 {
+		if accept([]string{text[tokens[i].start:tokens[i].end]}, nil) {
+			return left
+		}
 	}
+	minimise(s, strings.SplitAfter(text, ","), 1, accept) // JSON stays JSON without whole fields
+	var pieces []string
+	for _, t := range tokensOfText(left) {
+		pieces = append(pieces, left[t.start:t.end])
+	}
+	minimise(s, pieces, shortText, accept)
 	return left
 }
 
@@ -83,7 +88,9 @@ func (s *shrinker) shorten(text string, passes test) string {
 type replacement struct {
 	old, new       []byte // as they read
 	rawOld, rawNew []byte // as one writer escaped them
-	onlyContent    bool
+	// isOutput says that the text is a piece of what the model said. It is changed only in content, and only once in
+	// each string, since a short piece may well occur again by chance.
+	isOutput bool
 }
 
 // outputReplacement changes what a model said.
@@ -112,7 +119,7 @@ func (r replacement) in(text []byte, spans []span) []byte {
 	var changed []byte
 	done := 0
 	for _, p := range spans {
-		if p.kind == number || (r.onlyContent && p.kind != content) {
+		if p.kind == number || (r.isOutput && p.kind != content) {
 			continue
 		}
 		changed = append(changed, text[done:p.start]...)
@@ -123,14 +130,18 @@ func (r replacement) in(text []byte, spans []span) []byte {
 }
 
 func (r replacement) inSpan(raw []byte) []byte {
+	times := -1
+	if r.isOutput {
+		times = 1
+	}
 	if bytes.Contains(raw, r.rawOld) {
-		return bytes.Replace(raw, r.rawOld, r.rawNew, 1)
+		return bytes.Replace(raw, r.rawOld, r.rawNew, times)
 	}
 	if len(r.old) == 0 || len(raw) < len(r.old) {
 		return raw
 	}
 	if plain := unescaped(raw); bytes.Contains(plain, r.old) {
-		return escaped(bytes.Replace(plain, r.old, r.new, 1))
+		return escaped(bytes.Replace(plain, r.old, r.new, times))
 	}
 	return raw
 }

@@ -81,7 +81,7 @@ type shrinker struct {
 // otherwise take time in the square of its size.
 const (
 	minWork      = 32 << 20
-	workPerInput = 30
+	workPerInput = 100
 )
 
 // Shrink returns the smallest input that shows the collector's finding, of which there must be one.
