@@ -40,6 +40,8 @@ func main() {
 
 	if recordings := os.Getenv("SSESCOPE_RECORDINGS"); recordings != "" {
 		b.recorded(recordings)
+		b.slowPaths(recordings)
+		b.againstJq(recordings)
 	}
 	b.synthetic()
 	b.startUp()
