@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/url"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +23,9 @@ import (
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/validate"
 )
+
+// pageURLFile holds the page's address in the folder of captures, as a full-screen command hides what was printed.
+const pageURLFile = ".page-url"
 
 type proxyCommand struct {
 	output     output
@@ -103,14 +108,14 @@ func (p *proxyCommand) run(c *cobra.Command, command []string) error {
 	}
 
 	forwarder := &proxy.Proxy{Upstream: upstream, Folder: p.folder, Insecure: p.insecure}
+	forwarder.Variables = p.sdkVariables(upstream, len(command) > 0)
 	if p.page {
 		page := turns.NewLivePage("proxy "+p.folder, version(), newHistory(), p.prices)
-		var stop func()
-		p.pageURL, stop, err = forwarder.ServePage(page)
+		// The page outlives a signal, as the proxy does while a command runs.
+		p.pageURL, err = forwarder.ServePage(context.WithoutCancel(c.Context()), page)
 		if err != nil {
 			return err
 		}
-		defer stop()
 	}
 	if len(command) > 0 {
 		return p.runCommand(c.Context(), server, forwarder, command)
@@ -124,6 +129,20 @@ func (p *proxyCommand) upstreamURL() (*url.URL, error) {
 		return live.BaseURL(*known)
 	}
 	return live.ParseURL(p.upstream)
+}
+
+// sdkVariables returns the base URL variables of the SDKs that are expected to call. A local server may be anything,
+// so its clients are presumed only where a command needs some variable set.
+func (p *proxyCommand) sdkVariables(upstream *url.URL, hasCommand bool) []provider.URLVariable {
+	named, _ := provider.Named(p.upstream)
+	variables := slices.Clone(named.URLVariables)
+	if hasCommand || !provider.IsLocal(upstream.Hostname()) {
+		variables = append(variables, provider.ClientVariables(upstream)...)
+	}
+	for _, name := range p.variables {
+		variables = append(variables, provider.Variable(name))
+	}
+	return variables
 }
 
 func newHistory() *validate.History {
@@ -168,9 +187,17 @@ func (p *proxyCommand) runCommand(
 	screen := term.NewScreen(os.Stderr, term.DisplayOf(os.Stderr, p.output.colour))
 	p.printPageURL(screen)
 	_ = screen.Flush() // the screen keeps its error for the last flush
+	if p.page {
+		file := filepath.Join(p.folder, pageURLFile)
+		_ = os.Remove(file) // so that the new one is private, whoever left this
+		err := os.WriteFile(file, []byte(p.pageURL+"\n"), 0o600)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(file)
+	}
 
-	named, _ := provider.Named(p.upstream)
-	settings := forwarder.Environment(server.URL(), named, p.variables)
+	settings := forwarder.Settings(server.URL(), p.variables)
 	run, err := forwarder.RunCommand(server, child.Command(command, server.URL(), settings))
 	if err != nil {
 		return err

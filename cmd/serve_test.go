@@ -103,32 +103,41 @@ func TestTheProxyLogsEachExchangeWithin80Columns(t *testing.T) {
 	}
 }
 
+const upgradeHeaders = "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+
 func TestTheProxyStopsOnASignalWithASocketOpen(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("a test cannot send Ctrl-C there")
 	}
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		socket, _, _ := http.NewResponseController(w).Hijack()
-		defer socket.Close()
-		io.WriteString(socket, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
-		io.Copy(io.Discard, socket)
-	}))
-	defer upstream.Close()
-	proxy := listening(t, "proxy", "--upstream", upstream.URL, "--dir", t.TempDir())
-	client, err := net.Dial("tcp", proxy.address)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.Close()
-	io.WriteString(client, "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
-	if status, _ := bufio.NewReader(client).ReadString('\n'); !strings.Contains(status, "101") {
-		t.Fatalf("got %q", status)
-	}
+	for _, isDropped := range []bool{false, true} {
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			socket, _, _ := http.NewResponseController(w).Hijack()
+			defer socket.Close()
+			io.WriteString(socket, "HTTP/1.1 101 Switching Protocols\r\n"+upgradeHeaders)
+			if !isDropped {
+				io.Copy(io.Discard, socket)
+			}
+		}))
+		defer upstream.Close()
+		proxy := listening(t, "proxy", "--upstream", upstream.URL, "--dir", t.TempDir())
+		client, err := net.Dial("tcp", proxy.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer client.Close()
+		io.WriteString(client, "GET / HTTP/1.1\r\nHost: localhost\r\n"+upgradeHeaders)
+		if status, _ := bufio.NewReader(client).ReadString('\n'); !strings.Contains(status, "101") {
+			t.Fatalf("got %q", status)
+		}
+		if isDropped {
+			io.Copy(io.Discard, client) // the client learns of it, and keeps its own end open
+		}
 
-	proxy.command.Process.Signal(os.Interrupt)
-	proxy.waitFor(t, "0001 ")
-	if err := proxy.command.Wait(); err != nil {
-		t.Error(err)
+		proxy.command.Process.Signal(os.Interrupt)
+		proxy.waitFor(t, "0001 ")
+		if err := proxy.command.Wait(); err != nil {
+			t.Error(err)
+		}
 	}
 }
 
@@ -188,9 +197,6 @@ func TestThePageOpensOnlyAtItsSecretAddress(t *testing.T) {
 	folder := t.TempDir()
 	proxy := listening(t, "proxy", "--upstream", upstream, "--dir", folder, "--page", "--allow-host", "*")
 	page := strings.TrimPrefix(proxy.waitFor(t, "Page: "), "Page: ")
-	if saved, _ := os.ReadFile(filepath.Join(folder, ".page-url")); string(saved) != page+"\n" {
-		t.Errorf("the folder has the address %q", saved)
-	}
 	require(t, 0, "Hello", "http://"+proxy.address+"/v1/chat/completions", "--prompt", "Which quay?")
 	proxy.waitFor(t, "0001 ")
 

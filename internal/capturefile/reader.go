@@ -22,9 +22,6 @@ const Version = 1
 
 const versionField = "ssescope_capture"
 
-// Epoch is the time of the request on a capture's clock, on which 0 means unknown.
-const Epoch = timed.Epoch
-
 // Begins reports whether text is the start of a capture.
 func Begins(text []byte) bool {
 	first, _ := payload.Parse(text) // which keeps the complete fields of a record that is cut
@@ -39,13 +36,12 @@ func Request(record payload.Value) (*stream.Exchange, error) {
 	version, _ := record.Get(versionField).Int()
 	if version < 1 || version > Version {
 		return nil, fmt.Errorf("the capture is of version %s, and this ssescope reads up to version %d; "+
-			"use a newer one",
-			excerpt.Shorten(record.Get(versionField).Raw(), 20), Version)
+			"use a newer one", excerpt.Shorten(record.Get(versionField).Raw(), 20), Version)
 	}
 	body, err := bytesOf(record, "body", "body_base64")
 
 	var secrets redact.Secrets
-	x := &stream.Exchange{Method: record.Get("method").Str(), Sent: Epoch, Ending: stream.Unrecorded}
+	x := &stream.Exchange{Method: record.Get("method").Str(), Sent: timed.Epoch, Ending: stream.Unrecorded}
 	x.RequestHeader = secrets.Header(fieldsOf(record))
 	x.URL = secrets.URL(record.Get("url").Str())
 	x.RequestBody = secrets.Body(body, x.RequestHeader["content-encoding"], dialect.Protocols)
@@ -61,7 +57,7 @@ func Apply(x *stream.Exchange, record payload.Value) (timed.Read, error) {
 	if !isTimed {
 		return timed.Read{}, errors.New("the record has no at_ms")
 	}
-	at := Epoch + time.Duration(milliseconds*float64(time.Millisecond))
+	at := timed.Epoch + time.Duration(milliseconds*float64(time.Millisecond))
 	secrets := redact.SecretsOf(x)
 
 	status, isHead := record.Get("status").Int()

@@ -34,12 +34,10 @@ const (
 type Exchange struct {
 	// Number counts the exchanges of a WebSocket from 1, as they begin.
 	Number int
-	// Request has no data if the server began the response by itself.
+	// Request has no data if the server began the response, or sent an error, by itself.
 	Request timed.Read
 	// Events is filled only by [Split].
 	Events []timed.Read
-	// Ended says that the response is over. Otherwise it was still open when the messages stopped.
-	Ended bool
 
 	hasStarted, hasFailed bool
 }
@@ -79,7 +77,7 @@ func (s *Splitter) FromServer(message timed.Read) bool {
 		s.end(lane)
 	}
 	if len(s.lanes[lane]) == 0 {
-		if role != Start {
+		if role != Start && role != Error { // an error that answers no request, such as a limit, must not be lost
 			return false
 		}
 		s.begin(lane, timed.Read{At: message.At, Position: message.Position})
@@ -88,7 +86,7 @@ func (s *Splitter) FromServer(message timed.Read) bool {
 	x := s.lanes[lane][0]
 	s.Event(x, message)
 	x.hasStarted = x.hasStarted || role == Start
-	x.hasFailed = role == Error
+	x.hasFailed = x.hasFailed || role == Error
 	isRefusal := role == Error && !x.hasStarted
 	if role == End || isRefusal {
 		s.end(lane)
@@ -96,9 +94,10 @@ func (s *Splitter) FromServer(message timed.Read) bool {
 	return true
 }
 
-// isOverAt reports whether a message shows that the response has stopped without its last event.
+// isOverAt reports whether a message shows that the response has stopped without its last event. An error alone
+// does not: it may be about another message of the client, and the response may go on.
 func (x *Exchange) isOverAt(next Role) bool {
-	return (x.hasStarted && next == Start) || (x.hasFailed && next != End)
+	return (x.hasStarted && next == Start) || (x.hasFailed && next == Error)
 }
 
 func (s *Splitter) begin(lane string, request timed.Read) {
@@ -117,7 +116,6 @@ func (s *Splitter) end(lane string) {
 	if len(s.lanes[lane]) == 0 {
 		delete(s.lanes, lane)
 	}
-	x.Ended = true
 	s.End(x)
 }
 

@@ -22,34 +22,39 @@ var protocol = &socket.Protocol{
 
 func TestSplit(t *testing.T) {
 	for session, want := range map[string]string{
-		"ask ask start text end start end":          "[ask start text end.][ask start end.] 0",
-		"ask/a ask/b start/b start/a end/b text/a":  "[ask/a start/a text/a][ask/b start/b end/b.] 0",
-		"ask ask error start end":                   "[ask error.][ask start end.] 0",
-		"ask ask start error end start end":         "[ask start error end.][ask start end.] 0",
-		"ask start error ask error":                 "[ask start error.][ask error.] 0",
-		"ask start text ask start end":              "[ask start text.][ask start end.] 0",
-		"ask start end start end":                   "[ask start end.][ start end.] 0",
-		"text ask limits start aside end limits":    "[ask limits start end.] 3",
-		"ask/a start/a error text/b text/a end/a e": "[ask/a start/a text/a end/a.] 3",
+		"ask ask start text end start end":         "[ask start text end.][ask start end.] 0",
+		"ask/a ask/b start/b start/a end/b text/a": "[ask/a start/a text/a][ask/b start/b end/b.] 0",
+		"ask ask error start end":                  "[ask error.][ask start end.] 0",
+		"ask ask start error end start end":        "[ask start error end.][ask start end.] 0",
+		"ask start error ask error":                "[ask start error.][ask error.] 0",
+		"ask start error text ask error":           "[ask start error text.][ask error.] 0",
+		"ask start error text end":                 "[ask start error text end.] 0",
+		"ask start text ask start end":             "[ask start text.][ask start end.] 0",
+		"ask start end start end":                  "[ask start end.][ start end.] 0",
+		"ask start end error":                      "[ask start end.][ error.] 0",
+		"text ask limits start aside end limits":   "[ask limits start end.] 3",
+		"ask/a start/a error text/b text/a end/a":  "[ask/a start/a text/a end/a.][ error.] 1",
 	} {
-		var messages []socket.Message
-		for _, word := range strings.Fields(session) {
-			read := timed.Read{Data: []byte(`"` + word + `"`)}
-			messages = append(messages, socket.Message{Read: read, FromClient: strings.HasPrefix(word, "ask")})
+		var exchanges []string
+		add := func(x *socket.Exchange, text string) { exchanges[x.Number-1] += text }
+		splitter := socket.Splitter{
+			Protocol: protocol,
+			Begin:    func(x *socket.Exchange) { exchanges = append(exchanges, string(x.Request.Data)) },
+			Event:    func(x *socket.Exchange, event timed.Read) { add(x, " "+string(event.Data)) },
+			End:      func(x *socket.Exchange) { add(x, ".") },
 		}
-		exchanges, others := socket.Split(protocol, messages)
-		got := ""
-		for _, x := range exchanges {
-			got += "[" + string(x.Request.Data)
-			for _, event := range x.Events {
-				got += " " + string(event.Data)
+		others := 0
+		for word := range strings.FieldsSeq(session) {
+			take := splitter.FromServer
+			if strings.HasPrefix(word, "ask") {
+				take = splitter.FromClient
 			}
-			if x.Ended {
-				got += "."
+			if !take(timed.Read{Data: []byte(`"` + word + `"`)}) {
+				others++
 			}
-			got += "]"
 		}
-		got = fmt.Sprint(strings.ReplaceAll(got, `"`, ""), " ", len(others))
+		got := "[" + strings.Join(exchanges, "][") + "]"
+		got = fmt.Sprint(strings.ReplaceAll(got, `"`, ""), " ", others)
 		if got != want {
 			t.Errorf("%s: got %s, want %s", session, got, want)
 		}

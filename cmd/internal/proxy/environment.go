@@ -10,32 +10,28 @@ import (
 	"github.com/ssescope/ssescope/internal/provider"
 )
 
-// Environment returns the NAME=VALUE settings that point a client at the proxy, whose address is root. They are
-// those of the SDKs that call the upstream, those of the provider that the user named, and the user's own.
-// It must be called before the proxy serves.
-func (p *Proxy) Environment(root string, named *provider.Provider, own []string) []string {
-	values := map[string]string{}
-	set := func(variable provider.URLVariable) {
+// Settings returns the NAME=VALUE settings that point a command at the proxy, whose address is root: those of
+// [Proxy.Variables] that an SDK can take together, and the variables that point at the upstream already.
+// Those that the user has named are always set.
+func (p *Proxy) Settings(root string, named []string) []string {
+	values := p.redirectedVariables(root)
+	excluded := map[string]bool{}
+	for _, variable := range p.Variables {
+		excluded[variable.Excludes] = true
+	}
+	for name := range values {
+		excluded[provider.Variable(name).Excludes] = true
+	}
+	for _, variable := range p.Variables {
+		isWanted := !excluded[variable.Name] || slices.Contains(named, variable.Name)
+		if !isWanted || values[variable.Name] != "" {
+			continue
+		}
 		values[variable.Name] = root
 		if !variable.NamesServer() {
 			values[variable.Name] += p.BasePath()
 		}
-		if variable.BareEndpoint != "" {
-			p.bareVariables = append(p.bareVariables, variable)
-		}
 	}
-	for _, variable := range slices.Concat(provider.ClientVariables(p.Upstream), named.URLVariables) {
-		set(variable)
-	}
-
-	redirected := p.redirectedVariables(root)
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(values)), slices.Collect(maps.Keys(redirected)), own) {
-		delete(values, provider.Variable(name).Excludes)
-	}
-	for _, name := range own {
-		set(provider.Variable(name))
-	}
-	maps.Copy(values, redirected)
 
 	var settings []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -63,4 +59,13 @@ func (p *Proxy) redirectedVariables(root string) map[string]string {
 		}
 	}
 	return values
+}
+
+// Environment is [Proxy.Settings] for the named variables.
+func (p *Proxy) Environment(root string, _ *provider.Provider, named []string) []string {
+	p.Variables = provider.ClientVariables(p.Upstream)
+	for _, name := range named {
+		p.Variables = append(p.Variables, provider.Variable(name))
+	}
+	return p.Settings(root, named)
 }

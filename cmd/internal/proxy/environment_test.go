@@ -45,7 +45,11 @@ func TestOnlyVariablesThatGoTogetherAreSet(t *testing.T) {
 		}
 		upstream, _ := url.Parse(test.upstream)
 		named, _ := provider.Named(test.named)
-		got := strings.Join((&Proxy{Upstream: upstream}).Environment("P", named, strings.Fields(test.own)), " ")
+		p := &Proxy{Upstream: upstream, Variables: append(provider.ClientVariables(upstream), named.URLVariables...)}
+		if test.own != "" {
+			p.Variables = append(p.Variables, provider.Variable(test.own))
+		}
+		got := strings.Join(p.Settings("P", strings.Fields(test.own)), " ")
 		if got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
@@ -53,7 +57,6 @@ func TestOnlyVariablesThatGoTogetherAreSet(t *testing.T) {
 }
 
 func TestAVersionThatAnSDKLeftOffIsAdded(t *testing.T) {
-	clearVariables(t)
 	anthropic, _ := provider.Named("anthropic")
 	for _, test := range [][3]string{
 		{"https://api.anthropic.com", "/messages", "/v1/messages"},
@@ -62,9 +65,8 @@ func TestAVersionThatAnSDKLeftOffIsAdded(t *testing.T) {
 		{"https://h/anthropic", "/messages", "/anthropic/v1/messages"},
 		{"https://h/v1", "/messages", "/v1/messages"},
 	} {
-		p := new(Proxy)
+		p := &Proxy{Variables: anthropic.URLVariables}
 		p.Upstream, _ = url.Parse(test[0])
-		p.Environment("P", anthropic, nil)
 		if got := p.target(&url.URL{Path: test[1]}).Path; got != test[2] {
 			t.Errorf("%v: got %s", test, got)
 		}

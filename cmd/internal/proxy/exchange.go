@@ -31,8 +31,6 @@ type exchange struct {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p.pending.Add(1)
-	defer p.pending.Done()
 	// Without this, the response's first byte closes the request's body, and a transport that is still reading it
 	// drops the upstream. Where it is not supported it is not needed.
 	_ = http.NewResponseController(w).EnableFullDuplex()
@@ -104,11 +102,10 @@ func (e *exchange) unreachable(w http.ResponseWriter, _ *http.Request, err error
 }
 
 func (e *exchange) finish() {
-	ending := record.EndingOf(e.request.Context(), context.Canceled)
 	if e.socket != nil {
-		e.socket.finish(ending)
+		e.socket.Close()
 	}
 	if e.capture != nil {
-		e.proxy.finish(e.capture, ending)
+		e.proxy.finish(e.capture, record.EndingOf(e.request.Context(), context.Canceled))
 	}
 }

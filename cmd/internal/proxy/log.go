@@ -23,8 +23,11 @@ const (
 	lineWidth = 80
 	// modelWidth leaves most of a line for what happened.
 	modelWidth = 26
-	separator  = "  "
-	indent     = "     "
+	// maxOutcomeWidth keeps an error page from filling the screen.
+	maxOutcomeWidth = 200
+
+	separator = "  "
+	indent    = "     "
 )
 
 // LogEntry checks an exchange against the history, and returns a line for it, one more for each of its errors and
@@ -54,10 +57,13 @@ func LogEntry(saved Saved, history *validate.History, display term.Display) stri
 		lines = append(lines, text)
 	}
 	mark, severity := judge(saved, s, findings)
-	add(severity, headline(saved, s, mark))
+	for _, line := range headlines(saved, s, mark) {
+		add(severity, line)
+	}
 	for _, f := range findings {
 		isServersError := s.Error != nil && strings.Contains(f.Message, s.Error.Message)
-		if !isServersError && f.Message != saved.Omitted { // which have lines of their own
+		hasOwnLine := isServersError || f.Message == saved.Omitted || f.Message == saved.EndingDetail
+		if !hasOwnLine {
 			add(f.Severity, indent+markOf(f.Severity)+" "+f.Rule.ID+": "+term.Line(f.Message))
 		}
 	}
@@ -69,22 +75,27 @@ func LogEntry(saved Saved, history *validate.History, display term.Display) stri
 	return strings.Join(lines, "\n")
 }
 
-// headline returns the first line of an entry. The stream is nil if the exchange holds none.
-func headline(saved Saved, s *stream.Stream, mark string) string {
+// headlines returns the first line of an entry. The end of an error often holds its cause, so an outcome that does
+// not fit there has lines of its own. The stream is nil if the exchange holds none.
+func headlines(saved Saved, s *stream.Stream, mark string) []string {
 	status := "---"
 	if saved.Status != 0 {
 		status = strconv.Itoa(saved.Status)
 	}
-	start := fmt.Sprintf("%04d %s %s", saved.Number, mark, status)
 	subject := term.Fit(term.Line(subjectOf(saved, s)), modelWidth)
-	text := words.Join(separator, start, subject, term.Line(outcomeOf(saved, s)))
-	for _, times := range timesOf(saved, s) {
-		longer := text + separator + times
-		if term.Width(longer) <= lineWidth {
-			return longer
+	start := fmt.Sprintf("%04d %s %s%s%s", saved.Number, mark, status, separator, subject)
+	outcome := term.Line(outcomeOf(saved, s))
+	for _, times := range append(timesOf(saved, s), "") {
+		text := words.Join(separator, start, outcome, times)
+		if term.Width(text) <= lineWidth {
+			return []string{text}
 		}
 	}
-	return text
+	lines := []string{start + separator + words.Duration(saved.EndedAt)}
+	for _, line := range term.Wrap(term.Fit(outcome, maxOutcomeWidth), lineWidth-len(indent)) {
+		lines = append(lines, indent+line)
+	}
+	return lines
 }
 
 // judge gives a tick only to a reply that was understood, and in which nothing was found.
@@ -95,7 +106,9 @@ func judge(saved Saved, s *stream.Stream, findings stream.Findings) (mark string
 	if saved.Omitted != "" || saved.Err != nil {
 		worst = max(worst, stream.SeverityWarning)
 	}
-	hasFailed := saved.Status == 0 || saved.Status >= http.StatusBadRequest
+	// A client whose WebSocket is declined goes on over HTTP.
+	isDeclined := saved.Status == http.StatusUpgradeRequired && saved.RequestHeader["upgrade"] != ""
+	hasFailed := saved.Status == 0 || (saved.Status >= http.StatusBadRequest && !isDeclined)
 	if hasFailed || (s != nil && describe.IsFaulty(s)) {
 		worst = stream.SeverityError
 	}
@@ -138,7 +151,7 @@ func outcomeOf(saved Saved, s *stream.Stream) string {
 		ending = cmp.Or(saved.EndingDetail, string(saved.Ending))
 	}
 	switch {
-	case s == nil:
+	case s == nil, saved.Status == 0:
 		return ending
 	case s.Error != nil:
 		return s.Error.Message

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/serve"
 	"github.com/ssescope/ssescope/inspect"
@@ -25,10 +27,12 @@ type Proxy struct {
 	Upstream *url.URL
 	Folder   string
 	Insecure bool
+	// Variables are the base URL variables of the SDKs that are expected to call.
+	Variables []provider.URLVariable
 
-	observers     []func(Saved)
-	bareVariables []provider.URLVariable // those that were set, and have a BareEndpoint
-	pending       sync.WaitGroup
+	observers []func(Saved)
+	reporting sync.WaitGroup
+	hasHTTP2  atomic.Pointer[bool] // whether an upstream without TLS speaks it; nil until that is known
 
 	mutex    sync.Mutex
 	count    int
@@ -67,18 +71,16 @@ func (p *Proxy) OnSaved(observe func(Saved)) { p.observers = append(p.observers,
 // Serve forwards requests until ctx ends, and returns when every exchange has been saved and reported.
 func (p *Proxy) Serve(ctx context.Context, server *serve.Server) error {
 	serving, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := func() { cancel(record.Ending{How: stream.Interrupted, Detail: "the proxy was stopped"}) }
-	context.AfterFunc(ctx, stop)
-	err := server.Serve(serving, p)
-	stop()
-	p.pending.Wait()
-	return err
+	context.AfterFunc(ctx, func() { cancel(record.Ending{How: stream.Interrupted, Detail: "the proxy was stopped"}) })
+	defer p.reporting.Wait()
+	return server.Serve(serving, p)
 }
 
 // A capture is an exchange that is being saved.
 type capture struct {
 	*record.Recorder
-	saved Saved
+	saved       Saved
+	lastEventAt time.Duration // on a WebSocket
 }
 
 // save begins to write an exchange to the next file. If that fails, forwarding goes on.
@@ -103,7 +105,7 @@ func (p *Proxy) finish(c *capture, ending record.Ending) {
 	previous := p.reported
 	reported := make(chan struct{})
 	p.reported = reported
-	p.pending.Go(func() {
+	p.reporting.Go(func() {
 		defer close(reported)
 		c.saved.Err = errors.Join(c.saved.Err, c.Close())
 		if previous != nil {

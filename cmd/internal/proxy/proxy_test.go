@@ -38,7 +38,11 @@ func TestPathsAreNotDoubled(t *testing.T) {
 		{"http://h/anthropic", "/v1/messages", "http://h/anthropic/v1/messages"},
 		{"http://h/v2", "/v2/chat", "http://h/v2/chat"},
 		{"http://h", "/v1/messages?beta=true", "http://h/v1/messages?beta=true"},
-		{"http://h/v1?api-version=1", "/v1beta/a%2Fb?x=1", "http://h/v1/v1beta/a%2Fb?api-version=1&x=1"},
+		{"http://h/v1?api-version=1", "/models/a%2Fb?x=1", "http://h/v1/models/a%2Fb?api-version=1&x=1"},
+		{"http://h/v1beta", "/v1alpha/models/m:generateContent", "http://h/v1alpha/models/m:generateContent"},
+		{"http://h/v1beta", "/upload/v1beta/files", "http://h/upload/v1beta/files"},
+		{"http://h/cohere/v2", "/v1/models", "http://h/cohere/v1/models"},
+		{"http://h/v1", "/models/v0-large", "http://h/v1/models/v0-large"},
 	} {
 		upstream, _ := url.Parse(test[0])
 		requested, _ := url.Parse(test[1])
@@ -195,6 +199,39 @@ func TestCleartextHTTP2ReachesEitherKindOfServer(t *testing.T) {
 		got := post(t, client, address, nil, strings.NewReader("{}"))
 		if saved := <-done; got != want || string(saved.RequestBody) != "{}" {
 			t.Errorf("got %q, want %q; saved %q", got, want, saved.RequestBody)
+		}
+	}
+}
+
+func TestAServerOfHTTP1IsGreetedOnce(t *testing.T) {
+	var greetings atomic.Int64
+	address, _, _ := start(t, t.TempDir(), func(_ http.ResponseWriter, r *http.Request) {
+		if r.Method == "PRI" {
+			greetings.Add(1)
+		}
+	})
+	onlyHTTP2 := new(http.Protocols)
+	onlyHTTP2.SetUnencryptedHTTP2(true)
+	for range 3 {
+		post(t, &http.Client{Transport: &http.Transport{Protocols: onlyHTTP2}}, address, nil, nil)
+	}
+	if greetings.Load() != 1 {
+		t.Errorf("got %d greetings", greetings.Load())
+	}
+}
+
+func TestTheLogKeepsACauseAndPassesADeclinedWebSocket(t *testing.T) {
+	checker, _ := validate.New(validate.Options{})
+	const unanswered = "no response: tls: failed to verify certificate: x509: certificate signed by unknown authority"
+	for want, x := range map[string]*stream.Exchange{
+		"authority":  {Ending: stream.ServerHangUp, EndingDetail: unanswered},
+		"0001   426": {Status: http.StatusUpgradeRequired, RequestHeader: stream.Header{"upgrade": "websocket"}},
+		"0001 ✗ 426": {Status: http.StatusUpgradeRequired},
+	} {
+		entry := LogEntry(Saved{Exchange: x, Number: 1}, checker.NewHistory(), term.Display{})
+		isWide := func(line string) bool { return term.Width(line) > lineWidth }
+		if !strings.Contains(entry, want) || slices.ContainsFunc(strings.Split(entry, "\n"), isWide) {
+			t.Errorf("want %q in\n%s", want, entry)
 		}
 	}
 }

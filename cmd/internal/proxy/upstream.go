@@ -26,37 +26,39 @@ func (p *Proxy) BasePath() string {
 
 // target joins a request's path to the upstream's, without doubling what both have.
 func (p *Proxy) target(requested *url.URL) *url.URL {
-	base := strings.TrimSuffix(p.Upstream.EscapedPath(), "/")
 	rest := requested.EscapedPath()
-	version := "/" + path.Base(base)
-	parent := strings.TrimSuffix(base, version)
-	switch {
-	case !provider.EndsInVersion(base) && p.missingVersion(rest) != "":
-		base += p.missingVersion(rest)
-	case isUnder(rest, base):
-		base = ""
-	case !provider.EndsInVersion(base):
-	case isUnder(rest, version):
-		base = parent
-	case parent != "" && isUnder(rest, parent): // as Azure's SDK calls /openai/deployments beside /openai/v1
-		base = ""
-	}
-
 	target := *p.Upstream
-	target.RawPath = base + rest
+	target.RawPath = p.prefixFor(rest) + rest
 	target.Path, _ = url.PathUnescape(target.RawPath) // both halves were escaped by package url
 	target.RawQuery = strings.Trim(p.Upstream.RawQuery+"&"+requested.RawQuery, "&")
 	return &target
 }
 
-// missingVersion returns what an SDK left off a path because it expected to find that in the variable that we set.
-func (p *Proxy) missingVersion(requested string) string {
-	for _, variable := range p.bareVariables {
-		if requested == variable.BareEndpoint {
-			return variable.Path
+// prefixFor returns what the upstream needs before a requested path.
+func (p *Proxy) prefixFor(requested string) string {
+	base := strings.TrimSuffix(p.Upstream.EscapedPath(), "/")
+	if !provider.EndsInVersion(base) {
+		for _, variable := range p.Variables {
+			if variable.BareEndpoint != "" && requested == variable.BareEndpoint {
+				return base + variable.Path
+			}
 		}
 	}
-	return ""
+	parent, version := path.Split(base)
+	parent = strings.TrimSuffix(parent, "/")
+	first, _, _ := strings.Cut(strings.TrimPrefix(requested, "/"), "/")
+	switch {
+	case isUnder(requested, base):
+		return ""
+	case !provider.EndsInVersion(base):
+		return base
+	case parent != "" && isUnder(requested, parent): // as Azure's SDK calls /openai/deployments beside /openai/v1
+		return ""
+	case provider.EndsInVersion(first), strings.Contains(requested, "/"+version+"/"):
+		// The path has its own version, as /v1alpha/models and /upload/v1beta/files have beside Gemini's /v1beta.
+		return parent
+	}
+	return base
 }
 
 func isUnder(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
@@ -99,22 +101,26 @@ func (p *Proxy) keepRedirect(header http.Header, proxyHost string) {
 // one just as a request is written, and that request can then be neither answered nor safely sent again.
 func (p *Proxy) newTransport(r *http.Request) *http.Transport {
 	transport := live.NewTransport(p.Insecure)
-	if r.ProtoMajor == 2 && p.Upstream.Scheme == "http" && speaksHTTP2(r.Context(), p.Upstream) {
+	if r.ProtoMajor == 2 && p.Upstream.Scheme == "http" && p.speaksHTTP2(r.Context()) {
 		transport.Protocols = new(http.Protocols)
 		transport.Protocols.SetUnencryptedHTTP2(true)
 	}
 	return transport
 }
 
-// speaksHTTP2 greets a server without TLS as the client would have (RFC 9113, section 3.4), and sends no request.
-func speaksHTTP2(ctx context.Context, server *url.URL) bool {
+// speaksHTTP2 greets an upstream without TLS as the client would have (RFC 9113, section 3.4), and sends no request.
+// It keeps the answer, since a server of HTTP/1.1 logs each greeting as a bad request.
+func (p *Proxy) speaksHTTP2(ctx context.Context) bool {
 	const (
 		preface       = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 		emptySettings = "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
 		typeOffset    = 3 // in a frame's header
 		maxWait       = 2 * time.Second
 	)
-	address := net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "80"))
+	if known := p.hasHTTP2.Load(); known != nil {
+		return *known
+	}
+	address := net.JoinHostPort(p.Upstream.Hostname(), cmp.Or(p.Upstream.Port(), "80"))
 	connection, err := (&net.Dialer{Timeout: maxWait}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return false
@@ -125,5 +131,9 @@ func speaksHTTP2(ctx context.Context, server *url.URL) bool {
 	_, _ = io.WriteString(connection, preface+emptySettings)
 	header := make([]byte, len(emptySettings))
 	_, err = io.ReadFull(connection, header)
-	return err == nil && header[typeOffset] == emptySettings[typeOffset]
+	speaks := err == nil && header[typeOffset] == emptySettings[typeOffset]
+	if err == nil { // silence or a hang-up may come from a server that is still starting
+		p.hasHTTP2.Store(&speaks)
+	}
+	return speaks
 }

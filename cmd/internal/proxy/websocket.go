@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -66,12 +67,14 @@ func (s *webSocket) newFrameReader(side string, hangUp stream.Ending, split func
 			isRecorded := split(timed.Read{Data: message})
 			if !isRecorded && !s.hasReported {
 				s.hasReported = true
-				s.reportOmitted("the WebSocket's messages that belong to no response are not recorded; " +
-					"the first is from the " + side)
+				s.reportOmitted("the WebSocket's messages that belong to no response are not recorded")
 			}
 		},
 		onClose: func(code ws.StatusCode, reason string) {
-			detail := strings.TrimSpace(fmt.Sprintf("the %s closed the WebSocket with code %d %s", side, code, reason))
+			detail := "the " + side + " closed the WebSocket"
+			if !code.Empty() {
+				detail = strings.TrimSpace(fmt.Sprintf("%s with code %d %s", detail, code, reason))
+			}
 			for _, c := range s.open {
 				c.End(record.Ending{How: hangUp, Detail: detail})
 			}
@@ -108,6 +111,12 @@ func (s *webSocket) CloseWrite() error {
 	return half.CloseWrite()
 }
 
+// Close is called when the client has gone or the proxy stops. The read that then fails is not the server's doing.
+func (s *webSocket) Close() error {
+	s.finish(record.EndingOf(s.request.Context(), context.Canceled))
+	return s.ReadWriteCloser.Close()
+}
+
 func (s *webSocket) look(frames *frameReader, data []byte) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -138,11 +147,13 @@ func (s *webSocket) addEvent(x *socket.Exchange, event timed.Read) {
 	if c.Exchange.Status == 0 {
 		c.Head(http.StatusSwitchingProtocols, s.responseHeader)
 	}
-	c.Read(append(event.Data, '\n'))
+	c.lastEventAt = c.Read(append(event.Data, '\n'))
 }
 
 func (s *webSocket) end(x *socket.Exchange) {
-	s.proxy.finish(s.open[x.Number], record.Ending{How: stream.Closed})
+	c := s.open[x.Number]
+	c.Clock.Skip(c.Clock.Now() - c.lastEventAt) // one that failed is known to be over only when the next begins
+	s.proxy.finish(c, record.Ending{How: stream.Closed})
 	delete(s.open, x.Number)
 }
 

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"compress/flate"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/gobwas/ws"
@@ -116,6 +121,74 @@ func TestAWebSocketThatClosesCutsItsResponse(t *testing.T) {
 	}
 	if text, _ := os.ReadFile(saved.File); bytes.Contains(text, []byte(socketKey)) {
 		t.Errorf("the key is in\n%s", text)
+	}
+}
+
+func TestAnErrorOfNoLaneIsRecorded(t *testing.T) {
+	events := append(eventsOn(t, "east")[:3], `{"type":"error","status":429,"error":{"message":"Slow down"}}`)
+	saved := <-converse(t, "/v1/responses", websocket.CompressionDisabled, []string{requestOn("east")}, events)
+	if s := saved.stream(t); s.Error == nil || s.Error.Message != "Slow down" {
+		t.Errorf("got %s, and the error %v", s.Status, s.Error)
+	}
+}
+
+// A pipeEnd is a connection whose other end is never heard from.
+type pipeEnd struct{ net.Conn }
+
+func (pipeEnd) Write(data []byte) (int, error) { return len(data), nil }
+
+// openSocket returns a WebSocket on which a request has been sent, and the server's end of it.
+func openSocket(t *testing.T) (*webSocket, net.Conn, chan Saved) {
+	request := httptest.NewRequest(http.MethodGet, "http://127.0.0.1/v1/responses", nil)
+	p := &Proxy{Folder: t.TempDir(), Upstream: request.URL.JoinPath("..")}
+	done := make(chan Saved, 2)
+	p.OnSaved(func(saved Saved) { done <- saved })
+	t.Cleanup(p.reporting.Wait)
+	near, server := net.Pipe()
+	s := p.watchSocket(request, &http.Response{Header: http.Header{"Upgrade": {"websocket"}}}, pipeEnd{near})
+	t.Cleanup(func() { s.Close() })
+	s.Write(textFrame(requestOn("")))
+	go io.Copy(io.Discard, s)
+	return s, server, done
+}
+
+func textFrame(message string) []byte { return ws.MustCompileFrame(ws.NewTextFrame([]byte(message))) }
+
+func TestTheWaitBeforeARetryIsNotTheFailedResponses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, server, done := openSocket(t)
+		created := textFrame(eventsOn(t, "")[0])
+		server.Write(created)
+		time.Sleep(time.Second)
+		server.Write(textFrame(`{"type":"error","error":{"message":"Try again"}}`))
+		time.Sleep(time.Minute)
+		s.Write(textFrame(requestOn("")))
+		server.Write(created)
+		if saved := <-done; saved.EndedAt-saved.Sent != time.Second {
+			t.Errorf("it ended at %v", saved.EndedAt)
+		}
+	})
+}
+
+func TestTheSideThatEndsAWebSocketIsNamed(t *testing.T) {
+	for _, test := range []struct {
+		end    func(s *webSocket, server net.Conn)
+		ending stream.Ending
+		detail string
+	}{
+		{func(s *webSocket, _ net.Conn) { s.Close() }, stream.ClientHangUp, ""},
+		{func(s *webSocket, _ net.Conn) { s.CloseWrite() }, stream.ClientHangUp, ""},
+		{func(_ *webSocket, c net.Conn) { c.Close() }, stream.ServerHangUp, "the server dropped the WebSocket"},
+		{func(s *webSocket, _ net.Conn) {
+			s.Write(ws.CompiledClose)
+			s.Close()
+		}, stream.ClientHangUp, "the client closed the WebSocket"},
+	} {
+		s, server, done := openSocket(t)
+		test.end(s, server)
+		if saved := <-done; saved.Ending != test.ending || saved.EndingDetail != test.detail {
+			t.Errorf("got %s and %q, want %s and %q", saved.Ending, saved.EndingDetail, test.ending, test.detail)
+		}
 	}
 }
 

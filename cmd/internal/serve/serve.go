@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ssescope/ssescope/internal/payload"
@@ -40,14 +41,28 @@ func Listen(address string, allowedHosts []string) (*Server, error) {
 // URL returns the server's root, with no slash at the end.
 func (s *Server) URL() string { return "http://" + s.Listener.Addr().String() }
 
-// Serve answers requests until ctx ends, and then drops the connections. The requests' contexts derive from ctx.
+// Serve answers requests until ctx ends. It then drops every connection, and returns once the handlers have.
+// The requests' contexts derive from ctx.
 func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	address, isTCP := s.Listener.Addr().(*net.TCPAddr)
 	if isTCP && address.IP.IsLoopback() {
 		handler = s.onlyLocal(handler)
 	}
+	ctx, stop := context.WithCancel(ctx)
+	var handlers sync.RWMutex // each handler holds it for reading
 	server := &http.Server{
-		Handler:           handler,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !handlers.TryRLock() {
+				panic(http.ErrAbortHandler) // the server has stopped
+			}
+			defer handlers.RUnlock()
+			handler.ServeHTTP(w, r)
+		}),
+		ConnState: func(connection net.Conn, state http.ConnState) {
+			if state == http.StateHijacked { // as for a WebSocket, which the server's Close leaves open
+				context.AfterFunc(ctx, func() { connection.Close() })
+			}
+		},
 		ReadHeaderTimeout: time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		Protocols:         new(http.Protocols),
@@ -55,7 +70,10 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true) // AWS's SDKs speak it even to an http:// address
 	context.AfterFunc(ctx, func() { server.Close() })
+
 	err := server.Serve(s.Listener)
+	stop()
+	handlers.Lock()
 	if err == http.ErrServerClosed {
 		return nil
 	}
