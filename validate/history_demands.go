@@ -20,7 +20,7 @@ type demandSource struct {
 
 // demandSources lists the demands of the server, those that its refusal shows, and those that are
 // presumed from the dialect and the model if the server's own are not known. The surest come first.
-func (h *historyReview) demandSources() []demandSource {
+func (h *requestReview) demandSources() []demandSource {
 	var sources []demandSource
 	row, _ := provider.Named(h.server)
 	isKnown := row.History.Maker != "" && row.Dialect == h.request.Dialect
@@ -51,13 +51,13 @@ func (h *historyReview) demandSources() []demandSource {
 }
 
 // isMakersServer reports whether the server is known to be that of the dialect's maker.
-func (h *historyReview) isMakersServer() bool {
+func (h *requestReview) isMakersServer() bool {
 	row, isKnown := provider.Named(h.server)
 	return isKnown && row.Dialect == h.request.Dialect && (row.OwnsDialect || row.Name == h.format.DefinedBy)
 }
 
 // isOtherProvider reports whether the model or the server is known to be another's than the dialect's maker's.
-func (h *historyReview) isOtherProvider() bool {
+func (h *requestReview) isOtherProvider() bool {
 	definer, _ := provider.Named(h.format.DefinedBy)
 	if !h.format.Compatible || h.isMakersServer() || definer.Name == "" {
 		return false
@@ -68,7 +68,7 @@ func (h *historyReview) isOtherProvider() bool {
 }
 
 // unlessAccepted returns the severity of a fault that is an error, unless the server accepted the request.
-func (h *historyReview) unlessAccepted(otherwise stream.Severity) stream.Severity {
+func (h *requestReview) unlessAccepted(otherwise stream.Severity) stream.Severity {
 	if h.answer == accepted {
 		return otherwise
 	}
@@ -76,7 +76,7 @@ func (h *historyReview) unlessAccepted(otherwise stream.Severity) stream.Severit
 }
 
 // severityOf weighs a flaw by what the server made of it, and by who the server is.
-func (h *historyReview) severityOf(reach request.Reach) stream.Severity {
+func (h *requestReview) severityOf(reach request.Reach) stream.Severity {
 	isTolerated := reach&request.Tolerated != 0
 	isMakerOnly := reach&request.MakerOnly != 0
 	switch {
@@ -89,7 +89,7 @@ func (h *historyReview) severityOf(reach request.Reach) stream.Severity {
 }
 
 // demand returns the surest source that makes a demand, or nil.
-func (h *historyReview) demand(makes func(*provider.Demands) bool) *demandSource {
+func (h *requestReview) demand(makes func(*provider.Demands) bool) *demandSource {
 	for i := range h.sources {
 		if makes(&h.sources[i].Demands) {
 			return &h.sources[i]
@@ -106,7 +106,7 @@ func RequestScope(s *stream.Stream) string {
 	if r.sent == nil {
 		return ""
 	}
-	h := r.newHistoryReview(outcomeOf(r.Stream))
+	h := r.newRequestReview(outcomeOf(r.Stream))
 	text := fmt.Sprintf("Checked as %s: field types, calls and their results, and tool schemas.", r.sent.Dialect)
 	hasDemands := false
 	for _, source := range h.sources {

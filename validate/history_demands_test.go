@@ -42,7 +42,7 @@ func TestRequestsBesideTheirLegalNearMisses(t *testing.T) {
 		{claude, withBlocks(searchUse, ","+question), badRequest, "result-missing error", "srvtoolu_a"},
 		{claude, withBlocks(searchUse+","+text+","+useA, results), badRequest, "result-missing error", "srvtoolu_a"},
 	} {
-		got, messages := gravity(turnsOf(t, captured(t, c.url, c.request, c.reply))[0].Findings)
+		got, messages := severities(turnsOf(t, captured(t, c.url, c.request, c.reply))[0].Findings)
 		if got != c.want || !strings.Contains(messages, c.says) {
 			t.Errorf("%s %s\ngot %q, want %q and %q\n%s", c.url, c.request, got, c.want, c.says, messages)
 		}
@@ -70,7 +70,7 @@ func TestApprovalsArePaired(t *testing.T) {
 		{stored + strings.Replace(approved, "true", `"yes"`, 1), "malformed error", "not a boolean"},
 	} {
 		turns := turnsOf(t, first, captured(t, responses, c.request+"]}", badRequest))
-		got, messages := gravity(turns[1].Findings)
+		got, messages := severities(turns[1].Findings)
 		if got != c.want || !strings.Contains(messages, c.says) {
 			t.Errorf("%s\ngot %q, want %q and %q\n%s", c.request, got, c.want, c.says, messages)
 		}

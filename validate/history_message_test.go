@@ -12,6 +12,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -83,7 +84,7 @@ func TestADamagedMessageCannotBeSentBack(t *testing.T) {
 	}
 	s := streams[0]
 	damaged := bytes.ReplaceAll(dialect.Message(s, s.Choices[0]), []byte("toolu_"), []byte("toolu:"))
-	rules, _ := gravity(sendBack(t, s, dialect.Named(s.Dialect).Requests, damaged))
+	rules, _ := severities(sendBack(t, s, dialect.Named(s.Dialect).Requests, damaged))
 	if !strings.Contains(rules, "call-id error") {
 		t.Errorf("got %q", rules)
 	}
@@ -101,7 +102,8 @@ func sendBackAll(t *testing.T, name string, input []byte, options inspect.Option
 	}
 	for _, s := range streams {
 		d := dialect.Named(s.Dialect)
-		isSound := s.Complete && !slices.ContainsFunc(checker.Check(s), spoilsMessage)
+		hasCutCall := s.Findings.Of(assemble.ArgumentsCut) != nil
+		isSound := s.Complete && !hasCutCall && !slices.ContainsFunc(checker.Check(s), spoilsMessage)
 		if d == nil || d.Requests == nil || !isSound {
 			continue
 		}
@@ -111,7 +113,7 @@ func sendBackAll(t *testing.T, name string, input []byte, options inspect.Option
 				continue
 			}
 			sent++
-			rules, messages := gravity(sendBack(t, s, d.Requests, message))
+			rules, messages := severities(sendBack(t, s, d.Requests, message))
 			if rules != "" {
 				t.Errorf("%s, line %d: %s\n%s", name, s.Line, rules, messages)
 			}

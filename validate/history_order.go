@@ -4,10 +4,11 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/request"
 )
 
 // checkOrder finds a message where the provider, or the model's chat template, allows none of its role.
-func (h *historyReview) checkOrder() {
+func (h *requestReview) checkOrder() {
 	if h.answer == accepted {
 		return
 	}
@@ -44,5 +45,26 @@ func (h *historyReview) checkOrder() {
 				"is the assistant's, and %s wants a user message or a result last", noPrefill.Maker)
 		}
 		before = message.Role
+	}
+}
+
+// checkSplitTurns finds one reply that comes back as two messages, in a dialect whose reply is one message.
+func (h *requestReview) checkSplitTurns() {
+	if h.format.Results != request.InToolMessages {
+		return
+	}
+	for i := 1; i < len(h.messages); i++ {
+		first, second := h.messages[i-1], h.messages[i]
+		if first.Role != stream.RoleAssistant || second.Role != stream.RoleAssistant {
+			continue
+		}
+		reasoning := request.TextOf(first.Parts, stream.PartReasoning)
+		const split = "and %s are two assistant messages in a row, as if one reply had been split"
+		switch {
+		case reasoning != "" && reasoning == request.TextOf(second.Parts, stream.PartReasoning):
+			h.flag(turnSplit, stream.SeverityWarning, first.Path, split+", and its reasoning is sent twice", second.Path)
+		case hasKind(second, stream.PartCall) || (h.isSentBack(i-1) && h.isSentBack(i)):
+			h.flag(turnSplit, stream.SeverityNote, first.Path, split, second.Path)
+		}
 	}
 }

@@ -70,7 +70,7 @@ func firstUnanswered(queue []*openCall) (*openCall, []*openCall) {
 
 // A pairing matches the results of a request to its calls.
 type pairing struct {
-	*historyReview
+	*requestReview
 	idsOptional bool
 	due         callSet           // the calls whose results belong here
 	overdue     callSet           // those whose place has passed
@@ -80,9 +80,9 @@ type pairing struct {
 	calledFor   []*stream.Part // the calls of the previous turn's reply
 }
 
-func (h *historyReview) checkPairs() {
+func (h *requestReview) checkPairs() {
 	p := pairing{
-		historyReview: h,
+		requestReview: h,
 		idsOptional:   h.dialect.CallIDsOptional || h.format.ResultIDsOptional,
 		answered:      map[string]string{},
 		running:       map[string]bool{},
@@ -113,7 +113,7 @@ func (h *historyReview) checkPairs() {
 }
 
 // streamedWithCallIDs returns the previous reply, with an id of a call on each part that is answered by its own id.
-func (h *historyReview) streamedWithCallIDs() []stream.Part {
+func (h *requestReview) streamedWithCallIDs() []stream.Part {
 	if h.format.AnsweredByID == "" {
 		return h.streamed
 	}

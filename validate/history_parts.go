@@ -15,7 +15,7 @@ import (
 
 // This file checks each call and message of a history on its own.
 
-func (h *historyReview) checkCallIDs() {
+func (h *requestReview) checkCallIDs() {
 	unique := h.demand(func(d *provider.Demands) bool { return d.UniqueCallIDs })
 	limited := h.demand(func(d *provider.Demands) bool { return d.MaxCallID > 0 })
 	plain := h.demand(func(d *provider.Demands) bool { return d.PlainCallIDs })
@@ -62,7 +62,7 @@ func (h *historyReview) checkCallIDs() {
 }
 
 // wasGiven reports whether a call has the id that this server streamed, and has not now refused.
-func (h *historyReview) wasGiven(call *stream.Part) bool {
+func (h *requestReview) wasGiven(call *stream.Part) bool {
 	streamed := h.streamedCalls()[call]
 	return h.sameServer && h.answer != rejected && streamed != nil && streamed.CallID == call.CallID
 }
@@ -72,24 +72,27 @@ func isAlphanumeric(id string, length int) bool {
 }
 
 // checkArguments finds a string of arguments that is not JSON. The dialect has checked their type.
-func (h *historyReview) checkArguments() {
+func (h *requestReview) checkArguments() {
 	source := h.demand(func(d *provider.Demands) bool { return d.JSONArguments })
-	if source == nil || h.format.ObjectArguments {
+	if h.format.ObjectArguments || (source == nil && h.answer == accepted) {
 		return
 	}
 	for _, call := range partsOf(h.messages, stream.PartCall) {
 		_, syntax := payload.Parse([]byte(call.Text))
-		if syntax == nil || h.format.IsFreeText(call) {
+		if syntax == nil || h.format.IsFreeText(call) || (source == nil && call.Text == "") {
 			continue
 		}
-		severity := source.severity
+		severity, who := stream.SeverityWarning, "Qwen, vLLM and Ollama require"
+		if source != nil {
+			severity, who = source.severity, source.Maker+" requires"
+		}
 		if call.Text == "" && h.answer == accepted {
 			severity = stream.SeverityNote
 		}
 		h.raise(fault{
 			rule: argumentsIllegal, severity: severity, path: call.Path,
-			message: fmt.Sprintf("%s has arguments for %s that are not JSON, which %s requires%s",
-				call.Path, request.CallLabel(*call), source.Maker, h.damageTo(call, textOf)),
+			message: fmt.Sprintf("%s has arguments for %s that are not JSON, which %s%s",
+				call.Path, request.CallLabel(*call), who, h.damageTo(call, textOf)),
 			excerpt:  excerpt.Around([]byte(call.Text), syntax.Offset),
 			streamed: h.streamedCalls()[call],
 		})
@@ -97,7 +100,7 @@ func (h *historyReview) checkArguments() {
 }
 
 // checkEmptyList finds a request with nothing to answer, as is left when a history is shortened too far.
-func (h *historyReview) checkEmptyList() {
+func (h *requestReview) checkEmptyList() {
 	name := h.format.MessageList
 	hasMessage := slices.ContainsFunc(h.messages, func(m stream.Message) bool { return m.Role != stream.RoleSystem })
 	if name == "" || hasMessage || h.request.StoredHistory || h.request.WarmsUp || h.answer == accepted {
@@ -109,7 +112,7 @@ func (h *historyReview) checkEmptyList() {
 	}
 }
 
-func (h *historyReview) checkEmptyParts() {
+func (h *requestReview) checkEmptyParts() {
 	noEmptyText := h.demand(func(d *provider.Demands) bool { return d.NoEmptyText })
 	noEmptyMessage := h.demand(func(d *provider.Demands) bool { return d.NoEmptyMessage })
 	for i, message := range h.messages {
@@ -127,13 +130,13 @@ func (h *historyReview) checkEmptyParts() {
 }
 
 // isEmptyText counts white space as empty only in a request that was rejected, as reports differ on it.
-func (h *historyReview) isEmptyText(part stream.Part) bool {
+func (h *requestReview) isEmptyText(part stream.Part) bool {
 	isBlank := part.Text == "" || (h.answer == rejected && strings.TrimSpace(part.Text) == "")
 	return part.Kind == stream.PartText && isBlank
 }
 
 // isEmpty counts reasoning as content only where it is a block of the content.
-func (h *historyReview) isEmpty(message stream.Message) bool {
+func (h *requestReview) isEmpty(message stream.Message) bool {
 	return !slices.ContainsFunc(message.Parts, func(part stream.Part) bool {
 		if part.Kind == stream.PartReasoning {
 			return strings.HasPrefix(part.Path, message.Path+"."+h.format.ContentField)
@@ -143,7 +146,7 @@ func (h *historyReview) isEmpty(message stream.Message) bool {
 }
 
 // checkRepeatedItems finds an item's id that comes twice, or that the stored reply already has.
-func (h *historyReview) checkRepeatedItems() {
+func (h *requestReview) checkRepeatedItems() {
 	stored := map[string]*stream.Part{}
 	if h.request.PreviousID != "" {
 		for i := range h.streamed {
@@ -174,7 +177,7 @@ func (h *historyReview) checkRepeatedItems() {
 }
 
 // checkCache names the first change to the earlier prompt, if the usage shows that it cost cached tokens.
-func (h *historyReview) checkCache() {
+func (h *requestReview) checkCache() {
 	if h.previous == nil || !h.sameServer {
 		return
 	}

@@ -13,12 +13,12 @@ import (
 // This file checks what providers demand of the reasoning and signatures in a history.
 
 // isSentBack reports whether a message stands for the reply that the same server streamed before.
-func (h *historyReview) isSentBack(index int) bool {
+func (h *requestReview) isSentBack(index int) bool {
 	return h.sameServer && index >= h.replyStart && index < h.replyEnd
 }
 
 // streamedReasoning returns the first reasoning that was streamed for a message, or nil.
-func (h *historyReview) streamedReasoning(index int) *stream.Part {
+func (h *requestReview) streamedReasoning(index int) *stream.Part {
 	if !h.isSentBack(index) {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (h *historyReview) streamedReasoning(index int) *stream.Part {
 
 // currentTurn returns the index of the first message after the user's last words. What follows it is the
 // model's work on them: its steps, and the results of their calls.
-func (h *historyReview) currentTurn() int {
+func (h *requestReview) currentTurn() int {
 	for i, message := range slices.Backward(h.messages) {
 		if message.Role == stream.RoleUser && !hasKind(message, stream.PartResult) {
 			return i + 1
@@ -54,7 +54,7 @@ func partOfType(message stream.Message, partType string) *stream.Part {
 	return nil
 }
 
-func (h *historyReview) checkReasoningField() {
+func (h *requestReview) checkReasoningField() {
 	hasReasoned := h.review.turn != nil && h.review.turn.Memory.Reasoned
 	source := h.demand(func(d *provider.Demands) bool {
 		reasons := hasReasoned || h.request.Reasoning != "" || d.ReasoningModels.Has(h.request.Model)
@@ -107,7 +107,7 @@ func (h *historyReview) checkReasoningField() {
 }
 
 // strayReasoning says where a message's reasoning has gone, if it is in another field or in the message before.
-func (h *historyReview) strayReasoning(index int, field string) string {
+func (h *requestReview) strayReasoning(index int, field string) string {
 	start := index
 	if index > 0 && h.messages[index-1].Role == stream.RoleAssistant {
 		start--
@@ -120,7 +120,7 @@ func (h *historyReview) strayReasoning(index int, field string) string {
 	return ""
 }
 
-func (h *historyReview) checkRefusedField() {
+func (h *requestReview) checkRefusedField() {
 	source := h.demand(func(d *provider.Demands) bool { return d.RefusedField != "" })
 	if source == nil {
 		return
@@ -132,11 +132,11 @@ func (h *historyReview) checkRefusedField() {
 	}
 }
 
-func (h *historyReview) signedReasoningDemand() *demandSource {
+func (h *requestReview) signedReasoningDemand() *demandSource {
 	return h.demand(func(d *provider.Demands) bool { return d.SignedReasoning })
 }
 
-func (h *historyReview) checkSignedReasoning() {
+func (h *requestReview) checkSignedReasoning() {
 	source := h.signedReasoningDemand()
 	if source == nil {
 		return
@@ -164,7 +164,7 @@ func (h *historyReview) checkSignedReasoning() {
 }
 
 // checkReasoningFirst checks that a turn whose calls are being answered starts with its reasoning.
-func (h *historyReview) checkReasoningFirst(source *demandSource) {
+func (h *requestReview) checkReasoningFirst(source *demandSource) {
 	first := h.currentTurn()
 	isOn := h.request.Reasoning == stream.ReasoningOn
 	isOff := h.request.Reasoning == stream.ReasoningOff
@@ -192,12 +192,12 @@ func (h *historyReview) checkReasoningFirst(source *demandSource) {
 	}
 }
 
-func (h *historyReview) signedCallsDemand() *demandSource {
+func (h *requestReview) signedCallsDemand() *demandSource {
 	return h.demand(func(d *provider.Demands) bool { return d.SignedCalls.Has(h.request.Model) })
 }
 
 // checkSignedCalls checks the first call of each step in the current turn. Parallel calls share its signature.
-func (h *historyReview) checkSignedCalls() {
+func (h *requestReview) checkSignedCalls() {
 	source := h.signedCallsDemand()
 	if source == nil {
 		return
@@ -235,13 +235,13 @@ func (h *historyReview) checkSignedCalls() {
 }
 
 // hasSignatureBeside reports whether a message has a signature with its reasoning, where gateways keep a call's.
-func (h *historyReview) hasSignatureBeside(message stream.Message) bool {
+func (h *requestReview) hasSignatureBeside(message stream.Message) bool {
 	return h.format.Results == request.InToolMessages &&
 		slices.ContainsFunc(message.Parts, func(part stream.Part) bool { return part.Signature != "" })
 }
 
 // checkLinkedReasoning finds a stored item that comes back without the reasoning that led to it.
-func (h *historyReview) checkLinkedReasoning() {
+func (h *requestReview) checkLinkedReasoning() {
 	source := h.demand(func(d *provider.Demands) bool { return d.LinkedReasoning })
 	if source == nil || !h.sameServer || h.request.NoStore || h.request.StoredHistory {
 		return

@@ -15,7 +15,7 @@ import (
 
 // This file holds the calls and the text that a request sends back against the reply that was streamed.
 
-func (h *historyReview) checkSentBack() {
+func (h *requestReview) checkSentBack() {
 	// A client may do what it likes with a reply that was cut, and need not repeat one that is stored.
 	isStored := h.request.PreviousID != "" || h.request.ThreadID != "" || hasReference(h.sentBack())
 	if h.previous == nil || !h.previous.Complete || isStored || len(h.sentBack()) == 0 {
@@ -23,7 +23,6 @@ func (h *historyReview) checkSentBack() {
 	}
 	h.compareCalls()
 	h.compareText()
-	h.checkSplitTurn()
 	if h.sameServer {
 		h.compareReasoning()
 		h.compareSignatures()
@@ -34,7 +33,7 @@ func (h *historyReview) checkSentBack() {
 
 // streamedCalls maps each call that is sent back to the streamed call that it stands for: the one with
 // its id, else the one with its name and arguments, else the next that is left.
-func (h *historyReview) streamedCalls() map[*stream.Part]*stream.Part {
+func (h *requestReview) streamedCalls() map[*stream.Part]*stream.Part {
 	if h.origins != nil || h.previous == nil {
 		return h.origins
 	}
@@ -73,7 +72,7 @@ func signatureOf(part *stream.Part) string { return part.Signature }
 
 // damageTo says how a value of a call differs from what was streamed, as a clause to append. It is ""
 // if the two are the same, or if the streamed call is not known.
-func (h *historyReview) damageTo(call *stream.Part, valueOf func(*stream.Part) string) string {
+func (h *requestReview) damageTo(call *stream.Part, valueOf func(*stream.Part) string) string {
 	streamed := h.streamedCalls()[call]
 	if streamed == nil || valueOf(streamed) == valueOf(call) {
 		return ""
@@ -83,7 +82,7 @@ func (h *historyReview) damageTo(call *stream.Part, valueOf func(*stream.Part) s
 }
 
 // mergedCalls recognises the loop that adds the fragments of every call to the first.
-func (h *historyReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part) string) string {
+func (h *requestReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part) string) string {
 	rest := valueOf(call)
 	streamed := h.streamedByKind[stream.PartCall]
 	for _, each := range streamed {
@@ -99,7 +98,7 @@ func (h *historyReview) mergedCalls(call *stream.Part, valueOf func(*stream.Part
 	return ", and the client has joined all the calls into one, as a loop does that ignores their index"
 }
 
-func (h *historyReview) compareCalls() {
+func (h *requestReview) compareCalls() {
 	streamed := h.streamedByKind[stream.PartCall]
 	place := map[*stream.Part]int{}
 	timesUsed := map[string]int{}
@@ -161,7 +160,7 @@ func argumentsDiffer(streamed, sent string) bool {
 	return before.Value().Exists() && !payload.Equal(before, payload.JSON(cmp.Or(sent, none)))
 }
 
-func (h *historyReview) compareText() {
+func (h *requestReview) compareText() {
 	streamed := h.streamedByKind[stream.PartText]
 	sent := partsOf(h.sentBack(), stream.PartText)
 	if len(streamed) == 0 && len(sent) == 0 {
@@ -184,25 +183,8 @@ func (h *historyReview) compareText() {
 	h.raise(found)
 }
 
-// checkSplitTurn finds one reply that comes back as several messages, in a dialect whose reply is one message.
-func (h *historyReview) checkSplitTurn() {
-	reply := h.sentBack()
-	if h.format.Results != request.InToolMessages || len(reply) < 2 || h.previous.Dialect != h.request.Dialect {
-		return
-	}
-	message := fmt.Sprintf("the reply of turn %d is split into %d assistant messages, from %s on",
-		h.previous.Number, len(reply), reply[0].Path)
-	found := fault{rule: turnSplit, path: reply[0].Path, message: message}
-	first := request.TextOf(reply[0].Parts, stream.PartReasoning)
-	if first != "" && first == request.TextOf(reply[1].Parts, stream.PartReasoning) {
-		found.message += ", and its reasoning is sent twice"
-		found.severity = stream.SeverityWarning
-	}
-	h.raise(found)
-}
-
 // isUsualEdit recognises the changes that clients make to a text on purpose.
-func (h *historyReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
+func (h *requestReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
 	before, after := strings.TrimSpace(joinText(streamed)), strings.TrimSpace(sent)
 	if after == "" { // the text before a call is left out
 		return len(h.streamedByKind[stream.PartCall]) > 0
@@ -217,7 +199,7 @@ func (h *historyReview) isUsualEdit(streamed []*stream.Part, sent string) bool {
 	return keepsOneBlock || addsToIt || stripsMarkup || isSameJSON
 }
 
-func (h *historyReview) textChange(path, streamed, sent string) string {
+func (h *requestReview) textChange(path, streamed, sent string) string {
 	before, after := conversation.QuoteDifference(streamed, sent)
 	return fmt.Sprintf("%s has %s; turn %d streamed %s", path, after, h.previous.Number, before)
 }

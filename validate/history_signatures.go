@@ -15,7 +15,7 @@ import (
 
 // compareReasoning compares the reasoning in each field that holds it, where the provider does not verify blocks one by
 // one. Whether it may be left out is the provider's to say.
-func (h *historyReview) compareReasoning() {
+func (h *requestReview) compareReasoning() {
 	streamed := h.streamedByKind[stream.PartReasoning]
 	before := joinText(streamed)
 	if before == "" || h.signedReasoningDemand() != nil {
@@ -54,7 +54,7 @@ func (h *historyReview) compareReasoning() {
 
 // compareEncryptedReasoning looks at the signature of reasoning that has an id. A server may encrypt one item anew for
 // each event that holds it, so a mere difference counts only if the refusal speaks of it.
-func (h *historyReview) compareEncryptedReasoning() {
+func (h *requestReview) compareEncryptedReasoning() {
 	byID := map[string]*stream.Part{}
 	for _, part := range h.streamedByKind[stream.PartReasoning] {
 		if part.ID != "" && part.Signature != "" {
@@ -74,7 +74,7 @@ func (h *historyReview) compareEncryptedReasoning() {
 }
 
 // flagNotStreamed reports a part whose signature is not that of its origin.
-func (h *historyReview) flagNotStreamed(part, origin *stream.Part, severity stream.Severity, what string) {
+func (h *requestReview) flagNotStreamed(part, origin *stream.Part, severity stream.Severity, what string) {
 	h.raise(fault{
 		rule: reasoningChanged, severity: severity, path: part.Path, streamed: origin, valueOf: signatureOf,
 		message: fmt.Sprintf("%s has %s of %d characters that turn %d did not stream%s",
@@ -84,7 +84,7 @@ func (h *historyReview) flagNotStreamed(part, origin *stream.Part, severity stre
 
 // compareRelayedSignatures looks at the signatures that a gateway relays in a field of its own, for whichever provider
 // is behind it.
-func (h *historyReview) compareRelayedSignatures() {
+func (h *requestReview) compareRelayedSignatures() {
 	streamed := signedParts(h.streamed)
 	if h.format.Results != request.InToolMessages || len(streamed) == 0 || h.signedReasoningDemand() != nil {
 		return
@@ -121,7 +121,7 @@ func signedParts(parts []stream.Part) []signedPart {
 }
 
 // compareSignatures checks that signed parts come back unchanged and in order, for a provider that verifies them.
-func (h *historyReview) compareSignatures() {
+func (h *requestReview) compareSignatures() {
 	signsReasoning := h.signedReasoningDemand()
 	source := cmp.Or(signsReasoning, h.signedCallsDemand())
 	var parts []stream.Part
@@ -175,7 +175,7 @@ func (h *historyReview) compareSignatures() {
 }
 
 // checkAllSignedReturn finds a signed block that is left out of the current turn, where others are kept.
-func (h *historyReview) checkAllSignedReturn(source *demandSource, streamed []signedPart, returned map[int]bool) {
+func (h *requestReview) checkAllSignedReturn(source *demandSource, streamed []signedPart, returned map[int]bool) {
 	blocksSent := len(partsOf(h.sentBack(), stream.PartReasoning))
 	if h.replyStart < h.currentTurn() || blocksSent >= len(streamed) {
 		return

@@ -157,8 +157,8 @@ func protocolOf(url string) protocol {
 	}
 }
 
-// gravity gives the rules and severities of the errors and warnings, and their messages.
-func gravity(findings stream.Findings) (rules, messages string) {
+// severities gives the rules and severities of the errors and warnings, and their messages.
+func severities(findings stream.Findings) (rules, messages string) {
 	var ids []string
 	for _, f := range findings {
 		if f.Severity > stream.SeverityNote {
@@ -299,7 +299,7 @@ func TestMistakesInSendingAReplyBack(t *testing.T) {
 		}
 		second := strings.ReplaceAll(p.second, c.from, c.to)
 		turns := turnsOf(t, captured(t, c.url, p.first, p.reply), captured(t, c.url, second, p.answer))
-		got, messages := gravity(turns[1].Findings)
+		got, messages := severities(turns[1].Findings)
 		if turns[1].Follows != 1 || got != c.want || !strings.Contains(messages, c.says) {
 			t.Errorf("%s: %s → %s\nfollows %d, with %q, want %q and %q\n%s",
 				c.url, c.from, c.to, turns[1].Follows, got, c.want, c.says, messages)
@@ -374,7 +374,7 @@ func TestTurnsAreLinked(t *testing.T) {
 				place += fmt.Sprint("=", turn.Repeats)
 			}
 			got = append(got, place)
-			if rules, _ := gravity(turn.Findings); rules != "" {
+			if rules, _ := severities(turn.Findings); rules != "" {
 				t.Errorf("%s: %s has %s", c.name, place, rules)
 			}
 		}
@@ -406,7 +406,7 @@ func TestAChangeIsAFindingOnlyIfItCostsCachedTokens(t *testing.T) {
 	for _, c := range cases {
 		turns := turnsOf(t, send(f+","+g, 0, "system: At 9", "user: Pick"),
 			send(c.tools, c.cached, "system: "+c.system, "user: Pick", "assistant: Red.", "user: Why?"))
-		_, messages := gravity(turns[1].Findings)
+		_, messages := severities(turns[1].Findings)
 		if !strings.Contains(messages, c.says) || (c.says == "") != (messages == "") {
 			t.Errorf("%+v: got %q", c, messages)
 		}
@@ -507,7 +507,7 @@ func TestBuiltInCallsArePairedWithTheirOutputs(t *testing.T) {
 			turns := turnsOf(t,
 				captured(t, responses, `{"model":"m","input":[`+question+`]}`, reply(c.streamed)),
 				captured(t, responses, c.sent+"]}", `{"error":{"message":"No."}}`))
-			got, messages := gravity(turns[1].Findings)
+			got, messages := severities(turns[1].Findings)
 			if got != c.want {
 				t.Errorf("%s: got %q, want %q\n%s", c.sent, got, c.want, messages)
 			}
@@ -532,7 +532,7 @@ func TestBedrockDemands(t *testing.T) {
 	for history, want := range wantByHistory {
 		request := `{"toolConfig":{"tools":[{"toolSpec":{"name":"f"}}]},"messages":[` + user + history + `]}`
 		turns := turnsOf(t, captured(t, bedrock, request, `{"error":{"message":"No."}}`))
-		got, messages := gravity(turns[0].Findings)
+		got, messages := severities(turns[0].Findings)
 		if got != want {
 			t.Errorf("%s: got %q, want %q\n%s", history, got, want, messages)
 		}
@@ -550,7 +550,7 @@ func TestEncryptedReasoningMayDifferButNotBeCut(t *testing.T) {
 		turns := turnsOf(t,
 			captured(t, responses, p.first, sealed(p.reply, streamed)),
 			captured(t, responses, sealed(p.second, sent), p.answer))
-		got, messages := gravity(turns[1].Findings)
+		got, messages := severities(turns[1].Findings)
 		if got != want {
 			t.Errorf("%s: got %q, want %q\n%s", sent, got, want, messages)
 		}

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,12 +22,14 @@ var (
 	// A path with none counts only where the words mark it as one, as any word may be the name of a field.
 	plainPath = regexp.MustCompile(
 		"(?:^|parameter: |supplied: |Invalid |for |body['\"], ?)['\"`]?([a-z_][\\w.]*)(?:['\"`:]|$)")
+	// A JSON Pointer with an index, such as /messages/3/content.
+	pointer = regexp.MustCompile(`\B/[a-z_]+/\d+(/[\w$-]+)*`)
 	// A message or a tool by its index alone.
 	messageIndex = regexp.MustCompile(`(?i)(?:message(?: at)? (?:index|position) |at index |\bmessage\[)(\d+)`)
 	toolIndex    = regexp.MustCompile(`\bTool (\d+) function`)
 	// A tool by its name, and a place in its schema.
-	toolName   = regexp.MustCompile("(?:function|tool) (?:['\"`]|name )([\\w.:-]+)")
-	schemaPath = regexp.MustCompile(`(?:In context=\(|At path ')([\w$'., -]*)`)
+	toolName   = regexp.MustCompile("(?:(?:function|tool) (?:['\"`]|name )|request because `)([\\w.:-]+)")
+	schemaPath = regexp.MustCompile(`(?:In context=\(|At path '|functionDeclaration .parameters\.)([\w$'., -]*)`)
 
 	pathStep = regexp.MustCompile(`[\w$-]+`)
 )
@@ -43,7 +46,7 @@ func (r *review) namedPlace() string {
 	value, rest := r.findPlace(body)
 	path := pathOf(body, value)
 	if path == "" || path == r.messageList() { // to name all the messages says nothing
-		return ""
+		return r.placeBeyondMessages(body)
 	}
 	text := "the error names " + path
 	if holder := holderOf(r.sent, path); holder != "" {
@@ -57,9 +60,25 @@ func (r *review) namedPlace() string {
 		text += " and has no " + rest
 	}
 	if r.Error.Upstream != "" {
-		text += "; the gateway may have numbered it otherwise for " + r.Error.Upstream
+		text += "; the gateway may have numbered it differently for " + r.Error.Upstream
 	}
 	return text
+}
+
+// placeBeyondMessages says so if the error names a message past the request's last, or returns "".
+func (r *review) placeBeyondMessages(body payload.Value) string {
+	name := r.messageList()
+	list := body.Get(name)
+	steps := pathStep.FindAllString(indexedPath.FindString(r.Error.Param+" "+r.Error.Message), 2)
+	if len(steps) < 2 || steps[0] != name || list.Kind() != payload.Array {
+		return ""
+	}
+	index, _ := strconv.Atoi(steps[1])
+	if index < list.Len() {
+		return ""
+	}
+	return fmt.Sprintf("the error names %s[%d], and this request has only %d; it may be about another request, "+
+		"or a gateway added messages", name, index, list.Len())
 }
 
 // messageList returns the path of the list that holds the request's messages.
@@ -85,7 +104,7 @@ func (r *review) findPlace(body payload.Value) (deepest payload.Value, rest stri
 	}
 
 	try(body, r.Error.Param)
-	for _, path := range indexedPath.FindAllString(message, -1) {
+	for _, path := range slices.Concat(indexedPath.FindAllString(message, -1), pointer.FindAllString(message, -1)) {
 		try(body, path)
 	}
 	if match := messageIndex.FindStringSubmatch(message); match != nil {

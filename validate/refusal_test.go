@@ -9,6 +9,7 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -59,6 +60,10 @@ func TestAnErrorAlone(t *testing.T) {
 		{errorBody("The model `m` does not exist.", ""), "", "does not exist", stream.Server},
 		{errorBody("The list must not contain duplicate ids.", ""), "", "duplicate", stream.Server},
 		{`{"error":{"code":400,"message":"Unknown name."}}`, "", "status 400", stream.Caller},
+		{errorBody(`llama-server returned invalid tool call arguments for "f"`, ""), "", "llama", stream.Server},
+		{errorBody("Param Incorrect", "messages[2] assistant content must contain at least one part"),
+			"history-empty", "", stream.Caller},
+		{`{"error":{"message":"No.","code":"invalid_encrypted_content"}}`, "history-reasoning-changed", "", stream.Caller},
 		{`{"error":"KeyError: x"}`, "", "KeyError", stream.ServerOrCapture},
 		{errorBody("text content blo\n│ cks must be non-empty", ""), "history-empty", "", stream.Caller},
 		{errorBody(`Unexpected role \u0027user\u0027 after role \u0027tool\u0027`, ""), "history-order", "", stream.Caller},
@@ -90,8 +95,12 @@ func TestThePlaceThatARefusalNamesIsShown(t *testing.T) {
 		{"[{'loc': ('body', 'messages', 2, 'content')}]", "", `messages[2].content, in the result for "call_aaaa"`},
 		{"Something is amiss in the message at index 3", "", `messages[3], in the result for "call_bbbb"`},
 		{"No.", "messages.[0].name", `and has no name`},
-		{"messages.1.content.0: no", "", `messages[1], in a message of the role assistant`},
-		{"No.", "messages[9].content", ""},
+		{"messages.1.content.0: no", "", `messages[1], in a message with the role "assistant"`},
+		{"No.", "messages[4].content", "names messages[4], and this request has only 4"},
+		{"No.", "tools[2].function", ""},
+		{"No value at /messages/2/content", "", `messages[2].content, in the result`},
+		{"No; see https://example.com/messages/2", "", ""},
+		{"Unable to submit request because `g` functionDeclaration `parameters.b` is odd.", "", `in the tool "g"`},
 		{"Version 1.2 of gpt-4.1 is gone; see example.com/errors.2", "", ""},
 	} {
 		got := ""
@@ -115,6 +124,31 @@ func TestARefusalSettlesWhatWasOnlyPresumed(t *testing.T) {
 	f = ofRule(checkInput(t, captured(t, gateway, `{"model":"m","messages":[`+question+`]}`, refusal)), "history-order")
 	if !strings.Contains(f.Message, "did not find the place") {
 		t.Errorf("got %v", f)
+	}
+}
+
+func TestARefusalOfTheOrderFindsTheMessage(t *testing.T) {
+	const reply = `{"role":"assistant","content":"Rain."}`
+	for _, c := range []struct{ messages, words, want string }{
+		{question + "," + question, "Conversation roles must alternate", "messages[1] is a second user message"},
+		{reply + "," + question, "Conversation roles must alternate", "messages[0] is the assistant's"},
+		{question + "," + reply + "," + question, "Conversation roles must alternate", "did not find the place"},
+		{question + "," + reply, "It does not support assistant message prefill", "messages[1] is the assistant's"},
+		{question + "," + reply + "," + question, "It does not support assistant message prefill", "did not find"},
+	} {
+		found := checkInput(t, captured(t, gateway, `{"model":"m","messages":[`+c.messages+`]}`, errorBody(c.words, "")))
+		if got := ofRule(found, "history-order").Message; !strings.Contains(got, c.want) {
+			t.Errorf("%s\n got %s\nwant %s", c.messages, got, c.want)
+		}
+	}
+}
+
+func TestAnErrorAfterOutputIsNoRefusal(t *testing.T) {
+	input := streamtest.Role("c") + `data: {"id":"c","choices":[{"index":0,"delta":{"content":"So"}}]}` + "\n\n" +
+		"data: " + errorBody("invalid tool call arguments", "") + "\n\n"
+	found := checkInput(t, input)
+	if ofRule(found, "history-arguments").Rule != nil || ofRule(found, "stream-error").Blame != stream.Server {
+		t.Errorf("got %v", found)
 	}
 }
 

@@ -170,8 +170,11 @@ func (r *review) checkAgainstTools(call *stream.Call) {
 // isServersCall reports whether the call of a custom tool may be one that the server has run itself. xAI reports its
 // searches so, under names that the request does not give.
 func isServersCall(request *stream.Request, name string) bool {
-	hasServerTool := slices.ContainsFunc(request.Tools, func(tool stream.Tool) bool { return tool.Name == "" })
-	return hasServerTool && len(toolsNamed(request, name)) == 0
+	return hasServerTool(request) && len(toolsNamed(request, name)) == 0
+}
+
+func hasServerTool(request *stream.Request) bool {
+	return slices.ContainsFunc(request.Tools, func(tool stream.Tool) bool { return tool.Name == "" })
 }
 
 func (r *review) flagUndeclared(call *stream.Call) {

@@ -16,7 +16,7 @@ import (
 const maxMisfits = 50
 
 // checkFields holds the request against its dialect's declaration.
-func (h *historyReview) checkFields() {
+func (h *requestReview) checkFields() {
 	reported := 0
 	h.format.Fields.Check(h.body, func(m shape.Misfit) {
 		if reported == maxMisfits || m.Problem == shape.NotInteger { // servers read 1024.0 as a count
@@ -36,7 +36,7 @@ func (h *historyReview) checkFields() {
 }
 
 // dialectOfStray returns the other dialect that a field or a type belongs to, or "".
-func (h *historyReview) dialectOfStray(m shape.Misfit) stream.Dialect {
+func (h *requestReview) dialectOfStray(m shape.Misfit) stream.Dialect {
 	isField := m.Problem == shape.Undeclared
 	if isField && (!m.Value.NonEmpty() || h.format.Fields.Declares(m.Name())) {
 		return ""
@@ -53,7 +53,7 @@ func (h *historyReview) dialectOfStray(m shape.Misfit) stream.Dialect {
 	return ""
 }
 
-func (h *historyReview) raiseMisfit(m shape.Misfit, owner stream.Dialect) {
+func (h *requestReview) raiseMisfit(m shape.Misfit, owner stream.Dialect) {
 	path := pathOf(h.body, m.Place())
 	subject := cmp.Or(path, "the request")
 	found := fault{rule: requestMalformed, path: path, message: m.Message(subject)}

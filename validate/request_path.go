@@ -75,5 +75,5 @@ func holderOf(r *stream.Request, path string) string {
 	case part != nil && cmp.Or(part.ID, part.CallID) != "":
 		return "in the item " + excerpt.Quote(cmp.Or(part.ID, part.CallID))
 	}
-	return "in a message of the role " + excerpt.Shorten(message.Role, 40)
+	return "in a message with the role " + excerpt.Quote(message.Role)
 }

@@ -48,7 +48,7 @@ func (r *review) run() stream.Findings {
 		r.flag(assemble.Omitted, startOfLine(r.Exchange.RequestLine), r.Exchange.Omitted)
 	}
 	r.readRequest()
-	r.checkHistory()
+	r.checkRequest()
 	if r.Status == stream.StatusRefused || assemble.IsMissing(r.Stream) {
 		return r.conclude()
 	}

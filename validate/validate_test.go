@@ -68,7 +68,7 @@ func TestWhichFindingsHideOthers(t *testing.T) {
 			options: validate.Options{Select: []string{"answer-*"}}, want: "warning answer-token-limit",
 		},
 		{
-			name: "what breaks the client is graver than its cause", input: cutInALoop,
+			name: "what breaks the client is moreSevere than its cause", input: cutInALoop,
 			options: validate.Options{Client: stream.Python}, want: "warning text-loop, error answer-token-limit",
 		},
 		{
@@ -85,13 +85,13 @@ func TestWhichFindingsHideOthers(t *testing.T) {
 
 func TestFoldingKeepsTheGraverFindingAndEveryClient(t *testing.T) {
 	rule := &stream.Rule{ID: "a-b", Severity: stream.SeverityWarning, Breaks: stream.Breaks{stream.Go: "throws"}}
-	graver := rule.At(stream.Position{Line: 9}, "second")
-	graver.Severity = stream.SeverityError
-	graver.Breaks = stream.Breaks{stream.Node: "throws"}
+	moreSevere := rule.At(stream.Position{Line: 9}, "second")
+	moreSevere.Severity = stream.SeverityError
+	moreSevere.Breaks = stream.Breaks{stream.Node: "throws"}
 	var list stream.Findings
 	list.Add(rule.At(stream.Position{Line: 1}, "first"))
-	list.Add(graver)
-	got := fmt.Sprint(list, list[0].Count, list[0].Breaks, len(graver.Breaks))
+	list.Add(moreSevere)
+	got := fmt.Sprint(list, list[0].Count, list[0].Breaks, len(moreSevere.Breaks))
 	if want := "[9:0: error: second [a-b]] 2 openai-node, openai-go: throws 1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -48,7 +48,8 @@ type Demands struct {
 	// StandInSignatures are those that the provider documents for a call which has none.
 	StandInSignatures []string
 
-	PlainToolNames  bool // a tool's name has only letters, digits, _ and -
+	PlainToolNames  bool   // a tool's name has only letters, digits, _ and -
+	BuiltInPrefix   string // begins the names of the provider's own tools, which need not be plain
 	UniqueToolNames bool
 	MaxTools        int
 	// Schemas limits the schema of every tool, and StrictSchemas those that the server is asked to enforce.
@@ -80,6 +81,14 @@ var (
 			Models{"gpt-5.4", "gpt-5.5"},
 			func(r *stream.Request) bool { return len(r.Tools) > 0 && r.Reasoning == stream.ReasoningOn },
 			"function tools together with reasoning_effort on Chat Completions; the Responses API takes both",
+		}, {
+			openAIModels,
+			func(r *stream.Request) bool { return r.ToolChoice != "" && len(r.Tools) == 0 },
+			"tool_choice in a request with no tools",
+		}, {
+			openAIModels,
+			func(r *stream.Request) bool { return r.WantsUsage && !r.Stream },
+			"stream_options unless stream is true",
 		}},
 	}
 	// The Responses API takes longer ids than chat does.
@@ -91,7 +100,7 @@ var (
 	kimiDemands = Demands{
 		Maker: "Kimi", Models: Models{"kimi-", "moonshot-"}, NoEmptyMessage: true,
 		ReasoningField: reasoningContent, ReasoningModels: Models{"kimi-k2-thinking", "kimi-k2.5+"},
-		UniqueToolNames: true, Schemas: &kimiSchemas,
+		PlainToolNames: true, BuiltInPrefix: "$", UniqueToolNames: true, Schemas: &kimiSchemas,
 		Settings: []RefusedSetting{{
 			Models{"kimi-k2.6", "kimi-k2.7"},
 			func(r *stream.Request) bool { return forcesCall(r) && r.Reasoning != stream.ReasoningOff },

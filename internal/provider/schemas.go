@@ -39,10 +39,13 @@ var openAISchemas = SchemaLimits{NotAtRoot: []string{"oneOf", "anyOf", "allOf", 
 // Source: "Supported schemas" in developers.openai.com/api/docs/guides/structured-outputs, and the refusals.
 var openAIStrictSchemas = SchemaLimits{
 	RootNeedsType: true,
-	Unsupported:   []string{"oneOf", "allOf", "not", "dependentRequired", "dependentSchemas", "if", "then", "else"},
-	RefAlone:      true,
-	Formats:       []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"},
-	Closed:        true, AllRequired: true, NeedsType: true, NoEnumNewline: true,
+	Unsupported: []string{
+		"oneOf", "allOf", "not", "dependentRequired", "dependentSchemas", "if", "then", "else",
+		"uniqueItems", "propertyNames",
+	},
+	RefAlone: true,
+	Formats:  []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"},
+	Closed:   true, AllRequired: true, KnownRequired: true, NeedsType: true, NoEnumNewline: true,
 	MaxDepth: 10, MaxProperties: 5000, MaxEnumValues: 1000,
 }
 

@@ -15,11 +15,13 @@ import (
 
 // Invalid says where a schema is not JSON Schema, or refers to something that it does not hold. It is "" if nowhere.
 func Invalid(root payload.Value) string {
-	_, skipped, subschemas := translate(root)
-	if subschemas > maxSubschemas {
+	t := &translator{root: root, definitions: object{}, validates: true}
+	t.schema(root)
+	if t.subschemas > maxSubschemas {
 		return ""
 	}
-	return firstOf(skipped)
+	slices.Sort(t.skipped)
+	return firstOf(slices.Compact(t.skipped)) // a definition is visited both in its place and by its $ref
 }
 
 func firstOf(problems []string) string {

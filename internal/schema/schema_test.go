@@ -98,7 +98,7 @@ func TestNoFileIsLoaded(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := check(fmt.Sprintf(`{"$schema":%[1]q,"$ref":%[1]q}`, "file://"+filepath.ToSlash(file)), `{}`)
-	if got.Misfit != "" || !strings.Contains(got.Skipped, "not a place in the schema itself") {
+	if got.Misfit != "" || !strings.Contains(got.Skipped, "not defined in this schema") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -26,6 +26,8 @@ type translator struct {
 	definitions object                   // the targets of references, by their offset in root
 	skipped     []string
 	subschemas  int
+	// validates says that the schema itself is being checked, so that the parts which constrain no value count too.
+	validates bool
 
 	// losses counts the places where the result may take a value that the schema does not.
 	losses int
@@ -118,7 +120,15 @@ func (t *translator) keyword(out object, v, schema payload.Value) {
 		count, isWhole := v.Int()
 		t.keepIf(out, v, isWhole && count >= 0, "a whole number")
 	case "pattern":
-		t.keepIf(out, v, v.Kind() == payload.String && isPattern(v.Str()), "a regular expression")
+		t.keepIf(out, v, v.Kind() == payload.String && t.isPattern(v.Str()), "a regular expression")
+	case "description":
+		if t.validates && v.Kind() != payload.String {
+			t.skip(v, "is not a string")
+		}
+	case "$defs", "definitions":
+		if t.validates { // otherwise a $ref leads to those that are used
+			t.schemasByName(object{}, v)
+		}
 	case "properties", "dependentSchemas", "patternProperties":
 		t.schemasByName(out, v)
 	case "dependencies", "dependentRequired":
@@ -155,7 +165,10 @@ func (t *translator) keepIf(out object, v payload.Value, usable bool, wanted str
 	out[v.Name()] = decode(v)
 }
 
-func isPattern(source string) bool {
+func (t *translator) isPattern(source string) bool {
+	if t.validates { // a server's engine may take a pattern that ours do not
+		return true
+	}
 	_, err := compilePattern(source, nil)
 	return err == nil
 }
@@ -200,7 +213,7 @@ func (t *translator) names(list payload.Value) (names []any, ok bool) {
 }
 
 func (t *translator) list(out object, name string, v payload.Value) {
-	if v.Kind() != payload.Array {
+	if v.Kind() != payload.Array || (t.validates && name != "prefixItems" && !v.NonEmpty()) {
 		t.skip(v, "is not a list of schemas")
 		return
 	}
@@ -224,7 +237,7 @@ func (t *translator) schemasByName(out object, v payload.Value) {
 	}
 	schemas := object{}
 	for each := range v.Children() {
-		if v.Name() == "patternProperties" && !isPattern(each.Name()) {
+		if v.Name() == "patternProperties" && !t.isPattern(each.Name()) {
 			t.skip(each, "is not a regular expression")
 			return
 		}
@@ -250,7 +263,7 @@ func (t *translator) dependencies(out object, v payload.Value) {
 func (t *translator) reference(out object, v payload.Value) {
 	target := t.resolve(v.Str())
 	if v.Kind() != payload.String || !target.Exists() {
-		t.skip(v, "is "+excerpt.Shorten(v.Raw(), 80)+", which is not a place in the schema itself")
+		t.skip(v, "is "+excerpt.Shorten(v.Raw(), 80)+", which is not defined in this schema")
 		return
 	}
 	name := strconv.Itoa(target.Offset())

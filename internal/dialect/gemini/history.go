@@ -3,6 +3,7 @@ package gemini
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 func findFlaws(flaws *request.Flaws, r *stream.Request) {
@@ -26,4 +27,6 @@ func findFlaws(flaws *request.Flaws, r *stream.Request) {
 	for _, tool := range r.Tools {
 		checkSchema(flaws, tool.Raw.Value().Get("parameters"), tool.Path+".parameters", 0)
 	}
+	config := r.Settings.Get("generationConfig").Value().Or(r.Settings.Get("generation_config").Value())
+	checkSchema(flaws, shape.Get(config, "responseSchema"), "generationConfig.responseSchema", 0)
 }

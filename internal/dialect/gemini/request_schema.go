@@ -102,8 +102,8 @@ func checkSchema(flaws *request.Flaws, message payload.Value, path string, depth
 	for keyword := range message.Children() {
 		isTypeList := keyword.Name() == "type" && keyword.Kind() == payload.Array
 		if isTypeList || slices.Contains(jsonSchemaOnly, keyword.Name()) {
-			flaws.Add(request.SchemaRefused, request.Tolerated, path+"."+keyword.Name(), "is JSON Schema, and parameters "+
-				"takes only Google's subset of OpenAPI; send the schema as parametersJsonSchema")
+			flaws.Add(request.SchemaRefused, request.Tolerated, path+"."+keyword.Name(), "is not in Google's subset "+
+				"of OpenAPI; send the schema as parametersJsonSchema or responseJsonSchema")
 		}
 	}
 	if strings.EqualFold(message.Get("type").Str(), "array") && !message.Get("items").NonNull() {

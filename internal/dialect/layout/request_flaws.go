@@ -23,6 +23,11 @@ func FindFlaws(flaws *request.Flaws, r *stream.Request) {
 		switch {
 		case entry.Get("role").Is("tool"):
 			CheckOutput(flaws, entry, message.Path, "content")
+		case message.Role == stream.RoleUser && !entry.Get("content").NonNull():
+			flaws.Add(request.Empty, request.Tolerated, message.Path, "is a user message with no content")
+		case message.Role == "model", message.Role == "ai", message.Role == "human": // Gemini's and LangChain's
+			flaws.Add(request.Malformed, request.Tolerated, message.Path,
+				`has the role %q; this dialect's are "user" and "assistant"`, message.Role)
 		case message.Role == stream.RoleAssistant:
 			checkReply(flaws, entry, message.Path)
 			checkDetails(flaws, entry.Get("reasoning_details"), message.Path+".reasoning_details")

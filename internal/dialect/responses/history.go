@@ -15,7 +15,7 @@ func findFlaws(flaws *request.Flaws, r *stream.Request) {
 			continue
 		}
 		item := message.Parts[0]
-		checkItemID(flaws, item, message.Path)
+		checkItemID(flaws, message)
 		switch {
 		case item.Type == "reasoning":
 			checkReasoningItem(flaws, r, item, r.Messages[i+1:])
@@ -33,13 +33,17 @@ func findFlaws(flaws *request.Flaws, r *stream.Request) {
 
 // itemIDPrefixes gives how OpenAI wants the id of each type of item to begin, as its refusals say.
 var itemIDPrefixes = map[string]string{
-	"reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc", "output_text": "msg",
+	"reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc",
 }
 
 const maxItemID = 64
 
-func checkItemID(flaws *request.Flaws, item stream.Part, path string) {
+func checkItemID(flaws *request.Flaws, message stream.Message) {
+	item, path := message.Parts[0], message.Path
 	prefix := itemIDPrefixes[item.Type]
+	if item.Kind == stream.PartText && message.Role == stream.RoleAssistant {
+		prefix = "msg"
+	}
 	id := excerpt.Quote(item.ID)
 	switch {
 	case item.ID == "":

@@ -15,8 +15,8 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-// A historyReview is the checking of the history in one request.
-type historyReview struct {
+// A requestReview is the checking of one request: its history, its tools and its options.
+type requestReview struct {
 	review   *review
 	request  *stream.Request
 	dialect  *assemble.Dialect // the request's, which may not be the reply's
@@ -40,8 +40,8 @@ type historyReview struct {
 	faults map[string]bool // the rule and path of each fault that has been found
 }
 
-// checkHistory checks the request, and what the server's error says of it.
-func (r *review) checkHistory() {
+// checkRequest checks the request, and what the server's error says of it.
+func (r *review) checkRequest() {
 	if len(r.Exchange.RequestBody) == 0 && r.Error == nil {
 		return
 	}
@@ -49,13 +49,13 @@ func (r *review) checkHistory() {
 	if r.sent == nil {
 		r.checkUnreadableRequest(result.answer)
 	} else {
-		r.newHistoryReview(result).run()
+		r.newRequestReview(result).run()
 	}
 	r.checkRefusal(result.refusal)
 }
 
-func (r *review) newHistoryReview(result outcome) *historyReview {
-	h := &historyReview{
+func (r *review) newRequestReview(result outcome) *requestReview {
+	h := &requestReview{
 		review:   r,
 		request:  r.sent,
 		dialect:  dialect.Named(r.sent.Dialect),
@@ -75,11 +75,12 @@ func (r *review) newHistoryReview(result outcome) *historyReview {
 	return h
 }
 
-func (h *historyReview) run() {
+func (h *requestReview) run() {
 	h.checkFlaws()
 	h.checkFields()
 	h.checkDefinitions()
 	h.checkOrder()
+	h.checkSplitTurns()
 	h.checkPairs()
 	h.checkCallIDs()
 	h.checkArguments()
@@ -95,7 +96,7 @@ func (h *historyReview) run() {
 	h.checkCache()
 }
 
-func (h *historyReview) follow(turn *conversation.Turn) {
+func (h *requestReview) follow(turn *conversation.Turn) {
 	if turn.Previous == nil {
 		return
 	}
@@ -156,7 +157,7 @@ type fault struct {
 
 // raise reports a fault, unless it is an old one that the server has now taken twice. A long
 // conversation would otherwise repeat it in every turn.
-func (h *historyReview) raise(found fault) {
+func (h *requestReview) raise(found fault) {
 	key := found.rule.ID + " " + found.path
 	h.faults[key] = true
 	isOld := h.previous != nil && h.previous.Faults[key] && !h.previous.Refused && !h.request.StoredHistory
@@ -174,12 +175,12 @@ func (h *historyReview) raise(found fault) {
 }
 
 // flag raises a fault whose message is its path, followed by the formatted words.
-func (h *historyReview) flag(rule *stream.Rule, severity stream.Severity, path, format string, arguments ...any) {
+func (h *requestReview) flag(rule *stream.Rule, severity stream.Severity, path, format string, arguments ...any) {
 	h.raise(fault{rule: rule, severity: severity, path: path, message: path + " " + fmt.Sprintf(format, arguments...)})
 }
 
 // comparison sets the value at fault as it was streamed beside that in the request.
-func (h *historyReview) comparison(found fault) *stream.Comparison {
+func (h *requestReview) comparison(found fault) *stream.Comparison {
 	valueOf := found.valueOf
 	if valueOf == nil {
 		valueOf = textOf
@@ -196,7 +197,7 @@ func (h *historyReview) comparison(found fault) *stream.Comparison {
 }
 
 // inPrevious returns a place in the previous turn. The format takes that turn's number.
-func (h *historyReview) inPrevious(where stream.Position, format string) []stream.Related {
+func (h *requestReview) inPrevious(where stream.Position, format string) []stream.Related {
 	related := stream.Related{Position: where, Message: fmt.Sprintf(format, h.previous.Number)}
 	if h.previous.Source != h.review.Source {
 		related.Source = h.previous.Source
@@ -205,7 +206,7 @@ func (h *historyReview) inPrevious(where stream.Position, format string) []strea
 }
 
 // checkFlaws reports what the dialect itself finds wrong.
-func (h *historyReview) checkFlaws() {
+func (h *requestReview) checkFlaws() {
 	rules := [...]*stream.Rule{
 		request.Malformed:         historyMalformed,
 		request.Empty:             historyEmpty,
@@ -227,7 +228,7 @@ func (h *historyReview) checkFlaws() {
 }
 
 // mayBeServersID reports whether an item's id, which the dialect's maker would refuse, may be this server's own.
-func (h *historyReview) mayBeServersID(path string) bool {
+func (h *requestReview) mayBeServersID(path string) bool {
 	if h.refusal != nil && h.refusal.Rule == itemIDIllegal.ID {
 		return false
 	}
@@ -262,4 +263,4 @@ func appendKind(found []*stream.Part, parts []stream.Part, kind stream.PartKind)
 }
 
 // sentBack returns the messages that stand for the previous turn's reply.
-func (h *historyReview) sentBack() []stream.Message { return h.messages[h.replyStart:h.replyEnd] }
+func (h *requestReview) sentBack() []stream.Message { return h.messages[h.replyStart:h.replyEnd] }
