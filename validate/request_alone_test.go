@@ -93,6 +93,7 @@ func TestARequestAlone(t *testing.T) {
 		{chat("m", `,{"role":"model","content":"Rain."}]`), "history-malformed error", `"model"`},
 		{chat("m", `,{"role":"user","content":null}]`), "history-empty error", "no content"},
 		{chat("m", reply+calls+`]`), "history-turn-split note", "messages[1] and messages[2]"},
+		{`{"model":"m","input":{"prompt":"Weather?"}}`, "", ""},
 		{chat("m", reply+reply+`]`), "", ""},
 		{chat("m", strings.Replace(calls, `1}"`, `1"`, 1)+`]`), "history-arguments warning", "vLLM"},
 		{items("gpt-5", `{"role":"assistant","id":"item_1","content":"Rain."}`), "history-item-id error", "msg"},

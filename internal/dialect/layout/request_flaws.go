@@ -23,7 +23,7 @@ func FindFlaws(flaws *request.Flaws, r *stream.Request) {
 		switch {
 		case entry.Get("role").Is("tool"):
 			CheckOutput(flaws, entry, message.Path, "content")
-		case message.Role == stream.RoleUser && !entry.Get("content").NonNull():
+		case message.Role == stream.RoleUser && len(message.Parts) == 0 && !entry.Get("content").NonNull():
 			flaws.Add(request.Empty, request.Tolerated, message.Path, "is a user message with no content")
 		case message.Role == "model", message.Role == "ai", message.Role == "human": // Gemini's and LangChain's
 			flaws.Add(request.Malformed, request.Tolerated, message.Path,
