@@ -28,6 +28,7 @@ type connection struct {
 	suspects log.Suspects
 	previous []byte      // the end of the latest payload
 	held     []heldEvent // until it is known how the lines of streams are written
+	unproven *heldEvent  // see [eventReader.offerChunk]
 	parts    partState
 	isLogged bool // the latest payload stood behind a logger's words
 	codeSize int  // of what stood before the colon in the latest line of a dialect's own format
@@ -91,6 +92,7 @@ func (c *connection) deliver(a arrival) {
 		c.dropOtherExchange()
 	}
 	c.isLogged = a.context.IsLogged()
+	in.latest = c
 	c.releaseHeld(a.Frame)
 	c.add(a)
 }
@@ -173,7 +175,7 @@ func (c *connection) offerError(a arrival) {
 	isOfModel := chunk.Is(a.JSON) || strings.Contains(words, stainless) || provider.IsKnownRefusal(string(a.Data))
 	switch {
 	case c.in.payloads == 0 && c.Next == nil && c.Exchange.Status == 0: // Its request may still follow.
-		c.held = append(c.held, heldEvent{arrival: a.clone(), isCertain: isOfRequest || isOfModel || !a.isLoose})
+		c.held = append(c.held, heldEvent{arrival: a.clone(), isCertain: isOfRequest || isOfModel})
 		c.limitHeld()
 	case isOfRequest || isAnswer || isOfModel || !a.isLoose:
 		c.releaseHeld(a.Frame)
@@ -219,7 +221,7 @@ func (c *connection) releaseHeld(next *frame.Frame) {
 			if next == nil || chunk.MayOpen(next.JSON) {
 				c.add(event.arrival)
 			}
-		case event.dialect == nil && (event.isCertain || len(styles) == 0), styles[event.context.Style()]:
+		case event.dialect == nil && (event.isCertain || len(styles) == 0 || (!event.isLoose && !c.in.latest.isLogged)), styles[event.context.Style()]:
 			c.add(event.arrival)
 		case event.dialect != nil && len(styles) == 0:
 			given := c.in.router.Dialect

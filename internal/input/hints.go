@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,7 +22,7 @@ import (
 
 // hints gathers what an input looks like, for the message if it holds no stream.
 type hints struct {
-	text        []byte // the first lines that held no payload
+	text        []byte // the first lines that held no payload, and the latest
 	lineNumbers []int  // of those
 	form        string // what the input is, if that is known
 	limit       string // the limit that it is past
@@ -39,8 +40,11 @@ func (in *input) noteUnread(l *frame.Line, context *log.Context) {
 	if len(h.lineNumbers) > 0 {
 		latest = h.lineNumbers[len(h.lineNumbers)-1]
 	}
-	if in.payloads > 0 || len(h.text) > maxText || l.Line == latest {
+	if in.payloads > 0 || l.Line == latest {
 		return
+	}
+	if len(h.text) > 2*maxText {
+		h.dropMiddle(maxText, maxText/2)
 	}
 	if latest > 0 && latest < l.Line-1 {
 		h.text = append(h.text, '\n')
@@ -51,6 +55,15 @@ func (in *input) noteUnread(l *frame.Line, context *log.Context) {
 	h.text = append(h.text, bytes.ReplaceAll(l.Text[:min(len(l.Text), maxLine)], []byte{'\n'}, nil)...)
 	h.text = append(h.text, '\n')
 	h.lineNumbers = append(h.lineNumbers, l.Line)
+}
+
+// dropMiddle keeps the lines that fill about so many bytes at each end of the text. A log ends in its error.
+func (h *hints) dropMiddle(first, last int) {
+	from := bytes.LastIndexByte(h.text[:first], '\n') + 1
+	to := bytes.LastIndexByte(h.text[:len(h.text)-last], '\n') + 1
+	linesBefore := func(offset int) int { return bytes.Count(h.text[:offset], []byte{'\n'}) }
+	h.lineNumbers = slices.Delete(h.lineNumbers, linesBefore(from), linesBefore(to))
+	h.text = slices.Delete(h.text, from, to)
 }
 
 // lineOf returns the line of the input that a line of the text was. Both count from 1.

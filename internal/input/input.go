@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/log"
 	"github.com/ssescope/ssescope/internal/input/paste"
@@ -28,6 +29,7 @@ type input struct {
 	router  *route.Router
 	options Options
 	conn    *connection // for the lines that name no request
+	latest  *connection // that had the latest payload, or else conn
 	bytes   *sniffer
 	top     interface{ close() }
 	err     error
@@ -40,15 +42,16 @@ type input struct {
 
 	readers       int
 	payloads      int
-	styles        map[log.Style]bool // in which the lines of streams have been written
-	followsChunk  bool               // the latest line that was not blank held a payload
-	suspectLine   int                // the latest that has been reported or kept as a lost chunk
+	styles        map[log.Style]bool         // in which the lines of streams have been written
+	dialects      map[*assemble.Dialect]bool // that those streams are of
+	followsChunk  bool                       // the latest line that was not blank held a payload
+	suspectLine   int                        // the latest that has been reported or kept as a lost chunk
 	messages      messageLists
 	otherFailures []otherFailure
 }
 
 func newInput(router *route.Router, options Options) *input {
-	in := &input{router: router, options: options, styles: map[log.Style]bool{}}
+	in := &input{router: router, options: options, styles: map[log.Style]bool{}, dialects: map[*assemble.Dialect]bool{}}
 	var body *bodyReader
 	switch {
 	case options.Exchange != nil:
@@ -60,12 +63,14 @@ func newInput(router *route.Router, options Options) *input {
 	}
 	if body != nil {
 		in.conn = body.conn
+		in.latest = body.conn
 		in.bytes = &body.bytes
 		in.top = body
 		return in
 	}
 
 	in.conn = in.connect(new(stream.Exchange), ofFile, route.Many)
+	in.latest = in.conn
 	text := in.newLineReader(in.conn, 0)
 	in.bytes = &sniffer{events: &text.eventReader, bodyMayBegin: text.bodyMayBegin}
 	in.top = text
@@ -125,7 +130,9 @@ func (in *input) readLeftovers() {
 		in.conn.Refuse(other.failure)
 	}
 	in.messages.read(in.conn)
-	if len(in.otherFailures) > 0 || len(in.conn.held) > 0 || in.hints.form != "" || in.recordings.Exchanges > 0 || in.options.MayBeAnyFile {
+	hasError := len(in.otherFailures) > 0 || len(in.conn.held) > 0
+	isOfOtherForm := in.hints.form != "" || in.recordings.Exchanges > 0 || in.options.MayBeAnyFile
+	if hasError || isOfOtherForm {
 		return
 	}
 	failure, isError := paste.ErrorIn(in.hints.text)

@@ -42,7 +42,7 @@ type lineReader struct {
 	createdAt  int  // in payloads of the input
 	brokenLine int  // the latest that held JSON which does not parse
 	wasPrinted bool // a payload has been a printed object
-	isOfClass  bool // the value that is being read was printed with its class
+
 }
 
 // A blockForm takes a run of lines, and reads them together.
@@ -137,7 +137,7 @@ func (r *lineReader) matchBlock(l *frame.Line) blockForm {
 		return &foreignFile{hints: &r.in.hints}
 	case transcript.BeginsTrace(l.Text):
 		return &transcript.Trace{Recordings: &r.recordings, TimeIn: r.in.contexts.TimeIn}
-	case transcript.BeginsCommand(l.Text):
+	case transcript.BeginsCommand(l.Text) && !log.NamesRequest(l.Text): // A log pairs by that name.
 		return &transcript.Command{Request: r.readCommand}
 	}
 	return nil
@@ -193,6 +193,7 @@ func (r *lineReader) dispatch(l *frame.Line) {
 	case r.depth == 0 && r.in.payloads == 0 && r.handingBack == 0 && recording.BeginsCassette(line):
 		r.block = &recording.Cassette{Reader: &r.recordings}
 		r.block.Add(l)
+	case r.isInOtherMessage(line):
 	case !r.prefix.IsBlank(line):
 		whole := *l
 		payloads := r.in.payloads
@@ -214,7 +215,7 @@ func (r *lineReader) readDataLine(l *frame.Line) {
 		r.readPrintedLine(l, objects)
 	case r.framer.Loose && r.wantsFirst(escaped):
 		r.carryAll(escaped, l)
-	case r.framer.Loose && isProse:
+	case r.framer.Loose && isProse, r.isLoggingStream() && len(value) == 0 && !r.framer.Pending():
 		r.passOver(l, &r.outer, false)
 	default:
 		r.framer.Line(l)
@@ -290,7 +291,18 @@ func (r *lineReader) isMidStream() bool {
 
 // isLoggingStream reports whether a stream is running whose lines a logger wrote.
 func (r *lineReader) isLoggingStream() bool {
-	return r.conn.isLogged && r.conn.Awaiting() && r.conn.Exchange.Status == 0
+	conn := r.conn
+	if conn.Request == "" {
+		conn = r.in.latest
+	}
+	return conn.isLogged && conn.Awaiting() && conn.Exchange.Status == 0
+}
+
+// isInOtherMessage reports whether a line is an indented one of a log's own message, such as a line of code in a
+// stack trace. Code may look like any part of a stream, but not like a whole event.
+func (r *lineReader) isInOtherMessage(line []byte) bool {
+	isIndented := line[0] <= ' ' && r.prefix.Margin(line) < r.prefix.Len()
+	return isIndented && !r.in.followsChunk && r.isLoggingStream() && !chunk.IsWholeIn(line)
 }
 
 // isInCleanStream reports whether a stream is running that has come as SSE, with nothing else in between.

@@ -27,9 +27,17 @@ var otherMessages = []string{
 		"    at async run (main.js:3:1) {\n  code: 'ECONNRESET',\n  response: { status: 502, data: [Object] }\n}",
 	"panic: nil map\n\ngoroutine 7 [running]:\nmain.put({0x4b2f60, 0x3}, ...)\n\t/app/main.go:12 +0x1d\n" +
 		"...additional frames elided...",
+	"a job failed\nTraceback (most recent call last):\n  File \"job.py\", line 3, in f\n" +
+		`    return {"choices": [{"delta": {"content": text}}]}` + "\nNameError: text",
+	"a job failed\nTraceback (most recent call last):\n  File \"job.py\", line 4, in f\n" +
+		`    yield "data: [DONE]\n\n"` + "\nTypeError: no",
+	"panicked at main.rs:2:5:\ncalled `unwrap()` on an `Err` value: Os { code: 2, kind: NotFound }",
 	// SQL
+	`Query(id='7', text="""SELECT`,
 	"INSERT INTO Users(\n  id, name) VALUES (1, 2)",
 	"CREATE TABLE Messages(",
+	"SELECT id\n  FROM turns\n WHERE meta @> '{\"role\": \"assistant\"}'",
+	"result\n   id: 1\nevent: push\n data: {\"ref\": \"main\"}",
 	"SELECT * FROM t WHERE role='assistant' AND content='x' AND id IN (",
 	"UPDATE docs SET body='{\"type\": \"note\", \"text\": \"it''s",
 	"UPDATE jobs SET done=true, model='m' WHERE (id=7)",
@@ -60,6 +68,13 @@ var otherMessages = []string{
 	"redis said b'PONG'",
 	// Other programs' output
 	"backup [DONE]",
+	"upload data: [DONE]",
+	"tests\n..........",
+	"loading\n... done",
+	"embedding\n... 12 chunks embedded",
+	"cron\n== Info: Connected",
+	"settings\nrequest:\n  method: POST\n  url: http://x/y\nresponse:\n  status: 200",
+	`audit {"log":{"entries":[{"request":"x`,
 	"migrating... [DONE]",
 	`127.0.0.1:50312 - "GET /health HTTP/1.1" 200 OK`,
 	"health check\ncurl: (7) Failed to connect to db port 5432",
@@ -76,6 +91,9 @@ var logFormats = map[string]logFormat{
 	},
 	"record": func(at, statement, message string) string {
 		return `{"time":"` + at + `","msg":` + quote(statement+" "+message) + "}\n"
+	},
+	"record with a logger": func(at, statement, message string) string {
+		return `{"time":"` + at + `","logger":"` + statement + `","msg":` + quote(message) + "}\n"
 	},
 	"docker": func(at, statement, message string) string {
 		return dockerLog(at + " " + statement + " " + message)
@@ -137,4 +155,21 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 			t.Fatalf("%s\ngives\n%sand without the other lines\n%s", noisy.String(), got, want)
 		}
 	})
+}
+
+func TestOneLineDoesNotMakeAStreamOfAnotherDialect(t *testing.T) {
+	start := logged("%s llm %s", plain)(streamtest.Role("c") + streamtest.Text("c", "a"))
+	end := logged("%s llm %s", plain)(streamtest.Stop("c"))
+	for other, streams := range map[string]int{
+		`{"type":"finish"}`: 1,
+		`0:"a"`:             1,
+		"event: error":      1,
+		`0:"a"` + "\n" + `d:{"finishReason":"stop"}`: 2,
+	} {
+		got := read(t, start+logged("%s jobs %s", plain)(other)+end)
+		isFaulty := func(s *stream.Stream) bool { return !s.Complete || s.Choices[0].Content.String() != "a" }
+		if len(got) != streams || slices.ContainsFunc(got, isFaulty) {
+			t.Errorf("%s gives %s", other, everything(got, nil))
+		}
+	}
 }

@@ -26,6 +26,7 @@ const printedNotation = "a printed object"
 type printedState struct {
 	repr.Gatherer
 	context log.Context
+	current repr.Object // whose JSON is being read, or zero
 }
 
 // matchPrinted returns the printed objects of a line if any is of use, and otherwise nil. It is if it holds something
@@ -60,7 +61,7 @@ func closesMore(line []byte, object *repr.Printed) bool {
 // payloadIn returns what there is to read in a printed object. One of a class is a delta whatever else it has.
 func (r *lineReader) payloadIn(object *repr.Printed, v payload.Value) payload.Value {
 	isDelta := partial.MayBeDelta(v) && !chunk.IsRecord(v) && (object.Class != "" || r.conn.parts.isFlowing)
-	isMinor := r.in.payloads > 0 && v.Get("type").Exists() && chunk.MayBeEvent(v) && !chunk.IsMadeByHelper(v)
+	isMinor := r.in.payloads > 0 && chunk.TypeOf(v) != "" && !partial.IsMadeByHelper(v)
 	if isDelta || isMinor || r.in.messages.isInHistory() {
 		return v
 	}
@@ -151,9 +152,9 @@ func (r *lineReader) readPrinted(object *repr.Printed, context *log.Context) boo
 		target.framer.ReportLoss(frame.WrapGuessed(object.Guessed))
 	}
 	payloads := r.in.payloads
-	target.isOfClass = object.Class != ""
+	target.printed.current = object.Object
 	target.framer.Convert(object.From, v.Raw(), printedNotation, ofPrinting)
-	target.isOfClass = false
+	target.printed.current = repr.Object{}
 	r.wasPrinted = r.wasPrinted || r.in.payloads > payloads
 	return v != outer || r.in.payloads > payloads || len(target.conn.parts.deltas) > 0
 }
@@ -163,7 +164,7 @@ func notationOf(object *repr.Printed, v payload.Value) string {
 	switch {
 	case object.Class == "":
 		return "dict"
-	case v.Get("type").Exists():
+	case chunk.TypeOf(v) != "":
 		return "event"
 	}
 	return object.Class
@@ -200,7 +201,10 @@ func (r *lineReader) continuesPrinted(line []byte) bool {
 		return false
 	}
 	row := line[r.printed.Margin(r.prefix.Margin(line)):]
-	isOwnEvent := !r.printed.InLongString() && !frame.HasPrefix(row, " ") && chunk.IsWholeIn(row)
+	isOwnEvent := !frame.HasPrefix(row, " ") && chunk.IsWholeIn(row)
+	if isOwnEvent && r.printed.InLongString() { // A model may quote a stream, and another program may have been cut.
+		return chunk.ObjectIn(r.printed.Start()).IsOfUse()
+	}
 	return !isOwnEvent && r.printed.Continues(row)
 }
 

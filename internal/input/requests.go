@@ -91,11 +91,16 @@ func (c *connection) refuse(failure stream.Error) {
 	c.Exchange = new(stream.Exchange)
 }
 
+// awaitsBody reports whether the head or the command of a request has been read, and no body.
+func awaitsBody(x *stream.Exchange) bool {
+	return x != nil && x.Method != "" && len(x.RequestBody) == 0
+}
+
 // readRequest takes a request's body. Its URL may be "".
 func (r *lineReader) readRequest(body []byte, address string, line int) {
 	x := r.conn.Next
-	awaitsBody := x != nil && x.Method != "" && len(x.RequestBody) == 0 // Its head or its command came before.
-	if !awaitsBody {
+	hasHead := awaitsBody(x)
+	if !hasHead {
 		var secrets redact.Secrets
 		x = &stream.Exchange{URL: secrets.URL(address)}
 		redact.SetSecrets(x, secrets)
@@ -103,7 +108,7 @@ func (r *lineReader) readRequest(body []byte, address string, line int) {
 	x.RequestLine = line
 	x.Omitted = ""
 	transcript.SetRequestBody(x, body, "")
-	if !awaitsBody {
+	if !hasHead {
 		r.markPasted()
 		r.conn.addRequest(x, &r.context)
 	}
@@ -116,6 +121,13 @@ func (r *lineReader) readCommand(x *stream.Exchange) {
 	}
 	r.endBody()
 	r.markPasted()
+	if above := r.conn.Next; above != nil && above.Method == "" && len(above.RequestBody) > 0 && awaitsBody(x) {
+		// The command takes its body from a variable or a file, which was written above it.
+		r.conn.Next = nil
+		x.Omitted = ""
+		x.RequestLine = above.RequestLine
+		transcript.SetRequestBody(x, above.RequestBody, "")
+	}
 	r.conn.reconnect(x, route.Many)
 	r.conn.addRequest(x, &r.context)
 	r.conn.kept |= stream.HasStart
@@ -124,8 +136,16 @@ func (r *lineReader) readCommand(x *stream.Exchange) {
 
 // skipRequest takes the remains of a request, which cannot be checked.
 func (c *connection) skipRequest(line int, context *log.Context) {
-	x := &stream.Exchange{Omitted: "the request on line " + strconv.Itoa(line) + " is truncated or shortened"}
+	x := new(stream.Exchange)
+	if awaitsBody(c.Next) {
+		x = c.Next
+	}
+	x.Omitted = cmp.Or(x.Omitted, unreadRequest(line))
 	c.addRequest(x, context)
+}
+
+func unreadRequest(line int) string {
+	return "the request on line " + strconv.Itoa(line) + " is truncated, shortened or not JSON"
 }
 
 // messageLists gathers the bare messages of an input, in case it holds no stream.

@@ -17,6 +17,8 @@ const (
 	printedRequest      = `{'model': 'm', 'stream': True, 'messages': [{'role': 'user', 'content': "It's late"}]}`
 )
 
+var backticked = strings.ReplaceAll(chatRequest, `"`, "`\"")
+
 // pastedRequests are the ways in which people show a request. Those that begin with "curl" give its URL too.
 var pastedRequests = map[string]string{
 	"curl":             "curl -sN " + chatURL + " -H 'Authorization: Bearer " + key + "' -d " + singleQuotedRequest,
@@ -29,6 +31,23 @@ var pastedRequests = map[string]string{
 	"curl in a fence":  "I ran:\n```sh\ncurl " + chatURL + " -d " + singleQuotedRequest + "\n```\nand got:",
 	"curl, indented":   "    curl " + chatURL + " \\\n      -d " + singleQuotedRequest,
 
+	"curl from Chrome for cmd": `curl ^"` + chatURL + `^" ^` + "\n" + `  --data-raw ^"` +
+		strings.NewReplacer(`"`, `^\^"`, "{", "^{", "}", "^}", "[", "^[", "]", "^]").Replace(chatRequest) + `^"`,
+	"curl at cmd's prompt": `C:\me>curl ` + chatURL + ` -d "` + strings.ReplaceAll(chatRequest, `"`, `""`) + `"`,
+	"curl in PowerShell":   "PS C:\\> curl.exe " + chatURL + " `\n>> -d \"" + backticked + `"`,
+	"curl's twin in PowerShell": `Invoke-WebRequest -UseBasicParsing -Uri "` + chatURL + "\" `\n-Method \"POST\" `\n" +
+		"-Headers @{\n\"a\"=\"b\"\n} `\n-ContentType \"application/json\" `\n-Body \"" + backticked + `"`,
+	"curl in zsh": "➜  app git:(main) ✗ curl " + chatURL + " -d '" +
+		strings.NewReplacer("'", `'\''`, "\n", "\nquote> ").Replace(indented(chatRequest)) + "'",
+	"curl in a pod":         "kubectl exec llm -- /usr/bin/curl --url=" + chatURL + " --data=" + singleQuotedRequest,
+	"curl, unknown option":  "curl --limit-rate 9k " + chatURL + " -d " + singleQuotedRequest,
+	"curl with a variable":  "export BODY='" + indented(chatRequest) + "'\ncurl " + chatURL + ` -d "$BODY"`,
+	"curl with a file":      "cat > a.json <<'END'\n" + chatRequest + "\nEND\ncurl " + chatURL + " -d @a.json",
+	"curl, substitution":    "curl " + chatURL + " -d \"$(cat <<'END'\n" + indented(chatRequest) + "\nEND\n)\"",
+	"curl as LiteLLM's log": "curl -X POST \\\n" + chatURL + " \\\n-d '" + strings.Replace(printedRequest, `"It's late"`, `'It\'s late'`, 1) + "'",
+	"curl in a log":         logged("%s DEBUG %s", plain)("curl " + chatURL + " \\\n-d " + singleQuotedRequest),
+
+	"as Python's code":  "body = " + strings.Replace(indented(chatRequest), "true", "True", 1),
 	"a quote left open": "$ curl localhost -d '" + indented(chatRequest) + "'",
 	"bare":              indented(chatRequest),
 	"in a fence":        "Request:\n```json\n" + indented(chatRequest) + "\n```\nResponse:",
@@ -166,25 +185,28 @@ func TestAnErrorAsItIsPrinted(t *testing.T) {
 	const object = `{"error":{"message":"no"}}`
 	for input, want := range map[string]string{
 		"API Error: 400 " + object: "400 no",
-		"  ⎿  API Error (529 " + object + ") · Retrying in 1 seconds…":                                  "529 no",
-		"Traceback:\n  File \"a.py\"\nopenai.RateLimitError: Error code: 429 - " + asDict.print(object): "429 no",
-		"google.genai.errors.ClientError: 400 INVALID_ARGUMENT. " + asDict.print(object):                "400 no",
-		`POST "https://llm.example/v1/chat/completions": 401 Unauthorized ` + object:                    "401 no",
-		`POST "https://llm.example/v1/chat/completions": 400 Bad Request {"message":"no","code":1}`:     "400 no",
-		"litellm.BadRequestError: AnthropicException - b'" + object + "'":                               "0 no",
-		"BadRequestError: 400 no\n    at APIError.generate (error.mjs:41:20)":                           "400 no",
-		"error, status code: 400, status: 400 Bad Request, message: no":                                 "400 no",
-		"stream error: unexpected status 400 Bad Request: " + indented(object):                          "400 no",
-		"AI_APICallError: " + known + "\n    at run (a.js:1:1) {\n  statusCode: 400\n}":                 "0 " + known,
-		"An error occurred (ValidationException) when calling Converse: " + known:                       "0 " + known,
-		wrapped("Error: 400 "+known, 30, ""):                                                            "400 " + known,
-		wrapped(`API Error: 400 {"error":{"message":"`+known+`"}}`, 40, ""):                             "400 " + known,
-		`{"detail":"` + known + `"}`:                                                                    "0 " + known,
-		known:                                                                                           "0 " + known,
+		"  ⎿  API Error (529 " + object + ") · Retrying in 1 seconds…":                                    "529 no",
+		"Traceback:\n  File \"a.py\"\nopenai.RateLimitError: Error code: 429 - " + asDict.print(object):   "429 no",
+		"google.genai.errors.ClientError: 400 INVALID_ARGUMENT. " + asDict.print(object):                  "400 no",
+		`POST "https://llm.example/v1/chat/completions": 401 Unauthorized ` + object:                      "401 no",
+		`POST "https://llm.example/v1/chat/completions": 400 Bad Request {"message":"no","code":1}`:       "400 no",
+		"litellm.BadRequestError: AnthropicException - b'" + object + "'":                                 "0 no",
+		"BadRequestError: 400 no\n    at APIError.generate (error.mjs:41:20)":                             "400 no",
+		"error, status code: 400, status: 400 Bad Request, message: no":                                   "400 no",
+		"stream error: unexpected status 400 Bad Request: " + indented(object):                            "400 no",
+		"AI_APICallError: " + known + "\n    at run (a.js:1:1) {\n  statusCode: 400\n}":                   "0 " + known,
+		"An error occurred (ValidationException) when calling Converse: " + known:                         "0 " + known,
+		wrapped("Error: 400 "+known, 30, ""):                                                              "400 " + known,
+		wrapped(`API Error: 400 {"error":{"message":"`+known+`"}}`, 40, ""):                               "400 " + known,
+		`{"detail":"` + known + `"}`:                                                                      "0 " + known,
+		`{"level":"error","ts":1,"msg":"call failed","err":{"status":400,"message":"400 ` + known + `"}}`: "0 " + known,
+		"│ Error: 400 " + known[:22] + " │\n│ " + known[22:] + " │":                                       "400 " + known,
+		strings.Repeat("INFO all is well\n", 20000) + "Error: 400 " + known:                               "400 " + known,
+		known: "0 " + known,
 	} {
 		streams, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 		if err != nil || len(streams) != 1 || !streams[0].Refused() {
-			t.Errorf("%s\ngives %s", input, everything(streams, err))
+			t.Errorf("%.300s\ngives %s", input, everything(streams, err))
 			continue
 		}
 		failure := streams[0].Error
@@ -255,5 +277,34 @@ func TestARequestOutlivesTheBufferThatItWasReadIn(t *testing.T) {
 		if slowly := readSlowly(input, 1, 200); slowly != readAtOnce(input) {
 			t.Errorf("%s: in small reads it gives\n%s", name, slowly)
 		}
+	}
+}
+
+func TestNothingIsEscapedInAShellsSingleQuotes(t *testing.T) {
+	const body = `{"model":"m","messages":[{"role":"user","content":"Say \"hi\"\n"}]}`
+	for input, want := range map[string]string{
+		"echo '" + body + "' | http POST " + chatURL:                                                   body,
+		"sent '" + strings.ReplaceAll(body, `\`, `\\`) + "'":                                           body, // Python's repr of a string
+		"curl " + chatURL + " -d '" + strings.NewReplacer(`\"`, `\\\"`, `"`, `\"`).Replace(body) + "'": body,
+		"curl " + chatURL + " -d '" + strings.Replace(body, "Say", "2 ^", 1) + "'":                     strings.Replace(body, "Say", "2 ^", 1),
+	} {
+		if got := string(readOne(t, input).Exchange.RequestBody); got != want {
+			t.Errorf("%s\ngives %s", input, got)
+		}
+	}
+}
+
+func TestARequestThatAPrinterShortenedIsNotChecked(t *testing.T) {
+	s := readOne(t, "APICallError: no {\n  url: '"+chatURL+"',\n  requestBodyValues: { model: 'm', messages: [ [Object] ] },\n"+
+		"  statusCode: 400,\n  responseBody: '{\"error\":{\"message\":\"no\"}}'\n}")
+	if !s.Refused() || len(s.Exchange.RequestBody) > 0 || s.Exchange.Omitted == "" {
+		t.Errorf("got %s, with %s", s.Status, s.Exchange.RequestBody)
+	}
+}
+
+func TestAnErrorAtTheEndOfALongLogKeepsItsLine(t *testing.T) {
+	s := readOne(t, strings.Repeat("INFO all is well\n", 20000)+"Error: 400 messages: text content blocks must be non-empty")
+	if s.Error.Line != 20001 {
+		t.Errorf("it is on line %d", s.Error.Line)
 	}
 }

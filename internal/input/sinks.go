@@ -34,6 +34,10 @@ func (s httpSink) LoseFraming() {
 type recordingSink struct{ r *lineReader }
 
 func (s recordingSink) OpenBody(response recording.Response) recording.Body {
+	if len(s.r.printed.current.Elided) > 0 && len(response.RequestBody) > 0 {
+		response.RequestBody = nil
+		response.Omitted = unreadRequest(response.RequestLine)
+	}
 	body := s.r.in.openBody(response, s.r.depth+1)
 	if response.Record.Exists() {
 		context := s.r.in.contexts.OfRecord(response.Record, s.r.context)

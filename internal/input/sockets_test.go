@@ -9,6 +9,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/route"
 )
 
 const socketURL = "wss://llm.example/v1/responses"
@@ -82,15 +83,41 @@ func TestAWebSocketThatHoldsNoReply(t *testing.T) {
 	for name, test := range map[string]struct {
 		input, hint string
 	}{
-		"only its opening":  {captured + `{"at_ms":4,"status":101}`, "opening of a WebSocket"},
-		"a HAR's opening":   {socketHAR(socketURL), "opening of a WebSocket"},
-		"another protocol":  {socketHAR("wss://chat.example/live", `{"hello":1}`), "no model's reply"},
-		"one that declined": {captured + `{"at_ms":4,"status":426}` + "\n" + `{"at_ms":5,"data":"no"}`, "no model's reply"},
+		"only its opening":      {captured + `{"at_ms":4,"status":101}`, "opening of a WebSocket"},
+		"a HAR's opening":       {socketHAR(socketURL), "opening of a WebSocket"},
+		"another protocol":      {socketHAR("wss://chat.example/live", `{"hello":1}`), "no model's reply"},
+		"one with no such path": {captured + `{"at_ms":4,"status":404}`, "no model's reply"},
+		"one that declined":     {captured + `{"at_ms":4,"status":426}` + "\n" + `{"at_ms":5,"data":"no"}`, "no model's reply"},
 	} {
 		_, err := inspect.ReadAll(strings.NewReader(test.input), inspect.Options{})
 		none, isEmpty := errors.AsType[*inspect.NoStreamError](err)
 		if !isEmpty || !strings.Contains(none.Hint, test.hint) || none.LooksLikeCapture {
 			t.Errorf("%s gives %#v", name, err)
+		}
+	}
+}
+
+// claude-tap keeps a WebSocket's events only if it is asked to, and otherwise the response that it made of them.
+func TestATraceWithOnlyTheRebuiltResponse(t *testing.T) {
+	trace := func(request string) string {
+		return `{"timestamp":"now","request":{"method":"WEBSOCKET","path":"/v1/responses","body":` + request +
+			`},"response":{"status":101,"body":{"id":"a","object":"response","status":"completed","output":[]}}}`
+	}
+	s := readOne(t, trace(createMessage("A", "")))
+	if pairs([]*stream.Stream{s}) != "a:A" || s.Evidence.Has(stream.HasWireJSON) {
+		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	}
+	s = readOne(t, trace(`{"model":"A","input":[{"__claude_tap_blob_ref__":{"hash":"sha256:1"}}]}`))
+	if len(s.Exchange.RequestBody) > 0 || s.Exchange.Omitted == "" {
+		t.Errorf("a compact trace gives %s", s.Exchange.RequestBody)
+	}
+}
+
+func TestCountingTokensAsksForNoReply(t *testing.T) {
+	for path, asks := range map[string]bool{"/v1/messages/count_tokens?a=/b": false, "/v1/messages": true, "/ask": true} {
+		x := &stream.Exchange{URL: "http://llm.example" + path, RequestBody: []byte(chatRequest)}
+		if route.AsksModel(x) != asks {
+			t.Errorf("%s: want %v", path, asks)
 		}
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/route"
-	"github.com/ssescope/ssescope/internal/socket"
 )
 
 // This file decides what each of the framer's events is.
@@ -25,6 +24,9 @@ import (
 // frame takes what the framer made.
 func (r *lineReader) frame(f *frame.Frame) {
 	isLogsOwn := r.framer.Loose && len(r.in.styles) > 0 && !r.in.styles[r.context.Style()]
+	if f.Name == "error" && r.framer.Loose && chunk.Is(f.JSON) && !chunk.IsError(f.JSON) {
+		f.Name = "" // Another line of the log ended in "event: error".
+	}
 	switch {
 	case r.in.err != nil:
 	case f.Form == stream.Bare:
@@ -39,6 +41,8 @@ func (r *lineReader) frame(f *frame.Frame) {
 // readData takes the data of an SSE event. In a log, any statement may end in the word "data:".
 func (r *lineReader) readData(f *frame.Frame) {
 	switch {
+	case f.IsDone() && r.conn.isLogged && !r.conn.Interleaved() && !r.in.styles[r.context.Style()]:
+		r.conn.offerDone(r.arrival(f))
 	case !r.framer.Loose, f.IsDone():
 		r.deliver(f)
 	case len(f.Data) == 0 && !r.conn.MidStream():
@@ -68,9 +72,10 @@ func (r *lineReader) readBare(f *frame.Frame) {
 	case chunk.IsError(v) && !recording.Matches(f):
 		conn.offerError(r.arrival(f))
 	case r.isRequest(v) && !recording.Matches(f):
-		r.laneOf(v, dialect.OfRequest("", v)).readRequest(f.Data, "", f.Line)
+		r.laneOf(v, chunk.OfSocketRequest(v)).readRequest(f.Data, "", f.Line)
 	case chunk.Is(v) && !partial.IsMessageChunk(v):
-		r.laneOf(v, dialect.Of(v)).deliver(f)
+		d := dialect.Of(v)
+		r.laneOf(v, d).offerChunk(f, d)
 	case r.depth < limit.WrapperDepth && recording.Matches(f):
 		r.recordings.Read(f)
 	default:
@@ -80,7 +85,7 @@ func (r *lineReader) readBare(f *frame.Frame) {
 
 // laneOf returns the reader for a message that names its lane on a WebSocket, which is a connection of its own.
 func (r *lineReader) laneOf(v payload.Value, d *assemble.Dialect) *lineReader {
-	if d.Socket == nil || d.Socket.Lane(v) == "" {
+	if d == nil || d.Socket == nil || d.Socket.Lane(v) == "" {
 		return r
 	}
 	lane := "lane " + d.Socket.Lane(v)
@@ -91,16 +96,16 @@ func (r *lineReader) laneOf(v payload.Value, d *assemble.Dialect) *lineReader {
 
 // isRequest reports whether a value is a request to a model. Where a log may hold any JSON, it must leave no doubt.
 func (r *lineReader) isRequest(v payload.Value) bool {
-	if !chunk.MayBeRequest(v) {
+	if chunk.OfSocketRequest(v) != nil {
+		return true
+	}
+	if !chunk.MayBeRequest(v) || chunk.Is(v) {
 		return false
 	}
 	for field := range v.Children() { // A trace has the reply beside the request.
 		if field.Kind() >= payload.Array && (chunk.Is(field) || chunk.Is(field.First())) {
 			return false
 		}
-	}
-	if d := dialect.Of(v); d != nil {
-		return d.Socket != nil && d.Socket.Role(v) == socket.Request
 	}
 	standsAlone := r.in.payloads == 0 && r.context.Label() == "" && r.context.At == 0
 	return !chunk.IsRecord(v) && (standsAlone || r.http.AwaitsBody() || chunk.IsRequest(v))
@@ -118,7 +123,7 @@ func (r *lineReader) readOtherValue(f *frame.Frame) {
 		}
 	}
 	kind := conn.kindOfPart(v)
-	if kind == partial.None && r.isOfClass && partial.MayBeDelta(v) && !in.messages.isInHistory() {
+	if kind == partial.None && r.printed.current.Class != "" && partial.MayBeDelta(v) && !in.messages.isInHistory() {
 		kind = partial.Delta
 	}
 	isServers := !r.framer.Loose && !chunk.IsRecord(v) && (in.router.Dialect != nil || conn.MidStream())
@@ -180,21 +185,30 @@ func (r *lineReader) readRecord(f *frame.Frame) {
 func (r *lineReader) readBroken(f *frame.Frame) {
 	r.brokenLine = f.Line
 	object := chunk.ObjectIn(f.Data)
-	isPrinted := object.IsWhole && slices.ContainsFunc([]string{`"=>`, `" => `, ": undefined"}, func(mark string) bool {
-		return bytes.Contains(f.Data, []byte(mark))
-	})
+	hasAny := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(f.Data, []byte(mark)) })
+	}
+	isRubyOrJavaScript := hasAny(`"=>`, `" => `, ": undefined")
+	isPythonRequest := chunk.MayBeRequest(object.Value) && hasAny(": True", ": False", ": None")
+	d := cmp.Or(dialect.Of(f.JSON), dialect.Of(object.Value))
+	isChunk := d != nil
+	// A stack trace may quote the line that makes a chunk, which is no JSON from its first variable on.
+	stopsAtWord := !object.IsWhole && object.End < len(f.Data) && chunk.IsLetter(f.Data[object.End])
+	mayBeCode := isChunk && r.framer.Loose && stopsAtWord && len(d.ID(object.Value)) == 0
 	line := &frame.Line{Position: f.Position, Text: f.Data}
 	switch {
-	case isPrinted: // It began like JSON, and is Ruby's inspect or JavaScript.
+	case object.IsWhole && (isRubyOrJavaScript || isPythonRequest): // It only began like JSON.
 		r.markPasted()
 		printed := f.WithData(object.Raw(), printedNotation)
 		printed.Faults = nil
 		printed.Truncated = false
 		printed.Lacks |= ofPrinting
 		r.readBare(printed)
-	case chunk.Is(f.JSON) || chunk.Is(object.Value):
+	case mayBeCode:
+		r.conn.offer(r.arrival(f), nil)
+	case isChunk:
 		r.deliver(f)
-	case r.depth < limit.WrapperDepth && !r.isLoggingStream() && recording.Matches(f):
+	case r.depth < limit.WrapperDepth && !r.context.IsLogged() && !r.isLoggingStream() && recording.Matches(f):
 		r.recordings.Read(f)
 	case chunk.IsRecord(object.Value):
 		r.passOverRecord(line, object.Value)

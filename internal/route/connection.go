@@ -76,6 +76,9 @@ func (c *Connection) Idle() bool {
 	return c.open.Len() == 0 && !c.lookAhead.waiting() && !c.holdsTerminator()
 }
 
+// Interleaved reports whether its streams have been seen to overlap.
+func (c *Connection) Interleaved() bool { return c.interleaved }
+
 // Framed reports whether the current stream came as SSE.
 func (c *Connection) Framed() bool { return c.current != nil && c.current.Framed }
 
@@ -305,6 +308,7 @@ func (c *Connection) add(e *entry, f *frame.Frame) {
 	if f.HasPayload() {
 		e.recordEvent(f)
 		if e.Events == 0 {
+			e.openedAt = f.Position
 			e.LoggedAt = f.Log.Time.UTC()
 			e.Fields = e.fields.Map()
 		}

@@ -17,10 +17,11 @@ type entry struct {
 	conn   *Connection
 	fields frame.SharedFields
 
-	id        string   // the latest
-	choiceIDs []string // earlier ones that are still in use, where each choice has its own
-	changesID bool     // its server has been seen to change the id
-	openings  int      // events that could have been its first
+	id        string          // the latest
+	choiceIDs []string        // earlier ones that are still in use, where each choice has its own
+	changesID bool            // its server has been seen to change the id
+	openedAt  stream.Position // of its first payload
+	openings  int             // events that could have been its first
 
 	firstSeen, lastSeen int           // in the router's count of events
 	lastAt              time.Duration // the time of its latest event, if the input gives one

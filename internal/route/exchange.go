@@ -31,7 +31,10 @@ func AsksModel(x *stream.Exchange) bool {
 	}
 	request := dialect.ReadRequest(x.URL, x.RequestBody, "")
 	if hasShape {
-		return request != nil && request.Stream
+		// What lies below a model's path only serves it, as /messages/count_tokens does.
+		path, _, _ := strings.Cut(x.URL, "?")
+		parent := path[:max(0, strings.LastIndexByte(strings.TrimSuffix(path, "/"), '/'))]
+		return request != nil && request.Stream && dialect.OfRequest(parent, payload.Value{}) == nil
 	}
 	isMalformed := request == nil || request.Model != ""
 	return isMalformed

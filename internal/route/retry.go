@@ -2,7 +2,6 @@ package route
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -12,9 +11,9 @@ import (
 // A retry is the suspicion that a stream is a second attempt at the one before it, in the same body.
 // Apache ShenYu has sent one, under a new id. Only its text can tell it from the next reply after a cut one.
 type retry struct {
-	at        stream.Position // of the second attempt's opening
-	firstLine int             // of the first attempt
-	start     []byte          // of the first attempt's text
+	at    stream.Position // of the second attempt's opening
+	first stream.Position // of the first attempt
+	start []byte          // of the first attempt's text
 }
 
 // The start of a text that shows a retry is no shorter and no longer than this.
@@ -26,7 +25,7 @@ func suspectRetry(first *entry, at stream.Position) *retry {
 	if len(text) < minRetriedBytes {
 		return nil
 	}
-	return &retry{at: at, firstLine: first.Line, start: bytes.Clone(text[:min(len(text), maxRetriedBytes)])}
+	return &retry{at: at, first: first.openedAt, start: bytes.Clone(text[:min(len(text), maxRetriedBytes)])}
 }
 
 // reportRetry raises the error if the stream has repeated the one before it and gone further.
@@ -39,7 +38,8 @@ func (e *entry) reportRetry() {
 		return
 	}
 	fault := assemble.Restarted.At(e.retry.at,
-		"the answer that began on line "+strconv.Itoa(e.retry.firstLine)+" starts again: "+excerpt.Quote(e.retry.start))
+		"the answer that began"+assemble.OnLine(e.retry.first)+" starts again: "+excerpt.Quote(e.retry.start))
+	fault.Related = []stream.Related{assemble.Earlier(e.retry.first, "the first attempt")}
 	fault.Repair = "read the second attempt as a stream of its own"
 	e.Findings.Add(fault)
 }

@@ -3,7 +3,6 @@
 package chunk
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -12,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/socket"
 )
 
 // Is reports whether a value is a payload of some dialect.
@@ -56,6 +56,11 @@ func IsRequest(v payload.Value) bool {
 	return len(request.Messages) > 0 && (request.Model != "" || format.ReadURL != nil)
 }
 
+// OfSocketRequest returns the dialect in which a message of a WebSocket asks for a response, or nil.
+func OfSocketRequest(v payload.Value) *assemble.Dialect {
+	return firstDialect(func(d *assemble.Dialect) bool { return d.Socket != nil && d.Socket.Role(v) == socket.Request })
+}
+
 // IsPrompt reports whether a field of an object holds what is said to a model, which may quote a stream and is none.
 func IsPrompt(object, field payload.Value) bool {
 	if field.Kind() == payload.Array && dialect.BodyOfMessages(field) != nil {
@@ -64,43 +69,44 @@ func IsPrompt(object, field payload.Value) bool {
 	return MayBeRequest(object) && dialect.OfRequest("", object).Requests.Fields.Root().Field(field.Name()).Declared()
 }
 
-// IsSummary reports whether a field holds what an SDK's helper has put together from the chunks.
-func IsSummary(field payload.Value) bool { return string(field.Key()) == "snapshot" }
-
-// IsMadeByHelper reports whether a value is an event that an SDK's helper has made of a chunk, and lacks the chunk.
-func IsMadeByHelper(v payload.Value) bool {
-	return v.Get("snapshot").Exists() && !v.Get("chunk").Exists()
-}
-
 // Resembling returns a dialect that has a distinctive field of a value, or nil. It is weaker than [Is], and serves
 // for what is truncated or malformed.
 func Resembling(v payload.Value) *assemble.Dialect {
+	return firstDialect(func(d *assemble.Dialect) bool { return d.Fields.Resembles(v) })
+}
+
+// TypeOf returns the type of an event, if it is one that a dialect declares. Otherwise it is "".
+func TypeOf(v payload.Value) string {
 	for _, d := range dialect.All() {
-		if d.Fields.Resembles(v) {
-			return d
+		tag := d.Fields.Root().Tag(v).Str()
+		if tag != "" && d.Fields.HasVariant(tag) {
+			return tag
 		}
 	}
-	return nil
+	return ""
 }
 
 // MayBeEvent reports whether a value that shows no dialect by itself can be an event of a stream, as a ping is.
-func MayBeEvent(v payload.Value) bool {
-	kind := v.Get("type").Str()
-	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.HasVariant(kind) || d.Fields.Resembles(v) })
-}
+func MayBeEvent(v payload.Value) bool { return TypeOf(v) != "" || Resembling(v) != nil }
 
 // HoldsOutput reports whether a field of this name is, or leads to, something that the model wrote.
 func HoldsOutput(name string) bool {
-	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.HoldsContent(name) })
+	return firstDialect(func(d *assemble.Dialect) bool { return d.Fields.HoldsContent(name) }) != nil
 }
 
 // IsToken reports whether the value of a field of this name never holds a space.
 func IsToken(name string) bool {
-	return anyDialect(func(d *assemble.Dialect) bool { return d.Fields.IsToken(name) }) && !HoldsOutput(name)
+	return firstDialect(func(d *assemble.Dialect) bool { return d.Fields.IsToken(name) }) != nil && !HoldsOutput(name)
 }
 
-func anyDialect(test func(*assemble.Dialect) bool) bool {
-	return slices.ContainsFunc(dialect.All(), test)
+// firstDialect returns the first dialect that passes a test, or nil.
+func firstDialect(test func(*assemble.Dialect) bool) *assemble.Dialect {
+	for _, d := range dialect.All() {
+		if test(d) {
+			return d
+		}
+	}
+	return nil
 }
 
 // Within returns the chunk, the part of one, the error or the request that a value is, or else the first that it holds.
@@ -113,12 +119,11 @@ func within(v payload.Value, depth int) payload.Value {
 	if Is(v) || IsError(v) || partial.KindOf(v) != partial.None || IsRequest(v) {
 		return v
 	}
-	if depth == 0 || IsMadeByHelper(v) {
+	if depth == 0 || partial.IsMadeByHelper(v) {
 		return payload.Value{}
 	}
 	for field := range v.Children() {
-		// An agent framework repeats the whole message as the output of its step.
-		if field.Kind() < payload.Array || IsSummary(field) || string(field.Key()) == "output" || IsPrompt(v, field) {
+		if field.Kind() < payload.Array || partial.IsSummary(field) || partial.IsStepOutput(field) || IsPrompt(v, field) {
 			continue
 		}
 		found := within(field, depth-1)

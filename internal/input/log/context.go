@@ -24,6 +24,7 @@ type words struct {
 	text   string
 	key    string
 	label  string
+	logger string // the start of the label, if a record names its logger
 	style  string
 	fields *frame.Fields
 	outer  *words // of the record or the line that this one was quoted in
@@ -61,11 +62,11 @@ func (c *Context) IsLogged() bool {
 	return c.At != 0 || c.Time.Year != 0 || c.Slot != "" || c.Key() != ""
 }
 
-// withoutLabel returns the context of a piece that the label was itself read from.
-func (c Context) withoutLabel() Context {
+// withoutMessage returns the context of a piece that is the record's message, and so is no part of its own label.
+func (c Context) withoutMessage() Context {
 	plain := *c.get()
-	plain.label = ""
-	plain.style = ""
+	plain.label = plain.logger
+	plain.style = withoutLevel(plain.logger)
 	c.words = &plain
 	return c
 }

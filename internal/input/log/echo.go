@@ -10,8 +10,10 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/dialect/partial"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/shape"
 )
@@ -188,7 +190,7 @@ type fingerprint struct {
 }
 
 func fingerprintOf(v payload.Value) fingerprint {
-	found := fingerprint{event: v.Get("type").Str(), structure: map[string]string{}}
+	found := fingerprint{event: chunk.TypeOf(v), structure: map[string]string{}}
 	d := dialect.Of(v)
 	if d == nil {
 		found.text = string(v.Raw())
@@ -202,17 +204,11 @@ func fingerprintOf(v payload.Value) fingerprint {
 		case field.Kind() >= payload.Array || !field.NonEmpty() || place.Varies():
 		case role == shape.Content && field.Kind() == payload.String:
 			texts = append(texts, field.Str())
-		case role == shape.Structure && !isDefault(field):
+		case role == shape.Structure && !partial.IsDefault(field):
 			found.structure[field.Path()] = string(field.Raw())
 		}
 	}
 	slices.Sort(texts)
 	found.text = strings.Join(slices.Compact(texts), "\x00")
 	return found
-}
-
-// isDefault reports whether a field is one that a class may fill in by itself: a role, the name of its kind, or a zero.
-func isDefault(field payload.Value) bool {
-	name := string(field.Key())
-	return name == "role" || name == "object" || name == "type" || string(field.Raw()) == "0"
 }

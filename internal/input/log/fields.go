@@ -125,6 +125,14 @@ func isRequestKey(name []byte) bool {
 	return false
 }
 
+// NamesRequest reports whether a line has a request's id before its first quote or brace.
+func NamesRequest(line []byte) bool {
+	if end := bytes.IndexAny(line, `'"{`); end >= 0 {
+		line = line[:end]
+	}
+	return requestIn(line).Value != ""
+}
+
 // requestIn finds the request's id as name=value, as name: value, or as a word such as req-7f3a.
 func requestIn(text []byte) frame.Field {
 	for at := 0; at < len(text); at++ {

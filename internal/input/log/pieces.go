@@ -39,10 +39,11 @@ func (p *Piece) HoldsStream() bool {
 type Joiner struct {
 	Lines *frame.Splitter
 
-	style      Style // of the latest piece
-	proven     Style // of the latest that gave a payload
-	reads      bool  // line ends are kept
-	keepsLines bool  // the latest piece was a whole line, so a short one that looks whole is too
+	style       Style // of the latest piece
+	proven      Style // of the latest that gave a payload
+	reads       bool  // line ends are kept
+	provenReads bool  // so they were in the latest that gave a payload
+	keepsLines  bool  // the latest piece was a whole line, so a short one that looks whole is too
 }
 
 const (
@@ -50,14 +51,17 @@ const (
 	minSplit  = 1000    // Loggers that split long lines do so at a kilobyte or more.
 )
 
-// Follows reports whether a piece is written as those before it were. The further lines of a list have no words of their own.
+// Follows reports whether a piece is written as those before it were. A list's further lines have no words.
 func (j *Joiner) Follows(piece *Piece) bool {
 	style := piece.Style()
 	return style == j.style || style == j.proven || style == Style{Slot: j.style.Slot}
 }
 
 // Prove says that the latest piece gave a payload.
-func (j *Joiner) Prove() { j.proven = j.style }
+func (j *Joiner) Prove() {
+	j.proven = j.style
+	j.provenReads = j.reads
+}
 
 // IsMidLine reports whether the next piece may be from the middle of a line, and so may show nothing by itself.
 func (j *Joiner) IsMidLine() bool { return j.reads || len(j.Lines.Partial()) > 0 }
@@ -65,15 +69,27 @@ func (j *Joiner) IsMidLine() bool { return j.reads || len(j.Lines.Partial()) > 0
 // Begin ends the line that has begun, if a piece cannot be the rest of it. [Joiner.Write] must follow.
 func (j *Joiner) Begin(piece *Piece) {
 	style := piece.Style()
+	isOtherStatement := style.Words != j.style.Words && style.Words != ""
+	if isOtherStatement { // The line ends in another message say nothing of this one.
+		j.reads = j.provenReads && style == j.proven
+	}
 	if begun := j.Lines.Partial(); len(begun) > 0 {
-		isOtherStatement := style.Words != j.style.Words && style.Words != ""
 		isOwnLine := !j.reads && (isOtherStatement || interrupts(piece.Text, begun))
 		if isOwnLine || beginsLine(piece.Text, begun) {
 			j.Lines.Flush()
 		}
 	}
 	j.style = style
-	j.reads = j.reads || piece.IsRead || bytes.IndexByte(piece.Text, '\n') >= 0
+	j.reads = j.reads || piece.IsRead || keepsLineEnds(piece.Text)
+}
+
+// keepsLineEnds tells a read of a body from a message of several lines, such as a stack trace.
+func keepsLineEnds(text []byte) bool {
+	if bytes.IndexByte(text, '\n') < 0 {
+		return false
+	}
+	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	return text[0] == '\n' || text[len(text)-1] == '\n' || has("}\n") || has("}\r\n") || has("\ndata:")
 }
 
 // Write adds a piece. A printed object may be open, whose closing bracket is then a line of its own.

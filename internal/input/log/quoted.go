@@ -197,5 +197,10 @@ func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
 			return text, end
 		}
 	}
-	return repr.Unescape(inside, isBytes || quoted[0] == '"'), end
+	text = repr.Unescape(inside, isBytes || quoted[0] == '"')
+	isJSON := func(text []byte) bool { return payload.JSON(text).Value().Exists() }
+	if quoted[0] == '\'' && !isBytes && len(text) < len(inside) && !isJSON(text) && isJSON(inside) {
+		return inside, end // These are a shell's quotes, in which nothing is escaped.
+	}
+	return text, end
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/ssescope/ssescope/internal/dialect/partial"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -35,7 +36,7 @@ func (r *Records) yieldPieces(object payload.Value, context Context, depth int, 
 		isSlot := r.slot != "" && r.slot == string(field.Key())
 		isRaw := string(field.Key()) == "log" && object.Get("stream").Exists() // as Docker's json-file driver writes it
 		isText := field.Kind() == payload.String && (isSlot || isRaw || mayHoldStream(field.Raw()))
-		if (!isText && field.Kind() < payload.Array) || chunk.IsSummary(field) {
+		if (!isText && field.Kind() < payload.Array) || partial.IsSummary(field) {
 			continue
 		}
 
@@ -49,8 +50,8 @@ func (r *Records) yieldPieces(object payload.Value, context Context, depth int, 
 			goesOn = yield(&piece)
 		case chunk.IsPrompt(object, field):
 		case isText:
-			if piece.Label() != "" && isLabelKey(field.Key()) {
-				piece.Context = piece.withoutLabel()
+			if piece.Label() != piece.get().logger && isLabelKey(field.Key()) {
+				piece.Context = piece.withoutMessage()
 			}
 			r.scratch = field.AppendText(r.scratch[:0])
 			piece.Text = r.scratch
@@ -88,7 +89,9 @@ func (c *Contexts) OfRecord(record payload.Value, outer Context) Context {
 	found := c.find(outer)
 	if found == nil {
 		key, label, fields := readRecordFields(record)
-		found = c.add(key, label, fields, outer)
+		logger := labelOf(record.Get("logger").Or(record.Get("logger_name")).Bytes())
+		found = c.add(key, logger+label, fields, outer)
+		found.logger = logger
 	}
 	return c.stamped(found, written, outer)
 }

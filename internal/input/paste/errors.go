@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +26,8 @@ var (
 	})
 	// statusWithWords matches a number that may be followed by its reason phrase, as in "400 Bad Request".
 	statusWithWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b([45]\d\d) [A-Z]`) })
+	// errorField matches the name under which a logger keeps an error or its own message.
+	errorField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)err|exc|msg|message|detail`) })
 	// exception matches how an SDK begins its message: with the class of an exception or, in Go, with these words.
 	exception = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[\w.]*(?:Error|Exception)\b|\berror, status|\bPOST "http`)
@@ -52,11 +55,14 @@ func StatusIn(text string) (status, end int) {
 // words of a known refusal, or if an exception shows a status in a text that is short enough to be about it alone.
 // Its line is counted from 1.
 func ErrorIn(text []byte) (stream.Error, bool) {
-	const maxLines, maxFields = 200, 3
+	const maxLines, maxTail = 200, 8 << 10
 	lines := strings.Split(string(text), "\n")
-	isKnown := provider.IsKnownRefusal(string(text))
-	isData := payload.JSON(lines[0]).Value().Len() > maxFields // It may quote an error, and is none.
-	if isData || (!isKnown && len(lines) > maxLines) {
+	for i, line := range lines {
+		lines[i] = wordsOf(line)
+	}
+	all := strings.Join(lines, "\n")
+	isKnown := provider.IsKnownRefusal(all) || provider.IsKnownRefusal(all[max(0, len(all)-maxTail):])
+	if !isKnown && len(lines) > maxLines {
 		return stream.Error{}, false
 	}
 	// The last is the one that was raised: a traceback ends in it.
@@ -74,17 +80,41 @@ func ErrorIn(text []byte) (stream.Error, bool) {
 		failure.Line = i + 1
 		return failure, true
 	}
-	failure := ReadError(joinWrapped(string(text), nil))
-	failure.Line = 1
+	at := max(0, slices.IndexFunc(lines, provider.IsKnownRefusal))
+	failure := ReadError(joinWrapped(strings.Join(lines[at:], " "), nil))
+	failure.Line = at + 1
 	return failure, isKnown
+}
+
+// wordsOf returns a line without the box or the quote marks around it. Data may quote an error and be none, so of
+// a record only a known refusal counts, in a field for an error or a message.
+func wordsOf(line string) string {
+	const maxFields = 3 // of an error's body
+	if record := payload.JSON(line).Value(); record.Len() > maxFields {
+		return refusalIn(record)
+	}
+	return strings.TrimRight(strings.TrimLeft(line, "│┃|>"), "│┃| ")
+}
+
+func refusalIn(record payload.Value) string {
+	for field := range record.Children() {
+		if !errorField().MatchString(field.Name()) {
+			continue
+		}
+		if words := cmp.Or(field.Str(), refusalIn(field)); provider.IsKnownRefusal(words) {
+			return strings.ReplaceAll(words, "\n", " ")
+		}
+	}
+	return ""
 }
 
 // ReadError finds the server's own words and the status in an error as it was printed.
 func ReadError(text string) stream.Error {
 	status, end := StatusIn(text)
 	object := chunk.ObjectIn([]byte(text))
-	if object.IsWhole && (provider.IsError(object.Value) || object.Get("message").Or(object.Get("detail")).Exists()) {
-		failure := provider.ReadError(object.Value)
+	failure := provider.ReadError(object.Value)
+	hasMessage := failure.Message != string(object.Raw())
+	if object.IsWhole && (provider.IsError(object.Value) || hasMessage) {
 		if end <= object.Start {
 			failure.Status = cmp.Or(status, failure.Status)
 		}

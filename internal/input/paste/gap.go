@@ -12,27 +12,28 @@ import (
 // MarksGap reports whether a line says that chunks were left out, by a person or by a logger.
 //
 // Stack traces and tables are shortened with such marks too. So a mark must directly follow a chunk, unless it is
-// an ellipsis alone at the margin, or speaks of chunks.
+// an ellipsis alone at the margin, or speaks of chunks that are missing.
 func MarksGap(line []byte, followsChunk bool) bool {
-	const maxMarkBytes = 160
+	const maxMarkBytes, maxDots = 160, 6 // More dots than that show progress.
 	if len(line) > maxMarkBytes {
 		return false
 	}
 	has := func(words string) bool { return bytes.Contains(line, []byte(words)) }
 	text := bytes.TrimLeft(line, " \t>#/*[(<")
 	rest := bytes.TrimLeft(text, ".…⋮ ")
-	dots := text[:len(text)-len(rest)]
-	isEllipsis := bytes.Count(dots, []byte(".")) >= 3 || bytes.ContainsAny(dots, "…⋮")
+	mark := text[:len(text)-len(rest)]
+	dots := bytes.Count(mark, []byte("."))
+	isEllipsis := (3 <= dots && dots <= maxDots) || bytes.ContainsAny(mark, "…⋮")
 	isAside := len(text) < len(bytes.TrimLeft(line, " \t>")) && !has(":")
-	isAlone := isEllipsis && line[0] > ' ' && !has("  ") && len(bytes.Trim(rest, "])>")) == 0
-	if !followsChunk && !isAlone && !has("chunks") {
-		return false
+	saysOmitted := slices.ContainsFunc([]string{"omitted", "truncated", "snip", "more chunks", "more lines"}, has)
+	if !followsChunk {
+		isAlone := isEllipsis && line[0] > ' ' && !has("  ") && len(bytes.Trim(rest, "])>")) == 0
+		return isAlone || ((isEllipsis || isAside) && has("chunks") && (saysOmitted || has("chunks ...")))
 	}
 
-	isTestProgress := len(rest) > 0 && 'A' <= rest[0] && rest[0] <= 'Z' && !bytes.HasSuffix(dots, []byte(" ")) // ...F
-	saysOmitted := slices.ContainsFunc([]string{"omitted", "truncated", "snip", "more chunks", "more lines"}, has)
-	isSyslogRepeat := has("last message repeated ")
-	return (isEllipsis && !isTestProgress) || (isAside && saysOmitted) || isSyslogRepeat
+	isTestProgress := len(rest) > 0 && 'A' <= rest[0] && rest[0] <= 'Z' && !bytes.HasSuffix(mark, []byte(" ")) // ...F
+	isProgress := isTestProgress || frame.HasPrefix(rest, "done") || has("%")
+	return (isEllipsis && !isProgress) || (isAside && saysOmitted) || has("last message repeated ")
 }
 
 // Gap returns the finding for a line that marks a gap.

@@ -57,8 +57,8 @@ func (r *Reader) continueCapture(f *frame.Frame) {
 		redact.NoteEcho(c.exchange, f.Line)
 	}
 	responseHasBegun := c.exchange.Status != 0 || len(next.Data) > 0
-	isOtherTraffic := isOpeningOnly(c.exchange) && (len(next.Data) == 0 || c.exchange.Status != http.StatusSwitchingProtocols)
-	if c.body == nil && responseHasBegun && !isOtherTraffic {
+	isMessage := len(next.Data) > 0 && c.exchange.Status == http.StatusSwitchingProtocols
+	if c.body == nil && responseHasBegun && (isMessage || !isOpeningOnly(c.exchange)) {
 		c.exchange.HeadLine = f.Line
 		r.openCapturedBody()
 	}
@@ -76,9 +76,11 @@ func (r *Reader) continueCapture(f *frame.Frame) {
 }
 
 // isOpeningOnly reports whether an exchange only asked for a WebSocket. Each response on one is an exchange of its own.
-// A server that has none declines with 426, and the client then uses HTTP.
+// A server that has none declines, and the client then uses HTTP.
 func isOpeningOnly(x *stream.Exchange) bool {
-	isAboutSocket := x.Status == http.StatusSwitchingProtocols || x.Status == http.StatusUpgradeRequired
+	isDeclined := x.Status == http.StatusUpgradeRequired ||
+		(x.RequestHeader["upgrade"] != "" && (x.Status == http.StatusNotFound || x.Status == http.StatusMethodNotAllowed))
+	isAboutSocket := x.Status == http.StatusSwitchingProtocols || isDeclined
 	return isAboutSocket && len(x.RequestBody) == 0
 }
 
@@ -96,7 +98,7 @@ func (r *Reader) Close() {
 	switch {
 	case c.body != nil:
 		c.body.Close()
-	case isOpeningOnly(c.exchange) && c.exchange.Status == http.StatusUpgradeRequired:
+	case isOpeningOnly(c.exchange) && c.exchange.Status != http.StatusSwitchingProtocols:
 	case isOpeningOnly(c.exchange):
 		r.Sink.Unrecorded(cmp.Or(c.exchange.Omitted, openingOnly))
 	default:

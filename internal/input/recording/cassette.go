@@ -71,7 +71,7 @@ func (c *Cassette) Continues(line []byte) bool {
 		return false
 	}
 	if c.hasSide && c.hasField {
-		return true
+		return !beginsWithTime(line)
 	}
 	key, value, isKey := yamlKey(line)
 	text := bytes.TrimSpace(line)
@@ -84,6 +84,15 @@ func (c *Cassette) Continues(line []byte) bool {
 		return key != "data" && !chunk.BeginsIn(value)
 	}
 	return len(text) == 0 || text[0] == '#' || text[0] == '-'
+}
+
+// beginsWithTime reports whether a line is the next of a log, in which a message has ended that looked like YAML.
+func beginsWithTime(line []byte) bool {
+	if len(line) == 0 || (line[0] != '[' && !chunk.IsDigit(line[0])) {
+		return false
+	}
+	_, _, isKey := yamlKey(line)
+	return !isKey
 }
 
 // Add takes the first line, or one that continues the cassette.

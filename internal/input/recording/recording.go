@@ -115,8 +115,9 @@ func (r *Reader) readAll(root payload.Value, from source) int {
 func (r *Reader) readExchange(layout exchangeLayout, from source, assumesLatin1 bool) {
 	x := r.exchangeOf(layout, from)
 	messages := socketMessagesOf(layout, from)
+	isSocket := x.Status == http.StatusSwitchingProtocols
 	switch {
-	case len(messages) > 0 || x.Status == http.StatusSwitchingProtocols:
+	case len(messages) > 0 || (isSocket && !chunk.Is(layout.responseBody)):
 		r.readSocket(x, messages)
 		return
 	case isPageAsset(x) && !route.AsksModel(x):
@@ -145,7 +146,7 @@ func (r *Reader) readExchange(layout exchangeLayout, from source, assumesLatin1 
 
 	response := Response{Exchange: x, Lacks: stored.lacks, Record: layout.record, IsError: layout.isError}
 	response.NumberEvents = shareOneLine(reads)
-	if stored.isObject && isEventStream(x) { // The recorder has rebuilt the reply from the events.
+	if stored.isObject && (isEventStream(x) || isSocket) { // The recorder has rebuilt the reply from the events.
 		response.Lacks |= stream.HasWireJSON
 	}
 	body := r.Sink.OpenBody(response)
@@ -169,6 +170,9 @@ func (r *Reader) readBodyFile(name string, line int) []timed.Read {
 func shareOneLine(reads []timed.Read) bool {
 	return len(reads) > 0 && reads[0].Position.Line == reads[len(reads)-1].Position.Line
 }
+
+// blobReference stands for a large value in claude-tap's compact traces (claude_tap/compact_trace.py).
+const blobReference = `{"__claude_tap_blob_ref__":`
 
 // exchangeOf reads all of an exchange but the response's body, without its credentials.
 func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange {
@@ -194,6 +198,10 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	sent, damage := r.decompress(storedBodyOf(layout.requestBody).joined(), x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
 		x.RequestBody = secrets.Body(timed.Join(sent), "", dialect.Protocols)
+	}
+	if bytes.Contains(x.RequestBody, []byte(blobReference)) {
+		x.RequestBody = nil
+		x.Omitted = "the trace keeps parts of the request elsewhere; pass claude-tap's JSON lines instead"
 	}
 	for name, value := range headerFields(layout.responseHeaders) {
 		secrets.Add(x.Header, name, value)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
+	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/socket"
@@ -49,7 +50,7 @@ func (r *Reader) readSocket(opening *stream.Exchange, messages []socket.Message)
 	if len(messages) > 0 {
 		first = payload.JSON(messages[0].Data).Value()
 	}
-	d := cmp.Or(dialect.OfRequest(opening.URL, payload.Value{}), dialect.Of(first), dialect.OfRequest("", first))
+	d := cmp.Or(dialect.OfRequest(opening.URL, payload.Value{}), dialect.Of(first), chunk.OfSocketRequest(first))
 	if d == nil || d.Socket == nil {
 		return
 	}

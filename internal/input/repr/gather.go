@@ -86,6 +86,12 @@ func (g *Gatherer) Match(l *frame.Line) []Printed {
 // IsOpen reports whether an object has begun and has not ended.
 func (g *Gatherer) IsOpen() bool { return g.open != nil }
 
+// Start returns enough of the open object to show what it is.
+func (g *Gatherer) Start() []byte {
+	const enough = 4 << 10
+	return g.open.text[:min(len(g.open.text), enough)]
+}
+
 // InString reports whether the latest line ended inside a string.
 func (g *Gatherer) InString() bool { return g.open != nil && g.open.isInString() }
 

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ssescope/ssescope/internal/dialect/partial"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -295,7 +296,7 @@ func (p *parser) fieldValue(before, start int) error {
 	outerField := p.field
 	outerInData := p.inData
 	p.field = bytes.Trim(p.out[start:], `"`)
-	p.inData = p.inData || holdsArguments(p.field)
+	p.inData = p.inData || partial.HoldsArguments(p.field)
 	p.out = append(p.out, ':')
 	wrote, err := p.value()
 	p.field = outerField
@@ -304,10 +305,6 @@ func (p *parser) fieldValue(before, start int) error {
 		p.out = p.out[:before]
 	}
 	return err
-}
-
-func holdsArguments(field []byte) bool {
-	return string(field) == "input" || string(field) == "args" || string(field) == "arguments"
 }
 
 // bareFields reads fields that only spaces separate, which is how pydantic prints a model.

@@ -60,7 +60,7 @@ func beginsKeywords(text []byte) bool {
 // beginsPrintedValue tells the value of a printed field from that of a logger's key=value.
 func beginsPrintedValue(text []byte) bool {
 	switch {
-	case len(text) == 0:
+	case len(text) == 0, string(text) == "'{": // The latter begins a shell's variable that holds JSON.
 		return false
 	case text[0] == '"': // Python chooses these quotes only for a string that holds the others.
 		end := bytes.IndexAny(text[1:], `"'`)

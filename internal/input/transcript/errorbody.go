@@ -8,7 +8,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/coding"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/paste"
@@ -38,7 +37,7 @@ func (r *ErrorBody) Add(l *frame.Line, x *stream.Exchange) {
 // HideKeys removes a request's credentials from a line of its response, so that nothing later can quote them,
 // whole or in part.
 func HideKeys(l *frame.Line, x *stream.Exchange) {
-	cleaned := redact.Line(x, l.Text, dialect.Protocols)
+	cleaned := redact.HideEcho(x, l.Text)
 	if cleaned != nil {
 		l.Replace(cleaned)
 		redact.NoteEcho(x, l.Line)

@@ -13,6 +13,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/recording"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -68,8 +69,12 @@ func BeginsTrace(line []byte) bool {
 		bytes.HasPrefix(line, []byte("<= Recv "))
 }
 
-// Continues reports true: a trace goes on to the end of its text.
-func (*Trace) Continues([]byte) bool { return true }
+// Continues reports whether a line is anything but an event of a log, in which a title may also stand.
+func (*Trace) Continues(line []byte) bool {
+	digits, _, _ := bytes.Cut(line, []byte(": "))
+	_, isRow := chunkSize(digits)
+	return isRow || !chunk.IsWholeIn(line)
+}
 
 // Add takes the next line.
 func (t *Trace) Add(l *frame.Line) {
