@@ -23,22 +23,22 @@ func (c *comparison) compareCallLists(field string, a, b []*stream.Call) {
 			c.compareCalls(fmt.Sprintf("%s[%d].", field, match.A), a[match.A], b[match.B])
 		}
 	}
-	if isReordered(matches) {
+	if !slices.IsSorted(partnersOf(matches)) {
 		d := Difference{Field: field + ".order", A: namesOf(a), B: namesOf(b)}
 		d.Summary = c.nameB + " has the calls in another order"
 		c.report(d, c.sameReply)
 	}
 }
 
-// isReordered reports whether the items that have a partner come in another order on the second side.
-func isReordered(matches []align.Match) bool {
+// partnersOf returns the indexes of the second side's items that have a partner, in the order of the first side.
+func partnersOf(matches []align.Match) []int {
 	var partners []int
 	for _, match := range matches {
 		if match.A != align.None && match.B != align.None {
 			partners = append(partners, match.B)
 		}
 	}
-	return !slices.IsSorted(partners)
+	return partners
 }
 
 func namesOf(calls []*stream.Call) string {
@@ -91,18 +91,16 @@ func (c *comparison) compareArguments(field string, a, b *stream.Call) {
 	}
 	valueA := textA.Value()
 	valueB := textB.Value()
-	edits := align.Edits(textA, textB)
 	var details []Detail
 	if valueA.Kind() == payload.Object && valueB.Kind() == payload.Object && !a.FreeText {
 		details = detailsOfChanges(payload.Changes(valueA, valueB))
 	} else {
-		details = detailsOfEdits("", textA, textB, edits)
+		details = detailsOfTexts("", textA, textB)
 	}
 	if len(details) == 0 {
 		return
 	}
-	removed, added := sizeOfEdits(edits)
-	c.editedBytes += removed + added
+	c.editedBytes += len(textA) + len(textB) - 2*align.SharedBytes(textA, textB)
 	summary := "the arguments of " + a.Name + " differ"
 	c.add(Difference{Field: field, A: quote(textA), B: quote(textB), Summary: summary, Details: details})
 }

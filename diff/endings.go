@@ -40,6 +40,8 @@ func describeStatus(t *Track) string {
 		return "failed"
 	case t.Status == stream.StatusRefused:
 		return "was refused"
+	case t.Status == "":
+		return "has no status"
 	case t.Status != stream.StatusUnknown:
 		return "is " + string(t.Status)
 	case isRequestOnly(t):

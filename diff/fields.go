@@ -19,9 +19,7 @@ func detailsOfChanges(changes []payload.Change) []Detail {
 	for _, change := range changes {
 		areStrings := change.A.Kind() == payload.String && change.B.Kind() == payload.String
 		if areStrings && max(len(change.A.Raw()), len(change.B.Raw())) > summaryBytes {
-			a := change.A.Bytes()
-			b := change.B.Bytes()
-			details = append(details, detailsOfEdits(change.Path, a, b, align.Edits(a, b))...)
+			details = append(details, detailsOfTexts(change.Path, change.A.Bytes(), change.B.Bytes())...)
 			continue
 		}
 		details = append(details, Detail{
@@ -33,7 +31,8 @@ func detailsOfChanges(changes []payload.Change) []Detail {
 	return details
 }
 
-func detailsOfEdits(where string, a, b []byte, edits []align.Edit) []Detail {
+func detailsOfTexts(where string, a, b []byte) []Detail {
+	edits := align.Edits(a, b)
 	details := make([]Detail, len(edits))
 	for i, edit := range edits {
 		details[i] = detailOf(edit, a, b)

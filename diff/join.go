@@ -37,8 +37,13 @@ func Join(replies ...*Track) *Track {
 	return joined
 }
 
-// Replies returns how many replies the track holds, which is 1 unless [Join] made it.
-func (t *Track) Replies() int { return max(1, len(t.replyStarts)) }
+// Replies returns how many replies the track holds, which is at most 1 unless [Join] made it.
+func (t *Track) Replies() int {
+	if t == nil {
+		return 0
+	}
+	return max(1, len(t.replyStarts))
+}
 
 func (t *Track) appendReply(reply *Track) {
 	eventsBefore := t.Events

@@ -48,6 +48,27 @@ func TestTracksMadeByHandAreComparedByTheirMessages(t *testing.T) {
 	}
 }
 
+func TestTracksThatWereReadBackFromJSONAreCompared(t *testing.T) {
+	var pair diff.Pair
+	written, _ := json.Marshal(diff.Pair{
+		A: read(t, streamtest.Sample(t, "openai-text")), B: read(t, streamtest.Sample(t, "gateway-text")),
+	})
+	if err := json.Unmarshal(written, &pair); err != nil {
+		t.Fatal(err)
+	}
+	if got := outline(diff.Compare(pair, diff.Options{})); !strings.HasPrefix(got, "different content usage") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestUsageMadeByHandIsGivenToItsOwnSide(t *testing.T) {
+	a := &diff.Track{Stream: &stream.Stream{Usage: new(stream.Usage)}}
+	result := diff.Compare(diff.Pair{A: a, B: &diff.Track{Stream: new(stream.Stream)}}, diff.Options{})
+	if !strings.Contains(result.String(), "only a reports usage") {
+		t.Errorf("got %v", result)
+	}
+}
+
 func TestNoValuePanics(t *testing.T) {
 	recorded := read(t, streamtest.Sample(t, "openai-tool-calls"))
 	tracks := []*diff.Track{
@@ -75,7 +96,7 @@ func TestNoValuePanics(t *testing.T) {
 			profile.Add(diff.Join(a, b))
 			diff.Habits(&profile, nil, new(diff.Profile))
 		}
-		if text := fmt.Sprint(a, a.Place(nil), a.Arrival(nil)); strings.Contains(text, "PANIC") {
+		if text := fmt.Sprint(a, a.Place(nil), a.Arrival(nil), a.Replies()); strings.Contains(text, "PANIC") {
 			t.Error(text)
 		}
 	}

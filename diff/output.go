@@ -46,19 +46,9 @@ func otherParts(choice *stream.Choice) []stream.Part {
 	return parts
 }
 
-func typeOf(part stream.Part) string {
-	if part.Type == "" {
-		return string(part.Kind)
-	}
-	return part.Type
-}
+func typeOf(part stream.Part) string { return cmp.Or(part.Type, string(part.Kind)) }
 
-func valueOf(part stream.Part) string {
-	if len(part.Raw) == 0 {
-		return quote(part.Text)
-	}
-	return string(part.Raw)
-}
+func valueOf(part stream.Part) string { return cmp.Or(string(part.Raw), quote(part.Text)) }
 
 func (c *comparison) reportLonePart(field string, owner *Track, part stream.Part) {
 	d := c.ownedBy(owner, part.Position, field, valueOf(part))
@@ -69,9 +59,7 @@ func (c *comparison) reportLonePart(field string, owner *Track, part stream.Part
 func (c *comparison) compareOtherParts(field string, a, b stream.Part) {
 	details := detailsOfChanges(c.contentChanges(a.Raw, b.Raw))
 	if len(details) == 0 && a.Text != b.Text {
-		textA := []byte(a.Text)
-		textB := []byte(b.Text)
-		details = detailsOfEdits("", textA, textB, align.Edits(textA, textB))
+		details = detailsOfTexts("", []byte(a.Text), []byte(b.Text))
 	}
 	if len(details) > 0 {
 		summary := "the output of type " + typeOf(a) + " differs"

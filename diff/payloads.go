@@ -21,7 +21,8 @@ const blockBytes = 256 << 10
 // Once it is closed, it is safe for concurrent use.
 type payloadStore struct {
 	stream        *stream.Stream
-	convertedFrom string // what the payloads were made from, if they are not as they were sent
+	convertedFrom string         // what the payloads were made from, if they are not as they were sent
+	ids           map[int]string // the SSE id of each event that has a new one, by its number
 
 	open    *block // the block that is being filled
 	tail    []byte // its bytes so far
@@ -39,7 +40,7 @@ type sharedBuffers struct {
 }
 
 func (w *sharedBuffers) newStore(of *stream.Stream) *payloadStore {
-	s := &payloadStore{stream: of, buffers: w}
+	s := &payloadStore{stream: of, ids: map[int]string{}, buffers: w}
 	if last := len(w.spareTails) - 1; last >= 0 {
 		s.tail = w.spareTails[last]
 		w.spareTails = w.spareTails[:last]

@@ -56,6 +56,7 @@ type recording struct {
 	payloads *payloadStore
 	texts    map[textKey]*cumulativeText
 	calls    map[callKey]*stream.Call
+	lastID   string
 }
 
 func (r *recorder) recordingOf(s *stream.Stream) *recording {
@@ -90,6 +91,10 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		event:    open.payloads.add(e.Name, e.Data),
 	}
 	open.payloads.convertedFrom = cmp.Or(open.payloads.convertedFrom, e.ConvertedFrom)
+	if e.LastID != open.lastID {
+		open.lastID = e.LastID
+		open.payloads.ids[chunk.Number] = e.LastID
+	}
 	for i, delta := range e.Deltas {
 		open.keepDelta(&chunk.Deltas[i], delta)
 	}

@@ -52,7 +52,7 @@ func (c *comparison) compareUnreadRequests(a, b payload.JSON) {
 	case a.Value().Exists() && b.Value().Exists():
 		c.add(c.fieldDifference("request", a, b, payload.Changes(a.Value(), b.Value())))
 	default:
-		details := detailsOfEdits("", a, b, align.Edits(a, b))
+		details := detailsOfTexts("", a, b)
 		c.add(Difference{Field: "request", A: quote(a), B: quote(b), Summary: "the bodies differ", Details: details})
 	}
 }
@@ -115,12 +115,7 @@ func (c *comparison) compareItems(field string, a, b []requestItem) {
 // hasAnotherOrder reports whether the items that both sides have come in another order. Which of two equal items was
 // matched with which says nothing, so it looks at the items and not at their indexes.
 func hasAnotherOrder(a, b []requestItem, matches []align.Match) bool {
-	var inOrderOfA []int
-	for _, match := range matches {
-		if match.A != align.None && match.B != align.None {
-			inOrderOfA = append(inOrderOfA, match.B)
-		}
-	}
+	inOrderOfA := partnersOf(matches)
 	isComplete := len(inOrderOfA) == len(a) && len(a) == len(b)
 	sameItem := func(i, j int) bool { return bytes.Equal(b[i].value, b[j].value) }
 	return isComplete && !slices.EqualFunc(inOrderOfA, slices.Sorted(slices.Values(inOrderOfA)), sameItem)

@@ -164,6 +164,14 @@ func (d Delta) String() string { return fmt.Sprintf("%s %q", d.Kind, d.Text) }
 // Name returns the SSE event type.
 func (c *Chunk) Name() string { return string(c.event.name()) }
 
+// ID returns the SSE id that came with the chunk, or "" if it has none or that of the chunk before.
+func (c *Chunk) ID() string {
+	if c.event.block == nil {
+		return ""
+	}
+	return c.event.block.store.ids[c.Number]
+}
+
 // Payload returns the chunk's data, without credentials.
 func (c *Chunk) Payload() string { return c.event.redacted(c.isBroken) }
 

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -13,9 +14,9 @@ func (c *comparison) compareUsage(a, b *stream.Usage) {
 		c.compareCounts(a, b)
 	case c.application != nil: // its dialect need not carry usage
 	case a != nil:
-		c.add(c.oneSided("usage", orNull(a.Raw), null, "reports usage"))
+		c.add(c.oneSided("usage", cmp.Or(string(a.Raw), "{}"), null, "reports usage"))
 	case b != nil:
-		c.add(c.oneSided("usage", null, orNull(b.Raw), "reports usage"))
+		c.add(c.oneSided("usage", null, cmp.Or(string(b.Raw), "{}"), "reports usage"))
 	}
 }
 

@@ -35,6 +35,15 @@ func Runs(a, b []byte) []Run {
 	return m.runs
 }
 
+// SharedBytes returns how many bytes two texts have in common.
+func SharedBytes(a, b []byte) int {
+	shared := 0
+	for _, run := range Runs(a, b) {
+		shared += run.Length
+	}
+	return shared
+}
+
 // A matcher walks two texts from their start, and collects the runs.
 type matcher struct {
 	a, b         []byte

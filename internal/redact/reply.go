@@ -101,20 +101,6 @@ func (s Secrets) Fields(members *payload.Members, fields *shape.Declaration) {
 	}
 }
 
-// ReplyFields is [Secrets.Fields].
-func (s Secrets) ReplyFields(m *payload.Members, fields *shape.Declaration) {
-	for name, value := range m.All() {
-		if fields.Find(name, 1).Declared() {
-			m.Set(name, s.VendorField(name, "", value, fields))
-		} else {
-			m.Set(name, s.VendorField(name, "", value, nil))
-		}
-	}
-}
-
-// ChoiceFields is [Secrets.Fields].
-func (s Secrets) ChoiceFields(m *payload.Members, fields *shape.Declaration) { s.Fields(m, fields) }
-
 // Object is [Secrets.Fields] for the text of an object, such as a report of usage or a part of a message.
 func (s Secrets) Object(object payload.JSON, fields *shape.Declaration) payload.JSON {
 	return s.cleanObject(object, func(name string) shape.Cursor { return fields.Find(name, math.MaxInt) })

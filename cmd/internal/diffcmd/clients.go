@@ -86,7 +86,7 @@ func (row clientRow) name() string {
 // clientTable sets the clients against the inputs. Libraries that fare alike share a row, and a hand-written loop has
 // one only if something breaks it in particular.
 func clientTable(profiles []*diff.Profile, rows []clientRow) view.Table {
-	table := view.Table{Columns: profileColumns("client", profiles)}
+	table := view.Table{Columns: profileColumns("client", profiles), Grid: true}
 	hasFailure := slices.ContainsFunc(rows, clientRow.failsOnAny)
 	if hasFailure {
 		table.Columns = append(table.Columns, view.Column{Head: view.Words("rule"), Whole: true})

@@ -123,7 +123,10 @@ func describeVerdict(r *diff.Result) string {
 	case diff.SameMessage:
 		verdict = "same message"
 	default:
-		verdict = "different: " + term.Count(len(r.Differences), "difference")
+		verdict = "different in " + words.List(topFields(r.Differences)...)
+		if r.A == nil || r.B == nil {
+			verdict = "different: the stream has no partner"
+		}
 	}
 	return words.Join(", but ", verdict, strings.Join(r.Caveats, "; "))
 }

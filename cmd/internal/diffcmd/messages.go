@@ -112,7 +112,13 @@ func (c Comparison) messageTable(sides []side, o Options) *sideTable {
 		t.Rows = append(t.Rows, view.TableRow{Note: moreToShow(choices - shown)})
 	}
 
-	t.add("usage", 0, func(column int) view.Text { return view.Words(words.Usage(sides[column].track.Usage)) })
+	t.add("usage", 0, func(column int) view.Text {
+		usage := words.Usage(sides[column].track.Usage)
+		if o.Page && usage != words.Usage(sides[against(column)].track.Usage) {
+			return view.Words(usage).Mark()
+		}
+		return view.Words(usage)
+	})
 	t.showsField("usage")
 	if slices.ContainsFunc(sides, func(s side) bool { return describe.Status(s.track.Stream).Tone != view.Good }) {
 		t.add("status", 0, func(column int) view.Text {

@@ -1,7 +1,6 @@
 package diffcmd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +8,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
-	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/diff"
-	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/align"
-	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/redact"
 )
 
 // How much is shown without --chunks.
@@ -52,7 +46,8 @@ func rowBlocks(a, b side, o Options) []view.Block {
 
 // table shows some of the rows, and says what each run of the others holds.
 func (t rowTable) table(rows []diff.Row, shown []bool) view.Table {
-	table := view.Table{Columns: view.Columns("chunks", placesHeading(t.a), placesHeading(t.b))}
+	table := view.Table{Columns: view.Columns("chunks", placesHeading(t.a), placesHeading(t.b)), SideBySide: true}
+	table.Columns[0].Whole = true
 	for start := 0; start < len(rows); {
 		end := start + 1
 		if shown[start] {
@@ -70,10 +65,9 @@ func (t rowTable) table(rows []diff.Row, shown []bool) view.Table {
 
 // placesHeading says what the numbers in a side's column are.
 func placesHeading(s side) string {
-	if len(s.track.Chunks) == 0 {
-		return s.Letter
-	}
 	switch {
+	case len(s.track.Chunks) == 0:
+		return s.Letter
 	case s.track.Replies() > 1:
 		return s.Letter + " (reply.event)"
 	case strings.HasPrefix(s.track.Place(s.track.Chunks[0]), "#"):
@@ -159,9 +153,10 @@ func (t rowTable) row(row diff.Row) view.TableRow {
 	isOfCall := func(d diff.Delta) bool { return d.Kind.IsCall() }
 	isOneEach := len(row.A) == 1 && len(row.B) == 1
 	if row.Kind == diff.Changed && isOneEach && !slices.ContainsFunc(row.A[0].Deltas, isOfCall) {
-		markedA, markedB := markEdits(describeChunk(row.A[0]), describeChunk(row.B[0]))
-		a.Text = t.a.chunkLine(row.A[0], markedA, t.options)
-		b.Text = t.b.chunkLine(row.B[0], markedB, t.options)
+		textA := []byte(describeChunk(row.A[0]))
+		textB := []byte(describeChunk(row.B[0]))
+		a.Text = t.a.chunkLine(row.A[0], markedText(textA, textMarks(textA, textB), t.options), t.options)
+		b.Text = t.b.chunkLine(row.B[0], markedText(textB, textMarks(textB, textA), t.options), t.options)
 	}
 	if row.Differs() {
 		kind.Tone = view.Warning
@@ -190,68 +185,4 @@ func (t rowTable) chunkList(s side, chunks []*diff.Chunk) view.Text {
 		lines = append(lines, view.Words(more).In(view.Faint))
 	}
 	return view.Join("\n", lines...)
-}
-
-// chunkLine puts a chunk's place before its description. On a page it leads to the payload.
-func (s side) chunkLine(chunk *diff.Chunk, description view.Text, o Options) view.Text {
-	place := view.Wordsf("%3s ", s.track.Place(chunk)).In(view.Faint)
-	return view.Concat(place, description).From(s.panelChunk(chunk, o))
-}
-
-// panelChunk returns what a page's panel shows of a chunk. It is nil for other formats, which need no payload.
-func (s side) panelChunk(chunk *diff.Chunk, o Options) *view.Chunk {
-	if !o.Page || chunk == nil {
-		return nil
-	}
-	panel := &view.Chunk{
-		Stream:        s.Letter + " = " + words.Title(s.track.Stream),
-		Place:         placeName(s.track, chunk),
-		Summary:       describeChunk(chunk),
-		Data:          chunk.Payload(),
-		ConvertedFrom: chunk.ConvertedFrom(),
-	}
-	if name := chunk.Name(); name != "" && s.track.Framed && panel.ConvertedFrom == "" {
-		panel.Before = "event: " + redact.Secrets(nil).Text(name) + "\ndata: "
-	}
-	return panel
-}
-
-// placeName writes "line 27" or "event 14".
-func placeName(track *diff.Track, chunk *diff.Chunk) string {
-	place, isEvent := strings.CutPrefix(track.Place(chunk), "#")
-	if isEvent {
-		return "event " + place
-	}
-	return "line " + place
-}
-
-// describeChunk says what a chunk added.
-func describeChunk(c *diff.Chunk) string {
-	if c.Opaque {
-		return excerpt.Shorten(words.Join(" ", c.Name(), c.Payload()), maxDeltaBytes)
-	}
-	const maxDeltas = 8
-	var added []string
-	for _, delta := range c.Deltas {
-		isRunningCount := delta.Kind == stream.UsageReport && c.Phase().IsOutput()
-		if len(added) == maxDeltas {
-			return strings.Join(added, "  ") + "  …"
-		}
-		if !isRunningCount {
-			added = append(added, words.Added(delta.Kind, delta.Call, excerpt.Shorten(delta.Text, maxDeltaBytes)))
-		}
-	}
-	return cmp.Or(strings.Join(added, "  "), excerpt.Shorten(c.Name(), 80), "nothing new")
-}
-
-// markEdits highlights the characters in which two texts differ.
-func markEdits(a, b string) (markedA, markedB view.Text) {
-	var doneA, doneB int
-	for _, edit := range align.Edits([]byte(a), []byte(b)) {
-		markedA = view.Concat(markedA, view.Data(a[doneA:edit.FromA]), view.Data(a[edit.FromA:edit.ToA]).Mark())
-		markedB = view.Concat(markedB, view.Data(b[doneB:edit.FromB]), view.Data(b[edit.FromB:edit.ToB]).Mark())
-		doneA = edit.ToA
-		doneB = edit.ToB
-	}
-	return view.Concat(markedA, view.Data(a[doneA:])), view.Concat(markedB, view.Data(b[doneB:]))
 }

@@ -86,7 +86,7 @@ func (w *blockWriter) writeLast(blocks []view.Block) error {
 }
 
 func (w *blockWriter) hasRoom(sections int) bool {
-	return sections < w.maxSections || (w.options.Unfold && !w.options.Page)
+	return sections < w.maxSections || w.options.Unfold
 }
 
 func (w *blockWriter) Pairs(comparisons iter.Seq[Comparison], areSeveral bool) error {

@@ -71,10 +71,7 @@ func (u *upstreamSides) partnerOf(s *side, place int) *side {
 	}
 	a := u.inOrder[place].exchange.output()
 	b := s.exchange.output()
-	shared := 0
-	for _, run := range align.Runs(a, b) {
-		shared += run.Length
-	}
+	shared := align.SharedBytes(a, b)
 	if shared == 0 || float64(shared) < minShared*float64(min(len(a), len(b))) {
 		return nil
 	}

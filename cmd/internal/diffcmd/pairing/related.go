@@ -65,11 +65,7 @@ func resemble(a, b *diff.Track) bool {
 	}
 	textA := outputOf(a)
 	textB := outputOf(b)
-	shared := 0
-	for _, run := range align.Runs(textA, textB) {
-		shared += run.Length
-	}
-	return float64(2*shared) >= minShared*float64(len(textA)+len(textB))
+	return float64(2*align.SharedBytes(textA, textB)) >= minShared*float64(len(textA)+len(textB))
 }
 
 func outputOf(t *diff.Track) []byte {
