@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,8 @@ type replayCommand struct {
 	match  bool
 
 	scenario, tool string
+
+	log *serve.Log // is started before the first request
 }
 
 func newReplay() *cobra.Command {
@@ -76,23 +79,40 @@ func (p *replayCommand) defineFaults(flags *pflag.FlagSet) {
 	flags.BoolVar(&faults.DropTerminator, "drop-terminator", false, "leave out [DONE], or the dialect's last event")
 }
 
-func (p *replayCommand) run(c *cobra.Command, arguments []string) (err error) {
+func (p *replayCommand) checkFlags(flags *pflag.FlagSet, arguments []string) error {
 	faults := p.player.Faults
-	changesResponses := faults != replay.NoFaults() || p.match || c.Flags().Changed("speed") || c.Flags().Changed("gap")
+	changesResponses := faults != replay.NoFaults() || p.match || flags.Changed("speed") || flags.Changed("gap")
 	switch {
 	case p.scenario != "" && (len(arguments) > 0 || changesResponses):
-		return usageError{errors.New("--scenario makes its own responses, so it takes no input, pace or fault")}
-	case p.scenario != "":
-		return p.serve(c.Context(), "the scenario "+term.Line(p.scenario), func(log logFunc) (http.Handler, error) {
-			return clientprobe.NewHandler(p.scenario, p.tool, log)
-		})
-	case p.tool != "":
-		return usageError{errors.New("--tool is for a --scenario")}
-	case p.player.Speed < 0:
-		return usageError{errors.New("--speed cannot be negative")}
+		return errors.New("--scenario makes its own responses, so it takes no input, pace or fault")
+	case p.scenario == "" && p.tool != "":
+		return errors.New("--tool is for a --scenario")
 	case faults.Stall != 0 && faults.StallAfter == replay.Never:
-		return usageError{errors.New("--stall needs --stall-after, which says where the stall is")}
+		return errors.New("--stall needs --stall-after, which says where the stall is")
 	}
+	amounts := []string{"speed", "gap", "split", "stall", "cut-after", "end-after", "error-after", "stall-after"}
+	for _, name := range amounts {
+		if flags.Changed(name) && strings.HasPrefix(flags.Lookup(name).Value.String(), "-") {
+			return fmt.Errorf("--%s cannot be negative", name)
+		}
+	}
+	return nil
+}
+
+func (p *replayCommand) run(c *cobra.Command, arguments []string) error {
+	err := p.checkFlags(c.Flags(), arguments)
+	if err != nil {
+		return usageError{err}
+	}
+	p.player.Log = func(line string) { p.log.Print(term.Line(line)) }
+	if p.scenario != "" {
+		handler, err := clientprobe.NewHandler(p.scenario, p.tool, p.player.Log)
+		if err != nil {
+			return err
+		}
+		return p.serve(c.Context(), "the scenario "+term.Line(p.scenario), handler)
+	}
+
 	r, err := begin(c, arguments, &p.inputs, &p.output)
 	if r == nil {
 		return err
@@ -101,8 +121,7 @@ func (p *replayCommand) run(c *cobra.Command, arguments []string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, library.Close()) }()
-
+	defer library.Close()
 	var numbering *source.Numbering
 	for _, in := range slices.Concat(r.groups...) {
 		if r.wanted != "" {
@@ -114,31 +133,21 @@ func (p *replayCommand) run(c *cobra.Command, arguments []string) (err error) {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		}
 	}
-	r.streams = library.Len()
+
+	order := " in turn"
 	switch {
-	case r.streams == 0:
+	case library.Len() == 0:
 		return r.end(nil)
 	case p.match && !library.HasRequests():
 		return errors.New("--match needs requests, and the input has only responses; record both with ssescope proxy")
-	}
-	order := " in turn"
-	if p.match {
+	case p.match:
 		order = ", each to the request that fits it"
 	}
-	return p.serve(r.ctx, term.Count(library.Len(), "response")+order, func(log logFunc) (http.Handler, error) {
-		return &replay.Server{Player: p.player, Library: library, Match: p.match, Log: log}, nil
-	})
+	handler := &replay.Server{Player: p.player, Library: library, Match: p.match}
+	return p.serve(r.ctx, term.Count(library.Len(), "response")+order, handler)
 }
 
-// A logFunc takes a line that is not escaped.
-type logFunc = func(line string)
-
-func (p *replayCommand) serve(ctx context.Context, what string, newHandler func(logFunc) (http.Handler, error)) error {
-	var log *serve.Log // which is started before the first request
-	handler, err := newHandler(func(line string) { log.Print(term.Line(line)) })
-	if err != nil {
-		return err
-	}
+func (p *replayCommand) serve(ctx context.Context, what string, handler http.Handler) error {
 	server, err := p.server.listen()
 	if err != nil {
 		return err
@@ -151,9 +160,9 @@ func (p *replayCommand) serve(ctx context.Context, what string, newHandler func(
 		return err
 	}
 
-	log = serve.StartLog(screen)
-	server.Refused = log.Refused
-	return errors.Join(server.Serve(ctx, handler), log.Close())
+	p.log = serve.StartLog(screen)
+	server.Refused = p.log.Refused
+	return errors.Join(server.Serve(ctx, handler), p.log.Close())
 }
 
 func completeClientScenario(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -33,15 +33,13 @@ func NoFaults() Faults {
 	return Faults{CutAfter: Never, EndAfter: Never, ErrorAfter: Never, StallAfter: Never}
 }
 
-func (f Faults) countsEvents() bool {
-	return max(f.CutAfter, f.EndAfter, f.ErrorAfter, f.StallAfter) > Never || f.DropTerminator
-}
-
 // apply divides a body at its events instead of its reads, and makes the faults that count events. It also returns
-// the index of the write before which to stall, or Never. A body that holds no stream is left as it is.
-func (f Faults) apply(original Response) (faulty Response, stallAt int) {
-	if !f.countsEvents() || original.Status >= http.StatusMultipleChoices {
-		return original, Never
+// the index of the write before which to stall, or Never, and whether the body ends before any such fault is due.
+// A body that holds no stream is left as it is.
+func (f Faults) apply(original Response) (faulty Response, stallAt int, isMissed bool) {
+	countsEvents := max(f.CutAfter, f.EndAfter, f.ErrorAfter, f.StallAfter) > Never
+	if (!countsEvents && !f.DropTerminator) || original.Status >= http.StatusMultipleChoices {
+		return original, Never, countsEvents
 	}
 	body := timed.Playback(original.Writes)
 	faulty = original
@@ -76,9 +74,9 @@ func (f Faults) apply(original Response) (faulty Response, stallAt int) {
 	options := inspect.Options{Exchange: &stream.Exchange{Header: original.Header}, KeepWire: true}
 	err := inspect.Read(body, options, stream.Observer{Event: addEvent})
 	if err != nil && len(faulty.Writes) == 0 {
-		return original, Never
+		return original, Never, countsEvents
 	}
-	return faulty, stallAt
+	return faulty, stallAt, countsEvents && !hasStopped && stallAt == Never
 }
 
 func errorEvent(d *assemble.Dialect) []byte {

@@ -57,12 +57,8 @@ func NewLibrary(gap time.Duration) (*Library, error) {
 
 // Close removes the library's file.
 func (l *Library) Close() error {
-	closeErr := l.file.Close()
-	removeErr := os.Remove(l.file.Name())
-	if errors.Is(removeErr, os.ErrNotExist) {
-		return closeErr
-	}
-	return errors.Join(closeErr, removeErr)
+	defer os.Remove(l.file.Name())
+	return l.file.Close()
 }
 
 // Len counts the responses.
@@ -118,7 +114,7 @@ func (l *Library) addRecording(r *capture.Recording, name string) error {
 	wasUpgraded := r.Status == http.StatusSwitchingProtocols
 	hasMessages := len(r.RequestBody) > 0 || (wasUpgraded && len(r.Reads) > 0)
 	isOpening := isWebSocket(r.RequestHeader["upgrade"]) && !hasMessages
-	if isOpening || isAside(r.Method, r.URL) {
+	if isOpening || isAutomatic(r.Method, r.URL) {
 		return nil
 	}
 	response := Response{Status: r.Status, Header: r.Header, HeadAt: r.HeadAt, HangUp: endsInHangUp(r.Ending)}
@@ -162,13 +158,16 @@ func (l *Library) observer(name string, err *error) stream.Observer {
 }
 
 func (l *Library) add(r Response, x *stream.Exchange, source string, number int) error {
+	key := keyOf(x.URL, func(name string) string { return x.RequestHeader[name] }, x.RequestBody)
+	if key.isWarmUp && x.Status == http.StatusSwitchingProtocols {
+		return nil // a client sends none over HTTP, and would take its empty response for an answer
+	}
 	var encoded bytes.Buffer
 	err := gob.NewEncoder(&encoded).Encode(r)
 	if err != nil {
 		return err
 	}
 	size, err := encoded.WriteTo(l.file)
-	key := keyOf(x.URL, func(name string) string { return x.RequestHeader[name] }, x.RequestBody)
 	l.entries = append(l.entries, entry{source: source, number: number, request: key, offset: l.size, size: size})
 	l.endpoints[key.endpoint] = true
 	l.size += size

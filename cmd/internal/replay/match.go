@@ -2,7 +2,7 @@ package replay
 
 import (
 	"cmp"
-	"hash/maphash"
+	"hash/crc32"
 	"net/url"
 	"path"
 	"slices"
@@ -14,11 +14,10 @@ import (
 	"github.com/ssescope/ssescope/internal/request"
 )
 
-var seed = maphash.MakeSeed()
-
 // A requestKey is what is kept of a request in order to compare it with others.
 type requestKey struct {
 	isForModel     bool
+	isWarmUp       bool
 	isNonStreaming bool
 	dialect        stream.Dialect
 	endpoint       string // the end of its path, or "" if that is unknown
@@ -29,7 +28,7 @@ type requestKey struct {
 	// earlierReplies counts the assistant's messages in its history. It is -1 if the server holds them.
 	earlierReplies int
 	// traits are hashes of what tells one turn from another, the most telling first.
-	traits [4]uint64
+	traits [4]uint32
 }
 
 // keyOf reads a request. The header function takes names in lower case.
@@ -43,6 +42,7 @@ func keyOf(address string, header func(name string) string, body []byte) request
 		key.endpoint = path.Base(target.Path)
 	}
 	r := dialect.ReadRequest(address, body, "")
+	key.isWarmUp = r != nil && r.WarmsUp
 	if r == nil || len(r.Messages) == 0 {
 		return key
 	}
@@ -52,7 +52,6 @@ func keyOf(address string, header func(name string) string, body []byte) request
 	streams := r.Stream || streamsByAddress(format, r.Model, key.endpoint, header)
 	key.isNonStreaming = format.ServesPath(target.Path) && !streams
 	key.hasTools = len(r.Tools) > 0
-
 	key.readHistory(r)
 	return key
 }
@@ -80,7 +79,7 @@ func (k *requestKey) readHistory(r *stream.Request) {
 	}
 	last := textOf(r.Messages[len(r.Messages)-1])
 	for i, trait := range []string{last + r.PreviousID, system.String(), tools.String(), r.Model} {
-		k.traits[i] = maphash.String(seed, trait)
+		k.traits[i] = crc32.ChecksumIEEE([]byte(trait))
 	}
 }
 

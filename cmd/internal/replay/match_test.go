@@ -146,6 +146,10 @@ func TestAWebSocketsResponseIsServedOverHTTP(t *testing.T) {
 	opening := &stream.Exchange{Method: "GET", Status: 101, RequestHeader: stream.Header{"upgrade": "websocket"}}
 	x := *opening
 	x.RequestBody = []byte(`{"type":"response.create","model":"m","input":[{"role":"user","content":"Hi"}]}`)
+	warmUp := *opening
+	warmUp.RequestBody = []byte(`{"type":"response.create","model":"m","input":[],"generate":false}`)
+	warmUp.URL = "http://localhost/v1/responses"
+	empty := []capture.Read{{Data: []byte(`{"type":"response.completed","response":{"id":"r","output":[]}}` + "\n")}}
 	recording := &capture.Recording{Exchange: &x}
 	for line := range strings.Lines(want) {
 		message, isData := strings.CutPrefix(line, "data: ")
@@ -154,13 +158,17 @@ func TestAWebSocketsResponseIsServedOverHTTP(t *testing.T) {
 		}
 	}
 	var text strings.Builder
-	err := capture.Write(&text, &capture.Recording{Exchange: opening}, recording)
+	err := capture.Write(&text,
+		&capture.Recording{Exchange: opening}, &capture.Recording{Exchange: &warmUp, Reads: empty}, recording)
 	if err != nil {
 		t.Fatal(err)
 	}
 
 	server := load(t, replay.NoFaults(), fileOf(t, text.String()))
-	refusal := ask(server, "/v1/responses", "", "Upgrade", "websocket")
+	refusal := httptest.NewRecorder()
+	upgrade := httptest.NewRequest(http.MethodGet, "/v1/responses", nil)
+	upgrade.Header.Set("Upgrade", "websocket")
+	server.ServeHTTP(refusal, upgrade)
 	response := ask(server, "/v1/responses", "{}")
 	if refusal.Code != http.StatusUpgradeRequired || response.Code != http.StatusOK || response.Body.String() != want {
 		t.Errorf("got %d, and then %d with\n%s", refusal.Code, response.Code, response.Body)

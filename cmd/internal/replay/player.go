@@ -24,6 +24,8 @@ type Player struct {
 	Faults Faults
 	// Speed multiplies the recorded pace. At 0 nothing waits but a stall or a split.
 	Speed float64
+	// Log, if set, gets a line as each response begins. The text is not escaped.
+	Log func(line string)
 }
 
 // Play sends a response. To hang up it panics, as a handler must.
@@ -41,7 +43,10 @@ func (p Player) play(ctx context.Context, w http.ResponseWriter, r Response) boo
 			sleep(ctx, time.Duration(float64(at)/p.Speed)-time.Since(started))
 		}
 	}
-	r, stallAt := p.Faults.apply(r)
+	r, stallAt, isMissed := p.Faults.apply(r)
+	if isMissed && p.Log != nil { // or the client would seem to have withstood the fault
+		p.Log("  sent with no fault, as the response has too few events")
+	}
 	waitUntil(r.HeadAt)
 	wasAnswered := http.StatusOK <= r.Status && r.Status <= 999
 	if !wasAnswered {

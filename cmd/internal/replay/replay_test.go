@@ -148,6 +148,21 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestAFaultThatComesTooLateIsLogged(t *testing.T) {
+	events := strings.Count(streamtest.Sample(t, "openai-text"), "data:")
+	for after, isMissed := range map[int]bool{events - 1: false, events: true} {
+		faults := replay.NoFaults()
+		faults.EndAfter = after
+		server := load(t, faults, "sample:openai-text")
+		log := ""
+		server.Log = func(line string) { log += line }
+		ask(server, chatPath, "{}")
+		if strings.Contains(log, "no fault") != isMissed {
+			t.Errorf("after %d events: got %q", after, log)
+		}
+	}
+}
+
 func TestAnErrorIsInTheStreamsOwnDialect(t *testing.T) {
 	faults := replay.NoFaults()
 	faults.ErrorAfter = 2

@@ -5,11 +5,9 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"strings"
 	"sync"
 
 	"github.com/ssescope/ssescope/cmd/internal/serve"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -20,8 +18,6 @@ type Server struct {
 	Library *Library
 	// Match answers with the response whose recorded request is most like the one that came, in place of the next.
 	Match bool
-	// Log, if set, gets a line as each response begins. The text is not escaped.
-	Log func(line string)
 
 	mutex  sync.Mutex
 	count  int
@@ -29,11 +25,9 @@ type Server struct {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	wasRecorded := s.Library.endpoints[path.Base(r.URL.Path)]
-	if !wasRecorded && AnswerSideCall(w, r) {
-		return
-	}
-	if AnswerAside(w, r) {
+	allowOrigin(w, r)
+	wasRecorded := r.Method == http.MethodPost && s.Library.endpoints[path.Base(r.URL.Path)]
+	if !wasRecorded && AnswerAside(w, r) {
 		return
 	}
 	body, _ := io.ReadAll(io.LimitReader(r.Body, limit.EventBytes)) // an error comes again with the rest
@@ -93,65 +87,4 @@ func (s *Server) log(r *http.Request, outcome string) {
 		secrets.Header(r.Header) // the path may repeat a header's key
 		s.Log(r.Method + " " + secrets.URL(r.URL.Path) + "  " + outcome)
 	}
-}
-
-// AnswerSideCall gives a plain answer to a request for the models or for a count of tokens,
-// and reports whether it was one.
-func AnswerSideCall(w http.ResponseWriter, r *http.Request) bool {
-	isPost := r.Method == http.MethodPost && !strings.Contains(r.URL.Path, "/models/") // which may ask for a reply
-	if !isPost && r.Method != http.MethodGet {
-		return false
-	}
-	for _, d := range dialect.All() {
-		if d.Script == nil {
-			continue
-		}
-		answer := d.Script.Aside(r.URL.Path)
-		if answer != nil {
-			allowOrigin(w, r)
-			w.Header().Set("Content-Type", "application/json")
-			_, _ = w.Write(answer) // a client that has left needs none
-			return true
-		}
-	}
-	return false
-}
-
-// allowOrigin lets a page read the response, since [serve.Server] has refused the pages that may not.
-func allowOrigin(w http.ResponseWriter, r *http.Request) {
-	origin := r.Header.Get("Origin")
-	if origin != "" {
-		w.Header().Set("Access-Control-Allow-Origin", origin)
-		w.Header().Set("Access-Control-Allow-Credentials", "true")
-	}
-}
-
-// AnswerAside answers a request that is no turn of a conversation, and reports whether it was one.
-// It lets a page read the response to any request.
-func AnswerAside(w http.ResponseWriter, r *http.Request) bool {
-	allowOrigin(w, r)
-	switch {
-	case r.Method == http.MethodOptions:
-		w.Header().Set("Access-Control-Allow-Methods", r.Header.Get("Access-Control-Request-Method"))
-		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
-		w.WriteHeader(http.StatusNoContent)
-	case isWebSocket(r.Header.Get("Upgrade")): // on this status Codex goes straight to HTTP
-		serve.Refuse(w, http.StatusUpgradeRequired, "ssescope serves responses over HTTP, and not over a WebSocket")
-	case isAside(r.Method, r.URL.Path):
-		http.NotFound(w, r)
-	default:
-		return false
-	}
-	return true
-}
-
-func isWebSocket(upgrade string) bool { return strings.EqualFold(upgrade, "websocket") }
-
-// isAside reports whether a request is one that clients make by themselves.
-func isAside(method, address string) bool {
-	address, _, _ = strings.Cut(address, "?")
-	if method == http.MethodGet {
-		return strings.HasSuffix(address, "/models") || strings.HasSuffix(address, "/favicon.ico")
-	}
-	return method == http.MethodOptions || method == http.MethodHead
 }
