@@ -71,7 +71,7 @@ func TestValuesPrintAndMarshalReadably(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	const want = `{"index":0,"content":"Hi","reasoning":"","refusal":"","finish_reason":"tool_calls",` +
-		`"tool_calls":[{"id":"a","name":"f","arguments":"{}","type":"function"}]}`
+		`"outcome":"tool calls","tool_calls":[{"id":"a","name":"f","arguments":"{}","type":"function"}]}`
 	if got, err := json.Marshal(s.Choices[0]); err != nil || string(got) != want {
 		t.Errorf("got %s and %v", got, err)
 	}

@@ -187,3 +187,24 @@ func TestAFileOfManyBareStreamsHasALogsEdges(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstTokenIsTimedInEveryDialectAndClock(t *testing.T) {
+	gemini := counting()["gemini"]
+	line := func(time, message string) string {
+		return `{"ts":` + time + `,"trace_id":"7","msg":` + quote(message) + "}\n"
+	}
+	for name, times := range map[string][3]string{
+		"a float":        {"1800000000.0", "1800000000.25", "1800000000.5"},
+		"Go's own zeros": {`"2026-03-01T10:00:00.001Z"`, `"2026-03-01T10:00:00.251Z"`, `"2026-03-01T10:00:00.5Z"`},
+	} {
+		s := readOne(t, line(times[0], "start")+line(times[1], "data: "+gemini[0])+line(times[2], "data: "+gemini[3]))
+		if s.Timing == nil || s.Timing.FirstToken() != 250*time.Millisecond || s.Timing.Total < 499*time.Millisecond {
+			t.Errorf("%s: got %+v", name, s.Timing)
+		}
+	}
+	busy := line("1800000000.0", "flush") + line("1800000000.1", "data: "+gemini[0]) +
+		line("1800000000.2", "flush") + line("1800000000.3", "data: "+gemini[3])
+	if s := readOne(t, busy); s.Timing.FromRequest {
+		t.Error("a line that also comes between chunks is taken for the request")
+	}
+}

@@ -31,9 +31,9 @@ type entry struct {
 	ambiguousAt int    // the line from which its events may be another stream's
 	retry       *retry // set if it began while the stream before it was running
 
-	inLog       bool           // its lines have a log's fields or times
-	request     *loggedRequest // nil unless a log names it
-	requestedAt time.Duration  // when the log first named its request; 0 if unknown
+	inLog        bool           // its lines have a log's fields or times
+	request      *loggedRequest // nil unless a log names it
+	firstMention Mention        // of its request; zero if that is unknown
 
 	state        *list.List // the router's list that it is in; nil once it is closed
 	inRouter     *list.Element

@@ -45,22 +45,23 @@ type logHistory struct {
 
 // A loggedRequest is what a log says of one request, apart from its stream.
 type loggedRequest struct {
-	number    int
-	startedAt time.Duration // of its first line, until a stream takes that for the time of its request
-	last      Mention       // the latest since its stream's latest event; zero if there is none
-	streams   int           // that are open
+	number  int
+	first   Mention // until a stream takes its time for that of its request
+	last    Mention // the latest since its stream's latest event; zero if there is none
+	streams int     // that are open
 }
 
 // Mention takes a line of a log that holds no part of a stream.
 func (r *Router) Mention(m Mention) {
 	r.log.now = max(r.log.now, m.At)
 	if m.Request != "" {
-		r.log.request(m.Request, m.At).last = m
+		r.log.request(m).last = m
 	}
 }
 
-// request returns the request with a key. If it is new, it started at the given time.
-func (h *logHistory) request(key string, at time.Duration) *loggedRequest {
+// request returns the request that a line names. If it is new, that line is its first.
+func (h *logHistory) request(m Mention) *loggedRequest {
+	key := m.Request
 	known := h.requests[key]
 	if known != nil {
 		return known
@@ -74,7 +75,7 @@ func (h *logHistory) request(key string, at time.Duration) *loggedRequest {
 			return old.streams == 0 && h.seen-old.number > limit.OpenStreams
 		})
 	}
-	h.requests[key] = &loggedRequest{number: h.seen, startedAt: at}
+	h.requests[key] = &loggedRequest{number: h.seen, first: m}
 	return h.requests[key]
 }
 
@@ -83,9 +84,9 @@ func (e *entry) joinRequest() {
 	if e.conn.Request == "" {
 		return
 	}
-	e.request = e.conn.router.log.request(e.conn.Request, 0)
-	e.requestedAt = e.request.startedAt
-	e.request.startedAt = 0 // A key may name a connection, whose later requests have no first line of their own.
+	e.request = e.conn.router.log.request(Mention{Request: e.conn.Request})
+	e.firstMention = e.request.first
+	e.request.first = Mention{} // A key may name a connection, whose later requests have no first line of their own.
 	e.request.streams++
 }
 
@@ -153,9 +154,11 @@ func (e *entry) applyLog() {
 	}
 	e.request.streams--
 	// If the stream began before the log did, its first line is not that of its request.
-	if e.requestedAt > 0 && e.Exchange.Sent == 0 && (e.Opened() || e.NonStreaming) {
+	// Where no event opens a stream, as in Gemini's, a statement that never comes in mid-stream shows that it did not.
+	followsRequest := e.openings > 0 && !e.conn.router.log.midStream[e.firstMention.Statement]
+	if e.firstMention.At > 0 && e.Exchange.Sent == 0 && (e.Opened() || e.NonStreaming || followsRequest) {
 		own := *e.Exchange // The streams of a log share one.
-		own.Sent = e.requestedAt
+		own.Sent = e.firstMention.At
 		e.Exchange = &own
 		e.LoggedRequest = true
 	}

@@ -10,10 +10,10 @@ import (
 
 const (
 	// pendingWrites bounds the output of an input that must wait for those before it.
-	pendingWrites = 128
+	pendingWrites = 32
 	// tasksPerCore bounds how many inputs may be read ahead of the one whose output is being written.
 	tasksPerCore = 4
-	outputBuffer = 32 << 10
+	outputBuffer = 128 << 10
 )
 
 // A Job reads one input, and may write. If out is a bufio.Writer, the job flushes it when output must be seen at once.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -63,16 +62,25 @@ func filesIn(folder string) ([]*Input, error) {
 
 // sortNaturally sorts by name, with numbers by their value, so that the turns 9 and 10 are read in order.
 func sortNaturally(inputs []*Input) {
-	const width = 20
-	number := regexp.MustCompile(`[0-9]+`)
-	pad := func(digits string) string { return strings.Repeat("0", max(0, width-len(digits))) + digits }
 	keys := make(map[*Input]string, len(inputs))
 	for _, in := range inputs {
-		// A separator must sort first, so that the files of a folder stay together.
-		name := strings.ReplaceAll(in.Name, string(filepath.Separator), "\x00")
-		keys[in] = number.ReplaceAllStringFunc(name, pad)
+		keys[in] = sortKey(in.Name)
 	}
 	slices.SortStableFunc(inputs, func(a, b *Input) int { return strings.Compare(keys[a], keys[b]) })
+}
+
+// sortKey puts the length of each number before it. A separator sorts first, so that a folder's files stay together.
+func sortKey(name string) string {
+	const digits = "0123456789"
+	name = strings.ReplaceAll(name, string(filepath.Separator), "\x00")
+	var key strings.Builder
+	for start := strings.IndexAny(name, digits); start >= 0; start = strings.IndexAny(name, digits) {
+		rest := strings.TrimLeft(name[start:], digits)
+		number := strings.TrimLeft(name[start:len(name)-len(rest)], "0")
+		key.WriteString(name[:start] + "0" + string(rune(len(number))) + number)
+		name = rest
+	}
+	return key.String() + name
 }
 
 // fileInFolder returns the input for an entry that is not a folder. Only a regular file will be read:

@@ -12,10 +12,11 @@ const day = 24 * time.Hour
 
 // A stamp is a time that a log wrote.
 type stamp struct {
-	start, end int           // where it stands in its text
-	ofDay      time.Duration // since midnight
-	isFine     bool          // it gives at least milliseconds
-	logged     frame.LogTime // zero unless it gives the date too
+	start, end  int           // where it stands in its text
+	ofDay       time.Duration // since midnight
+	isFine      bool          // it gives at least milliseconds
+	hasFraction bool
+	logged      frame.LogTime // zero unless it gives the date too
 }
 
 // A dayClock turns a log's times into arrival times. Only differences matter, so it
@@ -28,7 +29,8 @@ type dayClock struct {
 func (c *Contexts) TimeIn(text []byte) time.Duration { return c.clock.arrival(findStamp(text)) }
 
 func (c *dayClock) arrival(s stamp) time.Duration {
-	if !s.isFine {
+	hasLostZeros := s.hasFraction && c.last > 0 // A float, and Go's own format, drop those at the end.
+	if !s.isFine && !hasLostZeros {
 		return 0
 	}
 	if s.ofDay < c.last-day/2 {
@@ -103,6 +105,7 @@ func (s *stamp) readFraction(text []byte) {
 		s.ofDay += time.Duration(c-'0') * unit
 	}
 	s.end += 1 + digits
+	s.hasFraction = digits > 0
 	s.isFine = digits >= 3
 }
 
@@ -153,6 +156,7 @@ func epochStamp(text []byte) stamp {
 	case secondsDigits:
 		s.ofDay = count * time.Second
 		s.readFraction(text)
+		s.isFine = s.hasFraction
 	case millisecondsDigits:
 		s.ofDay = count * time.Millisecond
 		s.isFine = true
