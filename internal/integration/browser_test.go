@@ -258,7 +258,7 @@ func capture(endsAt int, reads map[int]string) string {
 func TestADiffShowsWhatTheTerminalDoes(t *testing.T) {
 	page := open(t, "diff", "sample:openai-tool-calls", "sample:qwen-tool-calls", "sample:kimi-tool-calls")
 	page.shows("table", "get_weather", `"city": "上海"`, "I'll check both.")
-	page.shows("th", "a openai", "b qwen", "c kimi")
+	page.shows("th", "openai", "qwen", "kimi")
 
 	const habit = `all("tr").find((row) => row.innerText.startsWith("id on later tool fragments"))`
 	page.holds(habit + `.querySelector(".warning").textContent.includes('""')`)

@@ -29,7 +29,7 @@ func (page tab) clickOn(selector string) {
 	if _, err := fmt.Sscan(middle, &x, &y); err != nil {
 		page.Fatal(err)
 	}
-	page.do(chromedp.MouseEvent(input.MouseMoved, x, y), chromedp.MouseClickXY(x, y))
+	page.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y), chromedp.MouseClickXY(x, y))
 }
 
 func TestThePicturesOfARunLeadToItsTurns(t *testing.T) {

@@ -92,9 +92,11 @@ function revealFault(element) {
   const panel = byId("panel");
   panel.scrollTop = 0;
   const marks = [...byId("sent").querySelectorAll(".fault, .field")];
-  const fault = marks.find((mark) => element.textContent.includes(mark.title)) ?? marks[0];
-  const below = fault ? fault.getBoundingClientRect().top - panel.getBoundingClientRect().bottom : -Infinity;
-  if (below > -40) panel.scrollTop = below + panel.clientHeight / 2;
+  const message = element.closest(".headline")?.textContent ?? "";
+  const mark = marks.find((mark) => message.includes(mark.title)) ?? marks[0];
+  if (!mark) return;
+  const belowTop = mark.getBoundingClientRect().top - panel.getBoundingClientRect().top;
+  if (belowTop > panel.clientHeight * 0.8) panel.scrollTop = belowTop - panel.clientHeight / 2;
 }
 
 function clearChoice() {
