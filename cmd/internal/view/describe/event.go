@@ -55,9 +55,11 @@ func (a Addition) Call() int {
 		return a.arrival
 	}
 	calls := a.choice.Calls
-	keptItsPlace := a.arrival < len(calls) && calls[a.arrival] == a.call
-	if !keptItsPlace && slices.Contains(calls, a.call) {
-		return slices.Index(calls, a.call)
+	if a.arrival < len(calls) && calls[a.arrival] == a.call {
+		return a.arrival
+	}
+	if position := slices.Index(calls, a.call); position >= 0 {
+		return position
 	}
 	return a.arrival
 }

@@ -250,7 +250,7 @@ function filterIndex() {
 }
 
 function markScrollingTables() {
-  for (const table of document.querySelectorAll(".table")) {
+  for (const table of document.querySelectorAll(".grid, .side-by-side")) {
     table.toggleAttribute("data-scrolls", table.scrollWidth > table.clientWidth + 1);
   }
 }
