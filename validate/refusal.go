@@ -32,12 +32,13 @@ func outcomeOf(s *stream.Stream) outcome {
 		return outcome{answer: accepted}
 	}
 
-	var result outcome
-	if s.Error != nil {
-		result.refusal = provider.RefusalOf(s.Error)
-	}
 	if s.Error != nil && status < http.StatusBadRequest { // the error came in a stream, or was pasted
 		status = s.Error.Status
+	}
+	var result outcome
+	isAboutAccount := status == http.StatusUnauthorized || status == http.StatusTooManyRequests
+	if s.Error != nil && !isAboutAccount {
+		result.refusal = provider.RefusalOf(s.Error)
 	}
 	isAboutRequest := status == http.StatusBadRequest || status == http.StatusNotFound ||
 		status == http.StatusUnprocessableEntity

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -107,36 +108,17 @@ func (r *review) findPlace(body payload.Value) (deepest payload.Value, rest stri
 	for _, path := range slices.Concat(indexedPath.FindAllString(message, -1), pointer.FindAllString(message, -1)) {
 		try(body, path)
 	}
-	if match := messageIndex.FindStringSubmatch(message); match != nil {
-		try(body, r.messageList()+"."+match[1])
+	if index := firstGroup(messageIndex, message); index != "" {
+		try(body, r.messageList()+"."+index)
 	}
-	for _, sent := range r.sent.Messages {
-		for _, part := range sent.Parts {
-			if namesID(message, part.ID) || namesID(message, part.CallID) {
-				try(body, part.Path)
-			}
-		}
-	}
-
-	// A place in a schema comes with the tool's name or, from some servers, with nothing to say which tool it is.
-	named := toolName.FindStringSubmatch(message)
-	numbered := toolIndex.FindStringSubmatch(message)
-	inSchema := schemaPath.FindStringSubmatch(message)
-	for i, tool := range r.sent.Tools {
-		isNamed := (named != nil && named[1] == tool.Name) || (numbered != nil && numbered[1] == strconv.Itoa(i))
-		if isNamed {
-			try(body, tool.Path)
-		}
-		if inSchema == nil || (named != nil && !isNamed) {
-			continue
-		}
+	try(body, partWithIDIn(r.sent, message))
+	if tool, inSchema := toolIn(r.sent, message); tool != nil {
+		try(body, tool.Path)
 		entry, _ := followPath(body, tool.Path)
-		root := findSchema(entry, tool.Schema)
-		if value, lacked := followPath(root, inSchema[1]); lacked == "" && value.Offset() != root.Offset() {
-			try(root, inSchema[1])
+		if root := findSchema(entry, tool.Schema); hasPlace(root, inSchema) {
+			try(root, inSchema)
 		}
 	}
-
 	for _, match := range plainPath.FindAllStringSubmatch(message, -1) {
 		first, _, _ := strings.Cut(match[1], ".")
 		if childNamed(body, first).Exists() {
@@ -144,6 +126,48 @@ func (r *review) findPlace(body payload.Value) (deepest payload.Value, rest stri
 		}
 	}
 	return deepest, rest
+}
+
+// partWithIDIn returns the path of the first part whose id an error's message has, or "".
+func partWithIDIn(r *stream.Request, message string) string {
+	for _, sent := range r.Messages {
+		for _, part := range sent.Parts {
+			if namesID(message, part.ID) || namesID(message, part.CallID) {
+				return part.Path
+			}
+		}
+	}
+	return ""
+}
+
+// toolIn returns the tool that an error's message is about, or nil, and the place that it names in the tool's schema.
+// Some servers give only that place, which is then looked for in every tool.
+func toolIn(r *stream.Request, message string) (tool *stream.Tool, inSchema string) {
+	name := firstGroup(toolName, message)
+	index := firstGroup(toolIndex, message)
+	inSchema = firstGroup(schemaPath, message)
+	for i := range r.Tools {
+		tool = &r.Tools[i]
+		isNamed := (name != "" && name == tool.Name) || index == strconv.Itoa(i)
+		if isNamed || (name == "" && index == "" && hasPlace(tool.Schema.Value(), inSchema)) {
+			return tool, inSchema
+		}
+	}
+	return nil, ""
+}
+
+// firstGroup returns what the first group of a pattern matches in a text, or "".
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// hasPlace reports whether a path leads to a value below the root.
+func hasPlace(root payload.Value, path string) bool {
+	value, lacked := followPath(root, path)
+	return lacked == "" && value.Exists() && value.Offset() != root.Offset()
 }
 
 // namesID reports whether a text has an id as a word of its own. A short id may be there by chance.

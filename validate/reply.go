@@ -85,19 +85,19 @@ func isCutBeforeArguments(choice *stream.Choice, call *stream.Call) bool {
 // toolsNamed returns the tools that a call may mean. Several namespaces may each have one of that name.
 func toolsNamed(request *stream.Request, name string) []stream.Tool {
 	var tools []stream.Tool
-	for _, tool := range request.Tools {
-		if tool.Name == name || isFlattened(name, tool) {
-			tools = append(tools, tool)
+	for i := range request.Tools {
+		if tool := &request.Tools[i]; tool.Name == name || (tool.Namespace != "" && isFlattened(name, tool)) {
+			tools = append(tools, *tool)
 		}
 	}
 	return tools
 }
 
 // isFlattened reports whether a name joins a tool's namespace and its own name, as in "files.read" or "files__read".
-func isFlattened(name string, tool stream.Tool) bool {
+func isFlattened(name string, tool *stream.Tool) bool {
 	rest, hasNamespace := strings.CutPrefix(name, tool.Namespace)
 	separator, hasName := strings.CutSuffix(rest, tool.Name)
-	return tool.Namespace != "" && hasNamespace && hasName && strings.Trim(separator, "._-:/") == ""
+	return hasNamespace && hasName && strings.Trim(separator, "._-:/") == ""
 }
 
 // checkCallKind finds a call that a client cannot route to any of the tools with its name.
@@ -184,6 +184,10 @@ func (r *review) flagUndeclared(call *stream.Call) {
 		return
 	}
 	if call.FreeText && isServersCall(r.request, call.Name) {
+		return
+	}
+	if first := r.found.Of(undeclared); first != nil { // only the first is worded, which takes a search of the tools
+		first.Count++
 		return
 	}
 	name := excerpt.Quote(call.Name)
