@@ -64,7 +64,7 @@ func TestAnErrorAlone(t *testing.T) {
 		{errorBody("Param Incorrect", "messages[2] assistant content must contain at least one part"),
 			"history-empty", "", stream.Caller},
 		{`{"error":{"message":"No.","code":"invalid_encrypted_content"}}`, "history-reasoning-changed", "", stream.Caller},
-		{`{"error":{"code":429,"message":"Busy with: roles must alternate"}}`, "", "429", stream.Server},
+		{`{"error":{"code":429,"message":"Busy with: roles must alternate"}}`, "", "429", stream.Caller},
 		{`{"error":"KeyError: x"}`, "", "KeyError", stream.ServerOrCapture},
 		{errorBody("text content blo\n│ cks must be non-empty", ""), "history-empty", "", stream.Caller},
 		{errorBody(`Unexpected role \u0027user\u0027 after role \u0027tool\u0027`, ""), "history-order", "", stream.Caller},

@@ -156,8 +156,10 @@ var (
 		}},
 	}
 	// The length is that of toolUseId in AWS's API reference, whose pages differ on its characters.
-	bedrockDemands = Demands{Maker: "Bedrock", MaxCallID: 64, NoEmptyMessage: true, NoEmptyText: true, PlainToolNames: true}
-	geminiDemands  = Demands{
+	bedrockDemands = Demands{
+		Maker: "Bedrock", MaxCallID: 64, NoEmptyMessage: true, NoEmptyText: true, PlainToolNames: true,
+	}
+	geminiDemands = Demands{
 		Maker: "Gemini", Models: Models{"gemini-"}, UniqueToolNames: true,
 		SignedCalls:       Models{"gemini-3+"},
 		StandInSignatures: []string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"},

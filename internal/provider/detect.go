@@ -20,21 +20,24 @@ const (
 	OpenRouterComment Mark = "the comment OPENROUTER PROCESSING"
 )
 
-// MemberMarks holds the marks of a dialect's providers that are fields, by their names: those of a chunk,
+// FieldMarks holds the marks of a dialect's providers that are fields, by their names: those of a chunk,
 // of its first choice, and of its usage.
-type MemberMarks struct {
+type FieldMarks struct {
 	Chunk, Choice, Usage map[string]Mark
 }
 
-// MemberMarksOf returns nil for a dialect whose providers have no marks.
-func MemberMarksOf(dialect stream.Dialect) *MemberMarks { return memberMarks()[dialect] }
+// FieldMarksOf returns nil for a dialect whose providers have no marks.
+func FieldMarksOf(dialect stream.Dialect) *FieldMarks { return fieldMarks()[dialect] }
 
-var memberMarks = sync.OnceValue(func() map[stream.Dialect]*MemberMarks {
-	byDialect := map[stream.Dialect]*MemberMarks{}
+// MemberMarksOf is the former name of [FieldMarksOf].
+func MemberMarksOf(dialect stream.Dialect) *FieldMarks { return FieldMarksOf(dialect) }
+
+var fieldMarks = sync.OnceValue(func() map[stream.Dialect]*FieldMarks {
+	byDialect := map[stream.Dialect]*FieldMarks{}
 	for _, p := range table {
 		for _, mark := range p.Marks {
 			if byDialect[p.Dialect] == nil {
-				byDialect[p.Dialect] = &MemberMarks{map[string]Mark{}, map[string]Mark{}, map[string]Mark{}}
+				byDialect[p.Dialect] = &FieldMarks{map[string]Mark{}, map[string]Mark{}, map[string]Mark{}}
 			}
 			byDialect[p.Dialect].add(mark)
 		}
@@ -42,7 +45,7 @@ var memberMarks = sync.OnceValue(func() map[stream.Dialect]*MemberMarks {
 	return byDialect
 })
 
-func (m *MemberMarks) add(mark Mark) {
+func (m *FieldMarks) add(mark Mark) {
 	if name, inChoice := strings.CutPrefix(string(mark), "choices[]."); inChoice {
 		m.Choice[name] = mark
 	} else if name, inUsage := strings.CutPrefix(string(mark), "usage."); inUsage {

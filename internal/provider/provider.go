@@ -42,6 +42,7 @@ type Provider struct {
 	ReasoningAddsToSum bool     // reasoning is in the total, but not in the output
 	ContentBeforeCalls bool     // it promises no text after a tool call begins
 	NoTransform        bool     // it promises Cache-Control: no-transform
+	BreaksByDesign     []string // the ids of rules
 	InputParts         []string // fields of its usage that add up to the input
 
 	// IsGateway says that it passes requests on to other providers, whose demands then hold.

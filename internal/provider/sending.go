@@ -85,20 +85,8 @@ func ReasoningSwitches(dialect stream.Dialect) []ReasoningSwitch {
 
 // ByDesign reports whether a provider's healthy streams break a rule, because it is made to work that way.
 func ByDesign(provider, rule string) bool {
-	switch provider {
-	case "azure":
-		// Its content filter reports in a first chunk with no choices, and holds output back to check it
-		// (learn.microsoft.com/azure/foundry/openai/concepts/content-streaming).
-		return rule == "choices-empty" || rule == "probe-output-held"
-	case "openrouter":
-		// The chunk with the usage repeats the finish reason, in 195 of 213 recordings.
-		return rule == "finish-repeated"
-	case "groq":
-		// Usage is under x_groq (groq-python, chat_completion_chunk.py), and may come again in the usual place.
-		return rule == "usage-misplaced" || rule == "usage-repeated"
-	default:
-		return false
-	}
+	known, _ := Named(provider)
+	return slices.Contains(known.BreaksByDesign, rule)
 }
 
 // RefusesKey reports whether an error's words refuse the key, whatever its status. Gemini does so with a 400.

@@ -21,6 +21,8 @@ var table = []Provider{
 		Keys:         keys("OPENROUTER_API_KEY"),
 		IsGateway:    true,
 		Marks:        []Mark{OpenRouterComment, "provider"},
+		// The chunk with the usage repeats the finish reason, in 195 of 213 recordings.
+		BreaksByDesign: []string{"finish-repeated"},
 	},
 	{
 		Name:         "litellm",
@@ -50,6 +52,9 @@ var table = []Provider{
 		Hosts:       []string{"openai.azure.com"},
 		Marks:       []Mark{"prompt_filter_results", "choices[].content_filter_results"},
 		History:     openAIDemands,
+		// Its content filter reports in a first chunk with no choices, and holds output back to check it
+		// (learn.microsoft.com/azure/foundry/openai/concepts/content-streaming).
+		BreaksByDesign: []string{"choices-empty", "probe-output-held"},
 	},
 	{
 		Name:         "openai",
@@ -104,6 +109,8 @@ var table = []Provider{
 		Keys:         keys("GROQ_API_KEY"),
 		Marks:        []Mark{"x_groq"},
 		History:      groqDemands,
+		// Usage is under x_groq (groq-python, chat_completion_chunk.py), and may come again in the usual place.
+		BreaksByDesign: []string{"usage-misplaced", "usage-repeated"},
 	},
 	{
 		Name:               "xai",

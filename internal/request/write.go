@@ -21,8 +21,10 @@ type Feature struct {
 var (
 	SeveralChoices = Feature{"several choices", func(r *stream.Request) bool { return r.Choices > 1 }}
 	OneCall        = Feature{"one call at most", func(r *stream.Request) bool { return r.OneCall }}
-	AnyJSON        = Feature{"JSON without a schema", func(r *stream.Request) bool { return r.WantsJSON && r.Schema == nil }}
-	SomeTools      = Feature{"a choice among some of the tools", func(r *stream.Request) bool {
+	AnyJSON        = Feature{"JSON without a schema", func(r *stream.Request) bool {
+		return r.WantsJSON && r.Schema == nil
+	}}
+	SomeTools = Feature{"a choice among some of the tools", func(r *stream.Request) bool {
 		return len(r.AllowedTools) > 0 && ForcedTool(r) == ""
 	}}
 )
