@@ -15,9 +15,11 @@ import (
 // with no code for any provider.
 type habitLog struct {
 	observations []observation
-	layouts      map[uint64]layoutUse // by hash
-	phases       phaseSet
-	hasComments  bool
+	// layoutHasRole says, by the hash of each layout so far, whether it names the role.
+	layoutHasRole map[uint64]bool
+	firstOfLayout []*Chunk
+	phases        phaseSet
+	hasComments   bool
 
 	rolePath string // where the first role sat, so that repeats can be counted: they make no delta
 	callPath string // where the first call was opened
@@ -34,17 +36,19 @@ func (s *phaseSet) has(phase stream.DeltaKind) bool { return *s&(1<<phase) != 0 
 
 // An observation is a value of a habit, and the first chunk that shows it, if one chunk can.
 type observation struct {
-	habit      *habitKind
-	value      string
-	chunk      *Chunk
-	start, end int // the bytes of the payload that show it, where some do
+	habit *habitKind
+	value string
+	evidence
 }
 
-// A layoutUse is a layout in one stream, and the first chunk that has it.
-type layoutUse struct {
-	*layout
-	chunk   *Chunk
-	hasRole bool
+// evidence is a chunk and the bytes of its payload that show something. Either may be missing.
+type evidence struct {
+	chunk      *Chunk
+	start, end int
+}
+
+func evidenceAt(chunk *Chunk, field payload.Value) evidence {
+	return evidence{chunk, field.Offset(), field.Offset() + len(field.Raw())}
 }
 
 type occurrences struct {
@@ -77,8 +81,7 @@ func (l *habitLog) note(habit *habitKind, value string, chunk *Chunk) {
 
 func (l *habitLog) noteAt(habit *habitKind, value string, chunk *Chunk, field payload.Value) {
 	if !l.has(habit, value) && len(l.observations) < maxObservations {
-		end := field.Offset() + len(field.Raw())
-		l.observations = append(l.observations, observation{habit, value, chunk, field.Offset(), end})
+		l.observations = append(l.observations, observation{habit, value, evidenceAt(chunk, field)})
 	}
 }
 
@@ -86,7 +89,7 @@ func (l *habitLog) has(habit *habitKind, value string) bool {
 	return slices.ContainsFunc(l.observations, func(s observation) bool { return s.habit == habit && s.value == value })
 }
 
-func (l *habitLog) add(s *stream.Stream, e *stream.Event, chunk *Chunk, cache layoutCache) {
+func (l *habitLog) add(s *stream.Stream, e *stream.Event, chunk *Chunk) {
 	phase := chunk.Phase()
 	l.phases.add(phase)
 	if e.Adds(stream.Finish) {
@@ -94,23 +97,20 @@ func (l *habitLog) add(s *stream.Stream, e *stream.Event, chunk *Chunk, cache la
 	}
 
 	hash := hashLayout(e.JSON, uint64(phase), 0)
-	use, isKnown := l.layouts[hash]
+	hasRole, isKnown := l.layoutHasRole[hash]
 	if !isKnown {
-		use = layoutUse{chunk: chunk, hasRole: l.hasRole(e)}
+		hasRole = l.hasRole(e)
 	}
-	if use.hasRole {
+	if hasRole {
 		l.roles.add(chunk)
 	}
-	if isKnown || len(l.layouts) == maxLayouts {
+	if isKnown || len(l.firstOfLayout) == maxLayouts {
 		return
 	}
-	if l.layouts == nil {
-		l.layouts = map[uint64]layoutUse{}
-	}
-	d := dialect.Named(s.Dialect)
-	use.layout = cache.layoutOf(d, e.JSON, phase, hash)
-	l.layouts[hash] = use
+	l.layoutHasRole[hash] = hasRole
+	l.firstOfLayout = append(l.firstOfLayout, chunk)
 
+	d := dialect.Named(s.Dialect)
 	var previous stream.Delta
 	for _, delta := range e.Deltas {
 		switch delta.Kind {
@@ -199,9 +199,10 @@ func hasChoice(d *assemble.Dialect, event payload.Value) bool {
 // finish notes the habits that only the whole of a stream shows.
 func (l *habitLog) finish(s *stream.Stream) {
 	if s.NonStreaming || s.Refused() {
-		l.observations = nil
+		*l = habitLog{}
 		return
 	}
+	l.layoutHasRole = nil
 	l.note(dialectUsed, string(s.Dialect), nil)
 	if l.has(callsPerChunk, "several") {
 		l.observations = slices.DeleteFunc(l.observations, func(s observation) bool {

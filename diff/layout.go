@@ -4,25 +4,14 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/shape"
 )
 
-// A layout is the fields of a payload, without their values. Most events of a stream, and most streams of a log,
-// share a few layouts, so each is worked out once.
-type layout struct {
-	phase  stream.DeltaKind
-	fields []jsonField
-}
-
-// A jsonField is the path of a JSON field, such as choices[].delta.role.
-type jsonField struct {
-	path   string
-	isNull bool
-}
+// A layout is the fields of a payload, without their values. Most events of a stream share a few layouts, so only the
+// first chunk with each is looked at.
 
 // These limits keep a stream whose fields have ever new names from taking memory without end.
 const (
@@ -31,37 +20,19 @@ const (
 	maxLayouts    = 2000
 )
 
-// A layoutCache holds layouts by their hash.
-type layoutCache map[uint64]*layout
-
-func (cache layoutCache) layoutOf(d *assemble.Dialect, v payload.Value, phase stream.DeltaKind, hash uint64) *layout {
-	if cache[hash] == nil {
-		if len(cache) == maxLayouts {
-			clear(cache)
-		}
-		cache[hash] = &layout{phase: phase}
-		var root shape.Cursor
-		if d != nil {
-			root = d.Fields.Root().Of(v)
-		}
-		cache[hash].addFields(v, root, "", 0)
-	}
-	return cache[hash]
-}
-
-func (l *layout) addFields(v payload.Value, at shape.Cursor, path string, depth int) {
+// visitFields visits the fields in a value that depend on the server, each with a path such as choices[].delta.role.
+func visitFields(v payload.Value, at shape.Cursor, path string, depth int, visit func(string, payload.Value)) {
 	for child := range v.Children() {
-		if len(l.fields) == maxFields {
-			return
-		}
 		childPath := path + "[]"
 		if v.Kind() == payload.Object {
 			childPath = strings.TrimPrefix(path+"."+child.Name(), ".")
-			l.fields = append(l.fields, jsonField{path: childPath, isNull: child.Kind() == payload.Null})
+			visit(childPath, child)
 		}
-		place := at.Child(v, child)
-		if depth < maxFieldDepth && !holdsCallersData(child, place) {
-			l.addFields(child, place, childPath, depth+1)
+		if child.Kind() < payload.Array || depth == maxFieldDepth {
+			continue
+		}
+		if place := at.Child(v, child); !holdsCallersData(child, place) {
+			visitFields(child, place, childPath, depth+1, visit)
 		}
 	}
 }
@@ -78,7 +49,7 @@ func holdsCallersData(v payload.Value, at shape.Cursor) bool {
 var layoutSeed = maphash.MakeSeed()
 
 // hashLayout hashes the names, kinds and emptiness of a payload's fields.
-// It looks a little deeper than a layout does, as far as the fields of a tool call.
+// It looks a little deeper than [visitFields] does, as far as the fields of a tool call.
 func hashLayout(v payload.Value, hash uint64, depth int) uint64 {
 	const prime = 1099511628211
 	for child := range v.Children() {

@@ -3,6 +3,7 @@ package diff
 import (
 	"bytes"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -31,6 +32,14 @@ type payloadStore struct {
 	mutex  sync.Mutex
 	cached *block // the block that was read last, since chunks are mostly read in order
 	plain  []byte // its bytes
+
+	// Many fields of one payload may be examples, so the one that was redacted last is kept.
+	lastRedacted atomic.Pointer[redactedEvent]
+}
+
+type redactedEvent struct {
+	event storedEvent
+	text  string
 }
 
 // sharedBuffers holds the buffers that the stores of one input use in turn, so that each stream need not make its own.
@@ -120,9 +129,15 @@ func (e storedEvent) redacted(isBroken bool) string {
 	if e.block == nil {
 		return ""
 	}
+	store := e.block.store
+	if last := store.lastRedacted.Load(); last != nil && last.event == e {
+		return last.text
+	}
 	event := stream.Event{Data: e.payload(), Broken: isBroken}
 	event.JSON = payload.JSON(event.Data).Value()
-	return redact.Data(e.block.store.stream, &event, dialect.Protocols)
+	text := redact.Data(store.stream, &event, dialect.Protocols)
+	store.lastRedacted.Store(&redactedEvent{e, text})
+	return text
 }
 
 func (e storedEvent) name() []byte {

@@ -3,9 +3,7 @@ package diff
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -63,11 +61,9 @@ func (p *Profile) Add(t *Track) {
 		if p.habits[seen.habit] == nil {
 			p.habits[seen.habit] = new(tally)
 		}
-		p.habits[seen.habit].add(p.Streams, seen.value, func() Example { return seen.example(t) })
+		p.habits[seen.habit].add(p.Streams, seen.value, t, seen.evidence)
 	}
-	if !t.NonStreaming && !t.Refused() {
-		p.addFields(t)
-	}
+	p.addFields(t)
 	for _, f := range t.findings {
 		if f.Severity > stream.SeverityNote {
 			p.findings.add(t, f)
@@ -100,7 +96,7 @@ func (byRule findingCounts) sorted() []FindingCount {
 func (byRule findingCounts) add(t *Track, f stream.Finding) {
 	count := byRule[f.Rule]
 	if count == nil {
-		count = &FindingCount{Rule: f.Rule, Example: exampleOf(t, t.chunkAt(f.Position))}
+		count = &FindingCount{Rule: f.Rule, Example: evidence{chunk: t.chunkAt(f.Position)}.example(t)}
 		count.Example.Line = f.Line
 		byRule[f.Rule] = count
 	}
@@ -111,21 +107,16 @@ func (byRule findingCounts) add(t *Track, f stream.Finding) {
 // exampleBytes is how much of a payload an example keeps.
 const exampleBytes = 4 << 10
 
-func exampleOf(t *Track, chunk *Chunk) Example {
-	if chunk == nil {
+func (e evidence) example(t *Track) Example {
+	if e.chunk == nil {
 		return Example{Source: t.Source, Line: t.Line}
 	}
-	return Example{Source: t.Source, Line: chunk.Line, Payload: excerpt.Shorten(chunk.Payload(), exampleBytes)}
-}
-
-// example returns the place of an observation.
-func (o observation) example(t *Track) Example {
-	example := exampleOf(t, o.chunk)
+	example := Example{Source: t.Source, Line: e.chunk.Line, Payload: excerpt.Shorten(e.chunk.Payload(), exampleBytes)}
 	// The offsets hold only as far as no credential was removed.
-	isInExample := 0 < o.end && o.end <= len(example.Payload)
-	if isInExample && bytes.HasPrefix(o.chunk.event.payload(), []byte(example.Payload[:o.end])) {
-		example.FieldStart = o.start
-		example.FieldEnd = o.end
+	isInExample := 0 < e.end && e.end <= len(example.Payload)
+	if isInExample && bytes.HasPrefix(e.chunk.event.payload(), []byte(example.Payload[:e.end])) {
+		example.FieldStart = e.start
+		example.FieldEnd = e.end
 	}
 	return example
 }
@@ -146,7 +137,7 @@ type valueTally struct {
 const maxValues = 16
 
 // add counts a value, once for each stream. Streams are numbered from 1, and are added in order.
-func (t *tally) add(streamNumber int, value string, example func() Example) {
+func (t *tally) add(streamNumber int, value string, track *Track, shownBy evidence) {
 	if t.lastStream != streamNumber {
 		t.lastStream = streamNumber
 		t.streams++
@@ -154,7 +145,7 @@ func (t *tally) add(streamNumber int, value string, example func() Example) {
 	i := slices.IndexFunc(t.values, func(v valueTally) bool { return v.Text == value })
 	switch {
 	case i < 0 && len(t.values) < maxValues:
-		first := HabitValue{Text: value, Streams: 1, Example: example()}
+		first := HabitValue{Text: value, Streams: 1, Example: shownBy.example(track)}
 		t.values = append(t.values, valueTally{HabitValue: first, lastStream: streamNumber})
 	case i >= 0 && t.values[i].lastStream != streamNumber:
 		t.values[i].lastStream = streamNumber
@@ -184,45 +175,34 @@ type fieldTally struct {
 }
 
 func (p *Profile) addFields(t *Track) {
-	layouts := slices.SortedFunc(maps.Values(t.habits.layouts), func(a, b layoutUse) int {
-		return cmp.Compare(a.chunk.Number, b.chunk.Number)
-	})
-	// Values come before nulls, because a field that ever has a value counts as sent.
-	for _, isNull := range []bool{false, true} {
-		for _, seen := range layouts {
-			p.phases.add(seen.phase)
-			chunkExample := sync.OnceValue(func() Example { return exampleOf(t, seen.chunk) })
-			for _, m := range seen.fields {
-				if m.isNull == isNull {
-					p.addField(m, seen.phase, chunkExample)
-				}
+	p.phases |= t.habits.phases
+	// A field that ever has a value counts as sent, so nulls wait until all values have been seen.
+	type nullField struct {
+		counts *fieldTally
+		evidence
+	}
+	var nulls []nullField
+	for _, chunk := range t.habits.firstOfLayout {
+		event := payload.JSON(chunk.event.payload()).Value()
+		visitFields(event, t.fields().Root().Of(event), "", 0, func(path string, field payload.Value) {
+			if p.fields[path] == nil && len(p.fields) < maxFields {
+				p.fields[path] = new(fieldTally)
 			}
+			counts := p.fields[path]
+			if counts == nil {
+				return
+			}
+			counts.phases.add(chunk.Phase())
+			if field.Kind() == payload.Null {
+				nulls = append(nulls, nullField{counts, evidenceAt(chunk, field)})
+			} else {
+				counts.add(p.Streams, "sent", t, evidenceAt(chunk, field))
+			}
+		})
+	}
+	for _, field := range nulls {
+		if field.counts.lastStream != p.Streams {
+			field.counts.add(p.Streams, "null", t, field.evidence)
 		}
-	}
-}
-
-func (p *Profile) addField(m jsonField, phase stream.DeltaKind, chunkExample func() Example) {
-	counts := p.fields[m.path]
-	if counts == nil {
-		if len(p.fields) == maxFields {
-			return
-		}
-		counts = new(fieldTally)
-		p.fields[m.path] = counts
-	}
-	counts.phases.add(phase)
-	example := func() Example {
-		example := chunkExample()
-		field := follow(payload.JSON(example.Payload).Value(), m.path)
-		example.FieldStart = field.Offset()
-		example.FieldEnd = field.Offset() + len(field.Raw())
-		return example
-	}
-	switch {
-	case counts.lastStream == p.Streams:
-	case m.isNull:
-		counts.add(p.Streams, "null", example)
-	default:
-		counts.add(p.Streams, "sent", example)
 	}
 }

@@ -29,7 +29,7 @@ func Record(done func(*Track)) stream.Observer {
 	if done == nil {
 		return stream.Observer{}
 	}
-	r := &recorder{open: map[*stream.Stream]*recording{}, layouts: layoutCache{}}
+	r := &recorder{open: map[*stream.Stream]*recording{}}
 	return stream.Observer{
 		Event:  r.addEvent,
 		Stream: func(s *stream.Stream) { done(r.finish(s)) },
@@ -46,7 +46,6 @@ var defaultChecker = sync.OnceValue(func() *validate.Checker {
 
 type recorder struct {
 	open    map[*stream.Stream]*recording
-	layouts layoutCache
 	buffers sharedBuffers
 }
 
@@ -63,7 +62,7 @@ func (r *recorder) recordingOf(s *stream.Stream) *recording {
 	open := r.open[s]
 	if open == nil {
 		open = &recording{
-			track:    &Track{Stream: s},
+			track:    &Track{Stream: s, habits: habitLog{layoutHasRole: map[uint64]bool{}}},
 			payloads: r.buffers.newStore(s),
 			texts:    map[textKey]*cumulativeText{},
 			calls:    map[callKey]*stream.Call{},
@@ -103,7 +102,7 @@ func (r *recorder) addEvent(s *stream.Stream, e *stream.Event) {
 		track.placedByEvent = true
 	}
 	track.Chunks = append(track.Chunks, chunk)
-	track.habits.add(s, e, chunk, r.layouts)
+	track.habits.add(s, e, chunk)
 }
 
 func (r *recording) keepDelta(kept *Delta, delta stream.Delta) {

@@ -31,7 +31,6 @@ type sideTable struct {
 
 	anchor  string                 // begins the anchors of its rows
 	anchors map[string]view.Anchor // by the field that a row shows
-	hasNew  bool                   // the last call of add appended a row
 }
 
 func newSideTable(title string, sides []side, o Options) *sideTable {
@@ -44,7 +43,8 @@ func newSideTable(title string, sides []side, o Options) *sideTable {
 }
 
 // add appends a row with the text of each side, unless no side has any. A terminal shows at most so many lines of it.
-func (t *sideTable) add(label string, maxLines int, textOf func(column int) view.Text) {
+// The differences in the given fields lead to the row.
+func (t *sideTable) add(label string, maxLines int, textOf func(column int) view.Text, fields ...string) {
 	if t.options.Unfold {
 		maxLines = 0
 	}
@@ -63,21 +63,16 @@ func (t *sideTable) add(label string, maxLines int, textOf func(column int) view
 		}
 		cells = append(cells, cell)
 	}
-	t.hasNew = !isEmpty
-	if t.hasNew {
-		t.Rows = append(t.Rows, view.TableRow{Cells: cells})
-	}
-}
-
-// showsField makes the row that was just added, if one was, the place to which the differences in some fields lead.
-func (t *sideTable) showsField(fields ...string) {
-	if !t.hasNew {
+	if isEmpty {
 		return
 	}
-	anchor := view.Anchor(fmt.Sprint(t.anchor, "-", len(t.Rows)))
-	t.Rows[len(t.Rows)-1].Anchor = anchor
+	row := view.TableRow{Cells: cells}
+	if len(fields) > 0 {
+		row.Anchor = view.Anchor(fmt.Sprint(t.anchor, "-", len(t.Rows)))
+	}
+	t.Rows = append(t.Rows, row)
 	for _, field := range fields {
-		t.anchors[field] = cmp.Or(t.anchors[field], anchor)
+		t.anchors[field] = cmp.Or(t.anchors[field], row.Anchor)
 	}
 }
 
@@ -118,14 +113,12 @@ func (c Comparison) messageTable(sides []side, o Options) *sideTable {
 			return view.Words(usage).Mark()
 		}
 		return view.Words(usage)
-	})
-	t.showsField("usage")
+	}, "usage")
 	if slices.ContainsFunc(sides, func(s side) bool { return describe.Status(s.track.Stream).Tone != view.Good }) {
 		t.add("status", 0, func(column int) view.Text {
 			status := describe.Status(sides[column].track.Stream)
 			return status.Text.In(status.Tone)
-		})
-		t.showsField("complete", "error", "http_status")
+		}, "complete", "error", "http_status")
 	}
 	return t
 }
@@ -147,17 +140,16 @@ func (t *sideTable) addChoices(prefix string, choices []*stream.Choice) {
 		t.add(label, maxTextLines, func(column int) view.Text {
 			text := textOf(choices[column])
 			return markedText(text, textMarks(text, textOf(choices[against(column)])), t.options).In(tone)
-		})
-		t.showsField(prefix + field)
+		}, prefix+field)
 	}
 	addText("reasoning", "reasoning", view.Reasoning, func(c *stream.Choice) []byte { return c.Reasoning.Bytes() })
 	addText("text", "content", view.Answer, func(c *stream.Choice) []byte { return c.Content.Bytes() })
 	addText("refusal", "refusal", view.Bad, func(c *stream.Choice) []byte { return c.Refusal.Bytes() })
 	t.addCalls(prefix, choices)
-	t.add("other", maxTextLines, func(column int) view.Text { return view.Data(otherOutput(choices[column])) })
-	t.showsField(prefix + "other_output")
-	t.add("finish", 0, func(column int) view.Text { return view.Data(words.Finish(choices[column])) })
-	t.showsField(prefix + "finish_reason")
+	other := func(column int) view.Text { return view.Data(otherOutput(choices[column])) }
+	t.add("other", maxTextLines, other, prefix+"other_output")
+	finish := func(column int) view.Text { return view.Data(words.Finish(choices[column])) }
+	t.add("finish", 0, finish, prefix+"finish_reason")
 }
 
 // against returns the column that a column is held against: the first, or for the first the second.
@@ -183,6 +175,7 @@ func (t *sideTable) addCalls(prefix string, choices []*stream.Choice) {
 	rows := pairCalls(choices)
 	shown := t.options.limit(len(rows), maxCalls)
 	for _, row := range rows[:shown] {
+		own := row[slices.IndexFunc(row, func(index int) bool { return index != align.None })]
 		t.add("tool call", maxTextLines+1, func(column int) view.Text {
 			if row[column] == align.None {
 				return nil
@@ -194,9 +187,7 @@ func (t *sideTable) addCalls(prefix string, choices []*stream.Choice) {
 			}
 			name := view.Data(fmt.Sprintf("%d. %s", row[column]+1, excerpt.Shorten(call.Name, 200))).In(view.Call)
 			return view.Join("\n", name, arguments)
-		})
-		own := row[slices.IndexFunc(row, func(index int) bool { return index != align.None })]
-		t.showsField(fmt.Sprintf("%stool_calls[%d]", prefix, own))
+		}, fmt.Sprintf("%stool_calls[%d]", prefix, own))
 	}
 	if shown < len(rows) {
 		t.Rows = append(t.Rows, view.TableRow{Note: moreToShow(len(rows) - shown)})
