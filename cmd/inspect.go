@@ -34,8 +34,8 @@ func newInspect() *cobra.Command {
 		Short: "Rebuild the message and tool calls of a stream",
 		Long: "Rebuild the message and tool calls of each stream.\n\n" + aboutInputs + `
 
-Exit status: 0 if nothing was lost; 1 if a stream is truncated or failed, or could
-be read only by repairing an error; 2 if an input cannot be read.`,
+Exit status: 0 if nothing was lost; 1 if a stream is truncated or failed, or
+could be read only by repairing an error; 2 if an input cannot be read.`,
 		Example: `  ssescope inspect sample:qwen-tool-calls
   ssescope inspect --events sample:slow-capture
   ssescope inspect qwen:qwen-max --prompt 'Hello' --save hello.jsonl
@@ -46,7 +46,7 @@ be read only by repairing an error; 2 if an input cannot be read.`,
 	group(c, ownFlags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&i.events, "events", false, "list each event and what it added")
 		flags.BoolVar(&i.raw, "raw", false, "list each event with its payload")
-		flags.BoolVar(&i.options.Full, "full", false, "do not shorten vendor fields, tool results or a page")
+		flags.BoolVar(&i.options.Full, "full", false, "show all of each vendor field, tool result and HTML page")
 	})
 	i.formats().define(c, &i.output)
 	i.inputs.define(c)

@@ -34,7 +34,8 @@ type tab struct {
 	ctx context.Context
 }
 
-// open shows a command's report. When the test ends, there must have been no request and no console message.
+// open shows a command's report, in which each link must have one target.
+// When the test ends, there must have been no request and no console message.
 func open(t *testing.T, arguments ...string) tab {
 	report, err := exec.Command(binary, append(arguments, "--format", "html")...).Output()
 	if len(report) == 0 { // Many reports come with exit status 1.
@@ -44,7 +45,9 @@ func open(t *testing.T, arguments ...string) tab {
 		http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(report))
 	}))
 	t.Cleanup(server.Close)
-	return visit(t, server.URL+"/")
+	page := visit(t, server.URL+"/")
+	page.holds(`all("a[href]").every((link) => all("[id='" + link.getAttribute("href").slice(1) + "']").length === 1)`)
+	return page
 }
 
 // visit shows a page, which may ask for nothing but itself.

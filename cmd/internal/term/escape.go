@@ -62,6 +62,3 @@ func Line(text string) string { return escape(text, "", asGo) }
 
 // Block escapes text, but keeps its newlines and tabs.
 func Block(text string) string { return escape(text, "\n\t", asGo) }
-
-// SafeJSON escapes the controls that JSON lets a string hold raw. The value stays the same.
-func SafeJSON(text []byte) []byte { return []byte(escape(string(text), "\n\t\r", asJSON)) }

@@ -3,11 +3,11 @@ package term
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/fatih/color"
 	"github.com/tidwall/pretty"
@@ -107,12 +107,13 @@ func (d Display) Paint(style Style, text string) string {
 
 // IndentJSON returns valid JSON indented, coloured and safe to show, with no newline at its end.
 func (d Display) IndentJSON(text []byte) string {
-	text = SafeJSON(pretty.PrettyOptions(text, &pretty.Options{Indent: "  "}))
-	text = bytes.TrimSuffix(text, []byte("\n"))
+	indented := string(pretty.PrettyOptions(text, &pretty.Options{Indent: "  "}))
+	// JSON lets a string hold some controls raw. Escaping them leaves its value the same.
+	indented = strings.TrimSuffix(escape(indented, "\n\t\r", asJSON), "\n")
 	if d.Colour {
-		text = pretty.Color(text, nil)
+		return string(pretty.Color([]byte(indented), nil))
 	}
-	return string(text)
+	return indented
 }
 
 // Count writes a number with its noun: "1 event", "1,200 events".

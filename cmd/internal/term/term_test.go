@@ -18,7 +18,7 @@ func TestControlsAreSpelledOut(t *testing.T) {
 		{term.Line(text), `a\x1b[2J\r\u009b\u202e\x7f` + "\ufffd" + `\n\t上`},
 		{term.Line("10 \u200f- 20\u200e\u061c"), `10 \u200f- 20\u200e\u061c`},
 		{term.Block(text), `a\x1b[2J\r\u009b\u202e\x7f` + "\ufffd\n\t上"},
-		{string(term.SafeJSON([]byte("{\"a\":\"\u009b\u202e\"}"))), `{"a":"\u009b\u202e"}`},
+		{term.Display{}.IndentJSON([]byte("\"\u009b\u202e\"")), `"\u009b\u202e"`},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %q, want %q", test[0], test[1])

@@ -11,7 +11,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
-func TestASelectionKeepsTheGravest(t *testing.T) {
+func TestASelectionKeepsTheMostSevere(t *testing.T) {
 	var first, later Selection[int]
 	for i := range 300 {
 		first.Add(i, view.Good)

@@ -51,13 +51,13 @@ func timeline(series view.Series, width int) view.Text {
 		}
 	}
 
-	most := slices.Max(counts)
+	highest := slices.Max(counts)
 	bars := make(view.Text, width)
 	for cell, count := range counts {
 		if count == 0 {
 			bars[cell] = view.Span{Text: "·", Tone: view.Faint}
 		} else {
-			bars[cell] = view.Span{Text: words.Bar(count, most), Tone: tones[cell]}
+			bars[cell] = view.Span{Text: words.Bar(count, highest), Tone: tones[cell]}
 		}
 	}
 	return bars
