@@ -115,6 +115,14 @@ func TestThePlaceThatARefusalNamesIsShown(t *testing.T) {
 	}
 }
 
+func TestAShortIDInAnErrorNamesNoPlace(t *testing.T) {
+	request := `{"model":"m","messages":[` + question + `,{"role":"tool","tool_call_id":"1","content":"x"}]}`
+	found := checkInput(t, captured(t, gateway, request, errorBody("There is 1 problem.", "")))
+	if related := ofRule(found, "response-error").Related; len(related) > 0 {
+		t.Errorf("got %v", related)
+	}
+}
+
 func TestARefusalSettlesWhatWasOnlyPresumed(t *testing.T) {
 	const request = `{"model":"qwen3.8-27b","messages":[` + question + `,{"role":"system","content":"Be brief."}]}`
 	refusal := errorBody("System message must be at the beginning.", "")

@@ -54,6 +54,13 @@ func TestARequestAlone(t *testing.T) {
 		}
 		return `{"additionalProperties":false,` + object(strings.Join(properties, ","))[1:]
 	}
+	manyTools := func(count int) string {
+		tools := strings.Repeat(`,{"type":"function","function":{"name":"f"}}`, count)
+		return chat("gpt-4o", `],"tools":[`+tools[1:]+`]`)
+	}
+	replyWithID := func(length int) string {
+		return `{"role":"assistant","id":"msg_` + strings.Repeat("a", length-len("msg_")) + `","content":"Rain."}`
+	}
 	items := func(model, list string) string {
 		return `{"model":"` + model + `","store":false,"input":[` + question + `,` + list + `]}`
 	}
@@ -94,6 +101,11 @@ func TestARequestAlone(t *testing.T) {
 		{chat("m", `,{"role":"user","content":null}]`), "history-empty error", "no content"},
 		{chat("m", reply+calls+`]`), "history-turn-split note", "messages[1] and messages[2]"},
 		{`{"model":"m","input":{"prompt":"Weather?"}}`, "", ""},
+		{manyTools(128), "", ""},
+		{manyTools(129), "request-tool-definition warning", "129 tools"},
+		{items("gpt-5", replyWithID(64)), "", ""},
+		{items("gpt-5", replyWithID(65)), "history-item-id error", "65 characters"},
+		{`{"model":"m","input":"Hi","tools":[{"type":"mcp"}],"tool_choice":{"type":"mcp","name":"g"}}`, "", ""},
 		{chat("m", reply+reply+`]`), "", ""},
 		{chat("m", strings.Replace(calls, `1}"`, `1"`, 1)+`]`), "history-arguments warning", "vLLM"},
 		{items("gpt-5", `{"role":"assistant","id":"item_1","content":"Rain."}`), "history-item-id error", "msg"},
@@ -206,4 +218,12 @@ func TestRecordedRequests(t *testing.T) {
 		t.Fatalf("%d requests were checked: %v", checked, err)
 	}
 	t.Logf("%d requests were checked", checked)
+}
+
+func TestEachUndeclaredCallIsCounted(t *testing.T) {
+	request := `{"model":"m","messages":[` + question + `]}`
+	found := checkInput(t, captured(t, gateway, request, chatReply(chatCalls)))
+	if got := ofRule(found, "request-tool-undeclared").Count; got != 2 {
+		t.Errorf("got %d in %v", got, found)
+	}
 }
