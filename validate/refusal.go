@@ -85,7 +85,11 @@ func (r *review) checkRefusal(refusal *provider.Refusal) {
 func (r *review) raiseCause(refusal *provider.Refusal, at stream.Position, isPlaceShown bool) {
 	index := slices.IndexFunc(requestRules, func(rule *stream.Rule) bool { return rule.ID == refusal.Rule })
 	rule := requestRules[index] // a test holds each refusal to a rule
-	if found := r.found.Of(rule); found != nil {
+	found := r.found.Of(rule)
+	if found == nil && rule == schemaUnsupported { // an invalid schema is outside every subset
+		found = r.found.Of(schemaInvalid)
+	}
+	if found != nil {
 		found.Severity = stream.SeverityError // what was presumed of the server is now known
 		return
 	}

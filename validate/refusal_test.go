@@ -123,6 +123,14 @@ func TestAShortIDInAnErrorNamesNoPlace(t *testing.T) {
 	}
 }
 
+func TestAnInvalidSchemaExplainsARefusalOfSchemas(t *testing.T) {
+	request := `{"model":"m","messages":[` + question + `],"tools":[{"function":{"name":"f","parameters":{"type":"a"}}}]}`
+	found := checkInput(t, captured(t, gateway, request, errorBody("JSON schema conversion failed", "")))
+	if got, _ := summarize(found); got != "request-schema-invalid error" {
+		t.Errorf("got %v", found)
+	}
+}
+
 func TestARefusalSettlesWhatWasOnlyPresumed(t *testing.T) {
 	const request = `{"model":"qwen3.8-27b","messages":[` + question + `,{"role":"system","content":"Be brief."}]}`
 	refusal := errorBody("System message must be at the beginning.", "")
