@@ -363,6 +363,8 @@ func TestConversationsAndProbesFitAPhone(t *testing.T) {
 	page.holds(`document.documentElement.scrollWidth <= 375`)
 	page.click("td.bad a")
 	page.holds(`isSeen(":target h2")`)
+	page.do(chromedp.KeyEvent("n")) // A probe's findings are in folds.
+	page.holds(`isSeen(".headline.chosen small a")`, `isSeen("#place")`)
 }
 
 func TestTheKeyboard(t *testing.T) {

@@ -71,7 +71,7 @@ func TestAFindingShowsWhatWasStreamedBesideWhatWasSentBack(t *testing.T) {
 	page.shows(".side-by-side td:last-child", "nothing")
 	page.click(".finding.bad .headline small a")
 	page.shows("#sent", `"reasoning_content"`)
-	page.holds(`isSeen("#place")`)
+	page.holds(`isSeen("#place")`, `box("main").right <= box("#panel").left`)
 }
 
 func TestNewTurnsAppearAndTheReaderKeepsTheirPlace(t *testing.T) {

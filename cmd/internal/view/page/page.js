@@ -183,15 +183,18 @@ document.addEventListener("pointermove", (pointer) => {
   tooltip.style.top = `${pointer.clientY + 18}px`;
 });
 
-function visibleFindings() {
-  return [...document.querySelectorAll(".headline")].filter((headline) => headline.checkVisibility());
+// Returns the findings that are shown, and the errors and warnings that only a fold hides.
+function findingsToVisit() {
+  const isFolded = (headline) => !headline.closest(".finding.note, [data-filtered-out]");
+  return [...document.querySelectorAll(".headline")].filter((found) => found.checkVisibility() || isFolded(found));
 }
 
 function goToFinding(step) {
-  const findings = visibleFindings();
+  const findings = findingsToVisit();
   const from = findings.indexOf(document.activeElement.closest(".headline") ?? chosen?.closest(".headline"));
   const next = findings.at(from < 0 ? Math.min(step, 0) : (from + step) % findings.length);
   if (!next) return;
+  reveal(next);
   if (next.dataset.chunk) choose(next);
   else next.tabIndex = -1;
   (next.querySelector("small a") ?? next).focus();
@@ -281,7 +284,7 @@ addEventListener("resize", markScrollingTables);
 addEventListener("toggle", markScrollingTables, true);
 
 // The page opens with the event of its first finding in the panel.
-const firstFinding = visibleFindings().find((headline) => headline.dataset.chunk);
+const firstFinding = findingsToVisit().find((headline) => headline.dataset.chunk);
 if (firstFinding) {
   showChunk(panelData.chunks[firstFinding.dataset.chunk]);
   revealFault(firstFinding);

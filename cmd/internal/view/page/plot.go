@@ -9,6 +9,7 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 const (
@@ -30,17 +31,22 @@ type chart struct {
 func newChart(plot view.Plot) chart {
 	c := chart{Plot: plot, length: 1, height: 1}
 	for _, series := range plot.Series {
-		total := 0
 		for i, point := range series.Points {
-			total += point.Output
 			c.length = max(c.length, c.along(i, point))
 		}
-		c.height = max(c.height, total)
+		c.height = max(c.height, outputOf(series))
 		if plot.Timed {
 			c.length = max(c.length, float64(series.End))
 		}
 	}
 	return c
+}
+
+func outputOf(series view.Series) (bytes int) {
+	for _, point := range series.Points {
+		bytes += point.Output
+	}
+	return bytes
 }
 
 func (c chart) along(index int, point view.Point) float64 {
@@ -152,17 +158,20 @@ func (c chart) strokes(series view.Series) []stroke {
 	var strokes []stroke
 	x, y := 0.0, 100.0
 	total := 0
+	tone := view.Protocol
 	for i, point := range series.Points {
 		total += point.Output
+		if point.Output > 0 {
+			tone = point.Tone
+		}
 		nextX := c.x(c.along(i, point))
-		isLast := i == len(series.Points)-1
-		changesTone := len(strokes) == 0 || strokes[len(strokes)-1].tone != point.Tone
-		if nextX < x+minStep && !isLast {
+		if nextX < x+minStep && i < len(series.Points)-1 {
 			continue
 		}
-		if changesTone {
-			strokes = append(strokes, stroke{point.Tone, fmt.Appendf(nil, "M%.1f %.1f", x, y)})
+		if len(strokes) == 0 || strokes[len(strokes)-1].tone != tone {
+			strokes = append(strokes, stroke{tone, fmt.Appendf(nil, "M%.1f %.1f", x, y)})
 		}
+		tone = view.Protocol
 		x = nextX
 		y = c.y(total)
 		current := &strokes[len(strokes)-1]
@@ -183,20 +192,27 @@ func (w *writer) series(c chart, series view.Series, number int) {
 	}
 	w.close("svg")
 
+	for _, severity := range []stream.Severity{stream.SeverityNote, stream.SeverityWarning, stream.SeverityError} {
+		w.dots(c, series, severity) // in this order, so that none hides a worse one
+	}
+	if last := len(series.Points) - 1; last >= 0 && len(c.Series) > 1 {
+		x := percent(c.x(c.along(last, series.Points[last])))
+		y := percent(c.y(outputOf(series)))
+		w.element("text", series.Name, "class", "name", "x", x, "y", y, "dy", "-6", "text-anchor", "end")
+	}
+}
+
+// dots marks each event whose worst finding has a severity.
+func (w *writer) dots(c chart, series view.Series, severity stream.Severity) {
 	total := 0
 	for i, point := range series.Points {
 		total += point.Output
-		x := percent(c.x(c.along(i, point)))
-		y := percent(c.y(total))
-		if point.Chunk != nil && len(point.Chunk.Faults) > 0 {
-			severity := point.Chunk.Severity()
-			class := string(view.SeverityTone(severity))
-			w.open("circle", "class", class, "cx", x, "cy", y, "r", "6", "data-chunk", w.refer(point.Chunk))
-			w.element("title", severity.String()+" at "+point.Chunk.Place)
-			w.close("circle")
+		if point.Chunk == nil || point.Chunk.Severity() != severity {
+			continue
 		}
-		if i == len(series.Points)-1 && len(c.Series) > 1 {
-			w.element("text", series.Name, "class", "name", "x", x, "y", y, "dy", "-6", "text-anchor", "end")
-		}
+		w.open("circle", "class", string(view.SeverityTone(severity)), "data-chunk", w.refer(point.Chunk),
+			"cx", percent(c.x(c.along(i, point))), "cy", percent(c.y(total)), "r", "6")
+		w.element("title", severity.String()+" at "+point.Chunk.Place)
+		w.close("circle")
 	}
 }
