@@ -107,6 +107,13 @@ function chosenInTable() {
   return document.querySelector("td .chosen");
 }
 
+// A panel that appears on demand narrows the page, which must not move what the reader chose.
+function setPanelOpen(isOpen) {
+  const top = chosen?.getBoundingClientRect().top;
+  document.documentElement.classList.toggle("panel-open", isOpen);
+  if (chosen) scrollBy(0, chosen.getBoundingClientRect().top - top);
+}
+
 function choose(element) {
   chosen = element;
   clearChoice();
@@ -114,7 +121,7 @@ function choose(element) {
   for (const same of document.querySelectorAll(`[data-chunk="${number}"]`)) same.classList.add("chosen");
   showChunk(panelData.chunks[number]);
   byId("locate").hidden = !chosenInTable() || element.closest("td") !== null;
-  document.documentElement.classList.add("panel-open");
+  setPanelOpen(true);
   revealFault(element);
   // On a phone the panel covers the bottom of the window, which scroll-padding keeps clear.
   element.scrollIntoView({ block: "nearest" });
@@ -131,7 +138,7 @@ function togglePanelFocus() {
 
 function closePanel() {
   if (byId("panel").contains(document.activeElement)) leavePanel();
-  document.documentElement.classList.remove("panel-open");
+  setPanelOpen(false);
   clearChoice();
 }
 

@@ -198,7 +198,8 @@ func (w *writer) series(c chart, series view.Series, number int) {
 	if last := len(series.Points) - 1; last >= 0 && len(c.Series) > 1 {
 		x := percent(c.x(c.along(last, series.Points[last])))
 		y := percent(c.y(outputOf(series)))
-		w.element("text", series.Name, "class", "name", "x", x, "y", y, "dy", "-6", "text-anchor", "end")
+		shift := strconv.Itoa(-12 * number) // Series may end at one point.
+		w.element("text", series.Name, "class", "name", "x", x, "y", y, "dx", shift, "dy", "-6", "text-anchor", "end")
 	}
 }
 
