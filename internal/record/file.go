@@ -62,6 +62,7 @@ func (f *file) write(out io.Writer, request *stream.Exchange) error {
 	}
 	end := <-f.end
 	if bodyErr != nil {
+		end.Ending = stream.Unrecorded // whatever the server did, the capture cannot show it
 		end.EndingDetail = bodyErr.Error()
 		end.Omitted = strings.TrimPrefix(end.Omitted+"; "+bodyErr.Error(), "; ")
 	}

@@ -136,7 +136,8 @@ func TestABodyThatCannotBeSearchedIsNotSaved(t *testing.T) {
 	recorder.End(record.Ending{How: stream.Closed})
 	err := recorder.Close()
 	got, recording := readBack(t, path)
-	if err == nil || got != "" || !strings.Contains(recording.EndingDetail, "compress") {
+	isNamed := recording.Ending == stream.Unrecorded && strings.Contains(recording.EndingDetail, "compress")
+	if err == nil || got != "" || !isNamed {
 		t.Errorf("got %v, %q and the detail %q", err, got, recording.EndingDetail)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
@@ -26,15 +25,6 @@ type Settings struct {
 	Transport http.RoundTripper
 	// OnHead, if set, is called when the head of a response has come, or it is known that none will.
 	OnHead func(*stream.Exchange)
-}
-
-// NewTransport returns a transport that leaves bodies as they are sent.
-func NewTransport(insecure bool) *http.Transport {
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.DisableCompression = true
-	t.MaxIdleConnsPerHost = t.MaxIdleConns
-	t.TLSClientConfig = &tls.Config{InsecureSkipVerify: insecure}
-	return t
 }
 
 // Send sends a request, and returns once the head of its response has come.

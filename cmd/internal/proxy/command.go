@@ -11,6 +11,7 @@ import (
 
 	"github.com/ssescope/ssescope/cmd/internal/child"
 	"github.com/ssescope/ssescope/cmd/internal/serve"
+	"github.com/ssescope/ssescope/inspect/stream"
 )
 
 // A Run is what passed through the proxy while a command ran.
@@ -52,6 +53,7 @@ func (p *Proxy) RunCommand(server *serve.Server, command *exec.Cmd) (Run, error)
 	defer mutex.Unlock()
 	run.Status = status
 	slices.Sort(run.Turns) // the names begin with the time of the request
+	run.Turns = slices.Compact(run.Turns)
 	return run, err
 }
 
@@ -67,7 +69,5 @@ func (r *Run) add(saved Saved) {
 	if saved.Err != nil {
 		addProblem(": " + saved.Err.Error())
 	}
-	if saved.isTurn() {
-		r.Turns = append(r.Turns, saved.File)
-	}
+	saved.readTurn(stream.Observer{Stream: func(*stream.Stream) { r.Turns = append(r.Turns, saved.File) }})
 }

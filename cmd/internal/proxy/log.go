@@ -130,12 +130,14 @@ func markOf(severity stream.Severity) string {
 
 // subjectOf names the model, or else the endpoint.
 func subjectOf(saved Saved, s *stream.Stream) string {
-	if s != nil && s.Model != "" {
-		return s.Model
-	}
-	request := dialect.ReadRequest(saved.URL, saved.RequestBody, "")
-	if request != nil && request.Model != "" {
-		return request.Model
+	if s != nil {
+		if s.Model != "" {
+			return s.Model
+		}
+		request := dialect.Request(s)
+		if request != nil && request.Model != "" {
+			return request.Model
+		}
 	}
 	address, err := url.Parse(saved.URL)
 	if err == nil {

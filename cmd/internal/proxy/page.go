@@ -19,11 +19,7 @@ func (p *Proxy) ServePage(ctx context.Context, page *turns.LivePage) (string, er
 	if err != nil {
 		return "", err
 	}
-	p.OnSaved(func(saved Saved) {
-		if saved.isTurn() {
-			saved.read(stream.Observer{Event: page.Event, Stream: page.Add})
-		}
-	})
+	p.OnSaved(func(saved Saved) { saved.readTurn(stream.Observer{Event: page.Event, Stream: page.Add}) })
 	path := "/" + rand.Text()
 	go server.Serve(ctx, onlyAt(path, page)) // if it fails, the page says that it has lost the proxy
 	return server.URL() + path, nil

@@ -58,10 +58,12 @@ func (s Saved) read(observer stream.Observer) {
 	_ = inspect.Read(file, options, observer) // other traffic than a model's holds no stream
 }
 
-// isTurn reports whether the request was to a model. Clients also list models, send telemetry and the like.
-func (s Saved) isTurn() bool {
+// readTurn is like read, but passes over a request that is not to a model, such as one for telemetry.
+func (s Saved) readTurn(observer stream.Observer) {
 	hadBody := len(s.RequestBody) > 0 || (s.Omitted != "" && s.Method == http.MethodPost)
-	return hadBody && dialect.OfRequest(s.URL, payload.JSON(s.RequestBody).Value()) != nil
+	if hadBody && dialect.OfRequest(s.URL, payload.JSON(s.RequestBody).Value()) != nil {
+		s.read(observer)
+	}
 }
 
 // OnSaved adds a function that is called after each exchange, one at a time and in the order in which they ended.

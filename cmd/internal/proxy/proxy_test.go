@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -180,6 +182,29 @@ func TestEachRequestIsAnsweredAndSentOnce(t *testing.T) {
 	}
 	if requests.Load() != 6 {
 		t.Errorf("the server got %d requests of 6", requests.Load())
+	}
+}
+
+func TestARefusalThatComesBeforeTheBodyIsSentReachesTheClient(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems discard what came before a reset")
+	}
+	p := &Proxy{Folder: t.TempDir()}
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		connection, _, _ := http.NewResponseController(w).Hijack()
+		io.WriteString(connection, "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
+		connection.Close()
+	}))
+	defer upstream.Close()
+	defer p.reporting.Wait()
+	p.Upstream, _ = url.Parse(upstream.URL)
+	for range 20 {
+		request := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(bytes.NewReader(make([]byte, 8<<20))))
+		response := httptest.NewRecorder()
+		p.ServeHTTP(response, request)
+		if response.Code != http.StatusRequestEntityTooLarge {
+			t.Fatalf("got %d and %s", response.Code, response.Body)
+		}
 	}
 }
 
