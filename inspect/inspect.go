@@ -60,8 +60,9 @@ func Read(r io.Reader, options Options, observer stream.Observer) error {
 	return input.Read(r, options.internal(), observer)
 }
 
-// A NoStreamError says that an input holds no stream. Its Hint says what the input seems to be instead, and
-// LooksLikeCapture says that it records a request to a model, or holds chunks that cannot be read.
+// A NoStreamError says that an input holds no stream. Its Hint says what the input seems to be instead.
+// LooksLikeCapture says that it records a request to a model, or holds chunks that cannot be read, and
+// OtherTraffic that it records only other requests.
 type NoStreamError = input.NoStreamError
 
 // Message returns, as JSON, what to append to the next request for one choice of a final stream, with the

@@ -3,6 +3,7 @@ package coding
 
 import (
 	"bufio"
+	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
@@ -80,10 +81,20 @@ func decodeOne(r io.Reader, name string) (io.Reader, error) {
 		return decodeByMagic(r)
 	case "br":
 		return brotli.NewReader(r), nil
-	case "deflate": // which in HTTP means the zlib format (RFC 9110, 8.4.1.2)
-		return zlib.NewReader(r)
+	case "deflate":
+		return inflate(r)
 	}
 	return nil, fmt.Errorf("%w %q", ErrUnknown, name)
+}
+
+// inflate reads the zlib format, which HTTP calls deflate. Some servers leave out its wrapper (RFC 9110, 8.4.1.2).
+func inflate(r io.Reader) (io.Reader, error) {
+	const zlibMethod = 8
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(1); len(start) == 1 && start[0]&0x0f != zlibMethod {
+		return flate.NewReader(buffered), nil
+	}
+	return zlib.NewReader(buffered)
 }
 
 func decodeByMagic(r io.Reader) (io.Reader, error) {

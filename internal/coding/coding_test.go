@@ -2,6 +2,7 @@ package coding_test
 
 import (
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
@@ -110,5 +111,19 @@ func TestUnknownCoding(t *testing.T) {
 	_, err := decode([]byte("\x1f\x9d"), "compress")
 	if !errors.Is(err, coding.ErrUnknown) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestDeflateWithoutItsWrapper(t *testing.T) {
+	var packed bytes.Buffer
+	writer, _ := flate.NewWriter(&packed, flate.DefaultCompression)
+	io.WriteString(writer, "data: 1\n\n")
+	writer.Close()
+	r, err := coding.Decode(&packed, "deflate")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := io.ReadAll(r); string(got) != "data: 1\n\n" || err != nil {
+		t.Errorf("got %q and %v", got, err)
 	}
 }

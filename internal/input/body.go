@@ -11,6 +11,7 @@ import (
 	"github.com/ssescope/ssescope/internal/input/recording"
 	"github.com/ssescope/ssescope/internal/input/transcript"
 	"github.com/ssescope/ssescope/internal/limit"
+	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/route"
 	"github.com/ssescope/ssescope/internal/timed"
 )
@@ -30,6 +31,7 @@ func (in *input) newBodyReader(conn *connection, depth int) *bodyReader {
 	b := new(bodyReader)
 	b.init(in, conn, min(depth, limit.WrapperDepth))
 	b.lines.Emit = b.line
+	b.lines.EmitBlock = b.event
 	b.framer.Emit = b.frame
 	b.framer.Verbatim = true
 	b.bytes = sniffer{events: &b.eventReader, bodyMayBegin: b.mayBegin, trustsMediaType: true}
@@ -59,6 +61,11 @@ func (in *input) openBody(response recording.Response, depth int) *bodyReader {
 }
 
 func (b *bodyReader) mayBegin() bool { return !b.begun && b.failure == nil }
+
+// event gives the framer a whole event in one step, and reports whether it took it.
+func (b *bodyReader) event(l *frame.Line) bool {
+	return b.failure == nil && !b.framer.Strict && len(redact.SecretsOf(b.conn.Exchange)) == 0 && b.framer.Block(l)
+}
 
 func (b *bodyReader) line(l *frame.Line) {
 	b.begun = true
@@ -122,6 +129,10 @@ func (b *bodyReader) Write(read timed.Read) {
 	}
 	b.last = read.Position
 	b.bytes.write(read.Data, frame.Origin{Position: read.Position, At: read.At})
+	if b.conn.Exchange.Status == http.StatusSwitchingProtocols { // A read is a message, even if it is broken.
+		b.lines.Flush()
+		b.framer.Flush()
+	}
 }
 
 func (b *bodyReader) Note(fault stream.Finding) { b.framer.Note(fault) }

@@ -118,7 +118,11 @@ func (in *input) close() error {
 	if in.err != nil || (in.router.Streams() > 0 && !in.hasOnlyUnreadableReplies()) {
 		return in.err
 	}
-	return &NoStreamError{Hint: in.hints.best(in.recordings.Exchanges), LooksLikeCapture: in.hints.isCapture}
+	return &NoStreamError{
+		Hint:             in.hints.best(in.recordings.Exchanges),
+		LooksLikeCapture: in.hints.isCapture,
+		OtherTraffic:     in.recordings.Exchanges > 0 && !in.hints.isCapture && in.hints.form == "",
+	}
 }
 
 // readLeftovers reads what counts only in an input that holds no stream: the errors of other traffic, a bare list of

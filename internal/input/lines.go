@@ -62,6 +62,7 @@ func (in *input) newLineReader(conn *connection, depth int) *lineReader {
 	r.framer.Emit = r.frame
 	r.http.Sink = httpSink{r}
 	r.recordings = recording.Reader{Sink: recordingSink{r}, Totals: &in.recordings}
+	r.recordings.SkipsFailedGets = in.options.InFolder
 	r.recordings.ReadBodyFile = in.options.ReadBodyFile
 	r.retyping.Report = r.framer.Report
 	r.quoted.Contexts = &in.contexts

@@ -28,6 +28,9 @@ type Options struct {
 
 	// RequestURL is where Request was sent, or "".
 	RequestURL string
+	// InFolder says that the input is one of many that were not named. A capture of a failed GET is then not
+	// reported, since a proxy saves all that a client sends.
+	InFolder bool
 	// MayBeAnyFile says that nothing shows the input to be meant for reading, as with source code in a folder.
 	// An error that it has only in plain words is then not taken for a refusal.
 	MayBeAnyFile bool

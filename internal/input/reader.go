@@ -45,6 +45,8 @@ type NoStreamError struct {
 	Hint string // what the input seems to be, in words for a person
 	// LooksLikeCapture says that the input records a request to a model, or holds chunks that cannot be read.
 	LooksLikeCapture bool
+	// OtherTraffic says that the input is a recording, and that none of its exchanges asks a model for a reply.
+	OtherTraffic bool
 }
 
 func (e *NoStreamError) Error() string { return "no stream found: " + e.Hint }

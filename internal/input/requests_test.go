@@ -260,6 +260,10 @@ func TestAChunkThatAnErrorQuotes(t *testing.T) {
 	if s.Dialect != "openai-chat" || s.Usage == nil {
 		t.Errorf("got %s in %s", said(s), s.Dialect)
 	}
+	inBody := read(t, `{"error":{"message":`+quote("could not parse "+usage[:len(usage)-1]+`,"choices":[]}`)+"}}")
+	if len(inBody) != 2 || !inBody[0].Refused() || inBody[1].Usage == nil {
+		t.Errorf("in an error's body it gives %s", everything(inBody, nil))
+	}
 	_, err := inspect.ReadAll(strings.NewReader("INFO billed "+usage), inspect.Options{})
 	if err == nil {
 		t.Error("a log's own record is taken for a chunk")

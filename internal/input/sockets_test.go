@@ -121,3 +121,11 @@ func TestCountingTokensAsksForNoReply(t *testing.T) {
 		}
 	}
 }
+
+func TestABrokenMessageDoesNotSwallowTheNext(t *testing.T) {
+	created, completed := responseMessages("a", "")
+	s := readOne(t, socketHAR(socketURL, createMessage("A", ""), created, `{"type":"response.in_progress","a":[`, completed))
+	if s.Events != 3 || !strings.HasPrefix(faults(s), "json-invalid") {
+		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	}
+}

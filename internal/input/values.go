@@ -16,6 +16,7 @@ import (
 	"github.com/ssescope/ssescope/internal/input/recording"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 	"github.com/ssescope/ssescope/internal/route"
 )
 
@@ -71,6 +72,7 @@ func (r *lineReader) readBare(f *frame.Frame) {
 		r.readBroken(f)
 	case chunk.IsError(v) && !recording.Matches(f):
 		conn.offerError(r.arrival(f))
+		r.readChunkInError(f)
 	case r.isRequest(v) && !recording.Matches(f):
 		r.laneOf(v, chunk.OfSocketRequest(v)).readRequest(f.Data, "", f.Line)
 	case chunk.Is(v) && !partial.IsMessageChunk(v):
@@ -80,6 +82,19 @@ func (r *lineReader) readBare(f *frame.Frame) {
 		r.recordings.Read(f)
 	default:
 		r.readOtherValue(f)
+	}
+}
+
+// readChunkInError reads the chunk that an error's message quotes, if the input has held no stream.
+func (r *lineReader) readChunkInError(f *frame.Frame) {
+	if r.in.payloads > 0 {
+		return
+	}
+	quoted := chunk.ObjectIn([]byte(provider.ReadError(f.JSON).Message))
+	d := dialect.Of(quoted.Value)
+	if quoted.IsWhole && d != nil && !chunk.IsError(quoted.Value) {
+		r.markPasted()
+		r.conn.offer(r.arrival(f.WithData(quoted.Raw(), "an error's message")), d)
 	}
 }
 

@@ -56,7 +56,6 @@ func filesIn(folder string) ([]*Input, error) {
 	for _, in := range inputs {
 		in.requestPath = requestFileOf(in.path, func(path string) bool { return isListed[path] })
 	}
-	pairByFolder(inputs)
 	return withoutBodyFiles(inputs), nil
 }
 
@@ -116,11 +115,12 @@ func (in *Input) endWithoutStream(err error, streams *selection) error {
 	case isSSEName(in.path) || empty.LooksLikeCapture:
 		streams.addMissing(in.Name, empty.Hint)
 		return nil
-	case in.requestPath != "" && isCaptureName(in.path):
+	case in.requestPath != "" && (isCaptureName(in.path) || !strings.HasSuffix(in.requestPath, requestSuffix)):
 		reason := "no stream found, so " + in.requestPath + " was not checked either: " + empty.Hint
 		return &SkippedError{Reason: reason, MayBeCapture: true}
 	default:
-		return &SkippedError{Reason: "no stream found: " + empty.Hint, MayBeCapture: isCaptureName(in.path)}
+		mayBeCapture := isCaptureName(in.path) && !empty.OtherTraffic
+		return &SkippedError{Reason: "no stream found: " + empty.Hint, MayBeCapture: mayBeCapture}
 	}
 }
 

@@ -70,6 +70,7 @@ func (in *Input) Read(ctx context.Context, v Visitor) error {
 	options.Source = in.Name
 	options.KeepWire = v.KeepWire
 	options.Provider = cmp.Or(options.Provider, in.provider)
+	options.InFolder = in.Folder != ""
 	options.MayBeAnyFile = in.Folder != "" && !isCaptureName(in.path)
 	if in.path != "" && in.path != stdinArgument {
 		options.ReadBodyFile = func(name string) ([]byte, error) { return readBodyFile(in.path, name) }

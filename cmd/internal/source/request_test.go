@@ -54,6 +54,14 @@ func TestARequestBesideItsReply(t *testing.T) {
 		"out.txt+ complete":         {"request.json": request, "out.txt": reply, "about.json": "{}"},
 		"01_res.log+ complete":      {"01_req.sh": curl, "01_res.log": reply},
 		"responses/1.sse+ complete": {"requests/1.json": request, "responses/1.sse": reply},
+		"b.sse+ complete":           {"b.json": request, "b.sse": reply},
+		"x.resp+ complete":          {"x.req": request, "x.resp": reply},
+		"kimi.sse+ complete":        {"payload.json": request, "kimi.sse": reply},
+		"error.json+ refused":       {"REQUEST.json": request, "error.json": `{"error":{"message":"no"}}`},
+		"chatResponse1.json+ complete, chatResponse2.json complete": {
+			"chatRequest1.json": request, "chatResponse1.json": reply, "chatResponse2.json": reply,
+		},
+		"c.json+ unknown": {"c.json": request, "c.txt": "Notes"},
 
 		"a.sse complete, b.sse complete, request.json+ unknown": {"request.json": request, "a.sse": reply, "b.sse": reply},
 		"expreqs.json+ unknown, express.sse complete":           {"expreqs.json": request, "express.sse": reply},
@@ -88,5 +96,25 @@ func TestSourceCodeInAFolderIsNoRefusal(t *testing.T) {
 	const words = "BadRequestError: 400 no"
 	if got := readFolder(t, map[string]string{"a.py": words, "error.txt": words}); got != "error.txt refused" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFailedGetInAFolderIsOtherTraffic(t *testing.T) {
+	capture := func(method string) string {
+		return `{"ssescope_capture":1,"method":"` + method + `","url":"http://llm.example/x"}` + "\n" +
+			`{"at_ms":4,"status":404}` + "\n"
+	}
+	got := readFolder(t, map[string]string{"1.jsonl": capture("GET"), "2.jsonl": capture("POST")})
+	if got != "2.jsonl refused" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFilesAreReadInNaturalOrder(t *testing.T) {
+	names := []string{"a/10", "a-1", "t", "t01x", "t2", "t9", "t10", "t10.2", "t10.10", "ta"}
+	for i := range len(names) - 1 {
+		if sortKey(filepath.FromSlash(names[i])) >= sortKey(names[i+1]) {
+			t.Errorf("%s is not before %s", names[i], names[i+1])
+		}
 	}
 }

@@ -38,7 +38,7 @@ type Input struct {
 
 	config      *Config
 	path        string
-	requestPath string // of the NAME.request.json beside it, if there is one
+	requestPath string // of the file beside it that holds its request, if there is one
 	sample      []byte
 	provider    string
 	savePath    string
@@ -85,6 +85,7 @@ func Resolve(config *Config) ([][]*Input, error) {
 		return nil, err
 	}
 	config.assignSavePaths(requests)
+	pairRequests(slices.Concat(groups...))
 	return withoutRequestFiles(groups), nil
 }
 

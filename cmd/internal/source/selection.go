@@ -8,6 +8,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // A selection stands between the reader of one input and its visitor.
@@ -105,7 +106,11 @@ func (p *selection) failure() error {
 	if p.held == nil {
 		return nil
 	}
-	return errors.New(p.held.Findings[0].Message)
+	message := p.held.Findings[0].Message
+	if hint := provider.KeyHint(p.held); hint != "" {
+		message += "; " + hint
+	}
+	return errors.New(message)
 }
 
 // wants reports whether --stream picks s: by its number, its id, its request id, or NAME=VALUE of a log field.

@@ -58,7 +58,7 @@ func (r *Reader) continueCapture(f *frame.Frame) {
 	}
 	responseHasBegun := c.exchange.Status != 0 || len(next.Data) > 0
 	isMessage := len(next.Data) > 0 && c.exchange.Status == http.StatusSwitchingProtocols
-	if c.body == nil && responseHasBegun && (isMessage || !isOpeningOnly(c.exchange)) {
+	if c.body == nil && responseHasBegun && (isMessage || !isOpeningOnly(c.exchange)) && !r.isSkipped(c.exchange) {
 		c.exchange.HeadLine = f.Line
 		r.openCapturedBody()
 	}
@@ -84,6 +84,11 @@ func isOpeningOnly(x *stream.Exchange) bool {
 	return isAboutSocket && len(x.RequestBody) == 0
 }
 
+func (r *Reader) isSkipped(x *stream.Exchange) bool {
+	isGet := x.Method == http.MethodGet || x.Method == http.MethodHead
+	return r.SkipsFailedGets && isGet && x.RequestHeader["upgrade"] == "" && x.Status >= http.StatusBadRequest
+}
+
 func (r *Reader) openCapturedBody() {
 	// A line of a capture is a read, which may hold many events.
 	r.capture.body = r.OpenCoded(Response{Exchange: r.capture.exchange, IsExact: true, NumberEvents: true})
@@ -98,7 +103,7 @@ func (r *Reader) Close() {
 	switch {
 	case c.body != nil:
 		c.body.Close()
-	case isOpeningOnly(c.exchange) && c.exchange.Status != http.StatusSwitchingProtocols:
+	case isOpeningOnly(c.exchange) && c.exchange.Status != http.StatusSwitchingProtocols, r.isSkipped(c.exchange):
 	case isOpeningOnly(c.exchange):
 		r.Sink.Unrecorded(cmp.Or(c.exchange.Omitted, openingOnly))
 	default:

@@ -107,8 +107,10 @@ func (c *Cassette) Add(l *frame.Line) {
 	}
 	key, value, isKey := yamlKey(l.Text)
 	c.hasSide = c.hasSide || isSide(key) || key == "status"
-	opensParsedBody := c.hasSide && isKey && len(value) == 0 && (slices.Contains(bodyWords, key) || chunk.HoldsOutput(key))
-	c.hasField = c.hasField || isHTTPField(key) || (opensParsedBody && !isSide(key))
+	opensField := c.hasSide && isKey && len(value) == 0 && !isSide(key)
+	if isHTTPField(key) || (opensField && (slices.Contains(bodyWords, key) || chunk.HoldsOutput(key))) {
+		c.hasField = true
+	}
 }
 
 // Close reads the lines that are held, or hands them back.

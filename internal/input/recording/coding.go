@@ -79,6 +79,9 @@ func isCompressed(reads []timed.Read, contentEncoding string) bool {
 
 // startOfBody returns the first bytes of some reads.
 func startOfBody(reads []timed.Read, size int) []byte {
+	if len(reads) == 1 {
+		return reads[0].Data[:min(len(reads[0].Data), size)]
+	}
 	var start []byte
 	for i := 0; i < len(reads) && len(start) < size; i++ {
 		start = append(start, reads[i].Data[:min(len(reads[i].Data), size-len(start))]...)

@@ -71,7 +71,7 @@ func exchangesIn(root payload.Value) iter.Seq[exchangeLayout] {
 
 // isWholeExchange tells a log's record of an exchange from one of a chunk, which may have the request's URL too.
 func isWholeExchange(layout exchangeLayout) bool {
-	body := payload.JSON(timed.Join(storedBodyOf(layout.requestBody).joined())).Value()
+	body := payload.JSON(timed.Join(storedBodyOf(layout.requestBody).unplaced())).Value()
 	hasBothHeads := layout.requestHeaders.Exists() && layout.responseHeaders.Exists()
 	return chunk.MayBeRequest(body) || (hasBothHeads && layout.responseBody.Exists()) ||
 		statusIn(layout.status) == http.StatusSwitchingProtocols

@@ -64,6 +64,8 @@ type Reader struct {
 	Totals *Totals
 	// ReadBodyFile, if set, returns a body that a recording keeps in a file of its own.
 	ReadBodyFile func(name string) ([]byte, error)
+	// SkipsFailedGets leaves out the capture of a request with no body that got an HTTP error.
+	SkipsFailedGets bool
 
 	capture *capture // that is being read
 }
@@ -195,9 +197,9 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	}
 	x.URL = secrets.URL(address)
 	// A request that cannot be decompressed is left out, as its reply can still be read.
-	sent, damage := r.decompress(storedBodyOf(layout.requestBody).joined(), x.RequestHeader["content-encoding"])
+	sent, damage := r.decompress(storedBodyOf(layout.requestBody).unplaced(), x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
-		x.RequestBody = secrets.Body(timed.Join(sent), "", dialect.Protocols)
+		x.RequestBody = secrets.Body(bytes.Clone(timed.Join(sent)), "", dialect.Protocols)
 	}
 	if bytes.Contains(x.RequestBody, []byte(blobReference)) {
 		x.RequestBody = nil
@@ -250,10 +252,8 @@ func isReply(x *stream.Exchange, reads []timed.Read) bool {
 		return false
 	case x.Status >= http.StatusBadRequest:
 		return route.AsksModel(x) || holdsConversation(payload.JSON(x.RequestBody).Value())
-	case len(reads) > 0 && beginsAsReply(x, reads):
-		return true
 	}
-	return route.AsksModel(x)
+	return (len(reads) > 0 && beginsAsReply(x, reads)) || route.AsksModel(x)
 }
 
 // holdsConversation reports whether a request, to whatever path, has messages. A bare input may be one to embed.

@@ -79,7 +79,6 @@ func (r *Reader) readSocket(opening *stream.Exchange, messages []socket.Message)
 
 		body := r.Sink.OpenBody(Response{Exchange: &x, NumberEvents: shareOneLine(split.Events)})
 		for _, event := range split.Events {
-			event.Data = slices.Concat(event.Data, []byte{'\n'})
 			body.Write(event)
 		}
 		body.Close()

@@ -267,13 +267,13 @@ func (b storedBody) reads(from source) []timed.Read {
 	return reads
 }
 
-// joined returns the body as one read with no place.
-func (b storedBody) joined() []timed.Read {
-	var data []byte
+// unplaced returns the body without its lines.
+func (b storedBody) unplaced() []timed.Read {
+	var reads []timed.Read
 	for _, piece := range b.pieces {
-		data = append(data, piece.data...)
+		reads = appendRead(reads, piece.data, 0, 0)
 	}
-	return appendRead(nil, data, 0, 0)
+	return reads
 }
 
 func appendRead(reads []timed.Read, data []byte, line int, at time.Duration) []timed.Read {
