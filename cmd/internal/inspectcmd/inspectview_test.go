@@ -1,6 +1,7 @@
 package inspectcmd_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -134,6 +135,24 @@ func TestEventsNumberCallsAsTheMessageDoes(t *testing.T) {
 		})
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in\n%s", want, got)
+		}
+	}
+}
+
+func TestASentenceThatCitationsDivideStaysOneRow(t *testing.T) {
+	input := `data: {"type":"message_start","message":{"id":"m","role":"assistant","content":[]}}` + "\n\n"
+	for index, text := range []string{"It leaves ", "at nine."} {
+		input += fmt.Sprintf(`data: {"type":"content_block_start","index":%d,"content_block":{"type":"text","text":""}}
+
+data: {"type":"content_block_delta","index":%[1]d,"delta":{"type":"text_delta","text":%q}}
+
+data: {"type":"content_block_stop","index":%[1]d}
+
+`, index, text)
+	}
+	for _, shown := range []string{show(t, input, liveMessage), show(t, input, finalMessage)} {
+		if !strings.Contains(shown, "It leaves at nine.") {
+			t.Errorf("got %q", shown)
 		}
 	}
 }

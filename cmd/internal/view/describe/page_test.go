@@ -2,6 +2,7 @@ package describe
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -112,6 +113,71 @@ func TestTheListOfEventsCountsEachRunThatItLeavesOut(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("with %d events: got %q, want %q", maxEvents, got, want)
+		}
+	}
+}
+
+func TestAPlaceInAnotherInputIsNoLink(t *testing.T) {
+	s, options := record(t, streamtest.Chat("c", "a", "b"))
+	f := findingAt(5, "as on line 3", 3)
+	f.Related[0].Source = "another"
+	if _, finding := describeOnPage(s, options, f); linksIn(finding.Message) != nil {
+		t.Errorf("the links are %q", linksIn(finding.Message))
+	}
+}
+
+func TestInAHAROnOneLineAHeaderIsInNoEvent(t *testing.T) {
+	s, options := record(t, `{"log":{"entries":[{"request":{"method":"POST","url":"http://127.0.0.1/"},`+
+		`"response":{"status":200,"content":{"text":`+strconv.Quote(streamtest.Chat("c", "a"))+`}}}]}}`)
+	_, finding := describeOnPage(s, options, findingAt(1, "a header"))
+	if finding.Chunk.Place != "request and response" {
+		t.Errorf("it leads to %s", finding.Chunk.Place)
+	}
+}
+
+func TestAKeyInTheFramingIsRemoved(t *testing.T) {
+	_, options := record(t, "id: Bearer k3y0fTheRequest42abcdef\n"+streamtest.Chat("c", "a"))
+	if before := options.Recording.payloads[0].chunk.Before; before != "id: Bearer REDACTED\ndata: " {
+		t.Errorf("the framing is %q", before)
+	}
+}
+
+func TestTheLineEndsOfALogAreNotShownAsSent(t *testing.T) {
+	_, options := record(t, streamtest.Sample(t, "gateway-log"))
+	if after := options.Recording.payloads[0].chunk.After; after != "" {
+		t.Errorf("%q follows the data", after)
+	}
+}
+
+func TestNoFieldIsMarkedWhereTwoCarryOutput(t *testing.T) {
+	_, options := record(t, streamtest.Chunk("c", `"reasoning_content":"a","content":"b"`, ""))
+	if chunk := options.Recording.payloads[0].chunk; chunk.FieldEnd != 0 {
+		t.Errorf("it marks %s", chunk.Data[chunk.FieldStart:chunk.FieldEnd])
+	}
+}
+
+func TestTheBytesThatAFaultMarks(t *testing.T) {
+	for _, test := range []struct{ before, after, want string }{
+		{`{"a" : `, `[1, 2],"b":3}`, `"a" : [1, 2]`},
+		{`["a",`, `"b"]`, `"b"`},
+		{`{"a":`, `é}`, `é`},
+		{`{"a":"é`, ``, `é`},
+	} {
+		data := test.before + test.after
+		if start, end := fieldAt(data, len(test.before)); data[start:end] != test.want {
+			t.Errorf("in %s it marks %s, not %s", data, data[start:end], test.want)
+		}
+	}
+}
+
+func TestFullShowsEveryLogField(t *testing.T) {
+	fields := map[string]string{"a": "1", "b": "2", "c": "3", "d": "4", "e": "5", "f": "6", "id": "7"}
+	for all, want := range map[bool]string{
+		false: "id=7 a=1 b=2 c=3 d=4 e=5 and 1 more in --format json",
+		true:  "id=7 a=1 b=2 c=3 d=4 e=5 f=6",
+	} {
+		if got := logFields(fields, all).String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

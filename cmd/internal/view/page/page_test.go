@@ -54,3 +54,22 @@ func TestAFaultPastTheLimitIsShownWithItsContext(t *testing.T) {
 		t.Error(difference)
 	}
 }
+
+func TestABadgeIsNoGreenerThanItsFindings(t *testing.T) {
+	folded := view.Fold{Blocks: []view.Block{view.Finding{Severity: stream.SeverityError}}}
+	text, tone := badgeOf(view.Section{Badge: "complete", Tone: view.Good, Blocks: []view.Block{folded}})
+	if text != "complete, 1 error" || tone != view.Bad {
+		t.Errorf("the badge is %q in %q", text, tone)
+	}
+}
+
+func TestPastTheLimitOnlyAChunkWithAFaultIsKept(t *testing.T) {
+	w := &writer{numbers: map[*view.Chunk]int{}, chunks: make([]*view.Chunk, maxChunks)}
+	if w.refer(&view.Chunk{}) != "" || w.refer(&view.Chunk{Faults: []view.Fault{{}}}) == "" {
+		t.Error("the wrong chunk was kept")
+	}
+	w.full = true
+	if w.refer(&view.Chunk{}) == "" {
+		t.Error("a full page left a chunk out")
+	}
+}
