@@ -36,7 +36,7 @@ func newShrink() *cobra.Command {
 		Short: "Make a small bug report, with nothing private in it",
 		Long: `Write the fewest events, and the least request, that still show a finding: by
 default the most severe. All but the protocol's own structure is replaced by
-placeholders. If the finding rests on some private text, stderr says which.
+placeholders. If the finding depends on some private text, stderr lists it.
 
 Given the two sides of a gateway, upstream first, it says which has the fault,
 and shows both if the gateway brings it in.

@@ -34,10 +34,10 @@ func (r *Result) Summary() []view.Block {
 	case !r.IsScrubbed:
 		rows.Add("private", view.Words("Nothing was scrubbed. Read the result before you share it."))
 	case len(r.Stayed) == 0:
-		rows.Add("private", view.Words("All text, names, ids and numbers are replaced by placeholders such as x1, "+
-			"but for the protocol's own, such as indexes and counts of tokens."))
+		rows.Add("private", view.Words("All text, names, ids and numbers are replaced by placeholders such as x1. "+
+			"Only the protocol's structure stays, with its indexes, token counts and settings."))
 	default:
-		rows.Add("private", view.Words("The finding rests on this text, which had to stay:"))
+		rows.Add("private", view.Words("The finding depends on this text, which had to stay:"))
 		for _, remnant := range r.Stayed {
 			rows.Add("", view.Words(words.Join(" in ", words.Quoted(remnant.Text), remnant.Field)))
 		}
@@ -69,7 +69,7 @@ func (r *Result) upstreamBlocks() []view.Block {
 	}
 	text := fmt.Sprintf("The fault comes in at the hop from the upstream server (%s) to the gateway (%s). "+
 		"This is the same reply as the upstream server sent it, which does not have the finding. "+
-		"Both sides have lost the same output, and have the same placeholders.", r.Hop.UpstreamDialect, r.Dialect)
+		"The same output is left out of both sides, and they share their placeholders.", r.Hop.UpstreamDialect, r.Dialect)
 	return []view.Block{
 		view.Heading{Text: view.Words("Before the gateway")},
 		view.Paragraph{Text: view.Words(text)},

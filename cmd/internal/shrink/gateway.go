@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/ssescope/ssescope/diff"
 	"github.com/ssescope/ssescope/inspect"
@@ -91,7 +90,7 @@ func (s *shrinker) addUpstream(upstream *side) {
 	if len(s.best.exchanges) > 1 || s.best.isFile {
 		return
 	}
-	s.allowedUpstream = severitiesOf(upstream.findings)
+	s.allowedUpstream.add(upstream.findings)
 	sides := testCase{exchanges: []exchange{upstream.exchange, s.best.last()}, hasUpstream: true}
 	findRequestFields(&sides.exchanges[0])
 	sides.isBare = s.best.isBare && !upstream.exchange.isBinary
@@ -155,7 +154,7 @@ func (s *shrinker) writeSides(hop *Hop) error {
 		captured = captured.withEach(func(e *exchange) { *e = e.withPublicHead() })
 	}
 	if !s.options.Pasteable {
-		s.allow(s.judge(captured.side(0)).all)
+		s.allowed.add(s.judge(captured.side(0)).all)
 		hop.IsShown = s.try(captured, shown)
 		if !hop.IsShown {
 			s.try(sides.side(1), shown)
@@ -167,7 +166,7 @@ func (s *shrinker) writeSides(hop *Hop) error {
 	if !isEasyToPaste(text) {
 		text, err = captured.side(0).bytes()
 	}
-	hop.Upstream = []byte(strings.TrimRight(string(text), "\n") + "\n")
+	hop.Upstream = withOneNewline(text)
 	hop.IsShown = true
 	return err
 }

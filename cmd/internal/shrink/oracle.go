@@ -17,8 +17,8 @@ type oracle struct {
 	ctx     context.Context
 	checker *validate.Checker
 	target  *target
-	// allowed holds the most severe severity that each rule had in the input.
-	allowed, allowedUpstream map[*stream.Rule]stream.Severity
+	// The findings that the input had are allowed in the result.
+	allowed, allowedUpstream severities
 	// anchor is the event that the finding must stay on. Otherwise shrinking could make the same fault in a healthy
 	// place, say by dropping a piece of another call's arguments, and then drop the real one.
 	anchor int
@@ -32,6 +32,7 @@ type verdict struct {
 	isShown     bool // the finding is there as it was, and there is no new error
 	finding     stream.Finding
 	event       int // that the finding is on
+	hasNewError bool
 	newWarnings int
 	all         stream.Findings
 }
@@ -63,14 +64,10 @@ func (o *oracle) judgeSides(s testCase) verdict {
 		return verdict{}
 	}
 	for _, f := range o.judge(s.side(0)).all {
-		isNew := f.Severity > o.allowedUpstream[f.Rule]
-		switch {
-		case f.Rule == o.target.finding.Rule, isNew && f.Severity == stream.SeverityError:
-			v.isShown = false
-		case isNew && f.Severity == stream.SeverityWarning:
-			v.newWarnings++
-		}
+		v.hasNewError = v.hasNewError || f.Rule == o.target.finding.Rule
+		v.count(f, o.allowedUpstream)
 	}
+	v.isShown = !v.hasNewError
 	return v
 }
 
@@ -80,7 +77,6 @@ func (o *oracle) judgeText(s testCase, text []byte) verdict {
 	streams, _ := inspect.ReadAll(bytes.NewReader(text), inspect.Options{})
 
 	var v verdict
-	hasNewError := false
 	history := o.checker.NewHistory()
 	for i, each := range streams {
 		mayHoldTarget := each.Dialect == o.target.dialect && (s.isBare || i == len(streams)-1)
@@ -90,20 +86,16 @@ func (o *oracle) judgeText(s testCase, text []byte) verdict {
 		}
 		for _, f := range found {
 			v.all = append(v.all, f)
-			switch {
-			case mayHoldTarget && !v.isShown && o.isTarget(f):
-				v.finding = f
-				v.event = s.eventAt(f.Line, each.Exchange.HeadLine)
-				v.isShown = o.anchor == anyEvent || v.event == o.anchor
-			case f.Severity <= o.allowed[f.Rule]:
-			case f.Severity == stream.SeverityError:
-				hasNewError = true
-			case f.Severity == stream.SeverityWarning:
-				v.newWarnings++
+			if !mayHoldTarget || v.isShown || !o.isTarget(f) {
+				v.count(f, o.allowed)
+				continue
 			}
+			v.finding = f
+			v.event = s.eventAt(f.Line, each.Exchange.HeadLine)
+			v.isShown = o.anchor == anyEvent || v.event == o.anchor
 		}
 	}
-	v.isShown = v.isShown && !hasNewError
+	v.isShown = v.isShown && !v.hasNewError
 	return v
 }
 
@@ -111,18 +103,24 @@ func (o *oracle) isTarget(f stream.Finding) bool {
 	return f.Rule == o.target.finding.Rule && f.Severity == o.target.finding.Severity
 }
 
-func (o *oracle) allow(findings stream.Findings) {
+// severities holds the highest severity that each rule has in some findings.
+type severities map[*stream.Rule]stream.Severity
+
+func (s severities) add(findings stream.Findings) {
 	for _, f := range findings {
-		o.allowed[f.Rule] = max(o.allowed[f.Rule], f.Severity)
+		s[f.Rule] = max(s[f.Rule], f.Severity)
 	}
 }
 
-func severitiesOf(findings stream.Findings) map[*stream.Rule]stream.Severity {
-	severities := map[*stream.Rule]stream.Severity{}
-	for _, f := range findings {
-		severities[f.Rule] = f.Severity
+// count takes a finding that is not the target. A new error spoils the verdict, and a new warning is counted.
+func (v *verdict) count(f stream.Finding, allowed severities) {
+	switch {
+	case f.Severity <= allowed[f.Rule]:
+	case f.Severity == stream.SeverityError:
+		v.hasNewError = true
+	case f.Severity == stream.SeverityWarning:
+		v.newWarnings++
 	}
-	return severities
 }
 
 // A test says whether the verdict on a changed test case is good enough to keep the change.

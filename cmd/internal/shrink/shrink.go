@@ -87,11 +87,12 @@ const (
 // Shrink returns the smallest input that shows the collector's finding, of which there must be one.
 func (c *Collector) Shrink(ctx context.Context, options Options) (*Result, error) {
 	s := &shrinker{options: options, oracle: oracle{
-		ctx:     ctx,
-		checker: c.checker,
-		target:  c.target,
-		allowed: map[*stream.Rule]stream.Severity{},
-		anchor:  anyEvent,
+		ctx:             ctx,
+		checker:         c.checker,
+		target:          c.target,
+		allowed:         severities{},
+		allowedUpstream: severities{},
+		anchor:          anyEvent,
 	}}
 	if err := s.begin(); err != nil {
 		return nil, err
@@ -160,7 +161,7 @@ func (s *shrinker) try(candidate testCase, passes test) bool {
 
 // begin finds the simplest form that shows the finding.
 func (s *shrinker) begin() error {
-	s.allow(s.target.others)
+	s.allowed.add(s.target.others)
 	// A form that has less evidence than the input may word the finding in another way, and is the second choice.
 	isShown := s.tryForms(sameFault(verdict{finding: s.target.finding})) || s.tryForms(shown)
 	if !isShown && s.options.File != nil {
@@ -170,7 +171,7 @@ func (s *shrinker) begin() error {
 		}
 		lines := linesOf(file, dialect.Protocols.Named(s.target.dialect))
 		s.options.KeepText = false // as nothing has taken the credentials out of these lines
-		s.allow(s.judge(lines).all)
+		s.allowed.add(s.judge(lines).all)
 		isShown = s.try(lines, shown)
 	}
 	switch {
@@ -200,7 +201,7 @@ func (s *shrinker) tryForms(passes test) bool {
 	for n := 1; n < len(turns.turns); {
 		n *= 2
 		recent := turns.last(n)
-		s.allow(s.judge(recent).all) // the faults of earlier turns are not new
+		s.allowed.add(s.judge(recent).all) // the faults of earlier turns are not new
 		if s.try(recent, passes) {
 			return true
 		}
@@ -245,7 +246,7 @@ func (s *shrinker) written() ([]byte, error) {
 	if err != nil || !s.options.Pasteable || !s.best.isBare {
 		return text, err
 	}
-	pasted := slices.Concat(bytes.TrimRight(text, "\n"), []byte("\n"))
+	pasted := withOneNewline(text)
 	v := s.judgeText(s.best, pasted)
 	if isEasyToPaste(text) && noNoisier(s.verdict)(v) {
 		s.verdict = v
@@ -270,6 +271,11 @@ func removeKeys(e *exchange) {
 			e.events[i].data = append(e.events[i].data, read.Data...)
 		}
 	}
+}
+
+// withOneNewline ends a text as a code block does.
+func withOneNewline(text []byte) []byte {
+	return slices.Concat(bytes.TrimRight(text, "\n"), []byte("\n"))
 }
 
 func isEasyToPaste(text []byte) bool {
