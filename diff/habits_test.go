@@ -83,3 +83,29 @@ func TestAcrossDialectsOnlyTheDialectBreaksAClient(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldThatEverHasAValueCountsAsSent(t *testing.T) {
+	sometimes := reply("c", "stop", `"content":"a","x":null`, `"content":"b","x":1`)
+	habit := habitNamed(t, "member choices[].delta.x", profileOf(t, streamtest.Chat("c", "a")), profileOf(t, sometimes))
+	example := habit.Columns[1].Values[0].Example
+	if habit.Columns[1].String() != "sent" || example.Payload[example.FieldStart:example.FieldEnd] != "1" {
+		t.Errorf("got %v, shown by %+v", habit, example)
+	}
+}
+
+func TestAValueThatIsMuchCommonerIsAHabit(t *testing.T) {
+	openai := streamtest.Sample(t, "openai-tool-calls")
+	qwen := streamtest.Sample(t, "qwen-tool-calls")
+	mostlyOpenAI := profileOf(t, openai, openai, openai, openai, qwen)
+	habitNamed(t, "id on later tool fragments", mostlyOpenAI, profileOf(t, qwen, qwen, qwen, qwen, openai))
+}
+
+func TestOnlyAStreamOfAKnownDialectShowsHabits(t *testing.T) {
+	for input, want := range map[string]bool{
+		streamtest.Chat("c", "a"): true, "data: 1\n\n": false, streamtest.Sample(t, "openai-text-whole"): false,
+	} {
+		if profileOf(t, input).ShowsHabits() != want {
+			t.Errorf("want %t for %s", want, input)
+		}
+	}
+}

@@ -57,3 +57,10 @@ func BenchmarkLongTrack(b *testing.B) {
 	runtime.KeepAlive(track)
 	runtime.KeepAlive(input)
 }
+
+func TestAChunkHasOnlyTheSSEIDThatCameWithIt(t *testing.T) {
+	chunks := read(t, "id: 7\n"+streamtest.Chat("c", "a")).Chunks
+	if chunks[0].ID() != "7" || chunks[1].ID() != "" {
+		t.Errorf("got %q and %q", chunks[0].ID(), chunks[1].ID())
+	}
+}

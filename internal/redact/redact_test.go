@@ -250,6 +250,9 @@ func TestAKeyIsFoundByTheWordsAroundIt(t *testing.T) {
 			t.Errorf("got %s from %s", got, text)
 		}
 	}
+	if got := redact.Secrets(nil).Text("the api key " + shapeless + ".tail+1= is bad"); strings.Contains(got, "tail") {
+		t.Errorf("got %s", got)
+	}
 	if got := redact.Secrets(nil).Text("next=https%3A%2F%2Fme%3Apw%40a"); got != "next=https%3A%2F%2FREDACTED%40a" {
 		t.Errorf("got %s", got)
 	}
@@ -367,6 +370,7 @@ func TestFilterGivesOneResultForAnySplit(t *testing.T) {
 		"thought":  {exchange(200, ""), reasoning, reasoning, false},
 		"audio":    {exchange(200, ""), audio, audio, false},
 		"cut":      {exchange(401, ""), `{"error":"bad ` + shapeless[:20], `{"error":"bad REDACTED`, true},
+		"prefix":   {exchange(401, ""), `{"error":"` + shapeless[:5], `{"error":"` + shapeless[:5], false},
 		"echo":     {exchange(200, ""), spoken("a " + shapeless), spoken("a REDACTED"), true},
 		"vendor":   {exchange(200, ""), withKeys(vendor), masked(vendor), false},
 		"indented": {exchange(200, ""), indented, masked(indented), false},

@@ -38,7 +38,6 @@ func Data(s *stream.Stream, e *stream.Event, protocols Protocols) string {
 	return secrets.Text(string(e.Data))
 }
 
-
 // HideEcho returns a line of a response without the request's credentials, or nil if it has none.
 func HideEcho(x *stream.Exchange, line []byte) []byte {
 	secrets := SecretsOf(x)

@@ -48,7 +48,7 @@ func hasRule(counts []diff.FindingCount, rule *stream.Rule) bool {
 	return slices.ContainsFunc(counts, func(count diff.FindingCount) bool { return count.Rule == rule })
 }
 
-// causes returns the rules that fail the client on any input: those that break it alone, and the errors, which fail all.
+// causes returns the rules that fail the client on any input: those that break it in particular, and the errors.
 func (row clientRow) causes() (own, errors []diff.FindingCount) {
 	for _, result := range row.results {
 		for _, count := range result.Findings {

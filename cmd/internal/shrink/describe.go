@@ -69,7 +69,8 @@ func (r *Result) upstreamBlocks() []view.Block {
 	}
 	text := fmt.Sprintf("The fault comes in at the hop from the upstream server (%s) to the gateway (%s). "+
 		"This is the same reply as the upstream server sent it, which does not have the finding. "+
-		"The same output is left out of both sides, and they share their placeholders.", r.Hop.UpstreamDialect, r.Dialect)
+		"The same output is left out of both sides, and they share their placeholders.",
+		r.Hop.UpstreamDialect, r.Dialect)
 	return []view.Block{
 		view.Heading{Text: view.Words("Before the gateway")},
 		view.Paragraph{Text: view.Words(text)},

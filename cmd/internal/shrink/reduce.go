@@ -54,7 +54,7 @@ func (s *shrinker) dropEvents(index int) {
 	passes := sameFault(s.verdict)
 	areMany := func() bool { return len(s.best.exchanges[index].events) > manyEvents }
 	s.dropItems(index)
-	for _, regroup := range []func([]group) []group{byPart, byJSONField, slices.Clone[[]group], bySameOutput} {
+	for _, regroup := range []func([]group) []group{byPart, slices.Clone[[]group], bySameOutput} {
 		if areMany() {
 			s.briefly(func() { s.dropGroups(regroup(s.best.singleEvents(index)), passes) })
 		}

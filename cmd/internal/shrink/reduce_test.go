@@ -166,6 +166,22 @@ func TestWhatIsSentAgainShrinksToAFewEvents(t *testing.T) {
 	}
 }
 
+func TestBothSidesLoseWholeFieldsOfArguments(t *testing.T) {
+	fragments := []string{fragmentChunk(0, `{"`)}
+	for i := range 20 {
+		for _, fragment := range []string{fmt.Sprint("name", i), `":"`, " Quill", " feather", `","`} {
+			fragments = append(fragments, fragmentChunk(0, fragment))
+		}
+	}
+	fragments = append(fragments, fragmentChunk(0, `last":1}`))
+	direct := strings.Join(answer(pieces(150), openingChunk(0), strings.Join(fragments, "")), "")
+	gateway := strings.Replace(direct, fragments[0], "", 1)
+	result := shrinkInputs(t, "", shrink.Options{Pasteable: true}, direct, gateway)
+	if result.After.Events > 17 {
+		t.Errorf("got %v in\n%s", result.After, result.Hop.Upstream)
+	}
+}
+
 func shrinkInputs(t *testing.T, id string, options shrink.Options, inputs ...string) *shrink.Result {
 	t.Helper()
 	goal, err := shrink.GoalOf(id)

@@ -23,7 +23,7 @@ import (
 // It is treated as a value: each change makes a new one, which shares what has not changed.
 type testCase struct {
 	exchanges []exchange
-	// isBare says that it is written as the body of its one response, or of a request that has none, and not as a capture.
+	// isBare says that it is written as a body, and not as a capture: that of its one response, or of a lone request.
 	isBare bool
 	// isFile says that its events are the lines of the input as it was saved.
 	isFile bool

@@ -68,6 +68,7 @@ func TestWhichInputsAreRelated(t *testing.T) {
 		{"a:" + long + " b:" + long + "!", "x:" + long + "? y:" + long + ".", true},
 		{"a:one b:two c:three d:four", "c:3", true},
 		{"a:one b:two c:three", "x:one y:five z:six", false},
+		{"a:one b:two", "a:one y:five", true},
 		{"mock:one mock:two", "mock:five mock:six", false},
 	} {
 		if got := pairing.AreRelated(inputs(test.a, test.b)); got != test.want {
