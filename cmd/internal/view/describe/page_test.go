@@ -137,7 +137,7 @@ func TestInAHAROnOneLineAHeaderIsInNoEvent(t *testing.T) {
 
 func TestAKeyInTheFramingIsRemoved(t *testing.T) {
 	_, options := record(t, "id: Bearer k3y0fTheRequest42abcdef\n"+streamtest.Chat("c", "a"))
-	if before := options.Recording.payloads[0].chunk.Before; before != "id: Bearer REDACTED\ndata: " {
+	if before := options.Recording.payloads[0].chunk.Before; before != "id: REDACTED\ndata: " {
 		t.Errorf("the framing is %q", before)
 	}
 }
