@@ -158,7 +158,7 @@ func TestALongErrorIsSavedWhole(t *testing.T) {
 }
 
 func TestARequestAtTheLimitIsSavedHoweverItIsEscaped(t *testing.T) {
-	body := bytes.Repeat([]byte{'"'}, limit.SavedRequestBytes)
+	body := []byte(`"` + strings.Repeat(`\`, limit.SavedRequestBytes-2) + `"`)
 	request, _ := http.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 	copied := record.CopyBody(request)
 	io.Copy(io.Discard, request.Body)

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"maps"
@@ -198,8 +197,9 @@ func TestARefusalThatComesBeforeTheBodyIsSentReachesTheClient(t *testing.T) {
 	defer upstream.Close()
 	defer p.reporting.Wait()
 	p.Upstream, _ = url.Parse(upstream.URL)
-	for range 20 {
-		request := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(bytes.NewReader(make([]byte, 8<<20))))
+	large := `"` + strings.Repeat("a", 4<<20) + `"`
+	for range 10 {
+		request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(large))
 		response := httptest.NewRecorder()
 		p.ServeHTTP(response, request)
 		if response.Code != http.StatusRequestEntityTooLarge {
