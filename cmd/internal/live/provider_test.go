@@ -1,6 +1,7 @@
 package live
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/ssescope/ssescope/internal/provider"
@@ -33,5 +34,19 @@ func TestAnAddressIsShownWithoutTheKeyOfAHeader(t *testing.T) {
 	got := template.Conceal("http://127.0.0.1:1/short-key7/v1")
 	if got != "http://127.0.0.1:1/REDACTED/v1" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAKeyFollowsARedirectOnlyToItsOwnHostAndScheme(t *testing.T) {
+	first, _ := http.NewRequest(http.MethodPost, "https://localhost/a", nil)
+	for address, keepsKey := range map[string]bool{
+		"https://localhost/b": true, "http://localhost/b": false, "https://localhost:1/b": false,
+	} {
+		next, _ := http.NewRequest(http.MethodPost, address, nil)
+		next.Header.Set("X-Api-Key", "k")
+		err := followWithoutKeys(next, []*http.Request{first})
+		if err != nil || (next.Header.Get("X-Api-Key") != "") != keepsKey {
+			t.Errorf("%s: got %v and %v", address, err, next.Header)
+		}
 	}
 }

@@ -141,7 +141,7 @@ func (pipeEnd) Write(data []byte) (int, error) { return len(data), nil }
 func openSocket(t *testing.T) (*webSocket, net.Conn, chan Saved) {
 	request := httptest.NewRequest(http.MethodGet, "http://127.0.0.1/v1/responses", nil)
 	p := &Proxy{Folder: t.TempDir(), Upstream: request.URL.JoinPath("..")}
-	done := make(chan Saved, 2)
+	done := make(chan Saved, 10)
 	p.OnSaved(func(saved Saved) { done <- saved })
 	t.Cleanup(p.reporting.Wait)
 	near, server := net.Pipe()
@@ -168,6 +168,15 @@ func TestTheWaitBeforeARetryIsNotTheFailedResponses(t *testing.T) {
 			t.Errorf("it ended at %v", saved.EndedAt)
 		}
 	})
+}
+
+func TestMessagesOfNoResponseAreReportedOnce(t *testing.T) {
+	s, _, _ := openSocket(t)
+	s.Write(textFrame(`{"type":"hello"}`))
+	s.Write(textFrame(`{"type":"hello"}`))
+	if s.proxy.count != 2 {
+		t.Errorf("got %d captures, for a request and a report", s.proxy.count)
+	}
 }
 
 func TestTheSideThatEndsAWebSocketIsNamed(t *testing.T) {
@@ -245,6 +254,24 @@ func TestAFrameThatCannotBeReadIsAnError(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestFragmentsCountTowardsTheLimitTogether(t *testing.T) {
+	wire := bytes.NewBuffer(ws.MustCompileFrame(ws.NewFrame(ws.OpText, false, []byte("a"))))
+	ws.WriteHeader(wire, ws.Header{Fin: true, OpCode: ws.OpContinuation, Length: maxMessageBytes})
+	if err := new(frameReader).write(wire.Bytes()); err != errLargeMessage {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Only the first fragment is marked as compressed. The bytes are those of RFC 7692, section 7.2.3.1.
+func TestACompressedMessageMayBeFragmented(t *testing.T) {
+	got := ""
+	reader := frameReader{onMessage: func(message []byte) { got = string(message) }}
+	err := reader.write([]byte("\x41\x03\xf2\x48\xcd" + "\x80\x04\xc9\xc9\x07\x00"))
+	if err != nil || got != "Hello" {
+		t.Errorf("got %v and %q", err, got)
 	}
 }
 

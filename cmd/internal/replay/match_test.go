@@ -117,6 +117,36 @@ func TestACountOfTokensUsesUpNoResponse(t *testing.T) {
 	}
 }
 
+// serveOne returns a server of one recorded exchange.
+func serveOne(t *testing.T, faults replay.Faults, x *stream.Exchange, body string) *replay.Server {
+	var text strings.Builder
+	err := capture.Write(&text, &capture.Recording{Exchange: x, Reads: []capture.Read{{Data: []byte(body)}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return load(t, faults, fileOf(t, text.String()))
+}
+
+func TestACountOfTokensThatWasRecordedIsServed(t *testing.T) {
+	const path, want = "/v1/messages/count_tokens", `{"input_tokens":777}`
+	x := &stream.Exchange{Method: "POST", URL: "http://localhost" + path, Status: http.StatusOK}
+	if got := ask(serveOne(t, replay.NoFaults(), x, want), path, "{}").Body.String(); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestARefusalIsServedWithNoFaultAndNoMaskedHeader(t *testing.T) {
+	const want = "data: {\"error\":{\"message\":\"Slow down\"}}\n\n"
+	header := stream.Header{"set-cookie": "REDACTED", "retry-after": "3"}
+	faults := replay.NoFaults()
+	faults.EndAfter = 0
+	x := &stream.Exchange{Method: "POST", Status: http.StatusTooManyRequests, Header: header}
+	got := ask(serveOne(t, faults, x, want), chatPath, "{}")
+	if got.Body.String() != want || got.Header().Get("Retry-After") != "3" || got.Header().Get("Set-Cookie") != "" {
+		t.Errorf("got %v and %q", got.Header(), got.Body)
+	}
+}
+
 // Over a WebSocket a client sends only what is new, and in a replay over HTTP it sends its whole history.
 func TestATurnIsKnownByTheCallThatItAnswers(t *testing.T) {
 	const question = `{"role":"user","content":"Hi"}`
