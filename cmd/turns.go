@@ -36,7 +36,7 @@ func newTurns() *cobra.Command {
 	var t turnsCommand
 	c := &cobra.Command{
 		Use:   "turns [INPUT...]",
-		Short: "Show an agent's run: its tokens, cost and time, and what it sent back wrongly",
+		Short: "Show an agent's run: tokens, cost, time, and faults in its history",
 		Long: `Link recorded exchanges into conversations. For each turn, show what the request
 added and changed, what came back, and what the client sent back wrongly. For
 each conversation, show what fills the context, what it cost and what was slow.
@@ -194,5 +194,6 @@ func (t *turnsCommand) writePage(r *run) (turns.Tally, error) {
 	if err != nil || tally.Turns == 0 {
 		return tally, err
 	}
-	return tally, r.drawPage(r.screen, view.Document{Title: r.title("turns"), Version: version(), Blocks: blocks})
+	document := view.Document{Title: r.title("turns"), Version: version(), Blocks: blocks, Full: t.options.Full}
+	return tally, r.drawPage(r.screen, document)
 }

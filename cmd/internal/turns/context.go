@@ -15,53 +15,50 @@ type share struct {
 	tokens      stream.Count // unknown if the server reported no input
 	isEstimated bool
 	bytes       int
-	parts       int
 	largest     *part // nil for what the server adds
+	sum         size  // of its parts
 }
 
 // maxMeasuredError is the share of a count that may be in doubt, and the count still be called measured.
 const maxMeasuredError = 0.03
 
+// doubt returns how many tokens a size may be off by: two standard deviations.
+func (s size) doubt() float64 { return 2 * math.Sqrt(max(0, s.variance)) }
+
 // contextOf divides a turn's input among its groups of parts, the largest first. They add up to that input.
-func (r *Run) contextOf(t *turn) []share {
-	var shares []share
-	var sums []size
-	index := map[group]int{}
-	indexOf := func(g group) int {
-		if _, known := index[g]; !known {
-			index[g] = len(shares)
-			shares = append(shares, share{group: g})
-			sums = append(sums, size{})
+func (r *Run) contextOf(t *turn) []*share {
+	var shares []*share
+	byGroup := map[group]*share{}
+	shareOf := func(g group) *share {
+		if byGroup[g] == nil {
+			byGroup[g] = &share{group: g}
+			shares = append(shares, byGroup[g])
 		}
-		return index[g]
+		return byGroup[g]
 	}
 	input := math.Round(t.bill.Tokens.Input.Value)
 	rest := input
-	for _, p := range t.parts {
-		i := indexOf(p.group)
-		s := &shares[i]
+	for _, p := range r.counted(t, 0) {
+		s := shareOf(p.group)
 		s.bytes += p.bytes
-		s.parts++
 		if s.largest == nil || p.bytes > s.largest.bytes {
 			s.largest = p
 		}
-		if tokens := r.sizes[p.id].in(t); tokens > 0 {
-			sums[i].tokens += tokens
-			sums[i].uncertainty += r.sizes[p.id].uncertainty
-			rest -= tokens
-		}
+		s.sum.tokens += r.sizes[p.id].tokens
+		s.sum.variance += r.sizes[p.id].variance
+		rest -= r.sizes[p.id].tokens
 	}
 
 	if t.isMeasured() {
 		if rest > maxMeasuredError*input { // It is in no part of the request.
-			other := indexOf(group{kind: kindOther})
-			sums[other].tokens += rest
-			sums[other].uncertainty += rest
+			other := shareOf(group{kind: kindOther})
+			other.sum.tokens += rest
+			other.sum.variance += rest * rest
 			rest = 0
 		}
-		fit(shares, sums, input, rest)
+		fit(shares, input, rest)
 	}
-	slices.SortStableFunc(shares, func(a, b share) int {
+	slices.SortStableFunc(shares, func(a, b *share) int {
 		return cmp.Or(cmp.Compare(b.tokens.Value, a.tokens.Value), b.bytes-a.bytes)
 	})
 	return shares
@@ -69,26 +66,31 @@ func (r *Run) contextOf(t *turn) []share {
 
 // fit gives each share a whole number of tokens, so that they add up to the input. What is left over
 // goes first to those that are least sure.
-func fit(shares []share, sums []size, input, rest float64) {
-	weightOf := func(s size) float64 { return s.uncertainty + s.tokens/1000 + 1e-9 }
+func fit(shares []*share, input, rest float64) {
 	weights := 0.0
-	for _, s := range sums {
-		weights += weightOf(s)
+	for _, s := range shares {
+		weights += 1 + s.sum.doubt()
 	}
-	fitted := make([]float64, len(sums))
 	total := 0.0
-	for i, s := range sums {
-		fitted[i] = max(s.tokens/2, s.tokens+rest*weightOf(s)/weights)
-		total += fitted[i]
+	for _, s := range shares {
+		s.tokens.Value = max(s.sum.tokens/2, s.sum.tokens+rest*(1+s.sum.doubt())/weights)
+		total += s.tokens.Value
 	}
 	soFar := 0.0
-	for i, s := range sums {
+	for _, s := range shares {
 		before := math.Round(soFar)
-		soFar += fitted[i] * input / total
-		tokens := math.Round(soFar) - before
-		shares[i].tokens = stream.Count{Value: tokens, Sent: true}
-		shares[i].isEstimated = s.uncertainty+math.Abs(tokens-s.tokens) > maxMeasuredError*tokens
+		soFar += s.tokens.Value * input / total
+		s.tokens = stream.Count{Value: math.Round(soFar) - before, Sent: true}
+		s.isEstimated = s.sum.doubt()+math.Abs(s.tokens.Value-s.sum.tokens) > maxMeasuredError*s.tokens.Value
 	}
+}
+
+// amount returns a share's tokens or, if the server reported none, its bytes.
+func (s *share) amount() float64 {
+	if s.tokens.Sent {
+		return s.tokens.Value
+	}
+	return float64(s.bytes)
 }
 
 // isUnused reports whether a group is the definition of a tool that nothing in the conversation calls.

@@ -144,7 +144,7 @@ func (r *Run) WriteJSON(screen *term.Screen) {
 	view.JSON(screen, object)
 }
 
-func (t *judgedTurn) finalObject() *turnJSON {
+func (t *turn) finalObject() *turnJSON {
 	object := t.object
 	object.Side = t.isAside
 	object.Waited = view.Milliseconds(t.waited)

@@ -8,82 +8,59 @@ import (
 
 // The server reports the tokens of each request, and it is known which parts a request adds and removes. So the
 // change from one turn to the next is measured, and only its division among the parts of one change is estimated:
-// each part starts from a guess, and takes a share of the error that grows with how unsure that guess is.
+// each part starts from an estimate, and takes a share of the error in proportion to that estimate's variance.
 
-// How unsure a guess is, as a share of it.
 const (
-	textUncertainty     = 0.3
-	measuredUncertainty = 0.1  // it was measured together with others, or others of its group were
-	replyUncertainty    = 0.02 // the turn before reported it as its output
-	opaqueUncertainty   = 10
+	// textError is how far a text's tokens are from what its features give, as a share of them.
+	textError = 0.04
+	// framingError is how many tokens a count is off because a reply and a request frame the same text differently.
+	framingError = 2
+	// mediaTokens is what an image or a file is assumed to take, and how far off that may be.
+	mediaTokens = 1000
 )
 
-// A size is the tokens of a part.
-type size struct {
-	tokens, uncertainty float64
-	isSet               bool
-	ignoredFrom         int // the first turn in which the server does not count this reasoning, or 0
-}
+// A size is the tokens of a part. It is zero until the part is first in a measured change.
+type size struct{ tokens, variance float64 }
 
-func (s size) in(t *turn) float64 {
-	if s.ignoredFrom > 0 && t.number >= s.ignoredFrom {
-		return 0
-	}
-	return s.tokens
-}
+// A reasoningPolicy says which of the reasoning in a request the server counts. Servers differ, and none says.
+type reasoningPolicy int
 
-// A measurement is one pass over the turns of a conversation.
+const (
+	countsCurrent reasoningPolicy = iota // that after the user's last message
+	countsAll
+	countsNone
+)
+
+// A measurement gives the parts of a conversation their sizes.
 type measurement struct {
-	sizes []size // by the part's id
-
-	// These come from the pass before: the measured tokens for each one that was guessed.
-	ratio        float64
-	ratioOfGroup map[group]float64
-	// ignoresReasoning says that the server never counts the reasoning that comes back.
-	ignoresReasoning bool
-
-	samples map[group][]float64 // the ratios of the parts that this pass has measured
-	misfit  float64             // how far the guesses were from what was measured
+	policy    reasoningPolicy
+	sizes     []size // by the part's id
+	estimator *estimator
+	isFitted  bool    // the estimator has seen the whole conversation
+	misfit    float64 // how far the estimates were from what was measured
 }
 
-// measure returns the size of each part. Some servers count the reasoning that is sent back and some drop it, and
-// none says which, so it is taken as counted unless the inputs fit much better without it.
-func (c *Conversation) measure() []size {
-	counted := c.measureTwice(false)
-	isSentReasoning := func(p *part) bool { return p.isReasoning && p.turn > 0 }
-	if slices.ContainsFunc(c.parts, isSentReasoning) {
-		if ignored := c.measureTwice(true); ignored.misfit < counted.misfit/2-0.05 {
-			return ignored.sizes
+// measure returns the measurement under the policy that best fits the reported tokens.
+func (c *Conversation) measure() *measurement {
+	policies := []reasoningPolicy{countsCurrent}
+	if slices.ContainsFunc(c.parts, func(p *part) bool { return p.isReasoning }) {
+		policies = append(policies, countsAll, countsNone)
+	}
+	var best *measurement
+	for _, policy := range policies {
+		// The first pass fits the estimator, so that the second can divide even the earliest changes well.
+		m := &measurement{policy: policy, estimator: newEstimator()}
+		m.pass(c)
+		m.isFitted = true
+		m.pass(c)
+		if best == nil || m.misfit < best.misfit {
+			best = m
 		}
 	}
-	return counted.sizes
+	return best
 }
 
-// measureTwice learns in a first pass how the model's tokenizer treats each tool's results, which lets
-// the second divide a turn that adds several.
-func (c *Conversation) measureTwice(ignoresReasoning bool) measurement {
-	first := measurement{ratio: 1, ignoresReasoning: ignoresReasoning}
-	first.pass(c)
-
-	second := measurement{ratio: 1, ratioOfGroup: map[group]float64{}, ignoresReasoning: ignoresReasoning}
-	var all []float64
-	for group, ratios := range first.samples {
-		second.ratioOfGroup[group] = median(ratios)
-		all = append(all, second.ratioOfGroup[group])
-	}
-	if len(all) > 0 {
-		second.ratio = median(all)
-	}
-	second.pass(c)
-	return second
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
-func (t *turn) isMeasured() bool { return t.bill.Tokens.Input.Value > 0 && len(t.parts) > 0 }
+func (t *turn) isMeasured() bool { return t.bill.Tokens.Input.Value > 0 && t.bytes > 0 }
 
 func (m *measurement) pass(c *Conversation) {
 	type setup struct {
@@ -91,7 +68,7 @@ func (m *measurement) pass(c *Conversation) {
 		hash  uint64
 	}
 	m.sizes = make([]size, len(c.parts))
-	m.samples = map[group][]float64{}
+	m.misfit = 0
 	latest := map[setup]*turn{}
 	bases := make([]*turn, len(c.turns)) // the measured turn that each is compared with
 	for i, t := range c.turns {
@@ -104,245 +81,162 @@ func (m *measurement) pass(c *Conversation) {
 		default:
 			bases[i] = bases[t.follows.number-1]
 		}
-		m.takeReplySize(t)
+		m.measureReply(t)
 		if t.isMeasured() {
-			m.measureChange(bases[i], t)
+			base := cmp.Or(bases[i], new(turn))
+			m.divide(m.changes(base, t), t.bill.Tokens.Input.Value-base.bill.Tokens.Input.Value)
 			latest[setup{t.model, t.setup}] = t
 		}
 	}
 }
 
-func (m *measurement) guess(p *part) size {
-	ratio, isLearned := m.ratioOfGroup[p.group]
-	uncertainty := measuredUncertainty
-	switch {
-	case p.isOpaque:
-		ratio, uncertainty = 1, opaqueUncertainty
-	case !isLearned:
-		ratio, uncertainty = m.ratio, textUncertainty
-	}
-	return size{tokens: ratio * p.guess, uncertainty: uncertainty * ratio * p.guess, isSet: true}
+// A summand is a part that a reported number of tokens holds or, with a sign of -1, has lost.
+type summand struct {
+	*part
+	sign float64
+	// replaces is the part of which this one is a new version, as when a system prompt holds the time. It may be nil.
+	replaces *part
 }
 
-// splitReasoning separates a reply's reasoning from the rest of it.
-func splitReasoning(parts []*part) (reasoning, answer []*part) {
+// measureReply gives the reply that a turn sends back the tokens that the turn before reported for it.
+func (m *measurement) measureReply(t *turn) {
+	if len(t.sentBack) == 0 || m.sizes[t.sentBack[0].id].tokens > 0 || !t.follows.bill.Tokens.Output.Sent {
+		return
+	}
+	reported := t.follows.bill.Tokens
+	reasoning, answer := splitReasoning(t.sentBack)
+	if len(reasoning) == 0 { // The output holds it though the client has left it out.
+		reasoning, _ = splitReasoning(t.follows.replyParts)
+	}
+	if reported.Reasoning.Value == 0 {
+		m.divide(append(reasoning, answer...), reported.Output.Value)
+		return
+	}
+	m.divide(reasoning, reported.Reasoning.Value)
+	m.divide(answer, reported.Output.Value-reported.Reasoning.Value)
+}
+
+func splitReasoning(parts []*part) (reasoning, answer []summand) {
 	for _, p := range parts {
 		if p.isReasoning {
-			reasoning = append(reasoning, p)
+			reasoning = append(reasoning, summand{part: p, sign: 1})
 		} else {
-			answer = append(answer, p)
+			answer = append(answer, summand{part: p, sign: 1})
 		}
 	}
 	return reasoning, answer
 }
 
-func sumOfGuesses(parts []*part) float64 {
-	sum := 0.0
-	for _, p := range parts {
-		sum += p.guess
+// counted returns the parts of a prompt that the server counts, without the first few of its history.
+func (m *measurement) counted(t *turn, skipped int) []*part {
+	parts := slices.Clone(t.preamble)
+	for i, p := range t.history[skipped:] {
+		isDropped := m.policy == countsNone || (m.policy == countsCurrent && skipped+i < t.lastUser)
+		if !p.isReasoning || !isDropped {
+			parts = append(parts, p)
+		}
 	}
-	return sum
+	return parts
 }
 
-// takeReplySize gives the reply that a turn sends back the tokens that the turn before reported for it.
-func (m *measurement) takeReplySize(t *turn) {
-	if len(t.sentBack) == 0 || m.sizes[t.sentBack[0].id].isSet || !t.follows.bill.Tokens.Output.Sent {
-		return
+// changes lists what a turn adds to an earlier one, and removes from it.
+func (m *measurement) changes(base, t *turn) []summand {
+	same := commonPrefix(base.history, t.history)
+	if base.lastUser != t.lastUser { // The server may have dropped the reasoning between the two.
+		same = min(same, base.lastUser, t.lastUser)
 	}
-	reported := t.follows.bill.Tokens
-	reasoning, answer := splitReasoning(t.sentBack)
-	streamedReasoning, _ := splitReasoning(t.follows.replyParts)
-
-	assistant := group{kind: kindAssistant}
-	expected := cmp.Or(m.ratioOfGroup[assistant], m.ratio)
-	answerTokens := reported.Output.Value - reported.Reasoning.Value
-	reasoningTokens := reported.Reasoning.Value
-	if reasoningTokens == 0 && len(streamedReasoning) > 0 {
-		// The output holds both, so their texts divide it. But the text of reasoning may be a summary of much more.
-		const maxRatio = 1.25
-		ratio := reported.Output.Value / sumOfGuesses(t.follows.replyParts)
-		answerTokens = min(ratio, maxRatio*expected) * sumOfGuesses(answer)
-		reasoningTokens = reported.Output.Value - answerTokens
+	before, after := m.counted(base, same), m.counted(t, same)
+	signs := map[*part]float64{}
+	for _, p := range after {
+		signs[p]++
 	}
-	if len(answer) > 0 && isPlausible(answerTokens, expected*sumOfGuesses(answer)) {
-		m.divide(answer, answerTokens)
-		m.samples[assistant] = append(m.samples[assistant], answerTokens/sumOfGuesses(answer))
-	}
-	if reasoningTokens > 0 {
-		m.divide(reasoning, reasoningTokens)
-	}
-}
-
-func (m *measurement) divide(parts []*part, tokens float64) {
-	sum := sumOfGuesses(parts)
-	for _, p := range parts {
-		share := tokens * p.guess / sum
-		m.sizes[p.id] = size{tokens: share, uncertainty: replyUncertainty * share, isSet: true}
-	}
-}
-
-// isPlausible reports whether a text with so many guessed tokens can have so many real ones.
-func isPlausible(real, guessed float64) bool {
-	const maxRatio, slack = 3, 20
-	return real <= maxRatio*guessed+slack && real >= guessed/maxRatio-slack && real > 0
-}
-
-// An edit is a part that one turn adds to another's, or removes from it.
-type edit struct {
-	*part
-	sign        float64
-	uncertainty float64 // of what it changes, which is little where it replaces a part that was much the same
-}
-
-// editsOf lists what a turn adds to a base and removes from it, and gives each new part its first size.
-func (m *measurement) editsOf(base, t *turn) []edit {
-	type slot struct {
-		group
-		place string
-	}
-	slotOf := func(p *part) slot { return slot{p.group, cmp.Or(p.callID, p.path)} }
-
-	var old []*part
-	if base != nil {
-		old = base.parts
-	}
-	same := commonPrefix(old, t.parts)
-	removed := map[*part]bool{}
-	for _, p := range old[same:] {
-		removed[p] = true
-	}
-	kept := map[*part]bool{}
-	for _, p := range t.parts[same:] {
-		kept[p] = removed[p]
-		delete(removed, p)
-	}
-	replaceable := map[slot]*part{}
-	for _, p := range old[same:] {
-		if removed[p] {
-			replaceable[slotOf(p)] = p
+	removed := map[slot]*part{}
+	for _, p := range before {
+		signs[p]--
+		if signs[p] < 0 {
+			removed[p.slot()] = p
 		}
 	}
 
-	var edits []edit
-	for i, p := range t.parts[same:] {
-		s := &m.sizes[p.id]
-		was := replaceable[slotOf(p)]
+	var summands []summand
+	for _, p := range slices.Concat(after, before) {
+		next := summand{part: p, sign: signs[p]}
+		if old := removed[p.slot()]; next.sign > 0 && p.isVersionOf(old) && signs[old] < 0 {
+			next.replaces = old
+			signs[old] = 0
+		}
+		if next.sign != 0 {
+			summands = append(summands, next)
+		}
+	}
+	return summands
+}
+
+// estimate returns the size of a part from its text alone. Noise is the variance that no fitting can remove.
+func (m *measurement) estimate(p *part) (s size, noise float64) {
+	tokens := max(1, m.estimator.rates.dot(&p.features)+p.hiddenTokens)
+	deviation := textError*tokens + math.Sqrt(tokens)/2
+	if p.hiddenTokens > 0 || p.isReasoning { // The text of reasoning may be a summary of much more.
+		deviation += min(mediaTokens, 10*tokens)
+	}
+	spread := m.estimator.spread(&p.features)
+	noise = deviation * deviation
+	return size{tokens, noise + spread.dot(&p.features)}, noise
+}
+
+// divide sizes some parts so that they add up to a reported number of tokens.
+func (m *measurement) divide(summands []summand, total float64) {
+	var newFeatures vector
+	var textTokens float64
+	noise, variance := float64(framingError*framingError), float64(framingError*framingError)
+	miss := total
+	weights := make([]float64, len(summands))
+	isText := true
+	for i, t := range summands {
+		s := &m.sizes[t.id]
+		weights[i] = s.variance
+		ownNoise := s.variance
 		switch {
-		case kept[p]:
-		case was != nil && removed[was] && same+i < t.firstNew && was.isOpaque == p.isOpaque:
-			// It is the old part with its text changed, as by a clock, so it has as many tokens for its length.
-			delete(removed, was)
-			*s = m.sizes[was.id]
-			s.tokens *= p.guess / was.guess
-			s.uncertainty *= p.guess / was.guess
-			changed := min(s.tokens, math.Abs(s.tokens-m.sizes[was.id].tokens))
-			edits = append(edits, edit{p, 1, textUncertainty * changed})
-		default:
-			if !s.isSet {
-				*s = m.guess(p)
-			}
-			edits = append(edits, edit{p, 1, s.uncertainty})
+		case t.replaces != nil:
+			old := m.sizes[t.replaces.id]
+			was, _ := m.estimate(t.replaces)
+			now, _ := m.estimate(t.part)
+			growth := now.tokens - was.tokens
+			weights[i] = square(2 * textError * growth)
+			ownNoise = weights[i]
+			*s = size{max(1, old.tokens+growth), old.variance + weights[i]}
+			miss += old.tokens
+		case s.tokens == 0:
+			*s, ownNoise = m.estimate(t.part)
+			weights[i] = s.variance
+			newFeatures.add(&t.features, t.sign)
+			isText = isText && t.hiddenTokens == 0 && !t.isReasoning
 		}
+		miss -= t.sign * s.tokens
+		textTokens += s.tokens
+		noise += ownNoise
+		variance += weights[i]
 	}
-	for _, p := range old[same:] {
-		if removed[p] && m.sizes[p.id].in(base) > 0 {
-			edits = append(edits, edit{p, -1, m.sizes[p.id].uncertainty})
-		}
-	}
-	return edits
-}
-
-func commonPrefix(a, b []*part) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-// unexplained returns the tokens of a turn's input that its parts do not account for. The turn may be nil.
-func (m *measurement) unexplained(t *turn) float64 {
-	if t == nil {
-		return 0
-	}
-	rest := t.bill.Tokens.Input.Value
-	for _, p := range t.parts {
-		rest -= m.sizes[p.id].in(t)
-	}
-	return rest
-}
-
-// measureChange sizes the parts by which a turn differs from its base, so that they explain the change of input.
-func (m *measurement) measureChange(base, t *turn) {
-	edits := m.editsOf(base, t)
-	m.findIgnoredReasoning(base, t, edits)
-	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.sign > 0 && m.sizes[e.id].in(t) == 0 })
-
-	// The guesses for a first turn are all off by the same rate. Later ones err each on their own, so variances add.
-	weightOf := func(e edit) float64 {
-		if base == nil {
-			return e.uncertainty
-		}
-		return e.uncertainty * e.uncertainty
-	}
-	var guessed, ofText, weights float64
-	isOpaque := false
-	for _, edit := range edits {
-		tokens := m.sizes[edit.id].tokens
-		guessed += tokens
-		weights += weightOf(edit)
-		if !edit.isReasoning {
-			ofText += tokens
-		}
-		isOpaque = isOpaque || (edit.isOpaque && edit.uncertainty > tokens)
-	}
-	rest := m.unexplained(t) - m.unexplained(base)
-	const minText = 50 // tokens. A few are lost in what a chat template adds
-	if !isOpaque {
-		m.misfit += min(1, math.Abs(rest)/(ofText+minText))
-	}
-	if weights == 0 || (!isOpaque && !isPlausible(guessed+rest, guessed)) {
+	m.misfit += math.Log1p(miss * miss / variance)
+	if isText && !isPlausible(textTokens+miss, textTokens) {
 		return // The server has added something of its own, such as a hidden prompt or the results of a search.
 	}
 
-	for _, edit := range edits {
-		s := &m.sizes[edit.id]
-		share := weightOf(edit) / weights
-		s.tokens = max(1, s.tokens+edit.sign*rest*share)
-		s.uncertainty -= edit.uncertainty * (1 - math.Sqrt(max(0, 1-share)))
-		s.uncertainty = max(0, min(s.uncertainty, measuredUncertainty*s.tokens))
-		if base != nil && share > 0.9 && !edit.isOpaque && edit.guess >= minText {
-			m.samples[edit.group] = append(m.samples[edit.group], s.tokens/edit.guess)
-		}
+	if !m.isFitted {
+		m.estimator.learn(&newFeatures, miss, noise)
+	}
+	for i, t := range summands {
+		s := &m.sizes[t.id]
+		share := weights[i] / variance
+		s.tokens = max(1, s.tokens+t.sign*miss*share)
+		s.variance -= weights[i] * share
 	}
 }
 
-// findIgnoredReasoning marks the reasoning that a request holds and the server does not count. Many servers drop
-// it at the user's next message. An input that is too small by about that much shows it.
-func (m *measurement) findIgnoredReasoning(base, t *turn, edits []edit) {
-	isUsers := func(p *part) bool { return p.kind == kindUser }
-	userSpoke := slices.ContainsFunc(t.parts[t.firstNew:], isUsers)
-	reasoning, _ := splitReasoning(t.parts)
-	counted := 0.0
-	for _, p := range reasoning {
-		counted += m.sizes[p.id].in(t)
-	}
-	if counted == 0 {
-		return
-	}
-	uncertainty := 0.0
-	for _, edit := range edits {
-		if !edit.isReasoning {
-			uncertainty += edit.uncertainty
-		}
-	}
-	missing := m.unexplained(base) - m.unexplained(t)
-	isShown := userSpoke && missing > uncertainty && math.Abs(missing-counted) < counted/2
-	if !isShown && !m.ignoresReasoning {
-		return
-	}
-	for _, p := range reasoning {
-		s := &m.sizes[p.id]
-		s.ignoredFrom = cmp.Or(s.ignoredFrom, t.number)
-	}
+func square(x float64) float64 { return x * x }
+
+// isPlausible reports whether a text with so many estimated tokens can have so many real ones.
+func isPlausible(real, estimated float64) bool {
+	const maxRatio, slack = 3, 20
+	return real <= maxRatio*estimated+slack && real >= estimated/maxRatio-slack && real > 0
 }

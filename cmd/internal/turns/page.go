@@ -30,6 +30,7 @@ type Page struct {
 func NewPage(options Options, history *validate.History) *Page {
 	p := new(Page)
 	options.page = true
+	p.closed.Unlimited = options.Full
 	write := func(r *Run) { p.closed.Add(r.Section(), r.tally.tone()) }
 	p.gatherer = Gatherer{Options: options, History: history, Write: write}
 	return p
@@ -40,7 +41,7 @@ func (p *Page) Add(s *stream.Stream, events *describe.Recording) { p.gatherer.ad
 
 // Blocks describes the conversations so far, and counts their turns.
 func (p *Page) Blocks() ([]view.Block, Tally) {
-	var sections page.Selection[view.Block]
+	sections := page.Selection[view.Block]{Unlimited: p.closed.Unlimited}
 	sections.Merge(&p.closed)
 	tally := p.gatherer.Tally
 	for _, number := range slices.Sorted(maps.Keys(p.gatherer.open)) {
@@ -69,8 +70,8 @@ func (r *Run) overview() []view.Block {
 
 	var flagged []view.Text
 	for _, t := range r.shown {
-		if t.flag() != view.Plain {
-			flagged = append(flagged, r.name(t.turn).In(t.flag()))
+		if tone, reason := t.flag(); tone != view.Plain {
+			flagged = append(flagged, view.Concat(r.name(t).In(tone), view.Words(" ("+reason+")")))
 		}
 	}
 	causes := view.Rows{Rows: r.causeRows()}
@@ -78,36 +79,29 @@ func (r *Run) overview() []view.Block {
 		causes.Add("look at", r.someOf(flagged, maxFlaggedNamed))
 	}
 	blocks = append(blocks, causes)
-	if len(r.last.parts) > 0 {
+	if r.last.bytes > 0 {
 		blocks = append(blocks, r.contextBlocks()...)
 	}
 	return blocks
 }
 
-// foldedIn returns the turn whose fold holds a part: the first that sends it, or the only one that is shown.
-func (r *Run) foldedIn(p *part) int {
-	if p.turn == 0 {
-		return 0
-	}
-	return cmp.Or(r.options.Turn, p.turn)
-}
-
 // partAnchor returns the place of a part's fold, or none. The part may be nil.
 func (r *Run) partAnchor(p *part) view.Anchor {
-	if p == nil || r.foldedIn(p) == 0 {
+	if p == nil || p.turn == 0 {
 		return ""
 	}
 	return view.Anchor(fmt.Sprintf("c%d-part%d", r.number, p.id))
 }
 
 // turnFold holds each part that a turn is the first to send, the reply, and the notes.
-func (r *Run) turnFold(t *judgedTurn) view.Fold {
+func (r *Run) turnFold(t *turn) view.Fold {
 	var tools, blocks []view.Block
-	for _, p := range t.parts {
-		if r.foldedIn(p) != t.number {
-			continue
-		}
-		fold := view.Fold{Summary: r.partTitle(p, t.turn), Blocks: p.content(), Anchor: r.partAnchor(p)}
+	parts := t.newParts
+	if r.options.Turn > 0 { // No other turn is there to show the rest.
+		parts = slices.DeleteFunc(t.parts(), func(p *part) bool { return p.turn == 0 })
+	}
+	for _, p := range parts {
+		fold := view.Fold{Summary: r.partTitle(p), Blocks: p.content(), Anchor: r.partAnchor(p)}
 		if p.kind == kindTool {
 			tools = append(tools, fold)
 			continue
@@ -128,7 +122,7 @@ func (r *Run) turnFold(t *judgedTurn) view.Fold {
 	for _, f := range t.findings {
 		if f.Severity == stream.SeverityNote && !r.options.Notes {
 			notes++
-			blocks = append(blocks, r.finding(t.turn, f))
+			blocks = append(blocks, r.finding(t, f))
 		}
 	}
 	summary = words.Join(", ", summary, countIfAny(notes, "note", ""))

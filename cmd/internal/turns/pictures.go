@@ -12,13 +12,16 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 )
 
+// maxBars is more than a chart has room for. Each bar takes time in proportion to its history.
+const maxBars = 1000
+
 // A palette gives each group of parts a tone. The tools with the largest results get one of their own.
 type palette struct {
 	keys    []view.Key // in the order of a prompt
 	results map[string]view.Tone
 }
 
-func (r *Run) tones(context []share) palette {
+func (r *Run) tones(context []*share) palette {
 	p := palette{results: map[string]view.Tone{}, keys: []view.Key{
 		{Name: "tool definitions", Tone: view.ToolsPart},
 		{Name: "system prompt", Tone: view.SystemPart},
@@ -55,23 +58,22 @@ func (p palette) of(g group) view.Tone {
 	}
 }
 
-// flag returns the tone of the worst that happened in a turn, or none.
-func (t *judgedTurn) flag() view.Tone {
-	worst := stream.SeverityNote
+// flag returns the tone and the name of the worst that happened in a turn. The tone is plain if nothing did.
+func (t *turn) flag() (tone view.Tone, reason string) {
+	tone, worst := view.Plain, stream.SeverityNote
 	if t.cacheMissed > 0 {
-		worst = stream.SeverityWarning
+		tone, worst, reason = view.Warning, stream.SeverityWarning, "cache miss"
 	}
 	for _, f := range t.findings {
-		worst = max(worst, f.Severity)
+		if f.Severity > worst {
+			tone, worst, reason = view.SeverityTone(f.Severity), f.Severity, f.Rule.ID
+		}
 	}
-	if worst == stream.SeverityNote {
-		return view.Plain
-	}
-	return view.SeverityTone(worst)
+	return tone, reason
 }
 
 // detail is what a picture says of a turn under the pointer.
-func (r *Run) detail(t *judgedTurn) string {
+func (r *Run) detail(t *turn) string {
 	exchange := excerpt.Shorten(t.news.String()+" → "+t.reply.String(), 2*maxHeading)
 	return words.Join(" · ", fmt.Sprintf("turn %d", t.number), t.figures(), r.miss(t).String(), exchange)
 }
@@ -85,18 +87,23 @@ func (r *Run) growth() view.BarChart {
 		chart.Title = "Context of each turn, in tokens"
 	}
 
+	step := 1 + (len(r.shown)-1)/maxBars
+	if step > 1 {
+		chart.Title += fmt.Sprintf(" (one turn in %d is drawn)", step)
+	}
 	var heights []map[view.Tone]int
 	isUsed := map[view.Tone]bool{}
-	for _, t := range r.shown {
-		bar := view.Bar{Label: fmt.Sprint(t.number), Detail: r.detail(t), Target: r.anchor(t.turn), Line: -1}
-		bar.Tone = t.flag()
+	for run := range slices.Chunk(r.shown, step) {
+		t := run[len(run)-1]
+		bar := view.Bar{Label: fmt.Sprint(t.number), Detail: r.detail(t), Target: r.anchor(t), Line: -1}
+		bar.Tone, _ = t.flag()
 		if cached := t.bill.Tokens.Cached; cached.Sent && inTokens {
 			bar.Line = int(cached.Value)
 		}
 		var height map[view.Tone]int
 		if t.isMeasured() == inTokens {
 			height = map[view.Tone]int{}
-			for _, s := range r.contextOf(t.turn) {
+			for _, s := range r.contextOf(t) {
 				height[tones.of(s.group)] += int(s.amount())
 				isUsed[tones.of(s.group)] = true
 			}
@@ -118,22 +125,22 @@ func (r *Run) growth() view.BarChart {
 // timeline draws when the model worked and when the client did. It has no spans if the times are unknown.
 func (r *Run) timeline() view.Timeline {
 	const modelLane, clientLane, sideLane = 0, 1, 2
-	chart := view.Timeline{Title: "Time line", Lanes: []string{"model", "client"}, Keys: []view.Key{
+	chart := view.Timeline{Title: "Timeline", Lanes: []string{"model", "client"}, Keys: []view.Key{
 		{Name: "time to first token", Tone: view.Waiting},
 		{Name: "output", Tone: view.Answer},
 		{Name: "no complete reply", Tone: view.Bad},
 		{Name: "after tool calls", Tone: view.Call},
 		{Name: "after an answer or a failure", Tone: view.SystemPart},
 	}}
-	timed := slices.DeleteFunc(slices.Clone(r.shown), func(t *judgedTurn) bool { return t.ended().IsZero() })
+	timed := slices.DeleteFunc(slices.Clone(r.shown), func(t *turn) bool { return t.ended().IsZero() })
 	if len(timed) == 0 {
 		return chart
 	}
-	origin := slices.MinFunc(timed, func(a, b *judgedTurn) int { return a.started.Compare(b.started) }).started
+	origin := slices.MinFunc(timed, func(a, b *turn) int { return a.started.Compare(b.started) }).started
 	for _, t := range timed {
 		start := t.started.Sub(origin)
 		add := func(span view.TimeSpan, from, to time.Duration) {
-			span.Start, span.End, span.Target = start+from, start+to, r.anchor(t.turn)
+			span.Start, span.End, span.Target = start+from, start+to, r.anchor(t)
 			chart.Spans = append(chart.Spans, span)
 		}
 		if t.waited > 0 && t.waited <= start {

@@ -169,9 +169,9 @@ func describeCall(call stream.Part, r *stream.Request) view.Text {
 func reply(e exchange) view.Text {
 	s := e.Stream
 	switch {
-	case s.Status == stream.StatusRefused && s.Exchange.Status != 0:
-		return view.Wordsf("HTTP %d", s.Exchange.Status).In(view.Bad)
-	case s.Status == stream.StatusRefused:
+	case s.Refused() && refusalStatus(s) != 0:
+		return view.Wordsf("HTTP %d", refusalStatus(s)).In(view.Bad)
+	case s.Refused():
 		return view.Words("refused").In(view.Bad)
 	case s.Events == 0 && !isStopped(s):
 		return view.Words("no reply").In(describe.StatusTone(s))

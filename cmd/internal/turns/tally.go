@@ -39,7 +39,7 @@ func (t *Tally) addWithoutRequest(s *stream.Stream) {
 	}
 }
 
-func (t *Tally) add(turn *judgedTurn) {
+func (t *Tally) add(turn *turn) {
 	t.Turns++
 	if turn.guessed != "" {
 		t.guessed++

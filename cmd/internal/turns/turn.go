@@ -33,6 +33,7 @@ type turn struct {
 	isComplete  bool
 	isTransient bool // the server failed in a way that clients retry
 	isStopped   bool // the client hung up on the reply
+	isWarmUp    bool // the request asks for no output
 	findings    stream.Findings
 
 	usage       *stream.Usage
@@ -47,7 +48,16 @@ type turn struct {
 	replyParts []*part  // as the next request would hold them
 	calls      []string // the tool of each call in the reply
 
+	// These come from the other turns, and may change as more are read.
+	isAside    bool          // it is a request beside the conversation, such as for a title
+	startsAnew bool          // only a header ties it to the turns before, though it has their tools
+	retries    *turn         // the failed turn whose request it sends again
+	retriedBy  *turn         // the turn that then got a complete reply
+	waited     time.Duration // since the end of the turn before, or stream.Unknown
+	after      *turn         // that turn
+
 	news, changes, reply view.Text
+	firstChange          string
 	details              []view.Block
 	chunks               map[stream.Position]*view.Chunk
 	object               *turnJSON
@@ -76,6 +86,9 @@ func (c *Conversation) add(e exchange, events *describe.Recording) {
 	if e.Follows > 0 {
 		t.follows = c.turns[e.Follows-1]
 	}
+	if len(e.Changes) > 0 {
+		t.firstChange = e.Changes[0]
+	}
 	if e.Guessed {
 		t.guessed = e.Link
 	}
@@ -83,6 +96,7 @@ func (c *Conversation) add(e exchange, events *describe.Recording) {
 	if e.Request != nil {
 		requestedModel = e.Request.Model
 		t.model = cmp.Or(requestedModel, s.Model)
+		t.isWarmUp = e.Request.WarmsUp
 		t.prompt = c.readRequest(e, t.follows)
 	}
 	c.readReply(e, t)
@@ -109,15 +123,25 @@ func (c *Conversation) add(e exchange, events *describe.Recording) {
 	}
 }
 
-func (o Options) shows(t *turn) bool { return o.Turn == 0 || o.Turn == t.number }
-
 // isTransient reports whether a reply is a 408, a 429 or a 5xx, or an error that the server sent after a 200.
 func isTransient(s *stream.Stream) bool {
-	status := s.Exchange.Status
-	if s.Status == stream.StatusRefused {
+	if s.Refused() {
+		status := refusalStatus(s)
 		return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 	}
 	return s.Status == stream.StatusFailed && s.Error != nil
+}
+
+// refusalStatus returns the HTTP status of a refusal, or 0. Over a WebSocket, it is in the error's event.
+func refusalStatus(s *stream.Stream) int {
+	switch {
+	case s.Exchange.Status >= http.StatusMultipleChoices:
+		return s.Exchange.Status
+	case s.Error != nil:
+		return s.Error.Status
+	default:
+		return 0
+	}
 }
 
 func isStopped(s *stream.Stream) bool {

@@ -27,6 +27,12 @@ type Options struct {
 	page          bool
 }
 
+func (o Options) shows(t *turn) bool { return o.Turn == 0 || o.Turn == t.number }
+
+func (o Options) asksFor(p *part) bool {
+	return (o.System && p.kind == kindSystem) || (o.Tools && p.kind == kindTool)
+}
+
 // A Conversation holds what is needed of each of its turns, and none of their requests.
 type Conversation struct {
 	options Options
@@ -35,11 +41,11 @@ type Conversation struct {
 
 	source, provider string // of its first turn that shows each
 
-	parts     []*part // each distinct part of its requests, by its id
-	byHash    map[uint64]*part
-	toolOf    map[string]string // the tool of each call, by the call's id
-	called    map[string]bool   // the tools that a reply or a history calls
-	partsSeed maphash.Seed
+	parts  []*part // each distinct part of its requests, by its id
+	byHash map[uint64]*part
+	toolOf map[string]string // the tool of each call, by the call's id
+	called map[string]bool   // the tools that a reply or a history calls
+	seed   maphash.Seed
 }
 
 // A Gatherer sorts exchanges into conversations. It holds a conversation only while a turn can still join it.
@@ -75,13 +81,13 @@ func (g *Gatherer) conversation(e exchange) *Conversation {
 	c := g.open[e.Conversation]
 	if c == nil {
 		c = &Conversation{
-			options:   g.Options,
-			number:    e.Conversation,
-			source:    e.Stream.Source,
-			byHash:    map[uint64]*part{},
-			toolOf:    map[string]string{},
-			called:    map[string]bool{},
-			partsSeed: maphash.MakeSeed(),
+			options: g.Options,
+			number:  e.Conversation,
+			source:  e.Stream.Source,
+			byHash:  map[uint64]*part{},
+			toolOf:  map[string]string{},
+			called:  map[string]bool{},
+			seed:    maphash.MakeSeed(),
 		}
 		if g.open == nil {
 			g.open = map[int]*Conversation{}

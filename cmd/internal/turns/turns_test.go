@@ -289,7 +289,7 @@ func TestAStoredHistoryKeepsItsParts(t *testing.T) {
 
 	r := s.run(t)
 	var labels []string
-	for _, p := range r.last.parts {
+	for _, p := range r.last.parts() {
 		labels = append(labels, p.label)
 	}
 	if got := strings.Join(labels, ", "); got != "system, tool read, system, user, call read, result read" {
@@ -309,7 +309,7 @@ func TestAMissWithAnUnchangedPromptGivesTheWait(t *testing.T) {
 	question, answer := say("user", "When?"), say("assistant", "At nine.")
 	s.send(0, chat(question), 200, completion(answer, used(5000, 3, 0)), "closed")
 	s.send(6*time.Minute, chat(question, answer, question), 200, completion(answer, used(5010, 3, 0)), "closed")
-	requireText(t, s.run(t), "cache miss: 5,000 tokens; the prompt is unchanged, after a wait of 6 min 0 s",
+	requireText(t, s.run(t), "cache miss: 5,000 tokens; the earlier prompt is unchanged, after a wait of 6 min 0 s",
 		"no errors")
 }
 

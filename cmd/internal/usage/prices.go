@@ -15,6 +15,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/provider"
 )
 
 // The names of prices in LiteLLM's model_prices_and_context_window.json. Each is in dollars for one token.
@@ -111,11 +112,16 @@ func (p *Prices) lookUp(s *stream.Stream, requested string) rates {
 	if s.Model == "" || (isLonger && snapshotDate.MatchString(suffix)) {
 		names = append(names, requested)
 	}
+	// LiteLLM knows some providers by other names, such as moonshot for Kimi.
+	server, _ := provider.Named(s.Provider)
 	for _, name := range names {
-		for _, key := range []string{s.Provider + "/" + name, name} {
-			if r := p.models[key]; r != nil {
+		for _, prefix := range append([]string{s.Provider}, server.Aliases...) {
+			if r := p.models[prefix+"/"+name]; r != nil {
 				return r
 			}
+		}
+		if r := p.models[name]; r != nil {
+			return r
 		}
 	}
 	return nil
@@ -159,7 +165,7 @@ func (p *Prices) charge(bill *Bill, s *stream.Stream, requested string) {
 		}
 		total += charge.tokens * dollars
 	}
-	bill.Cost = stream.Count{Value: round(total), Sent: true}
+	bill.Cost = stream.Count{Value: Round(total), Sent: true}
 
 	paid := inputPrice
 	switch {

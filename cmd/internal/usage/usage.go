@@ -118,8 +118,8 @@ func (t *Totals) Cost() stream.Count {
 	if t.costIsShort {
 		return stream.Count{}
 	}
-	return stream.Count{Value: round(t.cost.Value), Sent: t.cost.Sent}
+	return stream.Count{Value: Round(t.cost.Value), Sent: t.cost.Sent}
 }
 
-// round takes the noise of floating point off an amount of dollars.
-func round(dollars float64) float64 { return math.Round(dollars*1e10) / 1e10 }
+// Round takes the noise of floating point off an amount of dollars.
+func Round(dollars float64) float64 { return math.Round(dollars*1e10) / 1e10 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
@@ -66,7 +67,7 @@ func (r *Run) rows() view.Rows {
 			Label:  fmt.Sprintf("turn %d", t.number),
 			Text:   view.Join("\n", r.link(t), r.exchange(t), view.Join(" · ", r.facts(t), again), r.miss(t)),
 			Blocks: findings,
-			Anchor: r.anchor(t.turn),
+			Anchor: r.anchor(t),
 		}
 		switch {
 		case r.options.page:
@@ -83,12 +84,14 @@ func (r *Run) rows() view.Rows {
 }
 
 // link says how a turn joins its conversation, unless it plainly follows the one before.
-func (r *Run) link(t *judgedTurn) view.Text {
+func (r *Run) link(t *turn) view.Text {
 	var text view.Text
 	switch {
 	case t.guessed != "":
 		reason := view.Words(", which is a guess: " + t.guessed)
 		return view.Concat(view.Words("may follow "), r.name(t.follows), reason).In(view.Warning)
+	case t.isWarmUp:
+		text = view.Words("a warm-up, which asks for no output")
 	case t.repeats > 0:
 		text = view.Concat(view.Words("the same request as "), r.name(r.turns[t.repeats-1]))
 	case t.retries != nil:
@@ -107,7 +110,7 @@ func (r *Run) link(t *judgedTurn) view.Text {
 }
 
 // exchange gives the request's news and the reply, on one line if they are short.
-func (r *Run) exchange(t *judgedTurn) view.Text {
+func (r *Run) exchange(t *turn) view.Text {
 	const oneLine = 80 - labelWidth
 	answer := view.Concat(view.Words("→ ").In(view.Faint), t.reply)
 	if t.wasRetried() {
@@ -134,7 +137,7 @@ func percent(part, whole float64) string {
 }
 
 // figures gives a turn's tokens, its cost and its times.
-func (t *judgedTurn) figures() string {
+func (t *turn) figures() string {
 	var input, output, cost, times string
 	tokens := t.bill.Tokens
 	if tokens.Input.Sent {
@@ -159,7 +162,7 @@ func (t *judgedTurn) figures() string {
 }
 
 // facts gives a turn's figures, and says briefly where its request is. The heading names the first input in full.
-func (r *Run) facts(t *judgedTurn) view.Text {
+func (r *Run) facts(t *turn) view.Text {
 	where := fmt.Sprintf("%s:%d", filepath.Base(t.source), t.line)
 	switch {
 	case t.source == r.source:
@@ -171,11 +174,11 @@ func (r *Run) facts(t *judgedTurn) view.Text {
 	if figures == "" {
 		where = "recorded at " + where
 	}
-	return view.Words(words.Join(" · ", figures, where)).In(view.Faint)
+	return view.Join(" · ", view.Words(figures), view.Words(where).AsPlaceOf(t.chunks[stream.Position{}])).In(view.Faint)
 }
 
 // miss says what a turn lost of the cache. If the prompt did not change, the wait may be why.
-func (r *Run) miss(t *judgedTurn) view.Text {
+func (r *Run) miss(t *turn) view.Text {
 	if t.cacheMissed == 0 {
 		return nil
 	}
@@ -184,7 +187,7 @@ func (r *Run) miss(t *judgedTurn) view.Text {
 		text += ", which cost " + words.Dollars(cost.Value) + " more"
 	}
 	if t.keepsPrompt() {
-		text += "; the prompt is unchanged"
+		text += "; the earlier prompt is unchanged"
 		if !t.started.IsZero() && !t.follows.ended().IsZero() {
 			text += ", after a wait of " + words.Duration(max(0, t.started.Sub(t.follows.ended())))
 		}
@@ -194,7 +197,7 @@ func (r *Run) miss(t *judgedTurn) view.Text {
 
 // findings describes what is wrong in a turn. A fault of the server may show in every reply, so once it has been
 // explained it is only named.
-func (r *Run) findings(t *judgedTurn, explained map[*stream.Rule]bool) (blocks []view.Block, again view.Text) {
+func (r *Run) findings(t *turn, explained map[*stream.Rule]bool) (blocks []view.Block, again view.Text) {
 	o := r.options
 	var named []view.Text
 	for _, f := range t.findings {
@@ -206,7 +209,7 @@ func (r *Run) findings(t *judgedTurn, explained map[*stream.Rule]bool) (blocks [
 			rule := view.Words(f.Rule.ID).In(view.SeverityTone(f.Severity))
 			named = append(named, rule.AsPlaceOf(t.chunks[f.Position]))
 		case o.Full || o.page:
-			blocks = append(blocks, r.finding(t.turn, f))
+			blocks = append(blocks, r.finding(t, f))
 		default:
 			blocks = append(blocks, t.brief(f))
 		}
@@ -247,6 +250,9 @@ func (r *Run) finding(t *turn, f stream.Finding) view.Finding {
 // brief gives a finding in a line or two.
 func (t *turn) brief(f stream.Finding) view.Verdict {
 	message := f.Message
+	if isOfHistory(f) && t.firstChange != "" { // The line of changes has quoted it.
+		message = strings.Replace(message, ": "+t.firstChange, "", 1)
+	}
 	about := []string{f.Rule.ID}
 	if f.Count > 1 {
 		about = append(about, term.Count(f.Count, "time"))
