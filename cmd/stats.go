@@ -2,11 +2,15 @@ package cmd
 
 import (
 	"cmp"
+	"os"
+	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ssescope/ssescope/cmd/internal/source"
+	"github.com/ssescope/ssescope/cmd/internal/spend"
 	"github.com/ssescope/ssescope/cmd/internal/stats"
 	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/usage"
@@ -115,30 +119,49 @@ func (s *statsCommand) run(c *cobra.Command, arguments []string) error {
 // total reads the inputs. The error is one in writing the output.
 func (s *statsCommand) total(r *run, checker *validate.Checker) (*stats.Totals, error) {
 	r.keepsRefusals = true
-	// Unless one stream is picked by its number, inputs need not wait for each other: numbers are put right in merging.
+	// Unless one stream is picked by its number, inputs need not wait for each other: numbers are put right later.
 	r.numbersEachInput = r.wanted == ""
 	totals := stats.NewTotals(s.options)
-	shown := startLiveTotals(r, s.options, s.output.colour)
-	defer shown.close()
+	var mutex sync.Mutex // guards the totals and the progress
+	progress := spend.Progress{File: os.Stdout, Colour: s.output.colour}
+	stop := func() {}
+	if showsProgress(r) {
+		stop = redraw(func() {
+			mutex.Lock()
+			defer mutex.Unlock()
+			progress.Draw(totals.Progress(progress.Size()))
+		})
+	}
 
-	err := r.each(func(_ int, in *source.Input, _ *term.Screen) job {
-		own := stats.NewTotals(s.options)
+	streamsBefore := make([]int, len(slices.Concat(r.groups...)))
+	err := r.each(func(index int, in *source.Input, _ *term.Screen) job {
 		add := func(final *stream.Stream) {
-			sample := stats.Sample{Stream: final, Checked: checker.Check(final), Input: cmp.Or(in.Folder, in.Name)}
-			own.Add(sample)
-			shown.add(sample)
+			sample := stats.Sample{Stream: final, Checked: checker.Check(final), InputIndex: index}
+			sample.Input = cmp.Or(in.Folder, in.Name)
+			mutex.Lock()
+			defer mutex.Unlock()
+			totals.Add(sample)
 		}
-		merge := func() {
-			streamsBefore := 0
-			if r.numbersEachInput {
-				streamsBefore = r.streams
-			}
-			totals.Merge(own, streamsBefore)
-			shown.erase()
+		finish := func() {
+			streamsBefore[index] = r.streams
+			mutex.Lock()
+			defer mutex.Unlock()
+			progress.Erase() // A message about the input may follow.
 		}
-		return job{Observer: stream.Observer{Stream: add}, finish: merge}
+		return job{Observer: stream.Observer{Stream: add}, finish: finish}
 	})
+	stop()
+	progress.Erase()
+	if r.numbersEachInput {
+		totals.Renumber(streamsBefore)
+	}
 	return totals, err
+}
+
+// showsProgress reports whether a run reads only pipes, as in tail -f log | ssescope stats, and writes to a terminal.
+func showsProgress(r *run) bool {
+	isNoPipe := func(in *source.Input) bool { return in.Request != nil || !in.IsLive() }
+	return r.format == "text" && r.screen.Terminal && !slices.ContainsFunc(slices.Concat(r.groups...), isNoPipe)
 }
 
 func (s *statsCommand) runRepeats(c *cobra.Command, targets []string, checker *validate.Checker) error {

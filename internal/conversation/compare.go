@@ -17,7 +17,6 @@ import (
 
 // A Departure is the first place where a request's prompt is not that of the request before it.
 type Departure struct {
-	Path    string
 	Change  string // a whole clause, such as "messages[1] has other text"
 	Excerpt stream.Excerpt
 	// Shortened says that the request leaves out earlier messages, as it does when a history is compacted.
@@ -94,23 +93,22 @@ func toolDeparture(before, after []stream.Tool) *Departure {
 		}
 	}
 	changes = append(removed, changes...)
-	if len(changes) == 0 {
-		return &Departure{Path: "tools", Change: "the tools are in another order"}
+	switch {
+	case len(changes) == 0:
+		return &Departure{Change: "the tools are in another order"}
+	case len(after) == 0 && len(before) > 1:
+		return &Departure{Change: fmt.Sprintf("all %d tools are removed", len(before))}
+	case len(before) == 0 && len(after) > 1:
+		return &Departure{Change: fmt.Sprintf("%d tools are added", len(after))}
+	default:
+		return &Departure{Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
 	}
-	if len(after) == 0 && len(before) > 1 {
-		return &Departure{Path: "tools", Change: fmt.Sprintf("all %d tools are removed", len(before))}
-	}
-	if len(before) == 0 && len(after) > 1 {
-		return &Departure{Path: "tools", Change: fmt.Sprintf("%d tools are added", len(after))}
-	}
-	return &Departure{Path: "tools", Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
 }
 
 // ToolLabel names a tool. One that the provider defines may have only a type.
 func ToolLabel(tool stream.Tool) string {
 	if tool.Name == "" {
-		definition := tool.Raw.Value()
-		return cmp.Or(definition.Get("type").Str(), definition.First().Name())
+		return cmp.Or(tool.Type, tool.Raw.Value().First().Name())
 	}
 	return strings.TrimPrefix(tool.Namespace+"."+tool.Name, ".")
 }
@@ -123,7 +121,7 @@ func sameTool(a, b stream.Tool) bool {
 	return ToolLabel(a) == ToolLabel(b) && a.Description == b.Description && compact(a.Schema) == compact(b.Schema)
 }
 
-// compact returns JSON with no spaces and one spelling of each string, and its keys in their order.
+// compact returns JSON with no spaces and one way of escaping each string, and its keys in their order.
 func compact(text []byte) string {
 	formatted := jsontext.Value(bytes.Clone(text))
 	if formatted.Format() != nil {
@@ -133,29 +131,21 @@ func compact(text []byte) string {
 }
 
 func messageDeparture(before, after []stream.Message) *Departure {
-	for i := range min(len(before), len(after)) {
-		if bytes.Equal(before[i].Raw, after[i].Raw) {
-			continue
+	var changed *Departure
+	same := 0
+	for ; same < min(len(before), len(after)); same++ {
+		if changed = partDeparture(before[same], after[same]); changed != nil {
+			break
 		}
-		departure := partDeparture(before[i], after[i])
-		switch {
-		case departure == nil:
-			continue
-		case len(after) < len(before):
-			return removal(before[i:], after[i:])
-		case len(after) > len(before):
-			return &Departure{Path: after[i].Path, Change: after[i].Path + " is put in among the earlier messages"}
-		}
-		return departure
 	}
 	switch {
 	case len(after) < len(before):
-		return removal(before[len(after):], nil)
+		return removal(before[same:], after[same:])
 	case len(after) > len(before):
-		path := after[len(before)].Path
-		return &Departure{Path: path, Change: path + " is put in among the earlier messages"}
+		return &Departure{Change: after[same].Path + " is put in among the earlier messages"}
+	default:
+		return changed
 	}
-	return nil
 }
 
 // removal describes messages that are gone, or returns nil if they held only reasoning.
@@ -168,9 +158,9 @@ func removal(before, after []stream.Message) *Departure {
 	path := before[0].Path
 	count := len(before) - len(after)
 	if count == 1 {
-		return &Departure{Path: path, Change: "the earlier " + path + " is left out"}
+		return &Departure{Change: "the earlier " + path + " is left out"}
 	}
-	return &Departure{Path: path, Change: fmt.Sprintf("%d earlier messages are left out, from %s on", count, path)}
+	return &Departure{Change: fmt.Sprintf("%d earlier messages are left out, from %s on", count, path)}
 }
 
 func isReasoning(part stream.Part) bool { return part.Kind == stream.PartReasoning }
@@ -179,25 +169,28 @@ func isOnlyReasoning(message stream.Message) bool {
 	return len(message.Parts) == 1 && isReasoning(message.Parts[0])
 }
 
-// partDeparture compares two forms of a message. Reasoning that is left out does not count, as best
+// partDeparture compares two forms of a message. Reasoning that is left out does not count, as most
 // servers drop that of earlier turns themselves.
 func partDeparture(before, after stream.Message) *Departure {
+	if bytes.Equal(before.Raw, after.Raw) {
+		return nil
+	}
 	old := before.Parts
 	if !slices.ContainsFunc(after.Parts, isReasoning) {
 		old = slices.DeleteFunc(slices.Clone(old), isReasoning)
 	}
 	if before.Role != after.Role {
 		change := fmt.Sprintf("%s has the role %q, and had %q", after.Path, after.Role, before.Role)
-		return &Departure{Path: after.Path, Change: change}
+		return &Departure{Change: change}
 	}
 	if len(old) != len(after.Parts) {
 		change := fmt.Sprintf("the parts of %s number %d, and numbered %d", after.Path, len(after.Parts), len(old))
-		return &Departure{Path: after.Path, Change: change}
+		return &Departure{Change: change}
 	}
 	for i, part := range after.Parts {
 		if change := partChange(old[i], part); change != "" {
 			offset := CommonPrefix(old[i].Text, part.Text)
-			return &Departure{Path: part.Path, Change: change, Excerpt: excerpt.Around([]byte(part.Text), offset)}
+			return &Departure{Change: change, Excerpt: excerpt.Around([]byte(part.Text), offset)}
 		}
 	}
 	return nil

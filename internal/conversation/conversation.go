@@ -20,7 +20,7 @@ type Turn struct {
 	Memory *Memory // what later turns will know of this one
 
 	// Previous is the turn that this one continues. It is nil if there is none, or if the link is too
-	// unsure to hold the one against the other.
+	// unsure for the two to be compared.
 	Previous *Memory
 	// Streamed is the reply of Previous, and SentBack is what stands in its place in the request.
 	Streamed []stream.Part
@@ -55,6 +55,7 @@ type Memory struct {
 	hashes       hashes
 	keys         []key // under which the linker finds it
 	continued    bool  // a later turn follows it
+	lastSearch   int   // the last search that has looked at it, which may find it under several keys
 }
 
 type conversation struct {
@@ -70,6 +71,7 @@ type Linker struct {
 	seed          maphash.Seed
 	index         map[key][]*Memory // the latest last
 	conversations int
+	searches      int
 
 	turns          fifoCache
 	latestRequests fifoCache // the requests of turns that nothing follows yet
@@ -128,7 +130,7 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 		Provider: Provider(s, request),
 		Usage:    s.Usage,
 		Complete: s.Complete,
-		Refused:  s.Status == stream.StatusRefused,
+		Refused:  s.Refused(),
 		request:  request,
 		body:     s.Exchange.RequestBody,
 		session:  sessionOf(s.Exchange.RequestHeader),
@@ -141,8 +143,8 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 		parts := slices.Clone(choice.Parts)
 		for i := range parts {
 			parts[i].Raw = nil // it may be an image, and is never compared
-			m.Reasoned = m.Reasoned || parts[i].Kind == stream.PartReasoning
 		}
+		m.Reasoned = m.Reasoned || slices.ContainsFunc(parts, isReasoning)
 		if len(parts) > 0 {
 			m.choices = append(m.choices, outlineOf(parts))
 		}
@@ -152,7 +154,7 @@ func newMemory(s *stream.Stream, request *stream.Request) *Memory {
 
 // Provider names the server of an exchange, or returns "". Where there is no reply, the request shows it.
 func Provider(s *stream.Stream, request *stream.Request) string {
-	if s.Provider != "" || request == nil {
+	if s.Provider != "" || s.Complete || request == nil {
 		return s.Provider
 	}
 	name, _ := provider.Detect(request.Dialect, s.Exchange, nil)

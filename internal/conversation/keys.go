@@ -22,7 +22,7 @@ const (
 	byReplyID
 	byThread  // the server's own id of the conversation
 	bySession // the client's id of the conversation
-	byToken   // an id or signature in the reply
+	byPartID  // an id or signature in the reply
 	byOutput  // the reply's text, or a call's name and arguments
 )
 
@@ -121,22 +121,22 @@ func (l *Linker) keysOfReply(reply outline) []key {
 		keys = append(keys, l.key(byOutput, call))
 	}
 	for _, part := range reply.parts[:min(len(reply.parts), maxOfAKind)] {
-		for _, token := range tokensOf(&part) {
-			if token != "" {
-				keys = append(keys, l.key(byToken, token))
+		for _, id := range idsOf(&part) {
+			if id != "" {
+				keys = append(keys, l.key(byPartID, id))
 			}
 		}
 	}
 	return keys
 }
 
-func tokensOf(part *stream.Part) [3]string { return [...]string{part.CallID, part.ID, part.Signature} }
+func idsOf(part *stream.Part) [3]string { return [...]string{part.CallID, part.ID, part.Signature} }
 
 func textOf(parts []stream.Part) string {
 	return strings.TrimSpace(request.TextOf(parts, stream.PartText) + request.TextOf(parts, stream.PartRefusal))
 }
 
-// NameAndArguments returns a call's name and arguments in one spelling.
+// NameAndArguments returns a call's name and arguments in canonical form.
 func NameAndArguments(call *stream.Part) string {
 	if call.Text == "" {
 		return call.Name + "{}"
@@ -144,12 +144,12 @@ func NameAndArguments(call *stream.Part) string {
 	return call.Name + string(payload.JSON(call.Text).Canonical())
 }
 
-// isUnique reports whether a token looks random. Some servers count instead, as in call_0 or
+// isUnique reports whether an id looks random. Some servers count instead, as in call_0 or
 // functions.search:1, and so give the same id in every conversation.
-func isUnique(token string) bool {
+func isUnique(id string) bool {
 	const shortest, maxCounter = 8, 3
-	stem := strings.TrimRight(token, "0123456789")
-	digits := len(token) - len(stem)
+	stem := strings.TrimRight(id, "0123456789")
+	digits := len(id) - len(stem)
 	isCounted := digits > 0 && digits <= maxCounter && strings.TrimRight(stem, ":_-") != stem
-	return len(token) >= shortest && !isCounted
+	return len(id) >= shortest && !isCounted
 }

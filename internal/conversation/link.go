@@ -23,11 +23,11 @@ type similarity int
 
 // The values are weights, which add up with those of a candidate's other evidence.
 const (
-	unlike      similarity = 0
-	similar     similarity = 1 // the same tool, or text that overlaps
-	sameButIDs  similarity = 2
-	identical   similarity = 4
-	sharesToken similarity = 16 // a unique id or signature
+	unlike         similarity = 0
+	similar        similarity = 1 // the same tool, or text that overlaps
+	sameButIDs     similarity = 2
+	identical      similarity = 4
+	sharesUniqueID similarity = 16 // a unique id or signature
 )
 
 // A candidate is an earlier turn that a request may continue at some message.
@@ -99,7 +99,7 @@ func storedLink(turn *Memory, r *stream.Request, reason string) link {
 // linkAt looks for a turn whose reply would stand at messages[start].
 func (l *Linker) linkAt(m *Memory, prefixes []uint64, start int) link {
 	messages := m.request.Messages
-	turns := slices.Clone(l.index[key{byMessages, prefixes[start]}])
+	turns := slices.Clip(l.index[key{byMessages, prefixes[start]}])
 	startsReply := startsReply(messages, start)
 	if len(turns) == 0 && !startsReply {
 		return link{}
@@ -113,12 +113,12 @@ func (l *Linker) linkAt(m *Memory, prefixes []uint64, start int) link {
 
 	last := l.hashLast(messages[:start])
 	var best, runnerUp candidate
-	seen := map[*Memory]bool{}
+	l.searches++
 	for _, turn := range turns {
-		if seen[turn] || !m.mayShareSession(turn) {
+		if turn.lastSearch == l.searches || !m.mayShareSession(turn) {
 			continue
 		}
-		seen[turn] = true
+		turn.lastSearch = l.searches
 		c := candidate{
 			turn:         turn,
 			sameMessages: turn.hashes.messages == prefixes[start] && prefixes[start] != 0,
@@ -157,7 +157,7 @@ func (c candidate) judge(sent outline) link {
 	switch {
 	case c.sameMessages && (c.similarity > unlike || len(c.turn.choices) == 0):
 		found.reason = "the messages that it repeats"
-	case c.similarity == sharesToken && (c.sameLast || c.sameTools):
+	case c.similarity == sharesUniqueID && (c.sameLast || c.sameTools):
 		// A mock server gives one id to everyone, so the id does not outweigh another question with other tools.
 		found.reason = "an id or signature of its reply"
 	case c.sameLast && c.similarity >= sameButIDs:

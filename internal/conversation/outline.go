@@ -13,49 +13,57 @@ type outline struct {
 	text    string
 	calls   []string // the name and arguments of each
 	callIDs []string
-	size    int             // of the text and the calls
-	names   map[string]bool // of the tools that are called or answered
-	tokens  map[string]bool
+	size    int // of the text and the calls
+
+	// These are sorted.
+	names      []string // of the tools that are called or answered
+	uniqueIDs  []string // ids and signatures that look random
+	countedIDs []string // the others
 }
 
 func outlineOf(parts []stream.Part) outline {
-	o := outline{parts: parts, text: textOf(parts), names: map[string]bool{}, tokens: map[string]bool{}}
+	o := outline{parts: parts, text: textOf(parts)}
+	o.size = len(o.text)
 	for i := range parts {
 		part := &parts[i]
-		for _, token := range tokensOf(part) {
-			o.tokens[token] = true
+		for _, id := range idsOf(part) {
+			if isUnique(id) {
+				o.uniqueIDs = append(o.uniqueIDs, id)
+			} else if id != "" {
+				o.countedIDs = append(o.countedIDs, id)
+			}
 		}
-		o.names[part.Name] = true
+		if part.Name != "" {
+			o.names = append(o.names, part.Name)
+		}
 		if part.Kind == stream.PartCall {
-			o.calls = append(o.calls, NameAndArguments(part))
+			call := NameAndArguments(part)
+			o.calls = append(o.calls, call)
 			o.callIDs = append(o.callIDs, part.CallID)
+			o.size += len(call)
 		}
 	}
-	o.size = len(o.text) + len(strings.Join(o.calls, ""))
-	delete(o.tokens, "")
-	delete(o.names, "")
+	slices.Sort(o.names)
+	slices.Sort(o.uniqueIDs)
+	slices.Sort(o.countedIDs)
 	return o
 }
 
 // closest returns the choice of a reply that is most like the outline.
-func (o outline) closest(choices []outline) (closest []stream.Part, best similarity) {
-	for _, choice := range choices {
-		similarity := o.similarityTo(choice)
+func (o *outline) closest(choices []outline) (closest []stream.Part, best similarity) {
+	for i := range choices {
+		similarity := o.similarityTo(&choices[i])
 		if closest == nil || similarity > best {
-			closest = choice.parts
+			closest = choices[i].parts
 			best = similarity
 		}
 	}
 	return closest, best
 }
 
-func (o outline) similarityTo(streamed outline) similarity {
-	sharesCountedID := false
-	for token := range streamed.tokens {
-		if o.tokens[token] && isUnique(token) {
-			return sharesToken
-		}
-		sharesCountedID = sharesCountedID || o.tokens[token]
+func (o *outline) similarityTo(streamed *outline) similarity {
+	if intersect(o.uniqueIDs, streamed.uniqueIDs) {
+		return sharesUniqueID
 	}
 	sameCalls := slices.Equal(o.calls, streamed.calls)
 	sameIDs := slices.EqualFunc(o.callIDs, streamed.callIDs, func(a, b string) bool {
@@ -68,15 +76,21 @@ func (o outline) similarityTo(streamed outline) similarity {
 		return sameButIDs
 	case o.size == 0 && streamed.size == 0: // both are only reasoning, audio or the like
 		return similar
-	case sharesCountedID || overlaps(o.text, streamed.text):
+	case intersect(o.countedIDs, streamed.countedIDs), intersect(o.names, streamed.names):
 		return similar
+	case overlaps(o.text, streamed.text):
+		return similar
+	default:
+		return unlike
 	}
-	for name := range streamed.names {
-		if o.names[name] {
-			return similar
-		}
-	}
-	return unlike
+}
+
+// intersect reports whether two sorted lists have a value in common.
+func intersect(a, b []string) bool {
+	return slices.ContainsFunc(a, func(value string) bool {
+		_, isFound := slices.BinarySearch(b, value)
+		return isFound
+	})
 }
 
 // overlaps reports whether one text holds the other, or the two begin or end alike.

@@ -69,7 +69,7 @@ func (r *Run) Summary() []view.Block {
 	if len(r.Results) > 1 {
 		blocks = append(blocks, view.Gap{}, describeDifferences(r.Results, errorRate))
 	}
-	numbers := "A capture is named by the number of its stream, in " + r.folder
+	numbers := "The capture of stream N is N.jsonl, under " + r.folder
 	return slices.Concat(blocks, stats.Hints(numbers, r.capturesHint()), r.warnings())
 }
 
@@ -105,19 +105,19 @@ func (r *Run) ratesTable() view.Table {
 			return view.Words(format(of(r)))
 		}}
 	}
-	errors := rate(errorRate.head, errorRate.of, stats.Rate.Percent)
-	inTone := func(r *Result) view.Text { return errors.Cell(r).In(stats.ToneOf(r.Errors)) }
-
 	answers := rate("varied", (*Result).varying, stats.Rate.Percent)
 	if r.requests() == 1 {
 		answers = column{Head: "answers", Cell: func(r *Result) view.Text {
+			if len(r.answers) == 0 {
+				return nil
+			}
 			return view.Words(term.Number(len(r.answers)))
 		}}
 	}
 	return stats.Tabulate(r.Results,
 		targetColumn,
 		column{Head: "streams", Cell: func(r *Result) view.Text { return view.Words(term.Number(r.Streams)) }},
-		column{Head: errors.Head, Cell: inTone},
+		column{Head: errorRate.head, Cell: func(r *Result) view.Text { return stats.RateCell(r.Errors) }},
 		rate("95% interval", errorRate.of, stats.Rate.Range),
 		rate(callRate.head, callRate.of, stats.Rate.Percent),
 		rate(validRate.head, validRate.of, stats.Rate.Percent),

@@ -30,16 +30,25 @@ type Progress struct {
 	lines int // that are on the terminal now, above the cursor
 }
 
+// Size returns the columns and rows of the terminal, or zeros if there is none.
+func (p *Progress) Size() (width, height int) {
+	width, height, err := xterm.GetSize(int(p.File.Fd()))
+	if err != nil {
+		return 0, 0
+	}
+	return width, height
+}
+
 // Draw replaces what was last drawn with some blocks, and a line that says what is being done.
 func (p *Progress) Draw(blocks []view.Block, activity string) {
-	width, height, err := xterm.GetSize(int(p.File.Fd()))
-	if err != nil || os.Getenv("TERM") == "dumb" {
+	width, height := p.Size()
+	if height == 0 || os.Getenv("TERM") == "dumb" {
 		return
 	}
 	display := term.DisplayOf(p.File, p.Colour)
 	var drawn bytes.Buffer
 	screen := term.NewScreen(&drawn, display)
-	err = errors.Join(terminal.Draw(screen, view.Of(blocks...)), screen.Flush())
+	err := errors.Join(terminal.Draw(screen, view.Of(blocks...)), screen.Flush())
 	// Lines that have scrolled off the top could not be drawn again, so a low terminal gets only the last line.
 	if err != nil || bytes.Count(drawn.Bytes(), []byte("\n"))+2 > height {
 		drawn.Reset()

@@ -43,35 +43,28 @@ func (t *Totals) Blocks(width int) []view.Block {
 }
 
 // Progress describes the totals so far for a terminal of a size. It keeps the latest or the worst groups.
-func (t *Totals) Progress(width, height int) []view.Block {
+func (t *Totals) Progress(width, height int) (blocks []view.Block, activity string) {
 	groups := t.Groups()
-	switch {
-	case len(groups) == 0:
-		return nil
-	case len(t.By) == 0:
-		return []view.Block{groups[0].describe()}
+	activity = term.Count(t.streams, "stream") + " so far; Ctrl-C stops"
+	if len(t.By) == 0 && len(groups) > 0 {
+		return []view.Block{groups[0].describe()}, activity
 	}
-	const otherLines = 3 // the table's head, the line of activity and the cursor's
-	room := max(0, height-otherLines)
 	if t.By.hasTime() {
 		slices.SortStableFunc(groups, t.latestFirst)
 	}
+	room := height - 3 // for the table's head, the line of activity and the cursor's
 	var shown []*Group
 	for _, g := range groups {
-		room--
-		if len(g.findings) > 0 { // which may take a line of its own
-			room--
+		room -= 1 + min(1, len(g.findings)) // A finding may take a line of its own.
+		if room >= 0 {
+			shown = append(shown, g)
 		}
-		if room < 0 {
-			break
-		}
-		shown = append(shown, g)
 	}
 	if t.By.hasTime() {
 		slices.SortFunc(shown, byValues)
 	}
 	table, _ := newTable(t.By, shown, width).describe()
-	return []view.Block{table}
+	return []view.Block{table}, activity
 }
 
 func (t *Totals) latestFirst(a, b *Group) int {
@@ -111,12 +104,17 @@ func (g *Group) DescribeOutcomes() view.Rows {
 
 	var rows view.Rows
 	rows.Add("streams", view.Words(term.Number(g.Streams)+": "+outcomes.Describe(MaxListed)))
-	rows.Add("error rate", view.Words(g.Errors.String()).In(ToneOf(g.Errors)))
+	rate := view.Words(g.Errors.String()).In(toneOf(g.Errors))
+	if complete := g.Errors.Count - g.Failed; complete > 0 {
+		causes := term.Number(g.Failed) + " failed, and " + term.Number(complete) + " more with an error finding"
+		rate = view.Join("\n", rate, view.Words(causes))
+	}
+	rows.Add("error rate", rate)
 	return rows
 }
 
-// ToneOf returns the tone of a rate of failures.
-func ToneOf(failures Rate) view.Tone {
+// toneOf returns the tone of a rate of failures.
+func toneOf(failures Rate) view.Tone {
 	if failures.Count > 0 {
 		return view.Bad
 	}

@@ -23,29 +23,13 @@ func bucketOf(value float64) int {
 
 // Add counts a value.
 func (d *Distribution) Add(value float64) {
-	d.widen(value, value)
+	if d.Count == 0 {
+		*d = Distribution{Min: value, Max: value, buckets: map[int]int{}}
+	}
+	d.Min = min(d.Min, value)
+	d.Max = max(d.Max, value)
 	d.Count++
 	d.buckets[bucketOf(value)]++
-}
-
-func (d *Distribution) merge(other *Distribution) {
-	if other.Count == 0 {
-		return
-	}
-	d.widen(other.Min, other.Max)
-	d.Count += other.Count
-	for bucket, count := range other.buckets {
-		d.buckets[bucket] += count
-	}
-}
-
-// widen makes room for values from low to high.
-func (d *Distribution) widen(low, high float64) {
-	if d.Count == 0 {
-		*d = Distribution{Min: low, Max: high, buckets: map[int]int{}}
-	}
-	d.Min = min(d.Min, low)
-	d.Max = max(d.Max, high)
 }
 
 // Percentile returns a percentile by nearest rank. The distribution must not be empty.

@@ -16,10 +16,19 @@ type Example struct {
 	Stream    int    `json:"stream"`              // its number in the run, which --stream takes
 	RequestID string `json:"request_id,omitzero"` // from the log's fields; --stream takes this too
 	Capture   string `json:"capture,omitzero"`
+
+	input int // the index of its input
 }
 
 func exampleOf(s Sample, line int) Example {
-	return Example{Source: s.Source, Line: line, Stream: s.Number, RequestID: requestIDOf(s.Fields), Capture: s.Capture}
+	return Example{
+		Source:    s.Source,
+		Line:      line,
+		Stream:    s.Number,
+		RequestID: requestIDOf(s.Fields),
+		Capture:   s.Capture,
+		input:     s.InputIndex,
+	}
 }
 
 // requestIDOf returns the field that is named like request_id, reqId or x-request-id.
@@ -47,32 +56,17 @@ type Finding struct {
 // findingTotals counts findings by rule.
 type findingTotals map[string]*Finding
 
-func (t findingTotals) of(rule string) *Finding {
-	if t[rule] == nil {
-		t[rule] = &Finding{Rule: rule}
-	}
-	return t[rule]
-}
-
 func (t findingTotals) add(s Sample, f stream.Finding) {
-	total := t.of(f.Rule.ID)
+	if t[f.Rule.ID] == nil {
+		t[f.Rule.ID] = &Finding{Rule: f.Rule.ID}
+	}
+	total := t[f.Rule.ID]
 	total.Streams++
-	if f.Severity > total.Severity {
+	isEarlier := f.Severity == total.Severity && s.InputIndex < total.input
+	if f.Severity > total.Severity || isEarlier {
 		total.Severity = f.Severity
 		total.Message = f.Message
 		total.Example = exampleOf(s, f.Line)
-	}
-}
-
-func (t findingTotals) merge(later findingTotals, streamsBefore int) {
-	for rule, f := range later {
-		total := t.of(rule)
-		streams := total.Streams + f.Streams
-		if f.Severity > total.Severity {
-			*total = *f
-			total.Stream += streamsBefore
-		}
-		total.Streams = streams
 	}
 }
 

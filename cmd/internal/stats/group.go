@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/usage"
@@ -15,7 +16,9 @@ type Sample struct {
 	*stream.Stream
 	Checked stream.Findings // all of its findings, as package validate gives them
 	Input   string          // the argument that it came from
-	Capture string          // the file that its exchange was saved in, if it was sent now
+	// InputIndex orders the inputs, which are read side by side, so that an example is from the first.
+	InputIndex int
+	Capture    string // the file that its exchange was saved in, if it was sent now
 }
 
 // A Group is the totals of the streams that have the same values of the keys.
@@ -70,7 +73,7 @@ func (g *Group) Example() Example {
 
 // Add counts a stream. The prices may be nil.
 func (g *Group) Add(s Sample, prices *usage.Prices) {
-	if g.Streams == 0 {
+	if g.Streams == 0 || s.InputIndex < g.first.input {
 		g.first = exampleOf(s, s.Line)
 	}
 	g.Streams++
@@ -146,6 +149,14 @@ func requestedModel(s *stream.Stream) string {
 	return request.Model
 }
 
+// renumber adds to the number of each example how many streams come before its input.
+func (g *Group) renumber(streamsBefore []int) {
+	g.first.Stream += streamsBefore[g.first.input]
+	for _, f := range slices.Concat(g.findings.ranked(), g.edges.ranked()) {
+		f.Stream += streamsBefore[f.input]
+	}
+}
+
 func (g *Group) addTiming(s *stream.Stream) {
 	if s.Timing == nil {
 		return
@@ -157,27 +168,4 @@ func (g *Group) addTiming(s *stream.Stream) {
 	if s.Timing.TokensPerSecond > 0 && !isPartial(s) {
 		g.Speed.Add(s.Timing.TokensPerSecond)
 	}
-}
-
-// merge adds the totals of a later input, and raises the numbers of its streams by streamsBefore.
-func (g *Group) merge(later *Group, streamsBefore int) {
-	if g.Streams == 0 {
-		g.first = later.first
-		g.first.Stream += streamsBefore
-	}
-	g.Streams += later.Streams
-	g.Failed += later.Failed
-	g.WithErrors += later.WithErrors
-	g.Partial += later.Partial
-	g.Errors.Count += later.Errors.Count
-	g.Errors.Of += later.Errors.Of
-	g.Outcomes.Merge(later.Outcomes)
-	g.Finishes.Merge(later.Finishes)
-	g.Calls.Merge(later.Calls)
-	g.Usage.Merge(later.Usage)
-	g.WithUsage += later.WithUsage
-	g.FirstToken.merge(&later.FirstToken)
-	g.Speed.merge(&later.Speed)
-	g.findings.merge(later.findings, streamsBefore)
-	g.edges.merge(later.edges, streamsBefore)
 }

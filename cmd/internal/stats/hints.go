@@ -27,7 +27,7 @@ func (t *Totals) leftOut(groups []*Group) []string {
 	add(unknownStatus, "Not in the rates: ", " of unknown status.")
 	add(t.outside, "Left out: ", " outside --since and --until.")
 	add(t.undated, "Left out: ", " with no date, which --since and --until need.")
-	if t.other != nil {
+	if len(t.groups) > MaxGroups {
 		lines = append(lines, Other+" holds all groups after the first "+term.Number(MaxGroups)+
 			"; --since and --until select fewer streams.")
 	}

@@ -28,9 +28,9 @@ type Options struct {
 type Totals struct {
 	Options
 
+	streams    int
 	groups     map[string]*Group
-	other      *Group // the streams of all further groups; nil if there are none
-	fieldNames Tally  // the log fields of the streams that lack one that they are grouped by
+	fieldNames Tally // the log fields of the streams that lack one that they are grouped by
 
 	// These describe the streams that the window leaves out.
 	outside, undated int
@@ -47,25 +47,18 @@ func (t *Totals) group(values []string) *Group {
 		values[i] = excerpt.Shorten(value, maxNameBytes)
 	}
 	id := strings.Join(values, "\x00")
-	switch {
-	case t.groups[id] != nil:
-	case len(t.groups) >= MaxGroups:
-		return t.otherGroup()
-	default:
+	if t.groups[id] == nil && len(t.groups) >= MaxGroups {
+		id, values = Other, slices.Repeat([]string{Other}, len(values))
+	}
+	if t.groups[id] == nil {
 		t.groups[id] = NewGroup(values...)
 	}
 	return t.groups[id]
 }
 
-func (t *Totals) otherGroup() *Group {
-	if t.other == nil {
-		t.other = NewGroup(slices.Repeat([]string{Other}, len(t.By))...)
-	}
-	return t.other
-}
-
 // Add counts a stream, if it is in the window.
 func (t *Totals) Add(s Sample) {
+	t.streams++
 	if t.Window.IsSet() {
 		start := startOf(s.Stream)
 		if start.IsZero() {
@@ -73,7 +66,7 @@ func (t *Totals) Add(s Sample) {
 			return
 		}
 		if !t.Window.holds(start) {
-			t.addOutside(1, start, start)
+			t.addOutside(start)
 			return
 		}
 	}
@@ -86,31 +79,21 @@ func (t *Totals) Add(s Sample) {
 	}
 }
 
-func (t *Totals) addOutside(streams int, earliest, latest time.Time) {
-	if streams == 0 {
-		return
+func (t *Totals) addOutside(start time.Time) {
+	if t.outside == 0 || start.Before(t.earliest) {
+		t.earliest = start
 	}
-	if t.outside == 0 || earliest.Before(t.earliest) {
-		t.earliest = earliest
+	if start.After(t.latest) {
+		t.latest = start
 	}
-	if t.outside == 0 || latest.After(t.latest) {
-		t.latest = latest
-	}
-	t.outside += streams
+	t.outside++
 }
 
-// Merge adds the totals of a later input. The numbers of its streams are raised by streamsBefore.
-func (t *Totals) Merge(later *Totals, streamsBefore int) {
-	for _, g := range later.Groups() {
-		if g == later.other {
-			t.otherGroup().merge(g, streamsBefore)
-		} else {
-			t.group(g.Values).merge(g, streamsBefore)
-		}
+// Renumber makes the examples' numbers count through all inputs, given how many streams come before each.
+func (t *Totals) Renumber(streamsBefore []int) {
+	for _, g := range t.groups {
+		g.renumber(streamsBefore)
 	}
-	t.fieldNames.Merge(later.fieldNames)
-	t.undated += later.undated
-	t.addOutside(later.outside, later.earliest, later.latest)
 }
 
 // CheckWindow returns an error if there were streams, and the window has left them all out.
@@ -131,14 +114,10 @@ func (t *Totals) CheckWindow() error {
 
 // Groups lists the groups worst first or, if a key is a time, in the order of their values.
 func (t *Totals) Groups() []*Group {
-	groups := slices.SortedFunc(maps.Values(t.groups), byValues)
-	if t.other != nil {
-		groups = append(groups, t.other)
+	if t.By.hasTime() {
+		return slices.SortedFunc(maps.Values(t.groups), byValues)
 	}
-	if !t.By.hasTime() {
-		slices.SortFunc(groups, worstFirst)
-	}
-	return groups
+	return slices.SortedFunc(maps.Values(t.groups), worstFirst)
 }
 
 func byValues(a, b *Group) int { return slices.Compare(a.Values, b.Values) }

@@ -65,12 +65,11 @@ func TestRatesDifferAtFivePercent(t *testing.T) {
 
 func TestGroupsPastTheLimitAreKeptTogether(t *testing.T) {
 	options := stats.Options{By: stats.By{"source"}}
-	input, all := stats.NewTotals(options), stats.NewTotals(options)
+	all := stats.NewTotals(options)
 	for i := range stats.MaxGroups + 7 {
 		s := &stream.Stream{Source: fmt.Sprint(i), Status: stream.StatusComplete, Exchange: new(stream.Exchange)}
-		input.Add(stats.Sample{Stream: s})
+		all.Add(stats.Sample{Stream: s})
 	}
-	all.Merge(input, 0)
 	groups := all.Groups()
 	if len(groups) != stats.MaxGroups+1 || groups[0].Values[0] != stats.Other || groups[0].Streams != 7 {
 		t.Errorf("there are %d groups, and the largest is %v with %d", len(groups), groups[0].Values, groups[0].Streams)

@@ -105,10 +105,13 @@ type groupTable struct {
 	groups []*Group
 	width  int
 	day    string // the date of all its minutes, which the rows then leave out; "" if they differ
+
+	hasOtherErrors bool // some complete stream has an error
 }
 
 func newTable(by By, groups []*Group, width int) groupTable {
 	t := groupTable{by: by, groups: groups, width: width}
+	t.hasOtherErrors = slices.ContainsFunc(groups, func(g *Group) bool { return g.Errors.Count > g.Failed })
 	minute := slices.Index(by, byMinute)
 	if minute < 0 {
 		return t
@@ -132,7 +135,8 @@ func (t groupTable) describe() (main view.Table, rest []view.Block) {
 	keys := t.keyColumns()
 	figures := []Column[*Group]{
 		{Head: "streams", Cell: func(g *Group) view.Text { return view.Words(term.Number(g.Streams)) }},
-		{Head: "failed", Cell: failedCell},
+		{Head: "failed", Cell: func(g *Group) view.Text { return RateCell(g.failures()) }},
+		{Head: "errors", Cell: t.errorsCell},
 		{Head: "p50", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 50, Milliseconds) }},
 		{Head: "p95", Cell: func(g *Group) view.Text { return PercentileCell(&g.FirstToken, 95, Milliseconds) }},
 	}
@@ -189,12 +193,20 @@ func (t groupTable) fits(table view.Table) bool {
 	return t.width == 0 || total <= t.width
 }
 
-func failedCell(g *Group) view.Text {
-	failures := g.failures()
+// RateCell gives a rate of failures, or a dash if it has no trials.
+func RateCell(failures Rate) view.Text {
 	if failures.Of == 0 {
 		return dash()
 	}
-	return view.Words(failures.Percent()).In(ToneOf(failures))
+	return view.Words(failures.Percent()).In(toneOf(failures))
+}
+
+// errorsCell gives the error rate, unless that would only repeat the column of failures.
+func (t groupTable) errorsCell(g *Group) view.Text {
+	if !t.hasOtherErrors {
+		return nil
+	}
+	return RateCell(g.Errors)
 }
 
 // commonestFinding prefers errors, so that a warning on every stream does not hide why some fail.
@@ -208,12 +220,15 @@ func commonestFinding(g *Group) view.Text {
 }
 
 func (t groupTable) legend() string {
-	var day, times string
+	var day, errors, times string
+	if t.hasOtherErrors {
+		errors = "Errors also counts complete streams with an error finding."
+	}
 	if t.day != "" {
 		day = "The minutes are of " + t.day + ", in UTC."
 	}
 	if slices.ContainsFunc(t.groups, func(g *Group) bool { return g.FirstToken.Count > 0 }) {
 		times = "p50 and p95 are times to first token."
 	}
-	return words.Join(" ", day, "Failed means truncated, failed or refused.", times, UsageLegend(t.groups))
+	return words.Join(" ", day, "Failed means truncated, failed or refused.", errors, times, UsageLegend(t.groups))
 }

@@ -16,7 +16,7 @@ const (
 	// Other stands for the names past [MaxNames].
 	Other = "(other)"
 
-	maxNameBytes = 200 // bytes
+	maxNameBytes = 200
 )
 
 // A Tally counts by name.

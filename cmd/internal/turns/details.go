@@ -2,7 +2,6 @@ package turns
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/describe"
@@ -22,20 +21,13 @@ func (o Options) details(e exchange) []view.Block {
 	case len(e.Added) > 0 && !o.page:
 		blocks = append(blocks, view.Heading{Text: view.Words("new messages")}, messageRows(e.Added))
 	}
-	if reply := (describe.Options{Full: o.Full}).Reply(e.Stream); len(reply) > 0 && e.Stream.Events > 0 {
-		blocks = append(blocks, view.Heading{Text: view.Words("reply")})
-		blocks = append(blocks, withoutPlots(reply)...)
+	shown := *e.Stream
+	if o.page { // The plot of its timing needs its events, which are not kept. The turn's row has the times.
+		shown.Timing = nil
 	}
-	return blocks
-}
-
-// withoutPlots removes the plot of a reply's timing, which needs its events, and those are not kept.
-func withoutPlots(blocks []view.Block) []view.Block {
-	for _, block := range blocks {
-		rows, _ := block.(view.Rows)
-		for i := range rows.Rows {
-			rows.Rows[i].Blocks = slices.DeleteFunc(rows.Rows[i].Blocks, view.Is[view.Plot])
-		}
+	if reply := (describe.Options{Full: o.Full}).Reply(&shown); len(reply) > 0 && shown.Events > 0 {
+		blocks = append(blocks, view.Heading{Text: view.Words("reply")})
+		blocks = append(blocks, reply...)
 	}
 	return blocks
 }

@@ -24,25 +24,31 @@ const (
 	extraBlank
 	extraSymbol
 	extraForeignLetter
+	prefixSymbol // one just before a word, which some tokenizers join to it
 
 	framing     // what a chat template puts around a part
 	toolFraming // and what more it puts around a call or a result
 	schemaSize  // a server writes a tool's schema in a syntax of its own
 
-	featureCount
+	// A tool's results are alike in ways that the counts miss, so each of the first few tools has a rate of its own.
+	firstOwnRate
+	featureCount = firstOwnRate + maxOwnRates
 )
 
+const maxOwnRates, ownRateDeviation = 8, 0.1
+
 // priors give the tokens that each feature is assumed to cost before anything is measured, and a standard deviation.
-var priors = [featureCount]struct{ tokens, deviation float64 }{
+var priors = [firstOwnRate]struct{ tokens, deviation float64 }{
 	word: {1, 0.05}, extraLetter: {0.2, 0.1},
 	numeral: {1, 0.2}, extraDigit: {0.3, 0.3},
 	blank: {0.8, 0.4}, extraBlank: {0.03, 0.03},
-	symbols: {0.9, 0.2}, extraSymbol: {0.2, 0.1},
+	symbols: {1, 0.1}, extraSymbol: {0.15, 0.07},
 	foreignWord: {1, 0.3}, extraForeignLetter: {0.3, 0.2},
-	ideograph:   {0.8, 0.3},
-	framing:     {3, 2},
-	toolFraming: {2, 8},
-	schemaSize:  {0, 0.25},
+	prefixSymbol: {0.6, 0.3},
+	ideograph:    {0.8, 0.3},
+	framing:      {3, 2},
+	toolFraming:  {2, 8},
+	schemaSize:   {0, 0.12},
 }
 
 // runs say how the length of a run of each class counts: which feature its further characters are, after how many.
@@ -105,6 +111,10 @@ func featuresOf(text string) vector {
 			if length == 1 && previous == ' ' && next != numeral { // The space joins the token after it.
 				counts[blank]--
 			}
+			if length == 1 && class == symbols && next == word {
+				counts[symbols]--
+				counts[prefixSymbol]++
+			}
 			counts[next]++
 			class, length = next, 0
 		case length >= runs[class].after:
@@ -114,6 +124,16 @@ func featuresOf(text string) vector {
 		previous = r
 	}
 	return counts
+}
+
+// addOwnRate makes a text's tokens depend on the rate of one tool too, by the tool's number from 0, or -1.
+func (v *vector) addOwnRate(tool int) {
+	if tool < 0 {
+		return
+	}
+	for i, prior := range priors {
+		v[firstOwnRate+feature(tool)] += v[i] * prior.tokens
+	}
 }
 
 // An estimator holds the tokens that each feature costs with one model, and how sure that is.
@@ -127,6 +147,9 @@ func newEstimator() *estimator {
 	for i, prior := range priors {
 		e.rates[i] = prior.tokens
 		e.covariance[i][i] = prior.deviation * prior.deviation
+	}
+	for i := firstOwnRate; i < featureCount; i++ {
+		e.covariance[i][i] = ownRateDeviation * ownRateDeviation
 	}
 	return e
 }
@@ -145,7 +168,7 @@ func (e *estimator) spread(counts *vector) vector {
 func (e *estimator) learn(counts *vector, miss, noise float64) {
 	spread := e.spread(counts)
 	variance := noise + spread.dot(counts)
-	variance = max(variance, miss*miss/9) // An outlier counts as if it were three deviations off.
+	variance = max(variance, square(miss/3)) // An outlier counts as if it were three deviations off.
 	e.rates.add(&spread, miss/variance)
 	for i := range spread {
 		e.covariance[i].add(&spread, -spread[i]/variance)

@@ -12,7 +12,7 @@ import (
 
 const (
 	// textError is how far a text's tokens are from what its features give, as a share of them.
-	textError = 0.04
+	textError = 0.03
 	// framingError is how many tokens a count is off because a reply and a request frame the same text differently.
 	framingError = 2
 	// mediaTokens is what an image or a file is assumed to take, and how far off that may be.
@@ -187,8 +187,8 @@ func (m *measurement) estimate(p *part) (s size, noise float64) {
 // divide sizes some parts so that they add up to a reported number of tokens.
 func (m *measurement) divide(summands []summand, total float64) {
 	var newFeatures vector
-	var textTokens float64
-	noise, variance := float64(framingError*framingError), float64(framingError*framingError)
+	var textTokens, variance float64
+	noise := square(framingError)
 	miss := total
 	weights := make([]float64, len(summands))
 	isText := true
@@ -217,8 +217,8 @@ func (m *measurement) divide(summands []summand, total float64) {
 		noise += ownNoise
 		variance += weights[i]
 	}
-	m.misfit += math.Log1p(miss * miss / variance)
-	if isText && !isPlausible(textTokens+miss, textTokens) {
+	m.misfit += math.Log1p(square(miss) / (variance + square(framingError)))
+	if variance == 0 || (isText && !isPlausible(textTokens+miss, textTokens)) {
 		return // The server has added something of its own, such as a hidden prompt or the results of a search.
 	}
 
@@ -229,7 +229,7 @@ func (m *measurement) divide(summands []summand, total float64) {
 		s := &m.sizes[t.id]
 		share := weights[i] / variance
 		s.tokens = max(1, s.tokens+t.sign*miss*share)
-		s.variance -= weights[i] * share
+		s.variance += square(share*framingError) - share*weights[i]
 	}
 }
 

@@ -47,7 +47,7 @@ func (p *Page) Blocks() ([]view.Block, Tally) {
 	for _, number := range slices.Sorted(maps.Keys(p.gatherer.open)) {
 		if r := p.gatherer.open[number].run(); r != nil {
 			sections.Add(r.Section(), r.tally.tone())
-			tally.merge(r.tally)
+			tally.add(r.shown)
 		}
 	}
 	verdict := tally.Verdict(true) // a page folds the notes

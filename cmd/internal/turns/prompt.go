@@ -138,6 +138,14 @@ func (c *Conversation) noteCall(id, tool string) {
 	c.called[tool] = true
 }
 
+// numberOf numbers the tools in the order of their first results.
+func (c *Conversation) numberOf(tool string) int {
+	if !slices.Contains(c.answered, tool) && len(c.answered) < maxOwnRates {
+		c.answered = append(c.answered, tool)
+	}
+	return slices.Index(c.answered, tool)
+}
+
 func (c *Conversation) readTool(tool stream.Tool, turn int) *part {
 	name := conversation.ToolLabel(tool)
 	if isProviders(tool) { // The server may run it with no call that names it, so it is never said to be unused.
@@ -171,6 +179,9 @@ func (c *Conversation) readMessage(e exchange, message stream.Message, isAppende
 			p := messagePart(&sent, message.Role, tool)
 			p.path = cmp.Or(sent.Path, message.Path)
 			p.isAppended = isAppended
+			if tool != "" {
+				p.features.addOwnRate(c.numberOf(tool))
+			}
 			if p.holdsMedia() && c.options.page {
 				return p, c.options.withoutMedia(sent.Raw)
 			}

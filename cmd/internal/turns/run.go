@@ -34,18 +34,17 @@ func (c *Conversation) run() *Run {
 	findWaits(c.turns)
 
 	r := &Run{Conversation: c, measurement: c.measure(), modelTime: stream.Unknown, clientTime: stream.Unknown}
-	r.tally.Conversations = 1
 	for _, t := range c.turns {
 		if !c.options.shows(t) {
 			continue
 		}
 		t.excuse()
 		r.shown = append(r.shown, t)
-		r.tally.add(t)
 		r.totals.Add(t.bill)
 		r.modelTime = addKnown(r.modelTime, t.duration)
 		r.clientTime = addKnown(r.clientTime, t.waited)
 	}
+	r.tally.add(r.shown)
 	r.last = lastTurn(r.shown)
 	return r
 }

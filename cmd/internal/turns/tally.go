@@ -39,7 +39,15 @@ func (t *Tally) addWithoutRequest(s *stream.Stream) {
 	}
 }
 
-func (t *Tally) add(turn *turn) {
+// add counts the turns of one conversation.
+func (t *Tally) add(turns []*turn) {
+	t.Conversations++
+	for _, turn := range turns {
+		t.addTurn(turn)
+	}
+}
+
+func (t *Tally) addTurn(turn *turn) {
 	t.Turns++
 	if turn.guessed != "" {
 		t.guessed++
@@ -64,20 +72,6 @@ func (t *Tally) add(turn *turn) {
 			t.Notes++
 		}
 	}
-}
-
-// merge adds the turns of a conversation.
-func (t *Tally) merge(other Tally) {
-	t.Conversations += other.Conversations
-	t.Turns += other.Turns
-	t.Errors += other.Errors
-	t.Warnings += other.Warnings
-	t.Notes += other.Notes
-	t.guessed += other.guessed
-	t.faulty += other.faulty
-	t.retried += other.retried
-	t.stopped += other.stopped
-	t.unknown += other.unknown
 }
 
 // tone judges the turns. Only those that were all understood, and right, earn a tick.

@@ -41,11 +41,12 @@ type Conversation struct {
 
 	source, provider string // of its first turn that shows each
 
-	parts  []*part // each distinct part of its requests, by its id
-	byHash map[uint64]*part
-	toolOf map[string]string // the tool of each call, by the call's id
-	called map[string]bool   // the tools that a reply or a history calls
-	seed   maphash.Seed
+	parts    []*part // each distinct part of its requests, by its id
+	byHash   map[uint64]*part
+	toolOf   map[string]string // the tool of each call, by the call's id
+	answered []string          // the tools that have a result, in order
+	called   map[string]bool   // the tools that a reply or a history calls
+	seed     maphash.Seed
 }
 
 // A Gatherer sorts exchanges into conversations. It holds a conversation only while a turn can still join it.
@@ -109,7 +110,7 @@ func (g *Gatherer) close(number int) {
 	c := g.open[number]
 	delete(g.open, number)
 	if run := c.run(); run != nil {
-		g.Tally.merge(run.tally)
+		g.Tally.add(run.shown)
 		g.Write(run)
 	}
 }

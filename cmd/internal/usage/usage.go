@@ -91,26 +91,19 @@ type Totals struct {
 
 // Add counts one reply.
 func (t *Totals) Add(bill Bill) {
-	one := Totals{Tokens: bill.Tokens, Unpriced: bill.Unpriced, cost: bill.Cost}
-	if bill.Missing {
-		one.WithoutUsage = 1
-	} else {
-		one.costIsShort = bill.Tokens.Input.Sent && !bill.Cost.Sent
+	t.Input = sum(t.Input, bill.Tokens.Input)
+	t.Output = sum(t.Output, bill.Tokens.Output)
+	t.Cached = sum(t.Cached, bill.Tokens.Cached)
+	t.CacheWritten = sum(t.CacheWritten, bill.Tokens.CacheWritten)
+	t.Reasoning = sum(t.Reasoning, bill.Tokens.Reasoning)
+	t.Unpriced = cmp.Or(t.Unpriced, bill.Unpriced)
+	t.cost = sum(t.cost, bill.Cost)
+	switch {
+	case bill.Missing:
+		t.WithoutUsage++
+	case bill.Tokens.Input.Sent && !bill.Cost.Sent:
+		t.costIsShort = true
 	}
-	t.Merge(one)
-}
-
-// Merge adds other totals.
-func (t *Totals) Merge(other Totals) {
-	t.Input = sum(t.Input, other.Input)
-	t.Output = sum(t.Output, other.Output)
-	t.Cached = sum(t.Cached, other.Cached)
-	t.CacheWritten = sum(t.CacheWritten, other.CacheWritten)
-	t.Reasoning = sum(t.Reasoning, other.Reasoning)
-	t.WithoutUsage += other.WithoutUsage
-	t.Unpriced = cmp.Or(t.Unpriced, other.Unpriced)
-	t.cost = sum(t.cost, other.cost)
-	t.costIsShort = t.costIsShort || other.costIsShort
 }
 
 // Cost returns the dollars that the counted tokens cost. It is unknown unless all of them have a price.

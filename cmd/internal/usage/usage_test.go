@@ -25,6 +25,7 @@ const testPrices = "\ufeff" + `{
 		"cache_creation_input_token_cost": 1.25, "cache_creation_input_token_cost_above_1hr": 2,
 		"input_cost_per_token_above_200k_tokens": 2},
 	"host/m": {"input_cost_per_token": 3, "output_cost_per_token": 10},
+	"moonshot/m": {"input_cost_per_token": 4, "output_cost_per_token": 10},
 	"bare": {"input_cost_per_token": 1, "output_cost_per_token": 10, "output_cost_per_reasoning_token": 20}}`
 
 func TestCost(t *testing.T) {
@@ -47,6 +48,7 @@ func TestCost(t *testing.T) {
 		{"reasoning has its own price", "", "bare", "",
 			stream.Usage{Input: count(1), Output: count(3), Reasoning: count(2)}, "51", ""},
 		{"the host's own price", "host", "m", "", plain, "320", ""},
+		{"under LiteLLM's name for the host", "kimi", "m", "", plain, "420", ""},
 		{"a snapshot of the alias", "", "m-2026-01-02", "m", plain, "120", ""},
 		{"another model replied", "", "m-mini", "m", plain, "null", `"m-mini"`},
 		{"no price for the cache", "", "bare", "", cached, "null", readPrice},
