@@ -1,9 +1,6 @@
 package input
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/dialect/partial"
@@ -44,13 +41,6 @@ type arrival struct {
 	label   string        // tells two printings of one chunk apart
 	isLoose bool          // it stood in a log or a paste
 	written payload.Value // if the frame has it wrapped in a chunk
-}
-
-// A heldEvent is an arrival that has been copied.
-type heldEvent struct {
-	arrival
-	isCertain bool              // it is a model server's, however it is written
-	dialect   *assemble.Dialect // that it is read in if the input holds nothing else, if it shows none by itself
 }
 
 func (a arrival) clone() arrival {
@@ -139,97 +129,6 @@ func (c *connection) statusOfRefusal(a arrival) int {
 	}
 	status, _ := paste.StatusIn(a.context.Text())
 	return status
-}
-
-// offer takes a payload that any program may have written: an error, or JSON that is broken or of no dialect.
-// It is a stream's only if it is written as the lines of streams are, and waits if there have been none yet.
-func (c *connection) offer(a arrival, resembled *assemble.Dialect) {
-	switch {
-	case c.in.styles[a.context.Style()], c.Exchange.Status != 0 && !c.MidStream():
-		c.deliver(a)
-	case len(c.in.styles) == 0:
-		c.held = append(c.held, heldEvent{arrival: a.clone(), dialect: resembled})
-		c.limitHeld()
-	}
-}
-
-// offerDone takes a [DONE] that has no "data:" before it, as any program may log. Under words of its own it counts
-// only if nothing else ends a stream that has stopped.
-func (c *connection) offerDone(a arrival) {
-	switch {
-	case !c.Awaiting():
-	case !a.isLoose || c.in.styles[a.context.Style()] || (a.context.NamesRequest() && c.AwaitsDone()):
-		c.deliver(a)
-	case c.AwaitsDone():
-		c.held = append(c.held[:0], heldEvent{arrival: a.clone()})
-	}
-}
-
-// offerError is like offer, for the body of an error. More than its style may show that a model's server sent it.
-func (c *connection) offerError(a arrival) {
-	const stainless = "Error code: " // how the Python SDKs of OpenAI and Anthropic print a refusal
-	words := a.context.Text()
-	status, _ := paste.StatusIn(words)
-	isOfRequest := a.context.NamesRequest() && (c.MidStream() || status != 0 || c.in.hasSlot(a.context.Slot))
-	isAnswer := c.Next != nil && !c.MidStream()
-	isOfModel := chunk.Is(a.JSON) || strings.Contains(words, stainless) || provider.IsKnownRefusal(string(a.Data))
-	switch {
-	case c.in.payloads == 0 && c.Next == nil && c.Exchange.Status == 0: // Its request may still follow.
-		c.held = append(c.held, heldEvent{arrival: a.clone(), isCertain: isOfRequest || isOfModel})
-		c.limitHeld()
-	case isOfRequest || isAnswer || isOfModel || !a.isLoose:
-		c.releaseHeld(a.Frame)
-		c.add(a)
-	default:
-		c.offer(a, nil)
-	}
-}
-
-// hasSlot reports whether the lines of streams have had their payloads in a field or in quotes of this name.
-func (in *input) hasSlot(slot string) bool {
-	for style := range in.styles {
-		if slot != "" && style.Slot == slot {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *connection) limitHeld() {
-	const maxHeld = 1000
-	if len(c.held) == maxHeld {
-		c.releaseHeld(nil)
-	}
-}
-
-// releaseHeld passes on the events that were held and are a stream's. Next is the payload that follows them, if any.
-func (c *connection) releaseHeld(next *frame.Frame) {
-	if len(c.held) == 0 {
-		return
-	}
-	held := c.held
-	c.held = nil
-	if next != nil { // A request that has come since is the next payload's.
-		request := c.Next
-		c.Next = nil
-		defer func() { c.Next = request }()
-	}
-	styles := c.in.styles
-	for _, event := range held {
-		switch {
-		case event.IsDone():
-			if next == nil || chunk.MayOpen(next.JSON) {
-				c.add(event.arrival)
-			}
-		case event.dialect == nil && (event.isCertain || len(styles) == 0 || (!event.isLoose && !c.in.latest.isLogged)), styles[event.context.Style()]:
-			c.add(event.arrival)
-		case event.dialect != nil && len(styles) == 0:
-			given := c.in.router.Dialect
-			c.in.router.Dialect = cmp.Or(given, event.dialect)
-			c.add(event.arrival)
-			c.in.router.Dialect = given
-		}
-	}
 }
 
 // addFault gives the current stream a finding. After an error, the stream cannot be complete.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/log"
@@ -63,25 +62,6 @@ func (e *eventReader) deliver(f *frame.Frame) {
 	e.conn.parts.isFlowing = e.conn.parts.isFlowing && f.IsDone()
 	e.conn.parts.deltas = nil
 	e.conn.deliver(e.arrival(f))
-}
-
-// offerChunk takes bare JSON that shows a dialect. So may another program's, such as {"type":"start"}. In a log that
-// has streams, one with no id and in a new style therefore waits for a second of its dialect.
-func (e *eventReader) offerChunk(f *frame.Frame, d *assemble.Dialect) {
-	in := e.in
-	c := e.conn
-	if first := c.unproven; first != nil && first.dialect == d {
-		c.unproven = nil
-		in.dialects[d] = true
-		c.deliver(first.arrival)
-	}
-	isNew := e.framer.Loose && in.latest.isLogged && !in.dialects[d] && !in.styles[e.context.Style()]
-	if isNew && len(d.ID(f.JSON)) == 0 && d.Place(f.JSON) != assemble.Alone {
-		c.unproven = &heldEvent{arrival: e.arrival(f).clone(), dialect: d}
-		return
-	}
-	in.dialects[d] = true
-	e.deliver(f)
 }
 
 // addOther passes on a frame with no payload. What is left of a line that lost its start may read as one.

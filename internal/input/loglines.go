@@ -111,7 +111,7 @@ func (r *lineReader) isFieldOfStream(line []byte, start int) bool {
 		return true
 	}
 	context := r.in.contexts.Around(line[:start], log.Suffix(line, start), r.outer)
-	return r.prefix.IsLike(line[:start]) || r.in.styles[context.Style()] || r.connectionOf(context.Key()).Awaiting()
+	return r.prefix.IsLike(line[:start]) || r.in.isInStyle(&context) || r.connectionOf(context.Key()).Awaiting()
 }
 
 // readOtherLine takes a line that holds no payload. Inside a clean stream it is the server's, and elsewhere the log's.

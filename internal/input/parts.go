@@ -72,7 +72,7 @@ func (c *connection) addPart(a arrival, kind partial.Kind) {
 func (c *connection) releaseDeltas() {
 	deltas := c.parts.deltas
 	mayBeStream := len(deltas) > 1 || (len(deltas) == 1 && partial.HasCallFragment(deltas[0].JSON))
-	if mayBeStream && (c.in.payloads == 0 || c.in.styles[deltas[0].context.Style()]) {
+	if mayBeStream && (c.in.payloads == 0 || c.in.isInStyle(deltas[0].context)) {
 		c.deliverDeltas()
 	}
 	c.parts.deltas = nil

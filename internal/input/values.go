@@ -24,7 +24,7 @@ import (
 
 // frame takes what the framer made.
 func (r *lineReader) frame(f *frame.Frame) {
-	isLogsOwn := r.framer.Loose && len(r.in.styles) > 0 && !r.in.styles[r.context.Style()]
+	isLogsOwn := r.framer.Loose && len(r.in.styles) > 0 && !r.in.isInStyle(&r.context)
 	if f.Name == "error" && r.framer.Loose && chunk.Is(f.JSON) && !chunk.IsError(f.JSON) {
 		f.Name = "" // Another line of the log ended in "event: error".
 	}
@@ -42,7 +42,7 @@ func (r *lineReader) frame(f *frame.Frame) {
 // readData takes the data of an SSE event. In a log, any statement may end in the word "data:".
 func (r *lineReader) readData(f *frame.Frame) {
 	switch {
-	case f.IsDone() && r.conn.isLogged && !r.conn.Interleaved() && !r.in.styles[r.context.Style()]:
+	case f.IsDone() && r.conn.isLogged && !r.conn.Interleaved() && !r.in.isInStyle(&r.context):
 		r.conn.offerDone(r.arrival(f))
 	case !r.framer.Loose, f.IsDone():
 		r.deliver(f)
@@ -149,7 +149,7 @@ func (r *lineReader) readOtherValue(f *frame.Frame) {
 	case isServers:
 		r.deliver(f)
 	case kind != partial.None:
-	case conn.MidStream() && in.styles[r.context.Style()] && !chunk.IsRecord(v) && chunk.MayBeEvent(v):
+	case conn.MidStream() && in.isInStyle(&r.context) && !chunk.IsRecord(v) && chunk.MayBeEvent(v):
 		r.deliver(f)
 	default:
 		r.readRecord(f)

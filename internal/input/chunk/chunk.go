@@ -61,12 +61,31 @@ func OfSocketRequest(v payload.Value) *assemble.Dialect {
 	return firstDialect(func(d *assemble.Dialect) bool { return d.Socket != nil && d.Socket.Role(v) == socket.Request })
 }
 
+// MayBeMessage reports whether a value has a field in which some request keeps what is said. It is a quick test,
+// which most of a log's own objects fail.
+func MayBeMessage(v payload.Value) bool {
+	for field := range v.Children() {
+		name := field.Name()
+		holdsContent := func(d *assemble.Dialect) bool { return d.Requests != nil && d.Requests.Fields.HoldsContent(name) }
+		if firstDialect(holdsContent) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// IsHistory reports whether a value is a list of messages.
+func IsHistory(v payload.Value) bool {
+	return v.Kind() == payload.Array && MayBeMessage(v.First()) && dialect.BodyOfMessages(v) != nil
+}
+
 // IsPrompt reports whether a field of an object holds what is said to a model, which may quote a stream and is none.
 func IsPrompt(object, field payload.Value) bool {
-	if field.Kind() == payload.Array && dialect.BodyOfMessages(field) != nil {
-		return true
+	name := field.Name()
+	isDeclaredBy := func(d *assemble.Dialect) bool {
+		return d != nil && d.Requests != nil && d.Requests.Fields.Root().Field(name).Declared()
 	}
-	return MayBeRequest(object) && dialect.OfRequest("", object).Requests.Fields.Root().Field(field.Name()).Declared()
+	return IsHistory(field) || (firstDialect(isDeclaredBy) != nil && isDeclaredBy(dialect.OfRequest("", object)))
 }
 
 // Resembling returns a dialect that has a distinctive field of a value, or nil. It is weaker than [Is], and serves

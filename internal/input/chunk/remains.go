@@ -122,5 +122,6 @@ func (r *Remains) EndsLike(chunk payload.Value, previous []byte, wasPrinted bool
 	}
 	isForeign := func(n name) bool { return !d.Fields.Declares(n.text) }
 	const several = 3
-	return slices.ContainsFunc(r.names, isDistinctive) || (len(r.names) >= several && !slices.ContainsFunc(r.names, isForeign))
+	areAllDeclared := len(r.names) >= several && !slices.ContainsFunc(r.names, isForeign)
+	return areAllDeclared || slices.ContainsFunc(r.names, isDistinctive)
 }

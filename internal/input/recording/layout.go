@@ -176,11 +176,13 @@ func layoutOf(v payload.Value) (exchangeLayout, bool) {
 		isHTTP := layout.url.Exists() || layout.status.Exists()
 		return layout, isHTTP || chunk.MayBeRequest(request) || chunk.MayBeRequest(layout.requestBody)
 	}
-	if layout := flatLayout(v); layout.status.Exists() && layout.responseBody.Exists() {
-		// A log may give each chunk a line with a status, but not with the headers or the request.
-		return layout, layout.responseHeaders.Exists() || layout.requestBody.Exists()
+	status := statusMember(v, "").Or(statusMember(v, "response"))
+	if !status.Exists() {
+		return exchangeLayout{}, false
 	}
-	return exchangeLayout{}, false
+	layout := flatLayout(v, status)
+	// A log may give each chunk a line with a status, but not with the headers or the request.
+	return layout, layout.responseBody.Exists() && (layout.responseHeaders.Exists() || layout.requestBody.Exists())
 }
 
 // nestedLayout reads a request and a response that are each an object of their own.
@@ -201,7 +203,8 @@ func nestedLayout(request, response payload.Value) exchangeLayout {
 			layout.responseBody = payload.Value{}
 		}
 		// A recorder may keep the events beside the reply that it has rebuilt from them.
-		if events := member(response, "sseevents", "events", "chunks"); events.Kind() == payload.Array && events.NonEmpty() {
+		events := member(response, "sseevents", "events", "chunks")
+		if events.Kind() == payload.Array && events.NonEmpty() {
 			layout.responseBody = events
 		}
 		layout.bodyFile = member(response, "bodyfilename")
@@ -211,7 +214,7 @@ func nestedLayout(request, response payload.Value) exchangeLayout {
 
 // flatLayout reads an exchange that is one object, whose members say in their names which side they are of,
 // as in Azure's RequestBody and ResponseBody. Where only one side says so, as in nock, the rest is the other's.
-func flatLayout(v payload.Value) exchangeLayout {
+func flatLayout(v, status payload.Value) exchangeLayout {
 	layout := exchangeLayout{
 		entry:           v,
 		request:         v,
@@ -220,7 +223,7 @@ func flatLayout(v payload.Value) exchangeLayout {
 		requestHeaders:  member(v, "requestheaders", "reqheaders"),
 		requestBody:     bodyMember(v, "request").Or(member(v, "request")),
 		response:        v,
-		status:          statusMember(v, "").Or(statusMember(v, "response")),
+		status:          status,
 		responseHeaders: member(v, "responseheaders").Or(member(v, headerNames...)),
 		mediaType:       member(v, mediaTypeNames...),
 		responseBody:    bodyMember(v, "response").Or(member(v, "response")),

@@ -259,7 +259,7 @@ func isReply(x *stream.Exchange, reads []timed.Read) bool {
 // holdsConversation reports whether a request, to whatever path, has messages. A bare input may be one to embed.
 func holdsConversation(request payload.Value) bool {
 	for field := range request.Children() {
-		if field.Kind() == payload.Array && dialect.BodyOfMessages(field) != nil {
+		if chunk.IsHistory(field) {
 			return true
 		}
 	}
