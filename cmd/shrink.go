@@ -134,7 +134,7 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 			"validate says what it holds instead; report that", missing)
 	}
 	if !isFound {
-		complain(s.whyNothing(collector.Seen()))
+		complain(s.whyNothing(goal, collector.Seen()))
 		return exitFault
 	}
 	writer := s.formats().chosen(&s.output)
@@ -153,10 +153,13 @@ func (s *shrinkCommand) run(c *cobra.Command, arguments []string) error {
 	return errors.Join(terminal.Draw(stderr, view.Of(result.Summary()...)), stderr.Flush())
 }
 
-func (s *shrinkCommand) whyNothing(seen []*stream.Rule) string {
+func (s *shrinkCommand) whyNothing(goal shrink.Goal, seen []*stream.Rule) string {
 	reason := "there is no error or warning to shrink"
-	if s.rule != "" {
-		reason = "there is no " + s.rule + " finding to shrink"
+	if goal.Rule != nil {
+		reason = "there is no " + goal.Rule.ID + " finding to shrink"
+		if goal.Rule.ID != s.rule {
+			reason += ", which is how a capture shows " + s.rule
+		}
 	}
 	if len(seen) == 0 {
 		return reason

@@ -119,7 +119,7 @@ func sortByAppearance(tracks []*diff.Track) {
 // Streams are paired by id, then by their text, and the rest in order.
 func Groups(inputs []*Input) iter.Seq[Group] {
 	return func(yield func(Group) bool) {
-		p := pairer{inputs: inputs, texts: textKeys{}}
+		p := pairer{inputs: inputs}
 		for {
 			hasEnded := !slices.ContainsFunc(inputs, func(in *Input) bool { return !in.ended })
 			batch := p.pairBatch(hasEnded)
@@ -140,7 +140,6 @@ func Groups(inputs []*Input) iter.Seq[Group] {
 type pairer struct {
 	inputs []*Input
 	open   []*Group // the streams of the first input that still lack a partner
-	texts  textKeys
 	// overdue holds the streams that have waited for so long that no partner with their id is near.
 	overdue map[*diff.Track]bool
 }
@@ -177,7 +176,7 @@ func (p *pairer) pairBatch(isLast bool) []Group {
 		if !isLast && !p.overdue[t] {
 			return ""
 		}
-		return p.texts.of(t)
+		return textOf(t)
 	}
 	for column := 1; column < len(p.inputs); column++ {
 		p.pair(column, ByID, idOf)
@@ -195,7 +194,6 @@ func (p *pairer) pairBatch(isLast bool) []Group {
 		isWhole := isLast || !slices.Contains(group.Tracks, nil)
 		if isWhole {
 			whole = append(whole, *group)
-			p.texts.forget(group.Tracks)
 		}
 		return isWhole
 	})

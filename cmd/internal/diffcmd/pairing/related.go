@@ -1,7 +1,6 @@
 package pairing
 
 import (
-	"crypto/sha256"
 	"strings"
 
 	"github.com/ssescope/ssescope/diff"
@@ -32,10 +31,9 @@ func mostlyPair(inputs []*Input) bool {
 	for _, track := range first {
 		timesUsed[track.ID]++
 	}
-	texts := textKeys{}
 	for _, in := range inputs[1:] {
 		related := 0
-		for _, match := range align.Items(first, in.waiting, idOf, texts.of, anyStream) {
+		for _, match := range align.Items(first, in.waiting, idOf, textOf, anyStream) {
 			if match.A == align.None || match.B == align.None {
 				continue
 			}
@@ -86,25 +84,4 @@ func idOf(t *diff.Track) string { return t.ID }
 // anyStream is the key that all streams share, which pairs them in order.
 func anyStream(*diff.Track) string { return "any" }
 
-// textKeys remembers a hash of each waiting stream's output.
-type textKeys map[*diff.Track]string
-
-// of returns the key of a stream's output, or "" if it has none.
-func (keys textKeys) of(t *diff.Track) string {
-	key, isKnown := keys[t]
-	if isKnown {
-		return key
-	}
-	if output := outputOf(t); len(output) > 0 {
-		hash := sha256.Sum256(output)
-		key = string(hash[:])
-	}
-	keys[t] = key
-	return key
-}
-
-func (keys textKeys) forget(tracks []*diff.Track) {
-	for _, track := range tracks {
-		delete(keys, track)
-	}
-}
+func textOf(t *diff.Track) string { return string(outputOf(t)) }
