@@ -10,11 +10,6 @@ type Turn struct {
 	Guessed bool   // the link is not sure, and Link says why
 	Repeats int    // the number of an earlier turn with the very same request, or 0
 
-	// Aside says that the request is one beside the conversation's history, such as for a title. Only a header links it.
-	Aside bool
-	// Restarts says that the history was replaced, as by a summary. Only a header links it to the turn that it follows.
-	Restarts bool
-
 	Request *Request  // nil if it was not recorded, or cannot be read
 	Added   []Message // those of the request that the turn which it follows did not have
 	Changes []string  // how its settings, tools and earlier messages differ from that turn's

@@ -173,8 +173,8 @@ func (b *Builder) flagCut() {
 
 	endIsUnknown := x.Ending == "" && !b.Evidence.Has(stream.HasEnd) && b.cutSign == ""
 	switch {
-	case x.Ending == stream.ServerHangUp && x.Status == 0 && strings.HasPrefix(x.EndingDetail, "no response: "):
-		b.flagServerCut(at, x.EndingDetail)
+	case x.Ending == stream.ServerHangUp && x.Status == 0 && b.Events == 0 && x.EndingDetail != "":
+		b.flagServerCut(at, "no response came: "+strings.TrimPrefix(x.EndingDetail, "no response: "))
 	case x.Ending == stream.ClientHangUp:
 		b.FlagAt(Abandoned, at, "the client hung up "+how)
 	case x.Ending == stream.Interrupted:

@@ -16,7 +16,7 @@ var MemberMissing = &stream.Rule{
 	ID:       "member-missing",
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
-	Needs:    stream.HasWireJSON,
+	Needs:    stream.HasWireJSON | stream.HasMetadata,
 	Summary:  "A required field is missing",
 	Advice: "Send the field, or leave out the whole object if there is nothing to say. Clients that check a schema " +
 		"reject the event. If the answer can be rebuilt without the field, this is a note.",

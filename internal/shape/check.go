@@ -108,7 +108,9 @@ type checker struct {
 }
 
 func (c checker) misfit(problem Problem, f *field, parent, v payload.Value) {
-	c.report(Misfit{Problem: problem, Value: v, Parent: parent, Minor: c.minor || (f != nil && f.minor), field: f})
+	isAbsent := problem == Missing || problem == Null
+	minor := c.minor || (f != nil && (f.minor || (f.expected && isAbsent)))
+	c.report(Misfit{Problem: problem, Value: v, Parent: parent, Minor: minor, field: f})
 }
 
 func (c checker) value(f *field, parent, v payload.Value) {

@@ -54,7 +54,7 @@ func (c Cursor) Role(kind payload.Kind) Role {
 func (c Cursor) Declared() bool { return c.named }
 
 // Required reports whether the place is a field that its object must have.
-func (c Cursor) Required() bool { return c.field != nil && c.field.required }
+func (c Cursor) Required() bool { return c.field != nil && c.field.required && !c.field.expected }
 
 // Tag returns the field that selected the variant of the object v, which stands at c. It is absent if none did.
 func (c Cursor) Tag(v payload.Value) payload.Value {

@@ -223,8 +223,9 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 			hasRole = true
 		case isAlias:
 			f.aliases = append(f.aliases, alias)
-		case word == "required":
+		case word == "required", word == "expected":
 			f.required = true
+			f.expected = word == "expected"
 		case word == "distinctive":
 			f.distinctive = true
 		case word == "cites":

@@ -17,9 +17,9 @@
 //   - The type is string, integer, number, boolean, null, object, array, any or the name of a type, with [] before it
 //     for an array of those, and | between alternatives. The fields of an object may be indented below it.
 //   - The role is structure, identifier, content or other: see [Role]. An object with declared fields needs none.
-//   - The flags are required, distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique
-//     (see [Declaration.Unique]; only in the root), minor (see [Misfit]), cites (see [Cursor.Cites]) and
-//     alias=NAME (producers misname it so).
+//   - The flags are required, expected (required by the maker's SDK, but its absence is minor), minor (see [Misfit]),
+//     distinctive (see [Declaration.Distinguishes]), varies (see [Cursor.Varies]), unique (see [Declaration.Unique];
+//     only in the root), cites (see [Cursor.Cites]) and alias=NAME (producers misname it so).
 //   - Values follow "=" if others are legal too, and "only" if they are not.
 //
 // "when FIELD = VALUES" gives the fields that an object has if its FIELD is one of the values. A value may end in *,
@@ -93,7 +93,7 @@ type field struct {
 	onlyValues bool
 	aliases    []string
 
-	required, distinctive, varies, minor, cites bool
+	required, expected, distinctive, varies, minor, cites bool
 }
 
 // An object is the fields of an object type, or of one of its variants.

@@ -44,7 +44,7 @@ const Done = "data: [DONE]\n\n"
 // Chunk returns a chat event with the members of a delta, and a finish reason unless that is "".
 func Chunk(id, delta, finish string) string {
 	const event = `data: {"id":%q,"object":"chat.completion.chunk","model":"m",` +
-		`"choices":[{"index":0,"delta":{%s},"finish_reason":%s}]}` + "\n\n"
+		`"choices":[{"index":0,"delta":{%s},"finish_reason":%s}],"created":1}` + "\n\n"
 	return fmt.Sprintf(event, id, delta, payload.QuoteOrNull(finish))
 }
 

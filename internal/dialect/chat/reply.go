@@ -6,6 +6,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
+	"github.com/ssescope/ssescope/internal/shape"
 )
 
 type decoder struct {
@@ -175,4 +176,10 @@ func (d *decoder) Close() {
 		d.Raw.SetText("object", legacyObject)
 	}
 	d.Vendor.CopyAll(&d.Raw)
+}
+
+// Missing implements [assemble.MissingReader]. An error, or a vendor's own event, need not have a chunk's fields.
+func (d *decoder) Missing(m shape.Misfit) bool {
+	event := d.Event().JSON
+	return m.Parent == event && !(namesReply(event) && event.Get("choices").NonEmpty())
 }
