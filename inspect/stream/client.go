@@ -99,6 +99,9 @@ func (b Breaks) With(client Client, effect string) Breaks {
 	changed := Breaks{}
 	maps.Copy(changed, b)
 	changed[client] = effect
+	if effect == "" {
+		delete(changed, client)
+	}
 	return changed
 }
 

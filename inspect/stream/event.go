@@ -86,7 +86,8 @@ func (e *Event) Locate(offset int) Position {
 	if e.NoColumns {
 		return at
 	}
-	before := e.Data[:max(0, min(offset, len(e.Data)))]
+	offset = max(0, offset)
+	before := e.Data[:min(offset, len(e.Data))]
 	if bytes.IndexByte(before, '\n') < 0 {
 		at.Column += offset
 		return at

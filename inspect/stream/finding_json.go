@@ -1,7 +1,8 @@
 package stream
 
 import (
-	"github.com/go-json-experiment/json"
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -65,15 +66,11 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 		object.Advice = f.Rule.Advice
 	}
 	for _, place := range f.Related {
-		source := place.Source
-		if source == "" {
-			source = f.Origin.Source
-		}
+		source := cmp.Or(place.Source, f.Origin.Source)
 		related := relatedJSON{Source: source, Line: place.Line, Column: place.Column, Message: place.Message}
 		object.Related = append(object.Related, related)
 	}
-	// A message may quote bytes of the stream that are not UTF-8. They are written as U+FFFD.
-	return json.Marshal(object, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	return marshalLeniently(object)
 }
 
 // UnmarshalJSON reads what [Finding.MarshalJSON] writes. The finding gets a rule of its own, with the id and the

@@ -22,12 +22,6 @@ func (s Stream) MarshalJSONTo(encoder *jsontext.Encoder) error {
 // MarshalJSON gives the choice as it stands in the JSON of a stream.
 func (c Choice) MarshalJSON() ([]byte, error) { return marshalLeniently(c.object()) }
 
-// MarshalJSON gives the call as it stands in the JSON of a stream.
-func (c Call) MarshalJSON() ([]byte, error) { return marshalLeniently(c.object()) }
-
-// MarshalJSON gives the usage as it stands in the JSON of a stream.
-func (u Usage) MarshalJSON() ([]byte, error) { return marshalLeniently(u.object()) }
-
 // MarshalJSON gives the part as it stands in the JSON of a stream.
 func (p Part) MarshalJSON() ([]byte, error) { return marshalLeniently(p.object()) }
 
@@ -44,18 +38,18 @@ type streamJSON struct {
 	Source       string            `json:"source"`
 	Line         int               `json:"line"`
 	Stream       int               `json:"stream"`
-	Dialect      *Dialect          `json:"dialect"`
-	Provider     *string           `json:"provider"`
+	Dialect      textOrNull        `json:"dialect"`
+	Provider     textOrNull        `json:"provider"`
 	ProviderSign string            `json:"provider_sign,omitempty"`
-	ID           *string           `json:"id"`
-	Model        *string           `json:"model"`
+	ID           textOrNull        `json:"id"`
+	Model        textOrNull        `json:"model"`
 	Created      JSON              `json:"created"`
 	Streamed     bool              `json:"streamed"`
 	Events       int               `json:"events"`
 	Complete     bool              `json:"complete"`
 	Status       Status            `json:"status"`
 	Choices      []choiceJSON      `json:"choices"`
-	Usage        *usageJSON        `json:"usage"`
+	Usage        *Usage            `json:"usage"`
 	Error        *errorJSON        `json:"error"`
 	Extensions   Members           `json:"extensions"`
 	Fields       map[string]string `json:"fields"`
@@ -68,23 +62,13 @@ type choiceJSON struct {
 	Content    string     `json:"content"`
 	Reasoning  string     `json:"reasoning"`
 	Refusal    string     `json:"refusal"`
-	Finish     *string    `json:"finish_reason"`
+	Finish     textOrNull `json:"finish_reason"`
 	Outcome    Outcome    `json:"outcome,omitempty"`
-	Calls      []callJSON `json:"tool_calls"`
+	Calls      []*Call    `json:"tool_calls"`
 	Signatures []string   `json:"signatures,omitempty"`
 	Others     []string   `json:"other_output,omitempty"`
 	Parts      []partJSON `json:"parts,omitempty"`
 	Extensions Members    `json:"extensions,omitzero"`
-}
-
-type callJSON struct {
-	ID         string  `json:"id"`
-	Name       string  `json:"name"`
-	Namespace  string  `json:"namespace,omitempty"`
-	Arguments  string  `json:"arguments"`
-	Type       string  `json:"type,omitempty"`
-	FreeText   bool    `json:"free_text,omitzero"`
-	Extensions Members `json:"extensions,omitzero"`
 }
 
 type partJSON struct {
@@ -97,26 +81,12 @@ type partJSON struct {
 	Raw    JSON     `json:"raw,omitzero"`
 }
 
-type usageJSON struct {
-	Input      Count `json:"input_tokens"`
-	Output     Count `json:"output_tokens"`
-	Total      Count `json:"total_tokens"`
-	Cached     Count `json:"cached_tokens"`
-	CacheWrite Count `json:"cache_write_tokens"`
-	Reasoning  Count `json:"reasoning_tokens"`
-	Cost       Count `json:"cost,omitzero"`
-	Raw        JSON  `json:"raw"`
-
-	CacheOutsideInput      bool `json:"cache_outside_input,omitzero"`
-	ReasoningOutsideOutput bool `json:"reasoning_outside_output,omitzero"`
-}
-
 type errorJSON struct {
-	Line    int     `json:"line"`
-	Status  int     `json:"status,omitzero"`
-	Message string  `json:"message"`
-	Type    *string `json:"type"`
-	Code    *string `json:"code"`
+	Line    int        `json:"line"`
+	Status  int        `json:"status,omitzero"`
+	Message string     `json:"message"`
+	Type    textOrNull `json:"type"`
+	Code    textOrNull `json:"code"`
 }
 
 type timingJSON struct {
@@ -146,16 +116,17 @@ func (s *Stream) object() *streamJSON {
 		Source:       s.Source,
 		Line:         s.Line,
 		Stream:       s.Number,
-		Dialect:      orNull(s.Dialect),
-		Provider:     orNull(s.Provider),
+		Dialect:      textOrNull(s.Dialect),
+		Provider:     textOrNull(s.Provider),
 		ProviderSign: s.ProviderSign,
-		ID:           orNull(s.ID),
-		Model:        orNull(s.Model),
+		ID:           textOrNull(s.ID),
+		Model:        textOrNull(s.Model),
 		Created:      s.Created,
 		Streamed:     !s.NonStreaming,
 		Events:       s.Events,
 		Complete:     s.Complete,
 		Status:       s.Status,
+		Usage:        s.Usage,
 		Extensions:   s.Extensions,
 		Fields:       s.Fields,
 		Timing:       s.Timing.object(),
@@ -165,11 +136,8 @@ func (s *Stream) object() *streamJSON {
 			object.Choices = append(object.Choices, c.object())
 		}
 	}
-	if s.Usage != nil {
-		object.Usage = s.Usage.object()
-	}
 	if e := s.Error; e != nil {
-		object.Error = &errorJSON{e.Line, e.Status, e.Message, orNull(e.Type), orNull(e.Code)}
+		object.Error = &errorJSON{e.Line, e.Status, e.Message, textOrNull(e.Type), textOrNull(e.Code)}
 	}
 	for _, f := range s.Findings {
 		if f.Repair != "" {
@@ -186,7 +154,7 @@ func (c *Choice) object() choiceJSON {
 		Content:    c.Content.String(),
 		Reasoning:  c.Reasoning.String(),
 		Refusal:    c.Refusal.String(),
-		Finish:     orNull(c.Finish),
+		Finish:     textOrNull(c.Finish),
 		Outcome:    c.Outcome,
 		Signatures: c.Signatures,
 		Others:     c.Others,
@@ -194,7 +162,7 @@ func (c *Choice) object() choiceJSON {
 	}
 	for _, call := range c.Calls {
 		if call != nil {
-			object.Calls = append(object.Calls, call.object())
+			object.Calls = append(object.Calls, call)
 		}
 	}
 	if c.hasUsualOrder() {
@@ -229,39 +197,12 @@ func (c *Choice) hasUsualOrder() bool {
 	return true
 }
 
-func (c *Call) object() callJSON {
-	return callJSON{
-		ID:         c.ID,
-		Name:       c.Name,
-		Namespace:  c.Namespace,
-		Arguments:  c.Arguments.String(),
-		Type:       c.Type,
-		FreeText:   c.FreeText,
-		Extensions: c.Extensions,
-	}
-}
-
 func (p *Part) object() partJSON {
 	object := partJSON{Kind: p.Kind, Type: p.Type, ID: p.ID, CallID: p.CallID, Name: p.Name, Text: p.Text}
 	if p.Kind == PartOther || p.Kind == PartResult {
 		object.Raw = p.Raw
 	}
 	return object
-}
-
-func (u *Usage) object() *usageJSON {
-	return &usageJSON{
-		Input:                  u.Input,
-		Output:                 u.Output,
-		Total:                  u.Total,
-		Cached:                 u.Cached,
-		CacheWrite:             u.CacheWrite,
-		Reasoning:              u.Reasoning,
-		Cost:                   u.Cost,
-		Raw:                    u.Raw,
-		CacheOutsideInput:      u.CacheOutsideInput,
-		ReasoningOutsideOutput: u.ReasoningOutsideOutput,
-	}
 }
 
 func (t *Timing) object() *timingJSON {
@@ -285,13 +226,6 @@ func (t *Timing) object() *timingJSON {
 		object.Speed = new(tenths(t.TokensPerSecond))
 	}
 	return object
-}
-
-func orNull[Text ~string](text Text) *Text {
-	if text == "" {
-		return nil
-	}
-	return &text
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

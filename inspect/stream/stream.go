@@ -137,13 +137,14 @@ const (
 
 // A Call is a tool call for the client to run.
 type Call struct {
-	Position
-	ID, Name   string
-	Namespace  string // the group of tools that the call names, if any
-	Type       string // as sent; "" if it was not
-	Arguments  Text
-	FreeText   bool // a custom tool, whose input need not be JSON
-	Extensions Members
+	Position   `json:"-"`
+	ID         string  `json:"id"`
+	Name       string  `json:"name"`
+	Namespace  string  `json:"namespace,omitempty"` // the group of tools that the call names, if any
+	Arguments  Text    `json:"arguments"`
+	Type       string  `json:"type,omitempty"`     // as sent; "" if it was not
+	FreeText   bool    `json:"free_text,omitzero"` // a custom tool, whose input need not be JSON
+	Extensions Members `json:"extensions,omitzero"`
 }
 
 // String gives the call as name(arguments).

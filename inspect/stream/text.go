@@ -11,6 +11,7 @@ import (
 type Text struct {
 	data   []byte
 	pieces *pieceList // nil while there are none, as in most texts of most choices
+	count  int        // of its pieces. The list has more if a copy of the text has been appended to
 }
 
 // String returns the text.
@@ -40,12 +41,7 @@ func (t Text) Bytes() []byte { return t.data }
 func (t Text) Len() int { return len(t.data) }
 
 // Count returns the number of pieces. None is empty.
-func (t Text) Count() int {
-	if t.pieces == nil {
-		return 0
-	}
-	return t.pieces.last.count
-}
+func (t Text) Count() int { return t.count }
 
 // Pieces yields the pieces in order, each with its text.
 func (t Text) Pieces() iter.Seq2[Piece, []byte] {
@@ -65,7 +61,7 @@ func (t Text) Holding(offset int) Piece {
 	if t.pieces == nil {
 		return Piece{}
 	}
-	return t.pieces.holding(offset)
+	return t.pieces.holding(min(offset, len(t.data)-1))
 }
 
 // Locate returns where the byte at an offset was sent.
@@ -82,6 +78,9 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	if len(text) == 0 {
 		return
 	}
+	if t.pieces != nil && t.pieces.last.count != t.count {
+		*t = t.clone()
+	}
 	if t.pieces == nil {
 		t.pieces = new(pieceList)
 		t.pieces.packed = t.pieces.first[:0]
@@ -92,4 +91,13 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	}
 	t.data = append(t.data, text...)
 	t.pieces.add(len(text), at, event)
+	t.count++
+}
+
+func (t Text) clone() Text {
+	var own Text
+	for piece, text := range t.Pieces() {
+		own.Append(text, piece.Position, piece.EventIndex)
+	}
+	return own
 }

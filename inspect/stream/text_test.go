@@ -1,6 +1,7 @@
 package stream_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,4 +43,30 @@ func TestTextKeepsEachPiece(t *testing.T) {
 			t.Fatalf("the last piece is %+v, want %+v", last, p)
 		}
 	})
+}
+
+func TestACopyOfATextIsATextOfItsOwn(t *testing.T) {
+	var first stream.Text
+	first.Append([]byte("a"), stream.Position{Line: 1}, 0)
+	second := first
+	second.Append([]byte("bb"), stream.Position{Line: 2}, 1)
+	if first.Count() != 1 || first.Locate(5).Line != 1 {
+		t.Errorf("the first has %d pieces, and ends on line %d", first.Count(), first.Locate(5).Line)
+	}
+	first.Append([]byte("c"), stream.Position{Line: 3}, 1)
+	if first.String() != "ac" || second.String() != "abb" || first.Locate(1).Line != 3 || second.Locate(1).Line != 2 {
+		t.Errorf("got %q at %v and %q at %v", first, first.Locate(1), second, second.Locate(1))
+	}
+}
+
+func TestACopyOfManyFieldsCanGrow(t *testing.T) {
+	var first stream.Members
+	for i := range 40 {
+		first.SetText(strconv.Itoa(i), "x")
+	}
+	second := first
+	second.SetText("more", "y")
+	if first.Get("more") != nil || string(second.Get("more")) != `"y"` || first.Get("0") == nil {
+		t.Errorf("got %s and %s", first, second)
+	}
 }

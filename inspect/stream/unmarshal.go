@@ -2,6 +2,7 @@ package stream
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,12 +17,6 @@ func (s *Stream) UnmarshalJSON(text []byte) error { return readBack(text, s, (*s
 
 // UnmarshalJSON reads what [Choice.MarshalJSON] writes.
 func (c *Choice) UnmarshalJSON(text []byte) error { return readBack(text, c, (*choiceJSON).value) }
-
-// UnmarshalJSON reads what [Call.MarshalJSON] writes.
-func (c *Call) UnmarshalJSON(text []byte) error { return readBack(text, c, (*callJSON).value) }
-
-// UnmarshalJSON reads what [Usage.MarshalJSON] writes.
-func (u *Usage) UnmarshalJSON(text []byte) error { return readBack(text, u, (*usageJSON).value) }
 
 // UnmarshalJSON reads what [Part.MarshalJSON] writes.
 func (p *Part) UnmarshalJSON(text []byte) error { return readBack(text, p, (*partJSON).value) }
@@ -48,16 +43,17 @@ func (o *streamJSON) value() *Stream {
 		Source:       o.Source,
 		Line:         o.Line,
 		Number:       o.Stream,
-		Dialect:      orEmpty(o.Dialect),
-		Provider:     orEmpty(o.Provider),
+		Dialect:      Dialect(o.Dialect),
+		Provider:     string(o.Provider),
 		ProviderSign: o.ProviderSign,
-		ID:           orEmpty(o.ID),
-		Model:        orEmpty(o.Model),
+		ID:           string(o.ID),
+		Model:        string(o.Model),
 		Created:      o.Created,
 		NonStreaming: !o.Streamed,
 		Events:       o.Events,
 		Complete:     o.Complete,
 		Status:       o.Status,
+		Usage:        o.Usage,
 		Extensions:   o.Extensions,
 		Fields:       o.Fields,
 		Exchange:     new(Exchange),
@@ -65,14 +61,11 @@ func (o *streamJSON) value() *Stream {
 	for _, c := range o.Choices {
 		s.Choices = append(s.Choices, c.value())
 	}
-	if o.Usage != nil {
-		s.Usage = o.Usage.value()
-	}
 	if o.Timing != nil {
 		s.Timing = o.Timing.value()
 	}
 	if e := o.Error; e != nil {
-		s.Error = &Error{Line: e.Line, Status: e.Status, Message: e.Message, Type: orEmpty(e.Type), Code: orEmpty(e.Code)}
+		s.Error = &Error{Line: e.Line, Status: e.Status, Message: e.Message, Type: string(e.Type), Code: string(e.Code)}
 	}
 	for _, repair := range o.Repairs {
 		rule := &Rule{ID: repair.Rule, Severity: repair.Severity}
@@ -91,14 +84,12 @@ func (o *choiceJSON) value() *Choice {
 		Content:    textOf(o.Content),
 		Reasoning:  textOf(o.Reasoning),
 		Refusal:    textOf(o.Refusal),
-		Finish:     orEmpty(o.Finish),
+		Finish:     string(o.Finish),
 		Outcome:    o.Outcome,
+		Calls:      slices.DeleteFunc(o.Calls, func(call *Call) bool { return call == nil }),
 		Signatures: o.Signatures,
 		Others:     o.Others,
 		Extensions: o.Extensions,
-	}
-	for _, call := range o.Calls {
-		c.Calls = append(c.Calls, call.value())
 	}
 	for _, part := range o.Parts {
 		c.Parts = append(c.Parts, *part.value())
@@ -127,35 +118,8 @@ func (c *Choice) usualParts() []Part {
 	return parts
 }
 
-func (o *callJSON) value() *Call {
-	return &Call{
-		ID:         o.ID,
-		Name:       o.Name,
-		Namespace:  o.Namespace,
-		Arguments:  textOf(o.Arguments),
-		Type:       o.Type,
-		FreeText:   o.FreeText,
-		Extensions: o.Extensions,
-	}
-}
-
 func (o *partJSON) value() *Part {
 	return &Part{Kind: o.Kind, Type: o.Type, ID: o.ID, CallID: o.CallID, Name: o.Name, Text: o.Text, Raw: o.Raw}
-}
-
-func (o *usageJSON) value() *Usage {
-	return &Usage{
-		Input:                  o.Input,
-		Output:                 o.Output,
-		Total:                  o.Total,
-		Cached:                 o.Cached,
-		CacheWrite:             o.CacheWrite,
-		Reasoning:              o.Reasoning,
-		Cost:                   o.Cost,
-		CacheOutsideInput:      o.CacheOutsideInput,
-		ReasoningOutsideOutput: o.ReasoningOutsideOutput,
-		Raw:                    o.Raw,
-	}
 }
 
 func (o *timingJSON) value() *Timing {
@@ -164,13 +128,6 @@ func (o *timingJSON) value() *Timing {
 		t.TokensPerSecond = *o.Speed
 	}
 	return t
-}
-
-func orEmpty[Text ~string](text *Text) Text {
-	if text == nil {
-		return ""
-	}
-	return *text
 }
 
 func duration(milliseconds *float64) time.Duration {

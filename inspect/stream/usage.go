@@ -33,17 +33,23 @@ func (c Count) plus(other Count) Count { return Count{c.Value + other.Value, c.S
 
 // Usage is a provider's report of tokens. No field is computed.
 type Usage struct {
-	Position
-	Input, Output, Total          Count
-	Cached, CacheWrite, Reasoning Count
-	ToolInput                     Count    // what Gemini's own tools fed the model, which only the total holds
-	CacheWriteHour                Count    // the part of CacheWrite that is kept for an hour, which costs more
-	Cost                          Count    // in US dollars, where the provider reports it
-	InputDetails, OutputDetails   []Detail // the counts that have no field of their own, such as audio
-	Raw                           JSON     // the report, with every detail
+	Position   `json:"-"`
+	Input      Count `json:"input_tokens"`
+	Output     Count `json:"output_tokens"`
+	Total      Count `json:"total_tokens"`
+	Cached     Count `json:"cached_tokens"`
+	CacheWrite Count `json:"cache_write_tokens"`
+	Reasoning  Count `json:"reasoning_tokens"`
+	Cost       Count `json:"cost,omitzero"` // in US dollars, where the provider reports it
+	Raw        JSON  `json:"raw"`           // the report, with every detail
 
-	CacheOutsideInput      bool // as Anthropic counts
-	ReasoningOutsideOutput bool // as Gemini and xAI count
+	ToolInput      Count    `json:"-"` // what Gemini's own tools fed the model, which only the total holds
+	CacheWriteHour Count    `json:"-"` // the part of CacheWrite that is kept for an hour, which costs more
+	InputDetails   []Detail `json:"-"` // the counts that have no field of their own, such as audio
+	OutputDetails  []Detail `json:"-"`
+
+	CacheOutsideInput      bool `json:"cache_outside_input,omitzero"`      // as Anthropic counts
+	ReasoningOutsideOutput bool `json:"reasoning_outside_output,omitzero"` // as Gemini and xAI count
 }
 
 // A Detail is a named part of the input or output tokens.

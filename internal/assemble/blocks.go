@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -92,7 +91,7 @@ func (t *Blocks[K, B]) Require(r *Reply, rule *stream.Rule, key K, v payload.Val
 	var none B
 	b := t.Find(key)
 	if b == none {
-		r.Flag(rule, v, r.eventType()+" names "+key.String()+", which was never started")
+		r.Flag(rule, v, r.EventType()+" names "+key.String()+", which was never started")
 	} else if !b.block().IsOpen() {
 		b.block().FlagEnded(r, rule, key.String(), v)
 	}
@@ -101,7 +100,7 @@ func (t *Blocks[K, B]) Require(r *Reply, rule *stream.Rule, key K, v payload.Val
 
 // FlagEnded raises a rule at v, for an event that names the block after its end.
 func (b *Block) FlagEnded(r *Reply, rule *stream.Rule, name string, v payload.Value) {
-	message := r.eventType() + " names " + name + ", which ended" + OnLine(b.EndedAt)
+	message := r.EventType() + " names " + name + ", which ended" + OnLine(b.EndedAt)
 	r.FlagConflict(rule, v, message, Earlier(b.EndedAt, "its end"))
 }
 
@@ -167,10 +166,4 @@ func (t *Blocks[K, B]) Unended() iter.Seq2[K, B] {
 			}
 		}
 	}
-}
-
-// eventType names the current event in a message.
-func (r *Reply) eventType() string {
-	tag := r.dialect.Fields.Root().Tag(r.event.JSON).Str()
-	return cmp.Or(tag, r.event.Name, "an event")
 }

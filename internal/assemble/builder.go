@@ -262,8 +262,6 @@ func (b *Builder) checkAfter(endAt stream.Position) {
 		b.FlagConflict(EventAfterEnd, payload.Value{}, "an event"+after, end)
 		return
 	}
-	f := b.Finding(DataAfterEnd, b.deltas[i].Source, b.deltas[i].Kind.String()+after)
-	f.Repair = "read it, as no client would"
-	f.Related = []stream.Related{end}
-	b.Report(f)
+	b.FlagRepairedConflict(DataAfterEnd, b.deltas[i].Source, b.deltas[i].Kind.String()+after, "read it, as no client would",
+		end)
 }

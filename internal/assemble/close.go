@@ -27,6 +27,9 @@ func (b *Builder) Close(evidence stream.Evidence) *stream.Stream {
 		c.endHalfCharacters()
 	}
 	if b.decoder != nil && b.Events > 0 {
+		if opening := b.dialect.Opening; opening.Missing != nil && !b.Resumed {
+			b.RequireOpening(opening.Missing, opening.Name)
+		}
 		b.decoder.Close()
 	}
 	for _, c := range b.choices {
@@ -108,7 +111,7 @@ func (b *Builder) detectProvider() {
 
 // markFields records the fields of the stream that are signs of a provider.
 func (b *Builder) markFields() {
-	known := provider.MemberMarksOf(b.Dialect)
+	known := provider.FieldMarksOf(b.Dialect)
 	if known == nil {
 		return
 	}

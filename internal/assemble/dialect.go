@@ -13,6 +13,8 @@ import (
 // A Dialect tells the router and the builder what they need to know of one way of streaming.
 type Dialect struct {
 	Name stream.Dialect
+	// Opening is set if the decoder calls [Reply.Begin].
+	Opening Opening
 	// Terminator names what ends a stream. Where there is none, a finish reason does.
 	Terminator string
 	// Anonymous says that most events carry no id, so concurrent streams cannot be told apart.
@@ -58,6 +60,8 @@ type Dialect struct {
 	LinePayload func(line []byte) []byte
 	// EventName, if set, returns the name of the SSE event that a payload is sent as.
 	EventName func(payload.Value) string
+	// NeedsEventNames says that clients act on that name, so that it must be sent.
+	NeedsEventNames bool
 	// ThinksInText says that its models write <thinking> tags in their text by design, so these are no leak.
 	ThinksInText bool
 	// ThinkingModels holds words in the names of the models that do so, whichever dialect carries their replies.

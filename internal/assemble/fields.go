@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -20,7 +21,7 @@ var MemberMissing = &stream.Rule{
 	Summary:  "A required field is missing",
 	Advice: "Send the field, or leave out the whole object if there is nothing to say. Clients that check a schema " +
 		"reject the event. If the answer can be rebuilt without the field, this is a note.",
-	Basis: "The types in the SDK of the dialect's maker",
+	Basis: "The types in the protocol's official SDK",
 }
 
 var fieldNotInteger = &stream.Rule{
@@ -41,7 +42,7 @@ var fieldStrayed = &stream.Rule{
 	Summary:  "A field or a type belongs to another dialect",
 	Advice: "Make the gateway translate it. Clients of this dialect do not read it, so what it holds is lost. " +
 		"For the type of a block or an item, which holds output, this is a warning.",
-	Basis: "The types in the SDKs of the two dialects' makers",
+	Basis: "The types in the two protocols' official SDKs",
 }
 
 // A FieldOwners finds the dialect that has a field or a type which the stream's own does not. Each may return "".
@@ -73,7 +74,7 @@ func (b *Builder) flagMisfit(m shape.Misfit) {
 	if reader, hasOwnRule := b.decoder.(MissingReader); isMissing && hasOwnRule && reader.Missing(m) {
 		return
 	}
-	if slices.Contains(b.flagged, m.Place()) || b.isCountOfUsage(m) {
+	if slices.Contains(b.flagged, m.Place()) {
 		return
 	}
 	rule := MemberType
@@ -86,24 +87,29 @@ func (b *Builder) flagMisfit(m shape.Misfit) {
 	if m.Minor {
 		severity = max(severity-1, stream.SeverityNote)
 	}
+	isCount := b.isCountOfUsage(m)
 	// Some come with every chunk, so a repeat must cost next to nothing.
-	if first := b.Findings.Of(rule); first != nil && first.Severity >= severity {
+	if first := b.Findings.Of(rule); first != nil && first.Severity >= severity && !isCount {
 		first.Count++
 		return
 	}
 	f := b.MisfitFinding(rule, m)
 	f.Severity = severity
-	b.Findings.Add(f)
+	if isCount {
+		b.countMisfit = new(f)
+	} else {
+		b.Findings.Add(f)
+	}
 }
 
 // MisfitFinding returns a finding for a misfit of the current event. A decoder that checks its own fields
 // reads a misnamed one, so the finding then has that repair.
 func (r *Reply) MisfitFinding(rule *stream.Rule, m shape.Misfit) stream.Finding {
 	subject := m.Place().Path()
-	eventType := r.dialect.Fields.Root().Tag(r.event.JSON).Str()
+	eventType := r.TypeField().Str()
 	switch {
 	case subject == "":
-		subject = r.eventType()
+		subject = r.EventType()
 	case eventType != "":
 		subject += " in " + eventType
 	}
@@ -114,16 +120,26 @@ func (r *Reply) MisfitFinding(rule *stream.Rule, m shape.Misfit) stream.Finding 
 	return f
 }
 
-// isCountOfUsage reports whether a misfit is a wrong or missing count in a report of usage, which has rules of its own.
+// isCountOfUsage reports whether a misfit is a wrong or missing count in a report of usage.
+// The last report has rules of its own for those, which do not look into its lists.
 func (b *Builder) isCountOfUsage(m shape.Misfit) bool {
 	if _, isWhole := m.Value.Int(); isWhole || !m.WantsNumber() {
+		return false
+	}
+	if !m.Value.NonNull() && b.hasMainCounts() { // It is a detail, or an earlier report has given it.
 		return false
 	}
 	offset := m.Parent.Offset()
 	return slices.ContainsFunc(b.deltas, func(d stream.Delta) bool {
 		start := d.Source.Offset()
-		return d.Kind == stream.UsageReport && start <= offset && offset < start+len(d.Source.Raw())
+		isInReport := d.Kind == stream.UsageReport && start <= offset && offset < start+len(d.Source.Raw())
+		return isInReport && !strings.Contains(strings.TrimPrefix(m.Parent.Path(), d.Source.Path()), "[]")
 	})
+}
+
+func (b *Builder) hasMainCounts() bool {
+	u := b.Usage
+	return u != nil && u.Input.Sent && u.Output.Sent && (u.Total.Sent || !b.dialect.Usage.RequiresTotal)
 }
 
 func (b *Builder) checkStrayedField(field payload.Value) {

@@ -31,7 +31,7 @@ func feed(payloads ...string) (s *stream.Stream, unparsed int) {
 }
 
 func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
-	const chunk = `{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{`
+	const chunk = `{"id":"c","object":"chat.completion.chunk","created":1,"model":"m","choices":[{"index":0,"delta":{`
 	shapes := map[string]struct {
 		before, after string
 		parsed        int

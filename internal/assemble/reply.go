@@ -20,6 +20,9 @@ type Reply struct {
 	// Vendor holds the top-level fields that the dialect does not define. They become the stream's extensions.
 	Vendor Vendor
 
+	// Resumed says that the stream goes on from an earlier one, so that it needs no opening.
+	Resumed bool
+
 	// KnownProvider is the row of the provider, and is empty if none is recognised. It is set when the stream closes.
 	KnownProvider *provider.Provider
 
@@ -33,6 +36,7 @@ type Reply struct {
 	fastPath *fastPath // nil until the decoder sets a template
 	times    arrivals
 
+	countMisfit *stream.Finding // of the latest usage, which is reported only if another replaces that
 	latestID    string
 	inputAtFall stream.Count // of the report after which the count of output last fell
 	lean        bool
@@ -169,15 +173,6 @@ func (r *Reply) Mark(m provider.Mark) {
 	if !slices.Contains(r.marks, m) {
 		r.marks = append(r.marks, m)
 	}
-}
-
-// UnknownEvent notes an event that the dialect does not define, and keeps it among the extensions.
-func (r *Reply) UnknownEvent(v payload.Value, what string) {
-	if r.event.Broken {
-		return
-	}
-	r.Flag(EventUnknown, v, what+" is not one that "+string(r.Dialect)+" defines")
-	r.Vendor.AddItem("unknown_events", r.event.JSON)
 }
 
 func (r *Reply) emit(d stream.Delta) {

@@ -76,7 +76,14 @@ func (r *Reporter) canJudge(v payload.Value) bool {
 
 // FlagConflict reports a fault at a value that conflicts with what came at an earlier place.
 func (r *Reporter) FlagConflict(rule *stream.Rule, v payload.Value, message string, earlier stream.Related) {
+	r.FlagRepairedConflict(rule, v, message, "", earlier)
+}
+
+// FlagRepairedConflict is like FlagConflict, and says how reading went on.
+func (r *Reporter) FlagRepairedConflict(rule *stream.Rule, v payload.Value, message, repair string,
+	earlier stream.Related) {
 	f := r.Finding(rule, v, message)
+	f.Repair = repair
 	f.Related = []stream.Related{earlier}
 	r.Report(f)
 }
@@ -142,20 +149,6 @@ func (r *Reporter) Locate(v payload.Value) stream.Position {
 // WrongKind returns the message for a value that should be of another kind.
 func WrongKind(v payload.Value, wanted payload.Kind) string {
 	return v.Path() + " is " + v.Kind().String() + ", not " + wanted.String()
-}
-
-// CheckEventName holds the SSE event name against the payload's type.
-func (r *Reporter) CheckEventName(kind payload.Value, required bool) {
-	e := r.event
-	if e.Form != stream.Data || kind.Is(e.Name) {
-		return
-	}
-	if e.Name != "" {
-		r.Flag(eventName, kind,
-			"the event is named "+excerpt.Quote(e.Name)+", but its type is "+excerpt.Quote(kind.Bytes()))
-	} else if required {
-		r.Flag(eventName, kind, `no "event:" line names this `+excerpt.Quote(kind.Bytes()))
-	}
 }
 
 // OnLine returns the words " on line N" for a message, or " in event N" where lines cannot tell events apart.

@@ -115,7 +115,7 @@ var IDChanged = &stream.Rule{
 	Blame:    stream.Server,
 	Breaks:   stream.Breaks{stream.Go: "refuses the chunks with another id"},
 	Summary:  "The id changes within a stream",
-	Advice: "Use one id for the whole reply; the first is shown here. If these are two streams that a capture " +
+	Advice: "Use one id for the entire reply; the first is shown here. If these are two streams that a capture " +
 		"ran together, split the file at this line.",
 	Basis: "OpenAI's schema: each chunk has the same id",
 }
@@ -137,7 +137,7 @@ var DialectUnknown = &stream.Rule{
 	Blame:    stream.Capture,
 	Summary:  "The stream is of no known dialect",
 	Advice: "Pass --text-path to name where its text is, or --dialect sse to check only the framing and end " +
-		"this warning. Without a dialect ssescope cannot tell whether the answer is whole, or whether the " +
+		"this warning. Without a dialect ssescope cannot tell whether the answer is complete, or whether the " +
 		"server failed.",
 	Basis: "No payload has the shape of a dialect's events",
 }

@@ -106,8 +106,8 @@ var FinishMissing = &stream.Rule{
 	Needs:    stream.HasAllEvents,
 	Breaks:   stream.Breaks{stream.Node: "throws", stream.AISDK: "emits an error part"},
 	Summary:  "The stream ends with no finish reason",
-	Advice: "Give each choice a finish reason. Without one a client cannot tell a whole answer from one that " +
-		"the token limit cut.",
+	Advice: "Give each choice a finish reason. Without one a client cannot tell a complete answer from a " +
+		"truncated one.",
 	Basis: "openai-node requires one for every choice",
 }
 

@@ -138,7 +138,7 @@ var ArgumentsResent = &stream.Rule{
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
 	Breaks:   doubledArguments,
-	Summary:  "The whole arguments follow their fragments",
+	Summary:  "The complete arguments follow their fragments",
 	Advice:   "Drop the last fragment. A gateway has usually made it from an event that only sums up the call.",
 	Basis:    deltasAppend,
 }

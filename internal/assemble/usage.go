@@ -34,6 +34,10 @@ func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 	if !u.Input.Sent && !u.Output.Sent && !u.Total.Sent {
 		return
 	}
+	if r.countMisfit != nil {
+		r.Findings.Add(*r.countMisfit)
+		r.countMisfit = nil
+	}
 	if r.Usage == nil {
 		r.Usage = new(stream.Usage)
 	} else if r.outputFalls(u) {

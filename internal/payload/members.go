@@ -47,7 +47,7 @@ func Overlay(under, over Value) JSON {
 func (m *Members) find(name string) *member {
 	if m.index != nil {
 		i, found := m.index[name]
-		if !found {
+		if !found || i >= len(m.list) || m.list[i].name != name { // A copy of the object may have added to the index.
 			return nil
 		}
 		return &m.list[i]
@@ -67,10 +67,11 @@ func (m *Members) findOrAdd(name string) *member {
 	m.list = append(m.list, member{name: name})
 	if len(m.list) == indexFrom {
 		m.index = map[string]int{}
-	}
-	for m.index != nil && len(m.index) < len(m.list) {
-		next := len(m.index)
-		m.index[m.list[next].name] = next
+		for i, each := range m.list {
+			m.index[each.name] = i
+		}
+	} else if m.index != nil {
+		m.index[name] = len(m.list) - 1
 	}
 	return &m.list[len(m.list)-1]
 }

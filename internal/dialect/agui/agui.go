@@ -3,7 +3,6 @@ package agui
 
 import (
 	_ "embed"
-	"fmt"
 	"unicode"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -34,11 +33,9 @@ var Dialect = &assemble.Dialect{
 	Place:        place,
 	ID:           runID,
 
-	New:     newDecoder,
-	Message: messages,
-	ErrorEvent: func(message string) []byte {
-		return fmt.Appendf(nil, `data: {"type":"RUN_ERROR","message":%s}`+"\n\n", payload.Quote(message))
-	},
+	New:               newDecoder,
+	Message:           messages,
+	ErrorEvent:        assemble.ErrorTemplate(`data: {"type":"RUN_ERROR","message":%s}` + "\n\n"),
 	Clients:           clients,
 	Rules:             rules,
 	LosesCallIdentity: []*stream.Rule{notOpen, eventInvalid},

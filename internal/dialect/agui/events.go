@@ -20,7 +20,7 @@ func (d *decoder) checkShape(eventType string, event payload.Value) {
 	timestamp := event.Get("timestamp")
 	milliseconds, isNumber := timestamp.Float()
 	if timestamp.Exists() && (!isNumber || milliseconds != math.Trunc(milliseconds)) {
-		f := d.Finding(eventInvalid, timestamp, "the timestamp is not a whole number")
+		f := d.Finding(eventInvalid, timestamp, "the timestamp is not an integer")
 		if isNumber {
 			f.Breaks = throws(stream.AGUI1)
 		}

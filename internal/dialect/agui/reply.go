@@ -83,7 +83,7 @@ func (d *decoder) readUnknown(eventType string, event payload.Value) {
 		d.Fail(event)
 	case eventType == "":
 		d.Flag(eventInvalid, event, "the event has no type")
-		d.Vendor.AddItem("unknown_events", event)
+		d.KeepEvent("unknown_events")
 	default:
 		d.UnknownEvent(event.Get("type"), "the type "+excerpt.Quote(eventType))
 	}

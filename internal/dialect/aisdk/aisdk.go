@@ -4,7 +4,6 @@ package aisdk
 
 import (
 	_ "embed"
-	"fmt"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -37,11 +36,9 @@ var Dialect = &assemble.Dialect{
 	ID:           messageID,
 	LinePayload:  dataStreamPayload,
 
-	New:     newDecoder,
-	Message: message,
-	ErrorEvent: func(message string) []byte {
-		return fmt.Appendf(nil, `data: {"type":"error","errorText":%s}`+"\n\n", payload.Quote(message))
-	},
+	New:               newDecoder,
+	Message:           message,
+	ErrorEvent:        assemble.ErrorTemplate(`data: {"type":"error","errorText":%s}` + "\n\n"),
 	Clients:           clients,
 	Rules:             rules,
 	LosesCallIdentity: []*stream.Rule{partNotOpen, eventInvalid},

@@ -118,7 +118,7 @@ func (d *decoder) readUnknown(eventType string, event payload.Value) {
 		message = excerpt.Quote(eventType) + " is not a type of event that the AI SDK knows"
 	}
 	d.Flag(typeUnknown, event.Get("type"), message)
-	d.Vendor.AddItem("unknown_events", event)
+	d.KeepEvent("unknown_events")
 }
 
 func (d *decoder) readError(event payload.Value) {

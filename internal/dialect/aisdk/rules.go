@@ -109,7 +109,7 @@ var inputDiffers = &stream.Rule{
 	Blame:    stream.Server,
 	Needs:    stream.HasStart | stream.HasAllEvents,
 	Breaks:   everyVersion("shows one input and then uses another"),
-	Summary:  "A call's whole input differs from its deltas",
+	Summary:  "A call's final input differs from its deltas",
 	Advice: "Send as input the parsed JSON of the deltas, not a string that holds it. " +
 		"The difference is harmless if the tool's schema only filled in defaults.",
 	Basis: clientBasis,

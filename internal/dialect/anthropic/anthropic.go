@@ -3,7 +3,6 @@ package anthropic
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -18,11 +17,13 @@ var ReplyFields string
 
 // Dialect is anthropic.
 var Dialect = &assemble.Dialect{
-	Name:           "anthropic",
-	Terminator:     "message_stop",
-	Anonymous:      true,
-	ThinksInText:   true,
-	ThinkingModels: []string{"claude"},
+	Name:            "anthropic",
+	Opening:         assemble.Opening{Name: "message_start", Missing: startMissing},
+	NeedsEventNames: true,
+	Terminator:      "message_stop",
+	Anonymous:       true,
+	ThinksInText:    true,
+	ThinkingModels:  []string{"claude"},
 	Usage: assemble.UsageTraits{
 		RequiresCounts:     true,
 		FirstIsProvisional: true,
@@ -62,7 +63,4 @@ func place(v payload.Value) assemble.Place {
 	return assemble.Trails
 }
 
-func errorEvent(message string) []byte {
-	const event = "event: error\n" + `data: {"type":"error","error":{"type":"api_error","message":%s}}` + "\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate("event: error\n" + `data: {"type":"error","error":{"type":"api_error","message":%s}}` + "\n\n")

@@ -117,7 +117,7 @@ func (d *decoder) namedBlock(event payload.Value) *block {
 	indexValue := event.Get("index")
 	index, isNumber := indexValue.Int()
 	if !isNumber {
-		d.Flag(blockIndex, indexValue.Or(event), "the event has no whole number for an index")
+		d.Flag(blockIndex, indexValue.Or(event), "the event has no integer index")
 		return d.blocks.Last()
 	}
 	return d.blocks.Require(d.Reply, blockNotOpen, assemble.BlockIndex(index), indexValue)
@@ -134,10 +134,8 @@ func (d *decoder) blockStop(event payload.Value) {
 // withdraw leaves out a block that the server has taken back. The next block has the same index.
 func (d *decoder) withdraw(b *block, v payload.Value) {
 	message := "the server withdraws the " + excerpt.Quote(b.Type) + " block that began" + assemble.OnLine(b.Position)
-	f := d.Finding(blockWithdrawn, v, message)
-	f.Repair = "left it out of the message"
-	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block")}
-	d.Report(f)
+	d.FlagRepairedConflict(blockWithdrawn, v, message, "left it out of the message",
+		assemble.Earlier(b.Position, "the block"))
 	if !d.Lean() {
 		b.completeRaw()
 		part := b.Part.Part
@@ -233,10 +231,8 @@ func (d *decoder) unknownDelta(event, delta payload.Value) {
 func (d *decoder) addMisfit(b *block, delta payload.Value) {
 	kind := delta.Get("type")
 	message := "a " + kind.Str() + " is sent to the " + b.Type + " block" + assemble.OnLine(b.Position)
-	f := d.Finding(deltaMisfit, kind, message)
-	f.Repair = "went by the delta's type"
-	f.Related = []stream.Related{assemble.Earlier(b.Position, "the block")}
-	d.Report(f)
+	d.FlagRepairedConflict(deltaMisfit, kind, message, "went by the delta's type",
+		assemble.Earlier(b.Position, "the block"))
 	d.addMisplaced(delta)
 }
 

@@ -3,9 +3,7 @@ package anthropic
 import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -28,16 +26,7 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(event payload.Value) {
-	kind := event.Get("type")
-	name := kind.Bytes()
-	if !kind.NonNull() && d.Event().Name != "" && !provider.IsError(event) {
-		name = []byte(d.Event().Name)
-		d.FlagRepaired(assemble.TypeMissing, event, "the payload has no type", "went by the event's name")
-	} else {
-		d.CheckEventName(kind, true)
-	}
-
-	switch string(name) {
+	switch string(d.ReadType()) {
 	case "content_block_delta":
 		d.blockDelta(event)
 	case "content_block_start":
@@ -49,40 +38,28 @@ func (d *decoder) Decode(event payload.Value) {
 	case "message_delta":
 		d.messageDelta(event)
 	case "message_stop":
-		d.Terminate(kind)
+		d.Terminate(d.TypeField())
 	case "message":
 		d.readMessage(event)
 	case "ping":
 	default:
-		d.otherEvent(event)
+		d.OtherEvent()
 	}
-}
-
-func (d *decoder) otherEvent(event payload.Value) {
-	if provider.IsError(event) {
-		d.Fail(event)
-		return
-	}
-	kind := event.Get("type")
-	d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
 }
 
 func (d *decoder) messageStart(event payload.Value) {
-	kind := event.Get("type")
+	kind := d.TypeField()
 	message := event.Get("message")
-	if d.startAt.Line > 0 {
-		if !d.HasOutput() || d.ModelStopped() {
-			first := assemble.Earlier(d.startAt, "the first")
-			d.FlagConflict(startRepeated, kind, "message_start came already,"+assemble.OnLine(d.startAt), first)
-			return
-		}
-		d.Restart(kind, "a second message_start follows the output so far")
-		d.AcceptID(message.Get("id"))
+	if d.Begin(kind, message.Get("id")) {
 		*d = decoder{Reply: d.Reply}
 		d.Usage = nil
 	}
+	if d.startAt.Line > 0 {
+		first := assemble.Earlier(d.startAt, "the first")
+		d.FlagConflict(startRepeated, kind, "message_start came already,"+assemble.OnLine(d.startAt), first)
+		return
+	}
 	d.startAt = d.Locate(kind)
-	d.SawOpening()
 	d.readMessage(message)
 	d.requireUsage(message, "message_start")
 }
@@ -163,7 +140,6 @@ func (d *decoder) addUsage(v payload.Value) {
 }
 
 func (d *decoder) Close() {
-	d.RequireOpening(startMissing, "message_start")
 	for index, b := range d.blocks.All() {
 		d.closeBlock(index, b)
 	}

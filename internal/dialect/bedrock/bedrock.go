@@ -19,6 +19,7 @@ var ReplyFields string
 // Dialect is bedrock.
 var Dialect = &assemble.Dialect{
 	Name:              "bedrock",
+	Opening:           assemble.Opening{Name: "messageStart", Missing: startMissing},
 	Terminator:        "metadata",
 	Anonymous:         true,
 	ThinksInText:      true, // Nova does when it has tools

@@ -74,11 +74,9 @@ func (d *decoder) readOther(v, event payload.Value) {
 }
 
 func (d *decoder) messageStart(event payload.Value) {
-	if d.HasOutput() && !d.ModelStopped() {
-		d.Restart(event, "a second messageStart follows the output so far")
+	if d.Begin(event, payload.Value{}) {
 		*d = decoder{Reply: d.Reply}
 	}
-	d.SawOpening()
 	d.readFields(event)
 }
 
@@ -129,7 +127,6 @@ func usageOf(v payload.Value) stream.Usage {
 }
 
 func (d *decoder) Close() {
-	d.RequireOpening(startMissing, "messageStart")
 	for index, b := range d.blocks.All() {
 		d.closeBlock(index, b)
 	}

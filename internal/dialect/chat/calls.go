@@ -135,7 +135,7 @@ func (t *Calls) find(r *assemble.Reply, f *fragment) *call {
 	if !f.hasIndex {
 		pointedAt = t.latest
 		where := f.entry.Get("index").Or(f.entry)
-		t.noteIndexFault(r.Finding(indexMissing, where, "a tool call has no whole number for an index"), r)
+		t.noteIndexFault(r.Finding(indexMissing, where, "a tool call has no integer index"), r)
 	}
 	if pointedAt == nil {
 		return nil

@@ -3,7 +3,6 @@ package chat
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -132,7 +131,4 @@ func isNonStreaming(v, choice payload.Value) bool {
 	return !delta.NonNull() || (isFinished && !carriesOutput(delta))
 }
 
-func errorEvent(message string) []byte {
-	const event = `data: {"error":{"message":%s,"type":"server_error","param":null,"code":null}}` + "\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate(`data: {"error":{"message":%s,"type":"server_error","param":null,"code":null}}` + "\n\n")

@@ -249,8 +249,10 @@ func TestChunksAreHeldAgainstTheDeclaration(t *testing.T) {
 		"a time as a float":  {withFields(`"created":17.0`), "member-not-integer", "note: created is 17.0, not an integer"},
 		"a time as a string": {withFields(`"created":"17"`), "member-type", "error: created is a string, not a number"},
 		"a minor field":      {withFields(`"service_tier":1`), "member-type", "warning: service_tier is a number, not a string"},
-		"empty usage":        {withFields(`"usage":{}`), "member-missing", "note: usage has no prompt_tokens"},
-		"null usage":         {withFields(`"usage":null`), "member-missing", ""},
+		"empty usage":        {withFields(`"usage":{},"created":1,"model":"m"`), "member-missing", "note: usage has no prompt_tokens"},
+		"null usage":         {withFields(`"usage":null,"created":1,"model":"m"`), "member-missing", ""},
+		"no time":            {withFields(`"model":"m"`), "member-missing", "note: an event has no created"},
+		"a null time":        {withFields(`"created":null,"model":"m"`), "member-missing", "note: created is null, not a number"},
 		"a count as a float": {
 			withFields(`"usage":{` + counts + `2.0}`), "member-not-integer", "note: usage.total_tokens is 2.0, not an integer"},
 		"a wrong count has a rule of its own": {withFields(`"usage":{` + counts + `"2"}`), "member-type", ""},

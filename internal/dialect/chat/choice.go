@@ -80,7 +80,7 @@ func (d *decoder) readChoice(entry payload.Value) {
 	index, isNumber := entry.Get("index").Int()
 	if !isNumber && !d.NonStreaming {
 		where := entry.Get("index").Or(entry)
-		d.FlagRepaired(choiceIndex, where, "a choice has no whole number for an index", "took it for choice 0")
+		d.FlagRepaired(choiceIndex, where, "a choice has no integer index", "took it for choice 0")
 	}
 	c := d.choiceOf(d.Choice(index))
 	if c.firstAt.Line == 0 {

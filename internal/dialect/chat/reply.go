@@ -181,5 +181,5 @@ func (d *decoder) Close() {
 // Missing implements [assemble.MissingReader]. An error, or a vendor's own event, need not have a chunk's fields.
 func (d *decoder) Missing(m shape.Misfit) bool {
 	event := d.Event().JSON
-	return m.Parent == event && !(namesReply(event) && event.Get("choices").NonEmpty())
+	return m.Parent == event && !(namesReply(event) && event.Get("choices").Exists())
 }

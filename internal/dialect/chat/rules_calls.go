@@ -88,9 +88,9 @@ var nameSplit = &stream.Rule{
 		stream.LangChain: "keeps only the last piece",
 	},
 	Summary: "A function's name comes in pieces",
-	Advice: "Hold the first fragment until the name is whole. Otherwise the client calls a tool that does not " +
-		"exist.",
-	Basis: "OpenAI sends the name whole",
+	Advice: "Hold the first fragment until the name is complete. Otherwise the client calls a tool that does " +
+		"not exist.",
+	Basis: "OpenAI sends the name in one piece",
 }
 
 var nameRepeated = &stream.Rule{

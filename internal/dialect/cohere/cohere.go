@@ -3,7 +3,6 @@ package cohere
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -19,6 +18,7 @@ var ReplyFields string
 // Dialect is cohere, which is version 2.
 var Dialect = &assemble.Dialect{
 	Name:              "cohere",
+	Opening:           assemble.Opening{Name: "message-start", Missing: startMissing},
 	Terminator:        "message-end",
 	Anonymous:         true,
 	LosesCallIdentity: []*stream.Rule{blockNotOpen},
@@ -59,8 +59,5 @@ func isNonStreaming(v payload.Value) bool {
 	return v.Get("finish_reason").NonEmpty() && v.Dig("message.role").Exists() && v.Get("id").Exists()
 }
 
-func errorEvent(text string) []byte {
-	const event = "event: message-end\n" +
-		`data: {"type":"message-end","delta":{"finish_reason":"ERROR","usage":{},"error":%s}}` + "\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(text))
-}
+var errorEvent = assemble.ErrorTemplate("event: message-end\n" +
+	`data: {"type":"message-end","delta":{"finish_reason":"ERROR","usage":{},"error":%s}}` + "\n\n")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/provider"
 )
@@ -61,9 +60,8 @@ func (d *decoder) Decode(event payload.Value) {
 		d.readNonStreaming(event)
 		return
 	}
-	d.CheckEventName(kind, false)
 	message := event.Dig("delta.message")
-	switch string(kind.Bytes()) {
+	switch string(d.ReadType()) {
 	case "content-delta":
 		d.contentDelta(event, message.Get("content"))
 	case "tool-plan-delta":
@@ -85,30 +83,16 @@ func (d *decoder) Decode(event payload.Value) {
 		d.readEnd(event.Get("delta"))
 		d.Terminate(kind)
 	case "debug":
-		if !d.Event().Broken {
-			d.Vendor.AddItem("debug", event)
-		}
+		d.KeepEvent("debug")
 	default:
-		d.otherEvent(event)
+		d.OtherEvent()
 	}
-}
-
-func (d *decoder) otherEvent(event payload.Value) {
-	if provider.IsError(event) {
-		d.Fail(event)
-		return
-	}
-	kind := event.Get("type")
-	d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
 }
 
 func (d *decoder) messageStart(event payload.Value) {
-	if d.HasOutput() && !d.ModelStopped() {
-		d.Restart(event.Get("type"), "a second message-start follows the output so far")
-		d.AcceptID(event.Get("id"))
+	if d.Begin(d.TypeField(), event.Get("id")) {
 		*d = decoder{Reply: d.Reply}
 	}
-	d.SawOpening()
 	d.SetID(event.Get("id"))
 	d.Choice(0).SetRole(event.Dig("delta.message.role"))
 }
@@ -188,6 +172,8 @@ func (d *decoder) contentDelta(event, content payload.Value) {
 	b := d.blocks.Require(d.Reply, blockNotOpen, keyOf(event), event.Get("type"))
 	text := content.Get(textBlock).Or(content.Get(thinkingBlock))
 	switch {
+	case !text.NonNull() && !logprobs.NonNull():
+		d.Flag(assemble.MemberMissing, content.Or(event), "content-delta has no delta.message.content.text")
 	case !text.NonEmpty():
 	case b == nil || b.Type != string(text.Key()):
 		d.start(event, d.openContent(content))
@@ -233,7 +219,4 @@ func (d *decoder) addLogprobs(entry payload.Value) {
 	}
 }
 
-func (d *decoder) Close() {
-	d.RequireOpening(startMissing, "message-start")
-	d.Vendor.CopyAll(&d.Raw)
-}
+func (d *decoder) Close() { d.Vendor.CopyAll(&d.Raw) }

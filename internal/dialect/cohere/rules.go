@@ -38,5 +38,5 @@ var textDiffers = &stream.Rule{
 	Needs:    allEvents,
 	Summary:  "The last event has another text than the one that was streamed",
 	Advice:   "Look for a lost or altered event. The user saw one answer, and the chat history will hold another.",
-	Basis:    "The type ChatStreamEndEvent of Cohere's SDK, which repeats the whole reply",
+	Basis:    "The type ChatStreamEndEvent of Cohere's SDK, which repeats the entire reply",
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/shape"
@@ -81,7 +80,7 @@ func (d *v1Decoder) Decode(event payload.Value) {
 			c.Vendor.Add(event.Get(list), assemble.AsTokens)
 		}
 	default:
-		d.UnknownEvent(kind, "the event type "+excerpt.Quote(name))
+		d.OtherEvent()
 	}
 }
 

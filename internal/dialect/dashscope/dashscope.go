@@ -3,7 +3,6 @@ package dashscope
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -49,8 +48,5 @@ func detect(v payload.Value) bool {
 	return hasID && provider.IsCodedError(v) && v.Len() <= maxErrorFields
 }
 
-func errorEvent(message string) []byte {
-	const event = "event:error\n:HTTP_STATUS/500\n" + `data:{"code":"InternalError","message":%s,"request_id":""}` +
-		"\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate("event:error\n:HTTP_STATUS/500\n" + `data:{"code":"InternalError","message":%s,"request_id":""}` +
+	"\n\n")

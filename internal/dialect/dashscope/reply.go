@@ -24,7 +24,8 @@ type decoder struct {
 	// outputTokens holds each choice's own count, where every event is about one choice.
 	outputTokens map[int]float64
 	outputSum    float64
-	lastNumber   int // in the id: line of the latest event
+	lastNumber   int  // in the id: line of the latest event
+	startsLate   bool // the first event's number is above 1
 }
 
 func newDecoder(r *assemble.Reply) assemble.Decoder {
@@ -63,6 +64,9 @@ func (d *decoder) Decode(event payload.Value) {
 // checkNumber follows the number that DashScope gives each event in its id: line.
 func (d *decoder) checkNumber(event payload.Value) {
 	number, err := strconv.Atoi(d.Event().LastID)
+	if d.Events == 0 {
+		d.startsLate = err == nil && number > 1
+	}
 	if err != nil {
 		return
 	}
@@ -168,6 +172,9 @@ func withOutput(u stream.Usage, output float64, report payload.Value) stream.Usa
 }
 
 func (d *decoder) Close() {
+	if d.startsLate {
+		d.RequireOpening(eventNumber, "event with the id 1")
+	}
 	incremental := payload.JSON(d.Exchange.RequestBody).Value().Dig("parameters.incremental_output")
 	for _, c := range d.OpenChoices() {
 		if calls := d.calls[c]; calls != nil {

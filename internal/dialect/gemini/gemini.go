@@ -6,7 +6,6 @@ package gemini
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -77,7 +76,4 @@ func place(v payload.Value) assemble.Place {
 	return assemble.Trails
 }
 
-func errorEvent(message string) []byte {
-	const event = `data: {"error":{"code":500,"message":%s,"status":"INTERNAL"}}` + "\r\n\r\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate(`data: {"error":{"code":500,"message":%s,"status":"INTERNAL"}}` + "\r\n\r\n")

@@ -6,7 +6,6 @@ package interactions
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -22,6 +21,7 @@ var fields = shape.Declare("event", replyFields)
 // Dialect is gemini-interactions.
 var Dialect = &assemble.Dialect{
 	Name:              "gemini-interactions",
+	Opening:           assemble.Opening{Name: "interaction.created", Missing: createdMissing},
 	Terminator:        "interaction.completed",
 	Anonymous:         true,
 	StopCoversCalls:   true,
@@ -33,7 +33,7 @@ var Dialect = &assemble.Dialect{
 	Place:  place,
 	ID:     id,
 
-	New:        func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} },
+	New:        newDecoder,
 	Message:    message,
 	Completion: completion,
 	EventName:  func(v payload.Value) string { return v.Get("event_type").Str() },
@@ -69,7 +69,4 @@ func id(v payload.Value) []byte {
 	return v.Get("interaction").Or(v).Get("id").Or(v.Get("interaction_id")).Bytes()
 }
 
-func errorEvent(message string) []byte {
-	const event = "event: error\n" + `data: {"event_type":"error","error":{"code":"internal","message":%s}}` + "\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate("event: error\n" + `data: {"event_type":"error","error":{"code":"internal","message":%s}}` + "\n\n")

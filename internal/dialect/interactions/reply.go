@@ -5,9 +5,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
-	"github.com/ssescope/ssescope/internal/provider"
 )
 
 var outcomes = assemble.Outcomes{
@@ -24,8 +22,12 @@ var outcomes = assemble.Outcomes{
 
 type decoder struct {
 	*assemble.Reply
-	steps   assemble.Blocks[stepIndex, *step]
-	created bool
+	steps assemble.Blocks[stepIndex, *step]
+}
+
+func newDecoder(r *assemble.Reply) assemble.Decoder {
+	r.Resumed = strings.Contains(r.Exchange.URL, "last_event_id=")
+	return &decoder{Reply: r}
 }
 
 func (d *decoder) Decode(event payload.Value) {
@@ -34,8 +36,7 @@ func (d *decoder) Decode(event payload.Value) {
 		d.conclude(event)
 		return
 	}
-	d.CheckEventName(kind, false)
-	switch string(kind.Bytes()) {
+	switch string(d.ReadType()) {
 	case "step.delta", "content.delta":
 		d.stepDelta(event)
 	case "step.start", "content.start":
@@ -51,26 +52,15 @@ func (d *decoder) Decode(event payload.Value) {
 		d.conclude(event.Get("interaction"))
 		d.Terminate(kind)
 	default:
-		if provider.IsError(event) {
-			d.Fail(event)
-		} else {
-			d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
-		}
+		d.OtherEvent()
 	}
 }
 
-// isResumed reports whether the client asked for the rest of an earlier stream, whose first events are then left out.
-func (d *decoder) isResumed() bool { return strings.Contains(d.Exchange.URL, "last_event_id=") }
-
 func (d *decoder) create(event payload.Value) {
 	interaction := event.Get("interaction")
-	if d.created && d.HasOutput() && !d.ModelStopped() {
-		d.Restart(event.Get("event_type"), "a second interaction.created follows the output so far")
-		d.AcceptID(interaction.Get("id"))
+	if d.Begin(d.TypeField(), interaction.Get("id")) {
 		*d = decoder{Reply: d.Reply}
 	}
-	d.created = true
-	d.SawOpening()
 	d.readInteraction(interaction)
 }
 
@@ -143,9 +133,6 @@ func (d *decoder) setUsage(report payload.Value) {
 }
 
 func (d *decoder) Close() {
-	if !d.isResumed() {
-		d.RequireOpening(createdMissing, "interaction.created")
-	}
 	if len(d.Choices) == 0 {
 		return
 	}

@@ -106,7 +106,7 @@ func (d *decoder) namedStep(event payload.Value) *step {
 	switch {
 	case !isNumber:
 		return d.steps.Last()
-	case d.isResumed():
+	case d.Resumed:
 		return d.steps.Find(stepIndex(index))
 	}
 	return d.steps.Require(d.Reply, stepNotOpen, stepIndex(index), indexValue)
@@ -179,10 +179,8 @@ func (d *decoder) stepFor(event payload.Value, kind string) *step {
 	if s != nil {
 		message := "a delta of the type " + excerpt.Quote(delta.Get("type").Bytes()) + " is sent to a step of the " +
 			"type " + excerpt.Quote(s.kind)
-		f := d.Finding(deltaMisfit, delta.Get("type"), message)
-		f.Repair = "went by the delta's type"
-		f.Related = []stream.Related{assemble.Earlier(s.StartedAt, "the step")}
-		d.Report(f)
+		d.FlagRepairedConflict(deltaMisfit, delta.Get("type"), message, "went by the delta's type",
+			assemble.Earlier(s.StartedAt, "the step"))
 		d.steps.End(d.Reply, s)
 	}
 	s = d.begin(stepIndex(index), kind, delta)

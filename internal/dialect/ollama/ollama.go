@@ -3,7 +3,6 @@ package ollama
 
 import (
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -34,14 +33,18 @@ var Dialect = &assemble.Dialect{
 	New:        func(r *assemble.Reply) assemble.Decoder { return &decoder{Reply: r} },
 	Message:    message,
 	Completion: completion,
-	ErrorEvent: func(message string) []byte { return fmt.Appendf(nil, `{"error":%s}`+"\n", payload.Quote(message)) },
+	ErrorEvent: assemble.ErrorTemplate(`{"error":%s}` + "\n"),
 	Requests:   requests,
 	Rules:      []*stream.Rule{argumentsString},
 }
 
 func detect(v payload.Value) bool {
 	hasOutput := v.Get("message").Kind() == payload.Object || v.Get("response").Kind() == payload.String
-	return hasOutput && v.Get("done").Kind() == payload.Bool
+	done := v.Get("done")
+	// With all four fields it is a line even if one has the wrong type, which must then be reported.
+	hasAllFields := done.Exists() && v.Get("model").Exists() && v.Get("created_at").Exists() &&
+		v.Get("message").Or(v.Get("response")).Exists()
+	return (hasOutput && done.Kind() == payload.Bool) || hasAllFields
 }
 
 func place(v payload.Value) assemble.Place {

@@ -118,7 +118,7 @@ func (d *decoder) keepRaw(it *item, v payload.Value) {
 func (d *decoder) addItem(event payload.Value) {
 	v := event.Get("item")
 	index := event.Get("output_index")
-	if n, isNumber := index.Int(); isNumber && n != d.items.Len() && !d.resumed {
+	if n, isNumber := index.Int(); isNumber && n != d.items.Len() && !d.Resumed {
 		message := "an item is added with output_index " + strconv.Itoa(n) + ", where " + strconv.Itoa(d.items.Len()) +
 			" is due"
 		d.Flag(itemIndex, index, message)
@@ -138,8 +138,8 @@ func (d *decoder) find(event payload.Value, kind string) *item {
 	holder := event.Get("item").Or(event)
 	it := d.lookUp(holder.Get("item_id").Or(holder.Get("id")).Or(holder.Get("call_id")), index)
 	if it == nil || (kind != "" && it.kind != kind) {
-		if !d.resumed {
-			d.Flag(notAdded, index, "no response.output_item.added came for this "+excerpt.Quote(d.typeName(event)))
+		if !d.Resumed {
+			d.Flag(notAdded, index, "no response.output_item.added came for this "+excerpt.Quote(d.EventType()))
 		}
 		return d.newItem(cmp.Or(kind, itemKindOf(event.Get("part"))), holder, index)
 	}
@@ -148,10 +148,6 @@ func (d *decoder) find(event payload.Value, kind string) *item {
 	}
 	d.latest = it
 	return it
-}
-
-func (d *decoder) typeName(event payload.Value) string {
-	return cmp.Or(event.Get("type").Str(), d.Event().Name)
 }
 
 // lookUp finds an item by its id and its index, and flags the two if they do not agree.
@@ -181,10 +177,8 @@ func (d *decoder) lookUp(id, index payload.Value) *item {
 	case placed != nil && id.NonEmpty() && placed.id != "":
 		message := "the event names the item " + excerpt.Quote(id.Bytes()) + ", but the one at its output_index is " +
 			excerpt.Quote(placed.id)
-		f := d.Finding(itemID, id, message)
-		f.Repair = "went by output_index"
-		f.Related = []stream.Related{assemble.Earlier(placed.Position, "the item")}
-		d.Report(f)
+		d.FlagRepairedConflict(itemID, id, message, "went by output_index",
+			assemble.Earlier(placed.Position, "the item"))
 	}
 	return placed
 }
@@ -245,7 +239,7 @@ func (d *decoder) settleIdentity(it *item, known *string, v payload.Value) {
 func (d *decoder) checkOutput(response payload.Value) {
 	list := response.Get("output")
 	streamed := d.items.Len()
-	isFromStream := !d.NonStreaming && !d.resumed
+	isFromStream := !d.NonStreaming && !d.Resumed
 	if isFromStream && list.Len() != streamed && response.Get("status").Is("completed") {
 		message := "the final output has " + strconv.Itoa(list.Len()) + " items, but " + strconv.Itoa(streamed) +
 			" were streamed"

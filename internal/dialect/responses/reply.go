@@ -28,8 +28,6 @@ type decoder struct {
 	*assemble.Reply
 	output
 	response payload.JSON // the latest
-	created  bool
-	resumed  bool // the stream goes on from an earlier one, so it has no opening
 
 	sequence int // the number that is due
 	numbered bool
@@ -49,7 +47,7 @@ func (d *decoder) Decode(event payload.Value) {
 		d.sequence++
 		return
 	}
-	name, isOfficial := bytes.CutPrefix(d.typeOf(event), []byte(eventPrefix))
+	name, isOfficial := bytes.CutPrefix(d.ReadType(), []byte(eventPrefix))
 	if !isOfficial {
 		d.vendorEvent(event)
 		return
@@ -75,37 +73,21 @@ func (d *decoder) Decode(event payload.Value) {
 	}
 }
 
-// typeOf returns an event's type or, if it has none, its name.
-func (d *decoder) typeOf(event payload.Value) []byte {
-	kind := event.Get("type")
-	if !kind.NonNull() && strings.HasPrefix(d.Event().Name, eventPrefix) {
-		d.FlagRepaired(assemble.TypeMissing, event, "the payload has no type", "went by the event's name")
-		return []byte(d.Event().Name)
-	}
-	d.CheckEventName(kind, false)
-	return kind.Bytes()
-}
-
 // vendorEvent takes an event that OpenAI's schema does not have, and that need not be numbered.
 func (d *decoder) vendorEvent(event payload.Value) {
 	if event.Get("sequence_number").NonNull() {
 		d.checkSequence(event, nil)
 	}
 	if kind := event.Get("type"); !kind.Is("keepalive") && !kind.Is("ping") {
-		d.unknownEvent(event)
+		d.OtherEvent()
 	}
-}
-
-func (d *decoder) unknownEvent(event payload.Value) {
-	kind := event.Get("type")
-	d.UnknownEvent(kind, "the event type "+excerpt.Quote(kind.Bytes()))
 }
 
 func (d *decoder) checkSequence(event payload.Value, name []byte) {
 	v := event.Get("sequence_number")
 	number, isNumber := v.Int()
 	opens := string(name) == "created"
-	if !d.numbered && !d.created && !opens && !d.resumed {
+	if !d.numbered && !d.Opened() && !opens && !d.Resumed {
 		d.watchResumption(v, number)
 	}
 	if opens && d.HasOutput() { // A second attempt counts from its own start.
@@ -131,7 +113,7 @@ func (d *decoder) watchResumption(v payload.Value, number int) {
 	asked := strings.Contains(x.URL, "starting_after=") || bytes.Contains(x.RequestBody, []byte(`"starting_after"`))
 	requestIsKnown := x.URL != "" || len(x.RequestBody) > 0
 	if asked || (!requestIsKnown && number > openingEvents) {
-		d.resumed = true
+		d.Resumed = true
 		d.Flag(resumed, v,
 			"the stream begins at event "+strconv.Itoa(number)+", so it is taken for one that was resumed")
 	}
@@ -155,7 +137,7 @@ func (d *decoder) noteLacking(where payload.Value, name string) {
 	} else {
 		d.lackingFinding.Count++
 	}
-	eventType := strings.TrimPrefix(d.typeName(d.Event().JSON), eventPrefix)
+	eventType := strings.TrimPrefix(d.EventType(), eventPrefix)
 	d.lackingFinding.Breaks = d.lackingFinding.Breaks.And(breaksWithout(eventType, name))
 	if !slices.Contains(d.lacking, name) {
 		d.lacking = append(d.lacking, name)
@@ -175,16 +157,12 @@ func (d *decoder) reportLacking() {
 }
 
 func (d *decoder) create(response payload.Value) {
-	if d.created && d.HasOutput() && !d.ModelStopped() {
-		d.Restart(response, "a second response.created follows the output so far")
-		d.AcceptID(response.Get("id"))
-		d.output = output{}
-	}
-	if !d.created && d.Events > 0 && !d.HasOutput() {
+	if !d.Opened() && d.Events > 0 && !d.HasOutput() {
 		d.Flag(createdLate, response, "another event comes before response.created")
 	}
-	d.created = true
-	d.SawOpening()
+	if d.Begin(response, response.Get("id")) {
+		d.output = output{}
+	}
 	d.readLifecycle(response)
 }
 
@@ -200,7 +178,7 @@ func (d *decoder) readLifecycle(response payload.Value) {
 // conclude reads the final response.
 func (d *decoder) conclude(response payload.Value) {
 	d.readLifecycle(response)
-	if d.resumed && response.Get("output").NonEmpty() { // It holds what came before the stream was resumed, too.
+	if d.Resumed && response.Get("output").NonEmpty() { // It holds what came before the stream was resumed, too.
 		d.Choice(0).WithdrawAll()
 		d.output = output{}
 	}
@@ -246,9 +224,6 @@ func (d *decoder) readStatus(response payload.Value) {
 }
 
 func (d *decoder) Close() {
-	if !d.resumed {
-		d.RequireOpening(createdMissing, "response.created")
-	}
 	d.reportLacking()
 	d.closeAudio()
 	finish := ""

@@ -4,7 +4,6 @@ package responses
 import (
 	"bytes"
 	_ "embed"
-	"fmt"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -22,6 +21,7 @@ var fields = shape.Declare("event", ReplyFields)
 // Dialect is openai-responses.
 var Dialect = &assemble.Dialect{
 	Name:              "openai-responses",
+	Opening:           assemble.Opening{Name: "response.created", Missing: createdMissing},
 	Terminator:        "response.completed",
 	Anonymous:         true,
 	StopCoversCalls:   true,
@@ -74,7 +74,4 @@ func isResponseWithoutObject(v payload.Value) bool {
 	return hasStatus && v.Get("id").Exists() && fields.HasVariant(itemType)
 }
 
-func errorEvent(message string) []byte {
-	const event = "event: error\n" + `data: {"type":"error","code":"server_error","message":%s,"param":null}` + "\n\n"
-	return fmt.Appendf(nil, event, payload.Quote(message))
-}
+var errorEvent = assemble.ErrorTemplate("event: error\n" + `data: {"type":"error","code":"server_error","message":%s,"param":null}` + "\n\n")

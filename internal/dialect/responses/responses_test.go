@@ -126,7 +126,8 @@ func TestAnItemThatTheTokenLimitCutNeedsNoDone(t *testing.T) {
 }
 
 func TestOneStrayNumberIsOneFault(t *testing.T) {
-	const response = `"response":{"id":"r","status":"completed","output":[]}`
+	const response = `"response":{"id":"r","object":"response","created_at":1,"model":"m","status":"completed",` +
+		`"output":[]}`
 	input := responses(0, "created", response, "queued", response, "in_progress", response, "completed", response)
 	s := readtest.One(t, strings.Replace(input, `"sequence_number":2`, `"sequence_number":0`, 1))
 	if len(s.Findings) != 1 || s.Findings[0].Count != 1 {

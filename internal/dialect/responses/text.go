@@ -125,7 +125,7 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 	case bytes.HasSuffix(group, []byte("_part")):
 		inSummary := string(group) == "reasoning_summary_part"
 		if !inSummary && string(group) != "content_part" { // Bedrock sends reasoning_part.
-			message := "the event type " + excerpt.Quote(d.typeName(event)) + " is not one that OpenAI defines"
+			message := "the event type " + excerpt.Quote(d.EventType()) + " is not one that OpenAI defines"
 			d.Flag(assemble.EventUnknown, event.Get("type"), message)
 		}
 		d.partEvent(event, inSummary, string(step) == "done")
@@ -138,7 +138,7 @@ func (d *decoder) itemEvent(name []byte, event payload.Value) {
 	case isServerTool, string(group) == "compaction": // These report progress, and the item then comes whole.
 	case string(group) == "steer": // It answers a message that the client sent on the WebSocket.
 	default:
-		d.unknownEvent(event)
+		d.OtherEvent()
 	}
 }
 
@@ -156,10 +156,10 @@ func (d *decoder) namedText(it *item, f family, event payload.Value) *text {
 
 	// Some servers announce no part of reasoning at all, and clients allow for that.
 	open := it.openText(s)
-	mustBeAdded := (f.item == messageItem || open != nil) && !d.resumed
+	mustBeAdded := (f.item == messageItem || open != nil) && !d.Resumed
 	if mustBeAdded {
 		message := "no part was added with " + f.indexName + " " + strconv.Itoa(s.index) + " for this " +
-			excerpt.Quote(d.typeName(event))
+			excerpt.Quote(d.EventType())
 		finding := d.Finding(notAdded, index, message)
 		if f.kind != stream.PartText { // openai-python looks up no other kind of part
 			finding.Breaks = stream.Breaks{stream.Node: "throws"}
@@ -172,7 +172,7 @@ func (d *decoder) namedText(it *item, f family, event payload.Value) *text {
 	if open != nil && mustBeAdded {
 		return open
 	}
-	if s.inSummary && !d.resumed {
+	if s.inSummary && !d.Resumed {
 		finding := d.Finding(notAdded, index, "no response.reasoning_summary_part.added came for "+s.String())
 		finding.Severity = stream.SeverityWarning
 		finding.Breaks = stream.Breaks{stream.Node: "throws"}
@@ -294,7 +294,7 @@ func (d *decoder) settle(t *text, v payload.Value) {
 		return
 	}
 	joined := t.SentText()
-	if v.NonNull() && !d.resumed && !v.Equals(joined) {
+	if v.NonNull() && !d.Resumed && !v.Equals(joined) {
 		f := d.Finding(d.mismatchRule(), v, describeMismatch(t.kind, joined, v.Bytes()))
 		if t.kind == stream.PartReasoning { // the answer and the calls that a client returns are still right
 			f.Breaks = nil
