@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -101,7 +102,7 @@ func TestAnOpeningAfterOutputIsReported(t *testing.T) {
 		`content-start "index":0,"delta":{"message":{"content":{"type":"text","text":"a"}}}`,
 		`message-start "id":"m"`,
 		`message-end "delta":{"finish_reason":"COMPLETE"}`)
-	s := readtest.Wire(t, input)
+	s := readWire(t, input)
 	if got := streamtest.Faults(s); got != "cohere-start-missing@3" || s.Choices[0].Content.String() != "a" {
 		t.Errorf("got %s with %q", s, got)
 	}
@@ -110,8 +111,18 @@ func TestAnOpeningAfterOutputIsReported(t *testing.T) {
 func TestAStreamThatLacksItsFirstNumberIsNotComplete(t *testing.T) {
 	sample := streamtest.Sample(t, "dashscope-text")
 	_, rest, _ := strings.Cut(sample, "\n\n")
-	s := readtest.Wire(t, rest)
+	s := readWire(t, rest)
 	if !slices.ContainsFunc(s.Findings, func(f stream.Finding) bool { return f.Rule.ID == "dashscope-event-number" }) {
 		t.Errorf("got %v", s.Findings)
 	}
+}
+
+// readWire reads one stream from a response body that is known to be as the server sent it.
+func readWire(t *testing.T, body string) *stream.Stream {
+	t.Helper()
+	streams, err := inspect.ReadAll(strings.NewReader(body), inspect.Options{Exchange: new(stream.Exchange)})
+	if err != nil || len(streams) != 1 {
+		t.Fatalf("there are %d streams and the error %v", len(streams), err)
+	}
+	return streams[0]
 }

@@ -143,10 +143,13 @@ func isInteger(number []byte) bool {
 }
 
 func (c checker) object(o *object, v payload.Value) {
-	if tag := cmp.Or(o.tag, o.fallbackFor); tag != "" && v.Get(tag).Kind() == payload.String {
-		c.misfit(UnknownVariant, o.field([]byte(tag)), v, v.Get(tag))
-		if o.fallbackFor == "" {
-			return
+	if o.tag != "" || o.fallbackFor != "" {
+		tag := v.Get(cmp.Or(o.tag, o.fallbackFor))
+		if tag.Kind() == payload.String {
+			c.misfit(UnknownVariant, o.field(tag.Key()), v, tag)
+			if o.fallbackFor == "" {
+				return
+			}
 		}
 	}
 	required := 0
@@ -167,8 +170,7 @@ func (c checker) object(o *object, v payload.Value) {
 		if f.required {
 			required++
 		}
-		isPlainText := kind == payload.String && f.kinds.has(kind) && !f.onlyValues // This spares most fields a call.
-		if !isPlainText && (f.required || !isLeftOut) {
+		if !f.alwaysFits.has(kind) && (f.required || !isLeftOut) {
 			c.value(f, v, child)
 		}
 	}

@@ -202,6 +202,7 @@ func (p *parser) field(r *row) *field {
 	}
 	hasRole := f.setAttributes(r)
 	p.setType(f, r.words[1], r)
+	f.alwaysFits = f.kinds &^ f.kindsWithConditions()
 	if slices.Contains(r.words[2:], "unique") {
 		p.unique = f.name
 	}
@@ -243,6 +244,17 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 		}
 	}
 	return hasRole
+}
+
+func (f *field) kindsWithConditions() kindSet {
+	set := kinds["object"] | kinds["array"]
+	if f.integer {
+		set |= kinds["number"]
+	}
+	if f.onlyValues {
+		set |= kinds["string"]
+	}
+	return set
 }
 
 func (f *field) holdsOnlyDeclaredObjects() bool {

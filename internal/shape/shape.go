@@ -81,19 +81,22 @@ type table struct {
 
 // A field is a field of an object, or the element of an array.
 type field struct {
-	name    string
-	snake   string // the name in snake case, if the protocol takes that too
-	role    Role
-	kinds   kindSet
-	integer bool    // a number must be whole
+	role  Role
+	kinds kindSet
+	// alwaysFits holds the kinds of which any value fits, so that most fields need no closer look.
+	alwaysFits kindSet
+	integer    bool // a number must be whole
+	onlyValues bool // a string must be one of the values
+
+	required, expected, distinctive, varies, minor, cites bool
+
 	object  *object // nil unless the fields of an object here are declared
 	element *field  // nil unless the elements of an array here are declared
 
-	values     []string
-	onlyValues bool
-	aliases    []string
-
-	required, expected, distinctive, varies, minor, cites bool
+	name    string
+	snake   string // the name in snake case, if the protocol takes that too
+	values  []string
+	aliases []string
 }
 
 // An object is the fields of an object type, or of one of its variants.

@@ -13,7 +13,8 @@ import (
 
 // anthropic returns a stream that has the given events between its opening and its end.
 func anthropic(middle ...string) string {
-	payloads := []string{`{"type":"message_start","message":{"id":"m","model":"a","usage":{"input_tokens":1}}}`}
+	payloads := []string{`{"type":"message_start","message":{"id":"m","type":"message","role":"assistant",` +
+		`"model":"a","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`}
 	payloads = append(payloads, middle...)
 	payloads = append(payloads,
 		`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":2}}`,

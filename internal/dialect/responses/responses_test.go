@@ -61,6 +61,9 @@ func TestLegalShapesAndTheirFaultyNeighbours(t *testing.T) {
 	}.Check(t)
 }
 
+// required is what the SDK requires of a response, besides its id and its output.
+const required = `"object":"response","created_at":1,"model":"m",`
+
 func TestThePartsOfASummaryAreTracked(t *testing.T) {
 	const (
 		inPart = `"item_id":"i","output_index":0,"summary_index":0,`
@@ -71,11 +74,11 @@ func TestThePartsOfASummaryAreTracked(t *testing.T) {
 	done := []string{"reasoning_summary_part.done", inPart + `"part":{"type":"summary_text","text":"a"}`}
 	summary := func(events ...[]string) string {
 		return responses(0, slices.Concat(
-			[]string{"created", `"response":{"id":"r","output":[]}`},
-			[]string{"output_item.added", `"output_index":0,"item":{"type":"reasoning","id":"i"}`},
+			[]string{"created", `"response":{` + required + `"id":"r","output":[]}`},
+			[]string{"output_item.added", `"output_index":0,"item":{"type":"reasoning","id":"i","summary":[]}`},
 			slices.Concat(events...),
 			[]string{"output_item.done", `"output_index":0,"item":` + item},
-			[]string{"completed", `"response":{"id":"r","status":"completed","output":[` + item + `]}`},
+			[]string{"completed", `"response":{` + required + `"id":"r","status":"completed","output":[` + item + `]}`},
 		)...)
 	}
 	readtest.Outlines{
@@ -91,9 +94,11 @@ func TestThePartsOfASummaryAreTracked(t *testing.T) {
 }
 
 func TestNonStreamingResponses(t *testing.T) {
-	withItem := func(item string) string { return `{"id":"r","status":"completed","output":[` + item + `]}` }
+	withItem := func(item string) string { return `{` + required + `"id":"r","status":"completed","output":[` + item + `]}` }
 	readtest.Outlines{
-		"no object":     {withItem(`{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}`), "complete call:f{}"},
+		"no object": {
+			`{"id":"r","status":"completed","output":[{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}]}`,
+			"complete call:f{} [member-missing]"},
 		"a custom tool": {withItem(`{"type":"custom_tool_call","call_id":"c","name":"f","input":"x"}`), "complete call:fx"},
 		"xAI's own search": {
 			withItem(`{"type":"custom_tool_call","call_id":"xs_call_1","name":"x_keyword_search","input":"x"}`),
