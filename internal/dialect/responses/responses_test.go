@@ -94,7 +94,9 @@ func TestThePartsOfASummaryAreTracked(t *testing.T) {
 }
 
 func TestNonStreamingResponses(t *testing.T) {
-	withItem := func(item string) string { return `{` + required + `"id":"r","status":"completed","output":[` + item + `]}` }
+	withItem := func(item string) string {
+		return `{` + required + `"id":"r","status":"completed","output":[` + item + `]}`
+	}
 	readtest.Outlines{
 		"no object": {
 			`{"id":"r","status":"completed","output":[{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}]}`,
