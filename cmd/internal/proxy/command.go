@@ -28,19 +28,9 @@ type Run struct {
 // The proxy outlives a signal, since the command may go on, or make a last request.
 func (p *Proxy) RunCommand(server *serve.Server, command *exec.Cmd) (Run, error) {
 	var run Run
-	var mutex sync.Mutex
-	server.Refused = func(reason string) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if !slices.Contains(run.Problems, reason) {
-			run.Problems = append(run.Problems, reason)
-		}
-	}
-	p.OnSaved(func(saved Saved) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		run.add(saved)
-	})
+	var refusals sync.Map
+	server.Refused = func(reason string) { refusals.Store(reason, true) }
+	p.OnSaved(run.add)
 
 	serving, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
@@ -49,9 +39,10 @@ func (p *Proxy) RunCommand(server *serve.Server, command *exec.Cmd) (Run, error)
 	stop()
 	err = errors.Join(err, <-served)
 
-	mutex.Lock()
-	defer mutex.Unlock()
 	run.Status = status
+	for reason := range refusals.Range {
+		run.Problems = append(run.Problems, reason.(string))
+	}
 	slices.Sort(run.Turns) // the names begin with the time of the request
 	run.Turns = slices.Compact(run.Turns)
 	return run, err

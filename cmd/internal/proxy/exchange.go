@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -95,6 +96,9 @@ func (e *exchange) watch(response *http.Response) error {
 
 func (e *exchange) unreachable(w http.ResponseWriter, _ *http.Request, err error) {
 	e.save()
+	if err == io.EOF {
+		err = errors.New("the server closed the connection")
+	}
 	ending := record.EndingOf(e.request.Context(), fmt.Errorf("no response: %w", err))
 	e.recorder.End(ending)
 	reason := redact.SecretsOf(e.recorder.Exchange).Text(ending.Error())

@@ -184,6 +184,19 @@ func TestEachRequestIsAnsweredAndSentOnce(t *testing.T) {
 	}
 }
 
+func TestAHangUpBeforeTheResponseIsA502WithItsReason(t *testing.T) {
+	address, _, done := start(t, t.TempDir(), func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	response, err := http.Get(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	saved := <-done
+	if response.StatusCode != http.StatusBadGateway || !strings.HasSuffix(saved.EndingDetail, "closed the connection") {
+		t.Errorf("got %d and %q", response.StatusCode, saved.EndingDetail)
+	}
+}
+
 func TestARefusalThatComesBeforeTheBodyIsSentReachesTheClient(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("other systems discard what came before a reset")

@@ -20,9 +20,6 @@ type Log struct {
 	done    chan error
 }
 
-// endOfLog is sent in place of closing the channel, on which a late request may still print.
-const endOfLog = ""
-
 // StartLog takes over a screen until Close.
 func StartLog(screen *term.Screen) *Log {
 	const maxQueuedEntries = 10_000
@@ -31,9 +28,6 @@ func StartLog(screen *term.Screen) *Log {
 	go func() {
 		var err error
 		for entry := range l.entries {
-			if entry == endOfLog {
-				break
-			}
 			screen.Println(entry)
 			err = screen.Flush()
 		}
@@ -54,10 +48,10 @@ func (l *Log) Print(entry string) {
 // Refused logs a request that was not let in. It suits [Server.Refused].
 func (l *Log) Refused(reason string) { l.Print("refused a request: " + term.Line(reason)) }
 
-// Close waits a short time for the log to be read.
+// Close waits a short time for the log to be read. It is called once the server has stopped.
 func (l *Log) Close() error {
 	const maxWait = 2 * time.Second
-	go func() { l.entries <- endOfLog }()
+	close(l.entries)
 	var err error
 	select {
 	case err = <-l.done:
