@@ -135,3 +135,13 @@ func TestASharedIDDoesNotLinkAnotherQuestionWithOtherTools(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryIsFollowedRatherThanTheAttemptThatFailed(t *testing.T) {
+	l := NewLinker()
+	cut := &stream.Stream{Exchange: new(stream.Exchange), Choices: []*stream.Choice{{Parts: answer.Parts}}}
+	l.Add(cut, &stream.Request{Messages: []stream.Message{question}})
+	add(l, "At nine.", question)
+	if turn := add(l, "Yes", question, answer, question); turn.Follows != 2 || turn.Guessed {
+		t.Errorf("got %+v", turn.Turn)
+	}
+}

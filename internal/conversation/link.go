@@ -15,7 +15,7 @@ type link struct {
 	reason string
 
 	guessed    bool
-	comparable bool // the reply can be held against what was sent back
+	comparable bool // the reply can be compared with what was sent back
 }
 
 // A similarity says how much a streamed reply resembles what a request sends back.
@@ -42,25 +42,17 @@ type candidate struct {
 	sameTools    bool
 }
 
-// rank orders candidates. The system prompt, and then being free of a follower, only break ties.
+// rank orders candidates by their evidence. The last three terms only break ties, as between a retry and the
+// attempt that failed.
 func (c candidate) rank() int {
-	evidence := int(c.similarity)
-	if c.sameMessages {
-		evidence += 3
-	} else if c.sameLast {
-		evidence++
+	weigh := func(isTrue bool, weight int) int {
+		if isTrue {
+			return weight
+		}
+		return 0
 	}
-	if c.sameModel {
-		evidence += 3
-	}
-	rank := evidence * 4
-	if c.sameSystem {
-		rank += 2
-	}
-	if !c.turn.continued {
-		rank++
-	}
-	return rank
+	evidence := int(c.similarity) + max(weigh(c.sameMessages, 3), weigh(c.sameLast, 1)) + weigh(c.sameModel, 3)
+	return 8*evidence + weigh(c.turn.Complete, 4) + weigh(c.sameSystem, 2) + weigh(!c.turn.continued, 1)
 }
 
 // findLink searches from the end of the history, since the latest turn that it shows is the one continued.
@@ -185,14 +177,9 @@ func startsReply(messages []stream.Message, i int) bool {
 	return messages[i].Role == stream.RoleAssistant && !followsAssistant
 }
 
-func hasResult(message stream.Message) bool {
-	for i := range message.Parts {
-		if message.Parts[i].Kind == stream.PartResult {
-			return true
-		}
-	}
-	return false
-}
+func isResult(part stream.Part) bool { return part.Kind == stream.PartResult }
+
+func hasResult(message stream.Message) bool { return slices.ContainsFunc(message.Parts, isResult) }
 
 // mayBeInReply reports whether a message can be a part of a reply. The output of a server's own tool can.
 func mayBeInReply(message stream.Message) bool {
@@ -227,7 +214,7 @@ func partsWithResults(messages []stream.Message, start int) []stream.Part {
 	}
 	for ; i < len(messages) && hasResult(messages[i]); i++ {
 		for _, part := range messages[i].Parts {
-			if part.Kind == stream.PartResult {
+			if isResult(part) {
 				parts = append(parts, part)
 			}
 		}

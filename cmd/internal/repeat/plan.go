@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -119,23 +118,28 @@ func (t *Target) add(sent *live.Request) {
 	t.requests = append(t.requests, r)
 }
 
-var schemePrefix = regexp.MustCompile(`^\w+://`)
-
-// makeLabelsUnique gives URLs on one host their paths, and a target that is named twice its position.
+// makeLabelsUnique gives URLs on one host as much of their paths as tells them apart, and then their positions.
 func (p *Plan) makeLabelsUnique() {
-	relabel := func(longer func(position int, t *Target) string) {
+	for depth := 1; ; depth++ {
 		uses := map[string]int{}
 		for _, t := range p.Targets {
 			uses[t.label]++
 		}
+		if len(uses) == len(p.Targets) {
+			return
+		}
 		for i, t := range p.Targets {
-			if uses[t.label] > 1 {
-				t.label = longer(i+1, t)
+			_, address, _ := strings.Cut(t.Name, "://")
+			segments := strings.Split(address, "/")
+			switch {
+			case uses[t.label] == 1:
+			case depth < len(segments):
+				t.label = strings.Join(segments[:depth+1], "/")
+			default:
+				t.label += fmt.Sprintf(" (%d)", i+1)
 			}
 		}
 	}
-	relabel(func(_ int, t *Target) string { return schemePrefix.ReplaceAllString(t.Name, "") })
-	relabel(func(position int, t *Target) string { return fmt.Sprintf("%s (%d)", t.label, position) })
 }
 
 func (p *Plan) requests() int { return len(p.Targets[0].requests) }
@@ -145,7 +149,7 @@ func (p *Plan) Planned() int { return p.Repeat * p.requests() }
 
 // Announce says what will be sent, what it may cost, and where the budget will get in the way.
 func (p *Plan) Announce() string {
-	count, limits, _ := strings.Cut(spend.Announce(p.Planned(), p.Budget), "; ")
+	count, limits := term.Count(p.Planned(), "request")+" planned", p.Budget.AsLimit()
 	if len(p.Targets) > 1 {
 		count += " for each of " + term.Count(len(p.Targets), "target")
 		limits += " for each"

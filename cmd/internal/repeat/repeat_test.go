@@ -283,6 +283,18 @@ func TestTargetsAreToldApartOnlyOnEvidence(t *testing.T) {
 	}
 }
 
+func TestLabelsAreNoLongerThanTellsTargetsApart(t *testing.T) {
+	url, _ := serve(t, inTurn(healthy))
+	host := strings.Split(url, "/")[2]
+	direct, routed := "http://"+host+"/v1/chat/completions", "http://"+host+"/pool/v1/chat/completions"
+	_, text := send(t.Context(), t, newRun(t, repeat.Options{Repeat: 1}, []string{direct, routed, direct}, question))
+	for _, label := range []string{"/pool  ", "/v1/chat/completions (1) ", "/v1/chat/completions (3) "} {
+		if !strings.Contains(text, "\n"+host+label) {
+			t.Errorf("no row for %q in\n%s", label, text)
+		}
+	}
+}
+
 func TestReadRequests(t *testing.T) {
 	withKey := strings.Replace(question, "{", `{"api_key":"sk-0123456789abcdefghij",`, 1)
 	batchLine := `{"custom_id":"1","method":"POST","url":"/v1/chat/completions","body":` + question + "}\n"

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/term"
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 )
 
 // A Cost is a number of requests and of output tokens. In a budget, 0 stands for no limit.
@@ -28,19 +29,22 @@ func (c Cost) String() string {
 
 // Announce says, before anything is sent, how many requests are planned and what the budget allows.
 func Announce(planned int, budget Cost) string {
-	text := term.Count(planned, "request") + " planned"
-	requests := term.Count(budget.Requests, "request")
-	tokens := term.Count(budget.Tokens, "output token")
-	switch {
-	case budget.Requests > 0 && budget.Tokens > 0:
-		return text + "; at most " + requests + " and " + tokens
-	case budget.Requests > 0:
-		return text + "; at most " + requests
-	case budget.Tokens > 0:
-		return text + "; at most " + tokens
-	default:
-		return text
+	return words.Join("; ", term.Count(planned, "request")+" planned", budget.AsLimit())
+}
+
+// AsLimit says what a budget allows, or returns "" if it has no limit.
+func (c Cost) AsLimit() string {
+	var limits []string
+	if c.Requests > 0 {
+		limits = append(limits, term.Count(c.Requests, "request"))
 	}
+	if c.Tokens > 0 {
+		limits = append(limits, term.Count(c.Tokens, "output token"))
+	}
+	if limits == nil {
+		return ""
+	}
+	return "at most " + words.List(limits...)
 }
 
 // These errors say that the budget does not cover a request, or the rest of its response.

@@ -45,7 +45,7 @@ func (t *Totals) Blocks(width int) []view.Block {
 // Progress describes the totals so far for a terminal of a size. It keeps the latest or the worst groups.
 func (t *Totals) Progress(width, height int) (blocks []view.Block, activity string) {
 	groups := t.Groups()
-	activity = term.Count(t.streams, "stream") + " so far; Ctrl-C stops"
+	activity = term.Count(t.streams, "stream") + " so far, without those that are open or silent; Ctrl-C stops"
 	if len(t.By) == 0 && len(groups) > 0 {
 		return []view.Block{groups[0].describe()}, activity
 	}
@@ -125,7 +125,10 @@ func toneOf(failures Rate) view.Tone {
 func (g *Group) DescribeMeasures() view.Rows {
 	var rows view.Rows
 	rows.Add("tokens", view.Words(g.describeTokens()))
-	rows.Add("cost", view.Words(g.describeCost()))
+	if g.Usage.Cost().Sent || g.Usage.Unpriced != "" {
+		amount, basis := g.Usage.DescribeCost()
+		rows.Add("cost", view.Words(amount+" "+basis))
+	}
 	rows.Add("first token", describeDistribution(&g.FirstToken, Milliseconds))
 	rows.Add("tokens/s", describeDistribution(&g.Speed, TokenRate))
 	return rows
@@ -161,20 +164,6 @@ func inBrackets(details ...string) string {
 		return ""
 	}
 	return " (" + text + ")"
-}
-
-func (g *Group) describeCost() string {
-	cost := g.Usage.Cost()
-	switch {
-	case cost.Sent && g.Usage.WithoutUsage > 0:
-		return "at least " + words.Dollars(cost.Value) + "; no usage in " + term.Count(g.Usage.WithoutUsage, "stream")
-	case cost.Sent:
-		return words.Dollars(cost.Value)
-	case g.Usage.Unpriced != "":
-		return words.Unknown + ", as " + g.Usage.Unpriced
-	default:
-		return ""
-	}
 }
 
 // Milliseconds writes a value of [Group.FirstToken].

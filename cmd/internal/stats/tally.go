@@ -32,13 +32,6 @@ func (t Tally) Add(name string, n int) {
 	t[name] += n
 }
 
-// Merge adds the counts of another tally.
-func (t Tally) Merge(other Tally) {
-	for _, name := range other.Ranked() {
-		t.Add(name, other[name])
-	}
-}
-
 // Ranked lists the names, commonest first.
 func (t Tally) Ranked() []string {
 	return slices.SortedFunc(maps.Keys(t), func(a, b string) int {

@@ -88,7 +88,7 @@ func (r *Run) contextBlocks() []view.Block {
 // unused names the tools that are paid for and never called.
 func (r *Run) unused(context []*share, unit string) view.Text {
 	var names []view.Text
-	var each, inAll float64
+	var each float64
 	for _, s := range context {
 		if r.isUnused(s.group) {
 			names = append(names, view.Data(excerpt.Shorten(s.name, maxName)).To(r.partAnchor(s.largest)))
@@ -98,12 +98,10 @@ func (r *Run) unused(context []*share, unit string) view.Text {
 	if len(names) == 0 {
 		return nil
 	}
+	inAll := 0.0
+	inLast := max(1, r.unusedTokens(r.last))
 	for _, t := range r.shown {
-		for _, p := range t.preamble {
-			if t.isMeasured() && r.isUnused(p.group) {
-				inAll += r.sizes[p.id].tokens
-			}
-		}
+		inAll += math.Round(each * r.unusedTokens(t) / inLast)
 	}
 	text := fmt.Sprintf("%s never called, at %s %s a request",
 		term.Count(len(names), "tool"), tokenCount(each, r.last.isMeasured()), unit)
@@ -111,6 +109,17 @@ func (r *Run) unused(context []*share, unit string) view.Text {
 		text += " and " + tokenCount(inAll, true) + " in all"
 	}
 	return view.Concat(view.Words(text+": "), r.someOf(names, maxUnusedNamed))
+}
+
+// unusedTokens returns the tokens that a turn is known to have paid for tools that are never called.
+func (r *Run) unusedTokens(t *turn) float64 {
+	tokens := 0.0
+	for _, p := range t.preamble {
+		if t.isMeasured() && r.isUnused(p.group) {
+			tokens += r.sizes[p.id].tokens
+		}
+	}
+	return tokens
 }
 
 // askedFor returns the system prompt and the tools of the last request, if the options ask for them.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ssescope/ssescope/cmd/internal/usage"
 	"github.com/ssescope/ssescope/cmd/internal/view"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -29,7 +30,7 @@ func (r *Run) profile() []view.Block {
 	if len(r.shown) > 1 {
 		totals.Rows = append(r.totalRows(), r.causeRows()...)
 	} else if r.totals.Unpriced != "" {
-		totals.Add("cost", r.cost())
+		totals.Add("cost", figure(r.totals.DescribeCost()))
 	}
 	if r.last.bytes >= minProfiledBytes || (r.options.Full && r.last.bytes > 0) {
 		blocks = append([]view.Block{view.Gap{}}, r.contextBlocks()...)
@@ -52,14 +53,6 @@ func countIfSome(count stream.Count, what string) string {
 	return number(count.Value) + " " + what
 }
 
-// atLeast marks a sum to which some turns gave nothing.
-func atLeast(sum string, missing int) string {
-	if missing > 0 {
-		return "≥ " + sum
-	}
-	return sum
-}
-
 func (r *Run) totalRows() []view.Row {
 	var rows view.Rows
 	totals := r.totals
@@ -68,18 +61,19 @@ func (r *Run) totalRows() []view.Row {
 		if totals.Cached.Sent && totals.Input.Value > 0 {
 			cached = percent(totals.Cached.Value, totals.Input.Value) + " cached"
 		}
-		rows.Add("input", figure(atLeast(number(totals.Input.Value), totals.WithoutUsage), "tokens", cached,
+		input := usage.AtLeast(number(totals.Input.Value), totals.WithoutUsage)
+		rows.Add("input", figure(input, "tokens", cached,
 			countIfSome(totals.CacheWritten, "written to the cache"),
 			countIfAny(totals.WithoutUsage, "turn", " without usage")))
 	} else {
 		rows.Add("input", figure(words.Unknown, "as no reply reports its usage"))
 	}
 	if totals.Output.Sent {
-		output := atLeast(number(totals.Output.Value), totals.WithoutUsage)
+		output := usage.AtLeast(number(totals.Output.Value), totals.WithoutUsage)
 		rows.Add("output", figure(output, "tokens", countIfSome(totals.Reasoning, "of them reasoning")))
 	}
 	if totals.Input.Sent {
-		rows.Add("cost", r.cost())
+		rows.Add("cost", figure(r.totals.DescribeCost()))
 	}
 
 	untimed := 0
@@ -96,33 +90,12 @@ func (r *Run) totalRows() []view.Row {
 		if beforeOutput >= 0 {
 			detail = words.Duration(beforeOutput) + " of it before the first token"
 		}
-		rows.Add("model", figure(atLeast(words.Duration(r.modelTime), untimed), "in replies", detail))
+		rows.Add("model", figure(usage.AtLeast(words.Duration(r.modelTime), untimed), "in replies", detail))
 	}
 	if r.clientTime >= 0 {
-		rows.Add("client", figure(atLeast(words.Duration(r.clientTime), untimed), "between turns"))
+		rows.Add("client", figure(usage.AtLeast(words.Duration(r.clientTime), untimed), "between turns"))
 	}
 	return rows.Rows
-}
-
-func (r *Run) cost() view.Text {
-	cost := r.totals.Cost()
-	isReported := func(t *turn) bool { return t.bill.Reported }
-	isPriced := func(t *turn) bool { return t.bill.Cost.Sent && !t.bill.Reported }
-	var sources []string
-	if slices.ContainsFunc(r.shown, isReported) {
-		sources = append(sources, "as the provider reports it")
-	}
-	if slices.ContainsFunc(r.shown, isPriced) {
-		sources = append(sources, "at the given prices")
-	}
-	switch {
-	case cost.Sent:
-		return figure(atLeast(words.Dollars(cost.Value), r.totals.WithoutUsage), words.List(sources...))
-	case r.totals.Unpriced != "":
-		return figure(words.Unknown, "as "+r.totals.Unpriced)
-	default:
-		return figure(words.Unknown, "without --prices FILE")
-	}
 }
 
 // causeRows say what the client's time followed, and what the cache missed.

@@ -86,9 +86,6 @@ func (c *Conversation) add(e exchange, events *describe.Recording) {
 	if e.Follows > 0 {
 		t.follows = c.turns[e.Follows-1]
 	}
-	if len(e.Changes) > 0 {
-		t.firstChange = e.Changes[0]
-	}
 	if e.Guessed {
 		t.guessed = e.Link
 	}
@@ -117,7 +114,12 @@ func (c *Conversation) add(e exchange, events *describe.Recording) {
 		t.object = c.options.turnObject(e)
 	default:
 		t.news = added(e)
-		t.changes = c.options.changes(e)
+		if t.follows == nil || !t.follows.isWarmUp { // A warm-up has settings of its own.
+			t.changes = c.options.changes(e)
+		}
+		if !t.changes.IsEmpty() {
+			t.firstChange = e.Changes[0]
+		}
 		t.reply = reply(e)
 		t.details = c.options.details(e)
 	}

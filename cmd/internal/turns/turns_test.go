@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -123,6 +124,7 @@ func tokensOf(text string) int {
 type agent struct {
 	clock, clears, shortens, image, noUsage  bool
 	reasons, keepsReasoning, countsReasoning bool
+	dropsEarlier                             bool // the server counts no reasoning before the user's last message
 }
 
 // record returns the captures of a run, and the true tokens of its last request.
@@ -151,7 +153,9 @@ func (a agent) record() (*script, map[string]int) {
 		for _, tool := range tools {
 			truth["tool "+tool["function"].(object)["name"].(string)] = tokensOf(encode(tool))
 		}
-		for _, message := range history {
+		for i, message := range history {
+			isUsers := func(m object) bool { return m["role"] == "user" }
+			isCounted := a.countsReasoning && !(a.dropsEarlier && slices.ContainsFunc(history[i:], isUsers))
 			text, isText := message["content"].(string)
 			switch role := message["role"].(string); {
 			case !isText:
@@ -160,7 +164,7 @@ func (a agent) record() (*script, map[string]int) {
 				truth["result "+strings.Split(message["tool_call_id"].(string), "_")[0]] += tokensOf(text)
 			case role == "assistant":
 				truth[role] += 30
-				if reasoning, isSent := message["reasoning_content"].(string); isSent && a.countsReasoning {
+				if reasoning, isSent := message["reasoning_content"].(string); isSent && isCounted {
 					truth[role] += tokensOf(reasoning)
 				}
 			default:
@@ -212,6 +216,8 @@ func TestTheContextIsMeasuredWithNoTokenizer(t *testing.T) {
 		"reasoning that is left out":   {reasons: true},
 		"reasoning that is counted":    {reasons: true, keepsReasoning: true, countsReasoning: true},
 		"reasoning that is ignored":    {reasons: true, keepsReasoning: true},
+		"reasoning that is dropped as an image comes": {
+			image: true, reasons: true, keepsReasoning: true, countsReasoning: true, dropsEarlier: true},
 		"all at once": {clock: true, clears: true, shortens: true, image: true,
 			noUsage: true, reasons: true},
 	} {
@@ -235,6 +241,84 @@ func TestTheContextIsMeasuredWithNoTokenizer(t *testing.T) {
 		if sum != r.last.bill.Tokens.Input.Value {
 			t.Errorf("%s: the parts add up to %v, and the input is %v", name, sum, r.last.bill.Tokens.Input)
 		}
+	}
+}
+
+// A tokenizer that gives each digit a token is learned from the first turns, and divides the last.
+func TestResultsThatComeTogetherAreDividedAtTheFittedRates(t *testing.T) {
+	s := &script{path: "chat/completions"}
+	history := []object{say("user", "Go")}
+	input := 4
+	truth := map[string]float64{}
+	for step, tools := range [][]string{{"read"}, {"count"}, {"read", "list"}, nil} {
+		reply := say("assistant", "Done")
+		var calls, results []object
+		added := 10
+		for _, name := range tools {
+			text, tokens := strings.Repeat("123456 ", 200), 7*200
+			if name == "read" {
+				text, tokens = strings.Repeat("ferry ", 900), 900
+			}
+			id := fmt.Sprintf("%s_call%dx", name, step)
+			calls = append(calls, object{"id": id, "type": "function", "function": object{"name": name, "arguments": "{}"}})
+			results = append(results, object{"role": "tool", "tool_call_id": id, "content": text})
+			reply["tool_calls"] = calls
+			truth[name] += float64(tokens)
+			added += tokens
+		}
+		s.send(0, chat(history...), 200, completion(reply, used(input, 10, 0)), "closed")
+		history = append(append(history, reply), results...)
+		input += added
+	}
+	r := s.run(t)
+	for _, share := range r.contextOf(r.last)[:3] {
+		isRight := math.Abs(share.tokens.Value/truth[share.name]-1) < 0.03
+		if !isRight || share.isEstimated != (share.name != "count") {
+			t.Errorf("%s has %v tokens, and estimated is %t", share.name, share.tokens, share.isEstimated)
+		}
+	}
+}
+
+func TestAStoredHistoryIsNotCopiedForEachTurn(t *testing.T) {
+	const turns = 200
+	s := &script{path: "responses"}
+	for i := range turns {
+		request := object{"model": "m", "instructions": fmt.Sprint("It is ", i), "input": fmt.Sprint("Question ", i)}
+		if i > 0 {
+			request["previous_response_id"] = fmt.Sprint("r", i-1)
+		}
+		reply := object{"id": fmt.Sprint("r", i), "object": "response", "status": "completed", "output": []object{}}
+		s.send(0, request, 200, encode(reply), "closed")
+	}
+	r := s.run(t)
+	arrays := map[**part]bool{}
+	for _, turn := range r.shown {
+		arrays[&turn.history[0]] = true
+	}
+	if len(r.last.parts()) != 1+turns || len(arrays) > turns/10 {
+		t.Errorf("the last turn has %d parts, and there are %d histories", len(r.last.parts()), len(arrays))
+	}
+}
+
+func TestBranchesKeepTheirOwnHistories(t *testing.T) {
+	s := &script{path: "chat/completions"}
+	answer := say("assistant", "At nine.")
+	start := []object{say("user", "When?"), answer, say("user", "Sure?"), answer, say("user", "Really?")}
+	for _, messages := range [][]object{start[:1], start[:3], start,
+		append(start[:5:5], answer, say("user", "Why?")), append(start[:5:5], answer, say("user", "From where?"))} {
+		s.send(0, chat(messages...), 200, completion(answer, used(20, 3, 0)), "closed")
+	}
+	turns := s.run(t).shown
+	if first, second := turns[3].history[6], turns[4].history[6]; first.bytes != 4 || second.bytes != 11 {
+		t.Errorf("the branches end with %d and %d bytes", first.bytes, second.bytes)
+	}
+}
+
+func TestTheStatusOfARefusalOverAWebSocketIsInItsEvent(t *testing.T) {
+	s := &stream.Stream{Status: stream.StatusRefused, Exchange: &stream.Exchange{Status: 101}}
+	s.Error = &stream.Error{Status: 429}
+	if refusalStatus(s) != 429 || !isTransient(s) {
+		t.Errorf("the status is %d", refusalStatus(s))
 	}
 }
 

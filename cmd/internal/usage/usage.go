@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -85,8 +86,9 @@ type Totals struct {
 	// Unpriced is the first reason why a reply has no cost.
 	Unpriced string
 
-	cost        stream.Count
-	costIsShort bool // a reply has tokens, and no cost
+	cost                 stream.Count
+	isReported, isPriced bool // some cost is the provider's own figure, or comes from the prices
+	costIsShort          bool // a reply has tokens, and no cost
 }
 
 // Add counts one reply.
@@ -98,6 +100,8 @@ func (t *Totals) Add(bill Bill) {
 	t.Reasoning = sum(t.Reasoning, bill.Tokens.Reasoning)
 	t.Unpriced = cmp.Or(t.Unpriced, bill.Unpriced)
 	t.cost = sum(t.cost, bill.Cost)
+	t.isReported = t.isReported || bill.Reported
+	t.isPriced = t.isPriced || (bill.Cost.Sent && !bill.Reported)
 	switch {
 	case bill.Missing:
 		t.WithoutUsage++
@@ -112,6 +116,32 @@ func (t *Totals) Cost() stream.Count {
 		return stream.Count{}
 	}
 	return stream.Count{Value: Round(t.cost.Value), Sent: t.cost.Sent}
+}
+
+// DescribeCost returns the cost in words, and where it comes from or why it is unknown.
+func (t *Totals) DescribeCost() (amount, basis string) {
+	cost := t.Cost()
+	switch {
+	case !cost.Sent && t.Unpriced != "":
+		return words.Unknown, "as " + t.Unpriced
+	case !cost.Sent:
+		return words.Unknown, "without --prices FILE"
+	case t.isReported && t.isPriced:
+		basis = "as the provider reports it, or else at the given prices"
+	case t.isReported:
+		basis = "as the provider reports it"
+	default:
+		basis = "at the given prices"
+	}
+	return AtLeast(words.Dollars(cost.Value), t.WithoutUsage), basis
+}
+
+// AtLeast marks a sum as a lower bound if some of its terms are missing.
+func AtLeast(sum string, missing int) string {
+	if missing > 0 {
+		return "≥ " + sum
+	}
+	return sum
 }
 
 // Round takes the noise of floating point off an amount of dollars.
