@@ -155,7 +155,7 @@ func (r *lineReader) carry(piece *log.Piece, from frame.Origin) {
 	inner := r.child(name, key)
 	switch {
 	case inner == nil:
-		r.framer.Note(frame.PastLimit.At(from.Position, "this line was not read: "+r.in.hints.limit))
+		r.conn.addFault(frame.PastLimit.At(from.Position, "this line was not read: "+r.in.hints.limit))
 	case !piece.Object.Exists():
 		inner.joiner.Begin(piece)
 		inner.setOuter(&piece.Context)

@@ -208,3 +208,33 @@ func TestTheFirstTokenIsTimedInEveryDialectAndClock(t *testing.T) {
 		t.Error("a line that also comes between chunks is taken for the request")
 	}
 }
+
+func TestARecordersChangesAreNotBlamedOnOthers(t *testing.T) {
+	record := func(request, response string) string {
+		return `{"request":{"url":"` + chatURL + `","body":` + request + `},"response":{` + response + "}}"
+	}
+	sse := streamtest.Chat("c", "a")
+	for _, request := range []string{"[REDACTED]", chatRequest[:40]} {
+		s := readOne(t, record(quote(request), `"status":200,"body":`+quote(sse)))
+		if len(s.Exchange.RequestBody) > 0 || s.Exchange.Omitted == "" {
+			t.Errorf("%s is kept as the request", request)
+		}
+		s = readOne(t, record(quote(request), `"status":400,"body":null,"error":"bad JSON"`))
+		if string(s.Exchange.RequestBody) != request || s.Error.Message != "bad JSON" {
+			t.Errorf("when it is refused, %s gives %s and %v", request, s.Exchange.RequestBody, s.Error)
+		}
+	}
+
+	const asJSON = `"headers":{"content-type":"application/json"},`
+	for fields, isRebuilt := range map[string]bool{"": true, asJSON: false, asJSON + `"streamed":true,`: true} {
+		s := readOne(t, record(chatRequest, fields+`"status":200,"body":`+wholeChat))
+		if s.Evidence.Has(stream.HasWireJSON) == isRebuilt {
+			t.Errorf("with %s, rebuilt is not %v", fields, isRebuilt)
+		}
+	}
+
+	s := readOne(t, record(chatRequest, `"status":200,"truncated":true,"body":`+quote(streamtest.Role("c"))))
+	if faults(s) != "capture-ends-early@1" {
+		t.Errorf("a truncated body gives %s", faults(s))
+	}
+}

@@ -113,9 +113,6 @@ func (r *lineReader) readRequest(body []byte, address string, line int) {
 
 // readCommand takes the request of a curl command. What follows is what curl printed, from its start.
 func (r *lineReader) readCommand(x *stream.Exchange) {
-	if r.isLoggingStream() {
-		return
-	}
 	r.endBody()
 	r.markPasted()
 	if above := r.conn.Next; above != nil && above.Method == "" && len(above.RequestBody) > 0 && awaitsBody(x) {

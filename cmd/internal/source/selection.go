@@ -122,21 +122,21 @@ func (p *selection) wants(s *stream.Stream) bool {
 	isNumber := err == nil
 	for name, value := range s.Fields {
 		// Many fields are small numbers, such as a status, and would be taken for the number of a stream.
-		mayMatchAlone := !isNumber || namesRequestID(name)
+		mayMatchAlone := !isNumber || NamesRequestID(name)
 		if (mayMatchAlone && p.wanted == value) || p.wanted == name+"="+value {
 			return true
 		}
 	}
 	for name, value := range s.Exchange.Header {
-		if p.wanted == value && namesRequestID(name) {
+		if p.wanted == value && NamesRequestID(name) {
 			return true
 		}
 	}
 	return false
 }
 
-// namesRequestID reports whether a field or header is one such as request_id, reqId or x-trace-id.
-func namesRequestID(name string) bool {
+// NamesRequestID reports whether a field or header is one such as request_id, reqId or x-trace-id.
+func NamesRequestID(name string) bool {
 	words := strings.NewReplacer("_", "", "-", "", ".", "").Replace(strings.ToLower(name))
 	endings := []string{"requestid", "reqid", "traceid", "correlationid", "callid"}
 	endsName := func(ending string) bool { return strings.HasSuffix(words, ending) }

@@ -92,5 +92,6 @@ func IsPacketDump(line []byte) bool {
 
 // PacketDump returns the finding for a stream that stands in such a dump.
 func PacketDump(where stream.Position) stream.Finding {
-	return assemble.Lossy.At(where, "tcpdump -A wrote a dot for each byte outside ASCII, and its own lines between packets")
+	const message = "tcpdump -A wrote a dot for each byte outside ASCII, and its own lines between packets"
+	return assemble.Lossy.At(where, message)
 }

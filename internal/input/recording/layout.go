@@ -201,6 +201,9 @@ func nestedLayout(request, response payload.Value) exchangeLayout {
 		layout.mediaType = member(response, mediaTypeNames...).Or(member(layout.responseBody, "mimetype"))
 		if !hasContent(layout.responseBody) {
 			layout.responseBody = payload.Value{}
+			if statusIn(layout.status) >= http.StatusBadRequest { // A proxy may say why it has no answer.
+				layout.responseBody = member(response, "error")
+			}
 		}
 		// A recorder may keep the events beside the reply that it has rebuilt from them.
 		events := member(response, "sseevents", "events", "chunks")

@@ -145,10 +145,14 @@ func (r *Reader) readExchange(layout exchangeLayout, from source, assumesLatin1 
 		x.Ending = stream.Unrecorded
 		x.EndingDetail = missing
 	}
+	if isTrue(member(layout.response, "truncated", "bodytruncated", "istruncated")) {
+		x.Ending = stream.Unrecorded
+		x.EndingDetail = "the recorder says that it truncated the body"
+	}
 
 	response := Response{Exchange: x, Lacks: stored.lacks, Record: layout.record, IsError: layout.isError}
 	response.NumberEvents = shareOneLine(reads)
-	if stored.isObject && (isEventStream(x) || isSocket) { // The recorder has rebuilt the reply from the events.
+	if stored.isObject && (isSocket || wasStreamed(x, layout)) { // The recorder has rebuilt the reply from the events.
 		response.Lacks |= stream.HasWireJSON
 	}
 	body := r.Sink.OpenBody(response)
@@ -172,9 +176,6 @@ func (r *Reader) readBodyFile(name string, line int) []timed.Read {
 func shareOneLine(reads []timed.Read) bool {
 	return len(reads) > 0 && reads[0].Position.Line == reads[len(reads)-1].Position.Line
 }
-
-// blobReference stands for a large value in claude-tap's compact traces (claude_tap/compact_trace.py).
-const blobReference = `{"__claude_tap_blob_ref__":`
 
 // exchangeOf reads all of an exchange but the response's body, without its credentials.
 func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange {
@@ -201,9 +202,8 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	if damage == nil && len(sent) > 0 {
 		x.RequestBody = secrets.Body(bytes.Clone(timed.Join(sent)), "", dialect.Protocols)
 	}
-	if bytes.Contains(x.RequestBody, []byte(blobReference)) {
+	if x.Omitted = whyRequestIsNotAsSent(x); x.Omitted != "" {
 		x.RequestBody = nil
-		x.Omitted = "the trace keeps parts of the request elsewhere; pass claude-tap's JSON lines instead"
 	}
 	for name, value := range headerFields(layout.responseHeaders) {
 		secrets.Add(x.Header, name, value)
@@ -214,6 +214,34 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	redact.SetSecrets(x, secrets)
 	return x
 }
+
+// whyRequestIsNotAsSent says what a recorder has done to the body of a request, or is "".
+func whyRequestIsNotAsSent(x *stream.Exchange) string {
+	const blobReference = `{"__claude_tap_blob_ref__":` // See claude_tap/compact_trace.py.
+	body := bytes.TrimSpace(x.RequestBody)
+	wasAccepted := x.Status/100 == 2 && dialect.OfRequest(x.URL, payload.Value{}) != nil
+	switch {
+	case bytes.Contains(body, []byte(blobReference)):
+		return "the trace keeps parts of the request elsewhere; pass claude-tap's JSON lines instead"
+	case wasAccepted && len(body) > 0 && (body[0] != '{' || body[len(body)-1] != '}'):
+		return "the server took the request, but the recorder has truncated or replaced its body"
+	}
+	return ""
+}
+
+// wasStreamed reports whether a response came as events. Without its content type, only the request shows that.
+func wasStreamed(x *stream.Exchange, layout exchangeLayout) bool {
+	if isEventStream(x) || isTrue(member(layout.response, "streamed", "streaming")) {
+		return true
+	}
+	if x.Header["content-type"] != "" {
+		return false
+	}
+	request := dialect.ReadRequest(x.URL, x.RequestBody, "")
+	return request != nil && request.Stream
+}
+
+func isTrue(v payload.Value) bool { return string(v.Raw()) == "true" }
 
 // startOf returns when the request of an entry was sent, or zero. claude-tap writes its timestamp once the response has
 // ended, so that tells only with a duration beside it.

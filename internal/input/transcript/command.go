@@ -107,7 +107,7 @@ var windowsQuoting = [...]struct {
 	{` ^"`, []string{"^^", "^", "^$", `\$`, "`", "\\`", "^", ""}},          // cmd, as a browser writes for it
 	{` "{""`, []string{`""`, `\"`, `\`, `\\`, "$", `\$`, "`", "\\`"}},      // cmd
 	{" \"{`\"", []string{"`\"", `\"`, "``", "\\`", "`$", `\$`, `\`, `\\`}}, // PowerShell
-	{` '{\"`, []string{`\\\"`, `\"`, `\"`, `"`}},                           // PowerShell 5, for a program that is not its own
+	{` '{\"`, []string{`\\\"`, `\"`, `\"`, `"`}},                           // PowerShell 5, for curl.exe
 }
 
 func withPOSIXQuotes(line []byte) string {
