@@ -18,15 +18,16 @@ const escapeLen = len(`\ud83d`)
 // addString appends the text of the string v, and returns a copy of it that lasts for the current event.
 // It joins a character whose two escapes are in consecutive pieces of the part's text.
 func (p *Part) addString(v payload.Value) []byte {
-	mayHoldHalf := v.Escaped() && (bytes.Contains(v.Raw(), []byte(`\ud`)) || bytes.Contains(v.Raw(), []byte(`\uD`)))
-	switch {
-	case v.NonEmpty() && (p.buffer.half != nil || mayHoldHalf):
-		return p.add(p.choice.reply.unquoteSurrogates(p, v), v)
-	case v.Escaped():
-		var onStack [1024]byte
-		return p.add(v.AppendText(onStack[:0]), v)
+	awaitsHalf := p.buffer.half != nil && v.NonEmpty()
+	if !v.Escaped() && !awaitsHalf {
+		return p.add(v.Bytes(), v)
 	}
-	return p.add(v.Bytes(), v)
+	var onStack [1024]byte
+	text := v.AppendText(onStack[:0])
+	if awaitsHalf || bytes.Contains(text, []byte("\ufffd")) { // That is what half of a character is read as.
+		return p.add(p.choice.reply.unquoteSurrogates(p, v), v)
+	}
+	return p.add(text, v)
 }
 
 func (r *Reply) unquoteSurrogates(p *Part, v payload.Value) []byte {

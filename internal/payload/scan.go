@@ -214,19 +214,22 @@ func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
 
 // stopsIn sets the high bit of the first byte of a word that is a quote, a backslash or a control character.
 // Later bytes may have theirs set too.
-func stopsIn(w uint64) uint64 {
+func stopsIn(w uint64) uint64 { return subtractStops(w) &^ w & highBits }
+
+// subtractStops makes those bytes negative, which sets their high bits. Bytes outside ASCII may keep theirs.
+func subtractStops(w uint64) uint64 {
 	// Flipping one bit swaps the quote with the space, so that it comes right after the control characters.
 	const flip = '"' ^ ' '
 	quotesAndControls := (w ^ (flip * lowBits)) - (' '+1)*lowBits
 	backslashes := (w ^ ('\\' * lowBits)) - lowBits
-	return (quotesAndControls | backslashes) &^ w & highBits
+	return quotesAndControls | backslashes
 }
 
 // endOfPlain returns the end of the ASCII characters at an offset that stand for themselves in a string.
 func endOfPlain(text []byte, at int) int {
-	for ; at <= len(text)-8; at += 8 {
-		w := word(text[at : at+8])
-		if stops := stopsIn(w) | w&highBits; stops != 0 {
+	for ; at+8 <= len(text); at += 8 {
+		w := word(text[at : at+8 : at+8])
+		if stops := (subtractStops(w) | w) & highBits; stops != 0 {
 			return at + bits.TrailingZeros64(stops)/8
 		}
 	}

@@ -133,8 +133,8 @@ func (v Value) Children() iter.Seq[Value] {
 		if v.doc == nil {
 			return
 		}
-		nodes := v.doc.nodes
-		for i := v.node.at + 1; i < v.node.next; i = nodes[i].next {
+		nodes := v.doc.nodes[:v.node.next]
+		for i := uint(v.node.at + 1); i < uint(len(nodes)); i = uint(nodes[i].next) {
 			if !yield(Value{v.doc, &nodes[i]}) {
 				return
 			}
@@ -163,13 +163,13 @@ func (v Value) Get(name string) Value {
 	if v.Kind() != Object {
 		return Value{}
 	}
-	nodes := v.doc.nodes
-	for i := v.node.at + 1; i < v.node.next; {
+	nodes := v.doc.nodes[:v.node.next]
+	for i := uint(v.node.at + 1); i < uint(len(nodes)); {
 		n := &nodes[i]
 		if int(n.keyLen) == len(name) && string(v.doc.key(n)) == name {
 			return Value{v.doc, n}
 		}
-		i = n.next
+		i = uint(n.next)
 	}
 	return Value{}
 }
@@ -198,11 +198,11 @@ func (v Value) Bytes() []byte {
 	if v.Kind() != String {
 		return nil
 	}
-	raw := v.Raw()
-	if !v.node.escaped {
-		return raw[1 : len(raw)-1]
+	n := v.node
+	if !n.escaped {
+		return v.doc.data[n.start+1 : n.end-1]
 	}
-	return v.AppendText(make([]byte, 0, len(raw)))
+	return v.AppendText(make([]byte, 0, n.end-n.start))
 }
 
 // Str returns a string's text. Other kinds give "".

@@ -13,32 +13,65 @@ type openCall struct {
 	arguments tree
 }
 
-func signatureOf(part payload.Value) payload.Value {
-	return either(part, "thoughtSignature", "thought_signature")
+
+// partFields are the fields of a part that say what it is.
+type partFields struct {
+	text, thought, call, signature payload.Value
+
+	hasMoreThanText bool
+	runsCode        bool
+}
+
+func fieldsOf(part payload.Value) partFields {
+	var fields partFields
+	for m := range part.Children() {
+		switch string(m.Key()) {
+		case "text":
+			fields.text = m
+			continue
+		case "thought":
+			fields.thought = m
+			continue
+		case "functionCall", "function_call":
+			fields.call = m
+		case "thoughtSignature", "thought_signature":
+			fields.signature = m
+		case "executableCode", "executable_code", "codeExecutionResult", "code_execution_result":
+			fields.runsCode = fields.runsCode || m.NonNull()
+		}
+		fields.hasMoreThanText = fields.hasMoreThanText || m.NonEmpty()
+	}
+	return fields
 }
 
 func (d *decoder) readPart(c *candidate, v payload.Value) {
-	call := either(v, "functionCall", "function_call")
+	fields := fieldsOf(v)
+	c.runsCode = c.runsCode || fields.runsCode
+	// Gemini sends STOP between the rounds of a reply in which it runs code.
+	// Versions 1.0 and 1.5 put it on every chunk, from the first on, and had no responseId.
+	if c.Outcome == stream.Stopped && (c.runsCode || d.MayStopAgain()) {
+		c.Resume()
+	}
 	switch {
-	case call.NonNull():
+	case fields.call.NonNull():
 		c.text = nil
-		d.readCall(c, v, call)
-	case v.Get("text").NonNull():
-		c.readText(v)
+		d.readCall(c, v, &fields)
+	case fields.text.NonNull():
+		c.readText(v, &fields)
 	case v.NonEmpty():
 		c.text = nil
-		d.readOther(c, v)
+		d.readOther(c, v, fields.signature)
 	}
 }
 
 // readText joins a run of text into one part. A signature must stay on the part that it came on, so it ends a run.
-func (c *candidate) readText(v payload.Value) {
-	text := v.Get("text")
+func (c *candidate) readText(v payload.Value, fields *partFields) {
+	text := fields.text
 	kind := stream.PartText
-	if v.Get("thought").True() {
+	if fields.thought.True() {
 		kind = stream.PartReasoning
 	}
-	isPlain := holdsOnlyText(v)
+	isPlain := !fields.hasMoreThanText
 	if isPlain && c.text != nil && c.text.Kind == kind {
 		c.text.Append(text)
 		return
@@ -51,29 +84,21 @@ func (c *candidate) readText(v payload.Value) {
 	c.text = part
 	if !isPlain {
 		part.SetRaw(v)
-		part.Sign(signatureOf(v))
+		part.Sign(fields.signature)
 		c.text = nil
 	}
 }
 
-func holdsOnlyText(part payload.Value) bool {
-	for m := range part.Children() {
-		if name := string(m.Key()); name != "text" && name != "thought" && m.NonEmpty() {
-			return false
-		}
-	}
-	return true
-}
 
 // readOther reads a part such as an image or code, which is named by the field that holds its object.
-func (d *decoder) readOther(c *candidate, v payload.Value) {
+func (d *decoder) readOther(c *candidate, v, signature payload.Value) {
 	for m := range v.Children() {
 		if m.Kind() == payload.Object {
-			c.AddOther(m.Name(), v).Sign(signatureOf(v))
+			c.AddOther(m.Name(), v).Sign(signature)
 			return
 		}
 	}
-	if signature := signatureOf(v); signature.NonEmpty() {
+	if signature.NonEmpty() {
 		part := c.Open(stream.PartReasoning, signature.Name(), v)
 		part.SetRaw(v)
 		part.Sign(signature)
@@ -82,7 +107,8 @@ func (d *decoder) readOther(c *candidate, v payload.Value) {
 	}
 }
 
-func (d *decoder) readCall(c *candidate, part, call payload.Value) {
+func (d *decoder) readCall(c *candidate, part payload.Value, fields *partFields) {
+	call := fields.call
 	name := call.Get("name")
 	if name.NonEmpty() || c.call == nil {
 		if c.call != nil {
@@ -91,7 +117,7 @@ func (d *decoder) readCall(c *candidate, part, call payload.Value) {
 		c.call = &openCall{Part: c.OpenCall(call.Name(), call, call.Get("id").Str(), name.Str())}
 		c.call.SetRaw(part)
 	}
-	c.call.Sign(signatureOf(part))
+	c.call.Sign(fields.signature)
 
 	if args := call.Get("args"); args.NonNull() {
 		c.call.arguments.leaf = args.Copy()

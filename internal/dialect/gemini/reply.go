@@ -108,14 +108,8 @@ func (d *decoder) readCandidate(entry payload.Value) {
 	index, _ := entry.Get("index").Int()
 	c := d.candidateOf(d.Choice(index))
 	content := entry.Get("content")
-	parts := content.Get("parts")
 	c.SetRole(content.Get("role"))
-	c.watchRounds(parts)
-	// Gemini 1.0 and 1.5 put STOP on every chunk, from the first on, and had no responseId.
-	if d.MayStopAgain() && parts.NonEmpty() {
-		c.Resume()
-	}
-	for part := range parts.Children() {
+	for part := range content.Get("parts").Children() {
 		d.readPart(c, part)
 	}
 
@@ -136,20 +130,6 @@ func (d *decoder) readCandidate(entry payload.Value) {
 	d.readFinish(c, finish)
 }
 
-// watchRounds allows for the STOP that Gemini sends between the rounds of a reply in which it runs code.
-func (c *candidate) watchRounds(parts payload.Value) {
-	for part := range parts.Children() {
-		for m := range part.Children() {
-			switch string(m.Key()) {
-			case "executableCode", "executable_code", "codeExecutionResult", "code_execution_result":
-				c.runsCode = c.runsCode || m.NonNull()
-			}
-		}
-	}
-	if c.runsCode && c.Outcome == stream.Stopped && parts.NonEmpty() {
-		c.Resume()
-	}
-}
 
 func (d *decoder) readFinish(c *candidate, v payload.Value) {
 	if !v.NonEmpty() {

@@ -43,7 +43,7 @@ func partJSON(p stream.Part) payload.JSON {
 		}
 	}
 	if p.Signature != "" { // It may have come on a later part of a streamed call.
-		m.SetText(cmp.Or(signatureOf(raw).Name(), "thoughtSignature"), p.Signature)
+		m.SetText(cmp.Or(either(raw, "thoughtSignature", "thought_signature").Name(), "thoughtSignature"), p.Signature)
 	}
 	return m.JSON()
 }
