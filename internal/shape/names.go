@@ -3,6 +3,7 @@ package shape
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -80,18 +81,24 @@ func (d *Declaration) Names() []string {
 	return slices.Sorted(maps.Keys(d.index()))
 }
 
-// DistinctiveNames returns the names of the fields that show that the JSON around them is of this protocol.
-// In a protocol that does not declare its name, such a field has strayed in.
-func (d *Declaration) DistinctiveNames() []string {
-	if d == nil {
-		return nil
+// FlaggedDistinctive returns the names of all rows that have that flag. It is much cheaper than parsing the text,
+// and [Declaration.Distinguishes] is false for any other name.
+func (d *Declaration) FlaggedDistinctive() []string {
+	var names []string
+	for _, text := range d.texts {
+		for line := range strings.Lines(text) {
+			if strings.Contains(line, " distinctive") {
+				names = append(names, strings.Fields(line)[0])
+			}
+		}
 	}
-	return d.table().distinctive
+	return names
 }
 
-// Distinguishes reports whether a name is one of the [Declaration.DistinctiveNames].
+// Distinguishes reports whether a field of this name shows that the JSON around it is of this protocol.
+// In a protocol that does not declare its name, such a field has strayed in.
 func (d *Declaration) Distinguishes(name string) bool {
-	return slices.Contains(d.DistinctiveNames(), name)
+	return d != nil && slices.Contains(d.table().distinctive, name)
 }
 
 // HasVariant reports whether a value, such as that of a field "type", selects a variant anywhere in the document.

@@ -59,6 +59,7 @@ const (
 // Its text is parsed on first use, so that a program pays only for the dialects that it meets.
 // A nil Declaration declares nothing.
 type Declaration struct {
+	texts []string
 	table func() *table
 	index func() index
 }
@@ -66,7 +67,7 @@ type Declaration struct {
 // Declare returns the declaration of the type named root. The texts may refer to each other's types.
 // They are part of the program, so a mistake in them is a panic, on first use.
 func Declare(root string, texts ...string) *Declaration {
-	d := &Declaration{table: sync.OnceValue(func() *table { return parse(root, texts) })}
+	d := &Declaration{texts: texts, table: sync.OnceValue(func() *table { return parse(root, texts) })}
 	d.index = sync.OnceValue(func() index { return indexFields(d.table().root) })
 	return d
 }

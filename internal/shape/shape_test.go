@@ -111,7 +111,7 @@ func TestQuestionsAboutANameOrAPayload(t *testing.T) {
 		"of another type":            !resembles(`{"usage":{"tokens":"many"}}`),
 		"a declared tag":             resembles(`{"type":"say"}`),
 		"another tag":                !resembles(`{"type":"sing"}`),
-		"a tag's name shows nothing": fmt.Sprint(events.DistinctiveNames()) == "[tokens]",
+		"a tag's name shows nothing": events.Distinguishes("tokens") && !events.Distinguishes("type"),
 		"within the depth":           events.Find("tokens", 1).Declared(),
 		"past the depth":             !events.Find("tokens", 0).Declared(),
 		"a name in snake case":       events.Find("event_id", 0).Varies(),

@@ -13,7 +13,6 @@ type openCall struct {
 	arguments tree
 }
 
-
 // partFields are the fields of a part that say what it is.
 type partFields struct {
 	text, thought, call, signature payload.Value
@@ -88,7 +87,6 @@ func (c *candidate) readText(v payload.Value, fields *partFields) {
 		c.text = nil
 	}
 }
-
 
 // readOther reads a part such as an image or code, which is named by the field that holds its object.
 func (d *decoder) readOther(c *candidate, v, signature payload.Value) {

@@ -130,7 +130,6 @@ func (d *decoder) readCandidate(entry payload.Value) {
 	d.readFinish(c, finish)
 }
 
-
 func (d *decoder) readFinish(c *candidate, v payload.Value) {
 	if !v.NonEmpty() {
 		return
