@@ -109,12 +109,12 @@ func (b *Builder) checkEnd() stream.Status {
 // reachedEnd reports whether the stream ended as its dialect requires.
 func (b *Builder) reachedEnd() bool {
 	switch {
-	case b.NonStreaming, b.Terminated():
+	case b.Terminated():
 		return true
 	case b.lastEventTruncated:
 		return false
 	}
-	return b.ModelStopped() && b.awaitedTerminator() == ""
+	return b.NonStreaming || (b.ModelStopped() && b.awaitedTerminator() == "")
 }
 
 // cannotShowEnd reports whether nothing could tell if the stream is whole, and nothing says that it was cut.
@@ -210,6 +210,8 @@ func (b *Builder) describeCut() string {
 	switch {
 	case b.Events == 0:
 		return "before any event"
+	case b.lastEventTruncated && b.NonStreaming:
+		return "in the middle of a non-streaming response"
 	case b.lastEventTruncated:
 		return "in the middle of an event"
 	case b.Dialect == stream.SSE:

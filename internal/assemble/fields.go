@@ -18,7 +18,7 @@ var MemberMissing = &stream.Rule{
 	Severity: stream.SeverityWarning,
 	Blame:    stream.Server,
 	Needs:    stream.HasWireJSON | stream.HasMetadata,
-	Summary:  "A required field is missing",
+	Summary:  "A required field is missing, or a field has the wrong name",
 	Advice: "Send the field, or leave out the whole object if there is nothing to say. Clients that check a schema " +
 		"reject the event. If the answer can be rebuilt without the field, this is a note.",
 	Basis: "The types in the protocol's official SDK",

@@ -80,7 +80,7 @@ var MemberType = &stream.Rule{
 	ID:       "member-type",
 	Severity: stream.SeverityError,
 	Blame:    stream.Server,
-	Summary:  "A field has the wrong JSON type",
+	Summary:  "A field has the wrong JSON type, or a value that it cannot have",
 	Advice: "Send the type that the schema gives. Typed clients reject the event, and untyped ones build " +
 		"something else from it.",
 	Basis: "The dialect's schema",

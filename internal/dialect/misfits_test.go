@@ -126,3 +126,26 @@ func readWire(t *testing.T, body string) *stream.Stream {
 	}
 	return streams[0]
 }
+
+func TestANameOrValueOfAnotherDialect(t *testing.T) {
+	readtest.Findings{
+		"text in a chat delta": {edited(t, "openai-text", `"delta":{"content":"`, `"delta":{"text":"`),
+			"member-missing", "warning: choices[].delta.text stands where the protocol has content"},
+		"text beside the content": {edited(t, "openai-text", `"delta":{"content":"`, `"delta":{"text":"a","content":"`),
+			"member-missing", ""},
+		"a chat call of Anthropic's type": {edited(t, "openai-tool-calls", `"type":"function"`, `"type":"tool_use"`),
+			"member-strayed",
+			`warning: choices[].delta.tool_calls[].type is "tool_use", a type of anthropic, not of openai-chat`},
+		"arguments in Gemini": {edited(t, "gemini-tool-calls", `"args"`, `"arguments"`), "member-missing",
+			"warning: candidates[].content.parts[].functionCall.arguments stands where the protocol has args"},
+		"an assistant in Gemini": {edited(t, "gemini-tool-calls", `"model"`, `"assistant"`), "member-type",
+			`warning: candidates[].content.role is "assistant", which is not one of model, user`},
+	}.Check(t)
+}
+
+func TestATruncatedNonStreamingResponseIsNotComplete(t *testing.T) {
+	const body = `{"id":"r","object":"response","status":"completed","output":[{"type":"message","content":[{"te`
+	if s := readWire(t, body); s.Status != stream.StatusIncomplete || !strings.Contains(s.Cause.Message, "in the middle") {
+		t.Errorf("got %s, as %q", s, s.Cause.Message)
+	}
+}

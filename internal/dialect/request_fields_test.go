@@ -19,7 +19,7 @@ func TestAWrittenRequestFitsItsDeclaration(t *testing.T) {
 		stream.Message{Role: stream.RoleAssistant, Parts: []stream.Part{{Kind: stream.PartCall, CallID: "c", Name: "f"}}},
 		stream.Message{Role: stream.RoleTool, Parts: []stream.Part{{Kind: stream.PartResult, CallID: "c", Name: "f"}}})
 	for _, d := range dialect.All() {
-		if d.Requests == nil || d.Requests.WriteBody == nil {
+		if d.Requests == nil {
 			continue
 		}
 		body, err := d.Requests.Write(r)

@@ -19,7 +19,7 @@ const (
 	Null                          // null, where that is not allowed
 	NotInteger                    // written with a fraction or an exponent
 	WrongValue                    // none of the only strings that it may be
-	Missing                       // required, and absent
+	Missing                       // required and absent, or sent under a wrong name
 	UnknownVariant                // a tag whose value selects no variant
 	Undeclared                    // a field that its object does not list
 )
@@ -164,7 +164,7 @@ func (c checker) object(o *object, v payload.Value) {
 			f = o.rest
 		}
 		if f == nil {
-			c.misfit(Undeclared, nil, v, child)
+			c.undeclared(o, v, child)
 			continue
 		}
 		if f.required {
@@ -177,6 +177,17 @@ func (c checker) object(o *object, v payload.Value) {
 	if required != o.required {
 		c.findMissing(o, v)
 	}
+}
+
+// undeclared reports a field that its object does not list. It may be an optional one under a wrong name.
+func (c checker) undeclared(o *object, v, child payload.Value) {
+	for _, f := range o.optionalWithAliases {
+		if slices.Contains(f.aliases, string(child.Key())) && child.NonEmpty() && !v.Get(f.name).NonEmpty() {
+			c.misfit(Missing, f, v, child)
+			return
+		}
+	}
+	c.misfit(Undeclared, nil, v, child)
 }
 
 func (c checker) findMissing(o *object, v payload.Value) {

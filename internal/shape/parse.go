@@ -129,6 +129,8 @@ func (o *object) finish() {
 	for _, f := range o.fields {
 		if f.required {
 			o.required++
+		} else if len(f.aliases) > 0 {
+			o.optionalWithAliases = append(o.optionalWithAliases, f)
 		}
 		if f.snake != "" && f.snake != f.name {
 			o.index(f.snake, f)

@@ -109,6 +109,8 @@ type object struct {
 	required int    // how many of the fields are
 	noNulls  bool
 
+	optionalWithAliases []*field
+
 	tag      string // the field that selects a variant, or ""
 	variants map[string]*object
 	prefixes []string // of the variants whose values end in *
