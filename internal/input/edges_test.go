@@ -110,3 +110,25 @@ func TestATimeInMillisecondsSince1970(t *testing.T) {
 		t.Errorf("got %v", s.LoggedAt)
 	}
 }
+
+func TestLinesOutOfOrderAreNotTheNextDay(t *testing.T) {
+	s := readOne(t, "10:00:00.100 "+streamtest.Role("c")+"10:00:00.099 "+streamtest.Text("c", "a")+
+		"10:00:00.300 "+strings.Split(streamtest.Stop("c"), "\n")[0])
+	if s.Timing != nil {
+		t.Errorf("times that go back were used, and give %v", s.Timing.Total)
+	}
+}
+
+func TestACommandTakesNoBodyFromAnother(t *testing.T) {
+	const fromFile = "curl " + chatURL + " -d @a.json\n"
+	if got := pairs(read(t, pastedRequests["curl"]+"\n"+fromFile+streamtest.Chat("c", "a"))); got != ":m c:" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestOnlyAnObjectInsideACommandIsItsBody(t *testing.T) {
+	s := readOne(t, "curl -sS \\\n  "+chatURL+" \\\n  -d @a.json\n"+chatRequest+"\n"+streamtest.Chat("c", "a"))
+	if s.Exchange.RequestLine != 4 {
+		t.Errorf("the request is on line %d", s.Exchange.RequestLine)
+	}
+}

@@ -104,9 +104,8 @@ func pairRequests(inputs []*Input) {
 	for _, files := range byExchange {
 		pair(files, func(file namedFile) bool { return file.namesRequest || extensionOf(file.path) == ".json" })
 	}
-	isPaired = requestFilesOf(inputs)
 	for _, files := range byFolder {
-		pair(files, func(file namedFile) bool { return file.namesRequest && !isPaired[file.path] })
+		pair(files, func(file namedFile) bool { return file.namesRequest })
 	}
 }
 

@@ -61,7 +61,12 @@ func TestARequestBesideItsReply(t *testing.T) {
 		"chatResponse1.json+ complete, chatResponse2.json complete": {
 			"chatRequest1.json": request, "chatResponse1.json": reply, "chatResponse2.json": reply,
 		},
-		"c.json+ unknown": {"c.json": request, "c.txt": "Notes"},
+		"1-req.json+ unknown, 2-req.json+ unknown, x.sse complete": {
+			"1-req.json": request, "2-req.json": request, "x.sse": reply,
+		},
+		"1-res.json+ complete, 2.sse complete": {"1-req.json": request, "1-res.json": reply, "2.sse": reply},
+		"1.sse+ complete":                      {"1-req.json": request, "1.sse": reply},
+		"c.json+ unknown":                      {"c.json": request, "c.txt": "Notes"},
 
 		"a.sse complete, b.sse complete, request.json+ unknown": {"request.json": request, "a.sse": reply, "b.sse": reply},
 		"expreqs.json+ unknown, express.sse complete":           {"expreqs.json": request, "express.sse": reply},
