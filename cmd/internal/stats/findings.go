@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/ssescope/ssescope/cmd/internal/source"
 	"github.com/ssescope/ssescope/inspect/stream"
 )
 
@@ -31,12 +31,10 @@ func exampleOf(s Sample, line int) Example {
 	}
 }
 
-// requestIDOf returns the field that is named like request_id, reqId or x-request-id.
+// requestIDOf returns the field by which --stream can pick the request, or "".
 func requestIDOf(fields map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
-		plain := strings.Join(words, "")
-		if strings.HasSuffix(plain, "requestid") || strings.HasSuffix(plain, "reqid") {
+		if source.NamesRequestID(name) {
 			return fields[name]
 		}
 	}

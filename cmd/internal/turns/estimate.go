@@ -45,7 +45,7 @@ var priors = [firstOwnRate]struct{ tokens, deviation float64 }{
 	symbols: {1, 0.1}, extraSymbol: {0.15, 0.07},
 	foreignWord: {1, 0.3}, extraForeignLetter: {0.3, 0.2},
 	prefixSymbol: {0.6, 0.3},
-	ideograph:    {0.8, 0.3},
+	ideograph:    {0.9, 0.6},
 	framing:      {3, 2},
 	toolFraming:  {2, 8},
 	schemaSize:   {0, 0.12},
