@@ -29,9 +29,6 @@ type FieldMarks struct {
 // FieldMarksOf returns nil for a dialect whose providers have no marks.
 func FieldMarksOf(dialect stream.Dialect) *FieldMarks { return fieldMarks()[dialect] }
 
-// MemberMarksOf is the former name of [FieldMarksOf].
-func MemberMarksOf(dialect stream.Dialect) *FieldMarks { return FieldMarksOf(dialect) }
-
 var fieldMarks = sync.OnceValue(func() map[stream.Dialect]*FieldMarks {
 	byDialect := map[stream.Dialect]*FieldMarks{}
 	for _, p := range table {

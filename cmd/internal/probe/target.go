@@ -36,7 +36,7 @@ type TargetFlags struct {
 func Dialects() []stream.Dialect {
 	var names []stream.Dialect
 	for _, d := range dialect.All() {
-		if d.Requests != nil && d.Requests.Write != nil {
+		if d.Requests != nil {
 			names = append(names, d.Name)
 		}
 	}
