@@ -15,6 +15,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/schema"
 	"github.com/ssescope/ssescope/internal/script"
 	"github.com/ssescope/ssescope/internal/timed"
 )
@@ -43,7 +44,7 @@ const (
 // newReply returns a plain reply of text. Its number tells its ids from those of other replies.
 func newReply(request *stream.Request, number int, text []string) script.Reply {
 	if request.WantsJSON || request.Schema != nil {
-		text = fragments(example(orDefault(request.Schema), script.Join(text)))
+		text = fragments(schema.Example(orDefault(request.Schema), script.Join(text)))
 	}
 	return script.Reply{
 		ID:         idPrefix + strconv.Itoa(number),
@@ -110,10 +111,18 @@ func twoCalls(replyID string, tool *stream.Tool) []script.Call {
 			ID:        fmt.Sprintf("%sCall%d", replyID, i+1),
 			Name:      tool.Name,
 			Namespace: tool.Namespace,
-			Arguments: fragments(example(orDefault(tool.Schema), text)),
+			Arguments: fragments(schema.Example(orDefault(tool.Schema), text)),
 		})
 	}
 	return calls
+}
+
+// orDefault returns a schema or, in place of none, that of an object with one string.
+func orDefault(declared payload.JSON) payload.JSON {
+	if declared.Value().Kind() != payload.Object {
+		return payload.JSON(`{"type":"object","properties":{"place":{"type":"string"}}}`)
+	}
+	return declared
 }
 
 // fragments divides JSON as a model's tokens do: after its first character, and before each space.

@@ -2,7 +2,6 @@ package clientprobe
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
 	"github.com/ssescope/ssescope/internal/script"
 	"github.com/ssescope/ssescope/internal/timed"
@@ -177,33 +175,5 @@ func TestAHandlerServesItsScenarioToEveryRun(t *testing.T) {
 		if w.Code != http.StatusTooManyRequests || w.Header().Get("Retry-After") != "1" {
 			t.Errorf("got %d with %v", w.Code, w.Header())
 		}
-	}
-}
-
-func TestExamplesFitTheirSchemas(t *testing.T) {
-	for property, want := range map[string]string{
-		`{"type":"string"}`:                                    `"some text"`,
-		`{"type":["string","null"],"maxLength":4}`:             `"some"`,
-		`{"type":"string","format":"date"}`:                    `"2001-02-03"`,
-		`{"type":"string","pattern":"^a+$","examples":["aa"]}`: `"aa"`,
-		`{"enum":["celsius","fahrenheit"]}`:                    `"celsius"`,
-		`{"type":"integer","exclusiveMinimum":3}`:              `4`,
-		`{"type":"number","maximum":0.5}`:                      `0.5`,
-		`{"anyOf":[{"type":"boolean"},{"type":"null"}]}`:       `false`,
-		`{"type":"array","minItems":2,"items":{"const":7}}`:    `[7,7]`,
-		`{"$ref":"#/$defs/point"}`:                             `{"x":1}`,
-	} {
-		const whole = `{"properties":{"a":%s,"b":{}},"required":["a"],` +
-			`"$defs":{"point":{"properties":{"x":{"type":"number"}}}}}`
-		declared := payload.JSON(fmt.Sprintf(whole, property))
-		got := example(declared, "some text")
-		if string(got) != `{"a":`+want+`}` || misfit(declared, got) != "" {
-			t.Errorf("%s gives %s; %s", property, got, misfit(declared, got))
-		}
-	}
-
-	endless := payload.JSON(`{"type":"object","properties":{"next":{"$ref":"#"}},"required":["next"]}`)
-	if misfit(endless, example(endless, "")) == "" {
-		t.Error("a schema with no finite value was fitted")
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/record"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/schema"
 	"github.com/ssescope/ssescope/internal/script"
 )
 
@@ -87,7 +88,7 @@ func NewHandler(name, tool string, log func(line string)) (http.Handler, error) 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.answering.RLock()
 	defer s.answering.RUnlock()
-	if replay.AnswerSideCall(w, r) || replay.AnswerAside(w, r) {
+	if replay.AnswerAside(w, r) {
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit.SavedRequestBytes))
@@ -214,7 +215,8 @@ func (s *server) toolFor(r *stream.Request) (tool *stream.Tool, whySide string) 
 		return nil, s.tool + " takes free text; give --tool one that takes JSON"
 	}
 	tool = &r.Tools[index]
-	reason := misfit(tool.Schema, payload.JSON(script.Join(twoCalls("", tool)[0].Arguments)))
+	arguments := payload.JSON(script.Join(twoCalls("", tool)[0].Arguments))
+	reason := new(schema.Cache).Check(orDefault(tool.Schema), arguments.Value()).Misfit
 	if reason != "" {
 		return nil, fmt.Sprintf("no arguments could be made up for %s (%s); give --tool a simpler one", s.tool, reason)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
+	"github.com/ssescope/ssescope/internal/schema"
 )
 
 // greeting has characters of two, three and four bytes, and is longer than the least token limit that any API takes.
@@ -129,7 +130,7 @@ func jsonScenario(control *Scenario) *Scenario {
 	anyObject := ask(prompt)
 	anyObject.WantsJSON = true
 	withSchema := anyObject
-	withSchema.Schema = pinnedSchema(payload.JSON(`{"code": "K7 Zürich"}`))
+	withSchema.Schema = schema.Pinned(payload.JSON(`{"code": "K7 Zürich"}`))
 	withSchema.option = schemaIgnored
 	return &Scenario{
 		Name:     "json",

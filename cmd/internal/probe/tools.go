@@ -6,6 +6,7 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/schema"
 )
 
 // A pinnedCall is a call with only one right value for each argument.
@@ -28,8 +29,8 @@ func noteCall(arguments string) pinnedCall {
 }
 
 func (c pinnedCall) tool() stream.Tool {
-	schema := pinnedSchema(payload.JSON(c.arguments))
-	return stream.Tool{Name: c.name, Description: c.description, Schema: schema, Strict: true}
+	pinned := schema.Pinned(payload.JSON(c.arguments))
+	return stream.Tool{Name: c.name, Description: c.description, Schema: pinned, Strict: true}
 }
 
 // isIn reports whether a reply makes this very call.
@@ -37,25 +38,6 @@ func (c pinnedCall) isIn(reply *Reply) bool {
 	return slices.ContainsFunc(reply.calls(), func(call *stream.Call) bool {
 		return call.Name == c.name && payload.Equal(call.Arguments.Bytes(), payload.JSON(c.arguments))
 	})
-}
-
-// pinnedSchema returns a schema that only the given object fits. Each value is an enum of one value,
-// so a server that enforces schemas gets exact arguments from even the weakest model.
-func pinnedSchema(object payload.JSON) payload.JSON {
-	typeNames := map[payload.Kind]string{payload.String: "string", payload.Number: "integer", payload.Bool: "boolean"}
-	properties := new(payload.Members)
-	var required []payload.JSON
-	for value := range object.Value().Children() {
-		property := new(payload.Members).SetText("type", typeNames[value.Kind()])
-		property.Set("enum", payload.List(value.Copy()))
-		properties.Set(value.Name(), property.JSON())
-		required = append(required, payload.Quote(value.Name()))
-	}
-	schema := new(payload.Members).SetText("type", "object")
-	schema.Set("properties", properties.JSON())
-	schema.Set("required", payload.List(required...))
-	schema.Set("additionalProperties", payload.JSON("false"))
-	return schema.JSON()
 }
 
 // askForCalls returns a step that declares the tools of some calls, and both asks for the calls and forces one.

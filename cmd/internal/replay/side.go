@@ -9,9 +9,6 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// AnswerSideCall is [AnswerAside].
-func AnswerSideCall(w http.ResponseWriter, r *http.Request) bool { return AnswerAside(w, r) }
-
 // AnswerAside answers a request that is no turn of a conversation, and reports whether it was one.
 // It lets a page read the response to any request.
 func AnswerAside(w http.ResponseWriter, r *http.Request) bool {

@@ -1,4 +1,4 @@
-package clientprobe
+package schema
 
 import (
 	"math"
@@ -7,27 +7,13 @@ import (
 
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/request"
-	"github.com/ssescope/ssescope/internal/schema"
 )
 
-// orDefault returns a schema or, in place of none, that of an object with one string.
-func orDefault(declared payload.JSON) payload.JSON {
-	if declared.Value().Kind() != payload.Object {
-		return payload.JSON(`{"type":"object","properties":{"place":{"type":"string"}}}`)
-	}
-	return declared
-}
-
-// misfit says why the example of a schema does not fit it, or returns "".
-func misfit(declared, value payload.JSON) string {
-	return new(schema.Cache).Check(orDefault(declared), value.Value()).Misfit
-}
-
-// example returns a small value for a JSON Schema, with a text in each string that may hold any. It follows only
+// Example returns a small value for a schema, with the given text in each unconstrained string. It follows only
 // the common keywords, so the value may not fit.
-func example(declared payload.JSON, text string) payload.JSON {
+func Example(schema payload.JSON, text string) payload.JSON {
 	const maxValues = 200 // a schema may refer to itself
-	e := exampleWriter{root: declared.Value(), text: text, valuesLeft: maxValues}
+	e := exampleWriter{root: schema.Value(), text: text, valuesLeft: maxValues}
 	return e.write(e.root)
 }
 
@@ -131,4 +117,23 @@ func (e *exampleWriter) writeString(s payload.Value) payload.JSON {
 	default:
 		return payload.Quote(e.text)
 	}
+}
+
+// Pinned returns a schema that only the given object fits. Each value is an enum of one value,
+// so a server that enforces schemas gets exact arguments from even the weakest model.
+func Pinned(object payload.JSON) payload.JSON {
+	typeNames := map[payload.Kind]string{payload.String: "string", payload.Number: "integer", payload.Bool: "boolean"}
+	properties := new(payload.Members)
+	var required []payload.JSON
+	for value := range object.Value().Children() {
+		property := new(payload.Members).SetText("type", typeNames[value.Kind()])
+		property.Set("enum", payload.List(value.Copy()))
+		properties.Set(value.Name(), property.JSON())
+		required = append(required, payload.Quote(value.Name()))
+	}
+	schema := new(payload.Members).SetText("type", "object")
+	schema.Set("properties", properties.JSON())
+	schema.Set("required", payload.List(required...))
+	schema.Set("additionalProperties", payload.JSON("false"))
+	return schema.JSON()
 }
