@@ -17,7 +17,7 @@ import (
 
 // A Departure is the first place where a request's prompt is not that of the request before it.
 type Departure struct {
-	Change  string // a whole clause, such as "messages[1] has other text"
+	Change  string // a whole clause, which names the place by its path in the request
 	Excerpt stream.Excerpt
 	// Shortened says that the request leaves out earlier messages, as it does when a history is compacted.
 	Shortened bool
@@ -101,7 +101,8 @@ func toolDeparture(before, after []stream.Tool) *Departure {
 	case len(before) == 0 && len(after) > 1:
 		return &Departure{Change: fmt.Sprintf("%d tools are added", len(after))}
 	default:
-		return &Departure{Change: "in tools, " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
+		list := topField(slices.Concat(after, before)[0].Path)
+		return &Departure{Change: "in " + list + ", " + excerpt.Shorten(strings.Join(changes, ", "), 200)}
 	}
 }
 

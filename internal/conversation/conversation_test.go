@@ -49,7 +49,7 @@ func TestMemoryIsBounded(t *testing.T) {
 func send(l *Linker, header stream.Header, settings, tool string, messages ...stream.Message) *Turn {
 	r := &stream.Request{Messages: messages, Settings: *payload.MembersOf(payload.JSON(settings).Value())}
 	if tool != "" {
-		r.Tools = []stream.Tool{{Name: tool, Raw: payload.Quote(tool)}}
+		r.Tools = []stream.Tool{{Name: tool, Path: "tools[0]", Raw: payload.Quote(tool)}}
 	}
 	return l.Add(&stream.Stream{
 		Complete: true,
