@@ -104,13 +104,19 @@ func TestSharedCodeNamesNoDialectOrProvider(t *testing.T) {
 			return
 		}
 		for node := range ast.Preorder(file) {
-			literal, isLiteral := node.(*ast.BasicLit)
-			if !isLiteral || literal.Kind != token.STRING {
-				continue
-			}
-			if text, _ := strconv.Unquote(literal.Value); slices.Contains(names, text) {
+			if text := stringOf(node); slices.Contains(names, text) {
 				t.Errorf("%s names %s, and should ask the dialect or the provider's row", name, text)
 			}
 		}
 	})
+}
+
+// stringOf returns the value of a string literal, and "" for any other node.
+func stringOf(node ast.Node) string {
+	literal, isLiteral := node.(*ast.BasicLit)
+	if !isLiteral || literal.Kind != token.STRING {
+		return ""
+	}
+	text, _ := strconv.Unquote(literal.Value)
+	return text
 }
