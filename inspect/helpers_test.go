@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -41,58 +39,12 @@ func readOne(t failer, input string) *stream.Stream {
 	return streams[0]
 }
 
-// said writes out what a stream says, and nothing of how it was captured.
-func said(s *stream.Stream) string {
-	var parts []string
-	for _, c := range s.Choices {
-		parts = append(parts,
-			labelled("reasoning", c.Reasoning),
-			labelled("text", c.Content),
-			labelled("refusal", c.Refusal),
-		)
-		for _, call := range c.Calls {
-			parts = append(parts, fmt.Sprintf("%s=%s(%s)", call.ID, call.Name, call.Arguments.String()))
-		}
-		parts = append(parts, c.Finish)
-	}
-	if u := s.Usage; u != nil {
-		parts = append(parts, fmt.Sprintf("%s+%s=%s", u.Input, u.Output, u.Total))
-	}
-	if !s.Complete && s.Status != stream.StatusUnknown {
-		parts = append(parts, "incomplete")
-	}
-	return joinFilled(parts)
-}
-
-// labelled quotes a text after its label, and gives "" for an empty one.
-func labelled(label string, text stream.Text) string {
-	if text.Len() == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s %q", label, text.String())
-}
-
-func joinFilled(parts []string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
-}
-
-// faults lists a stream's errors and warnings with their lines.
-func faults(s *stream.Stream) string {
-	var parts []string
-	for _, f := range s.Findings {
-		if f.Severity > stream.SeverityNote {
-			parts = append(parts, fmt.Sprintf("%s@%d", f.Rule.ID, f.Line))
-		}
-	}
-	return joinFilled(parts)
-}
-
 // everything writes out all that reading gave.
 func everything(streams []*stream.Stream, err error) string {
 	text := fmt.Sprintln(err)
 	for _, s := range streams {
 		text += fmt.Sprintln(s.Number, s.Line, s.LastLine, s.Events, s.Dialect, s.ID, s.Model, s.Provider)
-		text += fmt.Sprintln(" ", s.Evidence, said(s), s.Timing)
+		text += fmt.Sprintln(" ", s.Evidence, streamtest.Said(s), s.Timing)
 		if u := s.Usage; u != nil {
 			text += fmt.Sprintln(" ", u.Position, u.Reasoning, u.Raw)
 		}
@@ -144,17 +96,6 @@ func readSlowly(input string, sizes ...int) string {
 func readAtOnce(input string) string {
 	return everything(inspect.ReadAll(strings.NewReader(input), inspect.Options{}))
 }
-
-func messageOf(s *stream.Stream) streamtest.Message {
-	c := s.Choices[0]
-	m := streamtest.Message{Reasoning: c.Reasoning.String(), Content: c.Content.String()}
-	for _, call := range c.Calls {
-		m.Arguments = append(m.Arguments, call.Arguments.String())
-	}
-	return m
-}
-
-func quote(text string) string { return string(payload.Quote(text)) }
 
 func eachLine(text string, wrap func(i int, line string) string) string {
 	var out strings.Builder

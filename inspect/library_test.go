@@ -51,7 +51,7 @@ func TestACutIsNamedForWhatWasCut(t *testing.T) {
 	start := streamtest.Role("c") + streamtest.Text("c", "a")
 	body := io.MultiReader(strings.NewReader(start), iotest.ErrReader(io.ErrUnexpectedEOF))
 	streams, err := inspect.ReadAll(body, inspect.Options{})
-	if !errors.Is(err, io.ErrUnexpectedEOF) || len(streams) != 1 || said(streams[0]) != `text "a", incomplete` {
+	if !errors.Is(err, io.ErrUnexpectedEOF) || len(streams) != 1 || streamtest.Said(streams[0]) != `text "a", incomplete` {
 		t.Errorf("a cut body gives %v and %v", streams, err)
 	}
 
@@ -87,8 +87,8 @@ func TestATextPathJoinsAnUnknownDialect(t *testing.T) {
 		if err != nil || len(streams) != 1 {
 			t.Fatalf("%s: got %v and %v", path, streams, err)
 		}
-		if s := streams[0]; said(s)+faults(s) != want || s.Status != stream.StatusUnknown {
-			t.Errorf("%s: got %s %s, and the status %s", path, said(s), faults(s), s.Status)
+		if s := streams[0]; streamtest.Said(s)+streamtest.Faults(s) != want || s.Status != stream.StatusUnknown {
+			t.Errorf("%s: got %s %s, and the status %s", path, streamtest.Said(s), streamtest.Faults(s), s.Status)
 		}
 	}
 }
@@ -109,8 +109,8 @@ func TestLeanReadingChangesNoTextOrFinding(t *testing.T) {
 		full, _ := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 		lean := readLean(input, nil)
 		for i, s := range full {
-			if said(s) != said(lean[i]) || faults(s) != faults(lean[i]) || s.Provider != lean[i].Provider {
-				t.Errorf("in full: %s %s\nlean: %s %s", said(s), faults(s), said(lean[i]), faults(lean[i]))
+			if streamtest.Said(s) != streamtest.Said(lean[i]) || streamtest.Faults(s) != streamtest.Faults(lean[i]) || s.Provider != lean[i].Provider {
+				t.Errorf("in full: %s %s\nlean: %s %s", streamtest.Said(s), streamtest.Faults(s), streamtest.Said(lean[i]), streamtest.Faults(lean[i]))
 			}
 		}
 	}

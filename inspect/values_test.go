@@ -37,8 +37,8 @@ func checkOddStreams(t *testing.T, tests map[string]oddStream) {
 	t.Helper()
 	for name, test := range tests {
 		s := readOne(t, test.input)
-		if said(s) != test.said || faults(s) != test.faults {
-			t.Errorf("%s: got %s; %s\nwant %s; %s", name, said(s), faults(s), test.said, test.faults)
+		if streamtest.Said(s) != test.said || streamtest.Faults(s) != test.faults {
+			t.Errorf("%s: got %s; %s\nwant %s; %s", name, streamtest.Said(s), streamtest.Faults(s), test.said, test.faults)
 		}
 	}
 }

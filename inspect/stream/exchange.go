@@ -32,6 +32,7 @@ type Exchange struct {
 	Omitted string
 
 	// The reader needs the request's credentials to recognise them in the response. They cannot be printed or encoded.
+	//lint:ignore U1000 Package secret reaches the field through a method that it promotes.
 	secrets
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	"github.com/ssescope/ssescope/samples"
@@ -42,15 +41,6 @@ func TestNeitherReadsNorTheFastPathChangeTheResult(t *testing.T) {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
 	})
-}
-
-func messageOf(s *stream.Stream) streamtest.Message {
-	c := s.Choices[0]
-	m := streamtest.Message{Reasoning: c.Reasoning.String(), Content: c.Content.String()}
-	for _, call := range c.Calls {
-		m.Arguments = append(m.Arguments, call.Arguments.String())
-	}
-	return m
 }
 
 func TestACompletionReadsBackAsTheSameMessage(t *testing.T) {
