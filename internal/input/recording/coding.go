@@ -82,7 +82,7 @@ func startOfBody(reads []timed.Read, size int) []byte {
 	if len(reads) == 1 {
 		return reads[0].Data[:min(len(reads[0].Data), size)]
 	}
-	var start []byte
+	start := make([]byte, 0, size)
 	for i := 0; i < len(reads) && len(start) < size; i++ {
 		start = append(start, reads[i].Data[:min(len(reads[i].Data), size-len(start))]...)
 	}

@@ -71,7 +71,7 @@ func exchangesIn(root payload.Value) iter.Seq[exchangeLayout] {
 
 // isWholeExchange tells a log's record of an exchange from one of a chunk, which may have the request's URL too.
 func isWholeExchange(layout exchangeLayout) bool {
-	body := payload.JSON(timed.Join(storedBodyOf(layout.requestBody).unplaced())).Value()
+	body := payload.JSON(timed.Join(storedBodyOf(layout.requestBody, new(jsonSource)).unplaced())).Value()
 	hasBothHeads := layout.requestHeaders.Exists() && layout.responseHeaders.Exists()
 	return chunk.MayBeRequest(body) || (hasBothHeads && layout.responseBody.Exists()) ||
 		statusIn(layout.status) == http.StatusSwitchingProtocols
@@ -188,7 +188,7 @@ func layoutOf(v payload.Value) (exchangeLayout, bool) {
 // nestedLayout reads a request and a response that are each an object of their own.
 func nestedLayout(request, response payload.Value) exchangeLayout {
 	layout := exchangeLayout{request: request, requestBody: request, response: response, responseBody: response}
-	if !chunk.MayBeRequest(request) {
+	if request.Get("method").Exists() || !chunk.MayBeRequest(request) {
 		layout.method = member(request, "method")
 		layout.url = member(request, urlNames...)
 		layout.requestHeaders = member(request, headerNames...)
@@ -279,9 +279,10 @@ func plainName(name []byte, member payload.Value) []byte {
 // Some libraries write several, of which one is filled.
 func bodyMember(object payload.Value, prefix string) payload.Value {
 	var best payload.Value
+	var buffer [32]byte
 	words := bodyWords
 	for child := range object.Children() {
-		name, hasPrefix := strings.CutPrefix(string(plainName(nil, child)), prefix)
+		name, hasPrefix := strings.CutPrefix(string(plainName(buffer[:0], child)), prefix)
 		isInName := func(word string) bool { return strings.Contains(name, word) }
 		if !hasPrefix || child.Kind() < payload.String || slices.ContainsFunc(aboutBodyWords, isInName) {
 			continue

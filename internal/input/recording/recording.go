@@ -126,11 +126,11 @@ func (r *Reader) readExchange(layout exchangeLayout, from source, assumesLatin1 
 		return
 	}
 
-	stored := storedBodyOf(layout.responseBody)
+	stored := storedBodyOf(layout.responseBody, from)
 	if assumesLatin1 && !stored.encoded && isEventStream(x) && !strings.Contains(x.Header["content-type"], "charset") {
 		stored.undoLatin1()
 	}
-	coded := stored.reads(from)
+	coded := stored.reads()
 	missing := "the recording holds no body for it"
 	if name := layout.bodyFile.Str(); len(coded) == 0 && name != "" {
 		missing = "its body is in the file " + excerpt.Quote(name) + ", which was not read"
@@ -198,7 +198,8 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 	}
 	x.URL = secrets.URL(address)
 	// A request that cannot be decompressed is left out, as its reply can still be read.
-	sent, damage := r.decompress(storedBodyOf(layout.requestBody).unplaced(), x.RequestHeader["content-encoding"])
+	coded := storedBodyOf(layout.requestBody, from).unplaced()
+	sent, damage := r.decompress(coded, x.RequestHeader["content-encoding"])
 	if damage == nil && len(sent) > 0 {
 		x.RequestBody = secrets.Body(bytes.Clone(timed.Join(sent)), "", dialect.Protocols)
 	}
@@ -219,11 +220,11 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 func whyRequestIsNotAsSent(x *stream.Exchange) string {
 	const blobReference = `{"__claude_tap_blob_ref__":` // See claude_tap/compact_trace.py.
 	body := bytes.TrimSpace(x.RequestBody)
-	wasAccepted := x.Status/100 == 2 && dialect.OfRequest(x.URL, payload.Value{}) != nil
+	isNoObject := len(body) > 0 && (body[0] != '{' || body[len(body)-1] != '}')
 	switch {
 	case bytes.Contains(body, []byte(blobReference)):
 		return "the trace keeps parts of the request elsewhere; pass claude-tap's JSON lines instead"
-	case wasAccepted && len(body) > 0 && (body[0] != '{' || body[len(body)-1] != '}'):
+	case isNoObject && x.Status/100 == 2 && dialect.OfRequest(x.URL, payload.Value{}) != nil:
 		return "the server took the request, but the recorder has truncated or replaced its body"
 	}
 	return ""

@@ -14,6 +14,8 @@ type source interface {
 	line(payload.Value) int
 	// tracker returns a tracker of a string that the file spreads over several lines, and nil for any other value.
 	tracker(payload.Value) *lineTracker
+	// text returns the text of a string.
+	text(payload.Value) []byte
 }
 
 // A jsonSource is a recording that is JSON in the file too.
@@ -39,6 +41,8 @@ func (s *jsonSource) line(v payload.Value) int {
 }
 
 func (s *jsonSource) tracker(payload.Value) *lineTracker { return nil }
+
+func (s *jsonSource) text(v payload.Value) []byte { return v.Bytes() }
 
 // A lineTracker follows a YAML string through the lines of its file. YAML folds lines and
 // escapes quotes, but never touches a bracket, so brackets are what it counts.

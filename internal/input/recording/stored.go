@@ -21,6 +21,7 @@ import (
 
 // A storedBody is a body as a recording keeps it: text, JSON, base64 or hex, whole or as a list of pieces.
 type storedBody struct {
+	from     source
 	pieces   []storedPiece
 	isObject bool            // it was kept as one parsed object, and not as text or as a list
 	encoded  bool            // the pieces are not spelled out in the file
@@ -39,8 +40,8 @@ var wrapperNames = []string{
 	"equalto", "value", "data", "chunk", "chunks", "frames", "events", "content",
 }
 
-func storedBodyOf(v payload.Value) storedBody {
-	var body storedBody
+func storedBodyOf(v payload.Value, from source) storedBody {
+	body := storedBody{from: from}
 	switch inner := unwrapped(v); inner.Kind() {
 	case payload.String:
 		body.addString(inner)
@@ -94,7 +95,7 @@ func hasContent(v payload.Value) bool {
 }
 
 func (b *storedBody) addString(v payload.Value) {
-	text := v.Bytes()
+	text := b.from.text(v)
 	if bytes.HasPrefix(text, []byte(`["`)) { // Polly.js writes its list of pieces as JSON, inside the string
 		if list := payload.JSON(text).Value(); list.Exists() {
 			for piece := range list.Children() {
@@ -242,11 +243,11 @@ func (b *storedBody) isSpelledWith(digits string) bool {
 }
 
 // reads returns the body, with the line on which the file has each part of it.
-func (b storedBody) reads(from source) []timed.Read {
+func (b storedBody) reads() []timed.Read {
 	var reads []timed.Read
 	for _, piece := range b.pieces {
-		line := from.line(piece.holder)
-		tracker := from.tracker(piece.holder)
+		line := b.from.line(piece.holder)
+		tracker := b.from.tracker(piece.holder)
 		if b.encoded || tracker == nil {
 			reads = appendRead(reads, piece.data, line, piece.at)
 			continue
