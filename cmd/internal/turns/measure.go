@@ -17,6 +17,8 @@ const (
 	framingError = 2
 	// mediaTokens is what an image or a file is assumed to take, and how far off that may be.
 	mediaTokens = 1000
+	// policyMargin is how much better a rarer reasoning policy must fit. Beside large results, a near tie is noise.
+	policyMargin = 1
 )
 
 // A size is the tokens of a part. It is zero until the part is first in a measured change.
@@ -53,7 +55,7 @@ func (c *Conversation) measure() *measurement {
 		m.pass(c)
 		m.isFitted = true
 		m.pass(c)
-		if best == nil || m.misfit < best.misfit {
+		if best == nil || m.misfit < best.misfit-policyMargin {
 			best = m
 		}
 	}

@@ -279,6 +279,21 @@ func TestResultsThatComeTogetherAreDividedAtTheFittedRates(t *testing.T) {
 	}
 }
 
+// The result has 100 tokens fewer than its text suggests, which is no sign that the reasoning was not counted.
+func TestReasoningIsNotTakenToBeIgnoredOnWeakEvidence(t *testing.T) {
+	s := &script{path: "chat/completions"}
+	call := object{"id": "read_call1x", "type": "function", "function": object{"name": "read", "arguments": "{}"}}
+	reply := object{"role": "assistant", "reasoning_content": strings.Repeat("so ", 100), "tool_calls": []object{call}}
+	result := object{"role": "tool", "tool_call_id": "read_call1x", "content": strings.Repeat("ferry ", 2000)}
+	s.send(0, chat(say("user", "Go")), 200, completion(reply, used(4, 110, 0)), "closed")
+	answer := completion(say("assistant", "Done"), used(2014, 1, 0))
+	s.send(0, chat(say("user", "Go"), reply, result), 200, answer, "closed")
+	r := s.run(t)
+	if assistant := r.contextOf(r.last)[1]; assistant.tokens.Value < 100 {
+		t.Errorf("%s have %v tokens, want 110", assistant, assistant.tokens.Value)
+	}
+}
+
 func TestAStoredHistoryIsNotCopiedForEachTurn(t *testing.T) {
 	const turns = 200
 	s := &script{path: "responses"}
