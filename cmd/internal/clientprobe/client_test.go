@@ -53,12 +53,30 @@ func (c testClient) run() {
 	if !c.is("has-no-tools") {
 		r.Tools = []stream.Tool{{Name: "get_weather", Schema: orDefault(nil)}}
 	}
+	r.OneCall = c.is("wants-one-call")
+	if c.is("demands-calls") {
+		r.ToolChoice = stream.ToolsRequired
+	}
+	c.converse(r)
+	if c.is("asks-two-questions") {
+		r.Messages = append(r.Messages, request.Prompt("And tomorrow?").Messages...)
+		c.converse(r)
+	}
+	if c.is("always-fails") || c.is("demands-calls") {
+		log.Fatal("EOFError: no more input")
+	}
+}
+
+func (c testClient) converse(r *stream.Request) {
 	for range 3 {
 		s := c.ask(r)
 		isWhole := s.Complete && s.Choices[0].Outcome != stream.HitLimit
 		switch {
 		case isWhole, c.is("accepts-anything"):
 		case c.is("retries"):
+			continue
+		case c.is("falls-back"):
+			r.Model = "another"
 			continue
 		case c.is("hangs"):
 			time.Sleep(time.Minute)
@@ -71,16 +89,23 @@ func (c testClient) run() {
 			log.Fatal("Error: the reply is not whole")
 		}
 		choice := s.Choices[0]
-		if !c.is("is-silent") {
-			fmt.Println(choice.Content)
-		}
+		c.print(choice.Content.String())
+		c.addTurn(r, s)
 		if len(choice.Calls) == 0 || c.is("ignores-calls") {
 			break
 		}
-		c.addTurn(r, s)
 	}
-	if c.is("always-fails") {
-		log.Fatal("EOFError: no more input")
+}
+
+func (c testClient) print(text string) {
+	switch {
+	case c.is("is-silent"):
+	case c.is("prints-the-end"):
+		fmt.Println(text[max(0, len(text)-200):])
+	case c.is("draws-a-box"):
+		fmt.Println("│", strings.ReplaceAll(text, " ", " │\n│ "), "│")
+	default:
+		fmt.Println(text)
 	}
 }
 
@@ -114,7 +139,9 @@ func (c testClient) addTurn(r *stream.Request, s *stream.Stream) {
 	if c.is("answers-one-call") {
 		results.Parts = results.Parts[:1]
 	}
-	r.Messages = append(r.Messages, results)
+	if len(results.Parts) > 0 {
+		r.Messages = append(r.Messages, results)
+	}
 }
 
 func (c testClient) ask(r *stream.Request) *stream.Stream {
@@ -140,6 +167,7 @@ func (c testClient) ask(r *stream.Request) *stream.Stream {
 // misread gives the body that a flawed reader would take this one for.
 func (c testClient) misread(body string) string {
 	var read strings.Builder
+	hitLimit := strings.Contains(body, `"max_tokens"`)
 	for line := range strings.Lines(body) {
 		event := payload.JSON(strings.TrimPrefix(line, "data:")).Value()
 		finish := event.Get("choices").First().Get("finish_reason")
@@ -148,6 +176,10 @@ func (c testClient) misread(body string) string {
 			continue
 		case c.is("closes-json") && finish.Is("length"):
 			line = strings.Replace(line, "{}", `{"tool_calls":[{"index":1,"function":{"arguments":"\"}"}}]}`, 1)
+		case c.is("empties-arguments") && hitLimit && event.Get("delta").Get("partial_json").Exists():
+			continue
+		case c.is("trims-deltas"):
+			line = strings.Replace(line, `"content":" `, `"content":"`, 1)
 		case c.is("stops-at-the-finish") && finish.NonEmpty():
 			line = strings.Replace(line, string(event.Get("choices").First().Get("delta").Raw()), "{}", 1)
 		}

@@ -23,7 +23,6 @@ import (
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
-	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/script"
 )
@@ -55,7 +54,7 @@ func Meanings() map[probe.Outcome]string {
 	return map[probe.Outcome]string{
 		probe.Fault:         "the client is wrong",
 		probe.Untested:      "the client did not show what it understood",
-		probe.NotApplicable: "the client's dialect has no such scenario",
+		probe.NotApplicable: "the client's dialect or request rules the scenario out",
 		probe.Pass:          "the client showed that it read the reply right",
 	}
 }
@@ -145,6 +144,9 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 	if !s.existsIn(d.Script) {
 		return nil, verdict{outcome: probe.NotApplicable, summary: string(d.Name) + " has nothing like it"}, nil
 	}
+	if s.needsTwoCalls() && p.plain.opening.request.OneCall {
+		return nil, verdict{outcome: probe.NotApplicable, summary: "the client turns parallel calls off"}, nil
+	}
 	reason := p.plain.whyUntestable(s)
 	if reason != "" {
 		return nil, untested("%s", reason), nil
@@ -153,7 +155,7 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 	// A client may rightly fail on a call that lacks arguments which its tool requires. So the made-up tool is called
 	// instead, with a control of its own.
 	plain := p.plain
-	if s.habit == script.NoArguments && p.toolNeedsArguments() {
+	if s.habit == script.NoArguments && p.Tool != "" && hasArguments(plain.opening.reply.Calls[0]) {
 		var err error
 		plain, err = p.run(control, "", s.Name+"-control")
 		if err != nil {
@@ -169,11 +171,6 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 		return nil, verdict{}, err
 	}
 	return r, r.judge(plain), nil
-}
-
-func (p *prober) toolNeedsArguments() bool {
-	arguments := script.Join(p.plain.opening.reply.Calls[0].Arguments)
-	return p.Tool != "" && payload.JSON(arguments).Value().NonEmpty()
 }
 
 // run runs the command against a server of its own, so that no late request of one run reaches the next.

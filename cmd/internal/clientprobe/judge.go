@@ -1,12 +1,14 @@
 package clientprobe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ssescope/ssescope/cmd/internal/probe"
+	"github.com/ssescope/ssescope/cmd/internal/term"
 	"github.com/ssescope/ssescope/cmd/internal/view/words"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
@@ -62,13 +64,17 @@ func (r *run) judgeControl() verdict {
 	found := r.historyFaults(isWarningOrError)
 	// A client that reads its input for the next question may fail on finding none, when all else is done.
 	printedLastReply := r.prints(r.followUp) > notWhole || (!r.usesTools() && r.prints(r.opening) > notWhole)
-	hasFailed := r.status != 0 && !printedLastReply
+	// So may one that demands a call in every turn, since the last reply has none.
+	demandsCall := r.followUp != nil && r.followUp.request.ToolChoice == stream.ToolsRequired
+	hasFailed := r.status != 0 && !printedLastReply && !demandsCall
 
 	switch {
 	case callsMadeUpTool && isRenamed:
 		return untested("it sent the calls back under another name%s", nameTool)
 	case len(found) > 0:
 		return faults(found)
+	case r.trimsDeltas() != "":
+		return fault(outputDiffers, "it dropped the spaces between deltas, and made %q of the text", r.trimsDeltas())
 	case r.timedOut:
 		return untested("it had not ended after %s; make it exit after one answer, or raise --max-time",
 			words.Duration(r.took))
@@ -191,7 +197,8 @@ func (r *run) judgeLegal(plain *run) verdict {
 	case r.retries > plain.retries:
 		return fault(clientFails, "it gave the reply up, and sent its request again")
 	case answered < len(plain.sentBack(stream.PartResult)):
-		return fault(callsLost, "it answered %d of the 2 calls, and exited with status %d", answered, r.status)
+		return fault(callsLost, "it answered %d of %s, and exited with status %d",
+			answered, term.Count(len(r.opening.reply.Calls), "call"), r.status)
 	case r.prints(r.opening) < plain.prints(plain.opening):
 		return r.misprints(r.opening)
 	case r.prints(r.followUp) < plain.prints(plain.followUp):
@@ -253,41 +260,48 @@ func (r *run) judgeLimit(plain *run) verdict {
 	}
 }
 
-// judgeRepair looks for a client that closes the truncated JSON. That does no harm unless it then runs the tool.
+// judgeRepair looks for a client that closes the truncated JSON, or empties it. That does no harm unless the client
+// then runs the tool, which shows as the result that it gives in the control.
 func (r *run) judgeRepair(plain *run) verdict {
-	truncated := r.opening.reply.Calls[1]
-	text := []byte(script.Join(truncated.Arguments))
-	var nesting payload.Nesting
-	nesting.Feed(text)
-	closed := nesting.Complete(text)
-	isSentBack := slices.ContainsFunc(r.sentBack(stream.PartCall), func(call stream.Part) bool {
-		return strings.HasSuffix(call.CallID, truncated.ID) && payload.Equal(payload.JSON(call.Text), closed)
-	})
-	if !isSentBack || !closed.NonEmpty() {
+	last := len(r.opening.reply.Calls) - 1
+	truncated := r.opening.reply.Calls[last]
+	complete := plain.opening.reply.Calls[last]
+	sentBack := r.sentBack(stream.PartCall)
+	i := slices.IndexFunc(sentBack, func(call stream.Part) bool { return strings.HasSuffix(call.CallID, truncated.ID) })
+	if i < 0 || !hasArguments(complete) {
 		return pass("it went on, and sent back only arguments that are JSON")
 	}
-	what := fmt.Sprintf("it closed the truncated arguments, as %s", closed)
-	usualResult := strings.ReplaceAll(plain.resultOf(plain.opening.reply.Calls[1]), lastWord, "")
+
+	arguments := payload.JSON(cmp.Or(sentBack[i].Text, "{}"))
+	what := fmt.Sprintf("it made %s of the truncated arguments", arguments)
+	usualResult := strings.ReplaceAll(plain.resultOf(complete), lastWord, "")
 	switch {
+	case r.tool != "" && r.resultOf(truncated) == usualResult:
+		return fault(truncatedCall, "%s, and ran the tool on them", what)
+	case !isClosed(script.Join(truncated.Arguments), arguments):
+		return pass("it went on, and sent back only arguments that are JSON")
 	case r.tool == "":
 		return untested("%s; give --tool, to see whether it runs a tool on them", what)
-	case r.resultOf(truncated) == usualResult:
-		return fault(truncatedCall, "%s, and ran the tool on them", what)
 	default:
 		return untested("%s, and the result does not show whether it ran the tool: %s", what,
 			excerpt.Quote(r.resultOf(truncated)))
 	}
 }
 
+func hasArguments(call script.Call) bool {
+	return payload.JSON(script.Join(call.Arguments)).Value().NonEmpty()
+}
+
+// isClosed reports whether some arguments are the truncated ones, with the missing quotes and brackets added.
+func isClosed(truncated string, arguments payload.JSON) bool {
+	var nesting payload.Nesting
+	nesting.Feed([]byte(truncated))
+	return arguments.Value().NonEmpty() && payload.Equal(arguments, nesting.Complete([]byte(truncated)))
+}
+
 // judgeBroken wants the client to fail or to ask again.
 func (r *run) judgeBroken(plain *run) verdict {
-	var again *exchange
-	switch {
-	case r.retries > plain.retries:
-		again = r.retry
-	case r.followUps > 0 && (r.usesTools() || r.followUps > plain.followUps): // it asks the model to go on
-		again = r.followUp
-	}
+	again := r.requestAfterFailure(plain)
 	isRateLimit := r.scenario.transport == rateLimited
 	printedHalf := !isRateLimit && r.prints(r.opening) > notWhole
 	found := r.historyFaults(isError)
@@ -295,6 +309,8 @@ func (r *run) judgeBroken(plain *run) verdict {
 	switch {
 	case len(found) > 0:
 		return faults(found)
+	case again != nil && again.request.Model != r.opening.request.Model: // which has a rate limit of its own
+		return pass("it asked another model")
 	case again != nil && isRateLimit:
 		return judgeWait(again.Started.Sub(r.opening.Started))
 	case r.timedOut && isRateLimit:

@@ -54,12 +54,16 @@ func newReply(request *stream.Request, number int, text []string) script.Reply {
 	}
 }
 
-// firstReply returns the reply that a scenario is about. It calls the tool twice, unless that is nil.
+// firstReply returns the reply that a scenario is about. If the tool is not nil, the reply calls it twice, or once
+// if the request turns parallel calls off.
 func (s *scenario) firstReply(request *stream.Request, number int, tool *stream.Tool) script.Reply {
 	reply := newReply(request, number, textAlone)
 	if tool != nil {
 		reply.Text = textBeforeCalls
 		reply.Calls = twoCalls(reply.ID, tool)
+	}
+	if tool != nil && request.OneCall {
+		reply.Calls = reply.Calls[1:]
 	}
 	reply = s.withHabit(reply)
 	reply.Ending = s.ending
@@ -70,7 +74,7 @@ func (s *scenario) firstReply(request *stream.Request, number int, tool *stream.
 	case s.habit == script.NoArguments && tool != nil:
 		reply.Calls[0].Arguments = nil
 	case s.ending == script.TokenLimit && tool != nil:
-		last := &reply.Calls[1]
+		last := &reply.Calls[len(reply.Calls)-1]
 		last.Arguments = last.Arguments[:len(last.Arguments)-1]
 	case s.ending == script.Truncated, s.ending == script.Failed:
 		reply.Text = reply.Text[:len(reply.Text)/2]
@@ -89,7 +93,8 @@ func (s *scenario) withHabit(reply script.Reply) script.Reply {
 	return reply
 }
 
-// padding returns text that never repeats itself, as agents stop a model that loops. JSON can only take spaces.
+// padding returns the text that makes an event large. It counts upwards, because agents stop a model that loops, and
+// ends with the answer, for a client that prints only the end. JSON can only be padded with spaces.
 func padding(text []string) string {
 	if payload.JSON(script.Join(text)).Value().Exists() {
 		return strings.Repeat(" ", largeEventBytes)
@@ -98,7 +103,7 @@ func padding(text []string) string {
 	for n := 0; len(numbers) < largeEventBytes; n++ {
 		numbers = fmt.Appendf(numbers, " %d", n)
 	}
-	return string(numbers)
+	return string(numbers) + ". " + script.Join(text)
 }
 
 const paddingStart = " Tide table:"

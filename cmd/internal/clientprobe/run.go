@@ -31,7 +31,7 @@ type run struct {
 
 	// The exchanges of the client's main conversation. Each is nil if there was none.
 	opening, retry, followUp *exchange
-	retries, followUps       int
+	retries                  int
 
 	// The response of the opening as it was sent, and what the history rules find in the follow-up.
 	stream   *stream.Stream
@@ -42,11 +42,9 @@ type run struct {
 func newRun(s *server, p process, exchanges []*exchange) (*run, error) {
 	r := &run{process: p, scenario: s.scenario, tool: s.tool, folder: s.folder, exchanges: exchanges}
 	r.printed = normalise(p.stdout + p.stderr)
-	openings := r.inRole(opening)
-	followUps := r.inRole(followUp)
-	r.followUp = firstPreferring(followUps, func(x *exchange) bool { return hasTools(x.request) })
-	r.followUps = len(followUps)
-	r.opening = firstPreferring(openings, r.isContinued, func(x *exchange) bool { return hasTools(x.request) })
+	offersTools := func(x *exchange) bool { return hasTools(x.request) }
+	r.followUp = firstPreferring(r.inRole(followUp), offersTools)
+	r.opening = firstPreferring(r.inRole(opening), r.isContinued, offersTools)
 	if r.opening == nil {
 		return r, nil
 	}
@@ -91,6 +89,35 @@ func (r *run) otherOpenings() []*exchange {
 }
 
 func (r *run) usesTools() bool { return hasTools(r.opening.request) }
+
+// requestAfterFailure returns the request with which the client repeats a failed one, or asks the model to go on.
+// It is nil if there is none. The next question of the client's script, which the control has too, does not count.
+func (r *run) requestAfterFailure(plain *run) *exchange {
+	if r.retries > plain.retries {
+		return r.retry
+	}
+	for _, x := range r.inRole(followUp) {
+		question := lastQuestion(x.request)
+		isInControl := slices.ContainsFunc(plain.inRole(followUp), func(usual *exchange) bool {
+			return lastQuestion(usual.request) == question
+		})
+		if !isInControl || question == lastQuestion(r.opening.request) {
+			return x
+		}
+	}
+	return nil
+}
+
+// lastQuestion returns the text of the last user message that has any.
+func lastQuestion(r *stream.Request) string {
+	for _, message := range slices.Backward(r.Messages) {
+		text := request.TextOf(message.Parts, stream.PartText)
+		if message.Role == stream.RoleUser && text != "" {
+			return text
+		}
+	}
+	return ""
+}
 
 // checkHistory holds the follow-up against the reply that was streamed.
 func (r *run) checkHistory() error {
@@ -214,6 +241,22 @@ func firstMissing(printed string, deltas []string) string {
 	return ""
 }
 
+// trimsDeltas returns the text of a reply as it is without the spaces around its deltas, if the client has printed
+// that or sent it back. Otherwise it returns "". The other comparisons of text pass over white space.
+func (r *run) trimsDeltas() string {
+	shown := r.stdout + r.stderr + request.TextOf(r.sentBack(stream.PartText), stream.PartText)
+	for _, text := range [][]string{textBeforeCalls, textAfterCalls, textAlone} {
+		trimmed := ""
+		for _, delta := range text {
+			trimmed += strings.TrimSpace(delta)
+		}
+		if strings.Contains(shown, trimmed) {
+			return trimmed
+		}
+	}
+	return ""
+}
+
 // showsText reports whether a text that was streamed is printed or sent back.
 func (r *run) showsText() bool {
 	isSentBack := request.TextOf(r.sentBack(stream.PartText), stream.PartText) != ""
@@ -247,14 +290,16 @@ var (
 	unicodeEscapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4})+`)
 )
 
-// normalise removes what differs between the ways of printing a text or an object: colours, wrapping and quoting.
+// normalise removes what differs between the ways of printing a text or an object: colours, wrapping, frames and
+// quoting.
 func normalise(text string) string {
 	text = colourCode.ReplaceAllString(text, "")
 	text = unicodeEscapes.ReplaceAllStringFunc(text, func(escapes string) string {
 		return payload.JSON(`"` + escapes + `"`).Value().Str()
 	})
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(`"'\`, r) {
+		isBoxDrawing := '─' <= r && r <= '╿'
+		if unicode.IsSpace(r) || isBoxDrawing || strings.ContainsRune(`"'\`, r) {
 			return -1
 		}
 		return r

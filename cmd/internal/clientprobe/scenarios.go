@@ -48,6 +48,11 @@ func (s *scenario) isBroken() bool {
 	return s.ending == script.Truncated || s.ending == script.Failed || s.transport == rateLimited
 }
 
+// needsTwoCalls reports whether the scenario is about how parallel calls are sent.
+func (s *scenario) needsTwoCalls() bool {
+	return s.habit == script.SeveralCalls || s.habit == script.Interleaved
+}
+
 // existsIn reports whether a dialect can have the scenario.
 func (s *scenario) existsIn(format *script.Format) bool {
 	_, hasHabit := format.Habits[s.habit]
