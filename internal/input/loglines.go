@@ -31,6 +31,9 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		r.readTableRow(l, row)
 		return false
 	}
+	if r.readLoggedCommand(l) {
+		return true
+	}
 	if !r.framer.Loose {
 		r.framer.Flush() // so that it is known whether a stream is running
 	}

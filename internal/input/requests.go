@@ -128,6 +128,26 @@ func (r *lineReader) readCommand(x *stream.Exchange) {
 	r.conn.Evidence |= stream.HasStart
 }
 
+// readLoggedCommand reads a command that a log has on one line with a request's id, which pairs it with its reply.
+// It reports whether the line is one, and has a request.
+func (r *lineReader) readLoggedCommand(l *frame.Line) bool {
+	start := transcript.CommandStart(l.Text)
+	if start < 0 || !log.NamesRequest(l.Text) {
+		return false
+	}
+	x := new(stream.Exchange)
+	command := transcript.Command{Request: func(sent *stream.Exchange) { x = sent }}
+	command.Add(l)
+	command.Close(func(*frame.Line) {})
+	if len(x.RequestBody) == 0 {
+		return false
+	}
+	r.markPasted()
+	context := r.in.contexts.Around(l.Text[:start], nil, r.outer)
+	r.enter(&context).conn.addRequest(x, &context)
+	return true
+}
+
 // skipRequest takes the remains of a request, which cannot be checked.
 func (c *connection) skipRequest(line int, context *log.Context) {
 	x := new(stream.Exchange)

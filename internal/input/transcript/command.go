@@ -40,12 +40,19 @@ var (
 	furtherPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:>>?|d?quote>|heredoc>) `) })
 )
 
-// BeginsCommand reports whether a line begins a command.
-func BeginsCommand(line []byte) bool {
+// CommandStart returns where a command begins in a line, or -1.
+func CommandStart(line []byte) int {
 	const enough = 200
 	start := line[:min(len(line), enough)]
 	namesProgram := bytes.Contains(start, []byte("curl")) || bytes.Contains(start, []byte("Invoke-"))
-	return namesProgram && commandStart().Match(start)
+	if !namesProgram {
+		return -1
+	}
+	match := commandStart().FindSubmatchIndex(start)
+	if match == nil {
+		return -1
+	}
+	return match[2]
 }
 
 // Continues reports whether a line may be more of the command. If a quote was never closed, its reply ends it.
@@ -67,7 +74,7 @@ func (c *Command) Add(l *frame.Line) {
 
 // source returns the lines from the program's name on, without their prompts, as a POSIX shell would have them.
 func (c *Command) source() []byte {
-	start := commandStart().FindSubmatchIndex(c.held.Text)[2]
+	start := CommandStart(c.held.Text)
 	var prefix log.Prefix
 	prefix.Learn(c.held.Text[:start])
 
