@@ -84,7 +84,7 @@ func (l llama) testValidate(t *testing.T) {
 		"messages-tools":   {"anthropic-block-overlap", "anthropic-input-missing"},
 		"responses-tools": {
 			"responses-member-missing", "sequence_number", "output_index", "content_index",
-			"an item's id", "function_call_arguments.done", "output of response.created",
+			"item.id", "function_call_arguments.done", "response.output",
 		},
 	} {
 		contains(t, ssescope(append([]string{"validate", "--notes"}, l.send(request)...)...), want...)
