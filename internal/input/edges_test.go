@@ -140,3 +140,33 @@ func TestALoggedCommandGoesToTheReplyWithItsID(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestCodeInAReadIsNoPrintedObject(t *testing.T) {
+	const code = "f({data: 1}, Reply(id=2))"
+	sse := streamtest.Chat("c", code)
+	at := strings.Index(sse, code)
+	if s := readOne(t, pythonBytes(sse[:at])+"\n"+pythonBytes(sse[at:])+"\n"); said(s) != `text "`+code+`", stop` {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
+
+func TestAnErrorCountsAfterRepeatsInANewStyle(t *testing.T) {
+	chunks := eachPayload(streamtest.Text("c", "b")+streamtest.Text("c", "c"), "\n", plain)
+	input := eachPayload(streamtest.Text("c", "a"), "\n", plain) + "}\n" +
+		logged(`{"ts":%q,"chunk":%s}`, plain)(chunks+"\n"+`{"error":{"message":"Busy","type":"server_error"}}`)
+	if s := readOne(t, input); s.Status != stream.StatusFailed {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
+
+func TestTheLastLineOfAStackTraceDoesNotTakeTheNextEvent(t *testing.T) {
+	record := func(text string) string { return `{"time":1,"msg":` + quote(text) + "}\n" }
+	const trace = "Traceback\n    yield \"data: [DONE]\"\nTypeError: no"
+	input := ""
+	for line := range strings.Lines(eachPayload(streamtest.Sample(t, "anthropic-tool-calls"), "\n", plain)) {
+		input += record(trace) + record("llm "+strings.TrimSpace(line))
+	}
+	if s := readOne(t, input); s.Events != 18 {
+		t.Errorf("got %d events", s.Events)
+	}
+}

@@ -44,7 +44,8 @@ func (e *eventReader) setContext(context *log.Context) {
 // repeat offers a payload that has not been parsed to the stream whose latest event it may repeat.
 func (e *eventReader) repeat(f *frame.Frame) bool {
 	c := e.conn
-	if c.echoes.MayDrop(e.label) || c.hasSuspects() || !c.RepeatFrame(f) {
+	hasNewStyle := e.framer.Loose && !e.in.isInStyle(&e.context) // which only [connection.deliver] learns
+	if hasNewStyle || c.echoes.MayDrop(e.label) || c.hasSuspects() || !c.RepeatFrame(f) {
 		return false
 	}
 	c.echoes.Remember(f, e.label)

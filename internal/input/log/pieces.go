@@ -108,12 +108,19 @@ func (j *Joiner) endsLine(piece, begun []byte) bool {
 	switch {
 	case isAlone && j.keepsLines && len(piece) < minSplit && frame.IsPlainSSE(piece):
 		return true
+	case len(begun) < len(piece) && isProse(begun): // It is the last line of a message, such as a stack trace.
+		return true
 	case len(begun) > len(piece)+lineStart: // To scan it for each piece would take quadratic time.
 		return false
 	}
 	isWhole := isWholeLine(begun)
 	j.keepsLines = isWhole && isAlone
 	return isWhole
+}
+
+// isProse reports whether a line can become neither a field nor a payload, however it goes on.
+func isProse(line []byte) bool {
+	return len(line) > len("event:") && !frame.IsField(line) && chunk.FirstObject(line) == len(line)
 }
 
 // interrupts reports whether a piece is a whole event behind words of its own, though an object has begun.
