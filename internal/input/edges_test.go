@@ -142,11 +142,14 @@ func TestALoggedCommandGoesToTheReplyWithItsID(t *testing.T) {
 }
 
 func TestCodeInAReadIsNoPrintedObject(t *testing.T) {
-	const code = "f({data: 1}, Reply(id=2))"
+	const code = "f({data: 1}, Reply(id=2), x=[3])"
 	sse := streamtest.Chat("c", code)
-	at := strings.Index(sse, code)
-	if s := readOne(t, pythonBytes(sse[:at])+"\n"+pythonBytes(sse[at:])+"\n"); said(s) != `text "`+code+`", stop` {
-		t.Errorf("got %s; %s", said(s), faults(s))
+	start := strings.Index(sse, code)
+	for end := start + 1; end < start+len(code); end++ {
+		s := readOne(t, pythonBytes(sse[:start])+"\n"+pythonBytes(sse[start:end])+"\n"+pythonBytes(sse[end:])+"\n")
+		if said(s) != `text "`+code+`", stop` {
+			t.Errorf("a read of %s gives %s; %s", sse[start:end], said(s), faults(s))
+		}
 	}
 }
 
@@ -161,10 +164,13 @@ func TestAnErrorCountsAfterRepeatsInANewStyle(t *testing.T) {
 
 func TestTheLastLineOfAStackTraceDoesNotTakeTheNextEvent(t *testing.T) {
 	record := func(text string) string { return `{"time":1,"msg":` + quote(text) + "}\n" }
-	const trace = "Traceback\n    yield \"data: [DONE]\"\nTypeError: no"
+	const trace = "failed\n    yield \"data: [DONE]\\n\\n\"\nTypeError: no"
 	input := ""
 	for line := range strings.Lines(eachPayload(streamtest.Sample(t, "anthropic-tool-calls"), "\n", plain)) {
-		input += record(trace) + record("llm "+strings.TrimSpace(line))
+		if strings.Contains(line, "ping") {
+			input += record(trace)
+		}
+		input += record("llm " + strings.TrimSpace(line))
 	}
 	if s := readOne(t, input); s.Events != 18 {
 		t.Errorf("got %d events", s.Events)

@@ -78,8 +78,10 @@ var otherMessages = []string{
 	"migrating... [DONE]",
 	`127.0.0.1:50312 - "GET /health HTTP/1.1" 200 OK`,
 	"health check\ncurl: (7) Failed to connect to db port 5432",
-	"webhook\nPOST /hook HTTP/1.1\nHost: x\n\nHTTP/1.1 404 Not Found\nContent-Length: 0",
+	httpExchange,
 }
+
+const httpExchange = "webhook\nPOST /hook HTTP/1.1\nHost: x\n\nHTTP/1.1 404 Not Found\nContent-Length: 0"
 
 // A logFormat writes one message of a logging statement, at a time.
 type logFormat func(at, statement, message string) string
@@ -137,6 +139,9 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 		sse := strings.ReplaceAll(drawKey(t, samples, "sample"), "\r", "")
 		messages := strings.FieldsFunc(drawKey(t, notations, "notation")(sse), func(r rune) bool { return r == '\n' })
 		others := rapid.MapOfN(rapid.IntRange(0, len(messages)), rapid.SampledFrom(otherMessages), 1, 6).Draw(t, "others")
+		if others[1] == httpExchange { // Before any chunk it begins a transcript, as docs/inputs.md says.
+			delete(others, 0)
+		}
 
 		var clean, noisy strings.Builder
 		for i := range len(messages) + 1 {
