@@ -129,6 +129,19 @@ func (r *lineReader) wants(piece *log.Piece) bool {
 	return chunk.IsWholeIn(text) || piece.HoldsStream()
 }
 
+// continuesLine reports whether a line quotes the next read of a text whose latest read stopped inside a line.
+func (r *lineReader) continuesLine(line []byte, brace int) bool {
+	if !r.children.any() {
+		return false
+	}
+	pieces := r.quoted.Match(line, brace, r.outer)
+	if len(pieces) == 0 {
+		return false
+	}
+	inner := r.children.find(pieces[0].Key())
+	return inner != nil && inner.joiner.Follows(&pieces[0]) && len(inner.lines.Partial()) > 0
+}
+
 func (r *lineReader) wantsFirst(pieces []log.Piece) bool {
 	return len(pieces) > 0 && r.wants(&pieces[0])
 }

@@ -145,10 +145,14 @@ func TestCodeInAReadIsNoPrintedObject(t *testing.T) {
 	const code = "f({data: 1}, Reply(id=2), x=[3])"
 	sse := streamtest.Chat("c", code)
 	start := strings.Index(sse, code)
-	for end := start + 1; end < start+len(code); end++ {
-		s := readOne(t, pythonBytes(sse[:start])+"\n"+pythonBytes(sse[start:end])+"\n"+pythonBytes(sse[end:])+"\n")
-		if said(s) != `text "`+code+`", stop` {
-			t.Errorf("a read of %s gives %s; %s", sse[start:end], said(s), faults(s))
+	asBytes := func(read string) string { return pythonBytes(read) + "\n" }
+	asText := func(read string) string { return "got " + asBytes(read)[len("b"):] }
+	for _, write := range []func(string) string{asBytes, asText} {
+		for end := start + 1; end < start+len(code); end++ {
+			s := readOne(t, write(sse[:start])+write(sse[start:end])+write(sse[end:]))
+			if said(s) != `text "`+code+`", stop` {
+				t.Errorf("the read %sgives %s; %s", write(sse[start:end]), said(s), faults(s))
+			}
 		}
 	}
 }

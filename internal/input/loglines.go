@@ -52,7 +52,7 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 	pieces := r.quoted.MatchPrinted(line, r.outer)
 	if pieces == nil {
 		objects := r.matchPrinted(l)
-		if objects != nil {
+		if objects != nil && !r.continuesLine(line, brace) { // The middle of a chunk's text may look like one.
 			r.readPrintedLine(l, objects)
 			return r.printed.IsOpen()
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // Find returns where the first printed object of a line seems to begin, or -1.
-// It gives up at a JSON object or at Python's bytes, which may hold any text.
+// It gives up at a JSON object, whose strings may hold anything.
 func Find(line []byte) int {
 	for at, c := range line {
 		switch c {
@@ -21,10 +21,6 @@ func Find(line []byte) int {
 			start := nameStart(line, at)
 			if start < at && beginsPrintedValue(line[at+1:]) {
 				return start
-			}
-		case '\'', '"':
-			if at > 0 && line[at-1] == 'b' && nameStart(line, at) == at-1 {
-				return -1
 			}
 		case '{':
 			inside := bytes.TrimLeft(line[at+1:], " ")
