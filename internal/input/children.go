@@ -129,17 +129,22 @@ func (r *lineReader) wants(piece *log.Piece) bool {
 	return chunk.IsWholeIn(text) || piece.HoldsStream()
 }
 
-// continuesLine reports whether a line quotes the next read of a text whose latest read stopped inside a line.
-func (r *lineReader) continuesLine(line []byte, brace int) bool {
-	if !r.children.any() {
-		return false
+// nextReads returns the quoted values of a line if they go on with a body that is logged read by read, or else nil.
+// A read may begin inside a chunk's text, so it is known only by where it stands, and never by what it holds.
+func (r *lineReader) nextReads(line []byte) []log.Piece {
+	if !r.hasQuotedReads {
+		return nil
 	}
-	pieces := r.quoted.Match(line, brace, r.outer)
-	if len(pieces) == 0 {
-		return false
+	pieces := r.quoted.MatchKnown(line, r.outer)
+	if len(pieces) == 0 || !r.goesOnMidLine(&pieces[0]) {
+		return nil
 	}
-	inner := r.children.find(pieces[0].Key())
-	return inner != nil && inner.joiner.Follows(&pieces[0]) && len(inner.lines.Partial()) > 0
+	return pieces
+}
+
+func (r *lineReader) goesOnMidLine(piece *log.Piece) bool {
+	inner := r.children.find(piece.Key())
+	return inner != nil && inner.joiner.Follows(piece) && inner.joiner.IsMidLine()
 }
 
 func (r *lineReader) wantsFirst(pieces []log.Piece) bool {
@@ -154,6 +159,7 @@ func (r *lineReader) carryAll(pieces []log.Piece, l *frame.Line) {
 			r.carry(&pieces[i], l.Origin())
 		}
 	}
+	r.hasQuotedReads = r.hasQuotedReads || r.goesOnMidLine(&pieces[0])
 }
 
 // carry adds a piece to the text that it belongs to.

@@ -2,6 +2,7 @@ package input_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -141,16 +142,24 @@ func TestALoggedCommandGoesToTheReplyWithItsID(t *testing.T) {
 	}
 }
 
-func TestCodeInAReadIsNoPrintedObject(t *testing.T) {
-	const code = "f({data: 1}, Reply(id=2), x=[3])"
-	sse := streamtest.Chat("c", code)
-	start := strings.Index(sse, code)
-	asBytes := func(read string) string { return pythonBytes(read) + "\n" }
+func TestAReadMayHoldAnyText(t *testing.T) {
+	const text = `f({data: 1}, R(id=2)) it's b'x' {'a': 1} "q" request_id=7`
+	sse := streamtest.Chat("c", text)
+	first := strings.Index(sse, "f(")
+	last := strings.Index(sse, "=7")
+	asBytes := func(read string) string {
+		if strings.Contains(read, "'") && !strings.Contains(read, `"`) { // as Python does
+			return `b"` + strings.ReplaceAll(read, `\`, `\\`) + "\"\n"
+		}
+		return pythonBytes(read) + "\n"
+	}
 	asText := func(read string) string { return "got " + asBytes(read)[len("b"):] }
-	for _, write := range []func(string) string{asBytes, asText} {
-		for end := start + 1; end < start+len(code); end++ {
+	asLogfmt := func(read string) string { return `msg="got it" read=` + strconv.Quote(read) + "\n" }
+	for _, write := range []func(string) string{asBytes, asText, asLogfmt} {
+		for start := first; start < last; start++ {
+			end := start + 10
 			s := readOne(t, write(sse[:start])+write(sse[start:end])+write(sse[end:]))
-			if said(s) != `text "`+code+`", stop` {
+			if !s.Complete || s.Choices[0].Content.String() != text {
 				t.Errorf("the read %sgives %s; %s", write(sse[start:end]), said(s), faults(s))
 			}
 		}

@@ -43,6 +43,7 @@ type lineReader struct {
 	brokenLine int  // the latest that held JSON which does not parse
 	wasPrinted bool // a payload has been a printed object
 
+	hasQuotedReads bool // a quoted value has been a read of a body, and not a whole line
 }
 
 // A blockForm takes a run of lines, and reads them together.

@@ -27,6 +27,10 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		r.readContainerLine(l, container)
 		return true
 	}
+	if reads := r.nextReads(line); reads != nil {
+		r.carryAll(reads, l)
+		return true
+	}
 	if row, matches := paste.MatchTableRow(line); matches {
 		r.readTableRow(l, row)
 		return false
@@ -52,7 +56,7 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 	pieces := r.quoted.MatchPrinted(line, r.outer)
 	if pieces == nil {
 		objects := r.matchPrinted(l)
-		if objects != nil && !r.continuesLine(line, brace) { // The middle of a chunk's text may look like one.
+		if objects != nil {
 			r.readPrintedLine(l, objects)
 			return r.printed.IsOpen()
 		}

@@ -32,23 +32,11 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 		if open < 0 {
 			return pieces
 		}
-		isBytes := isBytesLiteral(line, open)
-		isCSV := line[open] == '"' && frame.HasPrefix(line[brace:], `{""`)
-		text, size := unquote(line[open:], isBytes, isCSV)
-		end := open + size
-		if end < brace && brace < len(line) && !isBytes { // The object stands after the quotes.
+		more, end := q.appendPiece(pieces, line, open, outer)
+		if end < brace && brace < len(line) && !isBytesLiteral(line, open) { // The object stands after the quotes.
 			return pieces
 		}
-
-		piece := Piece{Text: text, IsRaw: isBytes}
-		if len(pieces) == 0 {
-			prefix := bytes.TrimSuffix(line[:open], []byte("b"))
-			piece.Context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
-		} else {
-			piece.Context = pieces[0].Context
-		}
-		piece.Slot = slotOf(line, open)
-		pieces = append(pieces, piece)
+		pieces = more
 
 		line = line[end:]
 		if !frame.HasPrefix(line, ",") {
@@ -59,6 +47,37 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 			brace = chunk.FirstObject(line)
 		}
 	}
+}
+
+// MatchKnown returns the quoted values of a line that stand as the earlier pieces did, whatever they hold.
+func (q *Quoted) MatchKnown(line []byte, outer Context) []Piece {
+	var pieces []Piece
+	for open := q.quoteOfSlot(line); open >= 0; open = q.quoteOfSlot(line) {
+		var end int
+		pieces, end = q.appendPiece(pieces, line, open, outer)
+		line = line[end:]
+		if !frame.HasPrefix(line, ",") {
+			break
+		}
+	}
+	return pieces
+}
+
+// appendPiece adds the value that opens at an offset, and returns where it ends. Those of a list share a context.
+func (q *Quoted) appendPiece(pieces []Piece, line []byte, open int, outer Context) ([]Piece, int) {
+	isBytes := isBytesLiteral(line, open)
+	isCSV := line[open] == '"' && frame.HasPrefix(line[chunk.FirstObject(line):], `{""`)
+	text, size := unquote(line[open:], isBytes, isCSV)
+	end := open + size
+	piece := Piece{Text: text, IsRaw: isBytes}
+	if len(pieces) == 0 {
+		prefix := bytes.TrimSuffix(line[:open], []byte("b"))
+		piece.Context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
+	} else {
+		piece.Context = pieces[0].Context
+	}
+	piece.Slot = slotOf(line, open)
+	return append(pieces, piece), end
 }
 
 // MatchPrinted returns the value in double quotes that a line's first printed object stands in, if there is one.
@@ -93,9 +112,31 @@ func MatchEscaped(line []byte, brace int, outer Context) []Piece {
 	return []Piece{{Text: text, Context: outer}}
 }
 
-// slotOf returns the word that ends in the quote at an offset, such as msg=" or b'.
+// slotOf returns the word that ends in the quote at an offset, such as msg=" or b". Python chooses its quotes by what
+// the value holds, so both kinds give the same slot.
 func slotOf(line []byte, open int) string {
-	return string(line[bytes.LastIndexAny(line[:open], " \t[(,")+1 : open+1])
+	return string(line[bytes.LastIndexAny(line[:open], " \t[(,")+1:open]) + `"`
+}
+
+// isSlotAt reports whether the quote at an offset has a slot. It looks no further back than the slot is long.
+func isSlotAt(line []byte, open int, slot string) bool {
+	start := max(0, open-len(slot))
+	return slotOf(line[start:], open-start) == slot
+}
+
+// quoteOfSlot returns the first quote that stands as those of the earlier pieces did, outside other values, or -1.
+func (q *Quoted) quoteOfSlot(line []byte) int {
+	for at := 0; at < len(line); at++ {
+		switch {
+		case line[at] != '"' && line[at] != '\'':
+		case q.slot != "" && isSlotAt(line, at, q.slot):
+			return at
+		case standsAlone(line, at):
+			_, size := cutQuoted(line[at:], false)
+			at += size - 1
+		}
+	}
+	return -1
 }
 
 func isBytesLiteral(line []byte, quote int) bool {
@@ -142,11 +183,10 @@ func (q *Quoted) knownQuote(line []byte, brace int) int {
 		}
 	}
 	isBareQuote := len(q.slot) == 1
-	at := bytes.Index(line[:brace], []byte(q.slot))
-	if at < 0 || (isBareQuote && hasObject) {
+	if isBareQuote && hasObject {
 		return -1
 	}
-	return at + len(q.slot) - 1
+	return q.quoteOfSlot(line[:brace])
 }
 
 // lastPlainQuote returns the offset of the last double quote that is not escaped, or -1.
@@ -198,8 +238,8 @@ func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
 		}
 	}
 	text = repr.Unescape(inside, isBytes || quoted[0] == '"')
-	isJSON := func(text []byte) bool { return payload.JSON(text).Value().Exists() }
-	if quoted[0] == '\'' && !isBytes && len(text) < len(inside) && !isJSON(text) && isJSON(inside) {
+	isBody := func(text []byte) bool { return payload.JSON(text).Value().Kind() >= payload.Array }
+	if quoted[0] == '\'' && !isBytes && len(text) < len(inside) && !isBody(text) && isBody(inside) {
 		return inside, end // These are a shell's quotes, in which nothing is escaped.
 	}
 	return text, end
