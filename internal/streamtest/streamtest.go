@@ -76,7 +76,7 @@ type Message struct {
 var words = []string{
 	"a", "ha", " the", "0", "1", "上海", "😀", "é", "\n", "\n\n", `"`, `\`, "'", "{", "}", "data: ", "data: [DONE]",
 	`data: {"choices":[]}`, "```", "\t", "event: error", "HTTP/1.1 200 OK", "2026-01-02 03:04:05.678 INFO ", "b'",
-	"curl: (18) ", "\r",
+	"curl: (18) ", "\r", "R(id=2)", "{'a': ", " x=[", " request_id=7", "Error code: 400", "curl -d ", "...", "“", "&quot;",
 }
 
 // AnyMessage draws a message.
