@@ -23,6 +23,12 @@ var markers = []marker{
 	// The user of a MySQL data source name, and that of a URL which is escaped inside another.
 	{"@tcp(", lazily(`([\w.-]+:[^\s"']+)@tcp\(`)},
 	{"%3A%2F%2F", lazily(`%3A%2F%2F([\w.-]*%3A[\w.%-]+?)%40`)},
+	// The password of an ODBC connection string, and the user of Oracle's.
+	{";", lazily(`(?i); ?pwd=([^;\s"'\\]+)`)},
+	{"jdbc:oracle:", lazily(`jdbc:oracle:\w+:(\w+/[^\s"']+)@`)},
+	// The options of commands that an error may quote.
+	{"curl ", lazily(`curl (?:.* )?(?:-u ?|--user |--proxy-user )\\?["']?([^\s"':]*:[^\s"'\\]*)`)},
+	{"mysql", lazily(`mysql\w* (?:.* )?-p([^\s"'\\]+)`)},
 	// A PEM block, perhaps inside JSON.
 	{"PRIVATE KEY-----", lazily(`BEGIN [A-Z ]*PRIVATE KEY-----((?:[A-Za-z0-9+/=\s]|\\+[nr/])+)`)},
 }

@@ -225,6 +225,12 @@ func TestText(t *testing.T) {
 		"host=db password=hunter port=5":            "host=db password=REDACTED port=5",
 		"GET https://a.example/?api_key=abc failed": "GET https://a.example/?api_key=REDACTED failed",
 		"see http://[::1]:80/a@b, http://a:80/@b":   "see http://[::1]:80/a@b, http://a:80/@b",
+		"Server=db;Uid=sa;Pwd=hunter;Port=1":        "Server=db;Uid=sa;Pwd=REDACTED;Port=1",
+		"jdbc:oracle:thin:app/pw@db:1521":           "jdbc:oracle:thin:REDACTED@db:1521",
+		"failed: curl -s -u me:hunter http://a":     "failed: curl -s -u REDACTED http://a",
+		"curl --user 'a-key:' http://a":             "curl --user 'REDACTED' http://a",
+		"mysql -uroot -phunter keys":                "mysql -uroot -pREDACTED keys",
+		"mysql -p keys; PWD is /home; sort -u a:b":  "mysql -p keys; PWD is /home; sort -u a:b",
 		"wrong password: try again":                 "wrong password: try again",
 		"eos_token=<|im_end|> issue_key: PROJ-1234": "eos_token=<|im_end|> issue_key: PROJ-1234",
 	} {
