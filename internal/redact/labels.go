@@ -24,7 +24,8 @@ var markers = []marker{
 	{"@tcp(", lazily(`([\w.-]+:[^\s"']+)@tcp\(`)},
 	{"%3A%2F%2F", lazily(`%3A%2F%2F([\w.-]*%3A[\w.%-]+?)%40`)},
 	// The password of an ODBC connection string, and the user of Oracle's.
-	{";", lazily(`(?i); ?pwd=([^;\s"'\\]+)`)},
+	{"wd=", lazily(`; ?[Pp]wd=([^;\s"'\\]+)`)},
+	{"PWD=", lazily(`; ?PWD=([^;\s"'\\]+)`)},
 	{"jdbc:oracle:", lazily(`jdbc:oracle:\w+:(\w+/[^\s"']+)@`)},
 	// The options of commands that an error may quote.
 	{"curl ", lazily(`curl (?:.* )?(?:-u ?|--user |--proxy-user )\\?["']?([^\s"':]*:[^\s"'\\]*)`)},
