@@ -147,9 +147,8 @@ func TestARequestMayWaitForItsResponse(t *testing.T) {
 		w.(http.Flusher).Flush()
 		io.Copy(w, r.Body)
 	})
-	body, send := io.Pipe()
-	go io.WriteString(send, "early, ")
-	response, err := http.Post(address, "", body)
+	rest, send := io.Pipe()
+	response, err := http.Post(address, "", io.MultiReader(strings.NewReader("early, "), rest))
 	if err != nil {
 		t.Fatal(err)
 	}
