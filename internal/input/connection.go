@@ -75,8 +75,9 @@ func (c *connection) close() {
 func (c *connection) deliver(a arrival) {
 	const maxStyles = 1000
 	in := c.in
-	if style := a.context.Style(); !in.styles[style] && len(in.styles) < maxStyles {
-		in.styles[style] = true
+	if !in.isInStyle(a.context) && len(in.styles) < maxStyles {
+		in.latestStyle = a.context.Style()
+		in.styles[in.latestStyle] = true
 	}
 	if a.context.IsLogged() && !c.isLogged {
 		c.dropOtherExchange()

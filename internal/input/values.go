@@ -114,7 +114,7 @@ func (r *lineReader) isRequest(v payload.Value) bool {
 	if chunk.OfSocketRequest(v) != nil {
 		return true
 	}
-	if !chunk.MayBeRequest(v) || chunk.Is(v) {
+	if chunk.IsRecord(v) || !chunk.MayBeRequest(v) || chunk.Is(v) {
 		return false
 	}
 	for field := range v.Children() { // A trace has the reply beside the request.
@@ -123,7 +123,7 @@ func (r *lineReader) isRequest(v payload.Value) bool {
 		}
 	}
 	standsAlone := r.in.payloads == 0 && r.context.Label() == "" && r.context.At == 0
-	return !chunk.IsRecord(v) && (standsAlone || r.http.AwaitsBody() || chunk.IsRequest(v))
+	return standsAlone || r.http.AwaitsBody() || chunk.IsRequest(v)
 }
 
 // readOtherValue takes whole JSON that shows no dialect.

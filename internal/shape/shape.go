@@ -186,9 +186,11 @@ func (o *object) variant(value []byte) *object {
 // variantOf returns the variant that v is of, or the nearest that is declared. The result has a tag only then.
 func (o *object) variantOf(v payload.Value) *object {
 	for o.tag != "" {
-		next := o.variants[noTag]
+		var next *object
 		if tag := v.Get(o.tag); tag.NonNull() {
 			next = o.variant(tag.Bytes())
+		} else {
+			next = o.variants[noTag]
 		}
 		if next == nil {
 			break
