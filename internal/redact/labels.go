@@ -18,6 +18,9 @@ func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+// userAndPassword is the value of an option, perhaps in quotes.
+const userAndPassword = `\\?["']?([^\s"':]*:[^\s"'\\]*)`
+
 var markers = []marker{
 	{"earer ", lazily(`\b([Bb]earer (?:[\w.~+/=-]{16,}|[\w.~+/=-]{4,}…))`)},
 	// The user of a MySQL data source name, and that of a URL which is escaped inside another.
@@ -28,8 +31,9 @@ var markers = []marker{
 	{"PWD=", lazily(`; ?PWD=([^;\s"'\\]+)`)},
 	{"jdbc:oracle:", lazily(`jdbc:oracle:\w+:(\w+/[^\s"']+)@`)},
 	// The options of commands that an error may quote.
-	{"curl ", lazily(`curl (?:.* )?(?:-u ?|--user |--proxy-user )\\?["']?([^\s"':]*:[^\s"'\\]*)`)},
-	{"mysql", lazily(`mysql\w* (?:.* )?-p([^\s"'\\]+)`)},
+	{"curl ", lazily(`curl (?:.*? )??(?:-u ?|--user )` + userAndPassword)},
+	{"--proxy-user ", lazily(`--proxy-user ` + userAndPassword)},
+	{"mysql", lazily(`mysql\w* (?:.*? )??-p([^\s"'\\]+)`)},
 	// A PEM block, perhaps inside JSON.
 	{"PRIVATE KEY-----", lazily(`BEGIN [A-Z ]*PRIVATE KEY-----((?:[A-Za-z0-9+/=\s]|\\+[nr/])+)`)},
 }
