@@ -32,11 +32,13 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 		if open < 0 {
 			return pieces
 		}
-		more, end := q.appendPiece(pieces, line, open, outer)
-		if end < brace && brace < len(line) && !isBytesLiteral(line, open) { // The object stands after the quotes.
+		piece, end := pieceAt(line, open, beginsCSVObject(line[brace:]))
+		objectFollowsQuotes := end < brace && brace < len(line)
+		if objectFollowsQuotes && !piece.IsRaw {
 			return pieces
 		}
-		pieces = more
+		piece.Context = q.contextOf(pieces, line, open, end, outer)
+		pieces = append(pieces, piece)
 
 		line = line[end:]
 		if !frame.HasPrefix(line, ",") {
@@ -52,32 +54,45 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 // MatchKnown returns the quoted values of a line that stand as the earlier pieces did, whatever they hold.
 func (q *Quoted) MatchKnown(line []byte, outer Context) []Piece {
 	var pieces []Piece
-	for open := q.quoteOfSlot(line); open >= 0; open = q.quoteOfSlot(line) {
-		var end int
-		pieces, end = q.appendPiece(pieces, line, open, outer)
+	hasCSVObject := beginsCSVObject(line[chunk.FirstObject(line):])
+	for {
+		open := q.quoteOfSlot(line)
+		if open < 0 {
+			return pieces
+		}
+		piece, end := pieceAt(line, open, hasCSVObject)
+		piece.Context = q.contextOf(pieces, line, open, end, outer)
+		pieces = append(pieces, piece)
+
 		line = line[end:]
 		if !frame.HasPrefix(line, ",") {
-			break
+			return pieces
 		}
 	}
-	return pieces
 }
 
-// appendPiece adds the value that opens at an offset, and returns where it ends. Those of a list share a context.
-func (q *Quoted) appendPiece(pieces []Piece, line []byte, open int, outer Context) ([]Piece, int) {
+// beginsCSVObject reports whether a text begins with an object whose quotes are doubled.
+func beginsCSVObject(text []byte) bool { return frame.HasPrefix(text, `{""`) }
+
+// pieceAt returns the value that opens at an offset, without its context, and where it ends.
+func pieceAt(line []byte, open int, hasCSVObject bool) (piece Piece, end int) {
 	isBytes := isBytesLiteral(line, open)
-	isCSV := line[open] == '"' && frame.HasPrefix(line[chunk.FirstObject(line):], `{""`)
+	isCSV := hasCSVObject && line[open] == '"'
 	text, size := unquote(line[open:], isBytes, isCSV)
-	end := open + size
-	piece := Piece{Text: text, IsRaw: isBytes}
-	if len(pieces) == 0 {
+	return Piece{Text: text, IsRaw: isBytes}, open + size
+}
+
+// contextOf returns the context of the value from open to end. The values of a list share that of the first.
+func (q *Quoted) contextOf(earlier []Piece, line []byte, open, end int, outer Context) Context {
+	var context Context
+	if len(earlier) == 0 {
 		prefix := bytes.TrimSuffix(line[:open], []byte("b"))
-		piece.Context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
+		context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
 	} else {
-		piece.Context = pieces[0].Context
+		context = earlier[0].Context
 	}
-	piece.Slot = slotOf(line, open)
-	return append(pieces, piece), end
+	context.Slot = slotOf(line, open)
+	return context
 }
 
 // MatchPrinted returns the value in double quotes that a line's first printed object stands in, if there is one.
