@@ -76,8 +76,7 @@ func (c *connection) deliver(a arrival) {
 	const maxStyles = 1000
 	in := c.in
 	if !in.isInStyle(a.context) && len(in.styles) < maxStyles {
-		in.latestStyle = a.context.Style()
-		in.styles[in.latestStyle] = true
+		in.styles[a.context.Style()] = true
 	}
 	if a.context.IsLogged() && !c.isLogged {
 		c.dropOtherExchange()

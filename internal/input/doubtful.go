@@ -24,11 +24,7 @@ type heldEvent struct {
 }
 
 // isInStyle reports whether a payload is written as the lines of some stream have been.
-func (in *input) isInStyle(context *log.Context) bool {
-	style := context.Style()
-	isLatest := len(in.styles) > 0 && style == in.latestStyle // which spares most lines a search
-	return isLatest || in.styles[style]
-}
+func (in *input) isInStyle(context *log.Context) bool { return in.styles[context.Style()] }
 
 // hasSlot reports whether the lines of streams have had their payloads in a field or in quotes of this name.
 func (in *input) hasSlot(slot string) bool {

@@ -136,7 +136,9 @@ func TestOnlyAnObjectInsideACommandIsItsBody(t *testing.T) {
 
 func TestALoggedCommandGoesToTheReplyWithItsID(t *testing.T) {
 	keyed := func(id, text string) string { return logged("%s request_id="+id+" %s", plain)(text) }
-	input := keyed("1", pastedRequests["curl"]) + keyed("2", streamtest.Chat("b", "a")) + keyed("1", streamtest.Chat("a", "a"))
+	input := keyed("1", pastedRequests["curl"]) +
+		keyed("2", streamtest.Chat("b", "a")) +
+		keyed("1", streamtest.Chat("a", "a"))
 	if got := pairs(read(t, input)); got != "b: a:m" {
 		t.Errorf("got %s", got)
 	}

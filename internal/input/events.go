@@ -44,7 +44,8 @@ func (e *eventReader) setContext(context *log.Context) {
 // repeat offers a payload that has not been parsed to the stream whose latest event it may repeat.
 func (e *eventReader) repeat(f *frame.Frame) bool {
 	c := e.conn
-	hasNewStyle := e.framer.Loose && !e.in.isInStyle(&e.context) // which only [connection.deliver] learns
+	// A line in a new style must go through [connection.deliver], which learns it.
+	hasNewStyle := e.framer.Loose && !e.in.isInStyle(&e.context)
 	if hasNewStyle || c.echoes.MayDrop(e.label) || c.hasSuspects() || !c.RepeatFrame(f) {
 		return false
 	}

@@ -43,7 +43,6 @@ type input struct {
 	readers       int
 	payloads      int
 	styles        map[log.Style]bool         // in which the lines of streams have been written
-	latestStyle   log.Style                  // to be added to those
 	dialects      map[*assemble.Dialect]bool // that those streams are of
 	followsChunk  bool                       // the latest line that was not blank held a payload
 	suspectLine   int                        // the latest that has been reported or kept as a lost chunk

@@ -139,7 +139,7 @@ func (r *lineReader) matchBlock(l *frame.Line) blockForm {
 		return &foreignFile{hints: &r.in.hints}
 	case transcript.BeginsTrace(l.Text):
 		return &transcript.Trace{Recordings: &r.recordings, TimeIn: r.in.contexts.TimeIn}
-	case transcript.CommandStart(l.Text) >= 0 && !log.NamesRequest(l.Text): // A log's is read with its other lines.
+	case transcript.CommandStart(l.Text) >= 0 && !log.NamesRequest(l.Text): // Otherwise see [matchLoggedCommand].
 		return &transcript.Command{Request: r.readCommand}
 	}
 	return nil

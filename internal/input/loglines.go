@@ -35,7 +35,8 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		r.readTableRow(l, row)
 		return false
 	}
-	if r.readLoggedCommand(l) {
+	if request, prefix := matchLoggedCommand(l); request != nil {
+		r.readLoggedCommand(request, prefix)
 		return true
 	}
 	if !r.framer.Loose {

@@ -128,24 +128,28 @@ func (r *lineReader) readCommand(x *stream.Exchange) {
 	r.conn.Evidence |= stream.HasStart
 }
 
-// readLoggedCommand reads a command that a log has on one line with a request's id, which pairs it with its reply.
-// It reports whether the line is one, and has a request.
-func (r *lineReader) readLoggedCommand(l *frame.Line) bool {
+// matchLoggedCommand returns the request of a command that a log has on one line with a request's id, or nil, and
+// the words before the command.
+func matchLoggedCommand(l *frame.Line) (x *stream.Exchange, prefix []byte) {
 	start := transcript.CommandStart(l.Text)
 	if start < 0 || !log.NamesRequest(l.Text) {
-		return false
+		return nil, nil
 	}
-	x := new(stream.Exchange)
 	command := transcript.Command{Request: func(sent *stream.Exchange) { x = sent }}
 	command.Add(l)
 	command.Close(func(*frame.Line) {})
-	if len(x.RequestBody) == 0 {
-		return false
+	if x == nil || len(x.RequestBody) == 0 {
+		return nil, nil
 	}
+	return x, l.Text[:start]
+}
+
+// readLoggedCommand gives such a request to the reply with the same id.
+func (r *lineReader) readLoggedCommand(x *stream.Exchange, prefix []byte) {
 	r.markPasted()
-	context := r.in.contexts.Around(l.Text[:start], nil, r.outer)
-	r.enter(&context).conn.addRequest(x, &context)
-	return true
+	context := r.in.contexts.Around(prefix, nil, r.outer)
+	target := r.enter(&context)
+	target.conn.addRequest(x, &context)
 }
 
 // skipRequest takes the remains of a request, which cannot be checked.

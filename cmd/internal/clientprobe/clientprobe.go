@@ -155,7 +155,7 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 	// A client may rightly fail on a call that lacks arguments which its tool requires. So the made-up tool is called
 	// instead, with a control of its own.
 	plain := p.plain
-	if s.habit == script.NoArguments && p.Tool != "" && hasArguments(plain.opening.reply.Calls[0]) {
+	if s.habit == script.NoArguments && p.toolNeedsArguments() {
 		var err error
 		plain, err = p.run(control, "", s.Name+"-control")
 		if err != nil {
@@ -171,6 +171,10 @@ func (p *prober) test(s *scenario) (*run, verdict, error) {
 		return nil, verdict{}, err
 	}
 	return r, r.judge(plain), nil
+}
+
+func (p *prober) toolNeedsArguments() bool {
+	return p.Tool != "" && hasArguments(p.plain.opening.reply.Calls[0])
 }
 
 // run runs the command against a server of its own, so that no late request of one run reaches the next.

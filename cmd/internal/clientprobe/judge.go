@@ -67,14 +67,15 @@ func (r *run) judgeControl() verdict {
 	// So may one that demands a call in every turn, since the last reply has none.
 	demandsCall := r.followUp != nil && r.followUp.request.ToolChoice == stream.ToolsRequired
 	hasFailed := r.status != 0 && !printedLastReply && !demandsCall
+	trimmed := r.trimmedText()
 
 	switch {
 	case callsMadeUpTool && isRenamed:
 		return untested("it sent the calls back under another name%s", nameTool)
 	case len(found) > 0:
 		return faults(found)
-	case r.trimsDeltas() != "":
-		return fault(outputDiffers, "it dropped the spaces between deltas, and made %q of the text", r.trimsDeltas())
+	case trimmed != "":
+		return fault(outputDiffers, "it dropped the spaces between deltas, and made %q of the text", trimmed)
 	case r.timedOut:
 		return untested("it had not ended after %s; make it exit after one answer, or raise --max-time",
 			words.Duration(r.took))

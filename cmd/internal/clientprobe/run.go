@@ -96,12 +96,15 @@ func (r *run) requestAfterFailure(plain *run) *exchange {
 	if r.retries > plain.retries {
 		return r.retry
 	}
+	failedQuestion := lastQuestion(r.opening.request)
+	var controlQuestions []string
+	for _, x := range plain.inRole(followUp) {
+		controlQuestions = append(controlQuestions, lastQuestion(x.request))
+	}
 	for _, x := range r.inRole(followUp) {
 		question := lastQuestion(x.request)
-		isInControl := slices.ContainsFunc(plain.inRole(followUp), func(usual *exchange) bool {
-			return lastQuestion(usual.request) == question
-		})
-		if !isInControl || question == lastQuestion(r.opening.request) {
+		isNextQuestion := question != failedQuestion && slices.Contains(controlQuestions, question)
+		if !isNextQuestion {
 			return x
 		}
 	}
@@ -241,9 +244,9 @@ func firstMissing(printed string, deltas []string) string {
 	return ""
 }
 
-// trimsDeltas returns the text of a reply as it is without the spaces around its deltas, if the client has printed
+// trimmedText returns the text of a reply as it is without the spaces around its deltas, if the client has printed
 // that or sent it back. Otherwise it returns "". The other comparisons of text pass over white space.
-func (r *run) trimsDeltas() string {
+func (r *run) trimmedText() string {
 	shown := r.stdout + r.stderr + request.TextOf(r.sentBack(stream.PartText), stream.PartText)
 	for _, text := range [][]string{textBeforeCalls, textAfterCalls, textAlone} {
 		trimmed := ""

@@ -105,10 +105,11 @@ func (j *Joiner) Write(piece *Piece, from frame.Origin, inObject bool) {
 // endsLine reports whether a piece that has no line end is the last of the line that has begun.
 func (j *Joiner) endsLine(piece, begun []byte) bool {
 	isAlone := len(piece) == len(begun)
+	hasSeveralLines := len(begun) < len(piece)
 	switch {
 	case isAlone && j.keepsLines && len(piece) < minSplit && frame.IsPlainSSE(piece):
 		return true
-	case len(begun) < len(piece) && isProse(begun): // It is the last line of a message, such as a stack trace.
+	case hasSeveralLines && isProse(begun): // It is the last line of a message, such as a stack trace.
 		return true
 	case len(begun) > len(piece)+lineStart: // To scan it for each piece would take quadratic time.
 		return false
@@ -118,7 +119,7 @@ func (j *Joiner) endsLine(piece, begun []byte) bool {
 	return isWhole
 }
 
-// isProse reports whether a line can become neither a field nor a payload, however it goes on.
+// isProse reports whether a line has no field and no object, and is too long to be the start of a field's name.
 func isProse(line []byte) bool {
 	return len(line) > len("event:") && !frame.IsField(line) && chunk.FirstObject(line) == len(line)
 }

@@ -220,11 +220,12 @@ func (r *Reader) exchangeOf(layout exchangeLayout, from source) *stream.Exchange
 func whyRequestIsNotAsSent(x *stream.Exchange) string {
 	const blobReference = `{"__claude_tap_blob_ref__":` // See claude_tap/compact_trace.py.
 	body := bytes.TrimSpace(x.RequestBody)
-	isNoObject := len(body) > 0 && (body[0] != '{' || body[len(body)-1] != '}')
+	isNotObject := len(body) > 0 && (body[0] != '{' || body[len(body)-1] != '}')
+	wasAccepted := x.Status/100 == 2
 	switch {
 	case bytes.Contains(body, []byte(blobReference)):
 		return "the trace keeps parts of the request elsewhere; pass claude-tap's JSON lines instead"
-	case isNoObject && x.Status/100 == 2 && dialect.OfRequest(x.URL, payload.Value{}) != nil:
+	case isNotObject && wasAccepted && dialect.OfRequest(x.URL, payload.Value{}) != nil:
 		return "the server took the request, but the recorder has truncated or replaced its body"
 	}
 	return ""
