@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,18 +21,9 @@ type Cassette struct {
 	Reader *Reader
 
 	held     frame.Held
-	memory   *cassetteMemory
 	hasSide  bool // a key has named a request or a response
 	hasField bool // a key has named a field of HTTP, or a parsed body
 }
-
-// cassetteMemory is the buffers of a cassette. In a folder of small ones, new buffers are a tenth of the cost.
-type cassetteMemory struct {
-	text []byte
-	yamlSource
-}
-
-var spareMemory = sync.Pool{New: func() any { return new(cassetteMemory) }}
 
 // maxTrialLines is how many lines may pass before any names a request or a response.
 const maxTrialLines = 200
@@ -111,10 +101,6 @@ func (c *Cassette) Add(l *frame.Line) {
 		c.Reader.Sink.Fail(fmt.Errorf("the cassette is past the limit of %d MiB", limit.CassetteBytes>>20))
 		return
 	}
-	if c.memory == nil {
-		c.memory = spareMemory.Get().(*cassetteMemory)
-		c.held.Text = c.memory.text[:0]
-	}
 	c.held.Add(l)
 	if c.hasSide && c.hasField {
 		return
@@ -129,7 +115,6 @@ func (c *Cassette) Add(l *frame.Line) {
 
 // Close reads the lines that are held, or hands them back.
 func (c *Cassette) Close(handBack func(*frame.Line)) {
-	defer c.releaseMemory()
 	if !c.hasSide {
 		c.held.Replay(0, handBack)
 		return
@@ -150,15 +135,6 @@ func (c *Cassette) Close(handBack func(*frame.Line)) {
 	}
 }
 
-func (c *Cassette) releaseMemory() {
-	const maxKept = 1 << 20
-	if c.memory != nil && len(c.held.Text) <= maxKept {
-		c.memory.text = c.held.Text
-		clear(c.memory.nodes)
-		spareMemory.Put(c.memory)
-	}
-}
-
 // hasKeysOfCassette tells a damaged cassette from a paste with labels, which a person would write with capitals.
 func hasKeysOfCassette(source []byte) bool {
 	hasKey := func(name string) bool { return bytes.Contains(source, []byte(name+":")) }
@@ -169,8 +145,7 @@ func hasKeysOfCassette(source []byte) bool {
 
 // readDocuments returns how many exchanges it found.
 func (c *Cassette) readDocuments(documents []*yaml.Node) int {
-	converted := &c.memory.yamlSource
-	converted.reset(c.held.Text, c.held.FirstLine)
+	converted := newYAMLSource(c.held.Text, c.held.FirstLine)
 	found := 0
 	for _, document := range documents {
 		root, err := converted.convert(document)

@@ -21,7 +21,6 @@ type yamlSource struct {
 	firstLine int      // the number of lines[0] in the file
 	budget    int      // for the JSON of this document and those after it
 
-	parser  payload.Parser
 	json    []byte
 	offsets []int        // at which each value of the JSON begins
 	nodes   []*yaml.Node // that each of those was made of
@@ -33,12 +32,13 @@ var errRepeatedKey = errors.New("a mapping has a key twice")
 // Aliases may make the JSON this many times larger than the YAML, and always this large.
 const aliasFactor, minConvertedBytes = 64, 1 << 20
 
-// reset begins the documents of a text.
-func (s *yamlSource) reset(text []byte, firstLine int) {
-	s.lines = slices.AppendSeq(s.lines[:0], bytes.Lines(text))
-	s.firstLine = firstLine
-	s.budget = min(max(minConvertedBytes, aliasFactor*len(text)), limit.BodyBytes)
-	s.json = slices.Grow(s.json[:0], len(text)+len(text)/4) // Quotes are escaped.
+func newYAMLSource(text []byte, firstLine int) *yamlSource {
+	return &yamlSource{
+		lines:     bytes.Split(text, []byte{'\n'}),
+		firstLine: firstLine,
+		budget:    min(max(minConvertedBytes, aliasFactor*len(text)), limit.BodyBytes),
+		json:      make([]byte, 0, len(text)+len(text)/4), // quotes are escaped
+	}
 }
 
 // convert returns the value of the next document, which is valid until the next call.
@@ -52,7 +52,7 @@ func (s *yamlSource) convert(document *yaml.Node) (payload.Value, error) {
 			return payload.Value{}, err
 		}
 	}
-	root, syntax := s.parser.Parse(s.json)
+	root, syntax := payload.Parse(s.json)
 	if syntax != nil && syntax.Limit {
 		return payload.Value{}, fmt.Errorf("the cassette is past a limit: %w", syntax)
 	}
