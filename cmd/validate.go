@@ -83,7 +83,7 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 		return err
 	}
 	r := validation.run
-	validation.notes = v.notes || len(v.options.Select) > 0
+	validation.notes = v.printsNotes()
 	validation.judge.Narrowed = len(v.options.Select) > 0 || len(v.options.Ignore) > 0
 	validation.judge.Baseline = known
 	err = validateFormats().chosen(&v.output)(validation)
@@ -95,6 +95,8 @@ func (v *validateCommand) run(c *cobra.Command, arguments []string) error {
 	status := r.end(nil)
 	return cmp.Or(v.closeBaseline(r, known), status)
 }
+
+func (v *validateCommand) printsNotes() bool { return v.notes || len(v.options.Select) > 0 }
 
 // begin resolves the inputs, or plans the repeats. It returns nil if there is nothing more to do.
 func (v *validateCommand) begin(c *cobra.Command, arguments []string, checker *validate.Checker) (*validation, error) {
@@ -110,7 +112,9 @@ func (v *validateCommand) begin(c *cobra.Command, arguments []string, checker *v
 	}
 
 	showsReplies := v.output.format == "html"
+	mayShowNotes := v.printsNotes() || showsReplies || v.output.format == "json" || v.options.Client != ""
 	v.inputs.config.Options.Lean = !showsReplies
+	v.inputs.config.Options.CountsNotes = !mayShowNotes
 	r, err := begin(c, arguments, &v.inputs, &v.output)
 	if r == nil {
 		return nil, err

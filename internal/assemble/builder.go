@@ -22,6 +22,8 @@ type Settings struct {
 	Provider string // overrides detection
 	Plain    bool   // no dialect was asked for, so it is no fault that none is known
 	Lean     bool   // bulk such as logprobs and audio, and raw forms, are not kept
+	// CountsNotes says that notes are counted and never shown, so they need not keep what they quote.
+	CountsNotes bool
 	// Owners knows the other dialects. If it is nil, their fields are merely unknown.
 	Owners FieldOwners
 }

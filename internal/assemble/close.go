@@ -184,7 +184,8 @@ func (b *Builder) checkKeyEchoed() {
 func (b *Builder) settleFindings() {
 	secrets := secretsOf(b.Stream)
 	kept := b.Findings[:0]
-	for _, f := range b.Findings {
+	for i := range b.Findings {
+		f := &b.Findings[i]
 		missing := f.Rule.Needs &^ b.Evidence
 		switch {
 		case missing == stream.HasFraming && f.Repair != "": // A repair is never hidden: it becomes a note.
@@ -195,16 +196,31 @@ func (b *Builder) settleFindings() {
 		case f.Blame == stream.ServerOrCapture && b.Evidence.Has(stream.HasExactBytes):
 			f.Blame = stream.Server
 		}
-		f.Breaks = b.brokenClients(&f)
-		kept = append(kept, secrets.Finding(f))
+		f.Breaks = b.brokenClients(f)
+		// In a stream that is not complete, a note may be shown as the cause.
+		isOnlyCounted := b.settings.CountsNotes && f.Severity == stream.SeverityNote && b.Complete
+		if isOnlyCounted {
+			dropQuotations(f)
+		} else {
+			*f = secrets.Finding(*f)
+		}
+		kept = append(kept, *f)
 	}
 	b.Findings = kept
 	b.Findings.SetOrigin(b.Stream)
 	b.Findings.Sort()
 }
 
+// dropQuotations leaves a finding with no text of its stream, which is faster than searching that for credentials.
+func dropQuotations(f *stream.Finding) {
+	f.Message = f.Rule.Summary
+	f.Excerpt = stream.Excerpt{}
+	f.Related = nil
+	f.Comparison = nil
+}
+
 // concernsNoClient reports whether a finding is about legal SSE that breaks no known client of the stream's dialect.
-func (b *Builder) concernsNoClient(f stream.Finding) bool {
+func (b *Builder) concernsNoClient(f *stream.Finding) bool {
 	if f.Rule != comment && f.Rule != noSpace {
 		return false
 	}

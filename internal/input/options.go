@@ -41,6 +41,8 @@ type Options struct {
 	// memory by dropping what no rule looks at: logprobs, audio, extensions, raw JSON and, where a stream has
 	// no request, its list of parts. A message cannot be written from such a stream.
 	Lean bool
+	// CountsNotes is for a command that shows only how many notes there are. A note's message is then its rule's summary.
+	CountsNotes bool
 }
 
 // Handling says whether the bytes may have been changed since the server sent them.
@@ -62,14 +64,19 @@ func (o *Options) newRouter(observer stream.Observer) (*route.Router, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings := assemble.Settings{
+		Provider:    o.Provider,
+		Plain:       o.Dialect == stream.SSE && fixed == nil,
+		Lean:        o.Lean,
+		CountsNotes: o.CountsNotes,
+		Owners:      dialect.Owners{},
+	}
 	return &route.Router{
+		Settings:   settings,
 		Source:     o.Source,
 		Dialect:    fixed,
-		Plain:      o.Dialect == stream.SSE && fixed == nil,
-		Provider:   o.Provider,
 		Request:    o.Request,
 		RequestURL: o.RequestURL,
-		Lean:       o.Lean,
 		Observer:   observer,
 	}, nil
 }

@@ -193,7 +193,7 @@ func (c *Connection) nextExchange() *stream.Exchange {
 // begin opens a stream, and makes it the current one.
 func (c *Connection) begin() *entry {
 	r := c.router
-	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange()), r.settings()), conn: c, firstSeen: r.events}
+	e := &entry{Builder: assemble.New(r.newStream(c.nextExchange()), r.Settings), conn: c, firstSeen: r.events}
 	e.state = &r.running
 	e.inRouter = r.running.PushBack(e)
 	e.inConnection = c.open.PushBack(e)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
-	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/redact"
 )
@@ -29,14 +28,12 @@ const (
 
 // A Router holds the open streams of one input.
 type Router struct {
-	Source   string
-	Dialect  *assemble.Dialect // if set, detection is skipped
-	Plain    bool              // no dialect at all
-	Provider string
-	// Lean says that bulk and raw forms are not kept.
-	Lean       bool
-	Request    []byte // for exchanges that have none
-	RequestURL string // where that was sent, or ""
+	assemble.Settings
+
+	Source     string
+	Dialect    *assemble.Dialect // if set, detection is skipped
+	Request    []byte            // for exchanges that have none
+	RequestURL string            // where that was sent, or ""
 	Observer   stream.Observer
 
 	requestSecrets redact.Secrets // those that have been removed from Request
@@ -180,8 +177,4 @@ func (r *Router) report(s *stream.Stream) {
 	if r.Observer.Stream != nil {
 		r.Observer.Stream(s)
 	}
-}
-
-func (r *Router) settings() assemble.Settings {
-	return assemble.Settings{Provider: r.Provider, Plain: r.Plain, Lean: r.Lean, Owners: dialect.Owners{}}
 }
