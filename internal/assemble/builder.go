@@ -75,7 +75,7 @@ func (b *Builder) Protocol() *Dialect { return b.dialect }
 // Add takes the next event, and sets its deltas.
 func (b *Builder) Add(f *frame.Frame) {
 	e := &f.Event
-	b.beginEvent(e)
+	b.beginEvent(f)
 	b.deltas = e.Deltas[:0]
 	b.takeFaults(f)
 	switch {
@@ -91,12 +91,12 @@ func (b *Builder) Add(f *frame.Frame) {
 	b.deltas = nil // They are the event's now, and its memory may serve another stream next.
 }
 
-func (b *Builder) beginEvent(e *stream.Event) {
-	b.begin(e)
+func (b *Builder) beginEvent(f *frame.Frame) {
+	b.begin(f)
 	if b.Line == 0 {
-		b.Line = e.Line
+		b.Line = f.Line
 	}
-	b.LastLine = max(b.LastLine, e.Line)
+	b.LastLine = max(b.LastLine, f.Line)
 }
 
 func (b *Builder) takeFaults(f *frame.Frame) {

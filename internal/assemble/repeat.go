@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -137,7 +138,8 @@ func (b *Builder) raisedNothingNew(countsBefore []int) bool {
 }
 
 // Repeat adds an event that has not been parsed, if it goes on with the stream's run, and reports whether it did.
-func (b *Builder) Repeat(e *stream.Event) bool {
+func (b *Builder) Repeat(f *frame.Frame) bool {
+	e := &f.Event
 	r := b.fastPath
 	if r == nil || !r.proven || e.Form != r.form {
 		return false
@@ -149,7 +151,7 @@ func (b *Builder) Repeat(e *stream.Event) bool {
 	if r.nextSequence != nil {
 		*r.nextSequence++
 	}
-	b.beginEvent(e)
+	b.beginEvent(f)
 	b.last = e.Position
 	b.checkFraming(e)
 	if b.duplicates != nil {

@@ -20,7 +20,7 @@ func feed(payloads ...string) (s *stream.Stream, unparsed int) {
 	for i, data := range payloads {
 		event := stream.Event{Position: stream.Position{Line: i + 1, Column: 7}, Data: []byte(data)}
 		event.Name = payload.JSON(data).Value().Get("type").Str()
-		if b.Repeat(&event) {
+		if b.Repeat(&frame.Frame{Event: event}) {
 			unparsed++
 			continue
 		}

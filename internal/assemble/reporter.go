@@ -1,12 +1,12 @@
 package assemble
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
+	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -18,6 +18,7 @@ import (
 type Reporter struct {
 	findings *stream.Findings
 	event    *stream.Event // nil once the stream is closing
+	oneLine  bool          // the event's data is known to hold no newline
 	// flagged holds the values of the event that have a finding, so that none gets a second for its type.
 	flagged []payload.Value
 
@@ -26,10 +27,10 @@ type Reporter struct {
 	locatedOffset int
 }
 
-func (r *Reporter) begin(e *stream.Event) {
-	r.event = e
+func (r *Reporter) begin(f *frame.Frame) {
+	r.event = &f.Event
+	r.oneLine = f.OneLine
 	r.flagged = r.flagged[:0]
-	r.locatedAt = e.Position
 	r.locatedOffset = 0
 }
 
@@ -132,17 +133,20 @@ func (r *Reporter) Has(rule *stream.Rule) bool { return r.findings.Of(rule) != n
 func (r *Reporter) Locate(v payload.Value) stream.Position {
 	e := r.event
 	offset := v.Offset()
-	if e.NoColumns || offset < r.locatedOffset {
-		return e.Locate(offset)
+	switch {
+	case e.NoColumns:
+		return e.Position
+	case r.oneLine:
+		at := e.Position
+		at.Column += offset
+		return at
+	case r.locatedOffset == 0 || offset < r.locatedOffset:
+		r.locatedAt = e.Locate(offset)
+	default:
+		rest := stream.Event{Position: r.locatedAt, Data: e.Data[min(r.locatedOffset, len(e.Data)):]}
+		r.locatedAt = rest.Locate(offset - r.locatedOffset)
 	}
-	passed := e.Data[r.locatedOffset:min(offset, len(e.Data))]
-	if bytes.IndexByte(passed, '\n') < 0 {
-		r.locatedAt.Column += len(passed)
-	} else {
-		rest := stream.Event{Position: r.locatedAt, Data: passed}
-		r.locatedAt = rest.Locate(len(passed))
-	}
-	r.locatedOffset += len(passed)
+	r.locatedOffset = offset
 	return r.locatedAt
 }
 

@@ -73,11 +73,8 @@ func (c *connection) close() {
 
 // deliver passes on a payload that is known to be a stream's, and learns from it how such lines are written.
 func (c *connection) deliver(a arrival) {
-	const maxStyles = 1000
 	in := c.in
-	if !in.isInStyle(a.context) && len(in.styles) < maxStyles {
-		in.styles[a.context.Style()] = true
-	}
+	in.styles.Add(a.context.Style())
 	if a.context.IsLogged() && !c.isLogged {
 		c.dropOtherExchange()
 	}
@@ -96,7 +93,7 @@ func (c *connection) add(a arrival) {
 		return
 	}
 	if c.hasSuspects() && (a.IsDone() || chunk.Is(a.JSON) || a.Broken) {
-		next := log.Neighbor{Frame: a.Frame, Value: a.written.Or(a.JSON), Styles: in.styles}
+		next := log.Neighbor{Frame: a.Frame, Value: a.written.Or(a.JSON), Styles: &in.styles}
 		next.IsMidStream = c.MidStream() || (a.IsDone() && c.Awaiting())
 		if next.IsMidStream {
 			next.Previous = c.previous
@@ -171,6 +168,6 @@ func (c *connection) suspect(l *frame.Line, remains *chunk.Remains, style log.St
 // holdsChunk reports whether remains are those of a chunk by themselves, or of a part where parts are being read.
 func (c *connection) holdsChunk(remains *chunk.Remains, style log.Style) bool {
 	found := chunk.Within(remains.Value)
-	isPart := partial.KindOf(found) != partial.None && c.parts.isFlowing && c.in.styles[style]
+	isPart := partial.KindOf(found) != partial.None && c.parts.isFlowing && c.in.styles.Has(style)
 	return isPart || chunk.Is(found) || partial.IsMessageChunk(found)
 }

@@ -24,17 +24,7 @@ type heldEvent struct {
 }
 
 // isInStyle reports whether a payload is written as the lines of some stream have been.
-func (in *input) isInStyle(context *log.Context) bool { return in.styles[context.Style()] }
-
-// hasSlot reports whether the lines of streams have had their payloads in a field or in quotes of this name.
-func (in *input) hasSlot(slot string) bool {
-	for style := range in.styles {
-		if slot != "" && style.Slot == slot {
-			return true
-		}
-	}
-	return false
-}
+func (in *input) isInStyle(context *log.Context) bool { return in.styles.Has(context.Style()) }
 
 // offer takes JSON that is broken or shows no dialect. If the input holds nothing else, it is read in the dialect that
 // it resembles.
@@ -43,7 +33,7 @@ func (c *connection) offer(a arrival, resembled *assemble.Dialect) {
 	switch {
 	case c.in.isInStyle(a.context), beginsResponse:
 		c.deliver(a)
-	case len(c.in.styles) == 0:
+	case !c.in.styles.Any():
 		c.hold(heldEvent{arrival: a.clone(), dialect: resembled})
 	}
 }
@@ -64,7 +54,7 @@ func (c *connection) offerError(a arrival) {
 	const pythonSDK = "Error code: " // how the SDKs of OpenAI and Anthropic print a refusal
 	words := a.context.Text()
 	status, _ := paste.StatusIn(words)
-	isOfRequest := a.context.NamesRequest() && (c.MidStream() || status != 0 || c.in.hasSlot(a.context.Slot))
+	isOfRequest := a.context.NamesRequest() && (c.MidStream() || status != 0 || c.in.styles.HasSlot(a.context.Slot))
 	isAnswer := c.Next != nil && !c.MidStream()
 	isOfModel := chunk.Is(a.JSON) || strings.Contains(words, pythonSDK) || provider.IsKnownRefusal(string(a.Data))
 	switch {
@@ -125,7 +115,7 @@ func (c *connection) releaseHeld(next *frame.Frame) {
 			if next == nil || chunk.MayOpen(next.JSON) {
 				c.add(event.arrival)
 			}
-		case len(in.styles) == 0: // The input holds nothing else.
+		case !in.styles.Any(): // The input holds nothing else.
 			given := in.router.Dialect
 			in.router.Dialect = cmp.Or(given, event.dialect)
 			c.add(event.arrival)

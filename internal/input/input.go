@@ -42,7 +42,7 @@ type input struct {
 
 	readers       int
 	payloads      int
-	styles        map[log.Style]bool         // in which the lines of streams have been written
+	styles        log.Styles
 	dialects      map[*assemble.Dialect]bool // that those streams are of
 	followsChunk  bool                       // the latest line that was not blank held a payload
 	suspectLine   int                        // the latest that has been reported or kept as a lost chunk
@@ -51,7 +51,7 @@ type input struct {
 }
 
 func newInput(router *route.Router, options Options) *input {
-	in := &input{router: router, options: options, styles: map[log.Style]bool{}, dialects: map[*assemble.Dialect]bool{}}
+	in := &input{router: router, options: options, dialects: map[*assemble.Dialect]bool{}}
 	var body *bodyReader
 	switch {
 	case options.Exchange != nil:

@@ -50,7 +50,7 @@ func (c *connection) addPart(a arrival, kind partial.Kind) {
 	}
 	style := a.context.Style()
 	if s.isFlowing {
-		if c.in.styles[style] || (partial.HasRole(a.JSON) && !c.MidStream()) {
+		if c.in.styles.Has(style) || (partial.HasRole(a.JSON) && !c.MidStream()) {
 			c.deliverPart(a, kind)
 		}
 		return

@@ -24,7 +24,7 @@ import (
 
 // frame takes what the framer made.
 func (r *lineReader) frame(f *frame.Frame) {
-	isLogsOwn := r.framer.Loose && len(r.in.styles) > 0 && !r.in.isInStyle(&r.context)
+	isLogsOwn := r.framer.Loose && r.in.styles.Any() && !r.in.isInStyle(&r.context)
 	if f.Name == "error" && r.framer.Loose && chunk.Is(f.JSON) && !chunk.IsError(f.JSON) {
 		f.Name = "" // Another line of the log ended in "event: error".
 	}

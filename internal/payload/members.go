@@ -35,10 +35,13 @@ func MembersOf(object Value) *Members {
 
 // Overlay returns the text of an object with the members of another laid over it. An empty value replaces none.
 func Overlay(under, over Value) JSON {
-	merged := MembersOf(under)
+	merged := Members{list: make([]member, 0, under.Len()+over.Len())}
+	for v := range under.Children() {
+		merged.Set(v.Name(), v.Raw())
+	}
 	for v := range over.Children() {
 		if v.NonEmpty() || merged.Get(v.Name()) == nil {
-			merged.Keep(v)
+			merged.Set(v.Name(), v.Raw())
 		}
 	}
 	return merged.JSON()

@@ -122,7 +122,8 @@ func unpadded(object []byte) []byte {
 // of the given kind, in valid UTF-8.
 func scanLeaf(kind Kind, text []byte) (length int, escaped bool) {
 	if kind == Number {
-		return numberLength(text), false
+		length, _ = scanNumber(text)
+		return length, false
 	}
 	if kind != String || len(text) == 0 || text[0] != '"' {
 		return 0, false

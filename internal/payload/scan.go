@@ -23,9 +23,6 @@ type scanner struct {
 
 const failed = -1
 
-// A name is where a field's name is, without its quotes. It is zero for an element of an array.
-type name struct{ start, length int32 }
-
 func (s *scanner) value(at int, parent int32, key name) int {
 	doc := s.doc
 	data := doc.data
@@ -44,10 +41,7 @@ func (s *scanner) value(at int, parent int32, key name) int {
 	n.at = index
 	n.next = index + 1
 	n.parent = parent
-	n.keyLen = key.length
-	if key.start > 0 {
-		n.keyBack = int32(at) - key.start
-	}
+	n.key = key
 
 	length := 0
 	switch data[at] {
@@ -71,7 +65,7 @@ func (s *scanner) value(at int, parent int32, key name) int {
 		length = literalLength(data[at:], "false")
 	default:
 		n.kind = Number
-		length = numberLength(data[at:])
+		length, n.fractional = scanNumber(data[at:])
 	}
 	if length == 0 {
 		return failed
@@ -152,14 +146,14 @@ func (s *scanner) name(at int) (name, int) {
 	// Nearly every name is plain, and has its colon right after it.
 	end := endOfPlain(data, at+1)
 	if end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
-		return name{start: int32(at + 1), length: int32(end - at - 1)}, skipSpace(data, end+len(`":`))
+		return name{start: uint32(at + 1), end: uint32(end)}, skipSpace(data, end+len(`":`))
 	}
 	length, escaped := s.string(data[at:])
 	colon := skipSpace(data, at+length)
 	if length == 0 || colon == len(data) || data[colon] != ':' {
 		return name{}, failed
 	}
-	key := name{start: int32(at + 1), length: int32(length - 2)}
+	key := name{start: uint32(at + 1), end: uint32(at + length - 1)}
 	if escaped {
 		key = s.doc.addName(data[at : at+length])
 	}
@@ -173,7 +167,7 @@ func (doc *document) addName(quoted []byte) name {
 	}
 	start := len(doc.names)
 	doc.names, _ = jsontext.AppendUnquote(doc.names, quoted) // Broken characters become U+FFFD.
-	return name{start: int32(start), length: int32(len(doc.names) - start)}
+	return name{start: uint32(start), end: uint32(len(doc.names))}
 }
 
 // string measures a string, and reports whether it must be unquoted before use.
@@ -285,8 +279,8 @@ func escapeLength(text []byte) int {
 
 func isHex(c byte) bool { return isDigit(c) || ('a' <= c && c <= 'f') || ('A' <= c && c <= 'F') }
 
-// numberLength measures the number that text begins with. It is 0 for one that is not valid.
-func numberLength(text []byte) int {
+// scanNumber measures the number that text begins with. The length is 0 for one that is not valid.
+func scanNumber(text []byte) (length int, fractional bool) {
 	at := 0
 	if at < len(text) && text[at] == '-' {
 		at++
@@ -296,6 +290,7 @@ func numberLength(text []byte) int {
 	} else {
 		at = afterDigits(text, at)
 	}
+	endOfInteger := at
 	if 0 < at && at < len(text) && text[at] == '.' {
 		at = afterDigits(text, at+1)
 	}
@@ -306,7 +301,7 @@ func numberLength(text []byte) int {
 		}
 		at = afterDigits(text, at)
 	}
-	return at
+	return at, at > endOfInteger
 }
 
 // afterDigits returns the end of the digits at an offset, or 0 if there are none.

@@ -37,11 +37,14 @@ type node struct {
 	start, end int32 // offsets in the data
 	at, next   int32 // indexes of this node, and of the first after its children
 	parent     int32
-	keyBack    int32 // from the field name's first byte, in names, to start
-	keyLen     int32
+	key        name // zero unless it is a field
 	kind       Kind
 	escaped    bool // a string that cannot be used without unquoting
+	fractional bool // a number that is written with a fraction or an exponent
 }
+
+// A name is where a field's name is in the document's names, without its quotes.
+type name struct{ start, end uint32 }
 
 type document struct {
 	data []byte
@@ -119,10 +122,7 @@ func (v Value) Key() []byte {
 	return v.doc.key(v.node)
 }
 
-func (doc *document) key(n *node) []byte {
-	start := n.start - n.keyBack
-	return doc.names[start : start+n.keyLen]
-}
+func (doc *document) key(n *node) []byte { return doc.names[n.key.start:n.key.end] }
 
 // Name is like Key, as a string.
 func (v Value) Name() string { return string(v.Key()) }
@@ -166,7 +166,7 @@ func (v Value) Get(name string) Value {
 	nodes := v.doc.nodes[:v.node.next]
 	for i := uint(v.node.at + 1); i < uint(len(nodes)); {
 		n := &nodes[i]
-		if int(n.keyLen) == len(name) && string(v.doc.key(n)) == name {
+		if int(n.key.end-n.key.start) == len(name) && string(v.doc.key(n)) == name {
 			return Value{v.doc, n}
 		}
 		i = uint(n.next)
@@ -216,6 +216,9 @@ func (v Value) Equals(text []byte) bool { return v.Kind() == String && bytes.Equ
 
 // True reports whether the value is the literal true.
 func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
+
+// Fractional reports whether the value is a number that is written with a fraction or an exponent, as 1.0 is.
+func (v Value) Fractional() bool { return v.doc != nil && v.node.fractional }
 
 // Int returns a whole number, written as 12 or 12.0.
 func (v Value) Int() (int, bool) {

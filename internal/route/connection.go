@@ -132,7 +132,7 @@ func (c *Connection) repeatIn(e *entry, f *frame.Frame) bool {
 	if c.NumberEvents {
 		f.Position.Event = e.Events + 1
 	}
-	if !e.Repeat(&f.Event) {
+	if !e.Repeat(f) {
 		return false
 	}
 	e.recordEvent(f)

@@ -126,20 +126,11 @@ func (c checker) value(f *field, parent, v payload.Value) {
 		c.misfit(Null, f, parent, v)
 	case !f.kinds.has(kind):
 		c.misfit(WrongType, f, parent, v)
-	case kind == payload.Number && f.integer && !isInteger(v.Raw()):
+	case kind == payload.Number && f.integer && v.Fractional():
 		c.misfit(NotInteger, f, parent, v)
 	case kind == payload.String && f.onlyValues && !slices.Contains(f.values, v.Str()):
 		c.misfit(WrongValue, f, parent, v)
 	}
-}
-
-func isInteger(number []byte) bool {
-	for _, c := range number {
-		if c == '.' || c == 'e' || c == 'E' {
-			return false
-		}
-	}
-	return true
 }
 
 func (c checker) object(o *object, v payload.Value) {
@@ -170,7 +161,8 @@ func (c checker) object(o *object, v payload.Value) {
 		if f.required {
 			required++
 		}
-		if !f.alwaysFits.has(kind) && (f.required || !isLeftOut) {
+		mayBeMisfit := !f.alwaysFits.has(kind) || child.Fractional()
+		if mayBeMisfit && (f.required || !isLeftOut) {
 			c.value(f, v, child)
 		}
 	}

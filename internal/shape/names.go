@@ -57,8 +57,8 @@ func (o *object) appendFields(fields []*field) []*field {
 	if o.rest != nil {
 		fields = append(fields, o.rest)
 	}
-	for _, value := range slices.Sorted(maps.Keys(o.variants)) {
-		fields = o.variants[value].appendFields(fields)
+	for _, variant := range o.variants.entries {
+		fields = variant.value.appendFields(fields)
 	}
 	return fields
 }

@@ -133,15 +133,10 @@ func (o *object) finish() {
 			o.optionalWithAliases = append(o.optionalWithAliases, f)
 		}
 		if f.snake != "" && f.snake != f.name {
-			o.index(f.snake, f)
+			o.byName.add(f.snake, f)
 		}
-		o.index(f.name, f)
+		o.byName.add(f.name, f)
 	}
-}
-
-func (o *object) index(name string, f *field) {
-	list := &o.byHash[hashOf(name)]
-	*list = &namedField{name: name, field: f, next: *list}
 }
 
 func (p *parser) addVariants(o *object, whens []*row) {
@@ -169,7 +164,6 @@ func (p *parser) addVariants(o *object, whens []*row) {
 	}
 	o.set(&tag)
 
-	o.variants = map[string]*object{}
 	for _, value := range values {
 		if prefix, isPrefix := strings.CutSuffix(value, "*"); isPrefix {
 			o.prefixes = append(o.prefixes, prefix)
@@ -178,12 +172,13 @@ func (p *parser) addVariants(o *object, whens []*row) {
 			p.variants[value] = true
 		}
 	}
+	slices.Sort(values)
 	for _, value := range values {
 		variant := &object{fields: slices.Clone(o.fields), rest: o.rest, noNulls: o.noNulls}
 		if value == "*" {
 			variant.fallbackFor = o.tag
 		}
-		o.variants[value] = variant
+		o.variants.add(value, variant)
 		p.fill(variant, rowsOf[value])
 	}
 }
@@ -250,9 +245,6 @@ func (f *field) setAttributes(r *row) (hasRole bool) {
 
 func (f *field) kindsWithConditions() kindSet {
 	set := kinds["object"] | kinds["array"]
-	if f.integer {
-		set |= kinds["number"]
-	}
 	if f.onlyValues {
 		set |= kinds["string"]
 	}

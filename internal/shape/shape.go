@@ -31,8 +31,6 @@
 package shape
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -84,7 +82,7 @@ type table struct {
 type field struct {
 	role  Role
 	kinds kindSet
-	// alwaysFits holds the kinds of which any value fits, so that most fields need no closer look.
+	// alwaysFits holds the kinds of which any value but a fraction fits, so that most fields need no closer look.
 	alwaysFits kindSet
 	integer    bool // a number must be whole
 	onlyValues bool // a string must be one of the values
@@ -102,9 +100,8 @@ type field struct {
 
 // An object is the fields of an object type, or of one of its variants.
 type object struct {
-	fields []*field
-	// byHash holds the fields under the hash of each of their names. A map's lookup takes several times as long.
-	byHash   [hashes]*namedField
+	fields   []*field
+	byName   nameTable[field]
 	rest     *field // stands for the fields that are not listed, and may be nil
 	required int    // how many of the fields are
 	noNulls  bool
@@ -112,26 +109,10 @@ type object struct {
 	optionalWithAliases []*field
 
 	tag      string // the field that selects a variant, or ""
-	variants map[string]*object
+	variants nameTable[object]
 	prefixes []string // of the variants whose values end in *
 	// fallbackFor names the tag, if this is the variant for all its values that are not listed.
 	fallbackFor string
-}
-
-// A namedField is a field under one of its names, in a list of those whose names have one hash.
-type namedField struct {
-	name  string
-	field *field
-	next  *namedField
-}
-
-const hashes = 32
-
-func hashOf[Name string | []byte](name Name) int {
-	if len(name) == 0 {
-		return 0
-	}
-	return (len(name) + 3*int(name[0])) % hashes
 }
 
 // A kindSet has a bit for each [payload.Kind].
@@ -145,20 +126,13 @@ func (s kindSet) has(kind payload.Kind) bool { return s&(1<<kind) != 0 }
 const noTag = "(none)"
 
 // field returns a listed field, or nil.
-func (o *object) field(name []byte) *field {
-	for named := o.byHash[hashOf(name)]; named != nil; named = named.next {
-		if named.name == string(name) {
-			return named.field
-		}
-	}
-	return nil
-}
+func (o *object) field(name []byte) *field { return o.byName.get(name) }
 
 // fieldOfVariants returns the field of that name in the object's variants, or nil unless they agree on its role.
 func (o *object) fieldOfVariants(name []byte) *field {
 	var found *field
-	for _, value := range slices.Sorted(maps.Keys(o.variants)) {
-		f := o.variants[value].field(name)
+	for _, variant := range o.variants.entries {
+		f := variant.value.field(name)
 		switch {
 		case f == nil:
 		case found == nil:
@@ -172,12 +146,12 @@ func (o *object) fieldOfVariants(name []byte) *field {
 
 // variant returns the variant for a value of the tag, or nil.
 func (o *object) variant(value []byte) *object {
-	if found := o.variants[string(value)]; found != nil {
+	if found := o.variants.get(value); found != nil {
 		return found
 	}
 	for _, prefix := range o.prefixes {
 		if strings.HasPrefix(string(value), prefix) {
-			return o.variants[prefix+"*"]
+			return o.variants.get([]byte(prefix + "*"))
 		}
 	}
 	return nil
@@ -190,7 +164,7 @@ func (o *object) variantOf(v payload.Value) *object {
 		if tag := v.Get(o.tag); tag.NonNull() {
 			next = o.variant(tag.Bytes())
 		} else {
-			next = o.variants[noTag]
+			next = o.variants.get([]byte(noTag))
 		}
 		if next == nil {
 			break

@@ -57,6 +57,43 @@ type Style struct {
 // Style returns the way in which the line is written.
 func (c *Context) Style() Style { return Style{Words: c.get().style, Slot: c.Slot} }
 
+// Styles are those in which the lines of streams have been written. The zero value has none.
+type Styles struct {
+	all    map[Style]bool
+	latest Style // that was added, which nearly every line has
+}
+
+// Add learns a style, unless there are too many.
+func (s *Styles) Add(style Style) {
+	const maxStyles = 1000
+	if s.isLatest(style) || (len(s.all) == maxStyles && !s.all[style]) {
+		return
+	}
+	if s.all == nil {
+		s.all = map[Style]bool{}
+	}
+	s.all[style] = true
+	s.latest = style
+}
+
+// Has reports whether a style has been learned.
+func (s *Styles) Has(style Style) bool { return s.isLatest(style) || s.all[style] }
+
+func (s *Styles) isLatest(style Style) bool { return s.Any() && style == s.latest }
+
+// Any reports whether any style has been learned.
+func (s *Styles) Any() bool { return len(s.all) > 0 }
+
+// HasSlot reports whether payloads have stood in a field or in quotes of this name.
+func (s *Styles) HasSlot(slot string) bool {
+	for style := range s.all {
+		if slot != "" && style.Slot == slot {
+			return true
+		}
+	}
+	return false
+}
+
 // IsLogged reports whether a logger wrote the line, and not a person: it has a time or is a record, or names a request.
 func (c *Context) IsLogged() bool {
 	return c.At != 0 || c.Time.Year != 0 || c.Slot != "" || c.Key() != ""

@@ -30,7 +30,7 @@ type Neighbor struct {
 	Value       payload.Value // as it was written, if the frame has it wrapped in a chunk
 	Previous    []byte        // the end of the payload before it in its stream
 	IsMidStream bool
-	Styles      map[Style]bool // in which the lines of streams have been written
+	Styles      *Styles
 }
 
 // Add keeps a suspect. Only the latest few are kept.
@@ -69,7 +69,7 @@ func (s *Suspect) wasChunkBefore(next Neighbor) bool {
 	}
 	const nextEvent = 2 // A blank line may come between. Further off, code is likelier than a chunk.
 	isTooFar := !next.IsMidStream && remains.IsBareOpening() && next.Line-s.Fault.Line > nextEvent
-	return next.Styles[s.Style] && !isTooFar && remains.BeginsLike(next.Value)
+	return next.Styles.Has(s.Style) && !isTooFar && remains.BeginsLike(next.Value)
 }
 
 // mayLackStart reports whether a stream that begins with a payload could have lost an earlier one unnoticed,
