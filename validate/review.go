@@ -138,7 +138,7 @@ func (r *review) conclude() stream.Findings {
 	options := &r.checker.options
 	chosen := slices.DeleteFunc(r.found, func(f stream.Finding) bool { return r.checker.disabled[f.Rule] })
 	for i := range chosen {
-		if chosen[i].Breaks[options.Client] != "" {
+		if options.Client != "" && chosen[i].Breaks[options.Client] != "" {
 			chosen[i].Severity = stream.SeverityError
 		}
 	}

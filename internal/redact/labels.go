@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -60,9 +61,15 @@ func findLabelledKeys(text []byte) []edit {
 	return edits
 }
 
-// endsInLabel matches text that ends in a name for a credential, with at most one more word after it.
-var endsInLabel = lazily(`(?i)(api.?key|(access|auth|api).?token|secret|password|credential|authorization)` +
-	`\W{1,5}([a-z]+\W{1,3})?$`)
+// labels are the names for a credential in a sentence. Each begins with three letters.
+var labels = []string{
+	`api.?key`, `access.?token`, `auth.?token`, `api.?token`, `secret`, `password`, `credential`, `authorization`,
+}
+
+var labelAtEnd = lazily(`(?i)(` + strings.Join(labels, "|") + `)\W{1,5}([a-z]+\W{1,3})?$`)
+
+// endsInLabel reports whether text ends in a name for a credential, with at most one more word after it.
+func endsInLabel(text []byte) bool { return labelStarts.hasAnyOf(text) && labelAtEnd().Match(text) }
 
 // findKeysInSentences returns the random words that closely follow a name for a credential, with any punctuation:
 // "Incorrect API key provided: KEY", "--api-key KEY", "<password>KEY".
@@ -72,7 +79,7 @@ func findKeysInSentences(text []byte) []edit {
 	for start := 0; start+minKeyLength <= len(text); start++ {
 		end := endOfWord(text, start)
 		isRandom := end-start >= minKeyLength && looksRandom(string(text[start:end]))
-		if isRandom && endsInLabel().Match(text[max(0, start-maxLabelBytes):start]) {
+		if isRandom && endsInLabel(text[max(0, start-maxLabelBytes):start]) {
 			for end < len(text) && continuesKey(text[end:]) {
 				end++
 			}

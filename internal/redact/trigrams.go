@@ -12,15 +12,28 @@ func (s *trigramSet) add(letters string) { s[letters[0]%32][letters[1]%32] |= 1 
 
 func (s *trigramSet) has(a, b, c byte) bool { return s[a%32][b%32]&(1<<(c%32)) != 0 }
 
+func (s *trigramSet) hasAnyOf(text []byte) bool {
+	for i := 0; i+2 < len(text); i++ {
+		if s.has(text[i], text[i+1], text[i+2]) {
+			return true
+		}
+	}
+	return false
+}
+
 var (
-	keyStarts trigramSet // the first letters of well-known keys
-	nameEnds  trigramSet // the last letters of the names of credentials
-	wordBytes [256]bool
+	labelStarts trigramSet
+	keyStarts   trigramSet // the first letters of well-known keys
+	nameEnds    trigramSet // the last letters of the names of credentials
+	wordBytes   [256]bool
 )
 
 func init() {
 	for _, prefix := range keyPrefixes {
 		keyStarts.add(prefix)
+	}
+	for _, label := range labels {
+		labelStarts.add(label)
 	}
 	for _, ending := range slices.Concat(certainEndings, suspectedEndings) {
 		nameEnds.add(ending[len(ending)-3:])

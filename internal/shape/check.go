@@ -128,7 +128,7 @@ func (c checker) value(f *field, parent, v payload.Value) {
 		c.misfit(WrongType, f, parent, v)
 	case kind == payload.Number && f.integer && v.Fractional():
 		c.misfit(NotInteger, f, parent, v)
-	case kind == payload.String && f.onlyValues && !slices.Contains(f.values, v.Str()):
+	case kind == payload.String && f.onlyValues && !slices.Contains(f.values, string(v.Bytes())):
 		c.misfit(WrongValue, f, parent, v)
 	}
 }

@@ -49,10 +49,18 @@ func (p *Prefix) IsBlank(line []byte) bool {
 
 // shared returns how much of a line repeats the latest prefix, digits apart.
 func (p *Prefix) shared(line []byte) int {
+	const word = 8
 	line = line[:min(len(line), len(p.text))]
-	for i, c := range line {
-		if c != p.text[i] && !(chunk.IsDigit(c) && chunk.IsDigit(p.text[i])) {
-			return i
+	latest := p.text[:len(line)]
+	for start := 0; start < len(line); start += word {
+		end := start + word
+		if end <= len(line) && [word]byte(line[start:end]) == [word]byte(latest[start:end]) {
+			continue
+		}
+		for i := start; i < min(end, len(line)); i++ {
+			if line[i] != latest[i] && !(chunk.IsDigit(line[i]) && chunk.IsDigit(latest[i])) {
+				return i
+			}
 		}
 	}
 	return len(line)
