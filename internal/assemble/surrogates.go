@@ -22,7 +22,7 @@ func (p *Part) addString(v payload.Value) []byte {
 	if !v.Escaped() && !awaitsHalf {
 		return p.add(v.Bytes(), v)
 	}
-	var onStack [1024]byte
+	var onStack [256]byte
 	text := v.AppendText(onStack[:0])
 	if awaitsHalf || bytes.Contains(text, []byte("\ufffd")) { // That is what half of a character is read as.
 		return p.add(p.choice.reply.unquoteSurrogates(p, v), v)

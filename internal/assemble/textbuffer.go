@@ -53,7 +53,8 @@ func (t *textBuffer) add(piece []byte, from *origin) []byte {
 		return t.hold(piece, from)
 	}
 	t.commit(piece, from)
-	return t.text.Bytes()[t.text.Len()-len(piece):]
+	text := t.text.Bytes()
+	return text[len(text)-len(piece):]
 }
 
 // mayBeSentAgain reports whether a piece extends the only one so far, or is the whole text again.

@@ -112,7 +112,9 @@ func (c *choice) readThinkingPart(part payload.Value) {
 }
 
 func (d *decoder) readVendorDelta(c *choice, m payload.Value) {
-	c.inDelta.Add(m, assemble.AsPieces)
+	if !d.Lean() {
+		c.inDelta.Add(m, assemble.AsPieces)
+	}
 	if !m.NonEmpty() {
 		return
 	}
