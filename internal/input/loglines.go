@@ -193,7 +193,9 @@ func (r *lineReader) enterPrefix(l *frame.Line, start int, suffix []byte) *lineR
 	r.markPasted()
 	context := r.in.contexts.Around(l.Text[:start], suffix, r.outer)
 	r.prefix.Learn(l.Text[:start])
-	l.At = cmp.Or(context.At, l.At)
+	if context.At != 0 {
+		l.At = context.At
+	}
 	l.Skip(start)
 	return r.enter(&context)
 }

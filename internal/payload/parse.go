@@ -54,7 +54,10 @@ func (doc *document) parse(data []byte) (Value, *SyntaxError) {
 	if expected := min(len(data)/usualBytesPerValue+2, maxInitialNodes); cap(doc.nodes) < expected {
 		doc.nodes = make([]node, 0, max(expected, 2*cap(doc.nodes)))
 	}
-	*doc = document{data: data, names: data, nodes: doc.nodes[:0], validUTF8: true}
+	doc.data = data
+	doc.names = data
+	doc.nodes = doc.nodes[:0]
+	doc.validUTF8 = true
 	s := scanner{doc: doc}
 	end := s.value(skipSpace(data, 0), -1, name{})
 	if end == failed {

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -25,9 +24,9 @@ type usageHistory struct {
 	elsewhereAt stream.Position
 }
 
-func usageOf(report payload.Value) stream.Usage {
-	u := stream.Usage{Cost: openai.Cost(report)}
-	var vendor stream.Usage // the counts under a vendor's own names
+// usageOf reads a report. A count under a vendor's own name stands in for one that lacks OpenAI's.
+func usageOf(report payload.Value) (u stream.Usage) {
+	var input, output, cached, cacheHits, reasoning payload.Value
 	for m := range report.Children() {
 		switch string(m.Key()) {
 		case "prompt_tokens":
@@ -41,22 +40,30 @@ func usageOf(report payload.Value) stream.Usage {
 		case "completion_tokens_details", "output_tokens_details":
 			openai.SetOutputDetails(&u, m)
 		case "input_tokens":
-			vendor.Input = assemble.Count(m)
+			input = m
 		case "output_tokens":
-			vendor.Output = assemble.Count(m)
+			output = m
 		case "cached_tokens":
-			vendor.Cached = cmp.Or(assemble.Count(m), vendor.Cached)
+			cached = m
 		case "prompt_cache_hit_tokens":
-			vendor.Cached = cmp.Or(vendor.Cached, assemble.Count(m))
+			cacheHits = m
 		case "reasoning_tokens":
-			vendor.Reasoning = assemble.Count(m)
+			reasoning = m
 		}
 	}
-	u.Input = cmp.Or(u.Input, vendor.Input)
-	u.Output = cmp.Or(u.Output, vendor.Output)
-	u.Cached = cmp.Or(u.Cached, vendor.Cached)
-	u.Reasoning = cmp.Or(u.Reasoning, vendor.Reasoning)
+	fillIn(&u.Input, input)
+	fillIn(&u.Output, output)
+	fillIn(&u.Cached, cached)
+	fillIn(&u.Cached, cacheHits)
+	fillIn(&u.Reasoning, reasoning)
+	u.Cost = openai.Cost(report)
 	return u
+}
+
+func fillIn(count *stream.Count, v payload.Value) {
+	if v.Exists() && !count.Sent {
+		*count = assemble.Count(v)
+	}
 }
 
 func (d *decoder) readUsage(c *chunk) {

@@ -26,9 +26,13 @@ type dayClock struct {
 }
 
 // TimeIn returns the arrival time that text gives, or 0 if it has none as fine as a millisecond.
-func (c *Contexts) TimeIn(text []byte) time.Duration { return c.clock.arrival(findStamp(text)) }
+func (c *Contexts) TimeIn(text []byte) time.Duration {
+	var written stamp
+	written.find(text)
+	return c.clock.arrival(&written)
+}
 
-func (c *dayClock) arrival(s stamp) time.Duration {
+func (c *dayClock) arrival(s *stamp) time.Duration {
 	hasLostZeros := s.hasFraction && c.last > 0 // A float, and Go's own format, drop those at the end.
 	if !s.isFine && !hasLostZeros {
 		return 0
@@ -40,8 +44,8 @@ func (c *dayClock) arrival(s stamp) time.Duration {
 	return c.days + s.ofDay + time.Nanosecond // 0 would mean unknown
 }
 
-// findStamp returns the first fine time in text, or else the first that has only seconds, or else the zero stamp.
-func findStamp(text []byte) stamp {
+// find makes a zero stamp the first fine time in text, or else the first that has only seconds, if there is one.
+func (s *stamp) find(text []byte) {
 	var coarse stamp
 	for at := 0; at < len(text); at++ {
 		colon := bytes.IndexByte(text[at:], ':')
@@ -49,45 +53,41 @@ func findStamp(text []byte) stamp {
 			break
 		}
 		at += colon
-		found := stampAt(text, at-len("hh"))
-		if found.isFine {
-			return found
+		s.readAt(text, at-len("hh"))
+		if s.isFine {
+			return
 		}
 		if coarse.end == 0 {
-			coarse = found
+			coarse = *s
 		}
+		*s = stamp{}
 	}
-	if epoch := epochStamp(text); epoch.isFine || coarse.end == 0 {
-		return epoch
+	*s = epochStamp(text)
+	if !s.isFine && coarse.end > 0 {
+		*s = coarse
 	}
-	return coarse
 }
 
-// stampAt reads hh:mm:ss at an offset, with any date before it, and any fraction and zone after it.
-func stampAt(text []byte, start int) stamp {
-	end := start + len("hh:mm:ss")
-	if start < 0 || end > len(text) || text[start+len("hh:mm")] != ':' {
-		return stamp{}
+// readAt reads hh:mm:ss at an offset, with any date before it, and any fraction and zone after it.
+func (s *stamp) readAt(text []byte, start int) {
+	const clockSize, dateSize = len("hh:mm:ss"), len("yyyy-mm-ddT")
+	if start < 0 || start+clockSize > len(text) {
+		return
 	}
-	hours := twoDigits(text[start:])
-	minutes := twoDigits(text[start+len("hh:"):])
-	seconds := twoDigits(text[start+len("hh:mm:"):])
-	if min(hours, minutes, seconds) < 0 {
-		return stamp{}
+	clock := (*[clockSize]byte)(text[start:])
+	hours := twoDigits(clock[:])
+	minutes := twoDigits(clock[len("hh:"):])
+	seconds := twoDigits(clock[len("hh:mm:"):])
+	if clock[len("hh:mm")] != ':' || min(hours, minutes, seconds) < 0 {
+		return
 	}
-	s := stamp{start: start, end: end, ofDay: time.Duration(hours*3600+minutes*60+seconds) * time.Second}
+	s.start = start
+	s.end = start + clockSize
+	s.ofDay = time.Duration(hours*3600+minutes*60+seconds) * time.Second
 	s.readFraction(text)
-
-	const dateSize = len("yyyy-mm-ddT")
 	if start >= dateSize {
-		date, isDate := dateAt(text[start-dateSize:])
-		if isDate {
-			s.start -= dateSize
-			s.logged = date
-			s.logged.Since = s.ofDay - zoneAt(text[s.end:])
-		}
+		s.readDate((*[dateSize]byte)(text[start-dateSize:]), text[s.end:])
 	}
-	return s
 }
 
 func (s *stamp) readFraction(text []byte) {
@@ -109,16 +109,20 @@ func (s *stamp) readFraction(text []byte) {
 	s.isFine = digits >= 3
 }
 
-// dateAt reads yyyy-mm-dd, with any separator. A time with no zone is taken for UTC.
-func dateAt(text []byte) (date frame.LogTime, isDate bool) {
-	century := twoDigits(text)
-	year := twoDigits(text[len("yy"):])
-	month := twoDigits(text[len("yyyy-"):])
-	dayOfMonth := twoDigits(text[len("yyyy-mm-"):])
+// readDate reads yyyy-mm-dd, with any separator, and the zone after the time. A time with no zone is taken for UTC.
+func (s *stamp) readDate(date *[len("yyyy-mm-ddT")]byte, afterTime []byte) {
+	century := twoDigits(date[:])
+	year := twoDigits(date[len("yy"):])
+	month := twoDigits(date[len("yyyy-"):])
+	dayOfMonth := twoDigits(date[len("yyyy-mm-"):])
 	if century < 19 || year < 0 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
-		return frame.LogTime{}, false
+		return
 	}
-	return frame.LogTime{Year: int16(century*100 + year), Month: int8(month), Day: int8(dayOfMonth)}, true
+	s.start -= len(date)
+	s.logged.Year = int16(century*100 + year)
+	s.logged.Month = int8(month)
+	s.logged.Day = int8(dayOfMonth)
+	s.logged.Since = s.ofDay - zoneAt(afterTime)
 }
 
 // zoneAt reads an offset from UTC such as +08:00 or -0500, and returns 0 if there is none.

@@ -32,7 +32,12 @@ type words struct {
 
 var noWords words
 
-func (c *Context) get() *words { return cmp.Or(c.words, &noWords) }
+func (c *Context) get() *words {
+	if c.words == nil {
+		return &noWords
+	}
+	return c.words
+}
 
 // Key tells the line's request from concurrent ones. It is "" if nothing does.
 func (c *Context) Key() string { return c.get().key }
@@ -127,14 +132,15 @@ type Contexts struct {
 func (c *Contexts) Around(prefix, suffix []byte, outer Context) Context {
 	prefix = prefix[:min(len(prefix), maxContextBytes)]
 	suffix = suffix[:min(len(suffix), maxContextBytes)]
-	stamp := findStamp(prefix)
-	c.text = append(c.text[:0], prefix[:stamp.start]...)
-	c.text = append(c.text, prefix[stamp.end:]...)
+	var written stamp
+	written.find(prefix)
+	c.text = append(c.text[:0], prefix[:written.start]...)
+	c.text = append(c.text, prefix[written.end:]...)
 	prefixEnd := len(c.text)
 	c.text = append(c.text, '\n')
 	c.text = append(c.text, suffix...)
 
-	found := c.find(outer)
+	found := c.find(outer.words)
 	if found == nil {
 		fields := pairsIn(c.text)
 		request := requestIn(c.text)
@@ -143,7 +149,8 @@ func (c *Contexts) Around(prefix, suffix []byte, outer Context) Context {
 		}
 		found = c.add(joinKey(sourceIn(prefix), request.Value), labelOf(c.text[:prefixEnd]), fields, outer)
 	}
-	return c.stamped(found, stamp, outer)
+	c.stamp(&outer, found, &written)
+	return outer
 }
 
 // Mention returns the key, the label and the time of a line that holds no payload. It keeps nothing, as most such
@@ -162,12 +169,12 @@ func (c *Contexts) Mention(line []byte, outer Context) (key, label string, at ti
 }
 
 // find returns the words that are known for the text, or nil.
-func (c *Contexts) find(outer Context) *words {
+func (c *Contexts) find(outer *words) *words {
 	found := c.last
 	if c.lastText != string(c.text) {
 		found = c.byText[string(c.text)]
 	}
-	if found == nil || found.outer != outer.words {
+	if found == nil || found.outer != outer {
 		return nil
 	}
 	return found
@@ -198,8 +205,13 @@ func (c *Contexts) keep(found *words) {
 	c.byText[c.lastText] = found
 }
 
-// stamped adds a line's time to its words. A line with none has that of the line that it was quoted in.
-func (c *Contexts) stamped(found *words, written stamp, outer Context) Context {
-	at := cmp.Or(c.clock.arrival(written), outer.At)
-	return Context{words: found, Slot: outer.Slot, At: at, Time: cmp.Or(written.logged, outer.Time)}
+// stamp gives a copy of an outer context the words and the time of a line. A line with no time keeps the outer one.
+func (c *Contexts) stamp(context *Context, found *words, written *stamp) {
+	context.words = found
+	if at := c.clock.arrival(written); at != 0 {
+		context.At = at
+	}
+	if written.logged.Year != 0 {
+		context.Time = written.logged
+	}
 }

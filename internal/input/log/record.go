@@ -77,7 +77,8 @@ func (c *Contexts) OfRecord(record payload.Value, outer Context) Context {
 	var written stamp
 	eachField(record, "", func(path string, field payload.Value) {
 		if path == "" && isTimeKey(field.Key()) {
-			written = findStamp(field.Raw())
+			written = stamp{}
+			written.find(field.Raw())
 			return
 		}
 		c.text = append(c.text, path...)
@@ -86,14 +87,15 @@ func (c *Contexts) OfRecord(record payload.Value, outer Context) Context {
 		c.text = append(c.text, field.Raw()...)
 		c.text = append(c.text, ' ')
 	})
-	found := c.find(outer)
+	found := c.find(outer.words)
 	if found == nil {
 		key, label, fields := readRecordFields(record)
 		logger := labelOf(record.Get("logger").Or(record.Get("logger_name")).Bytes())
 		found = c.add(key, logger+label, fields, outer)
 		found.logger = logger
 	}
-	return c.stamped(found, written, outer)
+	c.stamp(&outer, found, &written)
+	return outer
 }
 
 // readRecordFields returns a record's fields, and the key and the label among them.

@@ -66,11 +66,12 @@ func (r *Records) MatchTemplate(line []byte, outer Context, piece *Piece) bool {
 		return false
 	}
 	written, isShort := r.Contexts.setRecord(line[:start], line[start+size:])
-	found := r.Contexts.find(outer)
+	found := r.Contexts.find(outer.words)
 	if !isShort || found == nil {
 		return false
 	}
-	piece.Context = r.Contexts.stamped(found, written, outer)
+	piece.Context = outer
+	r.Contexts.stamp(&piece.Context, found, &written)
 	piece.Slot = r.template.slot
 	piece.Text = text
 	piece.IsRaw = r.template.isRaw
@@ -85,7 +86,7 @@ func (c *Contexts) setRecord(before, after []byte) (written stamp, isShort bool)
 	c.text = append(c.text[:0], '"')
 	c.text = append(c.text, before...)
 	c.text = append(c.text, after...)
-	written = findStamp(c.text)
+	written.find(c.text)
 	c.text = append(c.text[:written.start], c.text[written.end:]...)
 	return written, true
 }
