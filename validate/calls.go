@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,11 +104,12 @@ func needsID(d *assemble.Dialect, callType string) bool {
 }
 
 func (r *review) checkKeys(call *stream.Call) {
+	arguments := call.Arguments.Bytes()
+	mayHaveTwoKeys := bytes.Count(arguments, []byte{':'}) > 1
 	// IsValid rejects a repeated key, and is much cheaper than the search for one.
-	if call.FreeText || jsontext.Value(call.Arguments.Bytes()).IsValid() {
-		return
+	if !call.FreeText && mayHaveTwoKeys && !jsontext.Value(arguments).IsValid() {
+		r.checkKeysIn(payload.JSON(arguments).Value(), call)
 	}
-	r.checkKeysIn(payload.JSON(call.Arguments.Bytes()).Value(), call)
 }
 
 func (r *review) checkKeysIn(v payload.Value, call *stream.Call) {

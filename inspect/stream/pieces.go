@@ -86,17 +86,20 @@ func (l *pieceList) readStep(c *cursor) int {
 	return int(n)
 }
 
-// holding returns the first piece that ends after an offset, or else the last.
-func (l *pieceList) holding(offset int) Piece {
+// holding returns the cursor of the first piece that ends after an offset, or else of the last.
+func (l *pieceList) holding(offset int) cursor {
+	if offset >= l.last.Start {
+		return l.last
+	}
 	var c cursor
 	firstAfter := sort.Search(len(l.marks), func(i int) bool { return l.marks[i].End > offset })
 	if firstAfter > 0 {
 		c = l.marks[firstAfter-1]
 	}
-	for c.count < l.last.count && (c.count == 0 || c.End <= offset) {
+	for c.count == 0 || c.End <= offset {
 		l.next(&c)
 	}
-	return l.pieceAt(c)
+	return c
 }
 
 func (l *pieceList) pieceAt(c cursor) Piece {

@@ -9,9 +9,10 @@ import (
 
 // Text is a string that arrived in pieces, and remembers where each came from.
 type Text struct {
-	data   []byte
-	pieces *pieceList // nil while there are none, as in most texts of most choices
-	count  int        // of its pieces. The list has more if a copy of the text has been appended to
+	data []byte
+	// pieces is nil while there are none, as in most texts of most choices.
+	// It goes on past the data if a copy of the text has been appended to.
+	pieces *pieceList
 }
 
 // String returns the text.
@@ -41,13 +42,18 @@ func (t Text) Bytes() []byte { return t.data }
 func (t Text) Len() int { return len(t.data) }
 
 // Count returns the number of pieces. None is empty.
-func (t Text) Count() int { return t.count }
+func (t Text) Count() int {
+	if t.pieces == nil {
+		return 0
+	}
+	return t.pieces.holding(len(t.data) - 1).count
+}
 
 // Pieces yields the pieces in order, each with its text.
 func (t Text) Pieces() iter.Seq2[Piece, []byte] {
 	return func(yield func(Piece, []byte) bool) {
 		var c cursor
-		for c.count < t.Count() {
+		for c.End < len(t.data) {
 			t.pieces.next(&c)
 			if !yield(t.pieces.pieceAt(c), t.data[c.Start:c.End]) {
 				return
@@ -61,7 +67,7 @@ func (t Text) Holding(offset int) Piece {
 	if t.pieces == nil {
 		return Piece{}
 	}
-	return t.pieces.holding(min(offset, len(t.data)-1))
+	return t.pieces.pieceAt(t.pieces.holding(min(offset, len(t.data)-1)))
 }
 
 // Locate returns where the byte at an offset was sent.
@@ -78,7 +84,7 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	if len(text) == 0 {
 		return
 	}
-	if t.pieces != nil && t.pieces.last.count != t.count {
+	if t.pieces != nil && t.pieces.last.End != len(t.data) {
 		*t = t.clone()
 	}
 	if t.pieces == nil {
@@ -91,7 +97,6 @@ func (t *Text) Append(text []byte, at Position, event int) {
 	}
 	t.data = append(t.data, text...)
 	t.pieces.add(len(text), at, event)
-	t.count++
 }
 
 func (t Text) clone() Text {

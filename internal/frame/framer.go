@@ -45,7 +45,8 @@ type Framer struct {
 	lacks  stream.Evidence
 	wire   []byte
 
-	single Frame // for an event that is all on one line
+	single  Frame // for an event that is all on one line
+	inPlace Frame // likewise, for [Framer.Block]
 }
 
 // A block is the lines of an SSE event. Its Data holds the data lines, joined.

@@ -19,8 +19,7 @@ func (f *Framer) Block(l *Line) bool {
 		return false
 	}
 
-	event := &f.single
-	event.Reset()
+	event := &f.inPlace
 	event.setLine(l, stream.Data)
 	event.Data = data
 	if !l.NoColumns {
@@ -35,11 +34,15 @@ func (f *Framer) Block(l *Line) bool {
 		event.Range.Start = f.block.Range.Start
 	}
 
-	isRepeat := isObject && f.offerRepeat(event)
-	if !isObject {
-		f.emit(event)
-	} else if !isRepeat {
-		wasEmitted := f.emitIfJSON(event)
+	// A repeat leaves the frame as it is, and the next line sets the same fields, so only other events need a reset.
+	if isRepeat := isObject && f.offerRepeat(event); !isRepeat {
+		wasEmitted := true
+		if isObject {
+			wasEmitted = f.emitIfJSON(event)
+		} else {
+			f.emit(event)
+		}
+		event.Reset()
 		if !wasEmitted {
 			return false
 		}

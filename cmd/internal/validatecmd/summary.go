@@ -65,7 +65,7 @@ type Summary struct {
 	checker  *validate.Checker
 	statuses map[stream.Status]int
 	tones    map[view.Tone]int
-	findings map[stream.Severity]int
+	findings [stream.SeverityError + 1]int
 	requests int             // with no reply
 	scopes   map[string]bool // what those requests were checked for
 	accepted int
@@ -84,7 +84,6 @@ func NewSummary(checker *validate.Checker) *Summary {
 		checker:  checker,
 		statuses: map[stream.Status]int{},
 		tones:    map[view.Tone]int{},
-		findings: map[stream.Severity]int{},
 		known:    map[knowledge]bool{},
 		scopes:   map[string]bool{},
 	}
@@ -121,7 +120,9 @@ func (s *Summary) Add(c Checked) {
 func (s *Summary) Merge(other *Summary) {
 	addCounts(s.statuses, other.statuses)
 	addCounts(s.tones, other.tones)
-	addCounts(s.findings, other.findings)
+	for severity, count := range other.findings {
+		s.findings[severity] += count
+	}
 	s.requests += other.requests
 	s.accepted += other.accepted
 	maps.Copy(s.known, other.known)
