@@ -197,8 +197,11 @@ func (c *Contexts) add(key, label string, fields frame.Fields, outer Context) *w
 }
 
 func (c *Contexts) keep(found *words) {
-	if c.byText == nil || len(c.byText) == maxContexts {
+	if c.byText == nil {
 		c.byText = map[string]*words{}
+	}
+	if len(c.byText) == maxContexts {
+		clear(c.byText)
 	}
 	c.last = found
 	c.lastText = string(c.text)
