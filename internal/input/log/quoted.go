@@ -26,73 +26,55 @@ func (q *Quoted) Learn(piece *Piece) { q.slot = piece.Slot }
 
 // Match returns the quoted values of a line that may hold a stream. Brace is where its first object begins.
 func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
-	var pieces []Piece
-	for {
-		open := q.openingQuote(line, brace)
-		if open < 0 {
-			return pieces
-		}
-		piece, end := pieceAt(line, open, beginsCSVObject(line[brace:]))
-		objectFollowsQuotes := end < brace && brace < len(line)
-		if objectFollowsQuotes && !piece.IsRaw {
-			return pieces
-		}
-		piece.Context = q.contextOf(pieces, line, open, end, outer)
-		pieces = append(pieces, piece)
-
-		line = line[end:]
-		if !frame.HasPrefix(line, ",") {
-			return pieces
-		}
-		brace -= end
-		if brace < 0 {
-			brace = chunk.FirstObject(line)
-		}
+	open := q.openingQuote(line, brace)
+	if open < 0 {
+		return nil
 	}
+	_, size := cutQuoted(line[open:], isCSVAt(line, open, brace))
+	objectFollowsQuotes := open+size < brace && brace < len(line)
+	if objectFollowsQuotes && !isBytesLiteral(line, open) {
+		return nil
+	}
+	return q.valuesFrom(line, open, brace, outer)
 }
 
 // MatchKnown returns the quoted values of a line that stand as the earlier pieces did, whatever they hold.
 func (q *Quoted) MatchKnown(line []byte, outer Context) []Piece {
+	return q.valuesFrom(line, q.quoteOfSlot(line), chunk.FirstObject(line), outer)
+}
+
+// valuesFrom returns the value that opens at an offset, and those that follow it in a list. They share one context.
+func (q *Quoted) valuesFrom(line []byte, open, brace int, outer Context) []Piece {
 	var pieces []Piece
-	hasCSVObject := beginsCSVObject(line[chunk.FirstObject(line):])
-	for {
-		open := q.quoteOfSlot(line)
-		if open < 0 {
-			return pieces
-		}
-		piece, end := pieceAt(line, open, hasCSVObject)
-		piece.Context = q.contextOf(pieces, line, open, end, outer)
-		pieces = append(pieces, piece)
-
-		line = line[end:]
-		if !frame.HasPrefix(line, ",") {
-			return pieces
-		}
-	}
-}
-
-// beginsCSVObject reports whether a text begins with an object whose quotes are doubled.
-func beginsCSVObject(text []byte) bool { return frame.HasPrefix(text, `{""`) }
-
-// pieceAt returns the value that opens at an offset, without its context, and where it ends.
-func pieceAt(line []byte, open int, hasCSVObject bool) (piece Piece, end int) {
-	isBytes := isBytesLiteral(line, open)
-	isCSV := hasCSVObject && line[open] == '"'
-	text, size := unquote(line[open:], isBytes, isCSV)
-	return Piece{Text: text, IsRaw: isBytes}, open + size
-}
-
-// contextOf returns the context of the value from open to end. The values of a list share that of the first.
-func (q *Quoted) contextOf(earlier []Piece, line []byte, open, end int, outer Context) Context {
 	var context Context
-	if len(earlier) == 0 {
-		prefix := bytes.TrimSuffix(line[:open], []byte("b"))
-		context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
-	} else {
-		context = earlier[0].Context
+	for open >= 0 {
+		isBytes := isBytesLiteral(line, open)
+		text, size := unquote(line[open:], isBytes, isCSVAt(line, open, brace))
+		end := open + size
+		if len(pieces) == 0 {
+			prefix := bytes.TrimSuffix(line[:open], []byte("b"))
+			context = q.Contexts.Around(prefix, UnlessPayload(line[end:]), outer)
+		}
+		context.Slot = slotOf(line, open)
+		pieces = append(pieces, Piece{Context: context, Text: text, IsRaw: isBytes})
+		open = nextInList(line, end)
 	}
-	context.Slot = slotOf(line, open)
-	return context
+	return pieces
+}
+
+// nextInList returns the opening quote of a value that only a comma parts from the one that ends at an offset, or -1.
+func nextInList(line []byte, end int) int {
+	rest, hasComma := bytes.CutPrefix(line[end:], []byte(","))
+	rest = bytes.TrimPrefix(bytes.TrimLeft(rest, " "), []byte("b"))
+	if !hasComma || len(rest) == 0 || (rest[0] != '"' && rest[0] != '\'') {
+		return -1
+	}
+	return len(line) - len(rest)
+}
+
+// isCSVAt reports whether the value that opens at an offset is CSV's, as the quotes of the line's first object show.
+func isCSVAt(line []byte, open, brace int) bool {
+	return line[open] == '"' && frame.HasPrefix(line[brace:], `{""`)
 }
 
 // MatchPrinted returns the value in double quotes that a line's first printed object stands in, if there is one.
