@@ -223,6 +223,23 @@ func TestWrappedObjectsOfOneClassBehindAnIndentAndATime(t *testing.T) {
 	}
 }
 
+func TestWrappedTextThatQuotesALogIsKept(t *testing.T) {
+	const quoted = `2026-03-01T23:59:59.900Z got data: {"id":"d","object":"chat.completion.chunk","choices":[]}`
+	for length := range 80 {
+		text := strings.Repeat("x", length) + quoted
+		inputs := []string{
+			logged("%s got %s", plain)(eachPayload(streamtest.Chat("c", text), "\n", plain)),
+			printedRole + printedText(text) + printedStop,
+		}
+		for _, input := range inputs {
+			s := readOne(t, wrapped(input, 80, ""))
+			if !s.Complete || s.Choices[0].Content.String() != text {
+				t.Errorf("got %s; %s; from\n%s", said(s), faults(s), wrapped(input, 80, ""))
+			}
+		}
+	}
+}
+
 func TestCopiesUnderOneLabelAreNamedWhereNoEventOpensTheStream(t *testing.T) {
 	for _, name := range []string{"gemini", "ollama"} {
 		for size := 1; size <= 3; size++ {

@@ -202,7 +202,7 @@ func (r *lineReader) continuesPrinted(line []byte) bool {
 	}
 	row := line[r.printed.Margin(r.prefix.Margin(line)):]
 	isOwnEvent := !frame.HasPrefix(row, " ") && chunk.IsWholeIn(row)
-	if isOwnEvent && r.printed.InLongString() { // A model may quote a stream, and another program may have been cut.
+	if isOwnEvent && r.printed.ExpectsText(row) { // A model may quote a stream, and another program may have been cut.
 		return chunk.ObjectIn(r.printed.Start()).IsOfUse()
 	}
 	return !isOwnEvent && r.printed.Continues(row)

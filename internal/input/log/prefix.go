@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/chunk"
@@ -71,8 +72,9 @@ func (p *Prefix) shared(line []byte) int {
 func (p *Prefix) Margin(line []byte) int {
 	shared := p.shared(line)
 	isIndent := len(bytes.TrimSpace(line[:shared])) == 0
+	hasNumber := slices.ContainsFunc(line[:shared], chunk.IsDigit)
 	switch {
-	case isIndent && p.bareRows: // These spaces are the payload's own.
+	case p.bareRows && (isIndent || hasNumber): // An indent or a time is on every row or on none, so this is text.
 		return 0
 	case shared == len(p.text) || shared == len(line):
 		return shared

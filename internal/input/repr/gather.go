@@ -95,8 +95,17 @@ func (g *Gatherer) Start() []byte {
 // InString reports whether the latest line ended inside a string.
 func (g *Gatherer) InString() bool { return g.open != nil && g.open.isInString() }
 
-// InLongString reports whether the latest line ended inside a string whose lines may look like anything.
-func (g *Gatherer) InLongString() bool { return g.open != nil && g.open.scanner.InLongString() }
+// ExpectsText reports whether a line is more of a string, whatever it looks like. That is so if the string spans
+// lines, or if the latest row ended inside it at the width of the wrapping, which this line may be the first to show.
+func (g *Gatherer) ExpectsText(line []byte) bool {
+	if !g.InString() {
+		return false
+	}
+	row := g.open.row
+	width := row.Skipped + utf8.RuneCount(row.Text)
+	isAsWide := width >= minWrappedRow && utf8.RuneCount(line) == width
+	return g.open.scanner.InLongString() || g.wrap.Fills(row) || isAsWide
+}
 
 func (p *openObject) isInString() bool { return p.scanner.InString() || p.scanner.InLongString() }
 
@@ -110,7 +119,7 @@ func (g *Gatherer) Begin(from frame.Origin, l *frame.Line) {
 
 // Margin returns how much of the margin of a further line is not the object's own text.
 func (g *Gatherer) Margin(margin int) int {
-	if g.InLongString() && !g.open.isInFirstRow() {
+	if g.open.scanner.InLongString() && !g.open.isInFirstRow() {
 		return min(margin, g.open.margin)
 	}
 	return margin
@@ -152,7 +161,7 @@ func (g *Gatherer) Continues(line []byte) bool {
 		return false
 	case p.scanner.InString():
 		mayBeWrapped := isWide || bytes.HasSuffix(p.row.Text, []byte(" "))
-		return isFull || (mayBeWrapped && frame.DataFieldIn(line) < 0)
+		return g.ExpectsText(line) || (mayBeWrapped && frame.DataFieldIn(line) < 0)
 	}
 	// A printer that lays an object out breaks it after a comma or the like, or before an indent or a closing bracket.
 	isLaidOut := endsOpen || line[0] <= ' ' || bytes.ContainsAny(text[:1], ")]}")
