@@ -120,6 +120,29 @@ func TestLeanReadingChangesNoTextOrFinding(t *testing.T) {
 	}
 }
 
+func TestANoteThatIsOnlyCountedQuotesNothing(t *testing.T) {
+	const key = "sk-abcdefghijklmnop1234"
+	whole := ": " + key + "\n\n" + streamtest.Chat("c", "a")
+	cut := strings.TrimSuffix(whole, "data: [DONE]\n\n")
+	for text, wantsSummary := range map[string]bool{whole: true, cut: false} {
+		var counted *stream.Stream
+		keep := stream.Observer{Stream: func(s *stream.Stream) { counted = s }}
+		if err := input.Read(strings.NewReader(text), input.Options{CountsNotes: true}, keep); err != nil {
+			t.Fatal(err)
+		}
+		full := readLean(text, nil)[0]
+		if streamtest.Faults(counted) != streamtest.Faults(full) || counted.Cause != full.Cause {
+			t.Errorf("got %s and %v, not %s and %v",
+				streamtest.Faults(counted), counted.Cause, streamtest.Faults(full), full.Cause)
+		}
+		note := counted.Findings[0]
+		isSummary := note.Message == note.Rule.Summary && note.Excerpt == stream.Excerpt{}
+		if isSummary != wantsSummary || strings.Contains(note.Message, key) {
+			t.Errorf("got %+v", note)
+		}
+	}
+}
+
 func TestLeanReadingKeepsThePartsOfAReplyToARequest(t *testing.T) {
 	streams := readLean(streamtest.Chat("a", "x", "y")+streamtest.Chat("b", "z"), []byte(`{"model":"m","messages":[]}`))
 	var texts []string
