@@ -29,6 +29,7 @@ type lineReader struct {
 	printed    printedState
 	prefix     log.Prefix
 	quoted     log.Quoted
+	csv        log.CSV
 	records    log.Records
 	joiner     log.Joiner // of this text's own pieces, if it is an inner one
 
@@ -67,6 +68,7 @@ func (in *input) newLineReader(conn *connection, depth int) *lineReader {
 	r.recordings.ReadBodyFile = in.options.ReadBodyFile
 	r.retyping.Report = r.framer.Report
 	r.quoted.Contexts = &in.contexts
+	r.csv.Contexts = &in.contexts
 	r.records.Contexts = &in.contexts
 	r.joiner.Lines = &r.lines
 	return r
@@ -194,6 +196,9 @@ func (r *lineReader) dispatch(l *frame.Line) {
 		r.line(l)
 	case r.depth == 0 && r.in.payloads == 0 && r.handingBack == 0 && recording.BeginsCassette(line):
 		r.block = &recording.Cassette{Reader: &r.recordings}
+		r.block.Add(l)
+	case r.depth == 0 && r.handingBack == 0 && !r.isInCleanStream() && r.csv.OpensRow(line):
+		r.block = &log.Row{Read: r.readCSVRow}
 		r.block.Add(l)
 	case r.isInOtherMessage(line):
 	case !r.prefix.IsBlank(line):

@@ -31,6 +31,9 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		r.carryAll(reads, l)
 		return true
 	}
+	if wasRead := r.readCSVRow(l); wasRead {
+		return true
+	}
 	if row, matches := paste.MatchTableRow(line); matches {
 		r.readTableRow(l, row)
 		return false
@@ -227,6 +230,29 @@ func (r *lineReader) setOuter(outer *log.Context) {
 	if !r.behindPrefix {
 		r.setContext(outer)
 	}
+}
+
+// readCSVRow reads the cell of a row that holds a part of a stream, and reports whether the line was a table's.
+// If no cell holds one, the line must show that in another way, or else it may be of any other form.
+func (r *lineReader) readCSVRow(l *frame.Line) bool {
+	cells := r.csv.Match(l.Text, r.outer)
+	for i := range cells {
+		if r.wants(&cells[i].Piece) {
+			r.csv.Learn(&cells[i])
+			r.carry(&cells[i].Piece, l.Origin())
+			return true
+		}
+	}
+	hasQuotes := slices.ContainsFunc(cells, func(cell log.Cell) bool { return cell.IsQuoted })
+	spansLines := l.Text[0] != '"' && bytes.IndexByte(l.Text, '\n') >= 0
+	if !hasQuotes || !(r.csv.IsKnown() || spansLines) {
+		return false
+	}
+	for _, cell := range cells {
+		r.passOver(&frame.Line{Position: l.Position, Text: cell.Text}, &cell.Context, false)
+	}
+	r.readOtherLine(l)
+	return true
 }
 
 func (r *lineReader) readContainerLine(l *frame.Line, line log.ContainerLine) {

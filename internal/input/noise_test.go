@@ -88,6 +88,9 @@ type logFormat func(at, statement, message string) string
 
 var logFormats = map[string]logFormat{
 	"prefix": func(at, statement, message string) string { return at + " INFO " + statement + " " + message + "\n" },
+	"CSV": func(at, statement, message string) string {
+		return table(',', []string{at, statement, "CELL", "INFO"}, []string{message})
+	},
 	"logfmt": func(at, statement, message string) string {
 		return "ts=" + at + " from=" + statement + " msg=" + strconv.Quote(message) + "\n"
 	},

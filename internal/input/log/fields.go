@@ -84,7 +84,7 @@ func pairsIn(text []byte) frame.Fields {
 // cutValue splits the value of a pair from what follows it.
 func cutValue(text []byte) (value, rest []byte) {
 	if frame.HasPrefix(text, `"`) || frame.HasPrefix(text, "'") {
-		inside, end := cutQuoted(text, false)
+		inside, end := cutQuoted(text)
 		return repr.Unescape(inside, true), text[end:]
 	}
 	end := bytes.IndexAny(text, " \t\n,;])}|")

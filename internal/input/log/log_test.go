@@ -39,7 +39,7 @@ func TestALineWithNoTimeHasThatOfTheLineAroundIt(t *testing.T) {
 	var contexts log.Contexts
 	outer := contexts.Around([]byte("2026-03-01T10:00:00.250Z "), nil, log.Context{})
 	inner := contexts.Around([]byte("INFO "), nil, outer)
-	if inner.At != outer.At || inner.Time != outer.Time || inner.Label() != "INFO " {
+	if inner.At != outer.At || inner.Time != outer.Time || inner.Label() != outer.Label()+"INFO " {
 		t.Errorf("got %+v inside %+v", inner, outer)
 	}
 }
@@ -65,8 +65,7 @@ func TestTheValuesOfAListAreFoundByPosition(t *testing.T) {
 		`got [b'data: {"a"', b":'b'",b'}']`: {`data: {"a"`, `:'b'`, `}`},
 		`got b'data: {}', next=b'other'`:    {`data: {}`},
 		`got b'data: {}' b'other'`:          {`data: {}`},
-		`1,"data: {""a"":1}","x ""y""",2`:   {`data: {"a":1}`, `x "y"`},
-		`"app" says {\"a\":1}`:              nil,
+		`'app' says {"a":'1'}`:              nil,
 	} {
 		quoted := log.Quoted{Contexts: new(log.Contexts)}
 		var got []string

@@ -9,12 +9,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ssescope/ssescope/internal/frame"
-	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/repr"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
-// Quoted is the form of a log whose lines hold a stream in quotes: a logfmt or CSV field, or Python's repr of bytes
+// Quoted is the form of a log whose lines hold a stream in quotes: a logfmt field, or Python's repr of bytes
 // or a string, alone or in a list.
 type Quoted struct {
 	Contexts *Contexts
@@ -30,26 +29,26 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 	if open < 0 {
 		return nil
 	}
-	_, size := cutQuoted(line[open:], isCSVAt(line, open, brace))
+	_, size := cutQuoted(line[open:])
 	objectFollowsQuotes := open+size < brace && brace < len(line)
 	if objectFollowsQuotes && !isBytesLiteral(line, open) {
 		return nil
 	}
-	return q.valuesFrom(line, open, brace, outer)
+	return q.valuesFrom(line, open, outer)
 }
 
 // MatchKnown returns the quoted values of a line that stand as the earlier pieces did, whatever they hold.
 func (q *Quoted) MatchKnown(line []byte, outer Context) []Piece {
-	return q.valuesFrom(line, q.quoteOfSlot(line), chunk.FirstObject(line), outer)
+	return q.valuesFrom(line, q.quoteOfSlot(line), outer)
 }
 
 // valuesFrom returns the value that opens at an offset, and those that follow it in a list. They share one context.
-func (q *Quoted) valuesFrom(line []byte, open, brace int, outer Context) []Piece {
+func (q *Quoted) valuesFrom(line []byte, open int, outer Context) []Piece {
 	var pieces []Piece
 	var context Context
 	for open >= 0 {
 		isBytes := isBytesLiteral(line, open)
-		text, size := unquote(line[open:], isBytes, isCSVAt(line, open, brace))
+		text, size := unquote(line[open:], isBytes)
 		end := open + size
 		if len(pieces) == 0 {
 			prefix := bytes.TrimSuffix(line[:open], []byte("b"))
@@ -72,11 +71,6 @@ func nextInList(line []byte, end int) int {
 	return len(line) - len(rest)
 }
 
-// isCSVAt reports whether the value that opens at an offset is CSV's, as the quotes of the line's first object show.
-func isCSVAt(line []byte, open, brace int) bool {
-	return line[open] == '"' && frame.HasPrefix(line[brace:], `{""`)
-}
-
 // MatchPrinted returns the value in double quotes that a line's first printed object stands in, if there is one.
 func (q *Quoted) MatchPrinted(line []byte, outer Context) []Piece {
 	start := repr.Find(line)
@@ -93,8 +87,7 @@ func (q *Quoted) MatchPrinted(line []byte, outer Context) []Piece {
 	if bytes.Count(before, []byte{'"'})%2 == 0 || open < 0 || !standsAlone(before, open) {
 		return nil
 	}
-	isCSV := open > 0 && before[open-1] == ','
-	text, size := unquote(line[open:], false, isCSV)
+	text, size := unquote(line[open:], false)
 	piece := Piece{Text: text, Context: q.Contexts.Around(before[:open], UnlessPayload(line[open+size:]), outer)}
 	piece.Slot = slotOf(line, open)
 	return []Piece{piece}
@@ -105,7 +98,7 @@ func MatchEscaped(line []byte, brace int, outer Context) []Piece {
 	if !frame.HasPrefix(line[brace:], `{\"`) {
 		return nil
 	}
-	text, _ := unquote(slices.Concat([]byte{'"'}, line, []byte{'"'}), false, false)
+	text, _ := unquote(slices.Concat([]byte{'"'}, line, []byte{'"'}), false)
 	return []Piece{{Text: text, Context: outer}}
 }
 
@@ -129,7 +122,7 @@ func (q *Quoted) quoteOfSlot(line []byte) int {
 		case q.slot != "" && isSlotAt(line, at, q.slot):
 			return at
 		case standsAlone(line, at):
-			_, size := cutQuoted(line[at:], false)
+			_, size := cutQuoted(line[at:])
 			at += size - 1
 		}
 	}
@@ -155,7 +148,7 @@ func (q *Quoted) openingQuote(line []byte, brace int) int {
 		return at
 	}
 	after := line[min(brace+1, len(line)):]
-	if frame.HasPrefix(after, `\`) || frame.HasPrefix(after, `""`) { // The object's own quotes are escaped.
+	if frame.HasPrefix(after, `\`) { // The object's own quotes are escaped.
 		if at := lastPlainQuote(before); at >= 0 {
 			return at
 		}
@@ -202,32 +195,28 @@ func standsAlone(line []byte, at int) bool {
 }
 
 // cutQuoted returns what stands inside the quotes that text begins with, and where they end.
-// A quote inside is escaped by a backslash, or in CSV by doubling it.
-func cutQuoted(text []byte, isCSV bool) (inside []byte, end int) {
+func cutQuoted(text []byte) (inside []byte, end int) {
 	for at := 1; at < len(text); at++ {
-		switch {
-		case isCSV && frame.HasPrefix(text[at:], `""`), !isCSV && text[at] == '\\':
+		switch text[at] {
+		case '\\':
 			at++
-		case text[at] == text[0]:
+		case text[0]:
 			return text[1:at], at + 1
 		}
 	}
 	return text[1:], len(text)
 }
 
-// unquote undoes the escapes of JSON, Go, Python or CSV, and returns where the value ends.
-func unquote(quoted []byte, isBytes, isCSV bool) (text []byte, end int) {
+// unquote undoes the escapes of JSON, Go or Python, and returns where the value ends.
+func unquote(quoted []byte, isBytes bool) (text []byte, end int) {
 	const maxShortLine = 8 << 10 // The quick way makes room for all the rest of the line.
-	if quoted[0] == '"' && !isCSV && !isBytes && len(quoted) <= maxShortLine {
+	if quoted[0] == '"' && !isBytes && len(quoted) <= maxShortLine {
 		text, size := payload.AppendPlainString(nil, quoted[1:])
 		if size > 0 {
 			return text, 1 + size
 		}
 	}
-	inside, end := cutQuoted(quoted, isCSV)
-	if isCSV {
-		return bytes.ReplaceAll(inside, []byte(`""`), []byte(`"`)), end
-	}
+	inside, end := cutQuoted(quoted)
 	if utf8.Valid(inside) {
 		text, err := jsontext.AppendUnquote(nil, quoted[:end])
 		if err == nil {

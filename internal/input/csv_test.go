@@ -1,0 +1,88 @@
+package input_test
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ssescope/ssescope/internal/streamtest"
+)
+
+// table writes each cell in a row of its own, in place of the column "CELL".
+func table(delimiter rune, columns, cells []string) string {
+	var text strings.Builder
+	w := csv.NewWriter(&text)
+	w.Comma = delimiter
+	for _, cell := range cells {
+		row := slices.Clone(columns)
+		row[slices.Index(row, "CELL")] = cell
+		w.Write(row)
+	}
+	w.Flush()
+	return text.String()
+}
+
+func TestAStreamIsReadFromAnyColumnOfATable(t *testing.T) {
+	const at = "2026-03-01 10:00:00.000"
+	layouts := [][]string{
+		{"CELL"},
+		{"CELL", "INFO"},
+		{at, "CELL", "a, b"},
+		{at, `a "b", c`, "CELL"},
+		{at, "request_id=7", "CELL", "200"},
+		{at, `{"a":1}`, "CELL", `{"b":2}`},
+	}
+	for _, name := range []string{"qwen-tool-calls", "anthropic-tool-calls"} {
+		sse := streamtest.Sample(t, name)
+		want := said(readOne(t, sse))
+		events := strings.SplitAfter(sse, "\n\n")
+		reads := events[:1:1]
+		for read := range slices.Chunk([]byte(sse[len(events[0]):]), 97) {
+			reads = append(reads, string(read))
+		}
+		for _, cells := range [][]string{strings.Split(sse, "\n"), events, reads} {
+			for _, columns := range layouts {
+				for _, delimiter := range ",;\t" {
+					input := table(delimiter, columns, cells)
+					if s := readOne(t, input); said(s) != want {
+						t.Fatalf("got %s; %s; from\n%s", said(s), faults(s), input)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAColumnAfterTheCellTellsRequestsApart(t *testing.T) {
+	var input string
+	for event := range strings.SplitAfterSeq(streamtest.Sample(t, "anthropic-tool-calls"), "\n\n") {
+		for _, request := range []string{"request_id=1", "request_id=2"} {
+			input += table(',', []string{"INFO", "CELL", request}, []string{event})
+		}
+	}
+	streams := read(t, input)
+	if len(streams) != 2 || !streams[0].Complete || !streams[1].Complete {
+		t.Errorf("got %s", everything(streams, nil))
+	}
+}
+
+func TestAListOfStringsIsNoTable(t *testing.T) {
+	sse := streamtest.Sample(t, "anthropic-tool-calls")
+	var input string
+	for line := range strings.Lines(sse + "data: [DONE]\n\n") {
+		input += quote(line) + ",\n"
+	}
+	if s := readOne(t, input); said(s) != said(readOne(t, sse)) || faults(s) != faults(readOne(t, sse)) {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
+
+func TestATruncatedRowTakesNoOther(t *testing.T) {
+	lines := strings.Split(streamtest.Chat("c", "a", "b", "c"), "\n\n")
+	rows := strings.SplitAfter(table(',', []string{"INFO", "CELL", "200"}, lines), "\n")
+	rows[2] = rows[2][:strings.Index(rows[2], "delta")] + "\n"
+	if s := readOne(t, strings.Join(rows, "")); said(s) != `text "ac", stop, incomplete` {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
