@@ -78,6 +78,14 @@ func TestAListOfStringsIsNoTable(t *testing.T) {
 	}
 }
 
+func TestAnErrorIsReadFromACellOfSeveralLines(t *testing.T) {
+	const refusal = "An assistant message with 'tool_calls' must be followed by tool messages"
+	s := readOne(t, table(',', []string{"INFO", "CELL", "pod-1"}, []string{"failed:\n" + refusal}))
+	if s.Error == nil || !strings.HasSuffix(s.Error.Message, refusal) {
+		t.Errorf("got %v", s.Error)
+	}
+}
+
 func TestATruncatedRowTakesNoOther(t *testing.T) {
 	lines := strings.Split(streamtest.Chat("c", "a", "b", "c"), "\n\n")
 	rows := strings.SplitAfter(table(',', []string{"INFO", "CELL", "200"}, lines), "\n")

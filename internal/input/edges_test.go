@@ -168,6 +168,13 @@ func TestAReadMayHoldAnyText(t *testing.T) {
 	}
 }
 
+func TestAValueThatEndsInBIsNoBytesLiteral(t *testing.T) {
+	input := logged(`ts=%s tag="plan b" msg=%s`, strconv.Quote)(streamtest.Chat("c", "a"))
+	if s := readOne(t, input); said(s) != `text "a", stop` {
+		t.Errorf("got %s; %s", said(s), faults(s))
+	}
+}
+
 func TestAnErrorCountsAfterRepeatsInANewStyle(t *testing.T) {
 	chunks := eachPayload(streamtest.Text("c", "b")+streamtest.Text("c", "c"), "\n", plain)
 	input := eachPayload(streamtest.Text("c", "a"), "\n", plain) + "}\n" +

@@ -52,7 +52,7 @@ func (in *input) noteUnread(l *frame.Line, context *log.Context) {
 	}
 	prefix, _, _ := strings.Cut(context.Text(), "\n")
 	h.text = append(h.text, prefix...)
-	h.text = append(h.text, bytes.ReplaceAll(l.Text[:min(len(l.Text), maxLine)], []byte{'\n'}, nil)...)
+	h.text = append(h.text, bytes.ReplaceAll(l.Text[:min(len(l.Text), maxLine)], []byte{'\n'}, []byte{' '})...)
 	h.text = append(h.text, '\n')
 	h.lineNumbers = append(h.lineNumbers, l.Line)
 }

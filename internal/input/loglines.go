@@ -251,6 +251,8 @@ func (r *lineReader) readCSVRow(l *frame.Line) bool {
 	for _, cell := range cells {
 		r.passOver(&frame.Line{Position: l.Position, Text: cell.Text}, &cell.Context, false)
 	}
+	message := slices.MaxFunc(cells, func(a, b log.Cell) int { return len(a.Text) - len(b.Text) })
+	r.in.noteUnread(&frame.Line{Position: l.Position, Text: message.Text}, &r.outer)
 	r.readOtherLine(l)
 	return true
 }

@@ -116,10 +116,15 @@ func isSlotAt(line []byte, open int, slot string) bool {
 
 // quoteOfSlot returns the first quote that stands as those of the earlier pieces did, outside other values, or -1.
 func (q *Quoted) quoteOfSlot(line []byte) int {
+	return firstQuote(line, func(line []byte, at int) bool { return q.slot != "" && isSlotAt(line, at, q.slot) })
+}
+
+// firstQuote returns the first quote that matches and is not inside another value, or -1.
+func firstQuote(line []byte, matches func(line []byte, at int) bool) int {
 	for at := 0; at < len(line); at++ {
 		switch {
 		case line[at] != '"' && line[at] != '\'':
-		case q.slot != "" && isSlotAt(line, at, q.slot):
+		case matches(line, at):
 			return at
 		case standsAlone(line, at):
 			_, size := cutQuoted(line[at:])
@@ -139,10 +144,8 @@ func (q *Quoted) openingQuote(line []byte, brace int) int {
 	if !bytes.ContainsAny(before, `"'`) {
 		return -1
 	}
-	for at, c := range before {
-		if (c == '\'' || c == '"') && isBytesLiteral(line, at) {
-			return at
-		}
+	if at := firstQuote(before, isBytesLiteral); at >= 0 {
+		return at
 	}
 	if at := q.knownQuote(line, brace); at >= 0 {
 		return at
