@@ -168,10 +168,17 @@ func TestAReadMayHoldAnyText(t *testing.T) {
 	}
 }
 
-func TestAValueThatEndsInBIsNoBytesLiteral(t *testing.T) {
-	input := logged(`ts=%s tag="plan b" msg=%s`, strconv.Quote)(streamtest.Chat("c", "a"))
-	if s := readOne(t, input); said(s) != `text "a", stop` {
-		t.Errorf("got %s; %s", said(s), faults(s))
+func TestALoggersOwnFieldsDoNotHideThePayloadBesideThem(t *testing.T) {
+	fields := []string{`tag="plan b"`, `meta={"a":1}`, `meta="{\"a\":1}"`, `{"a":{}} {"b":2}`, `extra={'a': 1}`}
+	for _, field := range fields {
+		for _, format := range []string{"%s " + field + " msg=%s", "%s msg=%s " + field} {
+			for _, encode := range []func(string) string{plain, strconv.Quote, pythonBytes} {
+				input := logged(format, encode)(strings.ReplaceAll(streamtest.Chat("c", "a"), "\n\n", "\n"))
+				if s := readOne(t, input); said(s) != `text "a", stop` {
+					t.Errorf("got %s; %s; from\n%s", said(s), faults(s), input)
+				}
+			}
+		}
 	}
 }
 

@@ -48,8 +48,9 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 
 	brace := chunk.FirstObject(line)
 	if r.framer.Loose && log.IsPlain(line, brace) {
-		return r.readPrefixed(l, log.PayloadStart(line, brace))
+		return r.readPrefixed(l, len(log.BeforeField(line[:brace])))
 	}
+	brace = log.SkipOwnObjects(line, brace)
 	value := log.ValueStart(line)
 	if data := chunk.LinePayload(line[value:]); data != nil {
 		target := r.enterPrefix(l, value, nil)
@@ -106,7 +107,7 @@ func (r *lineReader) readPlainLine(l *frame.Line, brace int) (isOpen bool) {
 		return true
 	case r.isInCleanStream():
 	case hasObject && !frame.HasPrefix(line[brace:], `{\`):
-		return r.readPrefixed(l, log.PayloadStart(line, brace))
+		return r.readPrefixed(l, len(log.BeforeField(line[:brace])))
 	case !hasObject && field > 0 && r.isFieldOfStream(line, field):
 		r.readPrefixed(l, field)
 		return true

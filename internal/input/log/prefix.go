@@ -34,7 +34,7 @@ func (p *Prefix) Repeats(line []byte) bool {
 	if start == 0 || start >= len(line) || !frame.HasPrefix(line[start:], "data:") {
 		return false
 	}
-	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == "data: [DONE]"
+	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == DoneLine
 	return isWhole && p.IsLike(line[:start])
 }
 
@@ -96,27 +96,50 @@ func IsPlain(line []byte, brace int) bool {
 	return bytes.IndexByte(prefix, '"') < 0 && bytes.IndexByte(prefix, '\'') < 0
 }
 
-// PayloadStart returns where the prefix ends in a line whose first object is at brace.
-// That object may be the logger's own, and is then part of the prefix.
-func PayloadStart(line []byte, brace int) int {
-	if field := fieldBefore(line[:brace]); field >= 0 {
-		return field
+// SkipOwnObjects takes where a line's first object begins, and returns where the first begins that is not the logger's
+// own, or the line's length. A logger may write its fields as JSON, before a payload or after a terminator.
+func SkipOwnObjects(line []byte, brace int) int {
+	const maxOwnObjects = 8
+	if bytes.Contains(line[:brace], []byte(DoneLine)) {
+		return len(line)
 	}
-	end := brace + payload.ValueEnd(line[brace:])
-	next := end + chunk.FirstObject(line[end:])
-	field := frame.DataFieldIn(line[end:])
-	switch {
-	case end == brace, next == len(line) && field < 0, chunk.BeginsIn(line[brace:end]):
-		return brace
-	case field >= 0:
-		return end + field
+	for range maxOwnObjects {
+		if fieldBefore(line[:brace]) >= 0 {
+			break
+		}
+		end := brace + objectLength(line[brace:])
+		next := end + chunk.FirstObject(line[end:])
+		isFollowed := next < len(line) || bytes.Contains(line[end:], []byte(DoneLine))
+		if end == brace || !isFollowed || holdsPayload(line[brace:end]) {
+			break
+		}
+		brace = next
 	}
-	return next
+	return brace
+}
+
+// DoneLine is the terminator with its field, as servers write it.
+const DoneLine = "data: [DONE]"
+
+// objectLength measures the object that text begins with, or is 0. An escaped one takes the rest of its quoted value.
+func objectLength(text []byte) int {
+	if frame.HasPrefix(text, `{\"`) {
+		_, end := cutQuoted(slices.Concat([]byte{'"'}, text))
+		return end - 1
+	}
+	return payload.ValueEnd(text)
+}
+
+func holdsPayload(text []byte) bool {
+	if escaped := MatchEscaped(text, 0, Context{}); escaped != nil {
+		text = escaped[0].Text
+	}
+	return chunk.BeginsIn(text)
 }
 
 // Suffix returns what a logger wrote after the payload that begins at an offset.
 func Suffix(line []byte, start int) []byte {
-	if line[len(line)-1] == '}' || string(line[start:]) == "data: [DONE]" {
+	if line[len(line)-1] == '}' || string(line[start:]) == DoneLine {
 		return nil
 	}
 	return UnlessPayload(line[max(start, bytes.LastIndexByte(line, '}')+1):])
