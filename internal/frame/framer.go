@@ -367,8 +367,8 @@ func (f *Framer) offerRepeat(event *Frame) bool {
 }
 
 func (f *Framer) emitIfJSON(event *Frame) bool {
-	value, syntax := f.Parser.Parse(event.Data)
-	if syntax != nil {
+	value := f.Parser.ParseValid(event.Data)
+	if !value.Exists() {
 		return false
 	}
 	event.JSON = value

@@ -213,6 +213,10 @@ func (r *lineReader) dispatch(l *frame.Line) {
 
 // readDataLine reads a line that begins as SSE's data does. In a paste it may be prose, or a label.
 func (r *lineReader) readDataLine(l *frame.Line) {
+	if isFurtherLine := r.framer.Pending() && !r.framer.Loose; isFurtherLine {
+		r.framer.Line(l)
+		return
+	}
 	value := l.Text[len("data:"):]
 	objects := r.matchPrinted(l)
 	escaped := log.MatchEscaped(l.Text, chunk.FirstObject(l.Text), r.outer)

@@ -57,11 +57,7 @@ func (j JSON) Value() Value {
 	if len(j) == 0 {
 		return Value{}
 	}
-	v, err := Parse(j)
-	if err != nil {
-		return Value{}
-	}
-	return v
+	return new(Parser).ParseValid(j)
 }
 
 // Strings yields each string of the text as it is written, without its quotes, and whether it is a field's name.

@@ -48,18 +48,19 @@ type Parser struct{ doc document }
 // Parse is like the function [Parse]. The result is valid until the next call.
 func (p *Parser) Parse(data []byte) (Value, *SyntaxError) { return p.doc.parse(data) }
 
-// parse makes doc the document of data, and reuses its nodes.
-func (doc *document) parse(data []byte) (Value, *SyntaxError) {
-	const usualBytesPerValue, maxInitialNodes = 16, 256
-	if expected := min(len(data)/usualBytesPerValue+2, maxInitialNodes); cap(doc.nodes) < expected {
-		doc.nodes = make([]node, 0, max(expected, 2*cap(doc.nodes)))
+// ParseValid is like Parse, but gives an absent value for what is not JSON, and spends no time on saying why.
+func (p *Parser) ParseValid(data []byte) Value {
+	s := scanner{doc: &p.doc}
+	if end := s.scan(data); end == failed || skipSpace(data, end) < len(data) {
+		return Value{}
 	}
-	doc.data = data
-	doc.names = data
-	doc.nodes = doc.nodes[:0]
-	doc.validUTF8 = true
+	return p.doc.value(0)
+}
+
+// parse makes doc the document of data.
+func (doc *document) parse(data []byte) (Value, *SyntaxError) {
 	s := scanner{doc: doc}
-	end := s.value(skipSpace(data, 0), -1, name{})
+	end := s.scan(data)
 	if end == failed {
 		return s.salvage(), s.describeError()
 	}
@@ -70,6 +71,20 @@ func (doc *document) parse(data []byte) (Value, *SyntaxError) {
 		return doc.value(0), &SyntaxError{Offset: rest, cause: errTrailing}
 	}
 	return doc.value(0), nil
+}
+
+// scan reads the first value of data into the document, and reuses its nodes.
+func (s *scanner) scan(data []byte) int {
+	const usualBytesPerValue, maxInitialNodes = 16, 256
+	doc := s.doc
+	if expected := min(len(data)/usualBytesPerValue+2, maxInitialNodes); cap(doc.nodes) < expected {
+		doc.nodes = make([]node, 0, max(expected, 2*cap(doc.nodes)))
+	}
+	doc.data = data
+	doc.names = data
+	doc.nodes = doc.nodes[:0]
+	doc.validUTF8 = true
+	return s.value(skipSpace(data, 0), -1, name{})
 }
 
 // salvage keeps the whole fields of a broken object. A field that was cut is

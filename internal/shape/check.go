@@ -199,7 +199,7 @@ func (c checker) findMissing(o *object, v payload.Value) {
 // Get returns the field with a name in camel case or, as Python's models write it by default, in snake case.
 func Get(object payload.Value, name string) payload.Value {
 	v := object.Get(name)
-	if v.Exists() {
+	if v.Exists() || !strings.ContainsFunc(name, unicode.IsUpper) {
 		return v
 	}
 	return object.Get(snakeCase(name))

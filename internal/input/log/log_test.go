@@ -78,6 +78,25 @@ func TestTheValuesOfAListAreFoundByPosition(t *testing.T) {
 	}
 }
 
+func TestOnlyAWholeObjectBeforeAnotherIsTheLoggers(t *testing.T) {
+	const payload = `{"type":"message_stop"}`
+	for line, want := range map[string]string{
+		`{"a":1} {"b":2} got ` + payload:   payload,
+		`x="{\"a\":1}" got ` + payload:     payload,
+		`{"a":1} data: [DONE]`:             ``,
+		`data: [DONE] {"a":1}`:             ``,
+		`got {"a":1}`:                      `{"a":1}`,
+		`data: {"a":1} {"b":2}`:            `{"a":1} {"b":2}`,
+		`got ` + payload + ` {"a":1}`:      payload + ` {"a":1}`,
+		`got {"a":[{{"b":1}]}},` + payload: `{"a":[{{"b":1}]}},` + payload,
+	} {
+		start := log.SkipOwnObjects([]byte(line), chunk.FirstObject([]byte(line)))
+		if line[start:] != want {
+			t.Errorf("%s gives %s, not %s", line, line[start:], want)
+		}
+	}
+}
+
 func TestStylesKnowOnlyWhatWasAdded(t *testing.T) {
 	var styles log.Styles
 	if styles.Any() || styles.Has(log.Style{}) {

@@ -110,7 +110,7 @@ func SkipOwnObjects(line []byte, brace int) int {
 		end := brace + objectLength(line[brace:])
 		next := end + chunk.FirstObject(line[end:])
 		isFollowed := next < len(line) || bytes.Contains(line[end:], []byte(DoneLine))
-		if end == brace || !isFollowed || holdsPayload(line[brace:end]) {
+		if end == brace || !isFollowed || !isLoggersOwn(line[brace:end]) {
 			break
 		}
 		brace = next
@@ -130,11 +130,13 @@ func objectLength(text []byte) int {
 	return payload.ValueEnd(text)
 }
 
-func holdsPayload(text []byte) bool {
+// isLoggersOwn reports whether an object is whole and holds no payload. What follows a broken one may be its own rest.
+func isLoggersOwn(text []byte) bool {
 	if escaped := MatchEscaped(text, 0, Context{}); escaped != nil {
 		text = escaped[0].Text
 	}
-	return chunk.BeginsIn(text)
+	object := chunk.ObjectIn(text)
+	return object.IsWhole && !object.IsOfUse() && frame.DataFieldIn(text) < 0
 }
 
 // Suffix returns what a logger wrote after the payload that begins at an offset.
