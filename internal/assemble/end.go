@@ -227,7 +227,7 @@ func (b *Builder) describeCut() string {
 }
 
 func (b *Builder) flagServerCut(at stream.Position, message string) {
-	f := StreamCut.At(at, message)
+	f := FindingAt(StreamCut, at, message)
 	if b.Exchange.Ending != "" || b.cutSign != "" { // The recording saw the end, so the capture did not cut it.
 		f.Blame = stream.Server
 	}

@@ -90,7 +90,7 @@ func (o Options) turnObject(e exchange) *turnJSON {
 		Repeats:    e.Repeats,
 		Changes:    e.Changes,
 	}
-	object.Reply, object.err = json.Marshal(s, view.JSONOptions())
+	object.Reply, object.err = json.Marshal(s, view.JSONOptions)
 	if !s.Exchange.Started.IsZero() {
 		object.Started = new(s.Exchange.Started.UTC())
 	}

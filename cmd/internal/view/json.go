@@ -15,7 +15,7 @@ import (
 // If the value cannot be marshalled, the screen's Flush reports it, as it does an error in writing.
 func JSON[Value any](screen *term.Screen, value Value) {
 	if screen.Terminal || screen.Colour {
-		text, err := json.Marshal(value, JSONOptions())
+		text, err := json.Marshal(value, JSONOptions)
 		if err != nil {
 			screen.Fail(err)
 			return
@@ -23,18 +23,16 @@ func JSON[Value any](screen *term.Screen, value Value) {
 		screen.Println(screen.IndentJSON(text))
 		return
 	}
-	screen.Fail(json.MarshalWrite(screen, value, JSONOptions()))
+	screen.Fail(json.MarshalWrite(screen, value, JSONOptions))
 	screen.Println()
 }
 
 // JSONOptions let a value hold whatever a broken stream sent, and keep its fields in a fixed order.
-func JSONOptions() json.Options {
-	return json.JoinOptions(
-		jsontext.AllowInvalidUTF8(true),
-		jsontext.AllowDuplicateNames(true),
-		json.Deterministic(true),
-	)
-}
+var JSONOptions = json.JoinOptions(
+	jsontext.AllowInvalidUTF8(true),
+	jsontext.AllowDuplicateNames(true),
+	json.Deterministic(true),
+)
 
 // Raw returns JSON text as a value to write. Empty text is null.
 func Raw(text payload.JSON) jsontext.Value {

@@ -104,7 +104,7 @@ func SARIFResult(screen *term.Screen, f stream.Finding) {
 		}
 	}
 	screen.WriteString(",\n")
-	screen.Fail(json.MarshalWrite(screen, &result, view.JSONOptions()))
+	screen.Fail(json.MarshalWrite(screen, &result, view.JSONOptions))
 }
 
 func locationOf(source string, line int) sarifLocation {

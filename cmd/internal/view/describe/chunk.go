@@ -133,7 +133,7 @@ func fieldAt(data string, offset int) (start, end int) {
 		_, size := utf8.DecodeLastRuneInString(data)
 		return offset - size, offset
 	}
-	decoder := jsontext.NewDecoder(strings.NewReader(data[offset:]), view.JSONOptions())
+	decoder := jsontext.NewDecoder(strings.NewReader(data[offset:]), view.JSONOptions)
 	if decoder.SkipValue() != nil {
 		_, size := utf8.DecodeRuneInString(data[offset:])
 		return offset, offset + size

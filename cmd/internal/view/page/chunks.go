@@ -93,7 +93,7 @@ func (w *writer) chunkData() error {
 		data.Chunks = append(data.Chunks, object)
 	}
 	w.open("script", "type", "application/json", "id", "chunks")
-	err := json.MarshalWrite(w.screen, data, view.JSONOptions(), jsontext.EscapeForHTML(true))
+	err := json.MarshalWrite(w.screen, data, view.JSONOptions, jsontext.EscapeForHTML(true))
 	if err != nil {
 		return err
 	}
