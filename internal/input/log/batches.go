@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
@@ -47,7 +48,8 @@ func (b *batchFilter) begin(data []byte, label string) {
 			return
 		}
 	}
-	b.sizes = b.sizes[:0]
+	const usualPayloads = 32
+	b.sizes = slices.Grow(b.sizes[:0], usualPayloads)
 	clear(b.copiers)
 }
 

@@ -183,7 +183,12 @@ func (c *Contexts) find(outer *words) *words {
 // add completes the words of the text with those of its outer context, and keeps them.
 func (c *Contexts) add(key, label string, fields frame.Fields, outer Context) *words {
 	added := &words{key: cmp.Or(key, outer.Key()), label: outer.Label() + label, outer: outer.words}
-	added.style = withoutLevel(added.label)
+	if isSameStatement := c.last != nil && c.last.label == added.label; isSameStatement {
+		added.label = c.last.label
+		added.style = c.last.style
+	} else {
+		added.style = withoutLevel(added.label)
+	}
 	if inherited := outer.get().fields; inherited != nil {
 		fields = slices.Concat(*inherited, fields)
 	}
