@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ssescope/ssescope/inspect"
+	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/streamtest"
 )
 
@@ -83,6 +85,19 @@ func TestAnErrorIsReadFromACellOfSeveralLines(t *testing.T) {
 	s := readOne(t, table(',', []string{"INFO", "CELL", "pod-1"}, []string{"failed:\n" + refusal}))
 	if s.Error == nil || !strings.HasSuffix(s.Error.Message, refusal) {
 		t.Errorf("got %v", s.Error)
+	}
+}
+
+func TestAnEventHasTheBytesOfItsRow(t *testing.T) {
+	const header = "level,message\n"
+	row := table(',', []string{"INFO", "CELL"}, []string{streamtest.Role("c")})
+	var got stream.Range
+	observer := stream.Observer{Event: func(_ *stream.Stream, e *stream.Event) { got = e.Range }}
+	if err := inspect.Read(strings.NewReader(header+row), inspect.Options{}, observer); err != nil {
+		t.Fatal(err)
+	}
+	if want := (stream.Range{Start: int64(len(header)), End: int64(len(header + row))}); got != want {
+		t.Errorf("got %v, not %v", got, want)
 	}
 }
 

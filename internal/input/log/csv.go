@@ -140,6 +140,7 @@ type Row struct {
 	Read func(*frame.Line) bool
 
 	lines    frame.Held
+	row      frame.Line // the place of them all
 	isClosed bool
 }
 
@@ -153,16 +154,20 @@ func (r *Row) Continues(line []byte) bool {
 // Add takes the first line, or one that continues the cell.
 func (r *Row) Add(l *frame.Line) {
 	_, closes := afterCell(l.Text)
-	r.isClosed = closes && r.lines.Count > 0
+	if r.lines.Count == 0 {
+		r.row = frame.Line{Position: l.Position, Range: l.Range}
+	} else {
+		r.isClosed = closes
+	}
+	r.row.Range.End = l.Range.End
+	r.row.At = l.At
 	r.lines.Add(l)
 }
 
 // Close reads the row, or else hands its lines back.
 func (r *Row) Close(handBack func(*frame.Line)) {
-	row := frame.Line{Text: bytes.TrimSuffix(r.lines.Text, []byte("\n"))}
-	row.Line = r.lines.FirstLine
-	row.Column = 1
-	if wasRead := r.isClosed && r.Read(&row); !wasRead {
+	r.row.Text = bytes.TrimSuffix(r.lines.Text, []byte("\n"))
+	if wasRead := r.isClosed && r.Read(&r.row); !wasRead {
 		r.lines.Replay(0, handBack)
 	}
 }
