@@ -34,7 +34,7 @@ type printedState struct {
 func (r *lineReader) matchPrinted(l *frame.Line) []repr.Printed {
 	objects := r.printed.Match(l)
 	// Where the line also holds JSON, what is not a printed chunk is left to the other forms.
-	holdsJSON := chunk.FirstObject(l.Text) < len(l.Text) || bytes.Contains(l.Text, []byte(log.DoneLine))
+	holdsJSON := chunk.FirstObject(l.Text) < len(l.Text) || frame.DataFieldIn(l.Text) >= 0
 	for i := range objects {
 		object := &objects[i]
 		v := payload.JSON(object.JSON).Value()

@@ -84,6 +84,7 @@ func TestOnlyAWholeObjectBeforeAnotherIsTheLoggers(t *testing.T) {
 		`{"a":1} {"b":2} got ` + payload:   payload,
 		`x="{\"a\":1}" got ` + payload:     payload,
 		`{"a":1} data: [DONE]`:             ``,
+		`{"a":1} data:[DONE]`:              ``,
 		`data: [DONE] {"a":1}`:             ``,
 		`got {"a":1}`:                      `{"a":1}`,
 		`data: {"a":1} {"b":2}`:            `{"a":1} {"b":2}`,

@@ -34,7 +34,7 @@ func (p *Prefix) Repeats(line []byte) bool {
 	if start == 0 || start >= len(line) || !frame.HasPrefix(line[start:], "data:") {
 		return false
 	}
-	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == DoneLine
+	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == "data: [DONE]"
 	return isWhole && p.IsLike(line[:start])
 }
 
@@ -100,7 +100,8 @@ func IsPlain(line []byte, brace int) bool {
 // own, or the line's length. A logger may write its fields as JSON, before a payload or after a terminator.
 func SkipOwnObjects(line []byte, brace int) int {
 	const maxOwnObjects = 8
-	if bytes.Contains(line[:brace], []byte(DoneLine)) {
+	followsTerminator := frame.DataFieldIn(line[:brace]) >= 0
+	if followsTerminator {
 		return len(line)
 	}
 	for range maxOwnObjects {
@@ -109,7 +110,7 @@ func SkipOwnObjects(line []byte, brace int) int {
 		}
 		end := brace + objectLength(line[brace:])
 		next := end + chunk.FirstObject(line[end:])
-		isFollowed := next < len(line) || bytes.Contains(line[end:], []byte(DoneLine))
+		isFollowed := next < len(line) || frame.DataFieldIn(line[end:]) >= 0
 		if end == brace || !isFollowed || !isLoggersOwn(line[brace:end]) {
 			break
 		}
@@ -117,9 +118,6 @@ func SkipOwnObjects(line []byte, brace int) int {
 	}
 	return brace
 }
-
-// DoneLine is the terminator with its field, as servers write it.
-const DoneLine = "data: [DONE]"
 
 // objectLength measures the object that text begins with, or is 0. An escaped one takes the rest of its quoted value.
 func objectLength(text []byte) int {
@@ -141,7 +139,7 @@ func isLoggersOwn(text []byte) bool {
 
 // Suffix returns what a logger wrote after the payload that begins at an offset.
 func Suffix(line []byte, start int) []byte {
-	if line[len(line)-1] == '}' || string(line[start:]) == DoneLine {
+	if line[len(line)-1] == '}' || string(line[start:]) == "data: [DONE]" {
 		return nil
 	}
 	return UnlessPayload(line[max(start, bytes.LastIndexByte(line, '}')+1):])
