@@ -35,13 +35,12 @@ func (f *Framer) Block(l *Line) bool {
 	}
 
 	// A repeat leaves the frame as it is, and the next line sets the same fields, so only other events need a reset.
-	if isRepeat := isObject && f.offerRepeat(event); !isRepeat {
-		wasEmitted := true
-		if isObject {
-			wasEmitted = f.emitIfJSON(event)
-		} else {
-			f.emit(event)
-		}
+	isRepeat := isObject && f.offerRepeat(event)
+	if !isObject {
+		f.emit(event)
+		event.Reset()
+	} else if !isRepeat {
+		wasEmitted := f.emitIfJSON(event)
 		event.Reset()
 		if !wasEmitted {
 			return false

@@ -31,7 +31,8 @@ func (r *lineReader) readLogLine(l *frame.Line) (isOpen bool) {
 		r.carryAll(reads, l)
 		return true
 	}
-	if wasRead := r.readCSVRow(l); wasRead {
+	wasRow := r.readCSVRow(l)
+	if wasRow {
 		return true
 	}
 	if row, matches := paste.MatchTableRow(line); matches {

@@ -51,7 +51,8 @@ func (p *Parser) Parse(data []byte) (Value, *SyntaxError) { return p.doc.parse(d
 // ParseValid is like Parse, but gives an absent value for what is not JSON, and spends no time on saying why.
 func (p *Parser) ParseValid(data []byte) Value {
 	s := scanner{doc: &p.doc}
-	if end := s.scan(data); end == failed || skipSpace(data, end) < len(data) {
+	end := s.scan(data)
+	if end == failed || skipSpace(data, end) < len(data) {
 		return Value{}
 	}
 	return p.doc.value(0)

@@ -66,10 +66,12 @@ func Detect(dialect stream.Dialect, x *stream.Exchange, marks []Mark) (name, sig
 	if p := ofHost(host, dialect); p != nil {
 		return p.Name, "the host " + host
 	}
-	for i := 0; i < len(table) && len(x.Header) > 0; i++ {
-		for _, header := range table[i].Headers {
-			if _, sent := x.Header[header]; sent && table[i].Dialect == dialect {
-				return table[i].Name, "the header " + header
+	if len(x.Header) > 0 {
+		for i := range table {
+			for _, header := range table[i].Headers {
+				if _, sent := x.Header[header]; sent && table[i].Dialect == dialect {
+					return table[i].Name, "the header " + header
+				}
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func (s *trigramSet) hasAnyOf(text []byte) bool {
 }
 
 var (
-	labelStarts trigramSet
+	labelStarts trigramSet // the first letters of the names of credentials in a sentence
 	keyStarts   trigramSet // the first letters of well-known keys
 	nameEnds    trigramSet // the last letters of the names of credentials
 	wordBytes   [256]bool

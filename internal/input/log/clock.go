@@ -44,7 +44,7 @@ func (c *dayClock) arrival(s *stamp) time.Duration {
 	return c.days + s.ofDay + time.Nanosecond // 0 would mean unknown
 }
 
-// find makes a zero stamp the first fine time in text, or else the first that has only seconds, if there is one.
+// find sets s to the first fine time in text, or else the first that has only seconds, or else the zero stamp.
 func (s *stamp) find(text []byte) {
 	var coarse stamp
 	for at := 0; at < len(text); at++ {
@@ -53,6 +53,7 @@ func (s *stamp) find(text []byte) {
 			break
 		}
 		at += colon
+		*s = stamp{}
 		s.readAt(text, at-len("hh"))
 		if s.isFine {
 			return
@@ -60,7 +61,6 @@ func (s *stamp) find(text []byte) {
 		if coarse.end == 0 {
 			coarse = *s
 		}
-		*s = stamp{}
 	}
 	*s = epochStamp(text)
 	if !s.isFine && coarse.end > 0 {

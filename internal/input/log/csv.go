@@ -86,20 +86,26 @@ func isDelimiter(c byte) bool { return c == ',' || c == ';' || c == '\t' || c ==
 // encoding/csv does not say where a field ends, and rejects a row that a logger has truncated.
 func splitRow(row []byte, delimiter byte) [][]byte {
 	const maxColumns = 256
+	if delimiter == 0 {
+		return nil
+	}
 	var fields [][]byte
-	for hasMore := delimiter != 0; hasMore && len(fields) < maxColumns; {
+	for range maxColumns {
 		quoted := 0
 		if frame.HasPrefix(row, `"`) {
 			_, quoted = cutCell(row)
 		}
 		unquoted, rest, found := bytes.Cut(row[quoted:], []byte{delimiter})
-		endsAtQuote := quoted == 0 || len(unquoted) == 0 || !isDelimiter(delimiter)
-		if !endsAtQuote || bytes.IndexByte(unquoted, '"') >= 0 {
+		goesOnAfterQuotes := quoted > 0 && len(unquoted) > 0 && isDelimiter(delimiter)
+		hasStrayQuote := bytes.IndexByte(unquoted, '"') >= 0
+		if goesOnAfterQuotes || hasStrayQuote {
 			return nil
 		}
 		fields = append(fields, row[:quoted+len(unquoted)])
+		if !found {
+			break
+		}
 		row = rest
-		hasMore = found
 	}
 	return fields
 }
@@ -167,7 +173,8 @@ func (r *Row) Add(l *frame.Line) {
 // Close reads the row, or else hands its lines back.
 func (r *Row) Close(handBack func(*frame.Line)) {
 	r.row.Text = bytes.TrimSuffix(r.lines.Text, []byte("\n"))
-	if wasRead := r.isClosed && r.Read(&r.row); !wasRead {
+	wasRead := r.isClosed && r.Read(&r.row)
+	if !wasRead {
 		r.lines.Replay(0, handBack)
 	}
 }

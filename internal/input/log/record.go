@@ -77,7 +77,6 @@ func (c *Contexts) OfRecord(record payload.Value, outer Context) Context {
 	var written stamp
 	eachField(record, "", func(path string, field payload.Value) {
 		if path == "" && isTimeKey(field.Key()) {
-			written = stamp{}
 			written.find(field.Raw())
 			return
 		}
