@@ -43,6 +43,9 @@ func describe(t rapid.TB, input string, onEvent func(*stream.Stream, *stream.Eve
 		json.NewEncoder(&text).Encode(s)
 		fmt.Fprintln(&text, s.LastLine, s.Events, s.Evidence)
 		json.NewEncoder(&text).Encode(s.Findings)
+		if s.Usage != nil {
+			fmt.Fprintln(&text, s.Usage.Position)
+		}
 		for _, c := range s.Choices {
 			for piece := range c.Content.Pieces() {
 				fmt.Fprint(&text, piece)
@@ -97,6 +100,8 @@ func TestTheFastPathFollowsCountsAndIDs(t *testing.T) {
 		"chat": `data: {"id":%q,"object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":%q}}],` +
 			`"usage":{"prompt_tokens":5,"completion_tokens":%[3]v,"total_tokens":%[4]v,` +
 			`"completion_tokens_details":{"reasoning_tokens":%[3]v}}}`,
+		"gemini": `data: {"responseId":%q,"candidates":[{"content":{"role":"model","parts":[{"text":%q}]}}],` +
+			`"usageMetadata":{"promptTokenCount":%[3]v,"totalTokenCount":%[4]v}}`,
 		"responses": `data: {"type":"response.output_text.delta","item_id":%q,"delta":%q,"sequence_number":%[3]v,` +
 			`"output_index":0,"content_index":0,"logprobs":[],"obfuscation":"%[4]v"}`,
 	}
@@ -105,10 +110,11 @@ func TestTheFastPathFollowsCountsAndIDs(t *testing.T) {
 		var input strings.Builder
 		id := "a"
 		count := 8
+		steps := rapid.SampledFrom([][]int{{1, 1, 1, 1, 1, 0, 90, -2}, {0, 0, 0, 0, 0, 4, -2}}).Draw(t, "steps")
 		for range rapid.IntRange(1, 60).Draw(t, "chunks") {
 			id = rapid.SampledFrom(append(slices.Repeat([]string{id}, 30), "a", "b")).Draw(t, "id")
 			text := rapid.SampledFrom([]string{"x", "some words", "\n", "上海"}).Draw(t, "text")
-			count += rapid.SampledFrom([]int{1, 1, 1, 1, 1, 0, 90, -2}).Draw(t, "step")
+			count += rapid.SampledFrom(steps).Draw(t, "step")
 			total := rapid.SampledFrom(append(slices.Repeat([]string{fmt.Sprint(count + 5)}, 9), "1e999", "null"))
 			fmt.Fprintf(&input, chunk+"\n\n", id, text, count, total.Draw(t, "total"))
 		}

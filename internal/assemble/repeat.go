@@ -26,6 +26,10 @@ type Template struct {
 	// that the decoder expects next, which the fast path checks and increments.
 	Sequence     payload.Value
 	NextSequence *int
+	// Usage is a report that the event holds too. Only an event with the same report, byte for byte, is a repeat.
+	// Reports is then where the decoder counts them, and is nil if it does not.
+	Usage   payload.Value
+	Reports *UsageTally
 	// Plain says that the event holds nothing, such as a role or an id, that would be a fault if it came again.
 	Plain bool
 }
@@ -48,6 +52,8 @@ type fastPath struct {
 	part         *Part
 	kind         stream.DeltaKind
 	nextSequence *int
+	usageOffset  int // in the template, or 0 if that reports no usage
+	reports      *UsageTally
 
 	begun  bool  // the last event could begin a run
 	proven bool  // it is also known what the next of that run would do
@@ -92,7 +98,7 @@ func (b *Builder) decode(e *stream.Event) {
 	}
 	template := r.offered
 	r.offered = Template{}
-	if template.Text.Kind() != payload.String || !b.canBeginRun(e) {
+	if template.Text.Kind() != payload.String || !b.canBeginRun(e, template.Usage) {
 		return
 	}
 	r.begun = true
@@ -105,11 +111,17 @@ func (b *Builder) decode(e *stream.Event) {
 	r.form = e.Form
 	r.part = b.lastPart
 	r.nextSequence = template.NextSequence
+	r.usageOffset = 0
+	if len(b.deltas) > 1 {
+		r.usageOffset = template.Usage.Offset()
+	}
+	r.reports = template.Reports
 	r.pattern.Set(template.Text, template.Sequence, template.Varying[:])
 }
 
-func (b *Builder) canBeginRun(e *stream.Event) bool {
-	if len(b.deltas) != 1 {
+func (b *Builder) canBeginRun(e *stream.Event, usage payload.Value) bool {
+	hasSoundUsage := len(b.deltas) == 2 && usage.Exists() && b.deltas[1].Source == usage && b.countMisfit == nil
+	if len(b.deltas) != 1 && !hasSoundUsage {
 		return false
 	}
 	kind := b.deltas[0].Kind
@@ -164,6 +176,12 @@ func (b *Builder) Repeat(f *frame.Frame) bool {
 	added := r.part.addString(text)
 	if len(added) == 0 && r.part.Call == nil { // It was only half of a character.
 		kind = 0
+	}
+	if r.usageOffset > 0 {
+		b.Usage.Position = b.locate(r.pattern.OffsetInMatch(r.usageOffset))
+	}
+	if r.reports != nil {
+		r.reports.addAgain()
 	}
 	b.times.add(e, kind)
 	b.Events++

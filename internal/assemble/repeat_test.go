@@ -38,6 +38,7 @@ func TestARunOfLikeChunksIsNotParsed(t *testing.T) {
 	}{
 		"chat":      {chunk + `"content":"`, `"}}]}`, 1},
 		"anthropic": {`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"`, `"}}`, 1},
+		"gemini":    {`{"candidates":[{"content":{"parts":[{"text":"`, `"}]}}],"usageMetadata":{"promptTokenCount":5}}`, 1},
 
 		"a finding on each chunk": {`{"id":"c","choices":[{"index":0,"delta":{"content":"`, `"}}]}`, 2},
 	}
@@ -102,7 +103,8 @@ func TestSoundNumbersAfterTwoSkipsAreNoFurtherFault(t *testing.T) {
 
 // withRunningUsage returns a chunk for each count of output tokens. Each has a longer text than the one before.
 func withRunningUsage(outputs ...int) []string {
-	const chunk = `{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":"%s"}}],` +
+	const chunk = `{"id":"c","object":"chat.completion.chunk","created":1,"model":"m",` +
+		`"choices":[{"index":0,"delta":{"content":"%s"}}],` +
 		`"usage":{"prompt_tokens":5,"completion_tokens":%d,"total_tokens":%d}}`
 	var payloads []string
 	for i, output := range outputs {
@@ -116,5 +118,17 @@ func TestUsageThatFallsInARunIsCountedEachTimeItFalls(t *testing.T) {
 	s, _ := feed(withRunningUsage(7, 8, 9, 6, 5, 6, 7, 8, 9)...)
 	if f := findingOf(t, s, "usage-falls"); f.Line != 4 || f.Count != 2 {
 		t.Errorf("got %d falls from line %d, want 2 from line 4", f.Count, f.Line)
+	}
+}
+
+func TestUsageThatIsRepeatedInARunIsCountedEachTime(t *testing.T) {
+	payloads := withRunningUsage(7, 7, 7, 7, 9, 9, 9)
+	s, unparsed := feed(payloads...)
+	if f := findingOf(t, s, "usage-repeated"); f.Message != "usage comes 7 times" || unparsed != 4 {
+		t.Errorf("got %q with %d chunks unparsed, want 7 times and 4", f.Message, unparsed)
+	}
+	want := stream.Position{Line: 7, Column: 7 + strings.Index(payloads[6], `{"prompt_tokens"`)}
+	if s.Usage.Position != want {
+		t.Errorf("the usage is at %v, want %v", s.Usage.Position, want)
 	}
 }

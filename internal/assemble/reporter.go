@@ -130,9 +130,10 @@ func (r *Reporter) Report(f stream.Finding) {
 func (r *Reporter) Has(rule *stream.Rule) bool { return r.findings.Of(rule) != nil }
 
 // Locate returns the position of a value of the current event.
-func (r *Reporter) Locate(v payload.Value) stream.Position {
+func (r *Reporter) Locate(v payload.Value) stream.Position { return r.locate(v.Offset()) }
+
+func (r *Reporter) locate(offset int) stream.Position {
 	e := r.event
-	offset := v.Offset()
 	switch {
 	case e.NoColumns:
 		return e.Position

@@ -29,6 +29,24 @@ func SumCounts(reports payload.Value, name string) stream.Count {
 	return total
 }
 
+// A UsageTally counts reports of usage, and adds up their tokens as a client does that takes each for an increment.
+type UsageTally struct {
+	Count  int
+	Tokens float64
+	latest float64
+}
+
+// Add counts a report.
+func (t *UsageTally) Add(u *stream.Usage) {
+	t.latest = u.Input.Value + u.Output.Value
+	t.addAgain()
+}
+
+func (t *UsageTally) addAgain() {
+	t.Count++
+	t.Tokens += t.latest
+}
+
 // SetUsage records a report of usage that was read from v. It replaces any earlier one.
 func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 	if !u.Input.Sent && !u.Output.Sent && !u.Total.Sent {

@@ -24,6 +24,7 @@ const noCounter = -1
 // A hole is a value of the pattern's document that may differ.
 type hole struct {
 	start, end int
+	endInMatch int    // where it ends in the document that last matched
 	before     []byte // what stands between it and the hole before
 	kind       Kind
 	isText     bool
@@ -79,6 +80,7 @@ func (p *Pattern) Match(data []byte) Value {
 			return Value{}
 		}
 		at += length
+		h.endInMatch = at
 	}
 	rest, fits := bytes.CutPrefix(data[at:], p.ending)
 	isClosingBrace := len(rest) > 0 && rest[len(rest)-1] == '}' && len(unpadded(rest)) == 0
@@ -108,6 +110,16 @@ func (p *Pattern) take(h *hole, data []byte, at, length int, escaped bool) bool 
 
 // Counter returns the counter of the document that last matched, or -1 if it has none.
 func (p *Pattern) Counter() int { return p.counter }
+
+// OffsetInMatch returns where a byte of the pattern's document, outside its holes, is in the one that last matched.
+func (p *Pattern) OffsetInMatch(offset int) int {
+	for _, h := range slices.Backward(p.holes) {
+		if h.end <= offset {
+			return offset - h.end + h.endInMatch
+		}
+	}
+	return offset
+}
 
 // unpadded drops the closing brace, and the spaces that Anthropic puts before it.
 func unpadded(object []byte) []byte {

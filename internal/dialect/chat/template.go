@@ -9,8 +9,9 @@ import (
 
 // mayRepeat reports whether another chunk like this one would change no state of the decoder.
 func (d *decoder) mayRepeat(c *chunk) bool {
-	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports == 0
-	isSteady := !d.changedState && d.routingAt.Line == 0 && hasNoUsage
+	hasNoUsage := !c.usage.NonEmpty() && d.usage.reports.Count == 0
+	hasRunningUsage := c.usage.Kind() == payload.Object && c.usage.NonEmpty() && d.usage.secondAt.Line > 0
+	isSteady := !d.changedState && d.routingAt.Line == 0 && (hasNoUsage || hasRunningUsage)
 	return isSteady && !d.ModelStopped() && c.choices.Len() == 1
 }
 
@@ -49,6 +50,10 @@ func (d *decoder) setTemplate(c *chunk) {
 	run := assemble.Template{Text: text, Varying: [...]payload.Value{c.padding, copyOfText, {}}, Plain: plain}
 	if d.Created != nil && !bytes.Equal(d.Created, c.created.Raw()) { // It follows the clock, and the first is kept.
 		run.Varying[2] = c.created
+	}
+	if c.usage.NonEmpty() {
+		run.Usage = c.usage
+		run.Reports = &d.usage.reports
 	}
 	d.SetTemplate(run)
 }

@@ -11,9 +11,8 @@ import (
 
 // usageHistory is where and how often usage came, which decides what each client makes of it.
 type usageHistory struct {
-	reports  int     // at the top level
-	sum      float64 // of their tokens, as openai-go adds them up
-	running  bool    // one came before the finish
+	reports  assemble.UsageTally // at the top level; openai-go adds them up
+	running  bool                // one came before the finish
 	secondAt stream.Position
 	earlyAt  stream.Position // a chunk of its own, while a choice was open
 
@@ -81,11 +80,10 @@ func (d *decoder) readUsage(c *chunk) {
 	}
 
 	h := &d.usage
-	h.reports++
-	h.sum += u.Input.Value + u.Output.Value
+	h.reports.Add(&u)
 	h.nullAt = stream.Position{}
 	h.absentAt = stream.Position{}
-	if h.reports == 2 {
+	if h.reports.Count == 2 {
 		h.secondAt = d.Locate(c.usage)
 	}
 	if d.ModelStopped() {
@@ -99,7 +97,7 @@ func (d *decoder) readUsage(c *chunk) {
 
 // watchErasure follows a chunk with no usage after one that had it.
 func (d *decoder) watchErasure(c *chunk) {
-	if d.usage.reports == 0 || d.Terminated() {
+	if d.usage.reports.Count == 0 || d.Terminated() {
 		return
 	}
 	if c.usage.Kind() == payload.Null {
@@ -111,7 +109,7 @@ func (d *decoder) watchErasure(c *chunk) {
 
 // readUsageElsewhere reads usage from a vendor's own place. Usage at the top level wins.
 func (d *decoder) readUsageElsewhere(v payload.Value, where string) {
-	if d.usage.reports == 0 {
+	if d.usage.reports.Count == 0 {
 		d.usage.elsewhere = where
 		d.usage.elsewhereAt = d.Locate(v)
 		d.SetUsage(usageOf(v), v)
@@ -123,11 +121,11 @@ func (d *decoder) closeUsage() {
 	if d.Usage == nil {
 		return
 	}
-	if h.reports == 0 && h.elsewhere != "" && d.Complete {
+	if h.reports.Count == 0 && h.elsewhere != "" && d.Complete {
 		d.FlagAt(usageMisplaced, h.elsewhereAt, "usage is only in "+h.elsewhere+", not at the top level")
 	}
-	if h.reports > 1 && h.sum != d.Usage.Input.Value+d.Usage.Output.Value {
-		f := assemble.FindingAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports)+" times")
+	if h.reports.Count > 1 && h.reports.Tokens != d.Usage.Input.Value+d.Usage.Output.Value {
+		f := assemble.FindingAt(usageRepeated, h.secondAt, "usage comes "+strconv.Itoa(h.reports.Count)+" times")
 		if !h.running {
 			f.Severity = stream.SeverityWarning
 		}

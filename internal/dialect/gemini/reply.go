@@ -49,12 +49,30 @@ func (d *decoder) Decode(response payload.Value) {
 	for entry := range candidates.Children() {
 		d.readCandidate(entry)
 	}
-	d.SetUsage(usageFrom(usage), usage)
+	report := usageFrom(usage)
+	d.SetUsage(report, usage)
+	if !report.Output.Sent { // Otherwise the count grows with the text, and no chunk is like the one before.
+		d.setTemplate(candidates, usage)
+	}
 	if failure.NonEmpty() {
 		d.Fail(failure)
 	}
 	if feedback.Exists() {
 		d.readBlock(either(feedback, "blockReason", "block_reason"))
+	}
+}
+
+// setTemplate tells the fast path of a chunk whose one candidate adds nothing but text.
+func (d *decoder) setTemplate(candidates, usage payload.Value) {
+	entry := candidates.First()
+	parts := entry.Get("content").Get("parts")
+	hasLogprobs := either(entry, "logprobsResult", "logprobs_result").Exists()
+	if candidates.Len() != 1 || parts.Len() != 1 || hasLogprobs {
+		return
+	}
+	fields := fieldsOf(parts.First())
+	if fields.text.NonEmpty() && !fields.hasMoreThanText {
+		d.SetTemplate(assemble.Template{Text: fields.text, Usage: usage, Plain: true})
 	}
 }
 
