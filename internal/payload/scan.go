@@ -47,7 +47,11 @@ func (s *scanner) value(at int, parent int32, key name) int {
 	switch data[at] {
 	case '"':
 		n.kind = String
-		length, n.escaped = s.string(data[at:])
+		end := endOfPlainWords(data, at+1)
+		length = end + 1 - at
+		if !hasByte(data, end, '"') {
+			length, n.escaped = s.string(data[at:])
+		}
 	case '{':
 		n.kind = Object
 		return s.container(at, index, '}')
@@ -82,7 +86,7 @@ func (s *scanner) container(at int, index int32, closer byte) int {
 	}
 	s.depth++
 	at = skipSpace(s.doc.data, at+1)
-	if at < len(s.doc.data) && s.doc.data[at] == closer {
+	if hasByte(s.doc.data, at, closer) {
 		return s.close(at, index)
 	}
 	return s.children(at, index, closer)
@@ -94,12 +98,18 @@ func (s *scanner) children(at int, index int32, closer byte) int {
 	for {
 		var key name
 		if closer == '}' {
-			key, at = s.name(at)
-			if at == failed {
-				return failed
+			// Nearly every name is plain and has its colon right after it, and is read here without a call.
+			end := endOfPlainWords(data, at+1)
+			if end+1 < len(data) && data[at] == '"' && data[end] == '"' && data[end+1] == ':' {
+				key = name{start: uint32(at + 1), end: uint32(end)}
+				at = skipSpace(data, end+len(`":`))
+			} else {
+				key, at = s.name(at)
 			}
 		}
-		at = s.value(at, index, key)
+		if at != failed {
+			at = s.value(at, index, key)
+		}
 		if at == failed {
 			return failed
 		}
@@ -140,17 +150,12 @@ func (s *scanner) noteWhole(end int) {
 // name reads a field's name and its colon, and returns where its value begins.
 func (s *scanner) name(at int) (name, int) {
 	data := s.doc.data
-	if at >= len(data) || data[at] != '"' {
+	if !hasByte(data, at, '"') {
 		return name{}, failed
-	}
-	// Nearly every name is plain, and has its colon right after it.
-	end := endOfPlain(data, at+1)
-	if end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
-		return name{start: uint32(at + 1), end: uint32(end)}, skipSpace(data, end+len(`":`))
 	}
 	length, escaped := s.string(data[at:])
 	colon := skipSpace(data, at+length)
-	if length == 0 || colon == len(data) || data[colon] != ':' {
+	if length == 0 || !hasByte(data, colon, ':') {
 		return name{}, failed
 	}
 	key := name{start: uint32(at + 1), end: uint32(at + length - 1)}
@@ -180,8 +185,11 @@ func (s *scanner) string(text []byte) (length int, escaped bool) {
 	return length, escaped
 }
 
+// hasByte reports whether the text has c at an offset. Comparing without a sign spares a second check of the bounds.
+func hasByte(text []byte, at int, c byte) bool { return uint(at) < uint(len(text)) && text[at] == c }
+
 func skipSpace(data []byte, at int) int {
-	for at < len(data) && data[at] <= ' ' && isSpace(data[at]) {
+	for uint(at) < uint(len(data)) && data[at] <= ' ' && isSpace(data[at]) {
 		at++
 	}
 	return at
@@ -219,14 +227,20 @@ func subtractStops(w uint64) uint64 {
 	return quotesAndControls | backslashes
 }
 
-// endOfPlain returns the end of the ASCII characters at an offset that stand for themselves in a string.
-func endOfPlain(text []byte, at int) int {
+// endOfPlainWords is like endOfPlain, but may stop in the last seven bytes of the text. It is small enough to inline.
+func endOfPlainWords(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
 		w := word(text[at : at+8 : at+8])
 		if stops := (subtractStops(w) | w) & highBits; stops != 0 {
 			return at + bits.TrailingZeros64(stops)/8
 		}
 	}
+	return at
+}
+
+// endOfPlain returns the end of the ASCII characters at an offset that stand for themselves in a string.
+func endOfPlain(text []byte, at int) int {
+	at = endOfPlainWords(text, at)
 	for at < len(text) && isPlain(text[at]) {
 		at++
 	}
@@ -282,21 +296,21 @@ func isHex(c byte) bool { return isDigit(c) || ('a' <= c && c <= 'f') || ('A' <=
 // scanNumber measures the number that text begins with. The length is 0 for one that is not valid.
 func scanNumber(text []byte) (length int, fractional bool) {
 	at := 0
-	if at < len(text) && text[at] == '-' {
+	if hasByte(text, at, '-') {
 		at++
 	}
-	if at < len(text) && text[at] == '0' {
+	if hasByte(text, at, '0') {
 		at++
 	} else {
 		at = afterDigits(text, at)
 	}
 	endOfInteger := at
-	if 0 < at && at < len(text) && text[at] == '.' {
+	if at > 0 && hasByte(text, at, '.') {
 		at = afterDigits(text, at+1)
 	}
-	if 0 < at && at < len(text) && (text[at] == 'e' || text[at] == 'E') {
+	if at > 0 && (hasByte(text, at, 'e') || hasByte(text, at, 'E')) {
 		at++
-		if at < len(text) && (text[at] == '+' || text[at] == '-') {
+		if hasByte(text, at, '+') || hasByte(text, at, '-') {
 			at++
 		}
 		at = afterDigits(text, at)
