@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ssescope/ssescope/inspect/stream"
@@ -27,8 +28,8 @@ func (a *arrivals) add(e *stream.Event, output stream.DeltaKind) {
 		a.unusable = true
 		return
 	}
-	if a.ticks == nil {
-		a.ticks = make([]stream.Tick, 0, usualEvents)
+	if len(a.ticks) == cap(a.ticks) { // Append grows a long list by only a quarter, and so copies it more often.
+		a.ticks = slices.Grow(a.ticks, max(usualEvents, len(a.ticks)+1))
 	}
 	a.ticks = append(a.ticks, stream.Tick{At: e.At, Position: e.Position, Kind: output})
 }

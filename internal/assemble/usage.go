@@ -58,7 +58,7 @@ func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 	}
 	if r.Usage == nil {
 		r.Usage = new(stream.Usage)
-	} else if r.outputFalls(u) {
+	} else if r.outputFalls(u.Output) {
 		was := r.Usage
 		r.inputAtFall = was.Input
 		message := "output tokens fall from " + was.Output.String() + OnLine(was.Position) + " to " + u.Output.String()
@@ -73,8 +73,8 @@ func (r *Reply) SetUsage(u stream.Usage, v payload.Value) {
 }
 
 // outputFalls reports whether a report counts fewer output tokens than the one before, where it must not.
-func (r *Reply) outputFalls(next stream.Usage) bool {
-	if !next.Output.Sent || next.Output.Value >= r.Usage.Output.Value {
+func (r *Reply) outputFalls(next stream.Count) bool {
+	if !next.Sent || next.Value >= r.Usage.Output.Value {
 		return false
 	}
 	mayBePerChoice := len(r.choices) > 1

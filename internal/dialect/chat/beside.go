@@ -26,8 +26,10 @@ func (m *messageBeside) isWrong() bool {
 	return m.at.Line > 0 && (!m.sameCalls || !m.hasRole || len(m.content.Value().Bytes()) != m.textBefore)
 }
 
-func (d *decoder) watchMessage(c *choice, message payload.Value) {
+// readDeltaBeside reads a delta, and holds the message beside it, if there is one, against the answer so far.
+func (d *decoder) readDeltaBeside(c *choice, delta, message payload.Value) {
 	if !message.NonNull() {
+		d.readDelta(c, delta)
 		return
 	}
 	c.beside = messageBeside{
@@ -37,6 +39,8 @@ func (d *decoder) watchMessage(c *choice, message payload.Value) {
 		sameCalls:  message.Get("tool_calls").Len() == len(c.calls.list),
 		hasRole:    message.Get("role").NonEmpty(),
 	}
+	d.readDelta(c, delta)
+	d.checkTextSoFar(c, message.Get("content"), delta.Get("content"))
 }
 
 // textSoFar follows whether the messages agree with the deltas.

@@ -87,7 +87,7 @@ func (d *decoder) readChoice(entry payload.Value) {
 		c.firstAt = d.Locate(entry)
 	}
 
-	var delta, message, text, finish, usage payload.Value
+	var delta, message, text, finish, usage, logprobs payload.Value
 	for m := range entry.Children() {
 		switch string(m.Key()) {
 		case "index":
@@ -102,6 +102,7 @@ func (d *decoder) readChoice(entry payload.Value) {
 		case "usage":
 			usage = m
 		case "logprobs":
+			logprobs = m
 			if m.Kind() != payload.Object || !holdsOnlyZeros(m) {
 				c.Vendor.Add(m, assemble.AsTokens)
 			}
@@ -119,10 +120,8 @@ func (d *decoder) readChoice(entry payload.Value) {
 		d.FlagRepaired(assemble.MemberType, delta, assemble.WrongKind(delta, payload.Object), "read it as the content")
 		c.AddText(stream.PartText, "content", delta)
 	case delta.Kind() == payload.Object:
-		d.watchMessage(c, message)
-		d.readDelta(c, delta)
-		d.checkTextSoFar(c, message.Get("content"), delta.Get("content"))
-		d.checkLogprobs(entry.Get("logprobs"))
+		d.readDeltaBeside(c, delta, message)
+		d.checkLogprobs(logprobs)
 	case message.Kind() == payload.Object:
 		d.FlagRepaired(messageForDelta, message, "a chunk has a message in place of a delta", "read it as a delta")
 		d.readDelta(c, message)
