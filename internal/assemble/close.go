@@ -128,9 +128,14 @@ func (b *Builder) markFields() {
 			mark(known.Choice[kept.name])
 		}
 	}
-	if b.Usage != nil {
-		for name := range b.Usage.Raw.Strings() {
-			mark(known.Usage[string(name)])
+	if b.Usage == nil || len(known.Usage) == 0 {
+		return
+	}
+	for name := range b.Usage.Raw.Strings() {
+		for _, field := range known.Usage {
+			if field.Name == string(name) {
+				b.Mark(field.Mark)
+			}
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -23,7 +22,15 @@ const (
 // FieldMarks holds the marks of a dialect's providers that are fields, by their names: those of a chunk,
 // of its first choice, and of its usage.
 type FieldMarks struct {
-	Chunk, Choice, Usage map[string]Mark
+	Chunk, Choice map[string]Mark
+	// Usage is a list, as it has few marks and is searched for every name in a report.
+	Usage []NamedMark
+}
+
+// A NamedMark is a mark with the name of its field.
+type NamedMark struct {
+	Name string
+	Mark Mark
 }
 
 // FieldMarksOf returns nil for a dialect whose providers have no marks.
@@ -34,7 +41,7 @@ var fieldMarks = sync.OnceValue(func() map[stream.Dialect]*FieldMarks {
 	for _, p := range table {
 		for _, mark := range p.Marks {
 			if byDialect[p.Dialect] == nil {
-				byDialect[p.Dialect] = &FieldMarks{map[string]Mark{}, map[string]Mark{}, map[string]Mark{}}
+				byDialect[p.Dialect] = &FieldMarks{Chunk: map[string]Mark{}, Choice: map[string]Mark{}}
 			}
 			byDialect[p.Dialect].add(mark)
 		}
@@ -46,7 +53,7 @@ func (m *FieldMarks) add(mark Mark) {
 	if name, inChoice := strings.CutPrefix(string(mark), "choices[]."); inChoice {
 		m.Choice[name] = mark
 	} else if name, inUsage := strings.CutPrefix(string(mark), "usage."); inUsage {
-		m.Usage[name] = mark
+		m.Usage = append(m.Usage, NamedMark{Name: name, Mark: mark})
 	} else {
 		m.Chunk[string(mark)] = mark
 	}
@@ -93,24 +100,30 @@ func Detect(dialect stream.Dialect, x *stream.Exchange, marks []Mark) (name, sig
 
 // OfFields is like [Detect], for the fields of a stream's log lines, such as provider=moonshot or api_base=URL.
 func OfFields(dialect stream.Dialect, fields map[string]string) (name, sign string) {
-	if len(fields) == 0 {
+	firstField := "" // in the order of the alphabet, so that the result does not depend on that of the map
+	for field, value := range fields {
+		found := ofField(dialect, field, strings.ToLower(value))
+		if found != nil && (name == "" || field < firstField) {
+			name = found.Name
+			firstField = field
+		}
+	}
+	if name == "" {
 		return "", ""
 	}
-	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		value := strings.ToLower(fields[field])
-		var found *Provider
-		switch lastWordOf(field) {
-		case "provider", "vendor", "upstream", "backend", "system":
-			found = best(dialect, func(p *Provider) bool { return p.answersTo(value) })
-		}
-		if found == nil && strings.HasPrefix(value, "http") {
-			found = ofHost(hostOf(value), dialect)
-		}
-		if found != nil {
-			return found.Name, "the log field " + field
-		}
+	return name, "the log field " + firstField
+}
+
+func ofField(dialect stream.Dialect, field, value string) *Provider {
+	var found *Provider
+	switch lastWordOf(field) {
+	case "provider", "vendor", "upstream", "backend", "system":
+		found = best(dialect, func(p *Provider) bool { return p.answersTo(value) })
 	}
-	return "", ""
+	if found == nil && strings.HasPrefix(value, "http") {
+		return ofHost(hostOf(value), dialect)
+	}
+	return found
 }
 
 // lastWordOf gives "provider" for names such as llm_provider, providerName and gen_ai.provider.name.

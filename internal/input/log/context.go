@@ -134,8 +134,14 @@ func (c *Contexts) Around(prefix, suffix []byte, outer Context) Context {
 	suffix = suffix[:min(len(suffix), maxContextBytes)]
 	var written stamp
 	written.find(prefix)
-	c.text = append(c.text[:0], prefix[:written.start]...)
-	c.text = append(c.text, prefix[written.end:]...)
+	beforeTime := prefix[:written.start]
+	afterTime := prefix[written.end:]
+	if len(suffix) == 0 && c.isLast(beforeTime, afterTime, outer.words) {
+		c.stamp(&outer, c.last, &written)
+		return outer
+	}
+	c.text = append(c.text[:0], beforeTime...)
+	c.text = append(c.text, afterTime...)
 	prefixEnd := len(c.text)
 	c.text = append(c.text, '\n')
 	c.text = append(c.text, suffix...)
@@ -166,6 +172,16 @@ func (c *Contexts) Mention(line []byte, outer Context) (key, label string, at ti
 		label = labelOf(line)
 	}
 	return key, label, at
+}
+
+// isLast reports whether a prefix is the one that was added last, as most are. That spares a copy of it.
+func (c *Contexts) isLast(beforeTime, afterTime []byte, outer *words) bool {
+	last := c.lastText
+	end := len(beforeTime) + len(afterTime)
+	if len(last) != end+len("\n") || last[end] != '\n' || c.last.outer != outer {
+		return false
+	}
+	return last[:len(beforeTime)] == string(beforeTime) && last[len(beforeTime):end] == string(afterTime)
 }
 
 // find returns the words that are known for the text, or nil.
