@@ -93,6 +93,9 @@ func KeyHint(s *stream.Stream) string {
 
 // Named returns the row of a provider, or else an empty one. It must not be changed.
 func Named(name string) (*Provider, bool) {
+	if name == "" { // Most streams show no provider.
+		return &unknown, false
+	}
 	for i := range table {
 		if table[i].Name == name {
 			return &table[i], true
