@@ -10,6 +10,7 @@ import (
 	"github.com/ssescope/ssescope/internal/examples"
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 	"github.com/ssescope/ssescope/validate"
 )
 
@@ -20,8 +21,8 @@ func FuzzEnvelopes(f *testing.F) {
 	}
 	f.Add(streamtest.Sample(f, "slow-capture")[:900], uint8(1))
 	f.Fuzz(func(t *testing.T, input string, size uint8) {
-		fast := readAtOnce(input)
-		slow := readSlowly(input, int(size)+1)
+		fast := readtest.AtOnce(input)
+		slow := readtest.Slowly(input, int(size)+1)
 		if fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
@@ -108,7 +109,7 @@ func FuzzFramer(f *testing.F) {
 				got = append(got, e.Name+"|"+e.LastID+"|"+string(e.Data))
 			}
 		}
-		pieces := &cutReader{text: input, sizes: []int{int(size) + 1}}
+		pieces := readtest.InReads(input, int(size)+1)
 		options := inspect.Options{Dialect: stream.SSE, Handling: inspect.Wire}
 		// An input with no events is an error to the reader, and an empty list to the standard.
 		_ = inspect.Read(pieces, options, stream.Observer{Event: collect})

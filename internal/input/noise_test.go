@@ -12,6 +12,8 @@ import (
 
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
 // otherMessages are what the rest of a program logs. A logger writes its prefix before the first line alone.
@@ -89,38 +91,38 @@ type logFormat func(at, statement, message string) string
 var logFormats = map[string]logFormat{
 	"prefix": func(at, statement, message string) string { return at + " INFO " + statement + " " + message + "\n" },
 	"CSV": func(at, statement, message string) string {
-		return table(',', []string{at, statement, "CELL", "INFO"}, []string{message})
+		return Table(',', []string{at, statement, "CELL", "INFO"}, []string{message})
 	},
 	"logfmt": func(at, statement, message string) string {
 		return "ts=" + at + " from=" + statement + " msg=" + strconv.Quote(message) + "\n"
 	},
 	"record": func(at, statement, message string) string {
-		return `{"time":"` + at + `","msg":` + quote(statement+" "+message) + "}\n"
+		return `{"time":"` + at + `","msg":` + Quote(statement+" "+message) + "}\n"
 	},
 	"record with a logger": func(at, statement, message string) string {
-		return `{"time":"` + at + `","logger":"` + statement + `","msg":` + quote(message) + "}\n"
+		return `{"time":"` + at + `","logger":"` + statement + `","msg":` + Quote(message) + "}\n"
 	},
 	"docker": func(at, statement, message string) string {
 		return dockerLog(at + " " + statement + " " + message)
 	},
 	"compose": func(at, statement, message string) string {
-		return logged("app-1  | %[2]s", plain)(at + " " + statement + " " + message)
+		return Logged("app-1  | %[2]s", Plain)(at + " " + statement + " " + message)
 	},
 }
 
 // notations give the messages in which a stream is logged.
 var notations = map[string]func(sse string) string{
-	"SSE":     plain,
-	"JSON":    func(sse string) string { return eachPayload(sse, "\n", plain) },
-	"printed": func(sse string) string { return eachPayload(sse, "\n", asObject.print) },
-	"dicts":   func(sse string) string { return eachPayload(sse, "\n", asDict.print) },
+	"SSE":     Plain,
+	"JSON":    func(sse string) string { return EachPayload(sse, "\n", Plain) },
+	"printed": func(sse string) string { return EachPayload(sse, "\n", asObject.print) },
+	"dicts":   func(sse string) string { return EachPayload(sse, "\n", asDict.print) },
 }
 
 // verdicts writes out the messages and the findings of some streams, without their lines.
 func verdicts(streams []*stream.Stream) string {
 	var text strings.Builder
 	for _, s := range streams {
-		fmt.Fprintln(&text, s.Status, s.Events, said(s))
+		fmt.Fprintln(&text, s.Status, s.Events, streamtest.Said(s))
 		for _, f := range s.Findings {
 			fmt.Fprintln(&text, " ", f.Rule.ID, f.Count)
 		}
@@ -157,8 +159,8 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 				noisy.WriteString(format(at, "app.llm", messages[i]))
 			}
 		}
-		want := verdicts(read(t, clean.String()))
-		got := verdicts(read(t, noisy.String()))
+		want := verdicts(readtest.All(t, clean.String()))
+		got := verdicts(readtest.All(t, noisy.String()))
 		if got != want {
 			t.Fatalf("%s\ngives\n%sand without the other lines\n%s", noisy.String(), got, want)
 		}
@@ -166,18 +168,18 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 }
 
 func TestOneLineDoesNotMakeAStreamOfAnotherDialect(t *testing.T) {
-	start := logged("%s llm %s", plain)(streamtest.Role("c") + streamtest.Text("c", "a"))
-	end := logged("%s llm %s", plain)(streamtest.Stop("c"))
+	start := Logged("%s llm %s", Plain)(streamtest.Role("c") + streamtest.Text("c", "a"))
+	end := Logged("%s llm %s", Plain)(streamtest.Stop("c"))
 	for other, streams := range map[string]int{
 		`{"type":"finish"}`: 1,
 		`0:"a"`:             1,
 		"event: error":      1,
 		`0:"a"` + "\n" + `d:{"finishReason":"stop"}`: 2,
 	} {
-		got := read(t, start+logged("%s jobs %s", plain)(other)+end)
+		got := readtest.All(t, start+Logged("%s jobs %s", Plain)(other)+end)
 		isFaulty := func(s *stream.Stream) bool { return !s.Complete || s.Choices[0].Content.String() != "a" }
 		if len(got) != streams || slices.ContainsFunc(got, isFaulty) {
-			t.Errorf("%s gives %s", other, everything(got, nil))
+			t.Errorf("%s gives %s", other, readtest.Everything(got, nil))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ssescope/ssescope/internal/dialect"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 	"github.com/ssescope/ssescope/samples"
 )
 
@@ -35,8 +36,8 @@ func TestNeitherReadsNorTheFastPathChangeTheResult(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		input := anyInput(t)
 		sizes := rapid.SliceOfN(rapid.IntRange(1, 200), 1, 5).Draw(t, "sizes")
-		fast := readAtOnce(input)
-		slow := readSlowly(input, sizes...)
+		fast := readtest.AtOnce(input)
+		slow := readtest.Slowly(input, sizes...)
 		if fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
@@ -48,13 +49,13 @@ func TestACompletionReadsBackAsTheSameMessage(t *testing.T) {
 		if sample.Name == "tool-calls-request" || sample.Name == "kimi-conversation" {
 			continue
 		}
-		for _, s := range read(t, streamtest.Sample(t, sample.Name)) {
+		for _, s := range readtest.All(t, streamtest.Sample(t, sample.Name)) {
 			if !s.Complete || dialect.Named(s.Dialect).Application {
 				continue // An application's protocol has no reply that is not streamed.
 			}
-			whole := readOne(t, string(dialect.Completion(s)))
-			if said(whole) != said(s) || whole.Dialect != s.Dialect {
-				t.Errorf("%s:\nstreamed: %s\nwhole:    %s", sample.Name, said(s), said(whole))
+			whole := readtest.One(t, string(dialect.Completion(s)))
+			if streamtest.Said(whole) != streamtest.Said(s) || whole.Dialect != s.Dialect {
+				t.Errorf("%s:\nstreamed: %s\nwhole:    %s", sample.Name, streamtest.Said(s), streamtest.Said(whole))
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package input_test
+package recording_test
 
 import (
 	"errors"
@@ -10,6 +10,9 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/route"
+	"github.com/ssescope/ssescope/internal/streamtest"
+	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
 const socketURL = "wss://llm.example/v1/responses"
@@ -32,7 +35,7 @@ func socketHAR(url string, messages ...string) string {
 		if strings.Contains(message, `"response.create"`) {
 			side = "send"
 		}
-		entries = append(entries, fmt.Sprintf(`{"type":%q,"time":%d,"opcode":1,"data":%s}`, side, 1800000000+i, quote(message)))
+		entries = append(entries, fmt.Sprintf(`{"type":%q,"time":%d,"opcode":1,"data":%s}`, side, 1800000000+i, Quote(message)))
 	}
 	return `{"log":{"entries":[{"request":{"method":"GET","url":"` + url + `"},"response":{"status":101},` +
 		`"_webSocketMessages":[` + strings.Join(entries, ",\n") + "]}]}}"
@@ -51,13 +54,13 @@ func TestEachResponseOfAWebSocketIsAStream(t *testing.T) {
 		"the server's lines": {strings.Join(events, "\n"), "b: a:"},
 		"both sides' lines":  {askA + "\n" + askB + "\n" + strings.Join(events, "\n"), "b:B a:A"},
 	} {
-		streams := read(t, test.input)
-		if pairs(streams) != test.want {
-			t.Errorf("%s: got %q, want %q", name, pairs(streams), test.want)
+		streams := readtest.All(t, test.input)
+		if Pairs(streams) != test.want {
+			t.Errorf("%s: got %q, want %q", name, Pairs(streams), test.want)
 		}
 		for _, s := range streams {
-			if !s.Complete || faults(s) != "" {
-				t.Errorf("%s: %s is %s; %s", name, s.ID, s.Status, faults(s))
+			if !s.Complete || streamtest.Faults(s) != "" {
+				t.Errorf("%s: %s is %s; %s", name, s.ID, s.Status, streamtest.Faults(s))
 			}
 		}
 	}
@@ -65,16 +68,16 @@ func TestEachResponseOfAWebSocketIsAStream(t *testing.T) {
 
 func TestAWebSocketsMessagesKeepTheirTimes(t *testing.T) {
 	created, completed := responseMessages("a", "")
-	s := readOne(t, socketHAR(socketURL, createMessage("A", ""), created, completed))
+	s := readtest.One(t, socketHAR(socketURL, createMessage("A", ""), created, completed))
 	if !s.Exchange.Started.Equal(time.Unix(1800000000, 0)) || s.Timing == nil || s.Timing.Total != 2*time.Second {
 		t.Errorf("it started at %v, with %+v", s.Exchange.Started, s.Timing)
 	}
 }
 
 func TestARequestWithNoEventIsNotTheServersFault(t *testing.T) {
-	s := readOne(t, socketHAR(socketURL, createMessage("A", "")))
+	s := readtest.One(t, socketHAR(socketURL, createMessage("A", "")))
 	if s.Complete || len(s.Findings) != 1 || s.Findings[0].Blame != stream.Capture {
-		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+		t.Errorf("got %s", readtest.Everything([]*stream.Stream{s}, nil))
 	}
 }
 
@@ -103,11 +106,11 @@ func TestATraceWithOnlyTheRebuiltResponse(t *testing.T) {
 		return `{"timestamp":"now","request":{"method":"WEBSOCKET","path":"/v1/responses","body":` + request +
 			`},"response":{"status":101,"body":{"id":"a","object":"response","status":"completed","output":[]}}}`
 	}
-	s := readOne(t, trace(createMessage("A", "")))
-	if pairs([]*stream.Stream{s}) != "a:A" || s.Evidence.Has(stream.HasWireJSON) {
-		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	s := readtest.One(t, trace(createMessage("A", "")))
+	if Pairs([]*stream.Stream{s}) != "a:A" || s.Evidence.Has(stream.HasWireJSON) {
+		t.Errorf("got %s", readtest.Everything([]*stream.Stream{s}, nil))
 	}
-	s = readOne(t, trace(`{"model":"A","input":[{"__claude_tap_blob_ref__":{"hash":"sha256:1"}}]}`))
+	s = readtest.One(t, trace(`{"model":"A","input":[{"__claude_tap_blob_ref__":{"hash":"sha256:1"}}]}`))
 	if len(s.Exchange.RequestBody) > 0 || s.Exchange.Omitted == "" {
 		t.Errorf("a compact trace gives %s", s.Exchange.RequestBody)
 	}
@@ -115,7 +118,7 @@ func TestATraceWithOnlyTheRebuiltResponse(t *testing.T) {
 
 func TestCountingTokensAsksForNoReply(t *testing.T) {
 	for path, asks := range map[string]bool{"/v1/messages/count_tokens?a=/b": false, "/v1/messages": true, "/ask": true} {
-		x := &stream.Exchange{URL: "http://llm.example" + path, RequestBody: []byte(chatRequest)}
+		x := &stream.Exchange{URL: "http://llm.example" + path, RequestBody: []byte(ChatRequest)}
 		if route.AsksModel(x) != asks {
 			t.Errorf("%s: want %v", path, asks)
 		}
@@ -124,8 +127,8 @@ func TestCountingTokensAsksForNoReply(t *testing.T) {
 
 func TestABrokenMessageDoesNotSwallowTheNext(t *testing.T) {
 	created, completed := responseMessages("a", "")
-	s := readOne(t, socketHAR(socketURL, createMessage("A", ""), created, `{"type":"response.in_progress","a":[`, completed))
-	if s.Events != 3 || !strings.HasPrefix(faults(s), "json-invalid") {
-		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+	s := readtest.One(t, socketHAR(socketURL, createMessage("A", ""), created, `{"type":"response.in_progress","a":[`, completed))
+	if s.Events != 3 || !strings.HasPrefix(streamtest.Faults(s), "json-invalid") {
+		t.Errorf("got %s", readtest.Everything([]*stream.Stream{s}, nil))
 	}
 }

@@ -1,4 +1,4 @@
-package input_test
+package recording_test
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/andybalholm/brotli"
 
@@ -18,14 +19,126 @@ import (
 	"github.com/ssescope/ssescope/internal/payload"
 	"github.com/ssescope/ssescope/internal/redact"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
-const (
-	chatURL     = "https://llm.example/v1/chat/completions"
-	chatRequest = `{"model":"m","stream":true,"messages":[{"role":"user","content":"It's late"}]}`
-	wholeChat   = `{"id":"c","object":"chat.completion","choices":[{"index":0,` +
-		`"message":{"role":"assistant","content":"It's six"},"finish_reason":"stop"}]}`
-)
+func TestFurtherLayoutsOfARecording(t *testing.T) {
+	const request = `{"model":"m","messages":[{"role":"user","content":"Count"}]}`
+	const sent = `{"method":"POST","url":{"raw":"http://localhost/v1/chat/completions"}}`
+	chunks := Counting()["chat"]
+	sse := streamtest.Chat("c", "one", " two three")
+	yaml := "request:\n  model: m\n  messages:\n  - {role: user, content: Count}\nresponse:\n  chunks:\n"
+	for _, chunk := range chunks {
+		choices := payload.JSON(chunk).Value().Get("choices").Raw()
+		yaml += "  - object: chat.completion.chunk\n    choices: " + string(choices) + "\n"
+	}
+	for name, input := range map[string]string{
+		"saved examples": `{"item":[{"request":` + sent + `,"response":[{"code":200,"body":` + Quote(sse) + `}]}]}`,
+		"timed pieces": `{"request":` + sent + `,"response":{"status":200,"body":[[0.1,` + Quote(sse[:50]) + `],[0.2,` +
+			Quote(sse[50:]) + `]]}}`,
+		"a trace":       `{"input":` + request + `,"output":[` + strings.Join(chunks, ",") + `]}`,
+		"parsed chunks": yaml,
+	} {
+		s := readtest.One(t, input)
+		if !s.Complete || !IsWholeCount(s) {
+			t.Errorf("%s: got %s; %s", name, streamtest.Said(s), streamtest.Faults(s))
+		}
+	}
+}
+
+func TestADamagedRecordInACaptureIsNamed(t *testing.T) {
+	data := func(text string) string { return `{"at_ms":5,"data":` + Quote(text) + "}\n" }
+	start := `{"ssescope_capture":1,"method":"POST","url":"` + ChatURL + `"}` + "\n" + `{"at_ms":4,"status":200}` + "\n"
+	s := readtest.One(t, start+data(streamtest.Role("c"))+`{"at_ms":5,"data":7x}`+"\n"+data(streamtest.Stop("c")))
+	if s.Complete || streamtest.Faults(s) != "capture-line-unread@4" {
+		t.Errorf("got %s; %s", streamtest.Said(s), streamtest.Faults(s))
+	}
+}
+
+func TestARecordersOwnDoing(t *testing.T) {
+	const sent = `"request":{"method":"POST","path":"/v1/chat/completions","headers":{},"body":` + ChatRequest + "}"
+	const streamed = `"status":200,"headers":{"content-type":"text/event-stream"}`
+	sse := streamtest.Chat("c", "舟山")
+
+	s := readtest.One(t, "{"+sent+`,"response":{`+streamed+`,"body":`+WholeChat+"}}")
+	if s.Evidence.Has(stream.HasWireJSON) {
+		t.Error("a reply that the recorder rebuilt is taken for the server's")
+	}
+
+	events := EachPayload(sse, ",", func(p string) string { return `{"event":"message","data":` + p + "}" })
+	s = readtest.One(t, "{"+sent+`,"response":{`+streamed+`,"body":`+WholeChat+`,"sse_events":[`+events+"]}}")
+	if s.NonStreaming || s.Choices[0].Content.String() != "舟山" {
+		t.Errorf("the events beside a rebuilt reply give %s", streamtest.Said(s))
+	}
+
+	login := `{"timestamp":"now","request":{"method":"GET","path":"/userinfo","headers":{}},` +
+		`"response":{"status":401,"headers":{},"body":{"error":{"message":"Sign in"}}}}` + "\n"
+	readtest.One(t, login+`{"timestamp":"now",`+sent+`,"response":{`+streamed+`,"body":`+Quote(sse)+"}}")
+
+	var latin1 strings.Builder
+	for _, c := range []byte(sse) {
+		latin1.WriteRune(rune(c))
+	}
+	mitmproxy := strings.Replace(HAR(`"text":`+Quote(latin1.String())), `"creator":{}`, `"creator":{"name":"mitmproxy"}`, 1)
+	if s = readtest.One(t, mitmproxy); streamtest.Said(s) != `text "舟山", stop` {
+		t.Errorf("mitmproxy's HAR gives %s", streamtest.Said(s))
+	}
+}
+
+func TestWhenARecordedRequestStarted(t *testing.T) {
+	want := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
+	for _, fields := range []string{
+		`"startedDateTime":"2026-03-01T12:00:00+02:00"`,
+		`"timestamp":"2026-03-01T10:00:01.5Z","duration_ms":1500`,
+	} {
+		s := readtest.One(t, "{"+fields+`,"request":{"body":`+ChatRequest+`},"response":{"body":`+WholeChat+"}}")
+		if !s.Exchange.Started.Equal(want) {
+			t.Errorf("%s gives %v", fields, s.Exchange.Started)
+		}
+	}
+}
+
+func TestARecordersChangesAreNotBlamedOnOthers(t *testing.T) {
+	record := func(request, response string) string {
+		return `{"request":{"url":"` + ChatURL + `","body":` + request + `},"response":{` + response + "}}"
+	}
+	sse := streamtest.Chat("c", "a")
+	for _, request := range []string{"[REDACTED]", ChatRequest[:40]} {
+		s := readtest.One(t, record(Quote(request), `"status":200,"body":`+Quote(sse)))
+		if len(s.Exchange.RequestBody) > 0 || s.Exchange.Omitted == "" {
+			t.Errorf("%s is kept as the request", request)
+		}
+		s = readtest.One(t, record(Quote(request), `"status":400,"body":null,"error":"bad JSON"`))
+		if string(s.Exchange.RequestBody) != request || s.Error.Message != "bad JSON" {
+			t.Errorf("when it is refused, %s gives %s and %v", request, s.Exchange.RequestBody, s.Error)
+		}
+	}
+
+	const asJSON = `"headers":{"content-type":"application/json"},`
+	for fields, isRebuilt := range map[string]bool{"": true, asJSON: false, asJSON + `"streamed":true,`: true} {
+		s := readtest.One(t, record(ChatRequest, fields+`"status":200,"body":`+WholeChat))
+		if s.Evidence.Has(stream.HasWireJSON) == isRebuilt {
+			t.Errorf("with %s, rebuilt is not %v", fields, isRebuilt)
+		}
+	}
+
+	s := readtest.One(t, record(ChatRequest, `"status":200,"truncated":true,"body":`+Quote(streamtest.Role("c"))))
+	if streamtest.Faults(s) != "capture-ends-early@1" {
+		t.Errorf("a truncated body gives %s", streamtest.Faults(s))
+	}
+}
+
+func TestYAMLAliasesExpandOnlySoFar(t *testing.T) {
+	laughs := "interactions:\n- &a0 {request: {}}\n"
+	for i := range 40 {
+		laughs += fmt.Sprintf("- &a%d {request: [*a%d, *a%[2]d, *a%[2]d], response: {headers: {x: *a%[2]d}}}\n", i+1, i)
+	}
+	_, err := inspect.ReadAll(strings.NewReader(laughs), inspect.Options{})
+	if err == nil || !strings.Contains(err.Error(), "past the limit") {
+		t.Errorf("got %v", err)
+	}
+}
 
 func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
@@ -60,32 +173,32 @@ func packed(t *testing.T, contentEncoding, text string) string {
 func TestRecordingsAreReadByTheirShape(t *testing.T) {
 	sse := streamtest.Chat("c", "It's", " six")
 	singleQuoted := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-	quotedBase64 := func(piece string) string { return quote(inBase64(piece)) }
+	quotedBase64 := func(piece string) string { return Quote(inBase64(piece)) }
 	asTimedPiece := func(piece string) string { return `{"t_us":5,"b64":` + quotedBase64(piece) + "}" }
 	asTyped := func(chunk string) string { return `{"__type__":"Chunk","__data__":` + chunk + "}" }
-	asEvent := func(chunk string) string { return quote("id: 1\ndata: " + chunk) }
-	quotedLines := eachLine(sse, func(_ int, line string) string { return quote(line) + "," })
+	asEvent := func(chunk string) string { return Quote("id: 1\ndata: " + chunk) }
+	quotedLines := EachLine(sse, func(_ int, line string) string { return Quote(line) + "," })
 	fill := strings.NewReplacer(
-		"$URL", quote(chatURL),
-		"$KEY", quote("Bearer "+key),
-		"$REQUEST_TEXT", quote(chatRequest),
-		"$REQUEST_YAML", singleQuoted(chatRequest),
-		"$REQUEST_BASE64", quotedBase64(chatRequest),
-		"$REQUEST", chatRequest,
+		"$URL", Quote(ChatURL),
+		"$KEY", Quote("Bearer "+Key),
+		"$REQUEST_TEXT", Quote(ChatRequest),
+		"$REQUEST_YAML", singleQuoted(ChatRequest),
+		"$REQUEST_BASE64", quotedBase64(ChatRequest),
+		"$REQUEST", ChatRequest,
 		"$SSE_BASE64", quotedBase64(sse),
 		"$SSE_BR", quotedBase64(packed(t, "br", sse)),
-		"$SSE", quote(sse),
-		"$WHOLE_YAML", singleQuoted(wholeChat),
-		"$WHOLE", wholeChat,
-		"$READS", listOf(sse, 50, quote),
+		"$SSE", Quote(sse),
+		"$WHOLE_YAML", singleQuoted(WholeChat),
+		"$WHOLE", WholeChat,
+		"$READS", listOf(sse, 50, Quote),
 		"$LINES", "["+strings.TrimSuffix(quotedLines, ",")+"]",
-		"$EVENTS", "["+eachPayload(sse, ",", asEvent)+`,"data: [DONE]"]`,
-		"$GZIP_HEX", listOf(gzipped(sse), 20, func(piece string) string { return quote(inHex(piece)) }),
-		"$POLLY", quote(listOf(gzipped(sse), 20, quotedBase64)),
+		"$EVENTS", "["+EachPayload(sse, ",", asEvent)+`,"data: [DONE]"]`,
+		"$GZIP_HEX", listOf(Gzipped(sse), 20, func(piece string) string { return Quote(inHex(piece)) }),
+		"$POLLY", Quote(listOf(Gzipped(sse), 20, quotedBase64)),
 		"$B64_PIECES", listOf(sse, 50, asTimedPiece),
 		"$BUFFER", listOf(sse, 1, func(piece string) string { return fmt.Sprint(piece[0]) }),
-		"$OBJECTS", "["+eachPayload(sse, ",", plain)+"]",
-		"$TYPED", "["+eachPayload(sse, ",", asTyped)+"]",
+		"$OBJECTS", "["+EachPayload(sse, ",", Plain)+"]",
+		"$TYPED", "["+EachPayload(sse, ",", asTyped)+"]",
 	).Replace
 
 	for name, layout := range map[string]string{
@@ -139,15 +252,15 @@ func TestRecordingsAreReadByTheirShape(t *testing.T) {
 			"- request: {uri: $URL, body: $REQUEST_YAML}\n  response: {body: *b}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := readOne(t, fill(layout))
-			if said(s) != `text "It's six", stop` || faults(s) != "" {
-				t.Errorf("got %s %s", said(s), faults(s))
+			s := readtest.One(t, fill(layout))
+			if streamtest.Said(s) != `text "It's six", stop` || streamtest.Faults(s) != "" {
+				t.Errorf("got %s %s", streamtest.Said(s), streamtest.Faults(s))
 			}
 			x := s.Exchange
-			if !payload.Equal(x.RequestBody, payload.JSON(chatRequest)) || x.RequestLine == 0 {
+			if !payload.Equal(x.RequestBody, payload.JSON(ChatRequest)) || x.RequestLine == 0 {
 				t.Errorf("the request, on line %d, is %s", x.RequestLine, x.RequestBody)
 			}
-			if strings.Contains(layout, "$KEY") && !redact.SecretsOf(x).In([]byte(key)) {
+			if strings.Contains(layout, "$KEY") && !redact.SecretsOf(x).In([]byte(Key)) {
 				t.Error("the key is not known as a credential")
 			}
 		})
@@ -159,22 +272,22 @@ func TestABodyStoredAsLatin1GetsItsBytesBack(t *testing.T) {
 	for _, c := range []byte(streamtest.Chat("c", "舟山")) {
 		stored.WriteRune(rune(c))
 	}
-	body := `{"encoding":"ISO-8859-1","string":` + quote(stored.String()) + "}"
-	s := readOne(t, `{"request":{"uri":"/"},"response":{"body":`+body+"}}")
-	if said(s) != `text "舟山", stop` {
-		t.Errorf("got %s", said(s))
+	body := `{"encoding":"ISO-8859-1","string":` + Quote(stored.String()) + "}"
+	s := readtest.One(t, `{"request":{"uri":"/"},"response":{"body":`+body+"}}")
+	if streamtest.Said(s) != `text "舟山", stop` {
+		t.Errorf("got %s", streamtest.Said(s))
 	}
 }
 
 func exchange(method, url, request string, status int, mediaType, body string) string {
 	return fmt.Sprintf(`{"request":{"method":%q,"url":%q,"body":%s},`+
 		`"response":{"status":%d,"headers":{"content-type":%q},"body":%s}}`+"\n",
-		method, url, quote(request), status, mediaType, quote(body))
+		method, url, Quote(request), status, mediaType, Quote(body))
 }
 
 func TestOtherTrafficIsNoReply(t *testing.T) {
 	const json, gemini = "application/json", "https://llm.example/v1beta/"
-	reply := exchange("POST", chatURL, chatRequest, 200, json, wholeChat)
+	reply := exchange("POST", ChatURL, ChatRequest, 200, json, WholeChat)
 	for name, other := range map[string]string{
 		"an embedding": exchange("POST", gemini+"models/e:embedContent", "{}", 200, json,
 			`{"embedding":{"values":[0.1]},"usageMetadata":{"promptTokenCount":2}}`),
@@ -184,31 +297,31 @@ func TestOtherTrafficIsNoReply(t *testing.T) {
 			`{"name":"cachedContents/1","usageMetadata":{"totalTokenCount":9}}`),
 		"a count of tokens": exchange("POST", "/v1/messages/count_tokens", `{"model":"m","messages":[]}`, 200, json,
 			`{"input_tokens":9}`),
-		"a list":     exchange("GET", chatURL, "", 200, json, `{"object":"list","data":[`+wholeChat+`]}`),
-		"a receipt":  exchange("DELETE", chatURL+"/c", "", 200, json, `{"object":"chat.completion.deleted","id":"c"}`),
-		"a redirect": exchange("POST", chatURL, chatRequest, 307, "", ""),
+		"a list":     exchange("GET", ChatURL, "", 200, json, `{"object":"list","data":[`+WholeChat+`]}`),
+		"a receipt":  exchange("DELETE", ChatURL+"/c", "", 200, json, `{"object":"chat.completion.deleted","id":"c"}`),
+		"a redirect": exchange("POST", ChatURL, ChatRequest, 307, "", ""),
 		"a survey":   exchange("POST", "/forms/1/responses", `{"answer":3}`, 200, json, `{"saved":true}`),
 		"an MCP server": exchange("POST", "/mcp", `{"jsonrpc":"2.0","id":1}`, 200, "text/event-stream",
 			`data: {"jsonrpc":"2.0","id":1,"result":{}}`+"\n\n"),
 	} {
-		if streams := read(t, other+reply); len(streams) != 1 {
-			t.Errorf("%s gives %s", name, everything(streams, nil))
+		if streams := readtest.All(t, other+reply); len(streams) != 1 {
+			t.Errorf("%s gives %s", name, readtest.Everything(streams, nil))
 		}
 	}
 }
 
 func TestEveryRequestToAModelGivesAStream(t *testing.T) {
 	const page = "<html><title>Sign in</title></html>"
-	captured := `{"ssescope_capture":1,"method":"POST","url":"` + chatURL + `","body":` + quote(chatRequest) + "}\n"
-	written := "POST /v1/chat/completions HTTP/1.1\nHost: llm.example\n\n" + chatRequest + "\n\n"
+	captured := `{"ssescope_capture":1,"method":"POST","url":"` + ChatURL + `","body":` + Quote(ChatRequest) + "}\n"
+	written := "POST /v1/chat/completions HTTP/1.1\nHost: llm.example\n\n" + ChatRequest + "\n\n"
 	for name, test := range map[string]struct {
 		input, finding string
 		requestLine    int
 	}{
-		"refused":       {exchange("POST", chatURL, chatRequest, 401, "", "Unauthorized"), "401: Unauthorized", 1},
-		"a web page":    {exchange("POST", chatURL, chatRequest, 200, "text/html", page), `the title "Sign in"`, 1},
-		"other JSON":    {exchange("POST", chatURL, chatRequest, 200, "", `{"ok":true}`), `begins "{\"ok\":true}"`, 1},
-		"no body":       {exchange("POST", chatURL, chatRequest, 200, "", ""), "holds no body", 1},
+		"refused":       {exchange("POST", ChatURL, ChatRequest, 401, "", "Unauthorized"), "401: Unauthorized", 1},
+		"a web page":    {exchange("POST", ChatURL, ChatRequest, 200, "text/html", page), `the title "Sign in"`, 1},
+		"other JSON":    {exchange("POST", ChatURL, ChatRequest, 200, "", `{"ok":true}`), `begins "{\"ok\":true}"`, 1},
+		"no body":       {exchange("POST", ChatURL, ChatRequest, 200, "", ""), "holds no body", 1},
 		"no response":   {"\n" + captured, "before any event", 2},
 		"a written one": {written + "HTTP/1.1 200 OK\nContent-Type: text/html\n\n" + page, `the title "Sign in"`, 4},
 		"curl gave up":  {written + "curl: (28) Operation timed out\n", "timed out", 4},
@@ -219,11 +332,11 @@ func TestEveryRequestToAModelGivesAStream(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := readOne(t, test.input)
+			s := readtest.One(t, test.input)
 			if s.Complete || len(s.Findings) != 1 || !strings.Contains(s.Findings[0].Message, test.finding) {
-				t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+				t.Errorf("got %s", readtest.Everything([]*stream.Stream{s}, nil))
 			}
-			if x := s.Exchange; string(x.RequestBody) != chatRequest || x.RequestLine != test.requestLine {
+			if x := s.Exchange; string(x.RequestBody) != ChatRequest || x.RequestLine != test.requestLine {
 				t.Errorf("the request, on line %d, is %s", x.RequestLine, x.RequestBody)
 			}
 		})
@@ -232,22 +345,22 @@ func TestEveryRequestToAModelGivesAStream(t *testing.T) {
 
 func TestARequestAloneIsAStreamWithNoEvents(t *testing.T) {
 	for _, input := range []string{
-		indented(chatRequest),
-		`{"custom_id":"1","method":"POST","url":"/v1/chat/completions","body":` + chatRequest + "}",
+		Indented(ChatRequest),
+		`{"custom_id":"1","method":"POST","url":"/v1/chat/completions","body":` + ChatRequest + "}",
 	} {
-		s := readOne(t, "\n"+input)
+		s := readtest.One(t, "\n"+input)
 		hasNoReply := s.Status == stream.StatusUnknown && s.Events == 0
 		if !hasNoReply || s.Dialect != "openai-chat" || s.Exchange.RequestLine != 2 {
 			t.Errorf("got %s, %d events, %s, line %d", s.Status, s.Events, s.Dialect, s.Exchange.RequestLine)
 		}
-		if !payload.Equal(s.Exchange.RequestBody, payload.JSON(chatRequest)) {
+		if !payload.Equal(s.Exchange.RequestBody, payload.JSON(ChatRequest)) {
 			t.Errorf("the request is %s", s.Exchange.RequestBody)
 		}
 	}
-	if s := readOne(t, chatRequest+"\n"+streamtest.Chat("c", "a")); s.Events == 0 {
+	if s := readtest.One(t, ChatRequest+"\n"+streamtest.Chat("c", "a")); s.Events == 0 {
 		t.Error("a request in a log is a stream of its own")
 	}
-	_, err := inspect.ReadAll(strings.NewReader(chatRequest+"\n<Buffer 64 61 74 61>\n"), inspect.Options{})
+	_, err := inspect.ReadAll(strings.NewReader(ChatRequest+"\n<Buffer 64 61 74 61>\n"), inspect.Options{})
 	if err == nil {
 		t.Error("a request passes though its reply cannot be read")
 	}
@@ -260,33 +373,33 @@ func TestACaptureIsReadInAnyCoding(t *testing.T) {
 		for _, body := range []string{packed(t, contentEncoding, sse), sse} {
 			input := `{"ssescope_capture":1}` + "\n" +
 				`{"at_ms":1,"status":200,"headers":{"content-encoding":"` + contentEncoding + `"}}` + "\n" +
-				eachRead(body, 7, asRecord)
-			if s := readOne(t, input); said(s) != `text "ab", stop` {
-				t.Errorf("%s gives %s", contentEncoding, said(s))
+				EachRead(body, 7, asRecord)
+			if s := readtest.One(t, input); streamtest.Said(s) != `text "ab", stop` {
+				t.Errorf("%s gives %s", contentEncoding, streamtest.Said(s))
 			}
 		}
 	}
 }
 
 func TestADamagedChecksumIsNoSuccess(t *testing.T) {
-	archive := []byte(gzipped(streamtest.Chat("c", "a")))
+	archive := []byte(Gzipped(streamtest.Chat("c", "a")))
 	archive[len(archive)-5]++
-	s := readOne(t, exchange("POST", chatURL, chatRequest, 200, "", inBase64(string(archive))))
-	if said(s) != `text "a", stop, incomplete` {
-		t.Errorf("got %s %s", said(s), faults(s))
+	s := readtest.One(t, exchange("POST", ChatURL, ChatRequest, 200, "", inBase64(string(archive))))
+	if streamtest.Said(s) != `text "a", stop, incomplete` {
+		t.Errorf("got %s %s", streamtest.Said(s), streamtest.Faults(s))
 	}
 }
 
 func TestEventsOnOneLineAreNumbered(t *testing.T) {
 	sse := streamtest.Role("c") + streamtest.Text("c", "a") + "data: {\"id\":\n\n" + streamtest.Stop("c")
-	s := readOne(t, exchange("POST", chatURL, chatRequest, 200, "", sse))
+	s := readtest.One(t, exchange("POST", ChatURL, ChatRequest, 200, "", sse))
 	if len(s.Findings) != 1 || s.Findings[0].Event != 3 {
-		t.Errorf("got %s", everything([]*stream.Stream{s}, nil))
+		t.Errorf("got %s", readtest.Everything([]*stream.Stream{s}, nil))
 	}
 }
 
 func TestADamagedCassetteIsNamed(t *testing.T) {
-	input := "when:\n\tpath: /v1/chat/completions\nthen:\n\tstatus: 200\n\tbody: '" + wholeChat + "'\n"
+	input := "when:\n\tpath: /v1/chat/completions\nthen:\n\tstatus: 200\n\tbody: '" + WholeChat + "'\n"
 	_, err := inspect.ReadAll(strings.NewReader(input), inspect.Options{})
 	if err == nil || !strings.Contains(err.Error(), "is not YAML") {
 		t.Errorf("got %v", err)
@@ -294,7 +407,7 @@ func TestADamagedCassetteIsNamed(t *testing.T) {
 }
 
 func TestARecordThatIsAnExchangeGivesItsFields(t *testing.T) {
-	s := readOne(t, `{"level":"info","tenant":"north","request":`+chatRequest+`,"response":`+wholeChat+"}")
+	s := readtest.One(t, `{"level":"info","tenant":"north","request":`+ChatRequest+`,"response":`+WholeChat+"}")
 	if s.Fields["tenant"] != "north" || len(s.Exchange.RequestBody) == 0 {
 		t.Errorf("the fields are %v, and the request is %s", s.Fields, s.Exchange.RequestBody)
 	}
@@ -304,12 +417,12 @@ func TestALabelIsNotTakenForYAML(t *testing.T) {
 	sse := streamtest.Chat("c", "a")
 	for _, input := range []string{
 		"Response:\n" + sse,
-		"Request:\n  url: " + chatURL + "\nResponse:\n" + sse,
-		"Request:\n  url: " + chatURL + "\nResponse:\n" + logged("  %[2]s", plain)(sse),
+		"Request:\n  url: " + ChatURL + "\nResponse:\n" + sse,
+		"Request:\n  url: " + ChatURL + "\nResponse:\n" + Logged("  %[2]s", Plain)(sse),
 		"Steps:\n- call it\n- read the output\nIt printed this.\n" + sse,
 	} {
-		if s := readOne(t, input); said(s) != `text "a", stop` {
-			t.Errorf("got %s from\n%s", said(s), input)
+		if s := readtest.One(t, input); streamtest.Said(s) != `text "a", stop` {
+			t.Errorf("got %s from\n%s", streamtest.Said(s), input)
 		}
 	}
 }
@@ -317,12 +430,12 @@ func TestALabelIsNotTakenForYAML(t *testing.T) {
 // FuzzContainers holds that no container crashes the reader, and that its split into reads changes nothing.
 func FuzzContainers(f *testing.F) {
 	sse := streamtest.Chat("c", "a")
-	f.Add(exchange("POST", chatURL, chatRequest, 200, "", inBase64(gzipped(sse))))
+	f.Add(exchange("POST", ChatURL, ChatRequest, 200, "", inBase64(Gzipped(sse))))
 	f.Add(`[{"path":"/","status":200,"rawHeaders":["a",[1]],"response":[{"event":"e","data":{}},[1,2]]}]`)
 	f.Add("requests:\n- &r {uri: /, body: *r}\nresponses:\n- body: !!binary " + inBase64(sse) + "\n")
-	f.Add("when:\n  path: /\nthen:\n  status: 200\n  body: |\n    " + wholeChat + "\n---\nwhen: 1\n")
+	f.Add("when:\n  path: /\nthen:\n  status: 200\n  body: |\n    " + WholeChat + "\n---\nwhen: 1\n")
 	f.Fuzz(func(t *testing.T, input string) {
-		if fast, slow := readAtOnce(input), readSlowly(input, 7); fast != slow {
+		if fast, slow := readtest.AtOnce(input), readtest.Slowly(input, 7); fast != slow {
 			t.Fatalf("at once:\n%s\nin pieces:\n%s", fast, slow)
 		}
 	})

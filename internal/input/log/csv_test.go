@@ -1,7 +1,6 @@
-package input_test
+package log_test
 
 import (
-	"encoding/csv"
 	"slices"
 	"strings"
 	"testing"
@@ -9,21 +8,9 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
-
-// table writes each cell in a row of its own, in place of the column "CELL".
-func table(delimiter rune, columns, cells []string) string {
-	var text strings.Builder
-	w := csv.NewWriter(&text)
-	w.Comma = delimiter
-	for _, cell := range cells {
-		row := slices.Clone(columns)
-		row[slices.Index(row, "CELL")] = cell
-		w.Write(row)
-	}
-	w.Flush()
-	return text.String()
-}
 
 func TestAStreamIsReadFromAnyColumnOfATable(t *testing.T) {
 	const at = "2026-03-01 10:00:00.000"
@@ -37,7 +24,7 @@ func TestAStreamIsReadFromAnyColumnOfATable(t *testing.T) {
 	}
 	for _, name := range []string{"qwen-tool-calls", "anthropic-tool-calls"} {
 		sse := streamtest.Sample(t, name)
-		want := said(readOne(t, sse))
+		want := streamtest.Said(readtest.One(t, sse))
 		events := strings.SplitAfter(sse, "\n\n")
 		reads := events[:1:1]
 		for read := range slices.Chunk([]byte(sse[len(events[0]):]), 97) {
@@ -46,9 +33,9 @@ func TestAStreamIsReadFromAnyColumnOfATable(t *testing.T) {
 		for _, cells := range [][]string{strings.Split(sse, "\n"), events, reads} {
 			for _, columns := range layouts {
 				for _, delimiter := range ",;\t" {
-					input := table(delimiter, columns, cells)
-					if s := readOne(t, input); said(s) != want {
-						t.Fatalf("got %s; %s; from\n%s", said(s), faults(s), input)
+					input := Table(delimiter, columns, cells)
+					if s := readtest.One(t, input); streamtest.Said(s) != want {
+						t.Fatalf("got %s; %s; from\n%s", streamtest.Said(s), streamtest.Faults(s), input)
 					}
 				}
 			}
@@ -60,12 +47,12 @@ func TestAColumnAfterTheCellTellsRequestsApart(t *testing.T) {
 	var input string
 	for event := range strings.SplitAfterSeq(streamtest.Sample(t, "anthropic-tool-calls"), "\n\n") {
 		for _, request := range []string{"request_id=1", "request_id=2"} {
-			input += table(',', []string{"INFO", "CELL", request}, []string{event})
+			input += Table(',', []string{"INFO", "CELL", request}, []string{event})
 		}
 	}
-	streams := read(t, input)
+	streams := readtest.All(t, input)
 	if len(streams) != 2 || !streams[0].Complete || !streams[1].Complete {
-		t.Errorf("got %s", everything(streams, nil))
+		t.Errorf("got %s", readtest.Everything(streams, nil))
 	}
 }
 
@@ -73,16 +60,18 @@ func TestAListOfStringsIsNoTable(t *testing.T) {
 	sse := streamtest.Sample(t, "anthropic-tool-calls")
 	var input string
 	for line := range strings.Lines(sse + "data: [DONE]\n\n") {
-		input += quote(line) + ",\n"
+		input += Quote(line) + ",\n"
 	}
-	if s := readOne(t, input); said(s) != said(readOne(t, sse)) || faults(s) != faults(readOne(t, sse)) {
-		t.Errorf("got %s; %s", said(s), faults(s))
+	s := readtest.One(t, input)
+	clean := readtest.One(t, sse)
+	if streamtest.Said(s) != streamtest.Said(clean) || streamtest.Faults(s) != streamtest.Faults(clean) {
+		t.Errorf("got %s; %s", streamtest.Said(s), streamtest.Faults(s))
 	}
 }
 
 func TestAnErrorIsReadFromACellOfSeveralLines(t *testing.T) {
 	const refusal = "An assistant message with 'tool_calls' must be followed by tool messages"
-	s := readOne(t, table(',', []string{"INFO", "CELL", "pod-1"}, []string{"failed:\n" + refusal}))
+	s := readtest.One(t, Table(',', []string{"INFO", "CELL", "pod-1"}, []string{"failed:\n" + refusal}))
 	if s.Error == nil || !strings.HasSuffix(s.Error.Message, refusal) {
 		t.Errorf("got %v", s.Error)
 	}
@@ -90,7 +79,7 @@ func TestAnErrorIsReadFromACellOfSeveralLines(t *testing.T) {
 
 func TestAnEventHasTheBytesOfItsRow(t *testing.T) {
 	const header = "level,message\n"
-	row := table(',', []string{"INFO", "CELL"}, []string{streamtest.Role("c")})
+	row := Table(',', []string{"INFO", "CELL"}, []string{streamtest.Role("c")})
 	var got stream.Range
 	observer := stream.Observer{Event: func(_ *stream.Stream, e *stream.Event) { got = e.Range }}
 	if err := inspect.Read(strings.NewReader(header+row), inspect.Options{}, observer); err != nil {
@@ -103,9 +92,9 @@ func TestAnEventHasTheBytesOfItsRow(t *testing.T) {
 
 func TestATruncatedRowTakesNoOther(t *testing.T) {
 	lines := strings.Split(streamtest.Chat("c", "a", "b", "c"), "\n\n")
-	rows := strings.SplitAfter(table(',', []string{"INFO", "CELL", "200"}, lines), "\n")
+	rows := strings.SplitAfter(Table(',', []string{"INFO", "CELL", "200"}, lines), "\n")
 	rows[2] = rows[2][:strings.Index(rows[2], "delta")] + "\n"
-	if s := readOne(t, strings.Join(rows, "")); said(s) != `text "ac", stop, incomplete` {
-		t.Errorf("got %s; %s", said(s), faults(s))
+	if s := readtest.One(t, strings.Join(rows, "")); streamtest.Said(s) != `text "ac", stop, incomplete` {
+		t.Errorf("got %s; %s", streamtest.Said(s), streamtest.Faults(s))
 	}
 }

@@ -1,0 +1,139 @@
+package log_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ssescope/ssescope/internal/streamtest"
+	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
+)
+
+func TestCopiesUnderOneLabelAreNamedWhereNoEventOpensTheStream(t *testing.T) {
+	for _, name := range []string{"gemini", "ollama"} {
+		for size := 1; size <= 3; size++ {
+			var lines []string
+			payloads := Counting()[name]
+			for batch := range slices.Chunk(payloads[:3], size) {
+				lines = slices.Concat(lines, batch, batch)
+			}
+			s := readtest.One(t, Logged("%s got %s", Plain)(strings.Join(append(lines, payloads[3]), "\n")))
+			if s.Complete || !strings.Contains(streamtest.Faults(s), "capture-echoed") {
+				t.Errorf("%s in batches of %d: got %s; %s", name, size, streamtest.Said(s), streamtest.Faults(s))
+			}
+		}
+	}
+}
+
+func TestLinesAreKeptApartByTheirSource(t *testing.T) {
+	lines := Counting()["ollama"]
+	for _, format := range []string{"[pod/llm-%d/app] %s\n", "conn=10.0.0.1:%d %s\n"} {
+		var log strings.Builder
+		for _, line := range lines {
+			fmt.Fprintf(&log, format+format, 1, line, 2, line)
+		}
+		streams := readtest.All(t, log.String())
+		if Statuses(streams) != "complete complete" || !IsWholeCount(streams[0]) {
+			t.Errorf("%s gives %s", format, readtest.Everything(streams, nil))
+		}
+	}
+}
+
+func TestATimeInMillisecondsSince1970(t *testing.T) {
+	s := readtest.One(t, Logged("1800000000250 %[2]s", Plain)(streamtest.Chat("c", "a")))
+	if s.LoggedAt.UnixMilli() != 1800000000250 {
+		t.Errorf("got %v", s.LoggedAt)
+	}
+}
+
+func TestLinesOutOfOrderAreNotTheNextDay(t *testing.T) {
+	s := readtest.One(t, "10:00:00.100 "+streamtest.Role("c")+"10:00:00.099 "+streamtest.Text("c", "a")+
+		"10:00:00.300 "+strings.Split(streamtest.Stop("c"), "\n")[0])
+	if s.Timing != nil {
+		t.Errorf("times that go back were used, and give %v", s.Timing.Total)
+	}
+}
+
+func TestALoggersOwnFieldsDoNotHideThePayloadBesideThem(t *testing.T) {
+	fields := []string{`tag="plan b"`, `meta={"a":1}`, `meta="{\"a\":1}"`, `{"a":{}} {"b":2}`, `extra={'a': 1}`}
+	for _, field := range fields {
+		for _, format := range []string{"%s " + field + " msg=%s", "%s msg=%s " + field} {
+			for _, encode := range []func(string) string{Plain, strconv.Quote, PythonBytes} {
+				input := Logged(format, encode)(strings.ReplaceAll(streamtest.Chat("c", "a"), "\n\n", "\n"))
+				if s := readtest.One(t, input); streamtest.Said(s) != `text "a", stop` {
+					t.Errorf("got %s; %s; from\n%s", streamtest.Said(s), streamtest.Faults(s), input)
+				}
+			}
+		}
+	}
+}
+
+func TestAProcessIDIsNoZone(t *testing.T) {
+	for stamp, hour := range map[string]int{"-4521-": 12, "-1200-": 12, "-0330 ": 15, "+08:00 ": 4, "-1500 ": 12} {
+		s := readtest.One(t, Logged("2026-01-01 12:00:00,120"+stamp+"DEBUG %[2]s", Plain)(streamtest.Chat("c", "a")))
+		if s.LoggedAt.Hour() != hour {
+			t.Errorf("%s gives %v", stamp, s.LoggedAt)
+		}
+	}
+}
+
+func TestLogFields(t *testing.T) {
+	sse := streamtest.Chat("c", "a", "b", "c", "d")
+	want := map[string]string{"request_id": "r1", "upstream": "east one"}
+	for name, format := range map[string]string{
+		"prefix": `%s INFO request_id=r1 upstream="east one" api_key=` + Key + ` seq=SEQ %s`,
+		"suffix": `%s request_id=r1 %s upstream='east one' seq=SEQ`,
+		"logfmt": `ts=%s request_id=r1 msg=%q seq=SEQ upstream="east one" url=http://h/?key=` + Key,
+		"record": `{"time":%q,"request_id":"r1","upstream":"east one","seq":SEQ,"headers":{"x-odd":"` + Key +
+			`"},"msg":%q}`,
+		"nested": `{"time":%q,"upstream":"east one","msg":"request_id=r1 seq=SEQ %s"}`,
+	} {
+		log := EachLine(strings.ReplaceAll(sse, "\n\n", "\n"), func(i int, line string) string {
+			if name == "nested" {
+				line = strings.ReplaceAll(line, `"`, `\"`)
+			}
+			return fmt.Sprintf(strings.Replace(format, "SEQ", fmt.Sprint(i), 1)+"\n", "2026-03-01T10:20:30+02:00", line)
+		})
+		s := readtest.One(t, log)
+		if !maps.Equal(s.Fields, want) || !s.Complete {
+			t.Errorf("%s: the fields are %v, of %s", name, s.Fields, streamtest.Said(s))
+		}
+		if !s.LoggedAt.Equal(time.Date(2026, 3, 1, 8, 20, 30, 0, time.UTC)) {
+			t.Errorf("%s: it was logged at %v", name, s.LoggedAt)
+		}
+	}
+}
+
+// The reader knows most lines of a log by their likeness to earlier ones. Each must still get its own request and time.
+func TestLinesThatAreAlikeKeepTheirRequests(t *testing.T) {
+	for name, format := range map[string]string{
+		"prefix": "%s request_id=%d zone=%d %s\n",
+		"record": `{"time":%q,"request_id":"%d","zone":%d,"msg":%q}` + "\n",
+	} {
+		var log strings.Builder
+		at := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
+		sse := strings.TrimSpace(streamtest.Chat("c", "a", "\t", `\`, "d"))
+		for line := range strings.SplitSeq(sse, "\n\n") {
+			for request := range 2 {
+				at = at.Add(time.Duration(request+1) * time.Millisecond)
+				fmt.Fprintf(&log, format, at.Format("2006-01-02T15:04:05.000Z"), request, request+5, line)
+			}
+		}
+		var got []string
+		for _, s := range readtest.All(t, log.String()) {
+			got = append(got, fmt.Sprintf("%v %s in %v", s.Fields, streamtest.Said(s), s.Timing.Total))
+		}
+		want := []string{
+			`map[request_id:0 zone:5] text "a\t\\d", stop in 18ms`,
+			`map[request_id:1 zone:6] text "a\t\\d", stop in 18ms`,
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
