@@ -112,7 +112,7 @@ func (v *validateCommand) begin(c *cobra.Command, arguments []string, checker *v
 	}
 
 	showsReplies := v.output.format == "html"
-	mayShowNotes := v.printsNotes() || showsReplies || v.output.format == "json" || v.options.Client != ""
+	mayShowNotes := v.output.format != "text" || v.printsNotes() || v.options.Client != ""
 	v.inputs.config.Options.Lean = !showsReplies
 	v.inputs.config.Options.CountsNotes = !mayShowNotes
 	r, err := begin(c, arguments, &v.inputs, &v.output)

@@ -55,6 +55,8 @@ type Origin struct {
 	// Range is that of the line that held the bytes. It is zero for a file or a body, whose bytes are then counted.
 	Range stream.Range
 	At    time.Duration
+	// SpansLines says that the line ends in the bytes are the file's own, as those in a cell of CSV are.
+	SpansLines bool
 }
 
 // Held is a run of lines that a form holds until it is known whether they are of that form.
@@ -134,6 +136,9 @@ func (s *Splitter) Write(p []byte, from Origin) {
 		}
 
 		s.begin(&from)
+		if from.SpansLines {
+			from.Line++
+		}
 		if lf < 0 {
 			s.hold(text)
 			s.heldCR = endsInCR

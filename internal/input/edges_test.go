@@ -48,6 +48,15 @@ func TestALoggedCommandGoesToTheReplyWithItsID(t *testing.T) {
 	}
 }
 
+func TestAReadThatQuotesTheTerminatorIsText(t *testing.T) {
+	const done = "data: [DONE]"
+	before, after, _ := strings.Cut(streamtest.Chat("c", "It ends with "+done+"."), done)
+	s := readtest.One(t, PythonBytes(before)+"\n"+PythonBytes(done)+"\n"+PythonBytes(after)+"\n")
+	if got := streamtest.Said(s); got != `text "It ends with data: [DONE].", stop` || streamtest.Faults(s) != "" {
+		t.Errorf("got %s; %s", got, streamtest.Faults(s))
+	}
+}
+
 func TestAReadMayHoldAnyText(t *testing.T) {
 	const text = `f({data: 1}, R(id=2)) it's b'x' {'a': 1} "q" request_id=7`
 	sse := streamtest.Chat("c", text)

@@ -241,7 +241,7 @@ func (r *lineReader) readCSVRow(l *frame.Line) bool {
 	for i := range cells {
 		if r.wants(&cells[i].Piece) {
 			r.csv.Learn(&cells[i])
-			r.carry(&cells[i].Piece, l.Origin())
+			r.carry(&cells[i].Piece, cells[i].Origin(l))
 			return true
 		}
 	}
@@ -253,8 +253,9 @@ func (r *lineReader) readCSVRow(l *frame.Line) bool {
 	for _, cell := range cells {
 		r.passOver(&frame.Line{Position: l.Position, Text: cell.Text}, &cell.Context, false)
 	}
-	message := slices.MaxFunc(cells, func(a, b log.Cell) int { return len(a.Text) - len(b.Text) })
-	r.in.noteUnread(&frame.Line{Position: l.Position, Text: message.Text}, &r.outer)
+	if i := slices.IndexFunc(cells, log.Cell.SpansLines); i >= 0 { // It may be an error with its trace.
+		r.in.noteUnread(&frame.Line{Position: l.Position, Text: cells[i].Text}, &r.outer)
+	}
 	r.readOtherLine(l)
 	return true
 }

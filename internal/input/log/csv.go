@@ -22,8 +22,22 @@ type Cell struct {
 	Piece
 	IsQuoted bool
 
-	delimiter byte
-	column    int
+	delimiter   byte
+	column      int
+	linesBefore int // that end in the earlier cells of its row
+}
+
+// SpansLines reports whether the cell holds a line end.
+func (c Cell) SpansLines() bool { return bytes.IndexByte(c.Text, '\n') >= 0 }
+
+// Origin returns where the cell's text was found, given its row.
+func (c Cell) Origin(row *frame.Line) frame.Origin {
+	from := row.Origin()
+	if !row.NoColumns { // Otherwise the row was itself quoted, and its lines are not those of the file.
+		from.Line += c.linesBefore
+		from.SpansLines = true
+	}
+	return from
 }
 
 // Learn takes a cell that has turned out to hold a stream.
@@ -49,6 +63,7 @@ func (c *CSV) Match(line []byte, outer Context) []Cell {
 		if isKnown || (cell.IsQuoted && !mayBeString) {
 			cell.Context = c.Contexts.Around(line[:start], UnlessPayload(line[end:]), outer)
 			cell.Slot = "column " + strconv.Itoa(column)
+			cell.linesBefore = bytes.Count(line[:start], []byte("\n"))
 			cell.Text = field
 			if cell.IsQuoted {
 				inside, _ := cutCell(field)
@@ -133,12 +148,14 @@ func afterCell(text []byte) (after []byte, closes bool) {
 
 // OpensRow reports whether a line is a row that ends inside a quoted cell.
 func (c *CSV) OpensRow(line []byte) bool {
-	if bytes.Count(line, []byte{'"'})%2 == 0 {
+	if !hasOddQuotes(line) {
 		return false
 	}
 	delimiter := c.delimiterOf(line)
 	return isDelimiter(delimiter) && splitRow(line, delimiter) != nil
 }
+
+func hasOddQuotes(line []byte) bool { return bytes.Count(line, []byte{'"'})%2 == 1 }
 
 // A Row gathers the lines of a row in which a quoted cell holds line ends, as a whole SSE event or a stack trace does.
 type Row struct {
@@ -159,11 +176,10 @@ func (r *Row) Continues(line []byte) bool {
 
 // Add takes the first line, or one that continues the cell.
 func (r *Row) Add(l *frame.Line) {
-	_, closes := afterCell(l.Text)
 	if r.lines.Count == 0 {
-		r.row = frame.Line{Position: l.Position, Range: l.Range}
+		r.row = frame.Line{Position: l.Position, Range: l.Range, NoColumns: l.NoColumns}
 	} else {
-		r.isClosed = closes
+		r.isClosed = hasOddQuotes(l.Text) // With an even number the cell goes on, or a later one has opened.
 	}
 	r.row.Range.End = l.Range.End
 	r.row.At = l.At

@@ -98,3 +98,11 @@ func TestATruncatedRowTakesNoOther(t *testing.T) {
 		t.Errorf("got %s; %s", streamtest.Said(s), streamtest.Faults(s))
 	}
 }
+
+func TestAFindingInACellIsOnItsOwnLine(t *testing.T) {
+	sse := streamtest.Role("c") + "data: {\"id\":\"c\",\"choices\":[}\n\n" + streamtest.Stop("c")
+	input := "trace,body\n" + Table(',', []string{"two\nlines", "CELL"}, []string{sse})
+	if got := streamtest.Faults(readtest.One(t, input)); got != "json-invalid@5" {
+		t.Errorf("got %s in\n%s", got, input)
+	}
+}
