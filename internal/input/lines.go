@@ -97,7 +97,7 @@ func (r *lineReader) line(l *frame.Line) {
 			return
 		case r.framer.Pending():
 		case r.prefix.Repeats(l.Text):
-			r.readPrefixed(l, r.prefix.Len())
+			r.readBehind(l, r.prefix.Len(), nil)
 			return
 		case frame.HasPrefix(l.Text, `{"`) && r.records.MatchTemplate(l.Text, r.outer, &piece) && r.wants(&piece):
 			r.carry(&piece, l.Origin())

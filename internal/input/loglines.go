@@ -182,7 +182,15 @@ func (r *lineReader) passOver(l *frame.Line, outer *log.Context, isBroken bool) 
 
 // readPrefixed frames what follows a line's prefix, and reports whether its payload goes on past the line.
 func (r *lineReader) readPrefixed(l *frame.Line, start int) (isOpen bool) {
-	target := r.enterPrefix(l, start, log.Suffix(l.Text, start))
+	if start == 0 {
+		return r.readBehind(l, 0, nil)
+	}
+	return r.readBehind(l, start, r.prefix.CutSuffix(l, start))
+}
+
+// readBehind is like readPrefixed, for a line whose suffix is known.
+func (r *lineReader) readBehind(l *frame.Line, start int, suffix []byte) (isOpen bool) {
+	target := r.enterPrefix(l, start, suffix)
 	target.framer.Line(l)
 	if target.framer.Pending() {
 		r.open = target

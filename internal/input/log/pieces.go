@@ -30,8 +30,21 @@ func (p *Piece) HoldsStream() bool {
 	if (object.IsWhole || mayGoOn) && object.IsOfUse() {
 		return true
 	}
+	if object.IsWhole && object.Start == 0 && chunk.IsRecord(object.Value) {
+		return quotesStream(object.Value)
+	}
 	firstLine, _, _ := bytes.Cut(p.Text, []byte{'\n'})
 	return chunk.LinePayload(firstLine) != nil
+}
+
+// quotesStream reports whether a field of a record holds a stream. A collector such as Loki quotes whole records.
+func quotesStream(record payload.Value) bool {
+	for field := range record.Children() {
+		if inner := (Piece{Text: field.Bytes()}); len(inner.Text) > 0 && inner.HoldsStream() {
+			return true
+		}
+	}
+	return false
 }
 
 // A Joiner makes lines of the pieces of one text. A logger writes lines without their ends, or reads that stop

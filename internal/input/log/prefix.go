@@ -12,8 +12,9 @@ import (
 // A Prefix is the form of a log whose payloads stand behind words of its own, such as a time and a level.
 // The zero value has seen no line.
 type Prefix struct {
-	text     []byte // of the latest line that held a payload
-	bareRows bool   // the further lines of a payload have been seen to lack the prefix
+	text       []byte // of the latest line that held a payload
+	bareRows   bool   // the further lines of a payload have been seen to lack the prefix
+	endsInJSON bool   // the logger has been seen to write its own JSON after a payload
 }
 
 // Learn takes the prefix of a line that holds a payload.
@@ -35,7 +36,7 @@ func (p *Prefix) Repeats(line []byte) bool {
 		return false
 	}
 	isWhole := frame.IsPlainSSE(line[start:]) || string(line[start:]) == "data: [DONE]"
-	return isWhole && p.IsLike(line[:start])
+	return isWhole && !p.endsInJSON && p.IsLike(line[:start])
 }
 
 // IsLike reports whether a prefix differs from the latest only in its digits.
@@ -137,8 +138,52 @@ func isLoggersOwn(text []byte) bool {
 	return object.IsWhole && !object.IsOfUse() && frame.DataFieldIn(text) < 0
 }
 
-// Suffix returns what a logger wrote after the payload that begins at an offset.
+// CutSuffix returns what a logger wrote after the payload that begins at an offset. If that holds JSON, which would
+// be taken for another event, it also drops it from the line.
+func (p *Prefix) CutSuffix(l *frame.Line, start int) []byte {
+	suffix := ownJSONAfter(l.Text[start:])
+	if suffix == nil {
+		return wordsAfter(l.Text, start)
+	}
+	p.endsInJSON = true
+	l.Text = l.Text[:len(l.Text)-len(suffix)]
+	return suffix
+}
+
+// ownJSONAfter returns what follows the payload that a text begins with, if that holds the logger's fields as JSON.
+// Winston, Monolog and zap's console format put them there.
+func ownJSONAfter(text []byte) []byte {
+	brace := chunk.FirstObject(text)
+	_, rest, isDone := bytes.Cut(text[:brace], []byte("[DONE]"))
+	end := brace - len(rest)
+	if !isDone {
+		mayEndEarly := bytes.Contains(text, []byte("} ")) || bytes.Contains(text, []byte("}\t"))
+		if !mayEndEarly {
+			return nil
+		}
+		end = brace + payload.ValueEnd(text[brace:])
+	}
+	suffix := text[end:]
+	isSetApart := frame.HasPrefix(suffix, " ") || frame.HasPrefix(suffix, "\t")
+	if !isSetApart {
+		return nil
+	}
+	own := suffix[chunk.FirstObject(suffix):]
+	if !isLoggersOwn(own) || chunk.TypeOf(payload.JSON(own).Value()) != "" || frame.DataFieldIn(suffix) >= 0 {
+		return nil
+	}
+	return suffix
+}
+
+// Suffix is like [Prefix.CutSuffix], and leaves the line alone.
 func Suffix(line []byte, start int) []byte {
+	if suffix := ownJSONAfter(line[start:]); suffix != nil {
+		return suffix
+	}
+	return wordsAfter(line, start)
+}
+
+func wordsAfter(line []byte, start int) []byte {
 	if line[len(line)-1] == '}' || string(line[start:]) == "data: [DONE]" {
 		return nil
 	}
@@ -182,7 +227,8 @@ func ValueStart(line []byte) int {
 func (p *Prefix) FieldStart(line []byte) int {
 	if before, after, isDone := bytes.Cut(line, []byte("[DONE]")); isDone {
 		prefix := BeforeField(before)
-		endsInProse := len(bytes.TrimSpace(after)) > 0 && !bytes.ContainsAny(after, `=\`)
+		hasFields := bytes.ContainsAny(after, `=\`) || chunk.FirstObject(after) < len(after)
+		endsInProse := len(bytes.TrimSpace(after)) > 0 && !hasFields
 		if endsInProse && !p.IsLike(prefix) {
 			return -1
 		}

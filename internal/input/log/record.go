@@ -105,7 +105,7 @@ func readRecordFields(record payload.Value) (key, label string, fields frame.Fie
 		if field.Kind() == payload.String {
 			value = field.Bytes()
 		}
-		if key == "" && isRequestKey(name) {
+		if key == "" && (isRequestKey(name) || isNestedRequestKey(path, name)) {
 			key = joinKey(nil, string(value))
 		}
 		if isLabelKey(name) && !frame.HasPrefix(value, "event:") {
@@ -118,6 +118,13 @@ func readRecordFields(record payload.Value) (key, label string, fields frame.Fie
 		}
 	})
 	return key, label, fields
+}
+
+// isNestedRequestKey reports whether a field is the id of its object, as in ECS's trace.id and pino-http's req.id.
+func isNestedRequestKey(path string, name []byte) bool {
+	object := strings.TrimSuffix(path, ".")
+	object = object[strings.LastIndexByte(object, '.')+1:]
+	return string(name) == "id" && isRequestKey([]byte(object+"id"))
 }
 
 func isLabelKey(name []byte) bool {
