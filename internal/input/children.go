@@ -126,7 +126,7 @@ func (r *lineReader) wants(piece *log.Piece) bool {
 	if isOpen || isNext || frame.IsDone(text) || inner.conn.isDamagedDialectLine(text) {
 		return true
 	}
-	return chunk.IsWholeIn(text) || piece.HoldsStream()
+	return chunk.IsWholeIn(text) || piece.HoldsStream() || piece.MayBeKeepAlive()
 }
 
 // nextReads returns the quoted values of a line if they go on with a body that is logged read by read, or else nil.
@@ -172,6 +172,9 @@ func (r *lineReader) carry(piece *log.Piece, from frame.Origin) {
 		key = ""
 	}
 	inner := r.child(name, key)
+	if inner != nil && inner.behindPrefix { // What a line with no quotes left open does not go on inside them.
+		inner.framer.Flush()
+	}
 	switch {
 	case inner == nil:
 		r.conn.addFault(frame.PastLimit.At(from.Position, "this line was not read: "+r.in.hints.limit))

@@ -74,7 +74,9 @@ func (c *connection) close() {
 // deliver passes on a payload that is known to be a stream's, and learns from it how such lines are written.
 func (c *connection) deliver(a arrival) {
 	in := c.in
-	in.styles.Add(a.context.Style())
+	if !a.IsDone() { // Any program may print those words.
+		in.styles.Add(a.context.Style())
+	}
 	if a.context.IsLogged() && !c.isLogged {
 		c.dropOtherExchange()
 	}

@@ -263,7 +263,7 @@ func (r *lineReader) isInterruptedBy(row []byte) bool {
 		return false
 	}
 	mayBeNested := !r.framer.InsideString() && !(r.conn.MidStream() && frame.HasPrefix(row, "{"))
-	return !mayBeNested && chunk.IsWholeIn(row)
+	return !mayBeNested && log.IsWholeEvent(row)
 }
 
 // addRow gives a reader a further line of its open payload.

@@ -3,6 +3,7 @@ package input_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,6 +103,14 @@ var logFormats = map[string]logFormat{
 	"record with a logger": func(at, statement, message string) string {
 		return `{"time":"` + at + `","logger":"` + statement + `","msg":` + Quote(message) + "}\n"
 	},
+	"JSON after the message": func(at, statement, message string) string {
+		first, trace, _ := strings.Cut(message+"\n", "\n")
+		return at + " " + statement + " " + first + "\t" + `{"host": "web", "try": 1}` + "\n" + trace
+	},
+	"record in a record": func(at, statement, message string) string {
+		record := `{"logger":"` + statement + `","msg":` + Quote(message) + "}"
+		return `{"timestamp":"` + at + `","line":` + Quote(record) + "}\n"
+	},
 	"docker": func(at, statement, message string) string {
 		return dockerLog(at + " " + statement + " " + message)
 	},
@@ -116,6 +125,37 @@ var notations = map[string]func(sse string) string{
 	"JSON":    func(sse string) string { return EachPayload(sse, "\n", Plain) },
 	"printed": func(sse string) string { return EachPayload(sse, "\n", asObject.print) },
 	"dicts":   func(sse string) string { return EachPayload(sse, "\n", asDict.print) },
+	"bytes": func(sse string) string {
+		return regexp.MustCompile(`(?m)^.+$`).ReplaceAllStringFunc(sse, func(line string) string {
+			return "got " + PythonBytes(line)
+		})
+	},
+	"quoted": func(sse string) string {
+		return EachPayload(sse, "\n", func(data string) string { return "got " + strconv.Quote(data) })
+	},
+}
+
+// toLog returns the messages in which a notation logs a stream.
+func toLog(notation func(string) string, sse string) []string {
+	return strings.FieldsFunc(notation(strings.ReplaceAll(sse, "\r", "")), func(r rune) bool { return r == '\n' })
+}
+
+func TestEveryNotationIsReadInEveryFormatOfLog(t *testing.T) {
+	const text = `It's "six" \ {`
+	chat := streamtest.Chat("c", "a", text, "b")
+	for formatName, format := range logFormats {
+		for notationName, notation := range notations {
+			var log strings.Builder
+			for _, message := range toLog(notation, chat) {
+				log.WriteString(format("2026-03-01T10:00:00.000Z", "app.llm", message))
+			}
+			s := readtest.One(t, log.String())
+			isTextWhole := s.Choices[0].Content.String() == "a"+text+"b" && s.Choices[0].Finish == "stop"
+			if !isTextWhole || !s.Complete || streamtest.Faults(s) != "" {
+				t.Errorf("%s in %s gives %s; %s", notationName, formatName, streamtest.Said(s), streamtest.Faults(s))
+			}
+		}
+	}
 }
 
 // verdicts writes out the messages and the findings of some streams, without their lines.
@@ -141,8 +181,7 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		format := drawKey(t, logFormats, "format")
-		sse := strings.ReplaceAll(drawKey(t, samples, "sample"), "\r", "")
-		messages := strings.FieldsFunc(drawKey(t, notations, "notation")(sse), func(r rune) bool { return r == '\n' })
+		messages := toLog(drawKey(t, notations, "notation"), drawKey(t, samples, "sample"))
 		others := rapid.MapOfN(rapid.IntRange(0, len(messages)), rapid.SampledFrom(otherMessages), 1, 6).Draw(t, "others")
 		if others[1] == httpExchange { // Before any chunk it begins a transcript, as docs/inputs.md says.
 			delete(others, 0)

@@ -121,6 +121,7 @@ func (r *lineReader) readPrinted(object *repr.Printed, context *log.Context) boo
 	case object.Err != nil, !v.Exists() && object.IsBare() && len(object.Text) == object.End:
 		r.in.noteUnread(line, context)
 		r.passOver(line, context, true)
+		r.in.followsChunk = false
 		return false
 	case !v.Exists() && r.isInCleanStream():
 		r.readOtherLine(line)
@@ -201,7 +202,7 @@ func (r *lineReader) continuesPrinted(line []byte) bool {
 		return false
 	}
 	row := line[r.printed.Margin(r.prefix.Margin(line)):]
-	isOwnEvent := !frame.HasPrefix(row, " ") && chunk.IsWholeIn(row)
+	isOwnEvent := !frame.HasPrefix(row, " ") && log.IsWholeEvent(row)
 	if isOwnEvent && r.printed.ExpectsText(row) { // A model may quote a stream, and another program may have been cut.
 		return chunk.ObjectIn(r.printed.Start()).IsOfUse()
 	}

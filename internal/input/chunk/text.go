@@ -64,8 +64,12 @@ func IsWholeIn(line []byte) bool {
 	if !object.IsWhole {
 		return false
 	}
+	if bytes.HasSuffix(bytes.TrimRight(line[:object.Start], " \t"), []byte("data: [DONE]")) {
+		return true // The object holds the logger's fields.
+	}
 	rest := line[object.End:]
-	closesMore := bytes.ContainsAny(rest, `)]}'"`) || frame.HasPrefix(rest, ",")
+	hasLoggersFields := frame.HasPrefix(bytes.TrimLeft(rest, " \t"), `{"`)
+	closesMore := !hasLoggersFields && (bytes.ContainsAny(rest, `)]}'"`) || frame.HasPrefix(rest, ","))
 	endsInBracket := len(rest) > 0 || bytes.ContainsAny(line[len(line)-1:], ")}")
 	isEvent := Is(object.Value) || IsError(object.Value) || partial.IsMessageChunk(object.Value) ||
 		(object.Len() == 1 && MayBeEvent(object.Value))

@@ -33,8 +33,21 @@ func (p *Piece) HoldsStream() bool {
 	if object.IsWhole && object.Start == 0 && chunk.IsRecord(object.Value) {
 		return quotesStream(object.Value)
 	}
+	if quoted, _, found := quotedLineIn(p.Text); found {
+		return (&Piece{Text: quoted}).HoldsStream()
+	}
 	firstLine, _, _ := bytes.Cut(p.Text, []byte{'\n'})
 	return chunk.LinePayload(firstLine) != nil
+}
+
+// MayBeKeepAlive reports whether the piece is one line with an event that has a known type, but shows no dialect.
+func (p *Piece) MayBeKeepAlive() bool {
+	text := p.Text
+	if quoted, _, found := quotedLineIn(text); found {
+		text = quoted
+	}
+	object := chunk.ObjectIn(text)
+	return object.IsWhole && chunk.TypeOf(object.Value) != "" && bytes.IndexByte(p.Text, '\n') < 0
 }
 
 // quotesStream reports whether a field of a record holds a stream. A collector such as Loki quotes whole records.
@@ -141,7 +154,7 @@ func isProse(line []byte) bool {
 
 // interrupts reports whether a piece is a whole event behind words of its own, though an object has begun.
 func interrupts(piece, begun []byte) bool {
-	return chunk.FirstObject(begun) < len(begun) && !frame.HasPrefix(piece, `{"`) && chunk.IsWholeIn(piece)
+	return chunk.FirstObject(begun) < len(begun) && !frame.HasPrefix(piece, `{"`) && IsWholeEvent(piece)
 }
 
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.
@@ -164,6 +177,9 @@ func beginsLine(piece, begun []byte) bool {
 
 // isWholeLine reports whether a line that a logger wrote without its end needs no more.
 func isWholeLine(line []byte) bool {
+	if _, _, found := quotedLineIn(line); found {
+		return true
+	}
 	brace := chunk.FirstObject(line)
 	if brace < len(line) && payload.ValueEnd(line[brace:]) > 0 {
 		return true

@@ -115,6 +115,10 @@ func SkipOwnObjects(line []byte, brace int) int {
 		if end == brace || !isFollowed || !isLoggersOwn(line[brace:end]) {
 			break
 		}
+		isEventBeforeFields := chunk.TypeOf(chunk.ObjectIn(line[brace:end]).Value) != "" && isOwnJSON(line[end:])
+		if isEventBeforeFields { // A keep-alive shows no dialect.
+			break
+		}
 		brace = next
 	}
 	return brace
@@ -163,16 +167,20 @@ func ownJSONAfter(text []byte) []byte {
 		}
 		end = brace + payload.ValueEnd(text[brace:])
 	}
-	suffix := text[end:]
+	if !isOwnJSON(text[end:]) {
+		return nil
+	}
+	return text[end:]
+}
+
+// isOwnJSON reports whether the end of a line is set apart from the payload, and its first object is the logger's.
+func isOwnJSON(suffix []byte) bool {
 	isSetApart := frame.HasPrefix(suffix, " ") || frame.HasPrefix(suffix, "\t")
-	if !isSetApart {
-		return nil
+	if !isSetApart || frame.DataFieldIn(suffix) >= 0 {
+		return false
 	}
-	own := suffix[chunk.FirstObject(suffix):]
-	if !isLoggersOwn(own) || chunk.TypeOf(payload.JSON(own).Value()) != "" || frame.DataFieldIn(suffix) >= 0 {
-		return nil
-	}
-	return suffix
+	object := suffix[chunk.FirstObject(suffix):]
+	return isLoggersOwn(object) && chunk.TypeOf(chunk.ObjectIn(object).Value) == ""
 }
 
 // Suffix is like [Prefix.CutSuffix], and leaves the line alone.
@@ -192,7 +200,8 @@ func wordsAfter(line []byte, start int) []byte {
 
 // UnlessPayload returns the end of a line, or nil if that is more JSON and so not the logger's own.
 func UnlessPayload(suffix []byte) []byte {
-	if bytes.Contains(suffix[:min(len(suffix), maxContextBytes)], []byte(`":`)) {
+	holdsJSON := bytes.Contains(suffix[:min(len(suffix), maxContextBytes)], []byte(`":`))
+	if holdsJSON && !isOwnJSON(suffix) {
 		return nil
 	}
 	return suffix

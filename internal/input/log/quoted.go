@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ssescope/ssescope/internal/frame"
+	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/repr"
 	"github.com/ssescope/ssescope/internal/payload"
 )
@@ -35,6 +36,42 @@ func (q *Quoted) Match(line []byte, brace int, outer Context) []Piece {
 		return nil
 	}
 	return q.valuesFrom(line, open, outer)
+}
+
+// quotedLineIn returns the line of a stream that a message has in quotes, as when a program logs its repr.
+// It also returns what follows the closing quote, and reports whether there is one.
+func quotedLineIn(message []byte) (line, rest []byte, found bool) {
+	start := chunk.FirstObject(message)
+	for _, word := range [...]string{"event:", "[DONE]"} {
+		if at := bytes.Index(message[:start], []byte(word)); at >= 0 {
+			start = at
+		}
+	}
+	if start == len(message) || !bytes.ContainsAny(message[:start], `"'`) {
+		return nil, nil, false
+	}
+	open := firstQuote(message, func(message []byte, at int) bool {
+		if at >= start || !(standsAlone(message, at) || isBytesLiteral(message, at)) {
+			return false
+		}
+		inside, size := cutQuoted(message[at:])
+		return at+size > start && size == len(inside)+len(`""`)
+	})
+	if open < 0 {
+		return nil, nil, false
+	}
+	line, size := unquote(message[open:], isBytesLiteral(message, open))
+	return line, message[open+size:], true
+}
+
+// IsWholeEvent is like [chunk.IsWholeIn], and also sees an event that a message has in quotes.
+func IsWholeEvent(message []byte) bool {
+	line, rest, isQuoted := quotedLineIn(message)
+	endsThere := isQuoted && (!bytes.ContainsAny(rest, `)]}'",`) || isOwnJSON(rest))
+	if endsThere && (frame.HasPrefix(line, "event: ") || chunk.IsWholeIn(line)) {
+		return true
+	}
+	return chunk.IsWholeIn(message)
 }
 
 // MatchKnown returns the quoted values of a line that stand as the earlier pieces did, whatever they hold.
@@ -77,13 +114,9 @@ func (q *Quoted) MatchPrinted(line []byte, outer Context) []Piece {
 	if start < 0 {
 		return nil
 	}
-	for _, name := range [...]string{`msg="`, `message="`} { // This is logfmt, and not a field that Python quoted so.
-		if frame.HasPrefix(line[start:], name) {
-			start += len(name)
-		}
-	}
+	start += logfmtValueIn(line[start:])
 	before := line[:start]
-	open := lastPlainQuote(before)
+	open := lastPlainQuote(before, '"')
 	if bytes.Count(before, []byte{'"'})%2 == 0 || open < 0 || !standsAlone(before, open) {
 		return nil
 	}
@@ -91,6 +124,29 @@ func (q *Quoted) MatchPrinted(line []byte, outer Context) []Piece {
 	piece := Piece{Text: text, Context: q.Contexts.Around(before[:open], UnlessPayload(line[open+size:]), outer)}
 	piece.Slot = slotOf(line, open)
 	return []Piece{piece}
+}
+
+// logfmtValueIn returns where the value begins that holds a message, in fields that are logfmt and not those of a
+// Python object, which look the same. It is 0 if there is none.
+func logfmtValueIn(fields []byte) int {
+	for _, name := range [...]string{`msg="`, `message="`} {
+		if frame.HasPrefix(fields, name) {
+			return len(name)
+		}
+	}
+	firstBracket := max(0, bytes.IndexAny(fields, "({"))
+	open := lastPlainQuote(fields[:firstBracket], '"')
+	if open < 0 {
+		return 0
+	}
+	name, isField := strings.CutSuffix(slotOf(fields, open), `="`)
+	if !isField || chunk.HoldsOutput(name) {
+		return 0
+	}
+	if text, _ := unquote(fields[open:], false); !chunk.Is(chunk.ObjectIn(text).Value) {
+		return 0
+	}
+	return open + len(`"`)
 }
 
 // MatchEscaped returns the text of a line that was copied out of a quoted value, without the quotes.
@@ -152,11 +208,11 @@ func (q *Quoted) openingQuote(line []byte, brace int) int {
 	}
 	after := line[min(brace+1, len(line)):]
 	if frame.HasPrefix(after, `\`) { // The object's own quotes are escaped.
-		if at := lastPlainQuote(before); at >= 0 {
+		if at := lastPlainQuote(before, '"'); at >= 0 {
 			return at
 		}
 	}
-	at := bytes.LastIndexByte(before, '\'')
+	at := lastPlainQuote(before, '\'')
 	if at >= 0 && standsAlone(line, at) && bytes.IndexByte(after, '\'') >= 0 {
 		return at
 	}
@@ -182,10 +238,10 @@ func (q *Quoted) knownQuote(line []byte, brace int) int {
 	return q.quoteOfSlot(line[:brace])
 }
 
-// lastPlainQuote returns the offset of the last double quote that is not escaped, or -1.
-func lastPlainQuote(text []byte) int {
+// lastPlainQuote returns the offset of the last quote of a kind that is not escaped, or -1.
+func lastPlainQuote(text []byte, quote byte) int {
 	for at := len(text) - 1; at >= 0; at-- {
-		if text[at] == '"' && (at == 0 || text[at-1] != '\\') {
+		if text[at] == quote && (at == 0 || text[at-1] != '\\') {
 			return at
 		}
 	}

@@ -137,3 +137,44 @@ func TestLinesThatAreAlikeKeepTheirRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestRequestsAreToldApartWhereverTheLoggerPutsTheirID(t *testing.T) {
+	payloads := Counting()["ollama"] // Its lines have no id of their own.
+	for name, write := range map[string]func(id, data string) string{
+		"after the payload": func(id, data string) string { return "info: " + data + ` {"requestId":"` + id + `"} []` },
+		"after its quotes":  func(id, data string) string { return "got " + Quote(data) + ` {"requestId":"` + id + `"}` },
+		"in an object": func(id, data string) string {
+			return `{"message":` + Quote(data) + `,"trace":{"id":"` + id + `"}}`
+		},
+		"beside a printed field": func(id, data string) string {
+			dict := strings.NewReplacer(`"`, "'", "false", "False", "true", "True").Replace(data)
+			return "level=info request_id=" + id + ` line="chunk ` + dict + `"`
+		},
+	} {
+		var log strings.Builder
+		for _, data := range payloads {
+			log.WriteString(write("a", data) + "\n" + write("b", data) + "\n")
+		}
+		streams := readtest.All(t, log.String())
+		if len(streams) != 2 || !IsWholeCount(streams[0]) || !IsWholeCount(streams[1]) {
+			t.Errorf("%s: got %v", name, streams)
+		}
+	}
+}
+
+func TestAKeepAliveInALogIsAnEventOfItsStream(t *testing.T) {
+	payloads := []string{
+		`{"type":"response.created","sequence_number":0,"response":{"id":"r","status":"in_progress"}}`,
+		`{"type":"keepalive","sequence_number":1}`,
+		`{"type":"response.in_progress","sequence_number":2,"response":{"id":"r","status":"in_progress"}}`,
+	}
+	for _, write := range []func(string) string{
+		Logged(`%s chunk %s {"request_id":"a"}`, Plain),
+		Logged(`{"time":%q,"msg":%s}`, func(data string) string { return Quote("request_id=a chunk " + data) }),
+	} {
+		log := write(strings.Join(payloads, "\n"))
+		if s := readtest.One(t, log); s.Events != len(payloads) {
+			t.Errorf("%d events are read of\n%s", s.Events, log)
+		}
+	}
+}

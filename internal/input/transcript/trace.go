@@ -13,7 +13,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/assemble"
 	"github.com/ssescope/ssescope/internal/frame"
-	"github.com/ssescope/ssescope/internal/input/chunk"
+	"github.com/ssescope/ssescope/internal/input/log"
 	"github.com/ssescope/ssescope/internal/input/recording"
 	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
@@ -73,7 +73,7 @@ func BeginsTrace(line []byte) bool {
 func (*Trace) Continues(line []byte) bool {
 	digits, _, _ := bytes.Cut(line, []byte(": "))
 	_, isRow := chunkSize(digits)
-	return isRow || !chunk.IsWholeIn(line)
+	return isRow || !log.IsWholeEvent(line)
 }
 
 // Add takes the next line.
