@@ -183,7 +183,8 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 		format := drawKey(t, logFormats, "format")
 		messages := toLog(drawKey(t, notations, "notation"), drawKey(t, samples, "sample"))
 		others := rapid.MapOfN(rapid.IntRange(0, len(messages)), rapid.SampledFrom(otherMessages), 1, 6).Draw(t, "others")
-		if others[1] == httpExchange { // Before any chunk it begins a transcript, as docs/inputs.md says.
+		// Before any chunk, these make a stream of the line before them, as docs/inputs.md says.
+		if others[1] == httpExchange || strings.Contains(others[1], "data: [DONE]") {
 			delete(others, 0)
 		}
 
