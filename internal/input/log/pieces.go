@@ -6,6 +6,7 @@ import (
 	"github.com/ssescope/ssescope/internal/frame"
 	"github.com/ssescope/ssescope/internal/input/chunk"
 	"github.com/ssescope/ssescope/internal/input/repr"
+	"github.com/ssescope/ssescope/internal/limit"
 	"github.com/ssescope/ssescope/internal/payload"
 )
 
@@ -20,24 +21,38 @@ type Piece struct {
 }
 
 // HoldsStream reports whether the piece shows by itself that it is something to read.
-func (p *Piece) HoldsStream() bool {
-	if frame.HasPrefix(p.Text, "event:") || frame.DataFieldIn(p.Text) >= 0 || bytes.Contains(p.Text, []byte(`data: {\"`)) {
+func (p *Piece) HoldsStream() bool { return holdsStream(p.Text, limit.WrapperDepth) }
+
+// holdsStream looks through at most depth further levels of quotes.
+func holdsStream(text []byte, depth int) bool {
+	if frame.HasPrefix(text, "event:") || frame.DataFieldIn(text) >= 0 || bytes.Contains(text, []byte(`data: {\"`)) {
 		return true
 	}
 	// Words may quote the start of a chunk. Where the rest follows, the logger has split a long line or a read.
-	object := chunk.ObjectIn(p.Text)
-	mayGoOn := object.Start == 0 || len(p.Text) >= minSplit
+	object := chunk.ObjectIn(text)
+	mayGoOn := object.Start == 0 || len(text) >= minSplit
 	if (object.IsWhole || mayGoOn) && object.IsOfUse() {
 		return true
 	}
-	if object.IsWhole && object.Start == 0 && chunk.IsRecord(object.Value) {
-		return quotesStream(object.Value)
+	firstLine, _, _ := bytes.Cut(text, []byte{'\n'})
+	if chunk.LinePayload(firstLine) != nil {
+		return true
 	}
-	if quoted, _, found := quotedLineIn(p.Text); found {
-		return (&Piece{Text: quoted}).HoldsStream()
+	if depth == 0 {
+		return false
 	}
-	firstLine, _, _ := bytes.Cut(p.Text, []byte{'\n'})
-	return chunk.LinePayload(firstLine) != nil
+	if quoted, _, found := quotedLineIn(text); found {
+		return holdsStream(quoted, depth-1)
+	}
+	isRecord := object.IsWhole && object.Start == 0 && chunk.IsRecord(object.Value)
+	if isRecord { // A collector such as Loki quotes whole records.
+		for field := range object.Children() {
+			if field.Kind() == payload.String && holdsStream(field.Bytes(), depth-1) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // MayBeKeepAlive reports whether the piece is one line with an event that has a known type, but shows no dialect.
@@ -48,16 +63,6 @@ func (p *Piece) MayBeKeepAlive() bool {
 	}
 	object := chunk.ObjectIn(text)
 	return object.IsWhole && chunk.TypeOf(object.Value) != "" && bytes.IndexByte(p.Text, '\n') < 0
-}
-
-// quotesStream reports whether a field of a record holds a stream. A collector such as Loki quotes whole records.
-func quotesStream(record payload.Value) bool {
-	for field := range record.Children() {
-		if inner := (Piece{Text: field.Bytes()}); len(inner.Text) > 0 && inner.HoldsStream() {
-			return true
-		}
-	}
-	return false
 }
 
 // A Joiner makes lines of the pieces of one text. A logger writes lines without their ends, or reads that stop
@@ -152,9 +157,10 @@ func isProse(line []byte) bool {
 	return len(line) > len("event:") && !frame.IsField(line) && chunk.FirstObject(line) == len(line)
 }
 
-// interrupts reports whether a piece is a whole event behind words of its own, though an object has begun.
+// interrupts reports whether a piece is a whole event behind words of its own, and so no part of the line before.
 func interrupts(piece, begun []byte) bool {
-	return chunk.FirstObject(begun) < len(begun) && !frame.HasPrefix(piece, `{"`) && IsWholeEvent(piece)
+	mayBeSplitField := bytes.HasPrefix([]byte("data: "), begun)
+	return !mayBeSplitField && !frame.HasPrefix(piece, `{"`) && IsWholeEvent(piece)
 }
 
 // beginsLine reports whether a piece cannot be the rest of the line that has begun.
@@ -184,7 +190,7 @@ func isWholeLine(line []byte) bool {
 	if brace < len(line) && payload.ValueEnd(line[brace:]) > 0 {
 		return true
 	}
-	if brace == len(line) && bytes.HasSuffix(line, []byte("[DONE]")) {
+	if brace == len(line) && bytes.Contains(line, []byte("[DONE]")) {
 		return true
 	}
 	return repr.Find(line) >= 0 || chunk.LinePayload(line) != nil

@@ -143,7 +143,7 @@ func logfmtValueIn(fields []byte) int {
 	if !isField || chunk.HoldsOutput(name) {
 		return 0
 	}
-	if text, _ := unquote(fields[open:], false); !chunk.Is(chunk.ObjectIn(text).Value) {
+	if text, _ := unquote(fields[open:], false); !chunk.ObjectIn(text).IsOfUse() {
 		return 0
 	}
 	return open + len(`"`)

@@ -178,3 +178,14 @@ func TestAKeepAliveInALogIsAnEventOfItsStream(t *testing.T) {
 		}
 	}
 }
+
+func TestMessagesOfRecordsAreNotJoinedToAWholeEvent(t *testing.T) {
+	var messages []string
+	for _, data := range Counting()["chat"] {
+		messages = append(messages, "event: chunk", "SSE data: "+data)
+	}
+	log := Logged(`{"time":%q,"msg":%s}`, Quote)(strings.Join(messages, "\n"))
+	if s := readtest.One(t, log); !IsWholeCount(s) {
+		t.Errorf("got %s", streamtest.Said(s))
+	}
+}
