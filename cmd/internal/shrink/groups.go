@@ -74,7 +74,7 @@ func (t testCase) without(groups []group) (rest testCase, removed [][]event) {
 	removed = make([][]event, len(t.exchanges))
 	t.exchanges = slices.Clone(t.exchanges)
 	for i, e := range t.exchanges {
-		var kept []event
+		kept := make([]event, 0, len(e.events))
 		for _, each := range e.events {
 			if isDropped[eventID{i, each.number}] {
 				removed[i] = append(removed[i], each)

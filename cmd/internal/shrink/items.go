@@ -164,7 +164,7 @@ func newItemFilter(kind itemKind, all, kept []string) *itemFilter {
 }
 
 func (f *itemFilter) apply(e exchange) exchange {
-	var events []event
+	events := make([]event, 0, len(e.events))
 	for _, each := range e.events {
 		isKept := true
 		each.data = e.changeDocument(each.data, func(v payload.Value) []byte {
@@ -203,9 +203,16 @@ func (f *itemFilter) filter(v payload.Value, at shape.Cursor, depth int) []byte 
 			below, _ := slices.BinarySearch(f.indexes, index)
 			value = strconv.AppendInt(nil, int64(index-below), 10)
 		}
+		if bytes.Equal(value, child.Raw()) {
+			continue
+		}
 		start := child.Offset() - v.Offset()
-		filtered = append(append(filtered, v.Raw()[done:start]...), value...)
+		filtered = append(filtered, v.Raw()[done:start]...)
+		filtered = append(filtered, value...)
 		done = start + len(child.Raw())
+	}
+	if filtered == nil {
+		return v.Raw()
 	}
 	return append(filtered, v.Raw()[done:]...)
 }

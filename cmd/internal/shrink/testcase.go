@@ -230,16 +230,13 @@ func (t testCase) size() Size {
 }
 
 func (t testCase) bytes() ([]byte, error) {
-	var out bytes.Buffer
 	if e := t.last(); e.isRequestOnly() && len(t.exchanges) == 1 {
 		return e.requestText(t.isBare), nil
 	}
 	if t.isBare {
-		for _, data := range t.last().wires() {
-			out.Write(data)
-		}
-		return out.Bytes(), nil
+		return bytes.Join(t.last().wires(), nil), nil
 	}
+	var out bytes.Buffer
 	for _, e := range t.exchanges {
 		if err := capture.Write(&out, e.recording()); err != nil {
 			return nil, err
