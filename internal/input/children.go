@@ -172,8 +172,9 @@ func (r *lineReader) carry(piece *log.Piece, from frame.Origin) {
 		key = ""
 	}
 	inner := r.child(name, key)
-	if inner != nil && inner.behindPrefix { // What a line with no quotes left open does not go on inside them.
+	if inner != nil && inner == r.open { // What a line with no quotes left open does not go on inside them.
 		inner.framer.Flush()
+		r.open = nil
 	}
 	switch {
 	case inner == nil:

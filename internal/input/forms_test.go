@@ -148,6 +148,9 @@ var forms = map[string]func(sse string) string{
 	"prefixed objects": func(s string) string {
 		return Logged("web-1  | %s %s", Plain)(EachPayload(s, "\n", Indented))
 	},
+	"objects laid out in Docker's log": func(s string) string {
+		return dockerLog(EachPayload(s, "\n", func(data string) string { return "INFO chunk: " + Indented(data) }))
+	},
 	"prefixed JSON": func(s string) string {
 		return Logged("%s chunk: %s", Plain)(EachPayload(s, "\n", Plain))
 	},

@@ -107,7 +107,7 @@ func (j *Joiner) Begin(piece *Piece) {
 	if begun := j.Lines.Partial(); len(begun) > 0 {
 		isOwnLine := !j.reads && (isOtherStatement || interrupts(piece.Text, begun))
 		// A read that ended a stream would have its line end too. Without one it may be from a text about SSE.
-		mayBeText := j.reads && bytes.HasSuffix(piece.Text, []byte("[DONE]")) && !bytes.HasSuffix(begun, []byte("}"))
+		mayBeText := j.reads && string(piece.Text) == "data: [DONE]" && !bytes.HasSuffix(begun, []byte("}"))
 		if isOwnLine || (beginsLine(piece.Text, begun) && !mayBeText) {
 			j.Lines.Flush()
 		}

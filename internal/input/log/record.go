@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"strings"
 
@@ -99,14 +100,18 @@ func (c *Contexts) OfRecord(record payload.Value, outer Context) Context {
 
 // readRecordFields returns a record's fields, and the key and the label among them.
 func readRecordFields(record payload.Value) (key, label string, fields frame.Fields) {
+	nestedKey := ""
 	eachField(record, "", func(path string, field payload.Value) {
 		name := field.Key()
 		value := field.Raw()
 		if field.Kind() == payload.String {
 			value = field.Bytes()
 		}
-		if key == "" && (isRequestKey(name) || isNestedRequestKey(path, name)) {
+		if key == "" && isRequestKey(name) {
 			key = joinKey(nil, string(value))
+		}
+		if nestedKey == "" && isNestedRequestKey(path, name) {
+			nestedKey = joinKey(nil, string(value))
 		}
 		if isLabelKey(name) && !frame.HasPrefix(value, "event:") {
 			label += labelOf(value)
@@ -117,7 +122,7 @@ func readRecordFields(record payload.Value) (key, label string, fields frame.Fie
 			fields = append(fields, frame.Field{Name: path + field.Name(), Value: string(value)})
 		}
 	})
-	return key, label, fields
+	return cmp.Or(key, nestedKey), label, fields
 }
 
 // isNestedRequestKey reports whether a field is the id of its object, as in ECS's trace.id and pino-http's req.id.
