@@ -40,8 +40,10 @@ func (r *lineReader) matchPrinted(l *frame.Line) []repr.Printed {
 		v := payload.JSON(object.JSON).Value()
 		isUnfinished := object.Err != nil && object.Err != repr.ErrSyntax
 		isRestOfChunk := object.IsBare() && i == 0 && !holdsJSON && closesMore(l.Text, object)
+		// Python puts no comma after bare fields, so this is one row of an object whose other rows were not gathered.
+		isRow := object.IsBare() && v.Len() == 1 && string(object.Text[object.End:]) == ","
 		switch {
-		case isRestOfChunk:
+		case isRestOfChunk, isRow:
 			return nil
 		case isUnfinished, r.payloadIn(object, v).Exists() && (object.Err == nil || frame.DataFieldIn(l.Text) < 0):
 			return objects

@@ -31,7 +31,9 @@ func holdsStream(text []byte, depth int) bool {
 	// Words may quote the start of a chunk. Where the rest follows, the logger has split a long line or a read.
 	object := chunk.ObjectIn(text)
 	mayGoOn := object.Start == 0 || len(text) >= minSplit
-	if (object.IsWhole || mayGoOn) && object.IsOfUse() {
+	// One indented field, such as an event's type, is a row of an object that is laid out over several records.
+	isRow := frame.HasPrefix(text, "  ") && object.Len() == 1
+	if (object.IsWhole || mayGoOn) && object.IsOfUse() && !isRow {
 		return true
 	}
 	firstLine, _, _ := bytes.Cut(text, []byte{'\n'})
@@ -47,7 +49,7 @@ func holdsStream(text []byte, depth int) bool {
 	isRecord := object.IsWhole && object.Start == 0 && chunk.IsRecord(object.Value)
 	if isRecord { // A collector such as Loki quotes whole records.
 		for field := range object.Children() {
-			if field.Kind() == payload.String && holdsStream(field.Bytes(), depth-1) {
+			if isRawOutput(object.Value, field) || holdsStream(field.Bytes(), depth-1) {
 				return true
 			}
 		}

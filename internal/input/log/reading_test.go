@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/internal/streamtest"
 	. "github.com/ssescope/ssescope/internal/streamtest/formtest"
 	"github.com/ssescope/ssescope/internal/streamtest/readtest"
@@ -187,5 +188,19 @@ func TestMessagesOfRecordsAreNotJoinedToAWholeEvent(t *testing.T) {
 	log := Logged(`{"time":%q,"msg":%s}`, Quote)(strings.Join(messages, "\n"))
 	if s := readtest.One(t, log); !IsWholeCount(s) {
 		t.Errorf("got %s", streamtest.Said(s))
+	}
+}
+
+func TestARowOfAnObjectIsNoEvent(t *testing.T) {
+	const printed = "RawMessageStopEvent(\n    type='message_stop',\n    extra=None\n)"
+	for _, format := range []func(string) string{
+		Logged(`{"time":%q,"textPayload":%s}`, Quote),
+		Logged("app-1  | %s %s\ndb-1   | it's alive {ok}", Plain),
+	} {
+		log := format(printed)
+		streams, err := inspect.ReadAll(strings.NewReader(log), inspect.Options{})
+		if err == nil {
+			t.Errorf("got %v from\n%s", streams, log)
+		}
 	}
 }

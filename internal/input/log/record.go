@@ -35,7 +35,7 @@ func (r *Records) Match(record payload.Value, context Context) iter.Seq[*Piece] 
 func (r *Records) yieldPieces(object payload.Value, context Context, depth int, yield func(*Piece) bool) bool {
 	for field := range object.Children() {
 		isSlot := r.slot != "" && r.slot == string(field.Key())
-		isRaw := string(field.Key()) == "log" && object.Get("stream").Exists() // as Docker's json-file driver writes it
+		isRaw := isRawOutput(object, field)
 		isText := field.Kind() == payload.String && (isSlot || isRaw || mayHoldStream(field.Raw()))
 		if (!isText && field.Kind() < payload.Array) || partial.IsSummary(field) {
 			continue
@@ -65,6 +65,11 @@ func (r *Records) yieldPieces(object payload.Value, context Context, depth int, 
 		}
 	}
 	return true
+}
+
+// isRawOutput reports whether a field holds all that a program wrote, as in the records of Docker's json-file driver.
+func isRawOutput(record, field payload.Value) bool {
+	return string(field.Key()) == "log" && record.Get("stream").Exists()
 }
 
 // mayHoldStream is a quick test of a JSON string, which a record's time, level and ids do not pass.
