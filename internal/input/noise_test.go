@@ -183,8 +183,9 @@ func TestALogsOtherLinesChangeNoMessageAndNoVerdict(t *testing.T) {
 		format := drawKey(t, logFormats, "format")
 		messages := toLog(drawKey(t, notations, "notation"), drawKey(t, samples, "sample"))
 		others := rapid.MapOfN(rapid.IntRange(0, len(messages)), rapid.SampledFrom(otherMessages), 1, 6).Draw(t, "others")
-		// Before any chunk, these make a stream of the line before them, as docs/inputs.md says.
-		if others[1] == httpExchange || strings.Contains(others[1], "data: [DONE]") {
+		// Before any chunk, two other messages may look like a response and its end, as docs/inputs.md says.
+		beginsWithChunk := strings.ContainsAny(messages[0], "{(")
+		if others[1] != "" && !beginsWithChunk {
 			delete(others, 0)
 		}
 
