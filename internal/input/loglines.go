@@ -107,6 +107,9 @@ func (r *lineReader) readPlainLine(l *frame.Line, brace int) (isOpen bool) {
 		r.framer.Line(l)
 		return true
 	case r.isInCleanStream():
+	case log.NamesEventBeforeSuffix(line): // As one of the log's own lines, it would be taken for the request's start.
+		r.markPasted()
+		return true
 	case hasObject && !frame.HasPrefix(line[brace:], `{\`):
 		return r.readPrefixed(l, len(log.BeforeField(line[:brace])))
 	case !hasObject && field > 0 && r.isFieldOfStream(line, field):

@@ -105,6 +105,11 @@ func TypeOf(v payload.Value) string {
 	return ""
 }
 
+// IsType reports whether some dialect declares a type of this name.
+func IsType(name string) bool {
+	return firstDialect(func(d *assemble.Dialect) bool { return d.Fields.HasVariant(name) }) != nil
+}
+
 // MayBeEvent reports whether a value that shows no dialect by itself can be an event of a stream, as a ping is.
 func MayBeEvent(v payload.Value) bool { return TypeOf(v) != "" || Resembling(v) != nil }
 

@@ -3,6 +3,7 @@ package log_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -201,6 +202,16 @@ func TestARowOfAnObjectIsNoEvent(t *testing.T) {
 		streams, err := inspect.ReadAll(strings.NewReader(log), inspect.Options{})
 		if err == nil {
 			t.Errorf("got %v from\n%s", streams, log)
+		}
+	}
+}
+
+func TestAnEventsNameBeforeTheLoggersFieldsIsNotTheTimeOfTheRequest(t *testing.T) {
+	sse := regexp.MustCompile(`\n+`).ReplaceAllString(streamtest.Sample(t, "anthropic-tool-calls"), "\n")
+	for _, fields := range []string{" request_id=7", ` {"request_id":"7"}`} {
+		s := readtest.One(t, Logged("%s DEBUG %s"+fields, Plain)(sse))
+		if !s.Complete || s.Timing.FromRequest {
+			t.Errorf("with%s the stream is %s, and its first token comes after %v", fields, s.Status, s.Timing.FirstToken())
 		}
 	}
 }

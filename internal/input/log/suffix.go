@@ -51,6 +51,19 @@ func isOwnJSON(suffix []byte) bool {
 	return isLoggersOwn(object) && chunk.TypeOf(chunk.ObjectIn(object).Value) == ""
 }
 
+// NamesEventBeforeSuffix reports whether a line holds an event field, and after it only the logger's fields.
+// The name must be a dialect's, since other programs log their own events too.
+func NamesEventBeforeSuffix(line []byte) bool {
+	before, _, _ := bytes.Cut(line, []byte("{"))
+	_, rest, _ := bytes.Cut(before, []byte("event: "))
+	length := bytes.IndexAny(rest, " \t")
+	if length <= 0 || !chunk.IsType(string(rest[:length])) || frame.DataFieldIn(line) >= 0 {
+		return false
+	}
+	suffix := line[len(before)-len(rest)+length:]
+	return UnlessPayload(suffix) != nil
+}
+
 // Suffix is like [Prefix.CutSuffix], and leaves the line alone.
 func Suffix(line []byte, start int) []byte {
 	if suffix := ownJSONAfter(line[start:]); suffix != nil {
