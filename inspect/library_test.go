@@ -15,6 +15,7 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/input"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 	"github.com/ssescope/ssescope/samples"
 )
 
@@ -66,7 +67,7 @@ func TestACutIsNamedForWhatWasCut(t *testing.T) {
 
 func TestValuesPrintAndMarshalReadably(t *testing.T) {
 	call := `"tool_calls":[{"index":0,"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}]`
-	s := readOne(t, chat("tool_calls", `"content":"Hi"`, call))
+	s := readtest.One(t, chat("tool_calls", `"content":"Hi"`, call))
 	if got, want := fmt.Sprint(s), `complete openai-chat stream: "Hi", f({}), finish tool_calls`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

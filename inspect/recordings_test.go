@@ -10,6 +10,7 @@ import (
 	"github.com/ssescope/ssescope/inspect"
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/payload"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
 // expected is the file beside a recording. What it leaves out is not checked.
@@ -67,7 +68,7 @@ func checkRecording(t *testing.T, path string) {
 		t.Fatal(err)
 	}
 
-	s := readOne(t, string(body))
+	s := readtest.One(t, string(body))
 	if len(s.Choices) != len(want.Choices) {
 		t.Fatalf("there are %d choices, not %d", len(s.Choices), len(want.Choices))
 	}
@@ -77,7 +78,7 @@ func checkRecording(t *testing.T, path string) {
 	if want.Usage != nil {
 		want.Usage.check(t, s.Usage)
 	}
-	if readAtOnce(string(body)) != readSlowly(string(body), 1, 500, 37) {
+	if readtest.AtOnce(string(body)) != readtest.Slowly(string(body), 1, 500, 37) {
 		t.Error("reading in pieces, without the fast path, gives another result")
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/ssescope/ssescope/inspect/stream"
 	"github.com/ssescope/ssescope/internal/excerpt"
 	"github.com/ssescope/ssescope/internal/streamtest"
+	"github.com/ssescope/ssescope/internal/streamtest/formtest"
+	"github.com/ssescope/ssescope/internal/streamtest/readtest"
 )
 
 func events(payloads ...string) string {
@@ -36,7 +38,7 @@ type oddStream struct{ input, said, faults string }
 func checkOddStreams(t *testing.T, tests map[string]oddStream) {
 	t.Helper()
 	for name, test := range tests {
-		s := readOne(t, test.input)
+		s := readtest.One(t, test.input)
 		if streamtest.Said(s) != test.said || streamtest.Faults(s) != test.faults {
 			t.Errorf("%s: got %s; %s\nwant %s; %s", name, streamtest.Said(s), streamtest.Faults(s), test.said, test.faults)
 		}
@@ -95,15 +97,15 @@ func TestOddLogs(t *testing.T) {
 	role := streamtest.Role("c")
 	hi := streamtest.Text("c", "Hi")
 	stop := streamtest.Stop("c")
-	asRecords := logged(`{"ts":%q,"chunk":%s}`, plain)
+	asRecords := formtest.Logged(`{"ts":%q,"chunk":%s}`, formtest.Plain)
 	tests := map[string]oddStream{
 		"an error in a record": {
-			asRecords(eachPayload(role+hi+events(`{"error":{"message":"no"}}`), "\n", plain)),
+			asRecords(formtest.EachPayload(role+hi+events(`{"error":{"message":"no"}}`), "\n", formtest.Plain)),
 			`text "Hi", incomplete`,
 			"stream-error@3",
 		},
 		"a log's own data": {
-			logged("INFO %[2]s", plain)(role + `user data: {"name":"x"}` + "\n" + hi + stop),
+			formtest.Logged("INFO %[2]s", formtest.Plain)(role + `user data: {"name":"x"}` + "\n" + hi + stop),
 			`text "Hi", stop`,
 			"",
 		},
@@ -113,12 +115,12 @@ func TestOddLogs(t *testing.T) {
 			"sse-unknown-field@3",
 		},
 		"a cut line of a request": {
-			logged("rid=1 %[2]s", plain)(role + hi[len(hi)-60:] + stop),
+			formtest.Logged("rid=1 %[2]s", formtest.Plain)(role + hi[len(hi)-60:] + stop),
 			"stop, incomplete",
 			"capture-line-unread@3",
 		},
 		"a cut line of no request": {
-			"rid=1 " + role + "INFO " + hi[len(hi)-60:] + logged("rid=1 %[2]s", plain)(stop),
+			"rid=1 " + role + "INFO " + hi[len(hi)-60:] + formtest.Logged("rid=1 %[2]s", formtest.Plain)(stop),
 			"stop, incomplete",
 			"capture-line-unread@3",
 		},
@@ -137,7 +139,7 @@ func TestProvidersAreNamedByTheirSigns(t *testing.T) {
 		{"> POST /v1 HTTP/2\n> Host: api.x.ai\n>\n< HTTP/2 200\n<\n" + streamtest.Chat("c"), "xai"},
 	}
 	for _, test := range tests {
-		if got := readOne(t, test.input).Provider; got != test.want {
+		if got := readtest.One(t, test.input).Provider; got != test.want {
 			t.Errorf("%s is %q, not %q", excerpt.Quote(test.input), got, test.want)
 		}
 	}
@@ -164,7 +166,7 @@ func TestEveryInputEndsInAStatus(t *testing.T) {
 		"a response in progress": {`{"object":"response","status":"in_progress","output":[]}`, stream.StatusUnknown},
 	}
 	for name, test := range tests {
-		s := readOne(t, test.input)
+		s := readtest.One(t, test.input)
 		if s.Status != test.want || s.Complete != (test.want == stream.StatusComplete) {
 			t.Errorf("%s: the status is %s and Complete is %t, want %s", name, s.Status, s.Complete, test.want)
 		}
