@@ -185,7 +185,7 @@ func (r *lineReader) passOver(l *frame.Line, outer *log.Context, isBroken bool) 
 
 // readPrefixed frames what follows a line's prefix, and reports whether its payload goes on past the line.
 func (r *lineReader) readPrefixed(l *frame.Line, start int) (isOpen bool) {
-	if start == 0 {
+	if start == 0 { // With no prefix, nothing shows that a logger wrote the line, so its end is kept.
 		return r.readBehind(l, 0, nil)
 	}
 	return r.readBehind(l, start, r.prefix.CutSuffix(l, start))

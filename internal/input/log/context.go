@@ -199,7 +199,8 @@ func (c *Contexts) find(outer *words) *words {
 // add completes the words of the text with those of its outer context, and keeps them.
 func (c *Contexts) add(key, label string, fields frame.Fields, outer Context) *words {
 	added := &words{key: cmp.Or(key, outer.Key()), label: outer.Label() + label, outer: outer.words}
-	if isSameStatement := c.last != nil && c.last.label == added.label; isSameStatement {
+	isSameStatement := c.last != nil && c.last.label == added.label
+	if isSameStatement {
 		added.label = c.last.label
 		added.style = c.last.style
 	} else {

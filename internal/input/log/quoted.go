@@ -51,11 +51,13 @@ func quotedLineIn(message []byte) (line, rest []byte, found bool) {
 		return nil, nil, false
 	}
 	open := firstQuote(message, func(message []byte, at int) bool {
-		if at >= start || !(standsAlone(message, at) || isBytesLiteral(message, at)) {
+		opensValue := standsAlone(message, at) || isBytesLiteral(message, at)
+		if at >= start || !opensValue {
 			return false
 		}
 		inside, size := cutQuoted(message[at:])
-		return at+size > start && size == len(inside)+len(`""`)
+		isClosed := size == len(inside)+len(`""`)
+		return isClosed && at+size > start
 	})
 	if open < 0 {
 		return nil, nil, false
@@ -143,7 +145,8 @@ func logfmtValueIn(fields []byte) int {
 	if !isField || chunk.HoldsOutput(name) {
 		return 0
 	}
-	if text, _ := unquote(fields[open:], false); !chunk.ObjectIn(text).IsOfUse() {
+	text, _ := unquote(fields[open:], false)
+	if !chunk.ObjectIn(text).IsOfUse() {
 		return 0
 	}
 	return open + len(`"`)

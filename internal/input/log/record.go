@@ -132,9 +132,12 @@ func readRecordFields(record payload.Value) (key, label string, fields frame.Fie
 
 // isNestedRequestKey reports whether a field is the id of its object, as in ECS's trace.id and pino-http's req.id.
 func isNestedRequestKey(path string, name []byte) bool {
+	if string(name) != "id" {
+		return false
+	}
 	object := strings.TrimSuffix(path, ".")
 	object = object[strings.LastIndexByte(object, '.')+1:]
-	return string(name) == "id" && isRequestKey([]byte(object+"id"))
+	return isRequestKey([]byte(object + "id"))
 }
 
 func isLabelKey(name []byte) bool {

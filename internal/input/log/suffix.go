@@ -54,14 +54,15 @@ func isOwnJSON(suffix []byte) bool {
 // NamesEventBeforeSuffix reports whether a line holds an event field, and after it only the logger's fields.
 // The name must be a dialect's, since other programs log their own events too.
 func NamesEventBeforeSuffix(line []byte) bool {
-	before, _, _ := bytes.Cut(line, []byte("{"))
-	_, rest, _ := bytes.Cut(before, []byte("event: "))
-	length := bytes.IndexAny(rest, " \t")
-	if length <= 0 || !chunk.IsType(string(rest[:length])) || frame.DataFieldIn(line) >= 0 {
+	beforeObject, _, _ := bytes.Cut(line, []byte("{"))
+	_, value, _ := bytes.Cut(beforeObject, []byte("event: "))
+	nameLength := bytes.IndexAny(value, " \t")
+	if nameLength <= 0 || !chunk.IsType(string(value[:nameLength])) {
 		return false
 	}
-	suffix := line[len(before)-len(rest)+length:]
-	return UnlessPayload(suffix) != nil
+	nameStart := len(beforeObject) - len(value)
+	suffix := line[nameStart+nameLength:]
+	return frame.DataFieldIn(line) < 0 && UnlessPayload(suffix) != nil
 }
 
 // Suffix is like [Prefix.CutSuffix], and leaves the line alone.
